@@ -1,0 +1,64 @@
+# `make` builds ./perf. Documentation/contributing.adoc describes the other targets.
+
+VERSION := 0.1.0
+
+# VARIANT picks a build with its own folder: release, asan or tsan. CROSS_COMPILE prefixes the tools.
+VARIANT ?= release
+BUILD ?= build/$(VARIANT)
+ifneq ($(CROSS_COMPILE),)
+CC := $(CROSS_COMPILE)gcc
+endif
+PKG_CONFIG ?= pkg-config
+
+LIBRARIES := libelf libdw libtraceevent libzstd liblzma libdeflate zlib
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wstrict-prototypes -Wmissing-prototypes -Wshadow -Wvla -Wformat-security $(WERROR)
+SANITIZE_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_tsan := -O1 -fsanitize=thread
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERF_VERSION='"$(VERSION)"' -I. -I$(BUILD) \
+	$(LIBRARY_CFLAGS) $(CPPFLAGS)
+ALL_CFLAGS := $(WARNINGS) -pthread -fno-omit-frame-pointer $(CFLAGS) $(SANITIZE_$(VARIANT))
+LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -liberty -lm -ldl
+
+LIBRARY_SOURCES := $(wildcard util/*/*.c arch/*.c arch/*/*.c ui/*/*.c bench/*.c)
+COMMAND_SOURCES := perf.c $(wildcard builtin-*.c)
+LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
+COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+
+ifeq ($(BUILD),build/release)
+all: perf
+perf: $(BUILD)/perf
+	@cp -f $< $@.new && mv -f $@.new $@
+else
+all: $(BUILD)/perf
+endif
+
+$(BUILD)/perf: $(COMMAND_OBJECTS) $(LIBRARY_OBJECTS)
+	@echo "  LINK  $@"
+	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/%.o: %.c | $(BUILD)/libraries.ok
+	@echo "  CC    $<"
+	@mkdir -p $(@D)
+	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libraries.ok: scripts/check-libraries
+	@CC='$(CC)' CPPFLAGS='$(ALL_CPPFLAGS)' scripts/check-libraries
+	@mkdir -p $(@D) && touch $@
+
+# The manual travels inside the binary, so `perf help` works wherever the binary is copied.
+$(BUILD)/util/cli/manual.o: $(BUILD)/manual-pages.inc
+$(BUILD)/manual-pages.inc: scripts/embed-files $(wildcard Documentation/*.adoc)
+	@mkdir -p $(@D)
+	@scripts/embed-files $(sort $(filter %.adoc,$^)) >$@
+
+clean:
+	rm -rf build perf
+
+-include $(wildcard tests/*.mk)
+-include $(LIBRARY_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d)

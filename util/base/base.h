@@ -1,0 +1,86 @@
+/* Integer types, small macros and allocation: what every file needs. */
+#pragma once
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int32_t s32;
+typedef int64_t s64;
+
+/* Records can start at any byte of a file, so their arrays are read through this type. */
+typedef u64 __attribute__((aligned(1), may_alias)) unaligned_u64;
+
+#define PACKED __attribute__((packed, may_alias))
+#define UNUSED __attribute__((unused))
+#define PRINTF(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
+#define likely(x) __builtin_expect(!!(x), 1)
+#define unlikely(x) __builtin_expect(!!(x), 0)
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define ALIGN_UP(value, unit) (((value) + (unit)-1) / (unit) * (unit))
+#define BIT(n) (UINT64_C(1) << (n))
+
+#define KIB UINT64_C(1024)
+#define MIB (KIB * KIB)
+#define GIB (KIB * MIB)
+#define NSEC_PER_USEC UINT64_C(1000)
+#define NSEC_PER_MSEC UINT64_C(1000000)
+#define NSEC_PER_SEC UINT64_C(1000000000)
+
+/* These never return NULL: running out of memory is the one error that ends the process from util/. */
+void *xmalloc(size_t size) __attribute__((malloc, returns_nonnull));
+void *xcalloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+void *xmemdup(const void *bytes, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xstrndup(const char *text, size_t limit) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
+_Noreturn void out_of_memory(void);
+
+/* Zeroed memory for a big table that is read at random: huge pages save most of its faults and TLB misses. */
+void *table_alloc(size_t size) __attribute__((returns_nonnull));
+void table_free(void *table, size_t size);
+
+u64 monotonic_ns(void);
+
+static inline void free_pointee(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+static inline void close_pointee(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+#define auto_free __attribute__((cleanup(free_pointee)))
+#define auto_close __attribute__((cleanup(close_pointee)))
+
+static inline u64 load_u64(const void *at)
+{
+	u64 value;
+
+	memcpy(&value, at, sizeof(value));
+	return value;
+}
+
+static inline u32 load_u32(const void *at)
+{
+	u32 value;
+
+	memcpy(&value, at, sizeof(value));
+	return value;
+}

@@ -1,0 +1,37 @@
+/* gzip, xz and zstd behind one interface. */
+#pragma once
+
+#include "util/base/cursor.h"
+#include "util/base/outbuf.h"
+
+enum codec {
+	CODEC_NONE,
+	CODEC_GZIP,
+	CODEC_XZ,
+	CODEC_ZSTD,
+};
+
+/* By the magic number in the first six bytes. */
+enum codec codec__detect(const void *bytes, size_t size);
+
+struct decompressor *decompressor__new(enum codec codec);
+void decompressor__delete(struct decompressor *decompressor);
+
+/*
+ * Consumes input and returns the number of bytes produced, or -1 for damaged data. A result below `room`
+ * means that more input is needed. Streams may be concatenated.
+ */
+ssize_t decompressor__run(struct decompressor *decompressor, struct cursor *input, void *output, size_t room);
+
+/* Appends the whole of a compressed buffer to `out`. Fails when it is damaged or gives more than `limit` bytes. */
+int decompress_all(enum codec codec, const void *bytes, size_t size, struct outbuf *out, size_t limit);
+
+/* For a zlib stream or zstd frames whose exact output size is known, as in ELF sections. */
+int inflate_exact(const void *bytes, size_t size, void *output, size_t output_size);
+int unzstd_exact(const void *bytes, size_t size, void *output, size_t output_size);
+
+/* One zstd stream, flushed after each call so that a reader can decode all that was given so far. */
+struct compressor *compressor__new(int level);
+void compressor__delete(struct compressor *compressor);
+int compressor__run(struct compressor *compressor, const void *bytes, size_t size, struct outbuf *out);
+int compressor__max_level(void);

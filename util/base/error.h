@@ -1,0 +1,43 @@
+/*
+ * Errors and diagnostics. A function that can fail takes a `struct error`, fills it with a sentence that
+ * names the cause and the fix, and returns -1 or NULL. Only commands print errors.
+ */
+#pragma once
+
+#include "util/base/base.h"
+
+struct error {
+	int code; /* errno, or 0 when the system was not the cause */
+	char text[2048];
+};
+
+void error__format(struct error *err, int code, const char *format, ...) PRINTF(3, 4);
+void error__format_errno(struct error *err, const char *format, ...) PRINTF(2, 3);
+
+static inline int failure(void)
+{
+	return -1;
+}
+
+/* Both evaluate to -1. error__errno() appends ": " and the text of errno. */
+#define error__set(err, ...) (error__format(err, 0, __VA_ARGS__), failure())
+#define error__errno(err, ...) (error__format_errno(err, __VA_ARGS__), failure())
+
+/* Appends to an error that is already set. */
+void error__append(struct error *err, const char *format, ...) PRINTF(2, 3);
+
+struct log_level {
+	int verbose; /* -1 with -q, 0 by default, then one for each -v */
+	int ordered_events;
+};
+
+extern struct log_level log_level;
+
+/* Prints a line on stderr if the level is high enough. Control characters other than newlines are escaped. */
+void log_line(int level, const char *prefix, const char *format, ...) PRINTF(3, 4);
+
+#define pr_error(...) log_line(-1, "Error: ", __VA_ARGS__)
+#define pr_warning(...) log_line(0, "Warning: ", __VA_ARGS__)
+#define pr_info(...) log_line(0, "", __VA_ARGS__)
+#define pr_debug(...) log_line(1, "", __VA_ARGS__)
+#define pr_debug2(...) log_line(2, "", __VA_ARGS__)

@@ -1,0 +1,196 @@
+#include "util/base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "util/base/outbuf.h"
+#include "util/base/text.h"
+
+static bool is_regular(const struct stat *status)
+{
+	if (!S_ISREG(status->st_mode))
+		errno = S_ISDIR(status->st_mode) ? EISDIR : EINVAL;
+	return S_ISREG(status->st_mode);
+}
+
+int open_regular(const char *path)
+{
+	struct stat status;
+
+	/* Merely opening a device can have effects, so look first; look again in case the path was swapped. */
+	if (stat(path, &status) || !is_regular(&status))
+		return -1;
+
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+	if (fd >= 0 && (fstat(fd, &status) || !is_regular(&status))) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+char *read_fd(int fd, size_t *size)
+{
+	struct outbuf contents = { 0 };
+	struct stat status;
+
+	if (!fstat(fd, &status) && status.st_size > 0)
+		outbuf__reserve(&contents, (size_t)status.st_size + 4 * KIB);
+	for (;;) {
+		char *room = outbuf__reserve(&contents, 4 * KIB - 1);
+		const ssize_t got = read(fd, room, contents.capacity - contents.size - 1);
+
+		if (got > 0) {
+			contents.size += (size_t)got;
+		} else if (!got) {
+			break;
+		} else if (errno != EINTR) {
+			outbuf__free(&contents);
+			return NULL;
+		}
+	}
+	if (size)
+		*size = contents.size;
+	return outbuf__string(&contents);
+}
+
+char *read_file(const char *path, size_t *size)
+{
+	auto_close const int fd = open_regular(path);
+
+	return fd < 0 ? NULL : read_fd(fd, size);
+}
+
+PRINTF(2, 0) static char *read_formatted_path(size_t *size, const char *path_format, va_list args)
+{
+	char path[PATH_MAX];
+
+	if (vsnprintf(path, sizeof(path), path_format, args) >= (int)sizeof(path)) {
+		errno = ENAMETOOLONG;
+		return NULL;
+	}
+	return read_file(path, size);
+}
+
+char *read_filef(size_t *size, const char *path_format, ...)
+{
+	va_list args;
+
+	va_start(args, path_format);
+	char *contents = read_formatted_path(size, path_format, args);
+	va_end(args);
+	return contents;
+}
+
+char *read_linef(const char *path_format, ...)
+{
+	va_list args;
+
+	va_start(args, path_format);
+	auto_free char *contents = read_formatted_path(NULL, path_format, args);
+	va_end(args);
+	if (!contents)
+		return NULL;
+	contents[strcspn(contents, "\n")] = '\0';
+	return xstrdup(trim(contents));
+}
+
+int write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		const ssize_t wrote = write(fd, (const char *)bytes + done, size - done);
+
+		if (wrote >= 0)
+			done += (size_t)wrote;
+		else if (errno != EINTR)
+			return -1;
+	}
+	return 0;
+}
+
+int pwrite_all(int fd, const void *bytes, size_t size, u64 offset)
+{
+	for (size_t done = 0; done < size;) {
+		const ssize_t wrote = pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
+
+		if (wrote >= 0)
+			done += (size_t)wrote;
+		else if (errno != EINTR)
+			return -1;
+	}
+	return 0;
+}
+
+int pread_all(int fd, void *bytes, size_t size, u64 offset)
+{
+	for (size_t done = 0; done < size;) {
+		const ssize_t got = pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done));
+
+		if (got > 0) {
+			done += (size_t)got;
+		} else if (!got) {
+			errno = ENODATA;
+			return -1;
+		} else if (errno != EINTR) {
+			return -1;
+		}
+	}
+	return 0;
+}
+
+int replace_file(const char *path, const void *bytes, size_t size, mode_t mode)
+{
+	auto_free char *temporary = xasprintf("%s.XXXXXX", path);
+	auto_close const int fd = mkostemp(temporary, O_CLOEXEC);
+
+	if (fd < 0)
+		return -1;
+	if (!write_all(fd, bytes, size) && !fchmod(fd, mode) && !rename(temporary, path))
+		return 0;
+
+	const int cause = errno;
+
+	unlink(temporary);
+	errno = cause;
+	return -1;
+}
+
+int make_directories(const char *path, mode_t mode)
+{
+	auto_free char *partial = xstrdup(path);
+
+	if (!mkdir(path, mode) || errno == EEXIST)
+		return 0;
+	for (char *slash = strchr(partial + (*partial == '/'), '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		if (mkdir(partial, mode) && errno != EEXIST)
+			return -1;
+		*slash = '/';
+	}
+	return mkdir(path, mode) && errno != EEXIST ? -1 : 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+int list_directory(const char *path, string_vec *names)
+{
+	DIR *directory = opendir(path);
+
+	if (!directory)
+		return -1;
+	for (const struct dirent *entry; (entry = readdir(directory));) {
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+			vec_push(names, xstrdup(entry->d_name));
+	}
+	closedir(directory);
+	vec_sort(names, compare_names);
+	return 0;
+}

@@ -1,0 +1,32 @@
+/* Whole-file reads and writes. On failure these return -1 or NULL with errno set. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "util/base/vec.h"
+
+/* Opens for reading, but only a regular file: a path from a recording may name a FIFO or a device. */
+int open_regular(const char *path);
+
+/* The contents, NUL-terminated; the caller frees them. `size` may be NULL. read_file() is for regular files. */
+char *read_fd(int fd, size_t *size);
+char *read_file(const char *path, size_t *size);
+char *read_filef(size_t *size, const char *path_format, ...) PRINTF(2, 3);
+
+/* The first line of a small file such as those of procfs and sysfs, trimmed. */
+char *read_linef(const char *path_format, ...) PRINTF(1, 2);
+
+int write_all(int fd, const void *bytes, size_t size);
+int pwrite_all(int fd, const void *bytes, size_t size, u64 offset);
+
+/* Fails with ENODATA when the file ends early. */
+int pread_all(int fd, void *bytes, size_t size, u64 offset);
+
+/* Readers see the old contents or the new, never a part. */
+int replace_file(const char *path, const void *bytes, size_t size, mode_t mode);
+
+/* As `mkdir -p`. */
+int make_directories(const char *path, mode_t mode);
+
+/* Appends the names in a directory, sorted, without "." and "..". */
+int list_directory(const char *path, string_vec *names);

@@ -1,0 +1,210 @@
+#include "util/base/outbuf.h"
+
+#include <endian.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "util/base/file.h"
+#include "util/base/text.h"
+
+void outbuf__grow(struct outbuf *out, size_t extra)
+{
+	out->capacity = MAX(out->size + extra + 64, out->capacity * 2);
+	out->data = xreallocarray(out->data, out->capacity, 1);
+}
+
+void outbuf__free(struct outbuf *out)
+{
+	free(out->data);
+	*out = (struct outbuf){ 0 };
+}
+
+/* Eight hex digits at once, most significant in the top byte. */
+static u64 hex_digits(u32 value)
+{
+	u64 nibbles = value;
+
+	nibbles = (nibbles | nibbles << 16) & UINT64_C(0x0000ffff0000ffff);
+	nibbles = (nibbles | nibbles << 8) & UINT64_C(0x00ff00ff00ff00ff);
+	nibbles = (nibbles | nibbles << 4) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+
+	const u64 is_letter = ((nibbles + UINT64_C(0x0606060606060606)) >> 4) & UINT64_C(0x0101010101010101);
+
+	return nibbles + UINT64_C(0x3030303030303030) + is_letter * ('a' - '0' - 10);
+}
+
+static int count_hex_digits(u64 value)
+{
+	return 16 - __builtin_clzll(value | 1) / 4;
+}
+
+void format_hex16(char digits[16], u64 value, char pad)
+{
+	const int leading = 16 - count_hex_digits(value);
+	const unsigned __int128 padded = ~(~(unsigned __int128)0 >> (leading * 8));
+	const u64 zero_to_pad = UINT64_C(0x0101010101010101) * (u8)(pad ^ '0');
+	const u64 halves[2] = {
+		htobe64(hex_digits((u32)(value >> 32)) ^ ((u64)(padded >> 64) & zero_to_pad)),
+		htobe64(hex_digits((u32)value) ^ ((u64)padded & zero_to_pad)),
+	};
+
+	memcpy(digits, halves, sizeof(halves));
+}
+
+void outbuf__put_hex(struct outbuf *out, u64 value, int width, char pad)
+{
+	const int length = MAX(count_hex_digits(value), MIN(width, 16));
+	char digits[32] = { 0 };
+
+	outbuf__fill(out, pad, width - 16);
+	format_hex16(digits, value, pad);
+	memcpy(outbuf__reserve(out, 16), digits + 16 - length, 16);
+	out->size += (size_t)length;
+}
+
+/* Short pieces are assembled right-aligned in 32 bytes and copied whole: a fixed size needs no call. */
+#define PIECE 32
+
+static void put_decimal(struct outbuf *out, u64 value, bool negative, int width, char pad)
+{
+	char text[2 * PIECE];
+	int length = 0;
+
+	memset(text, pad, sizeof(text));
+	do {
+		text[PIECE - ++length] = (char)('0' + value % 10);
+		value /= 10;
+	} while (value);
+	if (negative)
+		text[PIECE - ++length] = '-';
+	outbuf__fill(out, pad, width - PIECE);
+	length = MAX(length, MIN(width, PIECE));
+	memcpy(outbuf__reserve(out, PIECE), text + PIECE - length, PIECE);
+	out->size += (size_t)length;
+}
+
+void outbuf__put_unsigned(struct outbuf *out, u64 value, int width, char pad)
+{
+	put_decimal(out, value, false, width, pad);
+}
+
+void outbuf__put_signed(struct outbuf *out, s64 value, int width)
+{
+	put_decimal(out, value < 0 ? -(u64)value : (u64)value, value < 0, width, ' ');
+}
+
+void outbuf__put_hundredths(struct outbuf *out, double value, int width)
+{
+	const double scaled = value * 100;
+
+	/* Near a tie the product's rounding error could decide the digit, so printf settles it exactly. */
+	if (!(scaled >= 0 && scaled < 1e9) || fabs(scaled - (double)(u64)scaled - 0.5) < 1e-6) {
+		outbuf__printf(out, "%*.2f", width, value);
+		return;
+	}
+
+	const u64 hundredths = (u64)lrint(scaled);
+	const char fraction[3] = { '.', (char)('0' + hundredths / 10 % 10), (char)('0' + hundredths % 10) };
+
+	put_decimal(out, hundredths / 100, false, width - 3, ' ');
+	outbuf__put(out, fraction, sizeof(fraction));
+}
+
+void outbuf__put_time(struct outbuf *out, u64 ns, int width, bool nanoseconds)
+{
+	put_decimal(out, ns / NSEC_PER_SEC, false, width, ' ');
+	outbuf__putc(out, '.');
+	if (nanoseconds)
+		put_decimal(out, ns % NSEC_PER_SEC, false, 9, '0');
+	else
+		put_decimal(out, ns % NSEC_PER_SEC / NSEC_PER_USEC, false, 6, '0');
+}
+
+void outbuf__put_escaped(struct outbuf *out, const char *text, size_t length)
+{
+	while (length) {
+		size_t clean = text_plain_prefix(text, length);
+		u32 code = 0;
+
+		if (clean < length) {
+			outbuf__put(out, text, clean);
+			text += clean;
+			length -= clean;
+			clean = utf8_decode(text, length, &code);
+			if (clean && code >= 0xa0) {
+				outbuf__put(out, text, clean);
+			} else {
+				outbuf__puts(out, "\\x");
+				outbuf__put_hex(out, (u8)*text, 2, '0');
+				clean = 1;
+			}
+		} else {
+			outbuf__put(out, text, clean);
+		}
+		text += clean;
+		length -= clean;
+	}
+}
+
+void outbuf__put_name(struct outbuf *out, const char *name)
+{
+	outbuf__put_escaped(out, name, strlen(name));
+}
+
+void outbuf__put_name_padded(struct outbuf *out, const char *name, int width)
+{
+	const size_t start = out->size;
+
+	outbuf__put_name(out, name);
+	outbuf__reserve(out, (size_t)abs(width));
+
+	const size_t length = out->size - start;
+	const s64 padding = abs(width) - (s64)text_width(out->data + start, length);
+
+	outbuf__fill(out, ' ', padding);
+	if (width > 0 && padding > 0) {
+		memmove(out->data + start + padding, out->data + start, length);
+		memset(out->data + start, ' ', (size_t)padding);
+	}
+}
+
+void outbuf__vprintf(struct outbuf *out, const char *format, va_list args)
+{
+	va_list again;
+
+	va_copy(again, args);
+	outbuf__reserve(out, 128);
+
+	const size_t room = out->capacity - out->size;
+	const int length = vsnprintf(out->data + out->size, room, format, args);
+
+	if (length > 0) {
+		if ((size_t)length >= room)
+			vsnprintf(outbuf__reserve(out, (size_t)length), (size_t)length + 1, format, again);
+		out->size += (size_t)length;
+	}
+	va_end(again);
+}
+
+void outbuf__printf(struct outbuf *out, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	outbuf__vprintf(out, format, args);
+	va_end(args);
+}
+
+char *outbuf__string(struct outbuf *out)
+{
+	*outbuf__reserve(out, 1) = '\0';
+	return out->data;
+}
+
+int outbuf__flush(struct outbuf *out, int fd, struct error *err)
+{
+	const size_t size = out->size;
+
+	out->size = 0;
+	return write_all(fd, out->data, size) ? error__errno(err, "cannot write the output") : 0;
+}

@@ -1,0 +1,71 @@
+#include "util/base/signals.h"
+
+enum {
+	UNWATCHED,
+	WATCHED,
+	ARRIVED
+};
+
+static volatile sig_atomic_t signal_flags[NSIG];
+
+static void note_arrival(int signal)
+{
+	signal_flags[signal] = ARRIVED;
+}
+
+void signals__watch(int signal)
+{
+	const struct sigaction action = { .sa_handler = note_arrival };
+	sigset_t only;
+
+	sigemptyset(&only);
+	sigaddset(&only, signal);
+	pthread_sigmask(SIG_BLOCK, &only, NULL);
+	signal_flags[signal] = WATCHED;
+	sigaction(signal, &action, NULL);
+}
+
+void signals__wait_mask(sigset_t *mask)
+{
+	pthread_sigmask(SIG_BLOCK, NULL, mask);
+	for (int signal = 1; signal < NSIG; signal++) {
+		if (signal_flags[signal] != UNWATCHED)
+			sigdelset(mask, signal);
+	}
+}
+
+bool signals__take(int signal)
+{
+	const struct timespec no_wait = { 0 };
+	sigset_t only;
+
+	if (signal_flags[signal] == UNWATCHED)
+		return false;
+	if (signal_flags[signal] == ARRIVED) {
+		signal_flags[signal] = WATCHED;
+		return true;
+	}
+
+	/* A ppoll() that always finds a ready descriptor never delivers the signal. */
+	sigemptyset(&only);
+	sigaddset(&only, signal);
+	return sigtimedwait(&only, NULL, &no_wait) == signal;
+}
+
+static void explain_bus_error(int signal, siginfo_t *info, UNUSED void *context)
+{
+	static const char message[] = "Error: a file was truncated while perf was reading it. Run again on a copy.\n";
+
+	if (info->si_code != BUS_ADRERR) {
+		raise(signal);
+		return;
+	}
+	_exit(write(STDERR_FILENO, message, sizeof(message) - 1) < 0 ? 2 : 1);
+}
+
+void signals__explain_truncated_maps(void)
+{
+	const struct sigaction action = { .sa_sigaction = explain_bus_error, .sa_flags = SA_SIGINFO | SA_RESETHAND };
+
+	sigaction(SIGBUS, &action, NULL);
+}

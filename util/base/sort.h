@@ -1,0 +1,12 @@
+/* Sorting by an integer key, several times faster than qsort() on large tables. */
+#pragma once
+
+#include "util/base/base.h"
+
+struct keyed {
+	u64 key;
+	u64 value;
+};
+
+/* Ascending and stable. */
+void sort_keyed(struct keyed *items, size_t count);

@@ -1,0 +1,65 @@
+/* A growable array of any type. A zeroed one is empty. */
+#pragma once
+
+#include "util/base/base.h"
+
+#define VEC(type)                                                                                                      \
+	struct {                                                                                                       \
+		type *items;                                                                                           \
+		size_t count, capacity;                                                                                \
+	}
+
+static inline void *vec_storage(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+	if (likely(needed <= *capacity))
+		return items;
+	*capacity = MAX(needed, MAX(*capacity * 2, (size_t)8));
+	return xreallocarray(items, *capacity, item_size);
+}
+
+#define vec_reserve(vec, needed)                                                                                       \
+	((vec)->items = vec_storage((vec)->items, &(vec)->capacity, (needed), sizeof(*(vec)->items)))
+
+/* Appends an item that is not initialized, and evaluates to its address. */
+#define vec_extend(vec) (vec_reserve(vec, (vec)->count + 1), &(vec)->items[(vec)->count++])
+
+#define vec_push(vec, ...)                                                                                             \
+	do {                                                                                                           \
+		vec_reserve(vec, (vec)->count + 1);                                                                    \
+		(vec)->items[(vec)->count] = (__VA_ARGS__);                                                            \
+		(vec)->count++;                                                                                        \
+	} while (0)
+
+/* Grows to `wanted` items, zeroing the new ones. Never shrinks. */
+#define vec_grow_zeroed(vec, wanted)                                                                                   \
+	do {                                                                                                           \
+		const size_t wanted_count = (wanted);                                                                  \
+		if (wanted_count > (vec)->count) {                                                                     \
+			vec_reserve(vec, wanted_count);                                                                \
+			memset((vec)->items + (vec)->count, 0, (wanted_count - (vec)->count) * sizeof(*(vec)->items)); \
+			(vec)->count = wanted_count;                                                                   \
+		}                                                                                                      \
+	} while (0)
+
+#define vec_last(vec) (&(vec)->items[(vec)->count - 1])
+#define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
+#define vec_sort(vec, compare)                                                                                         \
+	((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare) : (void)0)
+
+/* Declares `item` as a pointer to each element in turn. The vector must not grow meanwhile. */
+#define vec_for_each(item, vec)                                                                                        \
+	for (typeof(&(vec)->items[0]) item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+
+typedef VEC(u32) u32_vec;
+typedef VEC(u64) u64_vec;
+typedef VEC(int) int_vec;
+
+/* Owns its strings. */
+typedef VEC(char *) string_vec;
+
+static inline void string_vec__free(string_vec *strings)
+{
+	vec_for_each(string, strings)
+		free(*string);
+	vec_free(strings);
+}

@@ -1,0 +1,245 @@
+#include "util/base/workers.h"
+
+#include <sched.h>
+#include <signal.h>
+
+#define JOBS_PER_THREAD 4
+
+/* The serial stage feeds about this many workers; more only cost memory. */
+#define DEFAULT_THREAD_LIMIT 8
+
+struct slot {
+	void *job;
+	bool done;
+};
+
+struct helper {
+	struct workers *workers;
+	pthread_t thread;
+	int index;
+};
+
+struct workers {
+	workers_run_fn *run;
+	void *context;
+	pthread_mutex_t lock;
+	pthread_cond_t job_submitted, job_done;
+	struct slot *slots;
+	size_t capacity;
+	u64 collected, started, submitted;
+	bool stopping;
+	int wanted_helpers, helper_count;
+	struct helper helpers[];
+};
+
+/* Called and returns with the lock held. */
+static void run_next_job(struct workers *workers, int worker)
+{
+	struct slot *slot = &workers->slots[workers->started++ % workers->capacity];
+
+	pthread_mutex_unlock(&workers->lock);
+	workers->run(workers->context, slot->job, worker);
+	pthread_mutex_lock(&workers->lock);
+	slot->done = true;
+}
+
+static void *helper_main(void *argument)
+{
+	const struct helper *helper = argument;
+	struct workers *workers = helper->workers;
+
+	pthread_mutex_lock(&workers->lock);
+	while (!workers->stopping) {
+		if (workers->started == workers->submitted) {
+			pthread_cond_wait(&workers->job_submitted, &workers->lock);
+			continue;
+		}
+		run_next_job(workers, helper->index);
+		pthread_cond_signal(&workers->job_done);
+	}
+	pthread_mutex_unlock(&workers->lock);
+	return NULL;
+}
+
+int start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	static const int synchronous[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
+	sigset_t blocked, previous;
+
+	sigfillset(&blocked);
+	for (size_t i = 0; i < ARRAY_SIZE(synchronous); i++)
+		sigdelset(&blocked, synchronous[i]);
+	pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+
+	const int result = pthread_create(thread, NULL, run, argument);
+
+	pthread_sigmask(SIG_SETMASK, &previous, NULL);
+	return result;
+}
+
+struct workers *workers__new(int threads, workers_run_fn *run, void *context)
+{
+	struct workers *workers = xcalloc(1, sizeof(*workers) + (size_t)threads * sizeof(struct helper));
+
+	workers->run = run;
+	workers->context = context;
+	workers->wanted_helpers = threads - 1;
+	workers->capacity = threads > 1 ? (size_t)threads * JOBS_PER_THREAD : 1;
+	workers->slots = xcalloc(workers->capacity, sizeof(*workers->slots));
+	pthread_mutex_init(&workers->lock, NULL);
+	pthread_cond_init(&workers->job_submitted, NULL);
+	pthread_cond_init(&workers->job_done, NULL);
+	return workers;
+}
+
+void workers__delete(struct workers *workers)
+{
+	if (!workers)
+		return;
+	pthread_mutex_lock(&workers->lock);
+	workers->stopping = true;
+	pthread_cond_broadcast(&workers->job_submitted);
+	pthread_mutex_unlock(&workers->lock);
+	for (int i = 0; i < workers->helper_count; i++)
+		pthread_join(workers->helpers[i].thread, NULL);
+	pthread_cond_destroy(&workers->job_done);
+	pthread_cond_destroy(&workers->job_submitted);
+	pthread_mutex_destroy(&workers->lock);
+	free(workers->slots);
+	free(workers);
+}
+
+bool workers__full(const struct workers *workers)
+{
+	return workers->submitted - workers->collected == workers->capacity;
+}
+
+/* Threads start as work arrives, so a small input starts few. Without them the submitter does it all. */
+static void add_helper(struct workers *workers)
+{
+	struct helper *helper = &workers->helpers[workers->helper_count];
+
+	*helper = (struct helper){ .workers = workers, .index = workers->helper_count + 1 };
+	if (start_thread(&helper->thread, helper_main, helper))
+		workers->wanted_helpers = workers->helper_count;
+	else
+		workers->helper_count++;
+}
+
+void workers__submit(struct workers *workers, void *job)
+{
+	pthread_mutex_lock(&workers->lock);
+	workers->slots[workers->submitted++ % workers->capacity] = (struct slot){ .job = job };
+	pthread_mutex_unlock(&workers->lock);
+	pthread_cond_signal(&workers->job_submitted);
+	if (workers->helper_count < workers->wanted_helpers)
+		add_helper(workers);
+}
+
+void *workers__collect(struct workers *workers, bool wait)
+{
+	if (workers->collected == workers->submitted)
+		return NULL;
+
+	const struct slot *oldest = &workers->slots[workers->collected % workers->capacity];
+	void *job = NULL;
+
+	pthread_mutex_lock(&workers->lock);
+	while (wait && !oldest->done) {
+		if (workers->started < workers->submitted)
+			run_next_job(workers, 0);
+		else
+			pthread_cond_wait(&workers->job_done, &workers->lock);
+	}
+	if (oldest->done) {
+		job = oldest->job;
+		workers->collected++;
+	}
+	pthread_mutex_unlock(&workers->lock);
+	return job;
+}
+
+int workers__count(int requested)
+{
+	cpu_set_t allowed;
+
+	if (requested > 0)
+		return MIN(requested, MAX_WORKERS);
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return DEFAULT_THREAD_LIMIT;
+	return MIN(CPU_COUNT(&allowed), DEFAULT_THREAD_LIMIT);
+}
+
+struct loop {
+	void (*run)(void *context, size_t index);
+	void *context;
+	size_t count, next;
+};
+
+static void *run_loop(void *argument)
+{
+	struct loop *loop = argument;
+
+	for (size_t index; (index = __atomic_fetch_add(&loop->next, 1, __ATOMIC_RELAXED)) < loop->count;)
+		loop->run(loop->context, index);
+	return NULL;
+}
+
+void parallel_for(int threads, size_t count, void (*run)(void *context, size_t index), void *context)
+{
+	struct loop loop = { .run = run, .context = context, .count = count };
+	pthread_t helpers[MAX_WORKERS];
+	size_t started = 0;
+
+	while (started + 1 < MIN((size_t)threads, count) && !start_thread(&helpers[started], run_loop, &loop))
+		started++;
+	run_loop(&loop);
+	while (started)
+		pthread_join(helpers[--started], NULL);
+}
+
+struct part {
+	size_t index;
+	struct outbuf text;
+};
+
+struct formatter {
+	format_part_fn *format;
+	void *context;
+};
+
+static void format_part(void *context, void *job, UNUSED int worker)
+{
+	const struct formatter *formatter = context;
+	struct part *part = job;
+
+	formatter->format(formatter->context, part->index, &part->text);
+}
+
+int parallel_write(int threads, size_t count, format_part_fn *format, void *context, int fd, struct error *err)
+{
+	struct formatter formatter = { format, context };
+	struct workers *workers = workers__new(count > 1 ? threads : 1, format_part, &formatter);
+	auto_free struct part *parts = xcalloc(workers->capacity, sizeof(*parts));
+	int result = 0;
+
+	for (size_t next = 0;;) {
+		if (!result && next < count && !workers__full(workers)) {
+			parts[next % workers->capacity].index = next;
+			workers__submit(workers, &parts[next % workers->capacity]);
+			next++;
+			continue;
+		}
+
+		struct part *done = workers__collect(workers, true);
+
+		if (!done)
+			break;
+		if (!result)
+			result = outbuf__flush(&done->text, fd, err);
+	}
+	for (size_t i = 0; i < workers->capacity; i++)
+		outbuf__free(&parts[i].text);
+	workers__delete(workers);
+	return result;
+}

@@ -1,0 +1,49 @@
+/* What a builtin-NAME.c file defines, and the state that perf.c hands to it. */
+#pragma once
+
+#include "util/cli/config.h"
+#include "util/cli/options.h"
+#include "util/cli/terminal.h"
+
+#define EXIT_USAGE 129
+
+struct cli {
+	struct config config;
+	struct pager pager;
+	const char *buildid_dir;
+	string_vec command_line; /* as typed, for a recording's header */
+};
+
+/* A config variable that gives an option its default. */
+struct config_default {
+	const char *variable;
+	const char *long_name;
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *usage; /* a line for each form, each without the leading "perf " */
+	const struct option *options;
+	const struct config_default *defaults; /* ends with a zeroed entry; may be NULL */
+	bool runs_workload;                    /* options end at the first operand */
+	int max_operands;                      /* -1 for any number */
+
+	/* argv holds the arguments after the command's name. Returns the exit status. */
+	int (*run)(struct cli *cli, int argc, char **argv);
+};
+
+/*
+ * Fills `target` from the config and the arguments, leaves the operands at the front of argv and returns their
+ * count. After a mistake it prints the error and the usage, and returns -1: exit with EXIT_USAGE.
+ */
+int command__parse(const struct command *command, const struct cli *cli, void *target, int argc, char **argv);
+
+void command__format_usage(const struct command *command, struct outbuf *out);
+
+/* Both print the error and return the exit status. */
+int command__usage_error(const struct command *command, const char *format, ...) PRINTF(2, 3);
+int command__fail(const struct error *err);
+
+/* Writes and frees a command's output, and returns the exit status. */
+int command__print(struct outbuf *out);

@@ -1,0 +1,285 @@
+#include "util/cli/options.h"
+
+#include "util/base/text.h"
+
+/* An option together with the struct that its offset counts from. */
+struct bound_option {
+	const struct option *option;
+	size_t base;
+};
+
+typedef VEC(struct bound_option) option_list;
+
+struct parser {
+	option_list options;
+	char *target;
+	char **next, **end;
+	struct error *err;
+};
+
+static void flatten(option_list *list, const struct option *table, size_t base)
+{
+	for (; table->kind != OPTION_END; table++) {
+		if (table->kind == OPTION_INCLUDE)
+			flatten(list, table->included, base + table->offset);
+		else
+			vec_push(list, (struct bound_option){ table, base });
+	}
+}
+
+static bool is_flag(const struct option *option)
+{
+	return option->kind == OPTION_BOOL || option->kind == OPTION_TRISTATE;
+}
+
+static int bad_value(const struct option *option, const char *value, const char *expected, struct error *err)
+{
+	if (option->long_name)
+		return error__set(err, "--%s expects %s, not '%s'.", option->long_name, expected, value);
+	return error__set(err, "-%c expects %s, not '%s'.", option->short_name, expected, value);
+}
+
+static int store_int(const struct option *option, int *field, const char *value, struct error *err)
+{
+	auto_free char *expected = xasprintf("a whole number of at least %d", option->minimum);
+
+	return parse_int(value, field) && *field >= option->minimum ? 0 : bad_value(option, value, expected, err);
+}
+
+static int store_value(const struct option *option, void *field, const char *value, struct error *err)
+{
+	switch (option->kind) {
+	case OPTION_INT:
+		return store_int(option, field, value, err);
+	case OPTION_U64:
+		return parse_u64(value, field) ? 0 : bad_value(option, value, "a whole number", err);
+	case OPTION_SIZE:
+		return parse_size(value, field) ? 0 : bad_value(option, value, "a size such as 512K or 2G", err);
+	case OPTION_DOUBLE:
+		return parse_double(value, field) ? 0 : bad_value(option, value, "a number", err);
+	case OPTION_STRINGS:
+		vec_push((string_vec *)field, xstrdup(value));
+		return 0;
+	default:
+		*(const char **)field = value;
+		return 0;
+	}
+}
+
+static int store(const struct parser *parser, const struct bound_option *bound, const char *value, bool on)
+{
+	const struct option *option = bound->option;
+	void *field = parser->target + bound->base + option->offset;
+
+	switch (option->kind) {
+	case OPTION_BOOL:
+		*(bool *)field = on;
+		return 0;
+	case OPTION_TRISTATE:
+		*(enum tristate *)field = on ? TRISTATE_ON : TRISTATE_OFF;
+		return 0;
+	case OPTION_VERBOSE:
+		log_level.verbose = MAX(log_level.verbose, 0) + 1;
+		return 0;
+	case OPTION_QUIET:
+		log_level.verbose = -1;
+		return 0;
+	case OPTION_CALLBACK:
+		return option->callback(parser->target + bound->base, value, parser->err);
+	default:
+		return store_value(option, field, value ? value : "", parser->err);
+	}
+}
+
+static int take_value(struct parser *parser, const struct bound_option *bound, const char *attached, bool on)
+{
+	const struct option *option = bound->option;
+	const bool more = parser->next < parser->end;
+
+	if (attached && option->takes == OPTION_VALUE_NONE)
+		return error__set(parser->err, "--%s takes no value.", option->long_name);
+	if (attached || option->takes == OPTION_VALUE_NONE || option->takes == OPTION_VALUE_ATTACHED)
+		return store(parser, bound, attached, on);
+	if (option->takes == OPTION_VALUE_FOLLOWING)
+		return store(parser, bound, more && **parser->next != '-' ? *parser->next++ : NULL, on);
+	if (more)
+		return store(parser, bound, *parser->next++, on);
+	if (option->long_name)
+		return error__set(parser->err, "--%s needs a value: <%s>.", option->long_name, option->value_name);
+	return error__set(parser->err, "-%c needs a value: <%s>.", option->short_name, option->value_name);
+}
+
+static int parse_short(struct parser *parser, const char *letters)
+{
+	for (; *letters; letters++) {
+		const struct bound_option *found = NULL;
+
+		vec_for_each(bound, &parser->options) {
+			if (!found && bound->option->short_name == *letters)
+				found = bound;
+		}
+		if (!found)
+			return error__set(parser->err, "unknown option '-%c'.", *letters);
+		if (found->option->takes != OPTION_VALUE_NONE) {
+			const bool equals = found->option->takes != OPTION_VALUE_REQUIRED && letters[1] == '=';
+
+			return take_value(parser, found, letters[1] ? letters + 1 + equals : NULL, true);
+		}
+		if (store(parser, found, NULL, true))
+			return -1;
+	}
+	return 0;
+}
+
+/* The spelling that turns a flag off: --no-x for --x, and --x for --no-x. */
+static char *opposite_name(const char *name)
+{
+	return starts_with(name, "no-") ? xstrdup(name + 3) : xasprintf("no-%s", name);
+}
+
+struct long_match {
+	const struct bound_option *bound;
+	bool on, exact;
+	int candidates;
+	struct suggestion suggestion;
+};
+
+static void try_spelling(struct long_match *match, const struct bound_option *bound, const char *spelling, bool on)
+{
+	const char *typed = match->suggestion.typed;
+
+	suggestion__consider(&match->suggestion, spelling);
+	if (match->exact || !starts_with(spelling, typed))
+		return;
+	match->exact = !strcmp(spelling, typed);
+	match->candidates++;
+	match->bound = bound;
+	match->on = on;
+}
+
+static int find_long(const struct parser *parser, const char *name, struct long_match *match)
+{
+	*match = (struct long_match){ .suggestion.typed = name };
+	vec_for_each(bound, &parser->options) {
+		if (bound->option->long_name)
+			try_spelling(match, bound, bound->option->long_name, true);
+	}
+	vec_for_each(bound, &parser->options) {
+		if (bound->option->long_name && is_flag(bound->option)) {
+			auto_free char *opposite = opposite_name(bound->option->long_name);
+
+			try_spelling(match, bound, opposite, false);
+		}
+	}
+	if (match->bound && (match->exact || match->candidates == 1))
+		return 0;
+	if (match->candidates)
+		return error__set(parser->err, "'--%s' is the start of several options. Spell it out.", name);
+	error__format(parser->err, 0, "unknown option '--%s'.", name);
+	if (*match->suggestion.best)
+		error__append(parser->err, " Did you mean '--%s'?", match->suggestion.best);
+	return -1;
+}
+
+static int parse_long(struct parser *parser, const char *argument)
+{
+	const char *equals = strchr(argument, '=');
+	auto_free char *name = xstrndup(argument, strcspn(argument, "="));
+	struct long_match match;
+
+	if (find_long(parser, name, &match))
+		return -1;
+	return take_value(parser, match.bound, equals ? equals + 1 : NULL, match.on);
+}
+
+int options__parse(const struct option *table, void *target, int argc, char **argv, bool stop_at_operand,
+                   struct error *err)
+{
+	struct parser parser = { .target = target, .next = argv, .end = argv + argc, .err = err };
+	bool only_operands = false;
+	int operands = 0, result = 0;
+
+	flatten(&parser.options, table, 0);
+	while (!result && parser.next < parser.end) {
+		char *argument = *parser.next++;
+
+		if (only_operands || argument[0] != '-' || !argument[1]) {
+			argv[operands++] = argument;
+			only_operands |= stop_at_operand;
+		} else if (!strcmp(argument, "--")) {
+			only_operands = true;
+		} else {
+			result = argument[1] == '-' ? parse_long(&parser, argument + 2)
+			                            : parse_short(&parser, argument + 1);
+		}
+	}
+	vec_free(&parser.options);
+	argv[operands] = NULL;
+	return result ? -1 : operands;
+}
+
+int options__set(const struct option *table, void *target, const char *long_name, const char *value, struct error *err)
+{
+	struct parser parser = { .target = target, .err = err };
+	struct long_match match;
+	bool on = true;
+
+	flatten(&parser.options, table, 0);
+
+	int result = find_long(&parser, long_name, &match);
+
+	if (!result && is_flag(match.bound->option) && !parse_bool(value, &on))
+		result = bad_value(match.bound->option, value, "true or false", err);
+	if (!result)
+		result = store(&parser, match.bound, value, on == match.on);
+	vec_free(&parser.options);
+	return result;
+}
+
+static void describe(const struct option *option, struct outbuf *out)
+{
+	const size_t start = out->size, help_column = 34;
+
+	outbuf__puts(out, "    ");
+	if (option->short_name)
+		outbuf__printf(out, "-%c%s", option->short_name, option->long_name ? ", " : "");
+	else
+		outbuf__puts(out, "    ");
+	if (option->long_name)
+		outbuf__printf(out, "--%s", option->long_name);
+	if (option->takes == OPTION_VALUE_REQUIRED)
+		outbuf__printf(out, " <%s>", option->value_name);
+	else if (option->takes != OPTION_VALUE_NONE)
+		outbuf__printf(out, "[=<%s>]", option->value_name);
+
+	size_t used = out->size - start;
+
+	if (used + 2 > help_column) {
+		outbuf__putc(out, '\n');
+		used = 0;
+	}
+	outbuf__fill(out, ' ', (s64)(help_column - used));
+	outbuf__printf(out, "%s\n", option->help);
+}
+
+void options__describe(const struct option *table, struct outbuf *out)
+{
+	for (; table->kind != OPTION_END; table++) {
+		if (table->kind == OPTION_INCLUDE)
+			options__describe(table->included, out);
+		else
+			describe(table, out);
+	}
+}
+
+void options__list(const struct option *table, struct outbuf *out)
+{
+	for (; table->kind != OPTION_END; table++) {
+		if (table->kind == OPTION_INCLUDE)
+			options__list(table->included, out);
+		if (table->short_name)
+			outbuf__printf(out, "-%c\n", table->short_name);
+		if (table->long_name)
+			outbuf__printf(out, "--%s\n", table->long_name);
+	}
+}

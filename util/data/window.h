@@ -1,0 +1,71 @@
+/*
+ * A moving window on a file or a stream. Its bytes live in reference-counted chunks, so a record can stay in use,
+ * uncopied, after the window has moved on. Only one thread at a time may count references.
+ */
+#pragma once
+
+#include "util/base/error.h"
+
+struct chunk {
+	u8 *bytes;
+	size_t size;
+	u64 offset; /* of bytes[0] in the file or stream */
+	u32 references;
+	bool mapped;
+	u64 last_batch; /* for the session, which takes one reference for each batch */
+};
+
+/* On the heap, with one reference. */
+struct chunk *chunk__new(size_t size);
+void chunk__delete(struct chunk *chunk);
+
+static inline struct chunk *chunk__get(struct chunk *chunk)
+{
+	chunk->references++;
+	return chunk;
+}
+
+static inline void chunk__put(struct chunk *chunk)
+{
+	if (chunk && !--chunk->references)
+		chunk__delete(chunk);
+}
+
+/* Returns the bytes read, 0 when there are no more for now, or -1. */
+typedef ssize_t window_read_fn(void *context, void *buffer, size_t room, struct error *err);
+
+struct window {
+	struct chunk *chunk;
+	u8 *at, *end;
+
+	/* Either a range of a file to map... */
+	int fd;
+	u64 start, limit;
+	bool writable;
+
+	/* ...or a stream. */
+	window_read_fn *read;
+	void *context;
+};
+
+static inline size_t window__available(const struct window *window)
+{
+	return (size_t)(window->end - window->at);
+}
+
+static inline u64 window__offset(const struct window *window)
+{
+	return window->chunk ? window->chunk->offset + (u64)(window->at - window->chunk->bytes) : window->start;
+}
+
+int window__refill(struct window *window, size_t size, struct error *err);
+
+/* Makes `size` contiguous bytes available at `at`. Returns 1, 0 when the input ends first, or -1. */
+static inline int window__need(struct window *window, size_t size, struct error *err)
+{
+	return likely(window__available(window) >= size) ? 1 : window__refill(window, size, err);
+}
+
+/* Returns as window__need() does. */
+int window__skip(struct window *window, u64 size, struct error *err);
+void window__close(struct window *window);

@@ -1,0 +1,112 @@
+/* Event selectors: an evsel is one event with its attr and ids, and an evlist is a recording's events in order. */
+#pragma once
+
+#include "util/base/hashmap.h"
+#include "util/base/vec.h"
+#include "util/event/attr.h"
+#include "util/event/records.h"
+
+/* What the event's own terms and modifiers asked for, which a command's options must not override. */
+struct evsel_request {
+	bool period;                          /* attr.sample_period and attr.freq are set */
+	bool privilege;                       /* u, k or h */
+	bool max_precise;                     /* P */
+	bool sample_read;                     /* S */
+	bool weak_group;                      /* W */
+	bool is_default;                      /* nobody chose it, so it may fall back to another event */
+	signed char inherit, time, overwrite; /* 1 on, -1 off, 0 unsaid */
+	char *call_graph;
+	u64 stack_size;
+	char *breakpoint_symbol; /* mem:SYMBOL, resolved when the target is known */
+};
+
+struct evsel {
+	union {
+		struct perf_event_attr attr;
+		union attr_storage storage;
+	};
+	char *name;
+	u32 index;
+	u64_vec ids;
+
+	struct evsel *leader; /* itself outside a group */
+	u32 group_size;       /* on the leader; 1 outside a group */
+	char *group_name;
+
+	char *filter, *cgroup;
+	int_vec cpus; /* the CPUs that its PMU serves; empty for all */
+	struct evsel_request request;
+
+	/* Where fields lie, from evsel__compute_layout(). Zero when a field is absent. */
+	u16 tid_offset, time_offset, id_offset; /* in a sample */
+	u16 sample_min_size;                    /* up to the period */
+	u16 trailer_size;                       /* of the sample_id fields that end other records */
+	u16 trailer_tid_offset, trailer_time_offset, trailer_id_offset; /* back from the record's end */
+};
+
+struct evlist {
+	VEC(struct evsel *) evsels;
+	struct hashmap by_id;
+};
+
+#define evlist_for_each(evsel, evlist)                                                                                 \
+	for (struct evsel *evsel = evlist__at(evlist, 0); evsel; evsel = evlist__at(evlist, evsel->index + 1))
+
+static inline struct evsel *evlist__at(const struct evlist *evlist, size_t index)
+{
+	return index < evlist->evsels.count ? evlist->evsels.items[index] : NULL;
+}
+
+/* Appends an evsel with a zeroed attr and no name. */
+struct evsel *evlist__add(struct evlist *evlist);
+void evlist__add_id(struct evlist *evlist, struct evsel *evsel, u64 id);
+
+/* Makes a group of `size` evsels from `first` on. */
+void evlist__set_group(struct evlist *evlist, size_t first, size_t size, const char *name);
+void evlist__free(struct evlist *evlist);
+
+static inline struct evsel *evlist__by_id(const struct evlist *evlist, u64 id)
+{
+	return hashmap__get(&evlist->by_id, id, 0).pointer;
+}
+
+/* The evsel that a kernel record belongs to, or NULL. `swap` says that its body is in the other byte order. */
+const struct evsel *evlist__owner_by_id(const struct evlist *evlist, const struct record *record, bool swap);
+
+static inline const struct evsel *evlist__owner(const struct evlist *evlist, const struct record *record)
+{
+	return likely(evlist->evsels.count == 1) ? evlist->evsels.items[0] : evlist__owner_by_id(evlist, record, false);
+}
+
+/* The sample_type bits that any event but a dummy has. */
+u64 evlist__sample_types(const struct evlist *evlist);
+
+/* Stored attrs all have one size: the largest that any needs. */
+u32 evlist__attr_size(const struct evlist *evlist);
+void evsel__put_attr(const struct evsel *evsel, u32 size, struct outbuf *out);
+
+/* Call it whenever sample_type or sample_id_all has changed. */
+void evsel__compute_layout(struct evsel *evsel);
+
+/* Takes ownership of `name`. */
+void evsel__set_name(struct evsel *evsel, char *name);
+
+/* A group for people, "anon group { a, b }", and as -e takes it, "{a,b}". */
+void evsel__format_group(const struct evlist *evlist, const struct evsel *leader, struct outbuf *out);
+void evsel__format_braced(const struct evlist *evlist, const struct evsel *leader, struct outbuf *out);
+
+static inline bool evsel__is_software(const struct evsel *evsel, u64 config)
+{
+	return evsel->attr.type == PERF_TYPE_SOFTWARE && evsel->attr.config == config;
+}
+
+static inline bool evsel__is_dummy(const struct evsel *evsel)
+{
+	return evsel__is_software(evsel, PERF_COUNT_SW_DUMMY);
+}
+
+/* Whether samples carry a call chain, or what it takes to make one. */
+static inline bool evsel__has_stacks(const struct evsel *evsel)
+{
+	return evsel->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}

@@ -1,0 +1,25 @@
+/* The formats of a recording's tracepoints, and their payloads as text and as fields. */
+#pragma once
+
+#include "util/base/cursor.h"
+#include "util/event/evlist.h"
+
+/* The kernel function around `address` and its start, or NULL. For %pS and the like. */
+typedef const char *kernel_function_fn(void *context, u64 address, u64 *start);
+
+/* Parses a TRACING_DATA payload. libtraceevent's parser has global state, so calls are serialized inside. */
+struct tracepoints *tracepoints__new(struct cursor tracing_data, struct error *err);
+void tracepoints__delete(struct tracepoints *tracepoints);
+
+/* By attr.config; NULL when the recording has no such format. `tracepoints` may be NULL. */
+const struct tracepoint *tracepoints__find(const struct tracepoints *tracepoints, u64 id);
+
+/* "system:name" */
+const char *tracepoint__name(const struct tracepoint *tracepoint);
+
+/* The names of its own fields, without the common ones, joined by commas. */
+void tracepoint__format_field_names(const struct tracepoint *tracepoint, struct outbuf *out);
+
+/* The payload as its print format says, with control characters escaped. Any thread may call it. */
+void tracepoint__format(const struct tracepoint *tracepoint, const void *raw, size_t size,
+                        kernel_function_fn *kernel_function, void *context, struct outbuf *out);
