@@ -48,7 +48,7 @@ static inline void *vec_storage(void *items, size_t *capacity, size_t needed, si
 
 /* Declares `item` as a pointer to each element in turn. The vector must not grow meanwhile. */
 #define vec_for_each(item, vec)                                                                                        \
-	for (typeof(&(vec)->items[0]) item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+	for (typeof(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 
 typedef VEC(u32) u32_vec;
 typedef VEC(u64) u64_vec;
