@@ -1,0 +1,19 @@
+# Where the developer scripts and tests find things. Source it.
+
+SOURCE_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Exported, so that they outlive a change of HOME.
+export PERF_DEV_CACHE=${PERF_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-dev}
+export PERF_SAMPLES=${PERF_SAMPLES:-$SOURCE_ROOT/../shared/perf-data}
+
+# peer_path 6.1|6.12: prints the path of that upstream perf, or fails.
+peer_path() {
+	local candidate
+	for candidate in "$PERF_DEV_CACHE/peer-$1/usr/bin/perf" /usr/bin/perf; do
+		if [[ $("$candidate" --version 2>/dev/null) == "perf version $1."* ]]; then
+			echo "$candidate"
+			return
+		fi
+	done
+	return 1
+}
