@@ -5,7 +5,8 @@
 
 /*
  * Appends the events of one -e argument, each with its name, attr.type, the config fields, what its modifiers and
- * terms set, and its `request`. Sampling fields are otherwise left for the command to fill.
+ * terms set, and its `request`. Sampling fields are otherwise left for the command to fill. On failure it
+ * appends nothing.
  */
 int parse_events(struct evlist *evlist, const char *text, struct error *err);
 

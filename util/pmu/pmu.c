@@ -1,0 +1,125 @@
+#include "util/pmu/pmu.h"
+
+#include <fnmatch.h>
+#include <strings.h>
+
+#include "util/base/file.h"
+#include "util/base/text.h"
+#include "util/sys/id-set.h"
+
+static bool read_pmu(struct pmu *pmu, const char *devices, const char *name)
+{
+	auto_free char *type = read_linef("%s/%s/type", devices, name);
+	u64 number;
+
+	if (!type || !parse_u64(type, &number) || number > UINT32_MAX)
+		return false;
+
+	auto_free char *cpus = read_linef("%s/%s/cpus", devices, name);
+	struct error reason;
+
+	/* A core PMU whose CPUs are all offline can count nothing. */
+	if (cpus && !*cpus)
+		return false;
+	*pmu = (struct pmu){
+		.name = xstrdup(name),
+		.directory = xasprintf("%s/%s", devices, name),
+		.type = (u32)number,
+		.is_core = cpus || !strcmp(name, "cpu") || !strcmp(name, "cpum_cf"),
+	};
+	if (!cpus)
+		cpus = read_linef("%s/cpumask", pmu->directory);
+	if (cpus && *cpus && id_set__parse(&pmu->cpus, cpus, "CPUs", &reason))
+		pr_debug("PMU %s: %s", name, reason.text);
+	return true;
+}
+
+void pmus__scan(pmu_list *pmus)
+{
+	const char *sysfs = getenv("SYSFS_PATH");
+	auto_free char *devices = xasprintf("%s/bus/event_source/devices", sysfs && *sysfs ? sysfs : "/sys");
+	string_vec names = { 0 };
+	struct pmu pmu;
+
+	list_directory(devices, &names);
+	vec_for_each(name, &names) {
+		if (read_pmu(&pmu, devices, *name))
+			vec_push(pmus, pmu);
+	}
+	string_vec__free(&names);
+}
+
+void pmus__free(pmu_list *pmus)
+{
+	vec_for_each(pmu, pmus) {
+		free(pmu->name);
+		free(pmu->directory);
+		vec_free(&pmu->cpus);
+	}
+	vec_free(pmus);
+}
+
+bool pmus__are_hybrid(const pmu_list *pmus)
+{
+	size_t cores = 0;
+
+	vec_for_each(pmu, pmus)
+		cores += pmu->is_core && pmu->cpus.count;
+	return cores > 1;
+}
+
+static bool name_matches(const char *name, const char *pattern)
+{
+	const char *suffix = after_prefix(name, pattern);
+
+	if (suffix && *suffix == '_' && suffix[1] && !suffix[1 + strspn(suffix + 1, "0123456789")])
+		return true;
+	return !fnmatch(pattern, name, 0);
+}
+
+bool pmu__matches(const struct pmu *pmu, const char *pattern)
+{
+	const char *short_name = after_prefix(pmu->name, "uncore_");
+
+	return name_matches(pmu->name, pattern) || (short_name && name_matches(short_name, pattern));
+}
+
+static bool describes_another_event(const char *file)
+{
+	return ends_with(file, ".scale") || ends_with(file, ".unit") || ends_with(file, ".per-pkg") ||
+	       ends_with(file, ".snapshot");
+}
+
+void pmu__list_events(const struct pmu *pmu, string_vec *names)
+{
+	auto_free char *directory = xasprintf("%s/events", pmu->directory);
+	string_vec files = { 0 };
+
+	list_directory(directory, &files);
+	vec_for_each(file, &files) {
+		if (!describes_another_event(*file))
+			vec_push(names, xstrdup(*file));
+	}
+	string_vec__free(&files);
+}
+
+void pmu__list_terms(const struct pmu *pmu, string_vec *names)
+{
+	auto_free char *directory = xasprintf("%s/format", pmu->directory);
+
+	list_directory(directory, names);
+}
+
+char *pmu__event_terms(const struct pmu *pmu, const char *event)
+{
+	string_vec names = { 0 };
+	char *terms = NULL;
+
+	pmu__list_events(pmu, &names);
+	vec_for_each(name, &names) {
+		if (!terms && !strcasecmp(*name, event))
+			terms = read_linef("%s/events/%s", pmu->directory, *name);
+	}
+	string_vec__free(&names);
+	return terms;
+}
