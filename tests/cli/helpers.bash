@@ -105,6 +105,12 @@ require_samples() {
 	[ -f "$PERF_SAMPLES/INDEX.tsv" ] || skip "needs the sample recordings; set PERF_SAMPLES to their folder"
 }
 
+# require_guest_file GUEST NAME: a file that a guest test handed back. Sets $GUEST_OUT, its folder, and $GUEST_ROOT.
+require_guest_file() {
+	export GUEST_OUT=$SOURCE_ROOT/build/guest/$1/out GUEST_ROOT=$SOURCE_ROOT/build/guest/$1/root
+	[ -e "$GUEST_OUT/$2" ] || skip "needs $2 from the $1 guest"
+}
+
 require_unprivileged_profiling() {
 	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || skip "needs perf_event_paranoid of 2 or less"
 }

@@ -1,0 +1,10 @@
+# Runs on the host, after the guests.
+
+load ../cli/helpers
+
+@test "an arm64 recording is analysed on the host" {
+	require_guest_file arm64 smoke.data
+	run perf report --stdio -i "$GUEST_OUT/smoke.data" --symfs "$GUEST_ROOT" --sort sym
+	assert_success
+	assert_between "$(awk '/heavy_loop/ { print $1 + 0 }' <<<"$output")" 65 80
+}
