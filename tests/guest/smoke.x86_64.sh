@@ -10,10 +10,11 @@ test_an_unprivileged_recording_names_the_functions() {
 	assert_output_matches '% +two-loops +two-loops +\[\.\] heavy_loop'
 }
 
-test_samples_in_a_module_are_attributed_to_it() {
-	load_module brd rd_nr=1 rd_size=32768
-	perf record -F 1000 -o perf.data dd if=/dev/zero of=/dev/ram0 bs=4k count=8000 oflag=direct
-	run perf report --stdio -i perf.data --sort dso
+test_a_breakpoint_in_a_module_is_hit_once_for_each_write() {
+	load_module brd rd_nr=1
+	address=$(awk '$3 == "brd_submit_bio" { print $1 }' /proc/kallsyms)
+	perf record -e "mem:0x$address:x" -c 1 -o perf.data dd if=/dev/zero of=/dev/ram0 bs=4k count=25 oflag=direct
+	run perf report --stdio -i perf.data -n --sort dso
 	assert_success
-	assert_output_matches '% +\[brd\]'
+	assert_output_matches '100.00% +25 +\[brd\]'
 }

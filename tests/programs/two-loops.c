@@ -1,4 +1,5 @@
-/* Spends three quarters of its CPU time in heavy_loop() and the rest in light_loop(). Usage: two-loops [milliseconds] */
+/* Spends three quarters of its CPU time in heavy_loop() and the rest in light_loop(). Usage: two-loops [milliseconds]
+ */
 #include <stdlib.h>
 #include <time.h>
 

@@ -17,7 +17,8 @@
 #include <utility>
 #include <vector>
 
-template <int Tag> struct Item {
+template <int Tag>
+struct Item {
 	std::string name;
 	unsigned long weight;
 
@@ -27,7 +28,8 @@ template <int Tag> struct Item {
 	}
 };
 
-template <int Tag> static size_t churn(std::mt19937 &random)
+template <int Tag>
+static size_t churn(std::mt19937 &random)
 {
 	std::vector<Item<Tag>> items;
 	std::map<std::string, std::vector<Item<Tag>>> groups;
@@ -63,7 +65,8 @@ static size_t count_addresses(std::mt19937 &random)
 	return std::distance(std::sregex_iterator(text.begin(), text.end(), address), std::sregex_iterator());
 }
 
-template <int... Tags> static size_t work(int rounds, std::integer_sequence<int, Tags...>)
+template <int... Tags>
+static size_t work(int rounds, std::integer_sequence<int, Tags...>)
 {
 	const std::vector<std::function<size_t(std::mt19937 &)>> steps = { count_addresses, churn<Tags>... };
 	std::mt19937 random(rounds);

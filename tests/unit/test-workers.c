@@ -1,0 +1,113 @@
+#include <stdatomic.h>
+
+#include "tests/unit/unit.h"
+#include "util/base/workers.h"
+
+#define JOB_COUNT 500
+
+static const int thread_counts[] = { 1, 2, 3, 16 };
+
+struct job {
+	int runs, worker;
+	useconds_t delay;
+};
+
+static void run_job(void *context UNUSED, void *argument, int worker)
+{
+	struct job *job = argument;
+
+	usleep(job->delay);
+	job->runs++;
+	job->worker = worker;
+}
+
+TEST(jobs_run_once_and_return_in_order)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(thread_counts); i++) {
+		struct workers *workers = workers__new(thread_counts[i], run_job, NULL);
+		struct job jobs[JOB_COUNT] = { 0 };
+		size_t submitted = 0;
+		u64 seed = 4;
+
+		for (size_t collected = 0; collected < JOB_COUNT; collected++) {
+			for (; submitted < JOB_COUNT && !workers__full(workers); submitted++) {
+				jobs[submitted].delay = next_random(&seed) % 8 ? 0 : 300;
+				workers__submit(workers, &jobs[submitted]);
+			}
+			assert_in_range(submitted - collected, 1, JOB_COUNT / 4);
+
+			const struct job *job = workers__collect(workers, false);
+
+			assert_ptr_equal(job ? job : workers__collect(workers, true), &jobs[collected]);
+			assert_int_equal(jobs[collected].runs, 1);
+			assert_in_range(jobs[collected].worker, 0, thread_counts[i] - 1);
+		}
+		assert_null(workers__collect(workers, true));
+		workers__delete(workers);
+	}
+}
+
+static void count_visit(void *context, size_t index)
+{
+	atomic_int *visits = context;
+
+	visits[index]++;
+}
+
+TEST(parallel_for_visits_each_index_once)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(thread_counts); i++) {
+		atomic_int visits[JOB_COUNT + 1] = { 0 };
+
+		parallel_for(thread_counts[i], 0, count_visit, visits);
+		parallel_for(thread_counts[i], JOB_COUNT, count_visit, visits);
+		for (size_t index = 0; index <= JOB_COUNT; index++)
+			assert_int_equal(visits[index], index < JOB_COUNT);
+	}
+}
+
+static void format_index(void *context UNUSED, size_t index, struct outbuf *out)
+{
+	if (index % 7)
+		outbuf__printf(out, "%*zu\n", (int)index, index);
+}
+
+TEST(parallel_write_keeps_the_order)
+{
+	struct outbuf expected = { 0 };
+	struct error err;
+
+	for (size_t index = 0; index < JOB_COUNT; index++)
+		format_index(NULL, index, &expected);
+	for (size_t i = 0; i < ARRAY_SIZE(thread_counts); i++) {
+		const struct memory_file file = memory_file__new("", 0);
+
+		assert_int_equal(parallel_write(thread_counts[i], JOB_COUNT, format_index, NULL, file.fd, &err), 0);
+
+		auto_free char *written = read_file(file.path, NULL);
+
+		assert_string_equal(written, outbuf__string(&expected));
+		close(file.fd);
+	}
+	outbuf__free(&expected);
+}
+
+TEST(parallel_write_reports_a_failed_write)
+{
+	struct error err;
+
+	assert_int_equal(parallel_write(3, JOB_COUNT, format_index, NULL, -1, &err), -1);
+	assert_contains(err.text, "cannot write");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(jobs_run_once_and_return_in_order),
+		cmocka_unit_test(parallel_for_visits_each_index_once),
+		cmocka_unit_test(parallel_write_keeps_the_order),
+		cmocka_unit_test(parallel_write_reports_a_failed_write),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
