@@ -19,7 +19,7 @@ class Failure(Exception):
     """A command did not do its job, so there is nothing to compare."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cost:
     seconds: float
     megabytes: float
@@ -31,7 +31,8 @@ def run(command: Command, keep_output: bool = False) -> "subprocess.CompletedPro
         command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, text=True, errors="replace"
     )
     if result.returncode:
-        raise Failure(f"{' '.join(command)[:300]} ended with status {result.returncode}: {result.stderr[-500:].strip()}")
+        words = " ".join(command)[:300]
+        raise Failure(f"{words} ended with status {result.returncode}: {result.stderr[-500:].strip()}")
     return result
 
 
@@ -46,7 +47,7 @@ def cost(command: Command) -> Cost:
 def best_costs(commands: Sequence[Command], runs: int) -> list[Cost]:
     """The commands take turns, so that a busy spell of the machine falls on them all."""
     rounds = [[cost(command) for command in commands] for _ in range(runs)]
-    return [min(costs, key=lambda each: each.seconds) for costs in zip(*rounds)]
+    return [min(costs) for costs in zip(*rounds)]
 
 
 def count_lines(command: Command, pattern: str) -> int:

@@ -45,7 +45,7 @@ class Bench:
 
     def reachable(self, command: Command) -> Command:
         def place(word: str) -> str:
-            return shutil.copy(word, self.scratch) if word.startswith(str(workloads.CACHE)) else word
+            return str(shutil.copy(word, self.scratch)) if word.startswith(str(workloads.CACHE)) else word
 
         return [place(word) for word in command]
 
@@ -124,7 +124,9 @@ def merging(bench: Bench) -> Iterator[Result]:
         workloads.recording(bench.peer, f"part-{index}", ["-g"], workload(), 5000)
         for index, workload in enumerate([workloads.templates_with_frame_pointers, workloads.interpreter])
     ]
-    paths = [str(shutil.copy(kinds[index % len(kinds)], bench.scratch / f"{index}.data")) for index in range(MERGED_FILES)]
+    paths = [str(bench.scratch / f"{index}.data") for index in range(MERGED_FILES)]
+    for index, path in enumerate(paths):
+        shutil.copy(kinds[index % len(kinds)], path)
     report = [bench.perf, "report", "--stdio", "--no-inline"]
     inputs = [word for path in paths for word in ("-i", path)]
     merged, *parts = measure.best_costs([report + inputs, *(report + ["-i", path] for path in paths)], bench.runs)

@@ -16,6 +16,7 @@ struct decompressor {
 	z_stream gzip;
 	lzma_stream xz;
 	ZSTD_DCtx *zstd;
+	bool whole; /* the input so far ends where a stream does */
 };
 
 struct compressor {
@@ -63,7 +64,7 @@ void decompressor__delete(struct decompressor *decompressor)
 	free(decompressor);
 }
 
-static ssize_t step_gzip(z_stream *stream, struct cursor *input, u8 *output, size_t room)
+static ssize_t step_gzip(z_stream *stream, struct cursor *input, u8 *output, size_t room, bool *whole)
 {
 	stream->next_in = input->at;
 	stream->avail_in = (uInt)MIN(cursor__left(input), UINT_MAX);
@@ -74,6 +75,7 @@ static ssize_t step_gzip(z_stream *stream, struct cursor *input, u8 *output, siz
 	const ssize_t produced = stream->next_out - output;
 
 	input->at = stream->next_in;
+	*whole = status == Z_STREAM_END;
 	if (status == Z_STREAM_END)
 		inflateReset(stream);
 	else if (status != Z_OK && status != Z_BUF_ERROR && !produced)
@@ -95,14 +97,18 @@ static ssize_t step_xz(lzma_stream *stream, struct cursor *input, u8 *output, si
 	                                                                                  : -1;
 }
 
-static ssize_t step_zstd(ZSTD_DCtx *stream, struct cursor *input, u8 *output, size_t room)
+static ssize_t step_zstd(ZSTD_DCtx *stream, struct cursor *input, u8 *output, size_t room, bool *whole)
 {
 	ZSTD_inBuffer in = { .src = input->at, .size = cursor__left(input) };
 	ZSTD_outBuffer out = { .size = room };
 
 	out.dst = output;
-	if (ZSTD_isError(ZSTD_decompressStream(stream, &out, &in)))
+
+	const size_t awaited = ZSTD_decompressStream(stream, &out, &in);
+
+	if (ZSTD_isError(awaited))
 		return -1;
+	*whole = !awaited;
 	cursor__take(input, in.pos);
 	return (ssize_t)out.pos;
 }
@@ -114,21 +120,31 @@ ssize_t decompressor__run(struct decompressor *decompressor, struct cursor *inpu
 	while (produced < room) {
 		const u8 *before = input->at;
 		u8 *at = (u8 *)output + produced;
+		bool whole = false;
 		ssize_t step;
 
 		if (decompressor->codec == CODEC_GZIP)
-			step = step_gzip(&decompressor->gzip, input, at, room - produced);
+			step = step_gzip(&decompressor->gzip, input, at, room - produced, &whole);
 		else if (decompressor->codec == CODEC_XZ)
 			step = step_xz(&decompressor->xz, input, at, room - produced);
 		else
-			step = step_zstd(decompressor->zstd, input, at, room - produced);
+			step = step_zstd(decompressor->zstd, input, at, room - produced, &whole);
 		if (step < 0)
 			return -1;
+		if (step || input->at != before)
+			decompressor->whole = whole;
 		produced += (size_t)step;
 		if (!cursor__left(input) || (!step && input->at == before))
 			break;
 	}
 	return (ssize_t)produced;
+}
+
+/* xz tells only once it knows that no further stream follows, so this ends the decompressor's use. */
+static bool ended_whole(struct decompressor *decompressor)
+{
+	return decompressor->codec == CODEC_XZ ? lzma_code(&decompressor->xz, LZMA_FINISH) == LZMA_STREAM_END
+	                                       : decompressor->whole;
 }
 
 int decompress_all(enum codec codec, const void *bytes, size_t size, struct outbuf *out, size_t limit)
@@ -142,8 +158,11 @@ int decompress_all(enum codec codec, const void *bytes, size_t size, struct outb
 		produced = decompressor__run(decompressor, &input, outbuf__reserve(out, step), step);
 		out->size += produced > 0 ? (size_t)produced : 0;
 	} while (produced == (ssize_t)step && out->size - start <= limit);
+
+	const bool sound = produced >= 0 && out->size - start <= limit && ended_whole(decompressor);
+
 	decompressor__delete(decompressor);
-	return produced < 0 || out->size - start > limit ? -1 : 0;
+	return sound ? 0 : -1;
 }
 
 int inflate_exact(const void *bytes, size_t size, void *output, size_t output_size)

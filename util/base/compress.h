@@ -23,7 +23,7 @@ void decompressor__delete(struct decompressor *decompressor);
  */
 ssize_t decompressor__run(struct decompressor *decompressor, struct cursor *input, void *output, size_t room);
 
-/* Appends the whole of a compressed buffer to `out`. Fails when it is damaged or gives more than `limit` bytes. */
+/* Appends the whole of a compressed buffer to `out`. Fails when it is damaged, cut or above `limit` bytes. */
 int decompress_all(enum codec codec, const void *bytes, size_t size, struct outbuf *out, size_t limit);
 
 /* For a zlib stream or zstd frames whose exact output size is known, as in ELF sections. */

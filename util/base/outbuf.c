@@ -98,7 +98,7 @@ void outbuf__put_hundredths(struct outbuf *out, double value, int width)
 	const double scaled = value * 100;
 
 	/* Near a tie the product's rounding error could decide the digit, so printf settles it exactly. */
-	if (!(scaled >= 0 && scaled < 1e9) || fabs(scaled - (double)(u64)scaled - 0.5) < 1e-6) {
+	if (signbit(scaled) || !(scaled < 1e9) || fabs(scaled - (double)(u64)scaled - 0.5) < 1e-6) {
 		outbuf__printf(out, "%*.2f", width, value);
 		return;
 	}

@@ -107,8 +107,11 @@ bool parse_bool(const char *text, bool *value)
 {
 	static const char *const words[] = { "false", "true", "no", "yes", "off", "on", "0", "1" };
 
+	text = skip_space(text);
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (!strcasecmp(text, words[i])) {
+		const size_t length = strlen(words[i]);
+
+		if (!strncasecmp(text, words[i], length) && !*skip_space(text + length)) {
 			*value = i % 2;
 			return true;
 		}

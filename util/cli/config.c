@@ -62,15 +62,12 @@ static struct line parse_line(char *text)
 		return (struct line){ .kind = LINE_EMPTY };
 
 	const size_t name_length = strcspn(text, "=#;");
+	const bool has_value = text[name_length] == '=';
 
-	if (text[name_length] == '=') {
-		line.value = unquote(trim(text + name_length + 1));
-	} else {
-		line.value = "true";
-	}
+	line.value = has_value ? unquote(trim(text + name_length + 1)) : "true";
 	text[name_length] = '\0';
 	text = trim(text);
-	if (*text == '[' && ends_with(text, "]")) {
+	if (!has_value && *text == '[' && ends_with(text, "]")) {
 		text[strlen(text) - 1] = '\0';
 		line.name = trim(text + 1);
 		line.kind = is_valid_name(line.name) ? LINE_SECTION : LINE_MALFORMED;
@@ -210,7 +207,7 @@ bool config__get_bool(const struct config *config, const char *name, bool fallba
 
 static void format_variable(struct outbuf *out, const char *name, const char *value)
 {
-	const bool quote = !*value || strpbrk(value, "#;\"\\\n\t") || *value == ' ' || ends_with(value, " ");
+	const bool quote = !*value || strpbrk(value, "#;\"\\\n\t\v\f\r") || *value == ' ' || ends_with(value, " ");
 
 	outbuf__printf(out, "\t%s = %s", name, quote ? "\"" : "");
 	for (; *value; value++) {

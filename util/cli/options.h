@@ -60,7 +60,6 @@ struct option {
 	const struct option *included;
 };
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot stand in parentheses
 #define OPTION_FIELD(field, type) _Generic(((OPTION_STRUCT *)0)->field, type : offsetof(OPTION_STRUCT, field))
 
 #define OPTION_ENTRY(kind_, takes_, short_, long_, value_, help_, ...)                                                 \
