@@ -11,7 +11,6 @@ bats_require_minimum_version 1.5.0
 
 PROGRAMS=$SOURCE_ROOT/tests/programs
 RUN_DIR=${PERF_TEST_RUN:-$BATS_RUN_TMPDIR}
-UNPRIVILEGED_ID=65534
 SANITIZER_STATUS=97
 : "${BATS_TEST_TIMEOUT:=180}"
 
@@ -28,14 +27,14 @@ teardown() {
 
 # Also for setup_file(), which then works in $BATS_FILE_TMPDIR.
 common_setup() {
-	TEST_DIR=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}
+	export TEST_DIR=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}
 	chmod a+rx "$BATS_RUN_TMPDIR"
 	mkdir -p "$RUN_DIR/bin" "$TEST_DIR"/{home,work}
 	mkdir -m 1777 "$TEST_DIR/sanitizer"
 
 	# A copy, which an unprivileged user can reach and a rebuild does not disturb.
 	once "$RUN_DIR/bin/perf" cp "${PERF:-$SOURCE_ROOT/perf}" "$RUN_DIR/bin/perf"
-	export PERF=$RUN_DIR/bin/perf PATH=$RUN_DIR/bin:$PATH HOME=$TEST_DIR/home LC_ALL=C.UTF-8
+	export PERF=$RUN_DIR/bin/perf PATH=$RUN_DIR/bin:$SOURCE_ROOT/tests/cli/bin:$PATH HOME=$TEST_DIR/home LC_ALL=C.UTF-8
 	unset PERF_CONFIG PERF_PAGER PERF_BUILDID_DIR PAGER DEBUGINFOD_URLS XDG_CACHE_HOME XDG_CONFIG_HOME NO_COLOR TMUX
 
 	local options=exitcode=$SANITIZER_STATUS:log_path=$TEST_DIR/sanitizer/report
@@ -119,33 +118,7 @@ require_no_sanitizer() {
 	[ "${VARIANT:-release}" = release ] || skip "does not work under a sanitizer: $1"
 }
 
-# --- Running things
-
-# peer 6.1|6.12 ARGUMENT...: upstream perf. It mounts tracefs by itself, so it gets its own mount namespace.
-peer() {
-	local path
-	path=$(peer_path "$1") || fail "upstream perf $1 is absent; call require_peer first" || return
-	if [ "$(id -u)" = 0 ] && unshare -m true 2>/dev/null; then
-		unshare -m "$path" "${@:2}"
-	else
-		"$path" "${@:2}"
-	fi
-}
-
-# with_tracefs PROGRAM ARGUMENT...: in a private mount namespace that has /sys/kernel/tracing.
-with_tracefs() {
-	unshare -m sh -c 'mountpoint -q /sys/kernel/tracing || mount -t tracefs nodev /sys/kernel/tracing && exec "$@"' - "$@"
-}
-
-# as_user PROGRAM ARGUMENT...: without privileges. The test's folder and HOME become that user's.
-as_user() {
-	if [ "$(id -u)" != 0 ]; then
-		"$@"
-		return
-	fi
-	chown "$UNPRIVILEGED_ID:$UNPRIVILEGED_ID" "$TEST_DIR"/{home,work}
-	setpriv --reuid="$UNPRIVILEGED_ID" --regid="$UNPRIVILEGED_ID" --clear-groups --inh-caps=-all "$@"
-}
+# --- Running things. peer, as_user and with_tracefs are programs in bin/, so they nest and can run in the background.
 
 # background PROGRAM ARGUMENT...: starts it with working SIGINT and sets $PID. Its process group ends with the test.
 background() {

@@ -36,7 +36,7 @@ static struct outbuf filter(const char *tool, const struct outbuf *input)
 static void assert_same(const struct outbuf *actual, const struct outbuf *expected)
 {
 	assert_int_equal(actual->size, expected->size);
-	assert_true(!actual->size || !memcmp(actual->data, expected->data, actual->size));
+	assert_memory_equal(actual->data, expected->data, actual->size);
 }
 
 TEST(whole_buffers_unpack_within_the_limit)

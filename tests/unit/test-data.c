@@ -109,7 +109,7 @@ static struct reading read_back(const char *path, const struct outbuf *written)
 		if (stored.record->type != PERF_RECORD_SAMPLE)
 			continue;
 		assert_in_range(stored.record->size, 1, written->size - reading.sample_bytes);
-		assert_int_equal(memcmp(stored.record, written->data + reading.sample_bytes, stored.record->size), 0);
+		assert_memory_equal(stored.record, written->data + reading.sample_bytes, stored.record->size);
 		reading.sample_bytes += stored.record->size;
 	}
 	assert_string_equal(err.text, "");

@@ -122,7 +122,8 @@ static void put_feature_records(unsigned int feature, const struct outbuf *paylo
 			     part = MIN(payload->size - done, room);
 
 		outbuf__put_u64(out, feature);
-		outbuf__put(out, payload->data ? payload->data + done : NULL, part);
+		if (part)
+			outbuf__put(out, payload->data + done, part);
 		if (feature < FEATURE_FIRST_PRIVATE)
 			pad_to_words(out);
 		record__end(out, start);
