@@ -54,6 +54,9 @@ class Bench:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         folder.chmod(0o777)
         prefix = [*AS_USER, "env", f"HOME={folder}"] if self.as_user else []
+        if self.as_user and perf == self.peer:
+            # Recent kernels refuse kernel call chains to such a user, and upstream does not drop them by itself.
+            options = [*options, "--user-callchains"]
         return [*prefix, perf, "record", *options, "-o", str(folder / "perf.data")], folder / "perf.data"
 
 
