@@ -7,6 +7,10 @@ UNIT_SOURCES := $(wildcard tests/unit/test-*.c)
 TESTS ?= $(wildcard tests/cli/*.bats) $(UNIT_SOURCES)
 TEST_FILES := $(patsubst %.c,$(BUILD)/%,$(TESTS))
 
+# As typed: a regular expression may hold a dollar sign.
+override FILTER := $(value FILTER)
+export FILTER
+
 .PHONY: test run-tests demo
 
 test:

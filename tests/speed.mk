@@ -11,4 +11,4 @@ speed:
 	@$(MAKE) $(SUBMAKE_FLAGS) run-speed
 
 run-speed: $(if $(PERF),,all)
-	@tests/speed/run '$(PEER)' --perf '$(or $(PERF),$(BUILD)/perf)' --runs '$(RUNS)' --rows '$(ROWS)'
+	@tests/speed/run '$(PEER)' --perf '$(or $(PERF),$(BUILD)/perf)' --runs '$(RUNS)' --rows '$(value ROWS)'
