@@ -1,24 +1,173 @@
 #include "util/tracepoint/tracepoints.h"
 
-#include <event-parse.h>
 #include <pthread.h>
 
-#include "util/base/arena.h"
 #include "util/base/text.h"
+#include "util/tracepoint/fallback.h"
 #include "util/tracepoint/tracing-data.h"
+#include "util/tracepoint/trial.h"
 
 static pthread_mutex_t libtraceevent_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct tracepoint {
+	struct tracepoints *owner;
 	const char *name;
 	struct tep_event *event;
+	size_t fixed_size;              /* where its last field ends */
+	const struct print_step *steps; /* NULL when only the library can print it */
+	const struct guard *guards;
+	const struct print_step *field_list; /* for when a guard fails */
 };
 
 struct tracepoints {
 	struct tep_handle *tep;
+	struct fallback fallback;
+	bool swap;
 	struct hashmap by_id;
+	struct hashmap strings; /* the kernel's constant strings, by address */
 	struct arena arena;
 };
+
+static char *copy_text(const struct cursor *text)
+{
+	return xstrndup(cursor__left(text) ? (const char *)text->at : "", cursor__left(text));
+}
+
+/* A 32-bit perf on a 64-bit kernel stores its own size of long. The page header's "commit" has the kernel's. */
+static int kernel_long_size(const struct tracing_data *data)
+{
+	auto_free char *header = copy_text(&data->header_page);
+	const char *commit = strstr(header, "commit;");
+	const char *size = commit ? strstr(commit, "size:") : NULL;
+
+	if (size && starts_with(size, "size:4;"))
+		return 4;
+	return size && starts_with(size, "size:8;") ? 8 : data->long_size;
+}
+
+/* A line is: 0xADDRESS : "text" */
+static void add_string(struct tracepoints *tracepoints, const char *line)
+{
+	char *end;
+	const u64 address = strtoull(line, &end, 16);
+	const char *text = after_prefix(end, " : \"");
+
+	if (!text || strlen(text) < 2 || !ends_with(text, "\""))
+		return;
+
+	const size_t length = strlen(text) - (ends_with(text, "\\n\"") ? 3 : 1);
+	union hashmap_value *slot = hashmap__slot(&tracepoints->strings, address, 0);
+
+	if (slot->pointer)
+		return;
+	slot->pointer = arena__strndup(&tracepoints->arena, text, length);
+	tep_register_print_string(tracepoints->tep, text - 1, address);
+}
+
+static bool measure_fields(const struct tep_format_field *field, size_t *end)
+{
+	for (; field; field = field->next) {
+		if (!field->name || field->offset < 0 || field->size < 0 ||
+		    field->size > PAYLOAD_MAX_SIZE - field->offset)
+			return false;
+		*end = MAX(*end, (size_t)(field->offset + field->size));
+	}
+	return true;
+}
+
+static bool has_sound_layout(struct tep_event *event, size_t *fixed_size)
+{
+	const struct tep_format_field *type = event->format.common_fields;
+
+	return event->id >= 0 && event->id <= UINT16_MAX && measure_fields(type, fixed_size) &&
+	       measure_fields(event->format.fields, fixed_size) && type && !strcmp(type->name, "common_type") &&
+	       type->offset == 0 && type->size == sizeof(u16);
+}
+
+static int damaged(const struct event_format *format, struct error *err)
+{
+	return error__set(err, "the recording's format of a '%.64s' tracepoint is damaged. Record it again.",
+	                  format->system);
+}
+
+/* A print format that the library cannot parse is no error: its fields are listed instead. */
+static int add_format(struct tracepoints *tracepoints, const struct event_format *format, struct error *err)
+{
+	struct tracepoint *tracepoint = arena__zalloc(&tracepoints->arena, sizeof(*tracepoint));
+	auto_free char *text = copy_text(&format->text);
+	struct tep_event *event = NULL;
+
+	tep_parse_format(tracepoints->tep, &event, text, strlen(text), format->system);
+	if (!event || !has_sound_layout(event, &tracepoint->fixed_size) ||
+	    tracepoints__find(tracepoints, (u64)event->id))
+		return damaged(format, err);
+
+	auto_free char *name = xasprintf("%s:%s", event->system, event->name);
+
+	tracepoint->owner = tracepoints;
+	tracepoint->name = arena__strdup(&tracepoints->arena, name);
+	tracepoint->event = event;
+	tracepoint->steps = printer__compile(&tracepoints->arena, event);
+	tracepoint->guards = guards__compile(&tracepoints->arena, event);
+	tracepoint->field_list = printer__compile_field_list(&tracepoints->arena, event);
+	hashmap__slot(&tracepoints->by_id, (u64)event->id, 0)->pointer = tracepoint;
+	return 0;
+}
+
+struct rehearsal {
+	struct tracepoints *tracepoints;
+	const struct event_format *formats;
+};
+
+static void rehearse_format(void *context, size_t index)
+{
+	const struct rehearsal *rehearsal = context;
+	struct error ignored;
+
+	add_format(rehearsal->tracepoints, &rehearsal->formats[index], &ignored);
+}
+
+/* Cuts off each print format that would crash the library, which leaves its fields to be listed. */
+static int drop_fatal_print_formats(struct tracepoints *tracepoints, struct tracing_data *data, struct error *err)
+{
+	static const char label[] = "print fmt:";
+	struct rehearsal rehearsal = { tracepoints, data->formats.items };
+	const size_t count = data->formats.count;
+
+	for (size_t at = 0; (at = trial__first_casualty(at, count, rehearse_format, &rehearsal)) < count;) {
+		struct cursor *text = &data->formats.items[at].text;
+		const u8 *print_format = memmem(text->at, cursor__left(text), label, strlen(label));
+
+		if (!print_format)
+			return damaged(&data->formats.items[at], err);
+		text->end = print_format;
+	}
+	return 0;
+}
+
+static int load(struct tracepoints *tracepoints, struct tracing_data *data, struct error *err)
+{
+	auto_free char *strings = copy_text(&data->printk_formats);
+	char *rest = strings;
+
+	tep_set_loglevel(TEP_LOG_NONE);
+	tracepoints->swap = data->swap;
+	tracepoints->tep = tep_alloc();
+	if (!tracepoints->tep)
+		out_of_memory();
+	tep_set_long_size(tracepoints->tep, kernel_long_size(data));
+	tep_set_file_bigendian(tracepoints->tep, tep_is_bigendian() != data->swap ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	fallback__attach(&tracepoints->fallback, tracepoints->tep);
+	for (const char *line; (line = next_line(&rest));)
+		add_string(tracepoints, line);
+	if (drop_fatal_print_formats(tracepoints, data, err))
+		return -1;
+	vec_for_each(format, &data->formats) {
+		if (add_format(tracepoints, format, err))
+			return -1;
+	}
+	return 0;
+}
 
 struct tracepoints *tracepoints__new(struct cursor tracing_data, struct error *err)
 {
@@ -30,28 +179,15 @@ struct tracepoints *tracepoints__new(struct cursor tracing_data, struct error *e
 	struct tracepoints *tracepoints = xcalloc(1, sizeof(*tracepoints));
 
 	pthread_mutex_lock(&libtraceevent_lock);
-	tep_set_loglevel(TEP_LOG_NONE);
-	tracepoints->tep = tep_alloc();
-	tep_set_long_size(tracepoints->tep, data.long_size);
-	tep_set_file_bigendian(tracepoints->tep, tep_is_bigendian() != data.swap);
-	vec_for_each(format, &data.formats) {
-		struct tep_event *event = NULL;
 
-		tep_parse_format(tracepoints->tep, &event, (const char *)format->text.at, cursor__left(&format->text),
-		                 format->system);
-		if (!event)
-			continue;
+	const int failed = load(tracepoints, &data, err);
 
-		struct tracepoint *tracepoint = arena__zalloc(&tracepoints->arena, sizeof(*tracepoint));
-		auto_free char *name = xasprintf("%s:%s", event->system, event->name);
-
-		tracepoint->name = arena__strdup(&tracepoints->arena, name);
-		tracepoint->event = event;
-		hashmap__slot(&tracepoints->by_id, (u64)event->id, 0)->pointer = tracepoint;
-	}
 	pthread_mutex_unlock(&libtraceevent_lock);
 	vec_free(&data.formats);
-	return tracepoints;
+	if (!failed)
+		return tracepoints;
+	tracepoints__delete(tracepoints);
+	return NULL;
 }
 
 void tracepoints__delete(struct tracepoints *tracepoints)
@@ -59,7 +195,9 @@ void tracepoints__delete(struct tracepoints *tracepoints)
 	if (!tracepoints)
 		return;
 	tep_free(tracepoints->tep);
+	fallback__free(&tracepoints->fallback);
 	hashmap__free(&tracepoints->by_id);
+	hashmap__free(&tracepoints->strings);
 	arena__free(&tracepoints->arena);
 	free(tracepoints);
 }
@@ -82,16 +220,68 @@ void tracepoint__format_field_names(const struct tracepoint *tracepoint, struct 
 	}
 }
 
-void tracepoint__format(const struct tracepoint *tracepoint, const void *raw, size_t size,
-                        kernel_function_fn *kernel_function UNUSED, void *context UNUSED, struct outbuf *out)
+bool tracepoint__is_compiled(const struct tracepoint *tracepoint)
 {
-	struct tep_record record = { .data = (void *)raw, .size = (int)size };
-	struct trace_seq text;
+	return tracepoint->steps;
+}
 
-	pthread_mutex_lock(&libtraceevent_lock);
-	trace_seq_init(&text);
-	tep_print_event(tracepoint->event->tep, &text, &record, "%s", TEP_PRINT_INFO);
-	outbuf__put_escaped(out, text.buffer, text.len);
-	trace_seq_destroy(&text);
-	pthread_mutex_unlock(&libtraceevent_lock);
+/* Nearly all text is plain, so it is written in place and checked once. */
+static void escape_from(struct outbuf *out, size_t start)
+{
+	if (out->size == start)
+		return;
+	start += text_plain_prefix(out->data + start, out->size - start);
+
+	const size_t length = out->size - start;
+
+	if (likely(!length))
+		return;
+
+	auto_free char *text = xmemdup(out->data + start, length);
+
+	out->size = start;
+	outbuf__put_escaped(out, text, length);
+}
+
+/* Without `steps`, the library prints it. */
+static void format_payload(const struct tracepoint *tracepoint, const struct print_step *steps, const void *raw,
+                           size_t size, const struct address_names *names, struct outbuf *out)
+{
+	struct tracepoints *owner = tracepoint->owner;
+	struct payload payload = { raw, MIN(size, PAYLOAD_MAX_SIZE), owner->swap };
+	const size_t start = out->size;
+	auto_free u8 *padded = NULL;
+
+	if (unlikely(size < tracepoint->fixed_size)) {
+		payload.size = tracepoint->fixed_size;
+		payload.bytes = padded = xcalloc(1, payload.size);
+		if (size)
+			memcpy(padded, raw, size);
+	}
+	if (!steps) {
+		pthread_mutex_lock(&libtraceevent_lock);
+		if (!fallback__print(&owner->fallback, tracepoint->event, tracepoint->guards, &payload, names, out))
+			steps = tracepoint->field_list;
+		pthread_mutex_unlock(&libtraceevent_lock);
+	}
+	printer__run(steps, &payload, names, out);
+	escape_from(out, start);
+	if (padded)
+		outbuf__puts(out, " [truncated]");
+}
+
+void tracepoint__format(const struct tracepoint *tracepoint, const void *raw, size_t size,
+                        kernel_function_fn *kernel_function, void *context, struct outbuf *out)
+{
+	const struct address_names names = { &tracepoint->owner->strings, kernel_function, context };
+
+	format_payload(tracepoint, tracepoint->steps, raw, size, &names, out);
+}
+
+void tracepoint__format_by_library(const struct tracepoint *tracepoint, const void *raw, size_t size,
+                                   kernel_function_fn *kernel_function, void *context, struct outbuf *out)
+{
+	const struct address_names names = { &tracepoint->owner->strings, kernel_function, context };
+
+	format_payload(tracepoint, NULL, raw, size, &names, out);
 }

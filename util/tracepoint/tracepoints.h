@@ -7,7 +7,10 @@
 /* The kernel function around `address` and its start, or NULL. For %pS and the like. */
 typedef const char *kernel_function_fn(void *context, u64 address, u64 *start);
 
-/* Parses a TRACING_DATA payload. libtraceevent's parser has global state, so calls are serialized inside. */
+/*
+ * Parses a TRACING_DATA payload. libtraceevent's parser has global state, so calls are serialized inside.
+ * It starts and reaps a short-lived child (see trial.h), so the caller may get a SIGCHLD.
+ */
 struct tracepoints *tracepoints__new(struct cursor tracing_data, struct error *err);
 void tracepoints__delete(struct tracepoints *tracepoints);
 
@@ -20,6 +23,16 @@ const char *tracepoint__name(const struct tracepoint *tracepoint);
 /* The names of its own fields, without the common ones, joined by commas. */
 void tracepoint__format_field_names(const struct tracepoint *tracepoint, struct outbuf *out);
 
-/* The payload as its print format says, with control characters escaped. Any thread may call it. */
+/*
+ * The payload as its print format says, with control characters escaped. Any thread may call it, and
+ * `kernel_function` may be NULL. Fields that a short payload lacks are zero, and " [truncated]" follows.
+ */
 void tracepoint__format(const struct tracepoint *tracepoint, const void *raw, size_t size,
                         kernel_function_fn *kernel_function, void *context, struct outbuf *out);
+
+/* Whether tracepoint__format() runs without a lock. Rare shapes of print format take turns at libtraceevent. */
+bool tracepoint__is_compiled(const struct tracepoint *tracepoint);
+
+/* The same text, but always from libtraceevent: the reference for the compiled formats. */
+void tracepoint__format_by_library(const struct tracepoint *tracepoint, const void *raw, size_t size,
+                                   kernel_function_fn *kernel_function, void *context, struct outbuf *out);
