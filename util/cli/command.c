@@ -33,7 +33,7 @@ int command__usage_error(const struct command *command, const char *format, ...)
 
 	text.size = 0;
 	format_synopsis(command, &text);
-	outbuf__printf(&text, " 'perf %s -h' lists the options.\n", command->name);
+	outbuf__printf(&text, " 'perf %s%s-h' lists the options.\n", command->name, *command->name ? " " : "");
 	fwrite(text.data, 1, text.size, stderr);
 	outbuf__free(&text);
 	return EXIT_USAGE;

@@ -3,6 +3,8 @@
 
 #include "util/base/base.h"
 
+#define DEFAULT_RECORDING "perf.data"
+
 #define PERF_MAGIC "PERFILE2"
 #define PERF_MAGIC_SWAPPED "2ELIFREP"
 #define PERF_MAGIC_V1 "PERFFILE"

@@ -33,6 +33,7 @@ void header__name_events(struct header *header)
 			continue;
 		attr__format_name(&evsel->attr, &name);
 		evsel->name = outbuf__string(&name);
+		evsel->has_made_up_name = true;
 	}
 }
 

@@ -144,6 +144,7 @@ void evsel__set_name(struct evsel *evsel, char *name)
 {
 	free(evsel->name);
 	evsel->name = name;
+	evsel->has_made_up_name = false;
 }
 
 static void format_members(const struct evlist *evlist, const struct evsel *leader, const char *separator,

@@ -26,6 +26,7 @@ struct evsel {
 		union attr_storage storage;
 	};
 	char *name;
+	bool has_made_up_name; /* from its attr, because the recording stores none */
 	u32 index;
 	u64_vec ids;
 

@@ -1,0 +1,37 @@
+#include "builtin.h"
+
+struct version_args {
+	bool build_options;
+};
+
+#define OPTION_STRUCT struct version_args
+static const struct option version_options[] = {
+	OPT_BOOL(0, "build-options", build_options, "list the libraries that this build uses"),
+	OPT_END,
+};
+
+/* Under upstream's names, which programs such as hotspot look for. The build requires all of them. */
+static const char *const features[] = {
+	"dwarf", "dwarf-unwind", "libdw-dwarf-unwind", "libelf", "libtraceevent", "lzma", "zlib", "zstd",
+};
+
+static int run_version(struct cli *cli, int argc, char **argv)
+{
+	struct version_args args = { 0 };
+	struct outbuf out = { 0 };
+
+	if (command__parse(&version_command, cli, &args, argc, argv) < 0)
+		return EXIT_USAGE;
+	outbuf__puts(&out, "perf version " PERF_VERSION "\n");
+	for (size_t i = 0; args.build_options && i < ARRAY_SIZE(features); i++)
+		outbuf__printf(&out, "%22s: [ on  ]\n", features[i]);
+	return command__print(&out);
+}
+
+const struct command version_command = {
+	.name = "version",
+	.summary = "Show the version and the build options",
+	.usage = "version [--build-options]",
+	.options = version_options,
+	.run = run_version,
+};

@@ -1,0 +1,17 @@
+/* The commands. Each is defined in builtin-NAME.c and listed in perf.c. */
+#pragma once
+
+#include "util/cli/command.h"
+
+extern const struct command config_command;
+extern const struct command evlist_command;
+extern const struct command help_command;
+extern const struct command script_command;
+extern const struct command version_command;
+
+/* Sorted by name; ends with NULL. */
+extern const struct command *const commands[];
+
+/* NULL, after printing a suggestion, when there is no such command. */
+const struct command *find_command(const char *name);
+void format_overview(struct outbuf *out);

@@ -1,0 +1,287 @@
+#include "util/machine/machine.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+/* Samples follow a thread's EXIT record while the kernel tears it down, so it is forgotten only later. */
+#define EXIT_GRACE_NS (2 * NSEC_PER_SEC)
+#define EXITED_THREADS_KEPT 1024
+
+static u64 next_serial(struct machine *machine)
+{
+	return ++machine->dsos->last_serial;
+}
+
+static struct process *new_process(void)
+{
+	struct process *process = xcalloc(1, sizeof(*process));
+
+	process->references = 1;
+	return process;
+}
+
+static void release_process(struct process *process)
+{
+	if (!process || --process->references)
+		return;
+	maps__release(&process->maps);
+	maps__release(&process->new_program_maps);
+	free(process);
+}
+
+void process__enter_new_program(struct process *process)
+{
+	maps__release(&process->maps);
+	process->maps = process->new_program_maps;
+	process->new_program_maps = (struct maps){ 0 };
+	process->leaving_old_program = false;
+}
+
+static struct thread *find_thread(const struct machine *machine, s32 tid)
+{
+	return hashmap__get(&machine->threads, (u32)tid, 0).pointer;
+}
+
+static void remove_thread(struct machine *machine, struct thread *thread)
+{
+	machine->recent_threads[(u32)thread->tid % ARRAY_SIZE(machine->recent_threads)] = NULL;
+	hashmap__remove(&machine->threads, (u32)thread->tid, 0);
+	release_process(thread->process);
+	free(thread);
+}
+
+static void join_process(struct machine *machine, struct thread *thread, s32 pid)
+{
+	thread->pid = pid;
+	if (pid == thread->tid || pid == -1) {
+		thread->process = thread->process ? thread->process : new_process();
+		return;
+	}
+	release_process(thread->process);
+	thread->process = machine__find_or_add_thread(machine, pid, pid)->process;
+	thread->process->references++;
+}
+
+static struct thread *add_thread(struct machine *machine, s32 pid, s32 tid)
+{
+	struct thread *thread = xcalloc(1, sizeof(*thread));
+	char placeholder[16];
+
+	snprintf(placeholder, sizeof(placeholder), ":%d", tid);
+	thread->tid = tid;
+	thread->comm = interner__string(&machine->comms, tid ? placeholder : "swapper");
+	thread->comm_known = !tid;
+	thread->process = new_process();
+	thread->pid = pid;
+	hashmap__slot(&machine->threads, (u32)tid, 0)->pointer = thread;
+	join_process(machine, thread, pid);
+	return thread;
+}
+
+struct thread *machine__find_or_add_thread(struct machine *machine, s32 pid, s32 tid)
+{
+	struct thread *thread = find_thread(machine, tid);
+
+	if (!thread)
+		thread = add_thread(machine, pid, tid);
+	else if (thread->pid == -1 && pid != -1)
+		join_process(machine, thread, pid);
+	machine->recent_threads[(u32)tid % ARRAY_SIZE(machine->recent_threads)] = thread;
+	return thread;
+}
+
+static void apply_comm(struct machine *machine, const struct comm_record *record)
+{
+	struct thread *thread = machine__thread(machine, (s32)record->pid, (s32)record->tid);
+
+	thread->comm = interner__string(&machine->comms, record->comm);
+	thread->comm_known = true;
+	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+		/* A thread that execs takes over the leader's id, after the leader's EXIT. */
+		thread->exited = false;
+		maps__release(&thread->process->new_program_maps);
+		thread->process->leaving_old_program = true;
+	}
+}
+
+static void apply_fork(struct machine *machine, const struct task_record *record)
+{
+	struct thread *parent = find_thread(machine, (s32)record->ptid),
+		      *earlier = find_thread(machine, (s32)record->tid);
+
+	if (record->tid == record->ptid)
+		return;
+
+	/* Ids are reused, and an EXIT record can be lost. */
+	if (parent && parent->pid != (s32)record->ppid && parent->pid != -1)
+		remove_thread(machine, parent);
+	if (earlier)
+		remove_thread(machine, earlier);
+	parent = machine__thread(machine, (s32)record->ppid, (s32)record->ptid);
+
+	struct thread *child = machine__thread(machine, (s32)record->pid, (s32)record->tid);
+	const struct process *inherited = parent->process;
+
+	if (parent->comm_known) {
+		child->comm = parent->comm;
+		child->comm_known = true;
+	}
+
+	/* FORK_EXEC marks a record synthesized for a running process, whose own maps follow. */
+	if (child->pid == child->tid && child->process != inherited &&
+	    !(record->header.misc & PERF_RECORD_MISC_FORK_EXEC)) {
+		maps__release(&child->process->maps);
+		child->process->maps =
+			maps__share(inherited->leaving_old_program ? &inherited->new_program_maps : &inherited->maps);
+	}
+}
+
+static void forget_long_exited(struct machine *machine, u64 now)
+{
+	while (machine->exited.count - machine->first_exited > EXITED_THREADS_KEPT) {
+		const struct exited_thread oldest = machine->exited.items[machine->first_exited];
+		struct thread *thread = find_thread(machine, oldest.tid);
+
+		if (oldest.time && now - oldest.time < EXIT_GRACE_NS)
+			break;
+		machine->first_exited++;
+		if (!thread || !thread->exited)
+			continue;
+
+		/* New threads find their process through its leader, even one that has exited. */
+		if (thread->pid == thread->tid && thread->process->references > 1)
+			vec_push(&machine->exited, (struct exited_thread){ oldest.tid, MAX(now, UINT64_C(1)) });
+		else
+			remove_thread(machine, thread);
+		if (!now)
+			break;
+	}
+	if (machine->first_exited > machine->exited.count / 2) {
+		machine->exited.count -= machine->first_exited;
+		memmove(machine->exited.items, machine->exited.items + machine->first_exited,
+		        machine->exited.count * sizeof(*machine->exited.items));
+		machine->first_exited = 0;
+	}
+}
+
+static void apply_exit(struct machine *machine, const struct task_record *record, u64 time)
+{
+	struct thread *thread = find_thread(machine, (s32)record->tid);
+
+	if (!thread || thread->exited)
+		return;
+	thread->exited = true;
+	vec_push(&machine->exited, (struct exited_thread){ thread->tid, time });
+	forget_long_exited(machine, time);
+}
+
+static void apply_mapping(struct machine *machine, const struct record *record, u64 time)
+{
+	struct dso_identity identity;
+	struct mapping mapping;
+
+	record__read_mapping(record, &mapping);
+	if (mapping.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    !identities__of_mapping(&machine->identities, &mapping, time, &identity))
+		return;
+
+	struct map map = {
+		.start = mapping.start,
+		.end = mapping.start + MIN(mapping.length, UINT64_MAX - mapping.start),
+		.pgoff = mapping.pgoff,
+		.dso = machine->identify_mapping
+		               ? machine->identify_mapping(machine->context, &mapping, time, &identity)
+		               : dsos__get(machine->dsos, &identity),
+	};
+
+	if (identity.kind == DSO_KERNEL || identity.kind == DSO_JIT || identity.kind == DSO_MEMORY)
+		map.pgoff = map.start;
+	else if (identity.kind != DSO_FILE)
+		map.pgoff = 0;
+	if (identity.kind == DSO_KERNEL) {
+		/* kptr_restrict hid the range. */
+		map.end = map.end ? map.end : UINT64_MAX;
+		machine->kernel = map.dso;
+	}
+	if (dso__is_kernel(map.dso)) {
+		maps__insert(&machine->kernel_maps, &map, next_serial(machine));
+		return;
+	}
+
+	struct process *process = machine__thread(machine, (s32)mapping.pid, (s32)mapping.tid)->process;
+
+	maps__insert(&process->maps, &map, next_serial(machine));
+	if (process->leaving_old_program)
+		maps__insert(&process->new_program_maps, &map, next_serial(machine));
+}
+
+static void apply_ksymbol(struct machine *machine, const struct ksymbol_record *record)
+{
+	const struct dso_identity identity = { .kind = DSO_KSYMBOL, .path = record->name, .size = record->length };
+	const struct map map = {
+		.start = record->start,
+		.end = record->start + record->length,
+		.dso = record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER ? NULL
+		                                                            : dsos__get(machine->dsos, &identity),
+	};
+
+	maps__insert(&machine->kernel_maps, &map, next_serial(machine));
+}
+
+static void apply_cgroup(struct machine *machine, const struct cgroup_record *record)
+{
+	const char *path = interner__string(&machine->comms, record->path);
+
+	hashmap__slot(&machine->cgroup_paths, record->id, 0)->pointer = (void *)path;
+}
+
+void machine__apply(struct machine *machine, const struct record *record, u64 time)
+{
+	const void *body = record;
+
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		apply_mapping(machine, record, time);
+		break;
+	case PERF_RECORD_COMM:
+		apply_comm(machine, body);
+		break;
+	case PERF_RECORD_FORK:
+		apply_fork(machine, body);
+		break;
+	case PERF_RECORD_EXIT:
+		apply_exit(machine, body, time);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		apply_ksymbol(machine, body);
+		break;
+	case PERF_RECORD_CGROUP:
+		apply_cgroup(machine, body);
+		break;
+	default:
+		break;
+	}
+}
+
+void machine__init(struct machine *machine, struct dsos *dsos, const struct header *header)
+{
+	*machine = (struct machine){ .dsos = dsos };
+	identities__init(&machine->identities, header);
+}
+
+void machine__free(struct machine *machine)
+{
+	hashmap_for_each(entry, &machine->threads) {
+		struct thread *thread = entry->value.pointer;
+
+		release_process(thread->process);
+		free(thread);
+	}
+	hashmap__free(&machine->threads);
+	hashmap__free(&machine->cgroup_paths);
+	interner__free(&machine->comms);
+	maps__release(&machine->kernel_maps);
+	identities__free(&machine->identities);
+	vec_free(&machine->exited);
+}

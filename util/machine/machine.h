@@ -1,0 +1,78 @@
+/* The recorded machine at the time of the last record: its threads, their names and their address spaces. */
+#pragma once
+
+#include "util/data/header.h"
+#include "util/machine/identities.h"
+#include "util/machine/maps.h"
+
+struct process {
+	u32 references;
+	struct maps maps;
+
+	/* The kernel samples an exec on its way out of the old program, so the old maps stay until user code runs. */
+	bool leaving_old_program;
+	struct maps new_program_maps;
+};
+
+/* A thread as it was at one moment. Workers get these, and never see the machine. */
+struct task_view {
+	s32 pid, tid;
+	const char *comm; /* interned: equal names have equal addresses */
+	struct maps maps, kernel_maps;
+	u64 serial; /* equal serials have equal contents */
+};
+
+struct thread {
+	s32 pid, tid;
+	const char *comm;
+	bool comm_known, exited;
+	struct process *process;
+
+	/* The session's latest view of it, and the batch that holds that view. */
+	struct task_view *view;
+	u64 view_batch;
+};
+
+struct exited_thread {
+	s32 tid;
+	u64 time;
+};
+
+struct machine {
+	struct dsos *dsos;
+	struct identities identities;
+	struct hashmap threads;
+	struct thread *recent_threads[64];
+	struct interner comms;
+	struct maps kernel_maps;
+	struct dso *kernel;
+	struct hashmap cgroup_paths;
+
+	VEC(struct exited_thread) exited;
+	size_t first_exited;
+
+	/* Optional: lets the recorder complete what a mapping says about its file, and see the DSO that it got. */
+	struct dso *(*identify_mapping)(void *context, const struct mapping *mapping, u64 time,
+	                                struct dso_identity *identity);
+	void *context;
+};
+
+void machine__init(struct machine *machine, struct dsos *dsos, const struct header *header);
+void machine__free(struct machine *machine);
+
+/* Applies a well-formed record. Types that say nothing about the machine are ignored. */
+void machine__apply(struct machine *machine, const struct record *record, u64 time);
+
+struct thread *machine__find_or_add_thread(struct machine *machine, s32 pid, s32 tid);
+
+static inline struct thread *machine__thread(struct machine *machine, s32 pid, s32 tid)
+{
+	struct thread *thread = machine->recent_threads[(u32)tid % ARRAY_SIZE(machine->recent_threads)];
+
+	return likely(thread && thread->tid == tid && thread->pid == pid)
+	               ? thread
+	               : machine__find_or_add_thread(machine, pid, tid);
+}
+
+/* Call it for a sample in user mode while process->leaving_old_program is set. */
+void process__enter_new_program(struct process *process);

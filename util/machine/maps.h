@@ -1,0 +1,60 @@
+/*
+ * An address space as a persistent tree. A snapshot costs one reference, and a change copies only the path to what
+ * it touches, so a fork is free and a JIT's thousands of mmaps stay O(log n) each. One thread changes maps and
+ * counts references; any thread may search a snapshot.
+ */
+#pragma once
+
+#include "util/symbol/dso.h"
+
+struct map {
+	u64 start, end;
+	u64 pgoff; /* the DSO offset of `start` */
+	struct dso *dso;
+};
+
+static inline u64 map__offset(const struct map *map, u64 address)
+{
+	return address - map->start + map->pgoff;
+}
+
+struct maps {
+	struct map_node *root;
+	u64 version; /* equal versions have equal contents */
+};
+
+struct maps maps__share(const struct maps *maps);
+void maps__release(struct maps *maps);
+
+/* Replaces whatever lies in the map's range. A map without a DSO only clears its range. */
+void maps__insert(struct maps *maps, const struct map *map, u64 version);
+
+const struct map *maps__find(const struct maps *maps, u64 address);
+
+/* The first map that ends after `address`, or NULL. */
+const struct map *maps__next(const struct maps *maps, u64 address);
+
+/* Remembers recent look-ups, so that most need no walk of the tree. A zeroed one is empty. */
+struct map_cache {
+	struct map_cache_entry {
+		u64 version;
+		struct map map;
+	} entries[256];
+};
+
+/* The result is a copy, valid until the next call. */
+static inline const struct map *map_cache__find(struct map_cache *cache, const struct maps *maps, u64 address)
+{
+	struct map_cache_entry *entry =
+		&cache->entries[((address >> 18) + maps->version * 37) % ARRAY_SIZE(cache->entries)];
+
+	if (likely(entry->version == maps->version && address - entry->map.start < entry->map.end - entry->map.start))
+		return &entry->map;
+
+	const struct map *map = maps__find(maps, address);
+
+	if (!map)
+		return NULL;
+	*entry = (struct map_cache_entry){ maps->version, *map };
+	return &entry->map;
+}

@@ -1,0 +1,91 @@
+/*
+ * Turns what a sample holds about its stack into a list of addresses.
+ *
+ * In a stored chain, the entry after a context marker is the exact address where that context was interrupted, and
+ * the others are return addresses. A chain that ends in a marker was cut.
+ */
+#include "util/resolve/resolver.h"
+
+static u8 cpumode_of_marker(u64 marker)
+{
+	switch (marker) {
+	case (u64)PERF_CONTEXT_KERNEL:
+		return PERF_RECORD_MISC_KERNEL;
+	case (u64)PERF_CONTEXT_USER:
+		return PERF_RECORD_MISC_USER;
+	case (u64)PERF_CONTEXT_HV:
+		return PERF_RECORD_MISC_HYPERVISOR;
+	case (u64)PERF_CONTEXT_GUEST_KERNEL:
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	case (u64)PERF_CONTEXT_GUEST_USER:
+		return PERF_RECORD_MISC_GUEST_USER;
+	default:
+		return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+	}
+}
+
+static void append_stored(struct resolver *resolver, const unaligned_u64 *ips, size_t length, u8 cpumode)
+{
+	vec_reserve(&resolver->chain, resolver->chain.count + length + 1);
+
+	struct chain_entry *next = resolver->chain.items + resolver->chain.count;
+	bool is_return = false;
+
+	for (size_t i = 0; i < length; i++) {
+		const u64 ip = ips[i];
+
+		if (unlikely(is_context_marker(ip))) {
+			cpumode = cpumode_of_marker(ip);
+			is_return = false;
+
+			/* A deferred part that never came, or garbage. */
+			if (cpumode == PERF_RECORD_MISC_CPUMODE_UNKNOWN && ip != (u64)PERF_CONTEXT_GUEST)
+				break;
+			continue;
+		}
+		*next++ = (struct chain_entry){ .ip = ip, .cpumode = cpumode, .is_return = is_return };
+		is_return = true;
+	}
+	resolver->chain.count = (size_t)(next - resolver->chain.items);
+}
+
+/* The length of the part of the stored chain that comes before user code. */
+static size_t kernel_part(const struct sample *sample)
+{
+	size_t length = 0;
+
+	while (length < sample->chain_length && sample->chain[length] != (u64)PERF_CONTEXT_USER)
+		length++;
+	return length;
+}
+
+/* In call-stack mode the last branch record holds the calls that have not returned yet. */
+static void append_branch_calls(struct resolver *resolver, const struct sample *sample)
+{
+	vec_push(&resolver->chain,
+	         (struct chain_entry){ .ip = sample->branches[0].to, .cpumode = PERF_RECORD_MISC_USER });
+	for (u32 i = 0; i < sample->branch_count; i++)
+		vec_push(&resolver->chain,
+		         (struct chain_entry){ .ip = sample->branches[i].from, .cpumode = PERF_RECORD_MISC_USER });
+}
+
+struct call_chain resolver__chain(struct resolver *resolver, UNUSED const struct task_view *task,
+                                  const struct evsel *evsel, const struct sample *sample)
+{
+	const size_t limit = resolver->options.max_stack ? (size_t)resolver->options.max_stack : UINT32_MAX;
+	struct call_chain chain = { .state = STACK_UNCHECKED };
+
+	resolver->chain.count = 0;
+	if (sample->branch_count && (evsel->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)) {
+		append_stored(resolver, sample->chain, kernel_part(sample), sample->cpumode);
+		append_branch_calls(resolver, sample);
+	} else {
+		append_stored(resolver, sample->chain, sample->chain_length, sample->cpumode);
+		if ((evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) && sample->chain_length)
+			chain.state = sample->chain[sample->chain_length - 1] == (u64)PERF_CONTEXT_USER ? STACK_CUT
+			                                                                                : STACK_WHOLE;
+	}
+	chain.entries = resolver->chain.items;
+	chain.length = (u32)MIN(resolver->chain.count, limit);
+	return chain;
+}

@@ -1,0 +1,65 @@
+#include "util/resolve/resolver.h"
+
+struct resolver *resolver__new(const struct resolver_options *options, const struct header *header)
+{
+	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
+
+	resolver->options = *options;
+	resolver->header = header;
+	return resolver;
+}
+
+void resolver__delete(struct resolver *resolver)
+{
+	if (!resolver)
+		return;
+	hashmap__free(&resolver->frames);
+	arena__free(&resolver->arena);
+	vec_free(&resolver->chain);
+	outbuf__free(&resolver->scratch);
+	free(resolver);
+}
+
+struct frame *resolver__new_frame(struct resolver *resolver, struct dso *dso, u64 offset, struct chain_entry entry)
+{
+	struct frame *frame = arena__alloc(&resolver->arena, sizeof(*frame));
+	u64 address;
+
+	*frame = (struct frame){ .dso = dso, .offset = offset, .cpumode = entry.cpumode, .is_return = entry.is_return };
+	if (dso) {
+		const struct symtab *symtab = dso__symbols(dso);
+
+		if (dso__address_of(dso, offset - entry.is_return, &address))
+			frame->symbol = symtab__find(symtab, address);
+		if (frame->symbol)
+			frame->symbol_offset = (u32)(address + entry.is_return - frame->symbol->start);
+	}
+	hashmap__slot(&resolver->frames, offset, frame_key(dso, entry))->pointer = frame;
+	return frame;
+}
+
+struct frame *resolver__any_frame(struct resolver *resolver, const struct task_view *task, u64 address, u64 time)
+{
+	struct chain_entry entry = { .ip = address, .cpumode = PERF_RECORD_MISC_USER };
+
+	if (!map_cache__find(&resolver->maps, &task->maps, address) && address &&
+	    ((s64)address < 0 || map_cache__find(&resolver->maps, &task->kernel_maps, address)))
+		entry.cpumode = PERF_RECORD_MISC_KERNEL;
+	return resolver__frame(resolver, task, entry, time);
+}
+
+char cpumode_level(u8 cpumode)
+{
+	switch (cpumode) {
+	case PERF_RECORD_MISC_KERNEL:
+		return 'k';
+	case PERF_RECORD_MISC_USER:
+		return '.';
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+		return 'g';
+	case PERF_RECORD_MISC_GUEST_USER:
+		return 'u';
+	default:
+		return 'H';
+	}
+}

@@ -1,0 +1,116 @@
+/*
+ * From addresses to frames. Each worker has its own resolver, which looks every distinct address of a DSO up once
+ * and from then on answers from its own tables, without locks.
+ */
+#pragma once
+
+#include "util/event/sample.h"
+#include "util/machine/machine.h"
+#include "util/unwind/unwinder.h"
+
+/* One function at an address: there are several when code was inlined. */
+struct source_frame {
+	const struct symbol *function; /* with SYMBOL_INLINED, unless it is the frame's own symbol, which may be NULL */
+	const char *file;              /* NULL when unknown */
+	u32 line;
+};
+
+struct frame {
+	struct dso *dso; /* NULL when nothing is mapped there */
+	const struct symbol *symbol;
+	u64 offset; /* in the DSO; the address itself without one */
+	u32 symbol_offset;
+	u8 cpumode;
+	bool is_return; /* a caller's address, whose names are those of the call just before it */
+
+	u16 source_count; /* zero until resolver__source() */
+	const struct source_frame *source;
+
+	/* For the consumer, to remember what it made of this frame. Zero at first. */
+	union {
+		u32 ids[2];
+		const void *pointer;
+	} memo;
+};
+
+struct chain_entry {
+	u64 ip;
+	u8 cpumode;
+	bool is_return;
+};
+
+enum stack_state {
+	STACK_UNCHECKED, /* a frame-pointer chain, which does not say whether it is whole */
+	STACK_WHOLE,
+	STACK_CUT,
+};
+
+/* Leaf first. Valid until the resolver's next chain. */
+struct call_chain {
+	const struct chain_entry *entries;
+	u32 length;
+	enum stack_state state;
+};
+
+struct resolver_options {
+	int max_stack;     /* zero for no limit */
+	bool source_lines; /* source frames carry files and lines, not only functions */
+};
+
+struct resolver {
+	struct resolver_options options;
+	const struct header *header;
+	struct map_cache maps;
+	struct hashmap frames;
+	struct arena arena;
+	VEC(struct chain_entry) chain;
+	struct outbuf scratch; /* for the consumer */
+};
+
+struct resolver *resolver__new(const struct resolver_options *options, const struct header *header);
+void resolver__delete(struct resolver *resolver);
+
+struct frame *resolver__new_frame(struct resolver *resolver, struct dso *dso, u64 offset, struct chain_entry entry);
+
+static inline u64 frame_key(const struct dso *dso, struct chain_entry entry)
+{
+	return (u64)(uintptr_t)dso << 1 | (u64)entry.cpumode << 1 | entry.is_return;
+}
+
+/* The frame lives as long as the resolver. `time` matters for generated code, whose memory is reused. */
+static inline struct frame *resolver__frame(struct resolver *resolver, const struct task_view *task,
+                                            struct chain_entry entry, UNUSED u64 time)
+{
+	const struct map *map = NULL;
+
+	if (entry.cpumode == PERF_RECORD_MISC_USER)
+		map = map_cache__find(&resolver->maps, &task->maps, entry.ip);
+	else if (entry.cpumode == PERF_RECORD_MISC_KERNEL)
+		map = map_cache__find(&resolver->maps, &task->kernel_maps, entry.ip);
+
+	struct dso *dso = map ? map->dso : NULL;
+	const u64 offset = map ? map__offset(map, entry.ip) : entry.ip;
+	struct frame *frame = hashmap__get(&resolver->frames, offset, frame_key(dso, entry)).pointer;
+
+	return likely(frame) ? frame : resolver__new_frame(resolver, dso, offset, entry);
+}
+
+/* The frame of the sampled instruction. */
+static inline struct frame *resolver__sample_frame(struct resolver *resolver, const struct task_view *task,
+                                                   const struct sample *sample)
+{
+	return resolver__frame(resolver, task, (struct chain_entry){ .ip = sample->ip, .cpumode = sample->cpumode },
+	                       sample->time);
+}
+
+/* For a branch's ends or a data address, which come without a mode. */
+struct frame *resolver__any_frame(struct resolver *resolver, const struct task_view *task, u64 address, u64 time);
+
+/* Fills frame->source, innermost function first. The last one is always the frame's own symbol. */
+void resolver__source(struct resolver *resolver, struct frame *frame);
+
+struct call_chain resolver__chain(struct resolver *resolver, const struct task_view *task, const struct evsel *evsel,
+                                  const struct sample *sample);
+
+/* 'k' for the kernel, '.' for user code, 'g' and 'u' for a guest's, 'H' for the hypervisor. */
+char cpumode_level(u8 cpumode);

@@ -1,0 +1,81 @@
+/* The raw views of a recording: -D and --stats. */
+#include "util/event/record-text.h"
+#include "util/script/script.h"
+
+static void put_raw(const struct worker *worker, const struct event *event, const struct sample *sample)
+{
+	const struct record *record = event->record;
+	struct outbuf *out = worker->out;
+
+	outbuf__printf(out, "\n%#" PRIx64 "@", event->offset);
+	outbuf__put_name(out, worker->session->name);
+	outbuf__printf(out, " [%#x]: event: %u\n.\n. ... raw event: size %u bytes\n", record->size, record->type,
+	               record->size);
+	format_hex_dump(record, record->size, out);
+	outbuf__putc(out, '\n');
+	if (sample->cpu >= 0)
+		outbuf__printf(out, "%d ", sample->cpu);
+	outbuf__printf(out, "%" PRIu64 " %#" PRIx64 " [%#x]: ", sample->time, event->offset, record->size);
+}
+
+static void dump_sample(UNUSED void *context, struct worker *worker, const struct event *event,
+                        const struct sample *sample)
+{
+	const struct frame *frame = resolver__sample_frame(worker->resolver, event->task, sample);
+	struct outbuf *out = worker->out;
+
+	put_raw(worker, event, sample);
+	sample__format(sample, event->evsel, out);
+	outbuf__puts(out, " ... thread: ");
+	outbuf__put_name(out, event->task->comm);
+	outbuf__printf(out, ":%d\n ...... dso: ", event->task->tid);
+	outbuf__put_name(out, frame->dso ? frame->dso->identity.path : "<not found>");
+	outbuf__putc(out, '\n');
+}
+
+static void dump_record(UNUSED void *context, struct worker *worker, const struct event *event,
+                        const struct sample *sample)
+{
+	put_raw(worker, event, sample);
+	record__format(event->record, worker->out);
+}
+
+int dump__run(struct session *session, struct error *err)
+{
+	const struct consumer consumer = { .sample = dump_sample, .record = dump_record, .verbatim = true };
+
+	return session__run(session, &consumer, err);
+}
+
+static void put_count(const char *name, u64 count, u64 total, struct outbuf *out)
+{
+	if (!count)
+		return;
+	outbuf__printf(out, "%20s events: %10" PRIu64, name, count);
+	if (total)
+		outbuf__printf(out, "  (%4.1f%%)", 100.0 * (double)count / (double)total);
+	outbuf__putc(out, '\n');
+}
+
+void stats__format(const struct session *session, struct outbuf *out)
+{
+	const struct session_stats *stats = &session->stats;
+	u64 total = stats->unknown_records;
+
+	for (u32 type = 0; type < RECORD_TYPE_COUNT; type++)
+		total += stats->records[type];
+	outbuf__printf(out, "\nAggregated stats:\n%20s events: %10" PRIu64 "\n", "TOTAL", total);
+	for (u32 type = 0; type < RECORD_TYPE_COUNT; type++)
+		put_count(record_type_name(type), stats->records[type], total, out);
+	put_count("UNKNOWN", stats->unknown_records, total, out);
+	evlist_for_each(evsel, &session->header->evlist) {
+		const struct event_counts *counts = &stats->events.items[evsel->index];
+
+		if (!counts->samples && !counts->lost_samples)
+			continue;
+		outbuf__put_name(out, evsel->name);
+		outbuf__puts(out, " stats:\n");
+		put_count("SAMPLE", counts->samples, 0, out);
+		put_count("LOST_SAMPLES", counts->lost_samples, 0, out);
+	}
+}

@@ -1,0 +1,107 @@
+#include "util/script/frame-text.h"
+
+#include "util/base/text.h"
+
+void put_symbol(const struct symbol *symbol, const struct frame *frame, u32 fields, struct outbuf *out)
+{
+	outbuf__put_name(out, symbol ? symbol__name(symbol) : "[unknown]");
+	if (symbol && (fields & FIELD_SYMOFF)) {
+		outbuf__puts(out, "+0x");
+		outbuf__put_hex(out, frame->symbol_offset, 0, '0');
+	}
+}
+
+void put_dso(const struct frame *frame, u32 fields, struct outbuf *out)
+{
+	outbuf__puts(out, " (");
+	outbuf__put_name(out, frame->dso ? frame->dso->identity.path : "[unknown]");
+	if (frame->dso && (fields & FIELD_DSOFF) && frame->dso->identity.kind != DSO_KERNEL) {
+		outbuf__puts(out, "+0x");
+		outbuf__put_hex(out, frame->offset, 0, '0');
+	}
+	outbuf__putc(out, ')');
+}
+
+static void put_source_line(const struct frame *frame, const struct source_frame *source, struct outbuf *out)
+{
+	if (!frame->dso)
+		return;
+	outbuf__puts(out, "\n  ");
+	if (source->file) {
+		outbuf__put_name(out, path_basename(source->file));
+		outbuf__putc(out, ':');
+		outbuf__put_unsigned(out, source->line, 0, ' ');
+	} else {
+		outbuf__put_name(out, frame->dso->name);
+		outbuf__printf(out, "[%" PRIx64 "]", frame->offset);
+	}
+}
+
+static void put_line(const struct frame *frame, const struct source_frame *source, u32 style, struct outbuf *out)
+{
+	const bool inlined = source->function && (source->function->flags & SYMBOL_INLINED);
+
+	outbuf__putc(out, style & STYLE_CHAIN ? '\t' : ' ');
+	outbuf__fill(out, ' ', 16);
+	if (style & FIELD_SYM) {
+		outbuf__putc(out, ' ');
+		put_symbol(source->function, frame, style, out);
+	}
+	if ((style & FIELD_DSO) && !inlined)
+		put_dso(frame, style, out);
+	if (style & FIELD_SRCLINE)
+		put_source_line(frame, source, out);
+	if (inlined)
+		outbuf__puts(out, " (inlined)");
+	if (style & STYLE_CHAIN)
+		outbuf__putc(out, '\n');
+}
+
+static struct frame_text *format(struct resolver *resolver, struct frame *frame, u32 style)
+{
+	struct outbuf *out = &resolver->scratch;
+	struct source_frame own = { .function = frame->symbol };
+
+	out->size = 0;
+	if (style & (STYLE_INLINES | FIELD_SRCLINE)) {
+		resolver__source(resolver, frame);
+		own.file = frame->source[0].file;
+		own.line = frame->source[0].line;
+	}
+	if (style & STYLE_INLINES) {
+		for (u32 i = 0; i < frame->source_count; i++)
+			put_line(frame, &frame->source[i], style, out);
+	} else {
+		put_line(frame, &own, style, out);
+	}
+
+	struct frame_text *text = arena__alloc(&resolver->arena, sizeof(*text) + out->size);
+
+	*text = (struct frame_text){ .other_style = (void *)frame->memo.pointer,
+		                     .style = style,
+		                     .length = (u32)out->size };
+	memcpy(text->text, out->data, out->size);
+	frame->memo.pointer = text;
+	return text;
+}
+
+struct frame_text *frame_text__find(struct resolver *resolver, struct frame *frame, u64 ip, u32 style)
+{
+	struct frame_text *text = (void *)frame->memo.pointer;
+
+	while (text && text->style != style)
+		text = text->other_style;
+	if (text && text->ip == ip)
+		return text;
+	if (!text)
+		text = format(resolver, frame, style);
+
+	/* Names have their tabs escaped, so each tab starts a line, and an address follows it. */
+	char *const end = text->text + text->length;
+
+	for (char *line = text->text; line;
+	     line = style & STYLE_INLINES ? memchr(line, '\t', (size_t)(end - line)) : NULL)
+		format_hex16(++line, ip, ' ');
+	text->ip = ip;
+	return text;
+}

@@ -1,0 +1,92 @@
+#include "util/session/analysis.h"
+
+#include <sys/stat.h>
+
+#include "util/base/file.h"
+#include "util/base/text.h"
+
+/* Not a plain flag, which would accept --itrace and then ignore it. */
+static int skip_itrace(void *target, UNUSED const char *value, UNUSED struct error *err)
+{
+	((struct analysis *)target)->session.no_itrace = true;
+	return 0;
+}
+
+#define OPTION_STRUCT struct analysis
+const struct option analysis_option_table[] = {
+	OPT_BOOL('f', "force", session.force, "read files that belong to other users"),
+	OPT_INT(0, "jobs", session.jobs, 1, "n", "the number of threads"),
+	OPT_INT(0, "max-stack", session.resolver.max_stack, 1, "n", "use only this many frames of each stack"),
+	OPT_CALLBACK(0, "no-itrace", NONE, skip_itrace, NULL, "do not mention AUX area traces, which are not decoded"),
+	OPT_STRING(0, "symfs", dsos.options.symfs, "directory", "look for binaries under this directory"),
+	OPT_STRING('k', "vmlinux", dsos.options.vmlinux, "file", "the recorded kernel's image"),
+	OPT_BOOL(0, "ignore-vmlinux", dsos.options.ignore_vmlinux, "do not search for a vmlinux"),
+	OPT_STRING(0, "kallsyms", dsos.options.kallsyms, "file", "the recorded kernel's /proc/kallsyms"),
+	OPT_BOOL(0, "no-demangle", dsos.options.no_demangle, "show names as the linker spells them"),
+	OPT_VERBOSE,
+	OPT_END,
+};
+
+static int check_files(const struct symbol_options *options, struct error *err)
+{
+	auto_close const int kallsyms = options->kallsyms ? open_regular(options->kallsyms) : -1;
+	struct stat status;
+
+	if (options->kallsyms && kallsyms < 0)
+		return error__errno(err, "cannot read --kallsyms %s", options->kallsyms);
+	if (options->symfs && (stat(options->symfs, &status) || !S_ISDIR(status.st_mode)))
+		return error__set(err, "--symfs %s is not a directory.", options->symfs);
+	if (options->vmlinux) {
+		struct elf_file *vmlinux = elf_file__open(options->vmlinux);
+
+		if (!vmlinux)
+			return error__set(err, "-k %s is not a readable ELF file. Name the uncompressed vmlinux.",
+			                  options->vmlinux);
+		elf_file__close(vmlinux);
+	}
+	return 0;
+}
+
+int analysis__prepare(struct analysis *analysis, const struct cli *cli, struct error *err)
+{
+	struct symbol_options *options = &analysis->dsos.options;
+	const char *queue_size = config__get(&cli->config, "report.queue-size");
+
+	if (queue_size && !parse_size(queue_size, &analysis->session.queue_size))
+		return error__set(err, "config variable report.queue-size must be a size such as 100M, not '%s'.",
+		                  queue_size);
+	if (check_files(options, err))
+		return -1;
+	if (options->symfs) {
+		options->symfs = analysis->symfs = xstrdup(options->symfs);
+		for (size_t length = strlen(analysis->symfs); length && analysis->symfs[length - 1] == '/';)
+			analysis->symfs[--length] = '\0';
+	}
+	options->buildid_dir = cli->buildid_dir;
+	options->force = analysis->session.force;
+	return 0;
+}
+
+struct session *analysis__open(struct analysis *analysis, const char *path, struct error *err)
+{
+	return session__open(path, &analysis->session, &analysis->dsos, err);
+}
+
+void analysis__warn_about_changed_files(const struct analysis *analysis)
+{
+	vec_for_each(dso, &analysis->dsos.all) {
+		struct outbuf advice = { 0 };
+
+		if ((*dso)->problem != DSO_CHANGED)
+			continue;
+		dso__explain_problem(*dso, &advice);
+		pr_warning("%s: %s", (*dso)->identity.path, outbuf__string(&advice));
+		outbuf__free(&advice);
+	}
+}
+
+void analysis__free(struct analysis *analysis)
+{
+	dsos__free(&analysis->dsos);
+	free(analysis->symfs);
+}

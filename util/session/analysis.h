@@ -1,0 +1,22 @@
+/* The options and set-up that every command that reads samples and names them shares. */
+#pragma once
+
+#include "util/cli/command.h"
+#include "util/session/session.h"
+
+struct analysis {
+	struct session_options session;
+	struct dsos dsos;
+	char *symfs;
+};
+
+/* -f, --jobs, --symfs, -k and the like. */
+extern const struct option analysis_option_table[];
+
+/* Checks the options and completes them from the config. Call it once, before any session__open(). */
+int analysis__prepare(struct analysis *analysis, const struct cli *cli, struct error *err);
+struct session *analysis__open(struct analysis *analysis, const char *path, struct error *err);
+
+/* Warns about each binary that was needed but had changed since it was recorded. */
+void analysis__warn_about_changed_files(const struct analysis *analysis);
+void analysis__free(struct analysis *analysis);

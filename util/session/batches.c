@@ -1,0 +1,142 @@
+/* The parallel stage: batches go to the workers, and come back in order. */
+#include "util/session/pipeline.h"
+
+/* Samples are far apart in a file with stack dumps, so the hardware does not fetch them ahead by itself. */
+#define PREFETCH_DISTANCE 4
+
+void worker__consume(struct worker *worker, const struct event *event)
+{
+	const struct consumer *consumer = &worker->session->pipeline->consumer;
+	struct sample sample;
+
+	if (unlikely(event->record->type != PERF_RECORD_SAMPLE)) {
+		const struct evsel *layout =
+			event->evsel ? event->evsel : evlist__at(&worker->session->header->evlist, 0);
+
+		sample__parse_trailer(&sample, layout, event->record);
+		consumer->record(consumer->context, worker, event, &sample);
+	} else if (likely(sample__parse(&sample, event->layout, event->record))) {
+		if (event->count)
+			sample.period = event->count;
+		consumer->sample(consumer->context, worker, event, &sample);
+	} else {
+		worker->malformed++;
+	}
+}
+
+static void run_batch(void *context, void *job, int index)
+{
+	const struct session *session = context;
+	struct worker *worker = &session->pipeline->workers[index];
+	struct batch *batch = job;
+
+	/* An ordered consumer has seen the events already. */
+	if (session->pipeline->consumer.ordered)
+		return;
+	worker->out = &batch->text;
+	for (u32 i = 0; i < batch->count; i++) {
+		if (i + PREFETCH_DISTANCE < batch->count) {
+			const char *ahead = (const char *)batch->events[i + PREFETCH_DISTANCE].record;
+
+			__builtin_prefetch(ahead);
+			__builtin_prefetch(ahead + 64);
+			__builtin_prefetch(ahead + 128);
+		}
+		worker__consume(worker, &batch->events[i]);
+	}
+}
+
+static void start_batch(struct pipeline *pipeline)
+{
+	struct batch *batch = pipeline->spare_batches.count
+	                              ? pipeline->spare_batches.items[--pipeline->spare_batches.count]
+	                              : xcalloc(1, sizeof(*batch));
+
+	batch->serial = ++pipeline->last_batch_serial;
+	pipeline->filling = batch;
+	if (pipeline->consumer.ordered)
+		pipeline->workers[0].out = &batch->text;
+}
+
+static void recycle(struct pipeline *pipeline, struct batch *batch)
+{
+	vec_for_each(chunk, &batch->chunks)
+		chunk__put(*chunk);
+	vec_for_each(view, &batch->views) {
+		maps__release(&(*view)->maps);
+		maps__release(&(*view)->kernel_maps);
+	}
+	arena__reset(&batch->arena);
+	batch->chunks.count = batch->views.count = batch->text.size = batch->bytes = batch->count = 0;
+	vec_push(&pipeline->spare_batches, batch);
+}
+
+static bool retire_oldest(struct pipeline *pipeline, bool wait)
+{
+	struct batch *batch = workers__collect(pipeline->pool, wait);
+
+	if (!batch)
+		return false;
+	if (batch->text.size && !pipeline->failed && outbuf__flush(&batch->text, STDOUT_FILENO, &pipeline->error))
+		pipeline->stopped = pipeline->failed = true;
+	recycle(pipeline, batch);
+	return true;
+}
+
+void batches__submit(struct session *session)
+{
+	struct pipeline *pipeline = session->pipeline;
+
+	if (!pipeline->filling->count)
+		return;
+	workers__submit(pipeline->pool, pipeline->filling);
+	while (retire_oldest(pipeline, workers__full(pipeline->pool)))
+		;
+	start_batch(pipeline);
+}
+
+void batches__drain(struct session *session)
+{
+	batches__submit(session);
+	while (retire_oldest(session->pipeline, true))
+		;
+}
+
+void batches__start(struct session *session)
+{
+	struct pipeline *pipeline = session->pipeline;
+
+	pipeline->pool = workers__new(pipeline->consumer.ordered ? 1 : session->threads, run_batch, session);
+	pipeline->workers = xcalloc((size_t)session->threads, sizeof(*pipeline->workers));
+	for (int i = 0; i < session->threads; i++) {
+		pipeline->workers[i] = (struct worker){
+			.index = i,
+			.session = session,
+			.resolver = resolver__new(&session->options.resolver, session->header),
+		};
+	}
+	start_batch(pipeline);
+}
+
+void batches__free(struct session *session)
+{
+	struct pipeline *pipeline = session->pipeline;
+
+	while (retire_oldest(pipeline, true))
+		;
+	recycle(pipeline, pipeline->filling);
+	workers__delete(pipeline->pool);
+	vec_for_each(slot, &pipeline->spare_batches) {
+		struct batch *batch = *slot;
+
+		vec_free(&batch->chunks);
+		vec_free(&batch->views);
+		arena__free(&batch->arena);
+		outbuf__free(&batch->text);
+		free(batch);
+	}
+	vec_free(&pipeline->spare_batches);
+	for (int i = 0; i < session->threads; i++)
+		resolver__delete(pipeline->workers[i].resolver);
+	free(pipeline->workers);
+}

@@ -1,0 +1,74 @@
+#include "util/session/deferred.h"
+
+struct waiting_sample {
+	struct queued_record queued;
+	u64 cookie;
+	size_t length_offset, cookie_offset;
+};
+
+bool deferred__hold(struct deferred_chains *deferred, const struct queued_record *queued)
+{
+	struct sample sample;
+
+	if (!sample__parse(&sample, queued->evsel, queued->record) || sample.chain_length < 2 ||
+	    sample.chain[sample.chain_length - 2] != CONTEXT_USER_DEFERRED)
+		return false;
+
+	const struct waiting_sample waiting = {
+		.queued = *queued,
+		.cookie = sample.chain[sample.chain_length - 1],
+		.length_offset = sample.chain_offset,
+		.cookie_offset = sample.chain_offset + sample.chain_length * sizeof(u64),
+	};
+
+	vec_push(&deferred->waiting, waiting);
+	return true;
+}
+
+/* Replaces the marker and the cookie with the user frames, in a copy of the record. */
+static void complete(struct waiting_sample *waiting, const struct deferred_callchain_record *chain)
+{
+	struct queued_record *queued = &waiting->queued;
+	const u8 *old = (const u8 *)queued->record;
+	const size_t head = waiting->cookie_offset - sizeof(u64), tail = waiting->cookie_offset + sizeof(u64);
+	const size_t skipped = chain->count && chain->ips[0] == (u64)PERF_CONTEXT_USER;
+	const size_t added = MIN(chain->count - skipped, (size_t)(UINT16_MAX - queued->size) / sizeof(u64));
+	const u64 length = load_u64(old + waiting->length_offset) - 1 + added, marker = (u64)PERF_CONTEXT_USER;
+	struct chunk *chunk = chunk__new(queued->size - sizeof(u64) + added * sizeof(u64));
+	u8 *at = mempcpy(chunk->bytes, old, head);
+
+	at = mempcpy(at, &marker, sizeof(marker));
+	at = mempcpy(at, (const u8 *)(chain + 1) + skipped * sizeof(u64), added * sizeof(u64));
+	memcpy(at, old + tail, queued->size - tail);
+	memcpy(chunk->bytes + waiting->length_offset, &length, sizeof(length));
+	((struct record *)chunk->bytes)->size = queued->size = (u16)chunk->size;
+
+	chunk__put(queued->chunk);
+	queued->chunk = chunk;
+	queued->record = (const struct record *)chunk->bytes;
+}
+
+void deferred__release(struct deferred_chains *deferred, const struct queued_record *chain, order_deliver_fn *deliver,
+                       void *context)
+{
+	const struct deferred_callchain_record *frames = chain ? (const void *)chain->record : NULL;
+	size_t kept = 0;
+
+	vec_for_each(waiting, &deferred->waiting) {
+		if (chain && waiting->queued.tid != chain->tid) {
+			deferred->waiting.items[kept++] = *waiting;
+			continue;
+		}
+		if (frames && frames->header.type == RECORD_CALLCHAIN_DEFERRED && frames->cookie == waiting->cookie)
+			complete(waiting, frames);
+		deliver(context, &waiting->queued, 1);
+	}
+	deferred->waiting.count = kept;
+}
+
+void deferred__free(struct deferred_chains *deferred)
+{
+	vec_for_each(waiting, &deferred->waiting)
+		chunk__put(waiting->queued.chunk);
+	vec_free(&deferred->waiting);
+}

@@ -1,0 +1,155 @@
+/* The serial stage after ordering: keeps the machine current, and pins each event to a view of its thread. */
+#include "util/session/pipeline.h"
+
+/* With stack dumps, a batch would otherwise keep many megabytes of the file mapped. */
+#define BATCH_BYTES (1 * MIB)
+
+static const struct task_view *make_view(struct session *session, struct thread *thread)
+{
+	struct batch *batch = session->pipeline->filling;
+	struct task_view *view = arena__alloc(&batch->arena, sizeof(*view));
+
+	*view = (struct task_view){
+		.pid = thread->pid,
+		.tid = thread->tid,
+		.comm = thread->comm,
+		.maps = maps__share(&thread->process->maps),
+		.kernel_maps = maps__share(&session->machine.kernel_maps),
+		.serial = ++session->machine.dsos->last_serial,
+	};
+	vec_push(&batch->views, view);
+	thread->view = view;
+	thread->view_batch = batch->serial;
+	return view;
+}
+
+static inline const struct task_view *view_of(struct session *session, struct thread *thread)
+{
+	const struct task_view *view = thread->view;
+
+	if (likely(thread->view_batch == session->pipeline->filling->serial && view->comm == thread->comm &&
+	           view->maps.version == thread->process->maps.version &&
+	           view->kernel_maps.version == session->machine.kernel_maps.version))
+		return view;
+	return make_view(session, thread);
+}
+
+/* The caller keeps its chunk reference; the batch takes one of its own. */
+static inline void emit(struct session *session, const struct queued_record *queued, const struct evsel *evsel,
+                        u64 count)
+{
+	struct pipeline *pipeline = session->pipeline;
+	struct batch *batch = pipeline->filling;
+	struct chunk *chunk = queued->chunk;
+	struct thread *thread = machine__thread(&session->machine, queued->pid, queued->tid);
+
+	if (unlikely(thread->process->leaving_old_program) && queued->type == PERF_RECORD_SAMPLE &&
+	    queued->cpumode == PERF_RECORD_MISC_USER)
+		process__enter_new_program(thread->process);
+	if (unlikely(chunk->last_batch != batch->serial)) {
+		chunk->last_batch = batch->serial;
+		vec_push(&batch->chunks, chunk__get(chunk));
+	}
+
+	struct event *event = &batch->events[batch->count++];
+
+	*event = (struct event){
+		.record = queued->record,
+		.evsel = evsel,
+		.layout = queued->evsel,
+		.task = view_of(session, thread),
+		.offset = chunk->offset + (u64)((const u8 *)queued->record - chunk->bytes),
+		.count = count,
+	};
+	if (pipeline->consumer.ordered && !pipeline->stopped)
+		worker__consume(&pipeline->workers[0], event);
+	batch->bytes += queued->size;
+	if (unlikely(batch->count == BATCH_EVENTS || batch->bytes >= BATCH_BYTES))
+		batches__submit(session);
+}
+
+/* A sampled group gives one sample for each member whose counter moved, weighted by how far. */
+static void emit_group_members(struct session *session, const struct queued_record *queued)
+{
+	struct sample sample;
+
+	if (!sample__parse(&sample, queued->evsel, queued->record)) {
+		session->stats.malformed_records++;
+		return;
+	}
+	for (u32 i = 0; i < sample.counter_count; i++) {
+		const struct counter_value counter = sample__counter(&sample, queued->evsel, i);
+		const struct evsel *member = evlist__by_id(&session->header->evlist, counter.id);
+		union hashmap_value *last = hashmap__slot(&session->pipeline->counter_values, counter.id,
+		                                          queued->evsel->attr.inherit ? (u32)queued->tid : 0);
+
+		/* Stored plus one, because the map takes no zeros. */
+		const u64 moved = counter.value - (last->number ? last->number - 1 : 0);
+
+		last->number = MAX(counter.value + 1, UINT64_C(1));
+		if (member && moved)
+			emit(session, queued, member, moved);
+	}
+}
+
+static inline void deliver_sample(struct session *session, const struct queued_record *queued)
+{
+	const struct perf_event_attr *attr = &queued->evsel->attr;
+
+	if (unlikely(attr->sample_type & PERF_SAMPLE_READ) && (attr->read_format & PERF_FORMAT_ID) &&
+	    !session->pipeline->consumer.verbatim)
+		emit_group_members(session, queued);
+	else
+		emit(session, queued, queued->evsel, 0);
+	chunk__put(queued->chunk);
+}
+
+void deliver_held_samples(void *session, const struct queued_record *samples, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		deliver_sample(session, &samples[i]);
+}
+
+static bool names_its_thread(u32 type)
+{
+	return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
+	       type == PERF_RECORD_NAMESPACES;
+}
+
+static void deliver_other(struct session *session, const struct queued_record *queued)
+{
+	struct pipeline *pipeline = session->pipeline;
+	const struct task_record *task = (const void *)queued->record;
+	const struct comm_record *named = (const void *)queued->record;
+	struct queued_record subject = *queued;
+
+	if (queued->type == RECORD_CALLCHAIN_DEFERRED || queued->type == PERF_RECORD_EXIT)
+		deferred__release(&pipeline->deferred, queued, deliver_held_samples, session);
+	machine__apply(&session->machine, queued->record, queued->time);
+
+	/* A synthesized record's sample_id fields are zero, and a FORK's are the parent's. */
+	if (names_its_thread(queued->type) && (s32)named->pid != -1) {
+		subject.pid = (s32)named->pid;
+		subject.tid = (s32)named->tid;
+	} else if (queued->type == PERF_RECORD_EXIT || queued->type == PERF_RECORD_FORK) {
+		subject.pid = (s32)task->pid;
+		subject.tid = (s32)task->tid;
+	}
+	if (pipeline->consumer.record)
+		emit(session, &subject, queued->evsel, 0);
+	chunk__put(queued->chunk);
+}
+
+void deliver_records(void *context, const struct queued_record *records, size_t count)
+{
+	struct session *session = context;
+	struct pipeline *pipeline = session->pipeline;
+
+	for (const struct queued_record *queued = records; queued < records + count; queued++) {
+		if (unlikely(queued->type != PERF_RECORD_SAMPLE))
+			deliver_other(session, queued);
+		else if (likely(!(attr__flags(&queued->evsel->attr) & ATTR_FLAG_DEFER_CALLCHAIN)) ||
+		         pipeline->consumer.verbatim || !deferred__hold(&pipeline->deferred, queued))
+			deliver_sample(session, queued);
+	}
+}

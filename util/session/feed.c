@@ -1,0 +1,168 @@
+/* The first serial stage: checks and counts each record, and queues it by time. */
+#include <stdio.h>
+
+#include "util/session/pipeline.h"
+
+#define DEFAULT_QUEUE_SIZE (1 * GIB)
+
+static void flush_queue(struct session *session, u64 limit, const char *reason)
+{
+	struct order_queue *queue = &session->pipeline->queue;
+	const size_t before = queue->records.count;
+
+	order_queue__flush(queue, limit, deliver_records, session);
+	if (log_level.ordered_events)
+		fprintf(stderr,
+		        "ordered events: %s flush up to %" PRIu64 ": %zu delivered, %zu kept (%" PRIu64 " bytes)\n",
+		        reason, limit, before - queue->records.count, queue->records.count, queue->bytes);
+}
+
+void session__end_round(struct session *session)
+{
+	struct pipeline *pipeline = session->pipeline;
+
+	if (pipeline->round_limit)
+		flush_queue(session, pipeline->round_limit, "round");
+	pipeline->round_limit = pipeline->queue.newest_time;
+}
+
+static inline void enqueue(struct session *session, const struct queued_record *queued)
+{
+	struct order_queue *queue = &session->pipeline->queue;
+
+	chunk__get(queued->chunk);
+	if (unlikely(!queued->time || queued->time == UINT64_MAX)) {
+		deliver_records(session, queued, 1);
+		return;
+	}
+	session->stats.out_of_order += queued->time < queue->flushed_time;
+	order_queue__add(queue, queued);
+	if (unlikely(log_level.ordered_events > 1))
+		fprintf(stderr, "ordered events: queued type %u at %" PRIu64 ", %zu in the queue\n", queued->type,
+		        queued->time, queue->records.count);
+	if (unlikely(queue->bytes > session->options.queue_size))
+		flush_queue(session, order_queue__median_time(queue), "half");
+}
+
+static inline struct event_counts *counts_of(struct session *session, const struct evsel *evsel)
+{
+	vec_grow_zeroed(&session->stats.events, evsel->index + 1);
+	return &session->stats.events.items[evsel->index];
+}
+
+static inline bool frame_sample(struct session *session, struct queued_record *queued)
+{
+	const struct evsel *evsel = queued->evsel;
+	const u8 *bytes = (const u8 *)queued->record;
+	struct session_stats *stats = &session->stats;
+
+	if (unlikely(!evsel || queued->size < evsel->sample_min_size))
+		return false;
+	if (likely(evsel->tid_offset)) {
+		queued->pid = (s32)load_u32(bytes + evsel->tid_offset);
+		queued->tid = (s32)load_u32(bytes + evsel->tid_offset + sizeof(u32));
+	}
+	if (likely(evsel->time_offset)) {
+		const u64 time = load_u64(bytes + evsel->time_offset);
+
+		stats->first_sample_time = stats->first_sample_time ? MIN(stats->first_sample_time, time) : time;
+		stats->last_sample_time = MAX(stats->last_sample_time, time);
+
+		/* If maps carry no times, a sample must not be moved past the ones around it. */
+		queued->time = evsel->trailer_size ? time : 0;
+	}
+	counts_of(session, evsel)->samples++;
+	return true;
+}
+
+static bool frame_other(struct session *session, struct queued_record *queued)
+{
+	const struct record *record = queued->record;
+	struct sample trailer;
+
+	if (!record__is_well_formed(record))
+		return false;
+	if (record->type >= RECORD_USER_TYPES)
+		return true;
+	if (!queued->evsel || !sample__parse_trailer(&trailer, queued->evsel, record))
+		return false;
+	queued->time = trailer.time;
+	queued->pid = trailer.pid;
+	queued->tid = trailer.tid;
+	if (record->type == PERF_RECORD_LOST)
+		session->stats.lost_records += ((const struct lost_record *)record)->lost;
+	if (record->type == PERF_RECORD_LOST_SAMPLES) {
+		session->stats.lost_samples += ((const struct lost_samples_record *)record)->lost;
+		counts_of(session, queued->evsel)->lost_samples += ((const struct lost_samples_record *)record)->lost;
+	}
+	return true;
+}
+
+void session__feed(struct session *session, const struct record *record, struct chunk *chunk)
+{
+	const u32 type = record->type;
+
+	if (unlikely(type != PERF_RECORD_SAMPLE) && !record_type_name(type)) {
+		session->stats.unknown_records++;
+		return;
+	}
+
+	struct queued_record queued = {
+		.record = record,
+		.evsel = type < RECORD_USER_TYPES ? evlist__owner(&session->header->evlist, record) : NULL,
+		.chunk = chunk,
+		.pid = -1,
+		.tid = -1,
+		.type = (u16)type,
+		.size = record->size,
+		.cpumode = record__cpumode(record),
+	};
+
+	session->stats.records[type]++;
+	if (unlikely(type == RECORD_FINISHED_ROUND))
+		session__end_round(session);
+	if (likely(type == PERF_RECORD_SAMPLE ? frame_sample(session, &queued) : frame_other(session, &queued)))
+		enqueue(session, &queued);
+	else
+		session->stats.malformed_records++;
+}
+
+void session__start(struct session *session, const struct consumer *consumer)
+{
+	if (!session->options.queue_size)
+		session->options.queue_size = DEFAULT_QUEUE_SIZE;
+	session->pipeline = xcalloc(1, sizeof(*session->pipeline));
+	session->pipeline->consumer = *consumer;
+	batches__start(session);
+}
+
+int session__sync(struct session *session, bool everything, struct error *err)
+{
+	struct pipeline *pipeline = session->pipeline;
+
+	if (everything && !pipeline->stopped) {
+		flush_queue(session, UINT64_MAX, "final");
+		deferred__release(&pipeline->deferred, NULL, deliver_held_samples, session);
+	}
+	batches__drain(session);
+	for (int i = 0; i < session->threads; i++) {
+		session->stats.malformed_records += pipeline->workers[i].malformed;
+		pipeline->workers[i].malformed = 0;
+	}
+	vec_grow_zeroed(&session->stats.events, session->header->evlist.evsels.count);
+	if (!pipeline->failed)
+		return 0;
+	*err = pipeline->error;
+	return -1;
+}
+
+void session__stop(struct session *session, const struct error *err)
+{
+	struct pipeline *pipeline = session->pipeline;
+
+	pipeline->stopped = true;
+	if (err && !pipeline->failed) {
+		pipeline->failed = true;
+		pipeline->error = *err;
+	}
+}

@@ -1,0 +1,213 @@
+#include "util/session/filter.h"
+
+#include <stdio.h>
+
+#include "util/base/file.h"
+#include "util/base/text.h"
+#include "util/sys/id-set.h"
+
+#define OPTION_STRUCT struct filter_options
+const struct option filter_option_table[] = {
+	OPT_STRING('c', "comms", comms, "comm,...", "only threads with these names"),
+	OPT_STRING(0, "pid", pids, "pid,...", "only these processes"),
+	OPT_STRING(0, "tid", tids, "tid,...", "only these threads"),
+	OPT_STRING('C', "cpu", cpus, "cpus", "only these CPUs"),
+	OPT_STRING(0, "time", time, "start,end", "only this span of time"),
+	OPT_STRING(0, "dsos", dsos, "dso,...", "only code in these binaries"),
+	OPT_STRING('S', "symbols", symbols, "name,...", "only these functions"),
+	OPT_END,
+};
+
+static int add_names_from_file(struct interner *names, const char *path, struct error *err)
+{
+	auto_free char *text = read_file(path, NULL);
+	char *rest = text;
+
+	if (!text)
+		return error__errno(err, "cannot read the list in %s", path);
+	for (const char *line; (line = next_line(&rest));) {
+		if (*line)
+			interner__string(names, line);
+	}
+	return 0;
+}
+
+/* Commas inside <> or () belong to a C++ name. */
+static size_t name_length(const char *list)
+{
+	size_t length = 0;
+
+	for (int depth = 0; list[length] && (list[length] != ',' || depth > 0); length++)
+		depth += !!strchr("<(", list[length]) - !!strchr(">)", list[length]);
+	return length;
+}
+
+static int add_names(struct interner *names, const char *list, struct error *err)
+{
+	while (list && *list) {
+		const size_t length = name_length(list);
+		auto_free char *copy = xstrndup(list, length);
+		const char *name = trim(copy), *path = after_prefix(name, "file://");
+
+		if (path && add_names_from_file(names, path, err))
+			return -1;
+		if (!path && *name)
+			interner__string(names, name);
+		list += length + (list[length] == ',');
+	}
+	return 0;
+}
+
+static bool parse_percent(const char *text, double *share)
+{
+	auto_free char *number = xstrndup(text, strcspn(text, "%"));
+
+	if (!ends_with(text, "%") || !parse_double(number, share) || *share < 0 || *share > 100)
+		return false;
+	*share /= 100;
+	return true;
+}
+
+/* "10%/2" is the second tenth, "0%-10%" the first, and so is "10%". */
+static bool add_percent_range(struct sample_filter *filter, char *text, const struct header *header)
+{
+	const long double span = (long double)(header->last_sample_time - header->first_sample_time);
+	const char separator = text[strcspn(text, "/-")];
+	const char *left = strsep(&text, "/-");
+	double from, to;
+	int slice = 1;
+
+	if (!parse_percent(left, &from))
+		return false;
+	if (separator == '-') {
+		if (!parse_percent(text, &to))
+			return false;
+	} else {
+		if (text && (!parse_int(text, &slice) || slice < 1))
+			return false;
+		to = from * slice;
+		from *= slice - 1;
+	}
+
+	/* Neighbouring slices must not share a sample. */
+	const bool reaches_end = to > 1 - 1e-9;
+
+	vec_push(&filter->times, (struct time_range){ header->first_sample_time + (u64)(span * from),
+	                                              reaches_end ? header->last_sample_time
+	                                                          : header->first_sample_time + (u64)(span * to) - 1 });
+	return from < to && to < 1 + 1e-9;
+}
+
+static bool add_absolute_range(struct sample_filter *filter, char *text)
+{
+	const char *start = strsep(&text, ",");
+	struct time_range range = { 0, UINT64_MAX };
+
+	if ((*start && !parse_duration(start, NSEC_PER_SEC, &range.first)) ||
+	    (text && *text && !parse_duration(text, NSEC_PER_SEC, &range.last)))
+		return false;
+	vec_push(&filter->times, range);
+	return range.first <= range.last;
+}
+
+static int add_times(struct sample_filter *filter, const char *text, const struct header *header, struct error *err)
+{
+	const bool in_percent = strchr(text, '%');
+	string_vec ranges = { 0 };
+
+	if (in_percent && !header->last_sample_time)
+		return error__set(
+			err, "this recording does not say when its samples begin and end. Give --time in seconds.");
+	split_list(&ranges, text, in_percent ? ", " : " ");
+
+	bool valid = ranges.count;
+
+	vec_for_each(range, &ranges)
+		valid = valid &&
+		        (in_percent ? add_percent_range(filter, *range, header) : add_absolute_range(filter, *range));
+	string_vec__free(&ranges);
+	return valid ? 0
+	             : error__set(err,
+	                          "'%s' is not a span of time. Write START,END in seconds, or 10%%/2, or 0%%-10%%.",
+	                          text);
+}
+
+int sample_filter__init(struct sample_filter *filter, const struct filter_options *options, const struct header *header,
+                        struct error *err)
+{
+	const u64 fields = evlist__sample_types(&header->evlist);
+
+	*filter = (struct sample_filter){
+		.selects_tasks = options->comms || options->pids || options->tids,
+		.selects_frames = options->dsos || options->symbols,
+	};
+	if (options->cpus && !(fields & PERF_SAMPLE_CPU))
+		return error__set(
+			err, "the samples do not say which CPU they came from. Record with --sample-cpu to use -C.");
+	if (options->time && !(fields & PERF_SAMPLE_TIME))
+		return error__set(err, "the samples have no times. Record with -T to use --time.");
+	if (add_names(&filter->comms, options->comms, err) || add_names(&filter->dsos, options->dsos, err) ||
+	    add_names(&filter->symbols, options->symbols, err) ||
+	    (options->pids && id_set__parse(&filter->pids, options->pids, "process ids", err)) ||
+	    (options->tids && id_set__parse(&filter->tids, options->tids, "thread ids", err)) ||
+	    (options->cpus && id_set__parse(&filter->cpus, options->cpus, "CPUs", err)))
+		return -1;
+	return options->time ? add_times(filter, options->time, header, err) : 0;
+}
+
+void sample_filter__free(struct sample_filter *filter)
+{
+	interner__free(&filter->comms);
+	interner__free(&filter->dsos);
+	interner__free(&filter->symbols);
+	vec_free(&filter->pids);
+	vec_free(&filter->tids);
+	vec_free(&filter->cpus);
+	vec_free(&filter->times);
+}
+
+static bool allows_id(const int_vec *ids, int id)
+{
+	return !ids->count || id_set__contains(ids, id);
+}
+
+static bool lists(const struct interner *names, const char *name)
+{
+	return interner__find(names, name, strlen(name)) >= 0;
+}
+
+bool sample_filter__covers_slowly(const struct sample_filter *filter, const struct sample *sample)
+{
+	bool in_time = !filter->times.count;
+
+	vec_for_each(range, &filter->times)
+		in_time |= sample->time >= range->first && sample->time <= range->last;
+	return in_time && allows_id(&filter->cpus, sample->cpu);
+}
+
+bool sample_filter__wants_task(const struct sample_filter *filter, const struct task_view *task)
+{
+	return (!filter->comms.values.count || lists(&filter->comms, task->comm)) &&
+	       allows_id(&filter->pids, task->pid) && allows_id(&filter->tids, task->tid);
+}
+
+bool sample_filter__wants_place(const struct sample_filter *filter, const struct dso *dso, const struct symbol *symbol,
+                                u64 offset)
+{
+	char address[24];
+
+	if (filter->dsos.values.count && !lists(&filter->dsos, dso ? dso->name : "[unknown]") &&
+	    !(dso && lists(&filter->dsos, dso->identity.path)))
+		return false;
+	if (!filter->symbols.values.count)
+		return true;
+	if (symbol)
+		return lists(&filter->symbols, symbol__name(symbol)) || lists(&filter->symbols, symbol->raw_name);
+	snprintf(address, sizeof(address), "0x%" PRIx64, offset);
+	return lists(&filter->symbols, address);
+}
+
+const char *single_name(const struct interner *names)
+{
+	return names->values.count == 1 ? interner__bytes(names, 0) : NULL;
+}

@@ -1,0 +1,46 @@
+/* The options that select samples, shared by every command that reads them. */
+#pragma once
+
+#include "util/cli/options.h"
+#include "util/session/session.h"
+
+/* As typed. Lists are comma-separated, and "file://PATH" stands for the lines of a file. */
+struct filter_options {
+	const char *comms, *dsos, *symbols, *pids, *tids, *cpus, *time;
+};
+
+extern const struct option filter_option_table[];
+
+struct time_range {
+	u64 first, last;
+};
+
+struct sample_filter {
+	struct interner comms, dsos, symbols;
+	int_vec pids, tids, cpus;
+	VEC(struct time_range) times;
+	bool selects_tasks, selects_frames;
+};
+
+/* `header` is the recording's: it must have the fields that are selected on, and gives percentages their meaning. */
+int sample_filter__init(struct sample_filter *filter, const struct filter_options *options, const struct header *header,
+                        struct error *err);
+void sample_filter__free(struct sample_filter *filter);
+
+bool sample_filter__covers_slowly(const struct sample_filter *filter, const struct sample *sample);
+
+/* --cpu and --time. Samples outside these do not count towards totals either. */
+static inline bool sample_filter__covers(const struct sample_filter *filter, const struct sample *sample)
+{
+	return likely(!filter->cpus.count && !filter->times.count) || sample_filter__covers_slowly(filter, sample);
+}
+
+/* --comms, --pid and --tid. */
+bool sample_filter__wants_task(const struct sample_filter *filter, const struct task_view *task);
+
+/* --dsos and --symbols. */
+bool sample_filter__wants_place(const struct sample_filter *filter, const struct dso *dso, const struct symbol *symbol,
+                                u64 offset);
+
+/* The only name in a list, or NULL. */
+const char *single_name(const struct interner *names);

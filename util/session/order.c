@@ -1,0 +1,109 @@
+#include "util/session/order.h"
+
+#define MEDIAN_PROBES 255
+
+/* The heap holds each run's next time, and the run's number, which is also its place in the input. */
+static bool comes_before(struct keyed a, struct keyed b)
+{
+	return a.key < b.key || (a.key == b.key && a.value < b.value);
+}
+
+static void sift_down(struct keyed *heap, size_t count, size_t at)
+{
+	const struct keyed moving = heap[at];
+
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && comes_before(heap[child + 1], heap[child]);
+		if (!comes_before(heap[child], moving))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = moving;
+}
+
+static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
+{
+	const struct queued_record *records = queue->records.items;
+	struct keyed *heap = queue->heap.items;
+	size_t count = queue->heap.count;
+
+	for (size_t at = count / 2; at--;)
+		sift_down(heap, count, at);
+	while (count) {
+		const u64 number = heap[0].value;
+		struct run *run = &queue->runs.items[number];
+		struct keyed rival = { limit, UINT64_MAX };
+		const size_t first = run->next;
+
+		for (size_t child = 1; child < MIN(count, (size_t)3); child++)
+			rival = comes_before(heap[child], rival) ? heap[child] : rival;
+		do
+			run->next++;
+		while (run->next < run->end && comes_before((struct keyed){ records[run->next].time, number }, rival));
+
+		queue->flushed_time = MAX(queue->flushed_time, records[run->next - 1].time);
+		deliver(context, records + first, run->next - first);
+		if (run->next < run->end && records[run->next].time <= limit)
+			heap[0].key = records[run->next].time;
+		else
+			heap[0] = heap[--count];
+		if (count)
+			sift_down(heap, count, 0);
+	}
+}
+
+static void drop_delivered(struct order_queue *queue)
+{
+	struct queued_record *records = queue->records.items;
+	size_t kept = 0, kept_runs = 0;
+
+	queue->bytes = 0;
+	vec_for_each(run, &queue->runs) {
+		const size_t length = run->end - run->next;
+
+		if (!length)
+			continue;
+		memmove(records + kept, records + run->next, length * sizeof(*records));
+		queue->runs.items[kept_runs++] = (struct run){ kept, kept + length };
+		kept += length;
+	}
+	for (size_t i = 0; i < kept; i++)
+		queue->bytes += records[i].size;
+	queue->records.count = kept;
+	queue->runs.count = kept_runs;
+}
+
+void order_queue__flush(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
+{
+	queue->heap.count = 0;
+	for (size_t i = 0; i < queue->runs.count; i++) {
+		const u64 time = queue->records.items[queue->runs.items[i].next].time;
+
+		if (time <= limit)
+			vec_push(&queue->heap, (struct keyed){ time, i });
+	}
+	if (!queue->heap.count)
+		return;
+	merge_runs(queue, limit, deliver, context);
+	drop_delivered(queue);
+}
+
+u64 order_queue__median_time(const struct order_queue *queue)
+{
+	const size_t count = MIN(queue->records.count, (size_t)MEDIAN_PROBES);
+	struct keyed probes[MEDIAN_PROBES] = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		probes[i].key = queue->records.items[i * queue->records.count / count].time;
+	sort_keyed(probes, count);
+	return probes[count / 2].key;
+}
+
+void order_queue__free(struct order_queue *queue)
+{
+	vec_for_each(record, &queue->records)
+		chunk__put(record->chunk);
+	vec_free(&queue->records);
+	vec_free(&queue->runs);
+	vec_free(&queue->heap);
+}

@@ -1,0 +1,53 @@
+/*
+ * Puts records in time order. Each ring is in order already, so the queue is a series of sorted runs, and a flush
+ * merges them. Records with equal times keep the order in which they came.
+ */
+#pragma once
+
+#include "util/base/sort.h"
+#include "util/data/window.h"
+#include "util/event/evlist.h"
+
+struct queued_record {
+	u64 time;
+	const struct record *record;
+	const struct evsel *evsel;
+	struct chunk *chunk; /* one reference, which passes to whoever the record is delivered to */
+
+	/* Copied while the record is in the cache, so that the serial stage need not touch it again. */
+	s32 pid, tid;
+	u16 type, size;
+	u8 cpumode;
+};
+
+struct run {
+	size_t next, end;
+};
+
+struct order_queue {
+	VEC(struct queued_record) records;
+	VEC(struct run) runs;
+	VEC(struct keyed) heap;
+	u64 bytes;       /* of the queued records */
+	u64 newest_time; /* of all that were ever queued */
+	u64 flushed_time;
+};
+
+static inline void order_queue__add(struct order_queue *queue, const struct queued_record *record)
+{
+	if (unlikely(!queue->runs.count || record->time < vec_last(&queue->records)->time))
+		vec_push(&queue->runs, (struct run){ queue->records.count, queue->records.count });
+	vec_push(&queue->records, *record);
+	vec_last(&queue->runs)->end++;
+	queue->bytes += record->size;
+	queue->newest_time = MAX(queue->newest_time, record->time);
+}
+
+typedef void order_deliver_fn(void *context, const struct queued_record *records, size_t count);
+
+/* Delivers every record up to and including `limit`, several at a call. */
+void order_queue__flush(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context);
+
+/* The time that half of the queued records do not exceed. The queue must not be empty. */
+u64 order_queue__median_time(const struct order_queue *queue);
+void order_queue__free(struct order_queue *queue);

@@ -1,0 +1,51 @@
+/* The inside of a session. */
+#pragma once
+
+#include "util/base/workers.h"
+#include "util/session/deferred.h"
+#include "util/session/order.h"
+#include "util/session/session.h"
+
+#define BATCH_EVENTS 1024
+
+struct batch {
+	u64 serial;
+	u32 count;
+	u64 bytes;
+	VEC(struct chunk *) chunks;
+	VEC(struct task_view *) views;
+	struct arena arena;
+	struct outbuf text;
+	struct event events[BATCH_EVENTS];
+};
+
+struct pipeline {
+	struct consumer consumer;
+	struct order_queue queue;
+	u64 round_limit; /* the newest time when the last round ended */
+	struct deferred_chains deferred;
+	struct hashmap counter_values; /* the last value of each counter in sampled groups */
+
+	struct workers *pool;
+	struct worker *workers;
+	struct batch *filling;
+	VEC(struct batch *) spare_batches;
+	u64 last_batch_serial;
+
+	bool stopped, failed;
+	struct error error;
+};
+
+void batches__start(struct session *session);
+void batches__free(struct session *session);
+
+/* Hands the batch being filled to the workers, and writes the text of those that are done. */
+void batches__submit(struct session *session);
+void batches__drain(struct session *session);
+
+/* Applies records to the machine and passes them on to the consumer. Takes over their chunk references. */
+void deliver_records(void *session, const struct queued_record *records, size_t count);
+void deliver_held_samples(void *session, const struct queued_record *samples, size_t count);
+
+/* Runs the consumer on one event. */
+void worker__consume(struct worker *worker, const struct event *event);

@@ -1,0 +1,213 @@
+#include "util/session/session.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include "util/session/pipeline.h"
+
+#define RECORDS_PER_PROGRESS_UPDATE 8192
+
+static void load_tracepoints(struct session *session)
+{
+	struct error err;
+
+	if (session->tracepoints || !features__has(&session->header->features, FEATURE_TRACING_DATA))
+		return;
+	session->tracepoints = tracepoints__new(header__feature(session->header, FEATURE_TRACING_DATA), &err);
+	if (!session->tracepoints)
+		pr_warning("%s: %s", session->name, err.text);
+	evlist_for_each(evsel, &session->header->evlist) {
+		const struct tracepoint *tracepoint =
+			evsel->attr.type == PERF_TYPE_TRACEPOINT
+				? tracepoints__find(session->tracepoints, evsel->attr.config)
+				: NULL;
+
+		if (tracepoint && evsel->has_made_up_name)
+			evsel__set_name(evsel, xstrdup(tracepoint__name(tracepoint)));
+	}
+}
+
+static struct session *create(const char *name, struct header *header, const struct session_options *options,
+                              struct dsos *dsos)
+{
+	struct session *session = xcalloc(1, sizeof(*session));
+
+	session->name = xstrdup(name);
+	session->options = *options;
+	session->header = header;
+	session->threads = workers__count(options->jobs);
+	machine__init(&session->machine, dsos, header);
+	load_tracepoints(session);
+	return session;
+}
+
+struct session *session__new(struct header *header, const struct session_options *options, struct dsos *dsos)
+{
+	return create("the recording", header, options, dsos);
+}
+
+/* Scripts and CI jobs often run with an empty pipe on stdin, which is no reason to ignore perf.data. */
+static const char *default_input(void)
+{
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+	struct stat status;
+
+	if (fstat(STDIN_FILENO, &status) || !S_ISFIFO(status.st_mode))
+		return DEFAULT_RECORDING;
+	while (poll(&input, 1, -1) < 0 && errno == EINTR)
+		;
+	return input.revents & POLLIN ? "-" : DEFAULT_RECORDING;
+}
+
+static int name_input(const char *name, struct error *err)
+{
+	const struct error cause = *err;
+
+	error__format(err, cause.code, "%s: %s", name, cause.text);
+	return -1;
+}
+
+struct session *session__open(const char *path, const struct session_options *options, struct dsos *dsos,
+                              struct error *err)
+{
+	path = path ? path : default_input();
+
+	const char *name = strcmp(path, "-") ? path : "stdin";
+	struct reader *reader = reader__open(path, options->force, err);
+
+	if (!reader) {
+		name_input(name, err);
+		if (err->code == ENOENT)
+			error__append(err, ". Run 'perf record' first, or name a recording with -i.");
+		return NULL;
+	}
+
+	struct session *session = create(name, reader__header(reader), options, dsos);
+
+	session->reader = reader;
+	return session;
+}
+
+static void warn_about_gaps(const struct session *session)
+{
+	const struct session_stats *stats = &session->stats;
+	const u64 lost = session__lost_samples(session), samples = stats->records[PERF_RECORD_SAMPLE];
+	const char *name = session->name;
+
+	if (reader__note(session->reader))
+		pr_warning("%s %s", name, reader__note(session->reader));
+	if (lost)
+		pr_warning("%s: the kernel lost %" PRIu64 " samples (%.2f%%). Record with a larger -m or a lower -F.",
+		           name, lost, 100.0 * (double)lost / ((double)lost + (double)samples));
+	if (stats->out_of_order)
+		pr_warning("%s: %" PRIu64 " events were out of order, so some may have the wrong names.%s", name,
+		           stats->out_of_order, " If report.queue-size is set, raise it.");
+	if (stats->unknown_records)
+		pr_warning("%s: skipped %" PRIu64 " records of unknown types.", name, stats->unknown_records);
+	if (stats->malformed_records)
+		pr_warning("%s: skipped %" PRIu64 " records that are malformed or belong to no event.", name,
+		           stats->malformed_records);
+	if (session->header->unknown_features)
+		pr_warning("%s: skipped %u unknown header features.", name, session->header->unknown_features);
+	if (stats->records[RECORD_AUXTRACE] && !session->options.no_itrace)
+		pr_warning("%s: its AUX area trace (%" PRIu64
+		           " records) is not decoded. --no-itrace silences this notice.",
+		           name, stats->records[RECORD_AUXTRACE]);
+}
+
+static void show_progress(const struct session *session)
+{
+	u64 done, total;
+
+	if (!session->pipeline->consumer.progress)
+		return;
+	reader__progress(session->reader, &done, &total);
+	progress__update(session->pipeline->consumer.progress, done, total);
+}
+
+int session__run(struct session *session, const struct consumer *consumer, struct error *err)
+{
+	struct stored_record stored;
+	struct error read_error;
+	int status = 0;
+
+	session__start(session, consumer);
+	for (u64 count = 1; !session->pipeline->stopped; count++) {
+		status = reader__next(session->reader, &stored, &read_error);
+		if (status <= 0)
+			break;
+		if (unlikely(stored.changes_header)) {
+			batches__drain(session);
+			reader__apply(session->reader, &stored);
+			load_tracepoints(session);
+		}
+		session__feed(session, stored.record, stored.chunk);
+
+		/* Someone may be watching a live pipe. */
+		if (unlikely(stored.record->type == RECORD_FINISHED_ROUND) && reader__may_block(session->reader))
+			batches__drain(session);
+		if (count % RECORDS_PER_PROGRESS_UPDATE == 0)
+			show_progress(session);
+	}
+
+	const int result = session__sync(session, true, err);
+
+	if (consumer->progress)
+		progress__finish(consumer->progress);
+	if (result)
+		return -1;
+	if (status < 0) {
+		*err = read_error;
+		return name_input(session->name, err);
+	}
+	warn_about_gaps(session);
+	return 0;
+}
+
+void session__delete(struct session *session)
+{
+	if (!session)
+		return;
+	if (session->pipeline) {
+		batches__free(session);
+		order_queue__free(&session->pipeline->queue);
+		deferred__free(&session->pipeline->deferred);
+		hashmap__free(&session->pipeline->counter_values);
+		free(session->pipeline);
+	}
+	machine__free(&session->machine);
+	tracepoints__delete(session->tracepoints);
+	reader__close(session->reader);
+	vec_free(&session->stats.events);
+	free(session->name);
+	free(session);
+}
+
+struct kernel_lookup {
+	struct resolver *resolver;
+	const struct task_view *task;
+};
+
+static const char *find_kernel_function(void *context, u64 address, u64 *start)
+{
+	const struct kernel_lookup *lookup = context;
+	const struct chain_entry entry = { .ip = address, .cpumode = PERF_RECORD_MISC_KERNEL };
+	const struct frame *frame = resolver__frame(lookup->resolver, lookup->task, entry, 0);
+
+	*start = address - frame->symbol_offset;
+	return frame->symbol ? symbol__name(frame->symbol) : NULL;
+}
+
+void worker__format_trace(struct worker *worker, const struct event *event, const struct sample *sample,
+                          struct outbuf *out)
+{
+	const struct perf_event_attr *attr = &event->evsel->attr;
+	const struct tracepoint *tracepoint = attr->type == PERF_TYPE_TRACEPOINT
+	                                              ? tracepoints__find(worker->session->tracepoints, attr->config)
+	                                              : NULL;
+	struct kernel_lookup lookup = { worker->resolver, event->task };
+
+	if (tracepoint && sample->raw)
+		tracepoint__format(tracepoint, sample->raw, sample->raw_size, find_kernel_function, &lookup, out);
+}

@@ -1,0 +1,118 @@
+/*
+ * The pipeline that every command reads through:
+ *
+ *   frame records -> order by time -> apply to the machine     one thread
+ *   decode, resolve, then aggregate or format                  workers, a batch each
+ *   write the batches' text in order                           one thread
+ *
+ * A session owns all its state, and takes its records from a recording or from whoever feeds it.
+ */
+#pragma once
+
+#include "util/cli/terminal.h"
+#include "util/data/reader.h"
+#include "util/resolve/resolver.h"
+#include "util/tracepoint/tracepoints.h"
+
+struct session_options {
+	bool force;
+	bool no_itrace; /* say nothing about AUX data that is not decoded */
+	int jobs;       /* zero for the default */
+	u64 queue_size; /* bytes of records held for ordering; zero for the default */
+	struct resolver_options resolver;
+};
+
+/* A record as a consumer gets it. Everything here is valid only during the call. */
+struct event {
+	const struct record *record;
+	const struct evsel *evsel;    /* NULL for the record types that perf itself writes */
+	const struct evsel *layout;   /* the event that wrote the record: the leader, in a sampled group */
+	const struct task_view *task; /* the thread that it happened in */
+	u64 offset;                   /* of the record in its file */
+	u64 count;                    /* for a member of a sampled group: replaces the sample's period */
+};
+
+struct worker {
+	int index; /* below session->threads */
+	struct session *session;
+	struct resolver *resolver;
+	struct outbuf *out; /* text for stdout, which is written in the order of the events */
+	u64 malformed;
+};
+
+typedef void consumer_fn(void *context, struct worker *worker, const struct event *event, const struct sample *sample);
+
+struct consumer {
+	void *context;
+	consumer_fn *sample;
+
+	/* Optional: every other record, after the machine has applied it. `sample` holds its sample_id fields. */
+	consumer_fn *record;
+
+	/* Call them one at a time, in time order, on the feeding thread; session->machine is then current. */
+	bool ordered;
+
+	/* Pass samples on as stored: do not split group reads or join deferred call chains. */
+	bool verbatim;
+
+	struct progress *progress; /* may be NULL */
+};
+
+struct event_counts {
+	u64 samples, lost_samples;
+};
+
+struct session_stats {
+	u64 records[RECORD_TYPE_COUNT];
+	u64 unknown_records, malformed_records, out_of_order;
+	u64 lost_records; /* as LOST records report them */
+	u64 lost_samples; /* as LOST_SAMPLES records do */
+	u64 first_sample_time, last_sample_time;
+	VEC(struct event_counts) events; /* by evsel index */
+};
+
+struct session {
+	char *name;
+	struct session_options options;
+	struct reader *reader; /* NULL when it is fed */
+	struct header *header;
+	struct tracepoints *tracepoints; /* NULL without tracepoint formats */
+	struct machine machine;
+	struct session_stats stats;
+	int threads;
+	struct pipeline *pipeline;
+};
+
+/* `path` NULL means perf.data, or stdin when that is a pipe. */
+struct session *session__open(const char *path, const struct session_options *options, struct dsos *dsos,
+                              struct error *err);
+
+/* Passes the whole recording through the consumer, then warns about anything lost, skipped or cut. */
+int session__run(struct session *session, const struct consumer *consumer, struct error *err);
+void session__delete(struct session *session);
+
+/* A session for live records. `header` describes them, and stays the caller's. */
+struct session *session__new(struct header *header, const struct session_options *options, struct dsos *dsos);
+void session__start(struct session *session, const struct consumer *consumer);
+
+/* The session takes its own references to the chunk. A FINISHED_ROUND record is as good as session__end_round(). */
+void session__feed(struct session *session, const struct record *record, struct chunk *chunk);
+
+/* Says that every ring was drained. Releases the records up to the newest time of the round before. */
+void session__end_round(struct session *session);
+
+/* Waits until the consumer has seen all that was released. With `everything`, releases the rest first. */
+int session__sync(struct session *session, bool everything, struct error *err);
+
+/* For an ordered consumer: ends the run early, as a failure when `err` is given. */
+void session__stop(struct session *session, const struct error *err);
+
+/* The samples that the kernel dropped, whichever way the recording counts them. */
+static inline u64 session__lost_samples(const struct session *session)
+{
+	return session->stats.lost_samples ? session->stats.lost_samples : session->stats.lost_records;
+}
+
+/* A tracepoint sample's payload as text. Appends nothing for other samples. */
+void worker__format_trace(struct worker *worker, const struct event *event, const struct sample *sample,
+                          struct outbuf *out);

@@ -1,0 +1,228 @@
+#include "util/symbol/dso.h"
+
+#include "util/base/outbuf.h"
+#include "util/base/text.h"
+#include "util/symbol/locate.h"
+#include "util/sys/kernel.h"
+
+static const char *intern_or_null(struct dsos *dsos, const char *text)
+{
+	return text ? interner__string(&dsos->strings, text) : NULL;
+}
+
+static const char *short_name(struct dsos *dsos, const struct dso_identity *identity)
+{
+	auto_free char *module = identity->kind == DSO_MODULE ? kernel__module_name(identity->path) : NULL;
+	auto_free char *made = NULL;
+
+	if (module)
+		made = xasprintf("[%s]", module);
+	else if (identity->kind == DSO_JIT)
+		made = xasprintf("[JIT] tid %d", identity->pid);
+	return made ? interner__string(&dsos->strings, made) : path_basename(identity->path);
+}
+
+static struct dso *create(struct dsos *dsos, const struct dso_identity *identity)
+{
+	struct dso *dso = xcalloc(1, sizeof(*dso));
+	pthread_mutexattr_t recursive;
+
+	dso->identity = *identity;
+	dso->name = short_name(dsos, identity);
+	dso->index = (u32)dsos->all.count;
+	dso->options = &dsos->options;
+	dso->symtab.keep_mangled = dsos->options.no_demangle;
+	pthread_mutexattr_init(&recursive);
+	pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+	pthread_mutex_init(&dso->lock, &recursive);
+	pthread_mutexattr_destroy(&recursive);
+	return dso;
+}
+
+struct dso *dsos__get(struct dsos *dsos, const struct dso_identity *identity)
+{
+	struct dso_identity own = *identity;
+
+	own.path = interner__string(&dsos->strings, identity->path);
+	own.anchor_symbol = intern_or_null(dsos, identity->anchor_symbol);
+	own.os_release = intern_or_null(dsos, identity->os_release);
+
+	/* An id says everything about the contents, so where and when the file was seen no longer matters. */
+	const bool by_file = !own.build_id.size;
+	u64 key[12] = {
+		own.kind,
+		(uintptr_t)own.path,
+		own.load_address,
+		own.size,
+		(u32)own.pid,
+		by_file ? (u64)own.major << 32 | own.minor : 0,
+		by_file ? own.inode : 0,
+		by_file ? own.inode_generation : 0,
+		by_file ? (u64)own.recorded_at : 0,
+	};
+
+	memcpy(&key[9], own.build_id.bytes, sizeof(own.build_id.bytes));
+
+	const u32 index = interner__add(&dsos->identities, key, sizeof(key));
+
+	if (index == dsos->all.count)
+		vec_push(&dsos->all, create(dsos, &own));
+	return dsos->all.items[index];
+}
+
+static void destroy_dso(struct dso *dso)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(dso->attachments); i++) {
+		if (dso->attachments[i].value)
+			dso->attachments[i].destroy(dso->attachments[i].value);
+	}
+	symtab__free(&dso->symtab);
+	elf_file__close(dso->image);
+	elf_file__close(dso->debug);
+	pthread_mutex_destroy(&dso->lock);
+	free(dso->symbol_text);
+	free(dso);
+}
+
+void dsos__free(struct dsos *dsos)
+{
+	vec_for_each(dso, &dsos->all)
+		destroy_dso(*dso);
+	vec_free(&dsos->all);
+	interner__free(&dsos->identities);
+	interner__free(&dsos->strings);
+}
+
+static void load_once(struct dso *dso, bool *loaded, void (*load)(struct dso *dso))
+{
+	if (likely(__atomic_load_n(loaded, __ATOMIC_ACQUIRE)))
+		return;
+	pthread_mutex_lock(&dso->lock);
+	if (!*loaded) {
+		load(dso);
+		__atomic_store_n(loaded, true, __ATOMIC_RELEASE);
+	}
+	pthread_mutex_unlock(&dso->lock);
+}
+
+static void load_image(struct dso *dso)
+{
+	dso->image = locate_image(dso);
+}
+
+static void load_debug_file(struct dso *dso)
+{
+	dso->debug = locate_debug_file(dso);
+}
+
+const struct elf_file *dso__image(struct dso *dso)
+{
+	load_once(dso, &dso->image_loaded, load_image);
+	return dso->image;
+}
+
+void dso__adopt_image(struct dso *dso, struct elf_file *image)
+{
+	pthread_mutex_lock(&dso->lock);
+	if (dso->image) {
+		elf_file__close(image);
+	} else {
+		dso->image = image;
+		dso->problem = DSO_FINE;
+		__atomic_store_n(&dso->image_loaded, true, __ATOMIC_RELEASE);
+	}
+	pthread_mutex_unlock(&dso->lock);
+}
+
+const struct elf_file *dso__debug_file(struct dso *dso)
+{
+	load_once(dso, &dso->debug_loaded, load_debug_file);
+	return dso->debug;
+}
+
+static void load_elf_symbols(struct dso *dso)
+{
+	const struct elf_file *image = dso__image(dso);
+	bool whole = image && elf_file__read_symbols(image, false, &dso->symtab);
+
+	if (!whole && dso__debug_file(dso))
+		whole = elf_file__read_symbols(dso->debug, false, &dso->symtab);
+	if (image)
+		elf_file__read_symbols(image, true, &dso->symtab);
+	if (whole || image)
+		dso->problem = whole || dso->identity.kind == DSO_VDSO ? DSO_FINE : DSO_STRIPPED;
+}
+
+static void load_symbols(struct dso *dso)
+{
+	const struct dso_identity *identity = &dso->identity;
+
+	if (identity->kind == DSO_FILE || identity->kind == DSO_VDSO)
+		load_elf_symbols(dso);
+	else if (identity->kind == DSO_KERNEL || identity->kind == DSO_MODULE)
+		load_kernel_symbols(dso);
+	else if (identity->kind == DSO_KSYMBOL)
+		symtab__add(&dso->symtab, 0, identity->size, identity->path, BINDING_GLOBAL, 0);
+	symtab__finish(&dso->symtab);
+	pr_debug("%s: %zu symbols", identity->path, dso->symtab.symbols.count);
+}
+
+const struct symtab *dso__symbols(struct dso *dso)
+{
+	load_once(dso, &dso->symbols_loaded, load_symbols);
+	return &dso->symtab;
+}
+
+bool dso__address_of(struct dso *dso, u64 offset, u64 *address)
+{
+	if (dso->identity.kind == DSO_FILE || dso->identity.kind == DSO_VDSO) {
+		const struct elf_file *layout = dso__image(dso) ? dso->image : dso__debug_file(dso);
+
+		return layout && elf_file__address_of(layout, offset, address);
+	}
+	dso__symbols(dso);
+	*address = offset + dso->bias;
+	return true;
+}
+
+void *dso__attachment(struct dso *dso, enum dso_attachment slot, void *(*create_value)(struct dso *dso),
+                      void (*destroy)(void *value))
+{
+	void *value = __atomic_load_n(&dso->attachments[slot].value, __ATOMIC_ACQUIRE);
+
+	if (likely(value))
+		return value;
+	pthread_mutex_lock(&dso->lock);
+	value = dso->attachments[slot].value;
+	if (!value) {
+		value = create_value(dso);
+		dso->attachments[slot].destroy = destroy;
+		__atomic_store_n(&dso->attachments[slot].value, value, __ATOMIC_RELEASE);
+	}
+	pthread_mutex_unlock(&dso->lock);
+	return value;
+}
+
+void dso__explain_problem(const struct dso *dso, struct outbuf *out)
+{
+	const bool has_id = dso->identity.build_id.size && !dso->identity.id_is_checksum;
+	char id[BUILD_ID_TEXT_SIZE];
+
+	if (dso->problem == DSO_RESTRICTED)
+		outbuf__puts(out, "kernel.kptr_restrict hides its addresses. Run as root, or set that sysctl to 0.");
+	else if (dso->identity.kind == DSO_JIT)
+		outbuf__puts(out, "generated code needs a perf map or a jitdump, as from node --perf-basic-prof.");
+	else if (dso->identity.kind == DSO_KERNEL)
+		outbuf__puts(out, "the recorded kernel was not found. Pass -k VMLINUX or --kallsyms FILE.");
+	else if (dso->problem == DSO_CHANGED)
+		outbuf__puts(out,
+		             "it has changed since it was recorded. Pass --symfs DIR with the recorded file in it.");
+	else if (dso->problem == DSO_MISSING)
+		outbuf__puts(out,
+		             "not found. Pass --symfs DIR, or unpack a 'perf archive' from the recording machine.");
+	else
+		outbuf__puts(out,
+		             "it lacks symbols. Install its -dbgsym or -debuginfo package, or set DEBUGINFOD_URLS.");
+	if (has_id)
+		outbuf__printf(out, " Build id: %s.", build_id__format(&dso->identity.build_id, id));
+}

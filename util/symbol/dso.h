@@ -1,0 +1,128 @@
+/*
+ * A DSO is something that code runs from: an executable, a library, the kernel, a module, a JIT's memory.
+ *
+ * Its files and symbols are loaded on first use, once, by whichever thread asks first, and do not change after that.
+ * An "offset" is a place in the DSO as a map gives it: a file offset, or for the kernel and JITs the address itself.
+ * An "address" is the link-time address that symbols and DWARF use.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "util/base/interner.h"
+#include "util/symbol/elf-file.h"
+
+#define KERNEL_DSO_NAME "[kernel.kallsyms]"
+#define VDSO_NAME "[vdso]"
+
+enum dso_kind {
+	DSO_FILE,
+	DSO_VDSO,
+	DSO_KERNEL,
+	DSO_MODULE,
+	DSO_KSYMBOL, /* one function that the kernel generated, such as a BPF program */
+	DSO_JIT,
+	DSO_MEMORY, /* a stack, the heap and the like */
+};
+
+/* Why a DSO has no symbols, or too few. */
+enum dso_problem {
+	DSO_FINE,
+	DSO_MISSING,
+	DSO_CHANGED,    /* the file at its path is not the recorded one */
+	DSO_STRIPPED,   /* only exported symbols are left */
+	DSO_RESTRICTED, /* kptr_restrict hid the kernel's addresses */
+};
+
+/* What a recording knows of a DSO. Equal identities give the same struct dso. */
+struct dso_identity {
+	enum dso_kind kind;
+	const char *path;
+	struct build_id build_id;
+	bool id_is_checksum; /* the file has no build id, and this is elf_file__content_id() */
+
+	/* For a file without an id: what can show that it was replaced. */
+	u32 major, minor;
+	u64 inode, inode_generation;
+	s64 recorded_at; /* seconds since the epoch */
+
+	u64 load_address, size;    /* kernel, module, ksymbol */
+	const char *anchor_symbol; /* kernel: the symbol at load_address */
+	const char *os_release;    /* kernel, module, vDSO */
+	s32 pid;                   /* JIT */
+};
+
+struct symbol_options {
+	const char *symfs, *vmlinux, *kallsyms;
+	const char *buildid_dir;
+	bool no_demangle, ignore_vmlinux;
+	bool force; /* trust files of other users */
+};
+
+/* Higher layers keep what they derive from a DSO with it. */
+enum dso_attachment {
+	DSO_CALL_FRAMES,
+	DSO_SOURCE_INDEX,
+	DSO_ATTACHMENT_COUNT,
+};
+
+struct dso {
+	struct dso_identity identity;
+	const char *name; /* the short one that reports show */
+	u32 index;
+	const struct symbol_options *options;
+
+	pthread_mutex_t lock; /* recursive; also guards the libelf handles of `image` and `debug` */
+	bool image_loaded, debug_loaded, symbols_loaded;
+	struct elf_file *image, *debug;
+	struct symtab symtab;
+	char *symbol_text; /* kallsyms, which the names point into */
+	u64 bias;          /* from offset to address, for the kernel and modules */
+	enum dso_problem problem;
+
+	struct {
+		void *value;
+		void (*destroy)(void *value);
+	} attachments[DSO_ATTACHMENT_COUNT];
+};
+
+/* All DSOs that a command meets. Sessions may share it, one after another or side by side on one thread. */
+struct dsos {
+	struct symbol_options options;
+	struct interner identities, strings;
+	VEC(struct dso *) all;
+	u64 last_serial; /* numbers that must be unique across the sharing sessions */
+};
+
+struct dso *dsos__get(struct dsos *dsos, const struct dso_identity *identity);
+void dsos__free(struct dsos *dsos);
+
+/* The binary itself, and its separate debug file. NULL when there is none that matches. */
+const struct elf_file *dso__image(struct dso *dso);
+const struct elf_file *dso__debug_file(struct dso *dso);
+
+/* For the recorder, which opens a file while it still can. Takes ownership, and keeps an image that is there already.
+ */
+void dso__adopt_image(struct dso *dso, struct elf_file *image);
+
+const struct symtab *dso__symbols(struct dso *dso);
+
+/* Fails when the DSO's layout is unknown, or the offset lies outside it. */
+bool dso__address_of(struct dso *dso, u64 offset, u64 *address);
+
+/*
+ * The attachment, made on first use by `create`, which runs once under the DSO's lock and must not return NULL.
+ * Slow work belongs after that, under a lock of the attachment's own.
+ */
+void *dso__attachment(struct dso *dso, enum dso_attachment slot, void *(*create)(struct dso *dso),
+                      void (*destroy)(void *value));
+
+/* Appends a sentence on what is wrong with a loaded DSO and how to mend it. */
+struct outbuf;
+void dso__explain_problem(const struct dso *dso, struct outbuf *out);
+
+static inline bool dso__is_kernel(const struct dso *dso)
+{
+	return dso->identity.kind == DSO_KERNEL || dso->identity.kind == DSO_MODULE ||
+	       dso->identity.kind == DSO_KSYMBOL;
+}

@@ -1,0 +1,51 @@
+/* An ELF file in memory. It holds no descriptor. Its libelf handle is for one thread at a time. */
+#pragma once
+
+#include <gelf.h>
+
+#include "util/base/build-id.h"
+#include "util/base/cursor.h"
+#include "util/symbol/symtab.h"
+
+struct elf_segment {
+	u64 offset, address, size;
+	bool executable;
+};
+
+struct elf_file {
+	char *path;
+	u8 *bytes;
+	size_t size;
+	bool mapped;
+	Elf *elf;
+	GElf_Ehdr header;
+	struct build_id build_id;
+	VEC(struct elf_segment) segments;
+};
+
+/* NULL when it is not a regular ELF file. Compressed files, as kernel modules often are, are unpacked. */
+struct elf_file *elf_file__open(const char *path);
+struct elf_file *elf_file__from_fd(int fd, const char *path);
+
+/* Takes ownership of the heap block `bytes`, even on failure. */
+struct elf_file *elf_file__from_memory(void *bytes, size_t size, const char *name);
+void elf_file__close(struct elf_file *file);
+
+/* A section with contents in this file, or NULL. `header` may be NULL. */
+Elf_Scn *elf_file__section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+
+/* A section's bytes as stored; empty when it is absent. */
+struct cursor elf_file__section_bytes(const struct elf_file *file, const char *name);
+
+/* Translate between file offsets and link-time addresses. These only read what is fixed at open. */
+bool elf_file__address_of(const struct elf_file *file, u64 offset, u64 *address);
+bool elf_file__offset_of(const struct elf_file *file, u64 address, u64 *offset);
+
+/* Stands in for a build id in a file that has none. */
+struct build_id elf_file__content_id(const struct elf_file *file);
+
+/*
+ * Adds the symbols of .symtab, or of .dynsym, and returns whether the file has that table. Their names point into
+ * the file. A kernel module's get their offsets from the start of its code once loaded.
+ */
+bool elf_file__read_symbols(const struct elf_file *file, bool dynamic, struct symtab *symtab);

@@ -1,0 +1,102 @@
+#include "util/symbol/kallsyms.h"
+
+#include <ctype.h>
+
+#include "util/base/text.h"
+
+/* Symbols have no sizes here. One that nothing follows closely is taken to end this far on. */
+#define LARGEST_SYMBOL (2 * MIB)
+#define LAST_SYMBOL_SIZE (4 * KIB)
+#define TYPICAL_LINE_LENGTH 36
+
+static u64 take_hex(char **text)
+{
+	u64 value = 0;
+	char *at = *text;
+
+	for (;; at++) {
+		const unsigned int digit = (u8)*at - '0', letter = ((u8)*at | 0x20) - 'a';
+
+		if (digit > 9 && letter > 5)
+			break;
+		value = value << 4 | (((u8)*at & 0xf) + 9 * ((u8)*at >> 6));
+	}
+	*text = at;
+	return value;
+}
+
+static char *skip_blanks(char *text)
+{
+	while (*text == ' ' || *text == '\t')
+		text++;
+	return text;
+}
+
+static bool belongs_to(const char *tag, const char *module)
+{
+	if (!module)
+		return *tag != '[';
+
+	const char *rest = *tag == '[' ? after_prefix(tag + 1, module) : NULL;
+
+	return rest && *rest == ']';
+}
+
+static void parse_line(char *line, char *end, const char *module, struct symtab *symtab)
+{
+	while (end > line && (u8)end[-1] <= ' ')
+		end--;
+	*end = '\0';
+	line = skip_blanks(line);
+
+	const u64 address = take_hex(&line);
+	const char *type = skip_blanks(line);
+
+	if (!address || type == line || !*type || !strchr("tTwWdDbBrR", *type))
+		return;
+
+	char *name = skip_blanks((char *)type + 1);
+	char *name_end = end[-1] == ']' ? name + strcspn(name, " \t") : end;
+
+	if (!*name || *name == '$' || !belongs_to(skip_blanks(name_end), module))
+		return;
+	*name_end = '\0';
+	symtab__add(symtab, address, LARGEST_SYMBOL, name, *type < 'a' ? BINDING_GLOBAL : BINDING_LOCAL,
+	            SYMBOL_SIZELESS);
+}
+
+void kallsyms__parse(char *text, size_t size, const char *module, struct symtab *symtab)
+{
+	char *const end = text + size;
+	struct symbol *highest = NULL;
+
+	if (!module)
+		vec_reserve(&symtab->symbols, size / TYPICAL_LINE_LENGTH);
+	if (starts_with(text, "\xef\xbb\xbf"))
+		text += 3;
+	while (text < end) {
+		char *newline = memchr(text, '\n', (size_t)(end - text));
+
+		newline = newline ? newline : end;
+		parse_line(text, newline, module, symtab);
+		text = newline + 1;
+	}
+	vec_for_each(symbol, &symtab->symbols) {
+		if (!highest || symbol->start >= highest->start)
+			highest = symbol;
+	}
+	if (highest && !module)
+		highest->size = LAST_SYMBOL_SIZE;
+}
+
+u64 kallsyms__address_of(const char *text, const char *name)
+{
+	auto_free char *line_end = xasprintf(" %s\n", name);
+	const char *line = strstr(text, line_end);
+
+	if (!line)
+		return 0;
+	while (line > text && line[-1] != '\n')
+		line--;
+	return strtoull(line, NULL, 16);
+}

@@ -1,0 +1,204 @@
+#include "util/symbol/locate.h"
+
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/utsname.h>
+
+#include "util/base/checksum.h"
+#include "util/base/file.h"
+#include "util/base/text.h"
+#include "util/symbol/cache.h"
+#include "util/sys/kernel.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+static struct elf_file *keep_if(struct elf_file *file, bool matches)
+{
+	if (matches)
+		return file;
+	elf_file__close(file);
+	return NULL;
+}
+
+static struct elf_file *open_and_free(char *path)
+{
+	struct elf_file *file = path ? elf_file__open(path) : NULL;
+
+	free(path);
+	return file;
+}
+
+struct elf_file *open_matching(char *path, const struct build_id *id)
+{
+	struct elf_file *file = open_and_free(path);
+
+	return keep_if(file, file && build_id__equal(&file->build_id, id));
+}
+
+static bool has_recorded_id(const struct dso_identity *identity, const struct elf_file *file)
+{
+	const struct build_id id = identity->id_is_checksum ? elf_file__content_id(file) : file->build_id;
+
+	return build_id__equal(&id, &identity->build_id);
+}
+
+/* Without an id, only the file's place and age can show that it is not the recorded one. */
+static bool was_replaced(const struct dso_identity *identity, int fd)
+{
+	struct stat status;
+	long generation = 0;
+
+	if (fstat(fd, &status) || (identity->recorded_at && status.st_mtime > identity->recorded_at))
+		return true;
+	if (!identity->inode || status.st_dev != makedev(identity->major, identity->minor))
+		return false;
+	return status.st_ino != identity->inode ||
+	       (identity->inode_generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
+	        (u32)generation != (u32)identity->inode_generation);
+}
+
+static struct elf_file *open_recorded_path(struct dso *dso)
+{
+	const struct dso_identity *identity = &dso->identity;
+	auto_free char *path = xasprintf("%s%s", dso__root(dso), identity->path);
+	auto_close int fd = open_regular(path);
+
+	/* Upstream's flat layout: the binaries alone in one folder. */
+	if (fd < 0 && dso->options->symfs && identity->build_id.size) {
+		free(path);
+		path = xasprintf("%s/%s", dso__root(dso), path_basename(identity->path));
+		fd = open_regular(path);
+	}
+
+	struct elf_file *file = fd < 0 ? NULL : elf_file__from_fd(fd, path);
+
+	if (!file)
+		return NULL;
+	dso->problem = DSO_CHANGED;
+	if (identity->build_id.size)
+		return keep_if(file, has_recorded_id(identity, file));
+	return keep_if(file, dso->options->symfs || !was_replaced(identity, fd));
+}
+
+static struct elf_file *open_running_vdso(const struct dso_identity *identity)
+{
+	struct utsname running;
+	size_t size;
+	const void *bytes = kernel__vdso(&size);
+	struct elf_file *file = bytes ? elf_file__from_memory(xmemdup(bytes, size), size, VDSO_NAME) : NULL;
+
+	if (!file || identity->build_id.size)
+		return keep_if(file, file && has_recorded_id(identity, file));
+	return keep_if(file, !strcmp(identity->path, VDSO_NAME) && identity->os_release && !uname(&running) &&
+	                             !strcmp(identity->os_release, running.release));
+}
+
+static struct elf_file *open_vmlinux(const struct dso *dso)
+{
+	static const char *const places[][2] = {
+		{ DEBUG_ROOT "/boot/vmlinux-", "" },
+		{ DEBUG_ROOT "/lib/modules/", "/vmlinux" },
+		{ "/boot/vmlinux-", "" },
+		{ "/lib/modules/", "/build/vmlinux" },
+	};
+	const struct build_id *id = &dso->identity.build_id;
+	const char *chosen = dso->options->vmlinux, *release = dso->identity.os_release;
+	struct elf_file *file = chosen ? elf_file__open(chosen) : NULL;
+
+	if (file && id->size && !build_id__equal(&file->build_id, id)) {
+		pr_warning("%s is not the recorded kernel: its build id differs. It is not used.", chosen);
+		file = keep_if(file, false);
+	}
+	if (file || !id->size || dso->options->ignore_vmlinux)
+		return file;
+	file = open_matching(cache__find(dso->options->buildid_dir, id, CACHE_PART_ELF), id);
+	for (size_t i = 0; !file && release && i < ARRAY_SIZE(places); i++)
+		file = open_matching(xasprintf("%s%s%s%s", dso__root(dso), places[i][0], release, places[i][1]), id);
+	return file ? file : open_matching(xstrdup("vmlinux"), id);
+}
+
+static struct elf_file *open_cached(const struct dso *dso, const char *part)
+{
+	struct elf_file *file = open_and_free(cache__find(dso->options->buildid_dir, &dso->identity.build_id, part));
+
+	return keep_if(file, file && has_recorded_id(&dso->identity, file));
+}
+
+struct elf_file *locate_image(struct dso *dso)
+{
+	const enum dso_kind kind = dso->identity.kind;
+	struct elf_file *file;
+
+	if (kind == DSO_KSYMBOL || kind == DSO_JIT || kind == DSO_MEMORY)
+		return NULL;
+	dso->problem = DSO_MISSING;
+	if (kind == DSO_KERNEL) {
+		file = open_vmlinux(dso);
+	} else if (kind == DSO_VDSO) {
+		file = open_cached(dso, CACHE_PART_VDSO);
+		file = file ? file : open_running_vdso(&dso->identity);
+	} else {
+		/* The original comes first, because its debug files may lie beside it. */
+		file = *dso->identity.path == '/' ? open_recorded_path(dso) : NULL;
+		file = file ? file : open_cached(dso, CACHE_PART_ELF);
+	}
+	if (file)
+		dso->problem = DSO_FINE;
+	return file;
+}
+
+static struct elf_file *open_debug_by_id(const struct dso *dso, const struct build_id *id)
+{
+	struct elf_file *file = open_matching(cache__find(dso->options->buildid_dir, id, CACHE_PART_DEBUG), id);
+
+	if (file)
+		return file;
+
+	auto_free char *root = xasprintf("%s" DEBUG_ROOT, dso__root(dso));
+	auto_free char *link = build_id__link_path(root, id);
+
+	return open_matching(xasprintf("%s.debug", link), id);
+}
+
+static struct elf_file *open_debug_link(const struct dso *dso, const struct elf_file *image)
+{
+	static const char *const places[][2] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
+	struct cursor link = elf_file__section_bytes(image, ".gnu_debuglink");
+	const char *name = cursor__string(&link), *path = dso->identity.path;
+
+	cursor__take(&link, 3 - strlen(name) % 4);
+
+	const u32 crc = cursor__u32(&link);
+
+	for (size_t i = 0; !link.failed && i < ARRAY_SIZE(places); i++) {
+		struct elf_file *file =
+			open_and_free(xasprintf("%s%s%.*s%s%s", dso__root(dso), places[i][0],
+		                                (int)(path_basename(path) - path), path, places[i][1], name));
+
+		if (file && image->build_id.size && file->build_id.size)
+			file = keep_if(file,
+			               build_id__equal(&file->build_id, &image->build_id) && file->size != image->size);
+		else
+			file = keep_if(file, file && checksum__crc32(file->bytes, file->size) == crc);
+		if (file)
+			return file;
+	}
+	return NULL;
+}
+
+struct elf_file *locate_debug_file(struct dso *dso)
+{
+	const struct elf_file *image = dso__image(dso);
+	const struct build_id *id = image ? &image->build_id : &dso->identity.build_id;
+	struct elf_file *file = id->size ? open_debug_by_id(dso, id) : NULL;
+
+	if (!file && image)
+		file = open_debug_link(dso, image);
+	if (!file && id->size)
+		file = open_matching(xasprintf("%s" DEBUG_ROOT "%s.debug", dso__root(dso), dso->identity.path), id);
+	if (!file && id->size)
+		file = open_matching(xasprintf("%s" DEBUG_ROOT "%s", dso__root(dso), dso->identity.path), id);
+	return file;
+}

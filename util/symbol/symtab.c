@@ -1,0 +1,117 @@
+#include "util/symbol/symtab.h"
+
+#include "util/base/sort.h"
+
+/* How many symbols may start inside another before a look-up stops finding the outer one. */
+#define DEEPEST_NESTING 16
+
+/* Among names for one address, people know the sized, public, plain and descriptive one best. */
+static bool is_better_name(const struct symbol *challenger, const struct symbol *holder)
+{
+	if ((challenger->flags ^ holder->flags) & SYMBOL_SIZELESS)
+		return holder->flags & SYMBOL_SIZELESS;
+
+	/* As in kallsyms, where section markers come before the function that starts the section. */
+	if (challenger->flags & SYMBOL_SIZELESS)
+		return true;
+	if (challenger->binding != holder->binding)
+		return challenger->binding > holder->binding;
+
+	const size_t underscores = strspn(challenger->raw_name, "_"),
+		     holder_underscores = strspn(holder->raw_name, "_");
+
+	if (underscores != holder_underscores)
+		return underscores < holder_underscores;
+	return strlen(challenger->raw_name) > strlen(holder->raw_name);
+}
+
+static void sort_by_start(struct symtab *symtab)
+{
+	const size_t count = symtab->symbols.count;
+	struct symbol *unsorted = symtab->symbols.items;
+	size_t in_order = 1;
+
+	while (in_order < count && unsorted[in_order - 1].start <= unsorted[in_order].start)
+		in_order++;
+	if (in_order >= count)
+		return;
+
+	auto_free struct keyed *order = xreallocarray(NULL, count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct keyed){ unsorted[i].start, i };
+	sort_keyed(order, count);
+	symtab->symbols.items = xreallocarray(NULL, count, sizeof(*unsorted));
+	symtab->symbols.capacity = count;
+	for (size_t i = 0; i < count; i++)
+		symtab->symbols.items[i] = unsorted[order[i].value];
+	free(unsorted);
+}
+
+void symtab__finish(struct symtab *symtab)
+{
+	size_t kept = 0;
+	u64 covered_until = 0;
+
+	sort_by_start(symtab);
+	vec_for_each(symbol, &symtab->symbols) {
+		struct symbol *previous = kept ? &symtab->symbols.items[kept - 1] : NULL;
+
+		if (previous && previous->start == symbol->start) {
+			if (is_better_name(symbol, previous))
+				*previous = *symbol;
+		} else if (!(symbol->flags & SYMBOL_SIZELESS) || symbol->start >= covered_until) {
+			if (previous && (previous->flags & SYMBOL_SIZELESS))
+				previous->size = (u32)MIN(previous->size, symbol->start - previous->start);
+			symtab->symbols.items[kept++] = *symbol;
+		}
+		if (!(symbol->flags & SYMBOL_SIZELESS))
+			covered_until = MAX(covered_until, symbol->start + symbol->size);
+	}
+	symtab->symbols.count = kept;
+}
+
+void symtab__free(struct symtab *symtab)
+{
+	vec_for_each(symbol, &symtab->symbols)
+		symbol__release(symbol);
+	vec_free(&symtab->symbols);
+	arena__free(&symtab->names);
+}
+
+const struct symbol *symtab__find(const struct symtab *symtab, u64 address)
+{
+	const struct symbol *symbols = symtab->symbols.items;
+	size_t low = 0, length = symtab->symbols.count;
+
+	if (!length)
+		return NULL;
+	while (length > 1) {
+		const size_t half = length / 2;
+
+		low += symbols[low + half].start <= address ? half : 0;
+		length -= half;
+	}
+	for (size_t back = 0; back <= MIN(low, (size_t)DEEPEST_NESTING); back++) {
+		if (address - symbols[low - back].start < symbols[low - back].size)
+			return &symbols[low - back];
+	}
+	return NULL;
+}
+
+const struct symbol *symtab__find_by_name(const struct symtab *symtab, const char *name)
+{
+	const struct symbol *found = NULL;
+
+	vec_for_each(symbol, &symtab->symbols) {
+		if (!strcmp(symbol->raw_name, name) && (!found || symbol->binding > found->binding))
+			found = symbol;
+	}
+	for (size_t i = 0; !found && i < symtab->symbols.count; i++) {
+		auto_free char *readable = demangle(symtab->symbols.items[i].raw_name);
+
+		if (readable && !strcmp(readable, name))
+			found = &symtab->symbols.items[i];
+	}
+	return found;
+}

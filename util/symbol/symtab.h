@@ -1,0 +1,69 @@
+/* Symbols, and a table of them that is immutable once finished. */
+#pragma once
+
+#include "util/base/arena.h"
+#include "util/base/vec.h"
+
+enum symbol_binding {
+	BINDING_WEAK,
+	BINDING_LOCAL,
+	BINDING_GLOBAL,
+};
+
+enum symbol_flags {
+	SYMBOL_INLINED = 1,  /* a function as inlined somewhere; it has no address of its own */
+	SYMBOL_SIZELESS = 2, /* `size` is only a limit: the symbol ends where the next begins */
+};
+
+struct symbol {
+	u64 start;
+	const char *raw_name;
+	const char *name; /* read it through symbol__name() */
+	u32 size;
+	u8 binding;
+	u8 flags;
+};
+
+const char *symbol__demangle(const struct symbol *symbol);
+
+/* The name to show. It is demangled on first use, by any thread. */
+static inline const char *symbol__name(const struct symbol *symbol)
+{
+	const char *name = __atomic_load_n(&symbol->name, __ATOMIC_ACQUIRE);
+
+	return likely(name) ? name : symbol__demangle(symbol);
+}
+
+/* Frees what symbol__name() allocated, for a symbol that lives outside a symtab. */
+void symbol__release(struct symbol *symbol);
+
+/* The readable form of a C++ or Rust name, on the heap; NULL when it is not mangled. */
+char *demangle(const char *name);
+
+struct symtab {
+	VEC(struct symbol) symbols;
+	struct arena names; /* for names that have no other home */
+	bool keep_mangled;
+};
+
+/* `raw_name` is not copied. */
+static inline void symtab__add(struct symtab *symtab, u64 start, u64 size, const char *raw_name, u8 binding, u8 flags)
+{
+	*vec_extend(&symtab->symbols) = (struct symbol){
+		.start = start,
+		.size = (u32)MIN(size, UINT32_MAX),
+		.raw_name = raw_name,
+		.name = symtab->keep_mangled ? raw_name : NULL,
+		.binding = binding,
+		.flags = flags,
+	};
+}
+
+/* Sorts, keeps the best name for each address, and gives sizeless symbols their sizes. */
+void symtab__finish(struct symtab *symtab);
+void symtab__free(struct symtab *symtab);
+
+const struct symbol *symtab__find(const struct symtab *symtab, u64 address);
+
+/* By its raw or its readable name. Works before symtab__finish() too, which drops aliases. */
+const struct symbol *symtab__find_by_name(const struct symtab *symtab, const char *name);
