@@ -44,7 +44,7 @@ void batches__submit(struct session *session);
 void batches__drain(struct session *session);
 
 /* Applies records to the machine and passes them on to the consumer. Takes over their chunk references. */
-void deliver_records(void *session, const struct queued_record *records, size_t count);
+void deliver_records(void *context, const struct queued_record *records, size_t count);
 void deliver_held_samples(void *session, const struct queued_record *samples, size_t count);
 
 /* Runs the consumer on one event. */
