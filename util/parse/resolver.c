@@ -176,10 +176,26 @@ static int unknown_tracepoint(const struct event_syntax *syntax, struct error *e
 	return -1;
 }
 
+static int missing_core_pmu(struct resolver *resolver, const char *name, struct error *err)
+{
+	size_t cores = 0;
+
+	error__format(err, 0, "this machine has no PMU '%s'.", name);
+	vec_for_each(pmu, resolver__pmus(resolver)) {
+		if (pmu->is_core)
+			error__append(err, "%s'%s'", cores++ ? " or " : " Use ", pmu->name);
+	}
+	error__append(err, "%s",
+	              cores ? "." : " It has no hardware counters, so use a software event such as cpu-clock.");
+	return -1;
+}
+
 static int unknown_event(struct resolver *resolver, const struct event_syntax *syntax, struct error *err)
 {
 	struct suggestion suggestion = { .typed = syntax->name };
 
+	if (syntax->term_text && (!strcmp(syntax->name, "cpu") || starts_with(syntax->name, "cpu_")))
+		return missing_core_pmu(resolver, syntax->name, err);
 	builtin_event__suggest(&suggestion);
 	vec_for_each(pmu, resolver__pmus(resolver)) {
 		if (syntax->term_text)

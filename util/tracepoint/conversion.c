@@ -98,14 +98,6 @@ static void put_any_number(const struct conversion *conversion, u64 magnitude, b
 	outbuf__fill(out, ' ', conversion->left_aligned ? padding : 0);
 }
 
-static void put_word(const struct conversion *conversion, const char *text, size_t length, struct outbuf *out)
-{
-	struct conversion whole = *conversion;
-
-	whole.precision = NO_PRECISION;
-	conversion__put_string(&whole, text, length, out);
-}
-
 void conversion__put_number(const struct conversion *conversion, u64 value, struct outbuf *out)
 {
 	const int unused_bits = 64 - conversion->bits;
@@ -118,10 +110,8 @@ void conversion__put_number(const struct conversion *conversion, u64 value, stru
 		outbuf__put_unsigned(out, magnitude, conversion->width, pad);
 	else if (plain && letter == 'x')
 		outbuf__put_hex(out, magnitude, conversion->width, pad);
-	else if (letter == 'c')
-		put_word(conversion, &(char){ (char)value }, 1, out);
 	else if (letter == 'p' && !value)
-		put_word(conversion, "(nil)", strlen("(nil)"), out);
+		conversion__put_string(conversion, "(nil)", strlen("(nil)"), out);
 	else
 		put_any_number(conversion, magnitude, negative, out);
 }

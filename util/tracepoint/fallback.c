@@ -113,7 +113,10 @@ static void guard_conversions(struct guard_builder *builder, const char *at, con
 			require(builder, arg, 0, PAYLOAD_MAX_SIZE);
 			arg = arg->next;
 		}
-		if (!at || !arg || (conversion.width_is_argument && conversion.precision_is_argument)) {
+
+		/* After a %c, which some versions give no argument, the one that a '*' takes is unknown. */
+		if (!at || !arg || (conversion.width_is_argument && conversion.precision_is_argument) ||
+		    (conversion.letter == 'c' && strchr(at, '*'))) {
 			refuse(builder);
 			return;
 		}

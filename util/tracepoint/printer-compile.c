@@ -112,7 +112,8 @@ static bool compile_arguments(struct compiler *compiler, struct print_step *step
 {
 	const struct conversion *conversion = &step->conversion;
 
-	if (conversion->extension && !strchr("sSfF", conversion->extension))
+	/* Whether %c takes an argument depends on the library's version. */
+	if (conversion->letter == 'c' || (conversion->extension && !strchr("sSfF", conversion->extension)))
 		return false;
 	if (conversion->width_is_argument && conversion->precision_is_argument)
 		return false;

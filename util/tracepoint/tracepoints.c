@@ -1,6 +1,12 @@
 #include "util/tracepoint/tracepoints.h"
 
 #include <pthread.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#else
+#define __lsan_disable()
+#define __lsan_enable()
+#endif
 
 #include "util/base/text.h"
 #include "util/tracepoint/fallback.h"
@@ -97,7 +103,10 @@ static int add_format(struct tracepoints *tracepoints, const struct event_format
 	auto_free char *text = copy_text(&format->text);
 	struct tep_event *event = NULL;
 
+	/* The parser leaks a few bytes for each format that it rejects. */
+	__lsan_disable();
 	tep_parse_format(tracepoints->tep, &event, text, strlen(text), format->system);
+	__lsan_enable();
 	if (!event || !has_sound_layout(event, &tracepoint->fixed_size) ||
 	    tracepoints__find(tracepoints, (u64)event->id))
 		return damaged(format, err);
