@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "util/symbol/jit-dump.h"
+
 /* Samples follow a thread's EXIT record while the kernel tears it down, so it is forgotten only later. */
 #define EXIT_GRACE_NS (2 * NSEC_PER_SEC)
 #define EXITED_THREADS_KEPT 1024
@@ -90,7 +92,7 @@ struct thread *machine__find_or_add_thread(struct machine *machine, s32 pid, s32
 	return thread;
 }
 
-static void apply_comm(struct machine *machine, const struct comm_record *record)
+static void apply_comm(struct machine *machine, const struct comm_record *record, u64 time)
 {
 	struct thread *thread = machine__thread(machine, (s32)record->pid, (s32)record->tid);
 
@@ -101,10 +103,12 @@ static void apply_comm(struct machine *machine, const struct comm_record *record
 		thread->exited = false;
 		maps__release(&thread->process->new_program_maps);
 		thread->process->leaving_old_program = true;
+		thread->process->code =
+			(struct process_code){ .forked_at = thread->process->code.forked_at, .began_at = time };
 	}
 }
 
-static void apply_fork(struct machine *machine, const struct task_record *record)
+static void apply_fork(struct machine *machine, const struct task_record *record, u64 time)
 {
 	struct thread *parent = find_thread(machine, (s32)record->ptid),
 		      *earlier = find_thread(machine, (s32)record->tid);
@@ -133,6 +137,7 @@ static void apply_fork(struct machine *machine, const struct task_record *record
 		maps__release(&child->process->maps);
 		child->process->maps =
 			maps__share(inherited->leaving_old_program ? &inherited->new_program_maps : &inherited->maps);
+		process__inherit_generated_code(machine, child->process, child->pid, inherited, time);
 	}
 }
 
@@ -175,6 +180,11 @@ static void apply_exit(struct machine *machine, const struct task_record *record
 	forget_long_exited(machine, time);
 }
 
+static struct process *process_of(struct machine *machine, const struct mapping *mapping)
+{
+	return machine__thread(machine, (s32)mapping->pid, (s32)mapping->tid)->process;
+}
+
 static void apply_mapping(struct machine *machine, const struct record *record, u64 time)
 {
 	struct dso_identity identity;
@@ -184,6 +194,10 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 	if (mapping.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    !identities__of_mapping(&machine->identities, &mapping, time, &identity))
 		return;
+	if (identity.kind == DSO_JIT)
+		process__map_generated_code(machine, process_of(machine, &mapping), &identity, time);
+	else if (identity.kind == DSO_FILE && is_jit_dump_path(mapping.path))
+		process__announce_jit_dump(machine, process_of(machine, &mapping), mapping.path, time);
 
 	struct map map = {
 		.start = mapping.start,
@@ -208,7 +222,7 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 		return;
 	}
 
-	struct process *process = machine__thread(machine, (s32)mapping.pid, (s32)mapping.tid)->process;
+	struct process *process = process_of(machine, &mapping);
 
 	maps__insert(&process->maps, &map, next_serial(machine));
 	if (process->leaving_old_program)
@@ -245,10 +259,10 @@ void machine__apply(struct machine *machine, const struct record *record, u64 ti
 		apply_mapping(machine, record, time);
 		break;
 	case PERF_RECORD_COMM:
-		apply_comm(machine, body);
+		apply_comm(machine, body, time);
 		break;
 	case PERF_RECORD_FORK:
-		apply_fork(machine, body);
+		apply_fork(machine, body, time);
 		break;
 	case PERF_RECORD_EXIT:
 		apply_exit(machine, body, time);
@@ -283,5 +297,6 @@ void machine__free(struct machine *machine)
 	interner__free(&machine->comms);
 	maps__release(&machine->kernel_maps);
 	identities__free(&machine->identities);
+	jit_sections__free(&machine->jit_sections);
 	vec_free(&machine->exited);
 }

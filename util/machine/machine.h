@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/data/header.h"
+#include "util/machine/generated-code.h"
 #include "util/machine/identities.h"
 #include "util/machine/maps.h"
 
@@ -12,6 +13,8 @@ struct process {
 	/* The kernel samples an exec on its way out of the old program, so the old maps stay until user code runs. */
 	bool leaving_old_program;
 	struct maps new_program_maps;
+
+	struct process_code code;
 };
 
 /* A thread as it was at one moment. Workers get these, and never see the machine. */
@@ -47,6 +50,7 @@ struct machine {
 	struct maps kernel_maps;
 	struct dso *kernel;
 	struct hashmap cgroup_paths;
+	struct jit_sections jit_sections;
 
 	VEC(struct exited_thread) exited;
 	size_t first_exited;

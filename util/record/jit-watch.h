@@ -15,6 +15,9 @@ void jit_watch__delete(struct jit_watch *watch);
 void jit_watch__mapping(struct jit_watch *watch, const struct mapping *mapping, const struct dso_identity *identity,
                         u64 time);
 
+/* For every FORK and COMM record, in order with the mappings. Other records are ignored. */
+void jit_watch__task(struct jit_watch *watch, const struct record *record, u64 time);
+
 /* Reads what the files have gained. `now` is the time of the newest record drained from the rings. */
 void jit_watch__poll(struct jit_watch *watch, u64 now);
 

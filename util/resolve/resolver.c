@@ -14,6 +14,7 @@ void resolver__delete(struct resolver *resolver)
 	if (!resolver)
 		return;
 	hashmap__free(&resolver->frames);
+	hashmap__free(&resolver->jit_frames);
 	arena__free(&resolver->arena);
 	vec_free(&resolver->chain);
 	outbuf__free(&resolver->scratch);

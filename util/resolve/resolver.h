@@ -61,7 +61,7 @@ struct resolver {
 	struct resolver_options options;
 	const struct header *header;
 	struct map_cache maps;
-	struct hashmap frames;
+	struct hashmap frames, jit_frames;
 	struct arena arena;
 	VEC(struct chain_entry) chain;
 	struct outbuf scratch; /* for the consumer */
@@ -71,6 +71,8 @@ struct resolver *resolver__new(const struct resolver_options *options, const str
 void resolver__delete(struct resolver *resolver);
 
 struct frame *resolver__new_frame(struct resolver *resolver, struct dso *dso, u64 offset, struct chain_entry entry);
+struct frame *resolver__jit_frame(struct resolver *resolver, struct dso *dso, u64 address, struct chain_entry entry,
+                                  u64 time);
 
 static inline u64 frame_key(const struct dso *dso, struct chain_entry entry)
 {
@@ -79,7 +81,7 @@ static inline u64 frame_key(const struct dso *dso, struct chain_entry entry)
 
 /* The frame lives as long as the resolver. `time` matters for generated code, whose memory is reused. */
 static inline struct frame *resolver__frame(struct resolver *resolver, const struct task_view *task,
-                                            struct chain_entry entry, UNUSED u64 time)
+                                            struct chain_entry entry, u64 time)
 {
 	const struct map *map = NULL;
 
@@ -92,7 +94,10 @@ static inline struct frame *resolver__frame(struct resolver *resolver, const str
 	const u64 offset = map ? map__offset(map, entry.ip) : entry.ip;
 	struct frame *frame = hashmap__get(&resolver->frames, offset, frame_key(dso, entry)).pointer;
 
-	return likely(frame) ? frame : resolver__new_frame(resolver, dso, offset, entry);
+	if (likely(frame))
+		return frame;
+	return dso && dso->identity.kind == DSO_JIT ? resolver__jit_frame(resolver, dso, offset, entry, time)
+	                                            : resolver__new_frame(resolver, dso, offset, entry);
 }
 
 /* The frame of the sampled instruction. */

@@ -4,6 +4,7 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/symbol/jit.h"
 
 /* Not a plain flag, which would accept --itrace and then ignore it. */
 static int skip_itrace(void *target, UNUSED const char *value, UNUSED struct error *err)
@@ -77,6 +78,7 @@ void analysis__warn_about_changed_files(const struct analysis *analysis)
 	vec_for_each(dso, &analysis->dsos.all) {
 		struct outbuf advice = { 0 };
 
+		dso__warn_about_jit(*dso);
 		if ((*dso)->problem != DSO_CHANGED)
 			continue;
 		dso__explain_problem(*dso, &advice);

@@ -2,6 +2,7 @@
 
 #include "util/base/outbuf.h"
 #include "util/base/text.h"
+#include "util/symbol/jit.h"
 #include "util/symbol/locate.h"
 #include "util/sys/kernel.h"
 
@@ -77,6 +78,7 @@ static void destroy_dso(struct dso *dso)
 			dso->attachments[i].destroy(dso->attachments[i].value);
 	}
 	symtab__free(&dso->symtab);
+	jit_code__delete(dso->jit);
 	elf_file__close(dso->image);
 	elf_file__close(dso->debug);
 	pthread_mutex_destroy(&dso->lock);
@@ -161,6 +163,8 @@ static void load_symbols(struct dso *dso)
 		load_elf_symbols(dso);
 	else if (identity->kind == DSO_KERNEL || identity->kind == DSO_MODULE)
 		load_kernel_symbols(dso);
+	else if (identity->kind == DSO_JIT)
+		load_jit_code(dso);
 	else if (identity->kind == DSO_KSYMBOL)
 		symtab__add(&dso->symtab, 0, identity->size, identity->path, BINDING_GLOBAL, 0);
 	symtab__finish(&dso->symtab);

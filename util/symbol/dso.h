@@ -46,7 +46,7 @@ struct dso_identity {
 	u64 inode, inode_generation;
 	s64 recorded_at; /* seconds since the epoch */
 
-	u64 load_address, size;    /* kernel, module, ksymbol */
+	u64 load_address, size;    /* kernel, module, ksymbol; for a JIT, a serial number */
 	const char *anchor_symbol; /* kernel: the symbol at load_address */
 	const char *os_release;    /* kernel, module, vDSO */
 	s32 pid;                   /* JIT */
@@ -76,8 +76,9 @@ struct dso {
 	bool image_loaded, debug_loaded, symbols_loaded;
 	struct elf_file *image, *debug;
 	struct symtab symtab;
-	char *symbol_text; /* kallsyms, which the names point into */
-	u64 bias;          /* from offset to address, for the kernel and modules */
+	char *symbol_text;    /* kallsyms, which the names point into */
+	u64 bias;             /* from offset to address, for the kernel and modules */
+	struct jit_code *jit; /* see jit.h */
 	enum dso_problem problem;
 
 	struct {
