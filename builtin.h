@@ -3,6 +3,9 @@
 
 #include "util/cli/command.h"
 
+extern const struct command archive_command;
+extern const struct command buildid_cache_command;
+extern const struct command buildid_list_command;
 extern const struct command config_command;
 extern const struct command evlist_command;
 extern const struct command help_command;

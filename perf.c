@@ -9,6 +9,9 @@
 
 /* clang-format off */
 const struct command *const commands[] = {
+	&archive_command,
+	&buildid_cache_command,
+	&buildid_list_command,
 	&config_command,
 	&evlist_command,
 	&help_command,

@@ -341,6 +341,14 @@ static int open_main_file(struct reader *reader, const char *path, bool force, s
 	return header->pipe ? read_prelude(reader, err) : 0;
 }
 
+bool is_directory_member(const char *name)
+{
+	const char *suffix = after_prefix(name, "data.");
+	u64 number;
+
+	return suffix ? parse_u64(suffix, &number) : !strcmp(name, "data");
+}
+
 static int open_directory(struct reader *reader, const char *directory, bool force, struct error *err)
 {
 	auto_free char *main_path = xasprintf("%s/data", directory);
@@ -353,11 +361,10 @@ static int open_directory(struct reader *reader, const char *directory, bool for
 
 	list_directory(directory, &names);
 	vec_for_each(name, &names) {
-		const char *suffix = after_prefix(*name, "data.");
 		auto_free char *path = xasprintf("%s/%s", directory, *name);
-		u64 number;
 
-		if (!result && suffix && parse_u64(suffix, &number) && !add_stream(reader, path, force, err))
+		if (!result && is_directory_member(*name) && strcmp(path, main_path) != 0 &&
+		    !add_stream(reader, path, force, err))
 			result = -1;
 	}
 	string_vec__free(&names);

@@ -30,3 +30,6 @@ void reader__progress(const struct reader *reader, u64 *done, u64 *total);
 
 /* What was wrong with a truncated or unfinished recording, as the rest of a sentence about it; or NULL. */
 const char *reader__note(const struct reader *reader);
+
+/* Whether a file of this name in a directory-mode recording is part of it. */
+bool is_directory_member(const char *name);

@@ -7,6 +7,7 @@
 #include "util/base/build-id.h"
 #include "util/base/error.h"
 
+#define CACHE_LINKS ".build-id"
 #define CACHE_PART_ELF "elf"
 #define CACHE_PART_DEBUG "debug"
 #define CACHE_PART_KALLSYMS "kallsyms"
@@ -14,6 +15,12 @@
 
 /* ROOT/.build-id/ID[:2]/ID[2:], which is also how distributions file debug files. The caller frees it. */
 char *build_id__link_path(const char *root, const struct build_id *id);
+
+/* "NAME/ID", the entry's folder within the cache. The caller frees it. */
+char *cache__entry_path(const struct build_id *id, const char *name);
+
+/* The part that stands for the binary itself. */
+const char *cache__main_part(const char *name);
 
 /* The path of a part that is there, or NULL. `directory` may be NULL. The caller frees it. */
 char *cache__find(const char *directory, const struct build_id *id, const char *part);
@@ -23,3 +30,7 @@ int cache__add_file(const char *directory, const struct build_id *id, const char
                     struct error *err);
 int cache__add_bytes(const char *directory, const struct build_id *id, const char *name, const char *part,
                      const void *bytes, size_t size, struct error *err);
+
+/* Puts the bytes in the place of a part that is there already. */
+int cache__replace_bytes(const char *directory, const struct build_id *id, const char *name, const char *part,
+                         const void *bytes, size_t size, struct error *err);

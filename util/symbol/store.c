@@ -41,46 +41,56 @@ static const char *running_kallsyms(char **kallsyms)
 	return *kallsyms && kallsyms__address_of(*kallsyms, "_stext") ? *kallsyms : NULL;
 }
 
-static int store_kernel(const struct dso *dso, char **kallsyms, struct error *err)
-{
-	struct build_id running;
-
-	if (is_cached(dso, CACHE_PART_KALLSYMS))
-		return 1;
-	if (!kernel__build_id(&running) || !build_id__equal(&running, &dso->identity.build_id) ||
-	    !running_kallsyms(kallsyms))
-		return 0;
-	return store_bytes(dso, CACHE_PART_KALLSYMS, *kallsyms, strlen(*kallsyms), err);
-}
-
 /* Modules load at other addresses each time, so each has its own kallsyms, which say where it was. */
-static int store_module(struct dso *dso, char **kallsyms, struct error *err)
+static bool put_module_symbols(const struct dso *dso, char **kallsyms, struct outbuf *out)
 {
-	const int image = store_image(dso, CACHE_PART_ELF, err);
 	auto_free char *name = dso__module_name(dso);
+	auto_free char *tag = xasprintf("\t[%s]\n", name);
 	const u64 start = running_module_start(&dso->identity, name);
 
-	if (image < 0 || is_cached(dso, CACHE_PART_KALLSYMS))
-		return image < 0 ? -1 : 1;
 	if (!start || !running_kallsyms(kallsyms))
-		return image;
-
-	auto_free char *tag = xasprintf("\t[%s]\n", name);
-	struct outbuf lines = { 0 };
-
-	outbuf__printf(&lines, "%016" PRIx64 " t " MODULE_START_SYMBOL "%s", start, tag);
+		return false;
+	outbuf__printf(out, "%016" PRIx64 " t " MODULE_START_SYMBOL "%s", start, tag);
 	for (const char *end = *kallsyms; (end = strstr(end, tag));) {
 		const char *newline = memrchr(*kallsyms, '\n', (size_t)(end - *kallsyms));
 		const char *line = newline ? newline + 1 : *kallsyms;
 
 		end += strlen(tag);
-		outbuf__put(&lines, line, (size_t)(end - line));
+		outbuf__put(out, line, (size_t)(end - line));
 	}
+	return true;
+}
 
-	const int result = store_bytes(dso, CACHE_PART_KALLSYMS, lines.data, lines.size, err);
+bool dso__running_kallsyms(const struct dso *dso, char **kallsyms, struct outbuf *out)
+{
+	struct build_id running;
 
-	outbuf__free(&lines);
+	if (dso->identity.kind == DSO_MODULE)
+		return put_module_symbols(dso, kallsyms, out);
+	if (!kernel__build_id(&running) || !build_id__equal(&running, &dso->identity.build_id) ||
+	    !running_kallsyms(kallsyms))
+		return false;
+	outbuf__puts(out, *kallsyms);
+	return true;
+}
+
+static int store_kallsyms(const struct dso *dso, char **kallsyms, struct error *err)
+{
+	struct outbuf text = { 0 };
+	int result = is_cached(dso, CACHE_PART_KALLSYMS);
+
+	if (!result && dso__running_kallsyms(dso, kallsyms, &text))
+		result = store_bytes(dso, CACHE_PART_KALLSYMS, text.data, text.size, err);
+	outbuf__free(&text);
 	return result;
+}
+
+static int store_module(struct dso *dso, char **kallsyms, struct error *err)
+{
+	const int image = store_image(dso, CACHE_PART_ELF, err);
+	const int symbols = image < 0 ? -1 : store_kallsyms(dso, kallsyms, err);
+
+	return symbols ? symbols : image;
 }
 
 int dso__store(struct dso *dso, char **kallsyms, struct error *err)
@@ -93,7 +103,7 @@ int dso__store(struct dso *dso, char **kallsyms, struct error *err)
 	case DSO_VDSO:
 		return store_image(dso, CACHE_PART_VDSO, err);
 	case DSO_KERNEL:
-		return store_kernel(dso, kallsyms, err);
+		return store_kallsyms(dso, kallsyms, err);
 	case DSO_MODULE:
 		return store_module(dso, kallsyms, err);
 	default:

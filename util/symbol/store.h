@@ -10,3 +10,7 @@
  * `kallsyms` is where the text of /proc/kallsyms is kept between calls: NULL at first, and the caller's to free.
  */
 int dso__store(struct dso *dso, char **kallsyms, struct error *err);
+
+/* Appends the kallsyms of the kernel or of a module, if the running one is the recorded one and shows its addresses. */
+struct outbuf;
+bool dso__running_kallsyms(const struct dso *dso, char **kallsyms, struct outbuf *out);

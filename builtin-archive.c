@@ -1,0 +1,136 @@
+#include <sys/stat.h>
+
+#include "builtin.h"
+#include "util/archive/archive.h"
+#include "util/base/file.h"
+#include "util/base/text.h"
+#include "util/base/workers.h"
+
+#define ARCHIVE_SUFFIX ".tar.bz2"
+
+struct archive_args {
+	bool all, unpack;
+	const char *output;
+	struct session_options session;
+};
+
+#define OPTION_STRUCT struct archive_args
+static const struct option archive_options[] = {
+	OPT_BOOL(0, "all", all, "add the recording itself"),
+	OPT_BOOL(0, "unpack", unpack, "unpack an archive into the cache, and its recording into this folder"),
+	OPT_STRING('o', "output", output, "file", "the archive, instead of the recording's name and " ARCHIVE_SUFFIX),
+	OPT_BOOL('f', "force", session.force, "read files that belong to other users"),
+	OPT_INT(0, "jobs", session.jobs, 1, "n", "the number of threads"),
+	OPT_VERBOSE,
+	OPT_QUIET,
+	OPT_END,
+};
+
+static int read_hits(const char *recording, const struct archive_args *args, struct dsos *dsos, binary_vec *binaries,
+                     struct error *err)
+{
+	struct session *session = session__open(recording, &args->session, dsos, err);
+	const int result = session ? binaries__of_recording(binaries, session, true, err) : -1;
+
+	session__delete(session);
+	return result;
+}
+
+/* Scripts often run with an empty pipe on stdin, which is no list. */
+static int read_list(struct dsos *dsos, binary_vec *binaries, bool *given, struct error *err)
+{
+	struct stat status;
+	size_t size;
+
+	if (fstat(STDIN_FILENO, &status) || !(S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode)))
+		return 0;
+
+	auto_free char *text = read_fd(STDIN_FILENO, &size);
+
+	if (!text)
+		return error__errno(err, "cannot read the list on stdin");
+	*given = size;
+	return binaries__parse(binaries, text, dsos, err);
+}
+
+/* A list cannot name JIT maps or files without a build id. If it is the default recording's, that can. */
+static void complete_list(const struct archive_args *args, struct dsos *dsos, binary_vec *binaries)
+{
+	binary_vec recorded = { 0 };
+	struct error ignored;
+
+	if (!read_hits(DEFAULT_RECORDING, args, dsos, &recorded, &ignored) && binaries__same_ids(binaries, &recorded)) {
+		vec_free(binaries);
+		*binaries = recorded;
+	} else {
+		vec_free(&recorded);
+	}
+}
+
+static int choose_binaries(const char *named, const struct archive_args *args, struct dsos *dsos, binary_vec *binaries,
+                           struct error *err)
+{
+	bool listed = false;
+
+	if (!named && read_list(dsos, binaries, &listed, err))
+		return -1;
+	if (!listed)
+		return read_hits(named ? named : DEFAULT_RECORDING, args, dsos, binaries, err);
+	complete_list(args, dsos, binaries);
+	return 0;
+}
+
+static int pack(const struct cli *cli, const char *named, const struct archive_args *args, struct error *err)
+{
+	auto_free char *recording = xstrdup(named && strcmp(named, "-") != 0 ? named : DEFAULT_RECORDING);
+
+	for (size_t length = strlen(recording); length > 1 && recording[length - 1] == '/';)
+		recording[--length] = '\0';
+
+	auto_free char *output = args->output ? xstrdup(args->output) : xasprintf("%s" ARCHIVE_SUFFIX, recording);
+	struct dsos dsos = { .options = { .buildid_dir = cli->buildid_dir, .force = args->session.force } };
+	binary_vec binaries = { 0 };
+	const struct archive_request request = {
+		.output = output,
+		.binaries = &binaries,
+		.recording = args->all ? recording : NULL,
+		.threads = workers__count(args->session.jobs),
+	};
+	const int result = choose_binaries(named, args, &dsos, &binaries, err) ? -1 : archive__write(&request, err);
+
+	if (!result)
+		pr_info("Wrote %s. On the other machine, run: perf archive --unpack %s", output, path_basename(output));
+	vec_free(&binaries);
+	dsos__free(&dsos);
+	return result;
+}
+
+static int run_archive(struct cli *cli, int argc, char **argv)
+{
+	struct archive_args args = { 0 };
+	struct error err;
+	const int operands = command__parse(&archive_command, cli, &args, argc, argv);
+	const char *named = operands > 0 ? argv[0] : NULL;
+
+	if (operands < 0)
+		return EXIT_USAGE;
+	if (args.unpack && (args.all || args.output || args.session.force || args.session.jobs))
+		return command__usage_error(&archive_command, "--unpack takes only an archive, -v and -q.");
+	if (args.all && named && !strcmp(named, "-"))
+		return command__usage_error(&archive_command, "--all needs the recording in a file, not on stdin.");
+	if (args.output && !strcmp(args.output, "-"))
+		return command__usage_error(&archive_command, "-o needs the name of a file.");
+	if (args.unpack ? archive__unpack(named ? named : DEFAULT_RECORDING ARCHIVE_SUFFIX, cli->buildid_dir, &err)
+	                : pack(cli, named, &args, &err))
+		return command__fail(&err);
+	return 0;
+}
+
+const struct command archive_command = {
+	.name = "archive",
+	.summary = "Pack the binaries of a recording for another machine",
+	.usage = "archive [--all] [<options>] [<recording>]\narchive --unpack [<archive>]",
+	.options = archive_options,
+	.max_operands = 1,
+	.run = run_archive,
+};

@@ -1,0 +1,92 @@
+#include "builtin.h"
+#include "util/buildid/binaries.h"
+#include "util/buildid/sniff.h"
+#include "util/sys/kernel.h"
+
+struct buildid_list_args {
+	const char *input;
+	struct session_options session;
+	bool with_hits, kernel;
+};
+
+#define OPTION_STRUCT struct buildid_list_args
+static const struct option buildid_list_options[] = {
+	OPT_STRING('i', "input", input, "file", "a recording or an ELF file; - is stdin"),
+	OPT_BOOL('H', "with-hits", with_hits, "only the binaries that samples or their call chains touch"),
+	OPT_BOOL('k', "kernel", kernel, "print the build id of the running kernel"),
+	OPT_BOOL('f', "force", session.force, "read a recording that belongs to another user"),
+	OPT_VERBOSE,
+	OPT_END,
+};
+
+static int list_kernel(struct outbuf *out, struct error *err)
+{
+	char text[BUILD_ID_TEXT_SIZE];
+	struct build_id id;
+
+	if (!kernel__build_id(&id))
+		return error__set(err, "the running kernel shows no build id in /sys/kernel/notes. Is sysfs mounted?");
+	outbuf__printf(out, "%s\n", build_id__format(&id, text));
+	return 0;
+}
+
+static int list_elf(const struct elf_file *file, const struct buildid_list_args *args, struct outbuf *out,
+                    struct error *err)
+{
+	if (args->with_hits)
+		return error__set(err, "%s is an ELF file, which has no samples. Leave out --with-hits.", file->path);
+	if (!file->build_id.size)
+		return error__set(err, "%s has no build id. Link it with -Wl,--build-id.", file->path);
+	binaries__format_line(&file->build_id, file->path, out);
+	return 0;
+}
+
+static int list_recording(const struct cli *cli, const struct buildid_list_args *args, struct outbuf *out,
+                          struct error *err)
+{
+	struct dsos dsos = { .options = { .buildid_dir = cli->buildid_dir, .force = args->session.force } };
+	struct session *session = session__open(args->input, &args->session, &dsos, err);
+	binary_vec binaries = { 0 };
+	const int result = session ? binaries__of_recording(&binaries, session, args->with_hits, err) : -1;
+
+	binaries__format(&binaries, out);
+	vec_free(&binaries);
+	session__delete(session);
+	dsos__free(&dsos);
+	return result;
+}
+
+static int run_buildid_list(struct cli *cli, int argc, char **argv)
+{
+	struct buildid_list_args args = { 0 };
+	struct outbuf out = { 0 };
+	struct error err;
+	const int operands = command__parse(&buildid_list_command, cli, &args, argc, argv);
+
+	if (operands < 0)
+		return EXIT_USAGE;
+	if (operands && args.input)
+		return command__usage_error(&buildid_list_command, "name one file, with or without -i.");
+	args.input = operands ? argv[0] : args.input;
+	if (args.kernel && (args.input || args.with_hits))
+		return command__usage_error(&buildid_list_command,
+		                            "-k is about the running kernel. Leave out the file and --with-hits.");
+
+	struct elf_file *file = args.input ? open_unless_recording(args.input) : NULL;
+	const int result = args.kernel ? list_kernel(&out, &err)
+	                   : file      ? list_elf(file, &args, &out, &err)
+	                               : list_recording(cli, &args, &out, &err);
+	const int status = command__print(&out);
+
+	elf_file__close(file);
+	return result ? command__fail(&err) : status;
+}
+
+const struct command buildid_list_command = {
+	.name = "buildid-list",
+	.summary = "List the build ids in a recording or an ELF file",
+	.usage = "buildid-list [<options>] [<file>]",
+	.options = buildid_list_options,
+	.max_operands = 1,
+	.run = run_buildid_list,
+};

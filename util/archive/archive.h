@@ -1,0 +1,20 @@
+/*
+ * An archive is a slice of the build-id cache, so that tar can unpack it there: NAME/ID/PART for each file, and the
+ * link to each folder. A recording, if there is one, lies at the top.
+ */
+#pragma once
+
+#include "util/buildid/binaries.h"
+
+struct archive_request {
+	const char *output;
+	const binary_vec *binaries;
+	const char *recording; /* to add; may be NULL */
+	int threads;
+};
+
+/* Binaries that cannot be found are named in `err` and make the result 1; the archive then holds the others. */
+int archive__write(const struct archive_request *request, struct error *err);
+
+/* Fills the cache, and puts a recording in the current folder. Nothing that exists is replaced. */
+int archive__unpack(const char *path, const char *cache, struct error *err);

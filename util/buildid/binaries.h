@@ -1,0 +1,34 @@
+/* The binaries that a recording names, and lists of them as text. */
+#pragma once
+
+#include "util/session/session.h"
+
+struct binary {
+	struct dso *dso;
+	const char *path; /* as listed: upstream may give the kernel the path of its vmlinux */
+	bool hit;
+};
+
+/* Its strings and DSOs belong to the `struct dsos` that it was filled from. */
+typedef VEC(struct binary) binary_vec;
+
+/*
+ * Those of the header's table in its order, then those that only records name. `with_hits` keeps the ones that a
+ * sample, its call chain or its branches touch. Those without a build id are included.
+ */
+int binaries__of_recording(binary_vec *binaries, struct session *session, bool with_hits, struct error *err);
+
+/* A line for each distinct build id and path. */
+void binaries__format(const binary_vec *binaries, struct outbuf *out);
+void binaries__format_line(const struct build_id *id, const char *path, struct outbuf *out);
+
+/* Reads what binaries__format() or upstream wrote. `text` is cut up in place. */
+int binaries__parse(binary_vec *binaries, char *text, struct dsos *dsos, struct error *err);
+
+static inline bool binary__has_build_id(const struct binary *binary)
+{
+	return binary->dso->identity.build_id.size && !binary->dso->identity.id_is_checksum;
+}
+
+/* Whether the two have the same set of build ids. */
+bool binaries__same_ids(const binary_vec *a, const binary_vec *b);

@@ -1,0 +1,142 @@
+#include "util/buildid/parts.h"
+
+#include "util/base/file.h"
+#include "util/base/outbuf.h"
+#include "util/symbol/cache.h"
+#include "util/symbol/store.h"
+
+const char *part_kind(const char *name)
+{
+	static const char *const kinds[] = { CACHE_PART_ELF, CACHE_PART_DEBUG, CACHE_PART_KALLSYMS, CACHE_PART_VDSO };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (!strcmp(name, kinds[i]))
+			return kinds[i];
+	}
+	return NULL;
+}
+
+bool part_is_elf(const char *kind)
+{
+	return !strcmp(kind, CACHE_PART_ELF) || !strcmp(kind, CACHE_PART_DEBUG) || !strcmp(kind, CACHE_PART_VDSO);
+}
+
+bool part_fits(const struct elf_file *file, const char *kind, const struct build_id *id)
+{
+	if (file->build_id.size)
+		return build_id__equal(&file->build_id, id);
+
+	/* Only its binary's debug link can vouch for such a debug file, and readers check that. */
+	if (!strcmp(kind, CACHE_PART_DEBUG))
+		return true;
+
+	const struct build_id checksum = elf_file__content_id(file);
+
+	return build_id__equal(&checksum, id);
+}
+
+static void add(struct parts *parts, struct part part)
+{
+	vec_for_each(other, &parts->found) {
+		if (!build_id__equal(&other->id, &part.id))
+			continue;
+		if (!strcmp(other->kind, part.kind))
+			return;
+
+		/* An id has one folder. */
+		part.name = other->name;
+	}
+	vec_push(&parts->found, part);
+}
+
+static const struct elf_file *open_cached(struct parts *parts, const struct dso *dso, const char *kind)
+{
+	auto_free char *path = cache__find(dso->options->buildid_dir, &dso->identity.build_id, kind);
+	struct elf_file *file = path ? elf_file__open(path) : NULL;
+
+	if (!file)
+		return NULL;
+	vec_push(&parts->files, file);
+	return part_fits(file, kind, &dso->identity.build_id) ? file : NULL;
+}
+
+static bool add_elf(struct parts *parts, const struct dso *dso, const char *kind, const struct elf_file *file)
+{
+	if (file)
+		add(parts, (struct part){ dso->identity.build_id, dso->identity.path, kind, file->bytes, file->size });
+	return file;
+}
+
+static bool add_text(struct parts *parts, const struct dso *dso, const char *kind, char *text, size_t size)
+{
+	if (!text)
+		return false;
+	vec_push(&parts->texts, text);
+	add(parts, (struct part){ dso->identity.build_id, dso->identity.path, kind, text, size });
+	return true;
+}
+
+static bool add_cached_text(struct parts *parts, const struct dso *dso, const char *kind)
+{
+	auto_free char *path = cache__find(dso->options->buildid_dir, &dso->identity.build_id, kind);
+	size_t size = 0;
+	char *text = path ? read_file(path, &size) : NULL;
+
+	return add_text(parts, dso, kind, text, size);
+}
+
+static bool add_kallsyms(struct parts *parts, const struct dso *dso)
+{
+	struct outbuf text = { 0 };
+
+	return add_cached_text(parts, dso, CACHE_PART_KALLSYMS) ||
+	       (dso__running_kallsyms(dso, &parts->running_kallsyms, &text) &&
+	        add_text(parts, dso, CACHE_PART_KALLSYMS, text.data, text.size));
+}
+
+static bool add_image(struct parts *parts, struct dso *dso, const char *kind)
+{
+	const struct elf_file *cached = open_cached(parts, dso, kind), *image = dso__image(dso);
+
+	/* Stripping keeps the build id, so the larger of the two knows more. */
+	return add_elf(parts, dso, kind, cached && (!image || cached->size > image->size) ? cached : image);
+}
+
+static bool add_debug_files(struct parts *parts, struct dso *dso)
+{
+	return add_elf(parts, dso, CACHE_PART_DEBUG, dso__debug_file(dso));
+}
+
+/* A vmlinux runs to hundreds of megabytes, so it travels only if it was put in the cache or nothing else serves. */
+static bool add_kernel(struct parts *parts, struct dso *dso)
+{
+	const bool has_kallsyms = add_kallsyms(parts, dso);
+	const struct elf_file *vmlinux = has_kallsyms ? open_cached(parts, dso, CACHE_PART_ELF) : dso__image(dso);
+
+	return add_elf(parts, dso, CACHE_PART_ELF, vmlinux) || has_kallsyms;
+}
+
+bool parts__find(struct parts *parts, struct dso *dso)
+{
+	const enum dso_kind kind = dso->identity.kind;
+
+	if (!dso->identity.build_id.size)
+		return false;
+	if (kind == DSO_KERNEL)
+		return add_kernel(parts, dso);
+
+	const bool has_image = add_image(parts, dso, kind == DSO_VDSO ? CACHE_PART_VDSO : CACHE_PART_ELF);
+
+	add_debug_files(parts, dso);
+	return (kind == DSO_MODULE && add_kallsyms(parts, dso)) || has_image;
+}
+
+void parts__free(struct parts *parts)
+{
+	vec_for_each(file, &parts->files)
+		elf_file__close(*file);
+	vec_free(&parts->files);
+	vec_free(&parts->found);
+	string_vec__free(&parts->texts);
+	free(parts->running_kallsyms);
+}
