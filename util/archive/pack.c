@@ -8,6 +8,7 @@
 #include "util/base/text.h"
 #include "util/buildid/parts.h"
 #include "util/symbol/cache.h"
+#include "util/symbol/jit.h"
 
 #define COPY_SIZE (1 * MIB)
 
@@ -16,11 +17,16 @@ static void find_parts(struct parts *parts, const binary_vec *binaries, struct o
 {
 	vec_for_each(binary, binaries) {
 		const struct dso_identity *identity = &binary->dso->identity;
+		const bool found = parts__find(parts, binary->dso);
 
-		if (parts__find(parts, binary->dso) || identity->kind == DSO_JIT)
+		dso__warn_about_jit(binary->dso);
+		if (found)
 			continue;
-		if (identity->build_id.size)
+		if (identity->build_id.size || identity->kind == DSO_FILE)
 			binaries__format_line(&identity->build_id, binary->path, missing);
+		else if (identity->kind == DSO_JIT)
+			pr_warning("process %d ran generated code, but left no perf map or jitdump to name it.",
+			           identity->pid);
 		else
 			pr_warning("%s is left out: the recording has no build id for it.", binary->path);
 	}
@@ -149,7 +155,7 @@ int archive__write(const struct archive_request *request, struct error *err)
 			"'perf buildid-cache --add':\n%s",
 			outbuf__string(&missing));
 	} else if (empty) {
-		error__append(err, " No sample lies in a binary with a build id; record without -B.");
+		error__append(err, " No sample lies in a file; --all packs the recording alone.");
 	}
 	outbuf__free(&missing);
 	parts__free(&parts);

@@ -103,6 +103,7 @@ static u32 binary_number(struct interner *seen, const struct dso *dso)
 	struct outbuf key = { 0 };
 
 	outbuf__put(&key, dso->identity.build_id.bytes, BUILD_ID_MAX_SIZE);
+	outbuf__put_u32(&key, dso->identity.build_id.size ? UINT32_MAX : dso->index);
 	outbuf__puts(&key, dso->identity.path);
 
 	const u32 number = interner__add(seen, key.data, key.size);

@@ -3,11 +3,13 @@
 #include "util/base/file.h"
 #include "util/base/outbuf.h"
 #include "util/symbol/cache.h"
+#include "util/symbol/jit.h"
 #include "util/symbol/store.h"
 
 const char *part_kind(const char *name)
 {
-	static const char *const kinds[] = { CACHE_PART_ELF, CACHE_PART_DEBUG, CACHE_PART_KALLSYMS, CACHE_PART_VDSO };
+	static const char *const kinds[] = { CACHE_PART_ELF,  CACHE_PART_DEBUG,    CACHE_PART_KALLSYMS, CACHE_PART_VDSO,
+		                             CACHE_PART_COPY, CACHE_PART_PERF_MAP, CACHE_PART_JIT_DUMP };
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		if (!strcmp(name, kinds[i]))
@@ -63,7 +65,7 @@ static const struct elf_file *open_cached(struct parts *parts, const struct dso 
 static bool add_elf(struct parts *parts, const struct dso *dso, const char *kind, const struct elf_file *file)
 {
 	if (file)
-		add(parts, (struct part){ dso->identity.build_id, dso->identity.path, kind, file->bytes, file->size });
+		add(parts, (struct part){ dso__cache_id(dso), dso->identity.path, kind, file->bytes, file->size });
 	return file;
 }
 
@@ -72,7 +74,7 @@ static bool add_text(struct parts *parts, const struct dso *dso, const char *kin
 	if (!text)
 		return false;
 	vec_push(&parts->texts, text);
-	add(parts, (struct part){ dso->identity.build_id, dso->identity.path, kind, text, size });
+	add(parts, (struct part){ dso__cache_id(dso), dso->identity.path, kind, text, size });
 	return true;
 }
 
@@ -102,9 +104,43 @@ static bool add_image(struct parts *parts, struct dso *dso, const char *kind)
 	return add_elf(parts, dso, kind, cached && (!image || cached->size > image->size) ? cached : image);
 }
 
-static bool add_debug_files(struct parts *parts, struct dso *dso)
+static void add_debug_file(struct parts *parts, const struct dso *dso, const struct elf_file *file, const char *name)
 {
-	return add_elf(parts, dso, CACHE_PART_DEBUG, dso__debug_file(dso));
+	add(parts, (struct part){ file->build_id.size ? file->build_id : dso__cache_id(dso), name, CACHE_PART_DEBUG,
+	                          file->bytes, file->size });
+}
+
+static void add_debug_files(struct parts *parts, struct dso *dso)
+{
+	if (dso__debug_file(dso))
+		add_debug_file(parts, dso, dso->debug, dso->identity.path);
+}
+
+/* A forked process also runs the code that its ancestors generated. */
+static bool add_jit_files(struct parts *parts, struct dso *dso)
+{
+	bool named = false;
+
+	for (; dso; dso = dso__jit_parent(dso)) {
+		for (enum jit_format format = 0; format < JIT_FORMAT_COUNT; format++) {
+			auto_close const int fd = dso__open_jit_file(dso, format);
+			size_t size = 0;
+			char *text = fd < 0 ? NULL : read_fd(fd, &size);
+
+			add_text(parts, dso, jit_cache_part(format), text, size);
+		}
+		named |= dso->problem == DSO_FINE;
+	}
+	return named;
+}
+
+/* Upstream records no id for a file that only call chains touch. */
+static bool add_copy(struct parts *parts, struct dso *dso)
+{
+	if (dso->identity.kind != DSO_FILE || !add_elf(parts, dso, CACHE_PART_COPY, dso__image(dso)))
+		return false;
+	add_debug_files(parts, dso);
+	return true;
 }
 
 /* A vmlinux runs to hundreds of megabytes, so it travels only if it was put in the cache or nothing else serves. */
@@ -120,8 +156,10 @@ bool parts__find(struct parts *parts, struct dso *dso)
 {
 	const enum dso_kind kind = dso->identity.kind;
 
+	if (kind == DSO_JIT)
+		return add_jit_files(parts, dso);
 	if (!dso->identity.build_id.size)
-		return false;
+		return add_copy(parts, dso);
 	if (kind == DSO_KERNEL)
 		return add_kernel(parts, dso);
 

@@ -1,5 +1,7 @@
 #include "util/data/header.h"
 
+#include "util/base/checksum.h"
+
 /* Writers before 2.6.36 had no pid field, so this is what a reader finds where it expects the kernel's name. */
 #define KERNEL_NAME_WITHOUT_PID "nel.kallsyms]"
 
@@ -224,6 +226,18 @@ void header__add_record(struct header *header, const struct record *record, stru
 		}
 		break;
 	}
+}
+
+u64 header__fingerprint(const struct header *header)
+{
+	const struct evsel *first = evlist__at(&header->evlist, 0);
+	auto_free char *facts =
+		xasprintf("%s %" PRIx64 " %" PRIx64 " %" PRIx64, header->hostname ? header->hostname : "",
+	                  first && first->ids.count ? first->ids.items[0] : 0, header->first_sample_time,
+	                  header->data.size * !header->pipe);
+	const struct build_id checksum = checksum__id(facts, strlen(facts));
+
+	return be64toh(load_u64(checksum.bytes));
 }
 
 void header__free(struct header *header)

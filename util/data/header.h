@@ -71,6 +71,9 @@ void header__decode_feature(struct header *header, enum feature feature);
 void header__name_events(struct header *header);
 void header__free(struct header *header);
 
+/* Tells recordings apart, and stays the same when one is copied or compressed. */
+u64 header__fingerprint(const struct header *header);
+
 /* Empty when the feature is absent. */
 struct cursor header__feature(const struct header *header, enum feature feature);
 

@@ -103,6 +103,7 @@ static void create_dso(struct machine *machine, struct process *process, s32 pid
 	code->dso = dsos__get(machine->dsos, &(struct dso_identity){ .kind = DSO_JIT,
 	                                                             .path = path,
 	                                                             .pid = pid,
+	                                                             .recording = machine->identities.recording,
 	                                                             .load_address = ++machine->dsos->last_serial });
 	add_stored(machine, process, pid, time, &origin);
 	dso__set_jit_origin(code->dso, &origin);

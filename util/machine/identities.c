@@ -56,7 +56,7 @@ static void read_file_identity(struct identities *identities, struct cursor *cur
 
 void identities__init(struct identities *identities, const struct header *header)
 {
-	*identities = (struct identities){ .header = header };
+	*identities = (struct identities){ .header = header, .recording = header__fingerprint(header) };
 	for (struct cursor cursor = header__feature(header, FEATURE_FILE_IDENTITIES); cursor__left(&cursor);)
 		read_file_identity(identities, &cursor);
 }
@@ -117,16 +117,16 @@ static bool has_no_file(const char *path)
 }
 
 /* Upstream lists the kernel under the path of its vmlinux when it knows one. */
-static struct build_id kernel_build_id(struct identities *identities)
+static void identify_kernel_image(struct identities *identities, struct dso_identity *identity)
 {
-	const struct build_id id = identities__listed_id(identities, KERNEL_DSO_NAME);
-
+	identity->build_id = identities__listed_id(identities, KERNEL_DSO_NAME);
 	vec_for_each(entry, &identities->header->build_ids) {
-		if (!id.size && entry->cpumode == PERF_RECORD_MISC_KERNEL &&
-		    strstr(path_basename(entry->path), "vmlinux"))
-			return entry->id;
+		if (!identity->build_id.size && entry->cpumode == PERF_RECORD_MISC_KERNEL &&
+		    strstr(path_basename(entry->path), "vmlinux")) {
+			identity->build_id = entry->id;
+			identity->vmlinux_path = entry->path;
+		}
 	}
-	return id;
 }
 
 static bool identify_kernel_mapping(struct identities *identities, const struct mapping *mapping,
@@ -141,7 +141,7 @@ static bool identify_kernel_mapping(struct identities *identities, const struct 
 		identity->anchor_symbol = anchor && *anchor ? anchor : "_text";
 		identity->load_address = mapping->pgoff;
 		if (!identity->build_id.size)
-			identity->build_id = kernel_build_id(identities);
+			identify_kernel_image(identities, identity);
 		return true;
 	}
 	identity->kind = DSO_MODULE;
@@ -163,6 +163,7 @@ static void identify_file(struct identities *identities, const struct mapping *m
 	identity->minor = mapping->minor;
 	identity->inode = mapping->inode;
 	identity->inode_generation = mapping->inode_generation;
+	identity->recording = identities->recording;
 	identity->recorded_at = identities->header->modified;
 	identity->build_id = file ? file->id : identities__listed_id(identities, mapping->path);
 	identity->id_is_checksum = file && file->id_is_checksum;

@@ -17,6 +17,7 @@ void file_identity__put(const struct file_identity *file, const char *path, stru
 
 struct identities {
 	const struct header *header;
+	u64 recording;
 	struct interner paths;
 	struct hashmap build_ids; /* path to its place in header->build_ids, plus one */
 	size_t build_ids_seen;

@@ -45,16 +45,21 @@ static void put_data_address(struct worker *worker, const struct event *event, c
 		put_dso(frame, fields, worker->out);
 }
 
-void put_fields_before_ip(struct worker *worker, const struct event *event, const struct sample *sample, u32 fields)
+void put_fields_before_ip(struct worker *worker, const struct event *event, const struct sample *sample, u32 fields,
+                          size_t *data_src_width)
 {
 	struct outbuf *out = worker->out;
 
 	if (fields & FIELD_ADDR)
 		put_data_address(worker, event, sample, fields);
 	if (fields & FIELD_DATA_SRC) {
+		const size_t start = out->size;
+
 		outbuf__put_hex(out, sample->data_src, 16, ' ');
 		outbuf__putc(out, ' ');
 		data_source__format(sample->data_src, out);
+		*data_src_width = MAX(*data_src_width, out->size - start);
+		outbuf__fill(out, ' ', (s64)(start + *data_src_width - out->size));
 	}
 	if (fields & FIELD_WEIGHT)
 		outbuf__put_unsigned(out, sample->weight, 16, ' ');

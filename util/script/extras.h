@@ -10,5 +10,6 @@
 	 FIELD_DATA_PAGE_SIZE | FIELD_CODE_PAGE_SIZE)
 
 void put_misc_flags(const struct record *record, struct outbuf *out);
-void put_fields_before_ip(struct worker *worker, const struct event *event, const struct sample *sample, u32 fields);
+void put_fields_before_ip(struct worker *worker, const struct event *event, const struct sample *sample, u32 fields,
+                          size_t *data_src_width);
 void put_fields_after_ip(struct worker *worker, const struct event *event, const struct sample *sample, u32 fields);

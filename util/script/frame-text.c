@@ -14,7 +14,7 @@ void put_symbol(const struct symbol *symbol, const struct frame *frame, u32 fiel
 void put_dso(const struct frame *frame, u32 fields, struct outbuf *out)
 {
 	outbuf__puts(out, " (");
-	outbuf__put_name(out, frame->dso ? frame->dso->identity.path : "[unknown]");
+	outbuf__put_name(out, frame->dso ? dso__long_name(frame->dso) : "[unknown]");
 	if (frame->dso && (fields & FIELD_DSOFF) && frame->dso->identity.kind != DSO_KERNEL) {
 		outbuf__puts(out, "+0x");
 		outbuf__put_hex(out, frame->offset, 0, '0');

@@ -22,6 +22,7 @@ struct task_text {
 struct printer {
 	VEC(struct event_format) formats;
 	struct task_text tasks[CACHED_TASKS];
+	size_t data_src_width;
 };
 
 struct script {
@@ -142,7 +143,7 @@ static void print_sample(void *context, struct worker *worker, const struct even
 	if (fields & FIELD_TRACE)
 		worker__format_trace(worker, event, sample, out);
 	if (fields & FIELDS_BEFORE_IP)
-		put_fields_before_ip(worker, event, sample, fields);
+		put_fields_before_ip(worker, event, sample, fields, &printer->data_src_width);
 	if (format->prints_chain)
 		put_chain(script, worker, event, sample, fields);
 	else if (fields & FIELD_IP)
@@ -212,11 +213,15 @@ static void free_printer(struct printer *printer)
 int script__run(struct session *session, const struct script_options *options, struct error *err)
 {
 	struct script script = { .options = options };
-	const struct consumer consumer = { .context = &script, .sample = print_sample, .record = print_record };
+	struct consumer consumer = { .context = &script, .sample = print_sample, .record = print_record };
 	int result = -1;
 
-	evlist_for_each(evsel, &session->header->evlist)
+	evlist_for_each(evsel, &session->header->evlist) {
 		script.name_width = MAX(script.name_width, (int)strlen(evsel->name));
+
+		/* That column is as wide as its widest text so far. */
+		consumer.ordered |= !!(field_choice__for_event(&options->fields, evsel, false) & FIELD_DATA_SRC);
+	}
 	session->options.resolver.source_lines = field_choice__requested(&options->fields) & FIELD_SRCLINE;
 	script.printers = xcalloc((size_t)session->threads, sizeof(*script.printers));
 	if (!field_choice__check(&options->fields, &session->header->evlist, err) &&

@@ -13,6 +13,11 @@
 #define CACHE_PART_KALLSYMS "kallsyms"
 #define CACHE_PART_VDSO "vdso"
 
+/* Ours, for what a recording gives no id: they are filed under dso__cache_id(). */
+#define CACHE_PART_COPY "copy"
+#define CACHE_PART_PERF_MAP "map"
+#define CACHE_PART_JIT_DUMP "jitdump"
+
 /* ROOT/.build-id/ID[:2]/ID[2:], which is also how distributions file debug files. The caller frees it. */
 char *build_id__link_path(const char *root, const struct build_id *id);
 

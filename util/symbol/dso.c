@@ -1,5 +1,6 @@
 #include "util/symbol/dso.h"
 
+#include "util/base/checksum.h"
 #include "util/base/outbuf.h"
 #include "util/base/text.h"
 #include "util/symbol/jit.h"
@@ -46,6 +47,7 @@ struct dso *dsos__get(struct dsos *dsos, const struct dso_identity *identity)
 
 	own.path = interner__string(&dsos->strings, identity->path);
 	own.anchor_symbol = intern_or_null(dsos, identity->anchor_symbol);
+	own.vmlinux_path = intern_or_null(dsos, identity->vmlinux_path);
 	own.os_release = intern_or_null(dsos, identity->os_release);
 
 	/* An id says everything about the contents, so where and when the file was seen no longer matters. */
@@ -205,6 +207,28 @@ void *dso__attachment(struct dso *dso, enum dso_attachment slot, void *(*create_
 	}
 	pthread_mutex_unlock(&dso->lock);
 	return value;
+}
+
+struct build_id dso__cache_id(const struct dso *dso)
+{
+	const struct dso_identity *identity = &dso->identity;
+
+	if (identity->build_id.size)
+		return identity->build_id;
+
+	auto_free char *place = xasprintf("%" PRIx64 " %" PRIx64 " %" PRIx64 " %s", identity->recording,
+	                                  identity->inode, identity->inode_generation, identity->path);
+
+	return checksum__id(place, strlen(place));
+}
+
+const char *dso__long_name(const struct dso *dso)
+{
+	const struct dso_identity *identity = &dso->identity;
+
+	if (identity->kind == DSO_MODULE && !identity->build_id.size)
+		return dso->name;
+	return identity->vmlinux_path ? identity->vmlinux_path : identity->path;
 }
 
 void dso__explain_problem(const struct dso *dso, struct outbuf *out)

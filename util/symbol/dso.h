@@ -45,9 +45,11 @@ struct dso_identity {
 	u32 major, minor;
 	u64 inode, inode_generation;
 	s64 recorded_at; /* seconds since the epoch */
+	u64 recording;   /* header__fingerprint(), for dso__cache_id() */
 
 	u64 load_address, size;    /* kernel, module, ksymbol; for a JIT, a serial number */
 	const char *anchor_symbol; /* kernel: the symbol at load_address */
+	const char *vmlinux_path;  /* kernel: where the recorder found its image; may be NULL */
 	const char *os_release;    /* kernel, module, vDSO */
 	s32 pid;                   /* JIT */
 };
@@ -117,6 +119,12 @@ bool dso__address_of(struct dso *dso, u64 offset, u64 *address);
  */
 void *dso__attachment(struct dso *dso, enum dso_attachment slot, void *(*create)(struct dso *dso),
                       void (*destroy)(void *value));
+
+/* What the cache files it under: its id or, without one, a checksum of its place in one recording. */
+struct build_id dso__cache_id(const struct dso *dso);
+
+/* The name that script prints. */
+const char *dso__long_name(const struct dso *dso);
 
 /* Appends a sentence on what is wrong with a loaded DSO and how to mend it. */
 struct outbuf;

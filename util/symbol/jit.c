@@ -1,6 +1,7 @@
 #include "util/symbol/jit.h"
 
 #include "util/base/file.h"
+#include "util/symbol/cache.h"
 #include "util/symbol/jit-file.h"
 #include "util/symbol/locate.h"
 
@@ -92,16 +93,32 @@ static int open_file(const struct dso *dso, enum jit_format format)
 	return path ? jit_owner__open(&code->owner, path) : -1;
 }
 
+/* An archive brought it, for this very recording. */
+static int open_cached(const struct dso *dso, enum jit_format format)
+{
+	const struct build_id id = dso__cache_id(dso);
+	auto_free char *path = cache__find(dso->options->buildid_dir, &id, jit_cache_part(format));
+
+	return path ? open_regular(path) : -1;
+}
+
+const char *jit_cache_part(enum jit_format format)
+{
+	return format == JIT_DUMP ? CACHE_PART_JIT_DUMP : CACHE_PART_PERF_MAP;
+}
+
 static void read_files(struct dso *dso)
 {
 	struct jit_code *code = dso->jit;
 
 	for (enum jit_format format = 0; format < JIT_FORMAT_COUNT; format++) {
 		struct jit_file *file = &code->files[format];
-		const int fd = file->is_open ? -1 : open_file(dso, format);
+		const int cached = file->is_open ? -1 : open_cached(dso, format);
+		const int fd = file->is_open || cached >= 0 ? cached : open_file(dso, format);
 
 		if (fd >= 0)
-			jit_file__start(file, format, fd, &code->owner);
+			jit_file__start(file, format, fd,
+			                cached >= 0 ? &(struct jit_owner){ .trust_anyone = true } : &code->owner);
 		jit_file__poll(file);
 		if (!code->origin.has_monotonic_times) {
 			vec_for_each(function, &file->log.functions)
@@ -202,6 +219,28 @@ struct jit_answer dso__find_jit_function(struct dso *dso, u64 address, u64 time)
 			break;
 	}
 	return prefer(own, inherited, time);
+}
+
+int dso__open_jit_file(struct dso *dso, enum jit_format format)
+{
+	struct jit_code *code = dso->jit;
+
+	dso__symbols(dso);
+	if (!code || !code->indexes[format].entries.count || cursor__left(&code->origin.stored[format]))
+		return -1;
+
+	const int cached = open_cached(dso, format);
+
+	if (cached >= 0)
+		return cached;
+	jit_owner__close(&code->owner);
+	find_owner(dso);
+	return open_file(dso, format);
+}
+
+struct dso *dso__jit_parent(const struct dso *dso)
+{
+	return dso->jit ? dso->jit->origin.parent : NULL;
 }
 
 void dso__warn_about_jit(const struct dso *dso)

@@ -30,6 +30,11 @@ struct jit_answer dso__find_jit_function(struct dso *dso, u64 address, u64 time)
 /* Warns about files that were refused and names that were guessed, once the look-ups are over. */
 void dso__warn_about_jit(const struct dso *dso);
 
+/* For archives: the file that its names were taken from, or -1 when there is none or the recording holds them. */
+int dso__open_jit_file(struct dso *dso, enum jit_format format);
+struct dso *dso__jit_parent(const struct dso *dso);
+const char *jit_cache_part(enum jit_format format);
+
 /* For dso.c. */
 void load_jit_code(struct dso *dso);
 void jit_code__delete(struct jit_code *code);

@@ -134,7 +134,13 @@ struct elf_file *locate_image(struct dso *dso)
 	if (kind == DSO_KSYMBOL || kind == DSO_JIT || kind == DSO_MEMORY)
 		return NULL;
 	dso->problem = DSO_MISSING;
-	if (kind == DSO_KERNEL) {
+	if (kind == DSO_FILE && !dso->identity.build_id.size) {
+		const struct build_id id = dso__cache_id(dso);
+
+		/* An archive may have brought a copy for this very recording. */
+		file = open_and_free(cache__find(dso->options->buildid_dir, &id, CACHE_PART_COPY));
+		file = file ? file : open_recorded_path(dso);
+	} else if (kind == DSO_KERNEL) {
 		file = open_vmlinux(dso);
 	} else if (kind == DSO_VDSO) {
 		file = open_cached(dso, CACHE_PART_VDSO);
