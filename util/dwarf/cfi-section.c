@@ -1,0 +1,92 @@
+#include "util/dwarf/cfi-section.h"
+
+#include "util/base/compress.h"
+
+#define COMPRESSED_WITH_ZSTD 2
+#define LARGEST_SECTION (1 * GIB)
+#define NAMES "\0.shstrtab\0.debug_frame"
+
+/* Everything before the section's contents, for either ELF class. */
+#define APPEND_HEADERS(bits, out, original, size)                                                                      \
+	do {                                                                                                           \
+		struct headers {                                                                                       \
+			Elf##bits##_Ehdr file;                                                                         \
+			Elf##bits##_Shdr sections[3];                                                                  \
+			char names[sizeof(NAMES)];                                                                     \
+		} headers = {                                                                                          \
+			.file = { .e_type = ET_EXEC,                                                                   \
+			          .e_machine = (original)->e_machine,                                                  \
+			          .e_version = EV_CURRENT,                                                             \
+			          .e_shoff = offsetof(struct headers, sections),                                       \
+			          .e_ehsize = sizeof(headers.file),                                                    \
+			          .e_shentsize = sizeof(headers.sections[0]),                                          \
+			          .e_shnum = ARRAY_SIZE(headers.sections),                                             \
+			          .e_shstrndx = 1 },                                                                   \
+			.sections[1] = { .sh_name = 1,                                                                 \
+			                 .sh_type = SHT_STRTAB,                                                        \
+			                 .sh_offset = offsetof(struct headers, names),                                 \
+			                 .sh_size = sizeof(NAMES) },                                                   \
+			.sections[2] = { .sh_name = 1 + sizeof(".shstrtab"),                                           \
+			                 .sh_type = SHT_PROGBITS,                                                      \
+			                 .sh_offset = sizeof(headers),                                                 \
+			                 .sh_size = (size) },                                                          \
+			.names = NAMES,                                                                                \
+		};                                                                                                     \
+		memcpy(headers.file.e_ident, (original)->e_ident, EI_NIDENT);                                          \
+		outbuf__write(out, &headers, sizeof(headers));                                                         \
+	} while (0)
+
+struct stored_section {
+	struct cursor bytes;
+	u32 compression; /* zero for none */
+	u64 size;
+};
+
+static struct stored_section find_section(const struct elf_file *file)
+{
+	struct stored_section section = { .bytes = elf_file__section_bytes(file, ".debug_frame") };
+	struct cursor *bytes = &section.bytes;
+	GElf_Shdr header;
+
+	if (!elf_file__section(file, ".debug_frame", &header)) {
+		*bytes = elf_file__section_bytes(file, ".zdebug_frame");
+		cursor__take(bytes, strlen("ZLIB"));
+		section.compression = ELFCOMPRESS_ZLIB;
+		section.size = bswap_64(cursor__u64(bytes));
+	} else if (!(header.sh_flags & SHF_COMPRESSED)) {
+		section.size = cursor__left(bytes);
+	} else if (file->header.e_ident[EI_CLASS] == ELFCLASS64) {
+		section.compression = (u32)cursor__u64(bytes);
+		section.size = cursor__u64(bytes);
+		cursor__u64(bytes);
+	} else {
+		section.compression = cursor__u32(bytes);
+		section.size = cursor__u32(bytes);
+		cursor__u32(bytes);
+	}
+	return section;
+}
+
+bool cfi__isolate_debug_frame(const struct elf_file *file, struct outbuf *out)
+{
+	const struct stored_section section = find_section(file);
+	const size_t stored_size = cursor__left(&section.bytes);
+
+	if (section.bytes.failed || section.bytes.swap || !section.size || section.size > LARGEST_SECTION)
+		return false;
+	if (file->header.e_ident[EI_CLASS] == ELFCLASS64)
+		APPEND_HEADERS(64, out, &file->header, section.size);
+	else
+		APPEND_HEADERS(32, out, &file->header, section.size);
+	if (!section.compression) {
+		outbuf__write(out, section.bytes.at, stored_size);
+		return true;
+	}
+
+	void *contents = outbuf__reserve(out, section.size);
+
+	out->size += section.size;
+	if (section.compression == COMPRESSED_WITH_ZSTD)
+		return !unzstd_exact(section.bytes.at, stored_size, contents, section.size);
+	return !inflate_exact(section.bytes.at, stored_size, contents, section.size);
+}

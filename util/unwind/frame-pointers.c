@@ -1,0 +1,123 @@
+/* Frame pointers, as far as they can be trusted: in code without CFI, and past the end of the copy. */
+#include "util/unwind/infer.h"
+#include "util/unwind/walk.h"
+
+bool walk__follows_call(struct walk *walk, u64 pc)
+{
+	const struct map *map = map_cache__find(walk->map_cache, walk->maps, pc);
+
+	if (!map || map->dso->identity.kind == DSO_JIT)
+		return map;
+
+	const struct elf_file *image = dso__image(map->dso);
+
+	return image && is_after_call(image, map__offset(map, pc), walk->abi);
+}
+
+/*
+ * A function that keeps no frame pointer leaves an older function's in the register, and following that one would
+ * skip callers. Their return addresses then lie on the way to it.
+ */
+static bool hides_callers(struct walk *walk, u64 record)
+{
+	const u64 sp = walk->state.values[walk->abi->stack_pointer];
+	u64 word;
+
+	for (u64 at = sp; at < record && cfi_state__read(&walk->state, at, &word); at += walk->state.word_size) {
+		word &= walk->code_mask;
+		if (!walk__follows_call(walk, word))
+			continue;
+
+		const struct step *step = walk__step_at(walk, word, false);
+
+		if (step && step->kind == STEP_CFI)
+			return true;
+	}
+	return false;
+}
+
+enum cfi_outcome walk__follow_frame_pointer(struct walk *walk, const struct step *step)
+{
+	const struct unwind_abi *abi = walk->abi;
+	struct cfi_state *state = &walk->state;
+	const u64 record = state->values[abi->frame_pointer];
+	u64 link, return_address;
+
+	if (!(state->known & BIT(abi->frame_pointer)) || record < state->values[abi->stack_pointer] ||
+	    record % abi->word_size)
+		return CFI_FAILED;
+	if (!cfi_state__read(state, record, &link) || !cfi_state__read(state, record + abi->word_size, &return_address))
+		return step->kind == STEP_GENERATED ? CFI_OUTSIDE_COPY : CFI_FAILED;
+	if (step->kind == STEP_UNKNOWN && hides_callers(walk, record))
+		return CFI_FAILED;
+	walk->pc = return_address & walk->code_mask;
+	state->values[abi->frame_pointer] = link;
+	state->values[abi->stack_pointer] = record + 2 * abi->word_size;
+
+	/* On arm64 the record can be anywhere in its frame. */
+	state->known = BIT(abi->frame_pointer) | (abi->has_link_register ? 0 : BIT(abi->stack_pointer));
+	return CFI_DONE;
+}
+
+/*
+ * Repeats the kernel's walk inside the copy. Returns the index in the sample's chain of the return address that the
+ * kernel read from `record`, or zero when it never came there.
+ */
+static u32 find_in_kernel_chain(const struct walk *walk, u64 record)
+{
+	const struct sample *sample = walk->sample;
+	const struct unwind_abi *abi = walk->abi;
+	u64 link, return_address;
+	u32 index = 0;
+
+	while (index < sample->chain_length && sample->chain[index] != (u64)PERF_CONTEXT_USER)
+		index++;
+	if (!sample_regs__get(&sample->user_regs, abi->perf_numbers[abi->frame_pointer], &link))
+		return 0;
+
+	/* The marker and the sampled address come first. */
+	for (index += 2; index < sample->chain_length; index++) {
+		if (link == record)
+			return index;
+		if (!cfi_state__read(&walk->state, link + abi->word_size, &return_address) ||
+		    ((return_address ^ sample->chain[index]) & walk->code_mask) ||
+		    !cfi_state__read(&walk->state, link, &link))
+			break;
+	}
+	return 0;
+}
+
+static bool points_at_own_record(const struct walk *walk, const struct step *step)
+{
+	const struct cfi_state *state = &walk->state;
+	const u8 frame_pointer = walk->abi->frame_pointer;
+
+	if (!step->has_record || !(state->known & BIT(frame_pointer)))
+		return false;
+	if (!step->row || !(state->known & BIT(step->row->cfa.source)))
+		return true;
+	return state->values[frame_pointer] ==
+	       state->values[step->row->cfa.source] + (u64)((s64)step->row->cfa.offset + step->record_offset);
+}
+
+enum unwind_end walk__join_kernel_chain(struct walk *walk, const struct step *step)
+{
+	const struct sample *sample = walk->sample;
+
+	if (!points_at_own_record(walk, step))
+		return UNWIND_OUT_OF_STACK;
+
+	/* An entry is right if the function before it keeps a frame record. */
+	for (u32 index = find_in_kernel_chain(walk, walk->state.values[walk->abi->frame_pointer]);
+	     index && index < sample->chain_length && step->has_record; index++) {
+		const u64 pc = sample->chain[index] & walk->code_mask;
+
+		step = walk__step_at(walk, pc, false);
+		if (!step || !(step->is_signal_frame || walk__follows_call(walk, pc)) ||
+		    !walk__add_frame(walk, pc, step->is_signal_frame))
+			break;
+		if (step->kind == STEP_OUTERMOST)
+			return UNWIND_WHOLE;
+	}
+	return UNWIND_OUT_OF_STACK;
+}

@@ -1,0 +1,144 @@
+#include "util/unwind/steps.h"
+
+#include "util/unwind/infer.h"
+
+/* The dynamic loader's entry code is the longest, at about 80 bytes. */
+#define LONGEST_ENTRY_CODE 128
+
+static const struct step generated = { .kind = STEP_GENERATED, .has_record = true };
+static const struct step unknown = { .kind = STEP_UNKNOWN };
+static const struct step no_file = { .kind = STEP_NO_FILE };
+static const struct step outermost = { .kind = STEP_OUTERMOST };
+
+static const struct cfi_rule *find_rule(const struct cfi_row *row, u16 number)
+{
+	for (u32 i = 0; i < row->count; i++) {
+		if (row->rules[i].number == number)
+			return &row->rules[i];
+	}
+	return NULL;
+}
+
+static void find_record(struct step *step, const struct cfi_row *row, const struct unwind_abi *abi)
+{
+	const struct cfi_rule *link = find_rule(row, abi->frame_pointer), *ret = find_rule(row, row->return_register);
+
+	if (!link || !ret || link->kind != CFI_AT_OFFSET || ret->kind != CFI_AT_OFFSET ||
+	    (s64)ret->offset - link->offset != abi->word_size || row->cfa.kind != CFI_IS_REGISTER)
+		return;
+	step->record_offset = link->offset;
+
+	/* arm64 compilers describe the CFA by the stack pointer even when they keep a frame pointer. */
+	if (row->cfa.source == abi->frame_pointer)
+		step->has_record = (s64)row->cfa.offset + link->offset == 0;
+	else
+		step->has_record = abi->has_link_register;
+}
+
+static void compact(struct step *step, const struct cfi_row *row, const struct unwind_abi *abi)
+{
+	s32 lowest = 0;
+
+	if (row->is_signal_frame || row->cfa.kind != CFI_IS_REGISTER || row->count > ARRAY_SIZE(step->slots) ||
+	    !find_rule(row, row->return_register))
+		return;
+	for (const struct cfi_rule *rule = row->rules; rule < row->rules + row->count; rule++) {
+		if (rule->kind != CFI_AT_OFFSET || rule->offset > -abi->word_size || rule->offset < -UINT16_MAX ||
+		    rule->number == abi->stack_pointer)
+			return;
+		lowest = MIN(lowest, rule->offset);
+	}
+	step->cfa_register = row->cfa.source;
+	step->cfa_offset = row->cfa.offset;
+	step->depth = (u16)-lowest;
+	step->restored = BIT(abi->stack_pointer);
+	for (const struct cfi_rule *rule = row->rules; rule < row->rules + row->count; rule++) {
+		const u16 at = (u16)(rule->offset - lowest);
+
+		if (rule->number == row->return_register) {
+			step->return_slot = at;
+		} else {
+			step->slots[step->slot_count++] = (struct step_slot){ rule->number, at };
+			step->restored |= BIT(rule->number);
+		}
+	}
+}
+
+/* A program has few distinct rows, so sharing their steps keeps them in the processor's cache. */
+static const struct step *step_of_row(struct step_cache *cache, const struct cfi_row *row, enum step_kind kind)
+{
+	const struct cfi_rule *ret = find_rule(row, row->return_register);
+	const size_t size = cfi_row__size(row);
+
+	if (ret && ret->kind == CFI_UNDEFINED)
+		return &outermost;
+
+	union hashmap_value *shared = hashmap__slot(&cache->by_row, hash_bytes(row, size), size << 8 | kind);
+	struct step *step = shared->pointer;
+
+	if (step && !memcmp(step->row, row, size))
+		return step;
+	step = shared->pointer = arena__zalloc(&cache->arena, sizeof(*step));
+	step->kind = kind;
+	step->is_signal_frame = row->is_signal_frame;
+	step->row = arena__memdup(&cache->arena, row, size);
+	find_record(step, row, cache->abi);
+	compact(step, row, cache->abi);
+	return step;
+}
+
+/* Entry code without CFI ends where the next function with CFI begins. */
+static bool is_entry_code(struct dso *dso, u64 entry, u64 address, const struct unwind_abi *abi)
+{
+	struct cfi_row row;
+
+	if (!entry || address - entry >= LONGEST_ENTRY_CODE)
+		return false;
+	for (u64 at = entry; at < address; at += 4) {
+		if (cfi__find_row(dso, CFI_IN_IMAGE, at, abi, &row))
+			return false;
+	}
+	return true;
+}
+
+static const struct step *derive(struct step_cache *cache, struct dso *dso, u64 offset, bool is_exact)
+{
+	const struct unwind_abi *abi = cache->abi;
+	const struct elf_file *image = dso__image(dso);
+	struct cfi_row row;
+	u64 address;
+
+	/* A call may be the last instruction of its function, so a return address is looked up at one less. */
+	if (!dso__address_of(dso, offset - !is_exact, &address))
+		return image ? NULL : &no_file;
+	if (cfi__find_row(dso, CFI_IN_IMAGE, address, abi, &row) ||
+	    cfi__find_row(dso, CFI_IN_DEBUG_FILE, address, abi, &row))
+		return step_of_row(cache, &row, STEP_CFI);
+	if (!image || image->header.e_machine != abi->elf_machine)
+		return &no_file;
+	if (infer_row(image, offset, is_exact, abi, &row))
+		return step_of_row(cache, &row, STEP_INFERRED);
+	return is_entry_code(dso, image->header.e_entry, address, abi) ? &outermost : &unknown;
+}
+
+const struct step *step_cache__add(struct step_cache *cache, struct dso *dso, u64 offset, bool is_exact)
+{
+	if (dso->identity.kind == DSO_JIT)
+		return &generated;
+	if (dso->identity.kind != DSO_FILE && dso->identity.kind != DSO_VDSO)
+		return NULL;
+
+	const struct step *step = derive(cache, dso, offset, is_exact);
+
+	/* The recorder may yet get hold of a missing file. */
+	if (step && step != &no_file)
+		hashmap__slot(&cache->by_place, offset, (uintptr_t)dso | is_exact)->pointer = (void *)step;
+	return step;
+}
+
+void step_cache__free(struct step_cache *cache)
+{
+	hashmap__free(&cache->by_place);
+	hashmap__free(&cache->by_row);
+	arena__free(&cache->arena);
+}

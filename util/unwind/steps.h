@@ -1,0 +1,55 @@
+/* How to get from the code at an address to its caller: one thread's cache of the answers. */
+#pragma once
+
+#include "util/dwarf/cfi.h"
+#include "util/machine/maps.h"
+
+enum step_kind {
+	STEP_CFI,
+	STEP_INFERRED,  /* code without CFI, whose row was read from its instructions */
+	STEP_GENERATED, /* a JIT's code, which is taken to keep a frame pointer */
+	STEP_UNKNOWN,   /* other code without CFI, which may keep one */
+	STEP_NO_FILE,
+	STEP_OUTERMOST,
+};
+
+struct step {
+	u8 kind;
+	bool is_signal_frame;
+
+	/* The function has a frame record: the caller's frame pointer, then the return address, at this CFA offset. */
+	bool has_record;
+	s32 record_offset;
+
+	/*
+	 * The usual row in a form that needs one bounds check: the CFA is a register plus an offset, and the return
+	 * address and other registers lie in the `depth` bytes below it. `depth` is zero for any other row.
+	 */
+	u8 cfa_register, slot_count;
+	u16 depth, return_slot;
+	s32 cfa_offset;
+	u64 restored; /* a bit for each register of `slots`, and for the stack pointer */
+	struct step_slot {
+		u16 number, at; /* `at` counts from CFA - depth, as return_slot does */
+	} slots[12];
+
+	const struct cfi_row *row; /* for STEP_CFI and STEP_INFERRED */
+};
+
+/* A zeroed one with an ABI is empty. */
+struct step_cache {
+	const struct unwind_abi *abi;
+	struct hashmap by_place, by_row;
+	struct arena arena;
+};
+
+const struct step *step_cache__add(struct step_cache *cache, struct dso *dso, u64 offset, bool is_exact);
+void step_cache__free(struct step_cache *cache);
+
+/* NULL when the DSO holds no code. An address that is not exact is a return address. */
+static inline const struct step *step_cache__find(struct step_cache *cache, struct dso *dso, u64 offset, bool is_exact)
+{
+	const struct step *step = hashmap__get(&cache->by_place, offset, (uintptr_t)dso | is_exact).pointer;
+
+	return likely(step) ? step : step_cache__add(cache, dso, offset, is_exact);
+}

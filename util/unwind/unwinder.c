@@ -1,0 +1,138 @@
+#include "util/unwind/unwinder.h"
+
+#include "arch/arch.h"
+#include "util/unwind/libunwind.h"
+#include "util/unwind/walk.h"
+
+struct unwinder {
+	struct step_cache steps, steps_32; /* by the task's ABI; without one, its stacks cannot be walked */
+	enum unwind_backend backend;
+	struct libunwind *libunwind;
+	struct map_cache maps;
+	u64 code_mask, code_mask_version;
+	u64 chain[LONGEST_CHAIN];
+};
+
+int unwinder__check(const char *machine, enum unwind_backend backend, struct error *err)
+{
+	if (backend != UNWINDER_LIBUNWIND)
+		return 0;
+	if (arch__find(machine) != arch__find(NULL))
+		return error__set(err,
+		                  "libunwind walks only this machine's kind of stack, and the recording is from %s. "
+		                  "Use --unwinder=builtin.",
+		                  machine);
+
+	struct libunwind *libunwind = libunwind__new(err);
+	const int result = libunwind ? 0 : -1;
+
+	libunwind__delete(libunwind);
+	return result;
+}
+
+struct unwinder *unwinder__new(const char *machine, enum unwind_backend backend)
+{
+	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
+	const struct arch *arch = arch__find(machine);
+	struct error err;
+
+	unwinder->backend = backend;
+	unwinder->steps.abi = arch ? arch->unwind_abi : NULL;
+	unwinder->steps_32.abi = arch ? arch->unwind_abi_32 : NULL;
+	if (backend == UNWINDER_LIBUNWIND && arch == arch__find(NULL))
+		unwinder->libunwind = libunwind__new(&err);
+	return unwinder;
+}
+
+void unwinder__delete(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	step_cache__free(&unwinder->steps);
+	step_cache__free(&unwinder->steps_32);
+	libunwind__delete(unwinder->libunwind);
+	free(unwinder);
+}
+
+/* An authentication code takes the bits above the address space, whose size shows in where the libraries are. */
+static u64 find_code_mask(struct unwinder *unwinder, const struct maps *maps)
+{
+	static const u8 address_bits[] = { 39, 42, 47, 48, 52 };
+
+	if (!unwinder->code_mask || unwinder->code_mask_version != maps->version) {
+		size_t i = 0;
+
+		while (i + 1 < ARRAY_SIZE(address_bits) && maps__next(maps, BIT(address_bits[i])))
+			i++;
+		unwinder->code_mask = BIT(address_bits[i]) - 1;
+		unwinder->code_mask_version = maps->version;
+	}
+	return unwinder->code_mask;
+}
+
+static void load_registers(struct walk *walk)
+{
+	const struct unwind_abi *abi = walk->abi;
+	const struct sample_regs *regs = &walk->sample->user_regs;
+	const u64 word_mask = abi->word_size == sizeof(u32) ? UINT32_MAX : UINT64_MAX;
+	struct cfi_state *state = &walk->state;
+	u64 sampled[64];
+	size_t count = 0;
+
+	for (u64 left = regs->mask; left; left &= left - 1)
+		sampled[__builtin_ctzll(left)] = regs->values[count++];
+	for (u8 number = 0; number < abi->register_count; number++) {
+		if (regs->mask & BIT(abi->perf_numbers[number])) {
+			state->values[number] = sampled[abi->perf_numbers[number]] & word_mask;
+			state->known |= BIT(number);
+		}
+	}
+	state->word_size = abi->word_size;
+	state->stack = walk->sample->stack;
+	state->stack_start = state->values[abi->stack_pointer];
+	state->stack_size = MIN(walk->sample->stack_size, word_mask - state->stack_start);
+}
+
+static enum unwind_end walk_sample(struct unwinder *unwinder, struct walk *walk)
+{
+	const struct sample *sample = walk->sample;
+	const struct unwind_abi *abi = walk->abi;
+	const bool has_pc = abi && sample_regs__get(&sample->user_regs, abi->pc_perf_number, &walk->pc);
+
+	if (!has_pc && sample->cpumode != PERF_RECORD_MISC_USER)
+		return UNWIND_NO_INFO;
+	if (!has_pc)
+		walk->pc = sample->ip;
+	if (is_context_marker(walk->pc))
+		return UNWIND_STUCK;
+	walk__add_frame(walk, walk->pc, true);
+	if (!has_pc || !(sample->user_regs.mask & BIT(abi->perf_numbers[abi->stack_pointer])))
+		return UNWIND_NO_INFO;
+	load_registers(walk);
+	walk->code_mask = abi->has_link_register ? find_code_mask(unwinder, walk->maps) : UINT64_MAX;
+	if (unwinder->backend == UNWINDER_BUILT_IN)
+		return walk__run(walk);
+	return unwinder->libunwind ? libunwind__walk(unwinder->libunwind, walk) : UNWIND_NO_INFO;
+}
+
+struct unwound_stack unwinder__walk(struct unwinder *unwinder, const struct task_view *task,
+                                    const struct sample *sample)
+{
+	struct step_cache *steps =
+		sample->user_regs.abi == PERF_SAMPLE_REGS_ABI_32 ? &unwinder->steps_32 : &unwinder->steps;
+	struct walk walk = {
+		.abi = steps->abi,
+		.sample = sample,
+		.maps = &task->maps,
+		.map_cache = &unwinder->maps,
+		.steps = steps,
+		.is_exact = true,
+		.next = unwinder->chain,
+		.end = unwinder->chain + LONGEST_CHAIN - 1,
+	};
+	const enum unwind_end end = walk_sample(unwinder, &walk);
+
+	if (end != UNWIND_WHOLE)
+		*walk.next++ = (u64)PERF_CONTEXT_USER;
+	return (struct unwound_stack){ unwinder->chain, (u32)(walk.next - unwinder->chain), end };
+}

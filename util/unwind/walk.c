@@ -1,0 +1,180 @@
+/* The built-in walker's loop, and how it applies a row of call frame information. */
+#include "util/unwind/walk.h"
+
+/* Fails, and changes nothing, unless the whole frame lies in the copy and above the stack pointer. */
+static inline __attribute__((always_inline)) bool apply_compact(struct walk *walk, const struct step *step,
+                                                                size_t word_size)
+{
+	struct cfi_state *state = &walk->state;
+	u64 *sp = &state->values[walk->abi->stack_pointer];
+	const u64 cfa = state->values[step->cfa_register] + (u64)(s64)step->cfa_offset;
+	const u64 end = cfa - state->stack_start;
+
+	if (unlikely(!step->depth || !(state->known & BIT(step->cfa_register)) || end > state->stack_size ||
+	             end < step->depth || cfa - step->depth < *sp))
+		return false;
+
+	const u8 *saved = state->stack + (end - step->depth);
+
+	for (const struct step_slot *slot = step->slots, *last = slot + step->slot_count; slot < last; slot++)
+		state->values[slot->number] = word_size == 8 ? load_u64(saved + slot->at) : load_u32(saved + slot->at);
+	walk->pc = word_size == 8 ? load_u64(saved + step->return_slot) & walk->code_mask
+	                          : load_u32(saved + step->return_slot);
+	state->known = (state->known & walk->abi->callee_saved) | step->restored;
+	*sp = cfa;
+	return true;
+}
+
+static enum cfi_outcome read_register(const struct cfi_state *state, u8 number, s64 offset, u64 *value)
+{
+	*value = state->values[number] + (u64)offset;
+	return state->known & BIT(number) ? CFI_DONE : CFI_FAILED;
+}
+
+static enum cfi_outcome find_cfa(const struct walk *walk, const struct step *step, u64 *cfa)
+{
+	const struct cfi_rule *rule = &step->row->cfa;
+
+	if (rule->kind == CFI_IS_EXPRESSION)
+		return cfi_rule__evaluate(rule, &walk->state, 0, cfa);
+	if (read_register(&walk->state, rule->source, rule->offset, cfa) == CFI_DONE)
+		return CFI_DONE;
+
+	/* On arm64 a frame-pointer step loses the stack pointer. This frame's record gives it back. */
+	if (step->has_record && !walk->is_exact)
+		return read_register(&walk->state, walk->abi->frame_pointer, -(s64)step->record_offset, cfa);
+	return CFI_FAILED;
+}
+
+/*
+ * Compilers do not say when an epilogue has restored a register. Its slot is then below the stack pointer or, where
+ * the rule depends on a frame pointer that is itself restored, outside the frame.
+ */
+static bool is_already_restored(const struct walk *walk, const struct cfi_row *row, const struct cfi_rule *rule,
+                                u64 slot, u64 cfa)
+{
+	if (!walk->is_exact || row->is_signal_frame || !(walk->abi->callee_saved & BIT(rule->number)))
+		return false;
+
+	const u64 sp = walk->state.values[walk->abi->stack_pointer];
+
+	return rule->kind == CFI_AT_EXPRESSION ? slot < sp || slot >= cfa : slot < sp && cfa >= sp;
+}
+
+static enum cfi_outcome recover(const struct walk *walk, const struct cfi_row *row, const struct cfi_rule *rule,
+                                u64 cfa, u64 *value)
+{
+	enum cfi_outcome outcome = CFI_DONE;
+
+	if (rule->kind == CFI_UNDEFINED)
+		return CFI_FAILED;
+	if (rule->kind == CFI_IS_REGISTER)
+		return read_register(&walk->state, rule->source, rule->offset, value);
+	if (rule->kind == CFI_AT_OFFSET || rule->kind == CFI_IS_OFFSET)
+		*value = cfa + (u64)(s64)rule->offset;
+	else
+		outcome = cfi_rule__evaluate(rule, &walk->state, cfa, value);
+	if (outcome != CFI_DONE || rule->kind == CFI_IS_OFFSET || rule->kind == CFI_IS_EXPRESSION)
+		return outcome;
+	if (is_already_restored(walk, row, rule, *value, cfa))
+		return read_register(&walk->state, rule->number, 0, value);
+	return cfi_state__read(&walk->state, *value, value) ? CFI_DONE : CFI_OUTSIDE_COPY;
+}
+
+/* Every step climbs the stack, so a walk ends. A signal may have come from another stack, which was not copied. */
+static bool makes_progress(const struct walk *walk, const struct cfi_row *row, u64 caller_sp)
+{
+	const u64 sp = walk->state.values[walk->abi->stack_pointer];
+
+	if (row->is_signal_frame)
+		return caller_sp > sp || caller_sp < walk->state.stack_start;
+	return caller_sp > sp || (caller_sp == sp && walk->is_exact);
+}
+
+static enum cfi_outcome apply_row(struct walk *walk, const struct step *step)
+{
+	const struct unwind_abi *abi = walk->abi;
+	const struct cfi_row *row = step->row;
+	u64 cfa;
+
+	/* The rules of PLTs read the program counter. */
+	if (!abi->has_link_register) {
+		walk->state.values[abi->return_address] = walk->pc;
+		walk->state.known |= BIT(abi->return_address);
+	}
+
+	enum cfi_outcome outcome = find_cfa(walk, step, &cfa);
+	struct cfi_state caller = walk->state;
+
+	if (outcome != CFI_DONE)
+		return outcome;
+	caller.known &= abi->has_link_register ? abi->callee_saved | BIT(row->return_register) : abi->callee_saved;
+	caller.known |= BIT(abi->stack_pointer);
+	caller.values[abi->stack_pointer] = cfa;
+	for (const struct cfi_rule *rule = row->rules; rule < row->rules + row->count; rule++) {
+		outcome = recover(walk, row, rule, cfa, &caller.values[rule->number]);
+		if (outcome == CFI_DONE)
+			caller.known |= BIT(rule->number);
+		else if (rule->number == row->return_register || rule->number == abi->stack_pointer)
+			return outcome;
+		else
+			caller.known &= ~BIT(rule->number);
+	}
+	if (!(caller.known & BIT(row->return_register)) ||
+	    !makes_progress(walk, row, caller.values[abi->stack_pointer]))
+		return CFI_FAILED;
+	caller.known &= ~BIT(row->return_register);
+	walk->pc = caller.values[row->return_register] & walk->code_mask;
+	walk->state = caller;
+	return CFI_DONE;
+}
+
+/* The ABIs' other mark of the outermost frame, beside an undefined return address. */
+static bool is_null_frame(const struct walk *walk)
+{
+	u64 frame_pointer;
+
+	return !walk->pc && read_register(&walk->state, walk->abi->frame_pointer, 0, &frame_pointer) == CFI_DONE &&
+	       !frame_pointer;
+}
+
+static inline __attribute__((always_inline)) enum unwind_end run(struct walk *walk, size_t word_size)
+{
+	const struct step *step = walk__step_at(walk, walk->pc, true);
+
+	if (!step)
+		return UNWIND_NO_INFO;
+	for (;;) {
+		const struct step *callee = step;
+
+		if (unlikely(!apply_compact(walk, step, word_size))) {
+			if (step->kind == STEP_OUTERMOST)
+				return UNWIND_WHOLE;
+			if (step->kind == STEP_NO_FILE)
+				return UNWIND_NO_INFO;
+
+			const enum cfi_outcome outcome =
+				step->row ? apply_row(walk, step) : walk__follow_frame_pointer(walk, step);
+
+			if (outcome == CFI_OUTSIDE_COPY)
+				return walk__join_kernel_chain(walk, step);
+			if (outcome == CFI_FAILED)
+				return step->kind == STEP_UNKNOWN ? UNWIND_NO_INFO : UNWIND_STUCK;
+		}
+		walk->is_exact = callee->is_signal_frame;
+		step = walk__step_at(walk, walk->pc, walk->is_exact);
+		if (unlikely(!step || (callee->kind != STEP_CFI && !walk->is_exact && !step->is_signal_frame &&
+		                       !walk__follows_call(walk, walk->pc)))) {
+			if (callee->kind == STEP_CFI && is_null_frame(walk))
+				return UNWIND_WHOLE;
+			return callee->kind == STEP_CFI || callee->kind == STEP_GENERATED ? UNWIND_STUCK : UNWIND_NO_INFO;
+		}
+		if (!walk__add_frame(walk, walk->pc, walk->is_exact || step->is_signal_frame))
+			return UNWIND_OUT_OF_STACK;
+	}
+}
+
+enum unwind_end walk__run(struct walk *walk)
+{
+	return walk->abi->word_size == sizeof(u64) ? run(walk, sizeof(u64)) : run(walk, sizeof(u32));
+}

@@ -1,0 +1,57 @@
+/* One walk over one sample: what the back ends share. */
+#pragma once
+
+#include "util/unwind/steps.h"
+#include "util/unwind/unwinder.h"
+
+/* A chain of this length still fits a record. */
+#define LONGEST_CHAIN 8000
+
+struct walk {
+	const struct unwind_abi *abi;
+	const struct sample *sample;
+	const struct maps *maps;
+	struct map_cache *map_cache;
+	struct step_cache *steps;
+	u64 code_mask; /* clears a return address's pointer authentication code */
+
+	/* The current frame. Its stack pointer's value is at least a lower bound, even when it is not known. */
+	struct cfi_state state;
+	u64 pc;
+	bool is_exact;
+
+	u64 *next, *end; /* room for the chain */
+};
+
+/* Fails when the chain is full. */
+static inline bool walk__add_frame(struct walk *walk, u64 pc, bool is_exact)
+{
+	if (unlikely(walk->end - walk->next < 2))
+		return false;
+	if (unlikely(is_exact))
+		*walk->next++ = (u64)PERF_CONTEXT_USER;
+	*walk->next++ = pc;
+	return true;
+}
+
+/* NULL when no code is mapped there. */
+static inline const struct step *walk__step_at(struct walk *walk, u64 pc, bool is_exact)
+{
+	const struct map *map = map_cache__find(walk->map_cache, walk->maps, pc);
+
+	if (unlikely(!map || is_context_marker(pc)))
+		return NULL;
+	return step_cache__find(walk->steps, map->dso, map__offset(map, pc), is_exact);
+}
+
+/* Adds the callers of the sampled frame. */
+enum unwind_end walk__run(struct walk *walk);
+
+/* Whether a call could have left this return address. Generated code, which cannot be read, always could. */
+bool walk__follows_call(struct walk *walk, u64 pc);
+
+/* Moves to the caller by the frame pointer, if that can be trusted in code of this kind. */
+enum cfi_outcome walk__follow_frame_pointer(struct walk *walk, const struct step *step);
+
+/* The current frame's return address lies past the copy: adds what the kernel's chain proves of the rest. */
+enum unwind_end walk__join_kernel_chain(struct walk *walk, const struct step *step);
