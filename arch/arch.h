@@ -1,7 +1,7 @@
 /* Constant facts about processors. Every table is built on every host, and chosen by the recording. */
 #pragma once
 
-#include "util/base/base.h"
+#include "arch/unwind.h"
 
 struct arch {
 	const char *name;
@@ -10,6 +10,9 @@ struct arch {
 	const char *const *register_names;
 	unsigned int register_count;
 	u64 unwind_registers; /* those that --call-graph dwarf samples */
+
+	/* For 64-bit and for 32-bit tasks; NULL where we cannot walk their stacks. */
+	const struct unwind_abi *unwind_abi, *unwind_abi_32;
 
 	/* Hardware breakpoints: BIT(length) for each length that can be watched, and whether reads can be alone. */
 	u32 watch_lengths;

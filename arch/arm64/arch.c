@@ -12,6 +12,7 @@ const struct arch arch_arm64 = {
 	.register_names = names,
 	.register_count = ARRAY_SIZE(names),
 	.unwind_registers = BIT(ARRAY_SIZE(names)) - 1,
+	.unwind_abi = &unwind_abi_arm64,
 	.watch_lengths = BIT(1) | BIT(2) | BIT(4) | BIT(8),
 	.watches_reads_alone = true,
 	.instruction_breakpoint_length = 4,

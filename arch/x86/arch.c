@@ -14,6 +14,8 @@ const struct arch arch_x86_64 = {
 	.register_names = names_64,
 	.register_count = ARRAY_SIZE(names_64),
 	.unwind_registers = 0xff0fff,
+	.unwind_abi = &unwind_abi_x86_64,
+	.unwind_abi_32 = &unwind_abi_i386,
 	.watch_lengths = BIT(1) | BIT(2) | BIT(4) | BIT(8),
 	.instruction_breakpoint_length = 8,
 };
@@ -23,6 +25,7 @@ const struct arch arch_i386 = {
 	.register_names = names_32,
 	.register_count = ARRAY_SIZE(names_32),
 	.unwind_registers = 0xffff,
+	.unwind_abi_32 = &unwind_abi_i386,
 	.watch_lengths = BIT(1) | BIT(2) | BIT(4),
 	.instruction_breakpoint_length = 4,
 };

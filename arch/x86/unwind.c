@@ -2,7 +2,25 @@
 
 #include <elf.h>
 
-enum { AX, BX, CX, DX, SI, DI, BP, SP, IP, R8 = 16, R9, R10, R11, R12, R13, R14, R15 };
+enum {
+	AX,
+	BX,
+	CX,
+	DX,
+	SI,
+	DI,
+	BP,
+	SP,
+	IP,
+	R8 = 16,
+	R9,
+	R10,
+	R11,
+	R12,
+	R13,
+	R14,
+	R15
+};
 
 static const u8 perf_numbers_64[] = { AX, DX, CX, BX, SI, DI, BP, SP, R8, R9, R10, R11, R12, R13, R14, R15, IP };
 static const u8 perf_numbers_32[] = { AX, CX, DX, BX, SP, BP, SI, DI, IP };

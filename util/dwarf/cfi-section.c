@@ -33,7 +33,7 @@
 			.names = NAMES,                                                                                \
 		};                                                                                                     \
 		memcpy(headers.file.e_ident, (original)->e_ident, EI_NIDENT);                                          \
-		outbuf__write(out, &headers, sizeof(headers));                                                         \
+		outbuf__put(out, &headers, sizeof(headers));                                                           \
 	} while (0)
 
 struct stored_section {
@@ -79,7 +79,7 @@ bool cfi__isolate_debug_frame(const struct elf_file *file, struct outbuf *out)
 	else
 		APPEND_HEADERS(32, out, &file->header, section.size);
 	if (!section.compression) {
-		outbuf__write(out, section.bytes.at, stored_size);
+		outbuf__put(out, section.bytes.at, stored_size);
 		return true;
 	}
 

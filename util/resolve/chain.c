@@ -69,8 +69,31 @@ static void append_branch_calls(struct resolver *resolver, const struct sample *
 		         (struct chain_entry){ .ip = sample->branches[i].from, .cpumode = PERF_RECORD_MISC_USER });
 }
 
-struct call_chain resolver__chain(struct resolver *resolver, UNUSED const struct task_view *task,
-                                  const struct evsel *evsel, const struct sample *sample)
+/* As upstream shows them, callers that are found here are the calls themselves, not their return addresses. */
+static enum stack_state append_walk(struct resolver *resolver, const struct task_view *task,
+                                    const struct sample *sample)
+{
+	if (!resolver->unwinder)
+		resolver->unwinder = unwinder__new(resolver->header->arch, resolver->options.unwinder);
+
+	const struct unwound_stack stack = unwinder__walk(resolver->unwinder, task, sample);
+
+	vec_reserve(&resolver->chain, resolver->chain.count + stack.length + 1);
+
+	struct chain_entry *next = resolver->chain.items + resolver->chain.count;
+	bool is_return = false;
+
+	for (const u64 *ip = stack.ips; ip < stack.ips + stack.length; ip++) {
+		if (!is_context_marker(*ip))
+			*next++ = (struct chain_entry){ .ip = *ip - is_return, .cpumode = PERF_RECORD_MISC_USER };
+		is_return = !is_context_marker(*ip);
+	}
+	resolver->chain.count = (size_t)(next - resolver->chain.items);
+	return stack.end == UNWIND_WHOLE ? STACK_WHOLE : STACK_CUT;
+}
+
+struct call_chain resolver__chain(struct resolver *resolver, const struct task_view *task, const struct evsel *evsel,
+                                  const struct sample *sample)
 {
 	const size_t limit = resolver->options.max_stack ? (size_t)resolver->options.max_stack : UINT32_MAX;
 	struct call_chain chain = { .state = STACK_UNCHECKED };
@@ -79,6 +102,9 @@ struct call_chain resolver__chain(struct resolver *resolver, UNUSED const struct
 	if (sample->branch_count && (evsel->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)) {
 		append_stored(resolver, sample->chain, kernel_part(sample), sample->cpumode);
 		append_branch_calls(resolver, sample);
+	} else if (sample->user_regs.abi && (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER)) {
+		append_stored(resolver, sample->chain, kernel_part(sample), sample->cpumode);
+		chain.state = append_walk(resolver, task, sample);
 	} else {
 		append_stored(resolver, sample->chain, sample->chain_length, sample->cpumode);
 		if ((evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) && sample->chain_length)

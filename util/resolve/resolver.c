@@ -13,6 +13,7 @@ void resolver__delete(struct resolver *resolver)
 {
 	if (!resolver)
 		return;
+	unwinder__delete(resolver->unwinder);
 	hashmap__free(&resolver->frames);
 	hashmap__free(&resolver->jit_frames);
 	arena__free(&resolver->arena);

@@ -55,11 +55,13 @@ struct call_chain {
 struct resolver_options {
 	int max_stack;     /* zero for no limit */
 	bool source_lines; /* source frames carry files and lines, not only functions */
+	enum unwind_backend unwinder;
 };
 
 struct resolver {
 	struct resolver_options options;
 	const struct header *header;
+	struct unwinder *unwinder; /* made for the first stack dump */
 	struct map_cache maps;
 	struct hashmap frames, jit_frames;
 	struct arena arena;

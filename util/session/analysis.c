@@ -13,11 +13,22 @@ static int skip_itrace(void *target, UNUSED const char *value, UNUSED struct err
 	return 0;
 }
 
+static int choose_unwinder(void *target, const char *value, struct error *err)
+{
+	const bool is_libunwind = !strcmp(value, "libunwind");
+
+	if (!is_libunwind && strcmp(value, "builtin"))
+		return error__set(err, "--unwinder must be builtin or libunwind, not '%s'.", value);
+	((struct analysis *)target)->session.resolver.unwinder = is_libunwind ? UNWINDER_LIBUNWIND : UNWINDER_BUILT_IN;
+	return 0;
+}
+
 #define OPTION_STRUCT struct analysis
 const struct option analysis_option_table[] = {
 	OPT_BOOL('f', "force", session.force, "read files that belong to other users"),
 	OPT_INT(0, "jobs", session.jobs, 1, "n", "the number of threads"),
 	OPT_INT(0, "max-stack", session.resolver.max_stack, 1, "n", "use only this many frames of each stack"),
+	OPT_CALLBACK(0, "unwinder", REQUIRED, choose_unwinder, "name", "what walks stack dumps: builtin or libunwind"),
 	OPT_CALLBACK(0, "no-itrace", NONE, skip_itrace, NULL, "do not mention AUX area traces, which are not decoded"),
 	OPT_STRING(0, "symfs", dsos.options.symfs, "directory", "look for binaries under this directory"),
 	OPT_STRING('k', "vmlinux", dsos.options.vmlinux, "file", "the recorded kernel's image"),

@@ -83,6 +83,12 @@ struct session *session__open(const char *path, const struct session_options *op
 		return NULL;
 	}
 
+	if (unwinder__check(reader__header(reader)->arch, options->resolver.unwinder, err)) {
+		name_input(name, err);
+		reader__close(reader);
+		return NULL;
+	}
+
 	struct session *session = create(name, reader__header(reader), options, dsos);
 
 	session->reader = reader;

@@ -1,7 +1,12 @@
 /* What arm64 instructions do to the stack and to the registers that a caller relies on. */
 #include "util/unwind/emulation.h"
 
-enum { IP0 = 16, IP1 = 17, SP = 31, PC = 32 };
+enum {
+	IP0 = 16,
+	IP1 = 17,
+	SP = 31,
+	PC = 32
+};
 
 static u32 field(u32 word, unsigned int first, unsigned int width)
 {
@@ -58,7 +63,8 @@ static void transfer_one(struct emulation *run, u32 word)
 
 	/* Not for vectors and prefetches. */
 	if (!field(word, 26, 1) && (field(word, 30, 2) != 3 || !field(word, 23, 1)))
-		transfer(run, field(word, 22, 2), field(word, 0, 5), field(word, 30, 2) == 3 ? address : (struct term){ 0 });
+		transfer(run, field(word, 22, 2), field(word, 0, 5),
+		         field(word, 30, 2) == 3 ? address : (struct term){ 0 });
 }
 
 static void move_data(struct emulation *run, u32 word)

@@ -5,8 +5,16 @@
 #define CODE_MATCHES(image, offset, text) code_matches(image, offset, text, sizeof(text) - 1)
 
 /* Opcode extensions. */
-enum { GROUP1_ADD = 0, GROUP1_SUB = 5, GROUP1_CMP = 7 };
-enum { GROUP5_CALL = 2, GROUP5_JUMP = 4, GROUP5_PUSH = 6 };
+enum {
+	GROUP1_ADD = 0,
+	GROUP1_SUB = 5,
+	GROUP1_CMP = 7
+};
+enum {
+	GROUP5_CALL = 2,
+	GROUP5_JUMP = 4,
+	GROUP5_PUSH = 6
+};
 
 static struct term *register_of(struct emulation *run, u8 number)
 {
@@ -151,8 +159,9 @@ static void move_data(struct emulation *run, const struct x86_instruction *instr
 	case 0x83:
 		if (extension == GROUP1_ADD || extension == GROUP1_SUB)
 			write_rm(run, instruction,
-			         term__plus(read_rm(run, instruction),
-			                    extension == GROUP1_ADD ? instruction->immediate : -instruction->immediate));
+			         term__plus(read_rm(run, instruction), extension == GROUP1_ADD
+			                                                       ? instruction->immediate
+			                                                       : -instruction->immediate));
 		else if (extension != GROUP1_CMP)
 			write_rm(run, instruction, (struct term){ 0 });
 		break;
@@ -242,7 +251,9 @@ static bool signal_return_row(const struct elf_file *image, u64 offset, struct c
 	if (!CODE_MATCHES(image, offset, code) && !CODE_MATCHES(image, offset - 7, code))
 		return false;
 	*row = (struct cfi_row){
-		.cfa = { .kind = CFI_IS_REGISTER, .source = unwind_abi_x86_64.stack_pointer, .offset = first_register_at },
+		.cfa = { .kind = CFI_IS_REGISTER,
+		         .source = unwind_abi_x86_64.stack_pointer,
+		         .offset = first_register_at },
 		.count = ARRAY_SIZE(saved_registers),
 		.return_register = unwind_abi_x86_64.return_address,
 		.is_signal_frame = true,

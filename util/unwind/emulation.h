@@ -40,7 +40,8 @@ enum flow {
 
 static inline struct term term__plus(struct term term, s64 addend)
 {
-	return term.kind == (addend ? TERM_SUM : term.kind) && !__builtin_add_overflow(term.offset, addend, &term.offset)
+	return term.kind == (addend ? TERM_SUM : term.kind) &&
+	                       !__builtin_add_overflow(term.offset, addend, &term.offset)
 	               ? term
 	               : (struct term){ 0 };
 }

@@ -88,7 +88,8 @@ static bool run_to_return(struct search *search, struct emulation *run)
 		search->instructions_left--;
 		if (flow == FLOW_RETURN)
 			return true;
-		if (flow == FLOW_LOST || ((flow == FLOW_BRANCH || flow == FLOW_JUMP) && !is_new_branch(search, run->offset)))
+		if (flow == FLOW_LOST ||
+		    ((flow == FLOW_BRANCH || flow == FLOW_JUMP) && !is_new_branch(search, run->offset)))
 			return false;
 		if (flow == FLOW_CALL)
 			pass_call(run);
@@ -121,7 +122,8 @@ static bool describe_return(const struct emulation *run, bool is_exact, struct c
 	const struct unwind_abi *abi = run->abi;
 	const struct term cfa = run->registers[abi->stack_pointer];
 
-	if (cfa.kind != TERM_SUM || cfa.offset < 0 || (cfa.base != abi->stack_pointer && cfa.base != abi->frame_pointer))
+	if (cfa.kind != TERM_SUM || cfa.offset < 0 ||
+	    (cfa.base != abi->stack_pointer && cfa.base != abi->frame_pointer))
 		return false;
 
 	/* Both ends of a frame that makes a call are aligned. Otherwise that call never returns to this code. */
@@ -156,7 +158,8 @@ bool infer_row(const struct elf_file *image, u64 offset, bool is_exact, const st
 		struct emulation run = search.waiting[--search.waiting_count];
 		struct cfi_row found;
 
-		if (run_to_return(&search, &run) && run.calls < fewest_calls && describe_return(&run, is_exact, &found)) {
+		if (run_to_return(&search, &run) && run.calls < fewest_calls &&
+		    describe_return(&run, is_exact, &found)) {
 			fewest_calls = run.calls;
 			memcpy(row, &found, cfi_row__size(&found));
 		}

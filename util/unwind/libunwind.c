@@ -99,7 +99,8 @@ static int access_mem(UNUSED unw_addr_space_t space, unw_word_t address, unw_wor
 	for (const struct map *code = maps__next(self->walk->maps, 0); code && code->start <= address;
 	     code = maps__next(self->walk->maps, code->end)) {
 		if (address - code->start < GIB && code->dso->attachments[DSO_CALL_FRAMES].value &&
-		    enter_file(self, code->start + (code->end - code->start) / 2, &map) && read_file(self, address, value))
+		    enter_file(self, code->start + (code->end - code->start) / 2, &map) &&
+		    read_file(self, address, value))
 			return 0;
 	}
 	self->left_copy |= address >= state->stack_start;

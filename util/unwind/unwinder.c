@@ -103,6 +103,10 @@ static enum unwind_end walk_sample(struct unwinder *unwinder, struct walk *walk)
 		return UNWIND_NO_INFO;
 	if (!has_pc)
 		walk->pc = sample->ip;
+
+	/* The kernel's helper threads, such as io_uring's, belong to a process but never run its code. */
+	if (!walk->pc && sample->cpumode != PERF_RECORD_MISC_USER && !sample->stack_size)
+		return UNWIND_WHOLE;
 	if (is_context_marker(walk->pc))
 		return UNWIND_STUCK;
 	walk__add_frame(walk, walk->pc, true);

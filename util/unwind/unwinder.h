@@ -27,6 +27,9 @@ struct unwound_stack {
 	enum unwind_end end;
 };
 
+/* Fails when the back end cannot be loaded, or cannot walk that machine's stacks. */
+int unwinder__check(const char *machine, enum unwind_backend backend, struct error *err);
+
 /* `machine` is the recording's uname machine; NULL means this one's. */
 struct unwinder *unwinder__new(const char *machine, enum unwind_backend backend);
 void unwinder__delete(struct unwinder *unwinder);

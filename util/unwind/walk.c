@@ -167,7 +167,8 @@ static inline __attribute__((always_inline)) enum unwind_end run(struct walk *wa
 		                       !walk__follows_call(walk, walk->pc)))) {
 			if (callee->kind == STEP_CFI && is_null_frame(walk))
 				return UNWIND_WHOLE;
-			return callee->kind == STEP_CFI || callee->kind == STEP_GENERATED ? UNWIND_STUCK : UNWIND_NO_INFO;
+			return callee->kind == STEP_CFI || callee->kind == STEP_GENERATED ? UNWIND_STUCK
+			                                                                  : UNWIND_NO_INFO;
 		}
 		if (!walk__add_frame(walk, walk->pc, walk->is_exact || step->is_signal_frame))
 			return UNWIND_OUT_OF_STACK;

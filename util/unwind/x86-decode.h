@@ -14,7 +14,7 @@ struct x86_instruction {
 	u8 opcode_register; /* in the opcode's low bits */
 	u8 reg;             /* ModRM's: a register, or in its low three bits more of the opcode */
 	bool in_memory;
-	u8 rm; /* the register; in memory the base, or X86_NO_BASE for any address but base + displacement */
+	u8 rm;            /* the register; in memory the base, or X86_NO_BASE for any address but base + displacement */
 	bool is_absolute; /* or relative to the instruction */
 	s32 displacement;
 	s64 immediate;
