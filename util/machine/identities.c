@@ -175,7 +175,7 @@ static void identify_vdso(struct identities *identities, const struct mapping *m
 	const bool compat = mapping->start < FIRST_64_BIT_ADDRESS && arch && strstr(arch, "64");
 
 	identity->kind = DSO_VDSO;
-	identity->path = compat ? "[vdso32]" : VDSO_NAME;
+	identity->path = compat ? VDSO_32_NAME : VDSO_NAME;
 	identity->os_release = identities->header->os_release;
 	identity->build_id = identities__listed_id(identities, identity->path);
 }

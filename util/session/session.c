@@ -147,6 +147,12 @@ int session__run(struct session *session, const struct consumer *consumer, struc
 			batches__drain(session);
 			reader__apply(session->reader, &stored);
 			load_tracepoints(session);
+
+			/* A pipe names its machine only now. */
+			status =
+				unwinder__check(session->header->arch, session->options.resolver.unwinder, &read_error);
+			if (status < 0)
+				break;
 		}
 		session__feed(session, stored.record, stored.chunk);
 

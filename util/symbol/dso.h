@@ -14,6 +14,7 @@
 
 #define KERNEL_DSO_NAME "[kernel.kallsyms]"
 #define VDSO_NAME "[vdso]"
+#define VDSO_32_NAME "[vdso32]"
 
 enum dso_kind {
 	DSO_FILE,

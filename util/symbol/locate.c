@@ -11,6 +11,7 @@
 #include "util/base/text.h"
 #include "util/symbol/cache.h"
 #include "util/sys/kernel.h"
+#include "util/sys/vdso32.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -86,13 +87,15 @@ static struct elf_file *open_running_vdso(const struct dso_identity *identity)
 {
 	struct utsname running;
 	size_t size;
-	const void *bytes = kernel__vdso(&size);
-	struct elf_file *file = bytes ? elf_file__from_memory(xmemdup(bytes, size), size, VDSO_NAME) : NULL;
+	const bool is_32_bit = !strcmp(identity->path, VDSO_32_NAME);
+	const void *own = is_32_bit ? NULL : kernel__vdso(&size);
+	void *copy = is_32_bit ? vdso32__copy(&size) : own ? xmemdup(own, size) : NULL;
+	struct elf_file *file = copy ? elf_file__from_memory(copy, size, identity->path) : NULL;
 
 	if (!file || identity->build_id.size)
 		return keep_if(file, file && has_recorded_id(identity, file));
-	return keep_if(file, !strcmp(identity->path, VDSO_NAME) && identity->os_release && !uname(&running) &&
-	                             !strcmp(identity->os_release, running.release));
+	return keep_if(file,
+	               identity->os_release && !uname(&running) && !strcmp(identity->os_release, running.release));
 }
 
 static struct elf_file *open_vmlinux(const struct dso *dso)

@@ -109,6 +109,10 @@ static enum unwind_end walk_sample(struct unwinder *unwinder, struct walk *walk)
 		return UNWIND_WHOLE;
 	if (is_context_marker(walk->pc))
 		return UNWIND_STUCK;
+
+	/* In the first exec, the registers are those of a program that the recording knows nothing of. */
+	if (sample->cpumode != PERF_RECORD_MISC_USER && !sample->stack_size && !maps__find(walk->maps, walk->pc))
+		return UNWIND_OUT_OF_STACK;
 	walk__add_frame(walk, walk->pc, true);
 	if (!has_pc || !(sample->user_regs.mask & BIT(abi->perf_numbers[abi->stack_pointer])))
 		return UNWIND_NO_INFO;
