@@ -27,7 +27,7 @@ struct cfi_rule {
 	const void *operations; /* they live as long as the DSO */
 };
 
-/* A callee-saved register without a rule keeps its value, and so does the return address's. */
+/* A register without a rule keeps its value. A compiler relies on that only where the callee really preserves it. */
 struct cfi_row {
 	struct cfi_rule cfa;
 	u32 count;

@@ -30,7 +30,7 @@ static bool hides_callers(struct walk *walk, u64 record)
 
 		const struct step *step = walk__step_at(walk, word, false);
 
-		if (step && step->kind == STEP_CFI)
+		if (step && step->kind != STEP_GENERATED)
 			return true;
 	}
 	return false;

@@ -126,8 +126,9 @@ static bool describe_return(const struct emulation *run, bool is_exact, struct c
 	    (cfa.base != abi->stack_pointer && cfa.base != abi->frame_pointer))
 		return false;
 
-	/* Both ends of a frame that makes a call are aligned. Otherwise that call never returns to this code. */
-	if (!is_exact && cfa.base == abi->stack_pointer && (!cfa.offset || cfa.offset % CALL_ALIGNMENT))
+	/* In 64-bit code a frame that makes a call is aligned. Otherwise that call never returns to this code. */
+	if (!is_exact && abi->word_size == sizeof(u64) && cfa.base == abi->stack_pointer &&
+	    (!cfa.offset || cfa.offset % CALL_ALIGNMENT))
 		return false;
 	row->cfa = (struct cfi_rule){ .kind = CFI_IS_REGISTER, .source = cfa.base, .offset = cfa.offset };
 	row->count = 0;

@@ -181,13 +181,13 @@ void libunwind__delete(struct libunwind *libunwind)
  * libunwind alone finds the addresses. It does not say why it stopped, and names signal frames a step late, so our
  * own steps tell what kind of frame each address is.
  */
-enum unwind_end libunwind__walk(struct libunwind *libunwind, struct walk *walk)
+enum unwind_end libunwind__walk(struct libunwind *libunwind, struct walk *walk, const struct step *first)
 {
-	const struct step *step = walk__step_at(walk, walk->pc, true);
+	const struct step *step = first;
 	unw_cursor_t cursor;
 	unw_word_t pc;
 
-	if (!step || walk->abi != arch__find(NULL)->unwind_abi)
+	if (walk->abi != arch__find(NULL)->unwind_abi)
 		return UNWIND_NO_INFO;
 	if (libunwind->maps_version != walk->maps->version)
 		libunwind->flush_cache(libunwind->space, 0, 0);

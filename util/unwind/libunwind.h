@@ -7,4 +7,4 @@ struct libunwind *libunwind__new(struct error *err);
 void libunwind__delete(struct libunwind *libunwind);
 
 /* As walk__run(). */
-enum unwind_end libunwind__walk(struct libunwind *libunwind, struct walk *walk);
+enum unwind_end libunwind__walk(struct libunwind *libunwind, struct walk *walk, const struct step *first);

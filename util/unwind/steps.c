@@ -5,6 +5,9 @@
 /* The dynamic loader's entry code is the longest, at about 80 bytes. */
 #define LONGEST_ENTRY_CODE 128
 
+/* Beside a DSO's address in a key, whose lowest bit says that the place is exact. */
+#define KEY_IGNORES_CFI 2
+
 static const struct step generated = { .kind = STEP_GENERATED, .has_record = true };
 static const struct step unknown = { .kind = STEP_UNKNOWN };
 static const struct step no_file = { .kind = STEP_NO_FILE };
@@ -51,6 +54,7 @@ static void compact(struct step *step, const struct cfi_row *row, const struct u
 	step->cfa_register = row->cfa.source;
 	step->cfa_offset = row->cfa.offset;
 	step->depth = (u16)-lowest;
+	step->kept = ~BIT(row->return_register);
 	step->restored = BIT(abi->stack_pointer);
 	for (const struct cfi_rule *rule = row->rules; rule < row->rules + row->count; rule++) {
 		const u16 at = (u16)(rule->offset - lowest);
@@ -134,6 +138,23 @@ const struct step *step_cache__add(struct step_cache *cache, struct dso *dso, u6
 	if (step && step != &no_file)
 		hashmap__slot(&cache->by_place, offset, (uintptr_t)dso | is_exact)->pointer = (void *)step;
 	return step;
+}
+
+const struct step *step_cache__infer(struct step_cache *cache, struct dso *dso, u64 offset)
+{
+	const struct elf_file *image = dso__image(dso);
+	struct cfi_row row;
+
+	if (!image || image->header.e_machine != cache->abi->elf_machine)
+		return NULL;
+
+	union hashmap_value *cached = hashmap__slot(&cache->by_place, offset, (uintptr_t)dso | KEY_IGNORES_CFI);
+
+	if (!cached->pointer)
+		cached->pointer = (void *)(infer_row(image, offset, true, cache->abi, &row)
+		                                   ? step_of_row(cache, &row, STEP_INFERRED)
+		                                   : &unknown);
+	return cached->pointer == &unknown ? NULL : cached->pointer;
 }
 
 void step_cache__free(struct step_cache *cache)

@@ -28,6 +28,7 @@ struct step {
 	u8 cfa_register, slot_count;
 	u16 depth, return_slot;
 	s32 cfa_offset;
+	u64 kept;     /* every register but the return address's */
 	u64 restored; /* a bit for each register of `slots`, and for the stack pointer */
 	struct step_slot {
 		u16 number, at; /* `at` counts from CFA - depth, as return_slot does */
@@ -44,6 +45,9 @@ struct step_cache {
 };
 
 const struct step *step_cache__add(struct step_cache *cache, struct dso *dso, u64 offset, bool is_exact);
+
+/* For an exact address: what the instructions say, whatever the CFI does. NULL when they do not tell. */
+const struct step *step_cache__infer(struct step_cache *cache, struct dso *dso, u64 offset);
 void step_cache__free(struct step_cache *cache);
 
 /* NULL when the DSO holds no code. An address that is not exact is a return address. */

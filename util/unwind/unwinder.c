@@ -79,6 +79,7 @@ static void load_registers(struct walk *walk)
 	u64 sampled[64];
 	size_t count = 0;
 
+	state->known = 0;
 	for (u64 left = regs->mask; left; left &= left - 1)
 		sampled[__builtin_ctzll(left)] = regs->values[count++];
 	for (u8 number = 0; number < abi->register_count; number++) {
@@ -91,6 +92,26 @@ static void load_registers(struct walk *walk)
 	state->stack = walk->sample->stack;
 	state->stack_start = state->values[abi->stack_pointer];
 	state->stack_size = MIN(walk->sample->stack_size, word_mask - state->stack_start);
+}
+
+/* Assembly often has CFI that misses a push. When it finds no caller at all, the instructions may. */
+static enum unwind_end walk_built_in(struct walk *walk, const struct step *first)
+{
+	const u64 pc = walk->pc, *callers = walk->next;
+	const enum unwind_end end = walk__run(walk, first);
+
+	if (end != UNWIND_STUCK || walk->next != callers || first->kind != STEP_CFI)
+		return end;
+
+	const struct map *map = maps__find(walk->maps, pc);
+	const struct step *inferred = step_cache__infer(walk->steps, map->dso, map__offset(map, pc));
+
+	if (!inferred)
+		return end;
+	walk->pc = pc;
+	walk->is_exact = true;
+	load_registers(walk);
+	return walk__run(walk, inferred);
 }
 
 static enum unwind_end walk_sample(struct unwinder *unwinder, struct walk *walk)
@@ -118,9 +139,14 @@ static enum unwind_end walk_sample(struct unwinder *unwinder, struct walk *walk)
 		return UNWIND_NO_INFO;
 	load_registers(walk);
 	walk->code_mask = abi->has_link_register ? find_code_mask(unwinder, walk->maps) : UINT64_MAX;
+
+	const struct step *first = walk__step_at(walk, walk->pc, true);
+
+	if (!first)
+		return UNWIND_NO_INFO;
 	if (unwinder->backend == UNWINDER_BUILT_IN)
-		return walk__run(walk);
-	return unwinder->libunwind ? libunwind__walk(unwinder->libunwind, walk) : UNWIND_NO_INFO;
+		return walk_built_in(walk, first);
+	return unwinder->libunwind ? libunwind__walk(unwinder->libunwind, walk, first) : UNWIND_NO_INFO;
 }
 
 struct unwound_stack unwinder__walk(struct unwinder *unwinder, const struct task_view *task,

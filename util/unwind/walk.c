@@ -20,7 +20,7 @@ static inline __attribute__((always_inline)) bool apply_compact(struct walk *wal
 		state->values[slot->number] = word_size == 8 ? load_u64(saved + slot->at) : load_u32(saved + slot->at);
 	walk->pc = word_size == 8 ? load_u64(saved + step->return_slot) & walk->code_mask
 	                          : load_u32(saved + step->return_slot);
-	state->known = (state->known & walk->abi->callee_saved) | step->restored;
+	state->known = (state->known & step->kept) | step->restored;
 	*sp = cfa;
 	return true;
 }
@@ -108,7 +108,6 @@ static enum cfi_outcome apply_row(struct walk *walk, const struct step *step)
 
 	if (outcome != CFI_DONE)
 		return outcome;
-	caller.known &= abi->has_link_register ? abi->callee_saved | BIT(row->return_register) : abi->callee_saved;
 	caller.known |= BIT(abi->stack_pointer);
 	caller.values[abi->stack_pointer] = cfa;
 	for (const struct cfi_rule *rule = row->rules; rule < row->rules + row->count; rule++) {
@@ -138,12 +137,9 @@ static bool is_null_frame(const struct walk *walk)
 	       !frame_pointer;
 }
 
-static inline __attribute__((always_inline)) enum unwind_end run(struct walk *walk, size_t word_size)
+static inline __attribute__((always_inline)) enum unwind_end run(struct walk *walk, const struct step *step,
+                                                                 size_t word_size)
 {
-	const struct step *step = walk__step_at(walk, walk->pc, true);
-
-	if (!step)
-		return UNWIND_NO_INFO;
 	for (;;) {
 		const struct step *callee = step;
 
@@ -175,7 +171,7 @@ static inline __attribute__((always_inline)) enum unwind_end run(struct walk *wa
 	}
 }
 
-enum unwind_end walk__run(struct walk *walk)
+enum unwind_end walk__run(struct walk *walk, const struct step *first)
 {
-	return walk->abi->word_size == sizeof(u64) ? run(walk, sizeof(u64)) : run(walk, sizeof(u32));
+	return walk->abi->word_size == sizeof(u64) ? run(walk, first, sizeof(u64)) : run(walk, first, sizeof(u32));
 }

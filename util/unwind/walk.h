@@ -35,7 +35,7 @@ static inline bool walk__add_frame(struct walk *walk, u64 pc, bool is_exact)
 }
 
 /* NULL when no code is mapped there. */
-static inline const struct step *walk__step_at(struct walk *walk, u64 pc, bool is_exact)
+static inline __attribute__((always_inline)) const struct step *walk__step_at(struct walk *walk, u64 pc, bool is_exact)
 {
 	const struct map *map = map_cache__find(walk->map_cache, walk->maps, pc);
 
@@ -44,8 +44,8 @@ static inline const struct step *walk__step_at(struct walk *walk, u64 pc, bool i
 	return step_cache__find(walk->steps, map->dso, map__offset(map, pc), is_exact);
 }
 
-/* Adds the callers of the sampled frame. */
-enum unwind_end walk__run(struct walk *walk);
+/* Adds the callers of the sampled frame, whose step is `first`. */
+enum unwind_end walk__run(struct walk *walk, const struct step *first);
 
 /* Whether a call could have left this return address. Generated code, which cannot be read, always could. */
 bool walk__follows_call(struct walk *walk, u64 pc);
