@@ -1,0 +1,26 @@
+# Recordings for the tests of the reading commands.
+
+# craft OUTPUT CASE [OPTION...]: see tests/programs/craft-recording.py.
+craft() {
+	python3 -S "$PROGRAMS/craft-recording.py" "$@"
+}
+
+# upstream_record OUTPUT ARGUMENT...: without the BPF thread, which costs a second.
+upstream_record() {
+	peer 6.12 record -q --no-bpf-event -o "$1" "${@:2}" >/dev/null </dev/null
+}
+
+# Single spaces between words, and no empty lines.
+squeeze() {
+	awk 'NF { $1 = $1; print }'
+}
+
+# build_id FILE: by readelf.
+build_id() {
+	readelf -n "$1" | awk '/Build ID/ { print $3 }'
+}
+
+# build_workload OUTPUT [FLAG...]: a private copy of short-stack.c.
+build_workload() {
+	cp "$(program short-stack.c "${@:2}")" "$1"
+}

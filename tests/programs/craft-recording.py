@@ -1,0 +1,230 @@
+#!/usr/bin/env python3
+"""craft-recording.py OUTPUT CASE [OPTION...]: writes a recording that no recorder here can make.
+
+It follows linux/perf_event.h and shares nothing with the reader. Options: big (byte order), narrow (a 32-bit
+writer), pipe, v1 (the old magic), late-attrs (after the data), attr=SIZE.
+"""
+
+import struct
+import subprocess
+import sys
+from collections.abc import Callable
+
+(IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD, STREAM_ID, RAW, BRANCH_STACK, REGS_USER, STACK_USER, WEIGHT,
+ DATA_SRC, IDENTIFIER, TRANSACTION, REGS_INTR, PHYS_ADDR, AUX, CGROUP, DATA_PAGE_SIZE, CODE_PAGE_SIZE,
+ WEIGHT_STRUCT) = (1 << bit for bit in range(25))
+MMAP, LOST, COMM, SAMPLE, MMAP2, KSYMBOL, DEFERRED, ATTR, ROUND, FEATURE, ZSTD, ZSTD2 = (
+    1, 2, 3, 9, 10, 17, 22, 64, 68, 80, 81, 83)
+KERNEL, USER, MISC_BUILD_ID = 1, 2, 1 << 14
+CONTEXT_KERNEL, CONTEXT_USER, CONTEXT_DEFERRED = (2**64 - n for n in (128, 512, 640))
+SAMPLE_ID_ALL, BUILD_ID, DEFER_CALLCHAIN = 18, 34, 38
+HOSTNAME, ARCH, EVENT_NAMES = 3, 6, 12
+PID, EVENT_ID, CODE, SECOND = 100, 7, 0x400000, 10**9
+
+
+class Recording:
+    def __init__(self, options: list[str]) -> None:
+        self.options = options
+        self.big = "big" in options
+        self.attr_size = next((int(option[5:]) for option in options if option.startswith("attr=")), 128)
+        self.sample_type = IP | TID | TIME | PERIOD
+        self.read_format = self.branch_type = self.user_regs = self.interrupt_regs = 0
+        self.flags = [SAMPLE_ID_ALL]
+        self.records: list[bytes] = []
+        self.features = {HOSTNAME: self.string("crafted"), ARCH: self.string("x86_64")}
+
+    def pack(self, layout: str, *values: int) -> bytes:
+        return struct.pack((">" if self.big else "<") + layout, *values)
+
+    def words(self, *values: int) -> bytes:
+        return self.pack(f"{len(values)}Q", *values)
+
+    def bit_fields(self, fields: list[tuple[int, int]]) -> bytes:
+        """(width, value) pairs. Big-endian compilers fill a word from its top."""
+        word = used = 0
+        for width, value in fields:
+            word |= value << (64 - used - width if self.big else used)
+            used += width
+        return self.words(word)
+
+    def string(self, text: str) -> bytes:
+        return self.pack("I", 64) + text.encode().ljust(64, b"\0")
+
+    def record(self, kind: int, body: bytes, misc: int = 0) -> bytes:
+        return self.pack("IHH", kind, misc, 8 + len(body)) + body
+
+    def add(self, kind: int, body: bytes, name: bytes | None = None, time: int = 1, misc: int = USER) -> None:
+        """A kernel record other than a sample."""
+        if name is not None:
+            body += name + bytes(8 - len(name) % 8)
+        body += self.pack("IIQ", PID, PID, time)
+        for field, value in ((ID, self.words(EVENT_ID)), (STREAM_ID, self.words(EVENT_ID)),
+                             (CPU, self.pack("II", 3, 0)), (IDENTIFIER, self.words(EVENT_ID))):
+            body += value if self.sample_type & field else b""
+        self.records.append(self.record(kind, body, misc))
+
+    def start_process(self, comm: bytes = b"demo", path: bytes = b"/crafted/demo") -> None:
+        self.add(COMM, self.pack("II", PID, PID), comm)
+        self.add(MMAP, self.pack("IIQQQ", PID, PID, CODE, 0x1000, 0), path)
+
+    def sample(self, ip: int, time: int, rest: bytes = b"", misc: int = USER) -> None:
+        self.records.append(self.record(SAMPLE, self.pack("QIIQQ", ip, PID, PID, time, 1000) + rest, misc))
+
+    def end_round(self) -> None:
+        self.records.append(self.record(ROUND, b""))
+
+    def attr(self) -> bytes:
+        attr = self.pack("IIQQQQ", 1, self.attr_size, 0, 1000, self.sample_type, self.read_format)
+        attr += self.bit_fields([(1, int(bit in self.flags)) for bit in range(64)]) + bytes(24)
+        attr += self.pack("QQIIQ", self.branch_type, self.user_regs, 16, 0, self.interrupt_regs)
+        return attr.ljust(self.attr_size, b"\0")[:self.attr_size]
+
+    def magic(self) -> bytes:
+        return b"PERFFILE" if "v1" in self.options else b"2ELIFREP" if self.big else b"PERFILE2"
+
+    def as_pipe(self) -> bytes:
+        features = (self.record(FEATURE, self.words(number) + payload + bytes(-len(payload) % 8))
+                    for number, payload in self.features.items())
+        return b"".join([self.magic(), self.words(16), self.record(ATTR, self.attr() + self.words(EVENT_ID)),
+                         *features, *self.records])
+
+    def as_file(self) -> bytes:
+        data, numbers, late = b"".join(self.records), sorted(self.features), "late-attrs" in self.options
+        attrs = self.attr() + self.words(104, 8)
+        data_at = 112 + (0 if late else len(attrs))
+        end = data_at + len(data) + 16 * len(numbers)
+        table = b""
+        for number in numbers:
+            table += self.words(end, len(self.features[number]))
+            end += len(self.features[number])
+        bits = sum(1 << number for number in numbers)
+        width, code = (32, "I") if "narrow" in self.options else (64, "Q")
+        bitmap = b"".join(self.pack(code, bits >> at & (2**width - 1)) for at in range(0, 256, width))
+        header = self.magic() + self.words(104, len(attrs), end if late else 112, len(attrs), data_at, len(data), 0, 0)
+        body = data + table + b"".join(self.features[number] for number in numbers)
+        return header + bitmap + self.words(EVENT_ID) + (body + attrs if late else attrs + body)
+
+    def contents(self) -> bytes:
+        self.features[EVENT_NAMES] = (self.pack("II", 1, self.attr_size) + self.attr() + self.pack("I", 1) +
+                                      self.string("crafted-event") + self.words(EVENT_ID))
+        return self.as_pipe() if "pipe" in self.options else self.as_file()
+
+
+def plain(out: Recording, count: int = 3) -> None:
+    out.start_process()
+    for index in range(count):
+        out.sample(CODE + 0x10 + index, (index + 1) * SECOND)
+
+
+def every_field(out: Recording, weight: int = WEIGHT_STRUCT) -> None:
+    out.sample_type = (1 << 25) - 1 - WEIGHT - WEIGHT_STRUCT + weight
+    out.read_format, out.branch_type, out.user_regs, out.interrupt_regs = 0b10111, 1 << 17 | 1 << 3, 0b11, 0b100
+    out.start_process()
+    body = out.pack("QQIIQQQQIIQ", EVENT_ID, CODE + 0x10, PID, PID, SECOND, 0xadd0, EVENT_ID, EVENT_ID, 3, 0, 1000)
+    body += out.words(555, 10, 10, EVENT_ID, 0)  # the counter, its two times, its id and its losses
+    body += out.words(3, CONTEXT_USER, CODE + 0x10, CODE + 0x20)
+    body += out.pack("I", 12) + bytes(12)
+    body += out.words(1, 0, CODE + 1, CODE + 2) + out.bit_fields([(1, 1), (3, 0), (16, 42), (4, 4)])
+    body += out.words(2, 0xa, 0xb)
+    body += out.words(16, 0, 0, 8)
+    body += out.words(77 if weight == WEIGHT else 5 << 48 | 9 << 32 | 77, 0x10268100142, 1)
+    body += out.words(2, 0xc)
+    body += out.words(0x9000, 31, 4096, 2 << 20)
+    body += out.words(8, 0)
+    out.records.append(out.record(SAMPLE, body, USER))
+
+
+def deferred(out: Recording) -> None:
+    """Two samples share a cookie. The third one's user part never comes."""
+    out.sample_type |= CALLCHAIN
+    out.flags.append(DEFER_CALLCHAIN)
+    out.start_process()
+    for index, cookie in enumerate((0xc1, 0xc1, 0xc2)):
+        ip = 0xffffffff81000010 + index
+        out.sample(ip, (index + 1) * SECOND, out.words(4, CONTEXT_KERNEL, ip, CONTEXT_DEFERRED, cookie), KERNEL)
+        if index == 1:
+            out.add(DEFERRED, out.words(0xc1, 3, CONTEXT_USER, CODE + 0x10, CODE + 0x20), time=2 * SECOND + 1)
+
+
+def unknown(out: Recording) -> None:
+    plain(out)
+    out.records[3:3] = [out.record(55, bytes(16)), out.record(200, bytes(24))]
+    out.features[100] = b"from the future!"
+
+
+def compressed(out: Recording, kind: int) -> None:
+    """Frames end inside records, and COMPRESSED records end inside frames."""
+    plain(out, 200)
+    data = b"".join(out.records)
+    packed = b"".join(subprocess.run(["zstd", "-c"], input=data[at:at + 1001], check=True,
+                                     stdout=subprocess.PIPE).stdout for at in range(0, len(data), 1001))
+    pieces = [packed[at:at + 61] for at in range(0, len(packed), 61)]
+    out.records = [out.record(kind, out.words(len(piece)) + piece + bytes(-len(piece) % 8) if kind == ZSTD2 else piece)
+                   for piece in pieces]
+
+
+def two_rings(out: Recording) -> None:
+    """Each round has one CPU's odd seconds and then another's even ones."""
+    out.start_process()
+    for base in range(0, 1000, 100):
+        for second in (*range(base + 1, base + 101, 2), *range(base + 2, base + 101, 2)):
+            out.sample(CODE, second * SECOND)
+        out.end_round()
+
+
+def latecomers(out: Recording) -> None:
+    two_rings(out)
+    out.sample(CODE, SECOND // 2)
+    out.sample(CODE, SECOND // 4)
+
+
+def generated_kernel_code(out: Recording) -> None:
+    start = 0xffffffffc0001000
+    out.start_process()
+    out.add(KSYMBOL, out.pack("QIHH", start, 0x40, 1, 0), b"bpf_prog_0123_filter", SECOND, 0)
+    out.sample(start + 4, 2 * SECOND, misc=KERNEL)
+    out.add(KSYMBOL, out.pack("QIHH", start, 0x40, 1, 1), b"bpf_prog_0123_filter", 3 * SECOND, 0)
+    out.sample(start + 4, 4 * SECOND, misc=KERNEL)
+
+
+def ids_in_records(out: Recording) -> None:
+    """One library is sampled, one only calls it, and one is only mapped."""
+    out.sample_type |= CALLCHAIN
+    out.flags.append(BUILD_ID)
+    for index, name in enumerate((b"/crafted/leaf", b"/crafted/caller", b"/crafted/idle")):
+        body = out.pack("IIQQQB3x", PID, PID, CODE + index * 0x1000, 0x1000, 0, 20) + bytes([0x11 * (index + 1)] * 20)
+        out.add(MMAP2, body + out.pack("II", 5, 2), name, misc=USER | MISC_BUILD_ID)
+    out.sample(CODE + 1, SECOND, out.words(3, CONTEXT_USER, CODE + 1, CODE + 0x1010))
+
+
+def lost(out: Recording) -> None:
+    plain(out)
+    out.add(LOST, out.words(EVENT_ID, 9), time=4 * SECOND, misc=0)
+
+
+def control_characters(out: Recording) -> None:
+    out.start_process(b"a\x1b[2J\nb", b"/crafted/\x1b]0;x\x07\r")
+    out.sample(CODE, SECOND)
+
+
+CASES: dict[str, Callable[[Recording], None]] = {
+    "plain": plain,
+    "every-field": every_field,
+    "plain-weight": lambda out: every_field(out, WEIGHT),
+    "deferred": deferred,
+    "unknown": unknown,
+    "zstd": lambda out: compressed(out, ZSTD),
+    "zstd2": lambda out: compressed(out, ZSTD2),
+    "two-rings": two_rings,
+    "latecomers": latecomers,
+    "ksymbol": generated_kernel_code,
+    "ids-in-records": ids_in_records,
+    "lost": lost,
+    "control-characters": control_characters,
+}
+
+if __name__ == "__main__":
+    recording = Recording(sys.argv[3:])
+    CASES[sys.argv[2]](recording)
+    with open(sys.argv[1], "wb") as output:
+        output.write(recording.contents())
