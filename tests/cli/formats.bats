@@ -27,7 +27,7 @@ assert_read_like_upstream() {
 
 record_workload() {
 	require_peer 6.12
-	upstream_record "$@" -- "$(program short-stack.c)"
+	upstream_record "$@" -- "$(program short-stack.c -fno-plt)"
 }
 
 @test "every sample recording opens with its indexed count" {
@@ -106,7 +106,7 @@ record_workload() {
 
 @test "upstream's pipes, from a file, a pipe and stdin" {
 	require_peer 6.12
-	peer 6.12 record -q --no-bpf-event -z -o - -- "$(program short-stack.c)" >pipe.data
+	peer 6.12 record -q --no-bpf-event -z -o - -- "$(program short-stack.c -fno-plt)" >pipe.data
 	assert_read_like_upstream pipe.data
 	places perf script -i - <pipe.data >redirected
 	assert_same_file redirected theirs
@@ -126,7 +126,7 @@ record_workload() {
 @test "namespace and cgroup records" {
 	require_root
 	require_peer 6.12
-	upstream_record perf.data --namespaces --all-cgroups -- unshare -u "$(program short-stack.c)"
+	upstream_record perf.data --namespaces --all-cgroups -- unshare -u "$(program short-stack.c -fno-plt)"
 	assert_read_like_upstream perf.data
 	perf script --show-namespace-events --show-cgroup-events -F comm,tid >ours
 	peer 6.12 script --show-namespace-events --show-cgroup-events -F comm,tid >theirs
@@ -199,7 +199,7 @@ is_larger() {
 	local compress
 	for compress in --no-buildid -z; do
 		background peer 6.12 record -q --no-bpf-event $compress -m 4 -o "killed$compress" -- \
-			sh -c "while :; do $(program short-stack.c); done"
+			sh -c "while :; do $(program short-stack.c -fno-plt); done"
 		wait_until is_larger "killed$compress" 12000
 		kill -KILL -- "-$PID"
 		run --separate-stderr perf script -i "killed$compress"

@@ -136,8 +136,9 @@ static u32 default_fields(const struct evsel *evsel, bool call_graphs)
 u32 field_choice__for_event(const struct field_choice *choice, const struct evsel *evsel, bool call_graphs)
 {
 	const typeof(choice->classes[0]) *class = &choice->classes[class_of(evsel)];
-	u32 chosen =
-		((class->replaces_defaults ? 0 : default_fields(evsel, call_graphs)) | class->added) & ~class->removed;
+	const bool edited = class->added || class->removed;
+	u32 chosen = ((class->replaces_defaults ? 0 : default_fields(evsel, call_graphs && !edited)) | class->added) &
+	             ~class->removed;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		if (fields[i].needs && !(evsel->attr.sample_type & fields[i].needs))

@@ -213,7 +213,9 @@ static void free_printer(struct printer *printer)
 int script__run(struct session *session, const struct script_options *options, struct error *err)
 {
 	struct script script = { .options = options };
-	struct consumer consumer = { .context = &script, .sample = print_sample, .record = print_record };
+	struct consumer consumer = {
+		.context = &script, .sample = print_sample, .record = print_record, .unsorted = options->show_round
+	};
 	int result = -1;
 
 	evlist_for_each(evsel, &session->header->evlist) {

@@ -31,7 +31,7 @@ static inline void enqueue(struct session *session, const struct queued_record *
 	struct order_queue *queue = &session->pipeline->queue;
 
 	chunk__get(queued->chunk);
-	if (unlikely(!queued->time || queued->time == UINT64_MAX)) {
+	if (unlikely(!queued->time || queued->time == UINT64_MAX || session->pipeline->consumer.unsorted)) {
 		deliver_records(session, queued, 1);
 		return;
 	}

@@ -55,6 +55,9 @@ struct consumer {
 	/* Pass samples on as stored: do not split group reads or join deferred call chains. */
 	bool verbatim;
 
+	/* Pass records on in the order of the file, not of time. */
+	bool unsorted;
+
 	struct progress *progress; /* may be NULL */
 };
 
