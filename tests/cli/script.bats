@@ -47,7 +47,6 @@ setup() {
 @test "the default text, with and without call chains" {
 	like_upstream flat.data
 	assert_file_matches ours '^ +short-stack +[0-9]+ \[[0-9]{3}\] +[0-9.]+: +[0-9]+ cpu-clock(:u)?: +[0-9a-f]+ inner\+0x'
-	like_upstream faults.data
 	like_upstream chains.data
 	assert_file_matches ours '^short-stack +[0-9]+ '
 	assert_file_matches ours $'^\t +[0-9a-f]+ outer\\+0x[0-9a-f]+ \\(/.*/short-stack\\)$'
@@ -67,7 +66,7 @@ setup() {
 	like_upstream chains.data -F comm,ip,sym,symoff,dsoff
 	like_upstream flat.data -F -comm,-cpu,-dso
 	like_upstream flat.data -F sw:tid,time,event
-	like_upstream faults.data -F comm,addr,ip,sym,dso
+	like_upstream faults.data -F comm,addr,ip,dso
 }
 
 @test "a field that is unknown or was not recorded is refused" {

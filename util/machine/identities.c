@@ -124,7 +124,7 @@ static void identify_kernel_image(struct identities *identities, struct dso_iden
 		if (!identity->build_id.size && entry->cpumode == PERF_RECORD_MISC_KERNEL &&
 		    strstr(path_basename(entry->path), "vmlinux")) {
 			identity->build_id = entry->id;
-			identity->vmlinux_path = entry->path;
+			identity->vmlinux_path = identities->header->pipe ? NULL : entry->path;
 		}
 	}
 }
