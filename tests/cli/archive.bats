@@ -222,6 +222,15 @@ tar_of() {
 	assert_equal "$(find "$HOME" -type f)" ''
 }
 
+@test "-o does not replace a recording" {
+	craft perf.data plain
+	cp perf.data before
+	run perf archive -o perf.data perf.data
+	assert_status 1
+	assert_output_contains 'would be lost'
+	assert_same_file perf.data before
+}
+
 @test "a full disk leaves the earlier archive" {
 	require_mount_namespace
 	record_app

@@ -35,7 +35,7 @@ cached() {
 	require_samples
 	require_peer 6.12
 	local name
-	for name in callgraph-3.8 group-read-lost armv7-3.4 sleep.compressed; do
+	for name in callgraph-3.8 group-read-lost armv7-3.4 sleep; do
 		perf buildid-list -f -i "$PERF_SAMPLES/$name.data" 2>/dev/null | sort >ours
 		peer 6.12 buildid-list -f -i "$PERF_SAMPLES/$name.data" | grep '^[0-9a-f]' | sort >theirs
 		assert_same_file ours theirs

@@ -95,7 +95,7 @@ record_workload() {
 }
 
 @test "upstream's directories, compression and build-id maps" {
-	record_workload threads.data --threads
+	record_workload threads.data --threads -z
 	[ -f threads.data/data.0 ]
 	assert_read_like_upstream threads.data
 	record_workload packed.data -z -g

@@ -7,6 +7,7 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/buildid/parts.h"
+#include "util/buildid/sniff.h"
 #include "util/symbol/cache.h"
 #include "util/symbol/jit.h"
 
@@ -132,8 +133,12 @@ int archive__write(const struct archive_request *request, struct error *err)
 	struct libarchive lib;
 	struct parts parts = { 0 };
 	struct outbuf missing = { 0 };
+	auto_close const int existing = open_regular(request->output);
 	struct stat status;
 
+	if (existing >= 0 && file_is_recording(existing))
+		return error__set(err, "%s is a recording, which would be lost. Name another file with -o.",
+		                  request->output);
 	if (!stat(request->output, &status) && !S_ISREG(status.st_mode))
 		return error__set(err, "%s is not a regular file. Name another with -o.", request->output);
 	if (libarchive__load(&lib, err))
