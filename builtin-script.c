@@ -27,7 +27,7 @@ static const struct option script_options[] = {
 	OPT_BOOL(0, "show-lost-events", script.show_lost, "also print where records were lost"),
 	OPT_BOOL(0, "show-namespace-events", script.show_namespace, "also print namespace records"),
 	OPT_BOOL(0, "show-cgroup-events", script.show_cgroup, "also print cgroup records"),
-	OPT_BOOL(0, "show-round-events", script.show_round, "also print the ends of rounds, and keep the file's order"),
+	OPT_BOOL(0, "show-round-events", script.show_round, "also print the ends of rounds"),
 	OPT_BOOL(0, "header", header, "print the recording's header first"),
 	OPT_BOOL(0, "header-only", header_only, "print only the header"),
 	OPT_BOOL('D', "dump-raw-trace", dump, "print every record in hex and decoded"),

@@ -12,7 +12,7 @@ new_home() {
 
 # User code only, since kallsyms takes a second to pack.
 record_app() {
-	build_workload app "$@"
+	build_workload app
 	perf record -q -e cpu-clock:u -g -o perf.data ./app
 }
 

@@ -86,7 +86,7 @@ lists_app() {
 	fi
 	assert_equal "$(perf buildid-cache -r app -l)" "$(build_id other) $PWD/other"
 	perf buildid-cache -r other
-	assert_equal "$(ls -A "$HOME/.debug" | grep -cv '^.build-id$')" 0
+	assert_equal "$(find "$HOME/.debug" -mindepth 1 ! -name .build-id)" ''
 }
 
 @test "--purge removes every version, even of a deleted file" {

@@ -36,8 +36,8 @@ record_workload() {
 	while read -r name count _; do
 		echo "$name"
 		assert_equal "$(sample_records "$PERF_SAMPLES/$name")" "$count"
-		perf report --stdio -f -i "$PERF_SAMPLES/$name" >report
-		assert_file_matches report '^ +[0-9.]+%'
+		perf report --stdio -f -i "$PERF_SAMPLES/$name" >rows
+		assert_file_matches rows '^ +[0-9.]+%'
 		perf evlist -f -i "$PERF_SAMPLES/$name" | grep -q .
 		lines=$(perf script -f -F tid -i "$PERF_SAMPLES/$name" | wc -l)
 		# Both members of this file's group moved at each sample.

@@ -56,11 +56,12 @@ static int read_records(struct session *session, hit_vec *hits, struct error *er
 		                           .verbatim = !hits };
 	const int result = session__run(session, &consumer, err);
 
-	if (hits)
-		vec_grow_zeroed(hits, session->machine.dsos->all.count);
 	for (int i = 0; i < session->threads; i++) {
-		for (size_t index = 0; hits && index < own[i].count; index++)
+		for (size_t index = 0; hits && index < own[i].count; index++) {
+			if (index == hits->count)
+				vec_push(hits, false);
 			hits->items[index] |= own[i].items[index];
+		}
 		vec_free(&own[i]);
 	}
 	free(own);
