@@ -120,6 +120,10 @@ static const struct step *derive(struct step_cache *cache, struct dso *dso, u64 
 		return step_of_row(cache, &row, STEP_CFI);
 	if (!image || image->header.e_machine != abi->elf_machine)
 		return &no_file;
+
+	/* A signal handler returns to the first byte of a trampoline, whose CFI need not cover the byte before. */
+	if (!is_exact && cfi__find_row(dso, CFI_IN_IMAGE, address + 1, abi, &row) && row.is_signal_frame)
+		return step_of_row(cache, &row, STEP_CFI);
 	if (infer_row(image, offset, is_exact, abi, &row))
 		return step_of_row(cache, &row, STEP_INFERRED);
 	return is_entry_code(dso, image->header.e_entry, address, abi) ? &outermost : &unknown;
