@@ -153,8 +153,11 @@ int main(int argc, char **argv)
 	fflush(NULL);
 	for (int i = 2; i < argc; i++) {
 		if (!strcmp(argv[i], ":fork")) {
-			if (fork())
+			if (fork()) {
+				/* The times of a perf map cannot tell a line just after a fork from one just before. */
+				usleep(50000);
 				continue;
+			}
 			run(code);
 			break;
 		} else if (!strcmp(argv[i], ":child")) {

@@ -50,6 +50,8 @@ static void add_stored(struct machine *machine, const struct process *process, s
 	const struct jit_section *first = NULL;
 
 	index_sections(sections, machine->identities.header);
+	if (!sections->all.items)
+		return;
 	for (u64 place = hashmap__get(&sections->newest, (u32)pid, 0).number; place;) {
 		const struct stored_jit_section *stored = &sections->all.items[place - 1];
 		const struct jit_section *section = &stored->section;
