@@ -185,6 +185,42 @@ static struct process *process_of(struct machine *machine, const struct mapping 
 	return machine__thread(machine, (s32)mapping->pid, (s32)mapping->tid)->process;
 }
 
+/* 'perf inject' puts a build id into a pipe just before the first sample that needs it. */
+static void apply_build_id(struct machine *machine, const struct build_id_record *record)
+{
+	if (record->header.size <= sizeof(*record) || !memchr(record->path, 0, record->header.size - sizeof(*record)))
+		return;
+
+	const struct build_id id = identities__listed_id(&machine->identities, record->path);
+
+	vec_for_each(slot, &machine->dsos->all) {
+		struct dso *dso = *slot;
+		struct dso_identity *identity = &dso->identity;
+
+		if (identity->build_id.size || dso->image_loaded || dso->symbols_loaded ||
+		    strcmp(identity->path, record->path) != 0 ||
+		    (identity->kind == DSO_FILE && identity->recorded_at != machine->identities.header->modified))
+			continue;
+		identity->build_id = id;
+		hashmap__slot(&machine->late_ids, hash_bytes(identity->path, strlen(identity->path)), identity->inode)
+			->pointer = dso;
+	}
+}
+
+static struct dso *dso_of(struct machine *machine, const struct dso_identity *identity)
+{
+	struct dso *dso = machine->late_ids.count
+	                          ? hashmap__get(&machine->late_ids, hash_bytes(identity->path, strlen(identity->path)),
+	                                         identity->inode)
+	                                    .pointer
+	                          : NULL;
+
+	return dso && dso->identity.load_address == identity->load_address &&
+	                       build_id__equal(&dso->identity.build_id, &identity->build_id)
+	               ? dso
+	               : dsos__get(machine->dsos, identity);
+}
+
 static void apply_mapping(struct machine *machine, const struct record *record, u64 time)
 {
 	struct dso_identity identity;
@@ -205,7 +241,7 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 		.pgoff = mapping.pgoff,
 		.dso = machine->identify_mapping
 		               ? machine->identify_mapping(machine->context, &mapping, time, &identity)
-		               : dsos__get(machine->dsos, &identity),
+		               : dso_of(machine, &identity),
 	};
 
 	if (identity.kind == DSO_KERNEL || identity.kind == DSO_JIT || identity.kind == DSO_MEMORY)
@@ -270,6 +306,9 @@ void machine__apply(struct machine *machine, const struct record *record, u64 ti
 	case PERF_RECORD_KSYMBOL:
 		apply_ksymbol(machine, body);
 		break;
+	case RECORD_HEADER_BUILD_ID:
+		apply_build_id(machine, body);
+		break;
 	case PERF_RECORD_CGROUP:
 		apply_cgroup(machine, body);
 		break;
@@ -294,6 +333,7 @@ void machine__free(struct machine *machine)
 	}
 	hashmap__free(&machine->threads);
 	hashmap__free(&machine->cgroup_paths);
+	hashmap__free(&machine->late_ids);
 	interner__free(&machine->comms);
 	maps__release(&machine->kernel_maps);
 	identities__free(&machine->identities);

@@ -51,6 +51,7 @@ struct machine {
 	struct dso *kernel;
 	struct hashmap cgroup_paths;
 	struct jit_sections jit_sections;
+	struct hashmap late_ids; /* path and inode to a DSO that got its build id after it was mapped */
 
 	VEC(struct exited_thread) exited;
 	size_t first_exited;
