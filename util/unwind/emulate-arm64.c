@@ -67,6 +67,14 @@ static void transfer_one(struct emulation *run, u32 word)
 		         field(word, 30, 2) == 3 ? address : (struct term){ 0 });
 }
 
+/* Any integer operation does. For most, register 31 is zero; for `and` and an extended add or sub it is sp. */
+static bool writes_destination(u32 word)
+{
+	if (field(word, 0, 5) == SP)
+		return (word & 0x3fe00000) == 0x0b200000 || (word & 0x7f800000) == 0x12000000;
+	return (word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000;
+}
+
 static void move_data(struct emulation *run, u32 word)
 {
 	const u32 destination = field(word, 0, 5);
@@ -82,11 +90,8 @@ static void move_data(struct emulation *run, u32 word)
 			term__plus(run->registers[field(word, 5, 5)], field(word, 30, 1) ? -amount : amount);
 	} else if ((word & 0xffe0ffe0) == 0xaa0003e0 && destination != SP && field(word, 16, 5) != SP) { /* mov */
 		run->registers[destination] = run->registers[field(word, 16, 5)];
-	} else if ((word & 0x3fe00000) == 0x0b200000 || (word & 0x7f800000) == 0x12000000) {
-		/* add or sub of an extended register, or and: the others that can write the stack pointer */
+	} else if (writes_destination(word)) {
 		run->registers[destination] = (struct term){ 0 };
-	} else if (((word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000) && destination != SP) {
-		run->registers[destination] = (struct term){ 0 }; /* any other integer operation */
 	}
 }
 
@@ -156,8 +161,9 @@ static bool signal_return_row(const struct elf_file *image, u64 offset, struct c
 		.return_register = PC,
 		.is_signal_frame = true,
 	};
-	for (u8 number = 0; number <= PC; number++)
-		row->rules[number] = (struct cfi_rule){ .number = number, .kind = CFI_AT_OFFSET, .offset = number * 8 };
+	for (u32 number = 0; number <= PC; number++)
+		row->rules[number] =
+			(struct cfi_rule){ .number = (u8)number, .kind = CFI_AT_OFFSET, .offset = (s32)number * 8 };
 	return true;
 }
 

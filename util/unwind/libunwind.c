@@ -96,10 +96,9 @@ static int access_mem(UNUSED unw_addr_space_t space, unw_word_t address, unw_wor
 		return 0;
 
 	/* Cached rules point at expressions in files that were looked up earlier. */
-	for (const struct map *code = maps__next(self->walk->maps, 0); code && code->start <= address;
-	     code = maps__next(self->walk->maps, code->end)) {
-		if (address - code->start < GIB && code->dso->attachments[DSO_CALL_FRAMES].value &&
-		    enter_file(self, code->start + (code->end - code->start) / 2, &map) &&
+	for (const struct map *code = maps__next(self->walk->maps, address > GIB ? address - GIB : 0);
+	     code && code->start < address + GIB; code = maps__next(self->walk->maps, code->end)) {
+		if (enter_file(self, code->start + (code->end - code->start) / 2, &map) &&
 		    read_file(self, address, value))
 			return 0;
 	}
