@@ -12,7 +12,8 @@ static const struct option version_options[] = {
 
 /* Under upstream's names, which programs such as hotspot look for. The build requires all of them. */
 static const char *const features[] = {
-	"dwarf", "dwarf-unwind", "libdw-dwarf-unwind", "libelf", "libtraceevent", "libunwind", "lzma", "zlib", "zstd",
+	"debuginfod", "dwarf", "dwarf-unwind", "libdw-dwarf-unwind", "libelf", "libtraceevent", "libunwind",
+	"lzma",       "zlib",  "zstd",
 };
 
 static int run_version(struct cli *cli, int argc, char **argv)

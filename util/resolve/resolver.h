@@ -4,16 +4,10 @@
  */
 #pragma once
 
+#include "util/dwarf/source-index.h"
 #include "util/event/sample.h"
 #include "util/machine/machine.h"
 #include "util/unwind/unwinder.h"
-
-/* One function at an address: there are several when code was inlined. */
-struct source_frame {
-	const struct symbol *function; /* with SYMBOL_INLINED, unless it is the frame's own symbol, which may be NULL */
-	const char *file;              /* NULL when unknown */
-	u32 line;
-};
 
 struct frame {
 	struct dso *dso; /* NULL when nothing is mapped there */

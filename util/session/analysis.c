@@ -76,6 +76,7 @@ int analysis__prepare(struct analysis *analysis, const struct cli *cli, struct e
 	}
 	options->buildid_dir = cli->buildid_dir;
 	options->force = analysis->session.force;
+	options->may_download = true;
 	return 0;
 }
 

@@ -8,29 +8,47 @@
 #include "util/base/text.h"
 #include "util/symbol/symtab.h"
 
+/* The C++ demangler gives up at 1,024 characters to spare the stack, but templates often make longer names. */
+#define LONGEST_CXX_NAME (8 * KIB)
+#define RUST_HASH_LENGTH 16
+
+/* Legacy Rust names look like C++, but may hold dots, and end in "17h", a hash and "E". Zero for any other name. */
+static size_t legacy_rust_length(const char *name)
+{
+	for (const char *mark = name; (mark = strstr(mark, "17h")); mark++) {
+		const char *hash = mark + strlen("17h"), *end = hash + strspn(hash, "0123456789abcdef");
+
+		if (end - hash == RUST_HASH_LENGTH && *end == 'E' && strchr(".@", end[1]))
+			return (size_t)(end + 1 - name);
+	}
+	return 0;
+}
+
+/* LLVM marks the local functions that it exports with ".llvm." and a number, which differs from build to build. */
+static char *append_suffix(char *readable, const char *suffix)
+{
+	const char *mark = strstr(suffix, ".llvm."), *rest = mark ? mark + strlen(".llvm.") : "";
+	char *whole = xasprintf("%s%.*s%s", readable, (int)(mark ? (size_t)(mark - suffix) : strlen(suffix)), suffix,
+	                        rest + strspn(rest, "0123456789"));
+
+	free(readable);
+	return whole;
+}
+
 char *demangle(const char *name)
 {
 	if (!starts_with(name, "_Z") && !starts_with(name, "_R"))
 		return NULL;
 
 	/* Version and PLT marks follow an '@', and a compiler's clone marks, such as ".cold", follow a '.'. */
-	const size_t length = strcspn(name, "@");
+	const size_t rust_length = name[1] == 'Z' ? legacy_rust_length(name) : 0;
+	const size_t length = rust_length ? rust_length : strcspn(name, ".@");
 	auto_free char *mangled = xstrndup(name, length);
-	char *readable = rust_demangle(mangled, DMGL_NO_OPTS);
-	const char *suffix = name + length;
+	char *readable = rust_length || name[1] == 'R' ? rust_demangle(mangled, DMGL_NO_OPTS) : NULL;
 
-	if (!readable) {
-		suffix = name + strcspn(name, ".@");
-		mangled[suffix - name] = '\0';
-		readable = cplus_demangle_v3(mangled, DMGL_NO_OPTS);
-	}
-	if (!readable || !*suffix)
-		return readable;
-
-	char *whole = xasprintf("%s%s", readable, suffix);
-
-	free(readable);
-	return whole;
+	if (!readable && length <= LONGEST_CXX_NAME)
+		readable = cplus_demangle_v3(mangled, DMGL_NO_RECURSE_LIMIT);
+	return readable && name[length] ? append_suffix(readable, name + length) : readable;
 }
 
 const char *symbol__demangle(const struct symbol *symbol)

@@ -83,6 +83,8 @@ static void destroy_dso(struct dso *dso)
 	jit_code__delete(dso->jit);
 	elf_file__close(dso->image);
 	elf_file__close(dso->debug);
+	elf_file__close(dso->dwz);
+	elf_file__close(dso->mini_debug);
 	pthread_mutex_destroy(&dso->lock);
 	free(dso->symbol_text);
 	free(dso);
@@ -144,6 +146,48 @@ const struct elf_file *dso__debug_file(struct dso *dso)
 	return dso->debug;
 }
 
+const struct elf_file *dso__dwarf_file(struct dso *dso)
+{
+	const enum dso_kind kind = dso->identity.kind;
+
+	if (kind != DSO_FILE && kind != DSO_VDSO && kind != DSO_KERNEL && kind != DSO_MODULE)
+		return NULL;
+
+	/* Addresses that come from kallsyms are not link-time addresses. */
+	if (dso__is_kernel(dso) && (!dso__symbols(dso)->symbols.count || dso->symbol_text))
+		return NULL;
+	pthread_mutex_lock(&dso->lock);
+
+	const struct elf_file *file = dso__image(dso);
+
+	if (!file || !elf_file__has_dwarf(file))
+		file = dso__debug_file(dso) && elf_file__has_dwarf(dso->debug) ? dso->debug : NULL;
+	pthread_mutex_unlock(&dso->lock);
+	return file;
+}
+
+static void load_dwz_file(struct dso *dso)
+{
+	dso->dwz = locate_dwz_file(dso);
+}
+
+const struct elf_file *dso__dwz_file(struct dso *dso)
+{
+	load_once(dso, &dso->dwz_loaded, load_dwz_file);
+	return dso->dwz;
+}
+
+size_t dso__extra_files(struct dso *dso, const struct elf_file *files[DSO_MAX_EXTRA_FILES])
+{
+	size_t count = 0;
+
+	if (dso__debug_file(dso))
+		files[count++] = dso->debug;
+	if (dso__dwz_file(dso))
+		files[count++] = dso->dwz;
+	return count;
+}
+
 static void load_elf_symbols(struct dso *dso)
 {
 	const struct elf_file *image = dso__image(dso);
@@ -151,8 +195,12 @@ static void load_elf_symbols(struct dso *dso)
 
 	if (!whole && dso__debug_file(dso))
 		whole = elf_file__read_symbols(dso->debug, false, &dso->symtab);
-	if (image)
+	if (!whole && image && (dso->mini_debug = open_mini_debug_info(image)))
+		whole = elf_file__read_symbols(dso->mini_debug, false, &dso->symtab);
+	if (image) {
 		elf_file__read_symbols(image, true, &dso->symtab);
+		elf_file__read_plt(image, &dso->symtab);
+	}
 	if (whole || image)
 		dso->problem = whole || dso->identity.kind == DSO_VDSO ? DSO_FINE : DSO_STRIPPED;
 }

@@ -59,7 +59,8 @@ struct symbol_options {
 	const char *symfs, *vmlinux, *kallsyms;
 	const char *buildid_dir;
 	bool no_demangle, ignore_vmlinux;
-	bool force; /* trust files of other users */
+	bool force;        /* trust files of other users */
+	bool may_download; /* from debuginfod; a recorder cannot wait for that */
 };
 
 /* Higher layers keep what they derive from a DSO with it. */
@@ -75,9 +76,9 @@ struct dso {
 	u32 index;
 	const struct symbol_options *options;
 
-	pthread_mutex_t lock; /* recursive; also guards the libelf handles of `image` and `debug` */
-	bool image_loaded, debug_loaded, symbols_loaded;
-	struct elf_file *image, *debug;
+	pthread_mutex_t lock; /* recursive; also guards the libelf handles of its files */
+	bool image_loaded, debug_loaded, dwz_loaded, symbols_loaded;
+	struct elf_file *image, *debug, *dwz, *mini_debug;
 	struct symtab symtab;
 	char *symbol_text;    /* kallsyms, which the names point into */
 	u64 bias;             /* from offset to address, for the kernel and modules */
@@ -104,6 +105,18 @@ void dsos__free(struct dsos *dsos);
 /* The binary itself, and its separate debug file. NULL when there is none that matches. */
 const struct elf_file *dso__image(struct dso *dso);
 const struct elf_file *dso__debug_file(struct dso *dso);
+
+/* Whichever of the two has DWARF for the addresses of dso__address_of(), and the file that dwz moved part of it to. */
+const struct elf_file *dso__dwarf_file(struct dso *dso);
+const struct elf_file *dso__dwz_file(struct dso *dso);
+
+#define DSO_MAX_EXTRA_FILES 2
+
+/*
+ * The files that the DSO uses beside its image, and how many. Each is found again in the build-id cache as
+ * CACHE_PART_DEBUG under its own build id or, for a debug file that has none, under the DSO's id.
+ */
+size_t dso__extra_files(struct dso *dso, const struct elf_file *files[DSO_MAX_EXTRA_FILES]);
 
 /* For the recorder, which opens a file while it still can. Takes ownership, and keeps an image that is there already.
  */

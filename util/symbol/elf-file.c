@@ -15,7 +15,7 @@ static bool is_foreign_order(const struct elf_file *file)
 	return (file->header.e_ident[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 }
 
-static struct cursor bytes_at(const struct elf_file *file, u64 offset, u64 size)
+struct cursor elf_file__bytes(const struct elf_file *file, u64 offset, u64 size)
 {
 	struct cursor whole = cursor__over(file->bytes, file->size, is_foreign_order(file));
 
@@ -25,7 +25,7 @@ static struct cursor bytes_at(const struct elf_file *file, u64 offset, u64 size)
 
 static void scan_notes(struct elf_file *file, u64 offset, u64 size)
 {
-	const struct cursor notes = bytes_at(file, offset, size);
+	const struct cursor notes = elf_file__bytes(file, offset, size);
 
 	if (!file->build_id.size)
 		build_id__from_notes(&file->build_id, notes.at, cursor__left(&notes), notes.swap);
@@ -37,7 +37,7 @@ static void restore_segment_offsets(struct elf_file *file)
 	u64 next_free = 0;
 
 	vec_for_each(segment, &file->segments) {
-		segment->offset = next_free + (segment->address - next_free) % SMALLEST_PAGE;
+		segment->offset = next_free + (segment->address - next_free) % segment->alignment;
 		next_free = segment->offset + segment->size;
 	}
 }
@@ -59,8 +59,9 @@ static void read_layout(struct elf_file *file)
 			scan_notes(file, program.p_offset, program.p_filesz);
 		if (program.p_type != PT_LOAD)
 			continue;
-		vec_push(&file->segments, (struct elf_segment){ program.p_offset, program.p_vaddr, program.p_memsz,
-		                                                program.p_flags & PF_X });
+		vec_push(&file->segments,
+		         (struct elf_segment){ program.p_offset, program.p_vaddr, program.p_memsz,
+		                               MAX(program.p_align, SMALLEST_PAGE), program.p_flags & PF_X });
 		code_removed |=
 			(program.p_flags & PF_X) && !(program.p_flags & PF_W) && program.p_filesz < program.p_memsz;
 	}
@@ -160,7 +161,7 @@ struct cursor elf_file__section_bytes(const struct elf_file *file, const char *n
 {
 	GElf_Shdr header;
 
-	return elf_file__section(file, name, &header) ? bytes_at(file, header.sh_offset, header.sh_size)
+	return elf_file__section(file, name, &header) ? elf_file__bytes(file, header.sh_offset, header.sh_size)
 	                                              : (struct cursor){ 0 };
 }
 
@@ -187,6 +188,25 @@ bool elf_file__offset_of(const struct elf_file *file, u64 address, u64 *offset)
 		}
 	}
 	return false;
+}
+
+bool elf_file__has_dwarf(const struct elf_file *file)
+{
+	struct elf_section section;
+
+	return elf_file__debug_section(file, ".debug_info", &section);
+}
+
+u64 elf_file__lowest_code(const struct elf_file *file)
+{
+	u64 lowest = UINT64_MAX;
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR) && header.sh_size)
+			lowest = MIN(lowest, header.sh_addr);
+	}
+	return lowest;
 }
 
 struct build_id elf_file__content_id(const struct elf_file *file)

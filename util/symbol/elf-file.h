@@ -8,7 +8,7 @@
 #include "util/symbol/symtab.h"
 
 struct elf_segment {
-	u64 offset, address, size;
+	u64 offset, address, size, alignment;
 	bool executable;
 };
 
@@ -37,6 +37,28 @@ Elf_Scn *elf_file__section(const struct elf_file *file, const char *name, GElf_S
 /* A section's bytes as stored; empty when it is absent. */
 struct cursor elf_file__section_bytes(const struct elf_file *file, const char *name);
 
+/* A part of the file; failed when it does not lie within it. */
+struct cursor elf_file__bytes(const struct elf_file *file, u64 offset, u64 size);
+
+struct elf_section {
+	struct cursor bytes; /* as stored, after any compression header */
+	u64 size;            /* once unpacked */
+	enum {
+		PACKING_NONE,
+		PACKING_ZLIB,
+		PACKING_ZSTD
+	} packing;
+};
+
+/* Finds ".debug_NAME" or the older ".zdebug_NAME". An absent section is empty. */
+bool elf_file__debug_section(const struct elf_file *file, const char *name, struct elf_section *section);
+
+/* Needs no libelf, so no lock. The caller frees *block, even on failure; it is NULL if nothing was compressed. */
+bool elf_section__unpack(const struct elf_section *section, struct cursor *contents, u8 **block);
+
+bool elf_file__has_dwarf(const struct elf_file *file);
+u64 elf_file__lowest_code(const struct elf_file *file);
+
 /* Translate between file offsets and link-time addresses. These only read what is fixed at open. */
 bool elf_file__address_of(const struct elf_file *file, u64 offset, u64 *address);
 bool elf_file__offset_of(const struct elf_file *file, u64 address, u64 *offset);
@@ -49,3 +71,6 @@ struct build_id elf_file__content_id(const struct elf_file *file);
  * the file. A kernel module's get their offsets from the start of its code once loaded.
  */
 bool elf_file__read_symbols(const struct elf_file *file, bool dynamic, struct symtab *symtab);
+
+/* Adds NAME@plt for each stub. Call it last: the stubs of IFUNCs take their names from `symtab`. */
+void elf_file__read_plt(const struct elf_file *file, struct symtab *symtab);

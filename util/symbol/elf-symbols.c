@@ -68,15 +68,16 @@ static u8 binding_of(const GElf_Sym *symbol)
 static void add_symbol(const struct elf_file *file, const GElf_Sym *symbol, const struct placed_section *section,
                        const char *name, struct symtab *symtab)
 {
+	const u8 flags = GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? SYMBOL_INDIRECT : 0;
 	u64 start = symbol->st_value + section->bias;
 
 	/* The low bit marks Thumb code. */
 	if (file->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
 		start &= ~UINT64_C(1);
 	if (symbol->st_size)
-		symtab__add(symtab, start, symbol->st_size, name, binding_of(symbol), 0);
+		symtab__add(symtab, start, symbol->st_size, name, binding_of(symbol), flags);
 	else if (start < section->end)
-		symtab__add(symtab, start, section->end - start, name, binding_of(symbol), SYMBOL_SIZELESS);
+		symtab__add(symtab, start, section->end - start, name, binding_of(symbol), flags | SYMBOL_SIZELESS);
 }
 
 static Elf_Scn *find_table(const struct elf_file *file, u32 type, GElf_Shdr *header)

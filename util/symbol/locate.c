@@ -6,14 +6,11 @@
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
-#include "util/base/checksum.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/symbol/cache.h"
 #include "util/sys/kernel.h"
 #include "util/sys/vdso32.h"
-
-#define DEBUG_ROOT "/usr/lib/debug"
 
 static struct elf_file *keep_if(struct elf_file *file, bool matches)
 {
@@ -129,6 +126,22 @@ static struct elf_file *open_cached(const struct dso *dso, const char *part)
 	return keep_if(file, file && has_recorded_id(&dso->identity, file));
 }
 
+static struct elf_file *open_by_id(const struct dso *dso)
+{
+	static const char *const folders[] = { DEBUG_ROOT, "/usr/lib" };
+	const struct build_id *id = &dso->identity.build_id;
+	struct elf_file *file = NULL;
+
+	if (!id->size || dso->identity.id_is_checksum)
+		return NULL;
+	for (size_t i = 0; !file && i < ARRAY_SIZE(folders); i++) {
+		auto_free char *root = xasprintf("%s%s", dso__root(dso), folders[i]);
+
+		file = open_matching(build_id__link_path(root, id), id);
+	}
+	return file ? file : download_matching(dso, id, DOWNLOAD_EXECUTABLE);
+}
+
 struct elf_file *locate_image(struct dso *dso)
 {
 	const enum dso_kind kind = dso->identity.kind;
@@ -152,62 +165,9 @@ struct elf_file *locate_image(struct dso *dso)
 		/* The original comes first, because its debug files may lie beside it. */
 		file = *dso->identity.path == '/' ? open_recorded_path(dso) : NULL;
 		file = file ? file : open_cached(dso, CACHE_PART_ELF);
+		file = file ? file : open_by_id(dso);
 	}
 	if (file)
 		dso->problem = DSO_FINE;
-	return file;
-}
-
-static struct elf_file *open_debug_by_id(const struct dso *dso, const struct build_id *id)
-{
-	struct elf_file *file = open_matching(cache__find(dso->options->buildid_dir, id, CACHE_PART_DEBUG), id);
-
-	if (file)
-		return file;
-
-	auto_free char *root = xasprintf("%s" DEBUG_ROOT, dso__root(dso));
-	auto_free char *link = build_id__link_path(root, id);
-
-	return open_matching(xasprintf("%s.debug", link), id);
-}
-
-static struct elf_file *open_debug_link(const struct dso *dso, const struct elf_file *image)
-{
-	static const char *const places[][2] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
-	struct cursor link = elf_file__section_bytes(image, ".gnu_debuglink");
-	const char *name = cursor__string(&link), *path = dso->identity.path;
-
-	cursor__take(&link, 3 - strlen(name) % 4);
-
-	const u32 crc = cursor__u32(&link);
-
-	for (size_t i = 0; !link.failed && i < ARRAY_SIZE(places); i++) {
-		struct elf_file *file =
-			open_and_free(xasprintf("%s%s%.*s%s%s", dso__root(dso), places[i][0],
-		                                (int)(path_basename(path) - path), path, places[i][1], name));
-
-		if (file && image->build_id.size && file->build_id.size)
-			file = keep_if(file,
-			               build_id__equal(&file->build_id, &image->build_id) && file->size != image->size);
-		else
-			file = keep_if(file, file && checksum__crc32(file->bytes, file->size) == crc);
-		if (file)
-			return file;
-	}
-	return NULL;
-}
-
-struct elf_file *locate_debug_file(struct dso *dso)
-{
-	const struct elf_file *image = dso__image(dso);
-	const struct build_id *id = image ? &image->build_id : &dso->identity.build_id;
-	struct elf_file *file = id->size ? open_debug_by_id(dso, id) : NULL;
-
-	if (!file && image)
-		file = open_debug_link(dso, image);
-	if (!file && id->size)
-		file = open_matching(xasprintf("%s" DEBUG_ROOT "%s.debug", dso__root(dso), dso->identity.path), id);
-	if (!file && id->size)
-		file = open_matching(xasprintf("%s" DEBUG_ROOT "%s", dso__root(dso), dso->identity.path), id);
 	return file;
 }

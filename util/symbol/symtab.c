@@ -6,8 +6,11 @@
 #define DEEPEST_NESTING 16
 
 /* Among names for one address, people know the sized, public, plain and descriptive one best. */
-static bool is_better_name(const struct symbol *challenger, const struct symbol *holder)
+bool symbol__is_better_name(const struct symbol *challenger, const struct symbol *holder)
 {
+	/* Some linkers label stubs in their own way, or move an IFUNC's symbol to its stub. */
+	if ((challenger->flags ^ holder->flags) & SYMBOL_STUB)
+		return challenger->flags & SYMBOL_STUB;
 	if ((challenger->flags ^ holder->flags) & SYMBOL_SIZELESS)
 		return holder->flags & SYMBOL_SIZELESS;
 
@@ -58,7 +61,7 @@ void symtab__finish(struct symtab *symtab)
 		struct symbol *previous = kept ? &symtab->symbols.items[kept - 1] : NULL;
 
 		if (previous && previous->start == symbol->start) {
-			if (is_better_name(symbol, previous))
+			if (symbol__is_better_name(symbol, previous))
 				*previous = *symbol;
 		} else if (!(symbol->flags & SYMBOL_SIZELESS) || symbol->start >= covered_until) {
 			if (previous && (previous->flags & SYMBOL_SIZELESS))

@@ -13,6 +13,8 @@ enum symbol_binding {
 enum symbol_flags {
 	SYMBOL_INLINED = 1,  /* a function as inlined somewhere; it has no address of its own */
 	SYMBOL_SIZELESS = 2, /* `size` is only a limit: the symbol ends where the next begins */
+	SYMBOL_INDIRECT = 4, /* an IFUNC: the code here only chooses the function of this name */
+	SYMBOL_STUB = 8,     /* in the PLT */
 };
 
 struct symbol {
@@ -33,6 +35,9 @@ static inline const char *symbol__name(const struct symbol *symbol)
 
 	return likely(name) ? name : symbol__demangle(symbol);
 }
+
+/* Which of two names for one address to show. */
+bool symbol__is_better_name(const struct symbol *challenger, const struct symbol *holder);
 
 /* Frees what symbol__name() allocated, for a symbol that lives outside a symtab. */
 void symbol__release(struct symbol *symbol);

@@ -1,0 +1,44 @@
+/*
+ * A unit's line table. libdw merges all of a table's sequences into one, so the rows of discarded code, whose
+ * addresses start at zero, get mixed into those of live code. This keeps them apart, in a quarter of the memory.
+ */
+#pragma once
+
+#include "util/base/arena.h"
+#include "util/base/cursor.h"
+#include "util/base/vec.h"
+
+struct line_row {
+	u64 address;
+	u32 file, line;
+};
+
+struct line_sequence {
+	u64 start, end;
+	size_t first_row, row_count;
+};
+
+struct line_table {
+	VEC(const char *) files; /* by the numbers that rows and DW_AT_call_file use */
+	VEC(struct line_row) rows;
+	VEC(struct line_sequence) sequences;
+	struct arena names;
+};
+
+struct line_input {
+	struct cursor program; /* from the table's start to the section's end */
+	struct cursor strings, line_strings;
+	const char *directory; /* of the compilation; may be NULL */
+	u64 lowest_code;
+};
+
+/* Fills a zeroed table with as much as is sound. It is immutable from then on. */
+void line_table__read(struct line_table *table, const struct line_input *input);
+void line_table__free(struct line_table *table);
+
+const struct line_row *line_table__find(const struct line_table *table, u64 address);
+
+static inline const char *line_table__file(const struct line_table *table, u64 number)
+{
+	return number < table->files.count ? table->files.items[number] : NULL;
+}

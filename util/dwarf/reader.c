@@ -1,0 +1,111 @@
+#include "util/dwarf/reader.h"
+
+#include <fcntl.h>
+
+#include "util/base/error.h"
+#include "util/base/workers.h"
+
+/* Less compressed data than this is unpacked sooner than a thread is worth starting. */
+#define WORTH_A_THREAD (512 * KIB)
+
+static const char *const section_names[SECTION_COUNT] = {
+	[SECTION_INFO] = ".debug_info",         [SECTION_ABBREV] = ".debug_abbrev",
+	[SECTION_STR] = ".debug_str",           [SECTION_STR_OFFSETS] = ".debug_str_offsets",
+	[SECTION_LINE_STR] = ".debug_line_str", [SECTION_ADDR] = ".debug_addr",
+	[SECTION_RANGES] = ".debug_ranges",     [SECTION_RNGLISTS] = ".debug_rnglists",
+	[SECTION_LINE] = ".debug_line",
+};
+
+void dwarf_reader__init(struct dwarf_reader *reader, const struct elf_file *file)
+{
+	*reader = (struct dwarf_reader){ .file = file };
+	for (size_t i = 0; i < SECTION_COUNT; i++)
+		elf_file__debug_section(file, section_names[i], &reader->sections[i].stored);
+}
+
+struct cursor dwarf_reader__section(struct dwarf_reader *reader, enum dwarf_section_id id)
+{
+	struct dwarf_section *section = &reader->sections[id];
+
+	if (!section->loaded && !elf_section__unpack(&section->stored, &section->contents, &section->unpacked))
+		pr_warning("%s: its %s section is damaged. Inline frames or source lines will be missing.",
+		           reader->file->path, section_names[id]);
+	section->loaded = true;
+	return section->contents;
+}
+
+static void load_section(void *reader, size_t id)
+{
+	dwarf_reader__section(reader, id);
+}
+
+static void load_sections(struct dwarf_reader *reader)
+{
+	size_t large = 0;
+
+	for (size_t i = 0; i < SECTION_LINE; i++) {
+		const struct elf_section *stored = &reader->sections[i].stored;
+
+		large += stored->packing != PACKING_NONE && cursor__left(&stored->bytes) >= WORTH_A_THREAD;
+	}
+	parallel_for(large > 1 ? MIN((int)large, workers__count(0)) : 1, SECTION_LINE, load_section, reader);
+}
+
+static Elf_Scn *add_section(Elf *elf, u32 name, u32 type, const void *bytes, size_t size)
+{
+	Elf_Scn *section = elf_newscn(elf);
+	Elf_Data *data = elf_newdata(section);
+	GElf_Shdr header = { .sh_name = name, .sh_type = type, .sh_size = size };
+
+	if (!data || !gelf_update_shdr(section, &header))
+		out_of_memory();
+	data->d_buf = (void *)bytes;
+	data->d_size = size;
+	return section;
+}
+
+/* The new file is never written: it only lends libdw our buffers. */
+static bool describe_sections(struct dwarf_reader *reader)
+{
+	GElf_Ehdr header = reader->file->header;
+	char *const names = reader->section_names, *name = names + 1;
+
+	if (!gelf_newehdr(reader->elf, header.e_ident[EI_CLASS]))
+		return false;
+	for (size_t i = 0; i < SECTION_LINE; i++) {
+		struct cursor contents = reader->sections[i].contents;
+
+		/* dwz may share nothing but strings, and libdw refuses a file that has only those. */
+		if (i == SECTION_INFO && !cursor__left(&contents))
+			contents = cursor__over("", 1, false);
+		if (!cursor__left(&contents))
+			continue;
+		add_section(reader->elf, (u32)(name - names), SHT_PROGBITS, contents.at, cursor__left(&contents));
+		name = stpcpy(name, section_names[i]) + 1;
+	}
+	header.e_phnum = 0;
+	header.e_shstrndx = (u16)elf_ndxscn(add_section(reader->elf, 0, SHT_STRTAB, names, (size_t)(name - names)));
+	return gelf_update_ehdr(reader->elf, &header);
+}
+
+bool dwarf_reader__open(struct dwarf_reader *reader)
+{
+	/* libdw takes from the descriptor only the folder in which it looks for .dwo files first. */
+	auto_close int fd = open(reader->file->path, O_PATH | O_CLOEXEC);
+
+	if (fd < 0)
+		fd = open("/", O_PATH | O_CLOEXEC);
+	load_sections(reader);
+	reader->elf = elf_begin(fd, ELF_C_WRITE, NULL);
+	if (reader->elf && describe_sections(reader))
+		reader->dwarf = dwarf_begin_elf(reader->elf, DWARF_C_READ, NULL);
+	return reader->dwarf;
+}
+
+void dwarf_reader__close(struct dwarf_reader *reader)
+{
+	dwarf_end(reader->dwarf);
+	elf_end(reader->elf);
+	for (size_t i = 0; i < SECTION_COUNT; i++)
+		free(reader->sections[i].unpacked);
+}

@@ -1,0 +1,47 @@
+/*
+ * A libdw handle over only those sections of a file that name code. libdw would inflate every compressed section,
+ * slowly, and knows no zstd. It also never sees a link to another file here, so it searches for nothing but .dwo files.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "util/symbol/elf-file.h"
+
+enum dwarf_section_id {
+	SECTION_INFO,
+	SECTION_ABBREV,
+	SECTION_STR,
+	SECTION_STR_OFFSETS,
+	SECTION_LINE_STR,
+	SECTION_ADDR,
+	SECTION_RANGES,
+	SECTION_RNGLISTS,
+	SECTION_LINE, /* last, because libdw does not get it */
+	SECTION_COUNT,
+};
+
+struct dwarf_section {
+	struct elf_section stored;
+	struct cursor contents; /* empty until loaded, and when damaged */
+	u8 *unpacked;
+	bool loaded;
+};
+
+struct dwarf_reader {
+	const struct elf_file *file;
+	struct dwarf_section sections[SECTION_COUNT];
+	char section_names[SECTION_COUNT * 24];
+	Elf *elf;
+	Dwarf *dwarf;
+};
+
+/* Only finds the sections, which needs the lock of the file's DSO. */
+void dwarf_reader__init(struct dwarf_reader *reader, const struct elf_file *file);
+
+/* Unpacks them and sets reader->dwarf. Fails when they are damaged. */
+bool dwarf_reader__open(struct dwarf_reader *reader);
+void dwarf_reader__close(struct dwarf_reader *reader);
+
+/* A section's contents, unpacked on first use. */
+struct cursor dwarf_reader__section(struct dwarf_reader *reader, enum dwarf_section_id id);

@@ -1,0 +1,131 @@
+#include "util/dwarf/scopes.h"
+
+#include <dwarf.h>
+
+#include "util/base/sort.h"
+
+#define DEEPEST_CONTAINER 256
+
+static void add_scope(struct scope_builder *builder, Dwarf_Die *die)
+{
+	struct scope *scope = NULL;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+		if (start >= end || start < builder->lowest_code)
+			continue;
+		if (!scope) {
+			scope = arena__alloc(&builder->arena, sizeof(*scope));
+			*scope = (struct scope){ .entry = die->addr, .unit = die->cu };
+		}
+		vec_push(&builder->ranges, (struct scope_range){ .start = start, .end = end, .scope = scope });
+	}
+}
+
+static const struct scope_table *finish_table(struct scope_builder *builder)
+{
+	const size_t count = builder->ranges.count;
+	struct scope_table *table = arena__alloc(&builder->arena, sizeof(*table) + count * sizeof(*table->ranges));
+	auto_free struct keyed *order = xreallocarray(NULL, count + 1, sizeof(*order));
+	u64 reach = 0;
+
+	/* Backwards, so that among copies of one function the search meets the first, which linkers keep. */
+	for (size_t i = 0; i < count; i++)
+		order[count - 1 - i] = (struct keyed){ builder->ranges.items[i].start, i };
+	sort_keyed(order, count);
+	for (size_t i = 0; i < count; i++) {
+		table->ranges[i] = builder->ranges.items[order[i].value];
+		reach = MAX(reach, table->ranges[i].end);
+		table->ranges[i].reach = reach;
+	}
+	table->count = count;
+	builder->ranges.count = 0;
+	return table;
+}
+
+const struct scope_table *scope_builder__units(struct scope_builder *builder, Dwarf *dwarf)
+{
+	Dwarf_Die die;
+	u8 type;
+
+	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL);) {
+		if (type == DW_UT_compile || type == DW_UT_skeleton)
+			add_scope(builder, &die);
+	}
+	return finish_table(builder);
+}
+
+static bool is_container(int tag, enum scope_search search)
+{
+	switch (tag) {
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+		return search != FIND_INLINED_CALLS;
+	case DW_TAG_lexical_block:
+	case DW_TAG_try_block:
+	case DW_TAG_catch_block:
+		return true;
+	default:
+		return search == FIND_NESTED_FUNCTIONS;
+	}
+}
+
+/*
+ * Returns the null entry that ends the children, if that was reached. Going on from there saves reading a container
+ * twice: LLVM writes no links to siblings.
+ */
+static u8 *walk_children(struct scope_builder *builder, Dwarf_Die *parent, enum scope_search search, int depth)
+{
+	const int wanted = search == FIND_INLINED_CALLS ? DW_TAG_inlined_subroutine : DW_TAG_subprogram;
+	Dwarf_Die die, next;
+
+	if (depth > DEEPEST_CONTAINER || dwarf_child(parent, &die))
+		return NULL;
+	for (int tag; (tag = dwarf_tag(&die)) != DW_TAG_invalid; die = next) {
+		if (tag == wanted && (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
+			add_scope(builder, &die);
+
+		u8 *end = is_container(tag, search) ? walk_children(builder, &die, search, depth + 1) : NULL;
+		int status = 0;
+
+		if (end)
+			next = (Dwarf_Die){ .addr = end + 1, .cu = die.cu };
+		else
+			status = dwarf_siblingof(&die, &next);
+		if (status)
+			return status > 0 ? next.addr : NULL;
+	}
+	return die.addr;
+}
+
+const struct scope_table *scope_builder__children(struct scope_builder *builder, Dwarf_Die *parent,
+                                                  enum scope_search search)
+{
+	walk_children(builder, parent, search, 0);
+	return finish_table(builder);
+}
+
+void scope_builder__free(struct scope_builder *builder)
+{
+	arena__free(&builder->arena);
+	vec_free(&builder->ranges);
+}
+
+struct scope *scope_table__find(const struct scope_table *table, u64 address)
+{
+	size_t after = 0;
+
+	for (size_t high = table->count; after < high;) {
+		const size_t middle = after + (high - after) / 2;
+
+		if (table->ranges[middle].start <= address)
+			after = middle + 1;
+		else
+			high = middle;
+	}
+	for (; after && table->ranges[after - 1].reach > address; after--) {
+		if (address < table->ranges[after - 1].end)
+			return table->ranges[after - 1].scope;
+	}
+	return NULL;
+}

@@ -1,0 +1,290 @@
+#include "util/dwarf/source-index.h"
+
+#include <dwarf.h>
+#include <sys/stat.h>
+
+#include "util/base/error.h"
+#include "util/base/text.h"
+#include "util/dwarf/lines.h"
+#include "util/dwarf/reader.h"
+#include "util/dwarf/scopes.h"
+
+struct inlined_call {
+	const struct symbol *function;
+	u32 file, line; /* of the call */
+};
+
+struct unit {
+	Dwarf_Die root; /* in the .dwo file, if there is one */
+	const struct scope_table *nested_functions;
+	const struct line_table *lines;
+};
+
+/* Pointers that start as NULL are set once, under the lock, which also covers every call of libdw. */
+struct source_index {
+	pthread_mutex_t lock;
+	struct dso *dso;
+	struct dwarf_reader main, shared; /* the second is dwz's */
+	struct scope_builder builder;
+	const struct scope_table *units;
+	VEC(struct line_table *) line_tables;
+	bool warned_of_split_unit;
+
+	struct hashmap function_by_origin;
+	struct interner names;
+	VEC(const struct symbol *) function_by_name;
+};
+
+static const struct scope_table no_scopes;
+
+#define load_published(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+
+/* The value of `*pointer`, which `make` gives if no thread has done so yet. */
+#define publish_once(index, pointer, make)                                                                             \
+	({                                                                                                             \
+		if (unlikely(!load_published(pointer))) {                                                              \
+			pthread_mutex_lock(&(index)->lock);                                                            \
+			if (!*(pointer))                                                                               \
+				__atomic_store_n(pointer, make, __ATOMIC_RELEASE);                                     \
+			pthread_mutex_unlock(&(index)->lock);                                                          \
+		}                                                                                                      \
+		*(pointer);                                                                                            \
+	})
+
+static void *create_index(struct dso *dso)
+{
+	struct source_index *index = xcalloc(1, sizeof(*index));
+	const struct elf_file *file = dso__dwarf_file(dso);
+
+	pthread_mutex_init(&index->lock, NULL);
+	index->dso = dso;
+
+	/* A kernel module's debug information has no addresses until it is relocated. */
+	if (!file || file->header.e_type == ET_REL) {
+		index->units = &no_scopes;
+		return index;
+	}
+	index->builder.lowest_code = elf_file__lowest_code(file);
+	dwarf_reader__init(&index->main, file);
+	if (dso__dwz_file(dso))
+		dwarf_reader__init(&index->shared, dso__dwz_file(dso));
+	return index;
+}
+
+static void destroy_index(void *value)
+{
+	struct source_index *index = value;
+
+	vec_for_each(table, &index->line_tables)
+		line_table__free(*table);
+	vec_free(&index->line_tables);
+	dwarf_reader__close(&index->main);
+	dwarf_reader__close(&index->shared);
+	scope_builder__free(&index->builder);
+	hashmap__free(&index->function_by_origin);
+	interner__free(&index->names);
+	vec_free(&index->function_by_name);
+	pthread_mutex_destroy(&index->lock);
+	free(index);
+}
+
+static const struct scope_table *read_units(struct source_index *index)
+{
+	if (!dwarf_reader__open(&index->main))
+		return &no_scopes;
+	if (index->shared.file && dwarf_reader__open(&index->shared))
+		dwarf_setalt(index->main.dwarf, index->shared.dwarf);
+	return scope_builder__units(&index->builder, index->main.dwarf);
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+static u64 number_of(Dwarf_Die *die, unsigned int name, u64 otherwise)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? otherwise : number;
+}
+
+static bool is_special_file(const char *directory, const char *name)
+{
+	auto_free char *path = xasprintf("%s/%s", *name == '/' || !directory ? "" : directory, name);
+	struct stat status;
+
+	return !stat(path, &status) && !S_ISREG(status.st_mode);
+}
+
+/* libdw opens the file and checks its id, but would wait for ever on a FIFO. */
+static void enter_split_unit(struct source_index *index, Dwarf_Die *root)
+{
+	const char *name = text_of(root, DW_AT_dwo_name) ?: text_of(root, DW_AT_GNU_dwo_name);
+	const char *directory = text_of(root, DW_AT_comp_dir), *path = index->main.file->path;
+	Dwarf_Die split = { 0 };
+
+	if (!name)
+		return;
+
+	auto_free char *beside = xasprintf("%s%.*s", *path == '/' ? "" : "./", (int)(path_basename(path) - path), path);
+	auto_free char *below = xasprintf("%s/%s", beside, directory ?: "");
+
+	if (!is_special_file(beside, name) && !is_special_file(directory, name) && !is_special_file(below, name))
+		dwarf_cu_info(root->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	if (split.addr) {
+		*root = split;
+	} else if (!index->warned_of_split_unit) {
+		index->warned_of_split_unit = true;
+		pr_warning(
+			"%s: inline frames will be missing, because its .dwo files are absent or from another build. "
+			"Put them back in the build folder, or beside the binary.",
+			index->dso->identity.path);
+	}
+}
+
+static const struct scope_table *read_functions(struct source_index *index, struct scope *unit)
+{
+	unit->details = arena__zalloc(&index->builder.arena, sizeof(*unit->details));
+	unit->details->root = scope__die(unit);
+	enter_split_unit(index, &unit->details->root);
+	return scope_builder__children(&index->builder, &unit->details->root, FIND_FUNCTIONS);
+}
+
+static struct scope *find_function(struct source_index *index, struct scope *unit, u64 address)
+{
+	struct scope *function =
+		scope_table__find(publish_once(index, &unit->inner, read_functions(index, unit)), address);
+	struct unit *details = unit->details;
+
+	if (function)
+		return function;
+	return scope_table__find(
+		publish_once(index, &details->nested_functions,
+	                     scope_builder__children(&index->builder, &details->root, FIND_NESTED_FUNCTIONS)),
+		address);
+}
+
+static const char *function_name(Dwarf_Die *die)
+{
+	static const unsigned int attributes[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
+	Dwarf_Attribute attribute;
+	const char *name = NULL;
+
+	for (size_t i = 0; !name && i < ARRAY_SIZE(attributes); i++)
+		name = dwarf_formstring(dwarf_attr_integrate(die, attributes[i], &attribute));
+	return name;
+}
+
+/* By the name as shown: overloads are one function to a reader, whichever of them was met first. */
+static const struct symbol *intern_function(struct source_index *index, const char *raw_name)
+{
+	auto_free char *readable = index->dso->options->no_demangle ? NULL : demangle(raw_name);
+	const char *name = readable ?: raw_name;
+	const u32 id = interner__add(&index->names, name, strlen(name));
+
+	if (id == index->function_by_name.count) {
+		struct symbol *symbol = arena__alloc(&index->builder.arena, sizeof(*symbol));
+
+		name = interner__bytes(&index->names, id);
+		*symbol = (struct symbol){ .raw_name = name, .name = name, .flags = SYMBOL_INLINED };
+		vec_push(&index->function_by_name, symbol);
+	}
+	return index->function_by_name.items[id];
+}
+
+static const struct symbol *inlined_function(struct source_index *index, Dwarf_Die *call)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die origin;
+
+	if (!dwarf_formref_die(dwarf_attr(call, DW_AT_abstract_origin, &attribute), &origin))
+		origin = *call;
+
+	union hashmap_value *known = hashmap__slot(&index->function_by_origin, (uintptr_t)origin.addr, 0);
+
+	if (!known->pointer)
+		known->pointer = (void *)intern_function(index, function_name(&origin) ?: "[unknown]");
+	return known->pointer;
+}
+
+static const struct scope_table *read_calls(struct source_index *index, struct scope *scope, bool is_inlined)
+{
+	Dwarf_Die die = scope__die(scope);
+
+	if (is_inlined) {
+		const struct inlined_call call = { .function = inlined_function(index, &die),
+			                           .file = (u32)number_of(&die, DW_AT_call_file, UINT32_MAX),
+			                           .line = (u32)number_of(&die, DW_AT_call_line, 0) };
+
+		scope->call = arena__memdup(&index->builder.arena, &call, sizeof(call));
+	}
+	return scope_builder__children(&index->builder, &die, FIND_INLINED_CALLS);
+}
+
+static const struct line_table *read_lines(struct source_index *index, const struct scope *unit)
+{
+	struct line_table *table = arena__zalloc(&index->builder.arena, sizeof(*table));
+	Dwarf_Die die = scope__die(unit);
+	struct line_input input = {
+		.program = dwarf_reader__section(&index->main, SECTION_LINE),
+		.strings = dwarf_reader__section(&index->main, SECTION_STR),
+		.line_strings = dwarf_reader__section(&index->main, SECTION_LINE_STR),
+		.directory = text_of(&die, DW_AT_comp_dir),
+		.lowest_code = index->builder.lowest_code,
+	};
+
+	cursor__take(&input.program, number_of(&die, DW_AT_stmt_list, UINT64_MAX));
+	line_table__read(table, &input);
+	vec_push(&index->line_tables, table);
+	return table;
+}
+
+/* Outermost first. */
+static size_t find_calls(struct source_index *index, struct scope *unit, u64 address, const struct inlined_call **calls)
+{
+	struct scope *scope = find_function(index, unit, address);
+	size_t count = 0;
+
+	for (bool is_inlined = false; scope && count < MAX_SOURCE_FRAMES - 1; is_inlined = true) {
+		const struct scope_table *inner =
+			publish_once(index, &scope->inner, read_calls(index, scope, is_inlined));
+
+		if (is_inlined)
+			calls[count++] = scope->call;
+		scope = scope_table__find(inner, address);
+	}
+	return count;
+}
+
+static void set_place(struct source_frame *frame, const struct line_table *lines, u32 file, u32 line)
+{
+	frame->file = line_table__file(lines, file);
+	frame->line = frame->file ? line : 0;
+}
+
+size_t dso__source_frames(struct dso *dso, u64 address, bool with_lines, struct source_frame frames[MAX_SOURCE_FRAMES])
+{
+	struct source_index *index = dso__attachment(dso, DSO_SOURCE_INDEX, create_index, destroy_index);
+	struct scope *unit = scope_table__find(publish_once(index, &index->units, read_units(index)), address);
+	const struct inlined_call *calls[MAX_SOURCE_FRAMES];
+	const size_t count = unit ? find_calls(index, unit, address, calls) : 0;
+
+	for (size_t i = 0; i < count; i++)
+		frames[i] = (struct source_frame){ .function = calls[count - 1 - i]->function };
+	frames[count] = (struct source_frame){ 0 };
+	if (!unit || !with_lines)
+		return count + 1;
+
+	const struct line_table *lines = publish_once(index, &unit->details->lines, read_lines(index, unit));
+	const struct line_row *row = line_table__find(lines, address);
+
+	if (row)
+		set_place(&frames[0], lines, row->file, row->line);
+	for (size_t i = 0; i < count; i++)
+		set_place(&frames[count - i], lines, calls[i]->file, calls[i]->line);
+	return count + 1;
+}
