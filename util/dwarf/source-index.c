@@ -225,6 +225,20 @@ static const struct scope_table *read_calls(struct source_index *index, struct s
 	return scope_builder__children(&index->builder, &die, FIND_INLINED_CALLS);
 }
 
+/* libdw gives out no offset into a section that it lacks. */
+static u64 line_table_offset(struct source_index *index, Dwarf_Die *unit)
+{
+	struct cursor value = dwarf_reader__section(&index->main, SECTION_INFO);
+	Dwarf_Attribute attribute;
+	Dwarf_Die same;
+	u8 size;
+
+	if (!dwarf_attr(unit, DW_AT_stmt_list, &attribute) || !dwarf_diecu(unit, &same, NULL, &size))
+		return UINT64_MAX;
+	cursor__take(&value, (u64)(attribute.valp - value.at));
+	return size == sizeof(u64) ? cursor__u64(&value) : cursor__u32(&value);
+}
+
 static const struct line_table *read_lines(struct source_index *index, const struct scope *unit)
 {
 	struct line_table *table = arena__zalloc(&index->builder.arena, sizeof(*table));
@@ -237,7 +251,7 @@ static const struct line_table *read_lines(struct source_index *index, const str
 		.lowest_code = index->builder.lowest_code,
 	};
 
-	cursor__take(&input.program, number_of(&die, DW_AT_stmt_list, UINT64_MAX));
+	cursor__take(&input.program, line_table_offset(index, &die));
 	line_table__read(table, &input);
 	vec_push(&index->line_tables, table);
 	return table;

@@ -191,9 +191,9 @@ static void fill_slots(struct plt_reader *reader)
 	}
 }
 
-static const struct slot *slot_of(const struct plt_reader *reader, const struct stub *stub, u64 got_base)
+static struct slot *slot_of(const struct plt_reader *reader, const struct stub *stub, u64 got_base)
 {
-	const struct slot *slot = hashmap__get(&reader->slots, slot_address(stub, got_base), 0).pointer;
+	struct slot *slot = hashmap__get(&reader->slots, slot_address(stub, got_base), 0).pointer;
 
 	return slot && (slot->name || slot->resolver) ? slot : NULL;
 }
@@ -210,33 +210,42 @@ static u64 choose_got_base(const struct plt_reader *reader)
 	return reader->got_bases[explained[1] > explained[0]];
 }
 
-/* An IFUNC's symbol lies at its resolver. */
-static void name_indirect_slots(const struct plt_reader *reader, const struct symtab *symtab)
+/* An IFUNC's symbol lies at its resolver, unless the linker moved it to the stub. Names with '$' are linkers' labels. */
+static void name_indirect_slots(const struct plt_reader *reader, u64 got_base, const struct symtab *symtab)
 {
 	struct hashmap best = { 0 };
 	struct symbol none = { 0 };
 
-	hashmap_for_each(entry, &reader->slots) {
-		const struct slot *slot = entry->value.pointer;
+	vec_for_each(stub, &reader->stubs) {
+		const struct slot *slot = slot_of(reader, stub, got_base);
 
-		if (slot->resolver)
+		if (slot && slot->resolver) {
 			hashmap__slot(&best, slot->resolver, 0)->pointer = &none;
+			hashmap__slot(&best, stub->start, 0)->pointer = &none;
+		}
 	}
 	for (size_t i = 0; best.count && i < symtab->symbols.count; i++) {
 		struct symbol *symbol = &symtab->symbols.items[i];
 		const struct symbol *holder = hashmap__get(&best, symbol->start, 0).pointer;
-		const int advantage =
-			holder ? (symbol->flags & SYMBOL_INDIRECT) - (holder->flags & SYMBOL_INDIRECT) : -1;
+
+		if (!holder || strchr(symbol->raw_name, '$'))
+			continue;
+
+		const int advantage = (symbol->flags & SYMBOL_INDIRECT) - (holder->flags & SYMBOL_INDIRECT);
 
 		if (holder == &none || advantage > 0 || (!advantage && symbol__is_better_name(symbol, holder)))
 			hashmap__slot(&best, symbol->start, 0)->pointer = symbol;
 	}
-	hashmap_for_each(entry, &reader->slots) {
-		struct slot *slot = entry->value.pointer;
-		const struct symbol *symbol = hashmap__get(&best, slot->resolver, 0).pointer;
+	vec_for_each(stub, &reader->stubs) {
+		struct slot *slot = slot_of(reader, stub, got_base);
 
-		if (symbol)
-			slot->name = symbol->raw_name;
+		if (!slot || !slot->resolver)
+			continue;
+
+		const struct symbol *at_resolver = hashmap__get(&best, slot->resolver, 0).pointer;
+		const struct symbol *at_stub = hashmap__get(&best, stub->start, 0).pointer;
+
+		slot->name = (at_stub == &none || (at_resolver->flags & SYMBOL_INDIRECT) ? at_resolver : at_stub)->raw_name;
 	}
 	hashmap__free(&best);
 }
@@ -264,10 +273,10 @@ void elf_file__read_plt(const struct elf_file *file, struct symtab *symtab)
 	find_slots_of_lazy_stubs(&reader);
 	list_slots(&reader);
 	fill_slots(&reader);
-	name_indirect_slots(&reader, symtab);
 
 	const u64 got_base = choose_got_base(&reader);
 
+	name_indirect_slots(&reader, got_base, symtab);
 	vec_for_each(stub, &reader.stubs) {
 		const struct slot *slot = slot_of(&reader, stub, got_base);
 
