@@ -110,7 +110,7 @@ check_layouts() {
 }
 
 serves() {
-	[ -n "$(DEBUGINFOD_CACHE_PATH=$(mktemp -d -p .) DEBUGINFOD_URLS=$1 stacks | grep -E "$CHAIN")" ]
+	DEBUGINFOD_CACHE_PATH=$(mktemp -d -p "$PWD") DEBUGINFOD_URLS=$1 stacks >actual && grep -Eq "$CHAIN" actual
 }
 
 @test "debuginfod supplies debug files and executables, only when DEBUGINFOD_URLS is set" {

@@ -1,6 +1,6 @@
 /*
  * A unit's line table. libdw merges all of a table's sequences into one, so the rows of discarded code, whose
- * addresses start at zero, get mixed into those of live code. This keeps them apart, in a quarter of the memory.
+ * addresses start at zero, get mixed into those of live code. This keeps them apart.
  */
 #pragma once
 

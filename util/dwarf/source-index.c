@@ -9,6 +9,8 @@
 #include "util/dwarf/reader.h"
 #include "util/dwarf/scopes.h"
 
+#define LONGEST_ORIGIN_CHAIN 16
+
 struct inlined_call {
 	const struct symbol *function;
 	u32 file, line; /* of the call */
@@ -112,6 +114,15 @@ static u64 number_of(Dwarf_Die *die, unsigned int name, u64 otherwise)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? otherwise : number;
 }
 
+/* The raw bytes of an attribute in the main file. */
+static struct cursor attribute_value(struct source_index *index, const Dwarf_Attribute *attribute)
+{
+	struct cursor value = dwarf_reader__section(&index->main, SECTION_INFO);
+
+	cursor__take(&value, (uintptr_t)attribute->valp - (uintptr_t)value.at);
+	return value;
+}
+
 static bool is_special_file(const char *directory, const char *name)
 {
 	auto_free char *path = xasprintf("%s/%s", *name == '/' || !directory ? "" : directory, name);
@@ -168,15 +179,42 @@ static struct scope *find_function(struct source_index *index, struct scope *uni
 		address);
 }
 
-static const char *function_name(Dwarf_Die *die)
+static bool follow(struct source_index *index, Dwarf_Die *die, unsigned int name, Dwarf_Die *target)
 {
-	static const unsigned int attributes[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
 	Dwarf_Attribute attribute;
-	const char *name = NULL;
 
-	for (size_t i = 0; !name && i < ARRAY_SIZE(attributes); i++)
-		name = dwarf_formstring(dwarf_attr_integrate(die, attributes[i], &attribute));
-	return name;
+	if (!dwarf_attr(die, name, &attribute))
+		return false;
+	if (attribute.form != DW_FORM_ref_sup4 && attribute.form != DW_FORM_ref_sup8)
+		return dwarf_formref_die(&attribute, target);
+
+	/* libdw 0.188 would look for these in the wrong file. */
+	if (!index->shared.dwarf || dwarf_cu_getdwarf(die->cu) != index->main.dwarf)
+		return false;
+
+	struct cursor value = attribute_value(index, &attribute);
+
+	return dwarf_offdie(index->shared.dwarf,
+	                    attribute.form == DW_FORM_ref_sup4 ? cursor__u32(&value) : cursor__u64(&value), target);
+}
+
+static const char *function_name(struct source_index *index, Dwarf_Die die)
+{
+	const char *plain = NULL;
+
+	for (int hops = 0; hops < LONGEST_ORIGIN_CHAIN; hops++) {
+		const char *linkage = text_of(&die, DW_AT_linkage_name) ?: text_of(&die, DW_AT_MIPS_linkage_name);
+		Dwarf_Die next;
+
+		if (linkage)
+			return linkage;
+		plain = plain ?: text_of(&die, DW_AT_name);
+		if (!follow(index, &die, DW_AT_abstract_origin, &next) &&
+		    !follow(index, &die, DW_AT_specification, &next))
+			break;
+		die = next;
+	}
+	return plain ?: "[unknown]";
 }
 
 /* By the name as shown: overloads are one function to a reader, whichever of them was met first. */
@@ -198,16 +236,15 @@ static const struct symbol *intern_function(struct source_index *index, const ch
 
 static const struct symbol *inlined_function(struct source_index *index, Dwarf_Die *call)
 {
-	Dwarf_Attribute attribute;
 	Dwarf_Die origin;
 
-	if (!dwarf_formref_die(dwarf_attr(call, DW_AT_abstract_origin, &attribute), &origin))
+	if (!follow(index, call, DW_AT_abstract_origin, &origin))
 		origin = *call;
 
 	union hashmap_value *known = hashmap__slot(&index->function_by_origin, (uintptr_t)origin.addr, 0);
 
 	if (!known->pointer)
-		known->pointer = (void *)intern_function(index, function_name(&origin) ?: "[unknown]");
+		known->pointer = (void *)intern_function(index, function_name(index, origin));
 	return known->pointer;
 }
 
@@ -228,14 +265,15 @@ static const struct scope_table *read_calls(struct source_index *index, struct s
 /* libdw gives out no offset into a section that it lacks. */
 static u64 line_table_offset(struct source_index *index, Dwarf_Die *unit)
 {
-	struct cursor value = dwarf_reader__section(&index->main, SECTION_INFO);
 	Dwarf_Attribute attribute;
 	Dwarf_Die same;
 	u8 size;
 
 	if (!dwarf_attr(unit, DW_AT_stmt_list, &attribute) || !dwarf_diecu(unit, &same, NULL, &size))
 		return UINT64_MAX;
-	cursor__take(&value, (u64)(attribute.valp - value.at));
+
+	struct cursor value = attribute_value(index, &attribute);
+
 	return size == sizeof(u64) ? cursor__u64(&value) : cursor__u32(&value);
 }
 

@@ -210,7 +210,8 @@ static u64 choose_got_base(const struct plt_reader *reader)
 	return reader->got_bases[explained[1] > explained[0]];
 }
 
-/* An IFUNC's symbol lies at its resolver, unless the linker moved it to the stub. Names with '$' are linkers' labels. */
+/* An IFUNC's symbol lies at its resolver, unless the linker moved it to the stub. Names with '$' are linkers' labels.
+ */
 static void name_indirect_slots(const struct plt_reader *reader, u64 got_base, const struct symtab *symtab)
 {
 	struct hashmap best = { 0 };
@@ -245,7 +246,8 @@ static void name_indirect_slots(const struct plt_reader *reader, u64 got_base, c
 		const struct symbol *at_resolver = hashmap__get(&best, slot->resolver, 0).pointer;
 		const struct symbol *at_stub = hashmap__get(&best, stub->start, 0).pointer;
 
-		slot->name = (at_stub == &none || (at_resolver->flags & SYMBOL_INDIRECT) ? at_resolver : at_stub)->raw_name;
+		slot->name =
+			(at_stub == &none || (at_resolver->flags & SYMBOL_INDIRECT) ? at_resolver : at_stub)->raw_name;
 	}
 	hashmap__free(&best);
 }
