@@ -38,18 +38,12 @@ static const struct option script_options[] = {
 
 static int print_recording(struct session *session, const struct script_args *args, struct error *err)
 {
-	if (args->header || args->header_only) {
-		struct outbuf out = { 0 };
+	const struct raw_view view = { .header = args->header || args->header_only,
+		                       .records = args->dump && !args->header_only };
 
-		header__format(session->header, &out);
-
-		const int result = outbuf__flush(&out, STDOUT_FILENO, err);
-
-		outbuf__free(&out);
-		if (result || args->header_only)
-			return result;
-	}
-	return args->dump ? dump__run(session, err) : script__run(session, &args->script, err);
+	if (raw_view__print(session, &view, err))
+		return -1;
+	return args->dump || args->header_only ? 0 : script__run(session, &args->script, err);
 }
 
 static int run_script(struct cli *cli, int argc, char **argv)

@@ -40,11 +40,9 @@ static void dump_record(UNUSED void *context, struct worker *worker, const struc
 	record__format(event->record, worker->out);
 }
 
-int dump__run(struct session *session, struct error *err)
+static void skip_sample(UNUSED void *context, UNUSED struct worker *worker, UNUSED const struct event *event,
+                        UNUSED const struct sample *sample)
 {
-	const struct consumer consumer = { .sample = dump_sample, .record = dump_record, .verbatim = true };
-
-	return session__run(session, &consumer, err);
 }
 
 static void put_count(const char *name, u64 count, u64 total, struct outbuf *out)
@@ -57,7 +55,7 @@ static void put_count(const char *name, u64 count, u64 total, struct outbuf *out
 	outbuf__putc(out, '\n');
 }
 
-void stats__format(const struct session *session, struct outbuf *out)
+static void format_stats(const struct session *session, struct outbuf *out)
 {
 	const struct session_stats *stats = &session->stats;
 	u64 total = stats->unknown_records;
@@ -78,4 +76,28 @@ void stats__format(const struct session *session, struct outbuf *out)
 		put_count("SAMPLE", counts->samples, 0, out);
 		put_count("LOST_SAMPLES", counts->lost_samples, 0, out);
 	}
+}
+
+int raw_view__print(struct session *session, const struct raw_view *view, struct error *err)
+{
+	const struct consumer consumer = {
+		.sample = view->records ? dump_sample : skip_sample,
+		.record = view->records ? dump_record : NULL,
+		.verbatim = true,
+	};
+	struct outbuf out = { 0 };
+
+	if (view->header)
+		header__format(session->header, &out);
+
+	int result = outbuf__flush(&out, STDOUT_FILENO, err);
+
+	if (!result && (view->records || view->stats))
+		result = session__run(session, &consumer, err);
+	if (!result && view->stats) {
+		format_stats(session, &out);
+		result = outbuf__flush(&out, STDOUT_FILENO, err);
+	}
+	outbuf__free(&out);
+	return result;
 }

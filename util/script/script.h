@@ -13,8 +13,11 @@ struct script_options {
 
 int script__run(struct session *session, const struct script_options *options, struct error *err);
 
-/* -D: every record in hex and decoded, in the order of processing. */
-int dump__run(struct session *session, struct error *err);
+/* The views of a recording that show it as it is stored. */
+struct raw_view {
+	bool header;
+	bool records; /* each in hex and decoded, in the order of processing */
+	bool stats;   /* how many there are of each type */
+};
 
-/* --stats: how many records of each type a finished session had. */
-void stats__format(const struct session *session, struct outbuf *out);
+int raw_view__print(struct session *session, const struct raw_view *view, struct error *err);

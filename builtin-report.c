@@ -1,0 +1,184 @@
+#include "builtin.h"
+#include "ui/stdio/report.h"
+#include "util/base/text.h"
+#include "util/script/script.h"
+
+struct report_args {
+	struct report_request request;
+	struct analysis analysis;
+	struct text_style style;
+	const char *color;
+	bool stdio, header, header_only, stats, dump;
+};
+
+static int set_graph(void *target, const char *value, struct error *err)
+{
+	struct report_request *request = &((struct report_args *)target)->request;
+
+	request->graph_requested = true;
+	return value ? graph_options__parse(&request->graph, value, err) : 0;
+}
+
+static int set_caller_order(void *target, UNUSED const char *value, struct error *err)
+{
+	return graph_options__parse(&((struct report_args *)target)->request.graph, "caller", err);
+}
+
+static int set_widths(void *target, const char *value, struct error *err)
+{
+	return text_style__parse_widths(&((struct report_args *)target)->style, value, err);
+}
+
+static int set_color(void *target, const char *value, UNUSED struct error *err)
+{
+	((struct report_args *)target)->color = value ? value : "always";
+	return 0;
+}
+
+static int set_percentage(void *target, const char *value, struct error *err)
+{
+	const bool relative = !strcmp(value, "relative");
+
+	((struct report_args *)target)->request.relative = relative;
+	return relative || !strcmp(value, "absolute")
+	               ? 0
+	               : error__set(err, "--percentage is relative or absolute, not '%s'.", value);
+}
+
+static int set_time_quantum(void *target, const char *value, struct error *err)
+{
+	u64 *quantum = &((struct report_args *)target)->request.time_quantum;
+
+	return parse_duration(value, 1, quantum) && *quantum
+	               ? 0
+	               : error__set(err, "--time-quantum expects a duration such as 10ms, not '%s'.", value);
+}
+
+#define OPTION_STRUCT struct report_args
+static const struct option report_options[] = {
+	OPT_STRINGS('i', "input", request.inputs, "file", "the recording; - is stdin; repeat it to merge recordings"),
+	OPT_BOOL(0, "stdio", stdio, "print the report as text"),
+	OPT_STRING('s', "sort", request.sort, "key,...", "what makes a row: comm, pid, dso, sym, srcline and more"),
+	OPT_STRING('F', "fields", request.fields, "key,...", "the columns: overhead, samples, period and sort keys"),
+	OPT_BOOL('n', "show-nr-samples", request.show_samples, "add a column of sample counts"),
+	OPT_BOOL(0, "show-total-period", request.show_period, "add a column of event counts"),
+	OPT_BOOL(0, "show-cpu-utilization", request.show_cpu_modes,
+	         "add columns for the kernel's and user code's shares"),
+	OPT_TRISTATE(0, "children", request.children, "count a sample for its callers too (default)"),
+	OPT_CALLBACK('g', "call-graph", FOLLOWING, set_graph, "style,threshold,order,...", "how call graphs are shown"),
+	OPT_CALLBACK('G', "inverted", NONE, set_caller_order, NULL, "show call graphs from callers down"),
+	OPT_BOOL(0, "no-inline", request.no_inlines, "leave inlined functions out of call graphs"),
+	OPT_DOUBLE(0, "percent-limit", request.percent_limit, "percent", "hide rows below this"),
+	OPT_CALLBACK(0, "percentage", REQUIRED, set_percentage, "absolute|relative",
+	             "of all samples, or of the selected ones"),
+	OPT_TRISTATE(0, "group", request.group, "show events side by side"),
+	OPT_BOOL('H', "hierarchy", request.hierarchy, "nest the rows, a level for each sort key"),
+	OPT_STRING('p', "parent", request.parent, "regex", "add a column for the innermost caller that matches"),
+	OPT_BOOL('x', "exclude-other", request.exclude_other, "only samples that have such a caller"),
+	OPT_CALLBACK(0, "time-quantum", REQUIRED, set_time_quantum, "duration", "the step of the time key"),
+	OPT_TRISTATE('b', "branch-stack", request.branches, "count taken branches instead of samples"),
+	OPT_BOOL(0, "mem-mode", request.memory, "show memory accesses, weighted by latency"),
+	OPT_STRING('t', "field-separator", style.separator, "text", "separate fields by this instead of aligning them"),
+	OPT_CALLBACK('w', "column-widths", REQUIRED, set_widths, "width,...", "set and clip columns; 0 is no limit"),
+	OPT_CALLBACK(0, "stdio-color", FOLLOWING, set_color, "always|never|auto", "colour the percentages"),
+	OPT_BOOL(0, "header", header, "print the recording's header first"),
+	OPT_BOOL(0, "header-only", header_only, "print only the header"),
+	OPT_BOOL(0, "stats", stats, "count the records of each type"),
+	OPT_BOOL('D', "dump-raw-trace", dump, "print every record in hex and decoded"),
+	OPT_STRING('d', NULL, request.filter.dsos, "dso,...", "the same as --dsos"),
+	OPT_INCLUDE(filter_option_table, request.filter),
+	OPT_INCLUDE(analysis_option_table, analysis),
+	OPT_QUIET,
+	OPT_END,
+};
+
+static const struct config_default report_defaults[] = {
+	{ "report.children", "children" },   { "report.group", "group" },
+	{ "report.sort_order", "sort" },     { "report.percent-limit", "percent-limit" },
+	{ "hist.percentage", "percentage" }, { 0 },
+};
+
+static int read_graph_config(const struct config *config, struct graph_options *graph, struct error *err)
+{
+	static const char *const variables[] = { "call-graph.print-type", "call-graph.order", "call-graph.sort-key",
+		                                 "call-graph.threshold" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
+		const char *value = config__get(config, variables[i]);
+
+		if (value && graph_options__parse(graph, value, err)) {
+			error__append(err, " It comes from the config variable %s.", variables[i]);
+			return -1;
+		}
+	}
+	return 0;
+}
+
+static int print_raw_view(struct report_args *args, const char *path, struct error *err)
+{
+	struct session *session = analysis__open(&args->analysis, path, err);
+	const struct raw_view view = {
+		.header = args->header || args->header_only,
+		.records = args->dump && !args->header_only,
+		.stats = (args->dump || args->stats) && !args->header_only,
+	};
+	const int result = session ? raw_view__print(session, &view, err) : -1;
+
+	session__delete(session);
+	return result;
+}
+
+static int print_report(struct cli *cli, struct report_args *args, struct error *err)
+{
+	const string_vec *inputs = &args->request.inputs;
+	struct outbuf headers = { 0 };
+	struct report report;
+	int result = 0;
+
+	if (args->header_only || args->stats || args->dump) {
+		pager__start(&cli->pager, &cli->config);
+		for (size_t i = 0; !result && i < MAX(inputs->count, (size_t)1); i++)
+			result = print_raw_view(args, inputs->count ? inputs->items[i] : NULL, err);
+		return result;
+	}
+	result = report__load(&report, &args->request, &args->analysis, args->header ? &headers : NULL, err);
+	if (!result) {
+		analysis__warn_about_changed_files(&args->analysis);
+		pager__start(&cli->pager, &cli->config);
+		result = report__print(&report, &args->style, args->header ? &headers : NULL, err);
+	}
+	report__free(&report);
+	outbuf__free(&headers);
+	return result;
+}
+
+static int run_report(struct cli *cli, int argc, char **argv)
+{
+	struct report_args args = { .request.graph = GRAPH_DEFAULTS };
+	struct error err;
+	int status = 0;
+
+	if (read_graph_config(&cli->config, &args.request.graph, &err))
+		return command__fail(&err);
+	if (command__parse(&report_command, cli, &args, argc, argv) < 0) {
+		status = EXIT_USAGE;
+	} else {
+		args.style.quiet = log_level.verbose < 0;
+		if (terminal__wants_color(args.color, &cli->config, &args.style.color, &err) ||
+		    analysis__prepare(&args.analysis, cli, &err) || print_report(cli, &args, &err))
+			status = command__fail(&err);
+	}
+	analysis__free(&args.analysis);
+	string_vec__free(&args.request.inputs);
+	vec_free(&args.style.widths);
+	return status;
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Show where the samples of a recording fall",
+	.usage = "report [<options>]",
+	.options = report_options,
+	.defaults = report_defaults,
+	.run = run_report,
+};

@@ -1,0 +1,216 @@
+#include "ui/stdio/columns.h"
+
+#include "util/base/text.h"
+
+#define RED_PERCENT 5.0
+#define GREEN_PERCENT 0.5
+#define PERCENT_WIDTH 8
+#define NUMBER_WIDTH 12
+#define WIDEST_COLUMN 4096
+
+/* One very long name should not give every report a ruler of thousands of dots. */
+#define LONGEST_LAST_RULER 200
+
+int text_style__parse_widths(struct text_style *style, const char *text, struct error *err)
+{
+	auto_free char *copy = xstrdup(text);
+	int width;
+
+	style->widths.count = 0;
+	for (char *rest = copy; rest;) {
+		if (!parse_int(strsep(&rest, ","), &width) || width < 0 || width > WIDEST_COLUMN)
+			return error__set(err, "'%s' is not a list of column widths. Write them as in 0,20,30.", text);
+		vec_push(&style->widths, width);
+	}
+	return 0;
+}
+
+void format_percent(double percent, int width, bool color, struct outbuf *out)
+{
+	color = color && percent > GREEN_PERCENT;
+	if (color)
+		outbuf__puts(out, percent >= RED_PERCENT ? COLOR_RED : COLOR_GREEN);
+	outbuf__put_hundredths(out, percent, width - 1);
+	outbuf__putc(out, '%');
+	if (color)
+		outbuf__puts(out, COLOR_RESET);
+}
+
+static bool is_count(enum key_id key)
+{
+	return key == KEY_SAMPLES || key == KEY_PERIOD;
+}
+
+static int widest_text(const struct table *table, enum key_id key, int enough)
+{
+	struct outbuf text = { 0 };
+	size_t widest = 0;
+	u64 previous = 0;
+
+	vec_for_each(row, &table->shown) {
+		/* All bare addresses are equally wide. */
+		const u64 value = key == KEY_SYMBOL ? (uintptr_t)table__location(table, *row)->symbol
+		                                    : table__value(table, *row, key);
+
+		if (widest && value == previous)
+			continue;
+		previous = value;
+		text.size = 0;
+		table__format_value(table, *row, key, &text);
+		if (text.size > widest)
+			widest = MAX(widest, text_width(text.data, text.size));
+		if (widest >= (size_t)enough)
+			break;
+	}
+	outbuf__free(&text);
+	return (int)MIN(widest, (size_t)enough);
+}
+
+static int natural_width(const struct columns *columns, const struct column *column, bool last)
+{
+	const struct table *table = columns->table;
+	int width = is_count(column->key) ? NUMBER_WIDTH : PERCENT_WIDTH;
+
+	if (!key_is_sum(column->key)) {
+		width = widest_text(table, column->key, last ? LONGEST_LAST_RULER : INT32_MAX);
+		return MAX(width, (int)strlen(column->title));
+	}
+	for (u32 i = 0; column->key == KEY_PERIOD && i < table->options.series_count; i++) {
+		int digits = 1;
+
+		for (u64 total = table->totals[i].period; total; total /= 10)
+			digits++;
+		width = MAX(width, digits - (table->options.series_count == 1));
+	}
+	return width;
+}
+
+void columns__init(struct columns *columns, const struct table *table, const struct key_list *list,
+                   const struct text_style *style)
+{
+	*columns = (struct columns){ .table = table, .style = style, .count = list->count };
+	for (int i = 0; i < list->count; i++) {
+		struct column *column = &columns->items[i];
+
+		column->key = list->ids[i];
+		column->title =
+			column->key == KEY_OVERHEAD && table->options.children ? "Self" : keys[column->key].title;
+		column->width = (size_t)i < style->widths.count ? style->widths.items[i] : 0;
+		column->clipped = column->width;
+		if (!column->width && !style->separator)
+			column->width = natural_width(columns, column, i == list->count - 1);
+	}
+}
+
+void columns__format_gap(const struct columns *columns, bool first, struct outbuf *out)
+{
+	if (!columns->style->separator)
+		outbuf__put(out, "  ", 2);
+	else if (!first)
+		outbuf__puts(out, columns->style->separator);
+}
+
+static int whole_width(const struct columns *columns, const struct column *column)
+{
+	return key_is_sum(column->key)
+	               ? MAX(column->width * (int)columns->table->options.series_count, (int)strlen(column->title))
+	               : column->width;
+}
+
+static void format_separated_header(const struct columns *columns, struct outbuf *out)
+{
+	outbuf__puts(out, "# ");
+	for (int i = 0; i < columns->count; i++) {
+		const struct column *column = &columns->items[i];
+		const u32 cells = key_is_sum(column->key) ? columns->table->options.series_count : 1;
+
+		for (u32 cell = 0; cell < cells; cell++) {
+			columns__format_gap(columns, !i && !cell, out);
+			outbuf__puts(out, column->title + strspn(column->title, " "));
+		}
+	}
+	outbuf__putc(out, '\n');
+}
+
+void columns__format_header(const struct columns *columns, struct outbuf *out)
+{
+	if (columns->style->separator) {
+		format_separated_header(columns, out);
+		return;
+	}
+	for (int i = 0; i < columns->count; i++) {
+		const struct column *column = &columns->items[i];
+		const int width = whole_width(columns, column);
+
+		outbuf__printf(out, "%s%*.*s", i ? "  " : "# ", key_is_sum(column->key) ? width : -width, width,
+		               column->title);
+	}
+	outbuf__putc(out, '\n');
+	for (int i = 0; i < columns->count; i++) {
+		outbuf__puts(out, i ? "  " : "# ");
+		outbuf__fill(out, '.', whole_width(columns, &columns->items[i]));
+	}
+	outbuf__puts(out, "\n#\n");
+}
+
+void columns__format_sums(const struct columns *columns, const struct column *column, const struct row_sums *sums,
+                          struct outbuf *out)
+{
+	const struct table *table = columns->table;
+	const char *separator = columns->style->separator;
+	const u32 cells = table->options.series_count;
+	const int width = separator ? 0 : cells > 1 ? column->width : whole_width(columns, column);
+
+	for (u32 i = 0; i < cells; i++) {
+		const u64 value = row_sums__value(&sums[i], column->key);
+
+		if (i && separator)
+			outbuf__puts(out, separator);
+		if (is_count(column->key))
+			outbuf__put_unsigned(out, value, width, ' ');
+		else
+			format_percent(table__percent(table, value, i), width, columns->style->color && !separator,
+			               out);
+	}
+}
+
+/* As in upstream, a separator inside a name becomes a dot, so that a line always splits into its fields. */
+static void hide_separators(char *text, size_t length, const char *separator)
+{
+	const size_t size = strlen(separator);
+
+	for (char *at = text; size && (at = memmem(at, length - (size_t)(at - text), separator, size)); at += size)
+		memset(at, *separator == '.' ? '_' : '.', size);
+}
+
+void columns__format_text(const struct columns *columns, const struct column *column, u32 row, bool last,
+                          struct outbuf *out)
+{
+	const char *separator = columns->style->separator;
+	const size_t start = out->size;
+
+	table__format_value(columns->table, row, column->key, out);
+
+	char *text = out->data + start;
+
+	if (column->clipped)
+		out->size = start + text_clip(text, out->size - start, (size_t)column->width);
+	if (separator)
+		hide_separators(text, out->size - start, separator);
+	else if (!last)
+		outbuf__fill(out, ' ', column->width - (s64)text_width(text, out->size - start));
+}
+
+void columns__format_row(const struct columns *columns, u32 row, struct outbuf *out)
+{
+	for (int i = 0; i < columns->count; i++) {
+		const struct column *column = &columns->items[i];
+
+		columns__format_gap(columns, !i, out);
+		if (key_is_sum(column->key))
+			columns__format_sums(columns, column, table__sums(columns->table, row, 0), out);
+		else
+			columns__format_text(columns, column, row, i == columns->count - 1, out);
+	}
+	outbuf__putc(out, '\n');
+}

@@ -1,0 +1,49 @@
+/* The columns of a table as text: their widths, their titles and their cells. */
+#pragma once
+
+#include "util/hist/table.h"
+
+struct text_style {
+	bool color, quiet;
+	const char *separator; /* instead of padding; NULL for aligned columns */
+	int_vec widths;        /* by column; zero leaves one as wide as its contents */
+};
+
+/* The argument of -w, such as "0,20,30". */
+int text_style__parse_widths(struct text_style *style, const char *text, struct error *err);
+
+struct column {
+	enum key_id key;
+	const char *title;
+	int width;
+	bool clipped; /* the user set the width */
+};
+
+struct columns {
+	const struct table *table;
+	const struct text_style *style;
+	struct column items[KEY_COUNT];
+	int count;
+};
+
+/* Measures the table's shown rows. */
+void columns__init(struct columns *columns, const struct table *table, const struct key_list *list,
+                   const struct text_style *style);
+
+/* The lines of titles and dots. */
+void columns__format_header(const struct columns *columns, struct outbuf *out);
+
+/* A whole line. */
+void columns__format_row(const struct columns *columns, u32 row, struct outbuf *out);
+
+/* One cell. `sums` has an entry for each series. A text cell is padded unless it is `last`. */
+void columns__format_sums(const struct columns *columns, const struct column *column, const struct row_sums *sums,
+                          struct outbuf *out);
+void columns__format_text(const struct columns *columns, const struct column *column, u32 row, bool last,
+                          struct outbuf *out);
+
+/* What stands before a cell. */
+void columns__format_gap(const struct columns *columns, bool first, struct outbuf *out);
+
+/* "12.34%", right-aligned, and red or green when it is large enough to matter. */
+void format_percent(double percent, int width, bool color, struct outbuf *out);

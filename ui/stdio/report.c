@@ -1,0 +1,185 @@
+#include "ui/stdio/report.h"
+
+#include "ui/stdio/hierarchy.h"
+#include "util/base/workers.h"
+#include "util/hist/advice.h"
+
+#define PLAIN_ROWS_PER_PART 2048
+
+struct table_printer {
+	struct columns columns;
+	struct graph_printer graphs; /* a pattern for each part's own */
+	u32_vec part_starts;         /* places in table->shown; one more ends the last part */
+};
+
+static void put_abbreviated(u64 number, struct outbuf *out)
+{
+	const char *unit = " KMG";
+
+	for (; number > 1000 && unit[1]; unit++)
+		number /= 1000;
+	outbuf__printf(out, "%" PRIu64 "%c", number, *unit);
+}
+
+void format_table_title(const struct table *table, struct outbuf *out)
+{
+	const struct profile *profile = table->profile;
+	const u32 count = table->options.series_count;
+	const struct series *first = &profile->series.items[table->options.series[0]];
+	const bool is_group = count > 1 && first->group_size > 1;
+	struct weight total = { 0 };
+
+	for (u32 i = 0; i < count; i++)
+		weight__add(&total, table->totals[i]);
+	outbuf__puts(out, "# Samples: ");
+	put_abbreviated(total.count, out);
+	outbuf__puts(out, count > 1 ? " of events '" : " of event '");
+	if (is_group) {
+		outbuf__put_name(out, first->group_name ? first->group_name : "anon group");
+		outbuf__puts(out, " { ");
+	}
+	for (u32 i = 0; i < count; i++) {
+		outbuf__puts(out, i ? ", " : "");
+		outbuf__put_name(out, profile->series.items[table->options.series[i]].name);
+	}
+	outbuf__printf(out, "%s'\n# %s: %" PRIu64 "\n#\n", is_group ? " }" : "",
+	               profile->options.mode == PROFILE_MEMORY ? "Total weight " : "Event count (approx.)",
+	               total.period);
+}
+
+static void format_part(void *context, size_t part, struct outbuf *out)
+{
+	const struct table_printer *printer = context;
+	const u32 *rows = printer->columns.table->shown.items;
+	struct graph_printer graphs = printer->graphs;
+
+	for (u32 i = printer->part_starts.items[part]; i < printer->part_starts.items[part + 1]; i++) {
+		columns__format_row(&printer->columns, rows[i], out);
+		graph_printer__format(&graphs, rows[i], out);
+	}
+	graph_printer__free(&graphs);
+}
+
+/* A row's graph costs about as much as the row has samples, so heavy rows get parts of their own. */
+static void split_into_parts(struct table_printer *printer)
+{
+	const struct table *table = printer->columns.table;
+	const bool has_graphs = printer->graphs.options->style != GRAPH_NONE;
+	double percent = 0;
+	u32 start = 0;
+
+	vec_push(&printer->part_starts, 0);
+	for (u32 end = 1; end <= table->shown.count; end++) {
+		percent += has_graphs ? table__percent(table,
+		                                       table__sums(table, table->shown.items[end - 1], 0)->children, 0)
+		                      : 0;
+		if (percent >= 10 || end - start == PLAIN_ROWS_PER_PART || end == table->shown.count) {
+			vec_push(&printer->part_starts, end);
+			start = end;
+			percent = 0;
+		}
+	}
+}
+
+/* A column that a filter holds to one value is named once, above the tables. */
+static void drop_constant_columns(const struct report *report, struct key_list *columns, struct outbuf *out)
+{
+	const struct sample_filter *filter = &report->profile->filter;
+	const struct {
+		enum key_id key;
+		const char *label, *value;
+	} constants[] = {
+		{ KEY_COMM, "comm", single_name(&filter->comms) },
+		{ KEY_DSO, "dso", single_name(&filter->dsos) },
+		{ KEY_SYMBOL, "symbol", single_name(&filter->symbols) },
+	};
+	int names = report->keys.count;
+
+	for (size_t i = 0; i < ARRAY_SIZE(constants) && !report->request->fields; i++) {
+		if (constants[i].value && key_list__has(columns, constants[i].key) && --names) {
+			key_list__remove(columns, constants[i].key);
+			outbuf__printf(out, "# %s: ", constants[i].label);
+			outbuf__put_name(out, constants[i].value);
+			outbuf__putc(out, '\n');
+		}
+	}
+}
+
+static int print_table(const struct report *report, const struct table *table, const struct key_list *columns,
+                       const struct text_style *style, struct outbuf *out, struct error *err)
+{
+	struct table_printer printer = {
+		.graphs = { .table = table,
+		            .options = &report->graph,
+		            .color = style->color,
+		            .row_names_function = report->keys.count && report->keys.ids[0] == KEY_SYMBOL },
+	};
+	int result = 0;
+
+	columns__init(&printer.columns, table, columns, style);
+	if (!style->quiet)
+		format_table_title(table, out);
+	if (report->request->hierarchy) {
+		hierarchy__format(&printer.columns, &printer.graphs, report->request->percent_limit, out);
+		graph_printer__free(&printer.graphs);
+	} else {
+		if (!style->quiet)
+			columns__format_header(&printer.columns, out);
+		split_into_parts(&printer);
+		result = outbuf__flush(out, STDOUT_FILENO, err) ||
+		         parallel_write(report->profile->threads, printer.part_starts.count - 1, format_part, &printer,
+		                        STDOUT_FILENO, err);
+		vec_free(&printer.part_starts);
+	}
+	outbuf__puts(out, "\n\n");
+	return result ? -1 : 0;
+}
+
+static bool has_samples(const struct report *report, u32 first, u32 count)
+{
+	for (u32 i = first; i < first + count; i++) {
+		if (report->profile->series.items[i].total.count)
+			return true;
+	}
+	return false;
+}
+
+int report__print(const struct report *report, const struct text_style *style, const struct outbuf *headers,
+                  struct error *err)
+{
+	const struct profile *profile = report->profile;
+	auto_free u32 *series = xcalloc(profile->series.count, sizeof(u32));
+	struct key_list columns = report->columns;
+	struct outbuf out = { 0 };
+	int result = 0;
+
+	if (headers)
+		outbuf__put(&out, headers->data, headers->size);
+	else
+		outbuf__puts(&out,
+		             "# To display the perf.data header info, please use --header/--header-only options.\n#\n");
+	drop_constant_columns(report, &columns, &out);
+	outbuf__printf(&out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", profile->lost_samples);
+	if (style->quiet)
+		out.size = headers ? headers->size : 0;
+	if (!has_samples(report, 0, (u32)profile->series.count))
+		pr_warning("there are no samples to show.");
+
+	for (u32 first = 0, count; !result && first < profile->series.count; first += count) {
+		struct table table;
+
+		count = report__series_in_table(report, first);
+		if (!has_samples(report, first, count))
+			continue;
+		report__build_table(report, first, series, &table);
+		result = print_table(report, &table, &columns, style, &out, err);
+		table__free(&table);
+	}
+	if (!style->quiet) {
+		stack_quality__advise(&profile->all.quality, "# ", &out);
+		advise_on_symbols(profile, "# ", &out);
+	}
+	result = result ? result : outbuf__flush(&out, STDOUT_FILENO, err);
+	outbuf__free(&out);
+	return result;
+}

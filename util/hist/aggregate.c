@@ -1,0 +1,83 @@
+#include "util/hist/collector.h"
+
+void aggregate__init(struct aggregate *aggregate)
+{
+	*aggregate = (struct aggregate){ 0 };
+	stack_table__init(&aggregate->stacks);
+}
+
+void aggregate__free(struct aggregate *aggregate)
+{
+	vec_free(&aggregate->locations);
+	hashmap__free(&aggregate->location_ids);
+	interner__free(&aggregate->contexts);
+	stack_table__free(&aggregate->stacks);
+	vec_free(&aggregate->totals);
+	hashmap__free(&aggregate->thread_names);
+	arena__free(&aggregate->arena);
+}
+
+u32 aggregate__location(struct aggregate *aggregate, const struct location *location)
+{
+	union hashmap_value *id = hashmap__slot(&aggregate->location_ids, location->key, location->key2);
+
+	if (!id->number) {
+		vec_push(&aggregate->locations, *location);
+		id->number = aggregate->locations.count;
+	}
+	return (u32)id->number - 1;
+}
+
+static bool is_better_name(const struct thread_name *challenger, const struct thread_name *holder)
+{
+	if (challenger->from_leader != holder->from_leader)
+		return challenger->from_leader;
+	if (challenger->time != holder->time)
+		return challenger->time > holder->time;
+	return strcmp(challenger->comm, holder->comm) < 0;
+}
+
+void aggregate__name_thread(struct aggregate *aggregate, u64 key, u64 id, const struct thread_name *name)
+{
+	union hashmap_value *slot = hashmap__slot(&aggregate->thread_names, key, id);
+
+	if (!slot->pointer)
+		slot->pointer = arena__memdup(&aggregate->arena, name, sizeof(*name));
+	else if (is_better_name(name, slot->pointer))
+		*(struct thread_name *)slot->pointer = *name;
+}
+
+static void merge_stacks(struct aggregate *into, const struct aggregate *from)
+{
+	auto_free u32 *locations = xreallocarray(NULL, from->locations.count, sizeof(u32));
+	auto_free u32 *nodes = xreallocarray(NULL, from->stacks.nodes.count, sizeof(u32));
+
+	for (size_t i = 0; i < from->locations.count; i++)
+		locations[i] = aggregate__location(into, &from->locations.items[i]);
+	nodes[0] = 0;
+	for (size_t i = 1; i < from->stacks.nodes.count; i++) {
+		const struct stack_node *node = &from->stacks.nodes.items[i];
+		u32 location;
+
+		if (node->parent) {
+			location = locations[node->location & ~LOCATION_HIDDEN] | (node->location & LOCATION_HIDDEN);
+		} else {
+			const struct interned *context = &from->contexts.values.items[node->location];
+
+			location = interner__add(&into->contexts, context->bytes, context->size);
+		}
+		nodes[i] = stack_table__child(&into->stacks, nodes[node->parent], location);
+		weight__add(&into->stacks.nodes.items[nodes[i]].self, node->self);
+	}
+}
+
+void aggregate__merge(struct aggregate *into, const struct aggregate *from)
+{
+	merge_stacks(into, from);
+	vec_grow_zeroed(&into->totals, from->totals.count);
+	for (size_t i = 0; i < from->totals.count; i++)
+		weight__add(&into->totals.items[i], from->totals.items[i]);
+	hashmap_for_each(entry, &from->thread_names)
+		aggregate__name_thread(into, entry->key, entry->key2, entry->value.pointer);
+	stack_quality__add(&into->quality, &from->quality);
+}

@@ -1,0 +1,284 @@
+/* The hot path of every report: from a sample to a node of the stack table. */
+#include "util/hist/collector.h"
+
+/* In a frame's memo: the rest is a place in collector->inline_locations. */
+#define HAS_INLINES (1U << 31)
+
+/* Added to a location's key, which is a pointer to something larger than this. */
+#define KEY_HAS_LINE 8
+
+enum {
+	MEMO_SELF,
+	MEMO_CHAIN
+};
+
+static bool follows_thread(enum key_id key)
+{
+	return key == KEY_COMM || key == KEY_HOST;
+}
+
+struct collector *collector__new(struct profile *profile)
+{
+	struct collector *collector = xcalloc(1, sizeof(*collector));
+
+	collector->profile = profile;
+	collector->context_follows_thread = !profile->options.exclude_other;
+	for (int i = 0; i < profile->context_keys.count; i++)
+		collector->context_follows_thread &= follows_thread(profile->context_keys.ids[i]);
+	aggregate__init(&collector->aggregate);
+	return collector;
+}
+
+void collector__start_session(struct collector *collector, const char *host)
+{
+	collector->host = host;
+	collector->inline_locations.count = 0;
+	hashmap__free(&collector->texts);
+}
+
+void collector__delete(struct collector *collector)
+{
+	for (size_t i = 0; i < RECENT_THREADS; i++)
+		vec_free(&collector->threads[i].stack.frames);
+	aggregate__free(&collector->aggregate);
+	hashmap__free(&collector->texts);
+	vec_free(&collector->inline_locations);
+	outbuf__free(&collector->scratch);
+	free(collector);
+}
+
+static u64 intern_text(struct collector *collector, const char *text)
+{
+	return (uintptr_t)profile__string(collector->profile, text, strlen(text));
+}
+
+/* A pointer that stands for the function or, without a symbol, for the binary. */
+static u64 owner_key(struct collector *collector, const struct location *location)
+{
+	struct outbuf *name = &collector->scratch;
+
+	if (!collector->profile->options.by_name)
+		return location->symbol ? (uintptr_t)location->symbol : (uintptr_t)location->dso + location->cpumode;
+
+	/* The padding leaves room for KEY_HAS_LINE. */
+	name->size = 0;
+	outbuf__printf(name, "%-16s\n%u\n", location__dso_name(location), location->cpumode);
+	if (location->symbol)
+		location__format_symbol(location, name);
+	return (uintptr_t)profile__string(collector->profile, name->data, name->size);
+}
+
+static u32 add_location(struct collector *collector, const struct frame *frame, const struct source_frame *source)
+{
+	const enum granularity granularity = collector->profile->options.granularity;
+	struct location location = { .dso = frame->dso, .symbol = source->function, .cpumode = frame->cpumode };
+
+	location.key = owner_key(collector, &location);
+	if (granularity != BY_FUNCTION && source->file) {
+		location.file = (const char *)(uintptr_t)intern_text(collector, source->file);
+		location.line = source->line;
+	}
+	if (granularity == BY_LINE && location.file) {
+		location.key += KEY_HAS_LINE;
+		location.key2 = hash_pair((uintptr_t)location.file, 0) + location.line;
+	} else if (granularity != BY_FUNCTION || !location.symbol) {
+		location.key2 = location.offset = frame->offset;
+		location.symbol_offset = frame->symbol_offset;
+
+		/* The same address as a return address belongs to the line before. */
+		location.key2 ^= location.file && frame->is_return ? BIT(62) : 0;
+	}
+	return aggregate__location(&collector->aggregate, &location);
+}
+
+/* The frame's own function, at the line where its innermost inlined code stands. */
+static u32 add_self_location(struct collector *collector, struct resolver *resolver, struct frame *frame)
+{
+	struct source_frame own = { .function = frame->symbol };
+
+	if (collector->profile->options.granularity != BY_FUNCTION) {
+		resolver__source(resolver, frame);
+		own.file = frame->source[0].file;
+		own.line = frame->source[0].line;
+	}
+	return add_location(collector, frame, &own);
+}
+
+static inline u32 self_location(struct collector *collector, struct resolver *resolver, struct frame *frame)
+{
+	if (unlikely(!frame->memo.ids[MEMO_SELF]))
+		frame->memo.ids[MEMO_SELF] = add_self_location(collector, resolver, frame) + 1;
+	return frame->memo.ids[MEMO_SELF] - 1;
+}
+
+static u32 make_chain_memo(struct collector *collector, struct resolver *resolver, struct frame *frame)
+{
+	if (collector->profile->options.inlines && frame->dso)
+		resolver__source(resolver, frame);
+	if (!collector->profile->options.inlines || frame->source_count <= 1)
+		return self_location(collector, resolver, frame) + 1;
+
+	const u32 place = (u32)collector->inline_locations.count;
+
+	vec_push(&collector->inline_locations, frame->source_count);
+	for (u32 i = frame->source_count; i--;) {
+		const u32 location = add_location(collector, frame, &frame->source[i]);
+
+		vec_push(&collector->inline_locations, location);
+	}
+	return place | HAS_INLINES;
+}
+
+static inline u32 descend(struct collector *collector, struct resolver *resolver, u32 node, struct frame *frame)
+{
+	struct stack_table *stacks = &collector->aggregate.stacks;
+
+	if (unlikely(!frame->memo.ids[MEMO_CHAIN]))
+		frame->memo.ids[MEMO_CHAIN] = make_chain_memo(collector, resolver, frame);
+
+	const u32 memo = frame->memo.ids[MEMO_CHAIN];
+
+	if (!(memo & HAS_INLINES))
+		return stack_table__child(stacks, node, memo - 1);
+
+	const u32 *locations = &collector->inline_locations.items[memo & ~HAS_INLINES];
+
+	for (u32 i = 1; i <= locations[0]; i++)
+		node = stack_table__child(stacks, node, locations[i]);
+	return node;
+}
+
+static inline size_t count_shared_frames(struct recent_stack *recent, const struct task_view *task, u32 root,
+                                         const struct call_chain *chain)
+{
+	const size_t limit = MIN(recent->frames.count, (size_t)chain->length);
+	size_t shared = 0;
+
+	if (recent->root != root || recent->maps_version != task->maps.version ||
+	    recent->kernel_version != task->kernel_maps.version) {
+		recent->root = root;
+		recent->maps_version = task->maps.version;
+		recent->kernel_version = task->kernel_maps.version;
+		return 0;
+	}
+	for (; shared < limit; shared++) {
+		const struct chain_entry *old = &recent->frames.items[shared].entry,
+					 *new = &chain->entries[chain->length - 1 - shared];
+
+		if (old->ip != new->ip || old->cpumode != new->cpumode || old->is_return != new->is_return)
+			break;
+	}
+	return shared;
+}
+
+static inline u32 add_stack(struct collector *collector, struct recent_stack *recent,
+                            const struct sample_source *source, u32 root)
+{
+	struct resolver *resolver = source->worker->resolver;
+	const struct task_view *task = source->event->task;
+	const struct call_chain chain = resolver__chain(resolver, task, source->event->layout, source->sample);
+	size_t depth = count_shared_frames(recent, task, root, &chain), reusable = chain.length;
+	u32 node = depth ? recent->frames.items[depth - 1].node : root;
+
+	stack_quality__count(&collector->aggregate.quality, resolver, task, &chain);
+	vec_reserve(&recent->frames, chain.length);
+	for (; depth < chain.length; depth++) {
+		const struct chain_entry entry = chain.entries[chain.length - 1 - depth];
+		struct frame *frame = resolver__frame(resolver, task, entry, source->sample->time);
+
+		/* The same address of generated code may be another function next time. */
+		if (unlikely(frame->dso && frame->dso->identity.kind == DSO_JIT))
+			reusable = MIN(reusable, depth);
+		node = descend(collector, resolver, node, frame);
+		recent->frames.items[depth] = (struct walked_frame){ entry, node };
+	}
+	recent->frames.count = reusable;
+	return node;
+}
+
+static inline void add_weight(struct collector *collector, u32 root, u32 node, u32 location, u64 period)
+{
+	struct stack_table *stacks = &collector->aggregate.stacks;
+
+	if (node == root || stacks->nodes.items[node].location != location)
+		node = stack_table__child(stacks, node, location | LOCATION_HIDDEN);
+	weight__add(&stacks->nodes.items[node].self, (struct weight){ period, 1 });
+}
+
+static inline struct recent_thread *recall_thread(struct collector *collector, const struct event *event)
+{
+	const struct task_view *task = event->task;
+	struct recent_thread *thread = &collector->threads[(u32)task->tid % RECENT_THREADS];
+
+	if (likely(thread->serial == task->serial && thread->evsel == event->evsel))
+		return thread;
+	if (thread->serial != task->serial) {
+		union hashmap_value *comm = hashmap__slot(&collector->texts, KEY_COMM, (uintptr_t)task->comm);
+
+		if (!comm->number)
+			comm->number = intern_text(collector, task->comm);
+		thread->comm = comm->pointer;
+		thread->wanted = sample_filter__wants_task(&collector->profile->filter, task);
+	}
+	thread->serial = task->serial;
+	thread->evsel = event->evsel;
+	thread->root = 0;
+	return thread;
+}
+
+static void add_branches(struct collector *collector, struct sample_source *source, u32 series)
+{
+	struct resolver *resolver = source->worker->resolver;
+	const struct sample *sample = source->sample;
+
+	for (u32 i = 0; i < sample->branch_count; i++) {
+		source->branch = &sample->branches[i];
+
+		struct frame *from =
+			resolver__any_frame(resolver, source->event->task, source->branch->from, sample->time);
+		const u32 root = collector__context(collector, source, series);
+
+		if (root)
+			add_weight(collector, root, root, self_location(collector, resolver, from), 1);
+	}
+}
+
+void collector__add(struct collector *collector, struct worker *worker, const struct event *event,
+                    const struct sample *sample, u32 series)
+{
+	const struct profile_options *options = &collector->profile->options;
+
+	if (!sample_filter__covers(&collector->profile->filter, sample))
+		return;
+
+	struct recent_thread *thread = recall_thread(collector, event);
+	struct sample_source source = { .worker = worker, .event = event, .sample = sample, .comm = thread->comm };
+	struct weight weight = { sample->period, 1 };
+
+	if (options->mode == PROFILE_MEMORY)
+		weight.period = MAX(sample->weight, UINT64_C(1));
+	else if (options->mode == PROFILE_BRANCHES)
+		weight = (struct weight){ sample->branch_count, sample->branch_count };
+	vec_grow_zeroed(&collector->aggregate.totals, series + 1);
+	weight__add(&collector->aggregate.totals.items[series], weight);
+	if (!thread->wanted)
+		return;
+	if (options->mode == PROFILE_BRANCHES) {
+		add_branches(collector, &source, series);
+		return;
+	}
+
+	const u32 root = thread->root ? thread->root : collector__context(collector, &source, series);
+
+	if (!root)
+		return;
+	if (collector->context_follows_thread)
+		thread->root = root;
+
+	const u32 leaf = options->stacks && evsel__has_stacks(event->layout)
+	                         ? add_stack(collector, &thread->stack, &source, root)
+	                         : root;
+	struct frame *frame = resolver__sample_frame(worker->resolver, event->task, sample);
+
+	add_weight(collector, root, leaf, self_location(collector, worker->resolver, frame), weight.period);
+}

@@ -1,0 +1,71 @@
+/* One worker's share of a profile, with the caches that make a sample cheap. */
+#pragma once
+
+#include "util/hist/profile.h"
+
+#define RECENT_THREADS 16
+
+struct thread_name {
+	u64 time;
+	bool from_leader;
+	const char *comm;
+};
+
+/* A thread's consecutive stacks mostly differ near the leaf, so the rest needs no look-ups. */
+struct recent_stack {
+	u32 root;
+	u64 maps_version, kernel_version;
+	VEC(struct walked_frame) frames; /* outermost first */
+};
+
+struct walked_frame {
+	struct chain_entry entry;
+	u32 node;
+};
+
+struct recent_thread {
+	u64 serial; /* of the task view that the rest was made for */
+	const struct evsel *evsel;
+	const char *comm;
+	bool wanted;
+	u32 root; /* when the thread alone decides the context; else zero */
+	struct recent_stack stack;
+};
+
+struct collector {
+	struct profile *profile;
+	struct aggregate aggregate;
+	bool context_follows_thread;
+
+	/* For one session. */
+	const char *host;
+	struct hashmap texts; /* (key, what it was made from) to an interned string */
+	struct recent_thread threads[RECENT_THREADS];
+
+	u32_vec inline_locations; /* for each frame with inlined functions: their count, then their locations */
+	struct outbuf scratch;
+};
+
+/* What a context is made from. */
+struct sample_source {
+	struct worker *worker;
+	const struct event *event;
+	const struct sample *sample;
+	const char *comm;
+	const struct branch *branch;
+};
+
+struct collector *collector__new(struct profile *profile);
+void collector__delete(struct collector *collector);
+void collector__start_session(struct collector *collector, const char *host);
+void collector__add(struct collector *collector, struct worker *worker, const struct event *event,
+                    const struct sample *sample, u32 series);
+
+/* The root node of the sample's context, or zero when the sample is to be left out. */
+u32 collector__context(struct collector *collector, const struct sample_source *source, u32 series);
+
+void aggregate__init(struct aggregate *aggregate);
+void aggregate__free(struct aggregate *aggregate);
+u32 aggregate__location(struct aggregate *aggregate, const struct location *location);
+void aggregate__name_thread(struct aggregate *aggregate, u64 key, u64 id, const struct thread_name *name);
+void aggregate__merge(struct aggregate *into, const struct aggregate *from);

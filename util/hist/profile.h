@@ -1,0 +1,127 @@
+/*
+ * Samples, aggregated: a tree of distinct stacks under the contexts that they were seen in. Its size follows the
+ * number of distinct stacks, not of samples. Tables and call graphs are views of it.
+ *
+ * Each worker fills a private copy, and the copies are merged at the end. Numbers of locations, contexts and nodes
+ * therefore vary from run to run, and nothing that is shown may depend on them.
+ */
+#pragma once
+
+#include <regex.h>
+
+#include "util/hist/keys.h"
+#include "util/hist/stacks.h"
+#include "util/resolve/quality.h"
+#include "util/session/filter.h"
+
+enum granularity {
+	BY_FUNCTION,
+	BY_LINE,
+	BY_ADDRESS,
+};
+
+enum profile_mode {
+	PROFILE_SAMPLES,
+	PROFILE_BRANCHES, /* each entry of a branch stack counts once, at its source */
+	PROFILE_MEMORY,   /* samples count by their weight */
+};
+
+struct profile_options {
+	struct key_list keys; /* the context keys among these tell samples apart */
+	enum profile_mode mode;
+	enum granularity granularity;
+	bool stacks, inlines;
+	bool by_name; /* a function is known by its name and its binary's, as across builds and hosts */
+	u64 time_quantum;
+	const regex_t *parent_pattern;
+	bool exclude_other; /* leave out samples that have no such parent */
+	const struct filter_options *filter;
+};
+
+/* A place in the code. What an address has no symbol for stays a place of its own. */
+struct location {
+	u64 key, key2;
+	struct dso *dso;
+	const struct symbol *symbol;
+	u64 offset;       /* zero when the place is a whole function or line */
+	const char *file; /* interned */
+	u32 line, symbol_offset;
+	u8 cpumode;
+};
+
+/* The samples of one event. Recordings that are merged share the series of equally named events. */
+struct series {
+	char *name;
+	u32 input;  /* see profile__add_session() */
+	u32 leader; /* the first series of its group */
+	u32 group_size;
+	char *group_name;
+	bool is_tracepoint;
+	struct weight total; /* of its samples, whether or not they passed the filters on tasks and places */
+};
+
+/* What both a worker and the finished profile hold. */
+struct aggregate {
+	VEC(struct location) locations;
+	struct hashmap location_ids;
+	struct interner contexts; /* each a u64 array: the series, then the value of each context key */
+	struct stack_table stacks;
+	VEC(struct weight) totals;   /* by series */
+	struct hashmap thread_names; /* (key, id) to struct thread_name */
+	struct arena arena;
+	struct stack_quality quality;
+};
+
+struct profile {
+	struct profile_options options;
+	struct key_list context_keys;
+	VEC(struct series) series;
+	struct sample_filter filter; /* of the last session */
+	u64 lost_samples;
+
+	pthread_mutex_t strings_lock;
+	struct interner strings;
+
+	VEC(struct collector *) collectors;
+
+	/* After profile__finish(). */
+	struct aggregate all;
+	struct stack_tree tree;
+	int threads;
+};
+
+struct profile *profile__new(const struct profile_options *options);
+void profile__delete(struct profile *profile);
+
+/*
+ * Runs the session and adds its samples. Events join the series of the same name and `input`, so pass one number to
+ * merge recordings and different ones to compare them. The session's DSOs must outlive the profile.
+ */
+int profile__add_session(struct profile *profile, struct session *session, u32 input, struct progress *progress,
+                         struct error *err);
+void profile__finish(struct profile *profile);
+
+/* The one copy of a string; any thread may call it. */
+const char *profile__string(struct profile *profile, const char *text, size_t length);
+
+static inline const u64 *profile__context(const struct profile *profile, u32 context)
+{
+	return interner__bytes(&profile->all.contexts, context);
+}
+
+/* The last name that a thread or process of the keys pid, tid or tgid was sampled under. */
+const char *profile__thread_name(const struct profile *profile, enum key_id key, u64 id);
+
+/* "name", "name (inlined)" or "0x0000000000001234". */
+void location__format_symbol(const struct location *location, struct outbuf *out);
+
+/* "file.c:12", or "name+17" and "binary[1234]" for want of lines. */
+void location__format_line(const struct location *location, struct outbuf *out);
+
+static inline const char *location__dso_name(const struct location *location)
+{
+	return location->dso ? location->dso->name : "[unknown]";
+}
+
+/* A total order that does not depend on the run. */
+int location__compare(const struct location *a, const struct location *b);

@@ -1,0 +1,287 @@
+#include "util/hist/report.h"
+
+#include "util/base/text.h"
+
+#define DEFAULT_PARENT_PATTERN "^sys_|^do_page_fault"
+#define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
+
+static bool has_only_tracepoints(const struct session *session)
+{
+	evlist_for_each(evsel, &session->header->evlist) {
+		if (evsel->attr.type != PERF_TYPE_TRACEPOINT && !evsel__is_dummy(evsel))
+			return false;
+	}
+	return session->tracepoints && (evlist__sample_types(&session->header->evlist) & PERF_SAMPLE_RAW);
+}
+
+static bool has_taken_branches(const struct evlist *evlist)
+{
+	evlist_for_each(evsel, evlist) {
+		if ((evsel->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) && !evsel__is_dummy(evsel) &&
+		    !(evsel->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+			return true;
+	}
+	return false;
+}
+
+static int choose_mode(const struct report_request *request, const struct header *header, enum profile_mode *mode,
+                       struct error *err)
+{
+	const bool has_branches = has_taken_branches(&header->evlist);
+
+	*mode = PROFILE_SAMPLES;
+	if (request->branches == TRISTATE_ON && request->memory)
+		return error__set(err, "-b and --mem-mode exclude each other.");
+	if (request->branches == TRISTATE_ON && !has_branches)
+		return error__set(err, "the samples have no branch stacks. Record with -b.");
+	if (request->memory && !(evlist__sample_types(&header->evlist) & PERF_SAMPLE_DATA_SRC))
+		return error__set(err, "the samples have no memory data. Record with -d.");
+	if (request->memory)
+		*mode = PROFILE_MEMORY;
+	else if (tristate__or(request->branches,
+	                      has_branches && features__has(&header->features, FEATURE_BRANCH_STACK)))
+		*mode = PROFILE_BRANCHES;
+	return 0;
+}
+
+static void add_default_keys(struct key_list *list, const struct session *session, enum profile_mode mode)
+{
+	static const enum key_id usual[] = { KEY_COMM, KEY_DSO, KEY_SYMBOL, KEY_COUNT };
+	static const enum key_id trace[] = { KEY_TRACE, KEY_COUNT };
+	static const enum key_id branches[] = { KEY_COMM,      KEY_DSO_FROM, KEY_SYMBOL_FROM,
+		                                KEY_SYMBOL_TO, KEY_CYCLES,   KEY_COUNT };
+	static const enum key_id memory[] = {
+		KEY_LOCAL_WEIGHT, KEY_MEM,    KEY_SYMBOL,  KEY_DSO,     KEY_SYMBOL_DADDR, KEY_DSO_DADDR, KEY_SNOOP,
+		KEY_TLB,          KEY_LOCKED, KEY_BLOCKED, KEY_INS_LAT, KEY_RETIRE_LAT,   KEY_COUNT,
+	};
+	const u64 fields = evlist__sample_types(&session->header->evlist);
+	const enum key_id *key = has_only_tracepoints(session) ? trace : usual;
+
+	for (key = mode == PROFILE_BRANCHES ? branches
+	           : mode == PROFILE_MEMORY ? memory
+	                                    : key;
+	     *key != KEY_COUNT; key++) {
+		if (!keys[*key].needs || (keys[*key].needs & fields))
+			key_list__add(list, *key);
+	}
+}
+
+static void add_all(struct key_list *list, const struct key_list *more)
+{
+	for (int i = 0; i < more->count; i++)
+		key_list__add(list, more->ids[i]);
+}
+
+static bool has_sum(const struct key_list *list)
+{
+	for (int i = 0; i < list->count; i++) {
+		if (key_is_sum(list->ids[i]))
+			return true;
+	}
+	return false;
+}
+
+/* A list that starts with '+' adds to the default one. */
+static int parse_keys(struct key_list *list, const char *text, const struct key_list *defaults, struct error *err)
+{
+	if (!text || *text == '+')
+		add_all(list, defaults);
+	return text ? key_list__parse(list, text + (*text == '+'), err) : 0;
+}
+
+static void add_default_sums(struct key_list *list, const struct report *report)
+{
+	const struct report_request *request = report->request;
+
+	if (report->children)
+		key_list__add(list, KEY_CHILDREN);
+	key_list__add(list, KEY_OVERHEAD);
+	if (request->show_cpu_modes) {
+		key_list__add(list, KEY_OVERHEAD_SYS);
+		key_list__add(list, KEY_OVERHEAD_US);
+	}
+	if (request->show_samples)
+		key_list__add(list, KEY_SAMPLES);
+	if (request->show_period)
+		key_list__add(list, KEY_PERIOD);
+}
+
+static int choose_keys(struct report *report, const struct session *session, enum profile_mode mode, struct error *err)
+{
+	const struct report_request *request = report->request;
+	const bool fields_alone = request->fields && *request->fields != '+';
+	struct key_list default_keys = { 0 }, sort = { 0 }, default_columns = { 0 };
+
+	if (!fields_alone || request->sort)
+		add_default_keys(&default_keys, session, mode);
+	if (parse_keys(&sort, request->sort, &default_keys, err))
+		return -1;
+	if (request->parent)
+		key_list__add(&sort, KEY_PARENT);
+	add_default_sums(&default_columns, report);
+	if (parse_keys(&report->columns, request->fields, &default_columns, err))
+		return -1;
+	if (fields_alone && request->show_samples)
+		key_list__add(&report->columns, KEY_SAMPLES);
+	if (fields_alone && request->show_period)
+		key_list__add(&report->columns, KEY_PERIOD);
+
+	/* Overhead comes first, unless the user has given sums a place of their own. */
+	if (!fields_alone && !has_sum(&sort))
+		key_list__add(&report->order, report->children ? KEY_CHILDREN : KEY_OVERHEAD);
+	add_all(&report->order, &sort);
+	add_all(&report->order, &report->columns);
+	add_all(&report->columns, &sort);
+	for (int i = 0; i < report->columns.count; i++) {
+		const enum key_id key = report->columns.ids[i];
+
+		if (key >= FIRST_BRANCH_KEY && mode != PROFILE_BRANCHES)
+			return error__set(err, "the key '%s' is for branch stacks. Record and report with -b.",
+			                  keys[key].name);
+		if (!key_is_sum(key))
+			key_list__add(&report->keys, key);
+	}
+	return key_list__check(&report->keys, evlist__sample_types(&session->header->evlist), err);
+}
+
+static int choose_graphs(struct report *report, bool has_stacks, struct error *err)
+{
+	const struct report_request *request = report->request;
+	const bool wants_children_column = request->fields && strstr(request->fields, "children");
+
+	report->graph = request->graph;
+	if (request->graph_requested && request->graph.style != GRAPH_NONE && !has_stacks)
+		return error__set(err, "the samples have no call chains. Record with -g or --call-graph dwarf.");
+	if (request->hierarchy && (request->fields || request->children == TRISTATE_ON))
+		return error__set(err, "--hierarchy does not work with --fields or --children.");
+	report->children =
+		has_stacks && !request->hierarchy && (wants_children_column || tristate__or(request->children, true));
+	if (!has_stacks)
+		report->graph.style = GRAPH_NONE;
+	if (report->graph.order == ORDER_DEFAULT)
+		report->graph.order = report->children ? ORDER_CALLER : ORDER_CALLEE;
+	if (request->percent_limit > 0 && !request->graph_requested)
+		report->graph.threshold = request->percent_limit;
+	return 0;
+}
+
+static int compile_parent_pattern(struct report *report, struct error *err)
+{
+	const char *pattern = report->request->parent ? report->request->parent : DEFAULT_PARENT_PATTERN;
+	const int status = regcomp(&report->parent_pattern, pattern, REG_EXTENDED | REG_NOSUB);
+	char problem[256];
+
+	report->has_parent_pattern = !status;
+	if (!status)
+		return 0;
+	regerror(status, &report->parent_pattern, problem, sizeof(problem));
+	return error__set(err, "--parent '%s' is not a regular expression: %s.", pattern, problem);
+}
+
+/* The first recording decides what is shown. */
+static int plan(struct report *report, const struct session *session, struct error *err)
+{
+	const struct report_request *request = report->request;
+	const u64 fields = evlist__sample_types(&session->header->evlist);
+	struct profile_options options = {
+		.inlines = !request->no_inlines,
+		.by_name = request->inputs.count > 1,
+		.time_quantum = request->time_quantum ? request->time_quantum : DEFAULT_TIME_QUANTUM,
+		.exclude_other = request->exclude_other,
+		.filter = &request->filter,
+	};
+
+	if (choose_mode(request, session->header, &options.mode, err) ||
+	    choose_graphs(report,
+	                  options.mode != PROFILE_BRANCHES &&
+	                          (fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)),
+	                  err) ||
+	    choose_keys(report, session, options.mode, err))
+		return -1;
+	if (request->exclude_other || key_list__has(&report->keys, KEY_PARENT)) {
+		if (compile_parent_pattern(report, err))
+			return -1;
+		options.parent_pattern = &report->parent_pattern;
+	}
+	options.keys = report->keys;
+	options.stacks = report->children || report->graph.style != GRAPH_NONE;
+	options.granularity = report->graph.style == GRAPH_NONE ? BY_FUNCTION : report->graph.granularity;
+	if (options.granularity == BY_FUNCTION &&
+	    (key_list__has(&report->keys, KEY_SRCLINE) || key_list__has(&report->keys, KEY_SRCFILE)))
+		options.granularity = BY_LINE;
+	report->profile = profile__new(&options);
+	return 0;
+}
+
+static int load_input(struct report *report, struct analysis *analysis, const char *path, struct outbuf *headers,
+                      struct error *err)
+{
+	struct session *session = analysis__open(analysis, path, err);
+	struct progress progress;
+	int result = -1;
+
+	if (session && (report->profile || !plan(report, session, err))) {
+		progress__start(&progress, "Reading samples");
+		result = profile__add_session(report->profile, session, 0, &progress, err);
+		if (headers)
+			header__format(session->header, headers);
+	}
+	session__delete(session);
+	return result;
+}
+
+int report__load(struct report *report, const struct report_request *request, struct analysis *analysis,
+                 struct outbuf *headers, struct error *err)
+{
+	*report = (struct report){ .request = request };
+	for (size_t i = 0; i < MAX(request->inputs.count, (size_t)1); i++) {
+		if (load_input(report, analysis, request->inputs.count ? request->inputs.items[i] : NULL, headers, err))
+			return -1;
+	}
+	profile__finish(report->profile);
+	return 0;
+}
+
+void report__free(struct report *report)
+{
+	profile__delete(report->profile);
+	if (report->has_parent_pattern)
+		regfree(&report->parent_pattern);
+}
+
+u32 report__series_in_table(const struct report *report, u32 first)
+{
+	const struct profile *profile = report->profile;
+	bool has_groups = false;
+
+	if (report->request->group == TRISTATE_OFF)
+		return 1;
+	vec_for_each(series, &profile->series)
+		has_groups |= series->group_size > 1;
+	if (has_groups || report->request->group != TRISTATE_ON)
+		return MAX(profile->series.items[first].group_size, 1U);
+
+	/* The event that only tracks tasks, which comes last, has no samples to show. */
+	u32 count = (u32)profile->series.count - first;
+
+	while (count > 1 && starts_with(profile->series.items[first + count - 1].name, "dummy"))
+		count--;
+	return count;
+}
+
+void report__build_table(const struct report *report, u32 first, u32 *series, struct table *table)
+{
+	const struct table_options options = {
+		.keys = report->keys,
+		.order = report->order,
+		.series = series,
+		.series_count = report__series_in_table(report, first),
+		.children = report->children,
+		.percent_limit = report->request->hierarchy ? 0 : report->request->percent_limit,
+		.relative = report->request->relative,
+	};
+
+	for (u32 i = 0; i < options.series_count; i++)
+		series[i] = first + i;
+	table__build(table, report->profile, &options);
+}

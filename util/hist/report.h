@@ -1,0 +1,40 @@
+/* What a report is asked to show, and how that turns into a profile and tables for the recordings at hand. */
+#pragma once
+
+#include "util/hist/call-tree.h"
+#include "util/session/analysis.h"
+
+/* As typed. */
+struct report_request {
+	string_vec inputs;
+	const char *sort, *fields, *parent;
+	struct filter_options filter;
+	struct graph_options graph;
+	bool graph_requested;
+	enum tristate children, branches, group;
+	bool memory, no_inlines, hierarchy, exclude_other, relative;
+	bool show_samples, show_period, show_cpu_modes;
+	double percent_limit;
+	u64 time_quantum;
+};
+
+struct report {
+	const struct report_request *request;
+	struct profile *profile;
+	struct key_list keys, columns, order;
+	struct graph_options graph; /* GRAPH_NONE when none are shown */
+	bool children;
+	regex_t parent_pattern;
+	bool has_parent_pattern;
+};
+
+/* Reads every input. `headers`, if given, gets the text of each recording's header. Free the report even on failure. */
+int report__load(struct report *report, const struct report_request *request, struct analysis *analysis,
+                 struct outbuf *headers, struct error *err);
+void report__free(struct report *report);
+
+/* The series that share a table with `first`: its group, or all with --group. Returns how many there are. */
+u32 report__series_in_table(const struct report *report, u32 first);
+
+/* `series` must have room for them, and outlive the table. */
+void report__build_table(const struct report *report, u32 first, u32 *series, struct table *table);

@@ -1,0 +1,86 @@
+/*
+ * Stacks interned as (parent, location) pairs, with the weight of the samples that end in each.
+ * Node 0 is the root. Its children are contexts, and hold a context's number in place of a location.
+ */
+#pragma once
+
+#include "util/base/hashmap.h"
+#include "util/base/vec.h"
+
+/*
+ * Marks the node that says where a sample was taken when that is not the last frame of its stack: the function
+ * around an inlined one, or any place at all when there is no stack. Call graphs do not show it.
+ */
+#define LOCATION_HIDDEN (1U << 31)
+
+struct weight {
+	u64 period, count;
+};
+
+static inline void weight__add(struct weight *sum, struct weight more)
+{
+	sum->period += more.period;
+	sum->count += more.count;
+}
+
+static inline struct weight weight__minus(struct weight a, struct weight b)
+{
+	return (struct weight){ a.period - b.period, a.count - b.count };
+}
+
+struct stack_node {
+	u32 parent, location;
+
+	/* Most nodes have one child, which so needs no place in the hash table. */
+	u32 first_child, first_child_location;
+	struct weight self;
+};
+
+struct stack_table {
+	VEC(struct stack_node) nodes;
+	struct later_child {
+		u32 parent, location, node;
+	} * later_children;
+	size_t later_count, later_capacity;
+};
+
+void stack_table__init(struct stack_table *table);
+void stack_table__free(struct stack_table *table);
+u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location);
+
+static inline u32 stack_table__child(struct stack_table *table, u32 parent, u32 location)
+{
+	const struct stack_node *node = &table->nodes.items[parent];
+
+	return node->first_child_location == location ? node->first_child
+	                                              : stack_table__find_or_add(table, parent, location);
+}
+
+/*
+ * The same tree laid out in preorder, so that a subtree is a range of nodes and its weight is a difference of two
+ * running sums. One extra node ends the array.
+ */
+struct tree_node {
+	u32 parent, location;
+	u32 end; /* the node after its subtree */
+	u32 depth;
+	struct weight before; /* of all earlier nodes */
+};
+
+struct stack_tree {
+	struct tree_node *nodes;
+	u32 count;
+};
+
+void stack_tree__build(struct stack_tree *tree, const struct stack_table *table);
+void stack_tree__free(struct stack_tree *tree);
+
+static inline struct weight stack_tree__self(const struct stack_tree *tree, u32 node)
+{
+	return weight__minus(tree->nodes[node + 1].before, tree->nodes[node].before);
+}
+
+static inline struct weight stack_tree__total(const struct stack_tree *tree, u32 node)
+{
+	return weight__minus(tree->nodes[tree->nodes[node].end].before, tree->nodes[node].before);
+}

@@ -1,0 +1,151 @@
+/*
+ * Orders rows by one stable radix sort for each key, last key first. Strings are ranked once beforehand, so
+ * a hundred thousand rows that tie on overhead cost no string comparisons.
+ */
+#include "util/base/sort.h"
+#include "util/base/workers.h"
+#include "util/hist/table.h"
+
+#define SYMBOLS_PER_JOB 256
+
+typedef VEC(struct keyed) keyed_vec;
+
+static int compare_strings(const void *a, const void *b)
+{
+	return strcmp((const char *)(uintptr_t)((const struct keyed *)a)->key,
+	              (const char *)(uintptr_t)((const struct keyed *)b)->key);
+}
+
+/* Replaces each key, an interned string, with its rank. */
+static void rank_strings(struct keyed *items, size_t count)
+{
+	struct hashmap ranks = { 0 };
+	keyed_vec distinct = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		if (i && items[i].key == items[i - 1].key)
+			continue;
+
+		union hashmap_value *rank = hashmap__slot(&ranks, items[i].key, 0);
+
+		if (!rank->number)
+			vec_push(&distinct, items[i]);
+		rank->number = 1;
+	}
+	vec_sort(&distinct, compare_strings);
+	for (size_t i = 0; i < distinct.count; i++)
+		hashmap__slot(&ranks, distinct.items[i].key, 0)->number = i + 1;
+	for (size_t i = 0; i < count; i++)
+		items[i].key = hashmap__get(&ranks, items[i].key, 0).number;
+	hashmap__free(&ranks);
+	vec_free(&distinct);
+}
+
+static const struct location *location_in(const struct keyed *item)
+{
+	return (const struct location *)(uintptr_t)item->key;
+}
+
+static int compare_locations(const void *a, const void *b)
+{
+	return location__compare(location_in(a), location_in(b));
+}
+
+static void demangle_some(void *context, size_t job)
+{
+	const keyed_vec *named = context;
+
+	for (size_t i = job * SYMBOLS_PER_JOB; i < MIN((job + 1) * SYMBOLS_PER_JOB, named->count); i++)
+		symbol__name(location_in(&named->items[i])->symbol);
+}
+
+static void sort_by_dso(const struct table *table, struct keyed *items, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		items[i].key = table__value(table, (u32)items[i].value, KEY_DSO);
+	rank_strings(items, count);
+	sort_keyed(items, count);
+}
+
+/* Functions by name, then bare addresses by binary and offset. */
+static void sort_by_symbol(const struct table *table, struct keyed *items, size_t count)
+{
+	keyed_vec named = { 0 };
+	size_t unnamed = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct location *location = table__location(table, (u32)items[i].value);
+
+		if (location->symbol)
+			vec_push(&named, (struct keyed){ (uintptr_t)location, items[i].value });
+		else
+			items[unnamed++] =
+				(struct keyed){ location->dso ? (u64)location->dso->index << 8 | location->cpumode
+				                              : location->cpumode,
+				                items[i].value };
+	}
+	sort_keyed(items, unnamed);
+	for (size_t i = 0; i < unnamed; i++)
+		items[i].key = table__location(table, (u32)items[i].value)->offset;
+	sort_keyed(items, unnamed);
+	sort_by_dso(table, items, unnamed);
+	if (!named.count)
+		return;
+	memmove(items + named.count, items, unnamed * sizeof(*items));
+
+	/* qsort() is not stable, so it only ranks the locations. */
+	memcpy(items, named.items, named.count * sizeof(*items));
+	for (size_t i = 0; i < named.count; i++)
+		named.items[i].value = i;
+	parallel_for(table->profile->threads, ALIGN_UP(named.count, SYMBOLS_PER_JOB) / SYMBOLS_PER_JOB, demangle_some,
+	             &named);
+	vec_sort(&named, compare_locations);
+	for (size_t i = 0, rank = 0; i < named.count; i++) {
+		rank += i && !table__same_value(table, (u32)items[named.items[i].value].value,
+		                                (u32)items[named.items[i - 1].value].value, KEY_SYMBOL);
+		items[named.items[i].value].key = rank;
+	}
+	sort_keyed(items, named.count);
+	vec_free(&named);
+}
+
+static void sort_by_key(const struct table *table, enum key_id key, struct keyed *items, size_t count)
+{
+	if (key == KEY_SYMBOL) {
+		sort_by_symbol(table, items, count);
+	} else if (key_is_sum(key)) {
+		for (u32 column = table->options.series_count; column--;) {
+			for (size_t i = 0; i < count; i++)
+				items[i].key = ~row_sums__value(table__sums(table, (u32)items[i].value, column), key);
+			sort_keyed(items, count);
+		}
+	} else {
+		for (size_t i = 0; i < count; i++)
+			items[i].key = table__value(table, (u32)items[i].value, key);
+		if (keys[key].is_text)
+			rank_strings(items, count);
+		sort_keyed(items, count);
+	}
+}
+
+void table__sort(const struct table *table, const struct key_list *order, u32 *rows, size_t count)
+{
+	auto_free struct keyed *items = xreallocarray(NULL, count, sizeof(*items));
+	struct key_list all = *order;
+
+	for (int i = 0; i < table->options.keys.count; i++)
+		key_list__add(&all, table->options.keys.ids[i]);
+	for (size_t i = 0; i < count; i++)
+		items[i].value = rows[i];
+	for (int at = all.count; at--;) {
+		/* Where a caller has all of its callee's samples, the caller comes first. */
+		if (all.ids[at] == KEY_CHILDREN) {
+			for (size_t i = 0; i < count; i++)
+				items[i].key = table->rows.items[items[i].value].depth;
+			sort_keyed(items, count);
+		}
+		sort_by_key(table, all.ids[at], items, count);
+	}
+	for (size_t i = 0; i < count; i++)
+		rows[i] = (u32)items[i].value;
+}

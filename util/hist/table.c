@@ -1,0 +1,324 @@
+#include "util/hist/table.h"
+
+#include "util/base/text.h"
+
+struct builder {
+	struct table *table;
+	struct interner place_groups, context_groups;
+	u32_vec place_leaders;   /* for each place group */
+	u32_vec context_leaders; /* for each context group: its first context */
+	u32 *first_rows;         /* for each location that leads a place group: its first row, plus one */
+	struct hashmap later_rows;
+	VEC(struct row_scan) scans;
+	struct outbuf scratch;
+	const struct dso *last_dso;
+	const char *last_dso_name;
+	bool groups_by_location;
+};
+
+struct row_scan {
+	u32 context_group;
+	u32 last_node;
+	u32 covered_until; /* nodes before this lie under one that has counted them for the row already */
+};
+
+static const char *intern(struct builder *builder, const char *text)
+{
+	return profile__string(builder->table->profile, text, strlen(text));
+}
+
+static const char *dso_name(struct builder *builder, const struct location *location)
+{
+	const struct hashmap *aliases = builder->table->options.dso_aliases;
+
+	if (!builder->last_dso_name || builder->last_dso != location->dso) {
+		const char *name = intern(builder, location__dso_name(location));
+		const char *alias = aliases ? hashmap__get(aliases, (uintptr_t)name, 0).pointer : NULL;
+
+		builder->last_dso = location->dso;
+		builder->last_dso_name = alias ? alias : name;
+	}
+	return builder->last_dso_name;
+}
+
+static u32 group_place(struct builder *builder, u32 index, const struct location *location, const struct place *place)
+{
+	const struct key_list *table_keys = &builder->table->options.keys;
+	u64 values[5] = { 0, (uintptr_t)place->line, (uintptr_t)place->file };
+
+	if (key_list__has(table_keys, KEY_DSO))
+		values[0] = (uintptr_t)place->dso;
+	if (key_list__has(table_keys, KEY_SYMBOL) && location->symbol) {
+		const bool by_name = builder->table->profile->options.by_name;
+
+		values[3] = by_name ? (uintptr_t)intern(builder, symbol__name(location->symbol))
+		                    : (uintptr_t)location->symbol;
+		values[4] = (u64)(location->symbol->flags & SYMBOL_INLINED) << 8 | location->cpumode;
+	} else if (key_list__has(table_keys, KEY_SYMBOL)) {
+		values[3] = (uintptr_t)place->dso + location->cpumode;
+		values[4] = location->offset;
+	}
+
+	const u32 group = interner__add(&builder->place_groups, values, sizeof(values));
+
+	if (group == builder->place_leaders.count)
+		vec_push(&builder->place_leaders, index);
+	return builder->place_leaders.items[group];
+}
+
+static void describe_place(struct builder *builder, u32 index)
+{
+	struct table *table = builder->table;
+	const struct sample_filter *filter = &table->profile->filter;
+	const struct location *location = &table->profile->all.locations.items[index];
+	struct place *place = &table->places[index];
+
+	place->wanted = !filter->selects_frames ||
+	                sample_filter__wants_place(filter, location->dso, location->symbol, location->offset);
+	place->dso = dso_name(builder, location);
+	if (key_list__has(&table->options.keys, KEY_SRCLINE)) {
+		builder->scratch.size = 0;
+		location__format_line(location, &builder->scratch);
+		place->line = intern(builder, outbuf__string(&builder->scratch));
+	}
+	if (key_list__has(&table->options.keys, KEY_SRCFILE))
+		place->file = intern(builder, location->file ? path_basename(location->file) : "[unknown]");
+	place->group = 1 + (builder->groups_by_location ? index : group_place(builder, index, location, place));
+}
+
+static u32 group_context(struct builder *builder, u32 context)
+{
+	const struct profile *profile = builder->table->profile;
+	const u64 *all = profile__context(profile, context);
+	u64 values[KEY_COUNT];
+	size_t count = 0;
+
+	for (int i = 0; i < profile->context_keys.count; i++) {
+		if (key_list__has(&builder->table->options.keys, profile->context_keys.ids[i]))
+			values[count++] = all[1 + i];
+	}
+
+	const u32 group = interner__add(&builder->context_groups, values, count * sizeof(u64));
+
+	if (group == builder->context_leaders.count)
+		vec_push(&builder->context_leaders, context);
+	return group;
+}
+
+static u32 add_row(struct builder *builder, u32 context_group, u32 location)
+{
+	struct table *table = builder->table;
+
+	vec_push(&table->rows, (struct row){ .context = builder->context_leaders.items[context_group],
+	                                     .location = location,
+	                                     .depth = UINT32_MAX });
+	vec_push(&builder->scans, (struct row_scan){ .context_group = context_group });
+	vec_grow_zeroed(&table->sums, table->rows.count * table->options.series_count);
+	return (u32)table->rows.count;
+}
+
+static inline u32 find_row(struct builder *builder, u32 context_group, u32 location)
+{
+	u32 *first = &builder->first_rows[location];
+
+	if (!*first)
+		*first = add_row(builder, context_group, location);
+	if (likely(builder->scans.items[*first - 1].context_group == context_group))
+		return *first - 1;
+
+	union hashmap_value *later = hashmap__slot(&builder->later_rows, context_group, location);
+
+	if (!later->number)
+		later->number = add_row(builder, context_group, location);
+	return (u32)later->number - 1;
+}
+
+static void scan_context(struct builder *builder, u32 root, u32 column)
+{
+	struct table *table = builder->table;
+	const struct stack_tree *tree = &table->profile->tree;
+	const u32 context_group = group_context(builder, tree->nodes[root].location);
+
+	for (u32 node = root + 1; node < tree->nodes[root].end; node++) {
+		const u32 location = tree->nodes[node].location & ~LOCATION_HIDDEN;
+		const struct weight self = stack_tree__self(tree, node);
+
+		if (!self.count && !table->options.children)
+			continue;
+		if (!table->places[location].group)
+			describe_place(builder, location);
+		if (!table->places[location].wanted)
+			continue;
+
+		const u32 index = find_row(builder, context_group, table->places[location].group - 1);
+		struct row_sums *sums = &table->sums.items[(size_t)index * table->options.series_count + column];
+		struct row_scan *scan = &builder->scans.items[index];
+		struct row *row = &table->rows.items[index];
+
+		if (self.count) {
+			weight__add(&sums->self, self);
+			weight__add(&table->totals[column], self);
+			sums->kernel += cpumode_is_kernel(table->profile->all.locations.items[location].cpumode)
+			                        ? self.period
+			                        : 0;
+		}
+
+		/* A recursive function counts once for each stack that it is on. */
+		if (!table->options.children) {
+			sums->children += self.period;
+		} else if (node >= scan->covered_until) {
+			sums->children += stack_tree__total(tree, node).period;
+			scan->covered_until = tree->nodes[node].end;
+			row->depth = MIN(row->depth, tree->nodes[node].depth);
+		}
+		if (!column) {
+			*(scan->last_node ? &table->next_node[scan->last_node] : &row->first_node) = node;
+			scan->last_node = node;
+		}
+	}
+}
+
+static bool passes_limit(const struct table *table, u32 row)
+{
+	for (u32 column = 0; column < table->options.series_count; column++) {
+		if (table__percent(table, table__sums(table, row, column)->children, column) >=
+		    table->options.percent_limit)
+			return true;
+	}
+	return false;
+}
+
+static void scan_tree(struct builder *builder)
+{
+	const struct table *table = builder->table;
+	const struct stack_tree *tree = &table->profile->tree;
+
+	for (u32 root = 1; root < tree->count; root = tree->nodes[root].end) {
+		const u64 series = profile__context(table->profile, tree->nodes[root].location)[0];
+
+		for (u32 column = 0; column < table->options.series_count; column++) {
+			if (table->options.series[column] == series)
+				scan_context(builder, root, column);
+		}
+	}
+}
+
+void table__build(struct table *table, struct profile *profile, const struct table_options *options)
+{
+	const size_t locations = profile->all.locations.count;
+	struct builder builder = {
+		.table = table,
+		.first_rows = xcalloc(locations, sizeof(u32)),
+		.groups_by_location = key_list__has(&options->keys, KEY_SYMBOL) &&
+		                      profile->options.granularity == BY_FUNCTION && !profile->options.by_name,
+	};
+
+	*table = (struct table){
+		.profile = profile,
+		.options = *options,
+		.totals = xcalloc(options->series_count, sizeof(*table->totals)),
+		.next_node = xcalloc(profile->tree.count, sizeof(u32)),
+		.places = xcalloc(locations, sizeof(*table->places)),
+	};
+	scan_tree(&builder);
+	for (u32 column = 0; column < options->series_count && !options->relative; column++)
+		table->totals[column] = profile->series.items[options->series[column]].total;
+	for (u32 row = 0; row < table->rows.count; row++) {
+		if (options->percent_limit <= 0 || passes_limit(table, row))
+			vec_push(&table->shown, row);
+	}
+	interner__free(&builder.place_groups);
+	interner__free(&builder.context_groups);
+	vec_free(&builder.place_leaders);
+	vec_free(&builder.context_leaders);
+	hashmap__free(&builder.later_rows);
+	vec_free(&builder.scans);
+	outbuf__free(&builder.scratch);
+	free(builder.first_rows);
+	table__sort(table, &options->order, table->shown.items, table->shown.count);
+}
+
+void table__free(struct table *table)
+{
+	vec_free(&table->rows);
+	vec_free(&table->sums);
+	vec_free(&table->shown);
+	free(table->totals);
+	free(table->next_node);
+	free(table->places);
+}
+
+u64 row_sums__value(const struct row_sums *sums, enum key_id key)
+{
+	switch (key) {
+	case KEY_CHILDREN:
+		return sums->children;
+	case KEY_OVERHEAD_SYS:
+		return sums->kernel;
+	case KEY_OVERHEAD_US:
+		return sums->self.period - sums->kernel;
+	case KEY_SAMPLES:
+		return sums->self.count;
+	default:
+		return sums->self.period;
+	}
+}
+
+u64 table__value(const struct table *table, u32 row, enum key_id key)
+{
+	const struct profile *profile = table->profile;
+	const struct place *place = &table->places[table->rows.items[row].location];
+
+	if (key_is_place(key))
+		return (uintptr_t)(key == KEY_DSO ? place->dso : key == KEY_SRCLINE ? place->line : place->file);
+	for (int i = 0; i < profile->context_keys.count; i++) {
+		if (profile->context_keys.ids[i] == key)
+			return profile__context(profile, table->rows.items[row].context)[1 + i];
+	}
+	return 0;
+}
+
+bool table__same_value(const struct table *table, u32 row, u32 other, enum key_id key)
+{
+	const struct location *a = table__location(table, row), *b = table__location(table, other);
+
+	if (key != KEY_SYMBOL)
+		return table__value(table, row, key) == table__value(table, other, key);
+	if (!a->symbol || !b->symbol)
+		return a->symbol == b->symbol && a->offset == b->offset &&
+		       table__same_value(table, row, other, KEY_DSO);
+	return a->symbol == b->symbol ||
+	       (table->profile->options.by_name && !strcmp(symbol__name(a->symbol), symbol__name(b->symbol)));
+}
+
+static void format_number(const struct table *table, enum key_id key, u64 value, struct outbuf *out)
+{
+	if (key == KEY_PID || key == KEY_TID || key == KEY_TGID) {
+		outbuf__put_signed(out, (s32)value, 7);
+		outbuf__putc(out, ':');
+		outbuf__put_name(out, profile__thread_name(table->profile, key, value));
+	} else if (key == KEY_CPU) {
+		outbuf__printf(out, "%.3d", (int)value);
+	} else if (key == KEY_TIME) {
+		outbuf__put_time(out, value, 0, table->profile->options.time_quantum % NSEC_PER_USEC);
+	} else if (key == KEY_CYCLES && !value) {
+		outbuf__putc(out, '-');
+	} else {
+		outbuf__put_unsigned(out, value, 0, ' ');
+	}
+}
+
+void table__format_value(const struct table *table, u32 row, enum key_id key, struct outbuf *out)
+{
+	if (key == KEY_SYMBOL) {
+		const struct location *location = table__location(table, row);
+		const char level[] = { '[', cpumode_level(location->cpumode), ']', ' ' };
+
+		outbuf__put(out, level, sizeof(level));
+		location__format_symbol(location, out);
+	} else if (keys[key].is_text) {
+		outbuf__put_name(out, (const char *)(uintptr_t)table__value(table, row, key));
+	} else {
+		format_number(table, key, table__value(table, row, key), out);
+	}
+}

@@ -1,0 +1,79 @@
+/* The rows of a report: a profile grouped by sort keys, with a column of sums for each of some series. */
+#pragma once
+
+#include "util/hist/profile.h"
+
+struct table_options {
+	struct key_list keys;  /* rows are told apart by those that are not sums */
+	struct key_list order; /* sums descend, and other keys ascend */
+	const u32 *series;     /* the first one orders the rows and has the call graphs */
+	u32 series_count;
+	bool children;        /* a sample also counts for the callers on its stack */
+	double percent_limit; /* rows below it in every series are left out */
+	bool relative;        /* percentages are of the samples that passed the filters, not of all */
+
+	/* Optional: maps the interned name of a binary to the interned name that it is to be grouped under. */
+	const struct hashmap *dso_aliases;
+};
+
+struct row_sums {
+	struct weight self;
+	u64 children, kernel; /* periods */
+};
+
+struct row {
+	u32 context, location; /* any one of those in the row; they agree on the table's keys */
+	u32 first_node;        /* in the first series. The others follow through table->next_node */
+	u32 depth;             /* the least at which it is on a stack */
+};
+
+struct table {
+	struct profile *profile;
+	struct table_options options;
+	VEC(struct row) rows;
+	VEC(struct row_sums) sums; /* series_count for each row */
+	struct weight *totals;     /* for each series: what percentages are of */
+	u32_vec shown;             /* the rows to show, in order */
+	u32 *next_node;            /* for each node of the stack tree; zero ends a row's list */
+	struct place *places;      /* for each location */
+};
+
+/* A location's values for the place keys. */
+struct place {
+	const char *dso, *line, *file;
+	u32 group; /* the first location with the same values for the table's keys, plus one */
+	bool wanted;
+};
+
+void table__build(struct table *table, struct profile *profile, const struct table_options *options);
+void table__free(struct table *table);
+
+static inline const struct row_sums *table__sums(const struct table *table, u32 row, u32 column)
+{
+	return &table->sums.items[(size_t)row * table->options.series_count + column];
+}
+
+static inline const struct location *table__location(const struct table *table, u32 row)
+{
+	return &table->profile->all.locations.items[table->rows.items[row].location];
+}
+
+/* A sum key's value. */
+u64 row_sums__value(const struct row_sums *sums, enum key_id key);
+
+static inline double table__percent(const struct table *table, u64 period, u32 column)
+{
+	return table->totals[column].period ? 100.0 * (double)period / (double)table->totals[column].period : 0;
+}
+
+/* For keys other than sums and the symbol: a number or an interned string. */
+u64 table__value(const struct table *table, u32 row, enum key_id key);
+
+/* Whether two rows agree on a key that is not a sum. */
+bool table__same_value(const struct table *table, u32 row, u32 other, enum key_id key);
+
+/* The text of a key that is not a sum, safe for a terminal. */
+void table__format_value(const struct table *table, u32 row, enum key_id key, struct outbuf *out);
+
+/* Orders `rows` by `order`, and then by all of the table's keys. */
+void table__sort(const struct table *table, const struct key_list *order, u32 *rows, size_t count);
