@@ -15,6 +15,7 @@ const struct command *const commands[] = {
 	&config_command,
 	&evlist_command,
 	&help_command,
+	&inject_command,
 	&report_command,
 	&script_command,
 	&version_command,

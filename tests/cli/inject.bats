@@ -1,0 +1,166 @@
+#!/usr/bin/env bats
+# perf inject. Upstream makes the recordings without build ids, and reads the results too.
+
+load helpers
+
+setup_file() {
+	common_setup
+	peer_path 6.1 >/dev/null || return 0
+	cp "$(program two-loops.c)" "$BATS_FILE_TMPDIR/two-loops"
+	record_bare "$BATS_FILE_TMPDIR/bare.data" "$BATS_FILE_TMPDIR/two-loops"
+}
+
+setup() {
+	common_setup
+	BARE=$BATS_FILE_TMPDIR/bare.data BINARY=$BATS_FILE_TMPDIR/two-loops
+	[ ! -e "$BINARY.away" ] || mv "$BINARY.away" "$BINARY"
+}
+
+record_bare() {
+	peer 6.1 record -q -B --no-bpf-event -e cpu-clock:u -F 2000 -o "$@"
+}
+
+id_of() {
+	readelf -n "$1" | awk '/Build ID/ { print $3 }'
+}
+
+require_tiny_jit() {
+	[[ $(uname -m) =~ ^(x86_64|aarch64)$ ]] || skip "tiny-jit generates only x86-64 and arm64 code"
+}
+
+@test "a copy of a sample recording reads the same, as a file and as a pipe" {
+	require_samples
+	local name
+	for name in callgraph-3.8 fibo.compressed2.pipe group-read-lost hybrid_topology sleep.compressed \
+		piped.no_attr_ids-4.14 tracepoints tracepoints.pipe v1-multievent; do
+		perf script -f -i "$PERF_SAMPLES/$name.data" >expected.txt
+		perf inject -f -i "$PERF_SAMPLES/$name.data" -o copy.data
+		perf script -i copy.data >file.txt
+		assert_same_file file.txt expected.txt
+		perf inject -i copy.data | perf inject | perf script >pipe.txt
+		assert_same_file pipe.txt expected.txt
+	done
+}
+
+@test "the header survives a pipe and a file" {
+	require_peer 6.1
+	perf inject -i "$BARE" | perf inject -o copy.data
+	peer 6.1 report --header-only -I -i "$BARE" | grep -Ev 'captured on|offset|data size' >expected.txt
+	peer 6.1 report --header-only -I -i copy.data | grep -Ev 'captured on|offset|data size' >copy.txt
+	assert_same_file copy.txt expected.txt
+}
+
+@test "-b lists the binaries with hits, and --buildid-all the others too" {
+	require_peer 6.1
+	cp /bin/true idle
+	record_bare perf.data -F 20 sh -c "./idle; exec $BINARY"
+	perf inject -b -i perf.data -o hit.data
+	run peer 6.1 buildid-list -i hit.data
+	assert_output_contains "$(id_of "$BINARY") $BINARY"
+	refute_output_contains /idle
+	perf inject --buildid-all -i perf.data -o all.data
+	run peer 6.1 buildid-list -i all.data
+	assert_output_contains "$(id_of idle) $PWD/idle"
+}
+
+@test "-b keeps names after the binary is gone, in a file and in a pipe, for us and for upstream" {
+	require_peer 6.1
+	local file
+	perf inject -b -i "$BARE" -o file.data
+	perf inject -i "$BARE" | perf inject -b >pipe.data
+	mv "$BINARY" "$BINARY.away"
+	run perf script -i "$BARE" -F ip,sym
+	refute_output_contains heavy_loop
+	for file in file.data pipe.data; do
+		run perf script -i $file -F ip,sym
+		assert_output_contains heavy_loop
+		run peer 6.1 script -i $file -F ip,sym
+		assert_output_contains heavy_loop
+	done
+}
+
+@test "a build id that comes in the middle of a pipe is used" {
+	require_peer 6.1
+	local library
+	library=$(program two-loops.c -shared -fPIC -Dheavy_loop=early_loop -Dargc=0 -Dargv='((char **)0)' \
+		-D'main(count, words)=__attribute__((constructor)) early(void)')
+
+	# The library runs first, and large samples put many rounds between the binary's mapping and its first hit.
+	record_bare perf.data --call-graph dwarf env LD_PRELOAD="$library" "$BINARY" 400
+	perf inject -b -i perf.data >pipe.data
+	mv "$BINARY" "$BINARY.away"
+	run perf script -i pipe.data -G -F ip,sym
+	assert_output_contains early_loop
+	assert_output_contains heavy_loop
+}
+
+@test "-b gives no id to a binary that changed, and tells two binaries at one path apart" {
+	require_peer 6.1
+	local other
+	other=$(program two-loops.c -Dheavy_loop=other_loop)
+	cp "$BINARY" app
+	cp "$other" next
+	record_bare perf.data sh -c './app; mv next app; ./app'
+	run --separate-stderr perf inject -b -i perf.data -o out.data
+	assert_success
+	assert_stderr_contains "$PWD/app: it has changed"
+	rm app
+	perf script -i out.data -F pid,ip,sym,dso | grep '/app)' >script.txt
+	assert_equal "$(awk '$3 != "[unknown]" { print $1 }' script.txt | sort -u)" "$(awk 'END { print $1 }' script.txt)"
+	assert_file_matches script.txt other_loop
+	assert_file_matches script.txt '\[unknown\]'
+}
+
+@test "-j names reused, moved and inherited code for us and for upstream" {
+	require_peer 6.1
+	require_peer 6.12
+	require_tiny_jit
+	local reader
+	record_bare perf.data -k 1 "$(program tiny-jit.c)" dump one :fork two :move
+	perf inject -j -i perf.data -o jit.data
+	rm jit-*.dump
+	for reader in perf 'peer 6.1' 'peer 6.12'; do
+		assert_equal "$($reader script -i jit.data -F comm,ip,sym,dso |
+			awk '/jitted-|\.map\)/ { print $1 "=" $3 }' | sort -u | xargs)" "one=one two=two"
+	done
+	assert_equal "$(addr2line -f -e jitted-*-2.so 0x82 | xargs)" "two two.src:7"
+
+	run perf inject -j -i perf.data -o jit.data
+	assert_failure
+	assert_output_contains "cannot read the jitdump $PWD/jit-"
+	[ ! -e jit.data.old ]
+}
+
+@test "the recipe for node: record -k 1, inject -j, report" {
+	require_peer 6.1
+	require_command node
+	perf record -q -k 1 -e cpu-clock:u -o perf.data node --perf-prof -e \
+		'function hotSpot(n) { let s = 0; while (n--) s = (s * 31 + n) | 0; return s; }
+		while (process.cpuUsage().user < 500000) hotSpot(1000000);'
+	perf inject -j -i perf.data -o jit.data
+	run perf report --stdio -i jit.data
+	assert_output_matches '^ +[4-9][0-9]\.[0-9]+% .*jitted-[0-9]+-[0-9]+\.so .*hotSpot'
+	run peer 6.1 report --stdio -i jit.data
+	assert_output_matches '^ +[4-9][0-9]\.[0-9]+% .*jitted-[0-9]+-[0-9]+\.so .*hotSpot'
+}
+
+@test "what cannot be copied is refused, and no output is left" {
+	require_samples
+	require_peer 6.1
+	run perf inject -f -i "$PERF_SAMPLES/intel_pt-4.14.data" -o out.data
+	assert_failure
+	assert_output_contains "AUX area trace"
+	run perf inject -f -i "$PERF_SAMPLES/piped.intel_pt-4.14.data" -o out.data
+	assert_failure
+	assert_output_contains "AUX area trace"
+	run perf inject -f -i "$PERF_SAMPLES/piped.powerpc.data" -o out.data
+	assert_failure
+	assert_output_contains "other byte order"
+	run perf inject -j -i "$BARE" -o out.data
+	assert_failure
+	assert_output_contains "Record with -k 1"
+	run perf inject -i "$BARE" -o /dev/full
+	assert_failure
+	assert_output_contains "No space left"
+	assert_equal "$(ls)" ""
+}
