@@ -47,6 +47,7 @@ setup() {
 @test "the default text, with and without call chains" {
 	like_upstream flat.data
 	assert_file_matches ours '^ +short-stack +[0-9]+ \[[0-9]{3}\] +[0-9.]+: +[0-9]+ cpu-clock(:u)?: +[0-9a-f]+ inner\+0x'
+	like_upstream faults.data
 	like_upstream chains.data
 	assert_file_matches ours '^short-stack +[0-9]+ '
 	assert_file_matches ours $'^\t +[0-9a-f]+ outer\\+0x[0-9a-f]+ \\(/.*/short-stack\\)$'

@@ -6,6 +6,9 @@
 #include "util/symbol/jit.h"
 #include "util/symbol/store.h"
 
+/* What dwz moved out of several binaries belongs to none of them. */
+#define SHARED_DEBUG_NAME "[dwz]"
+
 const char *part_kind(const char *name)
 {
 	static const char *const kinds[] = { CACHE_PART_ELF,  CACHE_PART_DEBUG,    CACHE_PART_KALLSYMS, CACHE_PART_VDSO,
@@ -104,16 +107,18 @@ static bool add_image(struct parts *parts, struct dso *dso, const char *kind)
 	return add_elf(parts, dso, kind, cached && (!image || cached->size > image->size) ? cached : image);
 }
 
-static void add_debug_file(struct parts *parts, const struct dso *dso, const struct elf_file *file, const char *name)
-{
-	add(parts, (struct part){ file->build_id.size ? file->build_id : dso__cache_id(dso), name, CACHE_PART_DEBUG,
-	                          file->bytes, file->size });
-}
-
 static void add_debug_files(struct parts *parts, struct dso *dso)
 {
-	if (dso__debug_file(dso))
-		add_debug_file(parts, dso, dso->debug, dso->identity.path);
+	const struct elf_file *files[DSO_MAX_EXTRA_FILES];
+	const size_t count = dso__extra_files(dso, files);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct elf_file *file = files[i];
+
+		add(parts, (struct part){ file->build_id.size ? file->build_id : dso__cache_id(dso),
+		                          file == dso->dwz ? SHARED_DEBUG_NAME : dso->identity.path, CACHE_PART_DEBUG,
+		                          file->bytes, file->size });
+	}
 }
 
 /* A forked process also runs the code that its ancestors generated. */
