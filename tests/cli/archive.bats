@@ -10,9 +10,9 @@ new_home() {
 	mkdir "$HOME/.debug"
 }
 
-# User code only, since kallsyms takes a second to pack.
+# Static, and user code only: libc's debug file and kallsyms each take a second to pack.
 record_app() {
-	build_workload app
+	build_workload app -static
 	perf record -q -e cpu-clock:u -g -o perf.data ./app
 }
 
@@ -121,7 +121,7 @@ tar_of() {
 @test "debug files travel, with and without a build id" {
 	local style
 	for style in sha1 none; do
-		build_workload app -Wl,--build-id=$style
+		build_workload app -static -Wl,--build-id=$style
 		objcopy --only-keep-debug app app.debug
 		objcopy --strip-all --add-gnu-debuglink app.debug app
 		perf record -q -e cpu-clock:u -o perf.data ./app
@@ -150,7 +150,7 @@ tar_of() {
 
 @test "a file that upstream recorded no id for travels, in a directory recording" {
 	require_peer 6.12
-	build_workload app -Wl,--build-id=none
+	build_workload app -static -Wl,--build-id=none
 	upstream_record perf.data --threads -e cpu-clock:u -- ./app
 	perf archive --all perf.data/
 	rm -r app perf.data

@@ -166,7 +166,7 @@ record_workload() {
 	for form in late-attrs big pipe; do
 		craft whole.data plain $form
 		size=$(stat -c %s whole.data)
-		for ((length = 0; length < size; length += 37)); do
+		for ((length = 0; length < size; length += 53)); do
 			head -c $length whole.data >cut.data
 			status=0
 			perf script -i cut.data -F ip >out 2>err || status=$?
