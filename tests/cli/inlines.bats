@@ -65,6 +65,20 @@ check_inlined() {
 	check_inlined "$(program inlined.c -DDISCARDED "${flags[@]}")" "$(program inlined.c "${flags[@]}")"
 }
 
+@test "a vmlinux that KASLR moved" {
+	require_arch x86_64
+	require_command llvm-symbolizer
+	local vmlinux
+	vmlinux=$(program inlined.c -fno-pie -mcmodel=kernel -static -nostdlib -Wl,--unresolved-symbols=ignore-all \
+		-Wl,-Ttext-segment=0xffffffff81000000,-e,main,--defsym=_text=outer)
+	instructions "$vmlinux" -j .text >addresses
+	sample_at "$vmlinux" --kernel <addresses >perf.data
+	places -k "$vmlinux" >actual
+	assert_file_matches actual '^inner .*;middle '
+	llvm_places "$vmlinux" <addresses >expected
+	assert_same_file actual expected
+}
+
 @test "dwz files are found by a relative name, and their absence is reported" {
 	require_command dwz llvm-symbolizer
 	for form in '' --dwarf-5; do
