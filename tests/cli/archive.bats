@@ -28,7 +28,7 @@ refute_named() {
 
 # tar_of ARCHIVE NAME=FILE...: members with any names; NAME=@TARGET is a symbolic link.
 tar_of() {
-	python3 -S - "$@" <<-'END'
+	command -p python3 -S - "$@" <<-'END'
 		import sys, tarfile
 		with tarfile.open(sys.argv[1], "w:bz2") as tar:
 		    for name, source in (member.split("=") for member in sys.argv[2:]):

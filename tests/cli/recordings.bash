@@ -2,7 +2,7 @@
 
 # craft OUTPUT CASE [OPTION...]: see tests/programs/craft-recording.py.
 craft() {
-	python3 -S "$PROGRAMS/craft-recording.py" "$@"
+	command -p python3 -S "$PROGRAMS/craft-recording.py" "$@"
 }
 
 # upstream_record OUTPUT ARGUMENT...: without the BPF thread, which costs a second.

@@ -148,6 +148,7 @@ static bool identify_kernel_mapping(struct identities *identities, const struct 
 	identity->load_address = mapping->start;
 	if (!identity->build_id.size)
 		identity->build_id = identities__listed_id(identities, mapping->path);
+	identity->is_unlisted_module = !identity->build_id.size;
 	return *mapping->path == '/' || *mapping->path == '[';
 }
 

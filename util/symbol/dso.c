@@ -274,7 +274,7 @@ const char *dso__long_name(const struct dso *dso)
 {
 	const struct dso_identity *identity = &dso->identity;
 
-	if (identity->kind == DSO_MODULE && !identity->build_id.size)
+	if (identity->is_unlisted_module)
 		return dso->name;
 	return identity->vmlinux_path ? identity->vmlinux_path : identity->path;
 }

@@ -51,6 +51,7 @@ struct dso_identity {
 	u64 load_address, size;    /* kernel, module, ksymbol; for a JIT, a serial number */
 	const char *anchor_symbol; /* kernel: the symbol at load_address */
 	const char *vmlinux_path;  /* kernel: where the recorder found its image; may be NULL */
+	bool is_unlisted_module;   /* it had no id when it was mapped, so script shows its short name */
 	const char *os_release;    /* kernel, module, vDSO */
 	s32 pid;                   /* JIT */
 };
