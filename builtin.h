@@ -10,6 +10,7 @@ extern const struct command config_command;
 extern const struct command evlist_command;
 extern const struct command help_command;
 extern const struct command inject_command;
+extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command version_command;

@@ -16,6 +16,7 @@ const struct command *const commands[] = {
 	&evlist_command,
 	&help_command,
 	&inject_command,
+	&record_command,
 	&report_command,
 	&script_command,
 	&version_command,

@@ -13,7 +13,7 @@ struct evsel_request {
 	bool max_precise;                     /* P */
 	bool sample_read;                     /* S */
 	bool weak_group;                      /* W */
-	bool is_default;                      /* nobody chose it, so it may fall back to another event */
+	bool access_mode;                     /* a breakpoint names r, w or x */
 	signed char inherit, time, overwrite; /* 1 on, -1 off, 0 unsaid */
 	char *call_graph;
 	u64 stack_size;

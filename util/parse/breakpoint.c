@@ -49,5 +49,6 @@ int breakpoint__parse(const struct event_syntax *syntax, struct evsel *evsel, st
 		return error__set(err, "'%s' is not a breakpoint length. Use 1, 2, 4 or 8 bytes.", syntax->length);
 	evsel->attr.type = PERF_TYPE_BREAKPOINT;
 	evsel->attr.bp_len = length;
+	evsel->request.access_mode = syntax->access;
 	return parse_location(syntax->name, evsel, err) ?: parse_access(syntax->access ?: "rw", evsel, err);
 }

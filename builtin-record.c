@@ -1,0 +1,157 @@
+#include "builtin.h"
+#include "util/base/compress.h"
+#include "util/base/text.h"
+#include "util/record/recorder.h"
+
+struct record_args {
+	struct recorder_options recorder;
+	bool no_unwind;
+};
+
+static struct recorder_options *options_of(void *target)
+{
+	return &((struct record_args *)target)->recorder;
+}
+
+static int set_compression(void *target, const char *value, struct error *err)
+{
+	int *level = &options_of(target)->output.compression_level;
+
+	*level = 1;
+	if (value && (!parse_int(value, level) || *level < 0 || *level > compressor__max_level()))
+		return error__set(err, "-z expects a level from 1 to %d, not '%s'.", compressor__max_level(), value);
+	return 0;
+}
+
+/* As in upstream, a lower-case m means minutes and an upper-case one megabytes. */
+static int add_switch_trigger(struct recorder_options *options, const char *text, struct error *err)
+{
+	const char unit = text[strlen(text) - 1];
+
+	if (!strcmp(text, "signal"))
+		options->split_on_signal = true;
+	else if (strchr("smhd", unit) ? !parse_duration(text, NSEC_PER_SEC, &options->split_interval_ns) ||
+	                                        !options->split_interval_ns
+	                              : !strchr("BKkMGg", unit) || !parse_size(text, &options->output.split_size) ||
+	                                        !options->output.split_size)
+		return error__set(
+			err, "--switch-output expects signal, a time such as 30s, or a size such as 100M, not '%s'.",
+			text);
+	return 0;
+}
+
+static int set_switch_output(void *target, const char *value, struct error *err)
+{
+	string_vec triggers = { 0 };
+	int result = 0;
+
+	options_of(target)->output.splits = true;
+	split_list(&triggers, value && *value ? value : "signal", ",");
+	vec_for_each(trigger, &triggers)
+		result = result ? result : add_switch_trigger(options_of(target), *trigger, err);
+	string_vec__free(&triggers);
+	return result;
+}
+
+/* For options that ask for what record always does. */
+static int accept_default(UNUSED void *target, UNUSED const char *value, UNUSED struct error *err)
+{
+	return 0;
+}
+
+#define OPTION_STRUCT struct record_args
+static const struct option record_options[] = {
+	OPT_STRING('o', "output", recorder.output.path, "file", "the recording; - is stdout"),
+	OPT_INCLUDE(target_option_table, recorder.target),
+	OPT_INCLUDE(sampling_option_table, recorder.sampling),
+	OPT_BOOL(0, "no-unwind", no_unwind, "store every stack copy instead of unwinding it while recording"),
+	OPT_CALLBACK('z', "compression-level", ATTACHED, set_compression, "level", "compress with zstd"),
+	OPT_INT('D', "delay", recorder.delay_ms, -1, "ms", "start sampling this late; -1 waits for --control"),
+	OPT_STRING(0, "control", recorder.control, "fifo:ctl[,ack]",
+	           "take enable, disable, snapshot and stop commands"),
+	OPT_SIZE(0, "max-size", recorder.output.max_size, "stop when this much is written"),
+	OPT_CALLBACK(0, "switch-output", ATTACHED, set_switch_output, "signal|time|size", "start a new file each time"),
+	OPT_INT(0, "switch-max-files", recorder.output.max_files, 1, "n", "keep only the newest files"),
+	OPT_BOOL(0, "timestamp-filename", recorder.output.splits, "add the time to the file's name"),
+	OPT_BOOL(0, "buildid-all", recorder.output.all_build_ids, "list and cache every mapped binary, hit or not"),
+	OPT_BOOL('B', "no-buildid", recorder.output.no_build_ids, "neither list nor cache the binaries"),
+	OPT_BOOL('N', "no-buildid-cache", recorder.output.no_cache, "do not copy binaries to the build-id cache"),
+	OPT_CALLBACK('f', "force", NONE, accept_default, NULL, "replace an existing recording (default)"),
+	OPT_CALLBACK(0, "aio", ATTACHED, accept_default, "n", "write without holding up the rings (default)"),
+	OPT_VERBOSE,
+	OPT_QUIET,
+	OPT_END,
+};
+
+static int choose_configured_call_graph(const struct config *config, struct sampling *sampling, struct error *err)
+{
+	const char *mode = config__get(config, "call-graph.record-mode"),
+		   *size = config__get(config, "call-graph.dump-size");
+	const bool sized = size && mode && !strcmp(mode, "dwarf");
+	auto_free char *text = xasprintf("%s%s%s", mode ? mode : "fp", sized ? "," : "", sized ? size : "");
+
+	if (!sampling->wants_call_graph || sampling->call_graph.mode ||
+	    !call_graph_choice__parse(&sampling->call_graph, text, err))
+		return 0;
+	error__append(err, " It comes from the config variable call-graph.record-mode.");
+	return -1;
+}
+
+static const char *find_conflict(const struct recorder_options *options)
+{
+	if (options->output.max_files && !options->output.splits)
+		return "--switch-max-files needs --switch-output.";
+	if (options->output.all_build_ids && options->output.no_build_ids)
+		return "--buildid-all and -B exclude each other.";
+	if (options->delay_ms < 0 && !options->control)
+		return "-D -1 waits for an enable command, so it needs --control.";
+	if (options->sampling.overwrite && options->output.split_size)
+		return "with --overwrite a file does not grow, so --switch-output needs a time or a signal.";
+	return NULL;
+}
+
+static int check_and_record(struct cli *cli, struct record_args *args, char *const *command)
+{
+	struct recorder_options *options = &args->recorder;
+	struct error err;
+	int status = EXIT_FAILURE;
+
+	if (find_conflict(options))
+		return command__usage_error(&record_command, "%s", find_conflict(options));
+
+	/* Unwinding replaces the registers, so whoever asks for them keeps the dumps. */
+	options->sampling.keep_dumps = args->no_unwind || options->sampling.user_regs;
+	options->sampling.starts_disabled = options->delay_ms;
+	options->sampling.gets_disabled = options->control;
+	options->output.unwind = !options->sampling.keep_dumps;
+	options->output.keep_data_maps = options->sampling.addresses;
+	options->output.buildid_dir = cli->buildid_dir;
+	options->command_line = &cli->command_line;
+	if (choose_configured_call_graph(&cli->config, &options->sampling, &err) ||
+	    record(options, command, &status, &err))
+		command__fail(&err);
+	return status;
+}
+
+static int run_record(struct cli *cli, int argc, char **argv)
+{
+	struct record_args args = { .recorder.output.path = DEFAULT_RECORDING };
+	const int status = command__parse(&record_command, cli, &args, argc, argv) < 0
+	                           ? EXIT_USAGE
+	                           : check_and_record(cli, &args, argv);
+
+	evlist__free(&args.recorder.sampling.evlist);
+	string_vec__free(&args.recorder.target.cgroups);
+	return status;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Sample a command, running tasks or the system into a recording",
+	.usage = "record [<options>] [--] <command> [<arguments>]\nrecord [<options>] (-p <pid> | -t <tid> | -u <user> "
+	         "| -a | -C <cpus>)",
+	.options = record_options,
+	.runs_workload = true,
+	.max_operands = -1,
+	.run = run_record,
+};

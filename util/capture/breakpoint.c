@@ -1,0 +1,166 @@
+#include "util/capture/breakpoint.h"
+
+#include <linux/hw_breakpoint.h>
+
+#include "arch/arch.h"
+#include "util/base/file.h"
+#include "util/base/text.h"
+#include "util/capture/mapped-file.h"
+#include "util/symbol/dso.h"
+#include "util/symbol/kallsyms.h"
+#include "util/sys/procfs.h"
+
+struct watched {
+	u64 address;
+	u64 size; /* zero when unknown */
+	bool is_code;
+};
+
+static bool find_in_file(const struct elf_file *file, const struct proc_map *map, const char *name,
+                         struct watched *found)
+{
+	struct symtab symtab = { 0 };
+	u64 mapped_address;
+
+	elf_file__read_symbols(file, false, &symtab);
+	elf_file__read_symbols(file, true, &symtab);
+
+	const struct symbol *symbol = symtab__find_by_name(&symtab, name);
+	const bool known = symbol && elf_file__address_of(file, map->offset, &mapped_address);
+
+	if (known) {
+		*found = (struct watched){ symbol->start - mapped_address + map->start,
+			                   symbol->flags & SYMBOL_SIZELESS ? 0 : symbol->size, false };
+		vec_for_each(segment, &file->segments)
+			found->is_code |= segment->executable && symbol->start - segment->address < segment->size;
+	}
+	symtab__free(&symtab);
+	return known;
+}
+
+/* Maps are in address order, so the executable comes before its libraries. */
+static bool find_in_process(pid_t pid, const char *name, struct watched *found)
+{
+	auto_free char *maps = read_filef(NULL, "/proc/%d/maps", pid);
+	char *rest = maps;
+	struct proc_map map;
+	u64 last_inode = 0;
+	bool known = false;
+
+	for (const char *line; !known && (line = next_line(&rest));) {
+		if (!procfs__parse_map(line, &map) || map.offset || !map.inode || map.inode == last_inode)
+			continue;
+
+		const struct mapping mapping = { .pid = (u32)pid,
+			                         .start = map.start,
+			                         .length = map.end - map.start,
+			                         .inode = map.inode,
+			                         .path = map.path };
+		auto_close const int fd = open_mapped_file(&mapping, -1);
+		struct elf_file *file = fd < 0 ? NULL : elf_file__from_fd(fd, map.path);
+
+		known = file && find_in_file(file, &map, name, found);
+		elf_file__close(file);
+		last_inode = map.inode;
+	}
+	return known;
+}
+
+static int find_in_kernel(const char *name, bool searched_process, struct watched *found, struct error *err)
+{
+	size_t size = 0;
+	auto_free char *text = read_file(RUNNING_KALLSYMS, &size);
+	const u64 code_start = text ? kallsyms__address_of(text, "_stext") : 0,
+		  code_end = text ? kallsyms__address_of(text, "_etext") : 0;
+	struct symtab symtab = { 0 };
+
+	found->address = text ? kallsyms__address_of(text, name) : 0;
+	if (!found->address)
+		return error__set(err, "there is no symbol '%s' in %s%s", name,
+		                  searched_process ? "the profiled program, or in " : "",
+		                  code_start ? "/proc/kallsyms. Check its spelling, or give its address."
+		                             : "what this user may see of /proc/kallsyms. Kernel symbols need root.");
+	kallsyms__parse(text, size, NULL, &symtab);
+	symtab__finish(&symtab);
+
+	const struct symbol *symbol = symtab__find(&symtab, found->address);
+
+	/* Only the distance to the next symbol is known, and that includes padding. */
+	found->size = symbol && symbol->size < sizeof(u64) ? symbol->size : 0;
+	found->is_code = found->address >= code_start && found->address < code_end;
+	symtab__free(&symtab);
+	return 0;
+}
+
+static int find_symbol(const char *name, const struct target *target, struct watched *found, struct error *err)
+{
+	const bool has_process = target->kind != TARGET_CPUS && target->kind != TARGET_USER;
+
+	if (!has_process || !find_in_process(target->ids.items[0], name, found))
+		return find_in_kernel(name, has_process, found, err);
+	if (target->kind == TARGET_PROCESSES && target->ids.count > 1)
+		return error__set(err, "'%s' has its own address in each process. Name one process with -p.", name);
+	return 0;
+}
+
+static int choose_length(struct evsel *evsel, const struct arch *arch, u64 size, struct error *err)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+
+	if (attr->bp_len >= 32 ||
+	    (attr->bp_len && (!(arch->watch_lengths & BIT(attr->bp_len)) || attr->bp_addr % attr->bp_len)))
+		return error__set(
+			err, "%s: this CPU watches 1, 2, 4 or 8 bytes, at an address that is a multiple of the length.",
+			evsel->name);
+	if (attr->bp_len)
+		return 0;
+	attr->bp_len = (u64)(31 - __builtin_clz(arch->watch_lengths));
+	while (attr->bp_addr % attr->bp_len || (size && attr->bp_len > size))
+		attr->bp_len /= 2;
+	if (size > attr->bp_len)
+		pr_info("%s: a debug register covers only %llu of its %" PRIu64
+		        " bytes. Add +OFFSET to watch another part.",
+		        evsel->name, attr->bp_len, size);
+	return 0;
+}
+
+static int fit_cpu(struct evsel *evsel, u64 size, struct error *err)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+	const struct arch *arch = arch__find(NULL);
+
+	if ((attr->bp_type & HW_BREAKPOINT_X) && attr->bp_type != HW_BREAKPOINT_X)
+		return error__set(err, "%s: one debug register watches either execution or data. Use two events.",
+		                  evsel->name);
+	if (!arch) {
+		attr->bp_len = attr->bp_len ? attr->bp_len : HW_BREAKPOINT_LEN_4;
+		return 0;
+	}
+	if (attr->bp_type == HW_BREAKPOINT_R && !arch->watches_reads_alone)
+		return error__set(
+			err, "%s: %s CPUs cannot watch reads alone. Use :rw, and add a :w event to tell them apart.",
+			evsel->name, arch->name);
+	if (attr->bp_type != HW_BREAKPOINT_X)
+		return choose_length(evsel, arch, size, err);
+	attr->bp_len = attr->bp_len ? attr->bp_len : arch->instruction_breakpoint_length;
+	return 0;
+}
+
+int evsel__place_breakpoint(struct evsel *evsel, const struct target *target, struct error *err)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+	const u64 offset = attr->bp_addr;
+	struct watched found = { 0 };
+
+	if (evsel->request.breakpoint_symbol) {
+		if (find_symbol(evsel->request.breakpoint_symbol, target, &found, err))
+			return -1;
+		attr->bp_addr = found.address + offset;
+
+		/* After an exec, the address would mean something else. */
+		attr->remove_on_exec = (s64)attr->bp_addr > 0;
+		if (found.is_code && !evsel->request.access_mode)
+			attr->bp_type = HW_BREAKPOINT_X;
+	}
+	return fit_cpu(evsel, found.size > offset ? found.size - offset : 0, err);
+}

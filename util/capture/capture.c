@@ -1,0 +1,324 @@
+#include "util/capture/capture.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+
+#include "util/base/signals.h"
+#include "util/capture/open.h"
+#include "util/sys/id-set.h"
+#include "util/sys/procfs.h"
+
+/* Waking at a quarter leaves the rest of the ring to ride out a busy scheduler. */
+#define WATERMARK_DIVISOR 4
+#define LARGEST_RING (1 * GIB)
+
+/* Each pass picks up the threads that began during the last. A process that keeps spawning must not hold us. */
+#define ATTACH_PASSES 8
+
+enum outcome {
+	OPENED,
+	TASK_GONE,
+	RING_TOO_LARGE,
+	GROUP_BROKEN,
+	REFUSED
+};
+
+size_t largest_ring(size_t count)
+{
+	const u64 page = (u64)sysconf(_SC_PAGESIZE);
+	struct rlimit limit;
+	size_t size = LARGEST_RING;
+
+	if (has_capability(CAP_IPC_LOCK) || kernel_sysctl("perf_event_paranoid", 2) < 0 ||
+	    getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_cur == RLIM_INFINITY)
+		return size;
+
+	const u64 budget = (u64)kernel_sysctl("perf_event_mlock_kb", 0) * KIB * (u64)sysconf(_SC_NPROCESSORS_ONLN) +
+	                   limit.rlim_cur;
+
+	while (size > page && (size + page) * count > budget)
+		size /= 2;
+	return size;
+}
+
+static bool runs_on(const struct capture *capture, const struct evsel *evsel, int cpu)
+{
+	return evsel == capture->tracker || (id_set__contains(&capture->target->cpus, cpu) &&
+	                                     (!evsel->cpus.count || id_set__contains(&evsel->cpus, cpu)));
+}
+
+static enum outcome connect_to_ring(struct capture *capture, struct cpu_rings *rings, const struct evsel *evsel, int fd,
+                                    struct error *err)
+{
+	struct ring *ring = evsel->attr.write_backward ? &rings->backward : &rings->forward;
+
+	if (!evsel->attr.write_backward)
+		vec_push(&rings->fds, fd);
+	if (ring->control && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd)) {
+		error__format_errno(err, "cannot connect %s to the ring of CPU %d", evsel->name, rings->cpu);
+		return REFUSED;
+	}
+	if (ring->control || !ring__map(ring, fd, capture->ring_size, evsel->attr.write_backward))
+		return OPENED;
+
+	/* The task exited after the event was opened. */
+	if (errno == ENODEV)
+		return TASK_GONE;
+	error__format_errno(err, "cannot map a ring of %zu KB for each CPU", capture->ring_size / 1024);
+	if (err->code == EPERM)
+		error__append(err, ".\nThat is above the lock limit. Use a smaller -m, raise 'ulimit -l' or the "
+		                   "kernel.perf_event_mlock_kb sysctl, or stop this user's other profilers.");
+	return err->code == EPERM || err->code == ENOMEM ? RING_TOO_LARGE : REFUSED;
+}
+
+static void dissolve_group(struct evlist *evlist, struct evsel *leader)
+{
+	const u32 size = leader->group_size;
+
+	pr_warning("the weak group of %s does not fit the PMU, so its events are sampled separately.", leader->name);
+	for (u32 i = 0; i < size; i++) {
+		struct evsel *member = evlist__at(evlist, leader->index + i);
+
+		member->attr.disabled = leader->attr.disabled;
+		member->attr.enable_on_exec = leader->attr.enable_on_exec;
+		evlist__set_group(evlist, member->index, 1, NULL);
+	}
+}
+
+static enum outcome classify_refusal(struct capture *capture, struct evsel *evsel, pid_t tid, struct error *err)
+{
+	const int code = errno;
+
+	if (code == ESRCH || (capture->target->kind == TARGET_USER && (code == EACCES || code == EPERM)))
+		return TASK_GONE;
+	if (code == EINVAL && evsel->leader != evsel && evsel->request.weak_group) {
+		dissolve_group(capture->evlist, evsel->leader);
+		return GROUP_BROKEN;
+	}
+	explain_refusal(evsel, tid, code, err);
+	return REFUSED;
+}
+
+static enum outcome open_on_cpu(struct capture *capture, struct cpu_rings *rings, pid_t tid, struct error *err)
+{
+	int leader_fd = -1;
+
+	evlist_for_each(evsel, capture->evlist) {
+		const int cgroup_fd = capture->cgroup_fds.items[evsel->index];
+		struct open_event event = { .evsel = evsel, .cpu = rings->cpu, .tid = tid };
+
+		leader_fd = evsel->leader == evsel ? -1 : leader_fd;
+		if (!runs_on(capture, evsel, rings->cpu))
+			continue;
+		event.fd = open_event(evsel, cgroup_fd < 0 ? tid : cgroup_fd, rings->cpu, leader_fd,
+		                      cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+		if (event.fd < 0)
+			return classify_refusal(capture, evsel, tid, err);
+		leader_fd = evsel->leader == evsel ? event.fd : leader_fd;
+		ioctl(event.fd, PERF_EVENT_IOC_ID, &event.id);
+		vec_push(&capture->events, event);
+		if (evsel->filter && ioctl(event.fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter)) {
+			error__format(err, errno,
+			              "the kernel rejects the filter '%s' for %s. Check its field names against the "
+			              "tracepoint's format file, and its quotes.",
+			              evsel->filter, evsel->name);
+			return REFUSED;
+		}
+
+		const enum outcome outcome = connect_to_ring(capture, rings, evsel, event.fd, err);
+
+		if (outcome != OPENED)
+			return outcome;
+	}
+	return OPENED;
+}
+
+static enum outcome open_on_thread(struct capture *capture, pid_t tid, struct error *err)
+{
+	enum outcome outcome = OPENED;
+
+	for (size_t i = 0; outcome == OPENED && i < capture->cpus.count; i++)
+		outcome = open_on_cpu(capture, &capture->cpus.items[i], tid, err);
+	return outcome == TASK_GONE ? OPENED : outcome;
+}
+
+static void note_inheritor(void *covered, const struct record *record)
+{
+	if (record->type == PERF_RECORD_FORK)
+		id_set__add(covered, (int)((const struct task_record *)record)->tid);
+}
+
+/*
+ * A thread that begins while we attach either inherits the events, and then the tracker reports its FORK, or it was
+ * started by a thread that we had not reached yet, and needs events of its own.
+ */
+static enum outcome open_on_all_threads(struct capture *capture, struct error *err)
+{
+	const bool can_catch_up =
+		capture->tracker && capture->tracker->attr.inherit && !capture->tracker->attr.disabled;
+	int_vec covered = { 0 }, present = { 0 };
+	enum outcome outcome = OPENED;
+	bool found_new = true;
+
+	for (int pass = 0; outcome == OPENED && found_new && pass < (can_catch_up ? ATTACH_PASSES : 1); pass++) {
+		present.count = 0;
+		target__threads(capture->target, &present);
+		vec_for_each(rings, &capture->cpus)
+			ring__peek(&rings->forward, note_inheritor, &covered);
+		found_new = false;
+		for (size_t i = 0; outcome == OPENED && i < present.count; i++) {
+			if (id_set__contains(&covered, present.items[i]))
+				continue;
+			id_set__add(&covered, present.items[i]);
+			outcome = open_on_thread(capture, present.items[i], err);
+			found_new = true;
+		}
+	}
+	vec_free(&covered);
+	vec_free(&present);
+	return outcome;
+}
+
+static void close_events(struct capture *capture)
+{
+	vec_for_each(rings, &capture->cpus) {
+		ring__unmap(&rings->forward);
+		ring__unmap(&rings->backward);
+		vec_free(&rings->fds);
+	}
+	vec_for_each(event, &capture->events)
+		close(event->fd);
+	capture->events.count = 0;
+}
+
+static int prepare(struct capture *capture, struct error *err)
+{
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	evlist_for_each(evsel, capture->evlist) {
+		vec_push(&capture->cgroup_fds, evsel->cgroup ? open_cgroup(evsel->cgroup, err) : -1);
+		if (evsel->cgroup && *vec_last(&capture->cgroup_fds) < 0)
+			return -1;
+		if (evsel__is_dummy(evsel) && evsel->attr.mmap && evsel->index)
+			capture->tracker = evsel;
+	}
+	vec_for_each(cpu, &capture->target->online)
+		vec_push(&capture->cpus, (struct cpu_rings){ .cpu = *cpu });
+	return 0;
+}
+
+int capture__open(struct capture *capture, struct evlist *evlist, const struct target *target, size_t ring_size,
+                  bool may_shrink, struct error *err)
+{
+	enum outcome outcome;
+
+	*capture = (struct capture){ .evlist = evlist, .target = target, .ring_size = ring_size };
+	if (prepare(capture, err))
+		return -1;
+	do {
+		close_events(capture);
+		evlist_for_each(evsel, evlist) {
+			evsel->attr.watermark = 1;
+			evsel->attr.wakeup_watermark = (u32)(capture->ring_size / WATERMARK_DIVISOR);
+		}
+		outcome = open_on_all_threads(capture, err);
+		if (outcome == RING_TOO_LARGE && (!may_shrink || capture->ring_size <= (size_t)sysconf(_SC_PAGESIZE)))
+			outcome = REFUSED;
+		capture->ring_size /= outcome == RING_TOO_LARGE ? 2 : 1;
+	} while (outcome == RING_TOO_LARGE || outcome == GROUP_BROKEN);
+	if (outcome == REFUSED)
+		return -1;
+	if (!capture->events.count)
+		return error__set(
+			err, "no task of the target can be profiled: they have exited, or belong to another user.");
+	vec_for_each(event, &capture->events)
+		evlist__add_id(evlist, evlist__at(evlist, event->evsel->index), event->id);
+	pr_debug("rings of %zu KB", capture->ring_size / 1024);
+	return 0;
+}
+
+void capture__close(struct capture *capture)
+{
+	close_events(capture);
+	vec_for_each(fd, &capture->cgroup_fds)
+		close_pointee(fd);
+	vec_free(&capture->cgroup_fds);
+	vec_free(&capture->events);
+	vec_free(&capture->cpus);
+}
+
+static void control_leaders(const struct capture *capture, unsigned long request, bool tracker_only)
+{
+	vec_for_each(event, &capture->events) {
+		if (event->evsel->leader == event->evsel && (event->evsel == capture->tracker) == tracker_only)
+			ioctl(event->fd, request, 0);
+	}
+}
+
+void capture__enable(const struct capture *capture, bool tracker_only)
+{
+	control_leaders(capture, PERF_EVENT_IOC_ENABLE, tracker_only);
+}
+
+void capture__disable(const struct capture *capture)
+{
+	control_leaders(capture, PERF_EVENT_IOC_DISABLE, false);
+}
+
+bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
+{
+	const struct timespec timeout = { (time_t)(timeout_ns / NSEC_PER_SEC), (long)(timeout_ns % NSEC_PER_SEC) };
+	const size_t count = capture->cpus.count;
+	auto_free struct pollfd *polled = xcalloc(count + 1, sizeof(*polled));
+	bool alive = false;
+	sigset_t mask;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct cpu_rings *rings = &capture->cpus.items[i];
+
+		polled[i] = (struct pollfd){
+			rings->first_alive < rings->fds.count ? rings->fds.items[rings->first_alive] : -1, POLLIN, 0
+		};
+	}
+	polled[count] = (struct pollfd){ .fd = extra_fd, .events = POLLIN };
+	signals__wait_mask(&mask);
+	ppoll(polled, count + 1, &timeout, &mask);
+	for (size_t i = 0; i < count; i++) {
+		struct cpu_rings *rings = &capture->cpus.items[i];
+
+		rings->first_alive += !!(polled[i].revents & (POLLHUP | POLLERR));
+		alive |= rings->first_alive < rings->fds.count;
+	}
+	return alive;
+}
+
+void capture__drain(struct capture *capture, bool backward_too, ring_reader_fn *read_record, void *context)
+{
+	vec_for_each(rings, &capture->cpus) {
+		ring__drain(&rings->forward, read_record, context);
+		if (backward_too)
+			ring__drain(&rings->backward, read_record, context);
+	}
+}
+
+u64 open_event__lost(const struct open_event *event)
+{
+	const u64 format = event->evsel->attr.read_format;
+	const size_t times = (size_t)__builtin_popcountll(
+		format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+	const size_t words = 1 + times + 3 * (size_t)event->evsel->leader->group_size;
+	auto_free u64 *values = xcalloc(words, sizeof(u64));
+
+	/* A counter is its value, its id and its losses. Only a group's leader takes samples, and it comes first. */
+	if (!(format & PERF_FORMAT_LOST) || ((format & PERF_FORMAT_GROUP) && event->evsel->leader != event->evsel) ||
+	    read(event->fd, values, words * sizeof(u64)) <= 0)
+		return 0;
+	return values[times + (format & PERF_FORMAT_GROUP ? 3 : 2)];
+}

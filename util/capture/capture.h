@@ -1,0 +1,55 @@
+/* Events opened on a target, and the rings that they write to: one for each CPU, or two with a flight recorder. */
+#pragma once
+
+#include "util/capture/ring.h"
+#include "util/capture/target.h"
+
+struct open_event {
+	int fd;
+	const struct evsel *evsel;
+	u64 id;
+	int cpu;
+	pid_t tid;
+};
+
+struct cpu_rings {
+	int cpu;
+	struct ring forward, backward;
+
+	/* Any event of the forward ring can be polled for it, until its task and all that task's children have gone. */
+	int_vec fds;
+	size_t first_alive;
+};
+
+struct capture {
+	struct evlist *evlist;
+	const struct target *target;
+	const struct evsel *tracker; /* the dummy that follows tasks and maps on every CPU, if there is one */
+	size_t ring_size;
+	VEC(struct open_event) events;
+	VEC(struct cpu_rings) cpus;
+	int_vec cgroup_fds; /* by evsel index */
+};
+
+/* The largest ring, a power of two, that the lock limit allows for each of `count` rings. */
+size_t largest_ring(size_t count);
+
+/* Gives the events their ids. Rings shrink below `ring_size` if they have to and `may_shrink` is set. */
+int capture__open(struct capture *capture, struct evlist *evlist, const struct target *target, size_t ring_size,
+                  bool may_shrink, struct error *err);
+void capture__close(struct capture *capture);
+
+/* These leave the tracker alone, or with `tracker_only` act on nothing else. */
+void capture__enable(const struct capture *capture, bool tracker_only);
+void capture__disable(const struct capture *capture);
+
+/*
+ * Sleeps until a ring is filling up, `extra_fd` (or -1) is readable, a watched signal arrives or the time is up.
+ * Returns false when every task of the target has gone.
+ */
+bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns);
+
+void capture__drain(struct capture *capture, bool backward_too, ring_reader_fn *read, void *context);
+
+/* The samples that the kernel could not write for this descriptor; zero where it does not count them. */
+u64 open_event__lost(const struct open_event *event);

@@ -1,0 +1,21 @@
+/* perf_event_open(), what the running kernel accepts of it, and why it says no. */
+#pragma once
+
+#include "util/capture/target.h"
+
+/* With -vv, shows the attr and the outcome. Returns the descriptor, or -1 with errno set. */
+int open_event(const struct evsel *evsel, pid_t pid, int cpu, int group_fd, unsigned long flags);
+
+/* Clears from every event the optional features that this kernel lacks. */
+void evlist__fit_kernel(struct evlist *evlist);
+
+/*
+ * Tries the event on the target, and gives up what it has to: kernel samples without the privilege for them,
+ * precision that the CPU lacks, inheritance. err->code is the errno of a refusal.
+ */
+int evsel__settle(struct evsel *evsel, const struct target *target, struct error *err);
+
+/* Names the real cause of a refusal, and the fix. Returns -1. */
+int explain_refusal(const struct evsel *evsel, pid_t pid, int code, struct error *err);
+
+bool has_capability(int capability);

@@ -1,0 +1,102 @@
+#include "util/capture/ring.h"
+
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "util/base/vec.h"
+
+static size_t page_size(void)
+{
+	return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+int ring__map(struct ring *ring, int fd, size_t size, bool backward)
+{
+	u8 *base = mmap(NULL, page_size() + size, backward ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (base == MAP_FAILED)
+		return -1;
+	*ring = (struct ring){
+		.control = (void *)base, .data = base + page_size(), .size = size, .fd = fd, .backward = backward
+	};
+	return 0;
+}
+
+void ring__unmap(struct ring *ring)
+{
+	if (ring->control)
+		munmap(ring->control, page_size() + ring->size);
+	ring->control = NULL;
+}
+
+static u64 head_of(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+/* A header never wraps, because records are multiples of eight bytes. */
+static const struct record *header_at(const struct ring *ring, u64 position)
+{
+	return (const struct record *)(ring->data + (position & (ring->size - 1)));
+}
+
+static void read_at(const struct ring *ring, u64 position, ring_reader_fn *read, void *context)
+{
+	const struct record *record = header_at(ring, position);
+	const size_t before_end = ring->size - (position & (ring->size - 1));
+
+	if (likely(record->size <= before_end)) {
+		read(context, record);
+		return;
+	}
+
+	auto_free u8 *joined = xmalloc(record->size);
+
+	memcpy(mempcpy(joined, record, before_end), ring->data, record->size - before_end);
+	read(context, (const struct record *)joined);
+}
+
+static u64 read_forward(const struct ring *ring, ring_reader_fn *read, void *context)
+{
+	const u64 head = head_of(ring);
+
+	for (u64 at = ring->control->data_tail; at < head && header_at(ring, at)->size; at += header_at(ring, at)->size)
+		read_at(ring, at, read, context);
+	return head;
+}
+
+/* The newest record is at the head, and the oldest may be partly overwritten. */
+static void read_backward(struct ring *ring, ring_reader_fn *read, void *context)
+{
+	u64_vec positions = { 0 };
+
+	ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
+
+	const u64 head = head_of(ring), available = MIN(ring->last_head - head, (u64)ring->size);
+
+	for (u64 used = 0, size; used < available; used += size) {
+		size = header_at(ring, head + used)->size;
+		if (!size || used + size > available)
+			break;
+		vec_push(&positions, head + used);
+	}
+	while (positions.count)
+		read_at(ring, positions.items[--positions.count], read, context);
+	ring->last_head = head;
+	ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
+	vec_free(&positions);
+}
+
+void ring__drain(struct ring *ring, ring_reader_fn *read, void *context)
+{
+	if (ring->control && ring->backward)
+		read_backward(ring, read, context);
+	else if (ring->control)
+		__atomic_store_n(&ring->control->data_tail, read_forward(ring, read, context), __ATOMIC_RELEASE);
+}
+
+void ring__peek(const struct ring *ring, ring_reader_fn *read, void *context)
+{
+	if (ring->control)
+		read_forward(ring, read, context);
+}

@@ -1,0 +1,25 @@
+/* The kernel's ring buffer of one CPU. */
+#pragma once
+
+#include "util/event/records.h"
+
+struct ring {
+	struct perf_event_mmap_page *control; /* NULL until it is mapped */
+	const u8 *data;
+	size_t size;
+	int fd; /* the event that owns it; others write into it too */
+	bool backward;
+	u64 last_head; /* of a backward ring: where the records that were read already begin */
+};
+
+/* A backward ring is a flight recorder: the kernel overwrites its oldest records. Fails with errno set. */
+int ring__map(struct ring *ring, int fd, size_t size, bool backward);
+void ring__unmap(struct ring *ring);
+
+typedef void ring_reader_fn(void *context, const struct record *record);
+
+/* Passes on each new record, oldest first, and frees its space. The record is valid only during the call. */
+void ring__drain(struct ring *ring, ring_reader_fn *read, void *context);
+
+/* As ring__drain() for a forward ring, but leaves the records where they are. */
+void ring__peek(const struct ring *ring, ring_reader_fn *read, void *context);

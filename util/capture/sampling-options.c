@@ -1,0 +1,215 @@
+#include <strings.h>
+#include <time.h>
+
+#include "arch/arch.h"
+#include "util/base/text.h"
+#include "util/capture/sampling.h"
+#include "util/parse/events.h"
+#include "util/sys/procfs.h"
+
+int call_graph_choice__parse(struct call_graph_choice *choice, const char *text, struct error *err)
+{
+	static const char *const modes[] = { "no", "fp", "dwarf", "lbr" };
+	auto_free char *copy = xstrdup(text);
+	char *size_text = copy;
+	const char *mode = trim(strsep(&size_text, ","));
+	u64 size = 0;
+
+	*choice = (struct call_graph_choice){ 0 };
+	while (choice->mode < ARRAY_SIZE(modes) && strcasecmp(modes[choice->mode], mode) != 0)
+		choice->mode++;
+	if (choice->mode == ARRAY_SIZE(modes) ||
+	    (size_text && choice->mode != CALL_GRAPH_FP && choice->mode != CALL_GRAPH_DWARF))
+		return error__set(err, "'%s' is not a way to record call graphs. Use fp[,depth], dwarf[,size] or lbr.",
+		                  text);
+	if (size_text && (!parse_size(size_text, &size) || !size || size > LARGEST_STACK_COPY))
+		return error__set(err, "in '%s', the number must be from 1 to %d.", text, LARGEST_STACK_COPY);
+	if (choice->mode == CALL_GRAPH_FP)
+		choice->max_stack = (u16)size;
+	else
+		choice->stack_size = (u32)ALIGN_UP(size, 8);
+	return 0;
+}
+
+static int add_events(void *target, const char *value, struct error *err)
+{
+	struct sampling *sampling = target;
+
+	sampling->last_argument_start = sampling->evlist.evsels.count;
+	return parse_events(&sampling->evlist, value, err);
+}
+
+static int add_filter(void *target, const char *value, struct error *err)
+{
+	struct sampling *sampling = target;
+
+	return parse_filter(&sampling->evlist, sampling->last_argument_start, value, err);
+}
+
+static int set_frequency(void *target, const char *value, struct error *err)
+{
+	u64 *frequency = &((struct sampling *)target)->frequency;
+
+	if (!strcmp(value + strspn(value, " "), "max"))
+		*frequency = (u64)kernel_sysctl("perf_event_max_sample_rate", 1000);
+	else if (!parse_u64(value, frequency) || !*frequency)
+		return error__set(err, "-F expects samples per second, or max, not '%s'.", value);
+	return 0;
+}
+
+static int set_period(void *target, const char *value, struct error *err)
+{
+	u64 *period = &((struct sampling *)target)->period;
+
+	return parse_u64(value, period) && (s64)*period > 0
+	               ? 0
+	               : error__set(err, "-c expects a positive number of events, not '%s'.", value);
+}
+
+static int set_call_graph(void *target, const char *value, struct error *err)
+{
+	return call_graph_choice__parse(&((struct sampling *)target)->call_graph, value, err);
+}
+
+static int set_ring_size(void *target, const char *value, struct error *err)
+{
+	const u64 page = (u64)sysconf(_SC_PAGESIZE);
+	size_t *size = &((struct sampling *)target)->ring_size;
+	u64 wanted;
+
+	if (parse_u64(value, &wanted))
+		wanted = MIN(wanted, GIB) * page;
+	else if (!parse_size(value, &wanted))
+		wanted = 0;
+	if (!wanted || wanted > 2 * GIB)
+		return error__set(err, "-m expects a number of pages or a size up to 2G, such as 256 or 8M, not '%s'.",
+		                  value);
+	for (*size = page; *size < wanted;)
+		*size *= 2;
+	return 0;
+}
+
+static int set_branch_filter(void *target, const char *value, struct error *err)
+{
+	return parse_branch_filter(value ? value : "any", &((struct sampling *)target)->branch_type, err);
+}
+
+static int set_clock(void *target, const char *value, struct error *err)
+{
+	static const struct {
+		const char *name, *alias;
+		int id;
+	} clocks[] = {
+		{ "monotonic", "mono", CLOCK_MONOTONIC },
+		{ "monotonic_raw", "raw", CLOCK_MONOTONIC_RAW },
+		{ "realtime", "real", CLOCK_REALTIME },
+		{ "boottime", "boot", CLOCK_BOOTTIME },
+		{ "tai", "tai", CLOCK_TAI },
+	};
+	struct sampling *sampling = target;
+	const char *name = strncasecmp(value, "CLOCK_", 6) ? value : value + 6;
+	int number = -1;
+
+	parse_int(value, &number);
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
+		if (number == clocks[i].id || !strcasecmp(name, clocks[i].name) || !strcasecmp(name, clocks[i].alias)) {
+			sampling->use_clock = true;
+			sampling->clock = clocks[i].id;
+			return 0;
+		}
+	}
+	return error__set(err,
+	                  "'%s' is not a clock for samples. Use monotonic, monotonic_raw, realtime, boottime or tai.",
+	                  value);
+}
+
+static int parse_registers(const char *list, u64 *mask, struct error *err)
+{
+	const struct arch *arch = arch__find(NULL);
+	string_vec names = { 0 };
+	bool valid = true;
+
+	if (!arch)
+		return error__set(err, "registers cannot be sampled on this architecture.");
+	split_list(&names, list ? list : "", ",");
+	*mask = names.count ? 0 : arch->unwind_registers;
+	vec_for_each(name, &names) {
+		unsigned int number = 0;
+
+		while (number < arch->register_count &&
+		       (!arch->register_names[number] || strcasecmp(arch->register_names[number], *name) != 0))
+			number++;
+		valid &= number < arch->register_count;
+		*mask |= BIT(number);
+	}
+	string_vec__free(&names);
+	if (valid)
+		return 0;
+	error__format(err, 0, "'%s' is not a list of registers. These can be sampled:", list);
+	for (unsigned int number = 0; number < arch->register_count; number++) {
+		if (arch->register_names[number])
+			error__append(err, " %s", arch->register_names[number]);
+	}
+	return -1;
+}
+
+static int set_user_registers(void *target, const char *value, struct error *err)
+{
+	return parse_registers(value, &((struct sampling *)target)->user_regs, err);
+}
+
+static int set_interrupt_registers(void *target, const char *value, struct error *err)
+{
+	return parse_registers(value, &((struct sampling *)target)->interrupt_regs, err);
+}
+
+static int refuse_inheritance(void *target, UNUSED const char *value, UNUSED struct error *err)
+{
+	((struct sampling *)target)->inherit = TRISTATE_OFF;
+	return 0;
+}
+
+static int drop_times(void *target, UNUSED const char *value, UNUSED struct error *err)
+{
+	((struct sampling *)target)->times = TRISTATE_OFF;
+	return 0;
+}
+
+#define OPTION_STRUCT struct sampling
+const struct option sampling_option_table[] = {
+	OPT_CALLBACK('e', "event", REQUIRED, add_events, "event,...",
+	             "what to sample; 'perf help events' has the syntax"),
+	OPT_CALLBACK(0, "filter", REQUIRED, add_filter, "expression", "a filter for the tracepoints of the last -e"),
+	OPT_CALLBACK('F', "freq", REQUIRED, set_frequency, "hz|max", "samples per second"),
+	OPT_CALLBACK('c', "count", REQUIRED, set_period, "n", "take a sample every n events"),
+	OPT_BOOL('g', NULL, wants_call_graph, "record call graphs; by frame pointers unless configured otherwise"),
+	OPT_CALLBACK(0, "call-graph", REQUIRED, set_call_graph, "fp|dwarf[,size]|lbr",
+	             "record call graphs in this way"),
+	OPT_BOOL(0, "user-callchains", user_chains, "only the user part of call chains"),
+	OPT_BOOL(0, "kernel-callchains", kernel_chains, "only the kernel part of call chains"),
+	OPT_BOOL(0, "all-user", all_user, "sample only user mode"),
+	OPT_BOOL(0, "all-kernel", all_kernel, "sample only the kernel"),
+	OPT_CALLBACK('m', "mmap-pages", REQUIRED, set_ring_size, "pages|size", "the size of each CPU's ring"),
+	OPT_BOOL(0, "overwrite", overwrite, "keep only the newest samples, in the rings"),
+	OPT_CALLBACK('i', NULL, NONE, refuse_inheritance, NULL, "the same as --no-inherit"),
+	OPT_TRISTATE(0, "inherit", inherit, "follow new threads and children (default, except with -t)"),
+	OPT_TRISTATE('T', "timestamp", times, "record the time of each sample (default)"),
+	OPT_CALLBACK(0, "no-time", NONE, drop_times, NULL, "the same as --no-timestamp"),
+	OPT_CALLBACK('k', "clockid", REQUIRED, set_clock, "clock", "the clock for those times, such as monotonic"),
+	OPT_BOOL(0, "sample-cpu", cpus, "record the CPU of each sample"),
+	OPT_BOOL('P', "period", periods, "record the period of each sample"),
+	OPT_BOOL('d', "data", addresses, "record data addresses and sources"),
+	OPT_BOOL(0, "phys-data", physical_addresses, "record physical data addresses"),
+	OPT_BOOL('W', "weight", weights, "record each sample's weight, such as its latency"),
+	OPT_BOOL('R', "raw-samples", raw, "record raw event data, as for tracepoints"),
+	OPT_BOOL('s', "stat", counts, "record each thread's event counts when it exits"),
+	OPT_BOOL(0, "switch-events", switches, "record context switches"),
+	OPT_CALLBACK('b', "branch-any", NONE, set_branch_filter, NULL, "record the last taken branches"),
+	OPT_CALLBACK('j', "branch-filter", REQUIRED, set_branch_filter, "kind,...",
+	             "record the last branches of these kinds"),
+	OPT_CALLBACK(0, "user-regs", ATTACHED, set_user_registers, "name,...", "record user-mode registers"),
+	OPT_CALLBACK('I', "intr-regs", ATTACHED, set_interrupt_registers, "name,...",
+	             "record the registers at the interrupt"),
+	OPT_TRISTATE(0, "buildid-mmap", build_ids_in_maps, "put build ids in the mapping records (default)"),
+	OPT_END,
+};

@@ -1,0 +1,340 @@
+#include "util/capture/sampling.h"
+
+#include "arch/arch.h"
+#include "util/capture/breakpoint.h"
+#include "util/capture/open.h"
+#include "util/parse/events.h"
+#include "util/sys/procfs.h"
+
+#define DEFAULT_FREQUENCY 4000
+#define USUAL_RING (2 * MIB)
+#define TRACING_RING (16 * MIB)
+#define STACK_DUMP_RING (32 * MIB)
+#define RINGS_PER_MEMORY 32 /* all rings together take at most this fraction of it */
+
+/* A ring should hold this much of a second's samples, because the reader may have to wait that long for a CPU. */
+#define RING_SLACK_DIVISOR 16
+#define LOWEST_DEFAULT_FREQUENCY 250
+#define SMALLEST_DEFAULT_COPY 8192
+
+struct plan {
+	const struct sampling *sampling;
+	const struct target *target;
+	bool on_exec; /* the workload's exec enables the events */
+	u64 frequency;
+	u32 stack_size;
+};
+
+static bool counts_occurrences(const struct evsel *evsel)
+{
+	return evsel->attr.type == PERF_TYPE_TRACEPOINT || evsel->attr.type == PERF_TYPE_BREAKPOINT ||
+	       evsel__is_dummy(evsel);
+}
+
+static bool tri(signed char own, bool fallback)
+{
+	return own ? own > 0 : fallback;
+}
+
+static u64 bit_if(bool condition, u64 bits)
+{
+	return condition ? bits : 0;
+}
+
+static void set_rate(struct evsel *evsel, const struct plan *plan)
+{
+	const struct sampling *sampling = plan->sampling;
+	struct perf_event_attr *attr = &evsel->attr;
+	const int limit = kernel_sysctl("perf_event_max_sample_rate", INT32_MAX);
+
+	if (!evsel->request.period) {
+		attr->freq = !sampling->period && (sampling->frequency || !counts_occurrences(evsel));
+		attr->sample_period = attr->freq ? plan->frequency : MAX(sampling->period, UINT64_C(1));
+	}
+	if (attr->freq && attr->sample_freq > (u64)limit) {
+		if (sampling->frequency || evsel->request.period)
+			pr_warning(
+				"sampling %s at %d Hz, the limit set by the kernel.perf_event_max_sample_rate sysctl.",
+				evsel->name, limit);
+		attr->sample_freq = (u64)limit;
+	}
+
+	/* In a group that its leader reads, the members only count. */
+	if (evsel->leader != evsel && evsel->leader->request.sample_read)
+		attr->sample_period = attr->freq = 0;
+}
+
+static int choose_call_graph(const struct evsel *evsel, const struct sampling *sampling,
+                             struct call_graph_choice *choice, struct error *err)
+{
+	*choice = sampling->call_graph;
+	if (evsel->request.call_graph && call_graph_choice__parse(choice, evsel->request.call_graph, err))
+		return -1;
+	if (evsel->request.stack_size)
+		choice->stack_size = (u32)ALIGN_UP(MIN(evsel->request.stack_size, LARGEST_STACK_COPY), 8);
+	return 0;
+}
+
+static int set_call_graph(struct evsel *evsel, const struct plan *plan, struct error *err)
+{
+	const struct sampling *sampling = plan->sampling;
+	const struct arch *arch = arch__find(NULL);
+	struct perf_event_attr *attr = &evsel->attr;
+	struct call_graph_choice choice;
+
+	if (choose_call_graph(evsel, sampling, &choice, err))
+		return -1;
+	if (choice.mode == CALL_GRAPH_NONE)
+		return 0;
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->sample_max_stack = attr->sample_max_stack ? attr->sample_max_stack : choice.max_stack;
+	attr->exclude_callchain_kernel = sampling->user_chains;
+	attr->exclude_callchain_user = sampling->kernel_chains;
+	if (choice.mode == CALL_GRAPH_LBR) {
+		if (sampling->branch_type)
+			return error__set(err, "--call-graph lbr uses the branch records itself, so -b and -j cannot.");
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+		                           PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
+	} else if (choice.mode == CALL_GRAPH_DWARF && !sampling->kernel_chains) {
+		if (!arch)
+			return error__set(err, "--call-graph dwarf does not support this architecture. Use -g.");
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user |= arch->unwind_registers;
+		attr->sample_stack_user = choice.stack_size ? choice.stack_size : plan->stack_size;
+
+		/* The kernel's frame-pointer chain is of use only to the recorder's unwinder. */
+		attr->exclude_callchain_user = sampling->keep_dumps;
+	}
+	return 0;
+}
+
+static void set_fields(struct evsel *evsel, const struct plan *plan)
+{
+	const struct sampling *sampling = plan->sampling;
+	struct perf_event_attr *attr = &evsel->attr;
+	const bool tracepoint = attr->type == PERF_TYPE_TRACEPOINT, read_group = evsel->leader->request.sample_read;
+
+	/* With a fixed period and this field, the kernel would sample every occurrence of a software event. */
+	const bool period = attr->freq || read_group || sampling->periods || (tracepoint && attr->sample_period == 1);
+
+	attr->sample_type |=
+		PERF_SAMPLE_IP | PERF_SAMPLE_TID | bit_if(period, PERF_SAMPLE_PERIOD) |
+		bit_if(tri(evsel->request.time, tristate__or(sampling->times, true)), PERF_SAMPLE_TIME) |
+		bit_if(sampling->cpus || tracepoint || sampling->raw || plan->target->kind == TARGET_CPUS ||
+	                       plan->target->cpus.count < plan->target->online.count,
+	               PERF_SAMPLE_CPU) |
+		bit_if(tracepoint || sampling->raw, PERF_SAMPLE_RAW) |
+		bit_if(sampling->addresses, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC) |
+		bit_if(sampling->physical_addresses, PERF_SAMPLE_PHYS_ADDR) |
+		bit_if(sampling->weights, PERF_SAMPLE_WEIGHT) | bit_if(read_group, PERF_SAMPLE_READ) |
+		bit_if(sampling->branch_type, PERF_SAMPLE_BRANCH_STACK) |
+		bit_if(sampling->user_regs, PERF_SAMPLE_REGS_USER) |
+		bit_if(sampling->interrupt_regs, PERF_SAMPLE_REGS_INTR);
+	attr->read_format |= bit_if(read_group && evsel->leader->group_size > 1, PERF_FORMAT_GROUP) |
+	                     bit_if(sampling->counts, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
+	attr->inherit_stat = sampling->counts;
+	attr->branch_sample_type = sampling->branch_type;
+	attr->sample_regs_user = sampling->user_regs;
+	attr->sample_regs_intr = sampling->interrupt_regs;
+	attr->write_backward = tri(evsel->request.overwrite, sampling->overwrite);
+	if (sampling->all_user || sampling->all_kernel) {
+		attr->exclude_kernel = sampling->all_user;
+		attr->exclude_user = sampling->all_kernel;
+		evsel->request.privilege = true;
+	}
+}
+
+/* What the tracker shares with the sampling events. */
+static void set_common(struct evsel *evsel, const struct plan *plan, bool starts_disabled)
+{
+	const struct sampling *sampling = plan->sampling;
+	const enum target_kind kind = plan->target->kind;
+	struct perf_event_attr *attr = &evsel->attr;
+
+	attr->sample_id_all = 1;
+	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
+	attr->inherit = kind != TARGET_CPUS &&
+	                tri(evsel->request.inherit, tristate__or(sampling->inherit, kind != TARGET_THREADS));
+	attr->disabled = evsel->leader == evsel;
+	attr->enable_on_exec = attr->disabled && plan->on_exec && !starts_disabled;
+	attr->use_clockid = sampling->use_clock;
+	attr->clockid = sampling->clock;
+}
+
+static bool needs_own_tracker(const struct evlist *evlist, const struct plan *plan)
+{
+	const struct evsel *first = evlist__at(evlist, 0);
+	bool needed = plan->sampling->starts_disabled || plan->sampling->gets_disabled ||
+	              plan->target->kind != TARGET_COMMAND || first->cpus.count || first->attr.remove_on_exec ||
+	              first->request.inherit || first->request.time;
+
+	evlist_for_each(evsel, evlist)
+		needed |= evsel->attr.write_backward;
+	return needed;
+}
+
+/* One event also reports tasks and maps. It must see all of them, whenever and wherever samples are taken. */
+static void add_tracking(struct evlist *evlist, const struct plan *plan)
+{
+	const struct sampling *sampling = plan->sampling;
+	const u64 fields = evlist__sample_types(evlist);
+	struct evsel *tracker = evlist__at(evlist, 0);
+
+	if (needs_own_tracker(evlist, plan)) {
+		tracker = evlist__add(evlist);
+		tracker->name = xstrdup("dummy:u");
+		tracker->attr = (struct perf_event_attr){
+			.type = PERF_TYPE_SOFTWARE,
+			.config = PERF_COUNT_SW_DUMMY,
+			.sample_period = 1,
+			.exclude_kernel = 1,
+			.exclude_hv = 1,
+			.sample_type = fields & (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU),
+		};
+		set_common(tracker, plan, false);
+		tracker->attr.disabled = plan->on_exec || plan->target->kind == TARGET_CPUS;
+	}
+	tracker->attr.mmap = tracker->attr.mmap2 = tracker->attr.comm = tracker->attr.comm_exec = tracker->attr.task =
+		1;
+	tracker->attr.ksymbol = 1;
+	tracker->attr.build_id = tristate__or(sampling->build_ids_in_maps, true);
+	tracker->attr.context_switch = sampling->switches;
+
+	/* Upstream's unwinder finds .eh_frame through the maps that are not executable. */
+	tracker->attr.mmap_data = sampling->addresses || (fields & PERF_SAMPLE_STACK_USER);
+	evlist_for_each(evsel, evlist) {
+		evsel->attr.sample_type |= bit_if(evlist->evsels.count > 1, PERF_SAMPLE_IDENTIFIER);
+		evsel__compute_layout(evsel);
+	}
+}
+
+static int choose_ring_size(const struct sampling *sampling, const struct evlist *evlist, const struct target *target,
+                            size_t *size, u32 *default_copy, struct error *err)
+{
+	const size_t rings = target->online.count * (sampling->overwrite ? 2 : 1);
+	const u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * (u64)sysconf(_SC_PAGESIZE);
+	struct call_graph_choice choice;
+
+	*size = USUAL_RING;
+	*default_copy = 0;
+	evlist_for_each(evsel, evlist) {
+		if (choose_call_graph(evsel, sampling, &choice, err))
+			return -1;
+		if (choice.mode == CALL_GRAPH_DWARF)
+			*default_copy = MAX(*default_copy, choice.stack_size ? choice.stack_size : LARGEST_STACK_COPY);
+		*size = MAX(*size, choice.mode == CALL_GRAPH_DWARF ? STACK_DUMP_RING
+		                   : counts_occurrences(evsel)     ? TRACING_RING
+		                                                   : 0);
+	}
+	while (*size > USUAL_RING / 4 && *size * rings > memory / RINGS_PER_MEMORY)
+		*size /= 2;
+	*size = sampling->ring_size ? sampling->ring_size : MIN(*size, largest_ring(rings));
+	return 0;
+}
+
+/* The kernel reserves room for the whole copy in each sample, however little of it the stack fills. */
+static void fit_dumps_to_ring(struct plan *plan, size_t ring_size, u32 copy)
+{
+	const struct sampling *sampling = plan->sampling;
+	const bool default_rate = !sampling->frequency && !sampling->period;
+
+	if (!copy || sampling->overwrite)
+		return;
+	while (default_rate && plan->frequency > LOWEST_DEFAULT_FREQUENCY &&
+	       plan->frequency * copy > ring_size * RING_SLACK_DIVISOR)
+		plan->frequency /= 2;
+	while (!sampling->call_graph.stack_size && plan->stack_size > SMALLEST_DEFAULT_COPY &&
+	       (default_rate ? plan->frequency * plan->stack_size > ring_size * RING_SLACK_DIVISOR
+	                     : 4 * (size_t)plan->stack_size > ring_size))
+		plan->stack_size = ALIGN_UP(plan->stack_size / 2, 8);
+	if ((default_rate && plan->frequency < DEFAULT_FREQUENCY) || plan->stack_size < LARGEST_STACK_COPY)
+		pr_info("The rings hold only %zu KB, so the default is lowered to %" PRIu64
+		        " Hz with stack copies of %u bytes. %s",
+		        ring_size / 1024, plan->frequency, MIN(copy, plan->stack_size),
+		        sampling->ring_size ? "A larger -m allows more."
+		                            : "A higher lock limit (ulimit -l) allows more.");
+}
+
+static int place_breakpoints(struct evlist *evlist, const struct target *target, struct workload *workload,
+                             struct error *err)
+{
+	evlist_for_each(evsel, evlist) {
+		if (evsel->request.breakpoint_symbol && target->kind == TARGET_COMMAND && !workload->held_after_exec &&
+		    workload__load(workload, err))
+			return -1;
+		if (evsel->attr.type == PERF_TYPE_BREAKPOINT && evsel__place_breakpoint(evsel, target, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int complete_events(const struct sampling *sampling, struct evlist *evlist, const struct target *target,
+                           struct workload *workload, size_t *ring_size, struct error *err)
+{
+	struct plan plan = {
+		.sampling = sampling,
+		.target = target,
+		.frequency = sampling->frequency ? sampling->frequency : DEFAULT_FREQUENCY,
+		.stack_size = LARGEST_STACK_COPY,
+	};
+	u32 copy;
+
+	if (choose_ring_size(sampling, evlist, target, ring_size, &copy, err) ||
+	    place_breakpoints(evlist, target, workload, err))
+		return -1;
+	plan.on_exec = target->kind == TARGET_COMMAND && !workload->held_after_exec;
+	fit_dumps_to_ring(&plan, *ring_size, copy);
+	evlist_for_each(evsel, evlist) {
+		set_rate(evsel, &plan);
+		set_fields(evsel, &plan);
+		set_common(evsel, &plan, sampling->starts_disabled);
+		if (set_call_graph(evsel, &plan, err))
+			return -1;
+	}
+	add_tracking(evlist, &plan);
+	evlist__fit_kernel(evlist);
+	evlist_for_each(evsel, evlist) {
+		if (evsel__settle(evsel, target, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int add_default_event(const struct sampling *sampling, struct evlist *evlist, struct error *err)
+{
+	const struct evsel cycles = {
+		.attr = { .type = PERF_TYPE_HARDWARE,
+		          .config = PERF_COUNT_HW_CPU_CYCLES,
+		          .sample_period = INT32_MAX,
+		          .disabled = 1,
+		          .exclude_kernel = 1 },
+		.name = "cycles",
+	};
+	auto_close const int fd = open_event(&cycles, 0, -1, -1, 0);
+
+	/* Branch records need the hardware, so its refusal is the one to explain. */
+	if (fd >= 0 || sampling->branch_type || sampling->call_graph.mode == CALL_GRAPH_LBR)
+		return parse_events(evlist, "cycles:P", err);
+	pr_debug("cycles cannot be sampled here, so the default event is cpu-clock");
+	return parse_events(evlist, "cpu-clock", err);
+}
+
+int sampling__open(struct sampling *sampling, struct evlist *evlist, const struct target *target,
+                   const struct target_options *target_options, struct workload *workload, struct capture *capture,
+                   struct error *err)
+{
+	size_t ring_size;
+
+	*evlist = sampling->evlist;
+	sampling->evlist = (struct evlist){ 0 };
+	if (sampling->frequency && sampling->period)
+		return error__set(err, "-F and -c exclude each other: sample by time or by count.");
+	if ((sampling->all_user && sampling->all_kernel) || (sampling->user_chains && sampling->kernel_chains))
+		return error__set(err, "the options for user mode only and for the kernel only exclude each other.");
+	if ((!evlist->evsels.count && add_default_event(sampling, evlist, err)) ||
+	    target__assign_cgroups(target, target_options, evlist, err) ||
+	    complete_events(sampling, evlist, target, workload, &ring_size, err))
+		return -1;
+	return capture__open(capture, evlist, target, ring_size, !sampling->ring_size, err);
+}

@@ -1,0 +1,53 @@
+/* From a command's sampling options to events that are open on the target. */
+#pragma once
+
+#include "util/capture/capture.h"
+
+/* A record's size is 16 bits. */
+#define LARGEST_STACK_COPY 65528
+
+enum call_graph {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DWARF,
+	CALL_GRAPH_LBR,
+};
+
+struct call_graph_choice {
+	enum call_graph mode;
+	u32 stack_size; /* for dwarf; zero for the default */
+	u16 max_stack;  /* for fp; zero for the kernel's limit */
+};
+
+/* "fp[,depth]", "dwarf[,size]", "lbr" or "no". */
+int call_graph_choice__parse(struct call_graph_choice *choice, const char *text, struct error *err);
+
+/* A zeroed one gives the defaults. */
+struct sampling {
+	struct evlist evlist;
+	size_t last_argument_start; /* the first event of the last -e */
+
+	u64 frequency, period, branch_type, user_regs, interrupt_regs;
+	size_t ring_size;
+	struct call_graph_choice call_graph;
+	bool wants_call_graph; /* -g: the configured mode, unless --call-graph names one */
+	bool keep_dumps;       /* nobody unwinds while recording */
+	bool use_clock;
+	int clock;
+	enum tristate inherit, times, build_ids_in_maps;
+	bool addresses, weights, raw, cpus, periods, switches, counts, physical_addresses;
+	bool all_user, all_kernel, user_chains, kernel_chains, overwrite;
+
+	bool starts_disabled; /* the command will enable the events itself, later */
+	bool gets_disabled;   /* the command may pause them */
+};
+
+extern const struct option sampling_option_table[];
+
+/*
+ * Completes the events, moves them to `evlist`, and opens them. They begin to count when a workload that is the
+ * target execs; otherwise, and always after workload__load(), with capture__enable().
+ */
+int sampling__open(struct sampling *sampling, struct evlist *evlist, const struct target *target,
+                   const struct target_options *target_options, struct workload *workload, struct capture *capture,
+                   struct error *err);

@@ -1,0 +1,25 @@
+/* Records for what existed before the events were opened: the kernel, its modules, running tasks and their maps. */
+#pragma once
+
+#include "util/capture/capture.h"
+
+struct synthesizer {
+	const struct evsel *layout; /* the first event, whose sample_id fields the records end in */
+	struct outbuf *out;
+	bool data_maps;          /* also maps that are not executable */
+	bool inodes_only;        /* no build ids in MMAP2 records */
+	struct hashmap file_ids; /* (device, inode) to a struct build_id on the heap */
+};
+
+void synthesizer__free(struct synthesizer *synthesizer);
+
+void synthesize_id_index(const struct synthesizer *synthesizer, const struct capture *capture);
+
+/* Returns false when kptr_restrict hides the kernel's addresses. */
+bool synthesize_kernel(const struct synthesizer *synthesizer);
+void synthesize_tasks(struct synthesizer *synthesizer, const struct target *target);
+
+void synthesize_comm(const struct synthesizer *synthesizer, pid_t pid, pid_t tid, const char *comm);
+void synthesize_mapping(const struct synthesizer *synthesizer, const struct mapping *mapping);
+void synthesize_ksymbol(const struct synthesizer *synthesizer, u64 start, u32 length, const char *name);
+void synthesize_lost_samples(struct outbuf *out, const struct open_event *event, u64 lost);

@@ -1,0 +1,151 @@
+#include "util/capture/target.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+
+#include "util/base/text.h"
+#include "util/sys/id-set.h"
+#include "util/sys/procfs.h"
+
+#define OPTION_STRUCT struct target_options
+const struct option target_option_table[] = {
+	OPT_STRING('p', "pid", pids, "pid,...", "running processes, with all their threads"),
+	OPT_STRING('t', "tid", tids, "tid,...", "running threads"),
+	OPT_STRING('u', "uid", user, "user", "the running processes of a user"),
+	OPT_BOOL('a', "all-cpus", all_cpus, "everything that runs"),
+	OPT_STRING('C', "cpu", cpus, "cpus", "only these CPUs"),
+	OPT_STRINGS('G', "cgroup", cgroups, "name,...",
+	            "only tasks in a cgroup; a name for each event, or one for all"),
+	OPT_END,
+};
+
+static int choose_cpus(struct target *target, const char *list, struct error *err)
+{
+	if (online_cpus(&target->online, err))
+		return -1;
+	if (!list)
+		return online_cpus(&target->cpus, err);
+	if (id_set__parse(&target->cpus, list, "CPUs", err))
+		return -1;
+	vec_for_each(cpu, &target->cpus) {
+		if (!id_set__contains(&target->online, *cpu))
+			return error__set(err, "CPU %d is not online. The last that is, is CPU %d.", *cpu,
+			                  *vec_last(&target->online));
+	}
+	return 0;
+}
+
+static int choose_tasks(struct target *target, const char *list, struct error *err)
+{
+	const bool threads = target->kind == TARGET_THREADS;
+	struct task_status status;
+	int_vec typed = { 0 };
+	int result = id_set__parse(&typed, list, threads ? "thread ids" : "process ids", err);
+
+	for (size_t i = 0; !result && i < typed.count; i++) {
+		if (procfs__status(typed.items[i], &status))
+			id_set__add(&target->ids, threads ? typed.items[i] : status.tgid);
+		else
+			result = error__set(err, "there is no %s %d. It may have exited.",
+			                    threads ? "thread" : "process", typed.items[i]);
+	}
+	vec_free(&typed);
+	return result;
+}
+
+static int choose_user(struct target *target, const char *name, struct error *err)
+{
+	const struct passwd *user = getpwnam(name);
+	struct task_status status;
+	int_vec all = { 0 };
+	u64 uid = user ? user->pw_uid : 0;
+
+	if (!user && !parse_u64(name, &uid))
+		return error__set(err, "there is no user '%s'.", name);
+	procfs__processes(&all);
+	vec_for_each(pid, &all) {
+		if (*pid != getpid() && procfs__status(*pid, &status) && status.uid == uid)
+			id_set__add(&target->ids, *pid);
+	}
+	vec_free(&all);
+	return target->ids.count ? 0 : error__set(err, "the user '%s' has no running process.", name);
+}
+
+int target__init(struct target *target, const struct target_options *options, pid_t workload, struct error *err)
+{
+	*target = (struct target){ .kind = TARGET_CPUS };
+	if (!!options->pids + !!options->tids + !!options->user + options->all_cpus > 1)
+		return error__set(err, "-p, -t, -u and -a exclude each other. Choose one.");
+	if (choose_cpus(target, options->cpus, err))
+		return -1;
+	if (options->pids || options->tids) {
+		target->kind = options->pids ? TARGET_PROCESSES : TARGET_THREADS;
+		return choose_tasks(target, options->pids ? options->pids : options->tids, err);
+	}
+	if (options->user) {
+		target->kind = TARGET_USER;
+		return choose_user(target, options->user, err);
+	}
+	if (workload && !options->all_cpus && !options->cpus && !options->cgroups.count) {
+		target->kind = TARGET_COMMAND;
+		id_set__add(&target->ids, workload);
+	}
+	return 0;
+}
+
+void target__free(struct target *target)
+{
+	vec_free(&target->ids);
+	vec_free(&target->cpus);
+	vec_free(&target->online);
+}
+
+void target__threads(const struct target *target, int_vec *tids)
+{
+	if (target->kind == TARGET_CPUS)
+		id_set__add(tids, -1);
+	vec_for_each(id, &target->ids) {
+		if (target->kind == TARGET_PROCESSES || target->kind == TARGET_USER)
+			procfs__threads(*id, tids);
+		else
+			id_set__add(tids, *id);
+	}
+}
+
+int target__assign_cgroups(const struct target *target, const struct target_options *options, struct evlist *evlist,
+                           struct error *err)
+{
+	size_t count = 0;
+
+	if (options->cgroups.count && target->kind != TARGET_CPUS)
+		return error__set(err, "-G watches CPUs, so it does not work with -p, -t or -u.");
+	vec_for_each(list, &options->cgroups) {
+		auto_free char *copy = xstrdup(*list);
+
+		for (char *rest = copy; rest; count++) {
+			const char *name = strsep(&rest, ",");
+
+			if (count >= evlist->evsels.count)
+				return error__set(err, "-G names more cgroups than there are events.");
+			evlist->evsels.items[count]->cgroup = *name ? xstrdup(name) : NULL;
+		}
+	}
+	for (size_t i = 1; count == 1 && evlist->evsels.items[0]->cgroup && i < evlist->evsels.count; i++)
+		evlist->evsels.items[i]->cgroup = xstrdup(evlist->evsels.items[0]->cgroup);
+	return 0;
+}
+
+int open_cgroup(const char *name, struct error *err)
+{
+	auto_free char *first_version = procfs__find_mount("cgroup", "perf_event");
+	auto_free char *root = first_version ? xstrdup(first_version) : procfs__find_mount("cgroup2", NULL);
+
+	if (!root)
+		return error__set(
+			err, "-G needs a mounted cgroup2 file system, or a cgroup one with the perf_event controller.");
+
+	auto_free char *path = xasprintf("%s/%s", root, name);
+	const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd >= 0 ? fd : error__errno(err, "cannot open the cgroup %s", path);
+}

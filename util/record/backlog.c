@@ -1,0 +1,123 @@
+#include "util/record/backlog.h"
+
+#include <time.h>
+
+#include "util/event/sample.h"
+
+#define BLOCK_SIZE (1 * MIB)
+
+void backlog__init(struct backlog *backlog, const struct evlist *evlist)
+{
+	*backlog = (struct backlog){ .evlist = evlist,
+		                     .filling = xcalloc(1, sizeof(struct block)),
+		                     .end = &backlog->oldest };
+	pthread_mutex_init(&backlog->lock, NULL);
+	pthread_cond_init(&backlog->arrived, NULL);
+}
+
+void block__delete(struct block *block)
+{
+	chunk__put(block->chunk);
+	free(block);
+}
+
+void backlog__free(struct backlog *backlog)
+{
+	while (backlog->oldest)
+		block__delete(backlog__take(backlog));
+	block__delete(backlog->filling);
+	pthread_cond_destroy(&backlog->arrived);
+	pthread_mutex_destroy(&backlog->lock);
+}
+
+void backlog__hand_over(struct backlog *backlog, enum block_end end)
+{
+	struct block *block = backlog->filling;
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	block->end = end;
+	block->newest_time = backlog->newest_time;
+	block->wall_time_ns = (u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec;
+
+	/* A short block may wait long, in a flight recorder or behind a slow disk. */
+	if (block->chunk && block->size < BLOCK_SIZE / 2) {
+		block->chunk->bytes = xreallocarray(block->chunk->bytes, block->size, 1);
+		block->chunk->size = block->size;
+	}
+	backlog->filling = xcalloc(1, sizeof(*block));
+	__atomic_add_fetch(&backlog->bytes, block->size, __ATOMIC_RELAXED);
+
+	pthread_mutex_lock(&backlog->lock);
+	*backlog->end = block;
+	backlog->end = &block->next;
+	pthread_mutex_unlock(&backlog->lock);
+	pthread_cond_signal(&backlog->arrived);
+}
+
+struct block *backlog__take(struct backlog *backlog)
+{
+	pthread_mutex_lock(&backlog->lock);
+	while (!backlog->oldest)
+		pthread_cond_wait(&backlog->arrived, &backlog->lock);
+
+	struct block *block = backlog->oldest;
+
+	backlog->oldest = block->next;
+	if (!backlog->oldest)
+		backlog->end = &backlog->oldest;
+	pthread_mutex_unlock(&backlog->lock);
+	__atomic_sub_fetch(&backlog->bytes, block->size, __ATOMIC_RELAXED);
+	return block;
+}
+
+static size_t copy_trimmed(u8 *to, const struct record *record, const struct sample *sample)
+{
+	const u8 *from = (const u8 *)record;
+	const u64 kept = ALIGN_UP((u64)sample->stack_size, 8), copied = sample->stack_size;
+	u8 *at = mempcpy(to, from, (size_t)(sample->stack - from) - sizeof(kept));
+
+	at = mempcpy(at, &kept, sizeof(kept));
+	if (kept) {
+		at = mempcpy(at, sample->stack, kept);
+		at = mempcpy(at, &copied, sizeof(copied));
+	}
+	at = mempcpy(at, from + sample->stack_end_offset, record->size - sample->stack_end_offset);
+	((struct record *)to)->size = (u16)(at - to);
+	return (size_t)(at - to);
+}
+
+void backlog__add(void *context, const struct record *record)
+{
+	struct backlog *backlog = context;
+	const bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	const struct evsel *evsel = record->type < RECORD_USER_TYPES ? evlist__owner(backlog->evlist, record) : NULL;
+	struct sample sample;
+
+	if (backlog->filling->size + record->size > BLOCK_SIZE)
+		backlog__hand_over(backlog, BLOCK_CONTINUES);
+
+	struct block *block = backlog->filling;
+
+	if (!block->chunk)
+		block->chunk = chunk__new(BLOCK_SIZE);
+	if (evsel && evsel->time_offset) {
+		const size_t offset =
+			is_sample ? evsel->time_offset : (size_t)record->size - evsel->trailer_time_offset;
+
+		backlog->newest_time = MAX(backlog->newest_time, load_u64((const u8 *)record + offset));
+	}
+	if (is_sample && evsel && (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) &&
+	    sample__parse(&sample, evsel, record) && sample.stack) {
+		block->size += copy_trimmed(block->chunk->bytes + block->size, record, &sample);
+	} else {
+		memcpy(block->chunk->bytes + block->size, record, record->size);
+		block->size += record->size;
+	}
+}
+
+void backlog__add_all(struct backlog *backlog, const struct outbuf *records)
+{
+	for (size_t at = 0; at < records->size; at += ((const struct record *)(records->data + at))->size)
+		backlog__add(backlog, (const struct record *)(records->data + at));
+}

@@ -1,0 +1,56 @@
+/*
+ * Carries records from the thread that drains the rings to the one that writes them, so that draining never waits
+ * for a disk or an unwind table.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "util/data/window.h"
+#include "util/event/evlist.h"
+
+/* What the writer is to do after a block's records. */
+enum block_end {
+	BLOCK_CONTINUES,
+	BLOCK_ENDS_ROUND,
+	BLOCK_ENDS_FILE,
+	BLOCK_ENDS_RECORDING,
+};
+
+struct block {
+	struct block *next;
+	struct chunk *chunk; /* NULL when it has no records */
+	size_t size;
+	enum block_end end;
+	u64 newest_time;  /* of all records drained so far, in the samples' clock */
+	u64 wall_time_ns; /* when it was handed over */
+};
+
+struct backlog {
+	const struct evlist *evlist;
+	struct block *filling; /* the draining thread's own */
+	u64 newest_time;
+
+	pthread_mutex_t lock;
+	pthread_cond_t arrived;
+	struct block *oldest, **end;
+	size_t bytes;
+};
+
+void backlog__init(struct backlog *backlog, const struct evlist *evlist);
+void backlog__free(struct backlog *backlog);
+
+/* A ring_reader_fn. Of a stack dump it copies only the part that the stack filled. */
+void backlog__add(void *backlog, const struct record *record);
+void backlog__add_all(struct backlog *backlog, const struct outbuf *records);
+void backlog__hand_over(struct backlog *backlog, enum block_end end);
+
+/* Waits for the oldest block. */
+struct block *backlog__take(struct backlog *backlog);
+void block__delete(struct block *block);
+
+/* Handed over and not taken yet; any thread may ask. */
+static inline size_t backlog__bytes(const struct backlog *backlog)
+{
+	return __atomic_load_n(&backlog->bytes, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,19 @@
+/* perf record: sets up, drains the rings until it is time to stop, and hands the records to the scribe. */
+#pragma once
+
+#include "util/capture/sampling.h"
+#include "util/record/scribe.h"
+
+struct recorder_options {
+	struct target_options target;
+	struct sampling sampling;
+	struct scribe_options output;
+	const char *control;
+	int delay_ms; /* -1 waits for an enable command */
+	u64 split_interval_ns;
+	bool split_on_signal;
+	const string_vec *command_line;
+};
+
+/* `command` may be empty. On success `status` is the workload's exit status; on failure, the one to exit with. */
+int record(struct recorder_options *options, char *const *command, int *status, struct error *err);

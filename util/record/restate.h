@@ -1,0 +1,7 @@
+/* Writes down the machine's present state as records, so that a new output file can be read alone. */
+#pragma once
+
+#include "util/capture/synthesize.h"
+#include "util/record/binaries.h"
+
+void restate_machine(const struct machine *machine, struct binaries *binaries, const struct synthesizer *synthesizer);

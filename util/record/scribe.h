@@ -1,0 +1,33 @@
+/*
+ * The recorder's second thread. It puts drained records in time order, follows the machine, unwinds stack dumps,
+ * notes which binaries are hit, and writes the files.
+ */
+#pragma once
+
+#include "util/data/header.h"
+#include "util/record/backlog.h"
+
+struct scribe_options {
+	const char *path, *buildid_dir;
+	int compression_level;
+	bool unwind, keep_data_maps, flight_recorder;
+	bool no_build_ids, no_cache, all_build_ids;
+	u64 max_size;
+	bool splits; /* finished files get a timestamp in their names */
+	u64 split_size;
+	int max_files;
+};
+
+/* Creates the output under a temporary name, and writes its header. */
+struct scribe *scribe__new(const struct scribe_options *options, struct header *header, struct backlog *backlog,
+                           struct error *err);
+
+/* Gives the output its name, and starts the thread. */
+int scribe__start(struct scribe *scribe, struct error *err);
+
+/* Whether the recording should end: the size limit is reached, or writing has failed. Any thread may ask. */
+bool scribe__wants_to_stop(const struct scribe *scribe);
+
+/* Waits until the block that ends the recording is written, then prints the summary. */
+int scribe__finish(struct scribe *scribe, struct error *err);
+void scribe__delete(struct scribe *scribe);
