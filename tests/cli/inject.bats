@@ -37,6 +37,9 @@ require_tiny_jit() {
 		perf inject -f -i "$PERF_SAMPLES/$name.data" -o copy.data
 		perf script -i copy.data >file.txt
 		assert_same_file file.txt expected.txt
+
+		# The reader of a pipe does not name the kernel after its vmlinux.
+		sed -i 's|(/[^ ]*/vmlinux)$|([kernel.kallsyms])|' expected.txt
 		perf inject -i copy.data | perf inject | perf script >pipe.txt
 		assert_same_file pipe.txt expected.txt
 	done

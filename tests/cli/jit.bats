@@ -190,5 +190,8 @@ assert_node_is_named() {
 	rm jit-*.dump
 	assert_node_is_named
 	perf script -i perf.data -F ip,sym,srcline >lines.txt
-	assert_equal "$(grep -o 'hot\.js:[0-9]*$' lines.txt | sort | uniq -c | sort -rn | awk 'NR == 1 { print $2 }')" hot.js:2
+
+	# node 20 often writes garbage for the file's name, so only the line is checked.
+	assert_equal "$(grep -aA 1 hotSpot lines.txt | grep -av hotSpot | grep -ao ':[0-9]*$' | sort | uniq -c | sort -rn |
+		awk 'NR == 1 { print $2 }')" :2
 }
