@@ -1,6 +1,6 @@
 #include "util/symbol/kallsyms.h"
 
-#include <ctype.h>
+#include <endian.h>
 
 #include "util/base/text.h"
 
@@ -9,10 +9,31 @@
 #define LAST_SYMBOL_SIZE (4 * KIB)
 #define TYPICAL_LINE_LENGTH 36
 
-static u64 take_hex(char **text)
+#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
+
+/* Eight lower-case hex digits at once. */
+static inline bool parse_hex8(const char *text, u64 *value)
+{
+	const u64 word = be64toh(load_u64(text));
+	u64 nibbles = (word & EACH_BYTE(0xf)) + 9 * (word >> 6 & EACH_BYTE(1));
+	const u64 is_letter = (nibbles + EACH_BYTE(6)) >> 4 & EACH_BYTE(1);
+
+	/* They were digits if printing them gives the same text. */
+	if ((nibbles & EACH_BYTE(0xf0)) || nibbles + EACH_BYTE('0') + is_letter * ('a' - '0' - 10) != word)
+		return false;
+	nibbles = (nibbles | nibbles >> 4) & UINT64_C(0x00ff00ff00ff00ff);
+	nibbles = (nibbles | nibbles >> 8) & UINT64_C(0x0000ffff0000ffff);
+	*value = *value << 32 | (u32)(nibbles | nibbles >> 16);
+	return true;
+}
+
+static inline u64 take_hex(char **text, const char *end)
 {
 	u64 value = 0;
 	char *at = *text;
+
+	while (end - at >= 8 && at - *text < 16 && parse_hex8(at, &value))
+		at += 8;
 
 	for (;; at++) {
 		const unsigned int digit = (u8)*at - '0', letter = ((u8)*at | 0x20) - 'a';
@@ -32,6 +53,13 @@ static char *skip_blanks(char *text)
 	return text;
 }
 
+static bool is_code_or_data(char type)
+{
+	const char letter = (char)(type | 0x20);
+
+	return letter == 't' || letter == 'w' || letter == 'd' || letter == 'b' || letter == 'r';
+}
+
 static bool belongs_to(const char *tag, const char *module)
 {
 	if (!module)
@@ -49,10 +77,10 @@ static void parse_line(char *line, char *end, const char *module, struct symtab 
 	*end = '\0';
 	line = skip_blanks(line);
 
-	const u64 address = take_hex(&line);
+	const u64 address = take_hex(&line, end);
 	const char *type = skip_blanks(line);
 
-	if (!address || type == line || !*type || !strchr("tTwWdDbBrR", *type))
+	if (!address || type == line || !is_code_or_data(*type))
 		return;
 
 	char *name = skip_blanks((char *)type + 1);
