@@ -1,23 +1,23 @@
 #include "util/base/arena.h"
 
 #define FIRST_BLOCK_SIZE (4 * KIB)
-#define LARGEST_BLOCK_SIZE (1 * MIB)
+#define LARGEST_BLOCK_SIZE (2 * MIB)
 
 struct arena_block {
 	struct arena_block *older;
-	size_t size;
+	size_t size; /* with this header */
 	u8 bytes[];
 };
 
 void arena__add_block(struct arena *arena, size_t needed)
 {
 	const size_t usual = arena->blocks ? MIN(arena->blocks->size * 2, LARGEST_BLOCK_SIZE) : FIRST_BLOCK_SIZE;
-	const size_t size = MAX(needed, usual);
-	struct arena_block *block = xmalloc(sizeof(*block) + size);
+	const size_t size = MAX(needed + sizeof(struct arena_block), usual);
+	struct arena_block *block = size == LARGEST_BLOCK_SIZE ? table_alloc(size) : xmalloc(size);
 
 	block->older = arena->blocks;
 	block->size = size;
-	*arena = (struct arena){ .blocks = block, .next = block->bytes, .left = size };
+	*arena = (struct arena){ .blocks = block, .next = block->bytes, .left = size - sizeof(*block) };
 }
 
 static void free_blocks(struct arena_block *block)
@@ -25,7 +25,10 @@ static void free_blocks(struct arena_block *block)
 	while (block) {
 		struct arena_block *older = block->older;
 
-		free(block);
+		if (block->size == LARGEST_BLOCK_SIZE)
+			table_free(block, block->size);
+		else
+			free(block);
 		block = older;
 	}
 }
@@ -45,7 +48,7 @@ void arena__reset(struct arena *arena)
 	free_blocks(newest->older);
 	newest->older = NULL;
 	arena->next = newest->bytes;
-	arena->left = newest->size;
+	arena->left = newest->size - sizeof(*newest);
 }
 
 char *arena__strndup(struct arena *arena, const char *text, size_t length)

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #define HUGE_PAGE_SIZE (2 * MIB)
+#define SMALLEST_HUGE_TABLE (1 * MIB)
 
 _Noreturn void out_of_memory(void)
 {
@@ -20,9 +21,20 @@ static void *checked(void *memory)
 	return memory;
 }
 
+/* Huge pages save most of a big block's faults, and of its TLB misses when it is read at random. */
+static void *with_huge_pages(void *memory, size_t size)
+{
+	if (unlikely(size >= 2 * HUGE_PAGE_SIZE)) {
+		const size_t skipped = -(uintptr_t)memory % HUGE_PAGE_SIZE;
+
+		madvise((u8 *)memory + skipped, (size - skipped) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+	}
+	return memory;
+}
+
 void *xmalloc(size_t size)
 {
-	return checked(malloc(size ? size : 1));
+	return with_huge_pages(checked(malloc(size ? size : 1)), size);
 }
 
 void *xcalloc(size_t count, size_t size)
@@ -32,7 +44,7 @@ void *xcalloc(size_t count, size_t size)
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-	return checked(reallocarray(old, count ? count : 1, size));
+	return with_huge_pages(checked(reallocarray(old, count ? count : 1, size)), count * size);
 }
 
 void *xmemdup(const void *bytes, size_t size)
@@ -66,23 +78,29 @@ char *xasprintf(const char *format, ...)
 
 void *table_alloc(size_t size)
 {
-	if (size < HUGE_PAGE_SIZE)
+	if (size < SMALLEST_HUGE_TABLE)
 		return xcalloc(1, size);
 
-	void *table = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	/* Recent kernels align a mapping whose length is a multiple of the huge page size. */
+	const size_t length = ALIGN_UP(size, HUGE_PAGE_SIZE);
+	u8 *table = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (table == MAP_FAILED)
 		out_of_memory();
-	madvise(table, size, MADV_HUGEPAGE);
+	madvise(table, length, MADV_HUGEPAGE);
+
+	/* A first read would map the shared zero page, and the write after it would fault again. */
+	for (size_t at = 0; at < length; at += HUGE_PAGE_SIZE)
+		*(volatile u8 *)(table + at) = 0;
 	return table;
 }
 
 void table_free(void *table, size_t size)
 {
-	if (size < HUGE_PAGE_SIZE)
+	if (size < SMALLEST_HUGE_TABLE)
 		free(table);
 	else
-		munmap(table, size);
+		munmap(table, ALIGN_UP(size, HUGE_PAGE_SIZE));
 }
 
 u64 monotonic_ns(void)

@@ -43,6 +43,12 @@ static inline struct hashmap_entry *hashmap__probe(const struct hashmap *map, u6
 	}
 }
 
+/* Where a search for the key begins, for prefetching. The map must not be empty. */
+static inline const struct hashmap_entry *hashmap__home(const struct hashmap *map, u64 key, u64 key2)
+{
+	return &map->entries[hash_pair(key, key2) & (map->capacity - 1)];
+}
+
 /* Zero when the key is absent. */
 static inline union hashmap_value hashmap__get(const struct hashmap *map, u64 key, u64 key2)
 {

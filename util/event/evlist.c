@@ -120,6 +120,7 @@ void evsel__compute_layout(struct evsel *evsel)
 	const u64 before_id = before_tid | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
 	const u64 from_id = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
 
+	evsel->ip_offset = offset_of_field(type, PERF_SAMPLE_IP, PERF_SAMPLE_IDENTIFIER);
 	evsel->tid_offset = offset_of_field(type, PERF_SAMPLE_TID, before_tid);
 	evsel->time_offset = offset_of_field(type, PERF_SAMPLE_TIME, before_tid | PERF_SAMPLE_TID);
 	evsel->id_offset = type & PERF_SAMPLE_IDENTIFIER ? sizeof(struct record)

@@ -39,7 +39,7 @@ struct evsel {
 	struct evsel_request request;
 
 	/* Where fields lie, from evsel__compute_layout(). Zero when a field is absent. */
-	u16 tid_offset, time_offset, id_offset; /* in a sample */
+	u16 ip_offset, tid_offset, time_offset, id_offset; /* in a sample */
 	u16 sample_min_size;                    /* up to the period */
 	u16 trailer_size;                       /* of the sample_id fields that end other records */
 	u16 trailer_tid_offset, trailer_time_offset, trailer_id_offset; /* back from the record's end */

@@ -1,8 +1,8 @@
 /* The parallel stage: batches go to the workers, and come back in order. */
 #include "util/session/pipeline.h"
 
-/* Samples are far apart in a file with stack dumps, so the hardware does not fetch them ahead by itself. */
-#define PREFETCH_DISTANCE 4
+/* How many events each step of prefetching runs ahead of the next: the record, the frame's entry, the frame. */
+#define PREFETCH_STEP 3
 
 void worker__consume(struct worker *worker, const struct event *event)
 {
@@ -24,6 +24,36 @@ void worker__consume(struct worker *worker, const struct event *event)
 	}
 }
 
+static inline const struct hashmap_entry *prefetch_entry(struct resolver *resolver, const struct event *event)
+{
+	const struct record *record = event->record;
+
+	if (record->type != PERF_RECORD_SAMPLE || !event->layout->ip_offset)
+		return NULL;
+
+	const struct chain_entry leaf = { .ip = load_u64((const u8 *)record + event->layout->ip_offset), .cpumode = record__cpumode(record) };
+
+	return resolver__prefetch_entry(resolver, event->task, leaf);
+}
+
+static inline void prefetch_ahead(struct resolver *resolver, const struct batch *batch, u32 current)
+{
+	if (current + 3 * PREFETCH_STEP >= batch->count)
+		return;
+
+	const char *record = (const char *)batch->events[current + 3 * PREFETCH_STEP].record;
+	const struct hashmap_entry *entry = prefetch_entry(resolver, &batch->events[current + PREFETCH_STEP]);
+
+	__builtin_prefetch(record);
+	__builtin_prefetch(record + 64);
+	__builtin_prefetch(record + 128);
+	prefetch_entry(resolver, &batch->events[current + 2 * PREFETCH_STEP]);
+	if (entry) {
+		__builtin_prefetch(entry->value.pointer);
+		__builtin_prefetch((const void *)(uintptr_t)(entry->value.number + sizeof(struct frame)));
+	}
+}
+
 static void run_batch(void *context, void *job, int index)
 {
 	const struct session *session = context;
@@ -35,13 +65,7 @@ static void run_batch(void *context, void *job, int index)
 		return;
 	worker->out = &batch->text;
 	for (u32 i = 0; i < batch->count; i++) {
-		if (i + PREFETCH_DISTANCE < batch->count) {
-			const char *ahead = (const char *)batch->events[i + PREFETCH_DISTANCE].record;
-
-			__builtin_prefetch(ahead);
-			__builtin_prefetch(ahead + 64);
-			__builtin_prefetch(ahead + 128);
-		}
+		prefetch_ahead(worker->resolver, batch, i);
 		worker__consume(worker, &batch->events[i]);
 	}
 }
