@@ -48,6 +48,8 @@ static int widest_text(const struct table *table, enum key_id key, int enough)
 	u64 previous = 0;
 
 	vec_for_each(row, &table->shown) {
+		table__prefetch_ahead(table, (size_t)(row - table->shown.items));
+
 		/* All bare addresses are equally wide. */
 		const u64 value = key == KEY_SYMBOL ? (uintptr_t)table__location(table, *row)->symbol
 		                                    : table__value(table, *row, key);

@@ -54,6 +54,7 @@ static void format_part(void *context, size_t part, struct outbuf *out)
 	struct graph_printer graphs = printer->graphs;
 
 	for (u32 i = printer->part_starts.items[part]; i < printer->part_starts.items[part + 1]; i++) {
+		table__prefetch_ahead(printer->columns.table, i);
 		columns__format_row(&printer->columns, rows[i], out);
 		graph_printer__format(&graphs, rows[i], out);
 	}

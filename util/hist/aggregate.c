@@ -1,5 +1,7 @@
 #include "util/hist/collector.h"
 
+#define PREFETCH_DISTANCE 12
+
 void aggregate__init(struct aggregate *aggregate)
 {
 	*aggregate = (struct aggregate){ 0 };
@@ -52,8 +54,13 @@ static void merge_stacks(struct aggregate *into, const struct aggregate *from)
 	auto_free u32 *locations = xreallocarray(NULL, from->locations.count, sizeof(u32));
 	auto_free u32 *nodes = xreallocarray(NULL, from->stacks.nodes.count, sizeof(u32));
 
-	for (size_t i = 0; i < from->locations.count; i++)
+	for (size_t i = 0; i < from->locations.count; i++) {
+		const struct location *ahead =
+			&from->locations.items[MIN(i + PREFETCH_DISTANCE, from->locations.count - 1)];
+
 		locations[i] = aggregate__location(into, &from->locations.items[i]);
+		__builtin_prefetch(hashmap__home(&into->location_ids, ahead->key, ahead->key2));
+	}
 	nodes[0] = 0;
 	for (size_t i = 1; i < from->stacks.nodes.count; i++) {
 		const struct stack_node *node = &from->stacks.nodes.items[i];

@@ -2,6 +2,8 @@
 
 #include "util/base/text.h"
 
+#define PREFETCH_DISTANCE 12
+
 struct builder {
 	struct table *table;
 	struct interner place_groups, context_groups;
@@ -133,6 +135,18 @@ static inline u32 find_row(struct builder *builder, u32 context_group, u32 locat
 	return (u32)later->number - 1;
 }
 
+/* A context's node holds no location, so the number may be out of range. */
+static inline void prefetch_location(const struct builder *builder, u32 location)
+{
+	const struct aggregate *all = &builder->table->profile->all;
+
+	if (location >= all->locations.count)
+		return;
+	__builtin_prefetch(&builder->table->places[location]);
+	__builtin_prefetch(&builder->first_rows[location]);
+	__builtin_prefetch(&all->locations.items[location].dso);
+}
+
 static void scan_context(struct builder *builder, u32 root, u32 column)
 {
 	struct table *table = builder->table;
@@ -143,6 +157,8 @@ static void scan_context(struct builder *builder, u32 root, u32 column)
 		const u32 location = tree->nodes[node].location & ~LOCATION_HIDDEN;
 		const struct weight self = stack_tree__self(tree, node);
 
+		if (node + PREFETCH_DISTANCE < tree->count)
+			prefetch_location(builder, tree->nodes[node + PREFETCH_DISTANCE].location & ~LOCATION_HIDDEN);
 		if (!self.count && !table->options.children)
 			continue;
 		if (!table->places[location].group)

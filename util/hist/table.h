@@ -58,6 +58,23 @@ static inline const struct location *table__location(const struct table *table, 
 	return &table->profile->all.locations.items[table->rows.items[row].location];
 }
 
+/* Sorted rows lie all over memory. A loop over table->shown calls this with each position. */
+static inline void table__prefetch_ahead(const struct table *table, size_t position)
+{
+	const size_t step = 8;
+
+	if (position + 2 * step >= table->shown.count)
+		return;
+
+	const u32 far = table->shown.items[position + 2 * step], near = table->shown.items[position + step];
+
+	__builtin_prefetch(&table->rows.items[far]);
+	__builtin_prefetch(table__sums(table, far, 0));
+	__builtin_prefetch(&table->places[table->rows.items[near].location]);
+	__builtin_prefetch(&table__location(table, near)->symbol);
+	__builtin_prefetch(&table__location(table, near)->cpumode);
+}
+
 /* A sum key's value. */
 u64 row_sums__value(const struct row_sums *sums, enum key_id key);
 
