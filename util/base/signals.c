@@ -1,5 +1,9 @@
 #include "util/base/signals.h"
 
+#include <errno.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
 enum {
 	UNWATCHED,
 	WATCHED,
@@ -66,6 +70,27 @@ static void explain_bus_error(int signal, siginfo_t *info, UNUSED void *context)
 void signals__explain_truncated_maps(void)
 {
 	const struct sigaction action = { .sa_sigaction = explain_bus_error, .sa_flags = SA_SIGINFO | SA_RESETHAND };
+
+	sigaction(SIGBUS, &action, NULL);
+}
+
+static void supply_zero_page(int signal, siginfo_t *info, UNUSED void *context)
+{
+	const uintptr_t page_size = getauxval(AT_PAGESZ);
+	const int cause = errno;
+	u8 *page = (u8 *)info->si_addr - (uintptr_t)info->si_addr % page_size;
+
+	if (info->si_code != BUS_ADRERR || mmap(page, page_size, PROT_READ | PROT_WRITE,
+	                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
+		sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+		raise(signal);
+	}
+	errno = cause;
+}
+
+void signals__survive_truncated_maps(void)
+{
+	const struct sigaction action = { .sa_sigaction = supply_zero_page, .sa_flags = SA_SIGINFO };
 
 	sigaction(SIGBUS, &action, NULL);
 }

@@ -17,3 +17,6 @@ bool signals__take(int signal);
 
 /* Reading a mapped file that someone truncated raises SIGBUS. This turns that into an error message. */
 void signals__explain_truncated_maps(void);
+
+/* Instead, the missing part of the file reads as zeros: for a command that must go on, and checks what it read. */
+void signals__survive_truncated_maps(void);

@@ -1,6 +1,11 @@
 #include "util/capture/mapped-file.h"
 
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/sysmacros.h>
 
 #include "util/base/file.h"
 #include "util/symbol/elf-file.h"
@@ -17,12 +22,28 @@ struct build_id build_id_of_fd(int fd)
 	return id;
 }
 
-static bool is_mapped_file(const struct mapping *mapping, int fd)
+/* Inode numbers repeat, from one container's tmpfs to the next and when a file is made anew. */
+static bool has_mapped_inode(const struct mapping *mapping, int fd)
 {
 	struct stat status;
+	struct statfs system;
+	long generation = 0;
 
+	if (fstat(fd, &status) || status.st_ino != mapping->inode || fstatfs(fd, &system))
+		return false;
+
+	/* Others, such as overlayfs and btrfs, give stat() another device than the mapping's. */
+	if (system.f_type != TMPFS_MAGIC && system.f_type != EXT4_SUPER_MAGIC && system.f_type != XFS_SUPER_MAGIC)
+		return true;
+	return status.st_dev == makedev(mapping->major, mapping->minor) &&
+	       (!mapping->inode_generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
+	        (u32)generation == (u32)mapping->inode_generation);
+}
+
+static bool is_mapped_file(const struct mapping *mapping, int fd)
+{
 	if (!mapping->build_id.size)
-		return !fstat(fd, &status) && status.st_ino == mapping->inode;
+		return has_mapped_inode(mapping, fd);
 
 	const struct build_id id = build_id_of_fd(fd);
 

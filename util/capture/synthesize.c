@@ -81,6 +81,7 @@ void synthesize_mapping(const struct synthesizer *synthesizer, const struct mapp
 	outbuf__put(synthesizer->out, (const u8 *)&record + sizeof(record.header),
 	            sizeof(record) - sizeof(record.header));
 	record__put_string(synthesizer->out, start, mapping->path);
+	mapping__put_contents_note(mapping, synthesizer->out);
 	end_record(synthesizer, start);
 }
 

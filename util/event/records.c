@@ -111,6 +111,31 @@ size_t record__swap_fields(struct record *record)
 	return at;
 }
 
+static void read_contents_note(const struct mmap2_record *record, struct mapping *mapping)
+{
+	const size_t offset = ALIGN_UP(sizeof(*record) + strlen(record->path) + 1, 8);
+	struct contents_note note;
+
+	if (offset + sizeof(note) > record->header.size)
+		return;
+	memcpy(&note, (const u8 *)record + offset, sizeof(note));
+	if (memcmp(note.magic, CONTENTS_NOTE_MAGIC, sizeof(note.magic)) != 0)
+		return;
+	mapping->contents_id = build_id__from(note.id, MIN((size_t)note.id_size, sizeof(note.id)));
+	mapping->contents_id_is_checksum = note.id_is_checksum;
+}
+
+void mapping__put_contents_note(const struct mapping *mapping, struct outbuf *out)
+{
+	struct contents_note note = { .id_size = mapping->contents_id.size,
+		                      .id_is_checksum = mapping->contents_id_is_checksum };
+
+	memcpy(note.magic, CONTENTS_NOTE_MAGIC, sizeof(note.magic));
+	memcpy(note.id, mapping->contents_id.bytes, sizeof(note.id));
+	if (note.id_size)
+		outbuf__put(out, &note, sizeof(note));
+}
+
 void record__read_mapping(const struct record *record, struct mapping *mapping)
 {
 	const struct mmap_record *mmap = (const void *)record;
@@ -138,6 +163,7 @@ void record__read_mapping(const struct record *record, struct mapping *mapping)
 		mapping->minor = mmap2->minor;
 		mapping->inode = mmap2->inode;
 		mapping->inode_generation = mmap2->inode_generation;
+		read_contents_note(mmap2, mapping);
 	}
 }
 

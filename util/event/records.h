@@ -146,6 +146,18 @@ struct id_index_entry {
 	u64 id, ring, cpu, tid;
 };
 
+/*
+ * Ours: follows the padded path of an MMAP2 record that has no build id, where upstream does not look. An inode does
+ * not say which contents a file had, and this does, in every recording that holds the record.
+ */
+struct contents_note {
+	char magic[8];
+	u8 id[BUILD_ID_MAX_SIZE];
+	u8 id_size, id_is_checksum, reserved[2];
+};
+
+#define CONTENTS_NOTE_MAGIC "PERFCID1"
+
 /* MMAP and MMAP2 in one form. */
 struct mapping {
 	u32 pid, tid;
@@ -153,6 +165,8 @@ struct mapping {
 	u32 major, minor;
 	u64 inode, inode_generation;
 	struct build_id build_id;
+	struct build_id contents_id; /* from a contents note */
+	bool contents_id_is_checksum;
 	u32 prot, flags;
 	u8 cpumode;
 	const char *path;
@@ -178,6 +192,9 @@ bool record__is_well_formed(const struct record *record);
 size_t record__swap_fields(struct record *record);
 
 void record__read_mapping(const struct record *record, struct mapping *mapping);
+
+/* Appends nothing for a mapping without a contents id. */
+void mapping__put_contents_note(const struct mapping *mapping, struct outbuf *out);
 
 /* Building records: begin, append the body, end. The header's place in `out` is the handle. */
 size_t record__begin(struct outbuf *out, u32 type, u16 misc);

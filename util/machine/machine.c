@@ -228,7 +228,7 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 
 	record__read_mapping(record, &mapping);
 	if (mapping.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
-	    !identities__of_mapping(&machine->identities, &mapping, time, &identity))
+	    !identities__of_mapping(&machine->identities, &mapping, &identity))
 		return;
 	if (identity.kind == DSO_JIT)
 		process__map_generated_code(machine, process_of(machine, &mapping), &identity, time);

@@ -18,48 +18,51 @@
 /* File times lag the clock by up to a tick. */
 #define CLOCK_TOLERANCE_NS (1 * NSEC_PER_MSEC)
 
+/* A file from another machine can have a time far ahead, which says nothing about when it was written. */
+#define FARTHEST_CHANGE_NS (600 * NSEC_PER_SEC)
+
 struct sighting {
-	u64 modified_ns, inode_generation;
-	u32 generation;
-	const char *path;
+	u64 changed_ns, size;
 	struct build_id id;
 	bool id_is_checksum;
 };
 
-static u64 modified_ns(const struct stat *status)
+static u64 to_ns(struct timespec time)
 {
-	return (u64)status->st_mtim.tv_sec * NSEC_PER_SEC + (u64)status->st_mtim.tv_nsec;
+	return (u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_nsec;
 }
 
-/* A container's root stays reachable through this descriptor for processes that exit before we see them. */
 static void remember_root(struct binaries *binaries, u32 pid)
 {
-	auto_free char *namespace = xasprintf("/proc/%u/ns/mnt", pid);
-	auto_free char *root = xasprintf("/proc/%u/root", pid);
-	struct stat theirs, ours;
+	auto_free char *path = xasprintf("/proc/%u/root", pid);
+	struct statx status;
 
-	if (stat(namespace, &theirs) || stat(root, &ours))
+	if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_MNT_ID, &status))
 		return;
 
-	union hashmap_value *seen =
-		hashmap__slot(&binaries->seen_namespaces, theirs.st_ino, hash_pair(ours.st_dev, ours.st_ino));
+	struct root root = { .inode = status.stx_ino,
+		             .mount = status.stx_mask & STATX_MNT_ID ? status.stx_mnt_id : status.stx_dev_minor };
 
-	if (seen->number++ || binaries->roots.count == MOST_ROOTS)
+	vec_for_each(known, &binaries->roots) {
+		if (known->mount == root.mount && known->inode == root.inode)
+			return;
+	}
+	root.fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (root.fd < 0)
 		return;
-
-	const int fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-	if (fd >= 0)
-		vec_push(&binaries->roots, fd);
+	if (binaries->roots.count == MOST_ROOTS) {
+		close(binaries->roots.items[0].fd);
+		memmove(binaries->roots.items, binaries->roots.items + 1, --binaries->roots.count * sizeof(root));
+	}
+	vec_push(&binaries->roots, root);
 }
 
 static int open_file(struct binaries *binaries, const struct mapping *mapping)
 {
 	int fd = open_mapped_file(mapping, -1);
 
-	remember_root(binaries, mapping->pid);
 	for (size_t i = binaries->roots.count; fd < 0 && i--;)
-		fd = open_mapped_file(mapping, binaries->roots.items[i]);
+		fd = open_mapped_file(mapping, binaries->roots.items[i].fd);
 	return fd;
 }
 
@@ -69,23 +72,32 @@ static bool is_installed(const char *path)
 	return (starts_with(path, "/usr/") && !starts_with(path, "/usr/local/")) || starts_with(path, "/lib");
 }
 
-static struct elf_file *load(struct binaries *binaries, int fd, const char *path)
+/* cp empties a file and then fills it, so the first part of one can have the right id. */
+static bool is_complete(const struct elf_file *file)
 {
-	struct stat status;
+	return !elf_file__bytes(file, file->header.e_shoff, (u64)file->header.e_shnum * file->header.e_shentsize)
+	                .failed;
+}
 
-	if (fstat(fd, &status))
-		return NULL;
+/* NULL unless the file is ELF, and still as `status` describes it once it has been read. */
+static struct elf_file *load(const struct binaries *binaries, int fd, const struct stat *status, const char *path)
+{
+	const size_t size = (size_t)status->st_size;
+	struct elf_file *file;
+	struct stat after;
 
-	const size_t size = (size_t)status.st_size;
+	if (is_installed(path) || size > LARGEST_COPY || binaries->copied_bytes + size > ALL_COPIES) {
+		file = elf_file__from_fd(fd, path);
+	} else {
+		u8 *bytes = xmalloc(size);
 
-	if (is_installed(path) || size > LARGEST_COPY || binaries->copied_bytes + size > ALL_COPIES)
-		return elf_file__from_fd(fd, path);
-
-	u8 *bytes = xmalloc(size);
-	struct elf_file *file = elf_file__from_memory(bytes, pread_all(fd, bytes, size, 0) ? 0 : size, path);
-
-	binaries->copied_bytes += file ? size : 0;
-	return file;
+		file = elf_file__from_memory(bytes, pread_all(fd, bytes, size, 0) ? 0 : size, path);
+	}
+	if (file && is_complete(file) && !fstat(fd, &after) && after.st_size == status->st_size &&
+	    to_ns(after.st_mtim) == to_ns(status->st_mtim))
+		return file;
+	elf_file__close(file);
+	return NULL;
 }
 
 static struct binary *binary_of(struct binaries *binaries, const struct dso *dso)
@@ -94,107 +106,124 @@ static struct binary *binary_of(struct binaries *binaries, const struct dso *dso
 	return &binaries->all.items[dso->index];
 }
 
-static void adopt(struct binaries *binaries, struct dso *dso, struct elf_file *file, int fd)
+struct dso *binaries__dso(struct binaries *binaries, const struct dso_identity *identity)
+{
+	struct dso *dso = dsos__get(binaries->dsos, identity);
+
+	binary_of(binaries, dso);
+	return dso;
+}
+
+static void adopt(struct binaries *binaries, struct dso *dso, struct elf_file *file, const struct stat *status)
 {
 	struct binary *binary = binary_of(binaries, dso);
-	struct stat status;
 
-	if (!file)
-		return;
-	if (dso->image && !file->mapped)
-		binaries->copied_bytes -= file->size;
-	if (!dso->image && file->mapped && !fstat(fd, &status)) {
-		binary->device = status.st_dev;
-		binary->inode = status.st_ino;
-		binary->modified_ns = modified_ns(&status);
+	if (!dso->image && file->mapped) {
+		binary->device = status->st_dev;
+		binary->inode = status->st_ino;
+		binary->modified_ns = to_ns(status->st_mtim);
+	} else if (!dso->image) {
+		binaries->copied_bytes += file->size;
 	}
 	dso__adopt_image(dso, file);
 }
 
-static void note_identity(struct binaries *binaries, const struct dso_identity *identity, u64 since)
+static void hold_by_build_id(struct binaries *binaries, const struct mapping *mapping, struct dso *dso)
 {
-	const struct file_identity file = {
-		.since = since,
-		.inode = identity->inode,
-		.inode_generation = identity->inode_generation,
-		.major = identity->major,
-		.minor = identity->minor,
-		.id = identity->build_id,
-		.id_is_checksum = identity->id_is_checksum,
-	};
+	auto_close const int fd = open_file(binaries, mapping);
+	struct stat status;
+	struct elf_file *file = fd < 0 || fstat(fd, &status) ? NULL : load(binaries, fd, &status, mapping->path);
 
-	file_identity__put(&file, identity->path, &binaries->file_identities);
+	if (file && build_id__equal(&file->build_id, &mapping->build_id))
+		adopt(binaries, dso, file, &status);
+	else
+		elf_file__close(file);
 }
 
-static struct sighting *last_sighting(struct binaries *binaries, const struct mapping *mapping)
+static bool is_still_mapped(const struct mapping *mapping)
 {
-	union hashmap_value *slot =
-		hashmap__slot(&binaries->unidentified, (u64)mapping->major << 32 | mapping->minor, mapping->inode);
+	auto_free char *path = xasprintf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid, mapping->start,
+	                                 mapping->start + mapping->length);
+	struct stat status;
+
+	return !lstat(path, &status);
+}
+
+static bool is_later(struct timespec time, u64 wall_ns)
+{
+	return wall_ns && to_ns(time) > wall_ns + CLOCK_TOLERANCE_NS && to_ns(time) < wall_ns + FARTHEST_CHANGE_NS;
+}
+
+/* cp -p sets the time of writing back. It cannot set back the time of change, which renaming and deleting set too. */
+static bool may_have_changed(const struct mapping *mapping, const struct stat *status, u64 latest_wall_ns)
+{
+	return is_later(status->st_mtim, latest_wall_ns) ||
+	       (is_later(status->st_ctim, latest_wall_ns) && status->st_nlink && !is_still_mapped(mapping));
+}
+
+static struct sighting *last_sighting(struct binaries *binaries, const struct stat *status)
+{
+	union hashmap_value *slot = hashmap__slot(&binaries->sightings, status->st_dev, status->st_ino);
 
 	if (!slot->pointer)
 		slot->pointer = xcalloc(1, sizeof(struct sighting));
 	return slot->pointer;
 }
 
-/* The record has only an inode, which a later build can reuse, so the file's own id or checksum is stored beside it. */
-static struct dso *identify_by_contents(struct binaries *binaries, const struct mapping *mapping, u64 time,
-                                        u64 latest_wall_ns, struct dso_identity *identity)
+static struct dso *identify(struct binaries *binaries, struct mapping *mapping, struct dso_identity *identity,
+                            const struct sighting *contents)
 {
+	identity->build_id = mapping->contents_id = contents->id;
+	identity->id_is_checksum = mapping->contents_id_is_checksum = contents->id_is_checksum;
+	return dsos__get(binaries->dsos, identity);
+}
+
+static void hold_by_contents(struct binaries *binaries, struct mapping *mapping, struct dso_identity *identity,
+                             u64 latest_wall_ns)
+{
+	/* The checksum of nothing matches no file, which is right for contents that are gone. */
+	const struct sighting unknown = { .id = checksum__id("", 0), .id_is_checksum = true };
 	auto_close const int fd = open_file(binaries, mapping);
-	struct sighting *seen = last_sighting(binaries, mapping);
-	struct sighting now = *seen;
-	struct elf_file *file = NULL;
 	struct stat status;
 
-	if (fd >= 0 && !fstat(fd, &status) &&
-	    (modified_ns(&status) != seen->modified_ns || mapping->inode_generation != seen->inode_generation)) {
-		const bool too_late = latest_wall_ns && modified_ns(&status) > latest_wall_ns + CLOCK_TOLERANCE_NS &&
-		                      modified_ns(&status) < latest_wall_ns + 60 * NSEC_PER_SEC;
-
-		file = too_late ? NULL : load(binaries, fd, mapping->path);
-		now = (struct sighting){ .modified_ns = too_late ? 0 : modified_ns(&status),
-			                 .inode_generation = mapping->inode_generation };
-		now.id_is_checksum = !file || !file->build_id.size;
-
-		/* The checksum of nothing matches no file, which is right for contents that are gone. */
-		now.id = !file ? checksum__id("", 0) : now.id_is_checksum ? elf_file__content_id(file) : file->build_id;
+	if (fd < 0 || fstat(fd, &status) || may_have_changed(mapping, &status, latest_wall_ns)) {
+		identify(binaries, mapping, identity, &unknown);
+		return;
 	}
-	if (now.inode_generation == mapping->inode_generation) {
-		identity->build_id = now.id;
-		identity->id_is_checksum = now.id_is_checksum;
+
+	struct sighting *seen = last_sighting(binaries, &status);
+
+	if (seen->changed_ns == to_ns(status.st_ctim) && seen->size == (u64)status.st_size &&
+	    identify(binaries, mapping, identity, seen)->image)
+		return;
+
+	struct elf_file *file = load(binaries, fd, &status, mapping->path);
+
+	if (!file) {
+		identify(binaries, mapping, identity, &unknown);
+		return;
+	}
+	*seen = (struct sighting){ .changed_ns = to_ns(status.st_ctim),
+		                   .size = (u64)status.st_size,
+		                   .id = file->build_id.size ? file->build_id : elf_file__content_id(file),
+		                   .id_is_checksum = !file->build_id.size };
+	adopt(binaries, identify(binaries, mapping, identity, seen), file, &status);
+}
+
+void binaries__take_hold(struct binaries *binaries, struct mapping *mapping, struct dso_identity *identity,
+                         u64 latest_wall_ns)
+{
+	/* Even for a file that is held already: the container's next process may be too brief to be asked. */
+	remember_root(binaries, mapping->pid);
+	if (!mapping->build_id.size) {
+		hold_by_contents(binaries, mapping, identity, latest_wall_ns);
+		return;
 	}
 
 	struct dso *dso = dsos__get(binaries->dsos, identity);
 
-	if (identity->build_id.size && (now.path != dso->identity.path || now.generation != binaries->generation))
-		note_identity(binaries, identity, time);
-	now.path = dso->identity.path;
-	now.generation = binaries->generation;
-	*seen = now;
-	adopt(binaries, dso, file, fd);
-	return dso;
-}
-
-struct dso *binaries__take_hold(struct binaries *binaries, const struct mapping *mapping, u64 time, u64 latest_wall_ns,
-                                struct dso_identity *identity)
-{
-	const bool is_code_file = identity->kind == DSO_FILE && (mapping->prot & PROT_EXEC);
-	struct dso *dso = is_code_file && !mapping->build_id.size
-	                          ? identify_by_contents(binaries, mapping, time, latest_wall_ns, identity)
-	                          : dsos__get(binaries->dsos, identity);
-
-	if (is_code_file && mapping->build_id.size && !dso->image) {
-		auto_close const int fd = open_file(binaries, mapping);
-
-		adopt(binaries, dso, fd < 0 ? NULL : load(binaries, fd, mapping->path), fd);
-	}
-	binary_of(binaries, dso);
-	return dso;
-}
-
-void binaries__restate(struct binaries *binaries, const struct dso *dso)
-{
-	note_identity(binaries, &dso->identity, 0);
+	if (!dso->image)
+		hold_by_build_id(binaries, mapping, dso);
 }
 
 static void put_entry(const struct build_id *id, const char *path, bool kernel, struct outbuf *table)
@@ -221,12 +250,22 @@ void describe_system_binaries(struct features *features)
 	elf_file__close(vdso);
 }
 
+/* A mapping shows the file as it is now. */
 static bool was_overwritten(const struct binary *binary, const struct dso *dso)
 {
+	const struct build_id *id = &dso->identity.build_id;
 	struct stat status;
 
-	return binary->modified_ns && !stat(dso->identity.path, &status) && status.st_dev == binary->device &&
-	       status.st_ino == binary->inode && modified_ns(&status) != binary->modified_ns;
+	if (!binary->modified_ns)
+		return false;
+	if (!stat(dso->identity.path, &status) && status.st_dev == binary->device && status.st_ino == binary->inode)
+		return to_ns(status.st_mtim) != binary->modified_ns;
+	if (!dso->identity.id_is_checksum)
+		return !memmem(dso->image->bytes, dso->image->size, id->bytes, id->size);
+
+	const struct build_id now = elf_file__content_id(dso->image);
+
+	return !build_id__equal(&now, id);
 }
 
 static void store(struct binaries *binaries, struct binary *binary, struct dso *dso, bool *can_store)
@@ -237,7 +276,8 @@ static void store(struct binaries *binaries, struct binary *binary, struct dso *
 		return;
 	binary->stored = true;
 	if (was_overwritten(binary, dso)) {
-		pr_warning("%s was overwritten during the recording, so its samples will have no names.",
+		pr_warning("%s was overwritten during the recording, so it is not cached and its samples may have no "
+		           "names.",
 		           dso->identity.path);
 	} else if (dso__store(dso, &binaries->kallsyms, &err) < 0) {
 		pr_warning("%s. Reports will need the original binaries; -N skips the cache.", err.text);
@@ -262,23 +302,16 @@ void binaries__describe(struct binaries *binaries, bool all, bool with_table, bo
 		store(binaries, binary, dso, &fill_cache);
 		binary->hit = false;
 	}
-	if (binaries->file_identities.size)
-		outbuf__put(features__set(features, FEATURE_FILE_IDENTITIES), binaries->file_identities.data,
-		            binaries->file_identities.size);
-	binaries->file_identities.size = 0;
-	binaries->generation++;
 }
 
 void binaries__free(struct binaries *binaries)
 {
-	hashmap_for_each(entry, &binaries->unidentified)
+	hashmap_for_each(entry, &binaries->sightings)
 		free(entry->value.pointer);
-	hashmap__free(&binaries->unidentified);
-	hashmap__free(&binaries->seen_namespaces);
-	vec_for_each(fd, &binaries->roots)
-		close(*fd);
+	hashmap__free(&binaries->sightings);
+	vec_for_each(root, &binaries->roots)
+		close(root->fd);
 	vec_free(&binaries->roots);
 	vec_free(&binaries->all);
-	outbuf__free(&binaries->file_identities);
 	free(binaries->kallsyms);
 }

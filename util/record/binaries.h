@@ -13,27 +13,33 @@ struct binary {
 	u64 device, inode, modified_ns;
 };
 
+/* The root directory of a container, which stays reachable through `fd` after its processes have gone. */
+struct root {
+	int fd;
+	u64 mount, inode;
+};
+
 struct binaries {
 	struct dsos *dsos;
 	VEC(struct binary) all; /* by DSO index */
 	struct map_cache maps;
 	size_t copied_bytes;
-	int_vec roots; /* descriptors of the root directories of other mount namespaces */
-	struct hashmap seen_namespaces;
-
-	/* Files whose mapping records carry no build id. */
-	struct hashmap unidentified; /* (device, inode) to a struct sighting */
-	struct outbuf file_identities;
-	u32 generation; /* counts the output files */
-
+	VEC(struct root) roots;   /* oldest first */
+	struct hashmap sightings; /* of files whose mappings carry no build id, by device and inode */
 	char *kallsyms;
 };
 
 void binaries__free(struct binaries *binaries);
 
-/* For the machine's identify_mapping hook. `latest_wall_ns` is a wall-clock time by which it was mapped, or zero. */
-struct dso *binaries__take_hold(struct binaries *binaries, const struct mapping *mapping, u64 time, u64 latest_wall_ns,
-                                struct dso_identity *identity);
+/*
+ * Call it as early as possible for each executable mapping of a file, in any order. A mapping without a build id gets
+ * a contents id. `latest_wall_ns` is a wall-clock time by which it was mapped, or zero.
+ */
+void binaries__take_hold(struct binaries *binaries, struct mapping *mapping, struct dso_identity *identity,
+                         u64 latest_wall_ns);
+
+/* The DSO of a mapping, ready to be marked. */
+struct dso *binaries__dso(struct binaries *binaries, const struct dso_identity *identity);
 
 static inline void binaries__mark(struct binaries *binaries, const struct maps *maps, u64 address)
 {
@@ -49,6 +55,3 @@ void describe_system_binaries(struct features *features);
 /* Sets the features that identify the binaries, and forgets the hits, for the next file. */
 void binaries__describe(struct binaries *binaries, bool all, bool with_table, bool fill_cache,
                         struct features *features);
-
-/* For a mapping that is synthesized into a new file: notes the identity of a DSO that no build id names. */
-void binaries__restate(struct binaries *binaries, const struct dso *dso);

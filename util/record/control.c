@@ -55,17 +55,25 @@ void control__close(struct control *control)
 	outbuf__free(&control->pending);
 }
 
-static enum control_command parse_command(char *line)
+static enum control_command find_command(const char *word)
 {
 	static const char *const names[] = { "", "enable", "disable", "snapshot", "stop", "ping" };
 
-	line = trim(line);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(line, names[i]))
+		if (!strcmp(word, names[i]))
 			return (enum control_command)i;
 	}
-	pr_warning("--control: unknown command '%s'. Send enable, disable, snapshot, stop or ping.", line);
 	return CONTROL_NONE;
+}
+
+static enum control_command parse_command(char *line)
+{
+	const char *word = trim(line);
+	const enum control_command command = find_command(word);
+
+	if (*word && command == CONTROL_NONE)
+		pr_warning("--control: unknown command '%s'. Send enable, disable, snapshot, stop or ping.", word);
+	return command;
 }
 
 enum control_command control__next(struct control *control)
@@ -90,7 +98,14 @@ enum control_command control__next(struct control *control)
 		if (command != CONTROL_NONE)
 			return command;
 	}
-	return CONTROL_NONE;
+
+	/* Some controllers send a bare word, and wait for the answer. */
+	const enum control_command bare =
+		control->pending.size ? find_command(outbuf__string(&control->pending)) : CONTROL_NONE;
+
+	if (bare != CONTROL_NONE)
+		control->pending.size = 0;
+	return bare;
 }
 
 void control__acknowledge(const struct control *control)

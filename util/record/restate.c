@@ -2,8 +2,7 @@
 
 #include <sys/mman.h>
 
-static void restate_map(const struct map *map, s32 pid, struct binaries *binaries,
-                        const struct synthesizer *synthesizer)
+static void restate_map(const struct map *map, s32 pid, const struct synthesizer *synthesizer)
 {
 	const struct dso_identity *identity = &map->dso->identity;
 	auto_free char *kernel_name =
@@ -18,6 +17,7 @@ static void restate_map(const struct map *map, s32 pid, struct binaries *binarie
 		.minor = identity->minor,
 		.inode = identity->inode,
 		.inode_generation = identity->inode_generation,
+		.contents_id_is_checksum = identity->id_is_checksum,
 		.prot = identity->kind == DSO_MEMORY ? PROT_READ | PROT_WRITE : PROT_READ | PROT_EXEC,
 		.flags = MAP_PRIVATE,
 		.cpumode = pid < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
@@ -32,22 +32,21 @@ static void restate_map(const struct map *map, s32 pid, struct binaries *binarie
 		return;
 	}
 	if (identity->id_is_checksum)
-		binaries__restate(binaries, map->dso);
+		mapping.contents_id = identity->build_id;
 	else if (identity->kind != DSO_VDSO)
 		mapping.build_id = identity->build_id;
 	synthesize_mapping(synthesizer, &mapping);
 }
 
-static void restate_maps(const struct maps *maps, s32 pid, struct binaries *binaries,
-                         const struct synthesizer *synthesizer)
+static void restate_maps(const struct maps *maps, s32 pid, const struct synthesizer *synthesizer)
 {
 	for (const struct map *map = maps__next(maps, 0); map; map = maps__next(maps, map->end))
-		restate_map(map, pid, binaries, synthesizer);
+		restate_map(map, pid, synthesizer);
 }
 
-void restate_machine(const struct machine *machine, struct binaries *binaries, const struct synthesizer *synthesizer)
+void restate_machine(const struct machine *machine, const struct synthesizer *synthesizer)
 {
-	restate_maps(&machine->kernel_maps, -1, binaries, synthesizer);
+	restate_maps(&machine->kernel_maps, -1, synthesizer);
 	hashmap_for_each(entry, &machine->threads) {
 		const struct thread *thread = entry->value.pointer;
 		const bool leads = thread->pid == thread->tid;
@@ -57,6 +56,6 @@ void restate_machine(const struct machine *machine, struct binaries *binaries, c
 		if (thread->comm_known)
 			synthesize_comm(synthesizer, thread->pid, thread->tid, thread->comm);
 		if (leads)
-			restate_maps(&thread->process->maps, thread->pid, binaries, synthesizer);
+			restate_maps(&thread->process->maps, thread->pid, synthesizer);
 	}
 }

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "util/capture/synthesize.h"
-#include "util/record/binaries.h"
+#include "util/machine/machine.h"
 
-void restate_machine(const struct machine *machine, struct binaries *binaries, const struct synthesizer *synthesizer);
+void restate_machine(const struct machine *machine, const struct synthesizer *synthesizer);

@@ -51,3 +51,13 @@ void put_raw_sample(const struct record *record, const struct sample *sample, st
 	outbuf__put(out, (const u8 *)record + chain_end(sample), record->size - chain_end(sample));
 	record__end(out, start);
 }
+
+void put_noted_mapping(const struct record *record, const struct mapping *mapping, struct outbuf *out)
+{
+	const size_t start = out->size, head = ALIGN_UP(sizeof(struct mmap2_record) + strlen(mapping->path) + 1, 8);
+
+	outbuf__put(out, record, head);
+	mapping__put_contents_note(mapping, out);
+	outbuf__put(out, (const u8 *)record + head, record->size - head);
+	record__end(out, start);
+}

@@ -1,4 +1,4 @@
-/* Stores a sample that has a stack dump, in one of the two forms that upstream reads too. */
+/* The records that are not stored as the kernel wrote them. Upstream reads each of these forms too. */
 #pragma once
 
 #include "util/unwind/unwinder.h"
@@ -9,3 +9,6 @@ void put_unwound_sample(const struct record *record, const struct sample *sample
 
 /* The dump stays. The kernel's user frames go, because a reader would show them as well as those that it unwinds. */
 void put_raw_sample(const struct record *record, const struct sample *sample, struct outbuf *out);
+
+/* An MMAP2 record, with the contents note of `mapping`, which was read from it. */
+void put_noted_mapping(const struct record *record, const struct mapping *mapping, struct outbuf *out);

@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "util/base/signals.h"
 #include "util/base/workers.h"
 #include "util/data/output.h"
 #include "util/data/writer.h"
+#include "util/record/binaries.h"
 #include "util/record/jit-watch.h"
 #include "util/record/pieces.h"
 #include "util/record/restate.h"
@@ -27,7 +29,6 @@ struct scribe {
 	struct scribe_options options;
 	struct header *header;
 	struct backlog *backlog;
-	const struct block *block; /* the one being fed */
 	pthread_t thread;
 
 	struct dsos dsos;
@@ -41,8 +42,10 @@ struct scribe {
 	struct pieces pieces;
 	u64 last_flush_ns, first_time, last_time;
 
-	u64 samples, finished_bytes, record_bytes, kept_raw;
+	u64 samples, finished_bytes, record_bytes;
+	u64 not_walked; /* samples whose dumps are left to the reader */
 	struct stack_quality quality;
+	bool has_news; /* the file holds more than what was restated */
 	bool stop_wanted, failed, full;
 	struct error error;
 };
@@ -63,11 +66,9 @@ static struct dso *identify_mapping(void *context, const struct mapping *mapping
                                     struct dso_identity *identity)
 {
 	struct scribe *scribe = context;
-	const struct block *block = scribe->block;
-	const u64 latest_wall_ns = time ? block->wall_time_ns - (MAX(block->newest_time, time) - time) : 0;
 
 	jit_watch__mapping(scribe->jits, mapping, identity, time);
-	return binaries__take_hold(&scribe->binaries, mapping, time, latest_wall_ns, identity);
+	return binaries__dso(&scribe->binaries, identity);
 }
 
 static void mark_chain(struct scribe *scribe, const struct task_view *task, const unaligned_u64 *ips, size_t length)
@@ -111,8 +112,9 @@ static void put_sample_with_dump(struct scribe *scribe, const struct event *even
 			put_unwound_sample(event->record, sample, &stack, out);
 			return;
 		}
+	} else {
+		scribe->not_walked++;
 	}
-	scribe->kept_raw++;
 	put_raw_sample(event->record, sample, out);
 }
 
@@ -132,6 +134,7 @@ static u64 file_size(struct scribe *scribe)
 
 static void after_record(struct scribe *scribe)
 {
+	scribe->has_news = true;
 	if (writer__records(scribe->writer)->size >= FLUSH_SIZE)
 		flush(scribe);
 	if (scribe->options.max_size && scribe->finished_bytes + file_size(scribe) >= scribe->options.max_size) {
@@ -167,17 +170,6 @@ static void write_sample(void *context, struct worker *worker, const struct even
 	after_record(scribe);
 }
 
-/* Unwinding asks for the data maps of files. Those of a program's heap come with them, in great numbers. */
-static bool is_heap_noise(const struct record *record)
-{
-	struct mapping mapping;
-
-	if (record->type != PERF_RECORD_MMAP2 || !(record->misc & PERF_RECORD_MISC_MMAP_DATA))
-		return false;
-	record__read_mapping(record, &mapping);
-	return !(mapping.prot & PROT_EXEC) && !mapping.inode && !mapping.build_id.size;
-}
-
 static void write_record(void *context, UNUSED struct worker *worker, const struct event *event,
                          const struct sample *sample)
 {
@@ -203,6 +195,7 @@ static int begin_file(struct scribe *scribe, struct error *err)
 	scribe->writer =
 		writer__new(scribe->output.fd, &options, &scribe->header->evlist, &scribe->header->features, err);
 	scribe->first_time = scribe->last_time = 0;
+	scribe->has_news = false;
 	return scribe->writer ? 0 : -1;
 }
 
@@ -216,10 +209,8 @@ static int end_file(struct scribe *scribe, struct error *err)
 		return -1;
 
 	/* Which binaries a raw dump passes through is not known, so all are kept. */
-	binaries__describe(&scribe->binaries,
-	                   options->all_build_ids || (scribe->kept_raw && !options->unwind) ||
-	                           scribe->kept_raw > scribe->quality.cut,
-	                   !options->no_build_ids, !options->no_cache, late);
+	binaries__describe(&scribe->binaries, options->all_build_ids || scribe->not_walked, !options->no_build_ids,
+	                   !options->no_cache, late);
 	if (scribe->output.pipe) {
 		features__free(late);
 	} else {
@@ -251,8 +242,59 @@ static int switch_files(struct scribe *scribe, struct error *err)
 	const struct synthesizer synthesizer = { .layout = evlist__at(&scribe->header->evlist, 0),
 		                                 .out = writer__records(scribe->writer) };
 
-	restate_machine(&scribe->session->machine, &scribe->binaries, &synthesizer);
+	restate_machine(&scribe->session->machine, &synthesizer);
 	return 0;
+}
+
+/* Unwinding asks for the data maps of files. Those of a program's heap come with them, in great numbers. */
+static bool is_heap_noise(const struct mapping *mapping)
+{
+	return !(mapping->prot & PROT_EXEC) && !mapping->inode && !mapping->build_id.size;
+}
+
+/* A time of day by which the record had been written, or zero for one that has no time. */
+static u64 latest_wall_time(const struct scribe *scribe, const struct block *block, const struct record *record)
+{
+	const struct evsel *evsel = evlist__owner(&scribe->header->evlist, record);
+
+	if (!evsel || !evsel->time_offset)
+		return 0;
+
+	const u64 time = load_u64((const u8 *)record + record->size - evsel->trailer_time_offset);
+
+	return time ? block->wall_time_ns - (MAX(block->newest_time, time) - time) : 0;
+}
+
+static void feed_with_note(struct scribe *scribe, const struct record *record, const struct mapping *mapping)
+{
+	struct outbuf noted = { 0 };
+
+	put_noted_mapping(record, mapping, &noted);
+
+	struct chunk *chunk = chunk__new(noted.size);
+
+	session__feed(scribe->session, memcpy(chunk->bytes, noted.data, noted.size), chunk);
+	chunk__put(chunk);
+	outbuf__free(&noted);
+}
+
+/* Files are opened before their records are ordered, which takes a round, or in a flight recorder until its dump. */
+static void feed_mapping(struct scribe *scribe, const struct block *block, const struct record *record)
+{
+	struct dso_identity identity;
+	struct mapping mapping;
+
+	record__read_mapping(record, &mapping);
+	if (!scribe->options.keep_data_maps && is_heap_noise(&mapping))
+		return;
+	if ((mapping.prot & PROT_EXEC) &&
+	    identities__of_mapping(&scribe->session->machine.identities, &mapping, &identity) &&
+	    identity.kind == DSO_FILE)
+		binaries__take_hold(&scribe->binaries, &mapping, &identity, latest_wall_time(scribe, block, record));
+	if (mapping.contents_id.size)
+		feed_with_note(scribe, record, &mapping);
+	else
+		session__feed(scribe->session, record, block->chunk);
 }
 
 static void feed(struct scribe *scribe, const struct block *block)
@@ -260,7 +302,9 @@ static void feed(struct scribe *scribe, const struct block *block)
 	for (size_t at = 0; at < block->size;) {
 		const struct record *record = (const struct record *)(block->chunk->bytes + at);
 
-		if (scribe->options.keep_data_maps || !is_heap_noise(record))
+		if (record->type == PERF_RECORD_MMAP2)
+			feed_mapping(scribe, block, record);
+		else
 			session__feed(scribe->session, record, block->chunk);
 		at += record->size;
 	}
@@ -270,7 +314,6 @@ static void handle(struct scribe *scribe, const struct block *block)
 {
 	const struct scribe_options *options = &scribe->options;
 
-	scribe->block = block;
 	feed(scribe, block);
 	if (block->end == BLOCK_CONTINUES)
 		return;
@@ -283,7 +326,7 @@ static void handle(struct scribe *scribe, const struct block *block)
 	if (block->end == BLOCK_ENDS_RECORDING)
 		check(scribe, end_file(scribe, &scribe->error));
 	else if (block->end == BLOCK_ENDS_FILE ||
-	         (options->split_size && scribe->last_time && file_size(scribe) >= options->split_size))
+	         (options->split_size && scribe->has_news && file_size(scribe) >= options->split_size))
 		check(scribe, switch_files(scribe, &scribe->error));
 	else if (monotonic_ns() - scribe->last_flush_ns >= FLUSH_INTERVAL_NS)
 		flush(scribe);
@@ -300,6 +343,14 @@ static void *run(void *argument)
 		if (!scribe->failed)
 			handle(scribe, block);
 		block__delete(block);
+	}
+
+	/* What was written still needs its binaries, and the cache may lie on another disk. */
+	if (scribe->failed && !scribe->options.no_build_ids && !scribe->options.no_cache) {
+		auto_free struct features *unused = xcalloc(1, sizeof(*unused));
+
+		binaries__describe(&scribe->binaries, scribe->not_walked, true, true, unused);
+		features__free(unused);
 	}
 	return NULL;
 }
@@ -338,13 +389,14 @@ int scribe__start(struct scribe *scribe, struct error *err)
 {
 	if (output__publish(&scribe->output, err))
 		return -1;
+	signals__survive_truncated_maps();
 	errno = start_thread(&scribe->thread, run, scribe);
 	return errno ? error__errno(err, "cannot start a thread") : 0;
 }
 
 static void print_summary(const struct scribe *scribe)
 {
-	const u64 lost = session__lost_samples(scribe->session), late = scribe->options.unwind ? scribe->kept_raw : 0;
+	const u64 lost = session__lost_samples(scribe->session);
 	struct outbuf text = { 0 };
 
 	if (scribe->full)
@@ -358,11 +410,14 @@ static void print_summary(const struct scribe *scribe)
 		               (double)scribe->record_bytes / MIB,
 		               (double)scribe->record_bytes / (double)scribe->finished_bytes);
 	outbuf__puts(&text, " ]\n");
-	stack_quality__advise(&scribe->quality, "", &text);
-	if (late > scribe->quality.cut)
+
+	/* With --no-unwind only the few samples without a dump were judged. */
+	if (scribe->options.unwind || !scribe->not_walked)
+		stack_quality__advise(&scribe->quality, "", &text);
+	if (scribe->options.unwind && scribe->not_walked)
 		outbuf__printf(&text,
 		               "%" PRIu64 " samples keep their stack copies, to be unwound when they are read.\n",
-		               late);
+		               scribe->not_walked);
 	text.size--;
 	pr_info("%s", outbuf__string(&text));
 	outbuf__free(&text);

@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
+#include "util/base/checksum.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/symbol/cache.h"
@@ -75,6 +76,12 @@ static struct elf_file *open_recorded_path(struct dso *dso)
 	if (!file)
 		return NULL;
 	dso->problem = DSO_CHANGED;
+
+	/* The recorder came too late to read this file, so only the user can say which it was. */
+	const struct build_id nothing = checksum__id("", 0);
+
+	if (identity->id_is_checksum && build_id__equal(&identity->build_id, &nothing))
+		return keep_if(file, dso->options->symfs);
 	if (identity->build_id.size)
 		return keep_if(file, has_recorded_id(identity, file));
 	return keep_if(file, dso->options->symfs || !was_replaced(identity, fd));
