@@ -101,7 +101,9 @@ int profile__add_session(struct profile *profile, struct session *session, u32 i
 {
 	const char *host = session->header->hostname ? session->header->hostname : "[unknown]";
 	struct session_run run = { .profile = profile };
-	const struct consumer consumer = { .context = &run, .sample = add_sample, .progress = progress };
+	const struct consumer consumer = {
+		.context = &run, .sample = add_sample, .commutative = true, .progress = progress
+	};
 
 	sample_filter__free(&profile->filter);
 	if (sample_filter__init(&profile->filter, profile->options.filter, session->header, err))

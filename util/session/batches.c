@@ -31,7 +31,8 @@ static inline const struct hashmap_entry *prefetch_entry(struct resolver *resolv
 	if (record->type != PERF_RECORD_SAMPLE || !event->layout->ip_offset)
 		return NULL;
 
-	const struct chain_entry leaf = { .ip = load_u64((const u8 *)record + event->layout->ip_offset), .cpumode = record__cpumode(record) };
+	const struct chain_entry leaf = { .ip = load_u64((const u8 *)record + event->layout->ip_offset),
+		                          .cpumode = record__cpumode(record) };
 
 	return resolver__prefetch_entry(resolver, event->task, leaf);
 }
@@ -70,16 +71,21 @@ static void run_batch(void *context, void *job, int index)
 	}
 }
 
-static void start_batch(struct pipeline *pipeline)
+struct batch *batches__new(struct pipeline *pipeline)
 {
 	struct batch *batch = pipeline->spare_batches.count
 	                              ? pipeline->spare_batches.items[--pipeline->spare_batches.count]
 	                              : xcalloc(1, sizeof(*batch));
 
 	batch->serial = ++pipeline->last_batch_serial;
-	pipeline->filling = batch;
+	return batch;
+}
+
+static void start_batch(struct pipeline *pipeline)
+{
+	pipeline->filling = batches__new(pipeline);
 	if (pipeline->consumer.ordered)
-		pipeline->workers[0].out = &batch->text;
+		pipeline->workers[0].out = &pipeline->filling->text;
 }
 
 static void recycle(struct pipeline *pipeline, struct batch *batch)
@@ -107,21 +113,29 @@ static bool retire_oldest(struct pipeline *pipeline, bool wait)
 	return true;
 }
 
+void batches__submit_one(struct session *session, struct batch *batch)
+{
+	struct pipeline *pipeline = session->pipeline;
+
+	workers__submit(pipeline->pool, batch);
+	while (retire_oldest(pipeline, workers__full(pipeline->pool)))
+		;
+}
+
 void batches__submit(struct session *session)
 {
 	struct pipeline *pipeline = session->pipeline;
 
 	if (!pipeline->filling->count)
 		return;
-	workers__submit(pipeline->pool, pipeline->filling);
-	while (retire_oldest(pipeline, workers__full(pipeline->pool)))
-		;
+	batches__submit_one(session, pipeline->filling);
 	start_batch(pipeline);
 }
 
 void batches__drain(struct session *session)
 {
 	batches__submit(session);
+	postponed__release(session);
 	while (retire_oldest(session->pipeline, true))
 		;
 }
@@ -130,6 +144,7 @@ void batches__start(struct session *session)
 {
 	struct pipeline *pipeline = session->pipeline;
 
+	pipeline->postponed.allowed = pipeline->consumer.commutative && session->threads > 1;
 	pipeline->pool = workers__new(pipeline->consumer.ordered ? 1 : session->threads, run_batch, session);
 	pipeline->workers = xcalloc((size_t)session->threads, sizeof(*pipeline->workers));
 	for (int i = 0; i < session->threads; i++) {

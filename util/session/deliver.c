@@ -1,12 +1,8 @@
 /* The serial stage after ordering: keeps the machine current, and pins each event to a view of its thread. */
 #include "util/session/pipeline.h"
 
-/* With stack dumps, a batch would otherwise keep many megabytes of the file mapped. */
-#define BATCH_BYTES (1 * MIB)
-
-static const struct task_view *make_view(struct session *session, struct thread *thread)
+static const struct task_view *make_view(struct session *session, struct batch *batch, struct thread *thread)
 {
-	struct batch *batch = session->pipeline->filling;
 	struct task_view *view = arena__alloc(&batch->arena, sizeof(*view));
 
 	*view = (struct task_view){
@@ -23,15 +19,15 @@ static const struct task_view *make_view(struct session *session, struct thread 
 	return view;
 }
 
-static inline const struct task_view *view_of(struct session *session, struct thread *thread)
+static inline const struct task_view *view_of(struct session *session, struct batch *batch, struct thread *thread)
 {
 	const struct task_view *view = thread->view;
 
-	if (likely(thread->view_batch == session->pipeline->filling->serial && view->comm == thread->comm &&
+	if (likely(thread->view_batch == batch->serial && view->comm == thread->comm &&
 	           view->maps.version == thread->process->maps.version &&
 	           view->kernel_maps.version == session->machine.kernel_maps.version))
 		return view;
-	return make_view(session, thread);
+	return make_view(session, batch, thread);
 }
 
 /* The caller keeps its chunk reference; the batch takes one of its own. */
@@ -39,32 +35,35 @@ static inline void emit(struct session *session, const struct queued_record *que
                         u64 count)
 {
 	struct pipeline *pipeline = session->pipeline;
-	struct batch *batch = pipeline->filling;
+	const bool may_wait = unlikely(pipeline->postponed.allowed) && queued->cpumode == PERF_RECORD_MISC_KERNEL;
+	struct batch *waiting = may_wait ? postponed__batch(session) : NULL;
+	struct batch *batch = waiting ? waiting : pipeline->filling;
 	struct chunk *chunk = queued->chunk;
 	struct thread *thread = machine__thread(&session->machine, queued->pid, queued->tid);
 
 	if (unlikely(thread->process->leaving_old_program) && queued->type == PERF_RECORD_SAMPLE &&
 	    queued->cpumode == PERF_RECORD_MISC_USER)
 		process__enter_new_program(thread->process);
-	if (unlikely(chunk->last_batch != batch->serial)) {
+	if (unlikely(chunk->last_batch != batch->serial) && !waiting) {
 		chunk->last_batch = batch->serial;
 		vec_push(&batch->chunks, chunk__get(chunk));
 	}
 
 	struct event *event = &batch->events[batch->count++];
 
+	/* A sample that waits is copied, so that it keeps no part of the file mapped. */
 	*event = (struct event){
-		.record = queued->record,
+		.record = waiting ? arena__memdup(&batch->arena, queued->record, queued->size) : queued->record,
 		.evsel = evsel,
 		.layout = queued->evsel,
-		.task = view_of(session, thread),
+		.task = view_of(session, batch, thread),
 		.offset = chunk->offset + (u64)((const u8 *)queued->record - chunk->bytes),
 		.count = count,
 	};
 	if (pipeline->consumer.ordered && !pipeline->stopped)
 		worker__consume(&pipeline->workers[0], event);
 	batch->bytes += queued->size;
-	if (unlikely(batch->count == BATCH_EVENTS || batch->bytes >= BATCH_BYTES))
+	if (unlikely(batch__is_full(batch)) && !waiting)
 		batches__submit(session);
 }
 

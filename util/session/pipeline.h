@@ -8,6 +8,9 @@
 
 #define BATCH_EVENTS 1024
 
+/* With stack dumps, a batch would otherwise keep many megabytes of the file mapped. */
+#define BATCH_BYTES (1 * MIB)
+
 struct batch {
 	u64 serial;
 	u32 count;
@@ -17,6 +20,19 @@ struct batch {
 	struct arena arena;
 	struct outbuf text;
 	struct event events[BATCH_EVENTS];
+};
+
+static inline bool batch__is_full(const struct batch *batch)
+{
+	return batch->count == BATCH_EVENTS || batch->bytes >= BATCH_BYTES;
+}
+
+/* Kernel samples that wait for the kernel's symbols. */
+struct postponed {
+	bool allowed;
+	struct dso *kernel; /* while `loader` runs */
+	pthread_t loader;
+	VEC(struct batch *) batches;
 };
 
 struct pipeline {
@@ -31,6 +47,7 @@ struct pipeline {
 	struct batch *filling;
 	VEC(struct batch *) spare_batches;
 	u64 last_batch_serial;
+	struct postponed postponed;
 
 	bool stopped, failed;
 	struct error error;
@@ -42,6 +59,12 @@ void batches__free(struct session *session);
 /* Hands the batch being filled to the workers, and writes the text of those that are done. */
 void batches__submit(struct session *session);
 void batches__drain(struct session *session);
+struct batch *batches__new(struct pipeline *pipeline);
+void batches__submit_one(struct session *session, struct batch *batch);
+
+/* The batch that a kernel sample is to wait in, or NULL once there is no need. */
+struct batch *postponed__batch(struct session *session);
+void postponed__release(struct session *session);
 
 /* Applies records to the machine and passes them on to the consumer. Takes over their chunk references. */
 void deliver_records(void *context, const struct queued_record *records, size_t count);

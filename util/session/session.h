@@ -58,6 +58,9 @@ struct consumer {
 	/* Pass records on in the order of the file, not of time. */
 	bool unsorted;
 
+	/* It only sums samples up, so they may reach it in any order. */
+	bool commutative;
+
 	struct progress *progress; /* may be NULL */
 };
 

@@ -125,6 +125,11 @@ void dso__adopt_image(struct dso *dso, struct elf_file *image);
 
 const struct symtab *dso__symbols(struct dso *dso);
 
+static inline bool dso__has_loaded_symbols(const struct dso *dso)
+{
+	return __atomic_load_n(&dso->symbols_loaded, __ATOMIC_ACQUIRE);
+}
+
 /* Fails when the DSO's layout is unknown, or the offset lies outside it. */
 bool dso__address_of(struct dso *dso, u64 offset, u64 *address);
 

@@ -1,0 +1,44 @@
+/*
+ * The kernel needs tens of milliseconds to print its symbols, and nearly every recording begins with a kernel sample,
+ * which would stall all workers at once. If the consumer does not mind the order, a thread loads the symbols while
+ * kernel samples wait in batches of their own and the others go on.
+ */
+#include "util/session/pipeline.h"
+
+#define MOST_POSTPONED_BATCHES 32
+
+static void *load_symbols(void *kernel)
+{
+	dso__symbols(kernel);
+	return NULL;
+}
+
+void postponed__release(struct session *session)
+{
+	struct postponed *postponed = &session->pipeline->postponed;
+
+	postponed->allowed = false;
+	if (!postponed->kernel)
+		return;
+	pthread_join(postponed->loader, NULL);
+	postponed->kernel = NULL;
+	vec_for_each(batch, &postponed->batches)
+		batches__submit_one(session, *batch);
+	vec_free(&postponed->batches);
+}
+
+struct batch *postponed__batch(struct session *session)
+{
+	struct postponed *postponed = &session->pipeline->postponed;
+	struct dso *kernel = session->machine.kernel;
+
+	if (!kernel || dso__has_loaded_symbols(kernel) || postponed->batches.count == MOST_POSTPONED_BATCHES ||
+	    (!postponed->kernel && start_thread(&postponed->loader, load_symbols, kernel))) {
+		postponed__release(session);
+		return NULL;
+	}
+	postponed->kernel = kernel;
+	if (!postponed->batches.count || batch__is_full(*vec_last(&postponed->batches)))
+		vec_push(&postponed->batches, batches__new(session->pipeline));
+	return *vec_last(&postponed->batches);
+}
