@@ -5,6 +5,24 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+/* Finds out before any work is done whether output__publish() could move an existing file aside. */
+static int check_replaceable(const char *path, struct error *err)
+{
+	auto_free char *old = xasprintf("%s.old", path);
+	const char *const names[] = { path, old };
+	struct stat status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) && !lstat(names[i], &status) && (i || status.st_size); i++) {
+		errno = EISDIR;
+
+		/* On a file, rmdir() does nothing but check the right to remove it. */
+		if (S_ISDIR(status.st_mode) ? i : rmdir(names[i]) && errno != ENOTDIR)
+			return error__set(err, "cannot replace %s: %s. Remove it, or choose another place with -o.",
+			                  names[i], strerror(errno));
+	}
+	return 0;
+}
+
 int output__create(struct output *output, const char *path, struct error *err)
 {
 	struct stat status = { .st_mode = S_IFREG };
@@ -25,6 +43,8 @@ int output__create(struct output *output, const char *path, struct error *err)
 
 		if (S_ISDIR(status.st_mode) && access(inner, F_OK))
 			return error__set(err, "%s is a directory. Name a file with -o.", path);
+		if (check_replaceable(path, err))
+			return -1;
 		output->temporary = xasprintf("%s.new.XXXXXX", path);
 		output->fd = mkostemp(output->temporary, O_CLOEXEC);
 	}
