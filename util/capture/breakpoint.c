@@ -6,6 +6,7 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/capture/mapped-file.h"
+#include "util/capture/open.h"
 #include "util/symbol/dso.h"
 #include "util/symbol/kallsyms.h"
 #include "util/sys/procfs.h"
@@ -39,9 +40,8 @@ static bool find_in_file(const struct elf_file *file, const struct proc_map *map
 }
 
 /* Maps are in address order, so the executable comes before its libraries. */
-static bool find_in_process(pid_t pid, const char *name, struct watched *found)
+static bool find_in_process(pid_t pid, char *maps, const char *name, struct watched *found)
 {
-	auto_free char *maps = read_filef(NULL, "/proc/%d/maps", pid);
 	char *rest = maps;
 	struct proc_map map;
 	u64 last_inode = 0;
@@ -66,6 +66,20 @@ static bool find_in_process(pid_t pid, const char *name, struct watched *found)
 	return known;
 }
 
+static bool find_in_modules(const char *kallsyms, const char *name, struct watched *found)
+{
+	auto_free char *wanted = xasprintf(" %s\t[", name);
+	const char *line = strstr(kallsyms, wanted);
+
+	if (!line || line == kallsyms)
+		return false;
+	found->is_code = line[-1] == 't' || line[-1] == 'T';
+	while (line > kallsyms && line[-1] != '\n')
+		line--;
+	found->address = strtoull(line, NULL, 16);
+	return found->address;
+}
+
 static int find_in_kernel(const char *name, bool searched_process, struct watched *found, struct error *err)
 {
 	size_t size = 0;
@@ -75,11 +89,16 @@ static int find_in_kernel(const char *name, bool searched_process, struct watche
 	struct symtab symtab = { 0 };
 
 	found->address = text ? kallsyms__address_of(text, name) : 0;
+	if (!found->address && text && find_in_modules(text, name, found))
+		return 0;
+	if (!found->address && code_start)
+		return error__set(
+			err, "there is no symbol '%s' in %s/proc/kallsyms. Check its spelling, or give its address.",
+			name, searched_process ? "the profiled program, or in " : "");
 	if (!found->address)
-		return error__set(err, "there is no symbol '%s' in %s%s", name,
-		                  searched_process ? "the profiled program, or in " : "",
-		                  code_start ? "/proc/kallsyms. Check its spelling, or give its address."
-		                             : "what this user may see of /proc/kallsyms. Kernel symbols need root.");
+		return error__set(err, "there is no symbol '%s' %s, and the kernel's addresses are hidden.\n%s", name,
+		                  searched_process ? "in the profiled program" : "to be seen",
+		                  how_to_see_kernel_addresses());
 	kallsyms__parse(text, size, NULL, &symtab);
 	symtab__finish(&symtab);
 
@@ -96,8 +115,19 @@ static int find_symbol(const char *name, const struct target *target, struct wat
 {
 	const bool has_process = target->kind != TARGET_CPUS && target->kind != TARGET_USER;
 
-	if (!has_process || !find_in_process(target->ids.items[0], name, found))
-		return find_in_kernel(name, has_process, found, err);
+	if (!has_process)
+		return find_in_kernel(name, false, found, err);
+
+	const pid_t pid = target->ids.items[0];
+	auto_free char *maps = read_filef(NULL, "/proc/%d/maps", pid);
+
+	if (!maps)
+		return error__set(err,
+		                  "cannot look for '%s' in task %d: it belongs to another user, or has exited. Run "
+		                  "perf as that user or as root.",
+		                  name, pid);
+	if (!find_in_process(pid, maps, name, found))
+		return find_in_kernel(name, true, found, err);
 	if (target->kind == TARGET_PROCESSES && target->ids.count > 1)
 		return error__set(err, "'%s' has its own address in each process. Name one process with -p.", name);
 	return 0;

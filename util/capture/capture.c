@@ -94,11 +94,23 @@ static enum outcome classify_refusal(struct capture *capture, struct evsel *evse
 
 	if (code == ESRCH || (capture->target->kind == TARGET_USER && (code == EACCES || code == EPERM)))
 		return TASK_GONE;
+
+	/* The inherited twins hold the debug registers. */
+	if (code == ENOSPC && capture->has_twins)
+		return TASK_GONE;
 	if (code == EINVAL && evsel->leader != evsel && evsel->request.weak_group) {
 		dissolve_group(capture->evlist, evsel->leader);
 		return GROUP_BROKEN;
 	}
-	explain_refusal(evsel, tid, code, err);
+
+	/* The event has been opened without its cgroup already. */
+	if (code == ENOENT && evsel->cgroup)
+		error__format(err, code,
+		              "the cgroup %s has no perf_event controller. With cgroup2 it comes with any other, as "
+		              "after: echo +pids >/sys/fs/cgroup/cgroup.subtree_control",
+		              evsel->cgroup);
+	else
+		explain_refusal(evsel, tid, code, err);
 	return REFUSED;
 }
 
@@ -136,10 +148,30 @@ static enum outcome open_on_cpu(struct capture *capture, struct cpu_rings *rings
 	return OPENED;
 }
 
+/*
+ * The kernel swaps the events of related tasks that have the same ones, and whichever exits with the originals reports
+ * no counts. One event that is not inherited keeps the originals where they are.
+ */
+static void anchor_events(struct capture *capture, pid_t tid)
+{
+	const struct evsel anchor = {
+		.attr = { .type = PERF_TYPE_SOFTWARE,
+		          .config = PERF_COUNT_SW_DUMMY,
+		          .disabled = 1,
+		          .exclude_kernel = 1,
+		          .exclude_hv = 1 },
+		.name = "anchor",
+	};
+
+	vec_push(&capture->anchor_fds, open_event(&anchor, tid, -1, -1, 0));
+}
+
 static enum outcome open_on_thread(struct capture *capture, pid_t tid, struct error *err)
 {
 	enum outcome outcome = OPENED;
 
+	if (tid > 0 && evlist__at(capture->evlist, 0)->attr.inherit_stat)
+		anchor_events(capture, tid);
 	for (size_t i = 0; outcome == OPENED && i < capture->cpus.count; i++)
 		outcome = open_on_cpu(capture, &capture->cpus.items[i], tid, err);
 	return outcome == TASK_GONE ? OPENED : outcome;
@@ -147,37 +179,48 @@ static enum outcome open_on_thread(struct capture *capture, pid_t tid, struct er
 
 static void note_inheritor(void *covered, const struct record *record)
 {
-	if (record->type == PERF_RECORD_FORK)
-		id_set__add(covered, (int)((const struct task_record *)record)->tid);
+	const struct task_record *fork = (const struct task_record *)record;
+
+	if (record->type == PERF_RECORD_FORK && id_set__contains(covered, (int)fork->ptid))
+		id_set__add(covered, (int)fork->tid);
+}
+
+/* Takes the FORK records that the rings have gained, and passes over the older ones. */
+static void find_inheritors(struct capture *capture, int_vec *covered)
+{
+	vec_for_each(rings, &capture->cpus)
+		rings->peeked = ring__peek(&rings->forward, rings->peeked, note_inheritor, covered);
 }
 
 /*
- * A thread that begins while we attach either inherits the events, and then the tracker reports its FORK, or it was
- * started by a thread that we had not reached yet, and needs events of its own.
+ * A thread that begins during a pass gets events of its own in the next, unless its parent had all of its events
+ * before that pass: then it has surely inherited them.
  */
 static enum outcome open_on_all_threads(struct capture *capture, struct error *err)
 {
 	const bool can_catch_up =
 		capture->tracker && capture->tracker->attr.inherit && !capture->tracker->attr.disabled;
-	int_vec covered = { 0 }, present = { 0 };
+	int_vec covered = { 0 }, fresh = { 0 }, present = { 0 };
 	enum outcome outcome = OPENED;
-	bool found_new = true;
 
-	for (int pass = 0; outcome == OPENED && found_new && pass < (can_catch_up ? ATTACH_PASSES : 1); pass++) {
+	for (int pass = 0; outcome == OPENED && (!pass || (can_catch_up && fresh.count && pass < ATTACH_PASSES));
+	     pass++) {
 		present.count = 0;
 		target__threads(capture->target, &present);
-		vec_for_each(rings, &capture->cpus)
-			ring__peek(&rings->forward, note_inheritor, &covered);
-		found_new = false;
-		for (size_t i = 0; outcome == OPENED && i < present.count; i++) {
-			if (id_set__contains(&covered, present.items[i]))
+		find_inheritors(capture, &covered);
+		vec_for_each(tid, &fresh)
+			id_set__add(&covered, *tid);
+		fresh.count = 0;
+		vec_for_each(tid, &present) {
+			if (outcome != OPENED || id_set__contains(&covered, *tid))
 				continue;
-			id_set__add(&covered, present.items[i]);
-			outcome = open_on_thread(capture, present.items[i], err);
-			found_new = true;
+			vec_push(&fresh, *tid);
+			capture->has_twins = pass;
+			outcome = open_on_thread(capture, *tid, err);
 		}
 	}
 	vec_free(&covered);
+	vec_free(&fresh);
 	vec_free(&present);
 	return outcome;
 }
@@ -188,10 +231,14 @@ static void close_events(struct capture *capture)
 		ring__unmap(&rings->forward);
 		ring__unmap(&rings->backward);
 		vec_free(&rings->fds);
+		rings->peeked = 0;
 	}
 	vec_for_each(event, &capture->events)
 		close(event->fd);
 	capture->events.count = 0;
+	vec_for_each(fd, &capture->anchor_fds)
+		close_pointee(fd);
+	vec_free(&capture->anchor_fds);
 }
 
 static int prepare(struct capture *capture, struct error *err)
@@ -211,6 +258,7 @@ static int prepare(struct capture *capture, struct error *err)
 	}
 	vec_for_each(cpu, &capture->target->online)
 		vec_push(&capture->cpus, (struct cpu_rings){ .cpu = *cpu });
+	capture->twins = (struct twins){ .evlist = capture->evlist, .ring_count = capture->cpus.count };
 	return 0;
 }
 
@@ -252,6 +300,7 @@ void capture__close(struct capture *capture)
 	vec_free(&capture->cgroup_fds);
 	vec_free(&capture->events);
 	vec_free(&capture->cpus);
+	twins__free(&capture->twins);
 }
 
 static void control_leaders(const struct capture *capture, unsigned long request, bool tracker_only)
@@ -299,13 +348,35 @@ bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
 	return alive;
 }
 
+struct sieve {
+	struct twins *twins;
+	size_t ring;
+	ring_reader_fn *read_record;
+	void *context;
+};
+
+static void read_unless_repeated(void *context, const struct record *record)
+{
+	const struct sieve *sieve = context;
+
+	if (!twins__is_repeat(sieve->twins, sieve->ring, record))
+		sieve->read_record(sieve->context, record);
+}
+
 void capture__drain(struct capture *capture, bool backward_too, ring_reader_fn *read_record, void *context)
 {
-	vec_for_each(rings, &capture->cpus) {
-		ring__drain(&rings->forward, read_record, context);
-		if (backward_too)
-			ring__drain(&rings->backward, read_record, context);
+	struct sieve sieve = { &capture->twins, 0, read_record, context };
+
+	if (capture->has_twins) {
+		read_record = read_unless_repeated;
+		context = &sieve;
 	}
+	for (; sieve.ring < capture->cpus.count; sieve.ring++) {
+		ring__drain(&capture->cpus.items[sieve.ring].forward, read_record, context);
+		if (backward_too)
+			ring__drain(&capture->cpus.items[sieve.ring].backward, read_record, context);
+	}
+	twins__end_round(&capture->twins);
 }
 
 u64 open_event__lost(const struct open_event *event)

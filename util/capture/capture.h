@@ -3,6 +3,7 @@
 
 #include "util/capture/ring.h"
 #include "util/capture/target.h"
+#include "util/capture/twins.h"
 
 struct open_event {
 	int fd;
@@ -19,6 +20,8 @@ struct cpu_rings {
 	/* Any event of the forward ring can be polled for it, until its task and all that task's children have gone. */
 	int_vec fds;
 	size_t first_alive;
+
+	u64 peeked; /* how far the forward ring was searched for new threads */
 };
 
 struct capture {
@@ -29,6 +32,9 @@ struct capture {
 	VEC(struct open_event) events;
 	VEC(struct cpu_rings) cpus;
 	int_vec cgroup_fds; /* by evsel index */
+	int_vec anchor_fds;
+	bool has_twins;
+	struct twins twins;
 };
 
 /* The largest ring, a power of two, that the lock limit allows for each of `count` rings. */

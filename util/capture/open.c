@@ -100,7 +100,7 @@ static bool concede(struct evsel *evsel, int code)
 	struct perf_event_attr *attr = &evsel->attr;
 	const bool denied = code == EACCES || code == EPERM;
 
-	if (denied && !attr->exclude_kernel && !evsel->request.privilege) {
+	if (denied && !attr->exclude_kernel && !evsel->request.privilege && !watches_kernel_address(evsel)) {
 		limit_to_user_mode(evsel);
 	} else if (denied && attr->exclude_kernel && (attr->sample_type & PERF_SAMPLE_CALLCHAIN) &&
 	           !attr->exclude_callchain_kernel) {

@@ -18,4 +18,10 @@ int evsel__settle(struct evsel *evsel, const struct target *target, struct error
 /* Names the real cause of a refusal, and the fix. Returns -1. */
 int explain_refusal(const struct evsel *evsel, pid_t pid, int code, struct error *err);
 
+static inline bool watches_kernel_address(const struct evsel *evsel)
+{
+	return evsel->attr.type == PERF_TYPE_BREAKPOINT && (s64)evsel->attr.bp_addr < 0;
+}
+
+const char *how_to_see_kernel_addresses(void);
 bool has_capability(int capability);

@@ -3,6 +3,7 @@
 #include <linux/capability.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "util/base/file.h"
 #include "util/capture/open.h"
@@ -17,11 +18,11 @@ bool has_capability(int capability)
 	return (procfs__own_status("CapEff", 16) & BIT(capability)) && (!map || strstr(map, "4294967295"));
 }
 
-/* The kernel would answer a null attr with EFAULT, or with EACCES if it forbids everything. */
+/* The kernel checks the flags before any permission, so only a filter answers these with another error. */
 static bool is_filtered(void)
 {
 	return procfs__own_status("Seccomp", 10) && syscall(SYS_perf_event_open, NULL, 0, -1, -1, ~0UL) < 0 &&
-	       errno != EINVAL && errno != EACCES;
+	       errno != EINVAL;
 }
 
 static int needed_paranoid_level(const struct evsel *evsel, pid_t pid, const char **what)
@@ -52,7 +53,9 @@ static void explain_denial(const struct evsel *evsel, pid_t pid, struct error *e
 	const char *what;
 	const int needed = needed_paranoid_level(evsel, pid, &what);
 
-	if (!privileged && paranoid > needed)
+	if (watches_kernel_address(evsel) && !has_capability(CAP_SYS_ADMIN))
+		error__append(err, "a breakpoint on a kernel address needs CAP_SYS_ADMIN. Run perf as root.");
+	else if (!privileged && paranoid > needed)
 		error__append(err,
 		              "kernel.perf_event_paranoid is %d, and %s needs %d or less.\n"
 		              "Run perf as root or with CAP_PERFMON, or: sudo sysctl kernel.perf_event_paranoid=%d%s",
@@ -60,9 +63,6 @@ static void explain_denial(const struct evsel *evsel, pid_t pid, struct error *e
 		              geteuid() ? "" : "\nIn a container, do that on the host.");
 	else if (!privileged && pid > 0 && procfs__status(pid, &status) && status.uid != geteuid())
 		error__append(err, "task %d belongs to another user. Run perf as that user or as root.", pid);
-	else if (evsel->attr.type == PERF_TYPE_BREAKPOINT && (s64)evsel->attr.bp_addr < 0 &&
-	         !has_capability(CAP_SYS_ADMIN))
-		error__append(err, "a breakpoint on a kernel address needs CAP_SYS_ADMIN. Run perf as root.");
 	else
 		error__append(
 			err,
@@ -103,12 +103,21 @@ static void explain_unsupported(const struct evsel *evsel, int code, struct erro
 		error__append(err, "this CPU or kernel does not support it.");
 }
 
+/* Only software events are sure to fire outside an NMI, where the other clocks cannot be read. */
+static bool has_unsafe_clock(const struct perf_event_attr *attr)
+{
+	return attr->use_clockid && attr->clockid != CLOCK_MONOTONIC && attr->clockid != CLOCK_MONOTONIC_RAW &&
+	       attr->type != PERF_TYPE_SOFTWARE;
+}
+
 static void explain_invalid(const struct evsel *evsel, struct error *err)
 {
 	const struct perf_event_attr *attr = &evsel->attr;
 
-	if (attr->type == PERF_TYPE_BREAKPOINT && attr->exclude_kernel && (s64)attr->bp_addr < 0)
-		error__append(err, "that is a kernel address, and only user mode may be watched. Run perf as root.");
+	if (has_unsafe_clock(attr))
+		error__append(err, "the kernel offers this clock only for software events. Use -k monotonic.");
+	else if (watches_kernel_address(evsel) && attr->exclude_kernel)
+		error__append(err, "that is a kernel address, so it cannot be watched in user mode only.");
 	else if (attr->type == PERF_TYPE_BREAKPOINT)
 		error__append(err, "the kernel rejects this address, length or access mode for a breakpoint.");
 	else if (evsel->leader != evsel)
@@ -116,6 +125,13 @@ static void explain_invalid(const struct evsel *evsel, struct error *err)
 		              evsel->leader->name);
 	else
 		error__append(err, "the kernel rejects its settings; its PMU may not sample at all. -vv shows them.");
+}
+
+const char *how_to_see_kernel_addresses(void)
+{
+	if (kernel_sysctl("kptr_restrict", 0) >= 2)
+		return "They are hidden even from root; to change that: sudo sysctl kernel.kptr_restrict=1";
+	return "Run perf as root, or: sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1";
 }
 
 int explain_refusal(const struct evsel *evsel, pid_t pid, int code, struct error *err)

@@ -56,11 +56,11 @@ static void read_at(const struct ring *ring, u64 position, ring_reader_fn *read,
 	read(context, (const struct record *)joined);
 }
 
-static u64 read_forward(const struct ring *ring, ring_reader_fn *read, void *context)
+static u64 read_forward(const struct ring *ring, u64 from, ring_reader_fn *read, void *context)
 {
 	const u64 head = head_of(ring);
 
-	for (u64 at = ring->control->data_tail; at < head && header_at(ring, at)->size; at += header_at(ring, at)->size)
+	for (u64 at = from; at < head && header_at(ring, at)->size; at += header_at(ring, at)->size)
 		read_at(ring, at, read, context);
 	return head;
 }
@@ -92,11 +92,11 @@ void ring__drain(struct ring *ring, ring_reader_fn *read, void *context)
 	if (ring->control && ring->backward)
 		read_backward(ring, read, context);
 	else if (ring->control)
-		__atomic_store_n(&ring->control->data_tail, read_forward(ring, read, context), __ATOMIC_RELEASE);
+		__atomic_store_n(&ring->control->data_tail, read_forward(ring, ring->control->data_tail, read, context),
+		                 __ATOMIC_RELEASE);
 }
 
-void ring__peek(const struct ring *ring, ring_reader_fn *read, void *context)
+u64 ring__peek(const struct ring *ring, u64 from, ring_reader_fn *read, void *context)
 {
-	if (ring->control)
-		read_forward(ring, read, context);
+	return ring->control ? read_forward(ring, from, read, context) : 0;
 }

@@ -1,6 +1,7 @@
 #include "util/record/recorder.h"
 
 #include "util/base/signals.h"
+#include "util/capture/open.h"
 #include "util/capture/synthesize.h"
 #include "util/record/control.h"
 #include "util/record/describe.h"
@@ -48,9 +49,8 @@ static void synthesize_start(struct recorder *recorder)
 
 	synthesize_id_index(&synthesizer, &recorder->capture);
 	if (samples_kernel(evlist) && !synthesize_kernel(&synthesizer))
-		pr_warning("the kernel's addresses are hidden, so its samples will have no names. Run perf as root, or "
-		           "check "
-		           "the kernel.kptr_restrict and kernel.perf_event_paranoid sysctls.");
+		pr_warning("the kernel's addresses are hidden, so its samples will have no names.\n%s",
+		           how_to_see_kernel_addresses());
 	if (recorder->target.kind == TARGET_COMMAND && !workload->held_after_exec)
 		synthesize_comm(&synthesizer, workload->pid, workload->pid, "perf-exec");
 	else
