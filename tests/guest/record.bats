@@ -1,0 +1,27 @@
+# Runs on the host, after the guests.
+# shellcheck disable=SC2154 # bats sets stderr
+
+load ../cli/helpers
+
+@test "upstream names the kernel functions of a system-wide recording" {
+	require_peer 6.1
+	require_peer 6.12
+	require_guest_file x86_64 tasklist.data
+	for version in 6.1 6.12; do
+		run --separate-stderr peer $version script -i "$GUEST_OUT/tasklist.data" -F comm,ip,sym \
+			--kallsyms "$GUEST_OUT/tasklist.kallsyms" --comms known-counts
+		assert_equal "$stderr" ""
+		assert_equal "$(grep -A 1 ' _raw_write_unlock_irq$' <<<"$output" | grep -c ' copy_process$')" 5
+	done
+}
+
+@test "upstream reads a recording of cgroups" {
+	require_peer 6.1
+	require_peer 6.12
+	require_guest_file x86_64 cgroups.data
+	for version in 6.1 6.12; do
+		run --separate-stderr peer $version script -i "$GUEST_OUT/cgroups.data" -F event
+		assert_equal "$stderr" ""
+		assert_equal "$(sort <<<"$output" | uniq -c | xargs)" "20 a: 3 b: 123 c:"
+	done
+}
