@@ -65,6 +65,12 @@ static u64 owner_key(struct collector *collector, const struct location *locatio
 	outbuf__printf(name, "%-16s\n%u\n", location__dso_name(location), location->cpumode);
 	if (location->symbol)
 		location__format_symbol(location, name);
+	else
+		outbuf__put_u64(name, location__build_key(location));
+
+	/* --dsos can tell equally named binaries apart by their paths. */
+	if (collector->profile->filter.dsos.values.count)
+		outbuf__putc(name, sample_filter__wants_dso(&collector->profile->filter, location->dso) ? '+' : '-');
 	return (uintptr_t)profile__string(collector->profile, name->data, name->size);
 }
 

@@ -123,5 +123,11 @@ static inline const char *location__dso_name(const struct location *location)
 	return location->dso ? location->dso->name : "[unknown]";
 }
 
+/* Tells apart the bare addresses of different builds. */
+static inline u64 location__build_key(const struct location *location)
+{
+	return location->dso ? dso__build_key(location->dso) : 0;
+}
+
 /* A total order that does not depend on the run. */
 int location__compare(const struct location *a, const struct location *b);

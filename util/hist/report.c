@@ -213,6 +213,19 @@ static int plan(struct report *report, const struct session *session, struct err
 	return 0;
 }
 
+/* A later recording must have what the first one made the report count. */
+static int check_fit(const struct report *report, const struct session *session, const char *path, struct error *err)
+{
+	const struct evlist *evlist = &session->header->evlist;
+
+	if (report->profile->options.mode == PROFILE_BRANCHES && !has_taken_branches(evlist))
+		return error__set(err, "%s has no branch stacks. Merge the samples with --no-branch-stack.", path);
+	if (!key_list__check(&report->keys, evlist__sample_types(evlist), err))
+		return 0;
+	error__append(err, " The recording is %s; --sort chooses other keys.", path);
+	return -1;
+}
+
 static int load_input(struct report *report, struct analysis *analysis, const char *path, struct outbuf *headers,
                       struct error *err)
 {
@@ -220,7 +233,7 @@ static int load_input(struct report *report, struct analysis *analysis, const ch
 	struct progress progress;
 	int result = -1;
 
-	if (session && (report->profile || !plan(report, session, err))) {
+	if (session && !(report->profile ? check_fit(report, session, path, err) : plan(report, session, err))) {
 		progress__start(&progress, "Reading samples");
 		result = profile__add_session(report->profile, session, 0, &progress, err);
 		if (headers)

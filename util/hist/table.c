@@ -57,7 +57,7 @@ static u32 group_place(struct builder *builder, u32 index, const struct location
 		                    : (uintptr_t)location->symbol;
 		values[4] = (u64)(location->symbol->flags & SYMBOL_INLINED) << 8 | location->cpumode;
 	} else if (key_list__has(table_keys, KEY_SYMBOL)) {
-		values[3] = (uintptr_t)place->dso + location->cpumode;
+		values[3] = hash_pair((uintptr_t)place->dso + location->cpumode, location__build_key(location));
 		values[4] = location->offset;
 	}
 

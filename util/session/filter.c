@@ -143,7 +143,7 @@ int sample_filter__init(struct sample_filter *filter, const struct filter_option
 	};
 	if (options->cpus && !(fields & PERF_SAMPLE_CPU))
 		return error__set(
-			err, "the samples do not say which CPU they came from. Record with --sample-cpu to use -C.");
+			err, "the samples do not say which CPU they came from. Record with --sample-cpu to use --cpu.");
 	if (options->time && !(fields & PERF_SAMPLE_TIME))
 		return error__set(err, "the samples have no times. Record with -T to use --time.");
 	if (add_names(&filter->comms, options->comms, err) || add_names(&filter->dsos, options->dsos, err) ||
@@ -191,13 +191,18 @@ bool sample_filter__wants_task(const struct sample_filter *filter, const struct 
 	       allows_id(&filter->pids, task->pid) && allows_id(&filter->tids, task->tid);
 }
 
+bool sample_filter__wants_dso(const struct sample_filter *filter, const struct dso *dso)
+{
+	return !filter->dsos.values.count || lists(&filter->dsos, dso ? dso->name : "[unknown]") ||
+	       (dso && lists(&filter->dsos, dso->identity.path));
+}
+
 bool sample_filter__wants_place(const struct sample_filter *filter, const struct dso *dso, const struct symbol *symbol,
                                 u64 offset)
 {
 	char address[24];
 
-	if (filter->dsos.values.count && !lists(&filter->dsos, dso ? dso->name : "[unknown]") &&
-	    !(dso && lists(&filter->dsos, dso->identity.path)))
+	if (!sample_filter__wants_dso(filter, dso))
 		return false;
 	if (!filter->symbols.values.count)
 		return true;

@@ -38,6 +38,9 @@ static inline bool sample_filter__covers(const struct sample_filter *filter, con
 /* --comms, --pid and --tid. */
 bool sample_filter__wants_task(const struct sample_filter *filter, const struct task_view *task);
 
+/* --dsos. */
+bool sample_filter__wants_dso(const struct sample_filter *filter, const struct dso *dso);
+
 /* --dsos and --symbols. */
 bool sample_filter__wants_place(const struct sample_filter *filter, const struct dso *dso, const struct symbol *symbol,
                                 u64 offset);

@@ -73,6 +73,23 @@ struct dso *dsos__get(struct dsos *dsos, const struct dso_identity *identity)
 	return dsos->all.items[index];
 }
 
+u64 dso__build_key(const struct dso *dso)
+{
+	const struct dso_identity *identity = &dso->identity;
+
+	if (identity->build_id.size)
+		return hash_bytes(identity->build_id.bytes, sizeof(identity->build_id.bytes));
+
+	const u64 file[] = { (uintptr_t)identity->path,
+		             (uintptr_t)identity->os_release,
+		             (u64)identity->major << 32 | identity->minor,
+		             identity->inode,
+		             identity->inode_generation,
+		             identity->load_address };
+
+	return hash_bytes(file, sizeof(file));
+}
+
 static void destroy_dso(struct dso *dso)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(dso->attachments); i++) {
