@@ -7,6 +7,7 @@ extern const struct command archive_command;
 extern const struct command buildid_cache_command;
 extern const struct command buildid_list_command;
 extern const struct command config_command;
+extern const struct command diff_command;
 extern const struct command evlist_command;
 extern const struct command help_command;
 extern const struct command inject_command;

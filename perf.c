@@ -13,6 +13,7 @@ const struct command *const commands[] = {
 	&buildid_cache_command,
 	&buildid_list_command,
 	&config_command,
+	&diff_command,
 	&evlist_command,
 	&help_command,
 	&inject_command,

@@ -1,0 +1,127 @@
+#include "builtin.h"
+#include "ui/stdio/diff.h"
+#include "util/base/text.h"
+
+#define EXIT_REGRESSION 2
+
+struct diff_args {
+	struct diff_request request;
+	struct analysis analysis;
+	struct text_style style;
+	bool has_limit;
+	double limit;
+};
+
+static int set_method(void *target, const char *value, struct error *err)
+{
+	return diff_request__parse_method(&((struct diff_args *)target)->request, value, err);
+}
+
+static int set_percentage(void *target, const char *value, struct error *err)
+{
+	const bool relative = !strcmp(value, "relative");
+
+	((struct diff_args *)target)->request.relative = relative;
+	return relative || !strcmp(value, "absolute")
+	               ? 0
+	               : error__set(err, "--percentage is relative or absolute, not '%s'.", value);
+}
+
+static int set_separator(void *target, const char *value, struct error *err)
+{
+	((struct diff_args *)target)->style.separator = value;
+	return *value && strcmp(value, ".")
+	               ? 0
+	               : error__set(err, "'%s' cannot separate numbers. Give -t a comma or the like.", value);
+}
+
+static int set_limit(void *target, const char *value, struct error *err)
+{
+	struct diff_args *args = target;
+	auto_free char *number = xstrndup(value, strlen(value) - ends_with(value, "%"));
+
+	args->has_limit = true;
+	return parse_double(number, &args->limit) && args->limit >= 0 && args->limit <= 100
+	               ? 0
+	               : error__set(err, "--fail-above expects percentage points from 0 to 100, not '%s'.", value);
+}
+
+#define OPTION_STRUCT struct diff_args
+static const struct option diff_options[] = {
+	OPT_CALLBACK('c', "compute", REQUIRED, set_method, "method", "delta-abs (default), delta, ratio or wdiff:A,B"),
+	OPT_BOOL('b', "baseline-only", request.baseline_only, "only rows that the baseline has"),
+	OPT_STRING('s', "sort", request.sort, "key,...", "what makes a row; the default is dso,symbol"),
+	OPT_INT('o', "order", request.order, 0, "n", "order the rows by this recording's column; 0 is the baseline"),
+	OPT_BOOL('p', "period", request.show_period, "add columns of event counts"),
+	OPT_CALLBACK(0, "percentage", REQUIRED, set_percentage, "absolute|relative",
+	             "of all samples, or of the selected ones"),
+	OPT_CALLBACK('t', "field-separator", REQUIRED, set_separator, "text",
+	             "separate fields by this instead of aligning them"),
+	OPT_CALLBACK(0, "fail-above", REQUIRED, set_limit, "points",
+	             "exit with 2 on a significant rise of more than this"),
+
+	/* Not filter_option_table: here -c is the method, and -C the threads. */
+	OPT_STRING('C', "comms", request.filter.comms, "comm,...", "only threads with these names"),
+	OPT_STRING(0, "pid", request.filter.pids, "pid,...", "only these processes"),
+	OPT_STRING(0, "tid", request.filter.tids, "tid,...", "only these threads"),
+	OPT_STRING(0, "cpu", request.filter.cpus, "cpus", "only these CPUs"),
+	OPT_STRING(0, "time", request.filter.time, "start,end", "only this span of time"),
+	OPT_STRING('d', "dsos", request.filter.dsos, "dso,...", "only code in these binaries"),
+	OPT_STRING('S', "symbols", request.filter.symbols, "name,...", "only these functions"),
+	OPT_INCLUDE(analysis_option_table, analysis),
+	OPT_QUIET,
+	OPT_END,
+};
+
+static const struct config_default diff_defaults[] = {
+	{ "diff.compute", "compute" },
+	{ "diff.order", "order" },
+	{ "hist.percentage", "percentage" },
+	{ 0 },
+};
+
+static int print_diff(struct cli *cli, struct diff_args *args)
+{
+	struct diff diff = { 0 };
+	struct error err;
+	int status = EXIT_SUCCESS;
+
+	if (analysis__prepare(&args->analysis, cli, &err) || diff__load(&diff, &args->request, &args->analysis, &err)) {
+		status = command__fail(&err);
+	} else {
+		analysis__warn_about_changed_files(&args->analysis);
+		pager__start(&cli->pager, &cli->config);
+		if (diff__print(&diff, &args->style, &err))
+			status = command__fail(&err);
+		else if (args->has_limit && diff__print_rises(&diff, args->limit))
+			status = EXIT_REGRESSION;
+	}
+	diff__free(&diff);
+	return status;
+}
+
+static int run_diff(struct cli *cli, int argc, char **argv)
+{
+	struct diff_args args = { .request.order = 1 };
+	const int operands = command__parse(&diff_command, cli, &args, argc, argv);
+	const char *const usual[] = { "perf.data.old", operands == 1 ? argv[0] : "perf.data" };
+
+	args.request.inputs = operands < 2 ? usual : (const char *const *)argv;
+	args.request.input_count = (u32)MAX(operands, 2);
+	args.style.quiet = log_level.verbose < 0;
+
+	const int status = operands < 0 ? EXIT_USAGE : print_diff(cli, &args);
+
+	analysis__free(&args.analysis);
+	return status;
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "Compare recordings with a baseline",
+	.usage = "diff [<options>] [[<baseline>] <recording>...]",
+	.options = diff_options,
+	.defaults = diff_defaults,
+	.max_operands = -1,
+	.run = run_diff,
+};

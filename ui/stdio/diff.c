@@ -1,0 +1,269 @@
+#include "ui/stdio/diff.h"
+
+#include <math.h>
+
+#include "util/hist/advice.h"
+#include "util/hist/diff-noise.h"
+
+#define NOISE_MARK " ~"
+#define NO_MARK "  "
+
+enum figure_kind {
+	FIGURE_BASELINE,
+	FIGURE_PERIOD,
+	FIGURE_CHANGE,
+	FIGURE_SIGNIFICANT,
+};
+
+/* A column of numbers. They come before the keys. */
+struct figure {
+	enum figure_kind kind;
+	u32 column; /* of the table */
+	char *title;
+	int width;
+};
+
+struct diff_printer {
+	const struct diff *diff;
+	const struct table *table;
+	const struct text_style *style;
+	VEC(struct figure) figures;
+	struct columns key_columns;
+	struct outbuf cell;
+};
+
+static const char *const method_titles[] = {
+	[DIFF_DELTA_ABS] = "Delta Abs",
+	[DIFF_DELTA] = "Delta",
+	[DIFF_RATIO] = "Ratio",
+	[DIFF_WEIGHTED] = "Weighted diff",
+};
+
+static void format_change(const struct diff_printer *printer, struct change change, struct outbuf *out)
+{
+	const enum diff_method method = printer->diff->request->method;
+
+	if (isnan(change.value))
+		outbuf__puts(out, "N/A");
+	else if (method == DIFF_RATIO)
+		outbuf__printf(out, "%.6f", change.value);
+	else if (method == DIFF_WEIGHTED)
+		outbuf__printf(out, "%.0f", change.value);
+	else
+		outbuf__printf(out, "%+.2f%%", change.value);
+	if (!printer->style->separator)
+		outbuf__puts(out, change.significant ? NO_MARK : NOISE_MARK);
+}
+
+/* Valid until the next call. */
+static const char *cell_text(struct diff_printer *printer, const struct figure *figure, u32 row)
+{
+	const struct table *table = printer->table;
+	const struct weight own = table__sums(table, row, figure->column)->self;
+	const bool is_sampled = own.count || table__sums(table, row, 0)->self.count;
+	struct outbuf *out = &printer->cell;
+
+	out->size = 0;
+	if (figure->kind == FIGURE_PERIOD) {
+		outbuf__put_unsigned(out, own.period, 0, ' ');
+	} else if (figure->kind == FIGURE_SIGNIFICANT) {
+		outbuf__puts(out, diff__change(printer->diff, table, row, figure->column).significant ? "yes" : "no");
+	} else if (figure->kind == FIGURE_CHANGE && is_sampled) {
+		format_change(printer, diff__change(printer->diff, table, row, figure->column), out);
+	} else if (is_sampled) {
+		outbuf__put_hundredths(out, table__share(table, row, 0), 0);
+		outbuf__puts(out, printer->style->separator ? "" : "%");
+	}
+	return outbuf__string(out);
+}
+
+static void add_figure(struct diff_printer *printer, enum figure_kind kind, u32 column, const char *title)
+{
+	struct figure figure = {
+		.kind = kind,
+		.column = column,
+		.title = printer->diff->request->input_count > 2
+		                 ? xasprintf("%s/%u", title, table__series(printer->table, column)->input)
+		                 : xstrdup(title),
+	};
+
+	if (!printer->style->separator) {
+		size_t width = strlen(figure.title);
+
+		vec_for_each(row, &printer->table->shown) {
+			const size_t length = strlen(cell_text(printer, &figure, *row));
+
+			width = MAX(width, length);
+		}
+		figure.width = (int)width;
+	}
+	vec_push(&printer->figures, figure);
+}
+
+static void add_figures(struct diff_printer *printer)
+{
+	const struct diff_request *request = printer->diff->request;
+
+	add_figure(printer, FIGURE_BASELINE, 0, "Baseline");
+	if (request->show_period)
+		add_figure(printer, FIGURE_PERIOD, 0, "Base period");
+	for (u32 column = 1; column < printer->table->options.series_count; column++) {
+		add_figure(printer, FIGURE_CHANGE, column, method_titles[request->method]);
+		if (printer->style->separator)
+			add_figure(printer, FIGURE_SIGNIFICANT, column, "Significant");
+		if (request->show_period)
+			add_figure(printer, FIGURE_PERIOD, column, "Period");
+	}
+}
+
+static void format_title(const struct diff_printer *printer, struct outbuf *out)
+{
+	const struct diff *diff = printer->diff;
+
+	outbuf__puts(out, "# Event '");
+	outbuf__put_name(out, table__series(printer->table, 0)->name);
+	outbuf__puts(out, "'\n#\n");
+	if (diff->request->input_count > 2) {
+		outbuf__puts(out, "# Data files:\n");
+		for (u32 input = 0; input < diff->request->input_count; input++) {
+			outbuf__printf(out, "#  [%u] ", input);
+			outbuf__put_name(out, diff->request->inputs[input]);
+			outbuf__puts(out, input ? "\n" : " (Baseline)\n");
+		}
+		outbuf__puts(out, "#\n");
+	}
+}
+
+static void format_header(const struct diff_printer *printer, struct outbuf *out)
+{
+	const struct columns *key_columns = &printer->key_columns;
+	const char *separator = printer->style->separator, *gap = separator ? separator : "  ";
+
+	vec_for_each(figure, &printer->figures)
+		outbuf__printf(out, "%s%*s", figure == printer->figures.items ? "# " : gap, figure->width,
+		               figure->title);
+	for (int i = 0; i < key_columns->count; i++) {
+		const char *title = key_columns->items[i].title;
+
+		outbuf__printf(out, "%s%-*s", gap, i < key_columns->count - 1 ? key_columns->items[i].width : 0,
+		               title + (separator ? strspn(title, " ") : 0));
+	}
+	outbuf__putc(out, '\n');
+	if (separator)
+		return;
+	vec_for_each(figure, &printer->figures) {
+		outbuf__puts(out, figure == printer->figures.items ? "# " : gap);
+		outbuf__fill(out, '.', figure->width);
+	}
+	for (int i = 0; i < key_columns->count; i++) {
+		outbuf__puts(out, gap);
+		outbuf__fill(out, '.', key_columns->items[i].width);
+	}
+	outbuf__puts(out, "\n#\n");
+}
+
+static void format_row(struct diff_printer *printer, u32 row, struct outbuf *out)
+{
+	vec_for_each(figure, &printer->figures) {
+		const char *text = cell_text(printer, figure, row);
+
+		columns__format_gap(&printer->key_columns, figure == printer->figures.items, out);
+		outbuf__printf(out, "%*s", figure->width, text);
+	}
+	if (printer->style->separator)
+		outbuf__puts(out, printer->style->separator);
+	columns__format_row(&printer->key_columns, row, out);
+}
+
+static void format_table(const struct diff *diff, const struct table *table, const struct text_style *style,
+                         struct outbuf *out)
+{
+	struct diff_printer printer = { .diff = diff, .table = table, .style = style };
+
+	add_figures(&printer);
+	columns__init(&printer.key_columns, table, &diff->keys, style);
+	if (!style->quiet) {
+		format_title(&printer, out);
+		format_header(&printer, out);
+	}
+	vec_for_each(row, &table->shown)
+		format_row(&printer, *row, out);
+	vec_for_each(figure, &printer.figures)
+		free(figure->title);
+	vec_free(&printer.figures);
+	outbuf__free(&printer.cell);
+}
+
+static void format_notes(const struct diff *diff, const struct text_style *style, struct outbuf *out)
+{
+	if (!style->separator)
+		outbuf__printf(out, "#\n#" NOISE_MARK " marks a difference within sampling noise (p >= %g).\n",
+		               SIGNIFICANCE_LEVEL);
+	vec_for_each(renamed, &diff->renamed) {
+		outbuf__puts(out, "# ");
+		outbuf__put_name(out, renamed->name);
+		outbuf__puts(out, " is compared as ");
+		outbuf__put_name(out, renamed->alias);
+		outbuf__puts(out, ".\n");
+	}
+	advise_on_symbols(diff->profile, "# ", out);
+}
+
+int diff__print(const struct diff *diff, const struct text_style *style, struct error *err)
+{
+	struct outbuf out = { 0 };
+
+	vec_for_each(comparison, &diff->comparisons) {
+		if (comparison != diff->comparisons.items)
+			outbuf__putc(&out, '\n');
+		format_table(diff, &comparison->table, style, &out);
+	}
+	if (!style->quiet)
+		format_notes(diff, style, &out);
+
+	const int result = outbuf__flush(&out, STDOUT_FILENO, err);
+
+	outbuf__free(&out);
+	return result;
+}
+
+static void print_rise(const struct diff *diff, const struct table *table, u32 row, u32 column)
+{
+	const double before = table__share(table, row, 0), after = table__share(table, row, column);
+	const struct series *series = table__series(table, column);
+	struct outbuf name = { 0 };
+
+	for (int i = 0; i < diff->keys.count; i++) {
+		table__format_value(table, row, diff->keys.ids[i], &name);
+		outbuf__putc(&name, ' ');
+	}
+	log_line(-1, "Regression: ", "%srose by %.2f points, from %.2f%% to %.2f%% of '%s' in %s.",
+	         outbuf__string(&name), after - before, before, after, series->name,
+	         diff->request->inputs[series->input]);
+	outbuf__free(&name);
+}
+
+size_t diff__print_rises(const struct diff *diff, double points)
+{
+	u32_vec risen = { 0 };
+	size_t count = 0;
+
+	vec_for_each(comparison, &diff->comparisons) {
+		const struct table *table = &comparison->table;
+
+		for (u32 column = 1; column < table->options.series_count; column++) {
+			risen.count = 0;
+			for (u32 row = 0; row < table->rows.count; row++) {
+				if (table__share_rose(table, row, column, points))
+					vec_push(&risen, row);
+			}
+			if (risen.count)
+				table__sort(table, &diff->keys, risen.items, risen.count);
+			vec_for_each(row, &risen)
+				print_rise(diff, table, *row, column);
+			count += risen.count;
+		}
+	}
+	vec_free(&risen);
+	return count;
+}
