@@ -54,6 +54,8 @@ static bool find_in_process(pid_t pid, char *maps, const char *name, struct watc
 		const struct mapping mapping = { .pid = (u32)pid,
 			                         .start = map.start,
 			                         .length = map.end - map.start,
+			                         .major = map.major,
+			                         .minor = map.minor,
 			                         .inode = map.inode,
 			                         .path = map.path };
 		auto_close const int fd = open_mapped_file(&mapping, -1);
