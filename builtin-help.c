@@ -1,7 +1,20 @@
 #include "builtin.h"
+#include "util/base/text.h"
 #include "util/cli/manual.h"
 
 static const struct option help_options[] = { OPT_END };
+
+static int refuse_page(const char *name)
+{
+	struct suggestion suggestion = { .typed = name };
+	struct error err;
+
+	for (size_t i = 0; manual__page_name(i); i++)
+		suggestion__consider(&suggestion, manual__page_name(i));
+	error__format(&err, 0, "'%s' is not a command or topic. 'perf help' lists them.", name);
+	suggestion__append_to(&suggestion, &err);
+	return command__fail(&err);
+}
 
 static int run_help(struct cli *cli, int argc, char **argv)
 {
@@ -15,11 +28,7 @@ static int run_help(struct cli *cli, int argc, char **argv)
 	} else if (manual__format(argv[0], &out)) {
 		pager__start(&cli->pager, &cli->config);
 	} else {
-		const struct command *command = find_command(argv[0]);
-
-		if (!command)
-			return EXIT_FAILURE;
-		command__format_usage(command, &out);
+		return refuse_page(argv[0]);
 	}
 	return command__print(&out);
 }

@@ -19,6 +19,4 @@ extern const struct command version_command;
 /* Sorted by name; ends with NULL. */
 extern const struct command *const commands[];
 
-/* NULL, after printing a suggestion, when there is no such command. */
-const struct command *find_command(const char *name);
 void format_overview(struct outbuf *out);

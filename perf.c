@@ -6,6 +6,7 @@
 #include "builtin.h"
 #include "util/base/signals.h"
 #include "util/base/text.h"
+#include "util/cli/manual.h"
 
 /* clang-format off */
 const struct command *const commands[] = {
@@ -80,25 +81,39 @@ static const struct command perf_itself = {
 	.max_operands = -1,
 };
 
+static const struct command *command_named(const char *name)
+{
+	const struct command *const *command = commands;
+
+	while (*command && strcmp((*command)->name, name) != 0)
+		command++;
+	return *command;
+}
+
 void format_overview(struct outbuf *out)
 {
 	command__format_usage(&perf_itself, out);
 	outbuf__puts(out, " Commands:\n");
 	for (const struct command *const *command = commands; *command; command++)
 		outbuf__printf(out, "    %-15s %s\n", (*command)->name, (*command)->summary);
-	outbuf__puts(out, "\n 'perf help <command>' shows a command's manual.\n\n");
+	outbuf__puts(out, "\n Topics:");
+	for (size_t i = 0; manual__page_name(i); i++) {
+		if (!command_named(manual__page_name(i)))
+			outbuf__printf(out, " %s", manual__page_name(i));
+	}
+	outbuf__puts(out, "\n\n 'perf help <command or topic>' shows its manual page.\n\n");
 }
 
-const struct command *find_command(const char *name)
+static const struct command *find_command(const char *name)
 {
+	const struct command *found = command_named(name);
 	struct suggestion suggestion = { .typed = name };
 	struct error err;
 
-	for (const struct command *const *command = commands; *command; command++) {
-		if (!strcmp((*command)->name, name))
-			return *command;
+	if (found)
+		return found;
+	for (const struct command *const *command = commands; *command; command++)
 		suggestion__consider(&suggestion, (*command)->name);
-	}
 	error__format(&err, 0, "'%s' is not a perf command. 'perf help' lists them.", name);
 	suggestion__append_to(&suggestion, &err);
 	command__fail(&err);
@@ -199,7 +214,12 @@ int main(int argc, char **argv)
 		cli.pager.disabled = options.no_pager;
 		status = dispatch(&cli, &options, operands, argv + 1);
 	}
-	pager__finish(&cli.pager);
+	if (status == EXIT_READER_LEFT)
+		status = cli.pager.pid ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (!pager__finish(&cli.pager)) {
+		pr_error("the pager did not start. Correct PERF_PAGER, core.pager or PAGER, or use 'perf --no-pager'.");
+		status = EXIT_FAILURE;
+	}
 	config__free(&cli.config);
 	string_vec__free(&cli.command_line);
 	return status;

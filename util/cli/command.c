@@ -41,9 +41,9 @@ int command__usage_error(const struct command *command, const char *format, ...)
 
 int command__fail(const struct error *err)
 {
-	/* The reader went away, as with `| head`. */
-	if (err->code != EPIPE)
-		pr_error("%s", err->text);
+	if (err->code == EPIPE)
+		return EXIT_READER_LEFT;
+	pr_error("%s", err->text);
 	return EXIT_FAILURE;
 }
 
@@ -72,6 +72,13 @@ int command__parse(const struct command *command, const struct cli *cli, void *t
 
 	const int operands = options__parse(command->options, target, argc, argv, command->runs_workload, &err);
 
+	if (operands < 0 && err.code == OPTIONS_HELP_WANTED) {
+		struct outbuf out = { 0 };
+
+		command__format_usage(command, &out);
+		command__print(&out);
+		return -1;
+	}
 	if (operands < 0) {
 		command__usage_error(command, "%s", err.text);
 		return -1;

@@ -7,6 +7,9 @@
 
 #define EXIT_USAGE 129
 
+/* The reader of the output went away. main() makes it a success if that was the pager, and otherwise a failure. */
+#define EXIT_READER_LEFT (256 + EXIT_FAILURE)
+
 struct cli {
 	struct config config;
 	struct pager pager;

@@ -118,8 +118,11 @@ static int parse_short(struct parser *parser, const char *letters)
 			if (!found && bound->option->short_name == *letters)
 				found = bound;
 		}
-		if (!found)
-			return error__set(parser->err, "unknown option '-%c'.", *letters);
+		if (!found) {
+			error__format(parser->err, *letters == 'h' ? OPTIONS_HELP_WANTED : 0, "unknown option '-%c'.",
+			              *letters);
+			return -1;
+		}
 		if (found->option->takes != OPTION_VALUE_NONE) {
 			const bool equals = found->option->takes != OPTION_VALUE_REQUIRED && letters[1] == '=';
 
@@ -175,7 +178,7 @@ static int find_long(const struct parser *parser, const char *name, struct long_
 		return 0;
 	if (match->candidates)
 		return error__set(parser->err, "'--%s' is the start of several options. Spell it out.", name);
-	error__format(parser->err, 0, "unknown option '--%s'.", name);
+	error__format(parser->err, strcmp(name, "help") ? 0 : OPTIONS_HELP_WANTED, "unknown option '--%s'.", name);
 	if (*match->suggestion.best)
 		error__append(parser->err, " Did you mean '--%s'?", match->suggestion.best);
 	return -1;

@@ -97,6 +97,9 @@ struct option {
 #define OPT_QUIET OPTION_ENTRY(QUIET, NONE, 'q', "quiet", NULL, "print no notices or warnings", )
 #define OPT_END OPTION_ENTRY(END, NONE, 0, NULL, NULL, NULL, )
 
+/* An error's code when -h or --help stands among the options and the table has no other use for it. */
+#define OPTIONS_HELP_WANTED (-1)
+
 /*
  * Parses argv[0] to argv[argc - 1], moves the operands to the front, ends them with NULL and returns their count.
  * With `stop_at_operand`, everything from the first operand on is an operand.

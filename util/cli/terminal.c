@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 
 #include "util/base/text.h"
@@ -12,6 +13,8 @@
 #define PROGRESS_DELAY_NS (300 * NSEC_PER_MSEC)
 #define PROGRESS_INTERVAL_NS (100 * NSEC_PER_MSEC)
 #define PROGRESS_WIDTH 30
+#define SHELL_CANNOT_RUN 126
+#define SHELL_NOT_FOUND 127
 
 static const char *pager_command(const struct config *config)
 {
@@ -54,10 +57,12 @@ void pager__start(struct pager *pager, const struct config *config)
 	close(ends[1]);
 }
 
-void pager__finish(struct pager *pager)
+bool pager__finish(struct pager *pager)
 {
+	int status = 0;
+
 	if (!pager->pid)
-		return;
+		return true;
 	fflush(stdout);
 	close(STDOUT_FILENO);
 	if (pager->saved_stderr >= 0) {
@@ -65,9 +70,11 @@ void pager__finish(struct pager *pager)
 		close(pager->saved_stderr);
 	}
 	signal(SIGINT, SIG_IGN);
-	while (waitpid(pager->pid, NULL, 0) < 0 && errno == EINTR)
+	while (waitpid(pager->pid, &status, 0) < 0 && errno == EINTR)
 		;
 	pager->pid = 0;
+	return !WIFEXITED(status) ||
+	       (WEXITSTATUS(status) != SHELL_CANNOT_RUN && WEXITSTATUS(status) != SHELL_NOT_FOUND);
 }
 
 int terminal__wants_color(const char *when, const struct config *config, bool *color, struct error *err)
@@ -87,6 +94,13 @@ int terminal__wants_color(const char *when, const struct config *config, bool *c
 		return error__set(err, "'%s' is not a colour mode. Use always, never or auto.", when);
 	*color = allowed && isatty(STDOUT_FILENO) && term && strcmp(term, "dumb") != 0 && !(no_color && *no_color);
 	return 0;
+}
+
+int terminal__width(void)
+{
+	struct winsize size;
+
+	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ? 0 : size.ws_col;
 }
 
 void progress__start(struct progress *progress, const char *title)

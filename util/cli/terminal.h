@@ -14,11 +14,14 @@ struct pager {
 /* If stdout is a terminal, sends it through the user's pager, and stderr too if that is a terminal. */
 void pager__start(struct pager *pager, const struct config *config);
 
-/* Waits for the user to leave the pager. */
-void pager__finish(struct pager *pager);
+/* Waits for the user to leave the pager. Returns false if the shell could not run it. */
+bool pager__finish(struct pager *pager);
 
 /* `when` is "always", "never", "auto" or NULL, which asks color.ui. Call it before the pager starts. */
 int terminal__wants_color(const char *when, const struct config *config, bool *color, struct error *err);
+
+/* The columns of stdout, or 0 when it is not a terminal. Ask before the pager starts. */
+int terminal__width(void);
 
 #define COLOR_RED "\033[31m"
 #define COLOR_GREEN "\033[32m"
