@@ -85,6 +85,8 @@ static const struct option report_options[] = {
 	OPT_BOOL(0, "header-only", header_only, "print only the header"),
 	OPT_BOOL(0, "stats", stats, "count the records of each type"),
 	OPT_BOOL('D', "dump-raw-trace", dump, "print every record in hex and decoded"),
+	OPT_BOOL('T', "threads", request.show_threads, "end with each thread's counts, from record -s"),
+	OPT_BOOL('U', "hide-unresolved", request.filter.hide_unresolved, "only rows that have a function's name"),
 	OPT_STRING('d', NULL, request.filter.dsos, "dso,...", "the same as --dsos"),
 	OPT_INCLUDE(filter_option_table, request.filter),
 	OPT_INCLUDE(analysis_option_table, analysis),
@@ -93,9 +95,9 @@ static const struct option report_options[] = {
 };
 
 static const struct config_default report_defaults[] = {
-	{ "report.children", "children" },   { "report.group", "group" },
-	{ "report.sort_order", "sort" },     { "report.percent-limit", "percent-limit" },
-	{ "hist.percentage", "percentage" }, { 0 },
+	{ "report.percent-limit", "percent-limit" },
+	{ "hist.percentage", "percentage" },
+	{ 0 },
 };
 
 static int read_graph_config(const struct config *config, struct graph_options *graph, struct error *err)
@@ -112,6 +114,12 @@ static int read_graph_config(const struct config *config, struct graph_options *
 		}
 	}
 	return 0;
+}
+
+/* True is the default already, and must not insist on it as the option does. */
+static enum tristate configured_off(const struct config *config, const char *variable)
+{
+	return config__get_bool(config, variable, true) ? TRISTATE_UNSET : TRISTATE_OFF;
 }
 
 static int print_raw_view(struct report_args *args, const char *path, struct error *err)
@@ -154,15 +162,31 @@ static int print_report(struct cli *cli, struct report_args *args, struct error 
 
 static int run_report(struct cli *cli, int argc, char **argv)
 {
-	struct report_args args = { .request.graph = GRAPH_DEFAULTS };
+	struct report_args args = { .request = {
+					    .graph = GRAPH_DEFAULTS,
+					    .children = configured_off(&cli->config, "report.children"),
+					    .group = configured_off(&cli->config, "report.group"),
+					    .usual_sort = config__get(&cli->config, "report.sort_order"),
+				    } };
 	struct error err;
 	int status = 0;
 
 	if (read_graph_config(&cli->config, &args.request.graph, &err))
 		return command__fail(&err);
-	if (command__parse(&report_command, cli, &args, argc, argv) < 0) {
+	argc = command__parse(&report_command, cli, &args, argc, argv);
+	if (argc < 0) {
 		status = EXIT_USAGE;
+	} else if (argc) {
+		status = command__usage_error(
+			&report_command, "unexpected argument '%s'. Name a recording with -i, or a function with -S.",
+			argv[0]);
+	} else if (args.style.separator && !*args.style.separator) {
+		status = command__usage_error(&report_command, "the separator of -t is empty.");
+	} else if ((args.stats || args.dump) && filter_options__any(&args.request.filter)) {
+		status = command__usage_error(&report_command,
+		                              "--stats and -D cover every record, and take no filters.");
 	} else {
+		args.style.screen_width = terminal__width();
 		args.style.quiet = log_level.verbose < 0;
 		if (terminal__wants_color(args.color, &cli->config, &args.style.color, &err) ||
 		    analysis__prepare(&args.analysis, cli, &err) || print_report(cli, &args, &err))
@@ -180,5 +204,6 @@ const struct command report_command = {
 	.usage = "report [<options>]",
 	.options = report_options,
 	.defaults = report_defaults,
+	.max_operands = -1,
 	.run = run_report,
 };

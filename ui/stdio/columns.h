@@ -7,6 +7,7 @@ struct text_style {
 	bool color, quiet;
 	const char *separator; /* instead of padding; NULL for aligned columns */
 	int_vec widths;        /* by column; zero leaves one as wide as its contents */
+	int screen_width;      /* zero when the text is not for a terminal */
 };
 
 /* The argument of -w, such as "0,20,30". */

@@ -13,10 +13,32 @@ struct hierarchy {
 	struct outbuf *out;
 };
 
+static void put_level_titles(const struct hierarchy *hierarchy, struct outbuf *out)
+{
+	for (int level = 0; level < hierarchy->level_count; level++) {
+		const char *title = hierarchy->levels[level]->title;
+
+		outbuf__printf(out, "%s%s", level ? " / " : "", title + strspn(title, " "));
+	}
+}
+
+static void put_separated_header(const struct hierarchy *hierarchy, struct outbuf *out)
+{
+	const struct columns *columns = hierarchy->columns;
+
+	outbuf__puts(out, "# ");
+	for (const struct column *column = columns->items; column < columns->items + columns->count; column++) {
+		for (u32 i = 0; key_is_sum(column->key) && i < columns->table->options.series_count; i++)
+			outbuf__printf(out, "%s%s", column->title, columns->style->separator);
+	}
+	put_level_titles(hierarchy, out);
+	outbuf__putc(out, '\n');
+}
+
 static void put_header(const struct hierarchy *hierarchy, struct outbuf *out)
 {
 	const struct columns *columns = hierarchy->columns;
-	int sums_width = (hierarchy->level_count - 1) * LEVEL_INDENT - 2, keys_width = 0;
+	int sums_width = (hierarchy->level_count - 1) * LEVEL_INDENT - 2;
 	int indent = (hierarchy->level_count - 1) * LEVEL_INDENT;
 
 	outbuf__puts(out, "# ");
@@ -29,13 +51,13 @@ static void put_header(const struct hierarchy *hierarchy, struct outbuf *out)
 			indent = 0;
 		}
 	}
-	for (int level = 0; level < hierarchy->level_count; level++) {
-		const char *title = hierarchy->levels[level]->title;
-		const size_t start = out->size;
 
-		outbuf__printf(out, "%s%s", level ? " / " : "", title + strspn(title, " "));
-		keys_width += (int)(out->size - start);
-	}
+	const size_t start = out->size;
+
+	put_level_titles(hierarchy, out);
+
+	const int keys_width = (int)(out->size - start);
+
 	outbuf__puts(out, "\n# ");
 	outbuf__fill(out, '.', sums_width);
 	outbuf__puts(out, "  ");
@@ -127,7 +149,9 @@ void hierarchy__format(const struct columns *columns, struct graph_printer *grap
 	}
 	if (!hierarchy.level_count)
 		return;
-	if (!columns->style->quiet)
+	if (!columns->style->quiet && columns->style->separator)
+		put_separated_header(&hierarchy, out);
+	else if (!columns->style->quiet)
 		put_header(&hierarchy, out);
 	table__sort(table, &order, rows, table->shown.count);
 	put_level(&hierarchy, 0, rows, table->shown.count);

@@ -1,8 +1,10 @@
 #include "ui/stdio/report.h"
 
 #include "ui/stdio/hierarchy.h"
+#include "util/base/text.h"
 #include "util/base/workers.h"
 #include "util/hist/advice.h"
+#include "util/hist/thread-counts.h"
 
 #define PLAIN_ROWS_PER_PART 2048
 
@@ -145,6 +147,30 @@ static bool has_samples(const struct report *report, u32 first, u32 count)
 	return false;
 }
 
+/* The pager chops long lines, and the remedy comes last in each. */
+static void put_wrapped(const char *text, size_t width, struct outbuf *out)
+{
+	for (size_t column = 0, length; *text; text += length) {
+		length = 1 + strcspn(text + 1, " \n");
+		if (*text == ' ' && column > strlen("#  ") && column + text_width(text, length) > width) {
+			outbuf__puts(out, "\n#  ");
+			column = strlen("#  ");
+		}
+		outbuf__put(out, text, length);
+		column = *text == '\n' ? length - 1 : column + text_width(text, length);
+	}
+}
+
+static void put_advice(const struct profile *profile, const struct text_style *style, struct outbuf *out)
+{
+	struct outbuf advice = { 0 };
+
+	stack_quality__advise(&profile->all.quality, "# ", &advice);
+	advise_on_symbols(profile, "# ", &advice);
+	put_wrapped(outbuf__string(&advice), style->screen_width ? (size_t)style->screen_width : SIZE_MAX, out);
+	outbuf__free(&advice);
+}
+
 int report__print(const struct report *report, const struct text_style *style, const struct outbuf *headers,
                   struct error *err)
 {
@@ -152,6 +178,7 @@ int report__print(const struct report *report, const struct text_style *style, c
 	auto_free u32 *series = xcalloc(profile->series.count, sizeof(u32));
 	struct key_list columns = report->columns;
 	struct outbuf out = { 0 };
+	size_t rows = 0;
 	int result = 0;
 
 	if (headers)
@@ -163,8 +190,6 @@ int report__print(const struct report *report, const struct text_style *style, c
 	outbuf__printf(&out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", profile->lost_samples);
 	if (style->quiet)
 		out.size = headers ? headers->size : 0;
-	if (!has_samples(report, 0, (u32)profile->series.count))
-		pr_warning("there are no samples to show.");
 
 	for (u32 first = 0, count; !result && first < profile->series.count; first += count) {
 		struct table table;
@@ -174,12 +199,17 @@ int report__print(const struct report *report, const struct text_style *style, c
 			continue;
 		report__build_table(report, first, series, &table);
 		result = print_table(report, &table, &columns, style, &out, err);
+		rows += table.rows.count;
 		table__free(&table);
 	}
-	if (!style->quiet) {
-		stack_quality__advise(&profile->all.quality, "# ", &out);
-		advise_on_symbols(profile, "# ", &out);
-	}
+	if (!rows)
+		pr_warning(filter_options__any(&report->request->filter) || report->request->exclude_other
+		                   ? "no sample passes the filters."
+		                   : "there are no samples to show.");
+	if (report->thread_counts && !thread_counts__format(report->thread_counts, profile, &out))
+		pr_warning("the recording has no counts of threads for -T. Record with -s.");
+	if (!style->quiet)
+		put_advice(profile, style, &out);
 	result = result ? result : outbuf__flush(&out, STDOUT_FILENO, err);
 	outbuf__free(&out);
 	return result;

@@ -28,8 +28,9 @@ struct graph_options {
 	enum graph_order order;
 	enum graph_value value;
 	enum granularity granularity;
-	double threshold; /* in percent */
-	int limit;        /* of a row's top-level branches or chains; zero for none */
+	double threshold;   /* in percent */
+	bool has_threshold; /* the user chose it */
+	int limit;          /* of a row's top-level branches or chains; zero for none */
 };
 
 #define GRAPH_DEFAULTS                                                                                                 \

@@ -61,13 +61,15 @@ int graph_options__parse(struct graph_options *options, const char *text, struct
 	for (size_t i = 0; !result && i < parts.count; i++) {
 		const char *part = parts.items[i];
 
-		if (!parse_double(part, &number))
+		if (!parse_double(part, &number)) {
 			result = apply_word(options, part, err);
-		else if (!numbers++ && number >= 0 && number <= 100)
+		} else if (!numbers++ && number >= 0 && number <= 100) {
 			options->threshold = number;
-		else if (numbers != 2 || !parse_int(part, &options->limit) || options->limit < 0)
+			options->has_threshold = true;
+		} else if (numbers != 2 || !parse_int(part, &options->limit) || options->limit < 0) {
 			result = error__set(
 				err, "-g takes a threshold from 0 to 100, then a whole limit; '%s' is neither.", part);
+		}
 	}
 	string_vec__free(&parts);
 	return result;

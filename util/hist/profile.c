@@ -1,5 +1,6 @@
 #include "util/base/text.h"
 #include "util/hist/collector.h"
+#include "util/hist/thread-counts.h"
 
 struct session_run {
 	struct profile *profile;
@@ -96,14 +97,26 @@ static void add_sample(void *context, struct worker *worker, const struct event 
 		worker->malformed++;
 }
 
+static void add_thread_count(void *context, UNUSED struct worker *worker, const struct event *event,
+                             UNUSED const struct sample *sample)
+{
+	const struct session_run *run = context;
+
+	if (event->evsel && event->evsel->index < run->series_of_event.count)
+		thread_counts__add(run->profile->options.thread_counts, event,
+		                   run->series_of_event.items[event->evsel->index]);
+}
+
 int profile__add_session(struct profile *profile, struct session *session, u32 input, struct progress *progress,
                          struct error *err)
 {
 	const char *host = session->header->hostname ? session->header->hostname : "[unknown]";
 	struct session_run run = { .profile = profile };
-	const struct consumer consumer = {
-		.context = &run, .sample = add_sample, .commutative = true, .progress = progress
-	};
+	const struct consumer consumer = { .context = &run,
+		                           .sample = add_sample,
+		                           .record = profile->options.thread_counts ? add_thread_count : NULL,
+		                           .commutative = true,
+		                           .progress = progress };
 
 	sample_filter__free(&profile->filter);
 	if (sample_filter__init(&profile->filter, profile->options.filter, session->header, err))

@@ -36,6 +36,7 @@ struct profile_options {
 	const regex_t *parent_pattern;
 	bool exclude_other; /* leave out samples that have no such parent */
 	const struct filter_options *filter;
+	struct thread_counts *thread_counts; /* optional: gets the READ records */
 };
 
 /* A place in the code. What an address has no symbol for stays a place of its own. */

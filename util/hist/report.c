@@ -1,6 +1,7 @@
 #include "util/hist/report.h"
 
 #include "util/base/text.h"
+#include "util/hist/thread-counts.h"
 
 #define DEFAULT_PARENT_PATTERN "^sys_|^do_page_fault"
 #define DEFAULT_TIME_QUANTUM (100 * NSEC_PER_MSEC)
@@ -114,13 +115,28 @@ static int choose_keys(struct report *report, const struct session *session, enu
 
 	if (!fields_alone || request->sort)
 		add_default_keys(&default_keys, session, mode);
+	if (request->usual_sort && mode == PROFILE_SAMPLES && default_keys.count) {
+		const struct key_list built_in = default_keys;
+
+		default_keys.count = 0;
+		if (parse_keys(&default_keys, request->usual_sort, &built_in, err)) {
+			error__append(err, " It comes from the config variable report.sort_order.");
+			return -1;
+		}
+	}
 	if (parse_keys(&sort, request->sort, &default_keys, err))
 		return -1;
-	if (request->parent)
+	if (request->parent && sort.count)
 		key_list__add(&sort, KEY_PARENT);
 	add_default_sums(&default_columns, report);
 	if (parse_keys(&report->columns, request->fields, &default_columns, err))
 		return -1;
+	if (request->parent && !sort.count)
+		key_list__add(&report->columns, KEY_PARENT);
+	if (fields_alone && request->show_cpu_modes) {
+		key_list__add(&report->columns, KEY_OVERHEAD_SYS);
+		key_list__add(&report->columns, KEY_OVERHEAD_US);
+	}
 	if (fields_alone && request->show_samples)
 		key_list__add(&report->columns, KEY_SAMPLES);
 	if (fields_alone && request->show_period)
@@ -141,6 +157,8 @@ static int choose_keys(struct report *report, const struct session *session, enu
 		if (!key_is_sum(key))
 			key_list__add(&report->keys, key);
 	}
+	if (request->hierarchy && !report->keys.count)
+		return error__set(err, "--hierarchy needs a sort key to nest by, such as comm, dso or sym.");
 	return key_list__check(&report->keys, evlist__sample_types(&session->header->evlist), err);
 }
 
@@ -152,6 +170,10 @@ static int choose_graphs(struct report *report, bool has_stacks, struct error *e
 	report->graph = request->graph;
 	if (request->graph_requested && request->graph.style != GRAPH_NONE && !has_stacks)
 		return error__set(err, "the samples have no call chains. Record with -g or --call-graph dwarf.");
+	if (request->exclude_other && !has_stacks)
+		return error__set(err, "-x selects by callers, but the samples have no call chains. Record with -g.");
+	if (request->percent_limit < 0 || request->percent_limit > 100)
+		return error__set(err, "--percent-limit must be from 0 to 100.");
 	if (request->hierarchy && (request->fields || request->children == TRISTATE_ON))
 		return error__set(err, "--hierarchy does not work with --fields or --children.");
 	report->children =
@@ -160,7 +182,7 @@ static int choose_graphs(struct report *report, bool has_stacks, struct error *e
 		report->graph.style = GRAPH_NONE;
 	if (report->graph.order == ORDER_DEFAULT)
 		report->graph.order = report->children ? ORDER_CALLER : ORDER_CALLEE;
-	if (request->percent_limit > 0 && !request->graph_requested)
+	if (request->percent_limit > 0 && !request->graph.has_threshold)
 		report->graph.threshold = request->percent_limit;
 	return 0;
 }
@@ -189,6 +211,7 @@ static int plan(struct report *report, const struct session *session, struct err
 		.time_quantum = request->time_quantum ? request->time_quantum : DEFAULT_TIME_QUANTUM,
 		.exclude_other = request->exclude_other,
 		.filter = &request->filter,
+		.thread_counts = report->thread_counts,
 	};
 
 	if (choose_mode(request, session->header, &options.mode, err) ||
@@ -246,7 +269,8 @@ static int load_input(struct report *report, struct analysis *analysis, const ch
 int report__load(struct report *report, const struct report_request *request, struct analysis *analysis,
                  struct outbuf *headers, struct error *err)
 {
-	*report = (struct report){ .request = request };
+	*report = (struct report){ .request = request,
+		                   .thread_counts = request->show_threads ? thread_counts__new() : NULL };
 	for (size_t i = 0; i < MAX(request->inputs.count, (size_t)1); i++) {
 		if (load_input(report, analysis, request->inputs.count ? request->inputs.items[i] : NULL, headers, err))
 			return -1;
@@ -258,6 +282,7 @@ int report__load(struct report *report, const struct report_request *request, st
 void report__free(struct report *report)
 {
 	profile__delete(report->profile);
+	thread_counts__delete(report->thread_counts);
 	if (report->has_parent_pattern)
 		regfree(&report->parent_pattern);
 }

@@ -8,12 +8,13 @@
 struct report_request {
 	string_vec inputs;
 	const char *sort, *fields, *parent;
+	const char *usual_sort; /* from the config: not for branches or memory accesses */
 	struct filter_options filter;
 	struct graph_options graph;
 	bool graph_requested;
 	enum tristate children, branches, group;
 	bool memory, no_inlines, hierarchy, exclude_other, relative;
-	bool show_samples, show_period, show_cpu_modes;
+	bool show_samples, show_period, show_cpu_modes, show_threads;
 	double percent_limit;
 	u64 time_quantum;
 };
@@ -24,6 +25,7 @@ struct report {
 	struct key_list keys, columns, order;
 	struct graph_options graph; /* GRAPH_NONE when none are shown */
 	bool children;
+	struct thread_counts *thread_counts; /* NULL unless they are shown */
 	regex_t parent_pattern;
 	bool has_parent_pattern;
 };

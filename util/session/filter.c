@@ -32,19 +32,22 @@ static int add_names_from_file(struct interner *names, const char *path, struct 
 	return 0;
 }
 
-/* Commas inside <> or () belong to a C++ name. */
+/* Commas inside <> or () belong to a C++ name. A bracket without a partner, as in operator<, does not count. */
 static size_t name_length(const char *list)
 {
 	size_t length = 0;
+	int depth = 0;
 
-	for (int depth = 0; list[length] && (list[length] != ',' || depth > 0); length++)
-		depth += !!strchr("<(", list[length]) - !!strchr(">)", list[length]);
-	return length;
+	for (; list[length] && (list[length] != ',' || depth); length++)
+		depth += strchr("<(", list[length]) ? 1 : -(depth && strchr(">)", list[length]));
+	return depth ? strcspn(list, ",") : length;
 }
 
-static int add_names(struct interner *names, const char *list, struct error *err)
+static int add_names(struct interner *names, const char *option, const char *list, struct error *err)
 {
-	while (list && *list) {
+	if (!list)
+		return 0;
+	while (*list) {
 		const size_t length = name_length(list);
 		auto_free char *copy = xstrndup(list, length);
 		const char *name = trim(copy), *path = after_prefix(name, "file://");
@@ -55,7 +58,9 @@ static int add_names(struct interner *names, const char *list, struct error *err
 			interner__string(names, name);
 		list += length + (list[length] == ',');
 	}
-	return 0;
+	return names->values.count
+	               ? 0
+	               : error__set(err, "the list of --%s is empty. Give it a name or leave it out.", option);
 }
 
 static bool parse_percent(const char *text, double *share)
@@ -139,15 +144,17 @@ int sample_filter__init(struct sample_filter *filter, const struct filter_option
 
 	*filter = (struct sample_filter){
 		.selects_tasks = options->comms || options->pids || options->tids,
-		.selects_frames = options->dsos || options->symbols,
+		.selects_frames = options->dsos || options->symbols || options->hide_unresolved,
+		.hide_unresolved = options->hide_unresolved,
 	};
 	if (options->cpus && !(fields & PERF_SAMPLE_CPU))
 		return error__set(
 			err, "the samples do not say which CPU they came from. Record with --sample-cpu to use --cpu.");
 	if (options->time && !(fields & PERF_SAMPLE_TIME))
 		return error__set(err, "the samples have no times. Record with -T to use --time.");
-	if (add_names(&filter->comms, options->comms, err) || add_names(&filter->dsos, options->dsos, err) ||
-	    add_names(&filter->symbols, options->symbols, err) ||
+	if (add_names(&filter->comms, "comms", options->comms, err) ||
+	    add_names(&filter->dsos, "dsos", options->dsos, err) ||
+	    add_names(&filter->symbols, "symbols", options->symbols, err) ||
 	    (options->pids && id_set__parse(&filter->pids, options->pids, "process ids", err)) ||
 	    (options->tids && id_set__parse(&filter->tids, options->tids, "thread ids", err)) ||
 	    (options->cpus && id_set__parse(&filter->cpus, options->cpus, "CPUs", err)))
@@ -202,13 +209,18 @@ bool sample_filter__wants_place(const struct sample_filter *filter, const struct
 {
 	char address[24];
 
-	if (!sample_filter__wants_dso(filter, dso))
+	if ((filter->hide_unresolved && !symbol) || !sample_filter__wants_dso(filter, dso))
 		return false;
 	if (!filter->symbols.values.count)
 		return true;
 	if (symbol)
 		return lists(&filter->symbols, symbol__name(symbol)) || lists(&filter->symbols, symbol->raw_name);
 	snprintf(address, sizeof(address), "0x%" PRIx64, offset);
+	if (lists(&filter->symbols, address))
+		return true;
+
+	/* As report prints it. */
+	snprintf(address, sizeof(address), "0x%016" PRIx64, offset);
 	return lists(&filter->symbols, address);
 }
 

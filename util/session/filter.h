@@ -7,7 +7,14 @@
 /* As typed. Lists are comma-separated, and "file://PATH" stands for the lines of a file. */
 struct filter_options {
 	const char *comms, *dsos, *symbols, *pids, *tids, *cpus, *time;
+	bool hide_unresolved; /* not in the option table */
 };
+
+static inline bool filter_options__any(const struct filter_options *options)
+{
+	return options->comms || options->dsos || options->symbols || options->pids || options->tids || options->cpus ||
+	       options->time || options->hide_unresolved;
+}
 
 extern const struct option filter_option_table[];
 
@@ -19,7 +26,7 @@ struct sample_filter {
 	struct interner comms, dsos, symbols;
 	int_vec pids, tids, cpus;
 	VEC(struct time_range) times;
-	bool selects_tasks, selects_frames;
+	bool selects_tasks, selects_frames, hide_unresolved;
 };
 
 /* `header` is the recording's: it must have the fields that are selected on, and gives percentages their meaning. */
