@@ -10,6 +10,11 @@ upstream_record() {
 	peer 6.12 record -q --no-bpf-event -o "$1" "${@:2}" >/dev/null </dev/null
 }
 
+# Any address will do, so a fault in looking symbols up is no reason to skip.
+has_breakpoints() {
+	perf record -q -N -e mem:0x1000:w -o "$TEST_DIR/probe.data" true 2>/dev/null
+}
+
 # Single spaces between words, and no empty lines.
 squeeze() {
 	awk 'NF { $1 = $1; print }'

@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+# Output does not depend on the number of threads. CI also runs this file under ThreadSanitizer.
+
+load helpers
+load recordings
+
+# same_at_any_count COMMAND OPTION...
+same_at_any_count() {
+	echo "perf $*"
+	perf "$@" --jobs 1 >one
+	assert_between "$(grep -c '^[^#]' one)" 3 1000000000
+	for jobs in 2 7; do
+		perf "$@" --jobs $jobs >many
+		assert_same_file many one
+	done
+}
+
+# Too few samples would all go to one thread.
+assert_samples() {
+	assert_between "$(perf report --stats | awk '$1 == "SAMPLE" { print $3; exit }')" "$1" 1000000000
+}
+
+# record_walks WALKS OPTION...: a sample for each walk of three threads, with thousands of distinct stacks.
+record_walks() {
+	has_breakpoints || skip "needs hardware breakpoints"
+	perf record -q -e mem:counter:w "${@:2}" "$(program known-calls.c -O0)" "$1" >/dev/null
+}
+
+@test "frame-pointer chains, in each style of graph" {
+	record_walks 4000 -g --sample-cpu
+	assert_samples 6000
+	for style in graph,0.05 fractal,5,callee flat,0.02 folded,0,callee; do
+		same_at_any_count report -g $style
+	done
+	same_at_any_count report --no-children -s srcline,tgid,cpu -g srcline
+	same_at_any_count report -H -s pid,sym,parent -p '^[ck]'
+	same_at_any_count script -F +srcline
+}
+
+@test "raw stack dumps" {
+	record_walks 1000 --call-graph dwarf,1024 --no-unwind
+	assert_samples 1500
+	same_at_any_count report -g folded,0
+	same_at_any_count script
+}
+
+@test "tracepoints" {
+	require_tracepoint syscalls:sys_enter_write
+	with_tracefs perf record -q -e syscalls:sys_enter_write -e syscalls:sys_exit_read -g \
+		dd if=/dev/zero of=/dev/null bs=1 count=4000 status=none
+	assert_samples 4000
+	same_at_any_count report -s trace,comm
+	same_at_any_count script
+}
+
+@test "many processes, with the kernel and bare addresses" {
+	# shellcheck disable=SC2016 # the inner shell expands it
+	perf record -q -e page-faults -c 1 -d -g sh -c 'for i in $(seq 30); do ls / | sort | cat; done >/dev/null'
+	assert_samples 4000
+	same_at_any_count report --no-inline
+	same_at_any_count report --no-inline -s pid,dso,symbol_daddr -g none
+	same_at_any_count script --no-inline --show-task-events --show-mmap-events
+}
