@@ -85,7 +85,7 @@ u64 dso__build_key(const struct dso *dso)
 		             (u64)identity->major << 32 | identity->minor,
 		             identity->inode,
 		             identity->inode_generation,
-		             identity->load_address };
+		             identity->kind == DSO_JIT ? identity->recording : identity->load_address };
 
 	return hash_bytes(file, sizeof(file));
 }

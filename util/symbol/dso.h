@@ -143,7 +143,7 @@ void *dso__attachment(struct dso *dso, enum dso_attachment slot, void *(*create)
 /* What the cache files it under: its id or, without one, a checksum of its place in one recording. */
 struct build_id dso__cache_id(const struct dso *dso);
 
-/* Equal for two DSOs, even of different recordings, only if an offset means the same code in both. */
+/* Equal for DSOs in which an offset means the same code: by build id or, failing that, as the same file. */
 u64 dso__build_key(const struct dso *dso);
 
 /* The name that script prints. */
