@@ -91,7 +91,10 @@ shows() {
 	for command in $(perf --list-cmds); do
 		echo "perf-$command.adoc"
 		assert_file_matches "$MANUAL/perf-$command.adoc" "^perf-$command - "
-		assert_equal "$(documented_options "$MANUAL/perf-$command.adoc")" "$(perf "$command" --list-opts | sort -u)"
+		perf "$command" --list-opts | sort -u >options
+		# A flag's opposite may have an entry too.
+		assert_equal "$(documented_options "$MANUAL/perf-$command.adoc" | grep -vFxf <(sed 's/^--/--no-/;t;d' options))" \
+			"$(cat options)"
 	done
 	assert_equal "$(documented_options "$MANUAL/perf.adoc")" \
 		"$(perf help | grep -oE -- '^ {4,8}(-[a-z], )?--[-a-z]+' | grep -oE -- '-[-a-z]+' | sort)"

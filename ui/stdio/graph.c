@@ -168,8 +168,9 @@ static void put_chains(const struct graph_printer *printer, struct outbuf *out)
 			vec_push(&chains, (struct keyed){ ~self.period, i });
 	}
 	sort_keyed(chains.items, chains.count);
-	for (u32 i = 0; i < within_limit(printer, chains.count); i++)
-		put_chain(printer, (u32)chains.items[i].value, &path, out);
+	chains.count = within_limit(printer, chains.count);
+	vec_for_each(chain, &chains)
+		put_chain(printer, (u32)chain->value, &path, out);
 	vec_free(&chains);
 	vec_free(&path);
 }

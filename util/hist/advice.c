@@ -29,7 +29,7 @@ void advise_on_symbols(const struct profile *profile, const char *prefix, struct
 
 		if (!location || location->symbol || !location->dso || location->dso->identity.kind == DSO_MEMORY)
 			continue;
-		vec_grow_zeroed(&shares, location->dso->index + 1);
+		vec_grow_zeroed(&shares, (size_t)location->dso->index + 1);
 		shares.items[location->dso->index].dso = location->dso;
 		shares.items[location->dso->index].samples += samples;
 	}

@@ -73,7 +73,9 @@ static u32 find_or_add_series(struct session_run *run, const struct evsel *evsel
 	}
 
 	/* A group stays one only if its members are neighbours. */
-	u32 leader = evsel->leader == evsel ? index : run->series_of_event.items[evsel->leader->index];
+	u32 leader = evsel->leader->index < run->series_of_event.count
+	                     ? run->series_of_event.items[evsel->leader->index]
+	                     : index;
 
 	if (leader != index && leader + profile->series.items[leader].group_size != index)
 		leader = index;
