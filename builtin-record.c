@@ -99,6 +99,8 @@ static int choose_configured_call_graph(const struct config *config, struct samp
 
 static const char *find_conflict(const struct recorder_options *options)
 {
+	if (!*options->output.path)
+		return "-o needs a file name.";
 	if (options->output.max_files && !options->output.splits)
 		return "--switch-max-files needs --switch-output.";
 	if (options->output.all_build_ids && options->output.no_build_ids)
@@ -149,7 +151,7 @@ const struct command record_command = {
 	.name = "record",
 	.summary = "Sample a command, running tasks or the system into a recording",
 	.usage = "record [<options>] [--] <command> [<arguments>]\nrecord [<options>] (-p <pid> | -t <tid> | -u <user> "
-	         "| -a | -C <cpus>)",
+		 "| -a | -C <cpus>)",
 	.options = record_options,
 	.runs_workload = true,
 	.max_operands = -1,

@@ -100,6 +100,8 @@ require_paranoid_2() {
 	refused "either execution or data" perf record -e mem:counter:wx
 	refused "1, 2, 4 or 8 bytes" perf record -e mem:counter/3
 	refused "multiple of the length" perf record -e mem:counter+2/4
+	refused "Leave out the length" perf record -e mem:store/2
+	refused "its symbols need -p" perf record -e mem:fputs_unlocked
 	refused "no symbol 'no_such_thing'" perf record -e mem:no_such_thing
 	refused "no debug register is free" perf record -e mem:counter,mem:narrow,mem:wide,mem:wide+8,mem:store
 }
@@ -131,6 +133,9 @@ require_paranoid_2() {
 	refused "only for software events" perf record -k realtime -e mem:counter
 	refused "not a list of registers" perf record --user-regs=nope
 	refused "not a way to record call graphs" perf record --call-graph guess
+	refused "need -g or --call-graph" perf record --user-callchains
+	refused "does not fit in a ring of 4 KB" perf record -m 1 --call-graph dwarf
+	refused "-o needs a file name" perf record -o ''
 	refused "needs --control" perf record -D -1
 	refused "perf_event_max_stack" perf record --call-graph fp,65000
 	refused "Usage" perf record --colour

@@ -40,7 +40,7 @@ assert_attr() {
 }
 
 require_two_cpus() {
-	taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"
+	taskset -c 0 taskset -c 1 true || skip "needs CPUs 0 and 1"
 }
 
 # --- Targets
@@ -82,10 +82,13 @@ require_two_cpus() {
 	assert_failure
 	assert_output_contains "its own address in each process"
 
-	COUNTS=$(program known-counts.c -no-pie)
-	rm ready && start_waiting write=5 && first=$PID
-	rm ready && start_waiting write=7
-	perf record -e "mem:$(address_of "$COUNTS" counter):w" -p "$first,$PID" sh -c 'touch go; exec sleep 60'
+	local counts
+	counts=$(program known-counts.c -no-pie)
+	background "$counts" say=first wait=go write=5
+	first=$PID
+	background "$counts" say=second wait=go write=7
+	wait_until test -e first -a -e second
+	perf record -e "mem:$(address_of "$counts" counter):w" -p "$first,$PID" sh -c 'touch go; exec sleep 60'
 	assert_equal "$(samples --pid "$first") $(samples --pid "$PID")" "5 7"
 }
 
@@ -266,7 +269,7 @@ require_two_cpus() {
 }
 
 @test "-D skips the start, but not its maps" {
-	background perf record -D 1000 -e mem:counter:w "$COUNTS" write=100 wait=go write=7 2>log
+	background perf record -D 2000 -e mem:counter:w "$COUNTS" write=100 wait=go write=7 2>log
 	wait_until grep -q "Events enabled" log
 	touch go
 	wait "$PID"
@@ -307,10 +310,24 @@ require_two_cpus() {
 	require_root
 	perf record --all-user -e context-switches -c 1 "$COUNTS" sleep=5
 	assert_equal "$(samples)" 0
+	perf record --all-user -e context-switches:k -c 1 "$COUNTS" sleep=5
+	assert_between "$(samples)" 1 1000
 	perf record --all-kernel -e context-switches,page-faults -c 1 "$COUNTS" sleep=5 touch=5
 	run perf script -F event,ip,sym
 	assert_output_contains context-switches
 	refute_output_contains toucher
+}
+
+@test "--user-callchains and --kernel-callchains keep one part of each chain" {
+	require_root
+	perf record -g --user-callchains -e context-switches -c 1 "$COUNTS" sleep=5
+	run perf script -F ip,dso
+	assert_output_contains libc
+	refute_output_contains kernel
+	perf record -g --kernel-callchains -e context-switches -c 1 "$COUNTS" sleep=5
+	run perf script -F ip,dso
+	assert_output_contains kernel
+	refute_output_contains libc
 }
 
 @test "--max-size ends the recording and the command" {

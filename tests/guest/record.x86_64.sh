@@ -40,6 +40,12 @@ test_a_kernel_variable_is_watched_by_name() {
 	hand_back tasklist.data tasklist.kallsyms
 }
 
+test_a_command_can_be_watched_at_a_kernel_function() {
+	run perf record -e mem:copy_process known-counts child=0 child=0
+	assert_output_contains "so the kernel's is watched"
+	assert_equal "$(tally comm)" "2 known-counts"
+}
+
 test_all_cpus_and_chosen_cpus() {
 	event=$(store_event)
 	fixed-counts say=ready wait=go cpu=0 write=10 cpu=1 write=7 say=finished &

@@ -128,8 +128,16 @@ static int find_symbol(const char *name, const struct target *target, struct wat
 		                  "cannot look for '%s' in task %d: it belongs to another user, or has exited. Run "
 		                  "perf as that user or as root.",
 		                  name, pid);
-	if (!find_in_process(pid, maps, name, found))
-		return find_in_kernel(name, true, found, err);
+	if (!find_in_process(pid, maps, name, found)) {
+		if (find_in_kernel(name, true, found, err)) {
+			if (target->kind == TARGET_COMMAND)
+				error__append(err, "\nA shared library is not loaded yet when the command starts; its "
+				                   "symbols need -p.");
+			return -1;
+		}
+		pr_info("The profiled program has no symbol '%s', so the kernel's is watched.", name);
+		return 0;
+	}
 	if (target->kind == TARGET_PROCESSES && target->ids.count > 1)
 		return error__set(err, "'%s' has its own address in each process. Name one process with -p.", name);
 	return 0;
@@ -174,7 +182,10 @@ static int fit_cpu(struct evsel *evsel, u64 size, struct error *err)
 			evsel->name, arch->name);
 	if (attr->bp_type != HW_BREAKPOINT_X)
 		return choose_length(evsel, arch, size, err);
-	attr->bp_len = attr->bp_len ? attr->bp_len : arch->instruction_breakpoint_length;
+	if (attr->bp_len && attr->bp_len != arch->instruction_breakpoint_length)
+		return error__set(err, "%s: a breakpoint on execution covers one instruction. Leave out the length.",
+		                  evsel->name);
+	attr->bp_len = arch->instruction_breakpoint_length;
 	return 0;
 }
 

@@ -71,6 +71,8 @@ static enum outcome connect_to_ring(struct capture *capture, struct cpu_rings *r
 	if (err->code == EPERM)
 		error__append(err, ".\nThat is above the lock limit. Use a smaller -m, raise 'ulimit -l' or the "
 		                   "kernel.perf_event_mlock_kb sysctl, or stop this user's other profilers.");
+	else if (err->code == ENOMEM)
+		error__append(err, ". Use a smaller -m.");
 	return err->code == EPERM || err->code == ENOMEM ? RING_TOO_LARGE : REFUSED;
 }
 

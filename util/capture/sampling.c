@@ -138,7 +138,7 @@ static void set_fields(struct evsel *evsel, const struct plan *plan)
 	attr->sample_regs_user = sampling->user_regs;
 	attr->sample_regs_intr = sampling->interrupt_regs;
 	attr->write_backward = tri(evsel->request.overwrite, sampling->overwrite);
-	if (sampling->all_user || sampling->all_kernel) {
+	if ((sampling->all_user || sampling->all_kernel) && !evsel->request.privilege) {
 		attr->exclude_kernel = sampling->all_user;
 		attr->exclude_user = sampling->all_kernel;
 		evsel->request.privilege = true;
@@ -292,6 +292,9 @@ static int complete_events(const struct sampling *sampling, struct evlist *evlis
 		if (set_call_graph(evsel, &plan, err))
 			return -1;
 	}
+	if ((sampling->user_chains || sampling->kernel_chains) &&
+	    !(evlist__sample_types(evlist) & PERF_SAMPLE_CALLCHAIN))
+		return error__set(err, "--user-callchains and --kernel-callchains need -g or --call-graph.");
 	add_tracking(evlist, &plan);
 	evlist__fit_kernel(evlist);
 	evlist_for_each(evsel, evlist) {
@@ -336,5 +339,12 @@ int sampling__open(struct sampling *sampling, struct evlist *evlist, const struc
 	    target__assign_cgroups(target, target_options, evlist, err) ||
 	    complete_events(sampling, evlist, target, workload, &ring_size, err))
 		return -1;
+	evlist_for_each(evsel, evlist) {
+		if (evsel->attr.sample_stack_user >= ring_size)
+			return error__set(err,
+			                  "a stack copy of %u bytes does not fit in a ring of %zu KB. Use a larger -m, "
+			                  "or a smaller size after dwarf.",
+			                  evsel->attr.sample_stack_user, ring_size / 1024);
+	}
 	return capture__open(capture, evlist, target, ring_size, !sampling->ring_size, err);
 }
