@@ -53,7 +53,7 @@ $(BUILD)/libraries.ok: scripts/check-libraries
 
 # The manual travels inside the binary, so `perf help` works wherever the binary is copied.
 $(BUILD)/util/cli/manual.o: $(BUILD)/manual-pages.inc
-$(BUILD)/manual-pages.inc: scripts/embed-files $(wildcard Documentation/*.adoc)
+$(BUILD)/manual-pages.inc: scripts/embed-files $(wildcard Documentation/perf*.adoc)
 	@mkdir -p $(@D)
 	@scripts/embed-files $(sort $(filter %.adoc,$^)) >$@
 
