@@ -360,6 +360,14 @@ require_two_cpus() {
 	assert_between $((BASH_REMATCH[1] + $(samples))) 3000 3001
 }
 
+@test "a timer's samples are lost only to a full ring" {
+	run perf record -m 512 -F max -e cpu-clock "$(program two-loops.c)" 100
+	assert_success
+	refute_output_contains lost
+	run perf record -m 1 -e cpu-clock sh -c 'kill -STOP $PPID; "$0" 200; kill -CONT $PPID' "$(program two-loops.c)"
+	assert_output_contains "Use a larger -m"
+}
+
 # --- An ordinary user
 
 @test "an ordinary user gets exact counts and both kinds of stack" {

@@ -19,8 +19,10 @@ load ../cli/helpers
 	require_peer 6.1
 	require_peer 6.12
 	require_guest_file x86_64 cgroups.data
+	require_guest_file x86_64 tasklist.kallsyms
 	for version in 6.1 6.12; do
-		run --separate-stderr peer $version script -i "$GUEST_OUT/cgroups.data" -F event
+		run --separate-stderr peer $version script -i "$GUEST_OUT/cgroups.data" -F event \
+			--kallsyms "$GUEST_OUT/tasklist.kallsyms"
 		assert_equal "$stderr" ""
 		assert_equal "$(sort <<<"$output" | uniq -c | xargs)" "20 a: 3 b: 123 c:"
 	done

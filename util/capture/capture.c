@@ -381,7 +381,18 @@ void capture__drain(struct capture *capture, bool backward_too, ring_reader_fn *
 	twins__end_round(&capture->twins);
 }
 
-u64 open_event__lost(const struct open_event *event)
+/* Some kernels also count the ticks that a late timer skipped. Those are not lost: the next period covers them. */
+static bool only_skipped_ticks(const struct capture *capture, const struct open_event *event)
+{
+	vec_for_each(rings, &capture->cpus) {
+		if (rings->cpu == event->cpu && rings->forward.was_nearly_full)
+			return false;
+	}
+	return evsel__is_software(event->evsel, PERF_COUNT_SW_CPU_CLOCK) ||
+	       evsel__is_software(event->evsel, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+u64 capture__lost(const struct capture *capture, const struct open_event *event)
 {
 	const u64 format = event->evsel->attr.read_format;
 	const size_t times = (size_t)__builtin_popcountll(
@@ -391,7 +402,7 @@ u64 open_event__lost(const struct open_event *event)
 
 	/* A counter is its value, its id and its losses. Only a group's leader takes samples, and it comes first. */
 	if (!(format & PERF_FORMAT_LOST) || ((format & PERF_FORMAT_GROUP) && event->evsel->leader != event->evsel) ||
-	    read(event->fd, values, words * sizeof(u64)) <= 0)
+	    only_skipped_ticks(capture, event) || read(event->fd, values, words * sizeof(u64)) <= 0)
 		return 0;
 	return values[times + (format & PERF_FORMAT_GROUP ? 3 : 2)];
 }

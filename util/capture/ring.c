@@ -87,13 +87,18 @@ static void read_backward(struct ring *ring, ring_reader_fn *read, void *context
 	vec_free(&positions);
 }
 
+static void drain_forward(struct ring *ring, ring_reader_fn *read, void *context)
+{
+	const u64 tail = ring->control->data_tail, end = read_forward(ring, tail, read, context);
+
+	ring->was_nearly_full |= head_of(ring) - tail + RECORD_MAX_SIZE >= ring->size;
+	__atomic_store_n(&ring->control->data_tail, end, __ATOMIC_RELEASE);
+}
+
 void ring__drain(struct ring *ring, ring_reader_fn *read, void *context)
 {
-	if (ring->control && ring->backward)
-		read_backward(ring, read, context);
-	else if (ring->control)
-		__atomic_store_n(&ring->control->data_tail, read_forward(ring, ring->control->data_tail, read, context),
-		                 __ATOMIC_RELEASE);
+	if (ring->control)
+		(ring->backward ? read_backward : drain_forward)(ring, read, context);
 }
 
 u64 ring__peek(const struct ring *ring, u64 from, ring_reader_fn *read, void *context)

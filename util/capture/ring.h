@@ -9,7 +9,8 @@ struct ring {
 	size_t size;
 	int fd; /* the event that owns it; others write into it too */
 	bool backward;
-	u64 last_head; /* of a backward ring: where the records that were read already begin */
+	u64 last_head;        /* of a backward ring: where the records that were read already begin */
+	bool was_nearly_full; /* so that a record may not have fitted */
 };
 
 /* A backward ring is a flight recorder: the kernel overwrites its oldest records. Fails with errno set. */

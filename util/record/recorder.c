@@ -67,7 +67,7 @@ static void add_loss_counts(struct recorder *recorder)
 
 	vec_for_each(event, &recorder->capture.events) {
 		/* A flight recorder drops samples while it is being read, which is no fault. */
-		const u64 lost = event->evsel->attr.write_backward ? 0 : open_event__lost(event);
+		const u64 lost = event->evsel->attr.write_backward ? 0 : capture__lost(&recorder->capture, event);
 
 		if (lost)
 			synthesize_lost_samples(&records, event, lost);
