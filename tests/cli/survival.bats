@@ -172,6 +172,15 @@ in_pieces() {
 	require_both_peers
 }
 
+@test "each piece names generated code, also after the JIT has gone" {
+	perf record -e cpu-clock:u -F 500 --switch-output=5K "$(program tiny-jit.c)" dump first second third
+	pieces=(perf.data.*)
+	rm jit-*.dump
+	assert_between ${#pieces[@]} 3 100
+	for piece in "${pieces[@]}"; do perf script -F comm,ip,sym,dso -i "$piece"; done | grep 'perf-.*map\|jit-.*dump' >all.txt
+	assert_equal "$(awk '{ print $1, $3 }' all.txt | uniq | xargs)" "first first second second third third"
+}
+
 @test "--overwrite keeps the last events" {
 	require_tracepoint syscalls:sys_enter_lseek
 	with_tracefs perf record "${LSEEK[@]}" --overwrite -m 4 taskset -c "$(sed -n 's/^Cpus_allowed_list:\t\([0-9]*\).*/\1/p' /proc/self/status)" "$TICKS" 5000 0
@@ -217,10 +226,10 @@ in_pieces() {
 @test "the recorder's memory stays flat through thousands of processes and many pieces" {
 	require_no_sanitizer "it keeps freed memory"
 	run --separate-stderr perf record -e cpu-clock -g --switch-output=64K --switch-max-files 2 \
-		"$(program storm.c -static)" 3000
+		"$(program storm.c -static)" 2000
 	assert_success
 	assert_between "$(grep -c Dump <<<"$stderr")" 10 10000
-	assert_between "${lines[1]}" 1 $((lines[0] + 4096))
+	assert_between "${lines[1]}" 1 $((lines[0] + 3000))
 }
 
 id_of() {

@@ -2,6 +2,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,7 +25,10 @@ int main(int argc, char **argv)
 {
 	char *const child[] = { argv[0], NULL };
 
-	for (int half = 0; argc > 1 && half < 2; half++) {
+	/* Each child looks like a JIT, which a recorder has to watch. */
+	if (argc < 2)
+		return mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED;
+	for (int half = 0; half < 2; half++) {
 		for (long i = atol(argv[1]); i--;) {
 			pid_t pid;
 

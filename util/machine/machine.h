@@ -56,7 +56,10 @@ struct machine {
 	VEC(struct exited_thread) exited;
 	size_t first_exited;
 
-	/* Optional: lets the recorder complete what a mapping says about its file, and see the DSO that it got. */
+	/* For the recorder, which names nothing and must not grow: processes share the DSOs of generated code. */
+	bool pools_generated_code;
+
+	/* Optional: lets the recorder see each mapping and supply its DSO. */
 	struct dso *(*identify_mapping)(void *context, const struct mapping *mapping, u64 time,
 	                                struct dso_identity *identity);
 	void *context;

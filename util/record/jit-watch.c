@@ -19,6 +19,7 @@ struct jit_process {
 	struct jit_owner owner;
 	int proc_fd; /* stays with this process when its pid is reused; -1 once it is gone */
 	bool is_followed;
+	bool has_exited; /* its EXIT record has come, so no later record needs it */
 	u64 polls;
 	u64 map_read_at; /* monotonic */
 	struct jit_file files[JIT_FORMAT_COUNT];
@@ -27,6 +28,7 @@ struct jit_process {
 struct jit_watch {
 	struct jit_clock clock;
 	u64 now, started_at;
+	bool has_leftovers;
 	struct hashmap by_pid;
 	VEC(struct jit_process *) all, followed;
 };
@@ -236,6 +238,10 @@ void jit_watch__task(struct jit_watch *watch, const struct record *record, u64 t
 	const bool is_fork = record->type == PERF_RECORD_FORK && task->pid == task->tid && task->pid != task->ppid &&
 	                     !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
 
+	if (record->type == PERF_RECORD_EXIT && task->pid == task->tid && find_process(watch, task->pid)) {
+		find_process(watch, task->pid)->has_exited = true;
+		watch->has_leftovers = true;
+	}
 	if (!is_exec && !is_fork)
 		return;
 
@@ -250,18 +256,26 @@ void jit_watch__task(struct jit_watch *watch, const struct record *record, u64 t
 		add_process(watch, task->pid, time);
 }
 
-/* Keeps memory flat under a JIT that starts many other programs. */
-static void drop_nameless(struct jit_watch *watch)
+/* Keeps memory flat however many processes come and go. None of those that are dropped is still followed. */
+static void drop_finished(struct jit_watch *watch, bool with_names)
 {
 	size_t kept = 0;
 
-	vec_for_each(process, &watch->all) {
-		if (has_names(*process) || find_process(watch, (*process)->section.pid) == *process)
-			watch->all.items[kept++] = *process;
-		else
-			delete_process(*process);
+	vec_for_each(slot, &watch->all) {
+		struct jit_process *process = *slot;
+		const bool is_current = find_process(watch, process->section.pid) == process;
+
+		if (process->is_followed || (is_current && !process->has_exited) ||
+		    (has_names(process) && !with_names)) {
+			watch->all.items[kept++] = process;
+			continue;
+		}
+		if (is_current)
+			forget(watch, process);
+		delete_process(process);
 	}
 	watch->all.count = kept;
+	watch->has_leftovers = false;
 }
 
 static void poll_all(struct jit_watch *watch, bool thoroughly)
@@ -273,8 +287,8 @@ static void poll_all(struct jit_watch *watch, bool thoroughly)
 		if ((*process)->is_followed)
 			watch->followed.items[kept++] = *process;
 	}
-	if (kept < watch->followed.count)
-		drop_nameless(watch);
+	if (kept < watch->followed.count || watch->has_leftovers)
+		drop_finished(watch, false);
 	watch->followed.count = kept;
 }
 
@@ -304,4 +318,7 @@ void jit_watch__describe(struct jit_watch *watch, struct features *features)
 			jit_section__put(&section, &file->log, out);
 		}
 	}
+
+	/* The next file has none of their samples. */
+	drop_finished(watch, true);
 }

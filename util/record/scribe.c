@@ -373,6 +373,7 @@ struct scribe *scribe__new(const struct scribe_options *options, struct header *
 	scribe->unwinder = unwinder__new(NULL, UNWINDER_BUILT_IN);
 	scribe->session = session__new(header, &session_options, &scribe->dsos);
 	scribe->session->machine.identify_mapping = identify_mapping;
+	scribe->session->machine.pools_generated_code = true;
 	scribe->session->machine.context = scribe;
 	session__start(scribe->session, &(struct consumer){ .context = scribe,
 	                                                    .sample = write_sample,
