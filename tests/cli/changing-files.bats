@@ -24,7 +24,7 @@ names() {
 
 # Each comm is the name of the function that ran.
 refute_wrong_names() {
-	perf script -G -F comm,ip,sym "$@" >script.txt
+	perf script -G -F comm,ip,sym >script.txt
 	assert_file_matches script.txt '^ *(alpha|beta) '
 	refute_file_matches script.txt '^ *alpha .* beta$|^ *beta .* alpha$'
 }

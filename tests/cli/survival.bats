@@ -1,4 +1,5 @@
 # Recordings that outlive their recorder or their disk, and long ones in pieces.
+# shellcheck disable=SC2154 # bats' run sets stderr
 load helpers
 load readers
 
@@ -94,7 +95,7 @@ survives_kill() {
 
 @test "a limit on the file's size is an error too, and the binaries are still cached" {
 	cp "$TICKS" ticks
-	run prlimit --fsize=60000 perf record -e cpu-clock:u -F 8000 ./ticks 100000 1000
+	run prlimit --fsize=60000 perf record -e cpu-clock:u -F 2000 ./ticks 100000 1000
 	assert_status 1
 	assert_output_contains "File too large"
 	rm ticks
@@ -124,7 +125,7 @@ in_pieces() {
 	require_tracepoint syscalls:sys_enter_lseek
 	with_tracefs perf record -e cpu-clock:u "${LSEEK[@]}" "${@:2}"
 	pieces=(perf.data.*)
-	assert_equal "$(ls -d perf.data* | grep -Evc '^perf\.data\.[0-9]{16}$')" 0
+	assert_equal "$(printf '%s\n' perf.data* | grep -Evc '^perf\.data\.[0-9]{16}$')" 0
 	assert_between ${#pieces[@]} "$1" 400
 	for reader in $(readers); do
 		assert_equal "$(ticks_in "$reader" "${pieces[@]}")" "$(seq 400)"
