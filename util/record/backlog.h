@@ -40,8 +40,8 @@ struct backlog {
 void backlog__init(struct backlog *backlog, const struct evlist *evlist);
 void backlog__free(struct backlog *backlog);
 
-/* A ring_reader_fn. Of a stack dump it copies only the part that the stack filled. */
-void backlog__add(void *backlog, const struct record *record);
+/* A ring_reader_fn for a backlog. Of a stack dump it copies only the part that the stack filled. */
+void backlog__add(void *context, const struct record *record);
 void backlog__add_all(struct backlog *backlog, const struct outbuf *records);
 void backlog__hand_over(struct backlog *backlog, enum block_end end);
 
