@@ -75,8 +75,10 @@ like_upstream() {
 	assert_output_contains '# Total Lost Samples: 0'
 	assert_output_matches '^# Children      Self  Command  Shared Object  Symbol *$'
 	assert_equal "$(grep known-calls <<<"$output")" "\
+    51.00%     0.00%  alpha    known-calls    [.] thread_main
     51.00%     0.00%  alpha    known-calls    [.] run_alpha
     50.00%    10.00%  alpha    known-calls    [.] outer
+    49.00%     0.00%  beta     known-calls    [.] thread_main
     49.00%     0.00%  beta     known-calls    [.] run_beta
     45.00%    15.00%  beta     known-calls    [.] recurse
     41.00%    41.00%  alpha    known-calls    [.] leaf
@@ -132,17 +134,17 @@ like_upstream() {
    |
    |--40.00%--outer
    |          run_alpha
-   |          start_thread
+   |          thread_main
    |
    |--30.00%--recurse
    |          recurse
    |          recurse
    |          run_beta
-   |          start_thread
+   |          thread_main
    |
     --1.00%--rare
               run_alpha
-              start_thread"
+              thread_main"
 	assert_equal "$(graph run_alpha -g fractal,5,caller)" "\
 |
 ---run_alpha
@@ -157,9 +159,9 @@ like_upstream() {
 	use known
 	assert_equal "$(graph recurse -g folded,count)" "\
 300 recurse;recurse;recurse;leaf
-150 start_thread;run_beta;recurse;recurse"
+150 thread_main;run_beta;recurse;recurse"
 	assert_equal "$(graph leaf -g folded,0,2,callee,period --max-stack 2)" $'400 leaf;outer\n300 leaf;recurse'
-	assert_equal "$(graph outer --no-children -g flat -G | squeeze | xargs)" '10.00% start_thread run_alpha outer'
+	assert_equal "$(graph outer --no-children -g flat -G | squeeze | xargs)" '10.00% thread_main run_alpha outer'
 	assert_equal "$(graph outer --no-children -g folded,srcline --max-stack 1)" "10.00% outer $(line_of outer)"
 }
 
@@ -224,7 +226,8 @@ like_upstream() {
 	assert_equal "$(counts comm --tid "$(id_of beta 3)")" '490 beta'
 	assert_equal "$(counts dso --pid "1,$(id_of beta 2)")" '1000 known-calls'
 	assert_equal "$(counts comm --symbols 'operator<,outer,f<a, b>,wrapper')" '100 alpha; 40 beta'
-	assert_equal "$(rows -F children,self,dso --dsos libc.so.6)" '100.00% 0.00% libc.so.6'
+	assert_equal "$(counts dso --dsos libc.so.6,known-calls)" '1000 known-calls'
+	assert_equal "$(counts dso --dsos libc.so.6)" ''
 	assert_equal "$(counts comm -d "$FILES/known-calls")" '510 alpha; 490 beta'
 	printf '\xef\xbb\xbfouter\r\n\r\nwrapper' >list
 	assert_equal "$(counts comm -S file://list)" '100 alpha; 40 beta'
@@ -321,6 +324,7 @@ like_upstream() {
 	like_upstream -i "$PERF_SAMPLES/weight_struct.data" --mem-mode -s local_weight,mem,dso,snoop,tlb,locked,blocked
 	like_upstream -i "$PERF_SAMPLES/group_desc-4.14.data" -s comm,dso -n
 	like_upstream -i "$PERF_SAMPLES/callgraph-3.8.data" -s comm,dso -g none
+	like_upstream -i "$PERF_SAMPLES/callgraph-3.8.data" -s comm,dso -g none --no-children -d chrome,libc-2.15.so
 	like_upstream -i "$PERF_SAMPLES/systemwide.1-3.8.data" -s pid,cpu --show-cpu-utilization -C 1-2
 	BLUR='/eventheader_/d; s/(next_prio=).*/\1/' like_upstream -i "$PERF_SAMPLES/tracepoints.data" -s comm,trace
 }
@@ -379,7 +383,7 @@ like_upstream() {
 	use known
 	perf config report.children=false report.sort_order=sym report.percent-limit=20 call-graph.print-type=folded \
 		call-graph.order=caller call-graph.threshold=35
-	assert_equal "$(perf report -q | squeeze)" $'71.00% [.] leaf\n40.00% start_thread;run_alpha;outer;leaf'
+	assert_equal "$(perf report -q | squeeze)" $'71.00% [.] leaf\n40.00% thread_main;run_alpha;outer;leaf'
 	assert_equal "$(rows -s +comm --percent-limit 40)" '41.00% [.] leaf alpha'
 	assert_equal "$(rows -s comm --children)" '51.00% 51.00% alpha; 49.00% 49.00% beta'
 	perf config report.children=true hist.percentage=relative
@@ -402,7 +406,7 @@ like_upstream() {
 	perf record -q -e mem:counter:w -g ./計測器 >/dev/null
 	run perf report -g none -s dso,comm
 	assert_output_contains '  計測器         alpha'
-	assert_output_contains '  libc.so.6      alpha'
+	assert_output_contains '  Shared Object  Command'
 	run perf report -g none -s dso,comm -w 0,0,5
 	assert_output_contains '  計測   alpha'
 }

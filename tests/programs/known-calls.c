@@ -9,8 +9,9 @@
  *           150     run_beta > recurse > recurse
  *            40     run_beta > wrapper > folded_in (inlined)
  *
- * Build it with -O0, so that every function has a frame. The threads run one after the other, and print "NAME PID TID".
- * `known-calls N` instead has three threads at once take N random walks each through functions that call each other.
+ * Each stack starts in thread_main. Build it with -O0, so that every function has a frame. The threads run one after
+ * the other, and print "NAME PID TID". `known-calls N` instead has three threads at once take N random walks each
+ * through functions that call each other.
  */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -27,6 +28,15 @@
 		counter = i;                                                                                           \
 		__asm__ volatile("nop" ::: "memory");                                                                  \
 	}
+
+/* Hides the C library's frames, whose names and frame pointers differ between systems. */
+#define AS_SECOND_FRAME(...)                                                                                           \
+	do {                                                                                                           \
+		void **const frame = __builtin_frame_address(0), *const caller = *frame;                               \
+		*frame = NULL;                                                                                         \
+		__VA_ARGS__;                                                                                           \
+		*frame = caller;                                                                                       \
+	} while (0)
 
 volatile long counter;
 static int walks;
@@ -67,26 +77,14 @@ static FUNCTION void wrapper(void)
 	folded_in();
 }
 
-static FUNCTION void introduce(const char *name)
+static FUNCTION void run_alpha(void)
 {
-	prctl(PR_SET_NAME, name);
-	printf("%s %d %d\n", name, getpid(), gettid());
+	AS_SECOND_FRAME(outer(), rare());
 }
 
-static FUNCTION void *run_alpha(void *unused)
+static FUNCTION void run_beta(void)
 {
-	introduce("alpha");
-	outer();
-	rare();
-	return unused;
-}
-
-static FUNCTION void *run_beta(void *unused)
-{
-	introduce("beta");
-	recurse(1);
-	wrapper();
-	return unused;
+	AS_SECOND_FRAME(recurse(1), wrapper());
 }
 
 static void (*const rooms[5])(unsigned *seed, int depth);
@@ -108,13 +106,24 @@ ROOM(study)
 
 static void (*const rooms[5])(unsigned *seed, int depth) = { attic, cellar, hall, kitchen, study };
 
-static FUNCTION void *wander(void *name)
+static FUNCTION void wander(unsigned seed)
 {
-	unsigned seed = *(const char *)name;
-
-	introduce(name);
 	for (int i = 0; i < walks; i++)
-		hall(&seed, 0);
+		AS_SECOND_FRAME(hall(&seed, 0));
+}
+
+static FUNCTION void *thread_main(void *argument)
+{
+	const char *name = argument;
+
+	prctl(PR_SET_NAME, name);
+	printf("%s %d %d\n", name, getpid(), gettid());
+	if (walks)
+		wander(*name);
+	else if (*name == 'a')
+		run_alpha();
+	else
+		run_beta();
 	return NULL;
 }
 
@@ -125,10 +134,10 @@ int main(int argc, char **argv)
 
 	walks = argc > 1 ? atoi(argv[1]) : 0;
 	for (int i = 0; walks && i < 3; i++)
-		pthread_create(&threads[i], NULL, wander, names[i]);
+		pthread_create(&threads[i], NULL, thread_main, names[i]);
 	for (int i = 0; i < (walks ? 3 : 2); i++) {
 		if (!walks)
-			pthread_create(&threads[i], NULL, i ? run_beta : run_alpha, NULL);
+			pthread_create(&threads[i], NULL, thread_main, i ? "beta" : "alpha");
 		pthread_join(threads[i], NULL);
 	}
 	return 0;
