@@ -93,6 +93,16 @@ survives_kill() {
 	require_both_peers
 }
 
+@test "a disk that is full at the start costs neither the earlier recording nor a run of the command" {
+	require_mount_namespace
+	mkdir disk
+	run unshare -m sh -c 'mount -t tmpfs -o size=4k none disk && cd disk && echo earlier >perf.data &&
+		! perf record touch ../ran && ls && cat perf.data'
+	assert_success
+	assert_output_contains "No space left on device. Free some space, or choose another place with -o."$'\nperf.data\nearlier'
+	[ ! -e ran ]
+}
+
 @test "a limit on the file's size is an error too, and the binaries are still cached" {
 	cp "$TICKS" ticks
 	run prlimit --fsize=60000 perf record -e cpu-clock:u -F 2000 ./ticks 100000 1000

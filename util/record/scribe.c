@@ -182,6 +182,11 @@ static void write_record(void *context, UNUSED struct worker *worker, const stru
 	after_record(scribe);
 }
 
+static bool is_out_of_space(const struct error *err)
+{
+	return err->code == ENOSPC || err->code == EDQUOT || err->code == EFBIG;
+}
+
 static int begin_file(struct scribe *scribe, struct error *err)
 {
 	if (output__create(&scribe->output, scribe->options.path, err))
@@ -382,6 +387,8 @@ struct scribe *scribe__new(const struct scribe_options *options, struct header *
 	                                                    .verbatim = true });
 	if (!begin_file(scribe, err))
 		return scribe;
+	if (scribe->output.fd >= 0 && is_out_of_space(err))
+		error__append(err, ". Free some space, or choose another place with -o.");
 	scribe__delete(scribe);
 	return NULL;
 }
@@ -439,9 +446,7 @@ int scribe__finish(struct scribe *scribe, struct error *err)
 	*err = scribe->error;
 	if (!scribe->output.pipe)
 		error__append(err, ".\nWhat was written until then can be read.%s",
-		              err->code == ENOSPC || err->code == EDQUOT || err->code == EFBIG
-		                      ? " Free some space, or use -o, -z or --max-size."
-		                      : "");
+		              is_out_of_space(err) ? " Free some space, or use -o, -z or --max-size." : "");
 	return -1;
 }
 
