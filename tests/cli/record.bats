@@ -63,14 +63,23 @@ require_two_cpus() {
 }
 
 @test "-p neither misses nor doubles threads that come and go" {
-	for _ in 1 2 3 4 5 6 7 8; do
+	for _ in 1 2 3 4 5; do
 		rm -f go ready
 		background "$(program thread-churn.c)" >writes
 		wait_until test -e ready
-		perf record -e mem:counter:w -p "$PID" sh -c 'touch go; exec sleep 60'
+		perf record -e mem:counter:w -p "$PID" sh -c 'sleep 0.05; touch go; exec sleep 60'
 		wait "$PID"
 		assert_equal "$(tally comm)" "$(cat writes) thread-churn"
 	done
+}
+
+@test "-p can use every debug register while threads come and go" {
+	require_arch x86_64
+	background "$(program thread-churn.c)" >writes
+	wait_until test -e ready
+	perf record -e mem:counter:w,mem:main,mem:spawn,mem:_start -p "$PID" sh -c 'sleep 0.05; touch go; exec sleep 60'
+	wait "$PID"
+	assert_equal "$(tally event)" "$(cat writes) mem:counter:w:"
 }
 
 @test "-p takes several processes" {

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define SPAWNERS 3
-#define THREADS_EACH 60
+#define THREADS_EACH 120
 
 volatile long counter = 1;
 static _Atomic long writes;

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <time.h>
 
 #include "util/base/signals.h"
 #include "util/capture/open.h"
@@ -17,6 +18,11 @@
 
 /* Each pass picks up the threads that began during the last. A process that keeps spawning must not hold us. */
 #define ATTACH_PASSES 8
+
+/* A new thread has taken its share of the events some time before it shows in /proc. */
+#define CLONE_TIME_NS (3 * NSEC_PER_MSEC)
+
+#define REQUEST_REPEATS 2
 
 enum outcome {
 	OPENED,
@@ -97,9 +103,9 @@ static enum outcome classify_refusal(struct capture *capture, struct evsel *evse
 	if (code == ESRCH || (capture->target->kind == TARGET_USER && (code == EACCES || code == EPERM)))
 		return TASK_GONE;
 
-	/* The inherited twins hold the debug registers. */
+	/* The inherited twins hold this CPU's debug registers. */
 	if (code == ENOSPC && capture->has_twins)
-		return TASK_GONE;
+		return OPENED;
 	if (code == EINVAL && evsel->leader != evsel && evsel->request.weak_group) {
 		dissolve_group(capture->evlist, evsel->leader);
 		return GROUP_BROKEN;
@@ -179,50 +185,31 @@ static enum outcome open_on_thread(struct capture *capture, pid_t tid, struct er
 	return outcome == TASK_GONE ? OPENED : outcome;
 }
 
-static void note_inheritor(void *covered, const struct record *record)
-{
-	const struct task_record *fork = (const struct task_record *)record;
-
-	if (record->type == PERF_RECORD_FORK && id_set__contains(covered, (int)fork->ptid))
-		id_set__add(covered, (int)fork->tid);
-}
-
-/* Takes the FORK records that the rings have gained, and passes over the older ones. */
-static void find_inheritors(struct capture *capture, int_vec *covered)
-{
-	vec_for_each(rings, &capture->cpus)
-		rings->peeked = ring__peek(&rings->forward, rings->peeked, note_inheritor, covered);
-}
-
-/*
- * A thread that begins during a pass gets events of its own in the next, unless its parent had all of its events
- * before that pass: then it has surely inherited them.
- */
+/* A thread that begins during a pass may inherit all events, some or none, so it gets its own in the next. */
 static enum outcome open_on_all_threads(struct capture *capture, struct error *err)
 {
-	const bool can_catch_up =
-		capture->tracker && capture->tracker->attr.inherit && !capture->tracker->attr.disabled;
-	int_vec covered = { 0 }, fresh = { 0 }, present = { 0 };
+	const struct timespec pause = { .tv_nsec = CLONE_TIME_NS };
+	int_vec covered = { 0 }, present = { 0 };
 	enum outcome outcome = OPENED;
+	bool goes_on = true;
 
-	for (int pass = 0; outcome == OPENED && (!pass || (can_catch_up && fresh.count && pass < ATTACH_PASSES));
-	     pass++) {
+	for (int pass = 0; outcome == OPENED && goes_on && pass < ATTACH_PASSES; pass++) {
+		if (pass)
+			nanosleep(&pause, NULL);
 		present.count = 0;
 		target__threads(capture->target, &present);
-		find_inheritors(capture, &covered);
-		vec_for_each(tid, &fresh)
-			id_set__add(&covered, *tid);
-		fresh.count = 0;
+		goes_on = false;
 		vec_for_each(tid, &present) {
 			if (outcome != OPENED || id_set__contains(&covered, *tid))
 				continue;
-			vec_push(&fresh, *tid);
+			id_set__add(&covered, *tid);
 			capture->has_twins = pass;
 			outcome = open_on_thread(capture, *tid, err);
+			goes_on =
+				capture->tracker && capture->tracker->attr.inherit && !capture->tracker->attr.disabled;
 		}
 	}
 	vec_free(&covered);
-	vec_free(&fresh);
 	vec_free(&present);
 	return outcome;
 }
@@ -233,7 +220,6 @@ static void close_events(struct capture *capture)
 		ring__unmap(&rings->forward);
 		ring__unmap(&rings->backward);
 		vec_free(&rings->fds);
-		rings->peeked = 0;
 	}
 	vec_for_each(event, &capture->events)
 		close(event->fd);
@@ -313,14 +299,25 @@ static void control_leaders(const struct capture *capture, unsigned long request
 	}
 }
 
-void capture__enable(const struct capture *capture, bool tracker_only)
+/* The kernel passes over a thread that is inheriting the events just then, so the request is made again. */
+static void control_samplers(struct capture *capture, unsigned long request)
 {
-	control_leaders(capture, PERF_EVENT_IOC_ENABLE, tracker_only);
+	control_leaders(capture, request, false);
+	capture->last_request = request;
+	capture->repeats_left = capture->target->kind == TARGET_CPUS ? 0 : REQUEST_REPEATS;
 }
 
-void capture__disable(const struct capture *capture)
+void capture__enable(struct capture *capture, bool tracker_only)
 {
-	control_leaders(capture, PERF_EVENT_IOC_DISABLE, false);
+	if (tracker_only)
+		control_leaders(capture, PERF_EVENT_IOC_ENABLE, true);
+	else
+		control_samplers(capture, PERF_EVENT_IOC_ENABLE);
+}
+
+void capture__disable(struct capture *capture)
+{
+	control_samplers(capture, PERF_EVENT_IOC_DISABLE);
 }
 
 bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
@@ -337,6 +334,10 @@ bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
 		polled[i] = (struct pollfd){
 			rings->first_alive < rings->fds.count ? rings->fds.items[rings->first_alive] : -1, POLLIN, 0
 		};
+	}
+	if (capture->repeats_left) {
+		capture->repeats_left--;
+		control_leaders(capture, capture->last_request, false);
 	}
 	polled[count] = (struct pollfd){ .fd = extra_fd, .events = POLLIN };
 	signals__wait_mask(&mask);

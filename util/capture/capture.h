@@ -20,8 +20,6 @@ struct cpu_rings {
 	/* Any event of the forward ring can be polled for it, until its task and all that task's children have gone. */
 	int_vec fds;
 	size_t first_alive;
-
-	u64 peeked; /* how far the forward ring was searched for new threads */
 };
 
 struct capture {
@@ -35,6 +33,8 @@ struct capture {
 	int_vec anchor_fds;
 	bool has_twins;
 	struct twins twins;
+	unsigned long last_request; /* to enable or disable; the next waits repeat it */
+	int repeats_left;
 };
 
 /* The largest ring, a power of two, that the lock limit allows for each of `count` rings. */
@@ -46,8 +46,8 @@ int capture__open(struct capture *capture, struct evlist *evlist, const struct t
 void capture__close(struct capture *capture);
 
 /* These leave the tracker alone, or with `tracker_only` act on nothing else. */
-void capture__enable(const struct capture *capture, bool tracker_only);
-void capture__disable(const struct capture *capture);
+void capture__enable(struct capture *capture, bool tracker_only);
+void capture__disable(struct capture *capture);
 
 /*
  * Sleeps until a ring is filling up, `extra_fd` (or -1) is readable, a watched signal arrives or the time is up.

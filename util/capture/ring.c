@@ -100,8 +100,3 @@ void ring__drain(struct ring *ring, ring_reader_fn *read, void *context)
 	if (ring->control)
 		(ring->backward ? read_backward : drain_forward)(ring, read, context);
 }
-
-u64 ring__peek(const struct ring *ring, u64 from, ring_reader_fn *read, void *context)
-{
-	return ring->control ? read_forward(ring, from, read, context) : 0;
-}

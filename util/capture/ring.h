@@ -21,6 +21,3 @@ typedef void ring_reader_fn(void *context, const struct record *record);
 
 /* Passes on each new record, oldest first, and frees its space. The record is valid only during the call. */
 void ring__drain(struct ring *ring, ring_reader_fn *read, void *context);
-
-/* Reads a forward ring from a position, 0 at first, and leaves the records there. Returns the next position. */
-u64 ring__peek(const struct ring *ring, u64 from, ring_reader_fn *read, void *context);

@@ -21,5 +21,5 @@ void synthesize_tasks(struct synthesizer *synthesizer, const struct target *targ
 
 void synthesize_comm(const struct synthesizer *synthesizer, pid_t pid, pid_t tid, const char *comm);
 void synthesize_mapping(const struct synthesizer *synthesizer, const struct mapping *mapping);
-void synthesize_ksymbol(const struct synthesizer *synthesizer, u64 start, u32 length, const char *name);
+void synthesize_ksymbol(const struct synthesizer *synthesizer, u64 address, u32 length, const char *name);
 void synthesize_lost_samples(struct outbuf *out, const struct open_event *event, u64 lost);
