@@ -229,3 +229,13 @@ make_container() {
 		assert_equal "$(names)" alpha
 	done
 }
+
+@test "a workload can unmount the chroot that it ran in" {
+	require_root
+	require_mount_namespace
+	cp "$(program named.c -DNAME=alpha -static)" alpha
+	mkdir box
+	unshare -m perf record -e cpu-clock:u -F 1000 sh -ec 'mount -t tmpfs none box; mkdir -p box/usr/bin
+		cp alpha box/usr/bin; rm alpha; chroot box /usr/bin/alpha 200; umount box'
+	assert_equal "$(names)" alpha
+}

@@ -1,8 +1,10 @@
 #include "util/record/binaries.h"
 
 #include <fcntl.h>
+#include <linux/mount.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "util/base/checksum.h"
 #include "util/base/file.h"
@@ -32,22 +34,42 @@ static u64 to_ns(struct timespec time)
 	return (u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_nsec;
 }
 
-static void remember_root(struct binaries *binaries, u32 pid)
+/* Through a private copy of its mount where that is allowed, so that the workload can still unmount its chroot. */
+static int hold_directory(const char *path)
 {
-	auto_free char *path = xasprintf("/proc/%u/root", pid);
+	const int fd = (int)syscall(SYS_open_tree, AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+
+	return fd >= 0 ? fd : open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static bool identify_root(const char *path, struct root *root)
+{
 	struct statx status;
 
 	if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_MNT_ID, &status))
+		return false;
+	*root = (struct root){ .inode = status.stx_ino,
+		               .mount = status.stx_mask & STATX_MNT_ID ? status.stx_mnt_id : status.stx_dev_minor };
+	return true;
+}
+
+static bool is_same_root(const struct root *a, const struct root *b)
+{
+	return a->mount == b->mount && a->inode == b->inode;
+}
+
+static void remember_root(struct binaries *binaries, u32 pid)
+{
+	auto_free char *path = xasprintf("/proc/%u/root", pid);
+	struct root root, ours;
+
+	if (!identify_root(path, &root) || (identify_root("/", &ours) && is_same_root(&root, &ours)))
 		return;
-
-	struct root root = { .inode = status.stx_ino,
-		             .mount = status.stx_mask & STATX_MNT_ID ? status.stx_mnt_id : status.stx_dev_minor };
-
 	vec_for_each(known, &binaries->roots) {
-		if (known->mount == root.mount && known->inode == root.inode)
+		if (is_same_root(known, &root))
 			return;
 	}
-	root.fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	root.fd = hold_directory(path);
 	if (root.fd < 0)
 		return;
 	if (binaries->roots.count == MOST_ROOTS) {
@@ -66,10 +88,16 @@ static int open_file(struct binaries *binaries, const struct mapping *mapping)
 	return fd;
 }
 
-/* Package managers replace files by renaming, which a mapping survives. Elsewhere, cp overwrites them in place. */
-static bool is_installed(const char *path)
+/*
+ * Package managers replace files by renaming, which a mapping survives. Elsewhere cp overwrites them in place, and
+ * a mapping would keep their file system from being unmounted.
+ */
+static bool is_installed(const char *path, const struct stat *status)
 {
-	return (starts_with(path, "/usr/") && !starts_with(path, "/usr/local/")) || starts_with(path, "/lib");
+	struct stat ours;
+
+	return ((starts_with(path, "/usr/") && !starts_with(path, "/usr/local/")) || starts_with(path, "/lib")) &&
+	       !stat(path, &ours) && ours.st_dev == status->st_dev && ours.st_ino == status->st_ino;
 }
 
 /* cp empties a file and then fills it, so the first part of one can have the right id. */
@@ -86,7 +114,7 @@ static struct elf_file *load(const struct binaries *binaries, int fd, const stru
 	struct elf_file *file;
 	struct stat after;
 
-	if (is_installed(path) || size > LARGEST_COPY || binaries->copied_bytes + size > ALL_COPIES) {
+	if (is_installed(path, status) || size > LARGEST_COPY || binaries->copied_bytes + size > ALL_COPIES) {
 		file = elf_file__from_fd(fd, path);
 	} else {
 		u8 *bytes = xmalloc(size);

@@ -100,14 +100,17 @@ static inline struct frame *resolver__frame(struct resolver *resolver, const str
  * Sampled addresses are too many for the cache, and finding a frame misses it twice. So a batch first asks for the
  * table entry of a later sample's address, and then for the frame that the entry points to.
  */
-static inline const struct hashmap_entry *resolver__prefetch_entry(struct resolver *resolver, const struct task_view *task, struct chain_entry entry)
+static inline const struct hashmap_entry *
+resolver__prefetch_entry(struct resolver *resolver, const struct task_view *task, struct chain_entry entry)
 {
-	const struct map *map = map_cache__find(&resolver->maps, entry.cpumode == PERF_RECORD_MISC_USER ? &task->maps : &task->kernel_maps, entry.ip);
+	const struct map *map = map_cache__find(
+		&resolver->maps, entry.cpumode == PERF_RECORD_MISC_USER ? &task->maps : &task->kernel_maps, entry.ip);
 
 	if (!map || !resolver->frames.capacity)
 		return NULL;
 
-	const struct hashmap_entry *home = hashmap__home(&resolver->frames, map__offset(map, entry.ip), frame_key(map->dso, entry));
+	const struct hashmap_entry *home =
+		hashmap__home(&resolver->frames, map__offset(map, entry.ip), frame_key(map->dso, entry));
 
 	__builtin_prefetch(home);
 	return home;

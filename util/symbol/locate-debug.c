@@ -66,12 +66,12 @@ static void list_places(const struct dso *dso, const struct elf_file *image, str
 	wanted->crc = cursor__u32(&link);
 	wanted->has_crc = !link.failed;
 	if (wanted->id->size) {
-list_places_by_id(dso, wanted->id, places);
-} else if (wanted->has_crc) {
-const struct build_id stand_in = dso__cache_id(dso);
+		list_places_by_id(dso, wanted->id, places);
+	} else if (wanted->has_crc) {
+		const struct build_id stand_in = dso__cache_id(dso);
 
-list_places_by_id(dso, &stand_in, places);
-}
+		list_places_by_id(dso, &stand_in, places);
+	}
 	if (*dso->identity.path != '/')
 		return;
 	if (wanted->has_crc)
