@@ -254,6 +254,14 @@ is_larger() {
 	done
 }
 
+@test "the open calls of --call-graph lbr become the user stack" {
+	craft perf.data branch-calls
+	assert_equal "$(perf script -F time,ip | xargs)" \
+		"1.000000: 400310 400220 400120 2.000000: ffffffff81000010 400310 400220 400120"
+	assert_equal "$(perf report -q -s comm --no-children -g folded,caller,count | xargs)" \
+		"100.00% demo 1 0x120;0x220;0x310 1 0x120;0x220;0x310;0xffffffff81000010"
+}
+
 @test "a ksymbol names its range until it is unregistered" {
 	local order
 	for order in little big; do

@@ -146,6 +146,17 @@ def deferred(out: Recording) -> None:
             out.add(DEFERRED, out.words(0xc1, 3, CONTEXT_USER, CODE + 0x10, CODE + 0x20), time=2 * SECOND + 1)
 
 
+def branch_calls(out: Recording) -> None:
+    """--call-graph lbr: two open calls, in user mode and under a system call. The frame pointer leads to garbage."""
+    out.sample_type |= CALLCHAIN | BRANCH_STACK
+    out.branch_type = 1 << 11 | 1
+    out.start_process()
+    user, kernel_ip = (CONTEXT_USER, CODE + 0x310, 0xdead), 0xffffffff81000010
+    calls = out.words(2, CODE + 0x220, CODE + 0x300, 0, CODE + 0x120, CODE + 0x200, 0)
+    out.sample(CODE + 0x310, SECOND, out.words(3, *user) + calls)
+    out.sample(kernel_ip, 2 * SECOND, out.words(5, CONTEXT_KERNEL, kernel_ip, *user) + calls, KERNEL)
+
+
 def unknown(out: Recording) -> None:
     plain(out)
     out.records[3:3] = [out.record(55, bytes(16)), out.record(200, bytes(24))]
@@ -212,6 +223,7 @@ CASES: dict[str, Callable[[Recording], None]] = {
     "every-field": every_field,
     "plain-weight": lambda out: every_field(out, WEIGHT),
     "deferred": deferred,
+    "branch-calls": branch_calls,
     "unknown": unknown,
     "zstd": lambda out: compressed(out, ZSTD),
     "zstd2": lambda out: compressed(out, ZSTD2),

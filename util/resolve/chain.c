@@ -62,8 +62,12 @@ static size_t kernel_part(const struct sample *sample)
 /* In call-stack mode the last branch record holds the calls that have not returned yet. */
 static void append_branch_calls(struct resolver *resolver, const struct sample *sample)
 {
-	vec_push(&resolver->chain,
-	         (struct chain_entry){ .ip = sample->branches[0].to, .cpumode = PERF_RECORD_MISC_USER });
+	const size_t first_user = kernel_part(sample) + 1;
+
+	/* The last call's target may be a PLT stub, or a function that has since jumped elsewhere. */
+	const u64 leaf = first_user < sample->chain_length ? sample->chain[first_user] : sample->branches[0].to;
+
+	vec_push(&resolver->chain, (struct chain_entry){ .ip = leaf, .cpumode = PERF_RECORD_MISC_USER });
 	for (u32 i = 0; i < sample->branch_count; i++)
 		vec_push(&resolver->chain,
 		         (struct chain_entry){ .ip = sample->branches[i].from, .cpumode = PERF_RECORD_MISC_USER });
