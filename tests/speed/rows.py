@@ -15,7 +15,7 @@ import measure
 import workloads
 from measure import Command
 
-REPORT_ROW = r"^ +[0-9.]+% "
+SAMPLED_ROW = r"^ +([0-9.]+% +)+[1-9]"  # under -n
 SCRIPT_FRAME = r"^\s+[0-9a-f]+ "
 OUTPUT_TOLERANCE = 0.05
 TIMING_NOISE = 0.01
@@ -53,7 +53,8 @@ class Bench:
         """A command that lacks only its workload, and the file that it writes."""
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         folder.chmod(0o777)
-        prefix = [*AS_USER, "env", f"HOME={folder}"] if self.as_user else []
+        # A cache of its own, so that the reading rows find only what upstream cached for their recordings.
+        prefix = [*(AS_USER if self.as_user else []), "env", f"HOME={folder}"]
         if self.as_user and perf == self.peer:
             # Recent kernels refuse kernel call chains to such a user, and upstream does not drop them by itself.
             options = [*options, "--user-callchains"]
@@ -75,13 +76,16 @@ def smaller(what: str, unit: str, upstream: float, ours: float, factor: Optional
 def reading(source: Recording, words: str, speed: float, memory: Optional[float], bench: Bench) -> Iterator[Result]:
     path = source(bench.peer)
     commands = [[perf, *words.split(), "-i", str(path)] for perf in (bench.peer, bench.perf)]
-    what, pattern = ("frames", SCRIPT_FRAME) if words.startswith("script") else ("rows", REPORT_ROW)
-    expected, printed = (measure.count_lines(command, pattern) for command in commands)
+    # Upstream repeats rows of callers: an inlined function for each function that holds it, and a bare address both
+    # as an offset and as an address. So the rows that are compared are those with samples of their own.
+    script = words.startswith("script")
+    what, pattern = ("frames", SCRIPT_FRAME) if script else ("sampled rows", SAMPLED_ROW)
+    expected, printed = (measure.count_lines(command + ([] if script else ["-n"]), pattern) for command in commands)
     upstream, ours = measure.best_costs(commands, bench.runs)
     yield smaller("time", "s", upstream.seconds, ours.seconds, speed)
     yield smaller("peak memory", "MB", upstream.megabytes, ours.megabytes, memory)
     enough = printed >= max(1, expected * (1 - OUTPUT_TOLERANCE))
-    yield Result(f"{what} printed", str(expected), str(printed), "", "as many", enough)
+    yield Result(what, str(expected), str(printed), "", "as many", enough)
 
 
 def start_to_exit(bench: Bench) -> Iterator[Result]:

@@ -74,6 +74,15 @@ const struct evsel *evlist__owner_by_id(const struct evlist *evlist, const struc
 	return owner || (is_sample && id) ? owner : first;
 }
 
+bool evlist__samples_kernel(const struct evlist *evlist)
+{
+	evlist_for_each(evsel, evlist) {
+		if (!evsel->attr.exclude_kernel)
+			return true;
+	}
+	return false;
+}
+
 u64 evlist__sample_types(const struct evlist *evlist)
 {
 	u64 types = 0;

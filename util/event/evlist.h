@@ -79,6 +79,8 @@ static inline const struct evsel *evlist__owner(const struct evlist *evlist, con
 	return likely(evlist->evsels.count == 1) ? evlist->evsels.items[0] : evlist__owner_by_id(evlist, record, false);
 }
 
+bool evlist__samples_kernel(const struct evlist *evlist);
+
 /* The sample_type bits that any event but a dummy has. */
 u64 evlist__sample_types(const struct evlist *evlist);
 

@@ -25,15 +25,6 @@ struct recorder {
 	bool interrupted;
 };
 
-static bool samples_kernel(const struct evlist *evlist)
-{
-	evlist_for_each(evsel, evlist) {
-		if (!evsel->attr.exclude_kernel)
-			return true;
-	}
-	return false;
-}
-
 static void synthesize_start(struct recorder *recorder)
 {
 	const struct sampling *sampling = &recorder->options->sampling;
@@ -48,7 +39,7 @@ static void synthesize_start(struct recorder *recorder)
 	};
 
 	synthesize_id_index(&synthesizer, &recorder->capture);
-	if (samples_kernel(evlist) && !synthesize_kernel(&synthesizer))
+	if (evlist__samples_kernel(evlist) && !synthesize_kernel(&synthesizer))
 		pr_warning("the kernel's addresses are hidden, so its samples will have no names.\n%s",
 		           how_to_see_kernel_addresses());
 	if (recorder->target.kind == TARGET_COMMAND && !workload->held_after_exec)

@@ -125,6 +125,8 @@ static void deliver_other(struct session *session, const struct queued_record *q
 	if (queued->type == RECORD_CALLCHAIN_DEFERRED || queued->type == PERF_RECORD_EXIT)
 		deferred__release(&pipeline->deferred, queued, deliver_held_samples, session);
 	machine__apply(&session->machine, queued->record, queued->time);
+	if (pipeline->postponed.allowed)
+		postponed__start(session);
 
 	/* A synthesized record's sample_id fields are zero, and a FORK's are the parent's. */
 	if (names_its_thread(queued->type) && (s32)named->pid != -1) {

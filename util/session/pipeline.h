@@ -62,6 +62,9 @@ void batches__drain(struct session *session);
 struct batch *batches__new(struct pipeline *pipeline);
 void batches__submit_one(struct session *session, struct batch *batch);
 
+/* Begins to load the symbols, if the kernel's map has come. */
+void postponed__start(struct session *session);
+
 /* The batch that a kernel sample is to wait in, or NULL once there is no need. */
 struct batch *postponed__batch(struct session *session);
 void postponed__release(struct session *session);

@@ -27,17 +27,25 @@ void postponed__release(struct session *session)
 	vec_free(&postponed->batches);
 }
 
-struct batch *postponed__batch(struct session *session)
+void postponed__start(struct session *session)
 {
 	struct postponed *postponed = &session->pipeline->postponed;
 	struct dso *kernel = session->machine.kernel;
 
-	if (!kernel || dso__has_loaded_symbols(kernel) || postponed->batches.count == MOST_POSTPONED_BATCHES ||
-	    (!postponed->kernel && start_thread(&postponed->loader, load_symbols, kernel))) {
+	if (kernel && !postponed->kernel && !dso__has_loaded_symbols(kernel) &&
+	    evlist__samples_kernel(&session->header->evlist) && !start_thread(&postponed->loader, load_symbols, kernel))
+		postponed->kernel = kernel;
+}
+
+struct batch *postponed__batch(struct session *session)
+{
+	struct postponed *postponed = &session->pipeline->postponed;
+
+	if (!postponed->kernel || dso__has_loaded_symbols(postponed->kernel) ||
+	    postponed->batches.count == MOST_POSTPONED_BATCHES) {
 		postponed__release(session);
 		return NULL;
 	}
-	postponed->kernel = kernel;
 	if (!postponed->batches.count || batch__is_full(*vec_last(&postponed->batches)))
 		vec_push(&postponed->batches, batches__new(session->pipeline));
 	return *vec_last(&postponed->batches);

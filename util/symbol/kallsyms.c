@@ -96,7 +96,7 @@ static void parse_line(char *line, char *end, const char *module, struct symtab 
 void kallsyms__parse(char *text, size_t size, const char *module, struct symtab *symtab)
 {
 	char *const end = text + size;
-	struct symbol *highest = NULL;
+	size_t highest = 0;
 
 	if (!module)
 		vec_reserve(&symtab->symbols, size / TYPICAL_LINE_LENGTH);
@@ -107,14 +107,12 @@ void kallsyms__parse(char *text, size_t size, const char *module, struct symtab 
 
 		newline = newline ? newline : end;
 		parse_line(text, newline, module, symtab);
+		if (symtab->symbols.count && vec_last(&symtab->symbols)->start >= symtab->symbols.items[highest].start)
+			highest = symtab->symbols.count - 1;
 		text = newline + 1;
 	}
-	vec_for_each(symbol, &symtab->symbols) {
-		if (!highest || symbol->start >= highest->start)
-			highest = symbol;
-	}
-	if (highest && !module)
-		highest->size = LAST_SYMBOL_SIZE;
+	if (symtab->symbols.count && !module)
+		symtab->symbols.items[highest].size = LAST_SYMBOL_SIZE;
 }
 
 u64 kallsyms__address_of(const char *text, const char *name)
