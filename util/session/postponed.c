@@ -32,7 +32,10 @@ void postponed__start(struct session *session)
 	struct postponed *postponed = &session->pipeline->postponed;
 	struct dso *kernel = session->machine.kernel;
 
-	if (kernel && !postponed->kernel && !dso__has_loaded_symbols(kernel) &&
+	/* A pipe may yet say which kernel it is. */
+	if (!kernel || (session->header->pipe && !kernel->identity.build_id.size))
+		return;
+	if (!postponed->kernel && !dso__has_loaded_symbols(kernel) &&
 	    evlist__samples_kernel(&session->header->evlist) && !start_thread(&postponed->loader, load_symbols, kernel))
 		postponed->kernel = kernel;
 }
