@@ -78,6 +78,8 @@ static const struct option record_options[] = {
 	OPT_BOOL('N', "no-buildid-cache", recorder.output.no_cache, "do not copy binaries to the build-id cache"),
 	OPT_CALLBACK('f', "force", NONE, accept_default, NULL, "replace an existing recording (default)"),
 	OPT_CALLBACK(0, "aio", ATTACHED, accept_default, "n", "write without holding up the rings (default)"),
+	OPT_CALLBACK(0, "no-bpf-event", NONE, accept_default, NULL,
+	             "do not record the details of BPF programs (default)"),
 	OPT_VERBOSE,
 	OPT_QUIET,
 	OPT_END,

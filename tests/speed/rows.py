@@ -9,6 +9,7 @@ import tempfile
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Callable, Iterator, Optional
 
 import measure
@@ -20,6 +21,8 @@ SCRIPT_FRAME = r"^\s+[0-9a-f]+ "
 OUTPUT_TOLERANCE = 0.05
 TIMING_NOISE = 0.01
 MERGED_FILES = 100
+SHORT_RUNS = 7  # for each of --runs
+SHORT_RUN_ROUNDS = "150"  # the last argument of the threaded C++ workload
 
 # With the lock limit that distributions give a login.
 AS_USER = ["prlimit", "--memlock=8388608", "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -96,17 +99,20 @@ def start_to_exit(bench: Bench) -> Iterator[Result]:
 
 
 def overhead(workload: Workload, call_graph: str, bench: Bench) -> Iterator[Result]:
-    command = bench.reachable(workload())
-    recorders = [bench.recorder(perf, ["-F", "4000", "--call-graph", call_graph]) for perf in (bench.peer, bench.perf)]
-    alone, seconds, lost = float("inf"), [float("inf")] * 2, [0, 0]
-    for _ in range(bench.runs):
-        alone = min(alone, measure.workload_seconds([], command))
+    """A machine's speed drifts by more than a recorder costs, so many short runs alternate and medians count."""
+    command = [*bench.reachable(workload())[:-1], SHORT_RUN_ROUNDS]
+    options = ["--no-bpf-event", "-F", "4000", "--call-graph", call_graph]
+    recorders = [bench.recorder(perf, options) for perf in (bench.peer, bench.perf)]
+    ratios: list[list[float]] = [[], []]
+    lost = [0, 0]
+    for _ in range(bench.runs * SHORT_RUNS):
+        alone = measure.workload_seconds([], command)
         for index, (recorder, path) in enumerate(recorders):
-            seconds[index] = min(seconds[index], measure.workload_seconds(recorder, command))
+            ratios[index].append(measure.workload_seconds(recorder, command) / alone)
             lost[index] += measure.lost_samples(bench.peer, path)
             path.unlink()
-    upstream, ours = (f"{100 * (each / alone - 1):+.1f}%" for each in seconds)
-    no_slower = seconds[1] <= seconds[0] * (1 + TIMING_NOISE)
+    upstream, ours = (f"{100 * (median(each) - 1):+.1f}%" for each in ratios)
+    no_slower = median(mine / theirs for theirs, mine in zip(*ratios)) <= 1 + TIMING_NOISE
     yield Result("slow-down", upstream, ours, "", f"same +{TIMING_NOISE:.0%}", None if bench.as_user else no_slower)
     yield Result("lost samples", str(lost[0]), str(lost[1]), "", "0", None if bench.as_user else not lost[1])
 
