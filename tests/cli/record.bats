@@ -286,7 +286,7 @@ require_two_cpus() {
 }
 
 @test "--no-time drops the times, and -T keeps them" {
-	perf record --no-time -e mem:counter:w "$COUNTS" write=9
+	taskset -c "$(cut -d' ' -f39 /proc/self/stat)" perf record --no-time -e mem:counter:w "$COUNTS" write=9
 	assert_equal "$(symbols)" "9 store"
 	run perf evlist -v
 	refute_output_matches 'sample_type: [A-Z_|]*TIME'
@@ -506,10 +506,13 @@ upstream_reads() {
 	upstream_reads 23 -e mem:store "${work[@]}"
 	upstream_reads 23 -e mem:store -g -d -W -R -P -s -k mono --sample-cpu --switch-events -I --user-regs "${work[@]}"
 	upstream_reads 23 -e mem:store --call-graph dwarf -z "${work[@]}"
-	upstream_reads 23 -e mem:store --no-time "${work[@]}"
 	upstream_reads 23 -e cpu-clock/period=1000000000/,mem:store,syscalls:sys_enter_close "${work[@]}"
 	upstream_reads 23 -e '{mem:store,mem:narrow}' "${work[@]}"
 	upstream_reads 20 -e '{mem:store,mem:narrow}:S' -i "${work[@]}"
+
+	# Without times, only one CPU's events have an order.
+	taskset -pc "$(cut -d' ' -f39 /proc/self/stat)" "$BASHPID"
+	upstream_reads 23 -e mem:store --no-time "${work[@]}"
 }
 
 @test "upstream reads the recording of a running process" {
@@ -522,4 +525,13 @@ upstream_reads() {
 		assert_output_matches '100.00% +23 +known-counts +known-counts +\[\.\] store'
 		assert_equal "$stderr" ""
 	done
+}
+
+@test "--no-time names the samples of a task that moves to an earlier CPU" {
+	taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"
+	perf record -q -N -e mem:0x1000:w true || skip "needs hardware breakpoints"
+	local binary
+	binary=$(program migrating.c -no-pie)
+	taskset -c 1 perf record --no-time -e "mem:0x$(nm "$binary" | awk '$3 == "moved" { print $1 }'):x" "$binary"
+	assert_equal "$(perf script -F ip,sym | grep -c ' moved$')" 10
 }

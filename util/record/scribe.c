@@ -302,17 +302,29 @@ static void feed_mapping(struct scribe *scribe, const struct block *block, const
 		session__feed(scribe->session, record, block->chunk);
 }
 
-static void feed(struct scribe *scribe, const struct block *block)
+static void feed_selected(struct scribe *scribe, const struct block *block, bool samples, bool others)
 {
 	for (size_t at = 0; at < block->size;) {
 		const struct record *record = (const struct record *)(block->chunk->bytes + at);
 
+		at += record->size;
+		if (!(record->type == PERF_RECORD_SAMPLE ? samples : others))
+			continue;
 		if (record->type == PERF_RECORD_MMAP2)
 			feed_mapping(scribe, block, record);
 		else
 			session__feed(scribe->session, record, block->chunk);
-		at += record->size;
 	}
+}
+
+/* Without times nothing orders the rings, and a task that moved to an earlier CPU would be sampled before its maps. */
+static void feed(struct scribe *scribe, const struct block *block)
+{
+	const bool timed = evlist__sample_types(&scribe->header->evlist) & PERF_SAMPLE_TIME;
+
+	feed_selected(scribe, block, timed, true);
+	if (!timed)
+		feed_selected(scribe, block, true, false);
 }
 
 static void handle(struct scribe *scribe, const struct block *block)
