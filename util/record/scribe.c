@@ -302,13 +302,15 @@ static void feed_mapping(struct scribe *scribe, const struct block *block, const
 		session__feed(scribe->session, record, block->chunk);
 }
 
-static void feed_selected(struct scribe *scribe, const struct block *block, bool samples, bool others)
+/* An exit must stay behind its task's samples, because upstream forgets the task there. */
+static void feed_selected(struct scribe *scribe, const struct block *block, bool samples_and_exits, bool others)
 {
 	for (size_t at = 0; at < block->size;) {
 		const struct record *record = (const struct record *)(block->chunk->bytes + at);
 
 		at += record->size;
-		if (!(record->type == PERF_RECORD_SAMPLE ? samples : others))
+		if (!(record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_EXIT ? samples_and_exits
+		                                                                             : others))
 			continue;
 		if (record->type == PERF_RECORD_MMAP2)
 			feed_mapping(scribe, block, record);
