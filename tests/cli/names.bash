@@ -42,6 +42,7 @@ llvm_places() {
 		for (i = 1; i < NF; i += 2) {
 			place = $(i + 1)
 			sub(/:[0-9]+$/, "", place)
+			sub(/.*\//, "", place) # --basenames leaves a name whole that the compiler stored as a path
 			sub(/.*:0$/, "?", place)
 			printf "%s%s%s", i + 1 < NF ? $i " " : "", place, i + 1 < NF ? ";" : "\n"
 		}
