@@ -27,7 +27,7 @@ COMMAND_SOURCES := perf.c $(wildcard builtin-*.c)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all clean
+.PHONY: all clean FORCE
 .DELETE_ON_ERROR:
 
 ifeq ($(BUILD),build/release)
@@ -51,6 +51,13 @@ $(BUILD)/libraries.ok: scripts/check-libraries
 	@CC='$(CC)' CPPFLAGS='$(ALL_CPPFLAGS)' scripts/check-libraries
 	@mkdir -p $(@D) && touch $@
 
+# The command table. The list is rewritten only when a command comes or goes.
+$(COMMAND_OBJECTS): $(BUILD)/commands.inc
+$(BUILD)/commands.inc: FORCE
+	@mkdir -p $(@D)
+	@printf 'COMMAND(%s)\n' $(subst -,_,$(sort $(patsubst builtin-%.c,%,$(wildcard builtin-*.c)))) >$@.new
+	@cmp -s $@.new $@ || cp $@.new $@
+
 # The manual travels inside the binary, so `perf help` works wherever the binary is copied.
 $(BUILD)/util/cli/manual.o: $(BUILD)/manual-pages.inc
 $(BUILD)/manual-pages.inc: scripts/embed-files $(wildcard Documentation/perf*.adoc)
@@ -60,5 +67,5 @@ $(BUILD)/manual-pages.inc: scripts/embed-files $(wildcard Documentation/perf*.ad
 clean:
 	rm -rf build perf
 
--include $(wildcard tests/*.mk)
+-include $(wildcard util/*/*.mk tests/*.mk)
 -include $(LIBRARY_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d)

@@ -1,20 +1,11 @@
-/* The commands. Each is defined in builtin-NAME.c and listed in perf.c. */
+/* The commands. builtin-NAME.c defines NAME_command, and the build lists those files in commands.inc. */
 #pragma once
 
 #include "util/cli/command.h"
 
-extern const struct command archive_command;
-extern const struct command buildid_cache_command;
-extern const struct command buildid_list_command;
-extern const struct command config_command;
-extern const struct command diff_command;
-extern const struct command evlist_command;
-extern const struct command help_command;
-extern const struct command inject_command;
-extern const struct command record_command;
-extern const struct command report_command;
-extern const struct command script_command;
-extern const struct command version_command;
+#define COMMAND(name) extern const struct command name##_command;
+#include "commands.inc"
+#undef COMMAND
 
 /* Sorted by name; ends with NULL. */
 extern const struct command *const commands[];

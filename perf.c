@@ -10,18 +10,8 @@
 
 /* clang-format off */
 const struct command *const commands[] = {
-	&archive_command,
-	&buildid_cache_command,
-	&buildid_list_command,
-	&config_command,
-	&diff_command,
-	&evlist_command,
-	&help_command,
-	&inject_command,
-	&record_command,
-	&report_command,
-	&script_command,
-	&version_command,
+#define COMMAND(name) &name##_command,
+#include "commands.inc"
 	NULL,
 };
 /* clang-format on */
@@ -135,10 +125,10 @@ static int run_command(struct cli *cli, int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	if (argc > 1 && !strcmp(argv[1], "--list-opts")) {
-		options__list(command->options, &out);
+		command__list_options(command, &out);
 		return command__print(&out);
 	}
-	return command->run(cli, argc - 1, argv + 1);
+	return command__run(command, cli, argc - 1, argv + 1);
 }
 
 static int dispatch(struct cli *cli, const struct global_options *options, int argc, char **argv)

@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 typedef uint8_t u8;
@@ -54,6 +55,16 @@ void *table_alloc(size_t size) __attribute__((returns_nonnull));
 void table_free(void *table, size_t size);
 
 u64 monotonic_ns(void);
+
+static inline u64 timespec_ns(struct timespec time)
+{
+	return (u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_nsec;
+}
+
+static inline struct timespec timespec_of(u64 ns)
+{
+	return (struct timespec){ (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC) };
+}
 
 static inline void free_pointee(void *pointer)
 {

@@ -322,7 +322,7 @@ void capture__disable(struct capture *capture)
 
 bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
 {
-	const struct timespec timeout = { (time_t)(timeout_ns / NSEC_PER_SEC), (long)(timeout_ns % NSEC_PER_SEC) };
+	const struct timespec timeout = timespec_of(timeout_ns);
 	const size_t count = capture->cpus.count;
 	auto_free struct pollfd *polled = xcalloc(count + 1, sizeof(*polled));
 	bool alive = false;
@@ -341,7 +341,7 @@ bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
 	}
 	polled[count] = (struct pollfd){ .fd = extra_fd, .events = POLLIN };
 	signals__wait_mask(&mask);
-	ppoll(polled, count + 1, &timeout, &mask);
+	ppoll(polled, count + 1, &timeout, capture->leaves_signals ? NULL : &mask);
 	for (size_t i = 0; i < count; i++) {
 		struct cpu_rings *rings = &capture->cpus.items[i];
 

@@ -32,6 +32,7 @@ struct capture {
 	int_vec cgroup_fds; /* by evsel index */
 	int_vec anchor_fds;
 	bool has_twins;
+	bool leaves_signals; /* to another thread: they do not end capture__wait() */
 	struct twins twins;
 	unsigned long last_request; /* to enable or disable; the next waits repeat it */
 	int repeats_left;

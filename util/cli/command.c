@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "util/base/text.h"
+
 static void format_synopsis(const struct command *command, struct outbuf *out)
 {
 	auto_free char *forms = xstrdup(command->usage);
@@ -14,10 +16,20 @@ static void format_synopsis(const struct command *command, struct outbuf *out)
 	outbuf__putc(out, '\n');
 }
 
+static const char *last_word(const struct command *subcommand)
+{
+	return strrchr(subcommand->name, ' ') + 1;
+}
+
 void command__format_usage(const struct command *command, struct outbuf *out)
 {
 	format_synopsis(command, out);
-	options__describe(command->options, out);
+	if (command->options)
+		options__describe(command->options, out);
+	for (const struct command *const *each = command->subcommands; each && *each; each++) {
+		outbuf__puts(out, each == command->subcommands ? "\n Subcommands:\n" : "");
+		outbuf__printf(out, "    %-15s %s\n", last_word(*each), (*each)->summary);
+	}
 	outbuf__putc(out, '\n');
 }
 
@@ -88,4 +100,98 @@ int command__parse(const struct command *command, const struct cli *cli, void *t
 		return -1;
 	}
 	return operands;
+}
+
+void command__list_options(const struct command *command, struct outbuf *out)
+{
+	if (command->options)
+		options__list(command->options, out);
+	for (const struct command *const *each = command->subcommands; each && *each; each++)
+		command__list_options(*each, out);
+}
+
+/* As in upstream, three letters will do. Where a word could be a program to run, it must be whole. */
+static const struct command *subcommand_named(const struct command *command, const char *word)
+{
+	const struct command *found = NULL;
+	int matches = 0;
+
+	for (const struct command *const *each = command->subcommands; *each; each++) {
+		if (!strcmp(last_word(*each), word))
+			return *each;
+		if (!command->runs_workload && strlen(word) >= 3 && starts_with(last_word(*each), word)) {
+			found = *each;
+			matches++;
+		}
+	}
+	return matches == 1 ? found : NULL;
+}
+
+static bool takes_next_word(const struct command *command, const char *argument)
+{
+	bool takes = command->options && options__takes_next_word(command->options, argument);
+
+	for (const struct command *const *each = command->subcommands; each && *each && !takes; each++)
+		takes = takes_next_word(*each, argument);
+	return takes;
+}
+
+static int refuse_subcommand(const struct command *command, const char *word)
+{
+	struct suggestion suggestion = { .typed = word };
+	struct error err;
+
+	if (!word)
+		return command__usage_error(command, "perf %s needs a subcommand.", command->name);
+	for (const struct command *const *each = command->subcommands; *each; each++)
+		suggestion__consider(&suggestion, last_word(*each));
+	error__format(&err, 0, "'%s' is not a subcommand of perf %s.", word, command->name);
+	suggestion__append_to(&suggestion, &err);
+	return command__usage_error(command, "%s", err.text);
+}
+
+int command__run(const struct command *command, struct cli *cli, int argc, char **argv)
+{
+	int at = 0;
+
+	if (!command->subcommands)
+		return command->run(cli, argc, argv);
+	while (at < argc && *argv[at] == '-' && strcmp(argv[at], "--") != 0)
+		at += takes_next_word(command, argv[at]) ? 2 : 1;
+
+	const struct command *subcommand = at < argc ? subcommand_named(command, argv[at]) : NULL;
+
+	if (subcommand) {
+		memmove(argv + 1, argv, (size_t)at * sizeof(*argv));
+		return command__run(subcommand, cli, argc - 1, argv + 1);
+	}
+	if (command->run)
+		return command->run(cli, argc, argv);
+	if (argc && (!strcmp(argv[0], "-h") || !strcmp(argv[0], "--help"))) {
+		struct outbuf out = { 0 };
+
+		command__format_usage(command, &out);
+		command__print(&out);
+		return EXIT_USAGE;
+	}
+	return refuse_subcommand(command, at < argc ? argv[at] : NULL);
+}
+
+int command__run_with(const struct command *command, const char *const *preset, struct cli *cli, int argc, char **argv)
+{
+	string_vec owned = { 0 }, words = { 0 };
+
+	for (; *preset; preset++) {
+		vec_push(&owned, xstrdup(*preset));
+		vec_push(&words, *vec_last(&owned));
+	}
+	for (int i = 0; i < argc; i++)
+		vec_push(&words, argv[i]);
+	vec_push(&words, NULL);
+
+	const int status = command__run(command, cli, (int)words.count - 1, words.items);
+
+	vec_free(&words);
+	string_vec__free(&owned);
+	return status;
 }

@@ -32,9 +32,25 @@ struct command {
 	bool runs_workload;                    /* options end at the first operand */
 	int max_operands;                      /* -1 for any number */
 
+	/*
+	 * Ends with NULL; may be NULL. Each is named as typed, "sched latency", and takes the options that stand before
+	 * its word as well. `run` is then for a command line that names none, and may be NULL. A subcommand that only
+	 * hands its arguments to another command has no `options`.
+	 */
+	const struct command *const *subcommands;
+
 	/* argv holds the arguments after the command's name. Returns the exit status. */
 	int (*run)(struct cli *cli, int argc, char **argv);
 };
+
+/* Runs the subcommand that the arguments name, or else the command. Returns the exit status. */
+int command__run(const struct command *command, struct cli *cli, int argc, char **argv);
+
+/* The same, with the words of `preset`, which ends with NULL, before the user's arguments. */
+int command__run_with(const struct command *command, const char *const *preset, struct cli *cli, int argc, char **argv);
+
+/* The names of its options and its subcommands', one a line. */
+void command__list_options(const struct command *command, struct outbuf *out);
 
 /*
  * Fills `target` from the config and the arguments, leaves the operands at the front of argv and returns their

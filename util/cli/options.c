@@ -286,3 +286,21 @@ void options__list(const struct option *table, struct outbuf *out)
 			outbuf__printf(out, "--%s\n", table->long_name);
 	}
 }
+
+bool options__takes_next_word(const struct option *table, const char *argument)
+{
+	const char *name = after_prefix(argument, "--");
+	option_list options = { 0 };
+	bool takes = false;
+
+	flatten(&options, table, 0);
+	vec_for_each(bound, &options) {
+		const struct option *option = bound->option;
+
+		if (option->takes == OPTION_VALUE_REQUIRED)
+			takes |= name ? option->long_name && !strcmp(option->long_name, name)
+			              : option->short_name && argument[1] == option->short_name && !argument[2];
+	}
+	vec_free(&options);
+	return takes;
+}

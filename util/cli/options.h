@@ -110,6 +110,9 @@ int options__parse(const struct option *table, void *target, int argc, char **ar
 /* Acts as --long_name=value would, and reads a flag's value as true or false. For settings from a config file. */
 int options__set(const struct option *table, void *target, const char *long_name, const char *value, struct error *err);
 
+/* Whether `argument` is an option whose value is the word after it. */
+bool options__takes_next_word(const struct option *table, const char *argument);
+
 /* A line for each option, as -h shows them. */
 void options__describe(const struct option *table, struct outbuf *out);
 

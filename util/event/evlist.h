@@ -50,8 +50,8 @@ struct evlist {
 	struct hashmap by_id;
 };
 
-#define evlist_for_each(evsel, evlist)                                                                                 \
-	for (struct evsel *evsel = evlist__at(evlist, 0); evsel; evsel = evlist__at(evlist, evsel->index + 1))
+#define evlist_for_each(each, evlist)                                                                                  \
+	for (struct evsel *each = evlist__at(evlist, 0); each; each = evlist__at(evlist, each->index + 1))
 
 static inline struct evsel *evlist__at(const struct evlist *evlist, size_t index)
 {

@@ -15,6 +15,16 @@ void backlog__init(struct backlog *backlog, const struct evlist *evlist)
 	pthread_cond_init(&backlog->arrived, NULL);
 }
 
+void block__feed(const struct block *block, struct session *session)
+{
+	for (size_t at = 0; at < block->size;) {
+		const struct record *record = (const struct record *)(block->chunk->bytes + at);
+
+		session__feed(session, record, block->chunk);
+		at += record->size;
+	}
+}
+
 void block__delete(struct block *block)
 {
 	chunk__put(block->chunk);
@@ -38,7 +48,7 @@ void backlog__hand_over(struct backlog *backlog, enum block_end end)
 	clock_gettime(CLOCK_REALTIME, &now);
 	block->end = end;
 	block->newest_time = backlog->newest_time;
-	block->wall_time_ns = (u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec;
+	block->wall_time_ns = timespec_ns(now);
 
 	/* A short block may wait long, in a flight recorder or behind a slow disk. */
 	if (block->chunk && block->size < BLOCK_SIZE / 2) {
@@ -53,6 +63,16 @@ void backlog__hand_over(struct backlog *backlog, enum block_end end)
 	backlog->end = &block->next;
 	pthread_mutex_unlock(&backlog->lock);
 	pthread_cond_signal(&backlog->arrived);
+}
+
+bool backlog__has_block(struct backlog *backlog)
+{
+	pthread_mutex_lock(&backlog->lock);
+
+	const bool has_block = backlog->oldest;
+
+	pthread_mutex_unlock(&backlog->lock);
+	return has_block;
 }
 
 struct block *backlog__take(struct backlog *backlog)

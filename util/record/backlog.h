@@ -6,8 +6,7 @@
 
 #include <pthread.h>
 
-#include "util/data/window.h"
-#include "util/event/evlist.h"
+#include "util/session/session.h"
 
 /* What the writer is to do after a block's records. */
 enum block_end {
@@ -47,6 +46,10 @@ void backlog__hand_over(struct backlog *backlog, enum block_end end);
 
 /* Waits for the oldest block. */
 struct block *backlog__take(struct backlog *backlog);
+
+/* Whether backlog__take() would return at once. */
+bool backlog__has_block(struct backlog *backlog);
+void block__feed(const struct block *block, struct session *session);
 void block__delete(struct block *block);
 
 /* Handed over and not taken yet; any thread may ask. */

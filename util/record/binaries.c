@@ -29,11 +29,6 @@ struct sighting {
 	bool id_is_checksum;
 };
 
-static u64 to_ns(struct timespec time)
-{
-	return (u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_nsec;
-}
-
 /* Through a private copy of its mount where that is allowed, so that the workload can still unmount its chroot. */
 static int hold_directory(const char *path)
 {
@@ -122,7 +117,7 @@ static struct elf_file *load(const struct binaries *binaries, int fd, const stru
 		file = elf_file__from_memory(bytes, pread_all(fd, bytes, size, 0) ? 0 : size, path);
 	}
 	if (file && is_complete(file) && !fstat(fd, &after) && after.st_size == status->st_size &&
-	    to_ns(after.st_mtim) == to_ns(status->st_mtim))
+	    timespec_ns(after.st_mtim) == timespec_ns(status->st_mtim))
 		return file;
 	elf_file__close(file);
 	return NULL;
@@ -149,7 +144,7 @@ static void adopt(struct binaries *binaries, struct dso *dso, struct elf_file *f
 	if (!dso->image && file->mapped) {
 		binary->device = status->st_dev;
 		binary->inode = status->st_ino;
-		binary->modified_ns = to_ns(status->st_mtim);
+		binary->modified_ns = timespec_ns(status->st_mtim);
 	} else if (!dso->image) {
 		binaries->copied_bytes += file->size;
 	}
@@ -179,7 +174,8 @@ static bool is_still_mapped(const struct mapping *mapping)
 
 static bool is_later(struct timespec time, u64 wall_ns)
 {
-	return wall_ns && to_ns(time) > wall_ns + CLOCK_TOLERANCE_NS && to_ns(time) < wall_ns + FARTHEST_CHANGE_NS;
+	return wall_ns && timespec_ns(time) > wall_ns + CLOCK_TOLERANCE_NS &&
+	       timespec_ns(time) < wall_ns + FARTHEST_CHANGE_NS;
 }
 
 /* cp -p sets the time of writing back. It cannot set back the time of change, which renaming and deleting set too. */
@@ -221,7 +217,7 @@ static void hold_by_contents(struct binaries *binaries, struct mapping *mapping,
 
 	struct sighting *seen = last_sighting(binaries, &status);
 
-	if (seen->changed_ns == to_ns(status.st_ctim) && seen->size == (u64)status.st_size &&
+	if (seen->changed_ns == timespec_ns(status.st_ctim) && seen->size == (u64)status.st_size &&
 	    identify(binaries, mapping, identity, seen)->image)
 		return;
 
@@ -231,7 +227,7 @@ static void hold_by_contents(struct binaries *binaries, struct mapping *mapping,
 		identify(binaries, mapping, identity, &unknown);
 		return;
 	}
-	*seen = (struct sighting){ .changed_ns = to_ns(status.st_ctim),
+	*seen = (struct sighting){ .changed_ns = timespec_ns(status.st_ctim),
 		                   .size = (u64)status.st_size,
 		                   .id = file->build_id.size ? file->build_id : elf_file__content_id(file),
 		                   .id_is_checksum = !file->build_id.size };
@@ -287,7 +283,7 @@ static bool was_overwritten(const struct binary *binary, const struct dso *dso)
 	if (!binary->modified_ns)
 		return false;
 	if (!stat(dso->identity.path, &status) && status.st_dev == binary->device && status.st_ino == binary->inode)
-		return to_ns(status.st_mtim) != binary->modified_ns;
+		return timespec_ns(status.st_mtim) != binary->modified_ns;
 	if (!dso->identity.id_is_checksum)
 		return !memmem(dso->image->bytes, dso->image->size, id->bytes, id->size);
 

@@ -65,11 +65,6 @@ static void describe_pmus(struct features *features)
 	pmus__free(&pmus);
 }
 
-static u64 to_ns(const struct timespec *time)
-{
-	return (u64)time->tv_sec * NSEC_PER_SEC + (u64)time->tv_nsec;
-}
-
 /* One reading of the samples' clock beside the time of day, so that readers can convert. */
 static void describe_clock(struct features *features, clockid_t clock)
 {
@@ -78,14 +73,14 @@ static void describe_clock(struct features *features, clockid_t clock)
 
 	if (clock_getres(clock, &resolution) || clock_gettime(CLOCK_REALTIME, &wall) || clock_gettime(clock, &own))
 		return;
-	outbuf__put_u64(features__set(features, FEATURE_CLOCK_RESOLUTION), to_ns(&resolution));
+	outbuf__put_u64(features__set(features, FEATURE_CLOCK_RESOLUTION), timespec_ns(resolution));
 
 	struct outbuf *out = features__set(features, FEATURE_CLOCK_DATA);
 
 	outbuf__put_u32(out, version);
 	outbuf__put_u32(out, (u32)clock);
-	outbuf__put_u64(out, to_ns(&wall));
-	outbuf__put_u64(out, to_ns(&own));
+	outbuf__put_u64(out, timespec_ns(wall));
+	outbuf__put_u64(out, timespec_ns(own));
 }
 
 int describe_recording(struct header *header, const string_vec *command_line, struct error *err)

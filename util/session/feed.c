@@ -166,3 +166,8 @@ void session__stop(struct session *session, const struct error *err)
 		pipeline->error = *err;
 	}
 }
+
+bool session__is_stopped(const struct session *session)
+{
+	return session->pipeline->stopped;
+}

@@ -18,10 +18,7 @@ static void load_tracepoints(struct session *session)
 	if (!session->tracepoints)
 		pr_warning("%s: %s", session->name, err.text);
 	evlist_for_each(evsel, &session->header->evlist) {
-		const struct tracepoint *tracepoint =
-			evsel->attr.type == PERF_TYPE_TRACEPOINT
-				? tracepoints__find(session->tracepoints, evsel->attr.config)
-				: NULL;
+		const struct tracepoint *tracepoint = session__tracepoint(session, evsel);
 
 		if (tracepoint && evsel->has_made_up_name)
 			evsel__set_name(evsel, xstrdup(tracepoint__name(tracepoint)));
@@ -214,10 +211,7 @@ static const char *find_kernel_function(void *context, u64 address, u64 *start)
 void worker__format_trace(struct worker *worker, const struct event *event, const struct sample *sample,
                           struct outbuf *out)
 {
-	const struct perf_event_attr *attr = &event->evsel->attr;
-	const struct tracepoint *tracepoint = attr->type == PERF_TYPE_TRACEPOINT
-	                                              ? tracepoints__find(worker->session->tracepoints, attr->config)
-	                                              : NULL;
+	const struct tracepoint *tracepoint = session__tracepoint(worker->session, event->evsel);
 	struct kernel_lookup lookup = { worker->resolver, event->task };
 
 	if (tracepoint && sample->raw)

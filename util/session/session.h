@@ -112,11 +112,19 @@ int session__sync(struct session *session, bool everything, struct error *err);
 
 /* For an ordered consumer: ends the run early, as a failure when `err` is given. */
 void session__stop(struct session *session, const struct error *err);
+bool session__is_stopped(const struct session *session);
 
 /* The samples that the kernel dropped, whichever way the recording counts them. */
 static inline u64 session__lost_samples(const struct session *session)
 {
 	return session->stats.lost_samples ? session->stats.lost_samples : session->stats.lost_records;
+}
+
+/* NULL for other events, and when the recording lacks the format. A pipe's formats arrive before its first sample. */
+static inline const struct tracepoint *session__tracepoint(const struct session *session, const struct evsel *evsel)
+{
+	return evsel->attr.type == PERF_TYPE_TRACEPOINT ? tracepoints__find(session->tracepoints, evsel->attr.config)
+	                                                : NULL;
 }
 
 /* A tracepoint sample's payload as text. Appends nothing for other samples. */

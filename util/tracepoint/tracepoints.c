@@ -19,6 +19,8 @@ struct tracepoint {
 	struct tracepoints *owner;
 	const char *name;
 	struct tep_event *event;
+	struct tracepoint_field *fields;
+	size_t field_count;
 	size_t fixed_size;              /* where its last field ends */
 	const struct print_step *steps; /* NULL when only the library can print it */
 	const struct guard *guards;
@@ -90,6 +92,36 @@ static bool has_sound_layout(struct tep_event *event, size_t *fixed_size)
 	       type->offset == 0 && type->size == sizeof(u16);
 }
 
+static void describe_fields(struct tracepoint *tracepoint, const struct tep_format_field *field, bool is_common)
+{
+	for (; field; field = field->next) {
+		tracepoint->fields[tracepoint->field_count++] = (struct tracepoint_field){
+			.name = field->name,
+			.type = field->type ? field->type : "",
+			.offset = (u32)field->offset,
+			.size = (u32)field->size,
+			.element_size = field->elementsize,
+			.is_common = is_common,
+			.is_signed = field->flags & TEP_FIELD_IS_SIGNED,
+			.is_pointer = field->flags & TEP_FIELD_IS_POINTER,
+			.is_array = field->flags & TEP_FIELD_IS_ARRAY,
+			.is_string = field->flags & TEP_FIELD_IS_STRING,
+			.is_dynamic = field->flags & TEP_FIELD_IS_DYNAMIC,
+			.is_relative = field->flags & TEP_FIELD_IS_RELATIVE,
+			.swap = tracepoint->owner->swap,
+		};
+	}
+}
+
+static size_t count_fields(const struct tep_format_field *field)
+{
+	size_t count = 0;
+
+	for (; field; field = field->next)
+		count++;
+	return count;
+}
+
 static int damaged(const struct event_format *format, struct error *err)
 {
 	return error__set(err, "the recording's format of a '%.64s' tracepoint is damaged. Record it again.",
@@ -116,6 +148,11 @@ static int add_format(struct tracepoints *tracepoints, const struct event_format
 	tracepoint->owner = tracepoints;
 	tracepoint->name = arena__strdup(&tracepoints->arena, name);
 	tracepoint->event = event;
+	tracepoint->fields = arena__alloc(&tracepoints->arena,
+	                                  sizeof(*tracepoint->fields) * (count_fields(event->format.common_fields) +
+	                                                                 count_fields(event->format.fields)));
+	describe_fields(tracepoint, event->format.common_fields, true);
+	describe_fields(tracepoint, event->format.fields, false);
 	tracepoint->steps = printer__compile(&tracepoints->arena, event);
 	tracepoint->guards = guards__compile(&tracepoints->arena, event);
 	tracepoint->field_list = printer__compile_field_list(&tracepoints->arena, event);
@@ -219,6 +256,21 @@ const struct tracepoint *tracepoints__find(const struct tracepoints *tracepoints
 const char *tracepoint__name(const struct tracepoint *tracepoint)
 {
 	return tracepoint->name;
+}
+
+const struct tracepoint_field *tracepoint__fields(const struct tracepoint *tracepoint, size_t *count)
+{
+	*count = tracepoint->field_count;
+	return tracepoint->fields;
+}
+
+const struct tracepoint_field *tracepoint__field(const struct tracepoint *tracepoint, const char *name)
+{
+	for (size_t i = 0; tracepoint && i < tracepoint->field_count; i++) {
+		if (!strcmp(tracepoint->fields[i].name, name))
+			return &tracepoint->fields[i];
+	}
+	return NULL;
 }
 
 void tracepoint__format_field_names(const struct tracepoint *tracepoint, struct outbuf *out)

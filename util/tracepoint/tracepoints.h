@@ -1,8 +1,7 @@
 /* The formats of a recording's tracepoints, and their payloads as text and as fields. */
 #pragma once
 
-#include "util/base/cursor.h"
-#include "util/event/evlist.h"
+#include "util/tracepoint/field.h"
 
 /* The kernel function around `address` and its start, or NULL. For %pS and the like. */
 typedef const char *kernel_function_fn(void *context, u64 address, u64 *start);
@@ -19,6 +18,12 @@ const struct tracepoint *tracepoints__find(const struct tracepoints *tracepoints
 
 /* "system:name" */
 const char *tracepoint__name(const struct tracepoint *tracepoint);
+
+/* Its fields, the common ones first. */
+const struct tracepoint_field *tracepoint__fields(const struct tracepoint *tracepoint, size_t *count);
+
+/* NULL when it has none of that name. `tracepoint` may be NULL. */
+const struct tracepoint_field *tracepoint__field(const struct tracepoint *tracepoint, const char *name);
 
 /* The names of its own fields, without the common ones, joined by commas. */
 void tracepoint__format_field_names(const struct tracepoint *tracepoint, struct outbuf *out);

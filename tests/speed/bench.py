@@ -1,0 +1,61 @@
+"""What a row of the speed table gets, and what it yields."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Iterator, Optional
+
+import workloads
+from measure import Command
+
+# With the lock limit that distributions give a login.
+AS_USER = ["prlimit", "--memlock=8388608", "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+
+
+@dataclass(frozen=True)
+class Result:
+    measure: str
+    upstream: str
+    ours: str
+    ratio: str
+    target: str
+    met: Optional[bool]  # None for a figure without a target
+
+
+@dataclass(frozen=True)
+class Bench:
+    peer: str
+    perf: str
+    runs: int
+    scratch: Path  # open to the ordinary user, who may not be able to reach the source tree
+    as_user: bool = False
+
+    def reachable(self, command: Command) -> Command:
+        def place(word: str) -> str:
+            return str(shutil.copy(word, self.scratch)) if word.startswith(str(workloads.CACHE)) else word
+
+        return [place(word) for word in command]
+
+    def recorder(self, perf: str, options: Command) -> tuple[Command, Path]:
+        """A command that lacks only its workload, and the file that it writes."""
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        folder.chmod(0o777)
+        # A cache of its own, so that the reading rows find only what upstream cached for their recordings.
+        prefix = [*(AS_USER if self.as_user else []), "env", f"HOME={folder}"]
+        if self.as_user and perf == self.peer:
+            # Recent kernels refuse kernel call chains to such a user, and upstream does not drop them by itself.
+            options = [*options, "--user-callchains"]
+        return [*prefix, perf, "record", *options, "-o", str(folder / "perf.data")], folder / "perf.data"
+
+
+Row = Callable[[Bench], Iterator[Result]]
+Recording = Callable[[str], Path]
+Workload = Callable[[], Command]
+
+
+def smaller(what: str, unit: str, upstream: float, ours: float, factor: Optional[float], judged: bool = True) -> Result:
+    digits = 3 if unit == "s" else 0
+    figures = f"{upstream:.{digits}f} {unit}", f"{ours:.{digits}f} {unit}", f"{upstream / ours:.1f}x"
+    met = upstream / ours >= factor if factor and judged else None
+    return Result(what, *figures, f"{factor:g}x" if factor else "", met)

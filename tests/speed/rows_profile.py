@@ -1,0 +1,140 @@
+"""The targets of record, report and script."""
+
+import re
+import shutil
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Iterator, Optional
+
+import measure
+import workloads
+from bench import Bench, Recording, Result, Row, Workload, smaller
+from measure import Command
+
+SAMPLED_ROW = r"^ +([0-9.]+% +)+[1-9]"  # under -n
+SCRIPT_FRAME = r"^\s+[0-9a-f]+ "
+OUTPUT_TOLERANCE = 0.05
+TIMING_NOISE = 0.01
+MERGED_FILES = 100
+SHORT_RUNS = 7  # for each of --runs
+SHORT_RUN_ROUNDS = "150"  # the last argument of the threaded C++ workload
+
+
+def reading(source: Recording, words: str, speed: float, memory: Optional[float], bench: Bench) -> Iterator[Result]:
+    path = source(bench.peer)
+    commands = [[perf, *words.split(), "-i", str(path)] for perf in (bench.peer, bench.perf)]
+    # Upstream repeats rows of callers: an inlined function for each function that holds it, and a bare address both
+    # as an offset and as an address. So the rows that are compared are those with samples of their own.
+    script = words.startswith("script")
+    what, pattern = ("frames", SCRIPT_FRAME) if script else ("sampled rows", SAMPLED_ROW)
+    expected, printed = (measure.count_lines(command + ([] if script else ["-n"]), pattern) for command in commands)
+    upstream, ours = measure.best_costs(commands, bench.runs)
+    yield smaller("time", "s", upstream.seconds, ours.seconds, speed)
+    yield smaller("peak memory", "MB", upstream.megabytes, ours.megabytes, memory)
+    enough = printed >= max(1, expected * (1 - OUTPUT_TOLERANCE))
+    yield Result(what, str(expected), str(printed), "", "as many", enough)
+
+
+def start_to_exit(bench: Bench) -> Iterator[Result]:
+    commands = [[*bench.recorder(perf, [])[0], "true"] for perf in (bench.peer, bench.perf)]
+    upstream, ours = measure.best_costs(commands, bench.runs)
+    yield smaller("time", "s", upstream.seconds, ours.seconds, 8)
+    yield smaller("peak memory", "MB", upstream.megabytes, ours.megabytes, None)
+
+
+def overhead(workload: Workload, call_graph: str, bench: Bench) -> Iterator[Result]:
+    """A machine's speed drifts by more than a recorder costs, so many short runs alternate and medians count."""
+    command = [*bench.reachable(workload())[:-1], SHORT_RUN_ROUNDS]
+    options = ["--no-bpf-event", "-F", "4000", "--call-graph", call_graph]
+    recorders = [bench.recorder(perf, options) for perf in (bench.peer, bench.perf)]
+    ratios: list[list[float]] = [[], []]
+    lost = [0, 0]
+    for _ in range(bench.runs * SHORT_RUNS):
+        alone = measure.workload_seconds([], command)
+        for index, (recorder, path) in enumerate(recorders):
+            ratios[index].append(measure.workload_seconds(recorder, command) / alone)
+            lost[index] += measure.lost_samples(bench.peer, path)
+            path.unlink()
+    upstream, ours = (f"{100 * (median(each) - 1):+.1f}%" for each in ratios)
+    no_slower = median(mine / theirs for theirs, mine in zip(*ratios)) <= 1 + TIMING_NOISE
+    yield Result("slow-down", upstream, ours, "", f"same +{TIMING_NOISE:.0%}", None if bench.as_user else no_slower)
+    yield Result("lost samples", str(lost[0]), str(lost[1]), "", "0", None if bench.as_user else not lost[1])
+
+
+def stacks(workload: Workload, bench: Bench) -> Iterator[Result]:
+    command = bench.reachable(workload())
+    whole, sample_bytes = [], []
+    for perf in (bench.peer, bench.perf):
+        recorder, path = bench.recorder(perf, ["--call-graph", "dwarf"])
+        samples = measure.record([*recorder, *command])
+        sample_bytes.append(path.stat().st_size / samples)
+        whole.append(measure.whole_stack_percent(perf, path))
+        path.unlink()
+    met = None if bench.as_user else whole[1] >= 99
+    yield Result("whole stacks", f"{whole[0]:.1f}%", f"{whole[1]:.1f}%", "", "99%", met)
+    yield smaller("a sample", "B", sample_bytes[0], sample_bytes[1], 25, judged=not bench.as_user)
+
+
+def merging(bench: Bench) -> Iterator[Result]:
+    """Upstream cannot merge, so the first column holds the sum of our own reports on the single files."""
+    kinds = [
+        workloads.recording(bench.peer, f"part-{index}", ["-g"], workload(), 5000)
+        for index, workload in enumerate([workloads.templates_with_frame_pointers, workloads.interpreter])
+    ]
+    paths = [str(bench.scratch / f"{index}.data") for index in range(MERGED_FILES)]
+    for index, path in enumerate(paths):
+        shutil.copy(kinds[index % len(kinds)], path)
+    report = [bench.perf, "report", "--stdio", "--no-inline"]
+    inputs = [word for path in paths for word in ("-i", path)]
+    merged, *parts = measure.best_costs([report + inputs, *(report + ["-i", path] for path in paths)], bench.runs)
+    yield smaller("time vs parts", "s", sum(part.seconds for part in parts), merged.seconds, 1)
+    yield smaller("memory vs parts", "MB", sum(part.megabytes for part in parts), merged.megabytes, 1)
+
+    def events(arguments: Command) -> int:
+        text = measure.run([*report, "-g", "none", "--sort", "comm", *arguments], keep_output=True).stdout
+        return sum(int(count) for count in re.findall(r"Event count \(approx\.\): (\d+)", text))
+
+    expected, counted = sum(events(["-i", path]) for path in paths), events(inputs)
+    yield Result("events vs parts", f"{expected:.4g}", f"{counted:.4g}", "", "equal", 0 < counted == expected)
+
+
+def compiler_chains(peer: str) -> Path:
+    return workloads.recording(peer, "g++", ["-g"], workloads.compiler(), 300_000)
+
+
+def templates_chains(peer: str) -> Path:
+    return workloads.recording(peer, "c++", ["-g"], workloads.templates_with_frame_pointers(), 300_000)
+
+
+def templates_dumps(peer: str) -> Path:
+    return workloads.recording(peer, "c++-dwarf", ["--call-graph", "dwarf"], workloads.templates(), 28_000)
+
+
+def interpreter_dumps(peer: str) -> Path:
+    return workloads.recording(peer, "python-dwarf", ["--call-graph", "dwarf"], workloads.interpreter(), 21_000)
+
+
+ROWS: dict[str, Row] = {
+    "report-g++": partial(reading, compiler_chains, "report --stdio --no-inline", 10, 4),
+    "report-c++": partial(reading, templates_chains, "report --stdio --no-inline", 10, None),
+    "script-g++": partial(reading, compiler_chains, "script --no-inline", 8, None),
+    "script-c++": partial(reading, templates_chains, "script --no-inline", 8, None),
+    "flat-g++": partial(reading, compiler_chains, "report --stdio --no-children -g none", 5, None),
+    "flat-c++": partial(reading, templates_chains, "report --stdio --no-children -g none", 5, None),
+    "record-true": start_to_exit,
+    "record-fp": partial(overhead, workloads.templates_with_frame_pointers, "fp"),
+    "dwarf-script": partial(reading, templates_dumps, "script --inline", 10, 2),
+    "dwarf-script-no-inline": partial(reading, templates_dumps, "script --no-inline", 5, None),
+    "dwarf-report-python": partial(reading, interpreter_dumps, "report --stdio", 10, None),
+    "merge": merging,
+}
+
+# As root these run a second time as an ordinary user, whose figures are shown but not judged.
+ROWS_FOR_USERS_TOO: dict[str, Row] = {
+    "dwarf-record-g++": partial(stacks, workloads.compiler),
+    "dwarf-record-deep": partial(stacks, workloads.deep_stack),
+    "dwarf-record-python": partial(stacks, workloads.interpreter),
+    "dwarf-record-c++": partial(stacks, workloads.templates),
+    "dwarf-record-busy": partial(overhead, workloads.templates, "dwarf,8192"),
+}

@@ -1,0 +1,110 @@
+#include "util/record/live.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include "util/base/signals.h"
+#include "util/base/workers.h"
+
+#define DEFAULT_ROUND_NS (25 * NSEC_PER_MSEC)
+
+/* A flood of records must not keep the caller from its keys and signals. */
+#define LONGEST_PUMP_NS (50 * NSEC_PER_MSEC)
+
+static void *drain_rings(void *context)
+{
+	struct live *live = context;
+
+	for (;;) {
+		if (!capture__wait(&live->tap.capture, live->stop_fd,
+		                   live->round_ns ? live->round_ns : DEFAULT_ROUND_NS))
+			__atomic_store_n(&live->target_gone, true, __ATOMIC_RELAXED);
+		if (__atomic_load_n(&live->stop_wanted, __ATOMIC_RELAXED))
+			return NULL;
+		tap__drain(&live->tap, BLOCK_ENDS_ROUND);
+		eventfd_write(live->arrived_fd, 1);
+	}
+}
+
+void live__make_session(struct live *live, struct analysis *analysis)
+{
+	live->session = session__new(&live->tap.header, &analysis->session, &analysis->dsos);
+}
+
+int live__start(struct live *live, const struct consumer *consumer, struct error *err)
+{
+	live->arrived_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	live->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (live->arrived_fd < 0 || live->stop_fd < 0)
+		return error__errno(err, "cannot make an eventfd");
+	session__start(live->session, consumer);
+	if (tap__start(&live->tap, err))
+		return -1;
+	live->tap.capture.leaves_signals = true;
+
+	const int code = start_thread(&live->drainer, drain_rings, live);
+
+	live->draining = !code;
+	return code ? error__set(err, "cannot start a thread: %s.", strerror(code)) : 0;
+}
+
+static void feed_block(struct live *live)
+{
+	struct block *block = backlog__take(&live->tap.backlog);
+
+	if (!session__is_stopped(live->session))
+		block__feed(block, live->session);
+	if (block->end == BLOCK_ENDS_ROUND)
+		session__end_round(live->session);
+	block__delete(block);
+}
+
+bool live__pump(struct live *live, int extra_fd, u64 timeout_ns)
+{
+	struct pollfd polled[] = { { live->arrived_fd, POLLIN, 0 }, { extra_fd, POLLIN, 0 } };
+	const u64 wait_ns = backlog__has_block(&live->tap.backlog) ? 0 : timeout_ns;
+	const struct timespec timeout = timespec_of(wait_ns);
+	struct error reported_later;
+	eventfd_t rounds;
+	sigset_t mask;
+
+	signals__wait_mask(&mask);
+	ppoll(polled, ARRAY_SIZE(polled), &timeout, &mask);
+	eventfd_read(live->arrived_fd, &rounds);
+	for (const u64 start = monotonic_ns();
+	     backlog__has_block(&live->tap.backlog) && monotonic_ns() - start < LONGEST_PUMP_NS;)
+		feed_block(live);
+	session__sync(live->session, false, &reported_later);
+	return !tap__is_over(&live->tap) && !session__is_stopped(live->session) &&
+	       !(__atomic_load_n(&live->target_gone, __ATOMIC_RELAXED) && live->tap.target.kind != TARGET_COMMAND);
+}
+
+static void stop_draining(struct live *live)
+{
+	if (!live->draining)
+		return;
+	__atomic_store_n(&live->stop_wanted, true, __ATOMIC_RELAXED);
+	eventfd_write(live->stop_fd, 1);
+	pthread_join(live->drainer, NULL);
+	live->draining = false;
+}
+
+int live__finish(struct live *live, struct error *err)
+{
+	stop_draining(live);
+	tap__drain(&live->tap, BLOCK_ENDS_RECORDING);
+	while (backlog__has_block(&live->tap.backlog))
+		feed_block(live);
+	return session__sync(live->session, true, err);
+}
+
+void live__close(struct live *live)
+{
+	stop_draining(live);
+	session__delete(live->session);
+	if (live->arrived_fd > 0)
+		close(live->arrived_fd);
+	if (live->stop_fd > 0)
+		close(live->stop_fd);
+	tap__close(&live->tap);
+}

@@ -1,0 +1,40 @@
+/* What every command that samples sets up: a workload or target, its open events, and the way out for their records. */
+#pragma once
+
+#include "util/capture/sampling.h"
+#include "util/data/header.h"
+#include "util/record/backlog.h"
+
+/* Beyond this the rings are left to fill, and the kernel counts what is lost. */
+#define LARGEST_BACKLOG (256 * MIB)
+
+struct tap {
+	const struct sampling *sampling;
+	struct workload workload;
+	struct target target;
+	struct header header;
+	struct capture capture;
+	struct backlog backlog;
+	bool interrupted;
+};
+
+/*
+ * Forks the command, which may be empty, and holds it back. From here on the signals that end a run are watched.
+ * Call tap__close() even on failure.
+ */
+int tap__prepare(struct tap *tap, char *const *command, bool stdout_is_taken, struct error *err);
+int tap__open(struct tap *tap, struct sampling *sampling, const struct target_options *target,
+              const string_vec *command_line, struct error *err);
+
+/* Describes what exists already to the backlog, enables the events unless they start disabled, and runs the command. */
+int tap__start(struct tap *tap, struct error *err);
+
+/* Whether the user has interrupted the run or the workload has ended. */
+bool tap__is_over(struct tap *tap);
+
+/* Moves the rings' records to the backlog. The last time, it disables the events first and adds what they lost. */
+void tap__drain(struct tap *tap, enum block_end end);
+
+/* Ends the workload, and returns the status to exit with. */
+int tap__stop_workload(struct tap *tap);
+void tap__close(struct tap *tap);
