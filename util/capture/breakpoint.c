@@ -189,7 +189,7 @@ static int fit_cpu(struct evsel *evsel, u64 size, struct error *err)
 	return 0;
 }
 
-int evsel__place_breakpoint(struct evsel *evsel, const struct target *target, struct error *err)
+static int evsel__place_breakpoint(struct evsel *evsel, const struct target *target, struct error *err)
 {
 	struct perf_event_attr *attr = &evsel->attr;
 	const u64 offset = attr->bp_addr;
@@ -206,4 +206,17 @@ int evsel__place_breakpoint(struct evsel *evsel, const struct target *target, st
 			attr->bp_type = HW_BREAKPOINT_X;
 	}
 	return fit_cpu(evsel, found.size > offset ? found.size - offset : 0, err);
+}
+
+int evlist__place_breakpoints(struct evlist *evlist, const struct target *target, struct workload *workload,
+                              struct error *err)
+{
+	evlist_for_each(evsel, evlist) {
+		if (evsel->request.breakpoint_symbol && target->kind == TARGET_COMMAND && !workload->held_after_exec &&
+		    workload__load(workload, err))
+			return -1;
+		if (evsel->attr.type == PERF_TYPE_BREAKPOINT && evsel__place_breakpoint(evsel, target, err))
+			return -1;
+	}
+	return 0;
 }

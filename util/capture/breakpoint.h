@@ -3,5 +3,6 @@
 
 #include "util/capture/target.h"
 
-/* Symbols are looked for in the target's process first, then in the kernel. A command must be loaded already. */
-int evsel__place_breakpoint(struct evsel *evsel, const struct target *target, struct error *err);
+/* Symbols are looked for in the target's process first, then in the kernel. A command is loaded for that. */
+int evlist__place_breakpoints(struct evlist *evlist, const struct target *target, struct workload *workload,
+                              struct error *err);

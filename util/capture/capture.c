@@ -110,15 +110,7 @@ static enum outcome classify_refusal(struct capture *capture, struct evsel *evse
 		dissolve_group(capture->evlist, evsel->leader);
 		return GROUP_BROKEN;
 	}
-
-	/* The event has been opened without its cgroup already. */
-	if (code == ENOENT && evsel->cgroup)
-		error__format(err, code,
-		              "the cgroup %s has no perf_event controller. With cgroup2 it comes with any other, as "
-		              "after: echo +pids >/sys/fs/cgroup/cgroup.subtree_control",
-		              evsel->cgroup);
-	else
-		explain_refusal(evsel, tid, code, err);
+	explain_settled_refusal(evsel, tid, code, err);
 	return REFUSED;
 }
 
@@ -140,13 +132,8 @@ static enum outcome open_on_cpu(struct capture *capture, struct cpu_rings *rings
 		leader_fd = evsel->leader == evsel ? event.fd : leader_fd;
 		ioctl(event.fd, PERF_EVENT_IOC_ID, &event.id);
 		vec_push(&capture->events, event);
-		if (evsel->filter && ioctl(event.fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter)) {
-			error__format(err, errno,
-			              "the kernel rejects the filter '%s' for %s. Check its field names against the "
-			              "tracepoint's format file, and its quotes.",
-			              evsel->filter, evsel->name);
+		if (evsel__apply_filter(evsel, event.fd, err))
 			return REFUSED;
-		}
 
 		const enum outcome outcome = connect_to_ring(capture, rings, evsel, event.fd, err);
 

@@ -1,6 +1,7 @@
 #include "util/capture/open.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "util/base/text.h"
@@ -27,6 +28,17 @@ int open_event(const struct evsel *evsel, pid_t pid, int cpu, int group_fd, unsi
 	         group_fd, flags, fd, fd < 0 ? ": " : "", fd < 0 ? strerror(cause) : "");
 	errno = cause;
 	return fd;
+}
+
+int evsel__apply_filter(const struct evsel *evsel, int fd, struct error *err)
+{
+	if (!evsel->filter || !ioctl(fd, PERF_EVENT_IOC_SET_FILTER, evsel->filter))
+		return 0;
+	error__format(err, errno,
+	              "the kernel rejects the filter '%s' for %s. Check its field names against the "
+	              "tracepoint's format file, and its quotes.",
+	              evsel->filter, evsel->name);
+	return -1;
 }
 
 enum feature_of_kernel {
@@ -139,6 +151,9 @@ int evsel__settle(struct evsel *evsel, const struct target *target, struct error
 	int_vec tids = { 0 };
 	pid_t tried = 0;
 	int code;
+
+	if (evsel->counting.tool)
+		return error__set(err, "%s cannot be sampled: only perf stat measures it.", evsel->name);
 
 	/* Some of a user's processes may be off limits, and are skipped. */
 	if (target->kind == TARGET_USER)

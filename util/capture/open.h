@@ -18,6 +18,12 @@ int evsel__settle(struct evsel *evsel, const struct target *target, struct error
 /* Names the real cause of a refusal, and the fix. Returns -1. */
 int explain_refusal(const struct evsel *evsel, pid_t pid, int code, struct error *err);
 
+/* The same for an event that evsel__settle() accepted, which tries neither its group nor its cgroup. */
+int explain_settled_refusal(const struct evsel *evsel, pid_t pid, int code, struct error *err);
+
+/* Does nothing for an event without a filter. */
+int evsel__apply_filter(const struct evsel *evsel, int fd, struct error *err);
+
 static inline bool watches_kernel_address(const struct evsel *evsel)
 {
 	return evsel->attr.type == PERF_TYPE_BREAKPOINT && (s64)evsel->attr.bp_addr < 0;

@@ -90,14 +90,14 @@ static void explain_unsupported(const struct evsel *evsel, int code, struct erro
 		attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE || attr->type == PERF_TYPE_RAW;
 
 	if (hardware && !has_core_pmu())
-		error__append(err, "this machine has no PMU (hardware counters), as is usual in a virtual machine. Use "
-		                   "-e cpu-clock.");
+		error__append(err, "this machine has no PMU (hardware counters), as is usual in a virtual machine.%s",
+		              attr->sample_period ? " Use -e cpu-clock." : "");
 	else if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		error__append(err, "branch stacks (-b, -j, --call-graph lbr) need a hardware event on a CPU that "
 		                   "records branches.");
 	else if (attr->precise_ip && code != ENOENT)
 		error__append(err, "the CPU lacks this level of precision. Use fewer 'p' modifiers, or 'P'.");
-	else if (code == EOPNOTSUPP)
+	else if (code == EOPNOTSUPP && attr->sample_period)
 		error__append(err, "its PMU can count but not sample it. Use -e cpu-clock.");
 	else
 		error__append(err, "this CPU or kernel does not support it.");
@@ -124,7 +124,9 @@ static void explain_invalid(const struct evsel *evsel, struct error *err)
 		error__append(err, "it does not fit in the group of %s. Make the group smaller, or add the W modifier.",
 		              evsel->leader->name);
 	else
-		error__append(err, "the kernel rejects its settings; its PMU may not sample at all. -vv shows them.");
+		error__append(err, "the kernel rejects its settings; its PMU may not %s. -vv shows them.",
+		              attr->sample_period ? "sample at all"
+		                                  : "tell user from kernel mode, or one task from another");
 }
 
 const char *how_to_see_kernel_addresses(void)
@@ -170,5 +172,16 @@ int explain_refusal(const struct evsel *evsel, pid_t pid, int code, struct error
 	} else {
 		error__append(err, "%s.", strerror(code));
 	}
+	return -1;
+}
+
+int explain_settled_refusal(const struct evsel *evsel, pid_t pid, int code, struct error *err)
+{
+	if (code != ENOENT || !evsel->cgroup)
+		return explain_refusal(evsel, pid, code, err);
+	error__format(err, code,
+	              "the cgroup %s has no perf_event controller. With cgroup2 it comes with any other, as "
+	              "after: echo +pids >/sys/fs/cgroup/cgroup.subtree_control",
+	              evsel->cgroup);
 	return -1;
 }

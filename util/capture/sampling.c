@@ -256,19 +256,6 @@ static void fit_dumps_to_ring(struct plan *plan, size_t ring_size, u32 copy)
 		                            : "A higher lock limit (ulimit -l) allows more.");
 }
 
-static int place_breakpoints(struct evlist *evlist, const struct target *target, struct workload *workload,
-                             struct error *err)
-{
-	evlist_for_each(evsel, evlist) {
-		if (evsel->request.breakpoint_symbol && target->kind == TARGET_COMMAND && !workload->held_after_exec &&
-		    workload__load(workload, err))
-			return -1;
-		if (evsel->attr.type == PERF_TYPE_BREAKPOINT && evsel__place_breakpoint(evsel, target, err))
-			return -1;
-	}
-	return 0;
-}
-
 static int complete_events(const struct sampling *sampling, struct evlist *evlist, const struct target *target,
                            struct workload *workload, size_t *ring_size, struct error *err)
 {
@@ -281,7 +268,7 @@ static int complete_events(const struct sampling *sampling, struct evlist *evlis
 	u32 copy;
 
 	if (choose_ring_size(sampling, evlist, target, ring_size, &copy, err) ||
-	    place_breakpoints(evlist, target, workload, err))
+	    evlist__place_breakpoints(evlist, target, workload, err))
 		return -1;
 	plan.on_exec = target->kind == TARGET_COMMAND && !workload->held_after_exec;
 	fit_dumps_to_ring(&plan, *ring_size, copy);

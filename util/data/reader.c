@@ -253,7 +253,8 @@ void reader__progress(const struct reader *reader, u64 *done, u64 *total)
 
 static bool ends_prelude(u32 type)
 {
-	return type == PERF_RECORD_SAMPLE || type == RECORD_FINISHED_ROUND || type == RECORD_FINISHED_INIT;
+	return type == PERF_RECORD_SAMPLE || type == RECORD_FINISHED_ROUND || type == RECORD_FINISHED_INIT ||
+	       type == RECORD_STAT_CONFIG;
 }
 
 static int read_prelude(struct reader *reader, struct error *err)

@@ -2,6 +2,8 @@
 
 #include <byteswap.h>
 
+const char *const tool_event_names[TOOL_EVENT_COUNT] = { NULL, "duration_time", "user_time", "system_time" };
+
 struct evsel *evlist__add(struct evlist *evlist)
 {
 	struct evsel *evsel = xcalloc(1, sizeof(*evsel));
@@ -43,6 +45,9 @@ void evlist__free(struct evlist *evlist)
 		free(evsel->cgroup);
 		free(evsel->request.call_graph);
 		free(evsel->request.breakpoint_symbol);
+		free(evsel->counting.unit);
+		free(evsel->counting.family);
+		free(evsel->counting.pmu);
 		vec_free(&evsel->ids);
 		vec_free(&evsel->cpus);
 		free(evsel);

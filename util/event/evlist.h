@@ -20,6 +20,31 @@ struct evsel_request {
 	char *breakpoint_symbol; /* mem:SYMBOL, resolved when the target is known */
 };
 
+/* Times that perf stat takes by itself. Their attr is a dummy's. */
+enum tool_event {
+	TOOL_NONE,
+	TOOL_DURATION_TIME,
+	TOOL_USER_TIME,
+	TOOL_SYSTEM_TIME,
+	TOOL_EVENT_COUNT,
+};
+
+/* As typed; NULL for TOOL_NONE. */
+extern const char *const tool_event_names[TOOL_EVENT_COUNT];
+
+/* How its counts are taken and shown. */
+struct evsel_counting {
+	enum tool_event tool;
+	char *unit;       /* NULL for plain events */
+	double scale;     /* units for each count; zero means one */
+	bool per_package; /* every CPU of a package gives the same count */
+	bool snapshot;    /* a level, which is not summed over time */
+	bool uncore;      /* its PMU counts for a part of the machine, never for a task */
+
+	/* When one typed name gave an event on each of several PMUs: that name, and this one's PMU. */
+	char *family, *pmu;
+};
+
 struct evsel {
 	union {
 		struct perf_event_attr attr;
@@ -37,6 +62,7 @@ struct evsel {
 	char *filter, *cgroup;
 	int_vec cpus; /* the CPUs that its PMU serves; empty for all */
 	struct evsel_request request;
+	struct evsel_counting counting;
 
 	/* Where fields lie, from evsel__compute_layout(). Zero when a field is absent. */
 	u16 ip_offset, tid_offset, time_offset, id_offset; /* in a sample */

@@ -15,6 +15,10 @@ static struct evsel *add_copy(struct evlist *evlist, const struct evsel *origina
 	evsel->request = original->request;
 	evsel->request.call_graph = copy_text(original->request.call_graph);
 	evsel->request.breakpoint_symbol = copy_text(original->request.breakpoint_symbol);
+	evsel->counting = original->counting;
+	evsel->counting.unit = copy_text(original->counting.unit);
+	evsel->counting.family = copy_text(original->counting.family);
+	evsel->counting.pmu = copy_text(original->counting.pmu);
 	evsel__set_name(evsel, xstrdup(original->name));
 	vec_for_each(cpu, cpus)
 		vec_push(&evsel->cpus, *cpu);

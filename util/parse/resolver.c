@@ -40,8 +40,11 @@ static void place_on_pmu(struct resolved_event *event, const struct pmu *pmu, bo
 
 	vec_for_each(cpu, &pmu->cpus)
 		vec_push(&event->evsel->cpus, *cpu);
+	event->evsel->counting.uncore = pmu->cpus.count && !pmu->is_core;
 	if (!has_siblings)
 		return;
+	event->evsel->counting.family = xstrdup(syntax->text);
+	event->evsel->counting.pmu = xstrdup(pmu->name);
 	event->sibling = pmu;
 	evsel__set_name(event->evsel, xasprintf("%s/%s%s%s/%s", pmu->name, inner, *inner && *terms ? "," : "", terms,
 	                                        modifiers_of(syntax)));
@@ -81,6 +84,16 @@ static int add_builtin(struct resolver *resolver, const struct event_syntax *syn
 			return -1;
 	}
 	return 0;
+}
+
+static int add_tool_event(struct resolver *resolver, const struct event_syntax *syntax, enum tool_event tool,
+                          struct error *err)
+{
+	struct resolved_event *event = new_event(resolver, syntax);
+
+	builtin_event__parse("dummy", &event->evsel->attr);
+	event->evsel->counting = (struct evsel_counting){ .tool = tool, .unit = xstrdup("ns") };
+	return finish_event(event, syntax->terms, NULL, err);
 }
 
 static bool has_event(const struct pmu *pmu, const char *name)
@@ -256,6 +269,10 @@ int resolver__add(struct resolver *resolver, const struct event_syntax *syntax, 
 
 	if (syntax->is_breakpoint)
 		return add_breakpoint(resolver, syntax, err);
+	for (enum tool_event tool = TOOL_NONE + 1; tool < TOOL_EVENT_COUNT; tool++) {
+		if (!strcmp(syntax->name, tool_event_names[tool]))
+			return add_tool_event(resolver, syntax, tool, err);
+	}
 
 	/* A tracepoint system may share its name with an event. */
 	if (builtin_event__parse(syntax->name, &builtin) && !(syntax->qualifier && strpbrk(syntax->qualifier, "_*?[")))

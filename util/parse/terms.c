@@ -233,6 +233,8 @@ static int apply_event(const struct term *terms, const struct pmu *pmu, struct e
 			                  (*event)->name, term->name, pmu->name);
 		if (definition && apply_definition(definition, terms, pmu, evsel, err))
 			return -1;
+		if (definition)
+			pmu__read_counting(pmu, term->name, &evsel->counting);
 		*event = term;
 	}
 	return 0;

@@ -110,16 +110,35 @@ void pmu__list_terms(const struct pmu *pmu, string_vec *names)
 	list_directory(directory, names);
 }
 
-char *pmu__event_terms(const struct pmu *pmu, const char *event)
+/* Events are typed in any case. */
+static char *read_event_file(const struct pmu *pmu, const char *event, const char *ending)
 {
 	string_vec names = { 0 };
-	char *terms = NULL;
+	char *line = NULL;
 
 	pmu__list_events(pmu, &names);
 	vec_for_each(name, &names) {
-		if (!terms && !strcasecmp(*name, event))
-			terms = read_linef("%s/events/%s", pmu->directory, *name);
+		if (!line && !strcasecmp(*name, event))
+			line = read_linef("%s/events/%s%s", pmu->directory, *name, ending);
 	}
 	string_vec__free(&names);
-	return terms;
+	return line;
+}
+
+char *pmu__event_terms(const struct pmu *pmu, const char *event)
+{
+	return read_event_file(pmu, event, "");
+}
+
+void pmu__read_counting(const struct pmu *pmu, const char *event, struct evsel_counting *counting)
+{
+	auto_free char *scale = read_event_file(pmu, event, ".scale");
+	auto_free char *per_package = read_event_file(pmu, event, ".per-pkg");
+	auto_free char *snapshot = read_event_file(pmu, event, ".snapshot");
+
+	counting->unit = read_event_file(pmu, event, ".unit");
+	if (!scale || !parse_double(scale, &counting->scale))
+		counting->scale = 0;
+	counting->per_package = per_package;
+	counting->snapshot = snapshot;
 }
