@@ -22,7 +22,7 @@ ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERF_VERSION='
 ALL_CFLAGS := $(WARNINGS) -pthread -fno-omit-frame-pointer $(CFLAGS) $(SANITIZE_$(VARIANT))
 LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -liberty -lm -ldl
 
-LIBRARY_SOURCES := $(wildcard util/*/*.c arch/*.c arch/*/*.c ui/*/*.c bench/*.c)
+LIBRARY_SOURCES := $(wildcard util/*/*.c arch/*.c arch/*/*.c ui/*.c ui/*/*.c bench/*.c)
 COMMAND_SOURCES := perf.c $(wildcard builtin-*.c)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o)

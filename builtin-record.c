@@ -85,20 +85,6 @@ static const struct option record_options[] = {
 	OPT_END,
 };
 
-static int choose_configured_call_graph(const struct config *config, struct sampling *sampling, struct error *err)
-{
-	const char *mode = config__get(config, "call-graph.record-mode"),
-		   *size = config__get(config, "call-graph.dump-size");
-	const bool sized = size && mode && !strcmp(mode, "dwarf");
-	auto_free char *text = xasprintf("%s%s%s", mode ? mode : "fp", sized ? "," : "", sized ? size : "");
-
-	if (!sampling->wants_call_graph || sampling->call_graph.mode ||
-	    !call_graph_choice__parse(&sampling->call_graph, text, err))
-		return 0;
-	error__append(err, " It comes from the config variable call-graph.record-mode.");
-	return -1;
-}
-
 static const char *find_conflict(const struct recorder_options *options)
 {
 	if (!*options->output.path)
@@ -131,8 +117,7 @@ static int check_and_record(struct cli *cli, struct record_args *args, char *con
 	options->output.keep_data_maps = options->sampling.addresses;
 	options->output.buildid_dir = cli->buildid_dir;
 	options->command_line = &cli->command_line;
-	if (choose_configured_call_graph(&cli->config, &options->sampling, &err) ||
-	    record(options, command, &status, &err))
+	if (sampling__apply_config(&options->sampling, &cli->config, &err) || record(options, command, &status, &err))
 		command__fail(&err);
 	return status;
 }

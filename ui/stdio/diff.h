@@ -1,7 +1,7 @@
 /* A comparison of recordings as text. */
 #pragma once
 
-#include "ui/stdio/columns.h"
+#include "ui/columns.h"
 #include "util/hist/diff.h"
 
 int diff__print(const struct diff *diff, const struct text_style *style, struct error *err);

@@ -1,6 +1,6 @@
 #include "ui/stdio/graph.h"
 
-#include "ui/stdio/columns.h"
+#include "ui/columns.h"
 #include "util/base/sort.h"
 
 #define LEFT_MARGIN 12

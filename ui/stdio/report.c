@@ -138,15 +138,6 @@ static int print_table(const struct report *report, const struct table *table, c
 	return result ? -1 : 0;
 }
 
-static bool has_samples(const struct report *report, u32 first, u32 count)
-{
-	for (u32 i = first; i < first + count; i++) {
-		if (report->profile->series.items[i].total.count)
-			return true;
-	}
-	return false;
-}
-
 /* The pager chops long lines, and the remedy comes last in each. */
 static void put_wrapped(const char *text, size_t width, struct outbuf *out)
 {
@@ -195,7 +186,7 @@ int report__print(const struct report *report, const struct text_style *style, c
 		struct table table;
 
 		count = report__series_in_table(report, first);
-		if (!has_samples(report, first, count))
+		if (!report__has_samples(report, first))
 			continue;
 		report__build_table(report, first, series, &table);
 		result = print_table(report, &table, &columns, style, &out, err);

@@ -1,7 +1,7 @@
 /* report --stdio. */
 #pragma once
 
-#include "ui/stdio/columns.h"
+#include "ui/columns.h"
 #include "util/hist/report.h"
 
 /* Writes to stdout. `headers` is the text of --header, or NULL. */

@@ -176,7 +176,7 @@ static int drop_times(void *target, UNUSED const char *value, UNUSED struct erro
 }
 
 #define OPTION_STRUCT struct sampling
-const struct option sampling_option_table[] = {
+const struct option event_option_table[] = {
 	OPT_CALLBACK('e', "event", REQUIRED, add_events, "event,...",
 	             "what to sample; 'perf help events' has the syntax"),
 	OPT_CALLBACK(0, "filter", REQUIRED, add_filter, "expression", "a filter for the tracepoints of the last -e"),
@@ -190,9 +190,14 @@ const struct option sampling_option_table[] = {
 	OPT_BOOL(0, "all-user", all_user, "sample only user mode"),
 	OPT_BOOL(0, "all-kernel", all_kernel, "sample only the kernel"),
 	OPT_CALLBACK('m', "mmap-pages", REQUIRED, set_ring_size, "pages|size", "the size of each CPU's ring"),
-	OPT_BOOL(0, "overwrite", overwrite, "keep only the newest samples, in the rings"),
 	OPT_CALLBACK('i', NULL, NONE, refuse_inheritance, NULL, "the same as --no-inherit"),
 	OPT_TRISTATE(0, "inherit", inherit, "follow new threads and children (default, except with -t)"),
+	OPT_END,
+};
+
+const struct option sampling_option_table[] = {
+	{ .kind = OPTION_INCLUDE, .included = event_option_table },
+	OPT_BOOL(0, "overwrite", overwrite, "keep only the newest samples, in the rings"),
 	OPT_TRISTATE('T', "timestamp", times, "record the time of each sample (default)"),
 	OPT_CALLBACK(0, "no-time", NONE, drop_times, NULL, "the same as --no-timestamp"),
 	OPT_CALLBACK('k', "clockid", REQUIRED, set_clock, "clock", "the clock for those times, such as monotonic"),
@@ -213,3 +218,17 @@ const struct option sampling_option_table[] = {
 	OPT_TRISTATE(0, "buildid-mmap", build_ids_in_maps, "put build ids in the mapping records (default)"),
 	OPT_END,
 };
+
+int sampling__apply_config(struct sampling *sampling, const struct config *config, struct error *err)
+{
+	const char *mode = config__get(config, "call-graph.record-mode"),
+		   *size = config__get(config, "call-graph.dump-size");
+	const bool sized = size && mode && !strcmp(mode, "dwarf");
+	auto_free char *text = xasprintf("%s%s%s", mode ? mode : "fp", sized ? "," : "", sized ? size : "");
+
+	if (!sampling->wants_call_graph || sampling->call_graph.mode ||
+	    !call_graph_choice__parse(&sampling->call_graph, text, err))
+		return 0;
+	error__append(err, " It comes from the config variable call-graph.record-mode.");
+	return -1;
+}

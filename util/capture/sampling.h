@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/capture/capture.h"
+#include "util/cli/config.h"
 
 /* A record's size is 16 bits. */
 #define LARGEST_STACK_COPY 65528
@@ -42,7 +43,11 @@ struct sampling {
 	bool gets_disabled;   /* the command may pause them */
 };
 
-extern const struct option sampling_option_table[];
+/* What to sample and how often; and those together with the options that add fields to a recording. */
+extern const struct option event_option_table[], sampling_option_table[];
+
+/* Gives -g the mode that the config names. */
+int sampling__apply_config(struct sampling *sampling, const struct config *config, struct error *err);
 
 /*
  * Completes the events, moves them to `evlist`, and opens them. They begin to count when a workload that is the

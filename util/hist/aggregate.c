@@ -14,6 +14,7 @@ void aggregate__free(struct aggregate *aggregate)
 	hashmap__free(&aggregate->location_ids);
 	interner__free(&aggregate->contexts);
 	stack_table__free(&aggregate->stacks);
+	hits__free(&aggregate->hits);
 	vec_free(&aggregate->totals);
 	hashmap__free(&aggregate->thread_names);
 	arena__free(&aggregate->arena);
@@ -81,6 +82,8 @@ static void merge_stacks(struct aggregate *into, const struct aggregate *from)
 void aggregate__merge(struct aggregate *into, const struct aggregate *from)
 {
 	merge_stacks(into, from);
+	vec_for_each(hit, &from->hits.all)
+		hits__add(&into->hits, hit);
 	vec_grow_zeroed(&into->totals, from->totals.count);
 	for (size_t i = 0; i < from->totals.count; i++)
 		weight__add(&into->totals.items[i], from->totals.items[i]);

@@ -4,9 +4,6 @@
 /* In a frame's memo: the rest is a place in collector->inline_locations. */
 #define HAS_INLINES (1U << 31)
 
-/* Added to a location's key, which is a pointer to something larger than this. */
-#define KEY_HAS_LINE 8
-
 enum {
 	MEMO_SELF,
 	MEMO_CHAIN
@@ -287,4 +284,7 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	struct frame *frame = resolver__sample_frame(worker->resolver, event->task, sample);
 
 	add_weight(collector, root, leaf, self_location(collector, worker->resolver, frame), weight.period);
+	if (options->addresses && frame->symbol)
+		hits__add(&collector->aggregate.hits,
+		          &(struct hit){ frame->symbol, series, frame->symbol_offset, weight });
 }

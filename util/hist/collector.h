@@ -5,6 +5,9 @@
 
 #define RECENT_THREADS 16
 
+/* Added to a location's key, which is a pointer to something larger than this. */
+#define KEY_HAS_LINE 8
+
 struct thread_name {
 	u64 time;
 	bool from_leader;
@@ -54,6 +57,9 @@ struct sample_source {
 	const char *comm;
 	const struct branch *branch;
 };
+
+/* Gives each of the session's workers a collector. */
+void profile__add_collectors(struct profile *profile, const struct session *session);
 
 struct collector *collector__new(struct profile *profile);
 void collector__delete(struct collector *collector);

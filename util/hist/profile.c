@@ -2,11 +2,6 @@
 #include "util/hist/collector.h"
 #include "util/hist/thread-counts.h"
 
-struct session_run {
-	struct profile *profile;
-	u32_vec series_of_event;
-};
-
 struct profile *profile__new(const struct profile_options *options)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
@@ -32,6 +27,7 @@ void profile__delete(struct profile *profile)
 		free(series->group_name);
 	}
 	vec_free(&profile->series);
+	vec_free(&profile->series_of_event);
 	aggregate__free(&profile->all);
 	stack_tree__free(&profile->tree);
 	sample_filter__free(&profile->filter);
@@ -60,21 +56,21 @@ static bool is_taken(const u32_vec *taken, u32 series)
 	return false;
 }
 
-static u32 find_or_add_series(struct session_run *run, const struct evsel *evsel, u32 input)
+static u32 find_or_add_series(struct profile *profile, const struct evsel *evsel, u32 input)
 {
-	struct profile *profile = run->profile;
 	const u32 index = (u32)profile->series.count;
 
 	for (u32 i = 0; i < index; i++) {
 		const struct series *series = &profile->series.items[i];
 
-		if (series->input == input && !strcmp(series->name, evsel->name) && !is_taken(&run->series_of_event, i))
+		if (series->input == input && !strcmp(series->name, evsel->name) &&
+		    !is_taken(&profile->series_of_event, i))
 			return i;
 	}
 
 	/* A group stays one only if its members are neighbours. */
-	u32 leader = evsel->leader->index < run->series_of_event.count
-	                     ? run->series_of_event.items[evsel->leader->index]
+	u32 leader = evsel->leader->index < profile->series_of_event.count
+	                     ? profile->series_of_event.items[evsel->leader->index]
 	                     : index;
 
 	if (leader != index && leader + profile->series.items[leader].group_size != index)
@@ -88,13 +84,13 @@ static u32 find_or_add_series(struct session_run *run, const struct evsel *evsel
 	return index;
 }
 
-static void add_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
+void profile__add_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
-	const struct session_run *run = context;
+	const struct profile *profile = context;
 
-	if (likely(event->evsel->index < run->series_of_event.count))
-		collector__add(run->profile->collectors.items[worker->index], worker, event, sample,
-		               run->series_of_event.items[event->evsel->index]);
+	if (likely(event->evsel->index < profile->series_of_event.count))
+		collector__add(profile->collectors.items[worker->index], worker, event, sample,
+		               profile->series_of_event.items[event->evsel->index]);
 	else
 		worker->malformed++;
 }
@@ -102,43 +98,55 @@ static void add_sample(void *context, struct worker *worker, const struct event 
 static void add_thread_count(void *context, UNUSED struct worker *worker, const struct event *event,
                              UNUSED const struct sample *sample)
 {
-	const struct session_run *run = context;
+	const struct profile *profile = context;
 
-	if (event->evsel && event->evsel->index < run->series_of_event.count)
-		thread_counts__add(run->profile->options.thread_counts, event,
-		                   run->series_of_event.items[event->evsel->index]);
+	if (event->evsel && event->evsel->index < profile->series_of_event.count)
+		thread_counts__add(profile->options.thread_counts, event,
+		                   profile->series_of_event.items[event->evsel->index]);
+}
+
+void profile__add_collectors(struct profile *profile, const struct session *session)
+{
+	const char *host = session->header->hostname ? session->header->hostname : "[unknown]";
+
+	while (profile->collectors.count < (size_t)session->threads)
+		vec_push(&profile->collectors, collector__new(profile));
+	vec_for_each(collector, &profile->collectors)
+		collector__start_session(*collector, profile__string(profile, host, strlen(host)));
+}
+
+int profile__attach(struct profile *profile, struct session *session, u32 input, struct error *err)
+{
+	sample_filter__free(&profile->filter);
+	if (sample_filter__init(&profile->filter, profile->options.filter, session->header, err))
+		return -1;
+	profile->series_of_event.count = 0;
+	evlist_for_each(evsel, &session->header->evlist) {
+		const u32 series = find_or_add_series(profile, evsel, input);
+
+		vec_push(&profile->series_of_event, series);
+	}
+	profile__add_collectors(profile, session);
+	session->options.resolver.source_lines = profile->options.granularity != BY_FUNCTION;
+	profile->threads = session->threads;
+	return 0;
 }
 
 int profile__add_session(struct profile *profile, struct session *session, u32 input, struct progress *progress,
                          struct error *err)
 {
-	const char *host = session->header->hostname ? session->header->hostname : "[unknown]";
-	struct session_run run = { .profile = profile };
-	const struct consumer consumer = { .context = &run,
-		                           .sample = add_sample,
+	const struct consumer consumer = { .context = profile,
+		                           .sample = profile__add_sample,
 		                           .record = profile->options.thread_counts ? add_thread_count : NULL,
 		                           .commutative = true,
 		                           .progress = progress };
 
-	sample_filter__free(&profile->filter);
-	if (sample_filter__init(&profile->filter, profile->options.filter, session->header, err))
+	if (profile__attach(profile, session, input, err))
 		return -1;
-	evlist_for_each(evsel, &session->header->evlist) {
-		const u32 series = find_or_add_series(&run, evsel, input);
-
-		vec_push(&run.series_of_event, series);
-	}
-	while (profile->collectors.count < (size_t)session->threads)
-		vec_push(&profile->collectors, collector__new(profile));
-	vec_for_each(collector, &profile->collectors)
-		collector__start_session(*collector, profile__string(profile, host, strlen(host)));
-	session->options.resolver.source_lines = profile->options.granularity != BY_FUNCTION;
-	profile->threads = session->threads;
 
 	const int result = session__run(session, &consumer, err);
 
 	profile->lost_samples += session__lost_samples(session);
-	vec_free(&run.series_of_event);
 	return result;
 }
 
@@ -165,8 +173,25 @@ void profile__finish(struct profile *profile)
 	for (size_t i = 0; i < profile->all.totals.count; i++)
 		profile->series.items[i].total = profile->all.totals.items[i];
 	hashmap__free(&profile->all.location_ids);
+	hits__finish(&profile->all.hits);
 	stack_tree__build(&profile->tree, &profile->all.stacks);
 	stack_table__free(&profile->all.stacks);
+}
+
+u64 profile__context_value(const struct profile *profile, u32 context, enum key_id key)
+{
+	for (int i = 0; i < profile->context_keys.count; i++) {
+		if (profile->context_keys.ids[i] == key)
+			return profile__context(profile, context)[1 + i];
+	}
+	return 0;
+}
+
+u64 profile__function_id(const struct profile *profile, const struct location *location)
+{
+	if (!location->symbol)
+		return hash_pair(location->key, location->key2);
+	return location->key - (profile->options.granularity == BY_LINE && location->file ? KEY_HAS_LINE : 0);
 }
 
 const char *profile__thread_name(const struct profile *profile, enum key_id key, u64 id)

@@ -9,8 +9,8 @@
 
 #include <regex.h>
 
+#include "util/hist/hits.h"
 #include "util/hist/keys.h"
-#include "util/hist/stacks.h"
 #include "util/resolve/quality.h"
 #include "util/session/filter.h"
 
@@ -31,7 +31,8 @@ struct profile_options {
 	enum profile_mode mode;
 	enum granularity granularity;
 	bool stacks, inlines;
-	bool by_name; /* a function is known by its name and its binary's, as across builds and hosts */
+	bool addresses; /* keep the sampled instructions too, for profile__hits() */
+	bool by_name;   /* a function is known by its name and its binary's, as across builds and hosts */
 	u64 time_quantum;
 	const regex_t *parent_pattern;
 	bool exclude_other; /* leave out samples that have no such parent */
@@ -67,6 +68,7 @@ struct aggregate {
 	struct hashmap location_ids;
 	struct interner contexts; /* each a u64 array: the series, then the value of each context key */
 	struct stack_table stacks;
+	struct hits hits;
 	VEC(struct weight) totals;   /* by series */
 	struct hashmap thread_names; /* (key, id) to struct thread_name */
 	struct arena arena;
@@ -78,7 +80,9 @@ struct profile {
 	struct key_list context_keys;
 	VEC(struct series) series;
 	struct sample_filter filter; /* of the last session */
+	u32_vec series_of_event;     /* likewise */
 	u64 lost_samples;
+	u32 updates;
 
 	pthread_mutex_t strings_lock;
 	struct interner strings;
@@ -102,6 +106,13 @@ int profile__add_session(struct profile *profile, struct session *session, u32 i
                          struct error *err);
 void profile__finish(struct profile *profile);
 
+/* For a live session: attach it, consume with profile__add_sample() and the profile, and update when in sync. */
+int profile__attach(struct profile *profile, struct session *session, u32 input, struct error *err);
+void profile__add_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample);
+
+/* Finishes the profile anew, from the samples since the last update and this share of the earlier ones. */
+void profile__update(struct profile *profile, struct session *session, u32 kept_eighths);
+
 /* The one copy of a string; any thread may call it. */
 const char *profile__string(struct profile *profile, const char *text, size_t length);
 
@@ -109,6 +120,12 @@ static inline const u64 *profile__context(const struct profile *profile, u32 con
 {
 	return interner__bytes(&profile->all.contexts, context);
 }
+
+/* Zero for a key that the profile was not made with. */
+u64 profile__context_value(const struct profile *profile, u32 context, enum key_id key);
+
+/* Equal for the locations of one function, and the same after an update. */
+u64 profile__function_id(const struct profile *profile, const struct location *location);
 
 /* The last name that a thread or process of the keys pid, tid or tgid was sampled under. */
 const char *profile__thread_name(const struct profile *profile, enum key_id key, u64 id);

@@ -107,29 +107,33 @@ static void add_default_sums(struct key_list *list, const struct report *report)
 		key_list__add(list, KEY_PERIOD);
 }
 
-static int choose_keys(struct report *report, const struct session *session, enum profile_mode mode, struct error *err)
+static int choose_default_keys(struct report *report, const struct session *session, enum profile_mode mode,
+                               struct error *err)
+{
+	struct key_list built_in = { 0 };
+
+	add_default_keys(&built_in, session, mode);
+	if (!parse_keys(&report->default_keys, mode == PROFILE_SAMPLES ? report->request->usual_sort : NULL, &built_in,
+	                err))
+		return 0;
+	error__append(err, " It comes from the config variable report.sort_order.");
+	return -1;
+}
+
+static int choose_keys(struct report *report, const char *sort_text, const char *fields, enum profile_mode mode,
+                       struct error *err)
 {
 	const struct report_request *request = report->request;
-	const bool fields_alone = request->fields && *request->fields != '+';
-	struct key_list default_keys = { 0 }, sort = { 0 }, default_columns = { 0 };
+	const bool fields_alone = fields && *fields != '+';
+	struct key_list sort = { 0 }, default_columns = { 0 };
 
-	if (!fields_alone || request->sort)
-		add_default_keys(&default_keys, session, mode);
-	if (request->usual_sort && mode == PROFILE_SAMPLES && default_keys.count) {
-		const struct key_list built_in = default_keys;
-
-		default_keys.count = 0;
-		if (parse_keys(&default_keys, request->usual_sort, &built_in, err)) {
-			error__append(err, " It comes from the config variable report.sort_order.");
-			return -1;
-		}
-	}
-	if (parse_keys(&sort, request->sort, &default_keys, err))
+	report->keys.count = report->columns.count = report->order.count = 0;
+	if ((!fields_alone || sort_text) && parse_keys(&sort, sort_text, &report->default_keys, err))
 		return -1;
 	if (request->parent && sort.count)
 		key_list__add(&sort, KEY_PARENT);
 	add_default_sums(&default_columns, report);
-	if (parse_keys(&report->columns, request->fields, &default_columns, err))
+	if (parse_keys(&report->columns, fields, &default_columns, err))
 		return -1;
 	if (request->parent && !sort.count)
 		key_list__add(&report->columns, KEY_PARENT);
@@ -159,7 +163,7 @@ static int choose_keys(struct report *report, const struct session *session, enu
 	}
 	if (request->hierarchy && !report->keys.count)
 		return error__set(err, "--hierarchy needs a sort key to nest by, such as comm, dso or sym.");
-	return key_list__check(&report->keys, evlist__sample_types(&session->header->evlist), err);
+	return 0;
 }
 
 static int choose_graphs(struct report *report, bool has_stacks, struct error *err)
@@ -203,10 +207,12 @@ static int compile_parent_pattern(struct report *report, struct error *err)
 /* The first recording decides what is shown. */
 static int plan(struct report *report, const struct session *session, struct error *err)
 {
+	static const enum key_id zoom_keys[] = { KEY_COMM, KEY_PID, KEY_TID, KEY_TGID, KEY_HOST };
 	const struct report_request *request = report->request;
 	const u64 fields = evlist__sample_types(&session->header->evlist);
 	struct profile_options options = {
 		.inlines = !request->no_inlines,
+		.addresses = request->addresses || request->interactive,
 		.by_name = request->inputs.count > 1,
 		.time_quantum = request->time_quantum ? request->time_quantum : DEFAULT_TIME_QUANTUM,
 		.exclude_other = request->exclude_other,
@@ -219,7 +225,9 @@ static int plan(struct report *report, const struct session *session, struct err
 	                  options.mode != PROFILE_BRANCHES &&
 	                          (fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)),
 	                  err) ||
-	    choose_keys(report, session, options.mode, err))
+	    choose_default_keys(report, session, options.mode, err) ||
+	    choose_keys(report, request->sort, request->fields, options.mode, err) ||
+	    key_list__check(&report->keys, fields, err))
 		return -1;
 	if (request->exclude_other || key_list__has(&report->keys, KEY_PARENT)) {
 		if (compile_parent_pattern(report, err))
@@ -227,6 +235,8 @@ static int plan(struct report *report, const struct session *session, struct err
 		options.parent_pattern = &report->parent_pattern;
 	}
 	options.keys = report->keys;
+	for (size_t i = 0; request->interactive && i < ARRAY_SIZE(zoom_keys); i++)
+		key_list__add(&options.keys, zoom_keys[i]);
 	options.stacks = report->children || report->graph.style != GRAPH_NONE;
 	options.granularity = report->graph.style == GRAPH_NONE ? BY_FUNCTION : report->graph.granularity;
 	if (options.granularity == BY_FUNCTION &&
@@ -279,6 +289,33 @@ int report__load(struct report *report, const struct report_request *request, st
 	return 0;
 }
 
+int report__attach(struct report *report, const struct report_request *request, struct session *session,
+                   struct error *err)
+{
+	*report = (struct report){ .request = request };
+	return plan(report, session, err) ? -1 : profile__attach(report->profile, session, 0, err);
+}
+
+int report__sort_anew(struct report *report, const char *sort, struct error *err)
+{
+	const struct profile *profile = report->profile;
+	struct report changed = *report;
+
+	if (choose_keys(&changed, *sort ? sort : NULL, NULL, profile->options.mode, err))
+		return -1;
+	for (int i = 0; i < changed.keys.count; i++) {
+		const enum key_id key = changed.keys.ids[i];
+		const bool needs_lines = key == KEY_SRCLINE || key == KEY_SRCFILE;
+
+		if (key_is_context(key) ? !key_list__has(&profile->context_keys, key)
+		                        : needs_lines && profile->options.granularity == BY_FUNCTION)
+			return error__set(err, "the key '%s' was not kept. Start again with --sort +%s.",
+			                  keys[key].name, keys[key].name);
+	}
+	*report = changed;
+	return 0;
+}
+
 void report__free(struct report *report)
 {
 	profile__delete(report->profile);
@@ -307,7 +344,16 @@ u32 report__series_in_table(const struct report *report, u32 first)
 	return count;
 }
 
-void report__build_table(const struct report *report, u32 first, u32 *series, struct table *table)
+bool report__has_samples(const struct report *report, u32 first)
+{
+	for (u32 i = report__series_in_table(report, first); i--;) {
+		if (report->profile->series.items[first + i].total.count)
+			return true;
+	}
+	return false;
+}
+
+struct table_options report__table_options(const struct report *report, u32 first, u32 *series)
 {
 	const struct table_options options = {
 		.keys = report->keys,
@@ -321,5 +367,12 @@ void report__build_table(const struct report *report, u32 first, u32 *series, st
 
 	for (u32 i = 0; i < options.series_count; i++)
 		series[i] = first + i;
+	return options;
+}
+
+void report__build_table(const struct report *report, u32 first, u32 *series, struct table *table)
+{
+	const struct table_options options = report__table_options(report, first, series);
+
 	table__build(table, report->profile, &options);
 }

@@ -14,6 +14,8 @@ struct report_request {
 	bool graph_requested;
 	enum tristate children, branches, group;
 	bool memory, no_inlines, hierarchy, exclude_other, relative;
+	bool addresses;   /* for annotation */
+	bool interactive; /* keep what it takes to zoom, to sort anew and to annotate */
 	bool show_samples, show_period, show_cpu_modes, show_threads;
 	double percent_limit;
 	u64 time_quantum;
@@ -23,6 +25,7 @@ struct report {
 	const struct report_request *request;
 	struct profile *profile;
 	struct key_list keys, columns, order;
+	struct key_list default_keys;
 	struct graph_options graph; /* GRAPH_NONE when none are shown */
 	bool children;
 	struct thread_counts *thread_counts; /* NULL unless they are shown */
@@ -35,8 +38,19 @@ int report__load(struct report *report, const struct report_request *request, st
                  struct outbuf *headers, struct error *err);
 void report__free(struct report *report);
 
+/* Instead, for a live session: makes the profile and attaches the session to it. */
+int report__attach(struct report *report, const struct report_request *request, struct session *session,
+                   struct error *err);
+
+/* Changes the keys to those of `sort`, which the profile must have kept. Changes nothing on failure. */
+int report__sort_anew(struct report *report, const char *sort, struct error *err);
+
+/* Whether any series in the table that starts with `first` has samples. */
+bool report__has_samples(const struct report *report, u32 first);
+
 /* The series that share a table with `first`: its group, or all with --group. Returns how many there are. */
 u32 report__series_in_table(const struct report *report, u32 first);
 
 /* `series` must have room for them, and outlive the table. */
+struct table_options report__table_options(const struct report *report, u32 first, u32 *series);
 void report__build_table(const struct report *report, u32 first, u32 *series, struct table *table);

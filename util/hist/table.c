@@ -78,6 +78,7 @@ static void describe_place(struct builder *builder, u32 index)
 	place->wanted = !filter->selects_frames ||
 	                sample_filter__wants_place(filter, location->dso, location->symbol, location->offset);
 	place->dso = dso_name(builder, location);
+	place->wanted &= zoom__wants_place(&table->options.zoom, location);
 	if (key_list__has(&table->options.keys, KEY_SRCLINE)) {
 		builder->scratch.size = 0;
 		location__format_line(location, &builder->scratch);
@@ -212,6 +213,8 @@ static void scan_tree(struct builder *builder)
 	for (u32 root = 1; root < tree->count; root = tree->nodes[root].end) {
 		const u64 series = profile__context(table->profile, tree->nodes[root].location)[0];
 
+		if (!zoom__wants_context(&table->options.zoom, table->profile, tree->nodes[root].location))
+			continue;
 		for (u32 column = 0; column < table->options.series_count; column++) {
 			if (table->options.series[column] == series)
 				scan_context(builder, root, column);
@@ -282,16 +285,11 @@ u64 row_sums__value(const struct row_sums *sums, enum key_id key)
 
 u64 table__value(const struct table *table, u32 row, enum key_id key)
 {
-	const struct profile *profile = table->profile;
 	const struct place *place = &table->places[table->rows.items[row].location];
 
 	if (key_is_place(key))
 		return (uintptr_t)(key == KEY_DSO ? place->dso : key == KEY_SRCLINE ? place->line : place->file);
-	for (int i = 0; i < profile->context_keys.count; i++) {
-		if (profile->context_keys.ids[i] == key)
-			return profile__context(profile, table->rows.items[row].context)[1 + i];
-	}
-	return 0;
+	return profile__context_value(table->profile, table->rows.items[row].context, key);
 }
 
 bool table__same_value(const struct table *table, u32 row, u32 other, enum key_id key)

@@ -3,6 +3,25 @@
 
 #include "util/hist/profile.h"
 
+/* The part of a finished profile that is looked at. A zeroed one is all of it. */
+struct zoom {
+	const char *dso; /* a short name */
+	bool no_kernel, no_user;
+	enum key_id task_key; /* a context key, or zero */
+	u64 task;             /* its value */
+};
+
+static inline bool zoom__wants_context(const struct zoom *zoom, const struct profile *profile, u32 context)
+{
+	return !zoom->task_key || profile__context_value(profile, context, zoom->task_key) == zoom->task;
+}
+
+static inline bool zoom__wants_place(const struct zoom *zoom, const struct location *location)
+{
+	return !(cpumode_is_kernel(location->cpumode) ? zoom->no_kernel : zoom->no_user) &&
+	       (!zoom->dso || !strcmp(zoom->dso, location__dso_name(location)));
+}
+
 struct table_options {
 	struct key_list keys;  /* rows are told apart by those that are not sums */
 	struct key_list order; /* sums descend, and other keys ascend */
@@ -11,6 +30,8 @@ struct table_options {
 	bool children;        /* a sample also counts for the callers on its stack */
 	double percent_limit; /* rows below it in every series are left out */
 	bool relative;        /* percentages are of the samples that passed the filters, not of all */
+
+	struct zoom zoom;
 
 	/* Optional: maps the interned name of a binary to the interned name that it is to be grouped under. */
 	const struct hashmap *dso_aliases;

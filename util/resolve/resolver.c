@@ -9,14 +9,19 @@ struct resolver *resolver__new(const struct resolver_options *options, const str
 	return resolver;
 }
 
+void resolver__forget_frames(struct resolver *resolver)
+{
+	hashmap__free(&resolver->frames);
+	hashmap__free(&resolver->jit_frames);
+	arena__free(&resolver->arena);
+}
+
 void resolver__delete(struct resolver *resolver)
 {
 	if (!resolver)
 		return;
 	unwinder__delete(resolver->unwinder);
-	hashmap__free(&resolver->frames);
-	hashmap__free(&resolver->jit_frames);
-	arena__free(&resolver->arena);
+	resolver__forget_frames(resolver);
 	vec_free(&resolver->chain);
 	outbuf__free(&resolver->scratch);
 	free(resolver);

@@ -65,6 +65,7 @@ struct resolver {
 
 struct resolver *resolver__new(const struct resolver_options *options, const struct header *header);
 void resolver__delete(struct resolver *resolver);
+void resolver__forget_frames(struct resolver *resolver);
 
 struct frame *resolver__new_frame(struct resolver *resolver, struct dso *dso, u64 offset, struct chain_entry entry);
 struct frame *resolver__jit_frame(struct resolver *resolver, struct dso *dso, u64 address, struct chain_entry entry,

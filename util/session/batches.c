@@ -179,3 +179,9 @@ void batches__free(struct session *session)
 		resolver__delete(pipeline->workers[i].resolver);
 	free(pipeline->workers);
 }
+
+void session__forget_frames(struct session *session)
+{
+	for (int i = 0; i < session->threads; i++)
+		resolver__forget_frames(session->pipeline->workers[i].resolver);
+}

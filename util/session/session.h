@@ -110,6 +110,9 @@ void session__end_round(struct session *session);
 /* Waits until the consumer has seen all that was released. With `everything`, releases the rest first. */
 int session__sync(struct session *session, bool everything, struct error *err);
 
+/* For a session that runs without end, when it is in sync: frees the resolved frames, and so their memos. */
+void session__forget_frames(struct session *session);
+
 /* For an ordered consumer: ends the run early, as a failure when `err` is given. */
 void session__stop(struct session *session, const struct error *err);
 bool session__is_stopped(const struct session *session);

@@ -1,4 +1,4 @@
-#include "ui/stdio/columns.h"
+#include "ui/columns.h"
 
 #include "util/base/text.h"
 
