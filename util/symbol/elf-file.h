@@ -72,5 +72,10 @@ struct build_id elf_file__content_id(const struct elf_file *file);
  */
 bool elf_file__read_symbols(const struct elf_file *file, bool dynamic, struct symtab *symtab);
 
+#define SECTION_NOT_LOADED UINT64_MAX
+
+/* Appends where each section lies among the addresses of those symbols, by its index. */
+void elf_file__section_addresses(const struct elf_file *file, u64_vec *addresses);
+
 /* Adds NAME@plt for each stub. Call it last: the stubs of IFUNCs take their names from `symtab`. */
 void elf_file__read_plt(const struct elf_file *file, struct symtab *symtab);

@@ -3,7 +3,7 @@
 
 struct placed_section {
 	u64 bias; /* added to a symbol's value */
-	u64 end;
+	u64 start, end;
 	bool loaded, holds_labels;
 };
 
@@ -15,7 +15,7 @@ static void place_module_section(struct placed_section *placed, const GElf_Shdr 
 	placed->loaded = placed->loaded && (header->sh_flags & SHF_EXECINSTR) && !starts_with(name, ".init");
 	if (!placed->loaded)
 		return;
-	placed->bias = ALIGN_UP(*next, MAX(header->sh_addralign, UINT64_C(1)));
+	placed->start = placed->bias = ALIGN_UP(*next, MAX(header->sh_addralign, UINT64_C(1)));
 	placed->end = *next = placed->bias + header->sh_size;
 }
 
@@ -32,6 +32,7 @@ static void place_sections(const struct elf_file *file, section_table *sections)
 			gelf_getshdr(section, &header) ? elf_strptr(file->elf, names, header.sh_name) : NULL;
 		const char *name = found ? found : "";
 		struct placed_section placed = {
+			.start = header.sh_addr,
 			.end = header.sh_addr + header.sh_size,
 			.loaded = header.sh_flags & SHF_ALLOC,
 			.holds_labels = (header.sh_flags & SHF_EXECINSTR) || strstr(name, "data"),
@@ -41,6 +42,16 @@ static void place_sections(const struct elf_file *file, section_table *sections)
 			place_module_section(&placed, &header, name, &next);
 		vec_push(sections, placed);
 	}
+}
+
+void elf_file__section_addresses(const struct elf_file *file, u64_vec *addresses)
+{
+	section_table sections = { 0 };
+
+	place_sections(file, &sections);
+	vec_for_each(section, &sections)
+		vec_push(addresses, section->loaded ? section->start : SECTION_NOT_LOADED);
+	vec_free(&sections);
 }
 
 static bool is_wanted(const GElf_Sym *symbol, const struct placed_section *section, const char *name)

@@ -107,18 +107,25 @@ const char *jit_cache_part(enum jit_format format)
 	return format == JIT_DUMP ? CACHE_PART_JIT_DUMP : CACHE_PART_PERF_MAP;
 }
 
+static void start_file(const struct dso *dso, enum jit_format format, struct jit_file *file)
+{
+	const int cached = open_cached(dso, format);
+	const int fd = cached >= 0 ? cached : open_file(dso, format);
+
+	if (fd >= 0)
+		jit_file__start(file, format, fd,
+		                cached >= 0 ? &(struct jit_owner){ .trust_anyone = true } : &dso->jit->owner);
+}
+
 static void read_files(struct dso *dso)
 {
 	struct jit_code *code = dso->jit;
 
 	for (enum jit_format format = 0; format < JIT_FORMAT_COUNT; format++) {
 		struct jit_file *file = &code->files[format];
-		const int cached = file->is_open ? -1 : open_cached(dso, format);
-		const int fd = file->is_open || cached >= 0 ? cached : open_file(dso, format);
 
-		if (fd >= 0)
-			jit_file__start(file, format, fd,
-			                cached >= 0 ? &(struct jit_owner){ .trust_anyone = true } : &code->owner);
+		if (!file->is_open)
+			start_file(dso, format, file);
 		jit_file__poll(file);
 		if (!code->origin.has_monotonic_times) {
 			vec_for_each(function, &file->log.functions)
@@ -236,6 +243,25 @@ int dso__open_jit_file(struct dso *dso, enum jit_format format)
 	jit_owner__close(&code->owner);
 	find_owner(dso);
 	return open_file(dso, format);
+}
+
+u16 dso__read_jit_dump(struct dso *dso, struct jit_file *file)
+{
+	dso__symbols(dso);
+	pthread_mutex_lock(&dso->lock);
+	if (!dso->jit->follows_files) {
+		jit_owner__close(&dso->jit->owner);
+		find_owner(dso);
+	}
+	file->dump.keep_code = true;
+	start_file(dso, JIT_DUMP, file);
+	pthread_mutex_unlock(&dso->lock);
+	jit_file__poll(file);
+
+	const u16 machine = (u16)file->dump.elf_machine;
+
+	jit_file__close(file);
+	return machine;
 }
 
 struct dso *dso__jit_parent(const struct dso *dso)

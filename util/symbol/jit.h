@@ -35,6 +35,10 @@ int dso__open_jit_file(struct dso *dso, enum jit_format format);
 struct dso *dso__jit_parent(const struct dso *dso);
 const char *jit_cache_part(enum jit_format format);
 
+/* Reads its jitdump anew into a zeroed `file`, this time with each function's code. Returns its ELF machine. */
+struct jit_file;
+u16 dso__read_jit_dump(struct dso *dso, struct jit_file *file);
+
 /* For dso.c. */
 void load_jit_code(struct dso *dso);
 void jit_code__delete(struct jit_code *code);

@@ -64,13 +64,18 @@ static bool read_elf(struct dso *dso)
 	       elf_file__read_symbols(dso->debug, false, &dso->symtab);
 }
 
+bool is_running_kernel(const struct dso_identity *identity)
+{
+	struct build_id running;
+
+	return identity->build_id.size ? kernel__build_id(&running) && build_id__equal(&running, &identity->build_id)
+	                               : has_running_release(identity);
+}
+
 static bool read_running_kernel(struct dso *dso)
 {
 	const struct dso_identity *identity = &dso->identity;
-	struct build_id running;
-	const bool same_build = identity->build_id.size
-	                                ? kernel__build_id(&running) && build_id__equal(&running, &identity->build_id)
-	                                : has_running_release(identity);
+	const bool same_build = is_running_kernel(identity);
 
 	/* A recording that lost its header names no kernel, but a randomized address is as good as a name. */
 	if (!same_build && (identity->build_id.size || identity->os_release))

@@ -26,6 +26,8 @@ struct elf_file *download_matching(const struct dso *dso, const struct build_id 
 /* The name without its brackets. The caller frees it. */
 char *dso__module_name(const struct dso *dso);
 
+bool is_running_kernel(const struct dso_identity *identity);
+
 /* Where the same build of the module is loaded now, or 0. */
 u64 running_module_start(const struct dso_identity *identity, const char *name);
 

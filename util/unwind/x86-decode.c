@@ -4,6 +4,7 @@
 #define REX_X 2
 #define REX_R 4
 #define REX_W 8
+#define VZERO 0x77
 
 /*
  * What follows each opcode, sixteen to a line.
@@ -81,12 +82,12 @@ static void read_modrm(struct cursor *code, u8 rex, struct x86_instruction *inst
 	instruction->displacement = (s32)read_signed(code, mode == 1 ? 1 : mode == 2 || has_no_base ? 4 : 0);
 }
 
-/* Maps 1, 2 and 3 are the opcodes after 0x0f, 0x0f 0x38 and 0x0f 0x3a. */
+/* Maps 1, 2 and 3 are the opcodes after 0x0f, 0x0f 0x38 and 0x0f 0x3a. Maps 5 and 6 hold AVX512-FP16. */
 static char form_in_map(u8 map, u8 opcode)
 {
 	if (map == 1)
-		return two_byte_forms[opcode] == 'z' ? 'x' : two_byte_forms[opcode];
-	return map == 2 ? 'm' : map == 3 ? 'B' : 'x';
+		return opcode == VZERO ? '.' : two_byte_forms[opcode] == 'B' ? 'B' : 'm';
+	return map == 2 || map == 5 || map == 6 ? 'm' : map == 3 ? 'B' : 'x';
 }
 
 /* Returns the form of the operands. */
@@ -112,7 +113,8 @@ static char read_opcode(struct cursor *code, u8 first, struct x86_instruction *i
 	return two_byte_forms[second];
 }
 
-bool x86_decode(struct cursor *code, bool is_64_bit, struct x86_instruction *instruction)
+/* With `guess`, a two-byte opcode that is not decoded has a ModRM byte, as all recent additions do. */
+static bool decode(struct cursor *code, bool is_64_bit, bool guess, struct x86_instruction *instruction)
 {
 	u8 byte = cursor__u8(code), rex = 0;
 	bool is_16_bit = false;
@@ -131,6 +133,8 @@ bool x86_decode(struct cursor *code, bool is_64_bit, struct x86_instruction *ins
 	char form = read_opcode(code, byte, instruction);
 	size_t size = 0;
 
+	if (guess && form == 'x' && (instruction->opcode & X86_TWO_BYTE))
+		form = 'm';
 	instruction->opcode_register = (instruction->opcode & 7) | (rex & REX_B ? 8 : 0);
 	if (form == 'm' || form == 'B' || form == 'Z')
 		read_modrm(code, rex, instruction);
@@ -146,4 +150,17 @@ bool x86_decode(struct cursor *code, bool is_64_bit, struct x86_instruction *ins
 		size = form == 'w' || (is_16_bit && form != 'a') ? 2 : 4;
 	instruction->immediate = read_signed(code, size);
 	return form != 'x' && form != 'p' && !code->failed;
+}
+
+bool x86_decode(struct cursor *code, bool is_64_bit, struct x86_instruction *instruction)
+{
+	return decode(code, is_64_bit, false, instruction);
+}
+
+size_t x86_guess_length(struct cursor code, bool is_64_bit)
+{
+	const u8 *start = code.at;
+	struct x86_instruction instruction;
+
+	return decode(&code, is_64_bit, true, &instruction) ? (size_t)(code.at - start) : 0;
 }

@@ -21,3 +21,6 @@ struct x86_instruction {
 };
 
 bool x86_decode(struct cursor *code, bool is_64_bit, struct x86_instruction *instruction);
+
+/* For an instruction that is too new for a disassembler. Zero when the bytes are none. */
+size_t x86_guess_length(struct cursor code, bool is_64_bit);

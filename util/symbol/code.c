@@ -1,0 +1,251 @@
+#include "util/symbol/code.h"
+
+#include "util/symbol/jit-file.h"
+#include "util/symbol/jit.h"
+#include "util/symbol/locate.h"
+
+/* The shifts lead from the addresses of the DSO's symbols, which may come from the kallsyms of any boot. */
+struct dso_code {
+	u64 file_shift, running_shift;
+	bool is_placed_in_file, is_running, has_references;
+	u64_vec sections;
+	struct references references;
+	struct jit_file dump;
+	u16 dump_machine;
+};
+
+/* `anchor` is where the kernel's anchor symbol lies among other addresses, or 0. */
+static bool shift_by_anchor(const struct dso *dso, u64 anchor, u64 *shift)
+{
+	*shift = anchor - (dso->identity.load_address + dso->bias);
+	return anchor && dso->identity.load_address;
+}
+
+static u64 anchor_in_image(const struct dso *dso, const struct elf_file *image)
+{
+	struct symtab own = { 0 };
+
+	elf_file__read_symbols(image, false, &own);
+
+	const struct symbol *anchor = symtab__find_by_name(&own, dso->identity.anchor_symbol);
+	const u64 address = anchor ? anchor->start : 0;
+
+	symtab__free(&own);
+	return address;
+}
+
+static void place_in_file(struct dso *dso, struct dso_code *known)
+{
+	const struct elf_file *image = dso__image(dso);
+
+	if (!image)
+		return;
+	pthread_mutex_lock(&dso->lock);
+	elf_file__section_addresses(image, &known->sections);
+	known->is_placed_in_file = true;
+	if (dso->identity.kind == DSO_MODULE)
+		known->file_shift = -dso->bias;
+	else if (dso->identity.kind == DSO_KERNEL && dso->symbol_text)
+		known->is_placed_in_file = shift_by_anchor(dso, anchor_in_image(dso, image), &known->file_shift);
+	pthread_mutex_unlock(&dso->lock);
+}
+
+static struct dso_code *known_of(struct code_reader *reader, struct dso *dso)
+{
+	vec_grow_zeroed(&reader->dsos, (size_t)dso->index + 1);
+
+	struct dso_code **known = &reader->dsos.items[dso->index];
+
+	if (!*known) {
+		*known = xcalloc(1, sizeof(**known));
+		dso__symbols(dso);
+		place_in_file(dso, *known);
+	}
+	return *known;
+}
+
+/* Sections come first, because they show when a file holds only debug information. */
+static const void *bytes_in_file(const struct elf_file *file, const u64_vec *sections, u64 address, size_t size)
+{
+	GElf_Shdr header;
+	u64 offset;
+
+	for (size_t i = 0; i < sections->count; i++) {
+		const u64 start = sections->items[i];
+
+		if (start == SECTION_NOT_LOADED || !gelf_getshdr(elf_getscn(file->elf, i), &header) ||
+		    address - start >= header.sh_size || (header.sh_flags & SHF_TLS))
+			continue;
+
+		struct cursor bytes = elf_file__bytes(file, header.sh_offset + (address - start), size);
+
+		return header.sh_type == SHT_NOBITS ? NULL : cursor__take(&bytes, size);
+	}
+	if (!elf_file__offset_of(file, address, &offset))
+		return NULL;
+
+	struct cursor bytes = elf_file__bytes(file, offset, size);
+
+	return cursor__take(&bytes, size);
+}
+
+static int read_from_file(struct dso *dso, const struct dso_code *known, const struct symbol *symbol, struct code *code,
+                          struct error *err)
+{
+	const struct elf_file *image = dso__image(dso);
+
+	if (!known->is_placed_in_file)
+		return error__set(err, "only its symbols were found, not its code. Pass --symfs DIR, or unpack a "
+		                       "'perf archive' from the recording machine.");
+	pthread_mutex_lock(&dso->lock);
+
+	const void *bytes = bytes_in_file(image, &known->sections, symbol->start + known->file_shift, symbol->size);
+
+	pthread_mutex_unlock(&dso->lock);
+	if (!bytes)
+		return error__set(err, "%s does not hold this code. It is cut, or has only debug information.",
+		                  image->path);
+	*code = (struct code){ .bytes = xmemdup(bytes, symbol->size),
+		               .machine = image->header.e_machine,
+		               .origin = image->path,
+		               .is_unrelocated = image->header.e_type == ET_REL };
+	return 0;
+}
+
+static int place_in_kcore(struct kcore *kcore, const struct dso *dso, struct dso_code *known, struct error *err)
+{
+	const bool is_module = dso->identity.kind == DSO_MODULE;
+	auto_free char *name = is_module ? dso__module_name(dso) : NULL;
+	const u64 start = is_module ? running_module_start(&dso->identity, name) : 0;
+
+	if (is_module ? !start : !is_running_kernel(&dso->identity))
+		return error__set(err, "the recorded build is not the one that runs here.");
+	if (kcore__open(kcore, err))
+		return -1;
+	known->running_shift = start - dso->bias;
+	known->is_running =
+		is_module ||
+		shift_by_anchor(dso, strcmp(dso->identity.anchor_symbol, "_stext") ? kcore->text : kcore->stext,
+	                        &known->running_shift);
+	return known->is_running ? 0 : error__set(err, "the recording does not say where the kernel was loaded.");
+}
+
+static int read_from_kcore(struct kcore *kcore, const struct dso *dso, struct dso_code *known,
+                           const struct symbol *symbol, struct code *code, struct error *err)
+{
+	if (!known->is_running && place_in_kcore(kcore, dso, known, err))
+		return -1;
+
+	auto_free u8 *bytes = xmalloc(symbol->size);
+
+	if (kcore__read(kcore, symbol->start + known->running_shift, bytes, symbol->size, err))
+		return -1;
+	*code = (struct code){ .bytes = bytes,
+		               .machine = kcore->machine,
+		               .origin = "/proc/kcore",
+		               .neighbours = dso->identity.kind == DSO_MODULE ? &kcore->symbols : NULL,
+		               .shift = known->running_shift };
+	bytes = NULL;
+	return 0;
+}
+
+/* The kernel patches its own code, so its memory is truer than its file, unless the user has named that. */
+static int read_kernel_code(struct kcore *kcore, struct dso *dso, struct dso_code *known, const struct symbol *symbol,
+                            struct code *code, struct error *err)
+{
+	const bool is_kernel = dso->identity.kind == DSO_KERNEL;
+	const bool was_named = is_kernel && dso->options->vmlinux && known->is_placed_in_file;
+
+	if (!was_named && !read_from_kcore(kcore, dso, known, symbol, code, err))
+		return 0;
+	if (known->is_placed_in_file)
+		return read_from_file(dso, known, symbol, code, err);
+	error__append(err, is_kernel ? " Pass -k VMLINUX, or install the kernel's debug package."
+	                             : " Pass --symfs DIR with the module's file in it.");
+	return -1;
+}
+
+static const struct jit_function *find_in_dump(const struct jit_file *dump, const struct symbol *symbol)
+{
+	vec_for_each(each, &dump->log.functions) {
+		const struct symbol *other = &(*each)->symbol;
+
+		if (other->start == symbol->start && other->size == symbol->size && (*each)->code &&
+		    !strcmp(other->raw_name, symbol->raw_name))
+			return *each;
+	}
+	return NULL;
+}
+
+static int read_generated_code(struct code_reader *reader, struct dso *dso, const struct symbol *symbol,
+                               struct code *code, struct error *err)
+{
+	for (; dso && dso->jit; dso = dso__jit_parent(dso)) {
+		struct dso_code *known = known_of(reader, dso);
+
+		if (!known->dump_machine)
+			known->dump_machine = dso__read_jit_dump(dso, &known->dump);
+
+		const struct jit_function *function = find_in_dump(&known->dump, symbol);
+
+		if (function) {
+			*code = (struct code){ .bytes = xmemdup(function->code, symbol->size),
+				               .machine = known->dump_machine,
+				               .origin = "jitdump",
+				               .jit = function };
+			return 0;
+		}
+	}
+	return error__set(err, "generated code is only in a jitdump, as from node --perf-prof. Keep that file.");
+}
+
+int code_reader__read(struct code_reader *reader, struct dso *dso, const struct symbol *symbol, struct code *code,
+                      struct error *err)
+{
+	switch (dso->identity.kind) {
+	case DSO_FILE:
+	case DSO_VDSO:
+		return read_from_file(dso, known_of(reader, dso), symbol, code, err);
+	case DSO_KERNEL:
+	case DSO_MODULE:
+		return read_kernel_code(&reader->kcore, dso, known_of(reader, dso), symbol, code, err);
+	case DSO_JIT:
+		return read_generated_code(reader, dso, symbol, code, err);
+	default:
+		return error__set(err, "the kernel generated this code, and a recording does not keep it.");
+	}
+}
+
+bool code_reader__reference(struct code_reader *reader, struct dso *dso, u64 place, struct reference *reference)
+{
+	struct dso_code *known = known_of(reader, dso);
+
+	if (!known->has_references && known->is_placed_in_file) {
+		pthread_mutex_lock(&dso->lock);
+		references__read(&known->references, dso__image(dso));
+		pthread_mutex_unlock(&dso->lock);
+		known->has_references = true;
+	}
+
+	const struct reference *found = references__at(&known->references, place + known->file_shift);
+
+	if (found) {
+		*reference = *found;
+		reference->address -= known->file_shift;
+	}
+	return found;
+}
+
+void code_reader__free(struct code_reader *reader)
+{
+	vec_for_each(known, &reader->dsos) {
+		if (!*known)
+			continue;
+		vec_free(&(*known)->sections);
+		references__free(&(*known)->references);
+		jit_file__free(&(*known)->dump);
+		free(*known);
+	}
+	vec_free(&reader->dsos);
+	kcore__close(&reader->kcore);
+}

@@ -1,0 +1,86 @@
+#include "util/symbol/kcore.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+
+#include "util/base/file.h"
+#include "util/symbol/kallsyms.h"
+
+#define KCORE "/proc/kcore"
+
+/* The file cannot be mapped, and is always in the host's own format, so libelf is of no help. */
+static int read_segments(struct kcore *kcore)
+{
+	ElfW(Ehdr) header;
+
+	if (pread_all(kcore->fd, &header, sizeof(header), 0))
+		return -1;
+	kcore->machine = header.e_machine;
+	for (size_t i = 0; i < header.e_phnum; i++) {
+		ElfW(Phdr) program;
+
+		if (pread_all(kcore->fd, &program, sizeof(program), header.e_phoff + i * header.e_phentsize))
+			return -1;
+		if (program.p_type == PT_LOAD)
+			vec_push(&kcore->segments, (struct elf_segment){ .offset = program.p_offset,
+			                                                 .address = program.p_vaddr,
+			                                                 .size = program.p_filesz });
+	}
+	return 0;
+}
+
+static int read_symbols(struct kcore *kcore, struct error *err)
+{
+	size_t size;
+
+	kcore->symbol_text = read_file(RUNNING_KALLSYMS, &size);
+	kcore->stext = kcore->symbol_text ? kallsyms__address_of(kcore->symbol_text, "_stext") : 0;
+	if (!kcore->stext)
+		return error__set(err, "kernel.kptr_restrict hides the addresses in " KCORE ". Set that sysctl to 0.");
+	kcore->text = kallsyms__address_of(kcore->symbol_text, "_text");
+	kallsyms__parse(kcore->symbol_text, size, NULL, &kcore->symbols);
+	symtab__finish(&kcore->symbols);
+	return 0;
+}
+
+int kcore__open(struct kcore *kcore, struct error *err)
+{
+	if (kcore->is_open)
+		return 0;
+	kcore->fd = open(KCORE, O_RDONLY | O_CLOEXEC);
+	if (kcore->fd < 0 && errno == ENOENT)
+		return error__set(err, "this kernel has no " KCORE ".");
+	if (kcore->fd < 0 && (errno == EACCES || errno == EPERM))
+		return error__set(err, "only root may read " KCORE ", on a kernel that is not locked down.");
+	kcore->is_open = kcore->fd >= 0;
+	if (!kcore->is_open || read_segments(kcore)) {
+		error__format_errno(err, "cannot read " KCORE);
+		error__append(err, ".");
+	} else if (!read_symbols(kcore, err)) {
+		return 0;
+	}
+	kcore__close(kcore);
+	return -1;
+}
+
+void kcore__close(struct kcore *kcore)
+{
+	if (kcore->is_open)
+		close(kcore->fd);
+	vec_free(&kcore->segments);
+	symtab__free(&kcore->symbols);
+	free(kcore->symbol_text);
+	*kcore = (struct kcore){ 0 };
+}
+
+int kcore__read(const struct kcore *kcore, u64 address, void *bytes, size_t size, struct error *err)
+{
+	vec_for_each(segment, &kcore->segments) {
+		const u64 offset = address - segment->address;
+
+		if (offset < segment->size && !pread_all(kcore->fd, bytes, size, segment->offset + offset))
+			return 0;
+	}
+	return error__set(err, KCORE " has nothing at %#" PRIx64 ".", address);
+}
