@@ -12,7 +12,9 @@ struct line_parser {
 	const u8 *operand_counts;
 
 	struct line_row row;
-	size_t sequence_start;
+	u32 column;
+	bool default_is_statement, is_statement, ends_prologue;
+	size_t sequence_start, first_statement;
 };
 
 static u64 read_leb128(struct cursor *cursor, bool is_signed)
@@ -152,7 +154,8 @@ static bool read_header(struct line_parser *parser, struct cursor *program)
 	struct cursor header = cursor__split(program, read_offset(parser, program));
 
 	parser->instruction_size = cursor__u8(&header);
-	cursor__take(&header, version >= 4 ? 2 : 1); /* operations in an instruction, and the default of is_stmt */
+	cursor__take(&header, version >= 4); /* operations in an instruction */
+	parser->default_is_statement = cursor__u8(&header);
 	parser->line_base = (int8_t)cursor__u8(&header);
 	parser->line_range = cursor__u8(&header);
 	parser->opcode_base = cursor__u8(&header);
@@ -174,6 +177,10 @@ static void add_row(struct line_parser *parser)
 	struct line_table *table = parser->table;
 	struct line_row *last = table->rows.count > parser->sequence_start ? vec_last(&table->rows) : NULL;
 
+	if (parser->input->wants_statements && (parser->is_statement || parser->ends_prologue))
+		vec_push(&table->statements,
+		         (struct line_statement){ parser->row, parser->column, parser->ends_prologue });
+	parser->ends_prologue = false;
 	if (last && last->address == parser->row.address)
 		*last = parser->row;
 	else if (!last || last->line != parser->row.line || last->file != parser->row.file)
@@ -184,6 +191,9 @@ static void start_sequence(struct line_parser *parser)
 {
 	parser->sequence_start = parser->table->rows.count;
 	parser->row = (struct line_row){ .file = 1, .line = 1 };
+	parser->first_statement = parser->table->statements.count;
+	parser->column = 0;
+	parser->is_statement = parser->default_is_statement;
 }
 
 static void end_sequence(struct line_parser *parser)
@@ -192,10 +202,12 @@ static void end_sequence(struct line_parser *parser)
 	const size_t first = parser->sequence_start, count = table->rows.count - first;
 	const u64 start = count ? table->rows.items[first].address : UINT64_MAX;
 
-	if (start >= parser->input->lowest_code && start < parser->row.address)
+	if (start >= parser->input->lowest_code && start < parser->row.address) {
 		vec_push(&table->sequences, (struct line_sequence){ start, parser->row.address, first, count });
-	else
+	} else {
 		table->rows.count = first;
+		table->statements.count = parser->first_statement;
+	}
 	start_sequence(parser);
 }
 
@@ -225,6 +237,15 @@ static void run_standard(struct line_parser *parser, struct cursor *program, u8 
 		break;
 	case DW_LNS_set_file:
 		row->file = (u32)read_unsigned(program);
+		break;
+	case DW_LNS_set_column:
+		parser->column = (u32)read_unsigned(program);
+		break;
+	case DW_LNS_negate_stmt:
+		parser->is_statement = !parser->is_statement;
+		break;
+	case DW_LNS_set_prologue_end:
+		parser->ends_prologue = true;
 		break;
 	case DW_LNS_const_add_pc:
 		row->address +=
@@ -285,6 +306,7 @@ void line_table__free(struct line_table *table)
 	vec_free(&table->files);
 	vec_free(&table->rows);
 	vec_free(&table->sequences);
+	vec_free(&table->statements);
 	arena__free(&table->names);
 }
 

@@ -18,10 +18,18 @@ struct line_sequence {
 	size_t first_row, row_count;
 };
 
+/* A row that the compiler recommends for a breakpoint. */
+struct line_statement {
+	struct line_row row;
+	u32 column;
+	bool ends_prologue;
+};
+
 struct line_table {
 	VEC(const char *) files; /* by the numbers that rows and DW_AT_call_file use */
 	VEC(struct line_row) rows;
 	VEC(struct line_sequence) sequences;
+	VEC(struct line_statement) statements; /* in the order of the program; only if asked for */
 	struct arena names;
 };
 
@@ -30,6 +38,7 @@ struct line_input {
 	struct cursor strings, line_strings;
 	const char *directory; /* of the compilation; may be NULL */
 	u64 lowest_code;
+	bool wants_statements;
 };
 
 /* Fills a zeroed table with as much as is sound. It is immutable from then on. */

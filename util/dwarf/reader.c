@@ -1,9 +1,13 @@
 #include "util/dwarf/reader.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "util/base/error.h"
+#include "util/base/text.h"
 #include "util/base/workers.h"
+#include "util/dwarf/entries.h"
+#include "util/symbol/relocate.h"
 
 /* Less compressed data than this is unpacked sooner than a thread is worth starting. */
 #define WORTH_A_THREAD (512 * KIB)
@@ -13,12 +17,14 @@ static const char *const section_names[SECTION_COUNT] = {
 	[SECTION_STR] = ".debug_str",           [SECTION_STR_OFFSETS] = ".debug_str_offsets",
 	[SECTION_LINE_STR] = ".debug_line_str", [SECTION_ADDR] = ".debug_addr",
 	[SECTION_RANGES] = ".debug_ranges",     [SECTION_RNGLISTS] = ".debug_rnglists",
-	[SECTION_LINE] = ".debug_line",
+	[SECTION_LINE] = ".debug_line",         [SECTION_LOC] = ".debug_loc",
+	[SECTION_LOCLISTS] = ".debug_loclists", [SECTION_TYPES] = ".debug_types",
+	[SECTION_FRAME] = ".debug_frame",
 };
 
 void dwarf_reader__init(struct dwarf_reader *reader, const struct elf_file *file)
 {
-	*reader = (struct dwarf_reader){ .file = file };
+	*reader = (struct dwarf_reader){ .file = file, .lent = SECTION_LINE };
 	for (size_t i = 0; i < SECTION_COUNT; i++)
 		elf_file__debug_section(file, section_names[i], &reader->sections[i].stored);
 }
@@ -43,12 +49,12 @@ static void load_sections(struct dwarf_reader *reader)
 {
 	size_t large = 0;
 
-	for (size_t i = 0; i < SECTION_LINE; i++) {
+	for (size_t i = 0; i < reader->lent; i++) {
 		const struct elf_section *stored = &reader->sections[i].stored;
 
 		large += stored->packing != PACKING_NONE && cursor__left(&stored->bytes) >= WORTH_A_THREAD;
 	}
-	parallel_for(large > 1 ? MIN((int)large, workers__count(0)) : 1, SECTION_LINE, load_section, reader);
+	parallel_for(large > 1 ? MIN((int)large, workers__count(0)) : 1, reader->lent, load_section, reader);
 }
 
 static Elf_Scn *add_section(Elf *elf, u32 name, u32 type, const void *bytes, size_t size)
@@ -72,7 +78,7 @@ static bool describe_sections(struct dwarf_reader *reader)
 
 	if (!gelf_newehdr(reader->elf, header.e_ident[EI_CLASS]))
 		return false;
-	for (size_t i = 0; i < SECTION_LINE; i++) {
+	for (size_t i = 0; i < reader->lent; i++) {
 		struct cursor contents = reader->sections[i].contents;
 
 		/* dwz may share nothing but strings, and libdw refuses a file that has only those. */
@@ -100,6 +106,48 @@ bool dwarf_reader__open(struct dwarf_reader *reader)
 	if (reader->elf && describe_sections(reader))
 		reader->dwarf = dwarf_begin_elf(reader->elf, DWARF_C_READ, NULL);
 	return reader->dwarf;
+}
+
+bool dwarf_reader__open_whole(struct dwarf_reader *reader)
+{
+	reader->lent = SECTION_COUNT;
+	load_sections(reader);
+
+	/* The contents lie in a private mapping or on the heap. */
+	for (size_t i = 0; i < SECTION_COUNT; i++) {
+		const struct cursor *contents = &reader->sections[i].contents;
+
+		elf_file__relocate(reader->file, section_names[i], (u8 *)contents->at, cursor__left(contents));
+	}
+	return dwarf_reader__open(reader);
+}
+
+static bool is_special_file(const char *directory, const char *name)
+{
+	auto_free char *path = xasprintf("%s/%s", *name == '/' || !directory ? "" : directory, name);
+	struct stat status;
+
+	return !stat(path, &status) && !S_ISREG(status.st_mode);
+}
+
+/* libdw opens the file and checks its id, but would wait for ever on a FIFO. */
+bool dwarf_reader__enter_split_unit(const struct dwarf_reader *reader, Dwarf_Die *root)
+{
+	const char *name = die__text(root, DW_AT_dwo_name) ?: die__text(root, DW_AT_GNU_dwo_name);
+	const char *directory = die__text(root, DW_AT_comp_dir), *path = reader->file->path;
+	Dwarf_Die split = { 0 };
+
+	if (!name)
+		return true;
+
+	auto_free char *beside = xasprintf("%s%.*s", *path == '/' ? "" : "./", (int)(path_basename(path) - path), path);
+	auto_free char *below = xasprintf("%s/%s", beside, directory ?: "");
+
+	if (!is_special_file(beside, name) && !is_special_file(directory, name) && !is_special_file(below, name))
+		dwarf_cu_info(root->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	if (split.addr)
+		*root = split;
+	return split.addr;
 }
 
 void dwarf_reader__close(struct dwarf_reader *reader)

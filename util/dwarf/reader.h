@@ -17,7 +17,11 @@ enum dwarf_section_id {
 	SECTION_ADDR,
 	SECTION_RANGES,
 	SECTION_RNGLISTS,
-	SECTION_LINE, /* last, because libdw does not get it */
+	SECTION_LINE, /* libdw gets this and the rest only from dwarf_reader__open_whole() */
+	SECTION_LOC,
+	SECTION_LOCLISTS,
+	SECTION_TYPES,
+	SECTION_FRAME,
 	SECTION_COUNT,
 };
 
@@ -31,6 +35,7 @@ struct dwarf_section {
 struct dwarf_reader {
 	const struct elf_file *file;
 	struct dwarf_section sections[SECTION_COUNT];
+	size_t lent; /* how many of them libdw gets */
 	char section_names[SECTION_COUNT * 24];
 	Elf *elf;
 	Dwarf *dwarf;
@@ -41,7 +46,13 @@ void dwarf_reader__init(struct dwarf_reader *reader, const struct elf_file *file
 
 /* Unpacks them and sets reader->dwarf. Fails when they are damaged. */
 bool dwarf_reader__open(struct dwarf_reader *reader);
+
+/* The same, with the sections that describe data too, and with a kernel module's relocations applied. */
+bool dwarf_reader__open_whole(struct dwarf_reader *reader);
 void dwarf_reader__close(struct dwarf_reader *reader);
+
+/* Moves from a skeleton unit to the one in its .dwo file. Fails when that is absent or from another build. */
+bool dwarf_reader__enter_split_unit(const struct dwarf_reader *reader, Dwarf_Die *root);
 
 /* A section's contents, unpacked on first use. */
 struct cursor dwarf_reader__section(struct dwarf_reader *reader, enum dwarf_section_id id);

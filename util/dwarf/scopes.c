@@ -1,10 +1,7 @@
 #include "util/dwarf/scopes.h"
 
-#include <dwarf.h>
-
 #include "util/base/sort.h"
-
-#define DEEPEST_CONTAINER 256
+#include "util/dwarf/entries.h"
 
 static void add_scope(struct scope_builder *builder, Dwarf_Die *die)
 {
@@ -70,38 +67,25 @@ static bool is_container(int tag, enum scope_search search)
 	}
 }
 
-/*
- * Returns the null entry that ends the children, if that was reached. Going on from there saves reading a container
- * twice: LLVM writes no links to siblings.
- */
-static u8 *walk_children(struct scope_builder *builder, Dwarf_Die *parent, enum scope_search search, int depth)
+struct scope_walk {
+	struct scope_builder *builder;
+	enum scope_search search;
+};
+
+static bool visit_scope(void *context, Dwarf_Die *die, int tag)
 {
-	const int wanted = search == FIND_INLINED_CALLS ? DW_TAG_inlined_subroutine : DW_TAG_subprogram;
-	Dwarf_Die die, next;
+	const struct scope_walk *walk = context;
+	const int wanted = walk->search == FIND_INLINED_CALLS ? DW_TAG_inlined_subroutine : DW_TAG_subprogram;
 
-	if (depth > DEEPEST_CONTAINER || dwarf_child(parent, &die))
-		return NULL;
-	for (int tag; (tag = dwarf_tag(&die)) != DW_TAG_invalid; die = next) {
-		if (tag == wanted && (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
-			add_scope(builder, &die);
-
-		u8 *end = is_container(tag, search) ? walk_children(builder, &die, search, depth + 1) : NULL;
-		int status = 0;
-
-		if (end)
-			next = (Dwarf_Die){ .addr = end + 1, .cu = die.cu };
-		else
-			status = dwarf_siblingof(&die, &next);
-		if (status)
-			return status > 0 ? next.addr : NULL;
-	}
-	return die.addr;
+	if (tag == wanted && die__has_code(die))
+		add_scope(walk->builder, die);
+	return is_container(tag, walk->search);
 }
 
 const struct scope_table *scope_builder__children(struct scope_builder *builder, Dwarf_Die *parent,
                                                   enum scope_search search)
 {
-	walk_children(builder, parent, search, 0);
+	die__walk(parent, visit_scope, &(struct scope_walk){ builder, search });
 	return finish_table(builder);
 }
 

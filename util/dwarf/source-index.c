@@ -1,15 +1,10 @@
 #include "util/dwarf/source-index.h"
 
-#include <dwarf.h>
-#include <sys/stat.h>
-
 #include "util/base/error.h"
-#include "util/base/text.h"
+#include "util/dwarf/entries.h"
 #include "util/dwarf/lines.h"
 #include "util/dwarf/reader.h"
 #include "util/dwarf/scopes.h"
-
-#define LONGEST_ORIGIN_CHAIN 16
 
 struct inlined_call {
 	const struct symbol *function;
@@ -99,21 +94,6 @@ static const struct scope_table *read_units(struct source_index *index)
 	return scope_builder__units(&index->builder, index->main.dwarf);
 }
 
-static const char *text_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr(die, name, &attribute));
-}
-
-static u64 number_of(Dwarf_Die *die, unsigned int name, u64 otherwise)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? otherwise : number;
-}
-
 /* The raw bytes of an attribute in the main file. */
 static struct cursor attribute_value(struct source_index *index, const Dwarf_Attribute *attribute)
 {
@@ -123,45 +103,17 @@ static struct cursor attribute_value(struct source_index *index, const Dwarf_Att
 	return value;
 }
 
-static bool is_special_file(const char *directory, const char *name)
+static const struct scope_table *read_functions(struct source_index *index, struct scope *unit)
 {
-	auto_free char *path = xasprintf("%s/%s", *name == '/' || !directory ? "" : directory, name);
-	struct stat status;
-
-	return !stat(path, &status) && !S_ISREG(status.st_mode);
-}
-
-/* libdw opens the file and checks its id, but would wait for ever on a FIFO. */
-static void enter_split_unit(struct source_index *index, Dwarf_Die *root)
-{
-	const char *name = text_of(root, DW_AT_dwo_name) ?: text_of(root, DW_AT_GNU_dwo_name);
-	const char *directory = text_of(root, DW_AT_comp_dir), *path = index->main.file->path;
-	Dwarf_Die split = { 0 };
-
-	if (!name)
-		return;
-
-	auto_free char *beside = xasprintf("%s%.*s", *path == '/' ? "" : "./", (int)(path_basename(path) - path), path);
-	auto_free char *below = xasprintf("%s/%s", beside, directory ?: "");
-
-	if (!is_special_file(beside, name) && !is_special_file(directory, name) && !is_special_file(below, name))
-		dwarf_cu_info(root->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	if (split.addr) {
-		*root = split;
-	} else if (!index->warned_of_split_unit) {
+	unit->details = arena__zalloc(&index->builder.arena, sizeof(*unit->details));
+	unit->details->root = scope__die(unit);
+	if (!dwarf_reader__enter_split_unit(&index->main, &unit->details->root) && !index->warned_of_split_unit) {
 		index->warned_of_split_unit = true;
 		pr_warning(
 			"%s: inline frames will be missing, because its .dwo files are absent or from another build. "
 			"Put them back in the build folder, or beside the binary.",
 			index->dso->identity.path);
 	}
-}
-
-static const struct scope_table *read_functions(struct source_index *index, struct scope *unit)
-{
-	unit->details = arena__zalloc(&index->builder.arena, sizeof(*unit->details));
-	unit->details->root = scope__die(unit);
-	enter_split_unit(index, &unit->details->root);
 	return scope_builder__children(&index->builder, &unit->details->root, FIND_FUNCTIONS);
 }
 
@@ -179,38 +131,18 @@ static struct scope *find_function(struct source_index *index, struct scope *uni
 		address);
 }
 
-static bool follow(struct source_index *index, Dwarf_Die *die, unsigned int name, Dwarf_Die *target)
-{
-	Dwarf_Attribute attribute;
-
-	if (!dwarf_attr(die, name, &attribute))
-		return false;
-	if (attribute.form != DW_FORM_ref_sup4 && attribute.form != DW_FORM_ref_sup8)
-		return dwarf_formref_die(&attribute, target);
-
-	/* libdw 0.188 would look for these in the wrong file. */
-	if (!index->shared.dwarf || dwarf_cu_getdwarf(die->cu) != index->main.dwarf)
-		return false;
-
-	struct cursor value = attribute_value(index, &attribute);
-
-	return dwarf_offdie(index->shared.dwarf,
-	                    attribute.form == DW_FORM_ref_sup4 ? cursor__u32(&value) : cursor__u64(&value), target);
-}
-
-static const char *function_name(struct source_index *index, Dwarf_Die die)
+static const char *function_name(Dwarf_Die die)
 {
 	const char *plain = NULL;
 
 	for (int hops = 0; hops < LONGEST_ORIGIN_CHAIN; hops++) {
-		const char *linkage = text_of(&die, DW_AT_linkage_name) ?: text_of(&die, DW_AT_MIPS_linkage_name);
+		const char *linkage = die__text(&die, DW_AT_linkage_name) ?: die__text(&die, DW_AT_MIPS_linkage_name);
 		Dwarf_Die next;
 
 		if (linkage)
 			return linkage;
-		plain = plain ?: text_of(&die, DW_AT_name);
-		if (!follow(index, &die, DW_AT_abstract_origin, &next) &&
-		    !follow(index, &die, DW_AT_specification, &next))
+		plain = plain ?: die__text(&die, DW_AT_name);
+		if (!die__follow(&die, DW_AT_abstract_origin, &next) && !die__follow(&die, DW_AT_specification, &next))
 			break;
 		die = next;
 	}
@@ -238,13 +170,13 @@ static const struct symbol *inlined_function(struct source_index *index, Dwarf_D
 {
 	Dwarf_Die origin;
 
-	if (!follow(index, call, DW_AT_abstract_origin, &origin))
+	if (!die__follow(call, DW_AT_abstract_origin, &origin))
 		origin = *call;
 
 	union hashmap_value *known = hashmap__slot(&index->function_by_origin, (uintptr_t)origin.addr, 0);
 
 	if (!known->pointer)
-		known->pointer = (void *)intern_function(index, function_name(index, origin));
+		known->pointer = (void *)intern_function(index, function_name(origin));
 	return known->pointer;
 }
 
@@ -254,8 +186,8 @@ static const struct scope_table *read_calls(struct source_index *index, struct s
 
 	if (is_inlined) {
 		const struct inlined_call call = { .function = inlined_function(index, &die),
-			                           .file = (u32)number_of(&die, DW_AT_call_file, UINT32_MAX),
-			                           .line = (u32)number_of(&die, DW_AT_call_line, 0) };
+			                           .file = (u32)die__number(&die, DW_AT_call_file, UINT32_MAX),
+			                           .line = (u32)die__number(&die, DW_AT_call_line, 0) };
 
 		scope->call = arena__memdup(&index->builder.arena, &call, sizeof(call));
 	}
@@ -285,7 +217,7 @@ static const struct line_table *read_lines(struct source_index *index, const str
 		.program = dwarf_reader__section(&index->main, SECTION_LINE),
 		.strings = dwarf_reader__section(&index->main, SECTION_STR),
 		.line_strings = dwarf_reader__section(&index->main, SECTION_LINE_STR),
-		.directory = text_of(&die, DW_AT_comp_dir),
+		.directory = die__text(&die, DW_AT_comp_dir),
 		.lowest_code = index->builder.lowest_code,
 	};
 

@@ -1,0 +1,10 @@
+/* Gives addresses to a relocatable file, such as a kernel module, so that it reads like a linked one. */
+#pragma once
+
+#include "util/symbol/elf-file.h"
+
+/* Lays out the sections and moves the symbols with them, in memory only. Does nothing to other files. */
+void elf_file__link(struct elf_file *file);
+
+/* Applies a debug section's relocations, if it has any, to its unpacked contents. Call elf_file__link() first. */
+void elf_file__relocate(const struct elf_file *file, const char *section, u8 *contents, size_t size);
