@@ -25,11 +25,16 @@ int text_style__parse_widths(struct text_style *style, const char *text, struct 
 	return 0;
 }
 
+const char *percent_color(double percent)
+{
+	return percent >= RED_PERCENT ? COLOR_RED : percent > GREEN_PERCENT ? COLOR_GREEN : NULL;
+}
+
 void format_percent(double percent, int width, bool color, struct outbuf *out)
 {
-	color = color && percent > GREEN_PERCENT;
+	color = color && percent_color(percent);
 	if (color)
-		outbuf__puts(out, percent >= RED_PERCENT ? COLOR_RED : COLOR_GREEN);
+		outbuf__puts(out, percent_color(percent));
 	outbuf__put_hundredths(out, percent, width - 1);
 	outbuf__putc(out, '%');
 	if (color)

@@ -46,5 +46,8 @@ void columns__format_text(const struct columns *columns, const struct column *co
 /* What stands before a cell. */
 void columns__format_gap(const struct columns *columns, bool first, struct outbuf *out);
 
+/* The escape sequence for a share, or NULL for one that is too small to matter. */
+const char *percent_color(double percent);
+
 /* "12.34%", right-aligned, and red or green when it is large enough to matter. */
 void format_percent(double percent, int width, bool color, struct outbuf *out);

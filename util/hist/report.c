@@ -213,7 +213,7 @@ static int plan(struct report *report, const struct session *session, struct err
 	struct profile_options options = {
 		.inlines = !request->no_inlines,
 		.addresses = request->addresses || request->interactive,
-		.by_name = request->inputs.count > 1,
+		.by_name = request->inputs.count > 1 && !request->addresses, /* offsets are of one build */
 		.time_quantum = request->time_quantum ? request->time_quantum : DEFAULT_TIME_QUANTUM,
 		.exclude_other = request->exclude_other,
 		.filter = &request->filter,

@@ -1,0 +1,150 @@
+#include "builtin.h"
+#include "ui/stdio/annotate.h"
+
+struct annotate_args {
+	struct report_request request;
+	struct analysis analysis;
+	struct annotate_options options;
+	struct annotate_style style;
+	const char *color;
+	enum tristate source;
+	bool stdio, tui;
+};
+
+static int set_color(void *target, const char *value, UNUSED struct error *err)
+{
+	((struct annotate_args *)target)->color = value ? value : "always";
+	return 0;
+}
+
+static int set_percent_type(void *target, const char *value, struct error *err)
+{
+	static const char *const types[] = { "local-period", "local-hits", "global-period", "global-hits" };
+	struct annotate_options *options = &((struct annotate_args *)target)->options;
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		if (!strcmp(value, types[i])) {
+			options->by_hits = i & 1;
+			options->global = i & 2;
+			return 0;
+		}
+	}
+	return error__set(err, "--percent-type is local-period, local-hits, global-period or global-hits, not '%s'.",
+	                  value);
+}
+
+static int set_syntax(void *target, const char *value, struct error *err)
+{
+	const bool is_intel = !strcmp(value, "intel");
+
+	((struct annotate_args *)target)->options.intel_syntax = is_intel;
+	return is_intel || !strcmp(value, "att") ? 0 : error__set(err, "-M is att or intel, not '%s'.", value);
+}
+
+#define OPTION_STRUCT struct annotate_args
+static const struct option annotate_option_table[] = {
+	OPT_STRINGS('i', "input", request.inputs, "file", "the recording; - is stdin; repeat it to merge recordings"),
+	OPT_STRING('s', "symbol", request.filter.symbols, "name", "only this function"),
+	OPT_BOOL(0, "tui", tui, "browse the functions (default on a terminal)"),
+	OPT_BOOL(0, "stdio", stdio, "print them as text"),
+	OPT_BOOL(0, "stdio2", style.compact, "print them as the browser shows them"),
+	OPT_CALLBACK(0, "stdio-color", FOLLOWING, set_color, "always|never|auto", "colour the percentages"),
+	OPT_TRISTATE(0, "source", source, "put source lines among the instructions (default)"),
+	OPT_BOOL(0, "source-only", options.source_only, "show source lines with their samples, and no instructions"),
+	OPT_BOOL('l', "print-line", style.summary, "print each function's hottest lines before it"),
+	OPT_BOOL('P', "full-paths", options.full_paths, "name files with their folders"),
+	OPT_BOOL(0, "asm-raw", options.raw_bytes, "show each instruction's bytes"),
+	OPT_CALLBACK('M', "disassembler-style", REQUIRED, set_syntax, "att|intel", "the syntax of x86 instructions"),
+	OPT_BOOL('n', "show-nr-samples", request.show_samples, "show sample counts, not percentages"),
+	OPT_BOOL(0, "show-total-period", request.show_period, "show event counts, not percentages"),
+	OPT_CALLBACK(0, "percent-type", REQUIRED, set_percent_type, "type", "local or global, then -period or -hits"),
+	OPT_DOUBLE(0, "percent-limit", request.percent_limit, "percent", "leave out functions below this"),
+	OPT_TRISTATE(0, "group", request.group, "show events side by side"),
+	OPT_STRING(0, "prefix", options.prefix, "directory", "look for source files under this directory"),
+	OPT_INT(0, "prefix-strip", options.prefix_strip, 0, "n", "first drop this many parts of their paths"),
+	OPT_BOOL(0, "skip-missing", style.skip_missing, "pass over functions whose code cannot be read"),
+	OPT_STRING('d', NULL, request.filter.dsos, "dso,...", "the same as --dsos"),
+	OPT_INCLUDE(filter_option_table, request.filter),
+	OPT_INCLUDE(analysis_option_table, analysis),
+	OPT_QUIET,
+	OPT_END,
+};
+
+static const struct config_default annotate_defaults[] = {
+	{ "annotate.disassembler_style", "disassembler-style" },
+	{ 0 },
+};
+
+static const char *find_conflict(const struct annotate_args *args, int operands)
+{
+	const struct resolver_options *resolver = &args->analysis.session.resolver;
+
+	if (operands && args->request.filter.symbols)
+		return "the function is named twice. Separate several by commas.";
+	if (args->tui && (args->stdio || args->style.compact || args->style.summary))
+		return "--tui does not go with --stdio, --stdio2 or -l.";
+	if (args->request.show_samples && args->request.show_period)
+		return "-n and --show-total-period exclude each other.";
+	if (args->options.source_only && (args->source == TRISTATE_OFF || args->options.raw_bytes))
+		return "--source-only does not go with --no-source or --asm-raw.";
+	if (args->options.prefix_strip && !args->options.prefix)
+		return "--prefix-strip needs --prefix.";
+	if (resolver->max_stack || resolver->unwinder != UNWINDER_BUILT_IN)
+		return "annotate reads no call stacks, so --max-stack and --unwinder do not apply.";
+	return NULL;
+}
+
+static int annotate(struct cli *cli, struct annotate_args *args, struct error *err)
+{
+	struct report report;
+
+	args->options.hide_source = args->source == TRISTATE_OFF;
+	args->options.value = args->request.show_samples  ? SHOW_SAMPLES
+	                      : args->request.show_period ? SHOW_PERIOD
+	                                                  : SHOW_PERCENT;
+	if (terminal__wants_color(args->color, &cli->config, &args->style.color, err) ||
+	    analysis__prepare(&args->analysis, cli, err))
+		return -1;
+
+	int result = report__load(&report, &args->request, &args->analysis, NULL, err);
+
+	if (!result) {
+		pager__start(&cli->pager, &cli->config);
+		result = annotations__print(&report, &args->options, &args->style, err);
+	}
+	report__free(&report);
+	return result;
+}
+
+static int run_annotate(struct cli *cli, int argc, char **argv)
+{
+	struct annotate_args args = { .request = { .sort = "dso,sym",
+		                                   .graph = { .style = GRAPH_NONE },
+		                                   .children = TRISTATE_OFF,
+		                                   .branches = TRISTATE_OFF,
+		                                   .addresses = true } };
+	const int operands = command__parse(&annotate_command, cli, &args, argc, argv);
+	const char *conflict = operands < 0 ? NULL : find_conflict(&args, operands);
+	struct error err;
+	int status = operands < 0 ? EXIT_USAGE : 0;
+
+	if (operands > 0)
+		args.request.filter.symbols = argv[0];
+	if (conflict)
+		status = command__usage_error(&annotate_command, "%s", conflict);
+	else if (!status && annotate(cli, &args, &err))
+		status = command__fail(&err);
+	analysis__free(&args.analysis);
+	string_vec__free(&args.request.inputs);
+	return status;
+}
+
+const struct command annotate_command = {
+	.name = "annotate",
+	.summary = "Show the samples of each instruction and source line",
+	.usage = "annotate [<options>] [<function>]",
+	.options = annotate_option_table,
+	.defaults = annotate_defaults,
+	.max_operands = 1,
+	.run = run_annotate,
+};

@@ -1,0 +1,16 @@
+/* The sampled functions of a report, each as its instructions or its source. */
+#pragma once
+
+#include "util/annotate/annotation.h"
+#include "util/hist/report.h"
+
+struct annotate_style {
+	bool color;
+	bool compact; /* as the browser shows it */
+	bool summary; /* the hottest lines come first */
+	bool skip_missing;
+};
+
+/* Warns about functions that cannot be shown, and fails if none can. */
+int annotations__print(const struct report *report, const struct annotate_options *options,
+                       const struct annotate_style *style, struct error *err);

@@ -1,0 +1,38 @@
+/* One instruction at a time, through capstone, which is loaded on first use. */
+#pragma once
+
+#include "util/base/cursor.h"
+#include "util/base/outbuf.h"
+
+enum flow {
+	FLOW_NEXT,
+	FLOW_JUMP,
+	FLOW_CALL,
+	FLOW_RETURN,
+};
+
+enum target_kind {
+	TARGET_NONE,
+	TARGET_CODE, /* the last operand, of a direct jump or call */
+	TARGET_DATA, /* memory at a distance from the instruction */
+};
+
+struct decoded {
+	u8 size;
+	enum flow flow;
+	enum target_kind target_kind;
+	u64 target;
+	struct outbuf text; /* without a TARGET_CODE operand */
+};
+
+struct disassembler;
+
+/* For an ELF machine. */
+struct disassembler *self__new(u16 machine, bool intel_syntax, struct error *err);
+void disassembler__delete(struct disassembler *self);
+
+/*
+ * Decodes the start of `code`, which must not be empty. What capstone does not know becomes one directive of the
+ * instruction's true length. The result is valid until the next call.
+ */
+const struct decoded *disassembler__decode(struct disassembler *self, struct cursor code, u64 address);

@@ -1,0 +1,20 @@
+/* What stands out in an annotation, and why a report has nothing to annotate. */
+#pragma once
+
+#include "util/annotate/annotation.h"
+#include "util/hist/report.h"
+
+struct line_share {
+	const struct source_line *line; /* the first with this file and number */
+	struct weight weight;
+	double percent;
+};
+
+typedef VEC(struct line_share) line_shares;
+
+/* The innermost lines with over half a percent of the first column, wherever they were inlined, hottest first. */
+void annotation__hottest_lines(const struct annotation *annotation, const struct annotate_options *options,
+                               line_shares *shares);
+
+/* Always fails. */
+int explain_no_functions(const struct report *report, struct error *err);
