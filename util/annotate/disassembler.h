@@ -28,7 +28,7 @@ struct decoded {
 struct disassembler;
 
 /* For an ELF machine. */
-struct disassembler *self__new(u16 machine, bool intel_syntax, struct error *err);
+struct disassembler *disassembler__new(u16 machine, bool intel_syntax, struct error *err);
 void disassembler__delete(struct disassembler *self);
 
 /*
