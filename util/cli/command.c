@@ -136,6 +136,20 @@ static bool takes_next_word(const struct command *command, const char *argument)
 	return takes;
 }
 
+/* Whether no long option of the command or its subcommands begins like this argument. */
+static bool is_unknown_option(const struct command *command, const char *argument)
+{
+	struct outbuf names = { 0 };
+
+	command__list_options(command, &names);
+
+	const bool unknown = starts_with(argument, "--") &&
+	                     !memmem(outbuf__string(&names), names.size, argument, strcspn(argument, "="));
+
+	outbuf__free(&names);
+	return unknown;
+}
+
 static int refuse_subcommand(const struct command *command, const char *word)
 {
 	struct suggestion suggestion = { .typed = word };
@@ -174,6 +188,8 @@ int command__run(const struct command *command, struct cli *cli, int argc, char 
 		command__print(&out);
 		return EXIT_USAGE;
 	}
+	if (argc && is_unknown_option(command, argv[0]))
+		return command__usage_error(command, "unknown option '%s'.", argv[0]);
 	return refuse_subcommand(command, at < argc ? argv[at] : NULL);
 }
 
