@@ -4,6 +4,7 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/data/numa.h"
 #include "util/pmu/pmu.h"
 #include "util/record/binaries.h"
 #include "util/tracepoint/tracefs.h"
@@ -97,6 +98,7 @@ int describe_recording(struct header *header, const string_vec *command_line, st
 	outbuf__put(features__set(features, FEATURE_RECORDER_NOTES), notes, sizeof(notes));
 	describe_machine(header);
 	describe_pmus(features);
+	features__describe_nodes(features);
 	describe_system_binaries(features);
 	header__decode_feature(header, FEATURE_BUILD_ID);
 	evlist_for_each(evsel, &header->evlist) {
