@@ -53,8 +53,27 @@ void synthesize_comm(const struct synthesizer *synthesizer, pid_t pid, pid_t tid
 	end_record(synthesizer, start);
 }
 
+/* Without a build id the kernel's maps need no MMAP2, which upstream's 'perf lock' does not read. */
+static void synthesize_plain_mapping(const struct synthesizer *synthesizer, const struct mapping *mapping)
+{
+	const size_t start = record__begin(synthesizer->out, PERF_RECORD_MMAP, mapping->cpumode);
+
+	outbuf__put_u32(synthesizer->out, mapping->pid);
+	outbuf__put_u32(synthesizer->out, mapping->tid);
+	outbuf__put_u64(synthesizer->out, mapping->start);
+	outbuf__put_u64(synthesizer->out, mapping->length);
+	outbuf__put_u64(synthesizer->out, mapping->pgoff);
+	record__put_string(synthesizer->out, start, mapping->path);
+	end_record(synthesizer, start);
+}
+
 void synthesize_mapping(const struct synthesizer *synthesizer, const struct mapping *mapping)
 {
+	if (synthesizer->inodes_only && mapping->cpumode == PERF_RECORD_MISC_KERNEL) {
+		synthesize_plain_mapping(synthesizer, mapping);
+		return;
+	}
+
 	const bool has_id = mapping->build_id.size && !synthesizer->inodes_only;
 	const u16 misc = mapping->cpumode | (has_id ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0) |
 	                 (mapping->prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA);
