@@ -85,17 +85,29 @@ struct session *analysis__open(struct analysis *analysis, const char *path, stru
 	return session__open(path, &analysis->session, &analysis->dsos, err);
 }
 
+static void warn_about(const struct dso *dso)
+{
+	struct outbuf advice = { 0 };
+
+	dso__explain_problem(dso, &advice);
+	pr_warning("%s: %s", dso->identity.path, outbuf__string(&advice));
+	outbuf__free(&advice);
+}
+
 void analysis__warn_about_changed_files(const struct analysis *analysis)
 {
 	vec_for_each(dso, &analysis->dsos.all) {
-		struct outbuf advice = { 0 };
-
 		dso__warn_about_jit(*dso);
-		if ((*dso)->problem != DSO_CHANGED)
-			continue;
-		dso__explain_problem(*dso, &advice);
-		pr_warning("%s: %s", (*dso)->identity.path, outbuf__string(&advice));
-		outbuf__free(&advice);
+		if ((*dso)->problem == DSO_CHANGED)
+			warn_about(*dso);
+	}
+}
+
+void analysis__warn_about_kernel(const struct analysis *analysis)
+{
+	vec_for_each(dso, &analysis->dsos.all) {
+		if ((*dso)->identity.kind == DSO_KERNEL && (*dso)->problem != DSO_FINE)
+			warn_about(*dso);
 	}
 }
 

@@ -19,4 +19,7 @@ struct session *analysis__open(struct analysis *analysis, const char *path, stru
 
 /* Warns about each binary that was needed but had changed since it was recorded. */
 void analysis__warn_about_changed_files(const struct analysis *analysis);
+
+/* Warns if the kernel's symbols were needed and not found. */
+void analysis__warn_about_kernel(const struct analysis *analysis);
 void analysis__free(struct analysis *analysis);

@@ -1,0 +1,162 @@
+#include "builtin.h"
+#include "util/base/text.h"
+#include "util/cli/handover.h"
+#include "util/kmem/kmem.h"
+#include "util/session/analysis.h"
+
+/* The globs take in the _node variants of older kernels. */
+#define SLAB_EVENTS "kmem:kmalloc*,kmem:kmem_cache_alloc*,kmem:kfree,kmem:kmem_cache_free"
+#define PAGE_EVENTS "kmem:mm_page_alloc/call-graph=fp/,kmem:mm_page_free"
+
+struct kmem_args {
+	const char *input;
+	struct analysis analysis;
+	struct kmem_options kmem;
+	struct kmem_table_options *named_last; /* what -s and -l are for; NULL for both tables */
+};
+
+static const struct command kmem_record_command, kmem_stat_command;
+
+static int show_table(struct kmem_args *args, enum kmem_view view)
+{
+	args->named_last = &args->kmem.tables[view];
+	args->named_last->shown = true;
+	return 0;
+}
+
+static int show_callers(void *target, UNUSED const char *value, UNUSED struct error *err)
+{
+	return show_table(target, KMEM_BY_CALLER);
+}
+
+static int show_allocations(void *target, UNUSED const char *value, UNUSED struct error *err)
+{
+	return show_table(target, KMEM_BY_ALLOCATION);
+}
+
+static bool is_named(const struct kmem_args *args, int view)
+{
+	return !args->named_last || args->named_last == &args->kmem.tables[view];
+}
+
+static int set_sort(void *target, const char *value, UNUSED struct error *err)
+{
+	struct kmem_args *args = target;
+
+	for (int view = 0; view < KMEM_VIEW_COUNT; view++) {
+		if (is_named(args, view))
+			args->kmem.tables[view].sort = value;
+	}
+	return 0;
+}
+
+static int set_lines(void *target, const char *value, struct error *err)
+{
+	struct kmem_args *args = target;
+	int lines;
+
+	if (!parse_int(value, &lines) || lines < 1)
+		return error__set(err, "-l expects a number of rows from 1 up, not '%s'.", value);
+	for (int view = 0; view < KMEM_VIEW_COUNT; view++) {
+		if (is_named(args, view))
+			args->kmem.tables[view].lines = lines;
+	}
+	return 0;
+}
+
+#define OPTION_STRUCT struct kmem_options
+static const struct option allocator_options[] = {
+	OPT_BOOL(0, "slab", slab, "the slab allocator (default)"),
+	OPT_BOOL(0, "page", page, "the page allocator"),
+	OPT_END,
+};
+#undef OPTION_STRUCT
+
+#define OPTION_STRUCT struct kmem_args
+static const struct option stat_options[] = {
+	OPT_STRING('i', "input", input, "file", "the recording; - is stdin"),
+	OPT_INCLUDE(allocator_options, kmem),
+	OPT_CALLBACK(0, "caller", NONE, show_callers, NULL, "show a table of call sites"),
+	OPT_CALLBACK(0, "alloc", NONE, show_allocations, NULL, "show a table of addresses or pages"),
+	OPT_CALLBACK('s', "sort", REQUIRED, set_sort, "key,...",
+	             "ptr, page, callsite, bytes, hit, pingpong, frag, order, migtype or gfp"),
+	OPT_CALLBACK('l', "line", REQUIRED, set_lines, "n", "show only this many rows"),
+	OPT_BOOL(0, "live", kmem.live, "only what is still allocated at the end"),
+	OPT_BOOL(0, "raw-ip", kmem.raw_addresses, "show call sites as addresses"),
+	OPT_STRING(0, "time", kmem.time, "start,end", "only this span of time"),
+	OPT_BOOL('f', "force", analysis.session.force, "read files that belong to other users"),
+	OPT_STRING('k', "vmlinux", analysis.dsos.options.vmlinux, "file", "the recorded kernel's image"),
+	OPT_STRING(0, "kallsyms", analysis.dsos.options.kallsyms, "file", "the recorded kernel's /proc/kallsyms"),
+	OPT_VERBOSE,
+	OPT_END,
+};
+
+static int run_record(struct cli *cli, int argc, char **argv)
+{
+	struct kmem_options options = { 0 };
+
+	if (handover__take_options(&kmem_record_command, &options, &record_command, &argc, argv) < 0)
+		return EXIT_USAGE;
+
+	const char *events = !options.page ? SLAB_EVENTS : options.slab ? SLAB_EVENTS "," PAGE_EVENTS : PAGE_EVENTS;
+	const char *const preset[] = { "-a", "-e", events, options.page ? "--kernel-callchains" : NULL, NULL };
+
+	return command__run_with(&record_command, preset, cli, argc, argv);
+}
+
+static void warn_about_idle_options(const struct kmem_options *options)
+{
+	const struct kmem_table_options *callers = &options->tables[KMEM_BY_CALLER];
+
+	if (!callers->shown && !options->tables[KMEM_BY_ALLOCATION].shown &&
+	    (callers->sort || callers->lines || options->live || options->raw_addresses))
+		pr_warning("-s, -l, --live and --raw-ip are for the tables. Add --caller or --alloc.");
+}
+
+static int run_stat(struct cli *cli, int argc, char **argv)
+{
+	struct kmem_args args = { 0 };
+	struct session *session = NULL;
+	struct outbuf out = { 0 };
+	struct error err;
+
+	if (command__parse(&kmem_stat_command, cli, &args, argc, argv) < 0)
+		return EXIT_USAGE;
+	args.kmem.slab |= !args.kmem.page;
+	warn_about_idle_options(&args.kmem);
+	if (!analysis__prepare(&args.analysis, cli, &err))
+		session = analysis__open(&args.analysis, args.input, &err);
+
+	const int result = session ? kmem__report(session, &args.kmem, &out, &err) : -1;
+
+	analysis__warn_about_kernel(&args.analysis);
+	session__delete(session);
+	analysis__free(&args.analysis);
+	if (result)
+		return command__fail(&err);
+	pager__start(&cli->pager, &cli->config);
+	return command__print(&out);
+}
+
+static const struct command kmem_record_command = {
+	.name = "kmem record",
+	.summary = "Record the kernel's allocations",
+	.usage = "kmem record [--slab] [--page] [<record options>] [<command>]",
+	.options = allocator_options,
+	.run = run_record,
+};
+
+static const struct command kmem_stat_command = {
+	.name = "kmem stat",
+	.summary = "Sum up recorded allocations",
+	.usage = "kmem stat [<options>]",
+	.options = stat_options,
+	.run = run_stat,
+};
+
+const struct command kmem_command = {
+	.name = "kmem",
+	.summary = "Show who allocates kernel memory",
+	.usage = "kmem [<options>] (record | stat)",
+	.subcommands = (const struct command *const[]){ &kmem_record_command, &kmem_stat_command, NULL },
+};

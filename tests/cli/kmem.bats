@@ -1,0 +1,132 @@
+# shellcheck disable=SC2154 # bats sets stderr
+
+load helpers
+
+# record FILE OPENED KEPT PAGES: only the workload's own allocations.
+record() {
+	require_tracepoint kmem:kmalloc
+	with_tracefs perf kmem --slab --page record --no-all-cpus -q -o "$1" "$(program known-allocations.c)" "${@:2}"
+}
+
+# cells PATTERN: the rows of $output that match, with single spaces for the padding and bars.
+cells() {
+	grep -E -- "$1" <<<"$output" | sed -E 's/ +(\| +)?/ /g; s/^ //; s/ $//'
+}
+
+@test "each eventfd is one allocation of its call site, and only the open ones are live" {
+	record perf.data 300 20 0
+	run perf kmem stat --caller
+	assert_success
+	read -r _ allocated requested hits _ fragmentation <<<"$(cells '^ do_eventfd\+')"
+	assert_equal "$hits" 300
+	assert_equal "${allocated%/*}" $((300 * ${allocated#*/}))
+	assert_equal "$fragmentation" \
+		"$(awk -v a="${allocated#*/}" -v r="${requested#*/}" 'BEGIN { printf "%.3f%%", 100 - 100 * r / a }')"
+
+	# Whether the frees at exit are still recorded depends on the kernel, so the span ends at the last close.
+	end=$(perf script -G --ns -F time,trace | awk '/call_site=do_eventfd/ { time = $1 } END { print time }')
+	run perf kmem stat --caller --live --time ",${end%:}"
+	assert_equal "$(cells '^ do_eventfd\+' | cut -d ' ' -f 4)" 21
+}
+
+@test "the totals are the sums of what script prints" {
+	record perf.data 300 20 4
+	expected=$(perf script -G -F event,trace | awk '
+		{ for (i = 2; i <= NF; i++) if (split($i, pair, "=") == 2) field[pair[1]] = pair[2] }
+		/bytes_req=/ { asked += field["bytes_req"]; given += size[field["ptr"]] = field["bytes_alloc"] }
+		/kmem:(kfree|kmem_cache_free):/ { freed += size[field["ptr"]]; size[field["ptr"]] = 0 }
+		END { print asked, given, freed, given - freed, given - asked }')
+	assert_equal "$(perf kmem stat | awk '/^(Total|Net total) bytes/ { print $NF }' | xargs)" "$expected"
+}
+
+@test "the pages of a pipe belong to its write function, and half of them stay live" {
+	record perf.data 0 0 64
+	run perf kmem stat --page --caller
+	assert_success
+	read -r kilobytes hits order type short _ <<<"$(cells 'pipe_write$' | head -n 1)"
+	assert_equal "$kilobytes $hits $order $type" "$((64 * $(getconf PAGESIZE) / 1024)) 64 0 UNMOVABL"
+	assert_output_contains " $short: GFP_HIGHUSER|__GFP_ACCOUNT"
+	assert_output_matches '\|  MOVABLE \| HM'
+	refute_output_matches 'alloc_pages[a-z_]*$'
+
+	# The pipe keeps up to two emptied pages for itself, and at exit the kernel may report the rest as freed.
+	end=$(perf script -G --ns -F time,event,trace | awk '/mm_page_alloc.*GFP_HIGHUSER\|/ { pages[$4] }
+		/mm_page_free/ && $4 in pages && ++freed == 25 { print $1 }')
+	run perf kmem stat --page --caller --live --time ",${end%:}"
+	assert_equal "$(cells 'pipe_write$' | head -n 1 | cut -d ' ' -f 2)" 39
+}
+
+@test "-s and -l go with the table that was named last, or with both" {
+	record perf.data 300 20 0
+	run perf kmem stat --caller -s hit -l 3 --alloc -s ptr -l 2
+	assert_equal "$(cells '^ [_a-z].*%$' | wc -l) $(cells '^ 0x.*%$' | wc -l) $(cells '^ \.\.\.' | wc -l)" "3 2 2"
+	cells '^ [_a-z].*%$' | sort -c -s -k 4,4nr
+	cells '^ 0x' | LC_ALL=C sort -c -r
+	run perf kmem -l 1 --caller --alloc --raw-ip stat
+	assert_equal "$(cells '^ 0x.*%$' | wc -l)" 2
+}
+
+@test "call sites are named from the recording's kernel, wherever that was loaded" {
+	record perf.data 10 0 0
+	site=$(perf kmem stat --caller | grep -o 'do_eventfd+[0-9a-f]*')
+	sed -n 's/^ffffffff\(.*\) do_eventfd$/eeeeeeee\1 renamed/p; s/^ffffffff/eeeeeeee/p' /proc/kallsyms >kallsyms
+	[ -s kallsyms ] || skip "needs a kernel in the top 4 GB"
+	run perf kmem stat --caller --kallsyms kallsyms
+	assert_output_contains " renamed+${site#*+} "
+}
+
+@test "a piped recording gives the same tables" {
+	record - 50 5 4 >piped.data
+	perf kmem stat --slab --page --caller -i - <piped.data >actual
+	assert_file_matches actual '^ do_eventfd\+.*\| +50 \|'
+	assert_file_matches actual '\| +4 \| +0 \| UNMOVABL .*pipe_write$'
+}
+
+# Upstream counts a free again when it missed the allocation before it, and has its own idea of pages' call sites.
+comparable() {
+	sed -E '/bytes freed|Net total/d; s/\| +[0-9]+ (\| +[0-9.]+%)$/\1/; /^Order /,$d'
+}
+
+@test "upstream prints the same, from its recordings and from ours" {
+	require_peer 6.1
+	require_peer 6.12
+	record ours.data 100 10 8
+	peer 6.1 record -q -R -c 1 -g -o theirs.data -e kmem:kmalloc,kmem:kfree,kmem:kmem_cache_alloc,kmem:kmem_cache_free \
+		-e kmem:mm_page_alloc,kmem:mm_page_free "$(program known-allocations.c)" 100 10 8
+	for pair in 6.1:ours.data 6.12:theirs.data; do
+		for options in "--caller --raw-ip --alloc" "--alloc -s ptr -l 5" --page; do
+			# shellcheck disable=SC2086 # a word list
+			peer "${pair%:*}" kmem -i "${pair#*:}" $options stat | comparable >expected
+			# shellcheck disable=SC2086
+			perf kmem -i "${pair#*:}" $options stat | comparable >actual
+			assert_same_file actual expected
+		done
+		assert_equal "$(perf kmem -i "${pair#*:}" --caller stat | comparable | grep do_eventfd)" \
+			"$(peer "${pair%:*}" kmem -i "${pair#*:}" --caller stat | comparable | grep do_eventfd)"
+	done
+}
+
+@test "the recording holds the machine's NUMA nodes" {
+	require_peer 6.12
+	[ -e /sys/devices/system/node/node0 ] || skip "needs a kernel with NUMA"
+	perf record -q true
+	run peer 6.12 report --header-only -I
+	assert_output_contains "node0 cpu list : $(cat /sys/devices/system/node/node0/cpulist)"
+}
+
+@test "mistakes name their fix" {
+	perf record -q true
+	run perf kmem stat
+	assert_failure
+	assert_output_contains "Record them with 'perf kmem record --slab'"
+	run perf kmem stat --page
+	assert_failure
+	assert_output_contains "'perf kmem record --page'"
+	run perf kmem stat --caller -s order
+	assert_failure
+	assert_output_contains "The keys for --slab are: ptr, callsite"
+	run perf kmem stat -l none
+	assert_status 129
+	run perf kmem stat -l 3
+	assert_output_contains "Add --caller or --alloc"
+}
