@@ -1,0 +1,96 @@
+# shellcheck disable=SC2154 # bats sets stderr
+
+load helpers
+
+setup() {
+	common_setup
+	require_tracepoint lock:contention_begin
+	WORKLOAD=$(program known-contention.c)
+}
+
+# Four waits of at least 20 ms, each by a new thread. A busy machine adds short waits for other locks.
+record() {
+	with_tracefs perf lock record -q "$@" "$WORKLOAD" 4 20
+}
+
+@test "waits are counted, timed and laid on the function that asked for the lock" {
+	record
+	run perf lock contention -x , -F contended,wait_min,avg_wait,wait_max
+	assert_success
+	assert_equal "${lines[0]}" "# output: contended, min wait, avg wait, max wait, total wait, type, caller"
+	IFS=', ' read -r count least average most total type _ <<<"$(grep n_tty_read+ <<<"$output" | head -n 1)"
+	assert_equal "$count $type $average" "4 mutex $((total / 4))"
+	assert_between "$least" 20000000 "$average"
+	assert_between "$most" "$average" $((total - 3 * least))
+}
+
+@test "rows by thread, by lock and by stack" {
+	record
+	run perf lock contention -t -Y mutex -S n_tty_read
+	assert_equal "$(grep -cE '^ +1 .* [0-9]+   waiter$' <<<"$output")" 4
+	run perf lock contention -l -Y mutex -S n_tty_read
+	assert_output_matches '^ +4 .* [0-9a-f]{16}   .*\(mutex\)$'
+	run perf lock contention -v --max-stack 2 -L "$(grep -oE '[0-9a-f]{16}' <<<"$output" | head -n 1)"
+	assert_equal "$(grep -P '^\t' <<<"$output" | sed 's/.*  //; s/+.*//' | sed -n '1p;$=')" $'n_tty_read\n2'
+}
+
+@test "filters, limits and the place of the output" {
+	record
+	run perf lock contention -q -Y rt-mutex,semaphore -S n_tty_read
+	assert_output ''
+	run perf lock contention -q -S no_such_function
+	assert_output ''
+	run perf lock contention -q -L 1234
+	assert_output ''
+	run --separate-stderr perf lock contention -q -t -E 2
+	assert_equal "$output ${#stderr_lines[@]}" " 2"
+	perf lock contention -q -t -E 2 --output table
+	assert_equal "$(cat table)" "$(perf lock contention -q -t -E 2 --output -)"
+	assert_equal "$(wc -l <table)" 2
+	run perf lock contention -q -t -x ait -S n_tty_read
+	assert_output_matches 'ait w\.iter$'
+}
+
+@test "-b watches a command and passes on its status" {
+	# shellcheck disable=SC2016 # the inner shell expands it
+	run with_tracefs perf lock contention -b -Y mutex sh -c '"$0" 3 5; exit 7' "$WORKLOAD"
+	assert_status 7
+	assert_output_matches '^ +3 .* mutex   n_tty_read\+0x'
+	[ ! -e perf.data ]
+}
+
+@test "upstream prints the same, from its recordings and from ours" {
+	require_peer 6.1
+	require_peer 6.12
+	record -o ours.data
+	peer 6.1 lock record -q -o theirs.data "$WORKLOAD" 4 20
+	for file in ours.data theirs.data; do
+		for options in "" "-x," "-l" "-l -x," "-t" "-k contended -F wait_min"; do
+			# shellcheck disable=SC2086 # a word list
+			peer 6.12 lock contention --stack-skip 0 -Y mutex -S n_tty_read -i $file $options 2>&1 | sort >expected
+			# shellcheck disable=SC2086
+			perf lock contention -Y mutex -S n_tty_read -i $file $options 2>&1 | sort >actual
+			assert_same_file actual expected
+		done
+	done
+	run peer 6.1 lock contention --stack-skip 0 -i ours.data
+	assert_output_matches '^ +4 .* mutex   n_tty_read\+0x'
+}
+
+@test "mistakes name their fix" {
+	perf record -q true
+	run perf lock contention
+	assert_failure
+	assert_output_contains "Use 'perf lock record'"
+	with_tracefs perf record -q -e lock:contention_begin,lock:contention_end "$WORKLOAD" 1 1
+	run perf lock contention
+	assert_failure
+	assert_output_contains "group by -t or -l"
+	run perf lock contention -t
+	assert_output_matches ' waiter$'
+	for options in "-t -l" "-k age" "-F age" "-Y padlock" "-b -i perf.data" perf.data; do
+		# shellcheck disable=SC2086 # a word list
+		run perf lock contention $options
+		assert_status 129
+	done
+}

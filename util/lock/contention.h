@@ -1,0 +1,74 @@
+/* Pairs lock:contention_begin with lock:contention_end, and sums the waits by caller, thread or lock. */
+#pragma once
+
+#include "util/session/session.h"
+
+/* Only the first needs a call chain here, but upstream cannot read a recording unless both have one. */
+#define CONTENTION_EVENTS "lock:contention_begin/call-graph=fp/,lock:contention_end/call-graph=fp/"
+
+enum contention_grouping {
+	CONTENTION_BY_CALLER,
+	CONTENTION_BY_STACK,
+	CONTENTION_BY_THREAD,
+	CONTENTION_BY_LOCK,
+};
+
+struct contention_options {
+	enum contention_grouping grouping;
+	int stack_skip, max_stack;
+	u32 types;                  /* bits from lock_types__parse(); zero for all */
+	string_vec locks;           /* addresses and names */
+	string_vec stack_functions; /* parts of names */
+};
+
+struct stack_entry {
+	u64 ip;
+	const struct frame *frame;
+};
+
+struct contention_row {
+	u64 count, total_ns, min_ns, max_ns;
+	u32 type;
+
+	/* Of the row's first wait. */
+	s32 tid;
+	const char *comm;
+	struct stack_entry lock, caller;
+	const struct stack_entry *stack;
+	u32 depth;
+};
+
+struct contention_decoder {
+	enum {
+		CONTENTION_UNDECIDED,
+		CONTENTION_OTHER,
+		CONTENTION_BEGIN,
+		CONTENTION_END
+	} kind;
+	const struct tracepoint_field *address, *flags;
+};
+
+struct wait {
+	u64 since;
+	u32 row;
+};
+
+/* Zero it and set the options. Its rows point into the session. */
+struct contention {
+	const struct contention_options *options;
+	VEC(struct contention_row) rows;
+
+	VEC(struct contention_decoder) decoders; /* by evsel index */
+	struct hashmap row_places;
+	struct hashmap wait_places; /* by waiter and lock */
+	VEC(struct wait) waits;
+	u32_vec spare_waits;
+	VEC(struct stack_entry) stack;
+	struct arena arena;
+};
+
+struct consumer contention__consumer(struct contention *contention);
+
+/* Fails if the recording lacks the events or stacks that it takes. */
+int contention__check_events(const struct contention *contention, const struct session *session, struct error *err);
+void contention__free(struct contention *contention);
