@@ -67,21 +67,16 @@ static void put_row(const struct listing *listing, const struct listing_row *row
 
 	put_values(listing, row, color, out);
 	outbuf__puts(out, is_instruction && !listing->compact ? " :   " : " : ");
-
-	const size_t start = out->size;
-
 	listing__format_label(listing, row, out);
-	if (row->kind == ROW_LINE)
-		outbuf__fill(out, ' ', listing->number_width - (s64)(out->size - start));
 	outbuf__putc(out, ' ');
 	if (is_instruction)
-		outbuf__puts(out, listing->compact ? listing__arrow(listing, row) : " ");
+		outbuf__puts(out, listing->compact ? arrow_text(listing__arrow(listing, row)) : " ");
 	outbuf__putc(out, ' ');
 	listing__format_text(listing, row, out);
 	listing__format_remark(listing, row, out);
 	if (!listing->compact) {
 		outbuf__puts(out, "  ");
-		outbuf__puts(out, listing__arrow(listing, row));
+		outbuf__puts(out, arrow_text(listing__arrow(listing, row)));
 	}
 	while (out->data[out->size - 1] == ' ')
 		out->size--;

@@ -8,6 +8,7 @@
 #include "util/unwind/x86-decode.h"
 
 #define MNEMONIC_WIDTH 7
+#define EVEX_PREFIX 0x62
 #define ARM64_SIZE 4
 #define LONGEST_X86_INSTRUCTION 15
 
@@ -169,6 +170,13 @@ static void describe_word(const u8 *bytes, struct decoded *decoded)
 	outbuf__printf(&decoded->text, "0x%02x%02x%02x%02x", bytes[3], bytes[2], bytes[1], bytes[0]);
 }
 
+/* capstone 4 takes a byte too many for an AVX-512 instruction with a rounding mode, and reads the mode from it. */
+static bool is_misread(const struct disassembler *self, struct cursor code)
+{
+	return self->machine != EM_AARCH64 && self->instruction->detail->x86.opcode[0] == EVEX_PREFIX &&
+	       x86_guess_length(code, self->machine == EM_X86_64) != self->instruction->size;
+}
+
 const struct decoded *disassembler__decode(struct disassembler *self, struct cursor code, u64 address)
 {
 	struct decoded *decoded = &self->decoded;
@@ -178,7 +186,7 @@ const struct decoded *disassembler__decode(struct disassembler *self, struct cur
 
 	*decoded = (struct decoded){ .text = decoded->text };
 	decoded->text.size = 0;
-	if (is_known) {
+	if (is_known && !is_misread(self, code)) {
 		describe_known(self, decoded);
 	} else if (self->machine != EM_AARCH64) {
 		const size_t length = x86_guess_length(code, self->machine == EM_X86_64);

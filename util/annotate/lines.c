@@ -1,4 +1,6 @@
 /* Ties each instruction to its source line and to the calls that it was inlined through, and says what is missing. */
+#include <sys/stat.h>
+
 #include "util/annotate/annotation.h"
 #include "util/dwarf/source-index.h"
 
@@ -67,7 +69,8 @@ static void start_note(struct outbuf *notes, const struct source_file *file, siz
 
 static void explain_files(struct annotation *annotation)
 {
-	const s64 recorded_at = annotation->dso->identity.recorded_at;
+	struct stat binary;
+	const bool has_age = annotation->code.is_from_file && !stat(annotation->code.origin, &binary);
 	VEC(const struct source_file *) missing = { 0 }, newer = { 0 };
 	struct hashmap seen = { 0 };
 
@@ -76,7 +79,7 @@ static void explain_files(struct annotation *annotation)
 			continue;
 		if (line->file->problem)
 			vec_push(&missing, line->file);
-		else if (recorded_at && line->file->modified_at > recorded_at)
+		else if (has_age && line->file->modified_at > binary.st_mtime)
 			vec_push(&newer, line->file);
 	}
 	if (missing.count) {
@@ -86,7 +89,7 @@ static void explain_files(struct annotation *annotation)
 	}
 	if (newer.count) {
 		start_note(&annotation->notes, newer.items[0], newer.count - 1);
-		outbuf__puts(&annotation->notes, " is newer than the recording, so its lines may be the wrong ones.\n");
+		outbuf__puts(&annotation->notes, " is newer than the binary, so its lines may be the wrong ones.\n");
 	}
 	vec_free(&missing);
 	vec_free(&newer);

@@ -29,11 +29,10 @@ void listing__format_value(const struct listing *listing, const struct listing_r
 void listing__format_label(const struct listing *listing, const struct listing_row *row, struct outbuf *out)
 {
 	const struct instruction *instruction = instruction_of(listing, row);
-	const int width = listing->is_source_only ? listing->number_width
-	                                          : MAX(listing->address_width + 1, listing->number_width);
+	const int width = MAX(listing->address_width + 1, listing->number_width);
 
 	if (!instruction) {
-		outbuf__put_unsigned(out, row->number, listing->is_source_only ? width : 0, ' ');
+		outbuf__put_unsigned(out, row->number, listing->number_width, ' ');
 		return;
 	}
 	if (listing->compact && !instruction->is_jumped_to) {
@@ -45,9 +44,18 @@ void listing__format_label(const struct listing *listing, const struct listing_r
 	outbuf__putc(out, ':');
 }
 
-static void put_target_name(const struct instruction *instruction, struct outbuf *out)
+static void put_function(const struct listing *listing, const char *name, struct outbuf *out)
 {
-	outbuf__put_name(out, instruction->target_name);
+	const size_t start = out->size;
+
+	outbuf__put_name(out, name);
+	if (listing->shorten)
+		listing->shorten(out, start);
+}
+
+static void put_target_name(const struct listing *listing, const struct instruction *instruction, struct outbuf *out)
+{
+	put_function(listing, instruction->target_name, out);
 	if (instruction->target_offset) {
 		outbuf__puts(out, "+0x");
 		outbuf__put_hex(out, instruction->target_offset, 0, ' ');
@@ -59,12 +67,12 @@ static void put_target(const struct listing *listing, const struct instruction *
 	if (listing->compact && instruction->jumps_to != NO_INDEX) {
 		outbuf__put_hex(out, instruction->target_offset, 0, ' ');
 	} else if (listing->compact && instruction->target_name) {
-		put_target_name(instruction, out);
+		put_target_name(listing, instruction, out);
 	} else {
 		outbuf__put_hex(out, instruction->target, 0, ' ');
 		if (instruction->target_name) {
 			outbuf__puts(out, " <");
-			put_target_name(instruction, out);
+			put_target_name(listing, instruction, out);
 			outbuf__putc(out, '>');
 		}
 	}
@@ -148,20 +156,29 @@ void listing__format_remark(const struct listing *listing, const struct listing_
 	listing__format_place(listing, line, out);
 	if (line->inlined) {
 		outbuf__puts(out, ", inlined ");
-		outbuf__put_name(out, symbol__name(line->inlined));
+		put_function(listing, symbol__name(line->inlined), out);
 	}
 	outbuf__putc(out, ']');
 }
 
-const char *listing__arrow(const struct listing *listing, const struct listing_row *row)
+enum arrow listing__arrow(const struct listing *listing, const struct listing_row *row)
 {
 	const struct instruction *instruction = instruction_of(listing, row);
 
 	if (!instruction || instruction->flow == FLOW_NEXT)
-		return " ";
+		return ARROW_NONE;
 	if (instruction->jumps_to != NO_INDEX)
-		return instruction->jumps_to > row->index ? "↓" : "↑";
-	return instruction->flow == FLOW_RETURN ? "←" : "→";
+		return instruction->jumps_to > row->index ? ARROW_DOWN : ARROW_UP;
+	return instruction->flow == FLOW_RETURN ? ARROW_BACK : ARROW_OUT;
+}
+
+const char *arrow_text(enum arrow arrow)
+{
+	static const char *const texts[] = {
+		[ARROW_NONE] = " ", [ARROW_UP] = "↑", [ARROW_DOWN] = "↓", [ARROW_OUT] = "→", [ARROW_BACK] = "←"
+	};
+
+	return texts[arrow];
 }
 
 const char *annotate_options__value_title(const struct annotate_options *options)

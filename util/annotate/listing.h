@@ -16,11 +16,12 @@ struct listing_row {
 	u32 number; /* of a line in its file */
 };
 
-/* Zeroed, apart from the first three, it is empty. */
+/* Zeroed, apart from the first four, it is empty. */
 struct listing {
 	const struct annotation *annotation;
 	const struct annotate_options *options;
-	bool compact; /* offsets for addresses, and only where a jump lands */
+	bool compact;                                      /* offsets for addresses, and only where a jump lands */
+	void (*shorten)(struct outbuf *out, size_t start); /* optional: for the name that was just appended */
 
 	VEC(struct listing_row) rows;
 	bool is_source_only;
@@ -31,6 +32,13 @@ struct listing {
 /* Makes the rows anew, after the options or the samples have changed. */
 void listing__build(struct listing *listing);
 void listing__free(struct listing *listing);
+
+/* In the source-only view, these go by the instruction's line, and by a line's hottest instruction. */
+size_t listing__row_of_instruction(const struct listing *listing, u32 instruction);
+u32 listing__instruction_of_row(const struct listing *listing, size_t row);
+
+/* The rows that have samples of their own, hottest first. */
+void listing__hottest_rows(const struct listing *listing, u32_vec *rows);
 
 /* NULL for a row that has no samples to show. */
 const struct weight *listing__weight(const struct listing *listing, const struct listing_row *row, size_t column);
@@ -45,8 +53,18 @@ void listing__format_text(const struct listing *listing, const struct listing_ro
 /* What follows the text: where a line comes from, or what an instruction reads. Often nothing. */
 void listing__format_remark(const struct listing *listing, const struct listing_row *row, struct outbuf *out);
 
-/* An arrow for a jump, a call or a return, or else a space. */
-const char *listing__arrow(const struct listing *listing, const struct listing_row *row);
+enum arrow {
+	ARROW_NONE,
+	ARROW_UP,
+	ARROW_DOWN,
+	ARROW_OUT,
+	ARROW_BACK,
+};
+
+enum arrow listing__arrow(const struct listing *listing, const struct listing_row *row);
+
+/* One column of UTF-8. */
+const char *arrow_text(enum arrow arrow);
 
 /* "file.c:12" */
 void listing__format_place(const struct listing *listing, const struct source_line *line, struct outbuf *out);

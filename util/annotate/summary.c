@@ -43,9 +43,10 @@ int explain_no_functions(const struct report *report, struct error *err)
 {
 	const struct report_request *request = report->request;
 	struct suggestion suggestion = { .typed = request->filter.symbols };
-	bool is_sampled = false;
+	bool is_sampled = false, lacks_names = false;
 
 	vec_for_each(location, &report->profile->all.locations) {
+		lacks_names |= !location->symbol && location->dso && location->dso->problem != DSO_FINE;
 		if (suggestion.typed && location->symbol) {
 			suggestion__consider(&suggestion, symbol__name(location->symbol));
 			is_sampled |= !strcmp(suggestion.typed, symbol__name(location->symbol));
@@ -54,6 +55,8 @@ int explain_no_functions(const struct report *report, struct error *err)
 	if (suggestion.typed && !is_sampled) {
 		error__format(err, 0, "no sample fell in the function '%s'. 'perf report' lists those that have some.",
 		              suggestion.typed);
+		if (lacks_names)
+			error__append(err, " It also says which binaries lack their symbols.");
 		suggestion__append_to(&suggestion, err);
 		return -1;
 	}

@@ -108,6 +108,7 @@ static int read_from_file(struct dso *dso, const struct dso_code *known, const s
 	*code = (struct code){ .bytes = xmemdup(bytes, symbol->size),
 		               .machine = image->header.e_machine,
 		               .origin = image->path,
+		               .is_from_file = true,
 		               .is_unrelocated = image->header.e_type == ET_REL };
 	return 0;
 }

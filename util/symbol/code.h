@@ -16,7 +16,8 @@ struct code_reader {
 struct code {
 	u8 *bytes; /* the symbol's size of them; the caller frees them */
 	u16 machine;
-	const char *origin; /* the file that they came from */
+	const char *origin; /* where they came from */
+	bool is_from_file;  /* `origin` is the binary's path */
 
 	bool is_unrelocated;             /* a module's file: see code_reader__reference() */
 	const struct jit_function *jit;  /* for generated code */
