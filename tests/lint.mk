@@ -5,7 +5,7 @@ PRODUCT_FILES := $(wildcard *.[ch] util/*/*.[ch] arch/*.[ch] arch/*/*.[ch] ui/*.
 FORMATTED_FILES = $(PRODUCT_FILES) $(shell find tests -name '*.[ch]' -o -name '*.cc')
 SHELL_FILES = $(sort $(shell grep -rlE '^.!/.*\b(ba)?sh$$' .ci scripts tests; \
 	find scripts tests -name '*.bash' -o -name '*.bats' -o -name '*.sh') tests/guest/assert)
-PYTHON_FILES = $(shell find scripts tests -name '*.py')
+PYTHON_FILES = $(shell find scripts tests util -name '*.py')
 
 # Test programs are left out: they are workloads, and some are wrong on purpose.
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(PRODUCT_FILES)) $(UNIT_SOURCES))

@@ -22,7 +22,7 @@ void put_misc_flags(const struct record *record, struct outbuf *out)
 	outbuf__fill(out, ' ', 6 - (s64)(out->size - start));
 }
 
-static bool is_page_fault(const struct evsel *evsel)
+bool evsel__is_page_fault(const struct evsel *evsel)
 {
 	return evsel__is_software(evsel, PERF_COUNT_SW_PAGE_FAULTS) ||
 	       evsel__is_software(evsel, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
@@ -32,7 +32,7 @@ static bool is_page_fault(const struct evsel *evsel)
 static void put_data_address(struct worker *worker, const struct event *event, const struct sample *sample, u32 fields)
 {
 	outbuf__put_hex(worker->out, sample->addr, 16, ' ');
-	if (!is_page_fault(event->evsel) || !(fields & (FIELD_SYM | FIELD_DSO)))
+	if (!evsel__is_page_fault(event->evsel) || !(fields & (FIELD_SYM | FIELD_DSO)))
 		return;
 
 	const struct frame *frame = resolver__any_frame(worker->resolver, event->task, sample->addr, sample->time);
@@ -69,20 +69,25 @@ void put_fields_before_ip(struct worker *worker, const struct event *event, cons
 		outbuf__put_unsigned(out, sample->retire_latency, 16, ' ');
 }
 
-static void put_registers(const struct session *session, const struct sample_regs *regs, struct outbuf *out)
+void format_registers(const struct session *session, const struct sample_regs *regs, struct outbuf *out)
 {
 	const struct arch *arch = arch__find(session->header->arch);
 	u64 value;
 
-	if (!regs->abi)
-		return;
-	outbuf__printf(out, " ABI:%" PRIu64 " ", regs->abi);
 	for (unsigned int number = 0; number < 64; number++) {
 		const char *name = arch__register_name(arch, number);
 
 		if (sample_regs__get(regs, number, &value))
 			outbuf__printf(out, "%5s:0x%" PRIx64 " ", name ? name : "unknown", value);
 	}
+}
+
+static void put_registers(const struct session *session, const struct sample_regs *regs, struct outbuf *out)
+{
+	if (!regs->abi)
+		return;
+	outbuf__printf(out, " ABI:%" PRIu64 " ", regs->abi);
+	format_registers(session, regs, out);
 }
 
 static void put_branch_end(struct worker *worker, const struct event *event, const struct sample *sample, u64 address,

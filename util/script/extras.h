@@ -13,3 +13,9 @@ void put_misc_flags(const struct record *record, struct outbuf *out);
 void put_fields_before_ip(struct worker *worker, const struct event *event, const struct sample *sample, u32 fields,
                           size_t *data_src_width);
 void put_fields_after_ip(struct worker *worker, const struct event *event, const struct sample *sample, u32 fields);
+
+/* Whether its data addresses are worth naming. */
+bool evsel__is_page_fault(const struct evsel *evsel);
+
+/* "NAME:0xVALUE " for each register. */
+void format_registers(const struct session *session, const struct sample_regs *regs, struct outbuf *out);

@@ -101,20 +101,6 @@ static void put_chain(const struct script *script, struct worker *worker, const 
 	}
 }
 
-static bool is_selected(const struct sample_filter *filter, struct worker *worker, const struct event *event,
-                        const struct sample *sample)
-{
-	if (!sample_filter__covers(filter, sample) ||
-	    (filter->selects_tasks && !sample_filter__wants_task(filter, event->task)))
-		return false;
-	if (!filter->selects_frames || event->record->type != PERF_RECORD_SAMPLE)
-		return true;
-
-	const struct frame *frame = resolver__sample_frame(worker->resolver, event->task, sample);
-
-	return sample_filter__wants_place(filter, frame->dso, frame->symbol, frame->offset);
-}
-
 static void print_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
 	const struct script *script = context;
@@ -124,7 +110,7 @@ static void print_sample(void *context, struct worker *worker, const struct even
 	struct outbuf *out = worker->out;
 	const u32 fields = format->fields;
 
-	if (!fields || !is_selected(&script->filter, worker, event, sample))
+	if (!fields || !sample_filter__selects(&script->filter, worker, event, sample))
 		return;
 	if (task->serial != event->task->serial || task->evsel != event->evsel || sample->pid != event->task->pid) {
 		task->serial = sample->pid == event->task->pid ? event->task->serial : 0;

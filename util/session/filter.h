@@ -52,5 +52,20 @@ bool sample_filter__wants_dso(const struct sample_filter *filter, const struct d
 bool sample_filter__wants_place(const struct sample_filter *filter, const struct dso *dso, const struct symbol *symbol,
                                 u64 offset);
 
+/* All of them at once. */
+static inline bool sample_filter__selects(const struct sample_filter *filter, struct worker *worker,
+                                          const struct event *event, const struct sample *sample)
+{
+	if (!sample_filter__covers(filter, sample) ||
+	    (filter->selects_tasks && !sample_filter__wants_task(filter, event->task)))
+		return false;
+	if (!filter->selects_frames || event->record->type != PERF_RECORD_SAMPLE)
+		return true;
+
+	const struct frame *frame = resolver__sample_frame(worker->resolver, event->task, sample);
+
+	return sample_filter__wants_place(filter, frame->dso, frame->symbol, frame->offset);
+}
+
 /* The only name in a list, or NULL. */
 const char *single_name(const struct interner *names);

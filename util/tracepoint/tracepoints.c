@@ -273,6 +273,11 @@ const struct tracepoint_field *tracepoint__field(const struct tracepoint *tracep
 	return NULL;
 }
 
+void tracepoint__visit_value_names(const struct tracepoint *tracepoint, value_name_fn *visit, void *context)
+{
+	value_names__visit(tracepoint, tracepoint->event, visit, context);
+}
+
 void tracepoint__format_field_names(const struct tracepoint *tracepoint, struct outbuf *out)
 {
 	for (const struct tep_format_field *field = tracepoint->event->format.fields; field; field = field->next) {

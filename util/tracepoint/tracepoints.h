@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/tracepoint/field.h"
+#include "util/tracepoint/value-names.h"
 
 /* The kernel function around `address` and its start, or NULL. For %pS and the like. */
 typedef const char *kernel_function_fn(void *context, u64 address, u64 *start);
@@ -24,6 +25,8 @@ const struct tracepoint_field *tracepoint__fields(const struct tracepoint *trace
 
 /* NULL when it has none of that name. `tracepoint` may be NULL. */
 const struct tracepoint_field *tracepoint__field(const struct tracepoint *tracepoint, const char *name);
+
+void tracepoint__visit_value_names(const struct tracepoint *tracepoint, value_name_fn *visit, void *context);
 
 /* The names of its own fields, without the common ones, joined by commas. */
 void tracepoint__format_field_names(const struct tracepoint *tracepoint, struct outbuf *out);

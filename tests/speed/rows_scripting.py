@@ -1,0 +1,39 @@
+"""The target of script -s: a counting script is no slower than under upstream."""
+
+from functools import partial
+from pathlib import Path
+from typing import Iterator
+
+import measure
+import workloads
+from bench import Bench, Recording, Result, Row, smaller
+from rows_profile import compiler_chains
+
+# The interpreter that upstream embeds.
+PYTHON = "PYTHON=/usr/bin/python3"
+SYSTEM_CALLS = 1_000_000
+
+
+def system_calls(peer: str) -> Path:
+    path, partial_path = workloads.CACHE / "system-calls.data", workloads.CACHE / "partial.data"
+    if not path.exists():
+        recorder = ["unshare", "-m", peer, "record", "-e", "raw_syscalls:sys_enter", "-m", "16M", "-o"]
+        copy = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", f"count={SYSTEM_CALLS // 2}"]
+        measure.record([*recorder, str(partial_path), *copy])
+        partial_path.replace(path)
+    return path
+
+
+def counting(source: Recording, bench: Bench) -> Iterator[Result]:
+    options = ["script", "-i", str(source(bench.peer)), "-s", workloads.copied("counting.py")]
+    commands = [["env", PYTHON, perf, *options] for perf in (bench.peer, bench.perf)]
+    expected, printed = (measure.run(command, keep_output=True).stdout for command in commands)
+    upstream, ours = measure.best_costs(commands, bench.runs)
+    yield smaller("time", "s", upstream.seconds, ours.seconds, 1)
+    yield Result("events", expected.split()[0], printed.split()[0], "", "same counts", printed == expected)
+
+
+ROWS: dict[str, Row] = {
+    "python-samples": partial(counting, compiler_chains),
+    "python-tracepoints": partial(counting, system_calls),
+}
