@@ -1,5 +1,6 @@
 #include "builtin.h"
 #include "ui/stdio/report.h"
+#include "ui/tui/browse.h"
 #include "util/base/text.h"
 #include "util/script/script.h"
 
@@ -8,7 +9,8 @@ struct report_args {
 	struct analysis analysis;
 	struct text_style style;
 	const char *color;
-	bool stdio, header, header_only, stats, dump;
+	enum interface interface;
+	bool header, header_only, stats, dump;
 };
 
 static int set_graph(void *target, const char *value, struct error *err)
@@ -57,7 +59,7 @@ static int set_time_quantum(void *target, const char *value, struct error *err)
 #define OPTION_STRUCT struct report_args
 static const struct option report_options[] = {
 	OPT_STRINGS('i', "input", request.inputs, "file", "the recording; - is stdin; repeat it to merge recordings"),
-	OPT_BOOL(0, "stdio", stdio, "print the report as text"),
+	OPT_INCLUDE(interface_option_table, interface),
 	OPT_STRING('s', "sort", request.sort, "key,...", "what makes a row: comm, pid, dso, sym, srcline and more"),
 	OPT_STRING('F', "fields", request.fields, "key,...", "the columns: overhead, samples, period and sort keys"),
 	OPT_BOOL('n', "show-nr-samples", request.show_samples, "add a column of sample counts"),
@@ -136,6 +138,31 @@ static int print_raw_view(struct report_args *args, const char *path, struct err
 	return result;
 }
 
+/* The first option in use that the browser does not have. */
+static const char *text_option(const struct report_args *args)
+{
+	const struct report_request *request = &args->request;
+	const struct {
+		bool is_used;
+		const char *name;
+	} options[] = {
+		{ args->header || args->header_only, "--header" },
+		{ args->stats, "--stats" },
+		{ args->dump, "-D" },
+		{ args->style.separator, "-t" },
+		{ args->color, "--stdio-color" },
+		{ request->hierarchy, "--hierarchy" },
+		{ request->show_threads, "-T" },
+		{ request->graph.style == GRAPH_FLAT || request->graph.style == GRAPH_FOLDED, "-g flat or folded" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
+		if (options[i].is_used)
+			return options[i].name;
+	}
+	return NULL;
+}
+
 static int print_report(struct cli *cli, struct report_args *args, struct error *err)
 {
 	const string_vec *inputs = &args->request.inputs;
@@ -149,9 +176,15 @@ static int print_report(struct cli *cli, struct report_args *args, struct error 
 			result = print_raw_view(args, inputs->count ? inputs->items[i] : NULL, err);
 		return result;
 	}
-	result = report__load(&report, &args->request, &args->analysis, args->header ? &headers : NULL, err);
-	if (!result) {
+	args->request.interactive = args->interface == INTERFACE_TUI;
+	result = report__load(&report, &args->request, &args->analysis,
+	                      args->header || args->request.interactive ? &headers : NULL, err);
+	if (!result)
 		analysis__warn_about_changed_files(&args->analysis);
+	if (!result && args->request.interactive &&
+	    report__has_samples(&report, report__next_table(&report, UINT32_MAX, true))) {
+		result = browse(&report, NULL, &args->style, &headers, &cli->config, err);
+	} else if (!result) {
 		pager__start(&cli->pager, &cli->config);
 		result = report__print(&report, &args->style, args->header ? &headers : NULL, err);
 	}
@@ -188,7 +221,9 @@ static int run_report(struct cli *cli, int argc, char **argv)
 	} else {
 		args.style.screen_width = terminal__width();
 		args.style.quiet = log_level.verbose < 0;
-		if (terminal__wants_color(args.color, &cli->config, &args.style.color, &err) ||
+		if (choose_interface(&args.interface, text_option(&args),
+		                     config__get_bool(&cli->config, "tui.report", true), &err) ||
+		    terminal__wants_color(args.color, &cli->config, &args.style.color, &err) ||
 		    analysis__prepare(&args.analysis, cli, &err) || print_report(cli, &args, &err))
 			status = command__fail(&err);
 	}

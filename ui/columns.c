@@ -1,9 +1,8 @@
 #include "ui/columns.h"
 
 #include "util/base/text.h"
+#include "util/symbol/shorten.h"
 
-#define RED_PERCENT 5.0
-#define GREEN_PERCENT 0.5
 #define PERCENT_WIDTH 8
 #define NUMBER_WIDTH 12
 #define WIDEST_COLUMN 4096
@@ -41,13 +40,18 @@ void format_percent(double percent, int width, bool color, struct outbuf *out)
 		outbuf__puts(out, COLOR_RESET);
 }
 
-static bool is_count(enum key_id key)
+static void format_value(const struct columns *columns, u32 row, enum key_id key, struct outbuf *out)
 {
-	return key == KEY_SAMPLES || key == KEY_PERIOD;
+	const size_t name_start = out->size + strlen("[.] ");
+
+	table__format_value(columns->table, row, key, out);
+	if (columns->style->short_names && (key == KEY_SYMBOL || key == KEY_SYMBOL_FROM || key == KEY_SYMBOL_TO))
+		shorten_name(out, name_start);
 }
 
-static int widest_text(const struct table *table, enum key_id key, int enough)
+static int widest_text(const struct columns *columns, enum key_id key, int enough)
 {
+	const struct table *table = columns->table;
 	struct outbuf text = { 0 };
 	size_t widest = 0;
 	u64 previous = 0;
@@ -63,7 +67,7 @@ static int widest_text(const struct table *table, enum key_id key, int enough)
 			continue;
 		previous = value;
 		text.size = 0;
-		table__format_value(table, *row, key, &text);
+		format_value(columns, *row, key, &text);
 		if (text.size > widest)
 			widest = MAX(widest, text_width(text.data, text.size));
 		if (widest >= (size_t)enough)
@@ -76,10 +80,10 @@ static int widest_text(const struct table *table, enum key_id key, int enough)
 static int natural_width(const struct columns *columns, const struct column *column, bool last)
 {
 	const struct table *table = columns->table;
-	int width = is_count(column->key) ? NUMBER_WIDTH : PERCENT_WIDTH;
+	int width = key_is_count(column->key) ? NUMBER_WIDTH : PERCENT_WIDTH;
 
 	if (!key_is_sum(column->key)) {
-		width = widest_text(table, column->key, last ? LONGEST_LAST_RULER : INT32_MAX);
+		width = widest_text(columns, column->key, last ? LONGEST_LAST_RULER : INT32_MAX);
 		return MAX(width, (int)strlen(column->title));
 	}
 	for (u32 i = 0; column->key == KEY_PERIOD && i < table->options.series_count; i++) {
@@ -139,19 +143,24 @@ static void format_separated_header(const struct columns *columns, struct outbuf
 	outbuf__putc(out, '\n');
 }
 
+void columns__format_titles(const struct columns *columns, const char *prefix, struct outbuf *out)
+{
+	for (int i = 0; i < columns->count; i++) {
+		const struct column *column = &columns->items[i];
+		const int width = whole_width(columns, column);
+
+		outbuf__printf(out, "%s%*.*s", i ? "  " : prefix, key_is_sum(column->key) ? width : -width, width,
+		               column->title);
+	}
+}
+
 void columns__format_header(const struct columns *columns, struct outbuf *out)
 {
 	if (columns->style->separator) {
 		format_separated_header(columns, out);
 		return;
 	}
-	for (int i = 0; i < columns->count; i++) {
-		const struct column *column = &columns->items[i];
-		const int width = whole_width(columns, column);
-
-		outbuf__printf(out, "%s%*.*s", i ? "  " : "# ", key_is_sum(column->key) ? width : -width, width,
-		               column->title);
-	}
+	columns__format_titles(columns, "# ", out);
 	outbuf__putc(out, '\n');
 	for (int i = 0; i < columns->count; i++) {
 		outbuf__puts(out, i ? "  " : "# ");
@@ -160,20 +169,25 @@ void columns__format_header(const struct columns *columns, struct outbuf *out)
 	outbuf__puts(out, "\n#\n");
 }
 
+int columns__cell_width(const struct columns *columns, const struct column *column)
+{
+	return columns->table->options.series_count > 1 ? column->width : whole_width(columns, column);
+}
+
 void columns__format_sums(const struct columns *columns, const struct column *column, const struct row_sums *sums,
                           struct outbuf *out)
 {
 	const struct table *table = columns->table;
 	const char *separator = columns->style->separator;
 	const u32 cells = table->options.series_count;
-	const int width = separator ? 0 : cells > 1 ? column->width : whole_width(columns, column);
+	const int width = separator ? 0 : columns__cell_width(columns, column);
 
 	for (u32 i = 0; i < cells; i++) {
 		const u64 value = row_sums__value(&sums[i], column->key);
 
 		if (i && separator)
 			outbuf__puts(out, separator);
-		if (is_count(column->key))
+		if (key_is_count(column->key))
 			outbuf__put_unsigned(out, value, width, ' ');
 		else
 			format_percent(table__percent(table, value, i), width, columns->style->color && !separator,
@@ -196,7 +210,7 @@ void columns__format_text(const struct columns *columns, const struct column *co
 	const char *separator = columns->style->separator;
 	const size_t start = out->size;
 
-	table__format_value(columns->table, row, column->key, out);
+	format_value(columns, row, column->key, out);
 
 	char *text = out->data + start;
 

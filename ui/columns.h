@@ -3,8 +3,11 @@
 
 #include "util/hist/table.h"
 
+#define RED_PERCENT 5.0
+#define GREEN_PERCENT 0.5
+
 struct text_style {
-	bool color, quiet;
+	bool color, quiet, short_names;
 	const char *separator; /* instead of padding; NULL for aligned columns */
 	int_vec widths;        /* by column; zero leaves one as wide as its contents */
 	int screen_width;      /* zero when the text is not for a terminal */
@@ -34,6 +37,9 @@ void columns__init(struct columns *columns, const struct table *table, const str
 /* The lines of titles and dots. */
 void columns__format_header(const struct columns *columns, struct outbuf *out);
 
+/* The titles alone, after `prefix`, which is two columns wide. */
+void columns__format_titles(const struct columns *columns, const char *prefix, struct outbuf *out);
+
 /* A whole line. */
 void columns__format_row(const struct columns *columns, u32 row, struct outbuf *out);
 
@@ -42,6 +48,9 @@ void columns__format_sums(const struct columns *columns, const struct column *co
                           struct outbuf *out);
 void columns__format_text(const struct columns *columns, const struct column *column, u32 row, bool last,
                           struct outbuf *out);
+
+/* Of one series' share of a column of sums. */
+int columns__cell_width(const struct columns *columns, const struct column *column);
 
 /* What stands before a cell. */
 void columns__format_gap(const struct columns *columns, bool first, struct outbuf *out);

@@ -3,30 +3,14 @@
 # shellcheck disable=SC2154 # bats' run sets stderr
 
 load helpers
+load terminal
 load recordings
 
 MANUAL=$SOURCE_ROOT/Documentation
-SCREEN=screen0
 
 # The options that the terms of a page's lists name.
 documented_options() {
-	grep '::$' "$1" | tr -d '`' | grep -oE -- '(^|, )--?[A-Za-z][-A-Za-z0-9]*' | sed 's/^, //' | sort -u
-}
-
-# on_terminal SHELL-COMMAND: starts it on a new screen.
-on_terminal() {
-	require_command tmux
-	SCREEN=screen$((${SCREEN#screen} + 1))
-	terminal new-session -d -s "$SCREEN" -x 100 -y 24 "$1; echo \"ended with \$?\"; exec sleep 170"
-}
-
-# shellcheck disable=SC2120 # some calls go through `run`
-screen() {
-	terminal capture-pane -p -t "$SCREEN" "$@"
-}
-
-shows() {
-	grep -aEq -- "$1" <<<"$(screen)"
+	grep '::$' "$1" | tr -d '`' | grep -oE -- '(^|, )--?[A-Za-z][-_A-Za-z0-9]*' | sed 's/^, //' | sort -u
 }
 
 @test "an unknown option gives the usage and 129, in every command" {
@@ -151,12 +135,12 @@ shows() {
 	run perf report
 	refute_output_contains third:
 
-	on_terminal 'perf report -q; perf config core.pager="sed s/^/second:/"; perf report -q
+	on_terminal 'perf config tui.report=false; perf report -q; perf config core.pager="sed s/^/second:/"; perf report -q
 		PERF_PAGER="sed s/^/first:/" perf report -q; perf --no-pager report -q -F samples,comm'
 	wait_until shows 'ended with 0'
 	assert_equal "$(screen | awk '/0x0*10$|demo$/ { print $1 }' | xargs)" 'third: second: first: 3'
 
-	on_terminal 'PERF_PAGER=no-such-pager perf report'
+	on_terminal 'PERF_PAGER=no-such-pager perf report --stdio'
 	wait_until shows 'ended with 1'
 	shows 'the pager did not start'
 }
@@ -180,7 +164,7 @@ shows() {
 
 @test "the closing advice is wrapped, so that the pager does not chop its remedy" {
 	craft perf.data plain
-	on_terminal 'perf report'
+	on_terminal 'perf report --stdio'
 	wait_until shows 'ended with 0'
 	assert_equal "$(screen | sed -n '/have no name/,/machine/s/^# *//p' | paste -s -d ' ')" "$(perf report | sed -n '$s/^# //p')"
 }
@@ -192,7 +176,7 @@ shows() {
 	run perf report --stdio-color always
 	assert_output_contains $'\e[31m  33.33%'
 
-	on_terminal 'perf report -q -s comm; NO_COLOR=1 perf report -q -s dso; perf config color.ui=never; perf report -q -s pid'
+	on_terminal 'perf config tui.report=false; perf report -q -s comm; NO_COLOR=1 perf report -q -s dso; perf config color.ui=never; perf report -q -s pid'
 	wait_until shows 'ended with 0'
 	run screen -e
 	assert_output_matches $'\e\\[31m *100.00%'

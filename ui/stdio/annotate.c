@@ -117,6 +117,27 @@ static void put_annotation(struct annotation_printer *printer, const struct anno
 	listing__free(&listing);
 }
 
+void annotation__format_sampled(const struct annotation *annotation, bool color, struct outbuf *out)
+{
+	struct listing listing = { .annotation = annotation, .options = &annotation->annotator->options };
+	const struct listing_row *heading = NULL;
+
+	listing__build(&listing);
+	put_title(&listing, out);
+	vec_for_each(row, &listing.rows) {
+		const struct weight *weight = listing__weight(&listing, row, 0);
+
+		heading = row->kind == ROW_LINE ? row : heading;
+		if (!weight || !weight->count)
+			continue;
+		if (heading)
+			put_row(&listing, heading, color, out);
+		put_row(&listing, row, color, out);
+		heading = NULL;
+	}
+	listing__free(&listing);
+}
+
 /* One cause mostly keeps all of a binary's functions out, so it is given once. */
 static void complain(struct annotation_printer *printer, const struct location *location, const struct error *cause)
 {

@@ -14,3 +14,6 @@ struct annotate_style {
 /* Warns about functions that cannot be shown, and fails if none can. */
 int annotations__print(const struct report *report, const struct annotate_options *options,
                        const struct annotate_style *style, struct error *err);
+
+/* For a screen: only the instructions that have samples, each under its source line. */
+void annotation__format_sampled(const struct annotation *annotation, bool color, struct outbuf *out);

@@ -1,6 +1,7 @@
 #include "ui/stdio/graph.h"
 
 #include "ui/columns.h"
+#include "ui/labels.h"
 #include "util/base/sort.h"
 
 #define LEFT_MARGIN 12
@@ -9,22 +10,7 @@
 
 static void put_name(const struct graph_printer *printer, const struct call_node *node, struct outbuf *out)
 {
-	const struct location *location = &printer->table->profile->all.locations.items[node->location];
-
-	if (!location->symbol) {
-		outbuf__puts(out, location->offset ? "0x" : "");
-		outbuf__put_hex(out, location->offset, 0, '0');
-		return;
-	}
-	outbuf__put_name(out, symbol__name(location->symbol));
-	if (location->file) {
-		outbuf__putc(out, ' ');
-		location__format_line(location, out);
-	} else if (printer->table->profile->options.granularity != BY_FUNCTION) {
-		outbuf__printf(out, " +%u", location->symbol_offset);
-	}
-	if (location->symbol->flags & SYMBOL_INLINED)
-		outbuf__puts(out, " (inlined)");
+	format_frame(&printer->table->profile->all.locations.items[node->location], false, out);
 }
 
 static void put_value(const struct graph_printer *printer, struct weight weight, u64 base, struct outbuf *out)

@@ -1,5 +1,6 @@
 #include "ui/stdio/report.h"
 
+#include "ui/labels.h"
 #include "ui/stdio/hierarchy.h"
 #include "util/base/text.h"
 #include "util/base/workers.h"
@@ -14,39 +15,13 @@ struct table_printer {
 	u32_vec part_starts;         /* places in table->shown; one more ends the last part */
 };
 
-static void put_abbreviated(u64 number, struct outbuf *out)
-{
-	const char *unit = " KMG";
-
-	for (; number > 1000 && unit[1]; unit++)
-		number /= 1000;
-	outbuf__printf(out, "%" PRIu64 "%c", number, *unit);
-}
-
 void format_table_title(const struct table *table, struct outbuf *out)
 {
-	const struct profile *profile = table->profile;
-	const u32 count = table->options.series_count;
-	const struct series *first = &profile->series.items[table->options.series[0]];
-	const bool is_group = count > 1 && first->group_size > 1;
-	struct weight total = { 0 };
+	outbuf__puts(out, "# ");
 
-	for (u32 i = 0; i < count; i++)
-		weight__add(&total, table->totals[i]);
-	outbuf__puts(out, "# Samples: ");
-	put_abbreviated(total.count, out);
-	outbuf__puts(out, count > 1 ? " of events '" : " of event '");
-	if (is_group) {
-		outbuf__put_name(out, first->group_name ? first->group_name : "anon group");
-		outbuf__puts(out, " { ");
-	}
-	for (u32 i = 0; i < count; i++) {
-		outbuf__puts(out, i ? ", " : "");
-		outbuf__put_name(out, profile->series.items[table->options.series[i]].name);
-	}
-	outbuf__printf(out, "%s'\n# %s: %" PRIu64 "\n#\n", is_group ? " }" : "",
-	               profile->options.mode == PROFILE_MEMORY ? "Total weight " : "Event count (approx.)",
-	               total.period);
+	const struct weight total = format_table_subject(table, out);
+
+	outbuf__printf(out, "\n# %s: %" PRIu64 "\n#\n", table__total_label(table), total.period);
 }
 
 static void format_part(void *context, size_t part, struct outbuf *out)

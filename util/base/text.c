@@ -285,3 +285,8 @@ void suggestion__append_to(const struct suggestion *suggestion, struct error *er
 	if (*suggestion->best)
 		error__append(err, " Did you mean '%s'?", suggestion->best);
 }
+
+bool text_search(const char *text, const char *wanted)
+{
+	return strpbrk(wanted, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") ? strstr(text, wanted) : strcasestr(text, wanted);
+}

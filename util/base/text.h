@@ -13,6 +13,9 @@ bool ends_with(const char *text, const char *suffix);
 /* What follows `prefix`, or NULL when `text` does not start with it. */
 const char *after_prefix(const char *text, const char *prefix);
 
+/* Whether `text` holds what a user searches for. Letter case counts only if `wanted` has a capital. */
+bool text_search(const char *text, const char *wanted);
+
 /* Strips white space from both ends, in place. */
 char *trim(char *text);
 

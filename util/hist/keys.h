@@ -40,6 +40,11 @@ static inline bool key_is_sum(enum key_id key)
 	return key < FIRST_PLACE_KEY;
 }
 
+static inline bool key_is_count(enum key_id key)
+{
+	return key == KEY_SAMPLES || key == KEY_PERIOD;
+}
+
 static inline bool key_is_place(enum key_id key)
 {
 	return key >= FIRST_PLACE_KEY && key < FIRST_CONTEXT_KEY;

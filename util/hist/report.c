@@ -353,6 +353,23 @@ bool report__has_samples(const struct report *report, u32 first)
 	return false;
 }
 
+u32 report__next_table(const struct report *report, u32 first, bool forward)
+{
+	u32 lowest = UINT32_MAX, highest = 0, before = UINT32_MAX, after = UINT32_MAX;
+
+	for (u32 at = 0; at < report->profile->series.count; at += report__series_in_table(report, at)) {
+		if (at != first && !report__has_samples(report, at))
+			continue;
+		lowest = MIN(lowest, at);
+		highest = at;
+		before = at < first ? at : before;
+		after = at > first ? MIN(after, at) : after;
+	}
+	if (forward)
+		return after != UINT32_MAX ? after : MIN(lowest, highest);
+	return before != UINT32_MAX ? before : highest;
+}
+
 struct table_options report__table_options(const struct report *report, u32 first, u32 *series)
 {
 	const struct table_options options = {

@@ -51,6 +51,12 @@ bool report__has_samples(const struct report *report, u32 first);
 /* The series that share a table with `first`: its group, or all with --group. Returns how many there are. */
 u32 report__series_in_table(const struct report *report, u32 first);
 
+/*
+ * The first series of the next table that has samples, or of the one before, going round; `first` itself if there is
+ * no other. UINT32_MAX asks for the very first.
+ */
+u32 report__next_table(const struct report *report, u32 first, bool forward);
+
 /* `series` must have room for them, and outlive the table. */
 struct table_options report__table_options(const struct report *report, u32 first, u32 *series);
 void report__build_table(const struct report *report, u32 first, u32 *series, struct table *table);

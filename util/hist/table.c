@@ -292,6 +292,33 @@ u64 table__value(const struct table *table, u32 row, enum key_id key)
 	return profile__context_value(table->profile, table->rows.items[row].context, key);
 }
 
+u64 table__heaviest_value(const struct table *table, u32 row, enum key_id key)
+{
+	const struct stack_tree *tree = &table->profile->tree;
+	u64 heaviest = profile__context_value(table->profile, table->rows.items[row].context, key), most = 0;
+	struct hashmap sums = { 0 };
+
+	for (u32 node = table->rows.items[row].first_node, root = 1, covered = 0; node; node = table->next_node[node]) {
+		if (node < covered)
+			continue;
+		while (node >= tree->nodes[root].end)
+			root = tree->nodes[root].end;
+		covered = table->options.children ? tree->nodes[node].end : 0;
+
+		const u64 value = profile__context_value(table->profile, tree->nodes[root].location, key);
+		union hashmap_value *sum = hashmap__slot(&sums, value, 0);
+
+		sum->number += MAX((covered ? stack_tree__total(tree, node) : stack_tree__self(tree, node)).period,
+		                   UINT64_C(1));
+		if (sum->number > most) {
+			most = sum->number;
+			heaviest = value;
+		}
+	}
+	hashmap__free(&sums);
+	return heaviest;
+}
+
 bool table__same_value(const struct table *table, u32 row, u32 other, enum key_id key)
 {
 	const struct location *a = table__location(table, row), *b = table__location(table, other);

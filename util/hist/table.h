@@ -107,6 +107,9 @@ static inline double table__percent(const struct table *table, u64 period, u32 c
 /* For keys other than sums and the symbol: a number or an interned string. */
 u64 table__value(const struct table *table, u32 row, enum key_id key);
 
+/* Of the values that the row's samples have for a context key, which need not be the table's, the heaviest. */
+u64 table__heaviest_value(const struct table *table, u32 row, enum key_id key);
+
 /* Whether two rows agree on a key that is not a sum. */
 bool table__same_value(const struct table *table, u32 row, u32 other, enum key_id key);
 

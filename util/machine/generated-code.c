@@ -5,6 +5,7 @@
 #include "util/machine/machine.h"
 #include "util/symbol/jit-file.h"
 #include "util/symbol/jit.h"
+#include "util/sys/procfs.h"
 
 /* How far off an estimate of the time of day can be. */
 #define ESTIMATE_SLACK_NS (2 * NSEC_PER_SEC)
@@ -111,7 +112,7 @@ static void create_dso(struct machine *machine, struct process *process, s32 pid
 	dso__set_jit_origin(code->dso, &origin);
 }
 
-static void hand_over(struct machine *machine, struct maps *maps, const struct dso *from, struct dso *to)
+static void hand_over(struct machine *machine, struct maps *maps, struct dso *to)
 {
 	u64 address = 0;
 
@@ -119,7 +120,7 @@ static void hand_over(struct machine *machine, struct maps *maps, const struct d
 		struct map map = *found;
 
 		address = map.end;
-		if (map.dso == from) {
+		if (map.dso && map.dso->identity.kind == DSO_JIT) {
 			map.dso = to;
 			maps__insert(maps, &map, ++machine->dsos->last_serial);
 		}
@@ -127,14 +128,26 @@ static void hand_over(struct machine *machine, struct maps *maps, const struct d
 }
 
 void process__map_generated_code(struct machine *machine, struct process *process, struct dso_identity *identity,
-                                 u64 time)
+                                 const char *mapping_path, u64 time)
 {
+	if (!process->code.dso && machine->pools_generated_code) {
+		process->code.is_pooled = true;
+		*identity = (struct dso_identity){ .kind = DSO_JIT, .path = mapping_path };
+		return;
+	}
 	if (!process->code.dso)
 		create_dso(machine, process, identity->pid, time);
 	*identity = process->code.dso->identity;
 }
 
 /* Workers may be using the DSO, so it is replaced, not changed. */
+static void replace_dso(struct machine *machine, struct process *process, s32 pid, u64 time)
+{
+	create_dso(machine, process, pid, time);
+	hand_over(machine, &process->maps, process->code.dso);
+	hand_over(machine, &process->new_program_maps, process->code.dso);
+}
+
 void process__announce_jit_dump(struct machine *machine, struct process *process, const char *path, u64 time)
 {
 	const struct dso *old = process->code.dso;
@@ -145,17 +158,38 @@ void process__announce_jit_dump(struct machine *machine, struct process *process
 	process->code.dump_path = path;
 	if (!old)
 		return;
-	create_dso(machine, process, old->identity.pid, time);
-	hand_over(machine, &process->maps, old, process->code.dso);
-	hand_over(machine, &process->new_program_maps, old, process->code.dso);
+	replace_dso(machine, process, old->identity.pid, time);
 }
 
 void process__inherit_generated_code(struct machine *machine, struct process *child, s32 pid,
                                      const struct process *parent, u64 time)
 {
-	child->code = (struct process_code){ .parent = parent->code.dso, .forked_at = time, .began_at = time };
-	if (!parent->code.dso)
-		return;
-	create_dso(machine, child, pid, time);
-	hand_over(machine, &child->maps, parent->code.dso, child->code.dso);
+	child->code = (struct process_code){
+		.parent = parent->code.dso, .forked_at = time, .began_at = time, .is_pooled = parent->code.is_pooled
+	};
+	if (parent->code.dso && !machine->pools_generated_code)
+		replace_dso(machine, child, pid, time);
+}
+
+static bool has_perf_map(s32 pid)
+{
+	struct task_status status;
+	char path[64];
+
+	if (!procfs__status(pid, &status))
+		return false;
+	snprintf(path, sizeof(path), "/proc/%d/root/tmp/perf-%d.map", pid, status.innermost_tgid);
+	return !access(path, F_OK);
+}
+
+void machine__name_generated_code(struct machine *machine)
+{
+	hashmap_for_each(entry, &machine->threads) {
+		const struct thread *thread = entry->value.pointer;
+		const struct process_code *code = &thread->process->code;
+
+		if (thread->pid == thread->tid && !thread->exited && code->is_pooled && !code->dso &&
+		    (code->dump_path || has_perf_map(thread->pid)))
+			replace_dso(machine, thread->process, thread->pid, code->began_at);
+	}
 }

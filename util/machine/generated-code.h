@@ -19,17 +19,21 @@ struct jit_sections {
 struct process_code {
 	struct dso *dso; /* NULL until there is generated code */
 	struct dso *parent;
+	bool is_pooled; /* some of it is mapped from a DSO that processes share */
 	const char *dump_path;
 	u64 forked_at, began_at; /* the latter is the last fork or exec; zero when that was not recorded */
 };
 
 /* Completes the identity of a DSO_JIT mapping. */
 void process__map_generated_code(struct machine *machine, struct process *process, struct dso_identity *identity,
-                                 u64 time);
+                                 const char *mapping_path, u64 time);
 void process__announce_jit_dump(struct machine *machine, struct process *process, const char *path, u64 time);
 
 /* Call it once the child has its parent's maps. */
 void process__inherit_generated_code(struct machine *machine, struct process *child, s32 pid,
                                      const struct process *parent, u64 time);
+
+/* With machine.pools_generated_code: gives a DSO of its own to each running process that has names for its code. */
+void machine__name_generated_code(struct machine *machine);
 
 void jit_sections__free(struct jit_sections *sections);

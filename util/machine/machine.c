@@ -230,10 +230,8 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 	if (mapping.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    !identities__of_mapping(&machine->identities, &mapping, &identity))
 		return;
-	if (identity.kind == DSO_JIT && machine->pools_generated_code)
-		identity = (struct dso_identity){ .kind = DSO_JIT, .path = mapping.path };
-	else if (identity.kind == DSO_JIT)
-		process__map_generated_code(machine, process_of(machine, &mapping), &identity, time);
+	if (identity.kind == DSO_JIT)
+		process__map_generated_code(machine, process_of(machine, &mapping), &identity, mapping.path, time);
 	else if (identity.kind == DSO_FILE && is_jit_dump_path(mapping.path))
 		process__announce_jit_dump(machine, process_of(machine, &mapping), mapping.path, time);
 

@@ -56,7 +56,7 @@ struct machine {
 	VEC(struct exited_thread) exited;
 	size_t first_exited;
 
-	/* For the recorder, which names nothing and must not grow: processes share the DSOs of generated code. */
+	/* For commands that run without end and must not grow: processes share nameless DSOs of generated code. */
 	bool pools_generated_code;
 
 	/* Optional: lets the recorder see each mapping and supply its DSO. */

@@ -20,7 +20,7 @@ static const char *short_name(struct dsos *dsos, const struct dso_identity *iden
 	if (module)
 		made = xasprintf("[%s]", module);
 	else if (identity->kind == DSO_JIT)
-		made = xasprintf("[JIT] tid %d", identity->pid);
+		made = identity->pid ? xasprintf("[JIT] tid %d", identity->pid) : xstrdup("[JIT]");
 	return made ? interner__string(&dsos->strings, made) : path_basename(identity->path);
 }
 

@@ -1,0 +1,104 @@
+#include "builtin.h"
+#include "ui/stdio/top.h"
+#include "ui/tui/browse.h"
+
+#define DEFAULT_INTERVAL_NS (2 * NSEC_PER_SEC)
+
+struct top_args {
+	struct top_options top;
+	struct top_text_options text;
+	struct text_style style;
+	enum interface interface;
+};
+
+static int set_interval(void *target, const char *value, struct error *err)
+{
+	return top__parse_interval(value, &((struct top_args *)target)->top.interval_ns, err);
+}
+
+static int set_widths(void *target, const char *value, struct error *err)
+{
+	return text_style__parse_widths(&((struct top_args *)target)->style, value, err);
+}
+
+#define OPTION_STRUCT struct top_args
+static const struct option top_options[] = {
+	OPT_INCLUDE(target_option_table, top.target),
+	OPT_INCLUDE(event_option_table, top.sampling),
+	OPT_INCLUDE(interface_option_table, interface),
+	OPT_CALLBACK('d', "delay", REQUIRED, set_interval, "seconds", "the time between updates"),
+	OPT_BOOL('z', "zero", top.zero, "forget the samples at each update, instead of letting them decay"),
+	OPT_INT('E', "entries", text.entries, 1, "n", "print this many rows, as text"),
+	OPT_BOOL('K', "hide_kernel_symbols", top.hide_kernel, "hide the kernel's functions"),
+	OPT_BOOL('U', "hide_user_symbols", top.hide_user, "hide the functions of programs"),
+	OPT_STRING('s', "sort", top.request.sort, "key,...", "what makes a row: comm, pid, dso, sym, srcline and more"),
+	OPT_STRING(0, "fields", top.request.fields, "key,...", "the columns: overhead, samples, period and sort keys"),
+	OPT_BOOL('n', "show-nr-samples", top.request.show_samples, "add a column of sample counts"),
+	OPT_BOOL(0, "show-total-period", top.request.show_period, "add a column of event counts"),
+	OPT_TRISTATE(0, "children", top.request.children, "count a sample for its callers too (default)"),
+	OPT_TRISTATE(0, "group", top.request.group, "show events side by side"),
+	OPT_DOUBLE(0, "percent-limit", top.request.percent_limit, "percent", "hide rows below this"),
+	OPT_CALLBACK('w', "column-widths", REQUIRED, set_widths, "width,...", "set and clip columns; 0 is no limit"),
+	OPT_STRING(0, "comms", top.request.filter.comms, "comm,...", "only these commands"),
+	OPT_STRING(0, "dsos", top.request.filter.dsos, "dso,...", "only these binaries"),
+	OPT_STRING(0, "symbols", top.request.filter.symbols, "name,...", "only these functions"),
+	OPT_STRING(0, "sym-annotate", text.annotated, "name", "annotate this function, as text"),
+	OPT_INCLUDE(analysis_option_table, top.analysis),
+	OPT_END,
+};
+
+static int show(struct cli *cli, struct top_args *args, struct error *err)
+{
+	const char *text_option = args->text.entries ? "-E" : args->text.annotated ? "--sym-annotate" : NULL;
+	struct top top;
+
+	if (choose_interface(&args->interface, text_option, config__get_bool(&cli->config, "tui.top", true), err) ||
+	    terminal__wants_color(NULL, &cli->config, &args->style.color, err) ||
+	    sampling__apply_config(&args->top.sampling, &cli->config, err) ||
+	    analysis__prepare(&args->top.analysis, cli, err))
+		return -1;
+
+	int result = top__start(&top, &args->top, err);
+
+	if (!result)
+		result = args->interface == INTERFACE_TUI
+		                 ? browse(&top.report, &top, &args->style, NULL, &cli->config, err)
+		                 : top__print(&top, &args->text, err);
+	if (!result && top.target_ended)
+		pr_info("The target has ended.");
+	top__stop(&top);
+	return result;
+}
+
+static int run_top(struct cli *cli, int argc, char **argv)
+{
+	struct top_args args = {
+		.top = { .request = { .graph = GRAPH_DEFAULTS,
+		                      .usual_sort = "dso,symbol",
+		                      .children = config__get_bool(&cli->config, "top.children", true) ? TRISTATE_UNSET
+		                                                                                       : TRISTATE_OFF,
+		                      .no_inlines = true,
+		                      .interactive = true },
+		         .interval_ns = DEFAULT_INTERVAL_NS,
+		         .command_line = &cli->command_line },
+		.text.style = &args.style,
+	};
+	struct error err;
+	int status = EXIT_USAGE;
+
+	if (command__parse(&top_command, cli, &args, argc, argv) >= 0)
+		status = show(cli, &args, &err) ? command__fail(&err) : 0;
+	analysis__free(&args.top.analysis);
+	evlist__free(&args.top.sampling.evlist);
+	string_vec__free(&args.top.target.cgroups);
+	vec_free(&args.style.widths);
+	return status;
+}
+
+const struct command top_command = {
+	.name = "top",
+	.summary = "Show where the system or some processes spend their time, live",
+	.usage = "top [<options>]",
+	.options = top_options,
+	.run = run_top,
+};

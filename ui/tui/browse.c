@@ -1,0 +1,75 @@
+#include "ui/tui/browse.h"
+
+#include "ui/tui/rows.h"
+#include "util/hist/advice.h"
+
+static int choose_stdio(void *target, UNUSED const char *value, UNUSED struct error *err)
+{
+	*(enum interface *)target = INTERFACE_STDIO;
+	return 0;
+}
+
+static int choose_tui(void *target, UNUSED const char *value, UNUSED struct error *err)
+{
+	*(enum interface *)target = INTERFACE_TUI;
+	return 0;
+}
+
+const struct option interface_option_table[] = {
+	OPT_CALLBACK(0, "stdio", NONE, choose_stdio, NULL, "print text"),
+	OPT_CALLBACK(0, "tui", NONE, choose_tui, NULL, "use the browser (default on a terminal)"),
+	OPT_END,
+};
+
+int choose_interface(enum interface *interface, const char *text_option, bool is_wanted, struct error *err)
+{
+	struct error reason;
+
+	if (*interface == INTERFACE_TUI && text_option)
+		return error__set(err, "%s is for text, not for the browser. Leave out --tui.", text_option);
+	if (*interface == INTERFACE_ANY)
+		*interface = is_wanted && !text_option && !screen__check(&reason) ? INTERFACE_TUI : INTERFACE_STDIO;
+	if (*interface == INTERFACE_STDIO || !screen__check(err))
+		return 0;
+	error__append(err, " --stdio prints text instead.");
+	return -1;
+}
+
+static void greet(struct browser *browser, bool has_advice)
+{
+	const struct profile *profile = browser->report->profile;
+
+	if (browser->top && browser->top->own_processes_only)
+		browser__say(browser, OWN_PROCESSES_NOTICE);
+	else if (profile->lost_samples)
+		browser__say(browser, "The kernel lost %" PRIu64 " samples. ? lists the keys.", profile->lost_samples);
+	else if (has_advice)
+		browser__say(browser, "Some stacks or names are missing; i says why. ? lists the keys.");
+}
+
+int browse(struct report *report, struct top *top, const struct text_style *style, const struct outbuf *headers,
+           const struct config *config, struct error *err)
+{
+	struct rows_options options = { .style = style,
+		                        .show_titles = config__get_bool(config, "ui.show-headers", true) };
+	struct outbuf about = { 0 };
+	struct browser browser;
+
+	if (browser__open(&browser, report, top, style->color, err))
+		return -1;
+	if (headers) {
+		stack_quality__advise(&report->profile->all.quality, "", &about);
+		advise_on_symbols(report->profile, "", &about);
+	}
+	greet(&browser, about.size);
+	if (headers) {
+		outbuf__put(&about, headers->data, headers->size);
+		options.file_headers = outbuf__string(&about);
+	}
+	browser__say_now(&browser, "Sorting...");
+	browser__push(&browser, rows_view__new(&browser, &options));
+	browser__run(&browser);
+	browser__close(&browser);
+	outbuf__free(&about);
+	return 0;
+}

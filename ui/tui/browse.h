@@ -1,0 +1,25 @@
+/* The browser, for report and top. */
+#pragma once
+
+#include "ui/columns.h"
+#include "util/cli/config.h"
+#include "util/top/top.h"
+
+enum interface {
+	INTERFACE_ANY,
+	INTERFACE_STDIO,
+	INTERFACE_TUI,
+};
+
+/* --stdio and --tui, for an enum interface. */
+extern const struct option interface_option_table[];
+
+/*
+ * Turns INTERFACE_ANY into the browser if the config wants it and the terminal allows it, and else into text.
+ * `text_option` names an option in use that only text has, or is NULL.
+ */
+int choose_interface(enum interface *interface, const char *text_option, bool is_wanted, struct error *err);
+
+/* `top` is NULL for a recording, and `headers` for top. */
+int browse(struct report *report, struct top *top, const struct text_style *style, const struct outbuf *headers,
+           const struct config *config, struct error *err);

@@ -1,0 +1,291 @@
+/* The keys of the rows view that change what it shows. */
+#include <errno.h>
+#include <fcntl.h>
+
+#include "ui/tui/flame.h"
+#include "ui/tui/function.h"
+#include "ui/tui/rows.h"
+#include "util/base/text.h"
+#include "util/top/top.h"
+
+#define PRINT_FLUSH_SIZE MIB
+
+static void widen(struct rows_view *rows, enum narrowing narrowing)
+{
+	size_t kept = 0;
+
+	vec_for_each(each, &rows->narrowings) {
+		if (*each != narrowing)
+			rows->narrowings.items[kept++] = *each;
+	}
+	rows->narrowings.count = kept;
+	if (narrowing == NARROWED_TO_DSO)
+		rows->zoom.dso = NULL;
+	else if (narrowing == NARROWED_TO_KERNEL)
+		rows->zoom.no_user = false;
+	else if (narrowing == NARROWED_TO_TASK)
+		rows->zoom.task_key = 0;
+	else
+		rows->search.size = 0;
+}
+
+static const struct location *selected_place(struct rows_view *rows)
+{
+	const struct location *function = rows_view__function(rows);
+
+	if (function || !rows->table.shown.count || !key_list__has(&rows->table.options.keys, KEY_DSO))
+		return function;
+	return table__location(&rows->table, rows->table.shown.items[rows->selected.row]);
+}
+
+static void zoom_dso(struct rows_view *rows, struct browser *browser)
+{
+	const struct location *place = selected_place(rows);
+
+	if (rows->zoom.dso) {
+		widen(rows, NARROWED_TO_DSO);
+	} else if (place) {
+		rows->zoom.dso = location__dso_name(place);
+		vec_push(&rows->narrowings, NARROWED_TO_DSO);
+	} else {
+		browser__say(browser, "This line has no single DSO. Add dso to the sort keys with s.");
+	}
+}
+
+static void zoom_kernel(struct rows_view *rows)
+{
+	if (rows->zoom.no_user) {
+		widen(rows, NARROWED_TO_KERNEL);
+	} else {
+		rows->zoom.no_user = true;
+		vec_push(&rows->narrowings, NARROWED_TO_KERNEL);
+	}
+}
+
+static void zoom_task(struct rows_view *rows, enum key_id key)
+{
+	const struct table *table = &rows->table;
+
+	if (key == KEY_TID && key_list__has(&table->options.keys, KEY_TGID))
+		key = KEY_TGID;
+	if (rows->zoom.task_key) {
+		widen(rows, NARROWED_TO_TASK);
+	} else if (table->shown.count) {
+		rows->zoom.task = table__heaviest_value(table, table->shown.items[rows->selected.row], key);
+		rows->zoom.task_key = key;
+		vec_push(&rows->narrowings, NARROWED_TO_TASK);
+	}
+}
+
+static void search(struct rows_view *rows, struct browser *browser)
+{
+	struct outbuf text = { 0 };
+
+	if (dialog__ask(browser, "Show the functions whose names hold:", &text)) {
+		widen(rows, NARROWED_BY_SEARCH);
+		outbuf__put(&rows->search, text.data, text.size);
+		if (text.size)
+			vec_push(&rows->narrowings, NARROWED_BY_SEARCH);
+	}
+	outbuf__free(&text);
+}
+
+static void change_sort(struct browser *browser)
+{
+	const struct key_list *list = &browser->report->keys;
+	struct outbuf text = { 0 };
+	struct error err;
+
+	for (int i = 0; i < list->count; i++)
+		outbuf__printf(&text, i ? ",%s" : "%s", keys[list->ids[i]].name);
+	if (dialog__ask(browser, "Sort by (Ctrl-U clears; comm, pid, tgid, dso, sym, self):", &text) &&
+	    report__sort_anew(browser->report, trim(outbuf__string(&text)), &err))
+		browser__say(browser, "%s", err.text);
+	outbuf__free(&text);
+}
+
+static void change_limit(struct rows_view *rows, struct browser *browser)
+{
+	struct outbuf text = { 0 };
+	double limit;
+
+	if (dialog__ask(browser, "Hide rows below this percentage:", &text)) {
+		if (parse_double(outbuf__string(&text), &limit) && limit >= 0 && limit <= 100)
+			rows->percent_limit = limit;
+		else
+			browser__say(browser, "The limit must be a number from 0 to 100.");
+	}
+	outbuf__free(&text);
+}
+
+static void change_event(struct rows_view *rows, struct browser *browser, bool forward)
+{
+	const u32 next = report__next_table(browser->report, rows->first_series, forward);
+
+	if (next == rows->first_series)
+		browser__say(browser, "No other event has samples.");
+	rows->first_series = next;
+	rows->selected_id = 0;
+}
+
+static void change_interval(struct browser *browser)
+{
+	struct outbuf text = { 0 };
+	struct error err;
+
+	if (dialog__ask(browser, "Seconds between updates:", &text) &&
+	    top__set_interval(browser->top, outbuf__string(&text), &err))
+		browser__say(browser, "%s", err.text);
+	outbuf__free(&text);
+}
+
+static int write_lines(struct rows_view *rows, struct browser *browser, int fd, struct error *err)
+{
+	struct line line = { 0 };
+	struct spot spot = { 0 };
+	int result = 0;
+
+	rows_view__format_titles(rows, &line);
+	outbuf__putc(&line.text, '\n');
+	for (bool more = rows->table.shown.count; more && !result; more = outline__forward(&rows->outline, &spot, 1)) {
+		rows_view__format_line(rows, browser, spot, &line);
+		outbuf__putc(&line.text, '\n');
+		line.spans.count = 0;
+		if (line.text.size >= PRINT_FLUSH_SIZE)
+			result = outbuf__flush(&line.text, fd, err);
+	}
+	result = result ? result : outbuf__flush(&line.text, fd, err);
+	line__free(&line);
+	return result;
+}
+
+static void print_rows(struct rows_view *rows, struct browser *browser)
+{
+	auto_free char *path = NULL;
+	auto_close int fd = -1;
+	struct error err;
+
+	do {
+		free(path);
+		path = xasprintf("perf.hist.%d", rows->files_written++);
+		fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	} while (fd < 0 && errno == EEXIST);
+	if (fd < 0) {
+		browser__say(browser, "Cannot create %s: %s.", path, strerror(errno));
+		return;
+	}
+	browser__say_now(browser, "Printing...");
+	if (write_lines(rows, browser, fd, &err))
+		browser__say(browser, "%s: %s", path, err.text);
+	else
+		browser__say(browser, "Wrote %s.", path);
+}
+
+/* Returns the key of the chosen action. */
+static int choose_from_menu(struct rows_view *rows, struct browser *browser)
+{
+	const struct zoom *zoom = &rows->zoom;
+	const bool has_function = rows_view__function(rows), has_rows = rows->table.shown.count;
+	const struct {
+		int key;
+		bool offered;
+		const char *text;
+	} actions[] = {
+		{ 'a', has_function, "Annotate the function" },
+		{ 'x', has_function && rows->graph.style != GRAPH_NONE, "Show its callers and callees" },
+		{ 't', has_rows || zoom->task_key,
+		  zoom->task_key ? "Zoom out of the thread or command" : "Zoom into the thread" },
+		{ 'T', has_rows && !zoom->task_key, "Zoom into the command" },
+		{ 'd', selected_place(rows) || zoom->dso, zoom->dso ? "Zoom out of the DSO" : "Zoom into the DSO" },
+		{ 'g', true, "Show the flame graph" },
+		{ 's', true, "Change the sort keys" },
+	};
+	int offered[ARRAY_SIZE(actions)];
+	string_vec items = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(actions); i++) {
+		if (actions[i].offered) {
+			offered[items.count] = actions[i].key;
+			vec_push(&items, xasprintf("%c  %s", actions[i].key, actions[i].text));
+		}
+	}
+
+	const int choice = dialog__choose(browser, "Actions", &items, 0);
+
+	string_vec__free(&items);
+	return choice < 0 ? INPUT_NONE : offered[choice];
+}
+
+/* Those after which the table is built anew. */
+static bool change_table(struct rows_view *rows, struct browser *browser, int key)
+{
+	switch (key) {
+	case 'd':
+		zoom_dso(rows, browser);
+		return true;
+	case 'k':
+		zoom_kernel(rows);
+		return true;
+	case 't':
+	case 'T':
+		zoom_task(rows, key == 't' ? KEY_TID : KEY_COMM);
+		return true;
+	case '/':
+		search(rows, browser);
+		return true;
+	case 's':
+		change_sort(browser);
+		return true;
+	case 'L':
+		change_limit(rows, browser);
+		return true;
+	case 'F':
+		rows->relative = !rows->relative;
+		return true;
+	case INPUT_TAB:
+	case INPUT_BACK_TAB:
+		change_event(rows, browser, key == INPUT_TAB);
+		return true;
+	case INPUT_ESCAPE:
+		if (!rows->narrowings.count)
+			return false;
+		widen(rows, *vec_last(&rows->narrowings));
+		return true;
+	default:
+		return browser->top && top__handle_key(browser->top, key);
+	}
+}
+
+static void flip(struct rows_view *rows)
+{
+	rows->graph.order = rows->graph.order == ORDER_CALLER ? ORDER_CALLEE : ORDER_CALLER;
+	rows->selected.line = 0;
+	outline__reset(&rows->outline, &rows->table, &rows->graph);
+}
+
+bool rows_view__act(struct rows_view *rows, struct browser *browser, int key)
+{
+	const struct scope scope = { rows->first_series, rows->table.options.zoom };
+
+	if (key == 'm' || key == INPUT_ENTER)
+		key = choose_from_menu(rows, browser);
+	if (change_table(rows, browser, key))
+		rows_view__rebuild(rows, browser);
+	else if (strchr("v+eEC", key) && key > 0 && key < INPUT_UP && rows->graph.style == GRAPH_NONE)
+		browser__say(browser, NO_STACKS_MESSAGE);
+	else if (key == 'v')
+		flip(rows);
+	else if (key == 'H')
+		rows->options.show_titles = !rows->options.show_titles;
+	else if (key == 'P')
+		print_rows(rows, browser);
+	else if (key == 'i' && rows->options.file_headers)
+		dialog__show(browser, "The recording", rows->options.file_headers);
+	else if (key == 'D' && browser->top)
+		change_interval(browser);
+	else if (key == 'g')
+		browser__push(browser, flame_view__new(browser, &scope));
+	else
+		return key == INPUT_NONE || open_function(browser, &scope, rows_view__function(rows), key);
+	return true;
+}

@@ -1,0 +1,225 @@
+#include "ui/tui/view.h"
+
+#include "util/base/text.h"
+#include "util/symbol/shorten.h"
+#include "util/top/top.h"
+
+#define IDLE_WAIT_NS (3600 * NSEC_PER_SEC)
+#define SCROLL_STEP 16
+#define FARTHEST_SCROLL 65536
+
+int browser__open(struct browser *browser, struct report *report, struct top *top, bool color, struct error *err)
+{
+	*browser = (struct browser){ .report = report, .top = top };
+	return screen__open(&browser->screen, color, err);
+}
+
+void browser__push(struct browser *browser, struct view *view)
+{
+	view->updates = browser->report->profile->updates;
+	vec_push(&browser->views, view);
+}
+
+static void pop(struct browser *browser)
+{
+	struct view *view = browser->views.items[--browser->views.count];
+
+	view->type->destroy(view);
+}
+
+void browser__close(struct browser *browser)
+{
+	screen__close(&browser->screen);
+	while (browser->views.count)
+		pop(browser);
+	vec_free(&browser->views);
+	line__free(&browser->line);
+	outbuf__free(&browser->message);
+}
+
+void browser__say(struct browser *browser, const char *format, ...)
+{
+	struct outbuf text = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	outbuf__vprintf(&text, format, args);
+	va_end(args);
+	browser->message.size = 0;
+	outbuf__put_name(&browser->message, outbuf__string(&text));
+	outbuf__free(&text);
+}
+
+static void draw_last_row(struct browser *browser, const char *text)
+{
+	screen__draw_box(&browser->screen, browser->screen.rows - 1, 0, browser->screen.columns, text, STYLE_BAR);
+}
+
+void browser__say_now(struct browser *browser, const char *text)
+{
+	draw_last_row(browser, text);
+	screen__show(&browser->screen, -1, 0);
+}
+
+void browser__put_name(const struct browser *browser, const char *name, struct outbuf *out)
+{
+	const size_t start = out->size;
+
+	outbuf__put_name(out, name);
+	if (!browser->whole_names)
+		shorten_name(out, start);
+}
+
+static struct view *current_view(struct browser *browser)
+{
+	struct view *view = *vec_last(&browser->views);
+
+	if (view->updates != browser->report->profile->updates) {
+		view->updates = browser->report->profile->updates;
+		view->type->refresh(view, browser);
+	}
+	return view;
+}
+
+void browser__draw(struct browser *browser)
+{
+	struct view *view = current_view(browser);
+
+	for (int row = 0; row < browser->screen.rows; row++)
+		screen__draw_box(&browser->screen, row, 0, browser->screen.columns, "", STYLE_PLAIN);
+	view->type->draw(view, browser);
+	draw_last_row(browser, browser->message.size ? outbuf__string(&browser->message) : view->type->hint);
+}
+
+int browser__wait_for_key(struct browser *browser, bool may_update)
+{
+	while (!browser->quitting) {
+		const int key = screen__read_key(&browser->screen);
+
+		browser->quitting = key == INPUT_QUIT;
+		if (key != INPUT_NONE)
+			return key;
+		if (!browser->top) {
+			keyboard__wait(&browser->screen.keyboard, IDLE_WAIT_NS);
+			continue;
+		}
+
+		const enum top_news news = top__wait(browser->top, browser->screen.keyboard.fd, may_update);
+
+		browser->quitting = news == TOP_OVER;
+		if (news == TOP_UPDATED)
+			return INPUT_RESIZE;
+	}
+	return INPUT_QUIT;
+}
+
+static void put_help(const struct key_help *help, struct outbuf *out)
+{
+	for (; help->keys; help++)
+		outbuf__printf(out, "%-16s %s\n", help->keys, help->action);
+}
+
+static void show_help(struct browser *browser, const struct view *view)
+{
+	static const struct key_help everywhere[] = {
+		{ "w", "Show long names whole, or shortened" },
+		{ "? h F1", "This help" },
+		{ "q Esc", "Go back; q in the first view quits" },
+		{ "Ctrl-C", "Quit" },
+		{ 0 },
+	};
+	struct outbuf text = { 0 };
+
+	put_help(view->type->help, &text);
+	put_help(everywhere, &text);
+	dialog__show(browser, "Keys", outbuf__string(&text));
+	outbuf__free(&text);
+}
+
+static void handle_key(struct browser *browser, int key)
+{
+	struct view *view = current_view(browser);
+
+	browser->message.size = 0;
+	if (view->type->handle_key(view, browser, key))
+		return;
+	if (key == '?' || key == 'h' || key == INPUT_F1)
+		show_help(browser, view);
+	else if (key == 'w')
+		browser->whole_names = !browser->whole_names;
+	else if (key == 'q' || (key == INPUT_ESCAPE && browser->views.count > 1))
+		pop(browser);
+	else
+		browser__say(browser, key == INPUT_ESCAPE ? "There is nothing to go back to; q quits."
+		                                          : "That key does nothing here; ? lists the keys.");
+}
+
+void browser__run(struct browser *browser)
+{
+	while (browser->views.count && !browser->quitting) {
+		browser__draw(browser);
+		screen__show(&browser->screen, -1, 0);
+
+		const int key = browser__wait_for_key(browser, true);
+
+		if (key != INPUT_RESIZE && key != INPUT_QUIT)
+			handle_key(browser, key);
+	}
+}
+
+bool list__handle_key(struct list *list, int key)
+{
+	const size_t page = (size_t)MAX(list->height, 1), last = list->count ? list->count - 1 : 0;
+
+	switch (key) {
+	case INPUT_UP:
+		list->selected -= list->selected > 0;
+		return true;
+	case INPUT_DOWN:
+		list->selected += list->selected < last;
+		return true;
+	case INPUT_PAGE_UP:
+		list->selected -= MIN(page, list->selected);
+		list->top -= MIN(page, list->top);
+		return true;
+	case INPUT_PAGE_DOWN:
+	case ' ':
+		list->selected = MIN(list->selected + page, last);
+		list->top += page;
+		return true;
+	case INPUT_HOME:
+	case INPUT_END:
+		list->selected = key == INPUT_HOME ? 0 : last;
+		return true;
+	default:
+		return false;
+	}
+}
+
+void list__fit(struct list *list)
+{
+	const size_t height = (size_t)MAX(list->height, 1);
+
+	list->selected = MIN(list->selected, list->count ? list->count - 1 : 0);
+	list->top = MIN(list->top, MIN(list->selected, list->count > height ? list->count - height : 0));
+	if (list->selected >= list->top + height)
+		list->top = list->selected - height + 1;
+}
+
+void list__jump(struct list *list, size_t index)
+{
+	const size_t height = (size_t)MAX(list->height, 1);
+
+	list->selected = index;
+	if (index < list->top || index >= list->top + height)
+		list->top = index - MIN(index, height / 2);
+}
+
+bool scroll_sideways(int *scroll, int key)
+{
+	if (key == INPUT_LEFT)
+		*scroll = MAX(*scroll - SCROLL_STEP, 0);
+	else if (key == INPUT_RIGHT)
+		*scroll = MIN(*scroll + SCROLL_STEP, FARTHEST_SCROLL);
+	return key == INPUT_LEFT || key == INPUT_RIGHT;
+}

@@ -1,0 +1,24 @@
+/* A profile's stacks, merged by function under the names of their threads: the shape of a flame graph. */
+#pragma once
+
+#include "util/hist/table.h"
+
+/*
+ * The root's children hold a context's number, whose KEY_COMM names them. Other nodes hold one of the function's
+ * locations or, for code without symbols, one of the binary's. The profile must have been made with KEY_COMM.
+ */
+void flame_tree__build(struct stack_tree *flame, const struct profile *profile, u32 series, const struct zoom *zoom);
+
+/* The same for a node after the profile is updated and the tree built anew. */
+u64 flame_tree__id(const struct stack_tree *flame, const struct profile *profile, u32 node);
+
+/* NULL for the root and its children. */
+static inline const struct location *flame_tree__location(const struct stack_tree *flame, const struct profile *profile,
+                                                          u32 node)
+{
+	return flame->nodes[node].depth > 1 ? &profile->all.locations.items[flame->nodes[node].location] : NULL;
+}
+
+/* "all", the thread's name, the function's, or "[binary]". Not escaped. */
+void flame_tree__format_name(const struct stack_tree *flame, const struct profile *profile, u32 node,
+                             struct outbuf *out);
