@@ -214,7 +214,7 @@ column_of() {
 @test "long names are shortened, wide ones keep the columns, and control characters stay text" {
 	WIDTH=220 browse -i "$BATS_FILE_TMPDIR/work/names.data" -s sym,comm
 	terminal pipe-pane -t "$SCREEN" "cat >$PWD/bytes"
-	see '^ +50\.00% +\[\.\] shelf::cupboard<std::vector<std::pair<\.\.>, std::allocator<\.\.> > >::count|^ +50\.00% +\[\.\] shelf::cupboard<std::vector<\.\.> >::count'
+	see '^ +50\.00% +\[\.\] shelf::cupboard<std::vector<\.\.> >::count'
 	press w C-l
 	see 'std::allocator<std::pair<first_member, second_member> > > >::count +x\\x1b\[31my'
 	shows '\[\.\] a\\x1b\]0;owned\\x07\\x1b\[2Jb'
@@ -242,7 +242,7 @@ column_of() {
 	press PPage PPage PPage PPage PPage
 	see_selected '51\.00%'
 	terminal resize-window -t "$SCREEN" -x 2 -y 2
-	press g Down x '?' q q q
+	press x '?' q q g Down '?' q q
 	terminal resize-window -t "$SCREEN" -x 100 -y 30
 	see rare
 	assert_equal "$(screen | tail -n 1 | cut -c 1-6)" '? keys'
@@ -251,8 +251,9 @@ column_of() {
 @test "percentages are coloured, unless NO_COLOR is set" {
 	browse --no-children
 	see wrapper
-	assert_file_matches <(screen -e) $'\e\\[31m +30\\.00%'
-	assert_file_matches <(screen -e) $'\e\\[32m +4\\.00%'
+	screen -e >styled
+	assert_file_matches styled $'\e\\[31m +30\\.00%'
+	assert_file_matches styled $'\e\\[32m +4\\.00%'
 	on_terminal 'NO_COLOR=1 perf report --no-children'
 	see wrapper
 	screen -e >styled
@@ -266,7 +267,7 @@ column_of() {
 	nm many.so | awk '$3 ~ /^f/ { print "0x" $1 }' | sample_at "$PWD/many.so" >perf.data
 	browse -s sym
 	press E End
-	see '\[\.\] f099999'
+	see_selected '^ +0\.00% f000000'
 	press C / f05432 Enter
 	see f054329
 	assert_equal "$(screen | grep -c '\[\.\] f')" 10

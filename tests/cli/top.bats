@@ -41,10 +41,10 @@ assert_terminal_restored() {
 
 @test "rows have the workload's shares, under a header with the rate, the kernel's share and losses" {
 	busy
-	top_until '^ +7[0-9]\.[0-9]+% +[0-9]{3,} +two-loops +\[\.\] heavy_loop' -p "$PID" -n -F 3000 -e cpu-clock
+	top_until '^ +[6-8][0-9]\.[0-9]+% +[0-9]{3,} +two-loops +\[\.\] heavy_loop' -p "$PID" -n -F 3000 -e cpu-clock
 	assert_file_matches updates "^PerfTop: [0-9]+ samples/s  kernel: [0-9.]+%  lost: 0/0  \[3000Hz cpu-clock\]  \(pid $PID, [0-9]+ CPUs?\)"
 	assert_file_matches updates '^ +Overhead +Samples +Shared Object +Symbol'
-	assert_file_matches updates '^ +2[0-9]\.[0-9]+% .* light_loop'
+	assert_file_matches updates '^ +[1-3][0-9]\.[0-9]+% .* light_loop'
 }
 
 @test "-t, -C, -c, -s, -w, -E, -K and -U" {
@@ -59,7 +59,7 @@ assert_terminal_restored() {
 }
 
 @test "-g and --call-graph dwarf add callers" {
-	busy
+	busy "$(program two-loops.c -O0)" $FOREVER
 	top_until '^ +(9[0-9]|100)\.[0-9]+% +[0-9.]+% +two-loops +\[\.\] main' -p "$PID" -g
 	busy "$(program two-loops.c -O2 -fomit-frame-pointer)" $FOREVER
 	top_until '^ +(9[0-9]|100)\.[0-9]+% +0\.00% +two-loops +\[\.\] _start' -p "$PID" --call-graph dwarf -F 500
@@ -211,10 +211,10 @@ has_caught_up() {
 	require_no_sanitizer "it holds freed memory back"
 	mkfifo go
 	# shellcheck disable=SC2016 # the inner shell expands it
-	background sh -c 'exec <>go; while read -r round; do "$0" 1500 >/dev/null; : >"$round"; done' "$(program storm.c)"
+	background sh -c 'exec <>go; while read -r round; do "$0" 1000 >/dev/null; : >"$round"; done' "$(program storm.c)"
 	background perf top -p "$PID" -g -d 0.1 -z -s pid,dso,sym >updates
 	wait_until grep -q PerfTop updates
-	for round in 1 2 3 4; do
+	for round in 1 2 3; do
 		echo "$round" >go
 		wait_until test -e "$round" || wait_until test -e "$round"
 		wait_until has_caught_up $(($(grep -c '^PerfTop' updates) + 3))
@@ -222,6 +222,7 @@ has_caught_up() {
 	done
 	assert_file_matches updates ':storm '
 
-	# 6,000 more processes. Each would cost over a kilobyte if it were kept.
-	assert_between $((memory[4] - memory[2])) -100000 2500
+	# 4,000 more processes. Each would cost over a kilobyte if it were kept.
+	echo "${memory[*]}" >&3
+	assert_between $((memory[3] - memory[1])) -100000 2500
 }

@@ -47,7 +47,7 @@ struct instruction {
 	bool is_jumped_to;
 
 	enum flow flow;
-	enum target_kind target_kind;
+	enum referent target_kind;
 	u64 target;
 	u32 jumps_to;                /* an instruction of this function, or NO_INDEX */
 	const char *target_name;     /* NULL when it has none */

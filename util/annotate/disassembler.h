@@ -11,7 +11,7 @@ enum flow {
 	FLOW_RETURN,
 };
 
-enum target_kind {
+enum referent {
 	TARGET_NONE,
 	TARGET_CODE, /* the last operand, of a direct jump or call */
 	TARGET_DATA, /* memory at a distance from the instruction */
@@ -20,7 +20,7 @@ enum target_kind {
 struct decoded {
 	u8 size;
 	enum flow flow;
-	enum target_kind target_kind;
+	enum referent target_kind;
 	u64 target;
 	struct outbuf text; /* without a TARGET_CODE operand */
 };
