@@ -252,8 +252,8 @@ column_of() {
 	browse --no-children
 	see wrapper
 	screen -e >styled
-	assert_file_matches styled $'\e\\[31m +30\\.00%'
-	assert_file_matches styled $'\e\\[32m +4\\.00%'
+	assert_file_matches styled $'\e\\[31m *30\\.00%'
+	assert_file_matches styled $'\e\\[32m *4\\.00%'
 	on_terminal 'NO_COLOR=1 perf report --no-children'
 	see wrapper
 	screen -e >styled

@@ -149,6 +149,10 @@ has_died_out() {
 	assert_terminal_restored
 }
 
+title_differs_from() {
+	[ "$(screen | sed -n 2p)" != "$1" ]
+}
+
 @test "the browser keeps its folds and views while top updates" {
 	busy
 	top_in_shell -g -n
@@ -158,7 +162,7 @@ has_died_out() {
 	press E
 	see '^ +[-+ ] [0-9.]+% heavy_loop'
 	shown=$(screen | sed -n 2p)
-	wait_until eval '[ "$(screen | sed -n 2p)" != "$shown" ]'
+	wait_until title_differs_from "$shown"
 	see '^ +[-+ ] [0-9.]+% heavy_loop'
 	press g
 	see '▏heavy_loop'
@@ -223,6 +227,5 @@ has_caught_up() {
 	assert_file_matches updates ':storm '
 
 	# 4,000 more processes. Each would cost over a kilobyte if it were kept.
-	echo "${memory[*]}" >&3
 	assert_between $((memory[3] - memory[1])) -100000 2500
 }

@@ -7,6 +7,7 @@ top_until() {
 	pattern=$1
 	shift
 	: >/tmp/updates
+	# shellcheck disable=SC2094 # the first part waits for what the second writes
 	(
 		for _ in $(seq 300); do
 			grep -Eq -- "$pattern" /tmp/updates && break

@@ -222,11 +222,11 @@ static bool move(struct flame_view *flame, int key)
 	const struct cell *here = cell_of(flame, flame->selected), *end = flame->cells.items + flame->cells.count;
 	const struct cell *next = here;
 
-	if (key == INPUT_UP) {
-		next = cell_of(flame, nodes[here->node].parent);
-	} else if (key == INPUT_HOME) {
-		next = flame->cells.items;
-	} else if (key == INPUT_DOWN) {
+	if (!here || key == INPUT_UP || key == INPUT_HOME) {
+		flame->selected = key == INPUT_UP ? nodes[flame->selected].parent : 0;
+		return true;
+	}
+	if (key == INPUT_DOWN) {
 		for (next++; next < end && nodes[next->node].parent != here->node;)
 			next++;
 	} else if (key == INPUT_LEFT || key == INPUT_RIGHT) {

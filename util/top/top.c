@@ -1,6 +1,7 @@
 #include "util/top/top.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -135,6 +136,9 @@ static void update(struct top *top)
 	const u64 now = monotonic_ns();
 
 	profile__update(top->report.profile, session, top->options->zero ? 0 : KEPT_EIGHTHS);
+
+	/* A burst of records must not leave its memory behind for good. */
+	malloc_trim(0);
 	top->last = (struct top_counts){ 0 };
 	for (int i = 0; i < session->threads; i++) {
 		top->last.samples += top->counts[i].samples;
