@@ -99,13 +99,9 @@ static int watch(struct cli *cli, struct lock_args *args, struct contention *con
 	struct sampling sampling = { .kernel_chains = true };
 	struct live live = { 0 };
 	bool failed = options__set(sampling_option_table, &sampling, "event", CONTENTION_EVENTS, err) ||
-	              tap__prepare(&live.tap, command, false, err) ||
-	              tap__open(&live.tap, &sampling, &args->target, &cli->command_line, err);
+	              live__open(&live, cli, &args->analysis, &sampling, &args->target, command, err) ||
+	              live__start(&live, &consumer, err);
 
-	if (!failed) {
-		live__make_session(&live, &args->analysis);
-		failed = live__start(&live, &consumer, err);
-	}
 	while (!failed && live__pump(&live, -1, NSEC_PER_SEC))
 		;
 	failed = failed || live__finish(&live, err) || print_table(args, contention, err);

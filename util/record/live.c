@@ -31,6 +31,16 @@ void live__make_session(struct live *live, struct analysis *analysis)
 	live->session = session__new(&live->tap.header, &analysis->session, &analysis->dsos);
 }
 
+int live__open(struct live *live, const struct cli *cli, struct analysis *analysis, struct sampling *sampling,
+               const struct target_options *target, char *const *command, struct error *err)
+{
+	if (tap__prepare(&live->tap, command, false, err) ||
+	    tap__open(&live->tap, sampling, target, &cli->command_line, err))
+		return -1;
+	live__make_session(live, analysis);
+	return 0;
+}
+
 int live__start(struct live *live, const struct consumer *consumer, struct error *err)
 {
 	live->arrived_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

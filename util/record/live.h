@@ -21,6 +21,10 @@ struct live {
 };
 
 void live__make_session(struct live *live, struct analysis *analysis);
+
+/* The first three steps in one, for a command with nothing to do between them. */
+int live__open(struct live *live, const struct cli *cli, struct analysis *analysis, struct sampling *sampling,
+               const struct target_options *target, char *const *command, struct error *err);
 int live__start(struct live *live, const struct consumer *consumer, struct error *err);
 
 /*
