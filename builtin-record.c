@@ -113,6 +113,9 @@ static int check_and_record(struct cli *cli, struct record_args *args, char *con
 	options->sampling.keep_dumps = args->no_unwind || options->sampling.user_regs;
 	options->sampling.starts_disabled = options->delay_ms;
 	options->sampling.gets_disabled = options->control;
+	options->sampling.without_host = cli->guest.without_host;
+	options->sampling.without_guests = cli->guest.without_guests;
+	options->sampling.guest_kernel_start = cli->guest.kernel_start;
 	options->output.unwind = !options->sampling.keep_dumps;
 	options->output.keep_data_maps = options->sampling.addresses;
 	options->output.buildid_dir = cli->buildid_dir;

@@ -138,6 +138,10 @@ static void set_fields(struct evsel *evsel, const struct plan *plan)
 	attr->sample_regs_user = sampling->user_regs;
 	attr->sample_regs_intr = sampling->interrupt_regs;
 	attr->write_backward = tri(evsel->request.overwrite, sampling->overwrite);
+	if (!attr->exclude_host && !attr->exclude_guest) {
+		attr->exclude_host = sampling->without_host;
+		attr->exclude_guest = sampling->without_guests;
+	}
 	if ((sampling->all_user || sampling->all_kernel) && !evsel->request.privilege) {
 		attr->exclude_kernel = sampling->all_user;
 		attr->exclude_user = sampling->all_kernel;

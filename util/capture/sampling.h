@@ -38,6 +38,8 @@ struct sampling {
 	enum tristate inherit, times, build_ids_in_maps;
 	bool addresses, weights, raw, cpus, periods, switches, counts, physical_addresses;
 	bool all_user, all_kernel, user_chains, kernel_chains, overwrite;
+	bool without_host, without_guests; /* for events that have neither G nor H */
+	u64 guest_kernel_start;            /* zero when it is unknown */
 
 	bool starts_disabled; /* the command will enable the events itself, later */
 	bool gets_disabled;   /* the command may pause them */

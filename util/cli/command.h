@@ -10,11 +10,19 @@
 /* The reader of the output went away. main() makes it a success if that was the pager, and otherwise a failure. */
 #define EXIT_READER_LEFT (256 + EXIT_FAILURE)
 
+/* What perf kvm asks of the commands that it runs. Zeroed, it asks for nothing. */
+struct guest_choice {
+	bool without_host, without_guests;
+	const char *kallsyms, *modules, *vmlinux;
+	u64 kernel_start; /* for record; zero when it is unknown */
+};
+
 struct cli {
 	struct config config;
 	struct pager pager;
 	const char *buildid_dir;
 	string_vec command_line; /* as typed, for a recording's header */
+	struct guest_choice guest;
 };
 
 /* A config variable that gives an option its default. */

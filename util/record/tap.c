@@ -1,8 +1,11 @@
 #include "util/record/tap.h"
 
+#include <sys/mman.h>
+
 #include "util/base/signals.h"
 #include "util/capture/open.h"
 #include "util/capture/synthesize.h"
+#include "util/machine/guest-kernel.h"
 #include "util/record/describe.h"
 
 static void watch_signals(void)
@@ -41,6 +44,20 @@ int tap__open(struct tap *tap, struct sampling *sampling, const struct target_op
 	return describe_recording(&tap->header, command_line, err);
 }
 
+/* Upstream names no guest code in a recording that lacks this map. */
+static void synthesize_guest_kernel(const struct synthesizer *synthesizer, u64 start)
+{
+	const struct mapping mapping = { .start = start,
+		                         .length = UINT64_MAX - start,
+		                         .pgoff = start,
+		                         .prot = PROT_READ | PROT_EXEC,
+		                         .cpumode = PERF_RECORD_MISC_GUEST_KERNEL,
+		                         .path = GUEST_KERNEL_NAME "_text" };
+
+	if (start)
+		synthesize_mapping(synthesizer, &mapping);
+}
+
 static void synthesize_start(struct tap *tap)
 {
 	const struct sampling *sampling = tap->sampling;
@@ -58,6 +75,7 @@ static void synthesize_start(struct tap *tap)
 	if (evlist__samples_kernel(evlist) && !synthesize_kernel(&synthesizer))
 		pr_warning("the kernel's addresses are hidden, so its samples will have no names.\n%s",
 		           how_to_see_kernel_addresses());
+	synthesize_guest_kernel(&synthesizer, sampling->guest_kernel_start);
 	if (tap->target.kind == TARGET_COMMAND && !workload->held_after_exec)
 		synthesize_comm(&synthesizer, workload->pid, workload->pid, "perf-exec");
 	else

@@ -30,8 +30,18 @@ void resolver__delete(struct resolver *resolver)
 struct frame *resolver__new_frame(struct resolver *resolver, struct dso *dso, u64 offset, struct chain_entry entry)
 {
 	struct frame *frame = arena__alloc(&resolver->arena, sizeof(*frame));
+	const struct maps *guest =
+		entry.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ? resolver->options.guest_kernel : NULL;
+	const struct map *guest_map = guest ? maps__find(guest, entry.ip) : NULL;
 	u64 address;
 
+	hashmap__slot(&resolver->frames, offset, frame_key(dso, entry))->pointer = frame;
+
+	/* A guest's maps never change, so its frames are filed under their bare addresses. */
+	if (guest_map) {
+		dso = guest_map->dso;
+		offset = map__offset(guest_map, entry.ip);
+	}
 	*frame = (struct frame){ .dso = dso, .offset = offset, .cpumode = entry.cpumode, .is_return = entry.is_return };
 	if (dso) {
 		const struct symtab *symtab = dso__symbols(dso);
@@ -41,7 +51,6 @@ struct frame *resolver__new_frame(struct resolver *resolver, struct dso *dso, u6
 		if (frame->symbol)
 			frame->symbol_offset = (u32)(address + entry.is_return - frame->symbol->start);
 	}
-	hashmap__slot(&resolver->frames, offset, frame_key(dso, entry))->pointer = frame;
 	return frame;
 }
 

@@ -50,6 +50,7 @@ struct resolver_options {
 	int max_stack;     /* zero for no limit */
 	bool source_lines; /* source frames carry files and lines, not only functions */
 	enum unwind_backend unwinder;
+	const struct maps *guest_kernel; /* may be NULL */
 };
 
 struct resolver {

@@ -59,6 +59,17 @@ static int check_files(const struct symbol_options *options, struct error *err)
 	return 0;
 }
 
+static int choose_guests(struct analysis *analysis, const struct guest_choice *choice, struct error *err)
+{
+	const u8 guest_modes = BIT(PERF_RECORD_MISC_GUEST_KERNEL) | BIT(PERF_RECORD_MISC_GUEST_USER);
+
+	analysis->session.skipped_cpumodes =
+		(choice->without_guests ? guest_modes : 0) | (choice->without_host ? (u8)~guest_modes : 0);
+	analysis->session.resolver.guest_kernel = &analysis->guest.maps;
+	return guest_kernel__load(&analysis->guest, &analysis->dsos, choice->kallsyms, choice->vmlinux, choice->modules,
+	                          err);
+}
+
 int analysis__prepare(struct analysis *analysis, const struct cli *cli, struct error *err)
 {
 	struct symbol_options *options = &analysis->dsos.options;
@@ -77,7 +88,7 @@ int analysis__prepare(struct analysis *analysis, const struct cli *cli, struct e
 	options->buildid_dir = cli->buildid_dir;
 	options->force = analysis->session.force;
 	options->may_download = true;
-	return 0;
+	return choose_guests(analysis, &cli->guest, err);
 }
 
 struct session *analysis__open(struct analysis *analysis, const char *path, struct error *err)
@@ -113,6 +124,7 @@ void analysis__warn_about_kernel(const struct analysis *analysis)
 
 void analysis__free(struct analysis *analysis)
 {
+	maps__release(&analysis->guest.maps);
 	dsos__free(&analysis->dsos);
 	free(analysis->symfs);
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "util/cli/command.h"
+#include "util/machine/guest-kernel.h"
 #include "util/session/session.h"
 
 struct analysis {
 	struct session_options session;
 	struct dsos dsos;
+	struct guest_kernel guest;
 	char *symfs;
 };
 

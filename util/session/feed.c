@@ -118,6 +118,8 @@ void session__feed(struct session *session, const struct record *record, struct 
 		.cpumode = record__cpumode(record),
 	};
 
+	if (unlikely(session->options.skipped_cpumodes >> queued.cpumode & 1) && type == PERF_RECORD_SAMPLE)
+		return;
 	session->stats.records[type]++;
 	if (unlikely(type == RECORD_FINISHED_ROUND))
 		session__end_round(session);

@@ -34,9 +34,13 @@ static int compare_modules(const void *a, const void *b)
 void kernel__modules(kernel_modules *modules)
 {
 	auto_free char *text = read_file("/proc/modules", NULL);
-	char *rest = text;
 
-	for (const char *line; (line = next_line(&rest));) {
+	kernel_modules__parse(modules, text);
+}
+
+void kernel_modules__parse(kernel_modules *modules, char *text)
+{
+	for (const char *line; (line = next_line(&text));) {
 		struct kernel_module module;
 		char name[128];
 

@@ -17,6 +17,9 @@ bool kernel__module_build_id(const char *name, struct build_id *id);
 
 /* Sorted by address. */
 void kernel__modules(kernel_modules *modules);
+
+/* The same from the text of /proc/modules, which it cuts up. */
+void kernel_modules__parse(kernel_modules *modules, char *text);
 void kernel_modules__free(kernel_modules *modules);
 
 /* The name that the kernel gives to a module's file: "/x/kvm-amd.ko.xz" is "kvm_amd". NULL for other files. */

@@ -1,0 +1,370 @@
+#include "builtin.h"
+#include "util/base/text.h"
+#include "util/cli/handover.h"
+#include "util/kvm/watch.h"
+#include "util/sys/id-set.h"
+
+#define HOST_RECORDING "perf.data.host"
+#define GUEST_RECORDING "perf.data.guest"
+#define JOINT_RECORDING "perf.data.kvm"
+
+/* What every subcommand takes. Its option tables include each other at `host`, which must stay first. */
+struct kvm_args {
+	bool host, guest;
+	struct guest_choice choice;
+	const char *output;
+	string_vec inputs;
+};
+
+struct kvm_stat_args {
+	struct kvm_args common;
+	struct kvm_options kvm;
+	struct analysis analysis;
+	struct sampling sampling;
+	struct target_options target;
+	int interval;
+	bool stdio;
+};
+
+static const struct command kvm_record_command, kvm_report_command, kvm_diff_command, kvm_buildid_list_command,
+	kvm_stat_record_command, kvm_stat_report_command, kvm_stat_live_command;
+
+static int refuse_guest_files(UNUSED void *target, UNUSED const char *value, struct error *err)
+{
+	return error__set(err, "--guestmount is not supported. Pass --guestkallsyms and --guestmodules.");
+}
+
+#define OPTION_STRUCT struct kvm_args
+static const struct option side_options[] = {
+	OPT_BOOL(0, "host", host, "the host's samples too"),
+	OPT_BOOL(0, "guest", guest, "the guests' samples (default)"),
+	OPT_END,
+};
+
+static const struct option guest_options[] = {
+	OPT_INCLUDE(side_options, host),
+	OPT_STRING(0, "guestkallsyms", choice.kallsyms, "file", "a copy of the guest's /proc/kallsyms"),
+	OPT_STRING(0, "guestmodules", choice.modules, "file", "a copy of the guest's /proc/modules"),
+	OPT_STRING(0, "guestvmlinux", choice.vmlinux, "file", "the guest's kernel image"),
+	OPT_CALLBACK(0, "guestmount", REQUIRED, refuse_guest_files, "directory", "not supported"),
+	OPT_END,
+};
+
+static const struct option writer_options[] = {
+	OPT_INCLUDE(guest_options, host),
+	OPT_STRING('o', "output", output, "file", "the recording"),
+	OPT_END,
+};
+
+static const struct option reader_options[] = {
+	OPT_INCLUDE(guest_options, host),
+	OPT_STRINGS('i', "input", inputs, "file", "the recording"),
+	OPT_END,
+};
+#undef OPTION_STRUCT
+
+static const char *usual_recording(const struct kvm_args *args)
+{
+	return !args->host ? GUEST_RECORDING : args->guest ? JOINT_RECORDING : HOST_RECORDING;
+}
+
+/* Takes kvm's own options out of the arguments and puts their meaning in `cli`. Returns the operands, or -1. */
+static int take_options(const struct command *own, const struct command *heir, struct kvm_args *args, struct cli *cli,
+                        int *argc, char **argv)
+{
+	*args = (struct kvm_args){ .guest = true };
+
+	const int operands = handover__take_options(own, args, heir, argc, argv);
+
+	cli->guest = args->choice;
+	cli->guest.without_host = !args->host;
+	cli->guest.without_guests = !args->guest;
+	if (operands < 0 || args->host || args->guest)
+		return operands;
+	command__usage_error(own, "--no-guest leaves nothing. Add --host.");
+	return -1;
+}
+
+static int record_with(const struct command *own, const char *events, struct cli *cli, int argc, char **argv)
+{
+	struct kvm_args args;
+	struct error err;
+
+	if (take_options(own, &record_command, &args, cli, &argc, argv) < 0)
+		return EXIT_USAGE;
+	if (args.choice.kallsyms && guest_kernel__start(args.choice.kallsyms, &cli->guest.kernel_start, &err))
+		return command__fail(&err);
+	if (args.choice.modules || args.choice.vmlinux)
+		pr_info("The guest's modules and image are not stored. Pass them to 'perf kvm report'.");
+
+	/* The tracepoints are the host's. */
+	if (events)
+		cli->guest.without_host = cli->guest.without_guests = false;
+
+	const char *const preset[] = { "-o", args.output ?: usual_recording(&args), events ? "-e" : NULL, events,
+		                       NULL };
+
+	return command__run_with(&record_command, preset, cli, argc, argv);
+}
+
+static int run_record(struct cli *cli, int argc, char **argv)
+{
+	return record_with(&kvm_record_command, NULL, cli, argc, argv);
+}
+
+static int run_stat_record(struct cli *cli, int argc, char **argv)
+{
+	return record_with(&kvm_stat_record_command, KVM_EVENTS, cli, argc, argv);
+}
+
+static int read_with(const struct command *own, const struct command *heir, struct cli *cli, int argc, char **argv)
+{
+	VEC(const char *) preset = { 0 };
+	struct kvm_args args;
+	const int operands = take_options(own, heir, &args, cli, &argc, argv);
+
+	if (heir == &buildid_list_command && (args.choice.kallsyms || args.choice.modules || args.choice.vmlinux))
+		pr_info("A recording holds no build ids of guests, so their files are not read.");
+	if (!args.inputs.count && !operands)
+		vec_push(&args.inputs, xstrdup(usual_recording(&args)));
+	vec_for_each(input, &args.inputs) {
+		vec_push(&preset, "-i");
+		vec_push(&preset, *input);
+	}
+	vec_push(&preset, NULL);
+
+	const int status = operands < 0 ? EXIT_USAGE : command__run_with(heir, preset.items, cli, argc, argv);
+
+	vec_free(&preset);
+	string_vec__free(&args.inputs);
+	return status;
+}
+
+static int run_report(struct cli *cli, int argc, char **argv)
+{
+	return read_with(&kvm_report_command, &report_command, cli, argc, argv);
+}
+
+static int run_buildid_list(struct cli *cli, int argc, char **argv)
+{
+	return read_with(&kvm_buildid_list_command, &buildid_list_command, cli, argc, argv);
+}
+
+static int run_diff(struct cli *cli, int argc, char **argv)
+{
+	struct kvm_args args;
+	const int operands = take_options(&kvm_diff_command, &diff_command, &args, cli, &argc, argv);
+
+	if (operands < 0)
+		return EXIT_USAGE;
+	if (operands == 1)
+		return command__usage_error(&kvm_diff_command, "name two recordings, or none.");
+	if (operands)
+		return command__run(&diff_command, cli, argc, argv);
+	cli->guest.without_host = false;
+	return command__run_with(&diff_command, (const char *[]){ HOST_RECORDING, GUEST_RECORDING, NULL }, cli, argc,
+	                         argv);
+}
+
+static int choose_subject(void *target, const char *value, struct error *err)
+{
+	static const char *const names[] = { [KVM_VMEXIT] = "vmexit", [KVM_MMIO] = "mmio", [KVM_IOPORT] = "ioport" };
+	struct kvm_options *options = target;
+
+	for (options->subject = 0; options->subject < ARRAY_SIZE(names); options->subject++) {
+		if (!strcmp(names[options->subject], value))
+			return 0;
+	}
+	return error__set(err, "--event must be vmexit, mmio or ioport, not '%s'.", value);
+}
+
+static int choose_key(void *target, const char *value, struct error *err)
+{
+	struct kvm_options *options = target;
+
+	options->by_time = !strcmp(value, "time");
+	return options->by_time || !strcmp(value, "sample")
+	               ? 0
+	               : error__set(err, "--key must be sample or time, not '%s'.", value);
+}
+
+static int set_ring_size(void *target, const char *value, struct error *err)
+{
+	return options__set(sampling_option_table, &((struct kvm_stat_args *)target)->sampling, "mmap-pages", value,
+	                    err);
+}
+
+#define OPTION_STRUCT struct kvm_options
+static const struct option table_options[] = {
+	OPT_CALLBACK(0, "event", REQUIRED, choose_subject, "vmexit|mmio|ioport", "what makes a row"),
+	OPT_INT(0, "vcpu", vcpu, 0, "n", "only this virtual processor"),
+	OPT_CALLBACK('k', "key", REQUIRED, choose_key, "sample|time", "sort by count or by mean time"),
+	OPT_STRING('p', "pid", pid_list, "pid,...", "only these processes"),
+	OPT_U64(0, "duration", slow_us, "us", "name each event that takes longer than this"),
+	OPT_END,
+};
+#undef OPTION_STRUCT
+
+#define OPTION_STRUCT struct kvm_stat_args
+static const struct option stat_report_options[] = {
+	OPT_STRINGS('i', "input", common.inputs, "file", "the recording; - is stdin"),
+	OPT_INCLUDE(side_options, common),
+	OPT_INCLUDE(table_options, kvm),
+	OPT_BOOL(0, "stdio", stdio, "print the table as text (default)"),
+	OPT_BOOL('f', "force", analysis.session.force, "read a recording that belongs to another user"),
+	OPT_VERBOSE,
+	OPT_END,
+};
+
+static const struct option stat_live_options[] = {
+	OPT_INCLUDE(table_options, kvm),
+	OPT_BOOL('a', "all-cpus", target.all_cpus, "all guests (default without a command)"),
+	OPT_INT('d', "display", interval, 1, "seconds", "the time between tables"),
+	OPT_CALLBACK('m', "mmap-pages", REQUIRED, set_ring_size, "pages|size", "the size of each CPU's ring"),
+	OPT_VERBOSE,
+	OPT_END,
+};
+
+static int report_exits(struct cli *cli, struct kvm_stat_args *args, struct kvm_exits *exits, struct error *err)
+{
+	const string_vec *inputs = &args->common.inputs;
+	const struct consumer consumer = kvm_exits__consumer(exits);
+	struct outbuf out = { 0 };
+
+	if (inputs->count > 1)
+		return command__usage_error(&kvm_stat_report_command, "name one recording.");
+	if ((args->kvm.pid_list && id_set__parse(&args->kvm.pids, args->kvm.pid_list, "process ids", err)) ||
+	    analysis__prepare(&args->analysis, cli, err))
+		return command__fail(err);
+
+	struct session *session =
+		analysis__open(&args->analysis, inputs->count ? *inputs->items : usual_recording(&args->common), err);
+	const bool failed =
+		!session || session__run(session, &consumer, err) || kvm_exits__check_events(exits, session, err);
+
+	session__delete(session);
+	if (failed)
+		return command__fail(err);
+	kvm_exits__format(exits, &out);
+	return command__print(&out);
+}
+
+static int watch_exits(struct cli *cli, struct kvm_stat_args *args, struct kvm_exits *exits, char *const *command,
+                       struct error *err)
+{
+	const struct consumer consumer = kvm_exits__consumer(exits);
+	struct live live = { 0 };
+
+	args->target.pids = args->kvm.pid_list;
+
+	const bool failed = options__set(sampling_option_table, &args->sampling, "event", KVM_EVENTS, err) ||
+	                    analysis__prepare(&args->analysis, cli, err) ||
+	                    live__open(&live, cli, &args->analysis, &args->sampling, &args->target, command, err) ||
+	                    kvm_exits__check_events(exits, live.session, err) || live__start(&live, &consumer, err) ||
+	                    kvm_exits__watch(exits, &live, (u64)args->interval * NSEC_PER_SEC, err);
+	const int status = failed ? command__fail(err) : tap__stop_workload(&live.tap);
+
+	live__close(&live);
+	return status;
+}
+
+static int show_exits(const struct command *command, struct cli *cli, int argc, char **argv)
+{
+	struct kvm_stat_args args = { .common.guest = true, .kvm.vcpu = ALL_VCPUS, .interval = 1 };
+	struct kvm_exits exits = { .options = &args.kvm };
+	struct error err;
+	const int status = command__parse(command, cli, &args, argc, argv) < 0 ? EXIT_USAGE
+	                   : command == &kvm_stat_live_command ? watch_exits(cli, &args, &exits, argv, &err)
+	                                                       : report_exits(cli, &args, &exits, &err);
+
+	kvm_exits__free(&exits);
+	vec_free(&args.kvm.pids);
+	string_vec__free(&args.common.inputs);
+	evlist__free(&args.sampling.evlist);
+	analysis__free(&args.analysis);
+	return status;
+}
+
+static int run_stat_report(struct cli *cli, int argc, char **argv)
+{
+	return show_exits(&kvm_stat_report_command, cli, argc, argv);
+}
+
+static int run_stat_live(struct cli *cli, int argc, char **argv)
+{
+	return show_exits(&kvm_stat_live_command, cli, argc, argv);
+}
+
+static const struct command kvm_record_command = {
+	.name = "kvm record",
+	.summary = "Sample guests into a recording",
+	.usage = "kvm [<options>] record [<record options>] [<command>]",
+	.options = writer_options,
+	.run = run_record,
+};
+
+static const struct command kvm_report_command = {
+	.name = "kvm report",
+	.summary = "Show the guests' profile",
+	.usage = "kvm [<options>] report [<report options>]",
+	.options = reader_options,
+	.run = run_report,
+};
+
+static const struct command kvm_diff_command = {
+	.name = "kvm diff",
+	.summary = "Compare recordings of guests, or the host's with the guests'",
+	.usage = "kvm [<options>] diff [<diff options>] [<baseline> <recording>...]",
+	.options = guest_options,
+	.run = run_diff,
+};
+
+static const struct command kvm_buildid_list_command = {
+	.name = "kvm buildid-list",
+	.summary = "List the build ids in a recording of guests",
+	.usage = "kvm [<options>] buildid-list [<buildid-list options>]",
+	.options = reader_options,
+	.run = run_buildid_list,
+};
+
+static const struct command kvm_stat_record_command = {
+	.name = "kvm stat record",
+	.summary = "Record the guests' exits",
+	.usage = "kvm [<options>] stat record [<record options>] [<command>]",
+	.options = writer_options,
+	.run = run_stat_record,
+};
+
+static const struct command kvm_stat_report_command = {
+	.name = "kvm stat report",
+	.summary = "Count and time the recorded exits",
+	.usage = "kvm stat report [<options>]",
+	.options = stat_report_options,
+	.run = run_stat_report,
+};
+
+static const struct command kvm_stat_live_command = {
+	.name = "kvm stat live",
+	.summary = "Count and time exits as they happen",
+	.usage = "kvm stat live [<options>] [<command>]",
+	.options = stat_live_options,
+	.runs_workload = true,
+	.max_operands = -1,
+	.run = run_stat_live,
+};
+
+static const struct command kvm_stat_command = {
+	.name = "kvm stat",
+	.summary = "Count and time the guests' exits",
+	.usage = "kvm [<options>] stat (record | report | live)",
+	.subcommands = (const struct command *const[]){ &kvm_stat_record_command, &kvm_stat_report_command,
+	                                                &kvm_stat_live_command, NULL },
+};
+
+const struct command kvm_command = {
+	.name = "kvm",
+	.summary = "Profile KVM guests, and time their exits",
+	.usage = "kvm [<options>] (record | report | diff | buildid-list | stat)",
+	.subcommands = (const struct command *const[]){ &kvm_record_command, &kvm_report_command, &kvm_diff_command,
+	                                                &kvm_buildid_list_command, &kvm_stat_command, NULL },
+};
