@@ -1,0 +1,126 @@
+#include "bench/bench.h"
+#include "builtin.h"
+#include "util/base/text.h"
+
+#define EVERY "all"
+
+static const struct benchmark *const benchmarks[] = {
+	&sched_messaging_benchmark, &sched_pipe_benchmark, &syscall_basic_benchmark, &mem_memcpy_benchmark,
+	&mem_memset_benchmark,      &futex_hash_benchmark, &futex_wake_benchmark,    &epoll_wait_benchmark,
+};
+
+static int choose_format(void *target, const char *value, struct error *err)
+{
+	struct bench_settings *settings = target;
+
+	settings->simple = !strcmp(value, "simple");
+	if (!settings->simple && strcmp(value, "default") != 0)
+		return error__set(err, "'%s' is not a format. Choose default or simple.", value);
+	return 0;
+}
+
+#define OPTION_STRUCT struct bench_settings
+static const struct option bench_options[] = {
+	OPT_CALLBACK('f', "format", REQUIRED, choose_format, "default|simple", "simple prints only the main figure"),
+	OPT_INT('r', "repeat", repeat, 1, "n", "run each benchmark this many times"),
+	OPT_END,
+};
+
+static bool selects(const char *word, const char *name)
+{
+	return !word || !strcmp(word, EVERY) || !strcmp(word, name);
+}
+
+static bool is_selected(const struct benchmark *benchmark, const char *collection, const char *name)
+{
+	return selects(collection, benchmark->collection) && selects(name, benchmark->name);
+}
+
+static int check_names(const char *collection, const char *name, struct error *err)
+{
+	auto_free char *typed = xasprintf("%s%s%s", collection, name ? " " : "", name ?: "");
+	struct suggestion suggestion = { .typed = typed };
+
+	for (size_t i = 0; i < ARRAY_SIZE(benchmarks); i++) {
+		if (is_selected(benchmarks[i], collection, name))
+			return 0;
+		suggestion__consider(&suggestion, benchmarks[i]->collection);
+		suggestion__consider(&suggestion, after_prefix(benchmarks[i]->command.name, "bench "));
+	}
+	error__format(err, 0, "there is no benchmark '%s'; 'perf bench' lists them.", typed);
+	suggestion__append_to(&suggestion, err);
+	return -1;
+}
+
+static int list_benchmarks(const char *collection)
+{
+	struct outbuf out = { 0 };
+
+	outbuf__puts(&out, "\n Benchmarks ('" EVERY "' in place of a word runs each):\n");
+	for (size_t i = 0; i < ARRAY_SIZE(benchmarks); i++) {
+		if (selects(collection, benchmarks[i]->collection))
+			outbuf__printf(&out, "    %-17s %s\n", after_prefix(benchmarks[i]->command.name, "bench "),
+			               benchmarks[i]->command.summary);
+	}
+	outbuf__putc(&out, '\n');
+	return command__print(&out);
+}
+
+static int run_benchmark(const struct benchmark *benchmark, const struct bench_settings *settings, struct cli *cli,
+                         int argc, char **argv)
+{
+	auto_free void *options = xmemdup(benchmark->defaults, benchmark->options_size);
+	const int runs = benchmark->repeats_itself ? 1 : MAX(settings->repeat, 1);
+	struct outbuf out = { 0 };
+	struct error err;
+
+	if (command__parse(&benchmark->command, cli, options, argc, argv) < 0)
+		return EXIT_USAGE;
+	if (!settings->simple)
+		outbuf__printf(&out, "# Running '%s/%s' benchmark:\n", benchmark->collection, benchmark->name);
+	for (int i = 0; i < runs; i++) {
+		if (outbuf__flush(&out, STDOUT_FILENO, &err) || benchmark->run(options, settings, &out, &err)) {
+			outbuf__free(&out);
+			return command__fail(&err);
+		}
+	}
+	return command__print(&out);
+}
+
+static int run_bench(struct cli *cli, int argc, char **argv)
+{
+	struct bench_settings settings = { 0 };
+	struct error err;
+	int status = 0;
+
+	argc = command__parse(&bench_command, cli, &settings, argc, argv);
+	if (argc < 0)
+		return EXIT_USAGE;
+
+	const char *collection = argv[0], *name = argc > 1 ? argv[1] : NULL;
+	const bool runs_many = collection && (!strcmp(collection, EVERY) || (name && !strcmp(name, EVERY)));
+	const int words = MIN(argc, 2);
+
+	if (collection && check_names(collection, name, &err))
+		return command__usage_error(&bench_command, "%s", err.text);
+	if (!name && !runs_many)
+		return list_benchmarks(collection);
+	if (runs_many && argc > words)
+		return command__usage_error(&bench_command, "'" EVERY "' takes no options. Name one benchmark.");
+	for (size_t i = 0; i < ARRAY_SIZE(benchmarks) && !status; i++) {
+		if (is_selected(benchmarks[i], collection, name))
+			status = run_benchmark(benchmarks[i], &settings, cli, argc - words, argv + words);
+	}
+	return status;
+}
+
+/* No subcommands, because a benchmark's -f and -r mean other things than those before its name. */
+const struct command bench_command = {
+	.name = "bench",
+	.summary = "Run a benchmark of the kernel or of memory",
+	.usage = "bench [<options>] [<collection> [<benchmark> [<benchmark's options>]]]",
+	.options = bench_options,
+	.runs_workload = true,
+	.max_operands = -1,
+	.run = run_bench,
+};
