@@ -12,7 +12,7 @@ static const struct option version_options[] = {
 
 /* Under upstream's names, which programs such as hotspot look for. The build requires all of them. */
 static const char *const features[] = {
-	"debuginfod", "dwarf", "dwarf-unwind", "libdw-dwarf-unwind", "libelf", "libtraceevent", "libunwind",
+	"debuginfod", "dwarf", "dwarf-unwind", "libdw-dwarf-unwind", "libelf", "libpfm4", "libtraceevent", "libunwind",
 	"lzma",       "zlib",  "zstd",
 };
 

@@ -1,10 +1,12 @@
 #include "util/parse/resolver.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "util/parse/breakpoint.h"
 #include "util/parse/names.h"
 #include "util/parse/terms.h"
+#include "util/pmu/vendor.h"
 #include "util/tracepoint/tracefs.h"
 
 static const pmu_list *resolver__pmus(struct resolver *resolver)
@@ -159,6 +161,53 @@ static int add_breakpoint(struct resolver *resolver, const struct event_syntax *
 	return breakpoint__parse(syntax, event->evsel, err) ?: finish_event(event, syntax->terms, NULL, err);
 }
 
+/* Returns libpfm4's part of the name, and sets the rest, which is modifiers of ours. */
+static char *split_vendor_name(const struct event_syntax *syntax, const char **modifiers)
+{
+	const char *qualifier = syntax->qualifier ?: "", *attribute = "";
+
+	*modifiers = syntax->modifiers;
+	if (!looks_like_modifiers(*modifiers)) {
+		attribute = *modifiers;
+		*modifiers = "";
+	} else if (!**modifiers && looks_like_modifiers(qualifier)) {
+		*modifiers = qualifier;
+		qualifier = "";
+	}
+	return xasprintf("%s%s%s%s%s", syntax->name, *qualifier ? ":" : "", qualifier, *attribute ? ":" : "",
+	                 attribute);
+}
+
+/* Adds nothing for a name that is not a vendor's. */
+static int add_vendor_event(struct resolver *resolver, const struct event_syntax *syntax, struct error *err)
+{
+	const char *modifiers;
+	auto_free char *name = split_vendor_name(syntax, &modifiers);
+	struct perf_event_attr attr = { 0 };
+	const struct pmu *home = NULL;
+	struct error reason;
+
+	if (vendor_event__encode(name, &attr, &reason))
+		return reason.code == ENOENT ? 0 : error__set(err, "%s", reason.text);
+
+	struct resolved_event *event = new_event(resolver, syntax);
+
+	event->evsel->attr = attr;
+	event->modifiers.user = attr.exclude_kernel && !attr.exclude_user;
+	event->modifiers.kernel = attr.exclude_user && !attr.exclude_kernel;
+	vec_for_each(pmu, resolver__pmus(resolver))
+		home = pmu->type == attr.type ? pmu : home;
+	if (home)
+		place_on_pmu(event, home, false, "");
+	return terms__apply(syntax->terms, home, event->evsel, err)
+	               ?: modifiers__add(&event->modifiers, modifiers, err);
+}
+
+static void suggest_vendor_event(void *suggestion, const struct vendor_event *event)
+{
+	suggestion__consider(suggestion, event->name);
+}
+
 /* Covers a forgotten or wrong system. */
 static void suggest_tracepoint_named(const char *name, struct suggestion *suggestion)
 {
@@ -215,13 +264,14 @@ static int unknown_event(struct resolver *resolver, const struct event_syntax *s
 			suggestion__consider(&suggestion, pmu->name);
 		pmu_event__suggest(pmu, &suggestion);
 	}
+	vendor_events__visit(suggest_vendor_event, &suggestion, err);
 	if (!*suggestion.best && !syntax->term_text && strchr(syntax->name, '_'))
 		suggest_tracepoint_named(syntax->name, &suggestion);
 	error__format(err, 0, "this machine has no %s '%s'.", syntax->term_text ? "PMU or event" : "event",
 	              syntax->name);
 	suggestion__append_to(&suggestion, err);
 	if (!*suggestion.best)
-		error__append(err, " 'perf help events' describes the kinds of events.");
+		error__append(err, " 'perf list' shows those that it has, and 'perf help events' their syntax.");
 	return -1;
 }
 
@@ -236,11 +286,17 @@ static int add_qualified(struct resolver *resolver, const struct event_syntax *s
 	if (resolver->events.count > before)
 		return 0;
 
-	const int result = add_tracepoints(resolver, syntax, err);
+	/* libpfm4 is slow to start, so it comes first only for a name that no tracepoint system has. */
+	const bool only_vendor = strpbrk(syntax->name, ".:");
+	const int result = only_vendor ? 0 : add_tracepoints(resolver, syntax, err);
 
 	if (resolver->events.count > before)
 		return result;
-	if (may_be_modifiers)
+	if (add_vendor_event(resolver, syntax, err))
+		return -1;
+	if (resolver->events.count > before)
+		return 0;
+	if (may_be_modifiers || only_vendor)
 		return unknown_event(resolver, syntax, err);
 
 	/* For an event of sysfs, this reports its bad modifiers. */
@@ -260,7 +316,9 @@ static int add_from_sysfs(struct resolver *resolver, const struct event_syntax *
 		if (resolver->events.count > before)
 			return 0;
 	}
-	return unknown_event(resolver, syntax, err);
+	if (add_vendor_event(resolver, syntax, err))
+		return -1;
+	return resolver->events.count > before ? 0 : unknown_event(resolver, syntax, err);
 }
 
 int resolver__add(struct resolver *resolver, const struct event_syntax *syntax, struct error *err)

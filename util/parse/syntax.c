@@ -99,12 +99,20 @@ static int take_terms_and_modifiers(struct scanner *scanner, struct event_syntax
 	return 0;
 }
 
+/* "::" joins the parts of a C++ symbol, and libpfm4's PMU to its event. */
+static size_t scoped_word_length(const char *text)
+{
+	size_t length = strcspn(text, WORD_ENDS);
+
+	while (starts_with(text + length, "::"))
+		length += 2 + strcspn(text + length + 2, WORD_ENDS);
+	return length;
+}
+
 static int take_breakpoint(struct scanner *scanner, struct event_syntax *event)
 {
-	size_t length = strcspn(scanner->at, WORD_ENDS);
+	const size_t length = scoped_word_length(scanner->at);
 
-	while (starts_with(scanner->at + length, "::"))
-		length += 2 + strcspn(scanner->at + length + 2, WORD_ENDS);
 	if (!length)
 		return expected(scanner, "an address or a symbol");
 	event->is_breakpoint = true;
@@ -116,15 +124,34 @@ static int take_breakpoint(struct scanner *scanner, struct event_syntax *event)
 	return 0;
 }
 
+/* A vendor event has any number of attributes. The last word is left to be the modifiers. */
+static size_t qualifier_length(const char *text)
+{
+	size_t length = strcspn(text, WORD_ENDS);
+
+	while (text[length] == ':') {
+		const size_t longer = length + 1 + strcspn(text + length + 1, WORD_ENDS);
+
+		if (text[longer] != ':' && text[longer] != '/')
+			break;
+		length = longer;
+	}
+	return length;
+}
+
 static int take_name(struct scanner *scanner, struct event_syntax *event)
 {
-	if (take_word(scanner, WORD_ENDS, "an event", &event->name))
-		return -1;
+	if (!strcspn(scanner->at, WORD_ENDS))
+		return expected(scanner, "an event");
+	event->name = take(scanner, scoped_word_length(scanner->at));
 	if (!accept(scanner, ':'))
 		return 0;
 	if (!strcmp(event->name, "mem"))
 		return take_breakpoint(scanner, event);
-	return take_word(scanner, WORD_ENDS, "modifiers or a tracepoint", &event->qualifier);
+	if (!strcspn(scanner->at, WORD_ENDS))
+		return expected(scanner, "modifiers or a tracepoint");
+	event->qualifier = take(scanner, qualifier_length(scanner->at));
+	return 0;
 }
 
 static int take_event(struct scanner *scanner, struct event_syntax **link)

@@ -14,7 +14,7 @@ struct term {
 struct event_syntax {
 	const char *text;      /* all of it, as typed */
 	const char *name;      /* an event, a PMU or a tracepoint system; for a breakpoint, its address or symbol */
-	const char *qualifier; /* after "name:": a tracepoint, or modifiers */
+	const char *qualifier; /* after "name:": a tracepoint, modifiers, or attributes of a vendor event */
 	const char *term_text; /* between the slashes */
 	struct term *terms;
 	const char *modifiers;

@@ -1,0 +1,77 @@
+#include <fcntl.h>
+
+#include "builtin.h"
+#include "util/list/print.h"
+
+struct list_args {
+	struct catalog_query query;
+	struct listing_style style;
+	const char *output;
+	bool json, names_only;
+};
+
+#define OPTION_STRUCT struct list_args
+static const struct option list_options[] = {
+	OPT_BOOL('j', "json", json, "print JSON"),
+	OPT_BOOL(0, "raw-dump", names_only, "print only the names of the events that can be opened"),
+	OPT_BOOL('d', "desc", style.descriptions, "print descriptions, as by default"),
+	OPT_BOOL('v', "long-desc", style.long_descriptions, "also describe the event that a unit mask belongs to"),
+	OPT_BOOL(0, "details", style.details, "print each event's encoding"),
+	OPT_STRING(0, "unit", query.pmu, "pmu", "only the events of this PMU"),
+	OPT_STRING('o', "output", output, "file", "write to this file"),
+	OPT_END,
+};
+
+static int write_listing(struct cli *cli, const struct catalog *catalog, const struct list_args *args,
+                         struct error *err)
+{
+	auto_close const int file =
+		args->output ? open(args->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
+	struct outbuf out = { 0 };
+
+	if (args->output && file < 0)
+		return error__errno(err, "cannot write %s", args->output);
+	if (args->json)
+		catalog__format_json(catalog, &out);
+	else if (args->names_only)
+		catalog__format_names(catalog, &out);
+	else
+		catalog__format_text(catalog, &args->style, &out);
+	if (!args->output && !args->names_only)
+		pager__start(&cli->pager, &cli->config);
+
+	const int result = outbuf__flush(&out, args->output ? file : STDOUT_FILENO, err);
+
+	outbuf__free(&out);
+	return result;
+}
+
+static int run_list(struct cli *cli, int argc, char **argv)
+{
+	struct list_args args = { .style.descriptions = true };
+	struct catalog catalog = { 0 };
+	struct error err;
+
+	argc = command__parse(&list_command, cli, &args, argc, argv);
+	if (argc < 0)
+		return EXIT_USAGE;
+	if (args.names_only && (args.json || args.style.details || args.style.long_descriptions))
+		return command__usage_error(&list_command,
+		                            "--raw-dump prints only names. Leave out -j, -v and --details.");
+
+	const bool failed = catalog_query__parse(&args.query, argc, argv, &err) ||
+	                    catalog__collect(&catalog, &args.query, &err) || write_listing(cli, &catalog, &args, &err);
+
+	catalog__free(&catalog);
+	string_vec__free(&args.query.patterns);
+	return failed ? command__fail(&err) : 0;
+}
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "List the events of this machine",
+	.usage = "list [<options>] [hw|sw|tool|cache|pmu|vendor|raw|breakpoint|tracepoint|<glob>]...",
+	.options = list_options,
+	.max_operands = -1,
+	.run = run_list,
+};
