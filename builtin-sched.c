@@ -1,0 +1,242 @@
+#include "builtin.h"
+#include "util/base/text.h"
+#include "util/sched/callers.h"
+#include "util/sched/latency.h"
+#include "util/sched/map.h"
+#include "util/sched/record-events.h"
+#include "util/sched/replay.h"
+#include "util/sched/timehist.h"
+#include "util/script/script.h"
+#include "util/session/analysis.h"
+
+#define DEFAULT_MAX_STACK 5
+#define DEFAULT_ROUNDS 10
+
+struct sched_args {
+	const char *input;
+	struct analysis analysis;
+	bool dump, call_graph;
+	int rounds;
+	struct latency_options latency;
+	struct timehist_options timehist;
+	struct cpu_map_options map;
+};
+
+#define OPTION_STRUCT struct sched_args
+#define INPUT_OPTIONS                                                                                                  \
+	OPT_STRING('i', "input", input, "file", "the recording; - is stdin"),                                          \
+		OPT_BOOL('D', "dump-raw-trace", dump, "print every record in hex and decoded instead")
+#define COMMON_OPTIONS                                                                                                 \
+	INPUT_OPTIONS, OPT_BOOL('f', "force", analysis.session.force, "read files that belong to other users"),        \
+		OPT_VERBOSE
+
+static const struct option latency_option_table[] = {
+	OPT_STRING('s', "sort", latency.sort, "key,...", "avg, max, switch, runtime or pid"),
+	OPT_BOOL('p', "pids", latency.per_task, "a row for each task instead of each name"),
+	OPT_STRING('C', "CPU", latency.cpus, "cpus", "only these CPUs"),
+	COMMON_OPTIONS,
+	OPT_END,
+};
+
+static const struct option timehist_option_table[] = {
+	OPT_BOOL('s', "summary", timehist.summary_only, "print only the summary"),
+	OPT_BOOL('S', "with-summary", timehist.with_summary, "print the summary too"),
+	OPT_BOOL('w', "wakeups", timehist.wakeups, "also print wake-ups"),
+	OPT_BOOL('M', "migrations", timehist.migrations, "also print migrations"),
+	OPT_BOOL('n', "next", timehist.next, "name the task that comes next"),
+	OPT_BOOL('V', "cpu-visual", timehist.cpu_visual, "mark each event's CPU in a strip"),
+	OPT_BOOL(0, "state", timehist.state, "print the state in which each task leaves"),
+	OPT_BOOL(0, "show-prio", timehist.priority, "print each task's priority"),
+	OPT_BOOL('I', "idle-hist", timehist.idle_only, "only idle times, and the tasks before them"),
+	OPT_BOOL('g', "call-graph", call_graph, "print call chains if the recording has them (default)"),
+	OPT_STRING('p', "pid", timehist.filter.pids, "pid,...", "only these processes"),
+	OPT_STRING('t', "tid", timehist.filter.tids, "tid,...", "only these threads"),
+	OPT_STRING('C', "cpu", timehist.filter.cpus, "cpus", "only these CPUs"),
+	OPT_STRING(0, "prio", timehist.priorities, "priority,...", "only tasks with these priorities"),
+	OPT_STRING(0, "time", timehist.filter.time, "start,end", "only this span of time"),
+	INPUT_OPTIONS,
+	OPT_INCLUDE(analysis_option_table, analysis),
+	OPT_END,
+};
+
+static const struct option map_option_table[] = {
+	OPT_BOOL(0, "compact", map.compact, "a column only for CPUs that have switched"),
+	OPT_STRING(0, "cpus", map.cpus, "cpus", "only these CPUs"),
+	OPT_STRING(0, "color-cpus", map.color_cpus, "cpus", "highlight these CPUs"),
+	OPT_STRING(0, "color-pids", map.color_pids, "pid,...", "highlight these tasks"),
+	OPT_STRING(0, "task-name", map.task_names, "name,...", "only switches to and from these tasks"),
+	OPT_BOOL(0, "fuzzy-name", map.fuzzy_names, "let --task-name match a part of a name"),
+	COMMON_OPTIONS,
+	OPT_END,
+};
+
+static const struct option replay_option_table[] = {
+	OPT_INT('r', "repeat", rounds, 0, "n", "the number of rounds; 0 is endless"),
+	COMMON_OPTIONS,
+	OPT_END,
+};
+
+static const struct command latency_subcommand, timehist_subcommand, map_subcommand, replay_subcommand;
+
+static int show(const struct command *view, struct session *session, const struct sched_args *args, struct error *err)
+{
+	if (args->dump)
+		return raw_view__print(session, &(struct raw_view){ .records = true }, err);
+	if (view == &latency_subcommand)
+		return latency__report(session, &args->latency, err);
+	if (view == &timehist_subcommand)
+		return timehist__report(session, &args->timehist, err);
+	return view == &map_subcommand ? cpu_map__report(session, &args->map, err)
+	                               : replay__run(session, args->rounds, err);
+}
+
+static const char *find_conflict(const struct sched_args *args)
+{
+	const struct timehist_options *timehist = &args->timehist;
+
+	if (timehist->summary_only &&
+	    (timehist->wakeups || timehist->next || timehist->cpu_visual || timehist->priority))
+		return "-s prints no lines for -w, -n, -V or --show-prio to add to. Use -S instead.";
+	if (args->map.fuzzy_names && !args->map.task_names)
+		return "--fuzzy-name needs --task-name.";
+	return NULL;
+}
+
+static int run_view(const struct command *view, struct cli *cli, int argc, char **argv)
+{
+	struct sched_args args = { .call_graph = true, .rounds = DEFAULT_ROUNDS };
+	int *max_stack = &args.analysis.session.resolver.max_stack;
+	struct session *session = NULL;
+	struct error err;
+	int result = -1;
+
+	if (command__parse(view, cli, &args, argc, argv) < 0)
+		return EXIT_USAGE;
+	if (find_conflict(&args))
+		return command__usage_error(view, "%s", find_conflict(&args));
+	args.timehist.max_stack = args.call_graph ? MIN(*max_stack ?: DEFAULT_MAX_STACK, UINT16_MAX) : 0;
+	*max_stack = args.timehist.max_stack + SCHEDULER_FRAMES;
+	if (!terminal__wants_color(NULL, &cli->config, &args.map.color, &err) &&
+	    !analysis__prepare(&args.analysis, cli, &err))
+		session = analysis__open(&args.analysis, args.input, &err);
+	if (session) {
+		if (view != &replay_subcommand)
+			pager__start(&cli->pager, &cli->config);
+		result = show(view, session, &args, &err);
+		analysis__warn_about_changed_files(&args.analysis);
+	}
+	session__delete(session);
+	analysis__free(&args.analysis);
+	return result ? command__fail(&err) : 0;
+}
+
+static int run_latency(struct cli *cli, int argc, char **argv)
+{
+	return run_view(&latency_subcommand, cli, argc, argv);
+}
+
+static int run_timehist(struct cli *cli, int argc, char **argv)
+{
+	return run_view(&timehist_subcommand, cli, argc, argv);
+}
+
+static int run_map(struct cli *cli, int argc, char **argv)
+{
+	return run_view(&map_subcommand, cli, argc, argv);
+}
+
+static int run_replay(struct cli *cli, int argc, char **argv)
+{
+	return run_view(&replay_subcommand, cli, argc, argv);
+}
+
+static int run_script(struct cli *cli, int argc, char **argv)
+{
+	return command__run(&script_command, cli, argc, argv);
+}
+
+/* Whether record's options choose tasks, which -a would contradict. */
+static bool chooses_tasks(int argc, char **argv)
+{
+	static const char *const options[] = { "-p", "-t", "-u", "--pid", "--tid", "--uid" };
+
+	for (int at = 0; at < argc && *argv[at] == '-' && strcmp(argv[at], "--") != 0;
+	     at += options__takes_next_word(record_command.options, argv[at]) ? 2 : 1) {
+		for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
+			if (starts_with(argv[at], options[i]))
+				return true;
+		}
+	}
+	return false;
+}
+
+static int run_record(struct cli *cli, int argc, char **argv)
+{
+	struct outbuf events = { 0 };
+	struct error err;
+	int status;
+
+	if (event_list__add_scheduler(&events, true, &err)) {
+		status = command__fail(&err);
+	} else {
+		const char *const preset[] = { "-a", "-c", "1", "-e", outbuf__string(&events), NULL };
+
+		status = command__run_with(&record_command, preset + chooses_tasks(argc, argv), cli, argc, argv);
+	}
+	outbuf__free(&events);
+	return status;
+}
+
+static const struct command record_subcommand = {
+	.name = "sched record",
+	.summary = "Record the scheduler's events on all CPUs",
+	.usage = "sched record [<record options>] [<command>]",
+	.run = run_record,
+};
+
+static const struct command latency_subcommand = {
+	.name = "sched latency",
+	.summary = "Show how long each task waited for a CPU",
+	.usage = "sched latency [<options>]",
+	.options = latency_option_table,
+	.run = run_latency,
+};
+
+static const struct command timehist_subcommand = {
+	.name = "sched timehist",
+	.summary = "Print the wait, delay and run time at each switch",
+	.usage = "sched timehist [<options>]",
+	.options = timehist_option_table,
+	.run = run_timehist,
+};
+
+static const struct command map_subcommand = {
+	.name = "sched map",
+	.summary = "Print what is on each CPU at each switch",
+	.usage = "sched map [<options>]",
+	.options = map_option_table,
+	.run = run_map,
+};
+
+static const struct command script_subcommand = {
+	.name = "sched script",
+	.summary = "Print each event",
+	.usage = "sched script [<script options>]",
+	.run = run_script,
+};
+
+static const struct command replay_subcommand = {
+	.name = "sched replay",
+	.summary = "Act out the recorded schedule with threads, and time it",
+	.usage = "sched replay [<options>]",
+	.options = replay_option_table,
+	.run = run_replay,
+};
+
+const struct command sched_command = {
+	.name = "sched",
+	.summary = "Record and analyse the scheduler's decisions",
+	.usage = "sched <subcommand> [<options>]",
+	.subcommands = (const struct command *const[]){ &record_subcommand, &latency_subcommand, &timehist_subcommand,
+	                                                &map_subcommand, &script_subcommand, &replay_subcommand, NULL },
+};

@@ -1,0 +1,124 @@
+#!/usr/bin/env python3
+"""craft-schedule.py [old] <STORY >RECORDING: a schedule with exact times, on four CPUs, in the pipe format.
+
+A story has a line for each event: MILLISECONDS CPU TASK EVENT ARGUMENT..., where a task is NAME/TID or `idle`.
+
+  switch STATE NEXT    waking TASK    wakeup TASK    irq-waking TASK    migrate TASK FROM TO    runtime MILLISECONDS
+  fork TASK            idle STATE     frequency KHZ  enter FD           exit RESULT (of a read)
+
+Time starts at 100 s. With `old`, task states have the bits of Linux 3.10.
+"""
+
+import struct
+import sys
+
+TID, TIME, CPU, RAW, IDENTIFIER = 2, 4, 128, 1024, 65536
+FORK, SAMPLE, ATTR, TRACING_DATA, FEATURE = 7, 9, 64, 66, 80
+CPU_COUNTS, TOPOLOGY, SAMPLE_ID_ALL, HARD_INTERRUPT = 7, 13, 1 << 18, 8
+LETTERS = "SDTtZXxKW" if "old" in sys.argv else "SDTtXZPI"
+PREEMPTED = 1 << len(LETTERS)
+
+COMMON = "common_type:H common_flags:B common_preempt_count:B common_pid:i"
+WAKEUP = "comm:16s pid:i prio:i"
+EVENTS = {
+    "sched:sched_switch": "prev_comm:16s prev_pid:i prev_prio:i prev_state:q next_comm:16s next_pid:i next_prio:i",
+    "sched:sched_waking": WAKEUP,
+    "sched:sched_wakeup": WAKEUP,
+    "sched:sched_migrate_task": WAKEUP + " orig_cpu:i dest_cpu:i",
+    "sched:sched_stat_runtime": "comm:16s pid:i runtime:q",
+    "power:cpu_idle": "state:i cpu_id:i",
+    "power:cpu_frequency": "state:i cpu_id:i",
+    "syscalls:sys_enter_read": "fd:q",
+    "syscalls:sys_exit_read": "ret:q",
+}
+NUMBERS = {name: number for number, name in enumerate(EVENTS, 1)}
+
+
+def fields(name: str) -> list[list[str]]:
+    return [field.split(":") for field in f"{COMMON} {EVENTS[name]}".split()]
+
+
+def describe(name: str) -> bytes:
+    text, offset = f"name: {name.split(':')[1]}\nID: {NUMBERS[name]}\nformat:\n", 0
+    for index, (field, code) in enumerate(fields(name)):
+        size, declaration = struct.calcsize(code), f"char {field}[16]" if code == "16s" else f"int {field}"
+        text += f"\tfield:{declaration};\toffset:{offset};\tsize:{size};\tsigned:{int(code in 'iq')};\n"
+        text += "\n" if index == 3 else ""
+        offset += size
+    flags = ", ".join(f'{{ {1 << bit}, "{letter}" }}' for bit, letter in enumerate(LETTERS))
+    state = f"REC->prev_state & {PREEMPTED - 1}"
+    switch = f'"prev_comm=%s prev_state=%s", REC->prev_comm, {state} ? __print_flags({state}, "|", {flags}) : "R"'
+    return (text + "\nprint fmt: " + (switch if name.endswith("switch") else '"crafted"') + "\n").encode()
+
+
+def sized(text: bytes) -> bytes:
+    return struct.pack("<Q", len(text)) + text
+
+
+def padded(body: bytes) -> bytes:
+    return body + bytes(-len(body) % 8)
+
+
+def record(kind: int, body: bytes) -> bytes:
+    return struct.pack("<IHH", kind, 1, 8 + len(padded(body))) + padded(body)
+
+
+def lists(*items: bytes) -> bytes:
+    return struct.pack("<I", len(items)) + b"".join(struct.pack("<I64s", 64, item) for item in items)
+
+
+def header(names: list[str]) -> bytes:
+    formats = b"\x17\x08Dtracing0.6\0" + struct.pack("<BBI", 0, 8, 4096)
+    formats += b"header_page\0" + sized(b"") + b"header_event\0" + sized(b"") + struct.pack("<II", 0, len(names))
+    parts = [b"PERFILE2", struct.pack("<Q", 16)]
+    for name in names:
+        number = NUMBERS[name]
+        formats += name.split(":")[0].encode() + b"\0" + struct.pack("<I", 1) + sized(describe(name))
+        attr = struct.pack("<IIQQQQQ", 2, 128, number, 1, TID | TIME | CPU | RAW | IDENTIFIER, 0, SAMPLE_ID_ALL)
+        parts.append(record(ATTR, attr.ljust(128, b"\0") + struct.pack("<Q", number)))
+    formats = padded(formats + bytes(16))
+    parts.append(record(FEATURE, struct.pack("<QII", CPU_COUNTS, 4, 4)))
+    parts.append(record(FEATURE, struct.pack("<Q", TOPOLOGY) + lists(b"0-3") + lists(b"0,2", b"1,3")))
+    return b"".join(parts) + record(TRACING_DATA, struct.pack("<I", len(formats))) + formats
+
+
+def task(word: str) -> tuple[bytes, int]:
+    name, tid = ("swapper/0" if word == "idle" else word).rsplit("/", 1)
+    return name.encode().decode("unicode_escape").encode("latin-1"), int(tid)
+
+
+def nanoseconds(milliseconds: str) -> int:
+    return round(float(milliseconds) * 1e6)
+
+
+def payload(cpu: int, current: str, event: str, words: list[str]) -> tuple[str, tuple[bytes | int, ...]]:
+    if event == "switch":
+        state = {"R": 0, "R+": PREEMPTED}[words[0]] if words[0][0] == "R" else 1 << LETTERS.index(words[0])
+        return "sched:sched_switch", (*task(current), 120, state, *task(words[1]), 120)
+    if event in ("waking", "irq-waking", "wakeup"):
+        return "sched:sched_" + event.removeprefix("irq-"), (*task(words[0]), 120)
+    if event == "migrate":
+        return "sched:sched_migrate_task", (*task(words[0]), 120, int(words[1]), int(words[2]))
+    if event == "runtime":
+        return "sched:sched_stat_runtime", (*task(current), nanoseconds(words[0]))
+    if event in ("idle", "frequency"):
+        return f"power:cpu_{event}", (int(words[0]), cpu)
+    return f"syscalls:sys_{event}_read", (int(words[0]),)
+
+
+def encode(milliseconds: str, cpu: str, current: str, event: str, *words: str) -> bytes:
+    time, tid = 100 * 10**9 + nanoseconds(milliseconds), task(current)[1]
+    place = struct.pack("<IIQII", tid, tid, time, int(cpu), 0)
+    if event == "fork":
+        child = task(words[0])[1]
+        return record(FORK, struct.pack("<IIIIQ", child, tid, child, tid, time) + place + struct.pack("<Q", NUMBERS["sched:sched_switch"]))
+    name, values = payload(int(cpu), current, event, list(words))
+    layout = "<" + "".join(code for _, code in fields(name))
+    raw = struct.pack(layout, NUMBERS[name], HARD_INTERRUPT if event == "irq-waking" else 0, 0, tid, *values)
+    raw += bytes(-(len(raw) + 4) % 8)
+    return record(SAMPLE, struct.pack("<Q", NUMBERS[name]) + place + struct.pack("<I", len(raw)) + raw)
+
+
+story = [line.split() for line in sys.stdin if line.strip()]
+used = {payload(0, current, event, words)[0] for _, _, current, event, *words in story if event != "fork"}
+sys.stdout.buffer.write(header(sorted(used) or ["sched:sched_switch"]) + b"".join(encode(*line) for line in story))
