@@ -7,6 +7,7 @@
 #include "util/data/numa.h"
 #include "util/pmu/pmu.h"
 #include "util/record/binaries.h"
+#include "util/record/topology.h"
 #include "util/tracepoint/tracefs.h"
 
 static void set_string(struct header *header, enum feature feature, const char *text)
@@ -108,6 +109,10 @@ int describe_recording(struct header *header, const string_vec *command_line, st
 		if (evsel->attr.use_clockid)
 			describe_clock(features, evsel->attr.clockid);
 	}
+
+	/* Only timechart needs it, and on a large machine it would slow the start of every recording. */
+	if (has_tracepoints)
+		describe_topology(features, (int)sysconf(_SC_NPROCESSORS_CONF));
 	return has_tracepoints ? tracefs__describe(&header->evlist, features__set(features, FEATURE_TRACING_DATA), err)
 	                       : 0;
 }

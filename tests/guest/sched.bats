@@ -1,0 +1,53 @@
+# Runs on the host, after the guests: upstream and we read one recording of all CPUs.
+#
+# Upstream 6.1 ignores sched_waking in latency and takes a preempted task for a sleeping one. 6.12 forgets a task's
+# name and past when it exits, and gives idle CPUs a delay. So each view is held against the one that has it right.
+
+load ../cli/helpers
+
+# both VERSION FILTER ARGUMENT...
+both() {
+	require_peer "$1"
+	require_guest_file x86_64 sched.data
+	peer "$1" sched -f -i "$GUEST_OUT/sched.data" "${@:3}" 2>/dev/null | $2 >expected
+	perf sched -f -i "$GUEST_OUT/sched.data" "${@:3}" | $2 >actual
+	assert_same_file actual expected
+}
+
+# Other tasks may be first seen at a switch, which upstream counts as a delay of zero.
+workload_rows() {
+	grep -E -- '---|Task|^  (napper|ping|pong|hopper|spinner):'
+}
+
+workload_without_delays() {
+	grep -E 'time|tid|---|napper|p[io]ng|hopper|spinner' | cut -c 1-66,78-
+}
+
+tasks_and_totals() {
+	grep -E 'summary|comm|count|---|Terminated|napper|p[io]ng|hopper|spinner|CPU|Total (number|sched)'
+}
+
+@test "latency is upstream's" {
+	both 6.12 workload_rows latency
+	both 6.12 workload_rows latency -p -s runtime
+}
+
+@test "timehist is upstream's" {
+	both 6.1 workload_without_delays timehist --no-call-graph
+
+	require_peer 6.12
+	options=(timehist -f -i "$GUEST_OUT/sched.data" --no-call-graph -wnV --state --show-prio)
+	peer 6.12 sched "${options[@]}" 2>/dev/null | grep -E 'time|tid|---|^.{29}(napper|p[io]ng|hopper)\[' | grep -v ' :[0-9]' >expected
+	assert_between "$(wc -l <expected)" 50 100000
+	perf sched "${options[@]}" >actual
+	assert_equal "$(grep -vFxf actual expected)" ""
+}
+
+@test "the summary is upstream's" {
+	both 6.1 tasks_and_totals timehist -sM
+}
+
+@test "map is upstream's" {
+	both 6.1 cat map
+	both 6.1 cat map --compact
+}
