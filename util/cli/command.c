@@ -131,6 +131,9 @@ static bool takes_next_word(const struct command *command, const char *argument)
 {
 	bool takes = command->options && options__takes_next_word(command->options, argument);
 
+	/* Where the next word could be a program to run, a subcommand's option must not swallow it. */
+	if (command->runs_workload)
+		return takes;
 	for (const struct command *const *each = command->subcommands; each && *each && !takes; each++)
 		takes = takes_next_word(*each, argument);
 	return takes;

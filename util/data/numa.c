@@ -2,8 +2,9 @@
 
 #include "util/base/file.h"
 #include "util/sys/id-set.h"
+#include "util/sys/sysfs.h"
 
-#define NODES "/sys/devices/system/node"
+#define NODES "%s/devices/system/node"
 
 static u64 kilobytes(const char *meminfo, const char *label)
 {
@@ -14,8 +15,8 @@ static u64 kilobytes(const char *meminfo, const char *label)
 
 static void describe_node(int node, struct outbuf *out)
 {
-	auto_free char *meminfo = read_filef(NULL, NODES "/node%d/meminfo", node);
-	auto_free char *cpus = read_linef(NODES "/node%d/cpulist", node);
+	auto_free char *meminfo = read_filef(NULL, NODES "/node%d/meminfo", sysfs_root(), node);
+	auto_free char *cpus = read_linef(NODES "/node%d/cpulist", sysfs_root(), node);
 
 	outbuf__put_u32(out, (u32)node);
 	outbuf__put_u64(out, kilobytes(meminfo, "MemTotal:"));
@@ -25,7 +26,7 @@ static void describe_node(int node, struct outbuf *out)
 
 void features__describe_nodes(struct features *features)
 {
-	auto_free char *online = read_linef(NODES "/online");
+	auto_free char *online = read_linef(NODES "/online", sysfs_root());
 	int_vec nodes = { 0 };
 	struct error ignored;
 

@@ -6,6 +6,7 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/sys/id-set.h"
+#include "util/sys/sysfs.h"
 
 static bool read_pmu(struct pmu *pmu, const char *devices, const char *name)
 {
@@ -36,8 +37,7 @@ static bool read_pmu(struct pmu *pmu, const char *devices, const char *name)
 
 void pmus__scan(pmu_list *pmus)
 {
-	const char *sysfs = getenv("SYSFS_PATH");
-	auto_free char *devices = xasprintf("%s/bus/event_source/devices", sysfs && *sysfs ? sysfs : "/sys");
+	auto_free char *devices = xasprintf("%s/bus/event_source/devices", sysfs_root());
 	string_vec names = { 0 };
 	struct pmu pmu;
 

@@ -1,0 +1,158 @@
+#include "builtin.h"
+#include "util/stat/job.h"
+#include "util/stat/replay.h"
+
+struct report_args {
+	const char *input;
+	struct session_options session;
+	struct view_options view;
+};
+
+static const struct command stat_record_command, stat_report_command;
+
+#define OPTION_STRUCT struct stat_options
+static const struct option counting_options[] = {
+	OPT_INCLUDE(event_choice_option_table, events),
+	OPT_INCLUDE(target_option_table, target),
+	OPT_INT('I', "interval-print", interval_ms, 0, "ms", "print the counts of each interval"),
+	OPT_INT(0, "interval-count", interval_count, 0, "n", "stop after this many intervals"),
+	OPT_INT(0, "timeout", timeout_ms, 0, "ms", "stop after this time"),
+	OPT_INT('D', "delay", delay_ms, -1, "ms", "start counting this late; -1 waits for --control"),
+	OPT_STRING(0, "control", control, "fifo:ctl[,ack]", "take enable, disable and stop commands"),
+	OPT_STRING(0, "pre", pre_command, "command", "a shell command to run before each run"),
+	OPT_STRING(0, "post", post_command, "command", "a shell command to run after each run"),
+	OPT_BOOL('S', "sync", sync, "call sync() before each run"),
+	OPT_BOOL(0, "no-merge", view.no_merge, "a row for each of several like uncore PMUs"),
+	OPT_BOOL(0, "hybrid-merge", view.hybrid_merge, "one row for an event on all kinds of cores"),
+	OPT_INCLUDE(view_option_table, view),
+	OPT_END,
+};
+
+static const struct option stat_options[] = {
+	OPT_STRING('o', "output", view.path, "file", "print to this file instead of stderr"),
+	OPT_INT('r', "repeat", repeats, 0, "n", "run this often and show the mean and its spread; 0 never ends"),
+	OPT_BOOL(0, "table", view.lists_runs, "list the time of each run"),
+	OPTION_ENTRY(INCLUDE, NONE, 0, NULL, NULL, NULL, .included = counting_options),
+	OPT_END,
+};
+
+static const struct option record_options[] = {
+	OPT_STRING('o', "output", recording, "file", "the recording; - is stdout"),
+	OPTION_ENTRY(INCLUDE, NONE, 0, NULL, NULL, NULL, .included = counting_options),
+	OPT_END,
+};
+#undef OPTION_STRUCT
+
+#define OPTION_STRUCT struct report_args
+static const struct option report_options[] = {
+	OPT_STRING('i', "input", input, "file", "the recording; - is stdin"),
+	OPT_BOOL('f', "force", session.force, "read a recording that belongs to another user"),
+	OPT_STRING('o', "output", view.path, "file", "print to this file instead of stderr"),
+	OPT_INCLUDE(view_option_table, view),
+	OPT_END,
+};
+
+static const char *find_conflict(const struct stat_options *options, bool has_command)
+{
+	if (options->repeats != 1 && !has_command)
+		return "-r needs a command to repeat.";
+	if (options->view.lists_runs && options->repeats < 2)
+		return "--table needs -r with two runs or more.";
+	if (!options->interval_ms && (options->interval_count || options->view.clears_screen))
+		return "--interval-count and --interval-clear need -I.";
+	if (options->delay_ms < 0 && !options->control)
+		return "-D -1 waits for an enable command, so it needs --control.";
+	if (options->events.none && (options->recording || options->interval_ms))
+		return "-n counts nothing, so there is nothing to record or to print at intervals.";
+	if (options->recording && !*options->recording)
+		return "-o needs a file name.";
+	if (options->view.no_merge && options->view.hybrid_merge)
+		return "--no-merge and --hybrid-merge exclude each other.";
+	return view_options__find_conflict(&options->view);
+}
+
+static int parse_and_count(const struct command *command, struct cli *cli, const char *recording, int argc, char **argv)
+{
+	struct stat_options options = {
+		.view = VIEW_OPTIONS_INIT,
+		.repeats = 1,
+		.recording = recording,
+		.command_line = &cli->command_line,
+	};
+	const int operands = command__parse(command, cli, &options, argc, argv);
+	const char *conflict = operands < 0 ? NULL : find_conflict(&options, operands);
+	int status = EXIT_USAGE;
+	struct error err;
+
+	if (conflict)
+		command__usage_error(command, "%s", conflict);
+	else if (operands >= 0 && count_events(&options, argv, &status, &err))
+		command__fail(&err);
+	evlist__free(&options.events.evlist);
+	string_vec__free(&options.target.cgroups);
+	return status;
+}
+
+static int run_stat(struct cli *cli, int argc, char **argv)
+{
+	return parse_and_count(&stat_command, cli, NULL, argc, argv);
+}
+
+static int run_record(struct cli *cli, int argc, char **argv)
+{
+	return parse_and_count(&stat_record_command, cli, DEFAULT_RECORDING, argc, argv);
+}
+
+static int run_report(struct cli *cli, int argc, char **argv)
+{
+	struct report_args args = { .view = VIEW_OPTIONS_INIT };
+	struct dsos dsos = { 0 };
+	struct error err;
+
+	if (command__parse(&stat_report_command, cli, &args, argc, argv) < 0)
+		return EXIT_USAGE;
+	if (view_options__find_conflict(&args.view))
+		return command__usage_error(&stat_report_command, "%s", view_options__find_conflict(&args.view));
+
+	struct session *session = session__open(args.input, &args.session, &dsos, &err);
+
+	if (!session)
+		return command__fail(&err);
+
+	const int status = replay_counts(session, &args.view, &err) ? command__fail(&err) : EXIT_SUCCESS;
+
+	session__delete(session);
+	dsos__free(&dsos);
+	return status;
+}
+
+static const struct command stat_record_command = {
+	.name = "stat record",
+	.summary = "Count, and keep the counts in a recording",
+	.usage = "stat record [<options>] [--] [<command> [<arguments>]]",
+	.options = record_options,
+	.runs_workload = true,
+	.max_operands = -1,
+	.run = run_record,
+};
+
+static const struct command stat_report_command = {
+	.name = "stat report",
+	.summary = "Show the counts of a recording",
+	.usage = "stat report [<options>]",
+	.options = report_options,
+	.run = run_report,
+};
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "Count the events of a command, running tasks or the system",
+	.usage = "stat [<options>] [--] <command> [<arguments>]\nstat [<options>] [-p <pid> | -t <tid> | -u <user> | "
+		 "-a | "
+		 "-C <cpus>]\nstat record|report [<options>]",
+	.options = stat_options,
+	.subcommands = (const struct command *const[]){ &stat_record_command, &stat_report_command, NULL },
+	.runs_workload = true,
+	.max_operands = -1,
+	.run = run_stat,
+};

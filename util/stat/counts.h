@@ -1,0 +1,70 @@
+/* Raw counts, as the kernel or a recording gives them: for each event, a reading for each CPU or thread. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "util/event/evlist.h"
+
+#define COMM_SIZE 16
+
+/* Since the start. A counter is enabled but not running while others have the PMU. */
+struct reading {
+	u64 value, enabled_ns, running_ns;
+};
+
+struct slot {
+	int cpu;     /* -1 for any */
+	u32 thread;  /* an index into counts.threads */
+	int fd;      /* -1 when it is not open */
+	bool muted;  /* another CPU of the package gives the same count */
+	u64 mark_ns; /* of a tool event: its clock when it was last looked at */
+	struct reading now, before;
+};
+
+struct counter {
+	struct evsel *evsel;
+	VEC(struct slot) slots;
+	bool unsupported;
+};
+
+struct counted_thread {
+	pid_t tid; /* -1 for whatever runs on a CPU */
+	char comm[COMM_SIZE];
+};
+
+struct counts {
+	VEC(struct counter) counters; /* by evsel index */
+	VEC(struct counted_thread) threads;
+	int_vec cpus; /* empty when tasks are counted */
+};
+
+/* A counter without slots for each event. */
+void counts__init(struct counts *counts, const struct evlist *evlist);
+void counts__free(struct counts *counts);
+
+struct slot *counter__add_slot(struct counter *counter, int cpu, u32 thread);
+
+/* Starts the next interval. */
+void counts__advance(struct counts *counts);
+
+static inline bool evsel__is_clock(const struct evsel *evsel)
+{
+	return evsel__is_software(evsel, PERF_COUNT_SW_TASK_CLOCK) ||
+	       evsel__is_software(evsel, PERF_COUNT_SW_CPU_CLOCK);
+}
+
+static inline bool evsel__is_generic_hardware(const struct evsel *evsel)
+{
+	return evsel->attr.type == PERF_TYPE_HARDWARE || evsel->attr.type == PERF_TYPE_HW_CACHE;
+}
+
+/* The type of the core PMU that a generic event is bound to on a hybrid CPU; zero otherwise. */
+static inline u32 evsel__bound_pmu(const struct evsel *evsel)
+{
+	return evsel__is_generic_hardware(evsel) ? (u32)(evsel->attr.config >> PERF_PMU_TYPE_SHIFT) : 0;
+}
+
+bool evsels__share_cgroup(const struct evsel *a, const struct evsel *b);
+
+/* Whether both count in the same cgroup and the same modes of the CPU. */
+bool evsels__share_scope(const struct evsel *a, const struct evsel *b);
