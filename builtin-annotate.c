@@ -1,5 +1,6 @@
 #include "builtin.h"
 #include "ui/stdio/annotate.h"
+#include "ui/tui/browse.h"
 
 struct annotate_args {
 	struct report_request request;
@@ -8,7 +9,7 @@ struct annotate_args {
 	struct annotate_style style;
 	const char *color;
 	enum tristate source;
-	bool stdio, tui;
+	enum interface interface;
 };
 
 static int set_color(void *target, const char *value, UNUSED struct error *err)
@@ -45,9 +46,8 @@ static int set_syntax(void *target, const char *value, struct error *err)
 static const struct option annotate_option_table[] = {
 	OPT_STRINGS('i', "input", request.inputs, "file", "the recording; - is stdin; repeat it to merge recordings"),
 	OPT_STRING('s', "symbol", request.filter.symbols, "name", "only this function"),
-	OPT_BOOL(0, "tui", tui, "browse the functions (default on a terminal)"),
-	OPT_BOOL(0, "stdio", stdio, "print them as text"),
-	OPT_BOOL(0, "stdio2", style.compact, "print them as the browser shows them"),
+	OPT_INCLUDE(interface_option_table, interface),
+	OPT_BOOL(0, "stdio2", style.compact, "print text in the browser's shorter form"),
 	OPT_CALLBACK(0, "stdio-color", FOLLOWING, set_color, "always|never|auto", "colour the percentages"),
 	OPT_TRISTATE(0, "source", source, "put source lines among the instructions (default)"),
 	OPT_BOOL(0, "source-only", options.source_only, "show source lines with their samples, and no instructions"),
@@ -81,8 +81,6 @@ static const char *find_conflict(const struct annotate_args *args, int operands)
 
 	if (operands && args->request.filter.symbols)
 		return "the function is named twice. Separate several by commas.";
-	if (args->tui && (args->stdio || args->style.compact || args->style.summary))
-		return "--tui does not go with --stdio, --stdio2 or -l.";
 	if (args->request.show_samples && args->request.show_period)
 		return "-n and --show-total-period exclude each other.";
 	if (args->options.source_only && (args->source == TRISTATE_OFF || args->options.raw_bytes))
@@ -94,6 +92,14 @@ static const char *find_conflict(const struct annotate_args *args, int operands)
 	return NULL;
 }
 
+/* The first option in use that the browser does not have. */
+static const char *text_option(const struct annotate_args *args)
+{
+	if (args->style.compact || args->style.summary)
+		return args->style.compact ? "--stdio2" : "-l";
+	return args->color ? "--stdio-color" : args->style.skip_missing ? "--skip-missing" : NULL;
+}
+
 static int annotate(struct cli *cli, struct annotate_args *args, struct error *err)
 {
 	struct report report;
@@ -102,13 +108,18 @@ static int annotate(struct cli *cli, struct annotate_args *args, struct error *e
 	args->options.value = args->request.show_samples  ? SHOW_SAMPLES
 	                      : args->request.show_period ? SHOW_PERIOD
 	                                                  : SHOW_PERCENT;
-	if (terminal__wants_color(args->color, &cli->config, &args->style.color, err) ||
+	if (choose_interface(&args->interface, text_option(args), config__get_bool(&cli->config, "tui.annotate", true),
+	                     err) ||
+	    terminal__wants_color(args->color, &cli->config, &args->style.color, err) ||
 	    analysis__prepare(&args->analysis, cli, err))
 		return -1;
+	args->request.interactive = args->interface == INTERFACE_TUI;
 
 	int result = report__load(&report, &args->request, &args->analysis, NULL, err);
 
-	if (!result) {
+	if (!result && args->request.interactive) {
+		result = browse_annotations(&report, &args->options, args->style.color, err);
+	} else if (!result) {
 		pager__start(&cli->pager, &cli->config);
 		result = annotations__print(&report, &args->options, &args->style, err);
 	}

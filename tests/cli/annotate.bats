@@ -5,6 +5,7 @@
 load helpers
 load names
 load recordings
+load terminal
 
 # rows [OPTION...]: "ADDRESS VALUE TEXT" for each instruction.
 rows() {
@@ -271,7 +272,7 @@ line_of() {
 	assert_status 1
 	assert_output_contains 'no sampled function passes the filters'
 	for options in '-s a b' '-M arm' '--percent-type local' '--prefix-strip 1' '-n --show-total-period' \
-		'--tui --stdio' '--source-only --no-source' '--max-stack 2'; do
+		'--source-only --no-source' '--max-stack 2'; do
 		# shellcheck disable=SC2086 # a list of options
 		run perf annotate $options
 		assert_status 129
@@ -280,4 +281,134 @@ line_of() {
 	run perf annotate
 	assert_status 1
 	assert_output_contains 'ELF machine 243. Only x86 and arm64'
+}
+
+# The text of the row that is shown in reverse.
+selected() {
+	screen -e | sed -n '2,$p' | grep -a -m 1 $'\033\\[[0-9;]*7m' | sed $'s/\033\\[[0-9;]*m//g'
+}
+
+is_selected() {
+	grep -aEq -- "$1" <<<"$(selected)"
+}
+
+see_selected() {
+	wait_until is_selected "$1" || fail "selected: $(selected)" "$(screen)"
+}
+
+differs_from() {
+	[ "$(screen)" != "$1" ]
+}
+
+# main() has three samples at its call of heavy_loop() and two at its first instruction; heavy_loop() has one.
+sample_calls() {
+	require_arch x86_64
+	BINARY=$(program two-loops.c)
+	call=$(objdump -d --disassemble=main "$BINARY" | awk -F : '/call.*<heavy_loop>/ { print $1 }')
+	echo "$call $call $call $(start_of "$BINARY" main) $(start_of "$BINARY" main) $(start_of "$BINARY" heavy_loop)" |
+		sample_at "$BINARY" >perf.data
+}
+
+@test "the browser opens at the hottest instruction, and follows calls and jumps" {
+	sample_calls
+	on_terminal 'NO_COLOR=1 perf annotate -n'
+	see '^main  in two-loops  5 samples of cpu-clock'
+	see_selected ' 3 .*→ callq +heavy_loop'
+	press Tab
+	see_selected ' 2 +push'
+	press BTab
+	see_selected 'callq +heavy_loop'
+	press Enter
+	see '^heavy_loop  in two-loops  1 samples'
+	press / j n e Enter
+	see_selected '└─ +↑ jne +[0-9a-f]+ *$'
+	see '┌→ *[0-9a-f]+: +movq'
+	press Enter
+	see_selected '[0-9a-f]+: +movq .*# sink'
+	press BSpace
+	see_selected '↑ jne'
+	press j
+	see_no '┌→'
+	press o
+	see_selected 'jne +[0-9a-f]+ <heavy_loop\+0x'
+	press q
+	see '^main  in two-loops'
+	press t t b
+	see_selected '60.00 .*heavy_loop'
+	press p
+	see_selected '50.00 .*heavy_loop'
+	press q
+	see '\[\.\] heavy_loop'
+	press Down a
+	see '^heavy_loop  in two-loops .*\[Samples\]'
+	press q q
+	see 'ended with 0'
+}
+
+@test "the browser's source views, search, help and printing" {
+	sample_calls
+	on_terminal 'NO_COLOR=1 perf annotate -n main'
+	see 'heavy_loop\(\);'
+	press s
+	see_no 'heavy_loop\(\);'
+	see_selected 'callq +heavy_loop'
+	press S
+	see_selected ' 3 +[0-9]+ +heavy_loop\(\);'
+	see 'int main\(int argc'
+	see_no callq
+	press / C L O C K Enter
+	see_selected 'while \(clock'
+	press P
+	see 'Wrote main.annotation.0'
+	assert_file_matches main.annotation.0 '^ +3 +[0-9]+ +heavy_loop\(\);$'
+	press H Enter
+	see_selected 'callq +heavy_loop'
+	press / c l o c k @ Enter Enter
+	see '^clock@plt  in'
+	see 'No source lines are known'
+	press q / x y z Enter
+	see "'xyz' was not found"
+	press '?'
+	see 'Follow a jump or call'
+	press q q
+	see 'ended with 0'
+}
+
+@test "the key a of report, and what it says when there is no code" {
+	cp "$(program inlined.c)" app
+	perf record -q -N -g -e cpu-clock:u ./app 30000000
+	on_terminal 'perf report --no-children'
+	see outer
+	press a
+	see 'inlined.c:[0-9]+, inlined inner'
+	press q q
+	see 'ended with 0'
+	objcopy --only-keep-debug app
+	on_terminal 'perf report --no-children'
+	see outer
+	press a
+	see 'does not hold this code'
+	on_terminal 'perf annotate outer'
+	see 'Error: cannot annotate'
+	see 'ended with 1'
+	run perf annotate --tui
+	assert_status 1
+	assert_output_contains '--stdio prints text instead'
+}
+
+@test "top's annotation is live" {
+	background "$(program two-loops.c)" 170000
+	wait_until test "/proc/$PID/exe" -ef "$(program two-loops.c)"
+	on_terminal "perf top -d 0.2 -p $PID"
+	see heavy_loop
+	press / h e a v y Enter
+	see_no light_loop
+	press a
+	see 'sink\+\+;'
+	first=$(screen)
+	wait_until differs_from "$first"
+	press S
+	see '^ +[0-9.]+ +[0-9]+ +sink\+\+;'
+	press C-c
+	see 'ended with'
 }

@@ -1,6 +1,8 @@
 #include "ui/tui/browse.h"
 
+#include "ui/tui/annotate.h"
 #include "ui/tui/rows.h"
+#include "util/annotate/summary.h"
 #include "util/hist/advice.h"
 
 static int choose_stdio(void *target, UNUSED const char *value, UNUSED struct error *err)
@@ -72,4 +74,26 @@ int browse(struct report *report, struct top *top, const struct text_style *styl
 	browser__close(&browser);
 	outbuf__free(&about);
 	return 0;
+}
+
+int browse_annotations(struct report *report, const struct annotate_options *annotate, bool color, struct error *err)
+{
+	const struct text_style style = { .color = color };
+	struct hottest_function hottest;
+	struct browser browser;
+
+	if (report__hottest_function(report, &hottest, err) || browser__open(&browser, report, NULL, color, err))
+		return -1;
+	browser.annotate = annotate;
+	if (!hottest.is_alone)
+		browser__push(&browser,
+		              rows_view__new(&browser, &(struct rows_options){ &style, .show_titles = true }));
+
+	const int result = browser__annotate(&browser, hottest.series, hottest.location, err);
+
+	if (result && !hottest.is_alone)
+		browser__say(&browser, "The hottest function cannot be annotated; a on it says why.");
+	browser__run(&browser);
+	browser__close(&browser);
+	return hottest.is_alone ? result : 0;
 }

@@ -110,3 +110,12 @@ void dialog__show(struct browser *browser, const char *title, const char *text)
 		key = browser__wait_for_key(browser, false);
 	}
 }
+
+void browser__explain(struct browser *browser, const struct error *err)
+{
+	struct outbuf text = { 0 };
+
+	outbuf__put_name(&text, err->text);
+	dialog__show(browser, "Error", outbuf__string(&text));
+	outbuf__free(&text);
+}

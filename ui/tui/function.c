@@ -1,5 +1,6 @@
 #include "ui/tui/function.h"
 
+#include "ui/tui/annotate.h"
 #include "util/hist/neighbours.h"
 
 #define PERCENT_WIDTH 8
@@ -141,12 +142,22 @@ static void show_name(struct browser *browser, const struct location *location)
 	outbuf__free(&text);
 }
 
+static void annotate(struct browser *browser, const struct scope *scope, const struct location *location)
+{
+	struct error err;
+
+	if (browser__annotate(browser, scope->series, location, &err))
+		browser__explain(browser, &err);
+}
+
 bool open_function(struct browser *browser, const struct scope *scope, const struct location *location, int key)
 {
-	if (key != 'x' && key != 'n')
+	if (key != 'a' && key != 'x' && key != 'n')
 		return false;
 	if (!location)
 		browser__say(browser, "This line is not one function.");
+	else if (key == 'a')
+		annotate(browser, scope, location);
 	else if (key == 'n')
 		show_name(browser, location);
 	else if (!browser->report->profile->options.stacks)

@@ -1,7 +1,4 @@
 /* The keys of the rows view that change what it shows. */
-#include <errno.h>
-#include <fcntl.h>
-
 #include "ui/tui/flame.h"
 #include "ui/tui/function.h"
 #include "ui/tui/rows.h"
@@ -162,18 +159,11 @@ static int write_lines(struct rows_view *rows, struct browser *browser, int fd, 
 static void print_rows(struct rows_view *rows, struct browser *browser)
 {
 	auto_free char *path = NULL;
-	auto_close int fd = -1;
+	auto_close const int fd = browser__create_file(browser, "perf.hist", &path);
 	struct error err;
 
-	do {
-		free(path);
-		path = xasprintf("perf.hist.%d", rows->files_written++);
-		fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	} while (fd < 0 && errno == EEXIST);
-	if (fd < 0) {
-		browser__say(browser, "Cannot create %s: %s.", path, strerror(errno));
+	if (fd < 0)
 		return;
-	}
 	browser__say_now(browser, "Printing...");
 	if (write_lines(rows, browser, fd, &err))
 		browser__say(browser, "%s: %s", path, err.text);

@@ -41,7 +41,6 @@ struct rows_view {
 	u64 selected_id;    /* of the row to stay on when the table changes; zero for the first, whichever that is */
 	size_t lines_above; /* the selected one, on the screen */
 	int height, scroll;
-	int files_written;
 };
 
 /* Builds the table from the view's settings. */

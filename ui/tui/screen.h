@@ -48,6 +48,8 @@ static inline void line__free(struct line *line)
 	vec_free(&line->spans);
 }
 
+enum style percent_style(double percent);
+
 /* "12.34%", right-aligned and coloured by its size. What follows is plain. */
 void line__put_percent(struct line *line, double percent, int width);
 

@@ -1,5 +1,8 @@
 #include "ui/tui/view.h"
 
+#include <errno.h>
+#include <fcntl.h>
+
 #include "util/base/text.h"
 #include "util/symbol/shorten.h"
 #include "util/top/top.h"
@@ -68,6 +71,23 @@ void browser__put_name(const struct browser *browser, const char *name, struct o
 	outbuf__put_name(out, name);
 	if (!browser->whole_names)
 		shorten_name(out, start);
+}
+
+int browser__create_file(struct browser *browser, const char *stem, char **path)
+{
+	for (int number = 0;; number++) {
+		*path = xasprintf("%s.%d", stem, number);
+
+		const int fd = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+		if (fd < 0 && errno == EEXIST) {
+			free(*path);
+			continue;
+		}
+		if (fd < 0)
+			browser__say(browser, "Cannot create %s: %s.", *path, strerror(errno));
+		return fd;
+	}
 }
 
 static struct view *current_view(struct browser *browser)

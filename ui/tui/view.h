@@ -39,7 +39,8 @@ struct view {
 struct browser {
 	struct screen screen;
 	struct report *report;
-	struct top *top; /* NULL for a recording */
+	struct top *top;                         /* NULL for a recording */
+	const struct annotate_options *annotate; /* NULL for the defaults */
 	VEC(struct view *) views;
 	struct line line; /* scratch, for drawing */
 	struct outbuf message;
@@ -65,6 +66,9 @@ void browser__say_now(struct browser *browser, const char *text);
 /* A function's name, safe for the terminal, and shortened unless the user wants names whole. */
 void browser__put_name(const struct browser *browser, const char *name, struct outbuf *out);
 
+/* Opens the first STEM.N that does not exist, or says why not and returns -1. The caller frees `path`. */
+int browser__create_file(struct browser *browser, const char *stem, char **path);
+
 /* Empties and returns the scratch line. */
 static inline struct line *browser__line(struct browser *browser)
 {
@@ -82,6 +86,9 @@ int dialog__choose(struct browser *browser, const char *title, const string_vec 
 
 /* Lines of text that is safe for a terminal. Long ones are wrapped. */
 void dialog__show(struct browser *browser, const char *title, const char *text);
+
+/* An error, which names its remedy last and so needs more than a row. */
+void browser__explain(struct browser *browser, const struct error *err);
 
 /* For dialogs: draws the top view and the last row without showing them, and waits for a key. */
 void browser__draw(struct browser *browser);

@@ -4,7 +4,7 @@
 
 #define INDENT 2
 #define DEEPEST_INDENT 12U
-#define TAB_WIDTH 4
+#define TAB_WIDTH 8
 
 static const struct instruction *instruction_of(const struct listing *listing, const struct listing_row *row)
 {

@@ -62,5 +62,28 @@ int explain_no_functions(const struct report *report, struct error *err)
 	}
 	if (filter_options__any(&request->filter) || request->percent_limit > 0)
 		return error__set(err, "no sampled function passes the filters.");
-	return error__set(err, "the recording has no samples in a known function.");
+	return error__set(err, "the recording has no samples in a known function.%s",
+	                  lacks_names ? " 'perf report' says which binaries lack their symbols." : "");
+}
+
+int report__hottest_function(const struct report *report, struct hottest_function *hottest, struct error *err)
+{
+	auto_free u32 *series = xcalloc(report->profile->series.count, sizeof(u32));
+	size_t rows = 0;
+
+	*hottest = (struct hottest_function){ 0 };
+	for (u32 first = 0; first < report->profile->series.count; first += report__series_in_table(report, first)) {
+		struct table table;
+
+		report__build_table(report, first, series, &table);
+		for (size_t i = 0; i < table.shown.count && !hottest->location; i++) {
+			if (table__location(&table, table.shown.items[i])->symbol)
+				*hottest = (struct hottest_function){ table__location(&table, table.shown.items[i]),
+					                              .series = first };
+		}
+		rows += table.shown.count;
+		table__free(&table);
+	}
+	hottest->is_alone = rows == 1;
+	return hottest->location ? 0 : explain_no_functions(report, err);
 }

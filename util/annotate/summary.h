@@ -16,5 +16,14 @@ typedef VEC(struct line_share) line_shares;
 void annotation__hottest_lines(const struct annotation *annotation, const struct annotate_options *options,
                                line_shares *shares);
 
+struct hottest_function {
+	const struct location *location;
+	u32 series;    /* the first of its table */
+	bool is_alone; /* the report has no other row */
+};
+
+/* In the first table that has one. */
+int report__hottest_function(const struct report *report, struct hottest_function *hottest, struct error *err);
+
 /* Always fails. */
 int explain_no_functions(const struct report *report, struct error *err);
