@@ -283,19 +283,6 @@ line_of() {
 	assert_output_contains 'ELF machine 243. Only x86 and arm64'
 }
 
-# The text of the row that is shown in reverse.
-selected() {
-	screen -e | sed -n '2,$p' | grep -a -m 1 $'\033\\[[0-9;]*7m' | sed $'s/\033\\[[0-9;]*m//g'
-}
-
-is_selected() {
-	grep -aEq -- "$1" <<<"$(selected)"
-}
-
-see_selected() {
-	wait_until is_selected "$1" || fail "selected: $(selected)" "$(screen)"
-}
-
 differs_from() {
 	[ "$(screen)" != "$1" ]
 }

@@ -20,19 +20,6 @@ browse() {
 	see '^Samples: '
 }
 
-# The text of the line that is drawn in reverse.
-selected() {
-	screen -e | sed -n 's/^.*\x1b\[\([0-9]*;\)*7m//p' | sed 's/\x1b\[[0-9;]*m//g' | head -n 1
-}
-
-is_selected() {
-	grep -Eq -- "$1" <<<"$(selected)"
-}
-
-see_selected() {
-	wait_until is_selected "$1" || fail "selected: $(selected)" "$(screen)"
-}
-
 search() {
 	press / "$1" Enter
 	see ", Search: $1,"

@@ -34,3 +34,16 @@ hides() {
 see_no() {
 	wait_until hides "$1" || fail "the screen:" "$(screen)"
 }
+
+# The text of the line that is drawn in reverse. Without colours the title is too, so it is left out.
+selected() {
+	screen -e -S 1 | sed -n 's/^.*\x1b\[\([0-9]*;\)*7m//p' | sed 's/\x1b\[[0-9;]*m//g' | head -n 1
+}
+
+is_selected() {
+	grep -Eq -- "$1" <<<"$(selected)"
+}
+
+see_selected() {
+	wait_until is_selected "$1" || fail "selected: $(selected)" "$(screen)"
+}
