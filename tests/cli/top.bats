@@ -221,7 +221,9 @@ has_caught_up() {
 	for round in 1 2 3; do
 		echo "$round" >go
 		wait_until test -e "$round" || wait_until test -e "$round"
-		wait_until has_caught_up $(($(grep -c '^PerfTop' updates) + 3))
+
+		# A process is remembered for two seconds after its exit, which is 20 updates.
+		wait_until has_caught_up $(($(grep -c '^PerfTop' updates) + 22))
 		memory[round]=$(memory_of "$PID")
 	done
 	assert_file_matches updates ':storm '

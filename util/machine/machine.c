@@ -64,15 +64,16 @@ static void join_process(struct machine *machine, struct thread *thread, s32 pid
 	thread->process->references++;
 }
 
-static struct thread *add_thread(struct machine *machine, s32 pid, s32 tid)
+/* `comm` is interned, or NULL. A placeholder is kept for good, so it is made only when there is no name. */
+static struct thread *add_thread(struct machine *machine, s32 pid, s32 tid, const char *comm)
 {
 	struct thread *thread = xcalloc(1, sizeof(*thread));
 	char placeholder[16];
 
 	snprintf(placeholder, sizeof(placeholder), ":%d", tid);
 	thread->tid = tid;
-	thread->comm = interner__string(&machine->comms, tid ? placeholder : "swapper");
-	thread->comm_known = !tid;
+	thread->comm = comm ? comm : interner__string(&machine->comms, tid ? placeholder : "swapper");
+	thread->comm_known = comm || !tid;
 	thread->process = new_process();
 	thread->pid = pid;
 	hashmap__slot(&machine->threads, (u32)tid, 0)->pointer = thread;
@@ -85,7 +86,7 @@ struct thread *machine__find_or_add_thread(struct machine *machine, s32 pid, s32
 	struct thread *thread = find_thread(machine, tid);
 
 	if (!thread)
-		thread = add_thread(machine, pid, tid);
+		thread = add_thread(machine, pid, tid, NULL);
 	else if (thread->pid == -1 && pid != -1)
 		join_process(machine, thread, pid);
 	machine->recent_threads[(u32)tid % ARRAY_SIZE(machine->recent_threads)] = thread;
@@ -122,14 +123,11 @@ static void apply_fork(struct machine *machine, const struct task_record *record
 	if (earlier)
 		remove_thread(machine, earlier);
 	parent = machine__thread(machine, (s32)record->ppid, (s32)record->ptid);
+	if (parent->comm_known && !find_thread(machine, (s32)record->tid))
+		add_thread(machine, (s32)record->pid, (s32)record->tid, parent->comm);
 
 	struct thread *child = machine__thread(machine, (s32)record->pid, (s32)record->tid);
 	const struct process *inherited = parent->process;
-
-	if (parent->comm_known) {
-		child->comm = parent->comm;
-		child->comm_known = true;
-	}
 
 	/* FORK_EXEC marks a record synthesized for a running process, whose own maps follow. */
 	if (child->pid == child->tid && child->process != inherited &&
@@ -278,13 +276,6 @@ static void apply_ksymbol(struct machine *machine, const struct ksymbol_record *
 	maps__insert(&machine->kernel_maps, &map, next_serial(machine));
 }
 
-static void apply_cgroup(struct machine *machine, const struct cgroup_record *record)
-{
-	const char *path = interner__string(&machine->comms, record->path);
-
-	hashmap__slot(&machine->cgroup_paths, record->id, 0)->pointer = (void *)path;
-}
-
 void machine__apply(struct machine *machine, const struct record *record, u64 time)
 {
 	const void *body = record;
@@ -309,9 +300,6 @@ void machine__apply(struct machine *machine, const struct record *record, u64 ti
 	case RECORD_HEADER_BUILD_ID:
 		apply_build_id(machine, body);
 		break;
-	case PERF_RECORD_CGROUP:
-		apply_cgroup(machine, body);
-		break;
 	default:
 		break;
 	}
@@ -332,7 +320,6 @@ void machine__free(struct machine *machine)
 		free(thread);
 	}
 	hashmap__free(&machine->threads);
-	hashmap__free(&machine->cgroup_paths);
 	hashmap__free(&machine->late_ids);
 	interner__free(&machine->comms);
 	maps__release(&machine->kernel_maps);

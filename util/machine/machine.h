@@ -49,7 +49,6 @@ struct machine {
 	struct interner comms;
 	struct maps kernel_maps;
 	struct dso *kernel;
-	struct hashmap cgroup_paths;
 	struct jit_sections jit_sections;
 	struct hashmap late_ids; /* path and inode to a DSO that got its build id after it was mapped */
 
