@@ -166,6 +166,40 @@ static const struct expression *compile_cast(struct arena *arena, const char *ty
 	return value;
 }
 
+/*
+ * The bytes of a probe's "s16" or "u32[]", or 0 for other fields. The arrays have no length, so libtraceevent finds
+ * no size for their elements.
+ */
+static u32 probe_number_size(struct tep_event *event, const struct tep_format_field *field)
+{
+	const bool is_probe = tep_find_field(event, "__probe_ip") || tep_find_field(event, "__probe_func");
+	const int bits =
+		is_probe && field->type && (*field->type == 's' || *field->type == 'u') ? atoi(field->type + 1) : 0;
+
+	return bits == 8 || bits == 16 || bits == 32 || bits == 64 ? (u32)bits / 8 : 0;
+}
+
+/* A probe prints these with %d, after C's promotion to int. */
+static const struct expression *promote(struct arena *arena, struct tep_event *event,
+                                        const struct tep_format_field *field, const struct expression *value)
+{
+	const u32 size = field ? probe_number_size(event, field) : 0;
+
+	if (!size || size >= sizeof(int) || *field->type != 's')
+		return value;
+
+	const struct expression *sign = combine(arena, OP_BIT_AND, value, constant(arena, BIT(size * 8 - 1)));
+
+	return combine(arena, OP_SUBTRACT, value, combine(arena, OP_ADD, sign, sign));
+}
+
+static const struct expression *compile_field(struct arena *arena, struct tep_event *event, const char *name)
+{
+	const struct tep_format_field *field = tep_find_any_field(event, name);
+
+	return promote(arena, event, field, expression__of_field(arena, field));
+}
+
 static const struct expression *compile_element(struct arena *arena, struct tep_event *event,
                                                 const struct tep_print_arg_op *op)
 {
@@ -175,8 +209,11 @@ static const struct expression *compile_element(struct arena *arena, struct tep_
 
 	if (!array || !index || array->elementsize > sizeof(u64))
 		return NULL;
-	return keep(arena, (struct expression){ OP_ELEMENT, .place = { (u32)array->offset, array->elementsize },
-	                                        .right = index });
+
+	const struct field_place first = { (u32)array->offset, probe_number_size(event, array) ?: array->elementsize };
+
+	return promote(arena, event, array,
+	               keep(arena, (struct expression){ OP_ELEMENT, .place = first, .right = index }));
 }
 
 bool print_arg__is_choice(const struct tep_print_arg *arg)
@@ -224,7 +261,7 @@ const struct expression *expression__compile(struct arena *arena, struct tep_eve
 	case TEP_PRINT_ATOM:
 		return constant(arena, strtoull(arg->atom.atom, NULL, 0));
 	case TEP_PRINT_FIELD:
-		return expression__of_field(arena, tep_find_any_field(event, arg->field.name));
+		return compile_field(arena, event, arg->field.name);
 	case TEP_PRINT_DYNAMIC_ARRAY_LEN:
 		return combine(arena, OP_SHIFT_RIGHT, expression__of_field(arena, arg->dynarray.field),
 		               constant(arena, 16));
