@@ -26,7 +26,7 @@ struct kvm_stat_args {
 	bool stdio;
 };
 
-static const struct command kvm_record_command, kvm_report_command, kvm_diff_command, kvm_buildid_list_command,
+static const struct command kvm_record_command, kvm_report_command, kvm_top_command, kvm_diff_command, kvm_buildid_list_command,
 	kvm_stat_record_command, kvm_stat_report_command, kvm_stat_live_command;
 
 static int refuse_guest_files(UNUSED void *target, UNUSED const char *value, struct error *err)
@@ -148,6 +148,15 @@ static int run_report(struct cli *cli, int argc, char **argv)
 static int run_buildid_list(struct cli *cli, int argc, char **argv)
 {
 	return read_with(&kvm_buildid_list_command, &buildid_list_command, cli, argc, argv);
+}
+
+static int run_top(struct cli *cli, int argc, char **argv)
+{
+	struct kvm_args args;
+
+	if (take_options(&kvm_top_command, &top_command, &args, cli, &argc, argv) < 0)
+		return EXIT_USAGE;
+	return command__run(&top_command, cli, argc, argv);
 }
 
 static int run_diff(struct cli *cli, int argc, char **argv)
@@ -311,6 +320,14 @@ static const struct command kvm_report_command = {
 	.run = run_report,
 };
 
+static const struct command kvm_top_command = {
+	.name = "kvm top",
+	.summary = "Show the guests' profile, live",
+	.usage = "kvm [<options>] top [<top options>]",
+	.options = guest_options,
+	.run = run_top,
+};
+
 static const struct command kvm_diff_command = {
 	.name = "kvm diff",
 	.summary = "Compare recordings of guests, or the host's with the guests'",
@@ -364,7 +381,7 @@ static const struct command kvm_stat_command = {
 const struct command kvm_command = {
 	.name = "kvm",
 	.summary = "Profile KVM guests, and time their exits",
-	.usage = "kvm [<options>] (record | report | diff | buildid-list | stat)",
-	.subcommands = (const struct command *const[]){ &kvm_record_command, &kvm_report_command, &kvm_diff_command,
+	.usage = "kvm [<options>] (record | report | top | diff | buildid-list | stat)",
+	.subcommands = (const struct command *const[]){ &kvm_record_command, &kvm_report_command, &kvm_top_command, &kvm_diff_command,
 	                                                &kvm_buildid_list_command, &kvm_stat_command, NULL },
 };

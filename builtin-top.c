@@ -52,6 +52,8 @@ static int show(struct cli *cli, struct top_args *args, struct error *err)
 	const char *text_option = args->text.entries ? "-E" : args->text.annotated ? "--sym-annotate" : NULL;
 	struct top top;
 
+	args->top.sampling.without_host = cli->guest.without_host;
+	args->top.sampling.without_guests = cli->guest.without_guests;
 	if (choose_interface(&args->interface, text_option, config__get_bool(&cli->config, "tui.top", true), err) ||
 	    terminal__wants_color(NULL, &cli->config, &args->style.color, err) ||
 	    sampling__apply_config(&args->top.sampling, &cli->config, err) ||

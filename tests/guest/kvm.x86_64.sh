@@ -57,3 +57,25 @@ test_guest_samples_are_named_from_the_guests_files() {
 	cp perf.data.kvm kvm-samples.data
 	hand_back kvm-samples.data guest.kallsyms
 }
+
+test_top_shows_only_the_guests() {
+	load_module kvm-amd
+	describe_guest
+	taskset 1 tiny-vm 0 0 0 0 10000000 &
+	first=$!
+	taskset 1 tiny-vm 0 0 0 0 10000000 &
+	second=$!
+	trap 'kill $first $second' EXIT
+	: >updates
+	# shellcheck disable=SC2094 # the first part waits for what the second writes
+	(
+		for _ in $(seq 300); do
+			grep -q in_the_kernel updates && break
+			sleep 0.1
+		done
+		echo q
+	) | perf kvm --guestkallsyms guest.kallsyms top -d 0.3 -F 200 -e cpu-clock -E 500 >updates 2>&1
+	run cat updates
+	assert_output_matches '% +\[guest.kernel.kallsyms\] +\[g\] in_the_kernel'
+	refute_output_matches '\[[k.]\]'
+}

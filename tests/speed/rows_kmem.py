@@ -17,13 +17,14 @@ KEPT_OPEN = "900"
 def allocations(peer: str) -> Path:
     """Kernels differ in the events that an eventfd takes, so the rounds are tuned."""
     program = workloads.built("known-allocations", "gcc", "../programs/known-allocations.c")
-    path, unfinished = workloads.CACHE / "kmem.data", workloads.CACHE / "partial.data"
+    version = measure.run([peer, "--version"], keep_output=True).stdout.split()[-1]
+    path, unfinished = workloads.CACHE / f"kmem-{version}.data", workloads.CACHE / "partial.data"
     if workloads.is_fresh(path, Path(program)):
         return path
     rounds = FIRST_ROUNDS
     for _ in range(4):
         unfinished.unlink(missing_ok=True)
-        recorder = ["unshare", "-m", peer, "record", "-R", "-c", "1", "-m", "64M", "-e", EVENTS, "-o", str(unfinished)]
+        recorder = ["unshare", "-m", peer, "record", "-R", "-c", "1", "-m", "1024", "-e", EVENTS, "-o", str(unfinished)]
         taken = measure.record([*recorder, program, str(rounds), KEPT_OPEN, "0"])
         if SAMPLES <= taken <= SAMPLES * 1.25:
             return unfinished.replace(path)
