@@ -26,8 +26,9 @@ struct kvm_stat_args {
 	bool stdio;
 };
 
-static const struct command kvm_record_command, kvm_report_command, kvm_top_command, kvm_diff_command, kvm_buildid_list_command,
-	kvm_stat_record_command, kvm_stat_report_command, kvm_stat_live_command;
+static const struct command kvm_record_command, kvm_report_command, kvm_top_command, kvm_diff_command,
+	kvm_buildid_list_command, kvm_stat_command, kvm_stat_record_command, kvm_stat_report_command,
+	kvm_stat_live_command;
 
 static int refuse_guest_files(UNUSED void *target, UNUSED const char *value, struct error *err)
 {
@@ -304,6 +305,17 @@ static int run_stat_live(struct cli *cli, int argc, char **argv)
 	return show_exits(&kvm_stat_live_command, cli, argc, argv);
 }
 
+static int run_stat(struct cli *cli, int argc, char **argv)
+{
+	struct outbuf usage = { 0 };
+
+	if (argc && strcmp(*argv, "-h") != 0 && strcmp(*argv, "--help") != 0)
+		return command__run(&stat_command, cli, argc, argv);
+	command__format_usage(&kvm_stat_command, &usage);
+	command__print(&usage);
+	return EXIT_USAGE;
+}
+
 static const struct command kvm_record_command = {
 	.name = "kvm record",
 	.summary = "Sample guests into a recording",
@@ -373,7 +385,9 @@ static const struct command kvm_stat_live_command = {
 static const struct command kvm_stat_command = {
 	.name = "kvm stat",
 	.summary = "Count and time the guests' exits",
-	.usage = "kvm [<options>] stat (record | report | live)",
+	.usage = "kvm [<options>] stat (record | report | live)\nkvm stat [<stat options>] [<command>]",
+	.runs_workload = true,
+	.run = run_stat,
 	.subcommands = (const struct command *const[]){ &kvm_stat_record_command, &kvm_stat_report_command,
 	                                                &kvm_stat_live_command, NULL },
 };
@@ -382,6 +396,7 @@ const struct command kvm_command = {
 	.name = "kvm",
 	.summary = "Profile KVM guests, and time their exits",
 	.usage = "kvm [<options>] (record | report | top | diff | buildid-list | stat)",
-	.subcommands = (const struct command *const[]){ &kvm_record_command, &kvm_report_command, &kvm_top_command, &kvm_diff_command,
-	                                                &kvm_buildid_list_command, &kvm_stat_command, NULL },
+	.subcommands = (const struct command *const[]){ &kvm_record_command, &kvm_report_command, &kvm_top_command,
+	                                                &kvm_diff_command, &kvm_buildid_list_command, &kvm_stat_command,
+	                                                NULL },
 };

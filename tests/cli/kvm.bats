@@ -40,6 +40,14 @@ load helpers
 	assert_equal "$(perf kvm buildid-list perf.data.host)" "$output"
 }
 
+@test "stat without a subcommand counts events" {
+	run perf kvm stat -x , -e task-clock sh -c 'exit 3'
+	assert_status 3
+	assert_output_matches '^[0-9.]+,msec,task-clock'
+	run perf kvm stat -h
+	assert_output_matches '^ +live '
+}
+
 @test "upstream's recording of a guest opens" {
 	require_peer 6.1
 	printf '%s\n' '0000000000001000 T _text' '0000000000001100 T spin' >guest.kallsyms

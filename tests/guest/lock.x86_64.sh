@@ -21,3 +21,15 @@ test_the_whole_system_is_watched() {
 	assert_success
 	assert_equal "$(echo "$output" | grep -c ' waiter$')" 3
 }
+
+# Taking a network device down sleeps with rtnl_mutex held, so two such loops soon meet.
+test_a_static_lock_is_named_and_found_by_name() {
+	for _ in $(seq 20); do
+		perf lock record sh -c \
+			'flap() { for _ in 1 2 3 4 5 6; do ip link set lo up; ip link set lo down; done; }; flap & flap; wait'
+		run perf lock contention -q -l -L rtnl_mutex
+		[ -z "$output" ] || break
+	done
+	assert_output_matches "$(awk '$3 == "rtnl_mutex" { print $1 }' /proc/kallsyms)   rtnl_mutex \(mutex\)\$"
+	assert_equal "$(echo "$output" | wc -l)" 1
+}

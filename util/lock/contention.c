@@ -64,16 +64,26 @@ static bool read_stack(struct contention *contention, struct worker *worker, con
 	return wanted;
 }
 
-static const struct frame *lock_frame(struct worker *worker, const struct event *event, u64 address)
+/* A recording maps only the kernel's code, so what lies in no map is sought among the kernel's own data. */
+static const struct frame *lock_frame(struct contention *contention, struct worker *worker, const struct event *event,
+                                      u64 address)
 {
-	return resolver__frame(worker->resolver, event->task,
-	                       (struct chain_entry){ .ip = address, .cpumode = PERF_RECORD_MISC_KERNEL }, 0);
+	const struct chain_entry entry = { .ip = address, .cpumode = PERF_RECORD_MISC_KERNEL };
+	union hashmap_value *known = hashmap__slot(&contention->lock_frames, address, 0);
+
+	if (!known->pointer)
+		known->pointer = maps__find(&event->task->kernel_maps, address)
+		                         ? resolver__frame(worker->resolver, event->task, entry, 0)
+		                         : resolver__new_frame(worker->resolver, worker->session->machine.kernel,
+		                                               address, entry);
+	return known->pointer;
 }
 
-static bool is_wanted_lock(const struct contention_options *options, struct worker *worker, const struct event *event,
-                           u64 address)
+static bool is_wanted_lock(struct contention *contention, struct worker *worker, const struct event *event, u64 address)
 {
-	const struct symbol *symbol = options->locks.count ? lock_frame(worker, event, address)->symbol : NULL;
+	const struct contention_options *options = contention->options;
+	const struct symbol *symbol =
+		options->locks.count ? lock_frame(contention, worker, event, address)->symbol : NULL;
 	bool wanted = !options->locks.count;
 
 	vec_for_each(lock, &options->locks) {
@@ -110,16 +120,17 @@ static void add_row(struct contention *contention, struct worker *worker, const 
 	const size_t depth = contention->stack.count;
 	const bool by_lock = contention->options->grouping == CONTENTION_BY_LOCK;
 
-	vec_push(&contention->rows, (struct contention_row){
-					    .min_ns = UINT64_MAX,
-					    .type = type,
-					    .tid = event->task->tid,
-					    .comm = event->task->comm,
-					    .lock = { address, by_lock ? lock_frame(worker, event, address) : NULL },
-					    .caller = depth ? *stack : (struct stack_entry){ 0 },
-					    .stack = arena__memdup(&contention->arena, stack, depth * sizeof(*stack)),
-					    .depth = (u32)depth,
-				    });
+	vec_push(&contention->rows,
+	         (struct contention_row){
+			 .min_ns = UINT64_MAX,
+			 .type = type,
+			 .tid = event->task->tid,
+			 .comm = event->task->comm,
+			 .lock = { address, by_lock ? lock_frame(contention, worker, event, address) : NULL },
+			 .caller = depth ? *stack : (struct stack_entry){ 0 },
+			 .stack = arena__memdup(&contention->arena, stack, depth * sizeof(*stack)),
+			 .depth = (u32)depth,
+		 });
 }
 
 /* The idle threads of all CPUs have the id 0. */
@@ -138,7 +149,7 @@ static void begin_wait(struct contention *contention, const struct contention_de
 	contention->stack.count = 0;
 	if ((lock_type__begins_repeatedly(type) &&
 	     hashmap__get(&contention->wait_places, waiter_of(sample), address).number) ||
-	    (options->types && !(options->types & BIT(type))) || !is_wanted_lock(options, worker, event, address) ||
+	    (options->types && !(options->types & BIT(type))) || !is_wanted_lock(contention, worker, event, address) ||
 	    (needs_stacks(options) && !read_stack(contention, worker, event, sample)))
 		return;
 
@@ -236,6 +247,7 @@ void contention__free(struct contention *contention)
 	vec_free(&contention->rows);
 	vec_free(&contention->decoders);
 	hashmap__free(&contention->row_places);
+	hashmap__free(&contention->lock_frames);
 	hashmap__free(&contention->wait_places);
 	vec_free(&contention->waits);
 	vec_free(&contention->spare_waits);

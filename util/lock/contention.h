@@ -59,7 +59,7 @@ struct contention {
 	VEC(struct contention_row) rows;
 
 	VEC(struct contention_decoder) decoders; /* by evsel index */
-	struct hashmap row_places;
+	struct hashmap row_places, lock_frames;
 	struct hashmap wait_places; /* by waiter and lock */
 	VEC(struct wait) waits;
 	u32_vec spare_waits;
