@@ -353,19 +353,24 @@ static void read_unless_repeated(void *context, const struct record *record)
 		sieve->read_record(sieve->context, record);
 }
 
-void capture__drain(struct capture *capture, bool backward_too, ring_reader_fn *read_record, void *context)
+void capture__drain_cpu(struct capture *capture, size_t index, bool backward_too, ring_reader_fn *read_record,
+                        void *context)
 {
-	struct sieve sieve = { &capture->twins, 0, read_record, context };
+	struct sieve sieve = { &capture->twins, index, read_record, context };
 
 	if (capture->has_twins) {
 		read_record = read_unless_repeated;
 		context = &sieve;
 	}
-	for (; sieve.ring < capture->cpus.count; sieve.ring++) {
-		ring__drain(&capture->cpus.items[sieve.ring].forward, read_record, context);
-		if (backward_too)
-			ring__drain(&capture->cpus.items[sieve.ring].backward, read_record, context);
-	}
+	ring__drain(&capture->cpus.items[index].forward, read_record, context);
+	if (backward_too)
+		ring__drain(&capture->cpus.items[index].backward, read_record, context);
+}
+
+void capture__drain(struct capture *capture, bool backward_too, ring_reader_fn *read_record, void *context)
+{
+	for (size_t i = 0; i < capture->cpus.count; i++)
+		capture__drain_cpu(capture, i, backward_too, read_record, context);
 	twins__end_round(&capture->twins);
 }
 

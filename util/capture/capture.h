@@ -58,5 +58,8 @@ bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns);
 
 void capture__drain(struct capture *capture, bool backward_too, ring_reader_fn *read, void *context);
 
+/* One step of it, by the index in `cpus`. After the last, call twins__end_round(). */
+void capture__drain_cpu(struct capture *capture, size_t index, bool backward_too, ring_reader_fn *read, void *context);
+
 /* The samples that the kernel could not write for this descriptor; zero where it does not count them. */
 u64 capture__lost(const struct capture *capture, const struct open_event *event);

@@ -3,11 +3,28 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include "util/base/vec.h"
+#include "util/base/text.h"
 
 static size_t page_size(void)
 {
 	return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+int parse_ring_size(const char *value, size_t *size, struct error *err)
+{
+	const u64 page = page_size();
+	u64 wanted;
+
+	if (parse_u64(value, &wanted))
+		wanted = MIN(wanted, GIB) * page;
+	else if (!parse_size(value, &wanted))
+		wanted = 0;
+	if (!wanted || wanted > 2 * GIB)
+		return error__set(err, "-m expects a number of pages or a size up to 2G, such as 256 or 8M, not '%s'.",
+		                  value);
+	for (*size = page; *size < wanted;)
+		*size *= 2;
+	return 0;
 }
 
 int ring__map(struct ring *ring, int fd, size_t size, bool backward)
@@ -87,11 +104,16 @@ static void read_backward(struct ring *ring, ring_reader_fn *read, void *context
 	vec_free(&positions);
 }
 
+bool ring__is_nearly_full(const struct ring *ring)
+{
+	return ring->control && head_of(ring) - ring->control->data_tail + RECORD_MAX_SIZE >= ring->size;
+}
+
 static void drain_forward(struct ring *ring, ring_reader_fn *read, void *context)
 {
-	const u64 tail = ring->control->data_tail, end = read_forward(ring, tail, read, context);
+	const u64 end = read_forward(ring, ring->control->data_tail, read, context);
 
-	ring->was_nearly_full |= head_of(ring) - tail + RECORD_MAX_SIZE >= ring->size;
+	ring->was_nearly_full |= ring__is_nearly_full(ring);
 	__atomic_store_n(&ring->control->data_tail, end, __ATOMIC_RELEASE);
 }
 

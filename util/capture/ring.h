@@ -1,6 +1,7 @@
 /* The kernel's ring buffer of one CPU. */
 #pragma once
 
+#include "util/base/error.h"
 #include "util/event/records.h"
 
 struct ring {
@@ -21,3 +22,9 @@ typedef void ring_reader_fn(void *context, const struct record *record);
 
 /* Passes on each new record, oldest first, and frees its space. The record is valid only during the call. */
 void ring__drain(struct ring *ring, ring_reader_fn *read, void *context);
+
+/* Whether a forward ring may be dropping records. */
+bool ring__is_nearly_full(const struct ring *ring);
+
+/* The value of -m: pages or a size, rounded up to a power of two. */
+int parse_ring_size(const char *value, size_t *size, struct error *err);

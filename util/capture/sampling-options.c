@@ -73,20 +73,7 @@ static int set_call_graph(void *target, const char *value, struct error *err)
 
 static int set_ring_size(void *target, const char *value, struct error *err)
 {
-	const u64 page = (u64)sysconf(_SC_PAGESIZE);
-	size_t *size = &((struct sampling *)target)->ring_size;
-	u64 wanted;
-
-	if (parse_u64(value, &wanted))
-		wanted = MIN(wanted, GIB) * page;
-	else if (!parse_size(value, &wanted))
-		wanted = 0;
-	if (!wanted || wanted > 2 * GIB)
-		return error__set(err, "-m expects a number of pages or a size up to 2G, such as 256 or 8M, not '%s'.",
-		                  value);
-	for (*size = page; *size < wanted;)
-		*size *= 2;
-	return 0;
+	return parse_ring_size(value, &((struct sampling *)target)->ring_size, err);
 }
 
 static int set_branch_filter(void *target, const char *value, struct error *err)

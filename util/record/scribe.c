@@ -355,6 +355,7 @@ static void *run(void *argument)
 {
 	struct scribe *scribe = argument;
 
+	pthread_setname_np(pthread_self(), SCRIBE_THREAD_NAME);
 	for (bool last = false; !last;) {
 		struct block *block = backlog__take(scribe->backlog);
 

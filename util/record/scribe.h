@@ -7,6 +7,9 @@
 #include "util/data/header.h"
 #include "util/record/backlog.h"
 
+/* Lets a tracepoint filter leave the recorder out. */
+#define SCRIBE_THREAD_NAME "perf-scribe"
+
 struct scribe_options {
 	const char *path, *buildid_dir;
 	int compression_level;

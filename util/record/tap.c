@@ -126,7 +126,10 @@ void tap__drain(struct tap *tap, enum block_end end)
 		return;
 	if (end == BLOCK_ENDS_RECORDING)
 		capture__disable(&tap->capture);
-	capture__drain(&tap->capture, end != BLOCK_ENDS_ROUND, backlog__add, &tap->backlog);
+	if (tap->places_losses)
+		drain_placing_losses(&tap->capture, &tap->backlog, &tap->losses);
+	else
+		capture__drain(&tap->capture, end != BLOCK_ENDS_ROUND, backlog__add, &tap->backlog);
 	if (end == BLOCK_ENDS_RECORDING)
 		add_loss_counts(tap);
 	backlog__hand_over(&tap->backlog, end);
@@ -145,6 +148,7 @@ void tap__close(struct tap *tap)
 	capture__close(&tap->capture);
 	if (tap->backlog.filling)
 		backlog__free(&tap->backlog);
+	vec_free(&tap->losses);
 	header__free(&tap->header);
 	target__free(&tap->target);
 }

@@ -3,7 +3,7 @@
 
 #include "util/capture/sampling.h"
 #include "util/data/header.h"
-#include "util/record/backlog.h"
+#include "util/record/losses.h"
 
 /* Beyond this the rings are left to fill, and the kernel counts what is lost. */
 #define LARGEST_BACKLOG (256 * MIB)
@@ -16,6 +16,8 @@ struct tap {
 	struct capture capture;
 	struct backlog backlog;
 	bool interrupted;
+	bool places_losses; /* see losses.h; not for flight recorders */
+	loss_totals losses;
 };
 
 /*

@@ -3,6 +3,7 @@
 #include <mntent.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "util/base/file.h"
 #include "util/base/text.h"
@@ -82,6 +83,14 @@ u64 procfs__own_status(const char *field, int base)
 	auto_free char *text = read_file("/proc/self/status", NULL);
 
 	return text ? strtoull(status_field(text, field), NULL, base) : 0;
+}
+
+bool procfs__in_initial_pid_namespace(void)
+{
+	const ino_t initial_inode = 0xeffffffc;
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) || status.st_ino == initial_inode;
 }
 
 bool procfs__parse_map(const char *line, struct proc_map *map)

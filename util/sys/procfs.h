@@ -30,6 +30,9 @@ bool procfs__status(pid_t tid, struct task_status *status);
 /* A numeric line of /proc/self/status, such as "CapEff" (base 16) or "Seccomp"; 0 when it is missing. */
 u64 procfs__own_status(const char *field, int base);
 
+/* Whether our ids of tasks are the kernel's own, which tracepoints and BPF programs see. */
+bool procfs__in_initial_pid_namespace(void);
+
 /* Parses a line of /proc/PID/maps. The path points into the line. */
 bool procfs__parse_map(const char *line, struct proc_map *map);
 

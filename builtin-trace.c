@@ -1,0 +1,199 @@
+#include "builtin.h"
+#include "util/base/text.h"
+#include "util/record/scribe.h"
+#include "util/sys/procfs.h"
+#include "util/syscall/trace.h"
+#include "util/syscall/tracer.h"
+
+struct trace_args {
+	const char *input;
+	struct trace_options trace;
+	struct analysis analysis;
+	bool has_filter;
+};
+
+static struct trace_options *options_of(void *target)
+{
+	return &((struct trace_args *)target)->trace;
+}
+
+static int add_events(void *target, const char *value, struct error *err)
+{
+	return trace_options__add_events(options_of(target), value, err);
+}
+
+static int add_filter(void *target, const char *value, struct error *err)
+{
+	((struct trace_args *)target)->has_filter = true;
+	return trace_options__add_filter(options_of(target), value, err);
+}
+
+static int choose_faults(void *target, const char *value, struct error *err)
+{
+	const bool all = value && !strcmp(value, "all"), minor = value && !strcmp(value, "min");
+
+	if (value && !all && !minor && strcmp(value, "maj") != 0)
+		return error__set(err, "-F expects maj, min or all, not '%s'. Before a command, write -F maj.", value);
+	options_of(target)->faults |= (minor ? 0 : FAULTS_MAJOR) | (minor || all ? FAULTS_MINOR : 0);
+	return 0;
+}
+
+static int choose_payloads(void *target, const char *value, struct error *err)
+{
+	static const char *const names[] = {
+		[PAYLOADS_AUTO] = "auto", [PAYLOADS_KERNEL] = "kernel", [PAYLOADS_BPF] = "bpf", [PAYLOADS_NONE] = "none"
+	};
+
+	for (enum payload_source source = 0; source < ARRAY_SIZE(names); source++) {
+		if (!strcmp(value, names[source])) {
+			options_of(target)->payloads = source;
+			return 0;
+		}
+	}
+	return error__set(err, "--payloads expects auto, kernel, bpf or none, not '%s'.", value);
+}
+
+static int set_call_graph(void *target, const char *value, struct error *err)
+{
+	return call_graph_choice__parse(&options_of(target)->call_graph, value, err);
+}
+
+static int set_ring_size(void *target, const char *value, struct error *err)
+{
+	return parse_ring_size(value, &options_of(target)->ring_size, err);
+}
+
+#define OPTION_STRUCT struct trace_args
+static const struct option trace_option_table[] = {
+	OPT_CALLBACK('e', "event", REQUIRED, add_events, "name,...",
+	             "system calls, globs, ! to leave out, and tracepoints"),
+	OPT_CALLBACK(0, "expr", REQUIRED, add_events, "name,...", "the same as --event"),
+	OPT_CALLBACK(0, "filter", REQUIRED, add_filter, "expression", "a filter for the tracepoints of the last -e"),
+	OPT_TRISTATE(0, "syscalls", trace.syscalls, "trace system calls (default, unless only other events are named)"),
+	OPT_CALLBACK('F', "pf", FOLLOWING, choose_faults, "maj|min|all", "trace page faults"),
+	OPT_INCLUDE(target_option_table, trace.target),
+	OPT_STRING(0, "filter-pids", trace.left_out_pids, "pid,...", "leave these processes out"),
+	OPT_TRISTATE(0, "inherit", trace.inherit, "follow new threads and children (default)"),
+	OPT_STRING('i', "input", input, "file", "read a recording of 'perf trace record'"),
+	OPT_STRING('o', "output", trace.output, "file", "write there instead of stderr; - is stdout"),
+	OPT_DOUBLE(0, "duration", trace.least_duration_ms, "ms", "only calls that took at least this long"),
+	OPT_BOOL(0, "failure", trace.failures_only, "only calls that failed"),
+	OPT_U64(0, "max-events", trace.most_events, "n", "stop after this many lines"),
+	OPT_BOOL('s', "summary", trace.summary_only, "only each thread's counts, errors and times"),
+	OPT_BOOL('S', "with-summary", trace.with_summary, "the calls, and then the summary"),
+	OPT_BOOL(0, "errno-summary", trace.errno_summary, "count each errno in the summary"),
+	OPT_BOOL('T', "time", trace.full_times, "the clock's time, instead of that since the first event"),
+	OPT_TRISTATE(0, "comm", trace.comms, "show each thread's name beside its id (default)"),
+	OPT_CALLBACK(0, "payloads", REQUIRED, choose_payloads, "auto|kernel|bpf|none",
+	             "what reads the contents of pointers"),
+	OPT_CALLBACK(0, "call-graph", REQUIRED, set_call_graph, "fp|dwarf[,size]", "show each event's stack"),
+	OPT_INT(0, "max-stack", trace.most_frames, 1, "n", "show at most this many frames"),
+	OPT_INT(0, "min-stack", trace.least_frames, 1, "n", "only events with at least this many frames"),
+	OPT_BOOL(0, "kernel-syscall-graph", trace.kernel_frames, "show the kernel's frames of system calls too"),
+	OPT_CALLBACK('m', "mmap-pages", REQUIRED, set_ring_size, "pages|size", "the size of each CPU's ring"),
+	OPT_STRING(0, "symfs", analysis.dsos.options.symfs, "directory", "look for binaries under this directory"),
+	OPT_BOOL('f', "force", analysis.session.force, "read files that belong to other users"),
+	OPT_VERBOSE,
+	OPT_QUIET,
+	OPT_END,
+};
+
+static const char *find_conflict(const struct trace_args *args, bool has_command)
+{
+	const struct trace_options *options = &args->trace;
+	const struct target_options *target = &options->target;
+	const bool syscalls = trace_options__wants_syscalls(options);
+
+	if (args->input &&
+	    (has_command || target->all_cpus || target->user || target->cgroups.count || args->has_filter ||
+	     options->inherit || options->payloads || options->call_graph.mode || options->ring_size))
+		return "-i reads what was recorded, so it takes no command, -a, -u, -G, -m, --filter, --inherit, "
+		       "--payloads or --call-graph.";
+	if (!syscalls && (options->wanted.count || options->unwanted.count))
+		return "-e names system calls, which --no-syscalls turns off.";
+	if (!syscalls && !trace_options__names_other_events(options))
+		return "--no-syscalls leaves nothing to trace. Add -F or -e system:event.";
+	if (!syscalls && (options->failures_only || options->least_duration_ms > 0 || options->payloads))
+		return "--failure, --duration and --payloads apply to system calls. Add --syscalls.";
+	if (options->least_duration_ms < 0)
+		return "--duration cannot be negative.";
+	if (options->summary_only && (options->most_events || options->call_graph.mode || options->least_frames ||
+	                              options->most_frames || options->failures_only || options->least_duration_ms > 0))
+		return "-s counts every call and prints none, so --failure, --duration, --max-events and stacks need "
+		       "-S.";
+	return NULL;
+}
+
+static int check_and_trace(struct cli *cli, struct trace_args *args, char *const *command)
+{
+	struct trace_options *options = &args->trace;
+	struct error err;
+	int status = 0;
+
+	options->summary_only = (options->summary_only || options->errno_summary) && !options->with_summary;
+	if (find_conflict(args, *command))
+		return command__usage_error(&trace_command, "%s", find_conflict(args, *command));
+	if (analysis__prepare(&args->analysis, cli, &err) ||
+	    (args->input ? trace_recording(options, &args->analysis, args->input, &err)
+	                 : trace_live(options, &args->analysis, command, &cli->command_line, &status, &err))) {
+		const int failure = command__fail(&err);
+
+		/* A command that cannot be run has the shell's status. */
+		return status == 126 || status == 127 ? status : failure;
+	}
+	analysis__warn_about_changed_files(&args->analysis);
+	return status;
+}
+
+static int run_trace(struct cli *cli, int argc, char **argv)
+{
+	struct trace_args args = { 0 };
+	const int status = command__parse(&trace_command, cli, &args, argc, argv) < 0
+	                           ? EXIT_USAGE
+	                           : check_and_trace(cli, &args, argv);
+
+	analysis__free(&args.analysis);
+	trace_options__free(&args.trace);
+	return status;
+}
+
+/* A tracepoint's common_pid is the id in the initial namespace. Elsewhere only our name tells us apart. */
+static char *own_calls_filter(void)
+{
+	struct task_status status;
+
+	if (procfs__in_initial_pid_namespace() || !procfs__status(getpid(), &status))
+		return xasprintf("common_pid != %d && COMM != \"" SCRIBE_THREAD_NAME "\"", getpid());
+	return xasprintf("COMM != \"%s\" && COMM != \"" SCRIBE_THREAD_NAME "\"", status.comm);
+}
+
+static int run_record(struct cli *cli, int argc, char **argv)
+{
+	/* Upstream finds the events by their names. */
+	static const char events[] = ENTER_EVENT "/call-graph=no,name='" ENTER_EVENT "'/," EXIT_EVENT;
+	auto_free char *filter = own_calls_filter();
+	const char *const preset[] = { "-e", events, "--filter", filter, NULL };
+
+	return command__run_with(&record_command, preset, cli, argc, argv);
+}
+
+static const struct command trace_record_command = {
+	.name = "trace record",
+	.summary = "Record system calls, for perf trace -i",
+	.usage = "trace record [<record options>] [--] [<command> [<arguments>]]",
+	.run = run_record,
+};
+
+const struct command trace_command = {
+	.name = "trace",
+	.summary = "Print the system calls of a command, running tasks or the system",
+	.usage = "trace [<options>] [--] <command> [<arguments>]\n"
+		 "trace [<options>] (-p <pid> | -t <tid> | -u <user> | -a | -C <cpus>)\n"
+		 "trace [<options>] -i <file>\n"
+		 "trace record [<record options>] [--] [<command> [<arguments>]]",
+	.options = trace_option_table,
+	.runs_workload = true,
+	.max_operands = -1,
+	.subcommands = (const struct command *const[]){ &trace_record_command, NULL },
+	.run = run_trace,
+};

@@ -1,0 +1,11 @@
+/* The two ways to run perf trace. */
+#pragma once
+
+#include "util/session/analysis.h"
+#include "util/syscall/options.h"
+
+/* `command` may be empty. `*status` is what to exit with, even on failure. */
+int trace_live(const struct trace_options *options, struct analysis *analysis, char *const *command,
+               const string_vec *command_line, int *status, struct error *err);
+int trace_recording(const struct trace_options *options, struct analysis *analysis, const char *path,
+                    struct error *err);
