@@ -230,7 +230,6 @@ line_of() {
 	assert_file_matches annotated.txt 'outer\(argc > 1'
 	rows -n -k "$vmlinux" | cut -d ' ' -f 2,3 >expected
 	nm "$vmlinux" | sed 's/^ffffffff81/ffffffffa3/' >kallsyms
-	printf '%x T _etext\n' $(($(nm -S "$vmlinux" | awk '$4 == "main" { print "0x" $1 "+0x" $2 }') + 0x22000000)) >>kallsyms
 	rows -n -k "$vmlinux" --kallsyms kallsyms | cut -d ' ' -f 2,3 >actual
 	assert_same_file actual expected
 

@@ -126,7 +126,7 @@ static void learn_starts(struct annotation *annotation, const struct profile *pr
 		for (size_t i = 0; i < count; i++) {
 			const u32 offset = hits[i].offset;
 
-			if (offset < annotation->symbol->size &&
+			if (offset < annotation->code.size &&
 			    annotation->instructions.items[annotation__find(annotation, offset)].offset != offset)
 				vec_push(starts, offset);
 		}

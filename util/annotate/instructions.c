@@ -14,7 +14,7 @@ static void name_by_address(const struct annotation *annotation, struct instruct
 {
 	const struct symbol *own = annotation->symbol, *symbol = own;
 	const struct code *code = &annotation->code;
-	const bool is_inside = address - own->start < own->size;
+	const bool is_inside = address - own->start < code->size;
 
 	if (!is_inside && code->jit)
 		symbol = dso__find_jit_function(annotation->dso, address, code->jit->latest).symbol;
@@ -114,7 +114,7 @@ void annotation__disassemble(struct annotation *annotation)
 		decode_span(annotation, offset, *start);
 		offset = *start;
 	}
-	decode_span(annotation, offset, annotation->symbol->size);
+	decode_span(annotation, offset, annotation->code.size);
 	vec_for_each(instruction, &annotation->instructions) {
 		if (instruction->target_kind != TARGET_NONE)
 			name_target(annotation, instruction);

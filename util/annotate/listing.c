@@ -140,7 +140,7 @@ static void measure(struct listing *listing)
 	const enum annotation_value value = listing->options->value;
 
 	listing->address_width =
-		digits((listing->compact ? 0 : annotation->symbol->start) + annotation->symbol->size - 1, 16);
+		digits((listing->compact ? 0 : annotation->symbol->start) + annotation->code.size - 1, 16);
 	listing->value_width = NARROWEST_VALUE;
 	listing->number_width = 0;
 	vec_for_each(column, &annotation->columns) {

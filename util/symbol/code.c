@@ -4,6 +4,10 @@
 #include "util/symbol/jit.h"
 #include "util/symbol/locate.h"
 
+#define LEAST_FILLING 128
+#define FILLING_STEP 8
+#define X86_TRAP 0xcc
+
 /* The shifts lead from the addresses of the DSO's symbols, which may come from the kallsyms of any boot. */
 struct dso_code {
 	u64 file_shift, running_shift;
@@ -64,29 +68,24 @@ static struct dso_code *known_of(struct code_reader *reader, struct dso *dso)
 	return *known;
 }
 
-/* Sections come first, because they show when a file holds only debug information. */
-static const void *bytes_in_file(const struct elf_file *file, const u64_vec *sections, u64 address, size_t size)
+/*
+ * Sections come first, because they show when a file holds only debug information, and where code ends whose size
+ * kallsyms could only guess.
+ */
+static struct cursor bytes_in_file(const struct elf_file *file, const u64_vec *sections, u64 address, u64 size)
 {
 	GElf_Shdr header;
 	u64 offset;
 
 	for (size_t i = 0; i < sections->count; i++) {
-		const u64 start = sections->items[i];
-
-		if (start == SECTION_NOT_LOADED || !gelf_getshdr(elf_getscn(file->elf, i), &header) ||
-		    address - start >= header.sh_size || (header.sh_flags & SHF_TLS))
+		offset = address - sections->items[i];
+		if (sections->items[i] == SECTION_NOT_LOADED || !gelf_getshdr(elf_getscn(file->elf, i), &header) ||
+		    offset >= header.sh_size || (header.sh_flags & SHF_TLS))
 			continue;
-
-		struct cursor bytes = elf_file__bytes(file, header.sh_offset + (address - start), size);
-
-		return header.sh_type == SHT_NOBITS ? NULL : cursor__take(&bytes, size);
+		return elf_file__bytes(file, header.sh_offset + offset,
+		                       header.sh_type == SHT_NOBITS ? 0 : MIN(size, header.sh_size - offset));
 	}
-	if (!elf_file__offset_of(file, address, &offset))
-		return NULL;
-
-	struct cursor bytes = elf_file__bytes(file, offset, size);
-
-	return cursor__take(&bytes, size);
+	return elf_file__offset_of(file, address, &offset) ? elf_file__bytes(file, offset, size) : (struct cursor){ 0 };
 }
 
 static int read_from_file(struct dso *dso, const struct dso_code *known, const struct symbol *symbol, struct code *code,
@@ -99,13 +98,15 @@ static int read_from_file(struct dso *dso, const struct dso_code *known, const s
 		                       "'perf archive' from the recording machine.");
 	pthread_mutex_lock(&dso->lock);
 
-	const void *bytes = bytes_in_file(image, &known->sections, symbol->start + known->file_shift, symbol->size);
+	const struct cursor bytes =
+		bytes_in_file(image, &known->sections, symbol->start + known->file_shift, symbol->size);
 
 	pthread_mutex_unlock(&dso->lock);
-	if (!bytes)
+	if (!cursor__left(&bytes))
 		return error__set(err, "%s does not hold this code. It is cut, or has only debug information.",
 		                  image->path);
-	*code = (struct code){ .bytes = xmemdup(bytes, symbol->size),
+	*code = (struct code){ .bytes = xmemdup(bytes.at, cursor__left(&bytes)),
+		               .size = (u32)cursor__left(&bytes),
 		               .machine = image->header.e_machine,
 		               .origin = image->path,
 		               .is_from_file = true,
@@ -131,6 +132,16 @@ static int place_in_kcore(struct kcore *kcore, const struct dso *dso, struct dso
 	return known->is_running ? 0 : error__set(err, "the recording does not say where the kernel was loaded.");
 }
 
+/* kallsyms has no sizes, so a module's last function would take in the rest of its page and all that follows. */
+static u32 size_without_filling(const u8 *bytes, u32 size)
+{
+	for (u32 at = FILLING_STEP; at + LEAST_FILLING <= size; at += FILLING_STEP) {
+		if ((bytes[at] == 0 || bytes[at] == X86_TRAP) && !memcmp(bytes + at, bytes + at + 1, LEAST_FILLING - 1))
+			return at + FILLING_STEP; /* the last instruction may end in zeros */
+	}
+	return size;
+}
+
 static int read_from_kcore(struct kcore *kcore, const struct dso *dso, struct dso_code *known,
                            const struct symbol *symbol, struct code *code, struct error *err)
 {
@@ -142,6 +153,7 @@ static int read_from_kcore(struct kcore *kcore, const struct dso *dso, struct ds
 	if (kcore__read(kcore, symbol->start + known->running_shift, bytes, symbol->size, err))
 		return -1;
 	*code = (struct code){ .bytes = bytes,
+		               .size = size_without_filling(bytes, symbol->size),
 		               .machine = kcore->machine,
 		               .origin = "/proc/kcore",
 		               .neighbours = dso->identity.kind == DSO_MODULE ? &kcore->symbols : NULL,
@@ -191,6 +203,7 @@ static int read_generated_code(struct code_reader *reader, struct dso *dso, cons
 
 		if (function) {
 			*code = (struct code){ .bytes = xmemdup(function->code, symbol->size),
+				               .size = symbol->size,
 				               .machine = known->dump_machine,
 				               .origin = "jitdump",
 				               .jit = function };

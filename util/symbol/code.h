@@ -14,7 +14,8 @@ struct code_reader {
 
 /* Valid as long as its reader. */
 struct code {
-	u8 *bytes; /* the symbol's size of them; the caller frees them */
+	u8 *bytes; /* the caller frees them */
+	u32 size;  /* not zero, and at most the symbol's */
 	u16 machine;
 	const char *origin; /* where they came from */
 	bool is_from_file;  /* `origin` is the binary's path */
