@@ -187,6 +187,9 @@ static void dissolve_group(struct counters *counters, struct counter *first)
 	pr_debug("the weak group of %s does not fit the PMU, so its events take turns.", first->evsel->name);
 	for (struct counter *counter = first; counter < end; counter++) {
 		drop_slots(counter);
+		counter->unsupported = false;
+		free(counters->refusals.items[counter->evsel->index]);
+		counters->refusals.items[counter->evsel->index] = NULL;
 		evlist__set_group(counters->evlist, counter->evsel->index, 1, NULL);
 	}
 }

@@ -1,0 +1,46 @@
+# shellcheck shell=dash disable=SC2154 # run sets output
+# program: known-counts known-counts.c
+
+CLOSES='syscalls:sys_enter_close'
+
+test_cgroups() {
+	mount_tracefs
+	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p /sys/fs/cgroup/few /sys/fs/cgroup/many
+	perf stat -x, -o counts -e "$CLOSES,$CLOSES,$CLOSES" --filter 'fd >= 1000' -G few,many, sh -c '
+		known-counts close=100
+		echo $$ >/sys/fs/cgroup/few/cgroup.procs; known-counts close=3
+		echo $$ >/sys/fs/cgroup/many/cgroup.procs; known-counts close=20'
+	assert_equal "$(grep "$CLOSES" counts | cut -d, -f 1,4 | xargs)" "3,few 20,many 123,"
+	run perf stat -j -e cs -G many true
+	assert_output_contains '"event" : "cs", "cgroup" : "many", '
+	run perf stat -e cs -G absent true
+	assert_failure
+	assert_output_contains "cannot open the cgroup /sys/fs/cgroup/absent"
+	rmdir /sys/fs/cgroup/few /sys/fs/cgroup/many
+}
+
+test_every_thread_of_the_system() {
+	mount_tracefs
+	known-counts say=ready wait=go close=7 say=finished wait=leave &
+	until [ -e ready ]; do sleep 0.05; done
+	run perf stat -x, -a --per-thread -e "$CLOSES" --filter 'fd >= 1000' \
+		sh -c 'touch go; until [ -e finished ]; do sleep 0.05; done'
+	touch leave
+	wait
+	assert_equal "$(printf '%s\n' "$output" | cut -d, -f 1,2)" "known-counts-$!,7"
+}
+
+test_a_kernel_variable() {
+	perf stat -x, -o counts -a -e mem:jiffies_64:w sleep 0.2
+	assert_between "$(awk -F, '/jiffies/ { print $1 }' counts)" 1 100000
+}
+
+test_an_ordinary_user_counts_cpus_only_when_allowed() {
+	run as_user perf stat -a true
+	assert_failure
+	assert_output_contains "kernel.perf_event_paranoid=0"
+	set_sysctl perf_event_paranoid 0
+	run as_user perf stat -a -e cpu-clock true
+	assert_output_matches 'msec cpu-clock +#'
+}
