@@ -230,6 +230,18 @@ shape() {
 	run ! kill -0 -- "-$PID"
 }
 
+@test "Ctrl-C in a terminal ends the repeats, and keeps the whole runs" {
+	require_command tmux
+	# shellcheck disable=SC2016
+	printf '%s\n' 'echo >>runs' '[ "$(wc -l <runs)" -lt 3 ] || { touch third; exec sleep 600; }' >work
+	terminal new-session -d "trap : INT; perf stat -r 9 -o text -e faults sh work; echo \$? >status"
+	wait_until test -e third
+	terminal send-keys C-c
+	wait_until test -s status
+	assert_equal "$(cat status)" 130
+	assert_file_matches text "'sh work' \(2 runs\)"
+}
+
 @test "--per-thread puts the busiest first, and keeps any name text" {
 	cat >threads.py <<-'EOF'
 		import ctypes, mmap, os, threading, time
@@ -538,7 +550,8 @@ without_figures() {
 	localedef -i de_DE -f ISO-8859-1 "$PWD/de_DE" 2>/dev/null || skip "needs localedef and the sources of locales"
 	craft 2000000000 task-clock=1:1:1500000000 faults=1:2:1234567 >perf.data
 	in_german() {
-		env LOCPATH="$PWD" LC_ALL=de_DE perf stat report "$@"
+		# glibc's newlocale() leaks its copy of LOCPATH.
+		env ASAN_OPTIONS="$ASAN_OPTIONS:detect_leaks=0" LOCPATH="$PWD" LC_ALL=de_DE perf stat report "$@"
 	}
 	run in_german
 	assert_output_matches '^ {9}1\.234\.567 +faults +#  823,045 K/sec'
