@@ -137,15 +137,21 @@ write_flattener() {
 	assert_file_matches ours "^sched__sched_process_exec.0..filename '.*known-counts'"
 }
 
+# Upstream has only numbers, unless Python has the audit module.
+without_syscall_names() {
+	sed -E 's/^ *[a-z0-9_]+ +([0-9]+)$/\1/; s/(syscall:).*/\1/'
+}
+
 @test "upstream's own scripts print the same" {
 	require_trace
 	require_python_peer
 	[ -d "$UPSTREAM_SCRIPTS" ] || skip "needs upstream perf's scripts"
 	for script in syscall-counts syscall-counts-by-pid failed-syscalls-by-pid; do
 		PERF_EXEC_PATH=/usr/lib/perf-core peer 6.12 script -i "$TRACE" -s "$UPSTREAM_SCRIPTS/$script.py" |
-			sed -n '/^Press/,$p' >theirs
-		PYTHON=/usr/bin/python3 perf script -i "$TRACE" -s "$UPSTREAM_SCRIPTS/$script.py" >ours
+			sed -n '/^Press/,$p' | without_syscall_names >theirs
+		perf script -i "$TRACE" -s "$UPSTREAM_SCRIPTS/$script.py" | tee named | without_syscall_names >ours
 		assert_same_file ours theirs
+		assert_file_matches named '\bclose\b'
 	done
 	run perf script -i "$FAULTS" -s "$UPSTREAM_SCRIPTS/stackcollapse.py" -- --include-pid
 	assert_output_matches '^known-counts-[0-9]+;.*toucher 300[0-9]$'

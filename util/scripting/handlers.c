@@ -323,7 +323,7 @@ static int run_python(struct dispatcher *dispatcher, struct session *session, co
 {
 	struct error ignored;
 
-	if (interpreter__start(&dispatcher->python, path, arguments, err))
+	if (interpreter__start(&dispatcher->python, path, arguments, session->header->arch, err))
 		return -1;
 	if (dispatcher->python.is_ready && dispatch(dispatcher, session, err)) {
 		interpreter__finish(&dispatcher->python, &ignored);

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "arch/syscalls.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/scripting/embedded.h"
@@ -13,9 +14,9 @@
 
 /* -c puts the current folder on the path, where a stray pickle.py would be found. */
 static const char bootstrap[] = "import sys; sys.path[:] = filter(None, sys.path); import pickle; "
-				"stream = open(int(sys.argv[1]), 'rb'); sources = pickle.load(stream); "
+				"stream = open(int(sys.argv[1]), 'rb'); sources, names = pickle.load(stream); "
 				"exec(compile(sources['perf_runner'], '<perf_runner>', 'exec')); "
-				"main(stream, sources, sys.argv[2:])";
+				"main(stream, sources, names, sys.argv[2:])";
 
 static int spawn(struct interpreter *python, int socket, const char *script, char *const *arguments)
 {
@@ -43,15 +44,33 @@ static void provide_exec_path(void)
 	setenv("PERF_EXEC_PATH", self ?: "/dev/null", false);
 }
 
-static int send_modules(int socket)
+static void put_syscall_names(struct pickle *pickle, const char *machine)
+{
+	const struct syscall_arch *arch = syscall_arch__find(machine);
+	const struct syscall_abi *abi = arch ? arch->abis[ABI_NATIVE] : NULL;
+
+	pickle__op(pickle, PICKLE_MARK);
+	for (u32 number = 0; abi && number < abi->count; number++) {
+		if (!abi->names[number])
+			continue;
+		pickle__unsigned(pickle, number);
+		pickle__constant(pickle, abi->names[number]);
+	}
+	pickle__op(pickle, PICKLE_DICT);
+}
+
+static int send_modules(int socket, const char *machine)
 {
 	struct pickle pickle = { 0 };
 
 	pickle__start(&pickle);
 	pickle__op(&pickle, PICKLE_MARK);
+	pickle__op(&pickle, PICKLE_MARK);
 	for (const struct python_module *module = python_modules; module->name; module++)
 		pickle__constant_item(&pickle, module->name, module->source);
 	pickle__op(&pickle, PICKLE_DICT);
+	put_syscall_names(&pickle, machine);
+	pickle__op(&pickle, PICKLE_TUPLE);
 	pickle__op(&pickle, PICKLE_STOP);
 
 	const int result = pickle__send(&pickle, socket);
@@ -85,7 +104,8 @@ static sigset_t interrupt_set(void)
 	return set;
 }
 
-int interpreter__start(struct interpreter *python, const char *script, char *const *arguments, struct error *err)
+int interpreter__start(struct interpreter *python, const char *script, char *const *arguments, const char *machine,
+                       struct error *err)
 {
 	const char *chosen = getenv("PYTHON");
 	const sigset_t interrupt = interrupt_set();
@@ -108,7 +128,7 @@ int interpreter__start(struct interpreter *python, const char *script, char *con
 	}
 	pthread_sigmask(SIG_BLOCK, &interrupt, &python->saved_mask);
 	python->socket = sockets[0];
-	python->is_ready = !send_modules(python->socket) && receive_functions(python);
+	python->is_ready = !send_modules(python->socket, machine) && receive_functions(python);
 	return 0;
 }
 

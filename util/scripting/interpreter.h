@@ -1,7 +1,7 @@
 /*
  * The child Python that runs a script. It shares our stdin, stdout and stderr, and talks to us over a socket:
  *
- *   to Python   a pickle of the modules of python/
+ *   to Python   a pickle of the modules of python/, and the names of the recorded machine's system calls
  *   to perf     after trace_begin(): a line "NAME ARGUMENTS" for each function of the script, then an empty line
  *   to Python   one pickle that calls the handlers, and whose value says whether trace_end() is due
  */
@@ -27,7 +27,8 @@ struct interpreter {
 };
 
 /* Loads the script and runs its trace_begin(). `arguments` ends with NULL. From here on SIGINT is held back. */
-int interpreter__start(struct interpreter *python, const char *script, char *const *arguments, struct error *err);
+int interpreter__start(struct interpreter *python, const char *script, char *const *arguments, const char *machine,
+                       struct error *err);
 
 /* NULL when the script has none of that name. */
 const struct script_function *interpreter__function(const struct interpreter *python, const char *name);

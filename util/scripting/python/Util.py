@@ -2,9 +2,9 @@
 
 import errno
 import os  # scripts get this too from `from Util import *`
-from functools import lru_cache
-from importlib import import_module
-from typing import Any, Callable, Dict, Tuple
+from typing import Any, Dict, Tuple
+
+import perf_runner as _runner
 
 NSECS_PER_SEC = 1_000_000_000
 
@@ -47,15 +47,5 @@ def strerror(nr: int) -> str:
     return errno.errorcode.get(abs(nr), f"Unknown {nr} errno")
 
 
-@lru_cache(maxsize=None)
-def _syscall_namer() -> Callable[[int], str]:
-    try:
-        audit = import_module("audit")
-    except ImportError:
-        return str
-    machine = audit.audit_detect_machine()
-    return lambda number: str(audit.audit_syscall_to_name(number, machine) or number)
-
-
 def syscall_name(id: int) -> str:
-    return _syscall_namer()(id)
+    return _runner.syscall_names.get(id) or str(id)

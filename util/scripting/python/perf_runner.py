@@ -11,6 +11,8 @@ from typing import Any, BinaryIO, Callable, Dict, Iterator, List, Optional, Tupl
 
 STATUS_INTERRUPTED = 130
 
+syscall_names: Dict[int, str] = {}
+
 
 class EmbeddedModules:
     """An importer for the modules that perf sent. It comes last, so a script's own Util.py wins."""
@@ -132,7 +134,8 @@ def report(error: BaseException) -> None:
     sys.excepthook(type(error), error.with_traceback(frames), frames)
 
 
-def main(stream: BinaryIO, sources: Dict[str, str], arguments: List[str]) -> None:
+def main(stream: BinaryIO, sources: Dict[str, str], names: Dict[int, str], arguments: List[str]) -> None:
+    syscall_names.update(names)
     os.set_inheritable(stream.fileno(), False)
     sys.modules["perf_runner"] = sys.modules["__main__"]
     sys.meta_path.append(EmbeddedModules(sources))
