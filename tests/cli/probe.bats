@@ -145,6 +145,28 @@ END
 	check_c_values
 }
 
+@test "link-time optimisation and type units" {
+	require_uprobes
+	use probed.c -O2 -flto
+	run hits 'measure scale shape->next->name:string' 'inlined amount' 'forgets:2 early'
+	assert_output 'measure scale=-2 name="inner"
+inlined amount=10
+inlined amount=20
+inlined amount=30
+forgets_L2 early=55'
+	use probed.c -O2 -gdwarf-4 -fdebug-types-section
+	run hits 'measure shape->corners[1].y'
+	assert_output 'measure y=-4'
+}
+
+@test "a function that gcc split in two is hit once for each call" {
+	require_uprobes
+	use probed-split.c -O2
+	nm "$TARGET" | grep -q 'guarded\.part' || skip "this compiler did not split the function"
+	run hits 'guarded n'
+	assert_output $'guarded n=1\nguarded n=0\nguarded n=2'
+}
+
 @test "\$params and \$vars" {
 	require_uprobes
 	use probed.c -O0

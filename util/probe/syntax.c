@@ -327,11 +327,10 @@ static int take_request(struct parser *parser, struct probe_request *request)
 		if (count == MAX_PROBE_ARGUMENTS)
 			return error__set(parser->err, "a probe has at most %d arguments", MAX_PROBE_ARGUMENTS);
 		word.at = take(parser, strcspn(parser->at, BLANKS));
-		if (starts_with(word.at + identifier_length(word.at) + !!identifier_length(word.at), "$retval") &&
-		    request->point.kind != POINT_RETURN)
-			return error__set(parser->err, "$retval needs FUNC%%return");
-		if (take_argument(&word, &arguments[count++]))
+		if (take_argument(&word, &arguments[count]))
 			return -1;
+		if (starts_with(arguments[count++].expression, "$retval") && request->point.kind != POINT_RETURN)
+			return error__set(parser->err, "$retval needs FUNC%%return");
 	}
 	request->arguments = arena__memdup(parser->arena, arguments, count * sizeof(*arguments));
 	request->argument_count = count;
