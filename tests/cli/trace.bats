@@ -16,7 +16,7 @@ trace() {
 }
 
 require_payloads() {
-	with_tracefs perf trace --payloads "$1" -e openat true 2>reason || skip "needs $1 payloads: $(cat reason)"
+	with_tracefs perf trace --payloads "$1" -e execve true 2>reason || skip "needs $1 payloads: $(cat reason)"
 }
 
 # From either tool's lines: each call's name, its first string if that is a path, and its result if that is no address.
@@ -35,7 +35,7 @@ outline() {
 	local command
 	for command in 'cat tree/branch/leaf absent' 'ls -R tree' 'find tree -name leaf' 'sed -n 3p tree/branch/leaf'; do
 		# shellcheck disable=SC2086 # a word list
-		strace -o expected $command >stdout 2>stderr || true
+		with_tracefs strace -o expected $command >stdout 2>stderr || true
 		# shellcheck disable=SC2086
 		trace $command
 		assert_between "$(wc -l <expected)" 30 1000
@@ -58,9 +58,9 @@ outline() {
 # check_files SOURCE NAME: the name is how it shows that of the scene's file.
 check_files() {
 	require_payloads "$1"
-	trace --payloads "$1" "$SCENES" files
+	trace --payloads "$1" -e mkdirat,openat,write,linkat,dup3,close,lseek,kill "$SCENES" files
 	local odd=$2
-	assert_equal "$(sed -n '/^mkdirat/,/^kill/p' <<<"$output" | sed '/^getpid/d; s/pid: [0-9]*/pid: N/')" "$(
+	assert_equal "$(sed -n '/^mkdirat/,/^kill/p' <<<"$output" | sed 's/pid: [0-9]*/pid: N/')" "$(
 		cat <<END
 mkdirat(dfd: CWD, pathname: "folder", mode: 0750) = 0
 openat(dfd: CWD, filename: "folder", flags: RDONLY|DIRECTORY|NOFOLLOW) = 3
@@ -201,7 +201,7 @@ names() {
 
 @test "summaries count calls and errors as strace does" {
 	require_command strace
-	strace -c -U name,calls,errors -o expected cat absent /dev/null >stdout 2>stderr || true
+	with_tracefs strace -c -U name,calls,errors -o expected cat absent /dev/null >stdout 2>stderr || true
 	trace -s cat absent /dev/null
 	assert_equal "$(awk 'NF == 8 && $2 ~ /^[0-9]+$/ { print $1, $2, $3 }' trace | sort)" \
 		"$(awk '$2 ~ /^[0-9]+$/ && $1 != "total" { print $1, $2, $3 + 0 }' expected | sort)"

@@ -8,7 +8,10 @@
 test_all_CPUs_show_others_but_neither_perf_nor_its_readers() {
 	mount_tracefs
 	syscalls idle &
-	perf trace -a -o - sh -c 'until grep -qs "filename: .finish" trace; do sleep 0.2; done' 2>notices | cat | tee trace >/dev/null
+	{
+		until pidof cat && pidof tee; do sleep 0.1; done >/dev/null
+		perf trace -a -o - sh -c 'until grep -qs "syscalls/.* lseek" trace && grep -qs "syscalls/.*finish" trace; do sleep 0.2; done' 2>notices
+	} | cat | tee trace >/dev/null
 	run cat trace
 	assert_output_matches 'syscalls/[0-9]+ faccessat2?\(dfd: CWD, filename: "finish"'
 	assert_output_matches 'syscalls/[0-9]+ lseek\(fd: 0</dev/null>'

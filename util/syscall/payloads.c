@@ -32,14 +32,17 @@ static bool kernel_has_field(const char *tracefs, const char *tracepoint, const 
 	return format && strstr(format, field);
 }
 
-/* The copier is better at strings: the fields cut them short, blot out control characters and take many events. */
+/*
+ * The fields cut strings short and blot out control characters, and closing each tracepoint waits for an RCU grace
+ * period. So beside the copier they serve only write(), the one call that is frequent and that they show in full.
+ */
 static bool kernel_supplies(const struct planner *planner, const struct syscall *syscall, int index)
 {
 	const struct parameter *parameter = &syscall->signature->parameters[index];
 	auto_free char *tracepoint = tracepoint_of(syscall);
 
-	return planner->source != PAYLOADS_BPF &&
-	       (parameter->type == ARG_BUFFER || (parameter->type == ARG_STRING && !planner->copier)) &&
+	return planner->source != PAYLOADS_BPF && (parameter->type == ARG_BUFFER || parameter->type == ARG_STRING) &&
+	       (!planner->copier || !strcmp(syscall->name, "write")) &&
 	       kernel_has_field(planner->tracefs, tracepoint, parameter->name);
 }
 
