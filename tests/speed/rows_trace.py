@@ -9,12 +9,13 @@ from bench import Bench, Result, Row, smaller
 
 BYTES = 200_000  # a read and a write for each
 WORKLOAD = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", f"count={BYTES}", "status=none"]
+TRANSFER = re.compile(r" (read|write)\(.*count: 1\b.*\) += 1$")
 
 
 def count_calls(trace: Path) -> int:
     """The workload's one-byte transfers, less any whose entry or result was lost."""
     with trace.open(errors="replace") as lines:
-        return sum(1 for line in lines if re.search(r" (read|write)\(.*count: 1\) += 1$", line))
+        return sum(1 for line in lines if TRANSFER.search(line))
 
 
 def trace_to_a_file(bench: Bench) -> Iterator[Result]:
