@@ -108,6 +108,14 @@ latencies() {
 	assert_equal "$(lines_of -I | cut -d ' ' -f 3,6 | xargs)" "boss[9] 0.000 <idle> 12.500 alice[10] 0.000 bob[20] 0.000"
 }
 
+@test "the output is the same on one thread and on two" {
+	seq 0 2 9998 | awk '{ print $1, "0 idle switch R t/" $1 % 14 + 1; print $1 + 1, "0 t/" $1 % 14 + 1, "switch S idle" }' | craft
+	perf sched timehist -S --jobs 1 >one
+	perf sched timehist -S --jobs 2 >two
+	assert_file_matches one 'context switches: 10000$'
+	assert_same_file two one
+}
+
 @test "state letters are the recorded kernel's, whatever a task is called" {
 	for kernel in new old; do
 		craft $kernel <<-EOF

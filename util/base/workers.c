@@ -5,6 +5,9 @@
 
 #define JOBS_PER_THREAD 4
 
+/* Jobs come in bursts, and a lone helper should not run dry between two of them. */
+#define SEQUENTIAL_JOBS 128
+
 /* The serial stage feeds about this many workers; more only cost memory. */
 #define DEFAULT_THREAD_LIMIT 8
 
@@ -27,7 +30,7 @@ struct workers {
 	struct slot *slots;
 	size_t capacity;
 	u64 collected, started, submitted;
-	bool stopping;
+	bool stopping, sequential;
 	int wanted_helpers, helper_count;
 	struct helper helpers[];
 };
@@ -77,18 +80,31 @@ int start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 	return result;
 }
 
-struct workers *workers__new(int threads, workers_run_fn *run, void *context)
+static struct workers *new_pool(int threads, size_t capacity, workers_run_fn *run, void *context)
 {
 	struct workers *workers = xcalloc(1, sizeof(*workers) + (size_t)threads * sizeof(struct helper));
 
 	workers->run = run;
 	workers->context = context;
 	workers->wanted_helpers = threads - 1;
-	workers->capacity = threads > 1 ? (size_t)threads * JOBS_PER_THREAD : 1;
+	workers->capacity = threads > 1 ? capacity : 1;
 	workers->slots = xcalloc(workers->capacity, sizeof(*workers->slots));
 	pthread_mutex_init(&workers->lock, NULL);
 	pthread_cond_init(&workers->job_submitted, NULL);
 	pthread_cond_init(&workers->job_done, NULL);
+	return workers;
+}
+
+struct workers *workers__new(int threads, workers_run_fn *run, void *context)
+{
+	return new_pool(threads, (size_t)threads * JOBS_PER_THREAD, run, context);
+}
+
+struct workers *workers__new_sequential(int threads, workers_run_fn *run, void *context)
+{
+	struct workers *workers = new_pool(MIN(threads, 2), SEQUENTIAL_JOBS, run, context);
+
+	workers->sequential = true;
 	return workers;
 }
 
@@ -146,7 +162,7 @@ void *workers__collect(struct workers *workers, bool wait)
 
 	pthread_mutex_lock(&workers->lock);
 	while (wait && !oldest->done) {
-		if (workers->started < workers->submitted)
+		if (workers->started < workers->submitted && !(workers->sequential && workers->helper_count))
 			run_next_job(workers, 0);
 		else
 			pthread_cond_wait(&workers->job_done, &workers->lock);

@@ -8,6 +8,8 @@
 #include "util/data/input.h"
 #include "util/event/sample.h"
 
+#define READ_AHEAD 4096
+
 /* Event names can follow the synthesized records of a pipe, so this many records are read ahead to find them. */
 #define LONGEST_PRELUDE 100000
 
@@ -105,6 +107,10 @@ static inline int take_record(struct reader *reader, struct window *window, stru
 	}
 	*stored = (struct stored_record){ .record = record, .chunk = window->chunk };
 	window->at += size;
+
+	/* The processor's own prefetching stops at each page. */
+	__builtin_prefetch(window->at + READ_AHEAD);
+	__builtin_prefetch(window->at + READ_AHEAD + 64);
 	return 1;
 }
 

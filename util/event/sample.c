@@ -21,10 +21,12 @@ static size_t count_bits(u64 bits)
 
 static inline void start_sample(struct sample *sample, const struct evsel *evsel, const struct record *record)
 {
-	/* Copying a constant is much faster than the `rep stos` that compilers emit for a memset of this size. */
 	static const struct sample blank = { .pid = -1, .tid = -1, .cpu = -1 };
+	const struct sample *source = &blank;
 
-	*sample = blank;
+	/* A copy is much faster than the `rep stos` that compilers emit when they can see all those zeros. */
+	__asm__("" : "+r"(source));
+	*sample = *source;
 	sample->period = evsel->attr.freq || !evsel->attr.sample_period ? 1 : evsel->attr.sample_period;
 	sample->misc = record->misc;
 	sample->cpumode = record__cpumode(record);
@@ -128,20 +130,52 @@ static inline void take_late_fields(struct sample *sample, struct cursor *cursor
 	sample->code_page_size = take_if(cursor, type & PERF_SAMPLE_CODE_PAGE_SIZE);
 }
 
+static inline u64 next_word(const u8 **at)
+{
+	*at += sizeof(u64);
+	return load_u64(*at - sizeof(u64));
+}
+
+/* The fields up to the period, which fill evsel->sample_min_size. */
+static inline void take_fixed_fields(struct sample *sample, const u8 *at, u64 type)
+{
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		sample->id = next_word(&at);
+	if (type & PERF_SAMPLE_IP)
+		sample->ip = next_word(&at);
+	if (type & PERF_SAMPLE_TID) {
+		sample->pid = (s32)load_u32(at);
+		sample->tid = (s32)load_u32(at + sizeof(u32));
+		at += sizeof(u64);
+	}
+	if (type & PERF_SAMPLE_TIME)
+		sample->time = next_word(&at);
+	if (type & PERF_SAMPLE_ADDR)
+		sample->addr = next_word(&at);
+	if (type & PERF_SAMPLE_ID)
+		sample->id = next_word(&at);
+	if (type & PERF_SAMPLE_STREAM_ID)
+		at += sizeof(u64);
+	if (type & PERF_SAMPLE_CPU) {
+		sample->cpu = (s32)load_u32(at);
+		at += sizeof(u64);
+	}
+	if (type & PERF_SAMPLE_PERIOD)
+		sample->period = load_u64(at);
+}
+
 bool sample__parse(struct sample *sample, const struct evsel *evsel, const struct record *record)
 {
 	const u64 type = evsel->attr.sample_type;
 	const u8 *start = (const u8 *)record;
-	struct cursor cursor = cursor__over(record + 1, record->size - sizeof(*record), false);
 
 	start_sample(sample, evsel, record);
-	sample->id = take_if(&cursor, type & PERF_SAMPLE_IDENTIFIER);
-	sample->ip = take_if(&cursor, type & PERF_SAMPLE_IP);
-	take_task(sample, &cursor, type);
-	sample->addr = take_if(&cursor, type & PERF_SAMPLE_ADDR);
-	take_id_and_cpu(sample, &cursor, type);
-	if (type & PERF_SAMPLE_PERIOD)
-		sample->period = cursor__u64(&cursor);
+	if (unlikely(record->size < evsel->sample_min_size))
+		return false;
+	take_fixed_fields(sample, (const u8 *)(record + 1), type);
+
+	struct cursor cursor = { .at = start + evsel->sample_min_size, .end = start + record->size };
+
 	if (type & PERF_SAMPLE_READ)
 		take_counters(sample, &cursor, evsel->attr.read_format);
 

@@ -43,17 +43,25 @@ static inline struct sched_task *task_on(struct scheduler *scheduler, struct sch
 }
 
 /* Payloads name the tasks that COMM records miss. Those records may have a longer form, as they do for kworkers. */
-static inline void check_name(struct scheduler *scheduler, struct sched_task *task,
-                              const struct tracepoint_field *field, const struct sample *sample)
+static void take_name(struct scheduler *scheduler, struct sched_task *task, const struct tracepoint_field *field,
+                      const struct sample *sample)
 {
-	if (sched_task__is_idle(task))
-		return;
-
 	size_t length;
 	const char *name = field__text(field, sample, &length);
 
-	if (unlikely(strncmp(task->comm, name, length) != 0))
+	if (!sched_task__is_idle(task) && strncmp(task->comm, name, length) != 0)
 		task->comm = interner__bytes(&scheduler->comms, interner__add(&scheduler->comms, name, length));
+}
+
+static inline void check_name(struct scheduler *scheduler, struct sched_task *task,
+                              const struct tracepoint_field *field, const struct sample *sample)
+{
+	if (field && field->size == SCHED_COMM_SIZE && field->offset + SCHED_COMM_SIZE <= sample->raw_size) {
+		if (likely(!memcmp(task->payload_comm, sample->raw + field->offset, SCHED_COMM_SIZE)))
+			return;
+		memcpy(task->payload_comm, sample->raw + field->offset, SCHED_COMM_SIZE);
+	}
+	take_name(scheduler, task, field, sample);
 }
 
 static inline struct sched_task *task_in_payload(struct scheduler *scheduler, struct sched_cpu *cpu,
@@ -187,14 +195,23 @@ static int load_formats(struct scheduler *scheduler, const struct session *sessi
 	return 0;
 }
 
+void scheduler__fail(struct scheduler *scheduler, struct session *session, const struct error *err)
+{
+	scheduler->failed = true;
+	scheduler->error = *err;
+	session__stop(session, NULL);
+}
+
 static void see_sample(void *context, struct worker *worker, const struct event *source, const struct sample *sample)
 {
 	struct scheduler *scheduler = context;
 	struct error err;
 
+	if (unlikely(scheduler->failed))
+		return;
 	if (unlikely(source->evsel->index >= scheduler->decoder.formats.count) &&
 	    load_formats(scheduler, worker->session, &err)) {
-		session__stop(worker->session, &err);
+		scheduler__fail(scheduler, worker->session, &err);
 		return;
 	}
 
@@ -220,7 +237,7 @@ static void see_sample(void *context, struct worker *worker, const struct event 
 	follow(scheduler, &event);
 }
 
-static void see_record(void *context, struct worker *worker, const struct event *source,
+static void see_record(void *context, UNUSED struct worker *worker, const struct event *source,
                        UNUSED const struct sample *sample)
 {
 	struct scheduler *scheduler = context;
@@ -235,21 +252,27 @@ static void see_record(void *context, struct worker *worker, const struct event 
 	struct sched_task *task = task_by_id(scheduler, view->tid);
 
 	task->pid = view->pid;
+	memset(task->payload_comm, 0, sizeof(task->payload_comm));
 	task->exited = type == PERF_RECORD_EXIT;
 	if (type == PERF_RECORD_FORK)
 		task->parent = (s32)((const struct task_record *)source->record)->ptid;
-	if (type != PERF_RECORD_EXIT && machine__thread(&worker->session->machine, view->pid, view->tid)->comm_known)
+	if (type != PERF_RECORD_EXIT)
 		task->comm = interner__string(&scheduler->comms, view->comm);
 }
 
 int scheduler__run(struct scheduler *scheduler, struct session *session, const struct sched_observer *observer,
                    struct error *err)
 {
-	const struct consumer consumer = { scheduler, see_sample, see_record, .ordered = true };
+	const struct consumer consumer = { scheduler, see_sample, see_record, .sequential = true };
 
 	scheduler->observer = *observer;
-	if (session__run(session, &consumer, err) ||
-	    (!scheduler->decoder.formats.count && load_formats(scheduler, session, err)))
+	if (session__run(session, &consumer, err))
+		return -1;
+	if (scheduler->failed) {
+		*err = scheduler->error;
+		return -1;
+	}
+	if (!scheduler->decoder.formats.count && load_formats(scheduler, session, err))
 		return -1;
 
 	/* Where switches are missing, a task that was not seen to leave may well have left. */

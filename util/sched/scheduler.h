@@ -9,6 +9,8 @@
 /* Larger numbers come from damaged samples. */
 #define SCHED_MAX_CPUS 16384
 
+#define SCHED_COMM_SIZE 16
+
 /* From leaving a CPU to leaving one again. Times are zero when they are unknown or have not come yet. */
 struct turn {
 	u64 left_at, ready_at, started_at;
@@ -16,9 +18,10 @@ struct turn {
 };
 
 struct sched_task {
-	u32 index;            /* in scheduler->tasks. A reused id is a new task. */
-	s32 tid, pid, parent; /* pid and parent are -1 when unknown */
-	const char *comm;     /* interned: a rename changes the address */
+	u32 index;                        /* in scheduler->tasks. A reused id is a new task. */
+	s32 tid, pid, parent;             /* pid and parent are -1 when unknown */
+	const char *comm;                 /* interned: a rename changes the address */
+	u8 payload_comm[SCHED_COMM_SIZE]; /* as it was when `comm` was last checked */
 	struct turn turn;
 	u64 seen_at; /* on its CPU */
 	u32 cpu;
@@ -75,10 +78,15 @@ struct scheduler {
 	struct interner comms;
 	struct arena arena;
 	u64 switches, missed_switches;
+	bool failed;
+	struct error error;
 };
 
 int scheduler__run(struct scheduler *scheduler, struct session *session, const struct sched_observer *observer,
                    struct error *err);
+
+/* For an observer: it sees no more events, and scheduler__run() fails. */
+void scheduler__fail(struct scheduler *scheduler, struct session *session, const struct error *err);
 void scheduler__free(struct scheduler *scheduler);
 
 static inline bool sched_task__is_idle(const struct sched_task *task)

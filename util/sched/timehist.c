@@ -100,7 +100,7 @@ static void see(void *context, const struct sched_event *event)
 	struct error err;
 
 	if (unlikely(!timehist->started) && start(timehist, event->worker->session, event->worker->out, &err))
-		session__stop(event->worker->session, &err);
+		scheduler__fail(&timehist->scheduler, event->worker->session, &err);
 	else if (event->kind == SCHED_EVENT_SWITCH && allows(&timehist->filter.cpus, (int)event->cpu))
 		see_switch(timehist, event);
 	else if (event->kind == SCHED_EVENT_MIGRATION ||

@@ -4,9 +4,8 @@
 /* How many events each step of prefetching runs ahead of the next: the record, the frame's entry, the frame. */
 #define PREFETCH_STEP 3
 
-void worker__consume(struct worker *worker, const struct event *event)
+static inline void consume(const struct consumer *consumer, struct worker *worker, const struct event *event)
 {
-	const struct consumer *consumer = &worker->session->pipeline->consumer;
 	struct sample sample;
 
 	if (unlikely(event->record->type != PERF_RECORD_SAMPLE)) {
@@ -22,6 +21,11 @@ void worker__consume(struct worker *worker, const struct event *event)
 	} else {
 		worker->malformed++;
 	}
+}
+
+void worker__consume(struct worker *worker, const struct event *event)
+{
+	consume(&worker->session->pipeline->consumer, worker, event);
 }
 
 static inline const struct hashmap_entry *prefetch_entry(struct resolver *resolver, const struct event *event)
@@ -42,11 +46,10 @@ static inline void prefetch_ahead(struct resolver *resolver, const struct batch 
 	if (current + 3 * PREFETCH_STEP >= batch->count)
 		return;
 
-	const char *record = (const char *)batch->events[current + 3 * PREFETCH_STEP].record;
+	const struct record *record = batch->events[current + 3 * PREFETCH_STEP].record;
 	const struct hashmap_entry *entry = prefetch_entry(resolver, &batch->events[current + PREFETCH_STEP]);
 
-	__builtin_prefetch(record);
-	__builtin_prefetch(record + 64);
+	record__prefetch(record);
 	__builtin_prefetch(record + 128);
 	prefetch_entry(resolver, &batch->events[current + 2 * PREFETCH_STEP]);
 	if (entry) {
@@ -61,13 +64,19 @@ static void run_batch(void *context, void *job, int index)
 	struct worker *worker = &session->pipeline->workers[index];
 	struct batch *batch = job;
 
+	/* A copy, because the feeding thread keeps writing beside the original. */
+	const struct consumer consumer = session->pipeline->consumer;
+
 	/* An ordered consumer has seen the events already. */
-	if (session->pipeline->consumer.ordered)
+	if (consumer.ordered)
 		return;
 	worker->out = &batch->text;
 	for (u32 i = 0; i < batch->count; i++) {
-		prefetch_ahead(worker->resolver, batch, i);
-		worker__consume(worker, &batch->events[i]);
+		if (!consumer.sequential)
+			prefetch_ahead(worker->resolver, batch, i);
+		else if (i + RECORD_PREFETCH_DISTANCE < batch->count)
+			record__prefetch(batch->events[i + RECORD_PREFETCH_DISTANCE].record);
+		consume(&consumer, worker, &batch->events[i]);
 	}
 }
 
@@ -145,7 +154,9 @@ void batches__start(struct session *session)
 	struct pipeline *pipeline = session->pipeline;
 
 	pipeline->postponed.allowed = pipeline->consumer.commutative && session->threads > 1;
-	pipeline->pool = workers__new(pipeline->consumer.ordered ? 1 : session->threads, run_batch, session);
+	pipeline->pool = pipeline->consumer.sequential
+	                         ? workers__new_sequential(session->threads, run_batch, session)
+	                         : workers__new(pipeline->consumer.ordered ? 1 : session->threads, run_batch, session);
 	pipeline->workers = xcalloc((size_t)session->threads, sizeof(*pipeline->workers));
 	for (int i = 0; i < session->threads; i++) {
 		pipeline->workers[i] = (struct worker){

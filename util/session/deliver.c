@@ -147,6 +147,8 @@ void deliver_records(void *context, const struct queued_record *records, size_t 
 	struct pipeline *pipeline = session->pipeline;
 
 	for (const struct queued_record *queued = records; queued < records + count; queued++) {
+		if (pipeline->consumer.ordered && records + count - queued > RECORD_PREFETCH_DISTANCE)
+			record__prefetch(queued[RECORD_PREFETCH_DISTANCE].record);
 		if (unlikely(queued->type != PERF_RECORD_SAMPLE))
 			deliver_other(session, queued);
 		else if (likely(!(attr__flags(&queued->evsel->attr) & ATTR_FLAG_DEFER_CALLCHAIN)) ||

@@ -37,7 +37,20 @@ static inline void order_queue__add(struct order_queue *queue, const struct queu
 {
 	if (unlikely(!queue->runs.count || record->time < vec_last(&queue->records)->time))
 		vec_push(&queue->runs, (struct run){ queue->records.count, queue->records.count });
-	vec_push(&queue->records, *record);
+
+	/* Field by field: wide loads would wait for the narrow stores that have just filled `record`. */
+	const volatile struct queued_record *from = record;
+	struct queued_record *to = vec_extend(&queue->records);
+
+	to->time = from->time;
+	to->record = from->record;
+	to->evsel = from->evsel;
+	to->chunk = from->chunk;
+	to->pid = from->pid;
+	to->tid = from->tid;
+	to->type = from->type;
+	to->size = from->size;
+	to->cpumode = from->cpumode;
 	vec_last(&queue->runs)->end++;
 	queue->bytes += record->size;
 	queue->newest_time = MAX(queue->newest_time, record->time);

@@ -11,6 +11,15 @@
 /* With stack dumps, a batch would otherwise keep many megabytes of the file mapped. */
 #define BATCH_BYTES (1 * MIB)
 
+/* Records leave the cache while they wait for their turn, so they are asked for this many events ahead. */
+#define RECORD_PREFETCH_DISTANCE 12
+
+static inline void record__prefetch(const struct record *record)
+{
+	__builtin_prefetch(record);
+	__builtin_prefetch((const char *)record + 64);
+}
+
 struct batch {
 	u64 serial;
 	u32 count;
@@ -49,7 +58,8 @@ struct pipeline {
 	u64 last_batch_serial;
 	struct postponed postponed;
 
-	bool stopped, failed;
+	_Atomic bool stopped;
+	bool failed;
 	struct error error;
 };
 

@@ -53,6 +53,9 @@ struct consumer {
 	/* Call them one at a time, in time order, on the feeding thread; session->machine is then current. */
 	bool ordered;
 
+	/* One at a time and in time order too, but beside the feeding thread: session->machine is out of bounds. */
+	bool sequential;
+
 	/* Pass samples on as stored: do not split group reads or join deferred call chains. */
 	bool verbatim;
 
@@ -114,7 +117,7 @@ int session__sync(struct session *session, bool everything, struct error *err);
 /* For a session that runs without end, when it is in sync: frees the resolved frames, and so their memos. */
 void session__forget_frames(struct session *session);
 
-/* For an ordered consumer: ends the run early, as a failure when `err` is given. */
+/* For an ordered consumer: ends the run early, as a failure when `err` is given. Others must pass NULL. */
 void session__stop(struct session *session, const struct error *err);
 bool session__is_stopped(const struct session *session);
 

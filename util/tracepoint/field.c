@@ -1,5 +1,23 @@
 #include "util/tracepoint/field.h"
 
+u64 field__number_slowly(const struct tracepoint_field *field, const u8 *at)
+{
+	struct cursor cursor = { at, at + field->size, field->swap, false };
+
+	switch (field->size) {
+	case 1:
+		return field->is_signed ? (u64)(int8_t)cursor__u8(&cursor) : cursor__u8(&cursor);
+	case 2:
+		return field->is_signed ? (u64)(int16_t)cursor__u16(&cursor) : cursor__u16(&cursor);
+	case 4:
+		return field->is_signed ? (u64)(s32)cursor__u32(&cursor) : cursor__u32(&cursor);
+	case 8:
+		return cursor__u64(&cursor);
+	default:
+		return 0;
+	}
+}
+
 struct cursor field__bytes(const struct tracepoint_field *field, const struct sample *sample)
 {
 	if (!field || !sample->raw || field->offset + field->size > sample->raw_size)

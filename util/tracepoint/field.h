@@ -12,6 +12,8 @@ struct tracepoint_field {
 	bool swap;
 };
 
+u64 field__number_slowly(const struct tracepoint_field *field, const u8 *at);
+
 /* A signed one is extended to 64 bits. Zero for a NULL field, an array, or a payload that ends before it. */
 static inline u64 field__number(const struct tracepoint_field *field, const struct sample *sample)
 {
@@ -19,20 +21,12 @@ static inline u64 field__number(const struct tracepoint_field *field, const stru
 		return 0;
 
 	const u8 *at = sample->raw + field->offset;
-	struct cursor cursor = { at, at + field->size, field->swap, false };
 
-	switch (field->size) {
-	case 1:
-		return field->is_signed ? (u64)(int8_t)cursor__u8(&cursor) : cursor__u8(&cursor);
-	case 2:
-		return field->is_signed ? (u64)(int16_t)cursor__u16(&cursor) : cursor__u16(&cursor);
-	case 4:
-		return field->is_signed ? (u64)(s32)cursor__u32(&cursor) : cursor__u32(&cursor);
-	case 8:
-		return cursor__u64(&cursor);
-	default:
-		return 0;
-	}
+	if (likely(field->size == sizeof(u32) && !field->swap))
+		return field->is_signed ? (u64)(s32)load_u32(at) : load_u32(at);
+	if (field->size == sizeof(u64) && !field->swap)
+		return load_u64(at);
+	return field__number_slowly(field, at);
 }
 
 /* The bytes of any field, fixed or dynamic. Empty for a NULL field, or when they lie outside the payload. */
