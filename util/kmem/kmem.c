@@ -98,7 +98,7 @@ static void *load_symbols(void *kernel)
 }
 
 /* A pipe has told all about its machine only by its first sample. */
-static void start(struct kmem *kmem, const struct session *session)
+static void start(struct kmem *kmem, const struct session *session, const struct map *sampled_code)
 {
 	const struct kmem_options *options = kmem->options;
 
@@ -107,9 +107,9 @@ static void start(struct kmem *kmem, const struct session *session)
 	header__cpu_nodes(session->header, &kmem->cpu_nodes);
 
 	/* The slab table needs names only at the end. */
-	if (options->tables[KMEM_BY_CALLER].shown && !options->raw_addresses && session->machine.kernel &&
+	if (options->tables[KMEM_BY_CALLER].shown && !options->raw_addresses && sampled_code &&
 	    session->threads > 1)
-		kmem->loading_symbols = !start_thread(&kmem->symbol_loader, load_symbols, session->machine.kernel);
+		kmem->loading_symbols = !start_thread(&kmem->symbol_loader, load_symbols, sampled_code->dso);
 }
 
 static void allocate_object(struct kmem *kmem, const struct decoder *decoder, const struct sample *sample)
@@ -157,7 +157,7 @@ static void consume(void *context, struct worker *worker, const struct event *ev
 	struct kmem *kmem = context;
 
 	if (unlikely(!kmem->started))
-		start(kmem, worker->session);
+		start(kmem, worker->session, maps__find(&event->task->kernel_maps, sample->ip));
 	if (!sample_filter__covers(&kmem->filter, sample))
 		return;
 	vec_grow_zeroed(&kmem->decoders, event->evsel->index + 1);
@@ -194,7 +194,7 @@ static int require(const struct session *session, enum action action, const char
 static int collect(struct kmem *kmem, struct session *session, struct error *err)
 {
 	const struct kmem_options *options = kmem->options;
-	const struct consumer consumer = { .context = kmem, .sample = consume, .ordered = true };
+	const struct consumer consumer = { .context = kmem, .sample = consume, .sequential = true };
 	const struct filter_options filter = { .time = options->time };
 
 	if (kmem_options__check_keys(options, err) ||
