@@ -107,8 +107,7 @@ static void start(struct kmem *kmem, const struct session *session, const struct
 	header__cpu_nodes(session->header, &kmem->cpu_nodes);
 
 	/* The slab table needs names only at the end. */
-	if (options->tables[KMEM_BY_CALLER].shown && !options->raw_addresses && sampled_code &&
-	    session->threads > 1)
+	if (options->tables[KMEM_BY_CALLER].shown && !options->raw_addresses && sampled_code && session->threads > 1)
 		kmem->loading_symbols = !start_thread(&kmem->symbol_loader, load_symbols, sampled_code->dso);
 }
 
