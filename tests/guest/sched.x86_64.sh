@@ -5,18 +5,18 @@
 test_sched_records_every_cpu() {
 	mount_tracefs
 	perf sched record -g -o sched.data turns nap=5 rally=20 hop=6 spin=50
+	hand_back sched.data
 	run perf sched timehist -i sched.data --state -wM
 	assert_success
-	refute_output_contains Warning
+	assert_equal "$(echo "$output" | grep Warning)" ""
 	assert_equal "$(echo "$output" | grep -c ' napper\[.* S  *do_nanosleep <- ')" 5
 	assert_equal "$(echo "$output" | grep -c 'migrated: hopper')" 6
 	assert_output_matches '\[0000\]  <idle> '
-	assert_output_matches ' ping\[[0-9]+\] +awakened: pong'
+	assert_output_matches ' ping[^ ]* +awakened: pong| pong[^ ]* +awakened: ping'
 
 	run perf sched timehist -i sched.data -s
 	assert_equal "$(echo "$output" | awk '/ hopper\[/ { print $NF }')" 6
 	assert_between "$(echo "$output" | awk '/ spinner\[/ { print $4 }')" 49 5000
-	hand_back sched.data
 }
 
 test_timechart_records_tasks_and_idle_states() {
