@@ -64,6 +64,9 @@ static const struct option record_options[] = {
 	OPT_STRING('o', "output", recorder.output.path, "file", "the recording; - is stdout"),
 	OPT_INCLUDE(target_option_table, recorder.target),
 	OPT_INCLUDE(sampling_option_table, recorder.sampling),
+	OPT_BOOL(0, "off-cpu", recorder.sampling.off_cpu,
+	         "also record the time that threads spend blocked, with stacks"),
+	OPT_BOOL(0, "latency", recorder.sampling.switches, "record what report --latency needs: context switches"),
 	OPT_BOOL(0, "no-unwind", no_unwind, "store every stack copy instead of unwinding it while recording"),
 	OPT_CALLBACK('z', "compression-level", ATTACHED, set_compression, "level", "compress with zstd"),
 	OPT_INT('D', "delay", recorder.delay_ms, -1, "ms", "start sampling this late; -1 waits for --control"),
@@ -93,6 +96,8 @@ static const char *find_conflict(const struct recorder_options *options)
 		return "--switch-max-files needs --switch-output.";
 	if (options->output.all_build_ids && options->output.no_build_ids)
 		return "--buildid-all and -B exclude each other.";
+	if (options->sampling.off_cpu && options->sampling.call_graph.mode == CALL_GRAPH_LBR)
+		return "--off-cpu does not work with --call-graph lbr. Use fp or dwarf.";
 	if (options->delay_ms < 0 && !options->control)
 		return "-D -1 waits for an enable command, so it needs --control.";
 	if (options->sampling.overwrite && options->output.split_size)
@@ -111,6 +116,7 @@ static int check_and_record(struct cli *cli, struct record_args *args, char *con
 
 	/* Unwinding replaces the registers, so whoever asks for them keeps the dumps. */
 	options->sampling.keep_dumps = args->no_unwind || options->sampling.user_regs;
+	options->sampling.wants_call_graph |= options->sampling.off_cpu;
 	options->sampling.starts_disabled = options->delay_ms;
 	options->sampling.gets_disabled = options->control;
 	options->sampling.without_host = cli->guest.without_host;

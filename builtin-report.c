@@ -79,6 +79,7 @@ static const struct option report_options[] = {
 	OPT_BOOL('x', "exclude-other", request.exclude_other, "only samples that have such a caller"),
 	OPT_CALLBACK(0, "time-quantum", REQUIRED, set_time_quantum, "duration", "the step of the time key"),
 	OPT_TRISTATE('b', "branch-stack", request.branches, "count taken branches instead of samples"),
+	OPT_BOOL(0, "latency", request.latency, "weight each sample by how few threads were running"),
 	OPT_BOOL(0, "mem-mode", request.memory, "show memory accesses, weighted by latency"),
 	OPT_STRING('t', "field-separator", style.separator, "text", "separate fields by this instead of aligning them"),
 	OPT_CALLBACK('w', "column-widths", REQUIRED, set_widths, "width,...", "set and clip columns; 0 is no limit"),

@@ -105,7 +105,10 @@ void columns__init(struct columns *columns, const struct table *table, const str
 
 		column->key = list->ids[i];
 		column->title =
-			column->key == KEY_OVERHEAD && table->options.children ? "Self" : keys[column->key].title;
+			column->key == (table->profile->options.mode == PROFILE_LATENCY ? KEY_LATENCY : KEY_OVERHEAD) &&
+					table->options.children
+				? "Self"
+				: keys[column->key].title;
 		column->width = (size_t)i < style->widths.count ? style->widths.items[i] : 0;
 		column->clipped = column->width;
 		if (!column->width && !style->separator)

@@ -100,6 +100,7 @@ static size_t sum_group(const struct hierarchy *hierarchy, int level, const u32 
 
 			weight__add(&sums[i].self, more->self);
 			sums[i].kernel += more->kernel;
+			sums[i].overhead += more->overhead;
 		}
 	}
 	return length;

@@ -61,6 +61,14 @@ static inline u64 timespec_ns(struct timespec time)
 	return (u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_nsec;
 }
 
+static inline u64 clock_ns(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return timespec_ns(now);
+}
+
 static inline struct timespec timespec_of(u64 ns)
 {
 	return (struct timespec){ (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC) };

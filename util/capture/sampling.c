@@ -1,5 +1,7 @@
 #include "util/capture/sampling.h"
 
+#include <errno.h>
+
 #include "arch/arch.h"
 #include "util/capture/breakpoint.h"
 #include "util/capture/open.h"
@@ -28,7 +30,7 @@ struct plan {
 static bool counts_occurrences(const struct evsel *evsel)
 {
 	return evsel->attr.type == PERF_TYPE_TRACEPOINT || evsel->attr.type == PERF_TYPE_BREAKPOINT ||
-	       evsel__is_dummy(evsel);
+	       evsel__is_dummy(evsel) || evsel__is_off_cpu(evsel);
 }
 
 static bool tri(signed char own, bool fallback)
@@ -109,6 +111,12 @@ static int set_call_graph(struct evsel *evsel, const struct plan *plan, struct e
 	return 0;
 }
 
+static bool wants_cpus(const struct plan *plan)
+{
+	return plan->sampling->cpus || plan->target->kind == TARGET_CPUS ||
+	       plan->target->cpus.count < plan->target->online.count;
+}
+
 static void set_fields(struct evsel *evsel, const struct plan *plan)
 {
 	const struct sampling *sampling = plan->sampling;
@@ -118,19 +126,16 @@ static void set_fields(struct evsel *evsel, const struct plan *plan)
 	/* With a fixed period and this field, the kernel would sample every occurrence of a software event. */
 	const bool period = attr->freq || read_group || sampling->periods || (tracepoint && attr->sample_period == 1);
 
-	attr->sample_type |=
-		PERF_SAMPLE_IP | PERF_SAMPLE_TID | bit_if(period, PERF_SAMPLE_PERIOD) |
-		bit_if(tri(evsel->request.time, tristate__or(sampling->times, true)), PERF_SAMPLE_TIME) |
-		bit_if(sampling->cpus || tracepoint || sampling->raw || plan->target->kind == TARGET_CPUS ||
-	                       plan->target->cpus.count < plan->target->online.count,
-	               PERF_SAMPLE_CPU) |
-		bit_if(tracepoint || sampling->raw, PERF_SAMPLE_RAW) |
-		bit_if(sampling->addresses, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC) |
-		bit_if(sampling->physical_addresses, PERF_SAMPLE_PHYS_ADDR) |
-		bit_if(sampling->weights, PERF_SAMPLE_WEIGHT) | bit_if(read_group, PERF_SAMPLE_READ) |
-		bit_if(sampling->branch_type, PERF_SAMPLE_BRANCH_STACK) |
-		bit_if(sampling->user_regs, PERF_SAMPLE_REGS_USER) |
-		bit_if(sampling->interrupt_regs, PERF_SAMPLE_REGS_INTR);
+	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | bit_if(period, PERF_SAMPLE_PERIOD) |
+	                     bit_if(tri(evsel->request.time, tristate__or(sampling->times, true)), PERF_SAMPLE_TIME) |
+	                     bit_if(wants_cpus(plan) || tracepoint || sampling->raw, PERF_SAMPLE_CPU) |
+	                     bit_if(tracepoint || sampling->raw, PERF_SAMPLE_RAW) |
+	                     bit_if(sampling->addresses, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC) |
+	                     bit_if(sampling->physical_addresses, PERF_SAMPLE_PHYS_ADDR) |
+	                     bit_if(sampling->weights, PERF_SAMPLE_WEIGHT) | bit_if(read_group, PERF_SAMPLE_READ) |
+	                     bit_if(sampling->branch_type, PERF_SAMPLE_BRANCH_STACK) |
+	                     bit_if(sampling->user_regs, PERF_SAMPLE_REGS_USER) |
+	                     bit_if(sampling->interrupt_regs, PERF_SAMPLE_REGS_INTR);
 	attr->read_format |= bit_if(read_group && evsel->leader->group_size > 1, PERF_FORMAT_GROUP) |
 	                     bit_if(sampling->counts, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
 	attr->inherit_stat = sampling->counts;
@@ -147,6 +152,13 @@ static void set_fields(struct evsel *evsel, const struct plan *plan)
 		attr->exclude_user = sampling->all_kernel;
 		evsel->request.privilege = true;
 	}
+}
+
+/* Only what the recorder needs, and what synthesize_sleepers() can supply. */
+static void set_off_cpu_fields(struct evsel *evsel, const struct plan *plan)
+{
+	evsel->attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
+	                          bit_if(wants_cpus(plan), PERF_SAMPLE_CPU);
 }
 
 /* What the tracker shares with the sampling events. */
@@ -278,7 +290,10 @@ static int complete_events(const struct sampling *sampling, struct evlist *evlis
 	fit_dumps_to_ring(&plan, *ring_size, copy);
 	evlist_for_each(evsel, evlist) {
 		set_rate(evsel, &plan);
-		set_fields(evsel, &plan);
+		if (evsel__is_off_cpu(evsel))
+			set_off_cpu_fields(evsel, &plan);
+		else
+			set_fields(evsel, &plan);
 		set_common(evsel, &plan, sampling->starts_disabled);
 		if (set_call_graph(evsel, &plan, err))
 			return -1;
@@ -289,8 +304,13 @@ static int complete_events(const struct sampling *sampling, struct evlist *evlis
 	add_tracking(evlist, &plan);
 	evlist__fit_kernel(evlist);
 	evlist_for_each(evsel, evlist) {
-		if (evsel__settle(evsel, target, err))
-			return -1;
+		if (!evsel__settle(evsel, target, err))
+			continue;
+		if (evsel__is_off_cpu(evsel) && (err->code == EACCES || err->code == EPERM))
+			error__format(err, err->code,
+			              "--off-cpu needs root, CAP_PERFMON, or kernel.perf_event_paranoid of 1 or less: "
+			              "threads are switched in the kernel, which this user may not sample.");
+		return -1;
 	}
 	return 0;
 }
@@ -314,6 +334,39 @@ static int add_default_event(const struct sampling *sampling, struct evlist *evl
 	return parse_events(evlist, "cpu-clock", err);
 }
 
+static int add_off_cpu_event(struct sampling *sampling, struct evlist *evlist, struct error *err)
+{
+	bool overwrites = sampling->overwrite, lacks_times = sampling->times == TRISTATE_OFF;
+
+	evlist_for_each(evsel, evlist) {
+		overwrites |= evsel->request.overwrite > 0;
+		lacks_times |= evsel->request.time < 0;
+	}
+	if (overwrites || lacks_times)
+		return error__set(err, "--off-cpu does not work with %s: it times each wait while recording.",
+		                  overwrites ? "--overwrite" : "--no-time");
+
+	/* This one counts time, as waits do. */
+	if (!evlist->evsels.count && parse_events(evlist, "cpu-clock", err))
+		return -1;
+
+	struct evsel *evsel = evlist__add(evlist);
+
+	evsel->name = xstrdup(OFF_CPU_EVENT);
+	evsel->attr = (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+		                                .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+		                                .sample_period = 1 };
+	evsel->request.period = evsel->request.privilege = true;
+	sampling->switches = true;
+
+	/* A wait that has not ended needs the time now, and the default clock cannot be asked. */
+	if (!sampling->use_clock) {
+		sampling->use_clock = true;
+		sampling->clock = CLOCK_MONOTONIC;
+	}
+	return 0;
+}
+
 int sampling__open(struct sampling *sampling, struct evlist *evlist, const struct target *target,
                    const struct target_options *target_options, struct workload *workload, struct capture *capture,
                    struct error *err)
@@ -326,7 +379,8 @@ int sampling__open(struct sampling *sampling, struct evlist *evlist, const struc
 		return error__set(err, "-F and -c exclude each other: sample by time or by count.");
 	if ((sampling->all_user && sampling->all_kernel) || (sampling->user_chains && sampling->kernel_chains))
 		return error__set(err, "the options for user mode only and for the kernel only exclude each other.");
-	if ((!evlist->evsels.count && add_default_event(sampling, evlist, err)) ||
+	if ((sampling->off_cpu && add_off_cpu_event(sampling, evlist, err)) ||
+	    (!evlist->evsels.count && add_default_event(sampling, evlist, err)) ||
 	    target__assign_cgroups(target, target_options, evlist, err) ||
 	    complete_events(sampling, evlist, target, workload, &ring_size, err))
 		return -1;

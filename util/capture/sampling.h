@@ -37,6 +37,7 @@ struct sampling {
 	int clock;
 	enum tristate inherit, times, build_ids_in_maps;
 	bool addresses, weights, raw, cpus, periods, switches, counts, physical_addresses;
+	bool off_cpu;
 	bool all_user, all_kernel, user_chains, kernel_chains, overwrite;
 	bool without_host, without_guests; /* for events that have neither G nor H */
 	u64 guest_kernel_start;            /* zero when it is unknown */

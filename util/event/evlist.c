@@ -186,3 +186,21 @@ void evsel__format_braced(const struct evlist *evlist, const struct evsel *leade
 	format_members(evlist, leader, ",", out);
 	outbuf__putc(out, '}');
 }
+
+const struct evsel *evlist__off_cpu(const struct evlist *evlist)
+{
+	evlist_for_each(evsel, evlist) {
+		if (evsel__is_off_cpu(evsel))
+			return evsel;
+	}
+	return NULL;
+}
+
+bool evlist__has_switches(const struct evlist *evlist)
+{
+	evlist_for_each(evsel, evlist) {
+		if (evsel->attr.context_switch)
+			return true;
+	}
+	return false;
+}

@@ -134,6 +134,18 @@ static inline bool evsel__is_dummy(const struct evsel *evsel)
 	return evsel__is_software(evsel, PERF_COUNT_SW_DUMMY);
 }
 
+#define OFF_CPU_EVENT "offcpu-time"
+
+/* Each sample is a wait that ended at its time, and its period is the nanoseconds that it took. */
+static inline bool evsel__is_off_cpu(const struct evsel *evsel)
+{
+	return evsel->name && !strcmp(evsel->name, OFF_CPU_EVENT);
+}
+
+/* NULL when there is none. */
+const struct evsel *evlist__off_cpu(const struct evlist *evlist);
+bool evlist__has_switches(const struct evlist *evlist);
+
 /* Whether samples carry a call chain, or what it takes to make one. */
 static inline bool evsel__has_stacks(const struct evsel *evsel)
 {

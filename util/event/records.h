@@ -196,6 +196,11 @@ void record__read_mapping(const struct record *record, struct mapping *mapping);
 /* Appends nothing for a mapping without a contents id. */
 void mapping__put_contents_note(const struct mapping *mapping, struct outbuf *out);
 
+static inline bool record__is_switch(const struct record *record)
+{
+	return record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
 /* Building records: begin, append the body, end. The header's place in `out` is the handle. */
 size_t record__begin(struct outbuf *out, u32 type, u16 misc);
 void record__put_string(struct outbuf *out, size_t start, const char *text); /* padded to 8 bytes */

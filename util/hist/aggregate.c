@@ -16,6 +16,7 @@ void aggregate__free(struct aggregate *aggregate)
 	stack_table__free(&aggregate->stacks);
 	hits__free(&aggregate->hits);
 	vec_free(&aggregate->totals);
+	vec_free(&aggregate->undivided);
 	hashmap__free(&aggregate->thread_names);
 	arena__free(&aggregate->arena);
 }
@@ -87,6 +88,9 @@ void aggregate__merge(struct aggregate *into, const struct aggregate *from)
 	vec_grow_zeroed(&into->totals, from->totals.count);
 	for (size_t i = 0; i < from->totals.count; i++)
 		weight__add(&into->totals.items[i], from->totals.items[i]);
+	vec_grow_zeroed(&into->undivided, from->undivided.count);
+	for (size_t i = 0; i < from->undivided.count; i++)
+		into->undivided.items[i] += from->undivided.items[i];
 	hashmap_for_each(entry, &from->thread_names)
 		aggregate__name_thread(into, entry->key, entry->key2, entry->value.pointer);
 	stack_quality__add(&into->quality, &from->quality);

@@ -246,6 +246,15 @@ static void add_branches(struct collector *collector, struct sample_source *sour
 	}
 }
 
+static u64 divide_period(struct collector *collector, const struct sample_source *source, u32 series)
+{
+	const u32 threads = sample_source__parallelism(source);
+
+	vec_grow_zeroed(&collector->aggregate.undivided, series + 1);
+	collector->aggregate.undivided.items[series] += source->sample->period;
+	return (source->sample->period + threads / 2) / threads;
+}
+
 void collector__add(struct collector *collector, struct worker *worker, const struct event *event,
                     const struct sample *sample, u32 series)
 {
@@ -258,7 +267,9 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	struct sample_source source = { .worker = worker, .event = event, .sample = sample, .comm = thread->comm };
 	struct weight weight = { sample->period, 1 };
 
-	if (options->mode == PROFILE_MEMORY)
+	if (options->mode == PROFILE_LATENCY)
+		weight.period = divide_period(collector, &source, series);
+	else if (options->mode == PROFILE_MEMORY)
 		weight.period = MAX(sample->weight, UINT64_C(1));
 	else if (options->mode == PROFILE_BRANCHES)
 		weight = (struct weight){ sample->branch_count, sample->branch_count };

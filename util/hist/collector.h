@@ -61,6 +61,12 @@ struct sample_source {
 /* Gives each of the session's workers a collector. */
 void profile__add_collectors(struct profile *profile, const struct session *session);
 
+/* Time spent blocked is not shared with anyone. */
+static inline u32 sample_source__parallelism(const struct sample_source *source)
+{
+	return evsel__is_off_cpu(source->event->evsel) ? 1 : source->event->parallelism;
+}
+
 struct collector *collector__new(struct profile *profile);
 void collector__delete(struct collector *collector);
 void collector__start_session(struct collector *collector, const char *host);

@@ -174,6 +174,8 @@ static u64 value_of(struct collector *collector, const struct sample_source *sou
 		return sample->time - sample->time % collector->profile->options.time_quantum;
 	case KEY_PARENT:
 		return constant_text(collector, key, parent ? parent : NO_PARENT);
+	case KEY_PARALLELISM:
+		return sample_source__parallelism(source);
 	case KEY_TRACE:
 		return trace_text(collector, source);
 	default:

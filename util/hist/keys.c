@@ -17,6 +17,7 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_OVERHEAD] = { "overhead", "self", "Overhead", false, ALWAYS },
 	[KEY_OVERHEAD_SYS] = { "overhead_sys", NULL, "sys", false, ALWAYS },
 	[KEY_OVERHEAD_US] = { "overhead_us", NULL, "usr", false, ALWAYS },
+	[KEY_LATENCY] = { "latency", NULL, "Latency", false, ALWAYS },
 	[KEY_SAMPLES] = { "samples", "sample", "Samples", false, ALWAYS },
 	[KEY_PERIOD] = { "period", NULL, "Period", false, ALWAYS },
 
@@ -34,6 +35,7 @@ const struct key keys[KEY_COUNT] = {
 	[KEY_TIME] = { "time", NULL, "Time", false, PERF_SAMPLE_TIME, "-T" },
 	[KEY_PARENT] = { "parent", NULL, "Parent symbol", true, STACKS },
 	[KEY_TRACE] = { "trace", NULL, "Trace output", true, PERF_SAMPLE_RAW, "a tracepoint" },
+	[KEY_PARALLELISM] = { "parallelism", NULL, "Parallelism", false, ALWAYS },
 
 	[KEY_LOCAL_WEIGHT] = { "local_weight", NULL, "Local Weight", false, WEIGHT },
 	[KEY_MEM] = { "mem", NULL, "Memory access", true, SOURCE },

@@ -23,6 +23,7 @@ enum granularity {
 enum profile_mode {
 	PROFILE_SAMPLES,
 	PROFILE_BRANCHES, /* each entry of a branch stack counts once, at its source */
+	PROFILE_LATENCY,  /* periods are divided by KEY_PARALLELISM, which must be among the keys */
 	PROFILE_MEMORY,   /* samples count by their weight */
 };
 
@@ -70,6 +71,7 @@ struct aggregate {
 	struct stack_table stacks;
 	struct hits hits;
 	VEC(struct weight) totals;   /* by series */
+	u64_vec undivided;           /* likewise, for PROFILE_LATENCY: the periods as sampled */
 	struct hashmap thread_names; /* (key, id) to struct thread_name */
 	struct arena arena;
 	struct stack_quality quality;

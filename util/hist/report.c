@@ -37,7 +37,11 @@ static int choose_mode(const struct report_request *request, const struct header
 		return error__set(err, "the samples have no branch stacks. Record with -b.");
 	if (request->memory && !(evlist__sample_types(&header->evlist) & PERF_SAMPLE_DATA_SRC))
 		return error__set(err, "the samples have no memory data. Record with -d.");
-	if (request->memory)
+	if (request->latency && (request->memory || request->branches == TRISTATE_ON))
+		return error__set(err, "--latency does not work with -b or --mem-mode.");
+	if (request->latency)
+		*mode = PROFILE_LATENCY;
+	else if (request->memory)
 		*mode = PROFILE_MEMORY;
 	else if (tristate__or(request->branches,
 	                      has_branches && features__has(&header->features, FEATURE_BRANCH_STACK)))
@@ -96,6 +100,8 @@ static void add_default_sums(struct key_list *list, const struct report *report)
 
 	if (report->children)
 		key_list__add(list, KEY_CHILDREN);
+	if (request->latency)
+		key_list__add(list, KEY_LATENCY);
 	key_list__add(list, KEY_OVERHEAD);
 	if (request->show_cpu_modes) {
 		key_list__add(list, KEY_OVERHEAD_SYS);
@@ -113,8 +119,9 @@ static int choose_default_keys(struct report *report, const struct session *sess
 	struct key_list built_in = { 0 };
 
 	add_default_keys(&built_in, session, mode);
-	if (!parse_keys(&report->default_keys, mode == PROFILE_SAMPLES ? report->request->usual_sort : NULL, &built_in,
-	                err))
+	if (!parse_keys(&report->default_keys,
+	                mode == PROFILE_SAMPLES || mode == PROFILE_LATENCY ? report->request->usual_sort : NULL,
+	                &built_in, err))
 		return 0;
 	error__append(err, " It comes from the config variable report.sort_order.");
 	return -1;
@@ -148,7 +155,9 @@ static int choose_keys(struct report *report, const char *sort_text, const char 
 
 	/* Overhead comes first, unless the user has given sums a place of their own. */
 	if (!fields_alone && !has_sum(&sort))
-		key_list__add(&report->order, report->children ? KEY_CHILDREN : KEY_OVERHEAD);
+		key_list__add(&report->order, report->children   ? KEY_CHILDREN
+		                              : request->latency ? KEY_LATENCY
+		                                                 : KEY_OVERHEAD);
 	add_all(&report->order, &sort);
 	add_all(&report->order, &report->columns);
 	add_all(&report->columns, &sort);
@@ -158,6 +167,9 @@ static int choose_keys(struct report *report, const char *sort_text, const char 
 		if (key >= FIRST_BRANCH_KEY && mode != PROFILE_BRANCHES)
 			return error__set(err, "the key '%s' is for branch stacks. Record and report with -b.",
 			                  keys[key].name);
+		if (key == KEY_LATENCY && mode != PROFILE_LATENCY)
+			return error__set(err,
+			                  "the key 'latency' needs the option --latency. Record with --latency too.");
 		if (!key_is_sum(key))
 			key_list__add(&report->keys, key);
 	}
@@ -204,6 +216,14 @@ static int compile_parent_pattern(struct report *report, struct error *err)
 	return error__set(err, "--parent '%s' is not a regular expression: %s.", pattern, problem);
 }
 
+static int check_keys(const struct report *report, const struct evlist *evlist, struct error *err)
+{
+	if ((report->request->latency || key_list__has(&report->keys, KEY_PARALLELISM)) &&
+	    !evlist__has_switches(evlist))
+		return error__set(err, "the recording does not say which threads ran when. Record with --latency.");
+	return key_list__check(&report->keys, evlist__sample_types(evlist), err);
+}
+
 /* The first recording decides what is shown. */
 static int plan(struct report *report, const struct session *session, struct error *err)
 {
@@ -227,7 +247,7 @@ static int plan(struct report *report, const struct session *session, struct err
 	                  err) ||
 	    choose_default_keys(report, session, options.mode, err) ||
 	    choose_keys(report, request->sort, request->fields, options.mode, err) ||
-	    key_list__check(&report->keys, fields, err))
+	    check_keys(report, &session->header->evlist, err))
 		return -1;
 	if (request->exclude_other || key_list__has(&report->keys, KEY_PARENT)) {
 		if (compile_parent_pattern(report, err))
@@ -235,6 +255,8 @@ static int plan(struct report *report, const struct session *session, struct err
 		options.parent_pattern = &report->parent_pattern;
 	}
 	options.keys = report->keys;
+	if (request->latency)
+		key_list__add(&options.keys, KEY_PARALLELISM);
 	for (size_t i = 0; request->interactive && i < ARRAY_SIZE(zoom_keys); i++)
 		key_list__add(&options.keys, zoom_keys[i]);
 	options.stacks = report->children || report->graph.style != GRAPH_NONE;
@@ -253,7 +275,7 @@ static int check_fit(const struct report *report, const struct session *session,
 
 	if (report->profile->options.mode == PROFILE_BRANCHES && !has_taken_branches(evlist))
 		return error__set(err, "%s has no branch stacks. Merge the samples with --no-branch-stack.", path);
-	if (!key_list__check(&report->keys, evlist__sample_types(evlist), err))
+	if (!check_keys(report, evlist, err))
 		return 0;
 	error__append(err, " The recording is %s; --sort chooses other keys.", path);
 	return -1;

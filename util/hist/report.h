@@ -13,7 +13,7 @@ struct report_request {
 	struct graph_options graph;
 	bool graph_requested;
 	enum tristate children, branches, group;
-	bool memory, no_inlines, hierarchy, exclude_other, relative;
+	bool memory, latency, no_inlines, hierarchy, exclude_other, relative;
 	bool addresses;   /* for annotation */
 	bool interactive; /* keep what it takes to zoom, to sort anew and to annotate */
 	bool show_samples, show_period, show_cpu_modes, show_threads;

@@ -153,6 +153,10 @@ static void scan_context(struct builder *builder, u32 root, u32 column)
 	struct table *table = builder->table;
 	const struct stack_tree *tree = &table->profile->tree;
 	const u32 context_group = group_context(builder, tree->nodes[root].location);
+	const u64 divisor =
+		table->profile->options.mode == PROFILE_LATENCY
+			? profile__context_value(table->profile, tree->nodes[root].location, KEY_PARALLELISM)
+			: 1;
 
 	for (u32 node = root + 1; node < tree->nodes[root].end; node++) {
 		const u32 location = tree->nodes[node].location & ~LOCATION_HIDDEN;
@@ -174,6 +178,7 @@ static void scan_context(struct builder *builder, u32 root, u32 column)
 
 		if (self.count) {
 			weight__add(&sums->self, self);
+			sums->overhead += self.period * divisor;
 			weight__add(&table->totals[column], self);
 			sums->kernel += cpumode_is_kernel(table->profile->all.locations.items[location].cpumode)
 			                        ? self.period
@@ -222,6 +227,19 @@ static void scan_tree(struct builder *builder)
 	}
 }
 
+static void scale_overheads(struct table *table, u32 column)
+{
+	const u64_vec *undivided = &table->profile->all.undivided;
+	const u32 series = table->options.series[column], count = table->options.series_count;
+	u64 total = !table->options.relative && series < undivided->count ? undivided->items[series] : 0;
+
+	for (size_t at = column; table->options.relative && at < table->sums.count; at += count)
+		total += table->sums.items[at].overhead;
+	for (size_t at = column; total && at < table->sums.count; at += count)
+		table->sums.items[at].overhead =
+			(u64)((unsigned __int128)table->sums.items[at].overhead * table->totals[column].period / total);
+}
+
 void table__build(struct table *table, struct profile *profile, const struct table_options *options)
 {
 	const size_t locations = profile->all.locations.count;
@@ -242,6 +260,8 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 	scan_tree(&builder);
 	for (u32 column = 0; column < options->series_count && !options->relative; column++)
 		table->totals[column] = profile->series.items[options->series[column]].total;
+	for (u32 column = 0; column < options->series_count && profile->options.mode == PROFILE_LATENCY; column++)
+		scale_overheads(table, column);
 	for (u32 row = 0; row < table->rows.count; row++) {
 		if (options->percent_limit <= 0 || passes_limit(table, row))
 			vec_push(&table->shown, row);
@@ -272,6 +292,8 @@ u64 row_sums__value(const struct row_sums *sums, enum key_id key)
 	switch (key) {
 	case KEY_CHILDREN:
 		return sums->children;
+	case KEY_OVERHEAD:
+		return sums->overhead;
 	case KEY_OVERHEAD_SYS:
 		return sums->kernel;
 	case KEY_OVERHEAD_US:

@@ -40,6 +40,8 @@ struct table_options {
 struct row_sums {
 	struct weight self;
 	u64 children, kernel; /* periods */
+	u64 overhead; /* self.period or, with PROFILE_LATENCY, what it would be undivided, as a share of the same total
+	               */
 };
 
 struct row {

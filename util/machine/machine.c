@@ -47,6 +47,7 @@ static struct thread *find_thread(const struct machine *machine, s32 tid)
 static void remove_thread(struct machine *machine, struct thread *thread)
 {
 	machine->recent_threads[(u32)thread->tid % ARRAY_SIZE(machine->recent_threads)] = NULL;
+	machine__set_running(machine, thread, false);
 	hashmap__remove(&machine->threads, (u32)thread->tid, 0);
 	release_process(thread->process);
 	free(thread);
@@ -174,6 +175,7 @@ static void apply_exit(struct machine *machine, const struct task_record *record
 	if (!thread || thread->exited)
 		return;
 	thread->exited = true;
+	machine__set_running(machine, thread, false);
 	vec_push(&machine->exited, (struct exited_thread){ thread->tid, time });
 	forget_long_exited(machine, time);
 }

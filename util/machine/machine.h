@@ -28,7 +28,7 @@ struct task_view {
 struct thread {
 	s32 pid, tid;
 	const char *comm;
-	bool comm_known, exited;
+	bool comm_known, exited, running;
 	struct process *process;
 
 	/* The session's latest view of it, and the batch that holds that view. */
@@ -54,6 +54,7 @@ struct machine {
 
 	VEC(struct exited_thread) exited;
 	size_t first_exited;
+	u32 running; /* the threads that are on a CPU, as far as switch records and samples tell */
 
 	/* For commands that run without end and must not grow: processes share nameless DSOs of generated code. */
 	bool pools_generated_code;
@@ -79,6 +80,13 @@ static inline struct thread *machine__thread(struct machine *machine, s32 pid, s
 	return likely(thread && thread->tid == tid && thread->pid == pid)
 	               ? thread
 	               : machine__find_or_add_thread(machine, pid, tid);
+}
+
+static inline void machine__set_running(struct machine *machine, struct thread *thread, bool running)
+{
+	running = running && thread->tid > 0 && !thread->exited;
+	machine->running += (u32)running - thread->running;
+	thread->running = running;
 }
 
 /* Call it for a sample in user mode while process->leaving_old_program is set. */

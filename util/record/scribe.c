@@ -12,6 +12,7 @@
 #include "util/record/pieces.h"
 #include "util/record/restate.h"
 #include "util/record/rewrite.h"
+#include "util/record/waits.h"
 #include "util/resolve/quality.h"
 #include "util/session/session.h"
 
@@ -36,6 +37,7 @@ struct scribe {
 	struct binaries binaries;
 	struct jit_watch *jits;
 	struct unwinder *unwinder;
+	struct waits waits;
 
 	struct output output;
 	struct writer *writer;
@@ -143,6 +145,15 @@ static void after_record(struct scribe *scribe)
 	}
 }
 
+static void count_samples(struct scribe *scribe, u64 count, u64 time)
+{
+	if (!count)
+		return;
+	scribe->samples += count;
+	scribe->first_time = scribe->first_time ? MIN(scribe->first_time, time) : time;
+	scribe->last_time = MAX(scribe->last_time, time);
+}
+
 static void write_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
 	struct scribe *scribe = context;
@@ -150,8 +161,12 @@ static void write_sample(void *context, struct worker *worker, const struct even
 	if (scribe->failed || scribe->full)
 		return;
 
-	struct outbuf *out = writer__records(scribe->writer);
+	const bool begins_wait = event->evsel == scribe->waits.evsel;
+	struct outbuf *out = begins_wait ? waits__begin(&scribe->waits, &scribe->session->machine, sample)
+	                                 : writer__records(scribe->writer);
 
+	if (!out)
+		return;
 	mark_hits(scribe, event->task, sample);
 	if ((event->evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) && sample->user_regs.abi) {
 		put_sample_with_dump(scribe, event, sample, out);
@@ -164,9 +179,7 @@ static void write_sample(void *context, struct worker *worker, const struct even
 			stack_quality__count(&scribe->quality, worker->resolver, event->task, &chain);
 		}
 	}
-	scribe->samples++;
-	scribe->first_time = scribe->first_time ? MIN(scribe->first_time, sample->time) : sample->time;
-	scribe->last_time = MAX(scribe->last_time, sample->time);
+	count_samples(scribe, !begins_wait, sample->time);
 	after_record(scribe);
 }
 
@@ -179,6 +192,10 @@ static void write_record(void *context, UNUSED struct worker *worker, const stru
 	if (scribe->failed || scribe->full)
 		return;
 	outbuf__put(writer__records(scribe->writer), event->record, event->record->size);
+	if (scribe->waits.evsel)
+		count_samples(scribe,
+		              waits__follow(&scribe->waits, event->record, sample, writer__records(scribe->writer)),
+		              sample->time);
 	after_record(scribe);
 }
 
@@ -329,6 +346,15 @@ static void feed(struct scribe *scribe, const struct block *block)
 		feed_selected(scribe, block, true, false);
 }
 
+/* The threads that are still blocked have been so until the block was drained. */
+static void cut_waits(struct scribe *scribe, const struct block *block)
+{
+	const u64 age = clock_ns(CLOCK_REALTIME) - block->wall_time_ns;
+	const u64 time = MAX(clock_ns(scribe->waits.evsel->attr.clockid) - age, block->newest_time);
+
+	count_samples(scribe, waits__cut(&scribe->waits, time, writer__records(scribe->writer)), time);
+}
+
 static void handle(struct scribe *scribe, const struct block *block)
 {
 	const struct scribe_options *options = &scribe->options;
@@ -342,6 +368,8 @@ static void handle(struct scribe *scribe, const struct block *block)
 	jit_watch__poll(scribe->jits, block->newest_time);
 	if (scribe->failed)
 		return;
+	if (scribe->waits.evsel && block->end != BLOCK_ENDS_ROUND && !scribe->full)
+		cut_waits(scribe, block);
 	if (block->end == BLOCK_ENDS_RECORDING)
 		check(scribe, end_file(scribe, &scribe->error));
 	else if (block->end == BLOCK_ENDS_FILE ||
@@ -387,6 +415,7 @@ struct scribe *scribe__new(const struct scribe_options *options, struct header *
 	scribe->options = *options;
 	scribe->header = header;
 	scribe->backlog = backlog;
+	scribe->waits.evsel = evlist__off_cpu(&header->evlist);
 	scribe->dsos.options = (struct symbol_options){ .buildid_dir = options->buildid_dir };
 	scribe->binaries.dsos = &scribe->dsos;
 	scribe->jits = jit_watch__new(first->use_clockid ? first->clockid : -1);
@@ -470,6 +499,7 @@ void scribe__delete(struct scribe *scribe)
 	if (!scribe)
 		return;
 	session__delete(scribe->session);
+	waits__free(&scribe->waits);
 	unwinder__delete(scribe->unwinder);
 	jit_watch__delete(scribe->jits);
 	binaries__free(&scribe->binaries);

@@ -4,6 +4,7 @@
 
 #include "util/base/signals.h"
 #include "util/capture/open.h"
+#include "util/capture/sleepers.h"
 #include "util/capture/synthesize.h"
 #include "util/machine/guest-kernel.h"
 #include "util/record/describe.h"
@@ -86,6 +87,15 @@ static void synthesize_start(struct tap *tap)
 	outbuf__free(&records);
 }
 
+static void add_sleepers(struct tap *tap)
+{
+	struct outbuf records = { 0 };
+
+	synthesize_sleepers(evlist__off_cpu(&tap->header.evlist), &tap->target, &records);
+	backlog__add_all(&tap->backlog, &records);
+	outbuf__free(&records);
+}
+
 int tap__start(struct tap *tap, struct error *err)
 {
 	const bool on_exec = tap->target.kind == TARGET_COMMAND && !tap->workload.held_after_exec;
@@ -96,6 +106,8 @@ int tap__start(struct tap *tap, struct error *err)
 	synthesize_start(tap);
 	if (!on_exec && !tap->sampling->starts_disabled)
 		capture__enable(&tap->capture, false);
+	if (tap->sampling->off_cpu && tap->target.kind != TARGET_COMMAND && !tap->sampling->starts_disabled)
+		add_sleepers(tap);
 	return tap->workload.pid ? workload__start(&tap->workload, err) : 0;
 }
 

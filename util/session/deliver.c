@@ -44,6 +44,9 @@ static inline void emit(struct session *session, const struct queued_record *que
 	if (unlikely(thread->process->leaving_old_program) && queued->type == PERF_RECORD_SAMPLE &&
 	    queued->cpumode == PERF_RECORD_MISC_USER)
 		process__enter_new_program(thread->process);
+	/* No record switches in a thread that ran already when the recording began. */
+	if (unlikely(!thread->running) && queued->type == PERF_RECORD_SAMPLE && !evsel__is_off_cpu(evsel))
+		machine__set_running(&session->machine, thread, true);
 	if (unlikely(chunk->last_batch != batch->serial) && !waiting) {
 		chunk->last_batch = batch->serial;
 		vec_push(&batch->chunks, chunk__get(chunk));
@@ -59,6 +62,7 @@ static inline void emit(struct session *session, const struct queued_record *que
 		.task = view_of(session, batch, thread),
 		.offset = chunk->offset + (u64)((const u8 *)queued->record - chunk->bytes),
 		.count = count,
+		.parallelism = session->machine.running + !thread->running,
 	};
 	if (pipeline->consumer.ordered && !pipeline->stopped)
 		worker__consume(&pipeline->workers[0], event);
@@ -125,6 +129,9 @@ static void deliver_other(struct session *session, const struct queued_record *q
 	if (queued->type == RECORD_CALLCHAIN_DEFERRED || queued->type == PERF_RECORD_EXIT)
 		deferred__release(&pipeline->deferred, queued, deliver_held_samples, session);
 	machine__apply(&session->machine, queued->record, queued->time);
+	if (record__is_switch(queued->record))
+		machine__set_running(&session->machine, machine__thread(&session->machine, queued->pid, queued->tid),
+		                     !(queued->record->misc & PERF_RECORD_MISC_SWITCH_OUT));
 	if (pipeline->postponed.allowed)
 		postponed__start(session);
 

@@ -31,6 +31,7 @@ struct event {
 	const struct task_view *task; /* the thread that it happened in */
 	u64 offset;                   /* of the record in its file */
 	u64 count;                    /* for a member of a sampled group: replaces the sample's period */
+	u32 parallelism; /* the threads on a CPU; it means something only in a recording with switch records */
 };
 
 struct worker {

@@ -54,5 +54,3 @@ void jit_file__poll(struct jit_file *file);
 /* Keeps the log. */
 void jit_file__close(struct jit_file *file);
 void jit_file__free(struct jit_file *file);
-
-u64 clock_ns(clockid_t clock);

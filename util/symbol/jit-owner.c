@@ -12,14 +12,6 @@
 #define STAT_FIELD_COMM 2
 #define STAT_FIELD_START_TIME 22
 
-u64 clock_ns(clockid_t clock)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(clock, &now);
-	return (u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec;
-}
-
 static u64 start_time(pid_t pid)
 {
 	auto_free char *stat = read_filef(NULL, "/proc/%d/stat", pid);

@@ -1,0 +1,121 @@
+#!/usr/bin/env bats
+# record --off-cpu and report --latency. waiter.c says what each workload does.
+
+load helpers
+
+setup() {
+	common_setup
+	require_root
+}
+
+# waits_in FUNCTION [PERF...]: the number of off-CPU samples with that frame, and their nanoseconds.
+waits_in() {
+	local reader=("${@:2}")
+	"${reader[@]:-perf}" script -F event,period,ip,sym -i "${INPUT:-perf.data}" |
+		awk -v RS= -v name=" $1(\n|\$)" '$2 == "offcpu-time:" && $0 ~ name { count++; sum += $1 } END { printf "%d %.0f\n", count, sum }'
+}
+
+# The naps were blocked for 0.9 s at least, and for no longer than the program saw them take.
+assert_naps() {
+	read -r count time < <(waits_in "$@")
+	assert_between "$count" 3 6
+	assert_between "$time" 895000000 "$(cat slept)"
+}
+
+@test "each wait is a sample with its stack and its length, under an event of its own" {
+	perf record --off-cpu --call-graph dwarf -o perf.data "$(program waiter.c -O2 -fomit-frame-pointer)" >slept
+	assert_naps nap
+	perf report --stdio -g none -s sym >report
+	assert_file_matches report "^# Samples: .* of event 'cpu-clock'"
+	assert_file_matches report "^# Samples: .* of event 'offcpu-time'"
+	sed -n '/offcpu-time/,$p' report >waits
+	assert_file_matches waits ' \[\.\] nap$'
+	assert_file_matches waits ' \[k\] (do|hrtimer)_nanosleep$'
+}
+
+@test "frame pointers are the default, and raw dumps and compression work too" {
+	perf record --off-cpu -o perf.data "$(program waiter.c -O0)" >slept
+	assert_between "$(waits_in schedule | cut -d ' ' -f 2)" 895000000 1e11
+	perf record --off-cpu --call-graph dwarf --no-unwind -z -o perf.data "$(program waiter.c -O0)" >slept
+	assert_naps nap
+}
+
+@test "upstream reads the waits" {
+	require_peer 6.12
+	perf record --off-cpu --call-graph dwarf -o perf.data "$(program waiter.c -O2 -fomit-frame-pointer)" >slept
+	assert_naps nap peer 6.12
+}
+
+@test "being preempted is not being blocked" {
+	perf record --off-cpu --call-graph dwarf -o perf.data "$(program waiter.c)" crowd 4
+
+	# The four threads spend 2.4 s waiting for the one CPU. A page fault can block them for a moment.
+	assert_between "$(waits_in together | cut -d ' ' -f 2)" 0 400000000
+	assert_between "$(waits_in main | cut -d ' ' -f 2)" 700000000 1e11
+}
+
+is_asleep() {
+	[ "/proc/$PID/exe" -ef "$1" ] && grep -q pause "/proc/$PID/wchan" "/proc/$PID/stack" 2>/dev/null
+}
+
+@test "a thread that is blocked from before the start until after the end is shown, in each file" {
+	hanging=$(program waiter.c -O2 -fomit-frame-pointer)
+	background "$hanging" hang
+	wait_until is_asleep "$hanging"
+	start=${EPOCHREALTIME/./}
+	perf record --off-cpu --call-graph dwarf -p "$PID" -o perf.data sleep 0.3
+	elapsed=$((${EPOCHREALTIME/./} - start))
+	read -r count time < <(waits_in stuck)
+	assert_equal "$count" 1
+	assert_between "$time" 300000000 "${elapsed}000"
+
+	perf record --off-cpu -p "$PID" -o piece --switch-output=0.2s sleep 0.7
+	for INPUT in piece.*; do
+		assert_equal "$(perf script -i "$INPUT" -F tid,event -G | tr -d ' ')" "${PID}offcpu-time:"
+	done
+}
+
+@test "without the privilege, it says what is needed" {
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -ge 2 ] || skip "needs perf_event_paranoid of 2 or more"
+	chmod a+rwx .
+	run as_user perf record --off-cpu -o perf.data touch ran
+	assert_failure
+	assert_output_matches '--off-cpu needs root, CAP_PERFMON, or kernel.perf_event_paranoid of 1 or less'
+	[ ! -e ran ]
+}
+
+@test "options that leave no way to time a wait are refused" {
+	for option in --overwrite --no-time; do
+		run perf record --off-cpu $option true
+		assert_failure
+		assert_output_contains "--off-cpu does not work with"
+	done
+}
+
+@test "--latency divides each sample by the threads that ran, as the switch records give them" {
+	perf record --latency -e cpu-clock -o perf.data "$(program waiter.c -O0)" stages
+	perf script --show-switch-events --show-task-events -F tid,period,ip,sym | awk '
+		/PERF_RECORD_SWITCH +OUT|PERF_RECORD_EXIT/ { delete running[$1]; next }
+		/PERF_RECORD_SWITCH +IN/ { running[$1] = 1; next }
+		/PERF_RECORD/ { next }
+		{ running[$1] = 1; n = 0; for (tid in running) n++; wall[$NF] += $2 / n; all_wall += $2 / n; cpu[$NF] += $2; all_cpu += $2 }
+		END { for (name in wall) if (name ~ /^(alone|together)$/) printf "%.2f%% %.2f%% [.] %s\n", 100 * wall[name] / all_wall, 100 * cpu[name] / all_cpu, name }' | sort >expected
+	perf report --stdio --latency -s sym >report
+	assert_file_matches report '^# +Latency +Overhead +Symbol'
+	grep -E ' (alone|together)$' report | awk '{ $1 = $1; print }' | sort >actual
+	assert_same_file actual expected
+
+	run perf report --stdio --latency -s parallelism,sym -S alone,together
+	assert_output_matches '% +1 +\[\.\] alone'
+	refute_output_matches '% +[02-9] +\[\.\] alone'
+}
+
+@test "--latency needs switch records" {
+	perf record -o perf.data "$(program two-loops.c)" 20
+	for option in --latency '-s parallelism' '-F latency,sym'; do
+		# shellcheck disable=SC2086 # an option and its value
+		run perf report --stdio $option
+		assert_failure
+		assert_output_contains 'Record with --latency'
+	done
+}
