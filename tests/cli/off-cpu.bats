@@ -25,10 +25,10 @@ assert_naps() {
 @test "each wait is a sample with its stack and its length, under an event of its own" {
 	perf record --off-cpu --call-graph dwarf -o perf.data "$(program waiter.c -O2 -fomit-frame-pointer)" >slept
 	assert_naps nap
-	perf report --stdio -g none -s sym >report
-	assert_file_matches report "^# Samples: .* of event 'cpu-clock'"
-	assert_file_matches report "^# Samples: .* of event 'offcpu-time'"
-	sed -n '/offcpu-time/,$p' report >waits
+	perf report --stdio -g none -s sym >text
+	assert_file_matches text "^# Samples: .* of event 'cpu-clock'"
+	assert_file_matches text "^# Samples: .* of event 'offcpu-time'"
+	sed -n '/offcpu-time/,$p' text >waits
 	assert_file_matches waits ' \[\.\] nap$'
 	assert_file_matches waits ' \[k\] (do|hrtimer)_nanosleep$'
 }
@@ -100,9 +100,9 @@ is_asleep() {
 		/PERF_RECORD/ { next }
 		{ running[$1] = 1; n = 0; for (tid in running) n++; wall[$NF] += $2 / n; all_wall += $2 / n; cpu[$NF] += $2; all_cpu += $2 }
 		END { for (name in wall) if (name ~ /^(alone|together)$/) printf "%.2f%% %.2f%% [.] %s\n", 100 * wall[name] / all_wall, 100 * cpu[name] / all_cpu, name }' | sort >expected
-	perf report --stdio --latency -s sym >report
-	assert_file_matches report '^# +Latency +Overhead +Symbol'
-	grep -E ' (alone|together)$' report | awk '{ $1 = $1; print }' | sort >actual
+	perf report --stdio --latency -s sym >text
+	assert_file_matches text '^# +Latency +Overhead +Symbol'
+	grep -E ' (alone|together)$' text | awk '{ $1 = $1; print }' | sort >actual
 	assert_same_file actual expected
 
 	run perf report --stdio --latency -s parallelism,sym -S alone,together
