@@ -4,10 +4,16 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Iterator, Optional
+from typing import Callable, Iterator, Optional, Sequence
 
+import measure
+import tenfold
 import workloads
 from measure import Command
+
+# At ten times the samples. They have the same stacks, so memory may differ only as it does between runs.
+MOST_TIME = 11
+MOST_MEMORY = 1.25
 
 # With the lock limit that distributions give a login.
 AS_USER = ["prlimit", "--memlock=8388608", "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -59,3 +65,21 @@ def smaller(what: str, unit: str, upstream: float, ours: float, factor: Optional
     figures = f"{upstream:.{digits}f} {unit}", f"{ours:.{digits}f} {unit}", f"{upstream / ours:.1f}x"
     met = upstream / ours >= factor if factor and judged else None
     return Result(what, *figures, f"{factor:g}x" if factor else "", met)
+
+
+def reading_costs(
+    bench: Bench, commands: Sequence[Command], path: Path, speed: float, memory: Optional[float] = None
+) -> Iterator[Result]:
+    """`commands` are upstream's and ours, and both read `path`."""
+    upstream, ours, bare = measure.best_costs([*commands, ["cat", str(path)]], bench.runs)
+    yield smaller("time", "s", upstream.seconds, ours.seconds, speed)
+    yield smaller("peak memory", "MB", upstream.megabytes, ours.megabytes, memory)
+    yield Result("reading the file", "", f"{bare.seconds:.3f} s", "", "", None)
+
+    larger = tenfold.write(path, bench.scratch / "tenfold.data")
+    command = [str(larger) if word == str(path) else word for word in commands[1]]
+    ours, grown = measure.best_costs([commands[1], command], bench.runs)
+    slower, bigger = grown.seconds / ours.seconds, grown.megabytes / ours.megabytes
+    yield Result("10x: time", "", f"{grown.seconds:.3f} s", f"{slower:.1f}x", f"<= {MOST_TIME}x", slower <= MOST_TIME)
+    met = bigger <= MOST_MEMORY
+    yield Result("10x: memory", "", f"{grown.megabytes:.0f} MB", f"{bigger:.2f}x", f"<= {MOST_MEMORY}x", met)

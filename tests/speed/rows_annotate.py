@@ -6,7 +6,7 @@ from typing import Iterator
 
 import measure
 import workloads
-from bench import Bench, Result, Row, smaller
+from bench import Bench, Result, Row, reading_costs
 
 PARSE_JSON = """
 const text = JSON.stringify([...Array(10000).keys()].map(i => ({i, name: "x" + i})));
@@ -27,9 +27,7 @@ def annotating(bench: Bench) -> Iterator[Result]:
     path = workloads.recording(bench.peer, "node", [], ["node", "-e", PARSE_JSON], 20_000)
     words = ["annotate", "--stdio", "-i", str(path), "--percent-limit", limit_for_hottest(bench.perf, path)]
     commands = [[perf, *words] for perf in (bench.peer, bench.perf)]
-    upstream, ours = measure.best_costs(commands, bench.runs)
-    yield smaller("time", "s", upstream.seconds, ours.seconds, 5)
-    yield smaller("peak memory", "MB", upstream.megabytes, ours.megabytes, None)
+    yield from reading_costs(bench, commands, path, 5)
     for what, pattern in ("instructions", INSTRUCTION), ("with samples", SAMPLED_INSTRUCTION):
         expected, printed = (measure.count_lines([*command, "-n"], pattern) for command in commands)
         yield Result(what, str(expected), str(printed), "", "as many", 0 < expected <= printed)

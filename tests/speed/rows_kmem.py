@@ -6,7 +6,7 @@ from typing import Iterator
 
 import measure
 import workloads
-from bench import Bench, Result, Row, smaller
+from bench import Bench, Result, Row, reading_costs
 
 EVENTS = "kmem:kmalloc,kmem:kmem_cache_alloc,kmem:kfree,kmem:kmem_cache_free"
 SAMPLES = 1_000_000
@@ -36,9 +36,7 @@ def stat(options: str, bench: Bench) -> Iterator[Result]:
     path = allocations(bench.peer)
     commands = [[perf, "kmem", "-i", str(path), *options.split(), "stat"] for perf in (bench.peer, bench.perf)]
     expected, printed = (measure.count_lines(command, r"%$") for command in commands)
-    upstream, ours = measure.best_costs(commands, bench.runs)
-    yield smaller("time", "s", upstream.seconds, ours.seconds, 5)
-    yield smaller("peak memory", "MB", upstream.megabytes, ours.megabytes, None)
+    yield from reading_costs(bench, commands, path, 5)
     yield Result("rows", str(expected), str(printed), "", "equal", 0 < printed == expected)
 
 

@@ -9,7 +9,7 @@ from typing import Iterator, Optional
 
 import measure
 import workloads
-from bench import Bench, Recording, Result, Row, Workload, smaller
+from bench import Bench, Recording, Result, Row, Workload, reading_costs, smaller
 from measure import Command
 
 SAMPLED_ROW = r"^ +([0-9.]+% +)+[1-9]"  # under -n
@@ -29,9 +29,7 @@ def reading(source: Recording, words: str, speed: float, memory: Optional[float]
     script = words.startswith("script")
     what, pattern = ("frames", SCRIPT_FRAME) if script else ("sampled rows", SAMPLED_ROW)
     expected, printed = (measure.count_lines(command + ([] if script else ["-n"]), pattern) for command in commands)
-    upstream, ours = measure.best_costs(commands, bench.runs)
-    yield smaller("time", "s", upstream.seconds, ours.seconds, speed)
-    yield smaller("peak memory", "MB", upstream.megabytes, ours.megabytes, memory)
+    yield from reading_costs(bench, commands, path, speed, memory)
     enough = printed >= max(1, expected * (1 - OUTPUT_TOLERANCE))
     yield Result(what, str(expected), str(printed), "", "as many", enough)
 

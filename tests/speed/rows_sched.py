@@ -8,7 +8,7 @@ from typing import Callable, Iterator
 
 import measure
 import workloads
-from bench import Bench, Result, Row, smaller
+from bench import Bench, Result, Row, reading_costs
 from measure import Command
 
 EVENTS = 1_000_000
@@ -47,11 +47,10 @@ def switches(command: Command) -> str:
 
 
 def reading(subcommand: str, what: str, digest: Callable[[Command], str], bench: Bench) -> Iterator[Result]:
-    commands = [[perf, "sched", subcommand, "-i", str(rally(bench.peer))] for perf in (bench.peer, bench.perf)]
+    path = rally(bench.peer)
+    commands = [[perf, "sched", subcommand, "-i", str(path)] for perf in (bench.peer, bench.perf)]
     expected, printed = map(digest, commands)
-    upstream, ours = measure.best_costs(commands, bench.runs)
-    yield smaller("time", "s", upstream.seconds, ours.seconds, 5)
-    yield smaller("peak memory", "MB", upstream.megabytes, ours.megabytes, None)
+    yield from reading_costs(bench, commands, path, 5)
     yield Result(what, expected, printed, "", "equal", printed == expected and float(printed.split()[0]) > 0)
 
 

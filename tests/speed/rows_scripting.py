@@ -6,7 +6,7 @@ from typing import Iterator
 
 import measure
 import workloads
-from bench import Bench, Recording, Result, Row, smaller
+from bench import Bench, Recording, Result, Row, reading_costs
 from rows_profile import compiler_chains
 
 # The interpreter that upstream embeds.
@@ -25,11 +25,11 @@ def system_calls(peer: str) -> Path:
 
 
 def counting(source: Recording, bench: Bench) -> Iterator[Result]:
-    options = ["script", "-i", str(source(bench.peer)), "-s", workloads.copied("counting.py")]
+    path = source(bench.peer)
+    options = ["script", "-i", str(path), "-s", workloads.copied("counting.py")]
     commands = [["env", PYTHON, perf, *options] for perf in (bench.peer, bench.perf)]
     expected, printed = (measure.run(command, keep_output=True).stdout for command in commands)
-    upstream, ours = measure.best_costs(commands, bench.runs)
-    yield smaller("time", "s", upstream.seconds, ours.seconds, 1)
+    yield from reading_costs(bench, commands, path, 1)
     yield Result("events", expected.split()[0], printed.split()[0], "", "same counts", printed == expected)
 
 
