@@ -22,7 +22,25 @@ ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERF_VERSION='
 ALL_CFLAGS := $(WARNINGS) -pthread -fno-omit-frame-pointer $(CFLAGS) $(SANITIZE_$(VARIANT))
 LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -liberty -lm -ldl
 
-LIBRARY_SOURCES := $(wildcard util/*/*.c arch/*.c arch/*/*.c ui/*.c ui/*/*.c bench/*.c)
+# An optional library is left out when its headers are missing or WITHOUT names it. absent/NAME.c then takes the
+# place of its users.
+USERS_OF_capstone := util/annotate/disassembler.c
+USERS_OF_libarchive := util/archive/%
+USERS_OF_libbpf := util/capture/copier.c util/probe/btf.c
+USERS_OF_libdebuginfod := util/symbol/debuginfod.c
+USERS_OF_libpfm4 := util/pmu/vendor.c
+USERS_OF_libunwind := util/unwind/libunwind.c
+USERS_OF_slang := ui/tui/screen.c
+OPTIONAL := $(sort $(basename $(notdir $(wildcard absent/*.c))))
+ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
+$(error WITHOUT names $(filter-out $(OPTIONAL),$(WITHOUT)), but the optional libraries are: $(OPTIONAL))
+endif
+SONAMES := $(filter-out $(addsuffix =%,$(WITHOUT)), \
+	$(shell CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' scripts/find-libraries))
+LEFT_OUT := $(strip $(foreach name,$(OPTIONAL),$(if $(filter $(name)=%,$(SONAMES)),,$(name))))
+
+LIBRARY_SOURCES := $(LEFT_OUT:%=absent/%.c) $(filter-out $(foreach name,$(LEFT_OUT),$(USERS_OF_$(name))), \
+	$(wildcard util/*/*.c arch/*.c arch/*/*.c ui/*.c ui/*/*.c bench/*.c))
 COMMAND_SOURCES := perf.c $(wildcard builtin-*.c)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o)
@@ -51,6 +69,12 @@ $(BUILD)/libraries.ok: scripts/check-libraries
 	@CC='$(CC)' CPPFLAGS='$(ALL_CPPFLAGS)' scripts/check-libraries
 	@mkdir -p $(@D) && touch $@
 
+$(BUILD)/util/base/library.o: $(BUILD)/sonames.inc
+$(BUILD)/sonames.inc: FORCE | $(BUILD)/libraries.ok
+	@printf '#define SONAME_%s %s\n' $(subst =, '",$(SONAMES:%=%"')) $(LEFT_OUT:%=% NULL) >$@.new
+	@cmp -s $@.new $@ || { cp $@.new $@ $(if $(LEFT_OUT),&& echo '$(LEFT_OUT_NOTICE)'); }
+LEFT_OUT_NOTICE = Building without $(LEFT_OUT). Documentation/install.adoc says what each is for.
+
 # The command table. The list is rewritten only when a command comes or goes.
 $(COMMAND_OBJECTS): $(BUILD)/commands.inc
 $(BUILD)/commands.inc: FORCE
@@ -67,5 +91,5 @@ $(BUILD)/manual-pages.inc: scripts/embed-files $(wildcard Documentation/perf*.ad
 clean:
 	rm -rf build perf
 
--include $(wildcard util/*/*.mk tests/*.mk)
+-include $(wildcard util/*/*.mk packaging/*.mk tests/*.mk)
 -include $(LIBRARY_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d)

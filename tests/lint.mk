@@ -1,7 +1,8 @@
 # make lint, or one of its parts: lint-format, lint-layers, lint-shell, lint-python, lint-build, lint-tidy.
 # make format rewrites the C and C++ files.
 
-PRODUCT_FILES := $(wildcard *.[ch] util/*/*.[ch] arch/*.[ch] arch/*/*.[ch] ui/*.[ch] ui/*/*.[ch] bench/*.[ch])
+PRODUCT_FILES := $(wildcard *.[ch] util/*/*.[ch] arch/*.[ch] arch/*/*.[ch] ui/*.[ch] ui/*/*.[ch] bench/*.[ch] \
+	absent/*.c)
 FORMATTED_FILES = $(PRODUCT_FILES) $(shell find tests -name '*.[ch]' -o -name '*.cc')
 SHELL_FILES = $(sort $(shell grep -rlE '^.!/.*\b(ba)?sh$$' .ci scripts tests; \
 	find scripts tests -name '*.bash' -o -name '*.bats' -o -name '*.sh') tests/guest/assert)
@@ -10,8 +11,9 @@ PYTHON_FILES = $(shell find scripts tests util -name '*.py')
 # Test programs are left out: they are workloads, and some are wrong on purpose.
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(PRODUCT_FILES)) $(UNIT_SOURCES))
 
+# clang-tidy also gives clang's own warnings, which saves a second build.
 # The analyzer's default budget for a function is about ten times this, and so is its time.
-TIDY_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=20000
+TIDY_FLAGS := $(WARNINGS) -Xclang -analyzer-config -Xclang max-nodes=20000
 
 LINT_PARTS := lint-format lint-layers lint-shell lint-python lint-build lint-tidy
 .PHONY: lint format $(LINT_PARTS)
@@ -40,6 +42,9 @@ lint-build: $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS) $(UNIT_SOURCES:%.c=$(BUILD)/%.
 	@scripts/check-globals $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS)
 
 lint-tidy: $(TIDY_STAMPS)
+
+.SECONDARY: $(OPTIONAL:%=$(BUILD)/absent/%.o)
+-include $(OPTIONAL:%=$(BUILD)/absent/%.d)
 
 # The object is rebuilt whenever the file or one of its headers changes, so it stands for them all.
 $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy

@@ -4,7 +4,6 @@
 #define ENABLE_SLFUTURE_CONST 1
 #include <slang.h>
 
-#include "ui/columns.h"
 #include "util/base/library.h"
 #include "util/base/text.h"
 
@@ -47,27 +46,14 @@ static const struct look {
 	[STYLE_FLAME_MATCH] = { "white", "magenta", 0, SLTT_ULINE_MASK | SLTT_BOLD_MASK },
 };
 
-enum style percent_style(double percent)
-{
-	return percent >= RED_PERCENT ? STYLE_HOT : percent > GREEN_PERCENT ? STYLE_WARM : STYLE_PLAIN;
-}
-
-void line__put_percent(struct line *line, double percent, int width)
-{
-	line__style(line, percent_style(percent));
-	format_percent(percent, width, false, &line->text);
-	line__style(line, STYLE_PLAIN);
-}
-
 static int load_slang(struct slang *slang, struct error *err)
 {
 	static const struct library_symbol symbols[] = {
 #define DESCRIBE_SYMBOL(name) { "SL" #name, offsetof(struct slang, name) },
 		SLANG_SYMBOLS(DESCRIBE_SYMBOL)
 	};
-	static const struct library library = { "slang", "libslang.so.2", "libslang2", symbols, ARRAY_SIZE(symbols) };
 
-	return library__load(&library, slang, err);
+	return library__load(LIBRARY_SLANG, symbols, ARRAY_SIZE(symbols), slang, err);
 }
 
 static int prepare(struct slang *slang, struct error *err)

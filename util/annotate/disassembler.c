@@ -12,8 +12,6 @@
 #define ARM64_SIZE 4
 #define LONGEST_X86_INSTRUCTION 15
 
-#define QUOTE(text) #text
-#define SONAME(version) "libcapstone.so." QUOTE(version)
 #define CAPSTONE_FUNCTIONS(F) F(open) F(close) F(option) F(malloc) F(free) F(disasm_iter)
 
 /* cs_NAME is the member NAME. */
@@ -36,10 +34,8 @@ static int load_capstone(struct capstone *lib, struct error *err)
 #define DESCRIBE_FUNCTION(name) { "cs_" #name, offsetof(struct capstone, name) },
 		CAPSTONE_FUNCTIONS(DESCRIBE_FUNCTION)
 	};
-	static const struct library library = { "capstone", SONAME(CS_API_MAJOR), "libcapstone-dev", functions,
-		                                ARRAY_SIZE(functions) };
 
-	return library__load(&library, lib, err);
+	return library__load(LIBRARY_CAPSTONE, functions, ARRAY_SIZE(functions), lib, err);
 }
 
 static int open_capstone(struct disassembler *self, bool intel_syntax, struct error *err)

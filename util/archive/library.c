@@ -8,10 +8,8 @@ int libarchive__load(struct libarchive *lib, struct error *err)
 #define DESCRIBE_FUNCTION(name) { "archive_" #name, offsetof(struct libarchive, name) },
 		LIBARCHIVE_FUNCTIONS(DESCRIBE_FUNCTION)
 	};
-	static const struct library library = { "libarchive", "libarchive.so.13", "libarchive13", functions,
-		                                ARRAY_SIZE(functions) };
 
-	return library__load(&library, lib, err);
+	return library__load(LIBRARY_ARCHIVE, functions, ARRAY_SIZE(functions), lib, err);
 }
 
 const char *libarchive__reason(const struct libarchive *lib, struct archive *archive)

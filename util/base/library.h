@@ -1,7 +1,22 @@
-/* Libraries that are loaded when a command first needs them, so that they neither slow nor block the others. */
+/*
+ * The optional libraries. Each is loaded when a command first needs it, so that it neither slows nor blocks the others.
+ * A build without one's headers takes absent/NAME.c in place of the files that use them. There, whatever
+ * would make an object refuses, so the methods of that object cannot be reached.
+ */
 #pragma once
 
 #include "util/base/error.h"
+
+enum library {
+	LIBRARY_ARCHIVE,
+	LIBRARY_BPF,
+	LIBRARY_CAPSTONE,
+	LIBRARY_DEBUGINFOD,
+	LIBRARY_PFM,
+	LIBRARY_SLANG,
+	LIBRARY_UNWIND,
+	LIBRARY_COUNT,
+};
 
 /* A function or variable of the library, and where its address goes in the caller's struct. */
 struct library_symbol {
@@ -9,13 +24,14 @@ struct library_symbol {
 	size_t offset;
 };
 
-struct library {
-	const char *name;    /* for people */
-	const char *soname;  /* for dlopen() */
-	const char *package; /* on Debian and Ubuntu */
-	const struct library_symbol *symbols;
-	size_t symbol_count;
-};
+const char *library__name(enum library library);
 
-/* Fills `addresses`. The library stays loaded. */
-int library__load(const struct library *library, void *addresses, struct error *err);
+/* What perf uses it for. */
+const char *library__purpose(enum library library);
+
+/* Fills `addresses`. The library stays loaded. With no symbols, this only tells whether it can be. */
+int library__load(enum library library, const struct library_symbol *symbols, size_t count, void *addresses,
+                  struct error *err);
+
+/* Says that this build lacks the library. Returns -1. */
+int library__left_out(enum library library, struct error *err);

@@ -36,9 +36,8 @@ static int load_library(struct libbpf *bpf, struct error *err)
 	}
 	static const struct library_symbol functions[] = { FUNCTION(map_create), FUNCTION(map_update_elem),
 		                                           FUNCTION(prog_load), FUNCTION(raw_tracepoint_open) };
-	static const struct library library = { "libbpf", "libbpf.so.1", "libbpf1", functions, ARRAY_SIZE(functions) };
 
-	return library__load(&library, bpf, err);
+	return library__load(LIBRARY_BPF, functions, ARRAY_SIZE(functions), bpf, err);
 }
 
 static int keep(struct copier *copier, int fd)

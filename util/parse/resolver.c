@@ -264,7 +264,10 @@ static int unknown_event(struct resolver *resolver, const struct event_syntax *s
 			suggestion__consider(&suggestion, pmu->name);
 		pmu_event__suggest(pmu, &suggestion);
 	}
-	vendor_events__visit(suggest_vendor_event, &suggestion, err);
+
+	struct error reason;
+	const bool knows_vendor = !vendor_events__visit(suggest_vendor_event, &suggestion, &reason);
+
 	if (!*suggestion.best && !syntax->term_text && strchr(syntax->name, '_'))
 		suggest_tracepoint_named(syntax->name, &suggestion);
 	error__format(err, 0, "this machine has no %s '%s'.", syntax->term_text ? "PMU or event" : "event",
@@ -272,6 +275,8 @@ static int unknown_event(struct resolver *resolver, const struct event_syntax *s
 	suggestion__append_to(&suggestion, err);
 	if (!*suggestion.best)
 		error__append(err, " 'perf list' shows those that it has, and 'perf help events' their syntax.");
+	if (!*suggestion.best && !knows_vendor)
+		error__append(err, "\n%s", reason.text);
 	return -1;
 }
 

@@ -34,9 +34,8 @@ static int load(struct libpfm *lib, struct error *err)
 #define DESCRIBE_FUNCTION(name) { "pfm_" #name, offsetof(struct libpfm, name) },
 		LIBPFM_FUNCTIONS(DESCRIBE_FUNCTION)
 	};
-	static const struct library library = { "libpfm4", "libpfm.so.4", "libpfm4", functions, ARRAY_SIZE(functions) };
 
-	if (library__load(&library, lib, err))
+	if (library__load(LIBRARY_PFM, functions, ARRAY_SIZE(functions), lib, err))
 		return -1;
 
 	const int code = lib->initialize();

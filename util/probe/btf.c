@@ -26,11 +26,10 @@ struct kernel_types *kernel_types__load(const char *module, struct error *err)
 #define DESCRIBE_FUNCTION(name) { #name, offsetof(struct kernel_types, name) },
 		LIBBPF_FUNCTIONS(DESCRIBE_FUNCTION)
 	};
-	static const struct library library = { "libbpf", "libbpf.so.1", "libbpf1", functions, ARRAY_SIZE(functions) };
 	struct kernel_types *types = xcalloc(1, sizeof(*types));
 	auto_free char *path = xasprintf(BTF_FOLDER "/%s", module ?: "vmlinux");
 
-	if (library__load(&library, types, err)) {
+	if (library__load(LIBRARY_BPF, functions, ARRAY_SIZE(functions), types, err)) {
 		free(types);
 		return NULL;
 	}

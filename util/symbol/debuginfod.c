@@ -1,41 +1,38 @@
-/* Downloads by build id. The library brings curl and TLS with it, so it is loaded only when a server is named. */
-#include <dlfcn.h>
+#include "util/symbol/debuginfod.h"
+
 #include <elfutils/debuginfod.h>
-#include <errno.h>
 
-#include "util/base/error.h"
-#include "util/symbol/locate.h"
+#include "util/base/library.h"
 
-#define LIBRARY "libdebuginfod.so.1"
-#define library_function(library, name) ((typeof(&name))dlsym(library, #name))
+#define DEBUGINFOD_FUNCTIONS(F) F(begin) F(end) F(find_debuginfo) F(find_executable)
 
-struct elf_file *download_matching(const struct dso *dso, const struct build_id *id, enum download_kind kind)
+struct debuginfod {
+#define DECLARE_FUNCTION(name) typeof(debuginfod_##name) *name;
+	DEBUGINFOD_FUNCTIONS(DECLARE_FUNCTION)
+};
+
+int debuginfod__fetch(const struct build_id *id, enum download_kind kind, char **path, struct error *err)
 {
-	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
+	static const struct library_symbol functions[] = {
+#define DESCRIBE_FUNCTION(name) { "debuginfod_" #name, offsetof(struct debuginfod, name) },
+		DEBUGINFOD_FUNCTIONS(DESCRIBE_FUNCTION)
+	};
+	struct debuginfod lib;
 
-	/* A kernel's file is hundreds of megabytes, and kallsyms names its code as well. */
-	if (!servers || !*servers || !id->size || !dso->options->may_download || dso__is_kernel(dso))
-		return NULL;
+	if (library__load(LIBRARY_DEBUGINFOD, functions, ARRAY_SIZE(functions), &lib, err))
+		return -1;
 
-	/* It stays loaded: its dependencies do not survive being unloaded. */
-	void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NODELETE);
+	typeof(lib.find_debuginfo) find = kind == DOWNLOAD_DEBUG ? lib.find_debuginfo : lib.find_executable;
+	debuginfod_client *client = lib.begin();
 
-	if (!library) {
-		pr_warning("%s: DEBUGINFOD_URLS is set, but " LIBRARY " cannot be loaded. Install libdebuginfod1.",
-		           dso->identity.path);
-		return NULL;
-	}
+	if (!client)
+		return error__set(err, "libdebuginfod does not start.");
 
-	typeof(&debuginfod_find_debuginfo) find = kind == DOWNLOAD_DEBUG
-	                                                  ? library_function(library, debuginfod_find_debuginfo)
-	                                                  : library_function(library, debuginfod_find_executable);
-	debuginfod_client *client = library_function(library, debuginfod_begin)();
-	char *path = NULL;
-	auto_close const int fd = client ? find(client, id->bytes, id->size, &path) : -ENOMEM;
+	auto_close const int fd = find(client, id->bytes, id->size, path);
 
-	pr_debug("%s: debuginfod: %s", dso->identity.path, fd < 0 ? strerror(-fd) : path);
-	if (client)
-		library_function(library, debuginfod_end)(client);
-	dlclose(library);
-	return fd < 0 ? NULL : open_matching(path, id);
+	lib.end(client);
+	if (fd >= 0)
+		return 0;
+	error__format(err, -fd, "%s", strerror(-fd));
+	return -1;
 }

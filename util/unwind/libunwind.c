@@ -1,20 +1,18 @@
 #include "util/unwind/libunwind.h"
 
-#include <dlfcn.h>
 #include <libunwind.h>
 
 #include "arch/arch.h"
+#include "util/base/library.h"
 
 #define QUOTE(text) #text
 #define EXPAND_AND_QUOTE(text) QUOTE(text)
-#define LIBRARY "libunwind-" EXPAND_AND_QUOTE(UNW_TARGET) ".so.8"
 
 /* The .eh_frame_hdr that linkers write: version 1, a 4-byte pointer and count, then pairs of 4-byte offsets. */
 #define TABLE_FORMAT 0x3b031b01
 #define TABLE_HEADER_SIZE 12
 
 struct libunwind {
-	void *library;
 	typeof(unw_create_addr_space) *create_space;
 	typeof(unw_destroy_addr_space) *destroy_space;
 	typeof(unw_set_caching_policy) *set_caching_policy;
@@ -133,7 +131,21 @@ static int access_fpreg(UNUSED unw_addr_space_t space, UNUSED unw_regnum_t numbe
 	return -UNW_EBADREG;
 }
 
-#define LOAD(self, field, name) ((self)->field = dlsym((self)->library, EXPAND_AND_QUOTE(name)))
+/* The header turns each name into one for this architecture. */
+/* clang-format off */
+#define FUNCTION(field, name) { EXPAND_AND_QUOTE(name), offsetof(struct libunwind, field) }
+/* clang-format on */
+
+static const struct library_symbol functions[] = {
+	FUNCTION(create_space, unw_create_addr_space),
+	FUNCTION(destroy_space, unw_destroy_addr_space),
+	FUNCTION(set_caching_policy, unw_set_caching_policy),
+	FUNCTION(flush_cache, unw_flush_cache),
+	FUNCTION(init_remote, unw_init_remote),
+	FUNCTION(step, unw_step),
+	FUNCTION(get_reg, unw_get_reg),
+	FUNCTION(search_table, UNW_OBJ(dwarf_search_unwind_table)),
+};
 
 struct libunwind *libunwind__new(struct error *err)
 {
@@ -147,14 +159,7 @@ struct libunwind *libunwind__new(struct error *err)
 		.access_fpreg = access_fpreg,
 	};
 
-	self->library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
-	if (!self->library || !LOAD(self, create_space, unw_create_addr_space) ||
-	    !LOAD(self, destroy_space, unw_destroy_addr_space) ||
-	    !LOAD(self, set_caching_policy, unw_set_caching_policy) || !LOAD(self, flush_cache, unw_flush_cache) ||
-	    !LOAD(self, init_remote, unw_init_remote) || !LOAD(self, step, unw_step) ||
-	    !LOAD(self, get_reg, unw_get_reg) || !LOAD(self, search_table, UNW_OBJ(dwarf_search_unwind_table))) {
-		error__format(err, 0, "cannot load libunwind: %s. Install libunwind8, or use --unwinder=builtin.",
-		              dlerror());
+	if (library__load(LIBRARY_UNWIND, functions, ARRAY_SIZE(functions), self, err)) {
 		libunwind__delete(self);
 		return NULL;
 	}
@@ -171,8 +176,6 @@ void libunwind__delete(struct libunwind *libunwind)
 		return;
 	if (libunwind->space)
 		libunwind->destroy_space(libunwind->space);
-	if (libunwind->library)
-		dlclose(libunwind->library);
 	free(libunwind);
 }
 

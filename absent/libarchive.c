@@ -1,0 +1,12 @@
+#include "util/archive/archive.h"
+#include "util/base/library.h"
+
+int archive__write(UNUSED const struct archive_request *request, struct error *err)
+{
+	return library__left_out(LIBRARY_ARCHIVE, err);
+}
+
+int archive__unpack(UNUSED const char *path, UNUSED const char *cache, struct error *err)
+{
+	return library__left_out(LIBRARY_ARCHIVE, err);
+}
