@@ -9,6 +9,7 @@
 #include <zstd.h>
 
 #define XZ_MEMORY_LIMIT (1 * GIB)
+#define GZIP_LEVEL 2
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 
 struct decompressor {
@@ -183,6 +184,20 @@ int inflate_exact(const void *bytes, size_t size, void *output, size_t output_si
 int unzstd_exact(const void *bytes, size_t size, void *output, size_t output_size)
 {
 	return ZSTD_decompress(output, output_size, bytes, size) == output_size ? 0 : -1;
+}
+
+void gzip_all(const void *bytes, size_t size, struct outbuf *out)
+{
+	struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(GZIP_LEVEL);
+
+	if (!deflater)
+		out_of_memory();
+
+	const size_t bound = libdeflate_gzip_compress_bound(deflater, size);
+	char *room = outbuf__reserve(out, bound);
+
+	out->size += libdeflate_gzip_compress(deflater, bytes, size, room, bound);
+	libdeflate_free_compressor(deflater);
 }
 
 struct compressor *compressor__new(int level)

@@ -30,6 +30,9 @@ int decompress_all(enum codec codec, const void *bytes, size_t size, struct outb
 int inflate_exact(const void *bytes, size_t size, void *output, size_t output_size);
 int unzstd_exact(const void *bytes, size_t size, void *output, size_t output_size);
 
+/* Appends a gzip file of the bytes. */
+void gzip_all(const void *bytes, size_t size, struct outbuf *out);
+
 /* One zstd stream, flushed after each call so that a reader can decode all that was given so far. */
 struct compressor *compressor__new(int level);
 void compressor__delete(struct compressor *compressor);

@@ -134,6 +134,12 @@ static inline bool evsel__is_dummy(const struct evsel *evsel)
 	return evsel__is_software(evsel, PERF_COUNT_SW_DUMMY);
 }
 
+static inline bool evsel__is_clock(const struct evsel *evsel)
+{
+	return evsel__is_software(evsel, PERF_COUNT_SW_TASK_CLOCK) ||
+	       evsel__is_software(evsel, PERF_COUNT_SW_CPU_CLOCK);
+}
+
 #define OFF_CPU_EVENT "offcpu-time"
 
 /* Each sample is a wait that ended at its time, and its period is the nanoseconds that it took. */

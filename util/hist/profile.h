@@ -18,6 +18,7 @@ enum granularity {
 	BY_FUNCTION,
 	BY_LINE,
 	BY_ADDRESS,
+	BY_INSTRUCTION, /* the same, but a caller's offset lies in its call, not where that returns to */
 };
 
 enum profile_mode {

@@ -110,13 +110,19 @@ static void recycle(struct pipeline *pipeline, struct batch *batch)
 	vec_push(&pipeline->spare_batches, batch);
 }
 
+static int pass_text_on(const struct consumer *consumer, struct outbuf *text, struct error *err)
+{
+	return consumer->take_text ? consumer->take_text(consumer->context, text, err)
+	                           : outbuf__flush(text, STDOUT_FILENO, err);
+}
+
 static bool retire_oldest(struct pipeline *pipeline, bool wait)
 {
 	struct batch *batch = workers__collect(pipeline->pool, wait);
 
 	if (!batch)
 		return false;
-	if (batch->text.size && !pipeline->failed && outbuf__flush(&batch->text, STDOUT_FILENO, &pipeline->error))
+	if (batch->text.size && !pipeline->failed && pass_text_on(&pipeline->consumer, &batch->text, &pipeline->error))
 		pipeline->stopped = pipeline->failed = true;
 	recycle(pipeline, batch);
 	return true;

@@ -47,12 +47,6 @@ struct slot *counter__add_slot(struct counter *counter, int cpu, u32 thread);
 /* Starts the next interval. */
 void counts__advance(struct counts *counts);
 
-static inline bool evsel__is_clock(const struct evsel *evsel)
-{
-	return evsel__is_software(evsel, PERF_COUNT_SW_TASK_CLOCK) ||
-	       evsel__is_software(evsel, PERF_COUNT_SW_CPU_CLOCK);
-}
-
 static inline bool evsel__is_generic_hardware(const struct evsel *evsel)
 {
 	return evsel->attr.type == PERF_TYPE_HARDWARE || evsel->attr.type == PERF_TYPE_HW_CACHE;
