@@ -1,4 +1,4 @@
-/* The on-disk structures of perf.data. Documentation/perf-data.adoc describes the layout and our additions. */
+/* The on-disk structures of perf.data. Documentation/perf-format.adoc describes the layout and our additions. */
 #pragma once
 
 #include "util/base/base.h"

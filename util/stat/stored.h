@@ -1,4 +1,4 @@
-/* The records in which `perf stat record` keeps counts. Documentation/perf-data.adoc describes them. */
+/* The records in which `perf stat record` keeps counts. Documentation/perf-format.adoc describes them. */
 #pragma once
 
 #include "util/stat/counts.h"
