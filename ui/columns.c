@@ -56,18 +56,19 @@ static int widest_text(const struct columns *columns, enum key_id key, int enoug
 	size_t widest = 0;
 	u64 previous = 0;
 
-	vec_for_each(row, &table->shown) {
-		table__prefetch_ahead(table, (size_t)(row - table->shown.items));
+	for (size_t i = 0; i < table->shown.count; i++) {
+		/* If all rows are shown, their stored order is the faster way through them. */
+		const u32 row = table->shown.count == table->rows.count ? (u32)i : table->shown.items[i];
 
 		/* All bare addresses are equally wide. */
-		const u64 value = key == KEY_SYMBOL ? (uintptr_t)table__location(table, *row)->symbol
-		                                    : table__value(table, *row, key);
+		const u64 value = key == KEY_SYMBOL ? (uintptr_t)table__location(table, row)->symbol
+		                                    : table__value(table, row, key);
 
 		if (widest && value == previous)
 			continue;
 		previous = value;
 		text.size = 0;
-		format_value(columns, *row, key, &text);
+		format_value(columns, row, key, &text);
 		if (text.size > widest)
 			widest = MAX(widest, text_width(text.data, text.size));
 		if (widest >= (size_t)enough)

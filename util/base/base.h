@@ -74,6 +74,13 @@ static inline struct timespec timespec_of(u64 ns)
 	return (struct timespec){ (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC) };
 }
 
+/* GCC takes a function that does nothing but prefetch for one without effects, and drops its calls. */
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}
+
 static inline void free_pointee(void *pointer)
 {
 	free(*(void **)pointer);

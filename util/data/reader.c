@@ -8,8 +8,6 @@
 #include "util/data/input.h"
 #include "util/event/sample.h"
 
-#define READ_AHEAD 4096
-
 /* Event names can follow the synthesized records of a pipe, so this many records are read ahead to find them. */
 #define LONGEST_PRELUDE 100000
 
@@ -106,11 +104,7 @@ static inline int take_record(struct reader *reader, struct window *window, stru
 		record__swap_body(record, &reader->header.evlist);
 	}
 	*stored = (struct stored_record){ .record = record, .chunk = window->chunk };
-	window->at += size;
-
-	/* The processor's own prefetching stops at each page. */
-	__builtin_prefetch(window->at + READ_AHEAD);
-	__builtin_prefetch(window->at + READ_AHEAD + 64);
+	window__advance(window, size);
 	return 1;
 }
 
@@ -216,6 +210,15 @@ static int next_in_directory(struct reader *reader, struct stored_record *stored
 		return 1;
 	}
 	return 0;
+}
+
+struct window *reader__plain_window(struct reader *reader)
+{
+	struct stream *stream = reader->current;
+
+	if (reader->prelude.count || reader->streams.count > 1 || reader->header.swap)
+		return NULL;
+	return stream->unpacking ? &stream->unpacked : &stream->stored;
 }
 
 int reader__next(struct reader *reader, struct stored_record *stored, struct error *err)

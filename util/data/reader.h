@@ -20,6 +20,12 @@ struct header *reader__header(struct reader *reader);
 
 /* Returns 1, 0 at the end, or -1. */
 int reader__next(struct reader *reader, struct stored_record *stored, struct error *err);
+
+/*
+ * A short cut for the common case: the window that the next records lie in, ready to use, or NULL. The caller may take
+ * whole kernel records from it, by moving `at`.
+ */
+struct window *reader__plain_window(struct reader *reader);
 void reader__apply(struct reader *reader, const struct stored_record *stored);
 
 /* Whether the next call may have to wait for a writer. */

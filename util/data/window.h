@@ -66,6 +66,16 @@ static inline int window__need(struct window *window, size_t size, struct error 
 	return likely(window__available(window) >= size) ? 1 : window__refill(window, size, err);
 }
 
+#define READ_AHEAD 4096
+
+/* Past bytes that are available. The processor's own prefetching stops at each page. */
+static inline void window__advance(struct window *window, size_t size)
+{
+	window->at += size;
+	prefetch(window->at + READ_AHEAD);
+	prefetch(window->at + READ_AHEAD + 64);
+}
+
 /* Returns as window__need() does. */
 int window__skip(struct window *window, u64 size, struct error *err);
 void window__close(struct window *window);

@@ -61,7 +61,7 @@ static void merge_stacks(struct aggregate *into, const struct aggregate *from)
 			&from->locations.items[MIN(i + PREFETCH_DISTANCE, from->locations.count - 1)];
 
 		locations[i] = aggregate__location(into, &from->locations.items[i]);
-		__builtin_prefetch(hashmap__home(&into->location_ids, ahead->key, ahead->key2));
+		prefetch(hashmap__home(&into->location_ids, ahead->key, ahead->key2));
 	}
 	nodes[0] = 0;
 	for (size_t i = 1; i < from->stacks.nodes.count; i++) {

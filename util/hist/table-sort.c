@@ -41,6 +41,41 @@ static void rank_strings(struct keyed *items, size_t count)
 	vec_free(&distinct);
 }
 
+typedef u64 row_value_fn(const struct table *table, u32 row, enum key_id key, u32 column);
+
+/* Sorted rows lie all over memory. When most are wanted, it is cheaper to visit all in their stored order first. */
+static void set_keys(const struct table *table, row_value_fn *value, enum key_id key, u32 column, struct keyed *items,
+                     size_t count)
+{
+	auto_free u64 *values =
+		count > table->rows.count / 2 ? xreallocarray(NULL, table->rows.count, sizeof(u64)) : NULL;
+
+	for (u32 row = 0; values && row < table->rows.count; row++)
+		values[row] = value(table, row, key, column);
+	for (size_t i = 0; i < count; i++)
+		items[i].key = values ? values[items[i].value] : value(table, (u32)items[i].value, key, column);
+}
+
+static u64 key_value(const struct table *table, u32 row, enum key_id key, UNUSED u32 column)
+{
+	return table__value(table, row, key);
+}
+
+static u64 falling_sum(const struct table *table, u32 row, enum key_id key, u32 column)
+{
+	return ~row_sums__value(table__sums(table, row, column), key);
+}
+
+static u64 offset_of(const struct table *table, u32 row, UNUSED enum key_id key, UNUSED u32 column)
+{
+	return table__location(table, row)->offset;
+}
+
+static u64 depth_of(const struct table *table, u32 row, UNUSED enum key_id key, UNUSED u32 column)
+{
+	return table->rows.items[row].depth;
+}
+
 static const struct location *location_in(const struct keyed *item)
 {
 	return (const struct location *)(uintptr_t)item->key;
@@ -61,8 +96,7 @@ static void demangle_some(void *context, size_t job)
 
 static void sort_by_dso(const struct table *table, struct keyed *items, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		items[i].key = table__value(table, (u32)items[i].value, KEY_DSO);
+	set_keys(table, key_value, KEY_DSO, 0, items, count);
 	rank_strings(items, count);
 	sort_keyed(items, count);
 }
@@ -85,8 +119,7 @@ static void sort_by_symbol(const struct table *table, struct keyed *items, size_
 				                items[i].value };
 	}
 	sort_keyed(items, unnamed);
-	for (size_t i = 0; i < unnamed; i++)
-		items[i].key = table__location(table, (u32)items[i].value)->offset;
+	set_keys(table, offset_of, KEY_SYMBOL, 0, items, unnamed);
 	sort_keyed(items, unnamed);
 	sort_by_dso(table, items, unnamed);
 	if (!named.count)
@@ -115,13 +148,11 @@ static void sort_by_key(const struct table *table, enum key_id key, struct keyed
 		sort_by_symbol(table, items, count);
 	} else if (key_is_sum(key)) {
 		for (u32 column = table->options.series_count; column--;) {
-			for (size_t i = 0; i < count; i++)
-				items[i].key = ~row_sums__value(table__sums(table, (u32)items[i].value, column), key);
+			set_keys(table, falling_sum, key, column, items, count);
 			sort_keyed(items, count);
 		}
 	} else {
-		for (size_t i = 0; i < count; i++)
-			items[i].key = table__value(table, (u32)items[i].value, key);
+		set_keys(table, key_value, key, 0, items, count);
 		if (keys[key].is_text)
 			rank_strings(items, count);
 		sort_keyed(items, count);
@@ -140,8 +171,7 @@ void table__sort(const struct table *table, const struct key_list *order, u32 *r
 	for (int at = all.count; at--;) {
 		/* Where a caller has all of its callee's samples, the caller comes first. */
 		if (all.ids[at] == KEY_CHILDREN) {
-			for (size_t i = 0; i < count; i++)
-				items[i].key = table->rows.items[items[i].value].depth;
+			set_keys(table, depth_of, KEY_CHILDREN, 0, items, count);
 			sort_keyed(items, count);
 		}
 		sort_by_key(table, all.ids[at], items, count);

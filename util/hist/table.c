@@ -143,9 +143,9 @@ static inline void prefetch_location(const struct builder *builder, u32 location
 
 	if (location >= all->locations.count)
 		return;
-	__builtin_prefetch(&builder->table->places[location]);
-	__builtin_prefetch(&builder->first_rows[location]);
-	__builtin_prefetch(&all->locations.items[location].dso);
+	prefetch(&builder->table->places[location]);
+	prefetch(&builder->first_rows[location]);
+	prefetch(&all->locations.items[location].dso);
 }
 
 static void scan_context(struct builder *builder, u32 root, u32 column)

@@ -91,11 +91,12 @@ static inline void table__prefetch_ahead(const struct table *table, size_t posit
 
 	const u32 far = table->shown.items[position + 2 * step], near = table->shown.items[position + step];
 
-	__builtin_prefetch(&table->rows.items[far]);
-	__builtin_prefetch(table__sums(table, far, 0));
-	__builtin_prefetch(&table->places[table->rows.items[near].location]);
-	__builtin_prefetch(&table__location(table, near)->symbol);
-	__builtin_prefetch(&table__location(table, near)->cpumode);
+	prefetch(&table->rows.items[far]);
+	prefetch(&table__sums(table, far, 0)->self);
+	prefetch(&table__sums(table, far, 0)->overhead);
+	prefetch(&table->places[table->rows.items[near].location]);
+	prefetch(&table__location(table, near)->symbol);
+	prefetch(&table__location(table, near)->cpumode);
 }
 
 /* A sum key's value. */

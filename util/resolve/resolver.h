@@ -114,7 +114,7 @@ resolver__prefetch_entry(struct resolver *resolver, const struct task_view *task
 	const struct hashmap_entry *home =
 		hashmap__home(&resolver->frames, map__offset(map, entry.ip), frame_key(map->dso, entry));
 
-	__builtin_prefetch(home);
+	prefetch(home);
 	return home;
 }
 

@@ -87,7 +87,7 @@ int analysis__prepare(struct analysis *analysis, const struct cli *cli, struct e
 	}
 	options->buildid_dir = cli->buildid_dir;
 	options->force = analysis->session.force;
-	options->may_download = true;
+	options->may_download = options->keeps_kallsyms = true;
 	return choose_guests(analysis, &cli->guest, err);
 }
 

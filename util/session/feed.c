@@ -26,7 +26,7 @@ void session__end_round(struct session *session)
 	pipeline->round_limit = pipeline->queue.newest_time;
 }
 
-static inline void enqueue(struct session *session, const struct queued_record *queued)
+static inline __attribute__((always_inline)) void enqueue(struct session *session, const struct queued_record *queued)
 {
 	struct order_queue *queue = &session->pipeline->queue;
 
@@ -98,18 +98,12 @@ static bool frame_other(struct session *session, struct queued_record *queued)
 	return true;
 }
 
-void session__feed(struct session *session, const struct record *record, struct chunk *chunk)
+static inline __attribute__((always_inline)) void feed(struct session *session, const struct record *record, u32 type,
+                                                       const struct evsel *evsel, struct chunk *chunk)
 {
-	const u32 type = record->type;
-
-	if (unlikely(type != PERF_RECORD_SAMPLE) && !record_type_name(type)) {
-		session->stats.unknown_records++;
-		return;
-	}
-
 	struct queued_record queued = {
 		.record = record,
-		.evsel = type < RECORD_USER_TYPES ? evlist__owner(&session->header->evlist, record) : NULL,
+		.evsel = evsel,
 		.chunk = chunk,
 		.pid = -1,
 		.tid = -1,
@@ -127,6 +121,52 @@ void session__feed(struct session *session, const struct record *record, struct 
 		enqueue(session, &queued);
 	else
 		session->stats.malformed_records++;
+}
+
+void session__feed(struct session *session, const struct record *record, struct chunk *chunk)
+{
+	const u32 type = record->type;
+
+	if (unlikely(type != PERF_RECORD_SAMPLE) && !record_type_name(type))
+		session->stats.unknown_records++;
+	else
+		feed(session, record, type,
+		     type < RECORD_USER_TYPES ? evlist__owner(&session->header->evlist, record) : NULL, chunk);
+}
+
+/* Ids are mostly consecutive, so a few entries spare nearly every look-up. */
+static inline const struct evsel *owner_of_sample(struct session *session, const struct record *record,
+                                                  size_t id_offset)
+{
+	const struct evlist *evlist = &session->header->evlist;
+
+	if (!id_offset || unlikely(record->size < id_offset + sizeof(u64)))
+		return evlist__owner(evlist, record);
+
+	const u64 id = load_u64((const u8 *)record + id_offset);
+	struct recent_owner *recent = &session->pipeline->recent_owners[id % RECENT_OWNERS];
+
+	if (unlikely(recent->id != id || !recent->evsel))
+		*recent = (struct recent_owner){ id, evlist__owner(evlist, record) };
+	return recent->evsel;
+}
+
+size_t feed_samples(struct session *session, struct window *window)
+{
+	const struct evlist *evlist = &session->header->evlist;
+	const size_t id_offset = evlist->evsels.count > 1 ? evlist->evsels.items[0]->id_offset : 0;
+	size_t count = 0;
+
+	for (; window__available(window) >= sizeof(struct record) && !session->pipeline->stopped; count++) {
+		const struct record *record = (const struct record *)window->at;
+
+		if (record->type != PERF_RECORD_SAMPLE || record->size < sizeof(*record) ||
+		    record->size > window__available(window))
+			break;
+		window__advance(window, record->size);
+		feed(session, record, PERF_RECORD_SAMPLE, owner_of_sample(session, record, id_offset), window->chunk);
+	}
+	return count;
 }
 
 void session__start(struct session *session, const struct consumer *consumer)

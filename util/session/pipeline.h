@@ -6,6 +6,7 @@
 #include "util/session/order.h"
 #include "util/session/session.h"
 
+#define RECENT_OWNERS 128
 #define BATCH_EVENTS 1024
 
 /* With stack dumps, a batch would otherwise keep many megabytes of the file mapped. */
@@ -16,8 +17,8 @@
 
 static inline void record__prefetch(const struct record *record)
 {
-	__builtin_prefetch(record);
-	__builtin_prefetch((const char *)record + 64);
+	prefetch(record);
+	prefetch((const char *)record + 64);
 }
 
 struct batch {
@@ -48,6 +49,10 @@ struct pipeline {
 	struct consumer consumer;
 	struct order_queue queue;
 	u64 round_limit; /* the newest time when the last round ended */
+	struct recent_owner {
+		u64 id;
+		const struct evsel *evsel;
+	} recent_owners[RECENT_OWNERS];
 	struct deferred_chains deferred;
 	struct hashmap counter_values; /* the last value of each counter in sampled groups */
 
@@ -62,6 +67,9 @@ struct pipeline {
 	bool failed;
 	struct error error;
 };
+
+/* Feeds the whole samples that come next in a reader__plain_window(), and returns how many. */
+size_t feed_samples(struct session *session, struct window *window);
 
 void batches__start(struct session *session);
 void batches__free(struct session *session);

@@ -136,13 +136,17 @@ int session__run(struct session *session, const struct consumer *consumer, struc
 	int status = 0;
 
 	session__start(session, consumer);
-	for (u64 count = 1; !session->pipeline->stopped; count++) {
+	for (u64 unreported = 0; !session->pipeline->stopped; unreported++) {
+		struct window *plain = reader__plain_window(session->reader);
+
+		unreported += plain ? feed_samples(session, plain) : 0;
 		status = reader__next(session->reader, &stored, &read_error);
 		if (status <= 0)
 			break;
 		if (unlikely(stored.changes_header)) {
 			batches__drain(session);
 			reader__apply(session->reader, &stored);
+			memset(session->pipeline->recent_owners, 0, sizeof(session->pipeline->recent_owners));
 			load_tracepoints(session);
 
 			/* A pipe names its machine only now. */
@@ -156,8 +160,10 @@ int session__run(struct session *session, const struct consumer *consumer, struc
 		/* Someone may be watching a live pipe. */
 		if (unlikely(stored.record->type == RECORD_FINISHED_ROUND) && reader__may_block(session->reader))
 			batches__drain(session);
-		if (count % RECORDS_PER_PROGRESS_UPDATE == 0)
+		if (unreported >= RECORDS_PER_PROGRESS_UPDATE) {
 			show_progress(session);
+			unreported = 0;
+		}
 	}
 
 	const int result = session__sync(session, true, err);

@@ -60,8 +60,9 @@ struct symbol_options {
 	const char *symfs, *vmlinux, *kallsyms;
 	const char *buildid_dir;
 	bool no_demangle, ignore_vmlinux;
-	bool force;        /* trust files of other users */
-	bool may_download; /* from debuginfod; a recorder cannot wait for that */
+	bool force;          /* trust files of other users */
+	bool keeps_kallsyms; /* a reader may add the running kernel's symbols to the cache */
+	bool may_download;   /* from debuginfod; a recorder cannot wait for that */
 };
 
 /* Higher layers keep what they derive from a DSO with it. */

@@ -1,8 +1,10 @@
 /* The symbols of the recorded kernel and its modules. The running kernel serves only if it is the recorded one. */
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "util/base/error.h"
 #include "util/base/file.h"
+#include "util/base/text.h"
 #include "util/symbol/cache.h"
 #include "util/symbol/kallsyms.h"
 #include "util/symbol/locate.h"
@@ -22,17 +24,31 @@ static void forget_symbols(struct dso *dso)
 	dso->symbol_text = NULL;
 }
 
+/* Takes ownership of `text`, which may be NULL. */
+static bool take_kallsyms(struct dso *dso, char *text, size_t size, const char *module)
+{
+	forget_symbols(dso);
+	dso->symbol_text = text;
+	if (text)
+		kallsyms__parse(text, size, module, &dso->symtab);
+	return dso->symtab.symbols.count;
+}
+
+static char *read_text(const struct dso *dso, const char *path, size_t *size)
+{
+	char *text = path ? read_file(path, size) : NULL;
+
+	if (text)
+		pr_debug("%s: reading %s", dso->name, path);
+	return text;
+}
+
 static bool read_kallsyms(struct dso *dso, const char *path, const char *module)
 {
-	size_t size;
+	size_t size = 0;
+	char *text = read_text(dso, path, &size);
 
-	forget_symbols(dso);
-	dso->symbol_text = path ? read_file(path, &size) : NULL;
-	if (!dso->symbol_text)
-		return false;
-	pr_debug("%s: reading %s", dso->name, path);
-	kallsyms__parse(dso->symbol_text, size, module, &dso->symtab);
-	return dso->symtab.symbols.count;
+	return take_kallsyms(dso, text, size, module);
 }
 
 /* KASLR moves the kernel at each boot. The recording says where one symbol was. */
@@ -72,6 +88,36 @@ bool is_running_kernel(const struct dso_identity *identity)
 	                               : has_running_release(identity);
 }
 
+/* Not under sudo with the user's home, where root's files would be in the way of the next recording. */
+static bool is_own_cache(const char *directory)
+{
+	auto_free char *parent = xstrndup(directory, (size_t)(path_basename(directory) - directory));
+	struct stat status;
+
+	return (!stat(directory, &status) || !stat(*parent ? parent : ".", &status)) && status.st_uid == geteuid();
+}
+
+/* The kernel takes longer to print its symbols than most reports take in all, so the next one gets a copy. */
+static bool read_running_kallsyms(struct dso *dso, bool may_be_of_another_boot)
+{
+	const char *cache = dso->options->buildid_dir;
+	struct build_id running;
+	const bool uses_cache = may_be_of_another_boot && cache && kernel__build_id(&running);
+	auto_free char *cached = uses_cache ? cache__find(cache, &running, CACHE_PART_KALLSYMS) : NULL;
+	struct error ignored;
+	size_t size = 0;
+
+	if (read_kallsyms(dso, cached, NULL))
+		return true;
+
+	char *text = read_text(dso, RUNNING_KALLSYMS, &size);
+
+	if (uses_cache && dso->options->keeps_kallsyms && text && kallsyms__address_of(text, "_stext") &&
+	    is_own_cache(cache))
+		cache__add_bytes(cache, &running, KERNEL_DSO_NAME, CACHE_PART_KALLSYMS, text, size, &ignored);
+	return take_kallsyms(dso, text, size, NULL);
+}
+
 static bool read_running_kernel(struct dso *dso)
 {
 	const struct dso_identity *identity = &dso->identity;
@@ -80,7 +126,7 @@ static bool read_running_kernel(struct dso *dso)
 	/* A recording that lost its header names no kernel, but a randomized address is as good as a name. */
 	if (!same_build && (identity->build_id.size || identity->os_release))
 		return false;
-	if (!read_kallsyms(dso, RUNNING_KALLSYMS, NULL) || !identity->load_address) {
+	if (!read_running_kallsyms(dso, same_build) || !identity->load_address) {
 		dso->problem = DSO_RESTRICTED;
 		return false;
 	}

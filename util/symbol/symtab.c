@@ -92,6 +92,8 @@ const struct symbol *symtab__find(const struct symtab *symtab, u64 address)
 	while (length > 1) {
 		const size_t half = length / 2;
 
+		prefetch(&symbols[low + half / 2]);
+		prefetch(&symbols[low + half + half / 2]);
 		low += symbols[low + half].start <= address ? half : 0;
 		length -= half;
 	}
