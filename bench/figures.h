@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/bench.h"
+#include "util/base/statistics.h"
 
 /* Each of these prints its one main figure under --format simple. */
 void put_total_time(const struct bench_settings *settings, u64 ns, struct outbuf *out);
@@ -11,9 +12,4 @@ void put_operation_rate(const struct bench_settings *settings, u64 ns, u64 opera
 void put_thread_rates(const struct bench_settings *settings, const u64_vec *operations, u64 ns, bool each_thread,
                       struct outbuf *out);
 
-struct average {
-	double mean;
-	double error_percent; /* the standard error of the mean */
-};
-
-struct average average_of(const u64_vec *values);
+struct spread spread_of(const u64_vec *values);

@@ -129,7 +129,7 @@ static int time_waking(const struct futex_options *options, u64 *waking_ns, stru
 
 static void put_wake_times(const struct futex_options *options, const u64_vec *times, struct outbuf *out)
 {
-	const struct average average = average_of(times);
+	const struct spread spread = spread_of(times);
 	const int threads = thread_count(options);
 
 	outbuf__printf(out,
@@ -139,7 +139,7 @@ static void put_wake_times(const struct futex_options *options, const u64_vec *t
 		outbuf__printf(out, "[Run %zu]: Wokeup %d of %d threads in %.4f ms\n", i + 1, threads, threads,
 		               (double)times->items[i] / NSEC_PER_MSEC);
 	outbuf__printf(out, "Wokeup %d of %d threads in %.4f ms (+-%.2f%%)\n", threads, threads,
-	               average.mean / NSEC_PER_MSEC, average.error_percent);
+	               spread.mean / NSEC_PER_MSEC, spread__percent(&spread));
 }
 
 static int run_wake(const void *context, const struct bench_settings *settings, struct outbuf *out, struct error *err)
@@ -151,7 +151,7 @@ static int run_wake(const void *context, const struct bench_settings *settings, 
 	for (int i = 0; i < (settings->repeat ?: DEFAULT_WAKE_RUNS) && !result; i++)
 		result = time_waking(options, vec_extend(&times), err);
 	if (!result && settings->simple)
-		outbuf__printf(out, "%.4f\n", average_of(&times).mean / NSEC_PER_MSEC);
+		outbuf__printf(out, "%.4f\n", spread_of(&times).mean / NSEC_PER_MSEC);
 	else if (!result)
 		put_wake_times(options, &times, out);
 	vec_free(&times);

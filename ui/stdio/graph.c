@@ -3,6 +3,7 @@
 #include "ui/columns.h"
 #include "ui/labels.h"
 #include "util/base/sort.h"
+#include "util/base/statistics.h"
 
 #define LEFT_MARGIN 12
 #define LEVEL_WITH_MORE "|          "
@@ -16,7 +17,7 @@ static void put_name(const struct graph_printer *printer, const struct call_node
 static void put_value(const struct graph_printer *printer, struct weight weight, u64 base, struct outbuf *out)
 {
 	if (printer->options->value == VALUE_PERCENT)
-		format_percent(base ? 100.0 * (double)weight.period / (double)base : 0, 0, printer->color, out);
+		format_percent(percent_of(weight.period, base), 0, printer->color, out);
 	else
 		outbuf__put_unsigned(out, printer->options->value == VALUE_COUNT ? weight.count : weight.period, 0,
 		                     ' ');

@@ -1,5 +1,6 @@
 #include "ui/tui/flame.h"
 
+#include "util/base/statistics.h"
 #include "util/base/text.h"
 #include "util/hist/flame-tree.h"
 
@@ -117,9 +118,9 @@ static enum style style_of(struct flame_view *flame, u32 node)
 	       hash_bytes(name, strlen(name)) % 3;
 }
 
-static double percent_of(const struct flame_view *flame, u64 period)
+static double percent_of_all(const struct flame_view *flame, u64 period)
 {
-	return 100.0 * (double)period / (double)MAX(period_of(flame, 0), UINT64_C(1));
+	return percent_of(period, period_of(flame, 0));
 }
 
 static void draw_texts(struct flame_view *flame, struct browser *browser)
@@ -132,14 +133,14 @@ static void draw_texts(struct flame_view *flame, struct browser *browser)
 	outbuf__put_name(&line->text, flame->profile->series.items[flame->scope.series].name);
 	outbuf__putc(&line->text, '\'');
 	if (flame->search.size) {
-		outbuf__printf(&line->text, ", %.2f%% under '", percent_of(flame, flame->matched));
+		outbuf__printf(&line->text, ", %.2f%% under '", percent_of_all(flame, flame->matched));
 		outbuf__put_name(&line->text, outbuf__string(&flame->search));
 		outbuf__putc(&line->text, '\'');
 	}
 	screen__draw(&browser->screen, 0, 0, line, STYLE_BAR);
 	line__clear(line);
-	outbuf__printf(&line->text, "%.2f%% (self %.2f%%, %" PRIu64 " samples)  ", percent_of(flame, total.period),
-	               percent_of(flame, stack_tree__self(&flame->tree, flame->selected).period), total.count);
+	outbuf__printf(&line->text, "%.2f%% (self %.2f%%, %" PRIu64 " samples)  ", percent_of_all(flame, total.period),
+	               percent_of_all(flame, stack_tree__self(&flame->tree, flame->selected).period), total.count);
 	browser__put_name(browser, name_of(flame, flame->selected), &line->text);
 	if (location) {
 		outbuf__puts(&line->text,

@@ -1,6 +1,7 @@
 #include "ui/tui/function.h"
 
 #include "ui/tui/annotate.h"
+#include "util/base/statistics.h"
 #include "util/hist/neighbours.h"
 
 #define PERCENT_WIDTH 8
@@ -32,11 +33,6 @@ static const struct location *location_at(const struct function_view *self, cons
 	return &profile->all.locations.items[neighbour->location];
 }
 
-static double share(u64 part, u64 whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 static void format_line(const struct function_view *self, struct browser *browser, size_t index, struct line *line)
 {
 	const struct profile *profile = browser->report->profile;
@@ -45,8 +41,8 @@ static void format_line(const struct function_view *self, struct browser *browse
 	u64 period;
 	const struct location *location = location_at(self, profile, index, &period);
 
-	line__put_percent(line, share(period, all), PERCENT_WIDTH);
-	line__put_percent(line, share(period, self->neighbours.total), PERCENT_WIDTH + 2);
+	line__put_percent(line, percent_of(period, all), PERCENT_WIDTH);
+	line__put_percent(line, percent_of(period, self->neighbours.total), PERCENT_WIDTH + 2);
 	outbuf__puts(&line->text, index < callers ? "  caller    " : index > callers ? "  callee    " : "  ");
 	line__style(line, index == callers ? STYLE_BOLD : STYLE_PLAIN);
 	format_frame(
@@ -57,7 +53,7 @@ static void format_line(const struct function_view *self, struct browser *browse
 	outbuf__put_name(&line->text, location__dso_name(location));
 	line__style(line, STYLE_PLAIN);
 	if (index == callers)
-		outbuf__printf(&line->text, "  (self %.2f%%)", share(self->neighbours.self, all));
+		outbuf__printf(&line->text, "  (self %.2f%%)", percent_of(self->neighbours.self, all));
 }
 
 static void draw(struct view *view, struct browser *browser)

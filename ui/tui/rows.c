@@ -1,6 +1,7 @@
 #include "ui/tui/rows.h"
 
 #include "ui/tui/function.h"
+#include "util/base/statistics.h"
 #include "util/base/text.h"
 #include "util/top/top.h"
 
@@ -171,7 +172,7 @@ void rows_view__format_line(struct rows_view *rows, const struct browser *browse
 
 	outbuf__putc(text, ' ');
 	if (entry.has_value && rows->graph.value == VALUE_PERCENT)
-		line__put_percent(line, entry.base ? 100.0 * (double)weight.period / (double)entry.base : 0, 0);
+		line__put_percent(line, percent_of(weight.period, entry.base), 0);
 	else if (entry.has_value)
 		outbuf__put_unsigned(text, rows->graph.value == VALUE_COUNT ? weight.count : weight.period, 0, ' ');
 	outbuf__puts(text, entry.has_value ? " " : "");

@@ -1,5 +1,6 @@
 #include "util/annotate/annotation.h"
 
+#include "util/base/statistics.h"
 #include "util/hist/hits.h"
 
 void annotator__init(struct annotator *annotator, const struct annotate_options *options)
@@ -173,7 +174,6 @@ double annotation_column__percent(const struct annotation_column *column, struct
                                   const struct annotate_options *options)
 {
 	const struct weight base = options->global ? column->of_all : column->total;
-	const u64 whole = options->by_hits ? base.count : base.period;
 
-	return whole ? 100.0 * (double)(options->by_hits ? weight.count : weight.period) / (double)whole : 0;
+	return options->by_hits ? percent_of(weight.count, base.count) : percent_of(weight.period, base.period);
 }

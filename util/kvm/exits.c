@@ -97,14 +97,10 @@ static struct vcpu_thread *thread_of(struct kvm_exits *exits, s32 tid)
 
 static void count(struct kvm_row *row, u64 ns)
 {
-	const double distance = (double)ns - row->mean;
-
-	row->min_ns = row->count ? MIN(row->min_ns, ns) : ns;
+	row->min_ns = row->times.count ? MIN(row->min_ns, ns) : ns;
 	row->max_ns = MAX(row->max_ns, ns);
 	row->total_ns += ns;
-	row->count++;
-	row->mean += distance / (double)row->count;
-	row->squares += distance * ((double)ns - row->mean);
+	spread__add(&row->times, (double)ns);
 }
 
 /* A guest that waits for an interrupt is idle, not slow. */

@@ -1,6 +1,7 @@
 /* How long the host took to handle its guests' exits, by reason, MMIO address or I/O port. */
 #pragma once
 
+#include "util/base/statistics.h"
 #include "util/session/session.h"
 
 #if defined(__x86_64__) || defined(__i386__)
@@ -28,8 +29,8 @@ struct kvm_options {
 
 struct kvm_row {
 	char *name;
-	u64 count, total_ns, min_ns, max_ns;
-	double mean, squares; /* Welford's running sums */
+	struct spread times;
+	u64 total_ns, min_ns, max_ns;
 };
 
 struct kvm_decoder {

@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "util/kvm/exits.h"
 
 #define NAME_WIDTH 40
@@ -9,21 +7,16 @@ static double microseconds(double ns)
 	return ns / (double)NSEC_PER_USEC;
 }
 
-static double percent(double part, double whole)
-{
-	return whole > 0 ? 100 * part / whole : 0;
-}
-
 static double mean_ns(const struct kvm_row *row)
 {
-	return (double)row->total_ns / (double)row->count;
+	return (double)row->total_ns / (double)row->times.count;
 }
 
 static int by_count(const void *left, const void *right)
 {
 	const struct kvm_row *a = left, *b = right;
 
-	return COMPARE(b->count, a->count) ?: strcmp(a->name, b->name);
+	return COMPARE(b->times.count, a->times.count) ?: strcmp(a->name, b->name);
 }
 
 static int by_time(const void *left, const void *right)
@@ -52,14 +45,11 @@ static void format_heading(const struct kvm_options *options, struct outbuf *out
 
 static void format_row(const struct kvm_row *row, const struct kvm_row *sum, struct outbuf *out)
 {
-	const double count = (double)row->count;
-	const double error_of_mean = row->count > 1 ? sqrt(row->squares / (count - 1) / count) : 0;
-
 	outbuf__put_name_padded(out, row->name, NAME_WIDTH);
-	outbuf__printf(out, " %10" PRIu64 " %8.2f%% %8.2f%% %9.2fus %9.2fus %9.2fus ( +-%7.2f%% )\n", row->count,
-	               percent(count, (double)sum->count), percent((double)row->total_ns, (double)sum->total_ns),
+	outbuf__printf(out, " %10" PRIu64 " %8.2f%% %8.2f%% %9.2fus %9.2fus %9.2fus ( +-%7.2f%% )\n", row->times.count,
+	               percent_of(row->times.count, sum->times.count), percent_of(row->total_ns, sum->total_ns),
 	               microseconds((double)row->min_ns), microseconds((double)row->max_ns), microseconds(mean_ns(row)),
-	               percent(error_of_mean, mean_ns(row)));
+	               spread__percent(&row->times));
 }
 
 void kvm_exits__format(const struct kvm_exits *exits, struct outbuf *out)
@@ -68,16 +58,16 @@ void kvm_exits__format(const struct kvm_exits *exits, struct outbuf *out)
 	struct kvm_row sum = { 0 };
 
 	vec_for_each(row, &exits->rows) {
-		if (row->count)
+		if (row->times.count)
 			vec_push(&rows, *row);
-		sum.count += row->count;
+		sum.times.count += row->times.count;
 		sum.total_ns += row->total_ns;
 	}
 	vec_sort(&rows, exits->options->by_time ? by_time : by_count);
 	format_heading(exits->options, out);
 	vec_for_each(row, &rows)
 		format_row(row, &sum, out);
-	outbuf__printf(out, "\nTotal Samples:%" PRIu64 ", Total events handled time:%.2fus.\n\n", sum.count,
+	outbuf__printf(out, "\nTotal Samples:%" PRIu64 ", Total events handled time:%.2fus.\n\n", sum.times.count,
 	               microseconds((double)sum.total_ns));
 	vec_free(&rows);
 }

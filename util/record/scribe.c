@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "util/base/signals.h"
+#include "util/base/statistics.h"
 #include "util/base/workers.h"
 #include "util/data/output.h"
 #include "util/data/writer.h"
@@ -477,7 +478,7 @@ static void print_summary(const struct scribe *scribe)
 		pr_warning(
 			"the kernel lost %" PRIu64
 			" samples (%.2f%%), because the rings were full. Use a larger -m, a lower -F or a faster disk.",
-			lost, 100.0 * (double)lost / (double)(lost + scribe->samples));
+			lost, percent_of(lost, lost + scribe->samples));
 }
 
 int scribe__finish(struct scribe *scribe, struct error *err)

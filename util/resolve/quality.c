@@ -1,5 +1,7 @@
 #include "util/resolve/quality.h"
 
+#include "util/base/statistics.h"
+
 #define GOOD_ENOUGH_PERCENT 99.0
 #define NOTABLY_BROKEN_PERCENT 10.0
 
@@ -19,7 +21,7 @@ void stack_quality__advise(const struct stack_quality *quality, const char *pref
 	const u64 unwound = quality->whole + quality->cut;
 
 	if (unwound) {
-		const double whole = 100.0 * (double)quality->whole / (double)unwound;
+		const double whole = percent_of(quality->whole, unwound);
 
 		/* Rounded down, so that 100.0% means all. */
 		outbuf__printf(out, "%s%.1f%% of the stacks are whole (%" PRIu64 " of %" PRIu64 ").", prefix,
@@ -35,5 +37,5 @@ void stack_quality__advise(const struct stack_quality *quality, const char *pref
 		outbuf__printf(out,
 		               "%s%.0f%% of the call chains break off in code without frame pointers. Record with "
 		               "--call-graph dwarf.\n",
-		               prefix, 100.0 * (double)quality->broken / (double)quality->unchecked);
+		               prefix, percent_of(quality->broken, quality->unchecked));
 }

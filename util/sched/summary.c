@@ -1,16 +1,15 @@
 #include "util/sched/summary.h"
 
-#include <math.h>
-
 #include "util/base/sort.h"
+#include "util/base/statistics.h"
 #include "util/sched/callers.h"
 #include "util/sys/id-set.h"
 
 #define RULE_WIDTH 117
 
 struct task_totals {
-	u64 count, run, shortest, longest, migrations;
-	double mean, squared_deviations;
+	struct spread runs;
+	u64 run, shortest, longest, migrations;
 	u64 sleep, iowait, preempt, delay;
 };
 
@@ -30,13 +29,10 @@ struct idle_chain {
 
 static void add_run(struct task_totals *totals, u64 run)
 {
-	const double deviation = (double)run - totals->mean;
-
-	totals->shortest = totals->count++ ? MIN(totals->shortest, run) : run;
+	totals->shortest = totals->runs.count ? MIN(totals->shortest, run) : run;
 	totals->longest = MAX(totals->longest, run);
 	totals->run += run;
-	totals->mean += deviation / (double)totals->count;
-	totals->squared_deviations += deviation * ((double)run - totals->mean);
+	spread__add(&totals->runs, (double)run);
 }
 
 static size_t find_idle_chain(struct summary *summary, const struct sched_event *event)
@@ -101,16 +97,6 @@ void summary__add_migration(struct summary *summary, const struct sched_task *ta
 	vec_item_for(&summary->tasks, task->index)->migrations++;
 }
 
-/* The standard error of the mean, in percent of the mean. */
-static double relative_error(const struct task_totals *totals)
-{
-	const double count = (double)totals->count;
-
-	if (totals->count < 2 || !totals->run)
-		return 0;
-	return 100 * sqrt(totals->squared_deviations / (count - 1) / count) / totals->mean;
-}
-
 static bool shows_waits(const struct summary *summary)
 {
 	return summary->options->state && !summary->options->idle_only;
@@ -120,11 +106,11 @@ static void put_task(const struct summary *summary, const struct sched_task *tas
 {
 	const struct task_totals *totals = &summary->tasks.items[task->index];
 	const u64 waits[] = { totals->sleep, totals->iowait, totals->preempt, totals->delay };
-	const u64 runs[] = { totals->shortest, totals->run / totals->count, totals->longest };
+	const u64 runs[] = { totals->shortest, totals->run / totals->runs.count, totals->longest };
 	auto_free char *label = sched_task__label(task);
 
 	outbuf__put_name_padded(out, label, TIMEHIST_NAME_WIDTH);
-	outbuf__printf(out, " %7d %10" PRIu64 " ", task->parent, totals->count);
+	outbuf__printf(out, " %7d %10" PRIu64 " ", task->parent, totals->runs.count);
 	put_milliseconds(out, totals->run, 12);
 	for (size_t i = 0; i < (shows_waits(summary) ? ARRAY_SIZE(waits) : ARRAY_SIZE(runs)); i++) {
 		outbuf__putc(out, ' ');
@@ -133,7 +119,7 @@ static void put_task(const struct summary *summary, const struct sched_task *tas
 	if (shows_waits(summary))
 		outbuf__puts(out, " \n");
 	else
-		outbuf__printf(out, " %7.2f %7" PRIu64 "\n", relative_error(totals), totals->migrations);
+		outbuf__printf(out, " %7.2f %7" PRIu64 "\n", spread__percent(&totals->runs), totals->migrations);
 }
 
 static void put_heading(const struct summary *summary, struct outbuf *out)
@@ -167,7 +153,7 @@ static struct task_totals put_tasks(const struct summary *summary, size_t *task_
 	for (size_t i = 0; i < summary->tasks.count; i++) {
 		const struct sched_task *task = summary->scheduler->tasks.items[i];
 
-		if (summary->tasks.items[i].count)
+		if (summary->tasks.items[i].runs.count)
 			vec_push(&order, (struct keyed){ (u64)task->exited << 32 | (u32)task->tid, i });
 	}
 	sort_keyed(order.items, order.count);
@@ -180,7 +166,7 @@ static struct task_totals put_tasks(const struct summary *summary, size_t *task_
 			outbuf__puts(out, "\nTerminated tasks:\n");
 		after_living = task->exited;
 		put_task(summary, task, out);
-		sum.count += summary->tasks.items[item->value].count;
+		sum.runs.count += summary->tasks.items[item->value].runs.count;
 		sum.run += summary->tasks.items[item->value].run;
 	}
 	*task_count = order.count;
@@ -211,7 +197,7 @@ static void put_idle_times(const struct summary *summary, struct outbuf *out)
 		}
 		outbuf__puts(out, "for ");
 		put_milliseconds(out, cpu->idle, 10);
-		outbuf__printf(out, "  msec  (%6.2f%%)\n", span ? 100 * (double)cpu->idle / (double)span : 0);
+		outbuf__printf(out, "  msec  (%6.2f%%)\n", percent_of(cpu->idle, span));
 	}
 }
 
@@ -263,7 +249,8 @@ void summary__format(struct summary *summary, struct outbuf *out)
 	if (summary->idle_chains.count)
 		put_idle_chains(summary, out);
 	outbuf__printf(out, "\n%32s: %zu\n%32s: %" PRIu64 "\n%32s: ", "Total number of unique tasks", task_count,
-	               "Total number of context switches", sum.count + summary->idle_turns, "Total run time (msec)");
+	               "Total number of context switches", sum.runs.count + summary->idle_turns,
+	               "Total run time (msec)");
 	put_milliseconds(out, sum.run, 6);
 	outbuf__printf(out, " \n%32s: ", "Total scheduling time (msec)");
 	put_milliseconds(out, summary->last_time - summary->first_time, 6);

@@ -1,4 +1,5 @@
 /* The raw views of a recording: -D and --stats. */
+#include "util/base/statistics.h"
 #include "util/event/record-text.h"
 #include "util/script/script.h"
 
@@ -51,7 +52,7 @@ static void put_count(const char *name, u64 count, u64 total, struct outbuf *out
 		return;
 	outbuf__printf(out, "%20s events: %10" PRIu64, name, count);
 	if (total)
-		outbuf__printf(out, "  (%4.1f%%)", 100.0 * (double)count / (double)total);
+		outbuf__printf(out, "  (%4.1f%%)", percent_of(count, total));
 	outbuf__putc(out, '\n');
 }
 

@@ -250,7 +250,7 @@ static void put_row(const struct table *table, const struct bin *bin, size_t ind
 		.cpus = cell->slots,
 		.running_ns = cell->running_ns / MAX(cell->count.count, 1),
 		.multiplexed = multiplexed,
-		.running_percent = multiplexed ? 100.0 * (double)cell->running_ns / (double)cell->enabled_ns : 100,
+		.running_percent = multiplexed ? percent_of(cell->running_ns, cell->enabled_ns) : 100,
 	};
 
 	row.metric_count = metrics__derive(table->tally, bin, index, row.metrics);

@@ -5,26 +5,6 @@
 
 #define KEY_BITS 21
 
-void spread__add(struct spread *spread, double value)
-{
-	const double distance = value - spread->mean;
-
-	spread->mean += distance / (double)++spread->count;
-	spread->squares += distance * (value - spread->mean);
-}
-
-double spread__error(const struct spread *spread)
-{
-	const double count = (double)spread->count;
-
-	return count < 2 ? 0 : sqrt(spread->squares / (count - 1) / count);
-}
-
-double spread__percent(const struct spread *spread)
-{
-	return spread->mean > 0 ? 100 * spread__error(spread) / spread->mean : 0;
-}
-
 static bool has_member_on_pmu(const struct tally *tally, const struct counts *counts, u32 line, const char *pmu)
 {
 	for (size_t i = 0; i < tally->line_of.count; i++) {

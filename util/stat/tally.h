@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "util/base/statistics.h"
 #include "util/stat/counts.h"
 #include "util/stat/topology.h"
 
@@ -18,17 +19,6 @@ enum aggregation {
 	PER_NODE = 6,
 	AGGREGATION_COUNT,
 };
-
-struct spread {
-	u64 count;
-	double mean, squares; /* the sum of the squared distances from the mean */
-};
-
-void spread__add(struct spread *spread, double value);
-
-/* The standard error of the mean, and that as a percentage of the mean. */
-double spread__error(const struct spread *spread);
-double spread__percent(const struct spread *spread);
 
 struct line {
 	const struct evsel *evsel; /* the first, of those that were merged */

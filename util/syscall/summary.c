@@ -1,7 +1,6 @@
 #include "util/syscall/summary.h"
 
-#include <math.h>
-
+#include "util/base/statistics.h"
 #include "util/syscall/constants.h"
 #include "util/syscall/decoders.h"
 #include "util/syscall/lines.h"
@@ -9,8 +8,8 @@
 struct call_totals {
 	const struct syscall *syscall;
 	u64 number, calls, errors;
-	u64 timed, total, least, most;
-	double squares;
+	struct spread times; /* of the calls whose entry was seen */
+	u64 total, least, most;
 	u64_vec by_errno;
 };
 
@@ -33,10 +32,10 @@ void call_totals__add(struct traced_thread *thread, s64 result, u64 duration)
 	}
 	if (duration == UNKNOWN_TIME)
 		return;
-	totals->least = totals->timed++ ? MIN(totals->least, duration) : duration;
+	totals->least = totals->times.count ? MIN(totals->least, duration) : duration;
 	totals->most = MAX(totals->most, duration);
 	totals->total += duration;
-	totals->squares += (double)duration * (double)duration;
+	spread__add(&totals->times, (double)duration);
 }
 
 void call_totals__free(struct traced_thread *thread)
@@ -55,19 +54,9 @@ static double milliseconds(double ns)
 	return ns / NSEC_PER_MSEC;
 }
 
-/* The standard error of the mean, as a percentage of it. */
-static double spread(const struct call_totals *totals, double mean)
-{
-	const double count = (double)totals->timed;
-
-	if (totals->timed < 2 || !totals->total)
-		return 0;
-	return 100 * sqrt(fmax(totals->squares / count - mean * mean, 0) / (count - 1)) / mean;
-}
-
 static void put_row(const struct call_totals *totals, bool with_errors, struct outbuf *out)
 {
-	const double mean = totals->timed ? (double)totals->total / (double)totals->timed : 0;
+	const double mean = totals->times.count ? (double)totals->total / (double)totals->times.count : 0;
 	const size_t start = out->size;
 
 	outbuf__puts(out, "   ");
@@ -75,7 +64,7 @@ static void put_row(const struct call_totals *totals, bool with_errors, struct o
 	outbuf__fill(out, ' ', 18 - (s64)(out->size - start));
 	outbuf__printf(out, " %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.2f%%\n", totals->calls,
 	               totals->errors, milliseconds((double)totals->total), milliseconds((double)totals->least),
-	               milliseconds(mean), milliseconds((double)totals->most), spread(totals, mean));
+	               milliseconds(mean), milliseconds((double)totals->most), spread__percent(&totals->times));
 	for (int code = 0; with_errors && code < (int)totals->by_errno.count; code++) {
 		const u64 count = totals->by_errno.items[code];
 
@@ -101,7 +90,7 @@ static void put_thread(const struct traced_thread *thread, u64 all_events, bool 
 	outbuf__putc(out, ' ');
 	outbuf__put_name(out, thread->comm);
 	outbuf__printf(out, " (%d), %" PRIu64 " events, %.1f%%", thread->tid, thread->events,
-	               100.0 * (double)thread->events / (double)all_events);
+	               percent_of(thread->events, all_events));
 	if (thread->major_faults)
 		outbuf__printf(out, ", %" PRIu64 " majfaults", thread->major_faults);
 	if (thread->minor_faults)

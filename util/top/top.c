@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "util/base/statistics.h"
 #include "util/base/text.h"
 #include "util/capture/mapped-file.h"
 #include "util/capture/open.h"
@@ -237,11 +238,6 @@ static void format_target(const struct top *top, struct outbuf *out)
 	}
 }
 
-static double share(u64 part, u64 whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 void top__format_status(const struct top *top, u32 series, struct outbuf *out)
 {
 	const struct evsel *evsel = evlist__at(&top->live.tap.header.evlist, series);
@@ -249,9 +245,9 @@ void top__format_status(const struct top *top, u32 series, struct outbuf *out)
 
 	outbuf__printf(out, "%" PRIu64 " samples/s  kernel: %.1f%%",
 	               last->samples * NSEC_PER_SEC / MAX(top->last_interval_ns, UINT64_C(1)),
-	               share(last->kernel, last->samples));
+	               percent_of(last->kernel, last->samples));
 	if (last->idle)
-		outbuf__printf(out, "  idle: %.0f%%", share(last->idle, last->idle + last->samples));
+		outbuf__printf(out, "  idle: %.0f%%", percent_of(last->idle, last->idle + last->samples));
 	outbuf__printf(out, "  lost: %" PRIu64 "/%" PRIu64 "  [%" PRIu64 "%s ", top->lost_in_interval, top->lost,
 	               (u64)evsel->attr.sample_period, evsel->attr.freq ? "Hz" : "");
 	outbuf__put_name(out, evsel->name);

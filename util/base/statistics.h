@@ -1,0 +1,40 @@
+/* Shares, and the mean and spread of a series of values. */
+#pragma once
+
+#include <math.h>
+
+#include "util/base/base.h"
+
+/* Zero when the whole is. */
+static inline double percent_of(u64 part, u64 whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+/* Welford's running sums. A zeroed one is empty. */
+struct spread {
+	u64 count;
+	double mean, squares; /* the sum of the squared distances from the mean */
+};
+
+static inline void spread__add(struct spread *spread, double value)
+{
+	const double distance = value - spread->mean;
+
+	spread->mean += distance / (double)++spread->count;
+	spread->squares += distance * (value - spread->mean);
+}
+
+/* The standard error of the mean. */
+static inline double spread__error(const struct spread *spread)
+{
+	const double count = (double)spread->count;
+
+	return count < 2 ? 0 : sqrt(spread->squares / (count - 1) / count);
+}
+
+/* The same, as a percentage of the mean. */
+static inline double spread__percent(const struct spread *spread)
+{
+	return spread->mean > 0 ? 100 * spread__error(spread) / spread->mean : 0;
+}
