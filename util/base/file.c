@@ -175,11 +175,6 @@ int make_directories(const char *path, mode_t mode)
 	return mkdir(path, mode) && errno != EEXIST ? -1 : 0;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 int list_directory(const char *path, string_vec *names)
 {
 	DIR *directory = opendir(path);
@@ -191,6 +186,6 @@ int list_directory(const char *path, string_vec *names)
 			vec_push(names, xstrdup(entry->d_name));
 	}
 	closedir(directory);
-	vec_sort(names, compare_names);
+	string_vec__sort(names);
 	return 0;
 }

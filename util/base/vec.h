@@ -41,10 +41,21 @@ static inline void *vec_storage(void *items, size_t *capacity, size_t needed, si
 		}                                                                                                      \
 	} while (0)
 
+/* The address of an item, after growing as vec_grow_zeroed() does to hold it. */
+#define vec_item_for(vec, index)                                                                                       \
+	({                                                                                                             \
+		vec_grow_zeroed(vec, (size_t)(index) + 1);                                                             \
+		&(vec)->items[index];                                                                                  \
+	})
+
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 #define vec_sort(vec, compare)                                                                                         \
 	((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare) : (void)0)
+
+/* `compare` gets `context` as its third argument. */
+#define vec_sort_with(vec, compare, context)                                                                           \
+	((vec)->count > 1 ? qsort_r((vec)->items, (vec)->count, sizeof(*(vec)->items), compare, context) : (void)0)
 
 /* Declares `item` as a pointer to each element in turn. The vector must not grow meanwhile. */
 #define vec_for_each(item, vec)                                                                                        \
@@ -62,4 +73,14 @@ static inline void string_vec__free(string_vec *strings)
 	vec_for_each(string, strings)
 		free(*string);
 	vec_free(strings);
+}
+
+static inline int compare_string_items(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static inline void string_vec__sort(string_vec *strings)
+{
+	vec_sort(strings, compare_string_items);
 }

@@ -60,13 +60,6 @@ static int compare_neighbours(const void *a, const void *b, void *locations)
 	return order ? order : location__compare(&all[left->location], &all[right->location]);
 }
 
-static void sort(neighbour_vec *list, const struct profile *profile)
-{
-	if (list->count)
-		qsort_r(list->items, list->count, sizeof(*list->items), compare_neighbours,
-		        profile->all.locations.items);
-}
-
 void neighbours__find(struct neighbours *neighbours, const struct profile *profile, u32 series, const struct zoom *zoom,
                       u64 function)
 {
@@ -84,8 +77,8 @@ void neighbours__find(struct neighbours *neighbours, const struct profile *profi
 			search_context(&search, root, is_function);
 	}
 	hashmap__free(&search.places);
-	sort(&neighbours->callers, profile);
-	sort(&neighbours->callees, profile);
+	vec_sort_with(&neighbours->callers, compare_neighbours, profile->all.locations.items);
+	vec_sort_with(&neighbours->callees, compare_neighbours, profile->all.locations.items);
 }
 
 void neighbours__free(struct neighbours *neighbours)

@@ -159,9 +159,8 @@ static void consume(void *context, struct worker *worker, const struct event *ev
 		start(kmem, worker->session, maps__find(&event->task->kernel_maps, sample->ip));
 	if (!sample_filter__covers(&kmem->filter, sample))
 		return;
-	vec_grow_zeroed(&kmem->decoders, event->evsel->index + 1);
 
-	struct decoder *decoder = &kmem->decoders.items[event->evsel->index];
+	struct decoder *decoder = vec_item_for(&kmem->decoders, event->evsel->index);
 
 	if (unlikely(decoder->action == ACTION_UNDECIDED))
 		*decoder = make_decoder(kmem->options, session__tracepoint(worker->session, event->evsel));

@@ -133,8 +133,7 @@ size_t kmem_rows__arrange(struct kmem_rows *rows, const struct kmem_table_option
 	add_keys(&order, table->sort ?: "", of_pages);
 	if (!order.count)
 		add_keys(&order, of_pages ? PAGE_ORDER : SLAB_ORDER, of_pages);
-	if (count)
-		qsort_r(rows->all.items, count, sizeof(*rows->all.items), compare_rows, &order);
+	vec_sort_with(&rows->all, compare_rows, &order);
 	vec_free(&order);
 	return table->lines ? MIN(count, (size_t)table->lines) : count;
 }

@@ -130,10 +130,7 @@ static void consume(void *context, struct worker *worker, const struct event *ev
 {
 	struct kvm_exits *exits = context;
 	const enum kvm_subject subject = exits->options->subject;
-
-	vec_grow_zeroed(&exits->decoders, event->evsel->index + 1);
-
-	struct kvm_decoder *decoder = &exits->decoders.items[event->evsel->index];
+	struct kvm_decoder *decoder = vec_item_for(&exits->decoders, event->evsel->index);
 
 	if (unlikely(decoder->kind == KVM_UNDECIDED))
 		*decoder = make_decoder(session__tracepoint(worker->session, event->evsel));

@@ -191,10 +191,7 @@ static void end_wait(struct contention *contention, u64 address, const struct sa
 static void consume(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
 	struct contention *contention = context;
-
-	vec_grow_zeroed(&contention->decoders, event->evsel->index + 1);
-
-	struct contention_decoder *decoder = &contention->decoders.items[event->evsel->index];
+	struct contention_decoder *decoder = vec_item_for(&contention->decoders, event->evsel->index);
 
 	if (unlikely(decoder->kind == CONTENTION_UNDECIDED))
 		*decoder = make_decoder(session__tracepoint(worker->session, event->evsel));

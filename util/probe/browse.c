@@ -7,11 +7,6 @@
 #include "util/probe/functions.h"
 #include "util/probe/source.h"
 
-static int compare_strings(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void keep_if_accepted(string_vec *names, char *name, const char *filter)
 {
 	if (name_filter__accepts(filter, name, NULL))
@@ -36,7 +31,7 @@ void browse_functions(const struct probe_target *target, const char *filter, str
 			                                                      : function_name_of(symbol),
 			                 filter);
 	}
-	vec_sort(&names, compare_strings);
+	string_vec__sort(&names);
 	vec_for_each(name, &names) {
 		if (name == names.items || strcmp(name[-1], *name)) {
 			outbuf__put_name(out, *name);

@@ -202,8 +202,7 @@ static int report(struct latency *latency, struct session *session, const struct
 		pr_warning("%s has no wake-ups, so only delays after preemption count. Add sched:sched_waking.",
 		           session->name);
 	merge_rows(latency, options->per_task);
-	if (latency->rows.count)
-		qsort_r(latency->rows.items, latency->rows.count, sizeof(struct row), compare_rows, &latency->keys);
+	vec_sort_with(&latency->rows, compare_rows, &latency->keys);
 	put_table(latency, out);
 	return outbuf__flush(out, STDOUT_FILENO, err);
 }

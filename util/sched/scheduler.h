@@ -99,10 +99,3 @@ static inline u64 time_since(u64 since, u64 until)
 {
 	return since && until > since ? until - since : 0;
 }
-
-/* An observer's own item for a task or a CPU, in a vector that grows as needed. */
-#define vec_item_for(vec, index)                                                                                       \
-	({                                                                                                             \
-		vec_grow_zeroed(vec, (size_t)(index) + 1);                                                             \
-		&(vec)->items[index];                                                                                  \
-	})

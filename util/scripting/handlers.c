@@ -86,9 +86,7 @@ static void bind_tracepoint(struct dispatcher *dispatcher, struct binding *bindi
 static const struct binding *binding_of(struct dispatcher *dispatcher, const struct session *session,
                                         const struct evsel *evsel)
 {
-	vec_grow_zeroed(&dispatcher->bindings, evsel->index + 1);
-
-	struct binding *binding = &dispatcher->bindings.items[evsel->index];
+	struct binding *binding = vec_item_for(&dispatcher->bindings, evsel->index);
 
 	if (likely(binding->is_bound))
 		return binding;

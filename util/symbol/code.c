@@ -56,9 +56,7 @@ static void place_in_file(struct dso *dso, struct dso_code *known)
 
 static struct dso_code *known_of(struct code_reader *reader, struct dso *dso)
 {
-	vec_grow_zeroed(&reader->dsos, (size_t)dso->index + 1);
-
-	struct dso_code **known = &reader->dsos.items[dso->index];
+	struct dso_code **known = vec_item_for(&reader->dsos, dso->index);
 
 	if (!*known) {
 		*known = xcalloc(1, sizeof(**known));

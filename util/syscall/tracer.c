@@ -73,9 +73,7 @@ static enum event_use choose_use(const struct tracer *tracer, const struct sessi
 static const struct event_handler *handler_of(struct tracer *tracer, const struct session *session,
                                               const struct evsel *evsel)
 {
-	vec_grow_zeroed(&tracer->handlers, evsel->index + 1);
-
-	struct event_handler *handler = &tracer->handlers.items[evsel->index];
+	struct event_handler *handler = vec_item_for(&tracer->handlers, evsel->index);
 
 	if (unlikely(handler->use == USE_UNDECIDED))
 		handler->use = choose_use(tracer, session, evsel, handler);
