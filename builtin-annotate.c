@@ -1,6 +1,7 @@
 #include "builtin.h"
 #include "ui/stdio/annotate.h"
 #include "ui/tui/browse.h"
+#include "util/base/text.h"
 
 struct annotate_args {
 	struct report_request request;
@@ -22,16 +23,15 @@ static int set_percent_type(void *target, const char *value, struct error *err)
 {
 	static const char *const types[] = { "local-period", "local-hits", "global-period", "global-hits" };
 	struct annotate_options *options = &((struct annotate_args *)target)->options;
+	const int type = find_word(value, types, ARRAY_SIZE(types));
 
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		if (!strcmp(value, types[i])) {
-			options->by_hits = i & 1;
-			options->global = i & 2;
-			return 0;
-		}
-	}
-	return error__set(err, "--percent-type is local-period, local-hits, global-period or global-hits, not '%s'.",
-	                  value);
+	if (type < 0)
+		return error__set(err,
+		                  "--percent-type is local-period, local-hits, global-period or global-hits, not '%s'.",
+		                  value);
+	options->by_hits = type & 1;
+	options->global = type & 2;
+	return 0;
 }
 
 static int set_syntax(void *target, const char *value, struct error *err)

@@ -180,12 +180,12 @@ static int choose_subject(void *target, const char *value, struct error *err)
 {
 	static const char *const names[] = { [KVM_VMEXIT] = "vmexit", [KVM_MMIO] = "mmio", [KVM_IOPORT] = "ioport" };
 	struct kvm_options *options = target;
+	const int subject = find_word(value, names, ARRAY_SIZE(names));
 
-	for (options->subject = 0; options->subject < ARRAY_SIZE(names); options->subject++) {
-		if (!strcmp(names[options->subject], value))
-			return 0;
-	}
-	return error__set(err, "--event must be vmexit, mmio or ioport, not '%s'.", value);
+	if (subject < 0)
+		return error__set(err, "--event must be vmexit, mmio or ioport, not '%s'.", value);
+	options->subject = (enum kvm_subject)subject;
+	return 0;
 }
 
 static int choose_key(void *target, const char *value, struct error *err)

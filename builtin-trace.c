@@ -43,14 +43,12 @@ static int choose_payloads(void *target, const char *value, struct error *err)
 	static const char *const names[] = {
 		[PAYLOADS_AUTO] = "auto", [PAYLOADS_KERNEL] = "kernel", [PAYLOADS_BPF] = "bpf", [PAYLOADS_NONE] = "none"
 	};
+	const int source = find_word(value, names, ARRAY_SIZE(names));
 
-	for (enum payload_source source = 0; source < ARRAY_SIZE(names); source++) {
-		if (!strcmp(value, names[source])) {
-			options_of(target)->payloads = source;
-			return 0;
-		}
-	}
-	return error__set(err, "--payloads expects auto, kernel, bpf or none, not '%s'.", value);
+	if (source < 0)
+		return error__set(err, "--payloads expects auto, kernel, bpf or none, not '%s'.", value);
+	options_of(target)->payloads = (enum payload_source)source;
+	return 0;
 }
 
 static int set_call_graph(void *target, const char *value, struct error *err)

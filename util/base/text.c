@@ -10,6 +10,24 @@
 
 #include "util/base/error.h"
 
+bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (starts_with(text, prefixes[i]))
+			return true;
+	}
+	return false;
+}
+
+int find_word(const char *word, const char *const *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!strcmp(word, words[i]))
+			return (int)i;
+	}
+	return -1;
+}
+
 bool ends_with(const char *text, const char *suffix)
 {
 	const size_t length = strlen(text), suffix_length = strlen(suffix);

@@ -8,10 +8,14 @@ static inline bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
+bool starts_with_any(const char *text, const char *const *prefixes, size_t count);
 bool ends_with(const char *text, const char *suffix);
 
 /* What follows `prefix`, or NULL when `text` does not start with it. */
 const char *after_prefix(const char *text, const char *prefix);
+
+/* The index of `word` among `count` words, or -1. */
+int find_word(const char *word, const char *const *words, size_t count);
 
 /* Whether `text` holds what a user searches for. Letter case counts only if `wanted` has a capital. */
 bool text_search(const char *text, const char *wanted);

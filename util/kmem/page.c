@@ -30,12 +30,7 @@ static bool is_allocator(const char *function)
 		                                "vma_alloc_folio", "get_free_pages",     "get_zeroed_page",
 		                                "perf_trace_",     "traceiter_",         "trace_mm_page" };
 
-	function += strspn(function, "_");
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (starts_with(function, prefixes[i]))
-			return true;
-	}
-	return false;
+	return starts_with_any(function + strspn(function, "_"), prefixes, ARRAY_SIZE(prefixes));
 }
 
 u64 page_allocation_site(struct worker *worker, const struct event *event, const struct sample *sample)

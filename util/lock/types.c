@@ -118,9 +118,5 @@ bool is_lock_function(const char *function)
 	};
 
 	function += strspn(function, "_");
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (starts_with(function, prefixes[i]))
-			return true;
-	}
-	return !strcmp(function, "down");
+	return starts_with_any(function, prefixes, ARRAY_SIZE(prefixes)) || !strcmp(function, "down");
 }

@@ -1,5 +1,6 @@
 #include "util/parse/terms.h"
 
+#include "util/base/text.h"
 #include "util/parse/names.h"
 
 /* The kernel takes a multiple of 8 that fits a record's 16-bit size. */
@@ -40,14 +41,11 @@ static int set_call_graph(const struct term *term, struct evsel *evsel, struct e
 {
 	static const char *const modes[] = { "fp", "dwarf", "lbr", "no" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
-		if (!strcmp(term->value, modes[i])) {
-			free(evsel->request.call_graph);
-			evsel->request.call_graph = xstrdup(term->value);
-			return 0;
-		}
-	}
-	return error__set(err, "the term 'call-graph' takes fp, dwarf, lbr or no, not '%s'.", term->value);
+	if (find_word(term->value, modes, ARRAY_SIZE(modes)) < 0)
+		return error__set(err, "the term 'call-graph' takes fp, dwarf, lbr or no, not '%s'.", term->value);
+	free(evsel->request.call_graph);
+	evsel->request.call_graph = xstrdup(term->value);
+	return 0;
 }
 
 static int set_stack_size(const struct term *term, struct evsel *evsel, struct error *err)

@@ -16,7 +16,9 @@ enum sort_key {
 	KEY_COUNT
 };
 
-static const char *const key_names[KEY_COUNT] = { "avg", "max", "switch", "runtime", "pid" };
+static const char *const key_names[KEY_COUNT] = {
+	[KEY_AVG] = "avg", [KEY_MAX] = "max", [KEY_SWITCH] = "switch", [KEY_RUNTIME] = "runtime", [KEY_PID] = "pid"
+};
 
 struct row {
 	const struct sched_task *task;
@@ -98,8 +100,10 @@ static u64 average_delay(const struct row *row)
 
 static u64 key_value(const struct row *row, int key)
 {
-	const u64 values[KEY_COUNT] = { average_delay(row), row->max_delay, row->count, row->runtime,
-		                        (u32)row->task->tid };
+	const u64 values[KEY_COUNT] = {
+		[KEY_AVG] = average_delay(row), [KEY_MAX] = row->max_delay,      [KEY_SWITCH] = row->count,
+		[KEY_RUNTIME] = row->runtime,   [KEY_PID] = (u32)row->task->tid,
+	};
 
 	return values[key];
 }
@@ -127,11 +131,9 @@ static int parse_keys(int_vec *keys, const char *list, struct error *err)
 	bool valid = names.count;
 
 	vec_for_each(name, &names) {
-		int key = 0;
+		const int key = find_word(*name, key_names, KEY_COUNT);
 
-		while (key < KEY_COUNT && strcmp(*name, key_names[key]) != 0)
-			key++;
-		valid &= key < KEY_COUNT;
+		valid &= key >= 0;
 		vec_push(keys, key);
 	}
 	string_vec__free(&names);
