@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "util/base/signals.h"
 #include "util/base/text.h"
 #include "util/symbol/shorten.h"
 #include "util/top/top.h"
 
-#define IDLE_WAIT_NS (3600 * NSEC_PER_SEC)
 #define SCROLL_STEP 16
 #define FARTHEST_SCROLL 65536
 
@@ -120,7 +120,7 @@ int browser__wait_for_key(struct browser *browser, bool may_update)
 		if (key != INPUT_NONE)
 			return key;
 		if (!browser->top) {
-			keyboard__wait(&browser->screen.keyboard, IDLE_WAIT_NS);
+			keyboard__wait(&browser->screen.keyboard, NO_TIMEOUT);
 			continue;
 		}
 

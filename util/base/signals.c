@@ -38,6 +38,23 @@ void signals__wait_mask(sigset_t *mask)
 	}
 }
 
+void signals__watch_unless_ignored(int signal)
+{
+	struct sigaction action;
+
+	if (!sigaction(signal, NULL, &action) && action.sa_handler != SIG_IGN)
+		signals__watch(signal);
+}
+
+void signals__poll(struct pollfd *polled, size_t count, u64 timeout_ns)
+{
+	const struct timespec timeout = timespec_of(timeout_ns);
+	sigset_t mask;
+
+	signals__wait_mask(&mask);
+	ppoll(polled, count, timeout_ns == NO_TIMEOUT ? NULL : &timeout, &mask);
+}
+
 bool signals__take(int signal)
 {
 	const struct timespec no_wait = { 0 };

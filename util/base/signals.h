@@ -1,6 +1,7 @@
 /* Signals as flags that a loop polls. */
 #pragma once
 
+#include <poll.h>
 #include <signal.h>
 
 #include "util/base/base.h"
@@ -11,6 +12,14 @@
  */
 void signals__watch(int signal);
 void signals__wait_mask(sigset_t *mask);
+
+/* Leaves alone a signal that we were started to ignore, such as a hang-up under nohup. */
+void signals__watch_unless_ignored(int signal);
+
+#define NO_TIMEOUT UINT64_MAX
+
+/* Sleeps until one of the descriptors is ready, a watched signal arrives or the time is up. */
+void signals__poll(struct pollfd *polled, size_t count, u64 timeout_ns);
 
 /* Whether `signal` arrived since the last call. */
 bool signals__take(int signal);

@@ -122,9 +122,6 @@ bool workload__has_ended(struct workload *workload)
 
 void workload__stop(struct workload *workload)
 {
-	const struct timespec pause = { .tv_nsec = 100 * NSEC_PER_MSEC };
-	sigset_t mask;
-
 	if (!workload->program)
 		return;
 	if (workload->pid && !workload->started) {
@@ -132,9 +129,8 @@ void workload__stop(struct workload *workload)
 		waitpid(workload->pid, NULL, 0);
 	} else if (!workload__has_ended(workload)) {
 		kill(workload->pid, SIGTERM);
-		signals__wait_mask(&mask);
 		while (!workload__has_ended(workload) && !signals__take(SIGINT) && !signals__take(SIGTERM))
-			ppoll(NULL, 0, &pause, &mask);
+			signals__poll(NULL, 0, 100 * NSEC_PER_MSEC);
 		workload->status = 0;
 	}
 	close(workload->go_fd);

@@ -148,11 +148,7 @@ void keyboard__suspend(UNUSED struct keyboard *keyboard)
 
 void keyboard__wait(const struct keyboard *keyboard, u64 timeout_ns)
 {
-	const struct timespec timeout = timespec_of(timeout_ns);
-	sigset_t mask;
-
-	signals__wait_mask(&mask);
-	ppoll(&(struct pollfd){ keyboard->fd, POLLIN, 0 }, 1, &timeout, &mask);
+	signals__poll(&(struct pollfd){ keyboard->fd, POLLIN, 0 }, 1, timeout_ns);
 }
 
 static void fill(struct keyboard *keyboard, int wait_ms)

@@ -72,14 +72,10 @@ static void feed_block(struct live *live)
 bool live__pump(struct live *live, int extra_fd, u64 timeout_ns)
 {
 	struct pollfd polled[] = { { live->arrived_fd, POLLIN, 0 }, { extra_fd, POLLIN, 0 } };
-	const u64 wait_ns = backlog__has_block(&live->tap.backlog) ? 0 : timeout_ns;
-	const struct timespec timeout = timespec_of(wait_ns);
 	struct error reported_later;
 	eventfd_t rounds;
-	sigset_t mask;
 
-	signals__wait_mask(&mask);
-	ppoll(polled, ARRAY_SIZE(polled), &timeout, &mask);
+	signals__poll(polled, ARRAY_SIZE(polled), backlog__has_block(&live->tap.backlog) ? 0 : timeout_ns);
 	eventfd_read(live->arrived_fd, &rounds);
 	for (const u64 start = monotonic_ns();
 	     backlog__has_block(&live->tap.backlog) && monotonic_ns() - start < LONGEST_PUMP_NS;)

@@ -12,14 +12,11 @@
 static void watch_signals(void)
 {
 	static const int watched[] = { SIGINT, SIGTERM, SIGCHLD };
-	struct sigaction hangup;
 
 	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
 		signals__watch(watched[i]);
 
-	/* Under nohup a hang-up stays ignored. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		signals__watch(SIGHUP);
+	signals__watch_unless_ignored(SIGHUP);
 
 	/* Both come back as write errors. */
 	signal(SIGPIPE, SIG_IGN);

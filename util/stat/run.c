@@ -33,18 +33,14 @@ bool job__is_interrupted(struct job *job)
 	return job->signal || job->stopped;
 }
 
-/* Under nohup a hang-up stays ignored. A broken pipe or a full file comes back as a write error. */
+/* A broken pipe or a full file comes back as a write error. */
 static void watch_signals(void)
 {
-	static const int unless_ignored[] = { SIGHUP, SIGPIPE, SIGXFSZ };
-	struct sigaction action;
-
 	signals__watch(SIGINT);
 	signals__watch(SIGTERM);
-	for (size_t i = 0; i < ARRAY_SIZE(unless_ignored); i++) {
-		if (!sigaction(unless_ignored[i], NULL, &action) && action.sa_handler != SIG_IGN)
-			signals__watch(unless_ignored[i]);
-	}
+	signals__watch_unless_ignored(SIGHUP);
+	signals__watch_unless_ignored(SIGPIPE);
+	signals__watch_unless_ignored(SIGXFSZ);
 }
 
 /* Every child gets the signal mask that we were started with. */
@@ -68,12 +64,9 @@ static int prepare_child(struct job *job, struct workload *child, char *const *a
 static void sleep_until(u64 deadline_ns, int fd)
 {
 	const u64 now = monotonic_ns();
-	const struct timespec timeout = timespec_of(MAX(deadline_ns, now) - now);
-	struct pollfd input = { .fd = fd, .events = POLLIN };
-	sigset_t mask;
 
-	signals__wait_mask(&mask);
-	ppoll(&input, 1, deadline_ns == NEVER ? NULL : &timeout, &mask);
+	signals__poll(&(struct pollfd){ fd, POLLIN, 0 }, 1,
+	              deadline_ns == NEVER ? NO_TIMEOUT : MAX(deadline_ns, now) - now);
 }
 
 int job__run_hook(struct job *job, const char *option, const char *text, struct error *err)
