@@ -1,6 +1,5 @@
-#include <fcntl.h>
-
 #include "builtin.h"
+#include "util/base/file.h"
 #include "util/list/print.h"
 
 struct list_args {
@@ -25,12 +24,9 @@ static const struct option list_options[] = {
 static int write_listing(struct cli *cli, const struct catalog *catalog, const struct list_args *args,
                          struct error *err)
 {
-	auto_close const int file =
-		args->output ? open(args->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
 	struct outbuf out = { 0 };
+	int result = 0;
 
-	if (args->output && file < 0)
-		return error__errno(err, "cannot write %s", args->output);
 	if (args->json)
 		catalog__format_json(catalog, &out);
 	else if (args->names_only)
@@ -39,9 +35,10 @@ static int write_listing(struct cli *cli, const struct catalog *catalog, const s
 		catalog__format_text(catalog, &args->style, &out);
 	if (!args->output && !args->names_only)
 		pager__start(&cli->pager, &cli->config);
-
-	const int result = outbuf__flush(&out, args->output ? file : STDOUT_FILENO, err);
-
+	if (!args->output)
+		result = outbuf__flush(&out, STDOUT_FILENO, err);
+	else if (overwrite_file(args->output, out.data, out.size))
+		result = error__errno(err, "cannot write %s", args->output);
 	outbuf__free(&out);
 	return result;
 }

@@ -1,6 +1,5 @@
-#include <fcntl.h>
-
 #include "builtin.h"
+#include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/lock/table.h"
 #include "util/lock/types.h"
@@ -68,14 +67,15 @@ static const struct option contention_options[] = {
 static int print_table(const struct lock_args *args, const struct contention *contention, struct error *err)
 {
 	const bool to_file = args->output && strcmp(args->output, "-") != 0;
-	auto_close const int file = to_file ? open(args->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
 	struct outbuf out = { 0 };
-
-	/* A run that was watched cannot be read again, so its table goes to stderr if it must. */
-	int result = to_file && file < 0 ? error__errno(err, "cannot write --output %s", args->output) : 0;
+	int result = 0;
 
 	lock_table__format(&args->table, contention, &out);
-	result |= outbuf__flush(&out, file >= 0 ? file : args->output && !to_file ? STDOUT_FILENO : STDERR_FILENO, err);
+	if (to_file && overwrite_file(args->output, out.data, out.size))
+		result = error__errno(err, "cannot write --output %s", args->output);
+	/* A run that was watched cannot be read again, so its table goes to stderr if it must. */
+	if (!to_file || result)
+		result |= outbuf__flush(&out, args->output && !to_file ? STDOUT_FILENO : STDERR_FILENO, err);
 	outbuf__free(&out);
 	analysis__warn_about_kernel(&args->analysis);
 	return result;

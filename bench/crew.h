@@ -37,9 +37,6 @@ int crew__finish(struct crew *crew, u64 *ns, u64_vec *operations, struct error *
 /* The CPUs that this process may run on. */
 int usable_cpu_count(void);
 
-/* Many pipes or eventfds soon pass the usual soft limit. */
-void raise_descriptor_limit(void);
-
 static inline long futex(u32 *word, int operation, u32 value)
 {
 	return syscall(SYS_futex, word, operation, value, NULL, NULL, 0);

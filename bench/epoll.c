@@ -6,6 +6,7 @@
 
 #include "bench/crew.h"
 #include "bench/figures.h"
+#include "util/base/file.h"
 
 #define MAX_NESTING 4 /* the kernel's limit */
 

@@ -6,8 +6,8 @@
 #include "ui/stdio/graph.h"
 #include "util/base/text.h"
 #include "util/cli/keyboard.h"
+#include "util/cli/terminal.h"
 
-#define CLEAR_SCREEN "\033[H\033[2J"
 #define DEFAULT_ENTRIES 20
 
 static const char help[] = "d  seconds between updates    e  rows to show    E  next event\n"

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "util/base/outbuf.h"
@@ -143,6 +144,13 @@ int pread_all(int fd, void *bytes, size_t size, u64 offset)
 	return 0;
 }
 
+int overwrite_file(const char *path, const void *bytes, size_t size)
+{
+	auto_close const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+	return fd < 0 ? -1 : write_all(fd, bytes, size);
+}
+
 int replace_file(const char *path, const void *bytes, size_t size, mode_t mode)
 {
 	auto_free char *temporary = xasprintf("%s.XXXXXX", path);
@@ -188,4 +196,14 @@ int list_directory(const char *path, string_vec *names)
 	closedir(directory);
 	string_vec__sort(names);
 	return 0;
+}
+
+void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
 }

@@ -22,6 +22,9 @@ int pwrite_all(int fd, const void *bytes, size_t size, u64 offset);
 /* Fails with ENODATA when the file ends early. */
 int pread_all(int fd, void *bytes, size_t size, u64 offset);
 
+/* Creates or truncates, as the shell's > does, so `path` may be a device or a FIFO. */
+int overwrite_file(const char *path, const void *bytes, size_t size);
+
 /* Readers see the old contents or the new, never a part. */
 int replace_file(const char *path, const void *bytes, size_t size, mode_t mode);
 
@@ -30,3 +33,6 @@ int make_directories(const char *path, mode_t mode);
 
 /* Appends the names in a directory, sorted, without "." and "..". */
 int list_directory(const char *path, string_vec *names);
+
+/* To the hard limit, if that is allowed. */
+void raise_descriptor_limit(void);

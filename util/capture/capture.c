@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "util/base/file.h"
 #include "util/base/signals.h"
 #include "util/capture/open.h"
 #include "util/sys/id-set.h"
@@ -218,12 +219,7 @@ static void close_events(struct capture *capture)
 
 static int prepare(struct capture *capture, struct error *err)
 {
-	struct rlimit files;
-
-	if (!getrlimit(RLIMIT_NOFILE, &files)) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
+	raise_descriptor_limit();
 	evlist_for_each(evsel, capture->evlist) {
 		vec_push(&capture->cgroup_fds, evsel->cgroup ? open_cgroup(evsel->cgroup, err) : -1);
 		if (evsel->cgroup && *vec_last(&capture->cgroup_fds) < 0)

@@ -23,6 +23,8 @@ int terminal__wants_color(const char *when, const struct config *config, bool *c
 /* The columns of stdout, or 0 when it is not a terminal. Ask before the pager starts. */
 int terminal__width(void);
 
+#define CLEAR_SCREEN "\033[H\033[2J"
+
 #define COLOR_RED "\033[31m"
 #define COLOR_GREEN "\033[32m"
 #define COLOR_RESET "\033[m"

@@ -1,6 +1,6 @@
 #include "util/kvm/watch.h"
 
-#define CLEAR_SCREEN "\033[H\033[2J"
+#include "util/cli/terminal.h"
 
 static int print_interval(struct kvm_exits *exits, const struct session *session, struct error *err)
 {

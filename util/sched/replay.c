@@ -29,10 +29,7 @@ struct stage {
 
 static u64 thread_cpu_ns(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return timespec_ns(now);
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void run_for(u64 ns)

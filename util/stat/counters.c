@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
+#include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/capture/open.h"
 #include "util/stat/topology.h"
@@ -246,9 +247,8 @@ int counters__open(struct counters *counters, struct error *err)
 	int_vec tids = { 0 };
 	int result;
 
-	if (!getrlimit(RLIMIT_NOFILE, &counters->file_limit))
-		setrlimit(RLIMIT_NOFILE,
-		          &(struct rlimit){ counters->file_limit.rlim_max, counters->file_limit.rlim_max });
+	getrlimit(RLIMIT_NOFILE, &counters->file_limit);
+	raise_descriptor_limit();
 	vec_grow_zeroed(&counters->refusals, counters->evlist->evsels.count);
 
 	/* A thread that begins meanwhile may have inherited all of the events, some or none. Only a new start tells. */

@@ -4,8 +4,9 @@
 #include <math.h>
 #include <sys/stat.h>
 
+#include "util/cli/terminal.h"
+
 #define INTERVALS_PER_HEADING 25
-#define CLEAR_SCREEN "\033[H\033[2J"
 #define TIME_WIDTH 17
 #define PERCENT_PER_MARK 5
 

@@ -1,8 +1,6 @@
 /* Chooses the lanes and their order, and writes the file. */
 #include "util/timechart/timechart.h"
 
-#include <fcntl.h>
-
 #include "util/base/file.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
@@ -105,12 +103,7 @@ static int save(struct outbuf *picture, const char *path, struct error *err)
 {
 	if (!strcmp(path, "-"))
 		return outbuf__flush(picture, STDOUT_FILENO, err);
-
-	auto_close const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-
-	if (fd < 0 || write_all(fd, picture->data, picture->size))
-		return error__errno(err, "cannot write %s", path);
-	return 0;
+	return overwrite_file(path, picture->data, picture->size) ? error__errno(err, "cannot write %s", path) : 0;
 }
 
 int timechart__write(struct session *session, const struct timechart_options *options, struct error *err)
