@@ -62,6 +62,16 @@ void sample__put_trailer(const struct sample *sample, const struct evsel *evsel,
 /* One of the values of PERF_SAMPLE_READ. */
 struct counter_value sample__counter(const struct sample *sample, const struct evsel *evsel, u32 index);
 
+/* The entries of the call chain that come before its user part, markers included. */
+static inline u32 sample__kernel_entries(const struct sample *sample)
+{
+	u32 count = 0;
+
+	while (count < sample->chain_length && sample->chain[count] != (u64)PERF_CONTEXT_USER)
+		count++;
+	return count;
+}
+
 static inline bool sample_regs__get(const struct sample_regs *regs, unsigned int number, u64 *value)
 {
 	if (!regs->abi || number >= 64 || !(regs->mask & BIT(number)))

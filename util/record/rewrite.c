@@ -1,20 +1,11 @@
 #include "util/record/rewrite.h"
 
-static u32 kernel_frames(const struct sample *sample)
-{
-	u32 count = 0;
-
-	while (count < sample->chain_length && sample->chain[count] != (u64)PERF_CONTEXT_USER)
-		count++;
-	return count;
-}
-
 /* Appends the record up to the end of its kernel frames, with room in the chain's count for `more`. */
 static void put_head(const struct record *record, const struct sample *sample, size_t more, struct outbuf *out)
 {
 	outbuf__put(out, record, sample->chain_offset);
-	outbuf__put_u64(out, kernel_frames(sample) + more);
-	outbuf__put(out, sample->chain, kernel_frames(sample) * sizeof(u64));
+	outbuf__put_u64(out, sample__kernel_entries(sample) + more);
+	outbuf__put(out, sample->chain, sample__kernel_entries(sample) * sizeof(u64));
 }
 
 static size_t chain_end(const struct sample *sample)
@@ -28,7 +19,8 @@ void put_unwound_sample(const struct record *record, const struct sample *sample
 	const u8 *bytes = (const u8 *)record;
 	const size_t start = out->size, middle = sample->user_regs_offset - chain_end(sample),
 		     tail = record->size - sample->stack_end_offset;
-	const size_t fixed = sample->chain_offset + (3 + (size_t)kernel_frames(sample)) * sizeof(u64) + middle + tail;
+	const size_t fixed =
+		sample->chain_offset + (3 + (size_t)sample__kernel_entries(sample)) * sizeof(u64) + middle + tail;
 	const size_t length = MIN((size_t)stack->length, (RECORD_MAX_SIZE - fixed) / sizeof(u64));
 	const u64 cut = (u64)PERF_CONTEXT_USER;
 

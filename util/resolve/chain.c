@@ -49,20 +49,10 @@ static void append_stored(struct resolver *resolver, const unaligned_u64 *ips, s
 	resolver->chain.count = (size_t)(next - resolver->chain.items);
 }
 
-/* The length of the part of the stored chain that comes before user code. */
-static size_t kernel_part(const struct sample *sample)
-{
-	size_t length = 0;
-
-	while (length < sample->chain_length && sample->chain[length] != (u64)PERF_CONTEXT_USER)
-		length++;
-	return length;
-}
-
 /* In call-stack mode the last branch record holds the calls that have not returned yet. */
 static void append_branch_calls(struct resolver *resolver, const struct sample *sample)
 {
-	const size_t first_user = kernel_part(sample) + 1;
+	const size_t first_user = sample__kernel_entries(sample) + 1;
 
 	/* The last call's target may be a PLT stub, or a function that has since jumped elsewhere. */
 	const u64 leaf = first_user < sample->chain_length ? sample->chain[first_user] : sample->branches[0].to;
@@ -104,10 +94,10 @@ struct call_chain resolver__chain(struct resolver *resolver, const struct task_v
 
 	resolver->chain.count = 0;
 	if (sample->branch_count && (evsel->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)) {
-		append_stored(resolver, sample->chain, kernel_part(sample), sample->cpumode);
+		append_stored(resolver, sample->chain, sample__kernel_entries(sample), sample->cpumode);
 		append_branch_calls(resolver, sample);
 	} else if (sample->user_regs.abi && (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER)) {
-		append_stored(resolver, sample->chain, kernel_part(sample), sample->cpumode);
+		append_stored(resolver, sample->chain, sample__kernel_entries(sample), sample->cpumode);
 		chain.state = append_walk(resolver, task, sample);
 	} else {
 		append_stored(resolver, sample->chain, sample->chain_length, sample->cpumode);
