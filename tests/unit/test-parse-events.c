@@ -1,13 +1,12 @@
 #include <errno.h>
 #include <ftw.h>
 #include <linux/hw_breakpoint.h>
-#include <sched.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/mount.h>
 #include <sys/syscall.h>
 
+#include "tests/unit/tracefs.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/parse/events.h"
@@ -284,25 +283,6 @@ static void malformed_text(void **state UNUSED)
 	assert_refused("cs,cylces", "Did you mean 'cycles'?");
 	assert_refused("LLC-laod-misses", "Did you mean 'LLC-load-misses'?");
 	assert_refused("r12345678123456789", "no event");
-}
-
-/* The namespace keeps a mount of tracefs from outliving the test. */
-static char *need_tracefs(void)
-{
-	struct error err;
-
-	if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL)) {
-		print_message("skipped: no private mount namespace: %s\n", strerror(errno));
-		skip();
-	}
-
-	char *path = tracefs__path(&err);
-
-	if (!path) {
-		print_message("skipped: %s\n", err.text);
-		skip();
-	}
-	return path;
 }
 
 static void tracepoints(void **state UNUSED)

@@ -1,13 +1,12 @@
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/mount.h>
 #include <sys/syscall.h>
 
+#include "tests/unit/tracefs.h"
 #include "util/base/text.h"
 #include "util/parse/events.h"
 #include "util/sys/kernel.h"
@@ -292,25 +291,6 @@ static void damaged_tracing_data_fails_or_prints_in_silence(void **state UNUSED)
 	outbuf__free(&data);
 }
 
-/* The namespace keeps a mount of tracefs from outliving the test. */
-static void need_tracefs(void)
-{
-	struct error err;
-
-	if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL)) {
-		print_message("skipped: no private mount namespace: %s\n", strerror(errno));
-		skip();
-	}
-
-	char *path = tracefs__path(&err);
-
-	if (!path) {
-		print_message("skipped: %s\n", err.text);
-		skip();
-	}
-	free(path);
-}
-
 static struct outbuf describe(const char *events, struct evlist *evlist)
 {
 	struct outbuf data = { 0 };
@@ -327,7 +307,7 @@ static void only_the_needed_formats_are_stored(void **state UNUSED)
 	struct tracing_data parsed;
 	struct error err;
 
-	need_tracefs();
+	free(need_tracefs());
 
 	struct outbuf data = describe(
 		"sched:sched_switch,cs,signal:signal_deliver/name=renamed/,sched:sched_switch:k,sched:sched_wakeup",
@@ -350,7 +330,7 @@ static void a_real_event_prints_its_arguments(void **state UNUSED)
 	const size_t page = (size_t)sysconf(_SC_PAGESIZE);
 	struct evlist evlist = { 0 };
 
-	need_tracefs();
+	free(need_tracefs());
 
 	struct outbuf data = describe("syscalls:sys_enter_close/period=1/", &evlist);
 	struct tracepoints *tracepoints = load(&data);
@@ -428,7 +408,7 @@ static void every_format_of_this_kernel_matches_the_library(void **state UNUSED)
 	struct error err;
 	size_t compiled = 0;
 
-	need_tracefs();
+	free(need_tracefs());
 
 	struct outbuf data = describe("*:*", &evlist);
 	const struct cursor bytes = cursor__over(data.data, data.size, false);
