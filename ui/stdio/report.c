@@ -15,7 +15,8 @@ struct table_printer {
 	u32_vec part_starts;         /* places in table->shown; one more ends the last part */
 };
 
-void format_table_title(const struct table *table, struct outbuf *out)
+/* "# Samples: 2K of event 'cycles'" and "# Event count (approx.): 123". */
+static void format_table_title(const struct table *table, struct outbuf *out)
 {
 	outbuf__puts(out, "# ");
 

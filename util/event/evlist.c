@@ -171,14 +171,6 @@ static void format_members(const struct evlist *evlist, const struct evsel *lead
 	}
 }
 
-void evsel__format_group(const struct evlist *evlist, const struct evsel *leader, struct outbuf *out)
-{
-	outbuf__put_name(out, leader->group_name ? leader->group_name : "anon group");
-	outbuf__puts(out, " { ");
-	format_members(evlist, leader, ", ", out);
-	outbuf__puts(out, " }");
-}
-
 void evsel__format_braced(const struct evlist *evlist, const struct evsel *leader, struct outbuf *out)
 {
 	outbuf__put_name(out, leader->group_name ? leader->group_name : "");
