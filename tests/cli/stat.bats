@@ -338,6 +338,8 @@ shape() {
 		echo 3 >sys/devices/system/cpu/cpu$cpu/topology/physical_package_id
 		echo $cpu >sys/devices/system/cpu/cpu$cpu/topology/die_id
 		echo $((7 - cpu)) >sys/devices/system/cpu/cpu$cpu/topology/core_id
+		echo 0-1 >sys/devices/system/cpu/cpu$cpu/topology/core_siblings_list
+		echo $cpu | tee sys/devices/system/cpu/cpu$cpu/topology/{thread_siblings,die_cpus}_list >/dev/null
 		echo $((1 - cpu)) >sys/devices/system/node/node$((cpu + 2))/cpulist
 	done
 	echo 2-3 >sys/devices/system/node/online

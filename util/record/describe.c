@@ -5,9 +5,9 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/data/numa.h"
+#include "util/data/topology.h"
 #include "util/pmu/pmu.h"
 #include "util/record/binaries.h"
-#include "util/record/topology.h"
 #include "util/tracepoint/tracefs.h"
 
 static void set_string(struct header *header, enum feature feature, const char *text)
@@ -112,7 +112,7 @@ int describe_recording(struct header *header, const string_vec *command_line, st
 
 	/* Only timechart needs it, and on a large machine it would slow the start of every recording. */
 	if (has_tracepoints)
-		describe_topology(features, (int)sysconf(_SC_NPROCESSORS_CONF));
+		features__describe_cpus(features);
 	return has_tracepoints ? tracefs__describe(&header->evlist, features__set(features, FEATURE_TRACING_DATA), err)
 	                       : 0;
 }

@@ -6,7 +6,7 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/capture/open.h"
-#include "util/stat/topology.h"
+#include "util/data/topology.h"
 #include "util/sys/id-set.h"
 #include "util/sys/procfs.h"
 

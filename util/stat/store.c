@@ -93,13 +93,11 @@ static int write_header(struct store *store, const struct store_settings *settin
                         struct error *err)
 {
 	auto_free struct header *header = xcalloc(1, sizeof(*header));
-	cpu_places places = { 0 };
 
 	evlist_for_each(evsel, evlist)
 		evlist__add_id(evlist, evsel, id_of(evsel));
 	header->evlist = *evlist;
-	topology__read(&places);
-	topology__store(&places, &header->features);
+	features__describe_cpus(&header->features);
 	features__set(&header->features, FEATURE_STAT);
 	if (!describe_recording(header, settings->command_line, err)) {
 		features__clear(&header->features, FEATURE_BUILD_ID);
@@ -108,7 +106,6 @@ static int write_header(struct store *store, const struct store_settings *settin
 	}
 	header->evlist = (struct evlist){ 0 };
 	header__free(header);
-	vec_free(&places);
 	return store->writer ? 0 : -1;
 }
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "util/base/statistics.h"
+#include "util/data/topology.h"
 #include "util/stat/counts.h"
-#include "util/stat/topology.h"
 
 /* Recordings store these numbers. */
 enum aggregation {

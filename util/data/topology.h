@@ -12,8 +12,8 @@ typedef VEC(struct cpu_place) cpu_places;
 
 void topology__read(cpu_places *places);
 
-/* All but the nodes, which every recording has. */
-void topology__store(const cpu_places *places, struct features *features);
+/* Adds the sockets, dies and cores of the running machine, if sysfs tells of them. */
+void features__describe_cpus(struct features *features);
 
 /* Leaves `places` empty when the recording has no topology. */
 void topology__load(cpu_places *places, const struct header *header);

@@ -1,16 +1,70 @@
-#include "util/stat/topology.h"
+#include "util/data/topology.h"
 
 #include "util/base/file.h"
+#include "util/base/interner.h"
 #include "util/base/text.h"
 #include "util/data/numa.h"
 #include "util/sys/sysfs.h"
 
-typedef bool are_siblings_fn(struct cpu_place a, struct cpu_place b);
+static char *read_topology(int cpu, const char *name)
+{
+	return read_linef("%s/devices/system/cpu/cpu%d/topology/%s", sysfs_root(), cpu, name);
+}
+
+/* Each distinct list once. Returns how many there are. */
+static size_t put_sibling_lists(struct outbuf *out, int cpu_count, const char *name)
+{
+	struct interner lists = { 0 };
+
+	for (int cpu = 0; cpu < cpu_count; cpu++) {
+		auto_free char *list = read_topology(cpu, name);
+
+		if (list)
+			interner__string(&lists, list);
+	}
+
+	const size_t count = lists.values.count;
+
+	outbuf__put_u32(out, (u32)count);
+	vec_for_each(list, &lists.values)
+		feature__put_string(out, list->bytes);
+	interner__free(&lists);
+	return count;
+}
+
+static void put_id(struct outbuf *out, int cpu, const char *name)
+{
+	auto_free char *text = read_topology(cpu, name);
+	int id;
+
+	outbuf__put_u32(out, (u32)(text && parse_int(text, &id) ? id : -1));
+}
+
+void features__describe_cpus(struct features *features)
+{
+	const int cpu_count = (int)sysconf(_SC_NPROCESSORS_CONF);
+	struct outbuf *out = features__set(features, FEATURE_CPU_TOPOLOGY);
+
+	if (!put_sibling_lists(out, cpu_count, "core_siblings_list") ||
+	    !put_sibling_lists(out, cpu_count, "thread_siblings_list")) {
+		features__clear(features, FEATURE_CPU_TOPOLOGY);
+		return;
+	}
+	for (int cpu = 0; cpu < cpu_count; cpu++) {
+		put_id(out, cpu, "core_id");
+		put_id(out, cpu, "physical_package_id");
+	}
+
+	/* Without the dies, upstream would take a pipe's padding for their start. */
+	put_sibling_lists(out, cpu_count, "die_cpus_list");
+	for (int cpu = 0; cpu < cpu_count; cpu++)
+		put_id(out, cpu, "die_id");
+}
 
 /* Machines without such a level give -1, or no file. */
 static u32 read_id(size_t cpu, const char *file)
 {
-	auto_free char *text = read_linef("%s/devices/system/cpu/cpu%zu/topology/%s", sysfs_root(), cpu, file);
+	auto_free char *text = read_topology((int)cpu, file);
 	int id;
 
 	return text && parse_int(text, &id) && id > 0 ? (u32)id : 0;
@@ -37,63 +91,6 @@ void topology__read(cpu_places *places)
 	features__describe_nodes(&machine->features);
 	assign_nodes(places, machine);
 	header__free(machine);
-}
-
-static bool share_socket(struct cpu_place a, struct cpu_place b)
-{
-	return a.socket == b.socket;
-}
-
-static bool share_core(struct cpu_place a, struct cpu_place b)
-{
-	return share_die(a, b) && a.core == b.core;
-}
-
-static bool is_first_sibling(const cpu_places *places, size_t cpu, are_siblings_fn *are_siblings)
-{
-	size_t first = 0;
-
-	while (!are_siblings(places->items[first], places->items[cpu]))
-		first++;
-	return first == cpu;
-}
-
-/* A count, then a list of CPUs for each set of siblings. */
-static void put_siblings(const cpu_places *places, are_siblings_fn *are_siblings, struct outbuf *out)
-{
-	const size_t count_at = out->size;
-	struct outbuf list = { 0 };
-	u32 count = 0;
-
-	outbuf__put_u32(out, 0);
-	for (size_t first = 0; first < places->count; first++) {
-		if (!is_first_sibling(places, first, are_siblings))
-			continue;
-		list.size = 0;
-		for (size_t cpu = first; cpu < places->count; cpu++) {
-			if (are_siblings(places->items[first], places->items[cpu]))
-				outbuf__printf(&list, "%s%zu", list.size ? "," : "", cpu);
-		}
-		feature__put_string(out, outbuf__string(&list));
-		count++;
-	}
-	memcpy(out->data + count_at, &count, sizeof(count));
-	outbuf__free(&list);
-}
-
-void topology__store(const cpu_places *places, struct features *features)
-{
-	struct outbuf *out = features__set(features, FEATURE_CPU_TOPOLOGY);
-
-	put_siblings(places, share_socket, out);
-	put_siblings(places, share_core, out);
-	vec_for_each(place, places) {
-		outbuf__put_u32(out, place->core);
-		outbuf__put_u32(out, place->socket);
-	}
-	put_siblings(places, share_die, out);
-	vec_for_each(place, places)
-		outbuf__put_u32(out, place->die);
 }
 
 static void skip_siblings(struct cursor *cursor)
