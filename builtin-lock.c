@@ -124,6 +124,8 @@ static const char *find_conflict(const struct lock_args *args, int operands)
 		return "-i reads a recording, so leave out -b, -a, -C, -p, --tid and the command.";
 	if (operands && !args->live)
 		return "to watch a command, add -b. To read a recording, name it with -i.";
+	if (args->output && !args->live && paths_name_one_file(args->output, args->input ?: DEFAULT_RECORDING))
+		return "--output names the recording itself. Choose another file.";
 	if (args->table.separator && !*args->table.separator)
 		return "-x needs a separator.";
 	return NULL;

@@ -1,4 +1,5 @@
 #include "builtin.h"
+#include "util/base/file.h"
 #include "util/stat/job.h"
 #include "util/stat/replay.h"
 
@@ -113,6 +114,9 @@ static int run_report(struct cli *cli, int argc, char **argv)
 		return EXIT_USAGE;
 	if (view_options__find_conflict(&args.view))
 		return command__usage_error(&stat_report_command, "%s", view_options__find_conflict(&args.view));
+	if (args.view.path && paths_name_one_file(args.view.path, args.input ?: DEFAULT_RECORDING))
+		return command__usage_error(&stat_report_command,
+		                            "-o names the recording itself. Choose another file.");
 
 	struct session *session = session__open(args.input, &args.session, &dsos, &err);
 

@@ -1,6 +1,5 @@
-#include <sys/stat.h>
-
 #include "builtin.h"
+#include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/session/analysis.h"
 #include "util/timechart/timechart.h"
@@ -59,20 +58,14 @@ static const struct option record_options[] = {
 	OPT_END,
 };
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static const char *find_conflict(const struct timechart_args *args)
 {
 	if (args->power_only + args->chart.no_power + args->io_only > 1)
 		return "-P, -T and -I exclude each other.";
 	if (args->chart.tasks.count && (args->power_only || !args->chart.min_tasks))
 		return "-P and -n 0 show no tasks for -p to choose from.";
-	if (args->chart.output && is_same_file(args->chart.output, args->input ? args->input : DEFAULT_RECORDING))
+	if (args->chart.output &&
+	    paths_name_one_file(args->chart.output, args->input ? args->input : DEFAULT_RECORDING))
 		return "-o names the recording itself. Choose another file.";
 	return NULL;
 }

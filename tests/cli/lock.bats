@@ -88,7 +88,7 @@ record() {
 	assert_output_contains "group by -t or -l"
 	run perf lock contention -t
 	assert_output_matches ' waiter$'
-	for options in "-t -l" "-k age" "-F age" "-Y padlock" "-b -i perf.data" perf.data; do
+	for options in "-t -l" "-k age" "-F age" "-Y padlock" "-b -i perf.data" perf.data "-t --output ./perf.data"; do
 		# shellcheck disable=SC2086 # a word list
 		run perf lock contention $options
 		assert_status 129

@@ -522,6 +522,9 @@ without_figures() {
 	assert_failure
 	assert_output_contains "holds samples, not counts"
 	perf stat record -q true
+	run perf stat report -o ./perf.data
+	assert_status 129
+	assert_output_contains "names the recording itself"
 	run perf stat report --per-core
 	assert_failure
 	assert_output_contains "Record with -a or -C"

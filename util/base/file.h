@@ -36,3 +36,6 @@ int list_directory(const char *path, string_vec *names);
 
 /* To the hard limit, if that is allowed. */
 void raise_descriptor_limit(void);
+
+/* False when either does not exist. */
+bool paths_name_one_file(const char *a, const char *b);
