@@ -331,6 +331,13 @@ END
 	run perf probe -x probed -s moved -L "probed.c:$(line_of first)+2"
 	assert_equal "${#lines[@]}" 3
 	assert_output_matches "^ +$(line_of first)  .long total = "
+	plain=$(perf probe -x probed -s moved -L probed.c)
+	sed -i -e '1s/^/\xef\xbb\xbf/' -e 's/$/\r/' moved/probed.c
+	assert_equal "$(perf probe -x probed -s moved -L probed.c)" "$plain"
+	truncate -s 1G moved/probed.c
+	run perf probe -x probed -s moved -L probed.c
+	assert_failure
+	assert_output_contains "cannot read the source file"
 }
 
 @test "-V shows what can be read, and -F the functions" {

@@ -79,7 +79,7 @@ static void explain_files(struct annotation *annotation)
 			continue;
 		if (line->file->problem)
 			vec_push(&missing, line->file);
-		else if (has_age && line->file->modified_at > binary.st_mtime)
+		else if (has_age && line->file->text.modified_at > binary.st_mtime)
 			vec_push(&newer, line->file);
 	}
 	if (missing.count) {

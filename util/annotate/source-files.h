@@ -2,13 +2,12 @@
 #pragma once
 
 #include "util/base/interner.h"
+#include "util/base/source-text.h"
 
 struct source_file {
 	const char *path;    /* as the debug information has it */
 	const char *problem; /* why it has no lines, or NULL */
-	s64 modified_at;
-	char *text;
-	VEC(const char *) lines;
+	struct source_text text;
 };
 
 /* Zeroed, apart from the options, it is empty. */
@@ -27,5 +26,5 @@ void source_files__free(struct source_files *files);
 /* Counts from 1. NULL when the file has no such line. */
 static inline const char *source_file__line(const struct source_file *file, u32 number)
 {
-	return number && number <= file->lines.count ? file->lines.items[number - 1] : NULL;
+	return source_text__line(&file->text, number);
 }

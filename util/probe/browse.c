@@ -66,7 +66,7 @@ static int put_listing(const struct probe_target *target, const struct listing *
 {
 	struct source_text source;
 
-	if (source_text__read(&source, listing->file, target->options->source_folder, err))
+	if (source_text__find(&source, listing->file, target->options->source_folder, err))
 		return -1;
 
 	const size_t count = source.lines.count;

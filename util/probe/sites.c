@@ -167,7 +167,7 @@ static int add_matching_text(const struct site_search *search, const line_starts
 		if (strcmp(path, start->file)) {
 			path = start->file;
 			source_text__free(&source);
-			if (source_text__read(&source, path, search->target->options->source_folder, search->err))
+			if (source_text__find(&source, path, search->target->options->source_folder, search->err))
 				return -1;
 		}
 		if (source_text__line_matches(&source, start->line, search->point->line_glob))
