@@ -6,6 +6,7 @@
 
 #include "ui/columns.h"
 #include "ui/labels.h"
+#include "ui/tui/list.h"
 #include "ui/tui/screen.h"
 #include "util/hist/report.h"
 
@@ -93,22 +94,3 @@ void browser__explain(struct browser *browser, const struct error *err);
 /* For dialogs: draws the top view and the last row without showing them, and waits for a key. */
 void browser__draw(struct browser *browser);
 int browser__wait_for_key(struct browser *browser, bool may_update);
-
-/* A scrolling list of lines of which one is selected. */
-struct list {
-	size_t count, selected, top;
-	int height; /* in rows; set it before list__fit() */
-	int scroll; /* columns that are hidden on the left */
-};
-
-/* Up, Down, PageUp, PageDown, Space, Home and End. */
-bool list__handle_key(struct list *list, int key);
-
-/* Scrolls no more than it takes to show the selected line. */
-void list__fit(struct list *list);
-
-/* Selects a line, and brings it to the middle if it is not shown. */
-void list__jump(struct list *list, size_t index);
-
-/* Left and Right, which `scroll` follows. */
-bool scroll_sideways(int *scroll, int key);

@@ -4,9 +4,7 @@
 #include "util/base/file.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
-#include "util/sched/record-events.h"
 #include "util/sys/id-set.h"
-#include "util/timechart/io-calls.h"
 #include "util/timechart/svg.h"
 
 /* A task that ran this long is shown however many others there are. */
@@ -128,29 +126,4 @@ int timechart__write(struct session *session, const struct timechart_options *op
 	outbuf__free(&picture);
 	chart__free(&chart);
 	return result;
-}
-
-static int list_calls(struct outbuf *list, struct error *err)
-{
-	for (const struct io_call *call = io_calls; call->name; call++) {
-		auto_free char *entry = xasprintf("sys_enter_%s", call->name);
-		auto_free char *exit = xasprintf("sys_exit_%s", call->name);
-
-		if (event_list__add_if_present(list, "syscalls", entry, err) < 0 ||
-		    event_list__add_if_present(list, "syscalls", exit, err) < 0)
-			return -1;
-	}
-	return list->size ? 0
-	                  : error__set(err, "this kernel has no system call events. It needs CONFIG_FTRACE_SYSCALLS.");
-}
-
-int timechart__list_events(struct outbuf *list, bool tasks, bool power, bool io, struct error *err)
-{
-	if (io)
-		return list_calls(list, err);
-	if ((tasks && event_list__add_scheduler(list, false, err)) ||
-	    (power && (event_list__add_if_present(list, "power", "cpu_idle", err) < 0 ||
-	               event_list__add_if_present(list, "power", "cpu_frequency", err) < 0)))
-		return -1;
-	return list->size ? 0 : error__set(err, "this kernel has no power events. Leave -P out.");
 }
