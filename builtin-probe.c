@@ -188,7 +188,7 @@ static int add_probes(struct probe_args *args, struct error *err)
 static int run_on_events(struct probe_args *args, const struct probe_task *task, struct outbuf *out, struct error *err)
 {
 	const struct probe_target *owner = args->target_names.count ? target_of(args, task, NULL, err) : NULL;
-	const struct event_choice choice = { task->text ?: "*", owner ? owner->name : NULL };
+	const struct probe_choice choice = { task->text ?: "*", owner ? owner->name : NULL };
 
 	if (args->target_names.count && !owner)
 		return -1;

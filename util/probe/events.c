@@ -19,7 +19,7 @@ void probe_events__announce(const probe_definitions *added, struct probe_targets
 	outbuf__puts(out, " -- COMMAND\n");
 }
 
-static bool is_chosen(const struct event_choice *choice, const struct probe_definition *definition)
+static bool is_chosen(const struct probe_choice *choice, const struct probe_definition *definition)
 {
 	auto_free char *name = xasprintf("%s:%s", definition->group, definition->event);
 	const char *rest = choice->owner ? after_prefix(definition->place, choice->owner) : ":";
@@ -28,7 +28,7 @@ static bool is_chosen(const struct event_choice *choice, const struct probe_defi
 	       name_filter__accepts(choice->filter, definition->event, strchr(choice->filter, ':') ? name : NULL);
 }
 
-int probe_events__list(const struct event_choice *choice, struct probe_targets *targets, struct outbuf *out,
+int probe_events__list(const struct probe_choice *choice, struct probe_targets *targets, struct outbuf *out,
                        struct error *err)
 {
 	struct probe_registry registry;
@@ -42,7 +42,7 @@ int probe_events__list(const struct event_choice *choice, struct probe_targets *
 	return result;
 }
 
-static int remove_chosen(const struct probe_registry *registry, const struct event_choice *choice, bool dry_run,
+static int remove_chosen(const struct probe_registry *registry, const struct probe_choice *choice, bool dry_run,
                          struct error *err)
 {
 	size_t chosen = 0, failures = 0;
@@ -70,7 +70,7 @@ static int remove_chosen(const struct probe_registry *registry, const struct eve
 	return failures ? -1 : 0;
 }
 
-int probe_events__remove(const struct event_choice *choice, bool dry_run, struct error *err)
+int probe_events__remove(const struct probe_choice *choice, bool dry_run, struct error *err)
 {
 	struct probe_registry registry;
 	const int result = probe_registry__open(&registry, err) ?: remove_chosen(&registry, choice, dry_run, err);

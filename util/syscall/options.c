@@ -17,7 +17,7 @@ int trace_options__add_events(struct trace_options *options, const char *list, s
 {
 	bool negated = false;
 
-	vec_push(&options->events, (struct event_choice){ 0 });
+	vec_push(&options->events, (struct traced_events){ 0 });
 	for (const char *rest = list;; rest++) {
 		auto_free char *copy = xstrndup(rest, word_length(rest));
 		char *word = trim(copy);

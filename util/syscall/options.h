@@ -17,13 +17,13 @@ enum payload_source {
 };
 
 /* The events of one -e that are not system calls. */
-struct event_choice {
+struct traced_events {
 	string_vec names, filters;
 };
 
 struct trace_options {
 	string_vec wanted, unwanted; /* globs of system calls */
-	VEC(struct event_choice) events;
+	VEC(struct traced_events) events;
 	enum tristate syscalls;
 	unsigned int faults;
 
