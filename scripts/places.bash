@@ -17,3 +17,8 @@ peer_path() {
 	done
 	return 1
 }
+
+# Where the npm packages of tests/consumers are installed. Each lock file has a folder of its own.
+consumers_folder() {
+	echo "$PERF_DEV_CACHE/consumers-$(cksum <"$SOURCE_ROOT/tests/consumers/package-lock.json" | cut -d ' ' -f 1)"
+}

@@ -16,6 +16,7 @@ export FILTER
 test:
 	@scripts/install-packages build test
 	@scripts/fetch-peer || echo "Tests that compare with upstream perf 6.12 will be skipped."
+	@scripts/fetch-consumers || echo "Tests that run 0x and speedscope will be skipped."
 	@$(MAKE) $(SUBMAKE_FLAGS) run-tests
 
 # PERF=path tests another binary.

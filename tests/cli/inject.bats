@@ -134,19 +134,6 @@ require_tiny_jit() {
 	[ ! -e jit.data.old ]
 }
 
-@test "the recipe for node: record -k 1, inject -j, report" {
-	require_peer 6.1
-	require_command node
-	perf record -q -k 1 -e cpu-clock:u -o perf.data node --perf-prof -e \
-		'function hotSpot(n) { let s = 0; while (n--) s = (s * 31 + n) | 0; return s; }
-		while (process.cpuUsage().user < 500000) hotSpot(1000000);'
-	perf inject -j -i perf.data -o jit.data
-	run perf report --stdio -i jit.data
-	assert_output_matches '^ +[4-9][0-9]\.[0-9]+% .*jitted-[0-9]+-[0-9]+\.so .*hotSpot'
-	run peer 6.1 report --stdio -i jit.data
-	assert_output_matches '^ +[4-9][0-9]\.[0-9]+% .*jitted-[0-9]+-[0-9]+\.so .*hotSpot'
-}
-
 @test "what cannot be copied is refused, and no output is left" {
 	require_samples
 	require_peer 6.1

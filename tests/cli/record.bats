@@ -448,43 +448,6 @@ require_two_cpus() {
 
 # --- Other programs
 
-@test "cargo-flamegraph's command line" {
-	perf record -F 997 --call-graph dwarf,64000 -g -z=3 -o out "$(program two-loops.c -fomit-frame-pointer)" 100 -g
-	perf script --force --no-inline -i out >text
-	assert_equal "$(grep -A 1 heavy_loop text | grep -c ' main+')" "$(grep -c heavy_loop text)"
-	assert_file_matches text heavy_loop
-	run perf evlist -v -i out
-	assert_output_matches '997.*sample_stack_user: 64000'
-}
-
-@test "hotspot's command line" {
-	run perf record --help
-	assert_output_contains --switch-events
-	assert_output_contains --sample-cpu
-	mkfifo control ack
-	exec 7<>control 8<>ack
-	start_waiting write=12 say=written wait=never
-	background perf record -o out --call-graph dwarf,8192 --event mem:store --switch-events --aio -z --sample-cpu \
-		--mmap-pages 8M --pid "$PID" -D -1 --control fifo:control,ack
-	echo enable >&7
-	read -r -t 30 <&8
-	touch go
-	wait_until test -e written
-	echo stop >&7
-	wait "$PID"
-	assert_equal "$(perf script -i out -F ip,sym | grep -c ' main$')" 12
-}
-
-@test "0x's command line" {
-	background perf record -q '-F 99' -g -o out -- sh -c '"$0" 200; touch ready; exec sleep 60' "$(program two-loops.c)"
-	wait_until test -e ready
-	kill -INT "$PID"
-	wait "$PID"
-	assert_between "$(samples -i out)" 10 60
-	run perf evlist -F -i out
-	assert_output_contains sample_freq=99
-}
-
 # upstream_reads SAMPLES OPTION...: both versions find that many samples in store(), in a file and in a pipe.
 upstream_reads() {
 	local version

@@ -122,26 +122,6 @@ setup() {
 	assert_equal "$(grep -cv 'short-stack)$' ours)" 0
 }
 
-@test "BOLT's command lines" {
-	like_upstream flat.data -f -F pid,event,ip
-	like_upstream faults.data -f -F pid,event,addr,ip
-	like_upstream flat.data -f --show-mmap-events --no-itrace
-	run --separate-stderr perf script -f -i "$RECORDINGS/flat.data" -F pid,event,addr,ip
-	assert_failure
-	assert_stderr_contains "event do not have ADDR attribute set. Cannot print 'addr' field."
-	require_samples
-	like_upstream "$PERF_SAMPLES/branch-4.14.data" -f -F pid,brstack
-}
-
-@test "llvm-profgen's command lines" {
-	like_upstream flat.data --show-mmap-events -F comm,pid
-	assert_file_matches ours 'PERF_RECORD_MMAP2 [0-9]+/[0-9]+: \[0x[0-9a-f]+\(0x[0-9a-f]+\) @ .*\]: r-xp /.*/short-stack$'
-	require_samples
-	local file=$PERF_SAMPLES/raw_callgraph_branch-3.4.data
-	like_upstream "$file" -f -F ip,brstack --pid "$(perf script -f -i "$file" -F pid | sort -u | tail -2 | xargs | tr ' ' ,)"
-	assert_file_matches ours ' 0x[0-9a-f]+/0x[0-9a-f]+/P/-/-/0'
-}
-
 @test "memory and branch fields" {
 	require_samples
 	like_upstream "$PERF_SAMPLES/weight_struct.data" -f

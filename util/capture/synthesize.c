@@ -127,13 +127,15 @@ void synthesize_lost_samples(struct outbuf *out, const struct open_event *event,
 
 static void synthesize_thread(const struct synthesizer *synthesizer, pid_t tid, const struct task_status *status)
 {
-	const u32 parent = (u32)(tid == status->tgid ? status->ppid : status->tgid);
-	const size_t start = record__begin(synthesizer->out, PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC);
-	const u32 ids[] = { (u32)status->tgid, parent, (u32)tid, parent };
+	/* No FORK for the process itself: hotspot would replace its maps with those of its parent. */
+	if (tid != status->tgid) {
+		const size_t start = record__begin(synthesizer->out, PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC);
+		const u32 pid = (u32)status->tgid, ids[] = { pid, pid, (u32)tid, pid };
 
-	outbuf__put(synthesizer->out, ids, sizeof(ids));
-	outbuf__put_u64(synthesizer->out, 0);
-	end_record(synthesizer, start);
+		outbuf__put(synthesizer->out, ids, sizeof(ids));
+		outbuf__put_u64(synthesizer->out, 0);
+		end_record(synthesizer, start);
+	}
 	synthesize_comm(synthesizer, status->tgid, tid, status->comm);
 }
 

@@ -38,6 +38,69 @@ const char *feature__take_string(struct cursor *cursor)
 	return cursor__string(&text);
 }
 
+/* A payload that is a string, or a count and that many entries. In `fields`, s is a string and w is 32 bits. */
+struct feature_layout {
+	bool counted;
+	char fields[8];
+};
+
+/* Those that may end between two 64-bit words, and whose end follows from their contents. */
+static const struct feature_layout layouts[] = {
+	[FEATURE_HOSTNAME] = { false, "s" },        [FEATURE_OS_RELEASE] = { false, "s" },
+	[FEATURE_VERSION] = { false, "s" },         [FEATURE_ARCH] = { false, "s" },
+	[FEATURE_CPU_DESCRIPTION] = { false, "s" }, [FEATURE_CPU_ID] = { false, "s" },
+	[FEATURE_COMMAND_LINE] = { true, "s" },     [FEATURE_NUMA_TOPOLOGY] = { true, "wwwwws" },
+	[FEATURE_PMU_MAPPINGS] = { true, "ws" },    [FEATURE_GROUPS] = { true, "sww" },
+	[FEATURE_HYBRID_TOPOLOGY] = { true, "ss" },
+};
+
+static const struct feature_layout *layout_of(enum feature feature)
+{
+	return (size_t)feature < ARRAY_SIZE(layouts) && layouts[feature].fields[0] ? &layouts[feature] : NULL;
+}
+
+size_t feature__unpadded_size(enum feature feature, struct cursor payload)
+{
+	const struct feature_layout *layout = layout_of(feature);
+	const size_t size = cursor__left(&payload);
+
+	if (!layout)
+		return size;
+	for (u32 count = layout->counted ? cursor__u32(&payload) : 1; count && !payload.failed; count--) {
+		for (const char *field = layout->fields; *field; field++)
+			cursor__take(&payload, *field == 's' ? cursor__u32(&payload) : sizeof(u32));
+	}
+	return !payload.failed && cursor__left(&payload) < sizeof(u64) ? size - cursor__left(&payload) : size;
+}
+
+void feature__put_whole_words(enum feature feature, const struct outbuf *payload, struct outbuf *out)
+{
+	const struct feature_layout *layout = layout_of(feature);
+	const size_t gap = ALIGN_UP(payload->size, sizeof(u64)) - payload->size;
+	struct cursor rest = cursor__over(payload->data, payload->size, false);
+
+	if (layout) {
+		const size_t before = (layout->counted + strcspn(layout->fields, "s")) * sizeof(u32);
+
+		cursor__take(&rest, before);
+
+		const u32 room = cursor__u32(&rest);
+		const void *text = cursor__take(&rest, room);
+
+		if (!rest.failed) {
+			outbuf__put(out, payload->data, before);
+			outbuf__put_u32(out, room + (u32)gap);
+			outbuf__put(out, text, room);
+			outbuf__fill(out, 0, (s64)gap);
+			outbuf__put(out, rest.at, cursor__left(&rest));
+			return;
+		}
+	}
+	if (payload->size)
+		outbuf__put(out, payload->data, payload->size);
+	outbuf__fill(out, 0, (s64)gap);
+}
+
 static void describe_groups(struct features *features, const struct evlist *evlist)
 {
 	u32 count = 0;

@@ -178,7 +178,8 @@ static void add_feature_record(struct header *header, struct cursor body)
 	/* A record holds 64 KB at most, so a longer payload of ours continues in the next. */
 	if (!features__has(&header->features, feature) || feature < FEATURE_FIRST_PRIVATE)
 		features__set(&header->features, feature);
-	outbuf__put(&header->features.payloads[feature], body.at, cursor__left(&body));
+	body.swap = header->swap;
+	outbuf__put(&header->features.payloads[feature], body.at, feature__unpadded_size(feature, body));
 	header__decode_feature(header, feature);
 }
 

@@ -80,5 +80,11 @@ struct cursor header__feature(const struct header *header, enum feature feature)
 /* A length-prefixed string of a feature section; "" when it is malformed. */
 const char *feature__take_string(struct cursor *cursor);
 
+/* Appends the payload as whole 64-bit words. Where it can, it pads a string: AutoFDO refuses bytes after the end. */
+void feature__put_whole_words(enum feature feature, const struct outbuf *payload, struct outbuf *out);
+
+/* The payload's size without the padding of a pipe's record, which other readers refuse in a file. */
+size_t feature__unpadded_size(enum feature feature, struct cursor payload);
+
 /* The text of --header. */
 void header__format(const struct header *header, struct outbuf *out);

@@ -122,10 +122,10 @@ static void put_feature_records(unsigned int feature, const struct outbuf *paylo
 			     part = MIN(payload->size - done, room);
 
 		outbuf__put_u64(out, feature);
-		if (part)
-			outbuf__put(out, payload->data + done, part);
 		if (feature < FEATURE_FIRST_PRIVATE)
-			pad_to_words(out);
+			feature__put_whole_words(feature, payload, out);
+		else if (part)
+			outbuf__put(out, payload->data + done, part);
 		record__end(out, start);
 		done += part;
 	} while (done < payload->size);
