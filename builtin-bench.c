@@ -1,6 +1,7 @@
 #include "bench/bench.h"
 #include "builtin.h"
 #include "util/base/text.h"
+#include "util/cli/completion.h"
 
 #define EVERY "all"
 
@@ -115,6 +116,25 @@ static int run_bench(struct cli *cli, int argc, char **argv)
 }
 
 /* No subcommands, because a benchmark's -f and -r mean other things than those before its name. */
+static void offer_benchmarks(struct completion *completion)
+{
+	const char *const *typed = completion->operands.items;
+	const size_t count = completion->operands.count;
+
+	if (count < 2)
+		completion__offer(completion, EVERY, "");
+	for (size_t i = 0; i < ARRAY_SIZE(benchmarks); i++) {
+		const struct benchmark *each = benchmarks[i];
+
+		if (!count && (!i || strcmp(each->collection, benchmarks[i - 1]->collection) != 0))
+			completion__offer(completion, each->collection, "");
+		else if (count == 1 && !strcmp(typed[0], each->collection))
+			completion__offer(completion, each->name, each->command.summary);
+		else if (count > 1 && is_selected(each, typed[0], typed[1]))
+			completion__offer_options(completion, each->command.options);
+	}
+}
+
 const struct command bench_command = {
 	.name = "bench",
 	.summary = "Run a benchmark of the kernel or of memory",
@@ -122,5 +142,6 @@ const struct command bench_command = {
 	.options = bench_options,
 	.runs_workload = true,
 	.max_operands = -1,
+	.offer_operands = offer_benchmarks,
 	.run = run_bench,
 };

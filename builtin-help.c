@@ -1,5 +1,6 @@
 #include "builtin.h"
 #include "util/base/text.h"
+#include "util/cli/completion.h"
 #include "util/cli/manual.h"
 
 static const struct option help_options[] = { OPT_END };
@@ -33,11 +34,18 @@ static int run_help(struct cli *cli, int argc, char **argv)
 	return command__print(&out);
 }
 
+static void offer_pages(struct completion *completion)
+{
+	for (size_t i = 0; manual__page_name(i); i++)
+		completion__offer(completion, manual__page_name(i), "");
+}
+
 const struct command help_command = {
 	.name = "help",
 	.summary = "Show the manual page of a command or topic",
 	.usage = "help [<command or topic>]",
 	.options = help_options,
 	.max_operands = 1,
+	.offer_operands = offer_pages,
 	.run = run_help,
 };

@@ -143,6 +143,7 @@ static const struct command kmem_record_command = {
 	.summary = "Record the kernel's allocations",
 	.usage = "kmem record [--slab] [--page] [<record options>] [<command>]",
 	.options = allocator_options,
+	.heir = &record_command,
 	.run = run_record,
 };
 

@@ -321,6 +321,7 @@ static const struct command kvm_record_command = {
 	.summary = "Sample guests into a recording",
 	.usage = "kvm [<options>] record [<record options>] [<command>]",
 	.options = writer_options,
+	.heir = &record_command,
 	.run = run_record,
 };
 
@@ -329,6 +330,7 @@ static const struct command kvm_report_command = {
 	.summary = "Show the guests' profile",
 	.usage = "kvm [<options>] report [<report options>]",
 	.options = reader_options,
+	.heir = &report_command,
 	.run = run_report,
 };
 
@@ -337,6 +339,7 @@ static const struct command kvm_top_command = {
 	.summary = "Show the guests' profile, live",
 	.usage = "kvm [<options>] top [<top options>]",
 	.options = guest_options,
+	.heir = &top_command,
 	.run = run_top,
 };
 
@@ -345,6 +348,7 @@ static const struct command kvm_diff_command = {
 	.summary = "Compare recordings of guests, or the host's with the guests'",
 	.usage = "kvm [<options>] diff [<diff options>] [<baseline> <recording>...]",
 	.options = guest_options,
+	.heir = &diff_command,
 	.run = run_diff,
 };
 
@@ -353,6 +357,7 @@ static const struct command kvm_buildid_list_command = {
 	.summary = "List the build ids in a recording of guests",
 	.usage = "kvm [<options>] buildid-list [<buildid-list options>]",
 	.options = reader_options,
+	.heir = &buildid_list_command,
 	.run = run_buildid_list,
 };
 
@@ -361,6 +366,7 @@ static const struct command kvm_stat_record_command = {
 	.summary = "Record the guests' exits",
 	.usage = "kvm [<options>] stat record [<record options>] [<command>]",
 	.options = writer_options,
+	.heir = &record_command,
 	.run = run_stat_record,
 };
 
@@ -387,6 +393,7 @@ static const struct command kvm_stat_command = {
 	.summary = "Count and time the guests' exits",
 	.usage = "kvm [<options>] stat (record | report | live)\nkvm stat [<stat options>] [<command>]",
 	.runs_workload = true,
+	.heir = &stat_command,
 	.run = run_stat,
 	.subcommands = (const struct command *const[]){ &kvm_stat_record_command, &kvm_stat_report_command,
 	                                                &kvm_stat_live_command, NULL },

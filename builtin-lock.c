@@ -182,6 +182,7 @@ static const struct command lock_record_command = {
 	.name = "lock record",
 	.summary = "Record waits for kernel locks",
 	.usage = "lock record [<record options>] [<command>]",
+	.heir = &record_command,
 	.run = run_record,
 };
 

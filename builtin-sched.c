@@ -192,6 +192,7 @@ static const struct command record_subcommand = {
 	.name = "sched record",
 	.summary = "Record the scheduler's events on all CPUs",
 	.usage = "sched record [<record options>] [<command>]",
+	.heir = &record_command,
 	.run = run_record,
 };
 
@@ -223,6 +224,7 @@ static const struct command script_subcommand = {
 	.name = "sched script",
 	.summary = "Print each event",
 	.usage = "sched script [<script options>]",
+	.heir = &script_command,
 	.run = run_script,
 };
 

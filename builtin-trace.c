@@ -179,6 +179,7 @@ static const struct command trace_record_command = {
 	.name = "trace record",
 	.summary = "Record system calls, for perf trace -i",
 	.usage = "trace record [<record options>] [--] [<command> [<arguments>]]",
+	.heir = &record_command,
 	.run = run_record,
 };
 

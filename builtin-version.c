@@ -1,4 +1,5 @@
 #include "builtin.h"
+#include "util/check/features.h"
 
 struct version_args {
 	bool build_options;
@@ -6,14 +7,8 @@ struct version_args {
 
 #define OPTION_STRUCT struct version_args
 static const struct option version_options[] = {
-	OPT_BOOL(0, "build-options", build_options, "list the libraries that this build uses"),
+	OPT_BOOL(0, "build-options", build_options, "list the features, and whether each is on"),
 	OPT_END,
-};
-
-/* Under upstream's names, which programs such as hotspot look for. The build requires all of them. */
-static const char *const features[] = {
-	"debuginfod", "dwarf", "dwarf-unwind", "libdw-dwarf-unwind", "libelf", "libpfm4", "libtraceevent", "libunwind",
-	"lzma",       "zlib",  "zstd",
 };
 
 static int run_version(struct cli *cli, int argc, char **argv)
@@ -24,8 +19,8 @@ static int run_version(struct cli *cli, int argc, char **argv)
 	if (command__parse(&version_command, cli, &args, argc, argv) < 0)
 		return EXIT_USAGE;
 	outbuf__puts(&out, "perf version " PERF_VERSION "\n");
-	for (size_t i = 0; args.build_options && i < ARRAY_SIZE(features); i++)
-		outbuf__printf(&out, "%22s: [ on  ]\n", features[i]);
+	for (size_t i = 0; args.build_options && feature__at(i); i++)
+		feature__describe(feature__at(i), &out);
 	return command__print(&out);
 }
 

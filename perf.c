@@ -6,6 +6,7 @@
 #include "builtin.h"
 #include "util/base/signals.h"
 #include "util/base/text.h"
+#include "util/cli/completion.h"
 #include "util/cli/manual.h"
 
 /* clang-format off */
@@ -17,7 +18,7 @@ const struct command *const commands[] = {
 /* clang-format on */
 
 struct global_options {
-	bool no_pager, help, version, build_options, list_commands;
+	bool no_pager, help, version, build_options, list_commands, complete;
 	const char *buildid_dir;
 };
 
@@ -60,6 +61,7 @@ static const struct option global_option_table[] = {
 	OPT_STRING(0, "buildid-dir", buildid_dir, "directory", "the build-id cache, instead of ~/.debug"),
 	OPT_CALLBACK(0, "debug", REQUIRED, set_debug_level, "name[=level],...", "trace verbose or ordered-events"),
 	OPT_BOOL(0, "list-cmds", list_commands, "print the names of the commands"),
+	OPT_BOOL(0, "complete", complete, "print what the last argument could become, for a shell"),
 	OPT_END,
 };
 
@@ -135,6 +137,12 @@ static int dispatch(struct cli *cli, const struct global_options *options, int a
 {
 	struct outbuf out = { 0 };
 
+	if (options->complete) {
+		const struct command root = { .options = global_option_table, .subcommands = commands };
+
+		command__complete(&root, argc, argv, &out);
+		return command__print(&out);
+	}
 	if (options->version)
 		return version_command.run(cli, options->build_options, (char *[]){ "--build-options", NULL });
 	if (options->help)

@@ -16,9 +16,11 @@ static void format_synopsis(const struct command *command, struct outbuf *out)
 	outbuf__putc(out, '\n');
 }
 
-static const char *last_word(const struct command *subcommand)
+const char *command__word(const struct command *command)
 {
-	return strrchr(subcommand->name, ' ') + 1;
+	const char *space = strrchr(command->name, ' ');
+
+	return space ? space + 1 : command->name;
 }
 
 void command__format_usage(const struct command *command, struct outbuf *out)
@@ -28,7 +30,7 @@ void command__format_usage(const struct command *command, struct outbuf *out)
 		options__describe(command->options, out);
 	for (const struct command *const *each = command->subcommands; each && *each; each++) {
 		outbuf__puts(out, each == command->subcommands ? "\n Subcommands:\n" : "");
-		outbuf__printf(out, "    %-15s %s\n", last_word(*each), (*each)->summary);
+		outbuf__printf(out, "    %-15s %s\n", command__word(*each), (*each)->summary);
 	}
 	outbuf__putc(out, '\n');
 }
@@ -110,16 +112,15 @@ void command__list_options(const struct command *command, struct outbuf *out)
 		command__list_options(*each, out);
 }
 
-/* As in upstream, three letters will do. Where a word could be a program to run, it must be whole. */
-static const struct command *subcommand_named(const struct command *command, const char *word)
+const struct command *command__find_subcommand(const struct command *command, const char *word)
 {
 	const struct command *found = NULL;
 	int matches = 0;
 
 	for (const struct command *const *each = command->subcommands; *each; each++) {
-		if (!strcmp(last_word(*each), word))
+		if (!strcmp(command__word(*each), word))
 			return *each;
-		if (!command->runs_workload && strlen(word) >= 3 && starts_with(last_word(*each), word)) {
+		if (!command->runs_workload && strlen(word) >= 3 && starts_with(command__word(*each), word)) {
 			found = *each;
 			matches++;
 		}
@@ -161,7 +162,7 @@ static int refuse_subcommand(const struct command *command, const char *word)
 	if (!word)
 		return command__usage_error(command, "perf %s needs a subcommand.", command->name);
 	for (const struct command *const *each = command->subcommands; *each; each++)
-		suggestion__consider(&suggestion, last_word(*each));
+		suggestion__consider(&suggestion, command__word(*each));
 	error__format(&err, 0, "'%s' is not a subcommand of perf %s.", word, command->name);
 	suggestion__append_to(&suggestion, &err);
 	return command__usage_error(command, "%s", err.text);
@@ -176,7 +177,7 @@ int command__run(const struct command *command, struct cli *cli, int argc, char 
 	while (at < argc && *argv[at] == '-' && strcmp(argv[at], "--") != 0)
 		at += takes_next_word(command, argv[at]) ? 2 : 1;
 
-	const struct command *subcommand = at < argc ? subcommand_named(command, argv[at]) : NULL;
+	const struct command *subcommand = at < argc ? command__find_subcommand(command, argv[at]) : NULL;
 
 	if (subcommand) {
 		memmove(argv + 1, argv, (size_t)at * sizeof(*argv));

@@ -31,6 +31,8 @@ struct config_default {
 	const char *long_name;
 };
 
+struct completion;
+
 struct command {
 	const char *name;
 	const char *summary;
@@ -47,9 +49,19 @@ struct command {
 	 */
 	const struct command *const *subcommands;
 
+	/* For completion; both may be NULL. Without them, operands are files, or a program to run. */
+	const struct command *heir; /* takes the arguments that are not this one's */
+	void (*offer_operands)(struct completion *completion);
+
 	/* argv holds the arguments after the command's name. Returns the exit status. */
 	int (*run)(struct cli *cli, int argc, char **argv);
 };
+
+/* The last word of its name. */
+const char *command__word(const struct command *command);
+
+/* As in upstream, three letters will do. Where a word could be a program to run, it must be whole. */
+const struct command *command__find_subcommand(const struct command *command, const char *word);
 
 /* Runs the subcommand that the arguments name, or else the command. Returns the exit status. */
 int command__run(const struct command *command, struct cli *cli, int argc, char **argv);

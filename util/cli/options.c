@@ -27,11 +27,6 @@ static void flatten(option_list *list, const struct option *table, size_t base)
 	}
 }
 
-static bool is_flag(const struct option *option)
-{
-	return option->kind == OPTION_BOOL || option->kind == OPTION_TRISTATE;
-}
-
 static int bad_value(const struct option *option, const char *value, const char *expected, struct error *err)
 {
 	if (option->long_name)
@@ -168,7 +163,7 @@ static int find_long(const struct parser *parser, const char *name, struct long_
 			try_spelling(match, bound, bound->option->long_name, true);
 	}
 	vec_for_each(bound, &parser->options) {
-		if (bound->option->long_name && is_flag(bound->option)) {
+		if (bound->option->long_name && option__is_flag(bound->option)) {
 			auto_free char *opposite = opposite_name(bound->option->long_name);
 
 			try_spelling(match, bound, opposite, false);
@@ -231,7 +226,7 @@ int options__set(const struct option *table, void *target, const char *long_name
 
 	int result = find_long(&parser, long_name, &match);
 
-	if (!result && is_flag(match.bound->option) && !parse_bool(value, &on))
+	if (!result && option__is_flag(match.bound->option) && !parse_bool(value, &on))
 		result = bad_value(match.bound->option, value, "true or false", err);
 	if (!result)
 		result = store(&parser, match.bound, value, on == match.on);

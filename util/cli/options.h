@@ -60,6 +60,12 @@ struct option {
 	const struct option *included;
 };
 
+/* Whether --no-NAME turns it off. */
+static inline bool option__is_flag(const struct option *option)
+{
+	return option->kind == OPTION_BOOL || option->kind == OPTION_TRISTATE;
+}
+
 #define OPTION_FIELD(field, type) _Generic(((OPTION_STRUCT *)0)->field, type : offsetof(OPTION_STRUCT, field))
 
 #define OPTION_ENTRY(kind_, takes_, short_, long_, value_, help_, ...)                                                 \

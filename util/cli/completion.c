@@ -1,0 +1,184 @@
+#include "util/cli/completion.h"
+
+#include "util/base/text.h"
+
+void completion__offer(struct completion *completion, const char *text, const char *description)
+{
+	if (starts_with(text, completion->word))
+		outbuf__printf(&completion->offers, "%s\t%s\n", text, description);
+}
+
+static void offer_option(struct completion *completion, const struct option *option)
+{
+	if (option->short_name)
+		completion__offer(completion, (char[]){ '-', option->short_name, 0 }, option->help);
+	if (!option->long_name)
+		return;
+
+	auto_free char *name = xasprintf("--%s", option->long_name);
+
+	completion__offer(completion, name, option->help);
+
+	/* Unasked, the opposites would double the list. */
+	if (option__is_flag(option) && starts_with(completion->word, "--no-") && !starts_with(name, "--no-")) {
+		auto_free char *opposite = xasprintf("--no-%s", option->long_name);
+		auto_free char *description = xasprintf("the opposite of %s", name);
+
+		completion__offer(completion, opposite, description);
+	}
+}
+
+void completion__offer_options(struct completion *completion, const struct option *table)
+{
+	for (; table && table->kind != OPTION_END; table++) {
+		if (table->kind == OPTION_INCLUDE)
+			completion__offer_options(completion, table->included);
+		else
+			offer_option(completion, table);
+	}
+}
+
+/* The option that "--name", "--name=..." or "-n" stands for. */
+static const struct option *find_in_table(const struct option *table, const char *word)
+{
+	const char *name = after_prefix(word, "--");
+	const size_t length = name ? strcspn(name, "=") : 0;
+	const struct option *found = NULL;
+
+	for (; table && table->kind != OPTION_END && !found; table++) {
+		if (table->kind == OPTION_INCLUDE)
+			found = find_in_table(table->included, word);
+		else if (name ? table->long_name && !strncmp(table->long_name, name, length) &&
+		                         !table->long_name[length]
+		              : table->short_name == word[1])
+			found = table;
+	}
+	return found;
+}
+
+/* Options that stand before a subcommand's word belong to it, so such a command takes those of them all. */
+static bool is_mere_group(const struct command *command)
+{
+	return command->subcommands && !command->options;
+}
+
+static const struct option *find_option(const struct command *command, const char *word)
+{
+	const struct option *found = find_in_table(command->options, word);
+
+	if (!found && command->heir)
+		found = find_in_table(command->heir->options, word);
+	if (!is_mere_group(command))
+		return found;
+	for (const struct command *const *each = command->subcommands; *each && !found; each++)
+		found = find_option(*each, word);
+	return found;
+}
+
+/* The option whose value is the word after `word`, or NULL. */
+static const struct option *awaiting_value(const struct command *command, const char *word)
+{
+	const struct option *option = NULL;
+
+	if (starts_with(word, "--")) {
+		option = strchr(word, '=') ? NULL : find_option(command, word);
+	} else {
+		for (const char *letter = word + 1; *letter; letter++) {
+			option = find_option(command, (char[]){ '-', *letter, 0 });
+			if (!option || (option->takes != OPTION_VALUE_NONE && letter[1]))
+				return NULL;
+		}
+	}
+	return option && option->takes == OPTION_VALUE_REQUIRED ? option : NULL;
+}
+
+static const char *kind_of_value(const struct option *option)
+{
+	static const char *const paths[] = { "file", "dir", "recording", "python", "fifo" };
+
+	if (!option || !option->value_name)
+		return "nothing";
+	if (!strcmp(option->value_name, "event,..."))
+		return "events";
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		if (strstr(option->value_name, paths[i]))
+			return "files";
+	}
+	return "nothing";
+}
+
+static void offer_all_options(struct completion *completion, const struct command *command)
+{
+	completion__offer_options(completion, command->options);
+	if (command->heir)
+		completion__offer_options(completion, command->heir->options);
+	if (!is_mere_group(command))
+		return;
+	for (const struct command *const *each = command->subcommands; *each; each++)
+		completion__offer_options(completion, (*each)->options);
+}
+
+static const struct command *taker_of_operands(const struct command *command)
+{
+	return command->heir ? command->heir : command;
+}
+
+static const char *offer_operands(struct completion *completion, const struct command *command)
+{
+	const struct command *taker = taker_of_operands(command);
+	const size_t given = completion->operands.count;
+
+	for (const struct command *const *each = command->subcommands; !given && each && *each; each++)
+		completion__offer(completion, command__word(*each), (*each)->summary);
+
+	/* The start of a subcommand is more likely that than the start of a program. */
+	if (*completion->word && completion->offers.size)
+		return "nothing";
+	if (taker->max_operands >= 0 && given >= (size_t)taker->max_operands)
+		return "nothing";
+	if (taker->offer_operands) {
+		taker->offer_operands(completion);
+		return "nothing";
+	}
+	return taker->runs_workload && !given ? "programs" : "files";
+}
+
+static const char *complete(struct completion *completion, const struct command *command, int count, char *const *words)
+{
+	bool takes_options = true;
+
+	for (int i = 0; i < count; i++) {
+		const struct command *subcommand = NULL;
+
+		if (takes_options && !strcmp(words[i], "--")) {
+			takes_options = false;
+		} else if (takes_options && *words[i] == '-') {
+			const struct option *option = awaiting_value(command, words[i]);
+
+			if (option && ++i == count)
+				return kind_of_value(option);
+		} else if (takes_options && command->subcommands && !completion->operands.count &&
+		           (subcommand = command__find_subcommand(command, words[i]))) {
+			command = subcommand;
+		} else {
+			vec_push(&completion->operands, words[i]);
+			takes_options &= !taker_of_operands(command)->runs_workload;
+		}
+	}
+	if (!takes_options || *completion->word != '-')
+		return offer_operands(completion, command);
+	if (starts_with(completion->word, "--") && strchr(completion->word, '='))
+		return kind_of_value(find_option(command, completion->word));
+	offer_all_options(completion, command);
+	return "nothing";
+}
+
+void command__complete(const struct command *command, int count, char *const *words, struct outbuf *out)
+{
+	struct completion completion = { .word = count ? words[count - 1] : "" };
+	const char *kind = complete(&completion, command, count - 1, words);
+
+	outbuf__printf(out, "%s\n%s", kind, outbuf__string(&completion.offers));
+	outbuf__free(&completion.offers);
+	vec_free(&completion.operands);
+}
