@@ -61,3 +61,14 @@ record_walks() {
 	same_at_any_count report --no-inline -s pid,dso,symbol_daddr -g none
 	same_at_any_count script --no-inline --show-task-events --show-mmap-events
 }
+
+@test "seeded random stacks, while maps and names change" {
+	require_command python3
+	for seed in 1 2 3; do
+		craft perf.data shuffled seed=$seed
+		assert_samples 6000
+		same_at_any_count report -g graph,0.1
+		same_at_any_count report --no-children -s comm,dso -g folded,0
+		same_at_any_count script --show-mmap-events --show-task-events
+	done
+}

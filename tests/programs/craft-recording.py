@@ -2,9 +2,10 @@
 """craft-recording.py OUTPUT CASE [OPTION...]: writes a recording that no recorder here can make.
 
 It follows linux/perf_event.h and shares nothing with the reader. Options: big (byte order), narrow (a 32-bit
-writer), pipe, v1 (the old magic), late-attrs (after the data), attr=SIZE.
+writer), pipe, v1 (the old magic), late-attrs (after the data), attr=SIZE, seed=NUMBER.
 """
 
+import random
 import struct
 import subprocess
 import sys
@@ -218,6 +219,24 @@ def control_characters(out: Recording) -> None:
     out.sample(CODE, SECOND)
 
 
+def shuffled(out: Recording) -> None:
+    """Seeded random stacks, in a process that keeps changing its name and its maps."""
+    chance = random.Random(next(option for option in out.options if option.startswith("seed=")))
+    out.sample_type |= CALLCHAIN
+    out.start_process()
+    for index in range(6000):
+        time = SECOND + index * 1000 + chance.randrange(20000)
+        if chance.random() < 0.01:
+            out.add(COMM, out.pack("II", PID, PID), b"name-%d" % chance.randrange(5), time)
+        if chance.random() < 0.01:
+            place = out.pack("IIQQQ", PID, PID, CODE + 0x100 * chance.randrange(16), 0x100 * chance.randint(1, 4), 0)
+            out.add(MMAP, place, b"/crafted/lib-%d" % chance.randrange(5), time)
+        chain = [CODE + 0x80 * chance.randrange(40) + 1 for _ in range(chance.randint(1, 9))]
+        out.sample(chain[0], time, out.words(len(chain) + 1, CONTEXT_USER, *chain))
+        if index % 500 == 499:
+            out.end_round()
+
+
 CASES: dict[str, Callable[[Recording], None]] = {
     "plain": plain,
     "every-field": every_field,
@@ -232,6 +251,7 @@ CASES: dict[str, Callable[[Recording], None]] = {
     "ksymbol": generated_kernel_code,
     "ids-in-records": ids_in_records,
     "lost": lost,
+    "shuffled": shuffled,
     "control-characters": control_characters,
 }
 

@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# The fuzz targets without a fuzzer. Some of these faults show only under the sanitizers, where CI also runs this.
+
+load helpers
+load recordings
+
+setup() {
+	common_setup
+	[ -x "${FUZZ_REPLAY:-}" ] || skip "needs fuzz-replay, which make test builds from these sources"
+	require_command python3
+	mkdir root programs
+	echo "ffffffff81000000 T _text" >kallsyms
+	craft fixture.data every-field
+}
+
+# replay TARGET FILE...: a target aborts when one of its properties fails.
+replay() {
+	FUZZ_TARGET=$1 "$FUZZ_REPLAY" "${@:2}" >/dev/null 2>log || fail "target $1 failed" "$(tail -n 20 log)"
+	assert_equal "$(grep -ac '^replaying ' log)" $(($# - 1))
+}
+
+@test "inputs that once made a target fail" {
+	for folder in "$SOURCE_ROOT"/tests/fuzz/regressions/*; do
+		replay "${folder##*/}" "$folder"/*
+	done
+}
+
+@test "seeded damage to a recording's fields, in a file and in a stream" {
+	for name in every-field deferred branch-calls ksymbol ids-in-records; do
+		craft "$name.file" $name
+		craft "$name.pipe" $name pipe
+	done
+	FUZZ_MUTATIONS=60 replay file ./*.file
+	FUZZ_MUTATIONS=60 replay pipe ./*.pipe
+}
+
+@test "seeded damage to a schedule and to counts" {
+	python3 "$PROGRAMS/craft-schedule.py" <"$SOURCE_ROOT/tests/fuzz/schedule.txt" >schedule
+	python3 "$PROGRAMS/craft-counts.py" 1000000 task-clock=1:1:5000 cycles=0:0:900:10:5 >counts
+	FUZZ_MUTATIONS=100 replay analyses schedule
+	FUZZ_MUTATIONS=200 replay stat counts
+}

@@ -1,0 +1,37 @@
+# make fuzz [TARGETS=regex] [SECONDS=300] [FUZZ_JOBS=2]
+
+SECONDS ?= 300
+FUZZ_JOBS ?= 2
+
+FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/entry.c %/rehearse-once.c %/replay.c,$(FUZZ_SOURCES))) \
+	$(filter-out $(BUILD)/perf.o,$(COMMAND_OBJECTS)) $(BUILD)/libperf.a
+
+.PHONY: fuzz
+
+# Unlike gcc, clang does not define the macro.
+fuzz:
+	@scripts/install-packages build fuzz
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@$(MAKE) $(SUBMAKE_FLAGS) VARIANT=asan BUILD=build/fuzz CC='$(filter ccache,$(CC)) clang' \
+		CFLAGS='-gline-tables-only -fsanitize=fuzzer-no-link' CPPFLAGS=-D__SANITIZE_ADDRESS__ build/fuzz/fuzzer
+	@tests/fuzz/run '$(value TARGETS)' '$(SECONDS)' '$(FUZZ_JOBS)'
+
+$(FUZZ_SOURCES:%.c=$(BUILD)/%.o): $(BUILD)/commands.inc
+
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/entry.o $(BUILD)/tests/fuzz/rehearse-once.o $(FUZZ_OBJECTS)
+	@echo "  LINK  $@"
+	@$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer -Wl,--wrap=tracepoints__new,--wrap=trial__first_casualty $(LDFLAGS) \
+		-o $@.new $^ $(LDLIBS) && mv -f $@.new $@
+
+$(BUILD)/fuzz-replay: $(BUILD)/tests/fuzz/replay.o $(FUZZ_OBJECTS)
+	@echo "  LINK  $@"
+	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+# For tests/cli/fuzz.bats, unless another binary is under test.
+ifeq ($(PERF),)
+run-tests: export FUZZ_REPLAY = $(abspath $(BUILD)/fuzz-replay)
+run-tests: $(if $(filter %/fuzz.bats,$(TESTS)),$(BUILD)/fuzz-replay)
+endif
+
+-include $(FUZZ_SOURCES:%.c=$(BUILD)/%.d)

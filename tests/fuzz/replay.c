@@ -1,0 +1,44 @@
+/*
+ * FUZZ_TARGET=NAME [FUZZ_MUTATIONS=COUNT] fuzz-replay FILE...: runs a target on given inputs, and on a fixed series of
+ * mutations of each. It needs no libFuzzer.
+ */
+#include <stdio.h>
+
+#include "tests/fuzz/fuzz.h"
+#include "util/base/file.h"
+
+/* In a block of its exact size, so that a read past the end shows. */
+static void replay(const struct fuzz_target *target, const void *contents, size_t size, bool is_thorough)
+{
+	auto_free u8 *bytes = xmemdup(contents, size);
+
+	target->run(&(struct fuzz_input){ bytes, size, is_thorough });
+}
+
+int main(int argc, char **argv)
+{
+	const struct fuzz_target *target = fuzz_target__chosen();
+	const u64 mutations = strtoull(getenv("FUZZ_MUTATIONS") ?: "0", NULL, 10);
+
+	isolate_process();
+	for (int i = 1; i < argc; i++) {
+		size_t size;
+		auto_free char *contents = read_file(argv[i], &size);
+
+		if (!contents) {
+			perror(argv[i]);
+			return EXIT_FAILURE;
+		}
+		fprintf(stderr, "replaying %s\n", argv[i]);
+		replay(target, contents, size, true);
+		for (u64 seed = 1; seed <= mutations; seed++) {
+			auto_free u8 *copy = memcpy(xmalloc(2 * size), contents, size);
+			const size_t new_size = mutate_fields(copy, size, 2 * size, seed);
+
+			fprintf(stderr, "mutation %" PRIu64 "\n", seed);
+			require(new_size);
+			replay(target, copy, new_size, false);
+		}
+	}
+	return EXIT_SUCCESS;
+}
