@@ -120,8 +120,7 @@ void evsel__compute_layout(struct evsel *evsel);
 /* Takes ownership of `name`. */
 void evsel__set_name(struct evsel *evsel, char *name);
 
-/* A group for people, "anon group { a, b }", and as -e takes it, "{a,b}". */
-void evsel__format_group(const struct evlist *evlist, const struct evsel *leader, struct outbuf *out);
+/* A group as -e takes it, "{a,b}". */
 void evsel__format_braced(const struct evlist *evlist, const struct evsel *leader, struct outbuf *out);
 
 static inline bool evsel__is_software(const struct evsel *evsel, u64 config)
