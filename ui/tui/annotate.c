@@ -290,7 +290,7 @@ static int open_view(struct browser *browser, const struct annotate_view *like, 
 	struct annotate_view *view = xmalloc(sizeof(*view));
 
 	*view = (struct annotate_view){
-		.view = { &annotate_view_type },
+		.view = { .type = &annotate_view_type },
 		.annotator = like->annotator,
 		.owns_annotator = !like->annotation,
 		.options = like->options,

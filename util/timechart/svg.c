@@ -257,7 +257,9 @@ void chart__draw(const struct chart *chart, const int_vec *cpus, const u32_vec *
 	/* The page's height and its grid come first in the file, but are known last. */
 	struct outbuf body = { 0 };
 	auto_free int *task_rows = xcalloc(chart->tasks.count + 1, sizeof(*task_rows));
-	struct page page = { .canvas = { chart, &body }, .chart = chart, .out = &body, .task_rows = task_rows };
+	struct page page = {
+		.canvas = { .chart = chart, .out = &body }, .chart = chart, .out = &body, .task_rows = task_rows
+	};
 
 	survey(&page, tasks);
 	put_legend(&page);
