@@ -10,6 +10,7 @@ struct tracepoint_field {
 	bool is_common, is_signed, is_pointer, is_array, is_string;
 	bool is_dynamic, is_relative; /* it holds the place of its bytes: __data_loc and __rel_loc */
 	bool swap;
+	const struct notation *notation; /* see notation.h; may be NULL */
 };
 
 u64 field__number_slowly(const struct tracepoint_field *field, const u8 *at);

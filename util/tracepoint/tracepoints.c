@@ -10,6 +10,7 @@
 
 #include "util/base/text.h"
 #include "util/tracepoint/fallback.h"
+#include "util/tracepoint/notation.h"
 #include "util/tracepoint/tracing-data.h"
 #include "util/tracepoint/trial.h"
 
@@ -109,6 +110,7 @@ static void describe_fields(struct tracepoint *tracepoint, const struct tep_form
 			.is_dynamic = field->flags & TEP_FIELD_IS_DYNAMIC,
 			.is_relative = field->flags & TEP_FIELD_IS_RELATIVE,
 			.swap = tracepoint->owner->swap,
+			.notation = notation__find(&tracepoint->owner->arena, tracepoint->event, field->name),
 		};
 	}
 }

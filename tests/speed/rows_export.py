@@ -1,0 +1,36 @@
+"""The target of data convert: JSON several times as fast as upstream's, in memory that does not follow the file."""
+
+from typing import Iterator
+
+import measure
+from bench import Bench, Result, Row, reading_costs, smaller
+from rows_profile import compiler_chains
+
+
+def to_json(bench: Bench) -> Iterator[Result]:
+    path = compiler_chains(bench.peer)
+    outputs = [bench.scratch / name for name in ("upstream.json", "ours.json")]
+    commands = [
+        [perf, "data", "convert", "-f", "-i", str(path), "--to-json", "/dev/null"] for perf in (bench.peer, bench.perf)
+    ]
+    frames = []
+    for command, output in zip(commands, outputs):
+        measure.run([*command[:-1], str(output)])
+        frames.append(measure.count_lines(["cat", str(output)], r'^\s+"ip": '))
+        output.unlink()
+    yield from reading_costs(bench, commands, path, 8)
+    yield Result("frames", str(frames[0]), str(frames[1]), "", "as many", frames[1] >= frames[0] > 0)
+
+
+def to_profiles(bench: Bench) -> Iterator[Result]:
+    """Upstream has neither format. Converters start from the text of its script, so that stands in for it."""
+    path = str(compiler_chains(bench.peer))
+    formats = ["pprof", "firefox"]
+    commands = [[bench.perf, "data", "convert", "-i", path, f"--to-{name}", "/dev/null"] for name in formats]
+    upstream, *ours = measure.best_costs([[bench.peer, "script", "--no-inline", "-i", path], *commands], bench.runs)
+    for name, cost in zip(formats, ours):
+        yield smaller(f"{name}: time", "s", upstream.seconds, cost.seconds, None)
+        yield smaller(f"{name}: memory", "MB", upstream.megabytes, cost.megabytes, None)
+
+
+ROWS: dict[str, Row] = {"export-json": to_json, "export-profiles": to_profiles}
