@@ -5,7 +5,10 @@
 
 import json
 import sys
-from collections import Counter
+from collections import defaultdict
+from typing import Any, Callable, Optional
+
+Check = Callable[[Any], bool]
 
 with open(sys.argv[1], encoding="utf-8") as file:
     profile = json.load(file)
@@ -13,21 +16,21 @@ meta, shared = profile["meta"], profile["shared"]
 strings = shared["stringArray"]
 
 
-def of(*types):
+def of(*types: type) -> Check:
     return lambda value: type(value) in types
 
 
-def row_of(table, *absent):
+def row_of(table: Any, *absent: Optional[int]) -> Check:
     length = table["length"] if isinstance(table, dict) else len(table)
     return lambda value: value in absent or (type(value) is int and 0 <= value < length)
 
 
-def check_object(value, **fields):
+def check_object(value: Any, **fields: Check) -> None:
     for name, is_valid in fields.items():
         assert is_valid(value[name]), (name, value[name])
 
 
-def check_table(table, **columns):
+def check_table(table: Any, **columns: Check) -> None:
     for name, is_valid in columns.items():
         assert len(table[name]) == table["length"] and all(map(is_valid, table[name])), name
 
@@ -56,7 +59,7 @@ assert all(prefix is None or prefix < row for row, prefix in enumerate(stacks["p
 assert len({thread["tid"] for thread in profile["threads"]}) == len(profile["threads"])
 
 
-def path(stack):
+def path(stack: Optional[int]) -> str:
     names = []
     while stack is not None:
         function = frames["func"][stacks["frame"][stack]]
@@ -76,7 +79,7 @@ for thread in profile["threads"]:
     samples = thread["samples"]
     check_table(samples, stack=row_of(stacks), time=number, weight=number)
     assert samples["time"] == sorted(samples["time"]) and samples["time"][0] >= 0
-    weights = Counter()
+    weights: dict[int, float] = defaultdict(int)
     for stack, weight in zip(samples["stack"], samples["weight"]):
         weights[stack] += weight
     for stack, weight in weights.items():

@@ -12,7 +12,7 @@ numbers = itertools.count()
 
 
 class Store(BaseHTTPRequestHandler):
-    def do_POST(self):
+    def do_POST(self) -> None:
         body, number = self.rfile.read(int(self.headers["Content-Length"])), next(numbers)
         if number:
             Path(f"{number}.pb.gz").write_bytes(body)
