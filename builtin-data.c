@@ -1,6 +1,5 @@
-#include <sys/stat.h>
-
 #include "builtin.h"
+#include "util/base/file.h"
 #include "util/export/export.h"
 #include "util/session/analysis.h"
 
@@ -28,24 +27,13 @@ static const struct option convert_options[] = {
 
 static const struct command data_convert_command;
 
-static int check_not_input(const struct session *session, const char *path, struct error *err)
-{
-	struct stat input, output;
-	const bool is_stdin = !strcmp(session->name, "stdin");
-
-	if ((is_stdin ? fstat(STDIN_FILENO, &input) : stat(session->name, &input)) || stat(path, &output) ||
-	    input.st_dev != output.st_dev || input.st_ino != output.st_ino)
-		return 0;
-	return error__set(err, "%s is the recording itself. Name another file.", path);
-}
-
 static int convert(struct session *session, const struct conversion *conversion, struct error *err)
 {
 	struct destination to;
 	struct progress progress;
 
-	if (check_not_input(session, conversion->path, err))
-		return -1;
+	if (paths_name_one_file(conversion->path, strcmp(session->name, "stdin") ? session->name : "/dev/stdin"))
+		return error__set(err, "%s is the recording itself. Name another file.", conversion->path);
 	progress__start(&progress, "Reading samples");
 
 	const bool failed = destination__open(&to, conversion->path, conversion->may_replace, err) ||

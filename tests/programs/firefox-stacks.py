@@ -35,7 +35,7 @@ def check_table(table: Any, **columns: Check) -> None:
         assert len(table[name]) == table["length"] and all(map(is_valid, table[name])), name
 
 
-null = type(None)
+null: type = type(None)
 text, number, optional, string = of(str), of(int, float), of(int, null), row_of(strings)
 stacks, frames, functions, resources = (shared[name + "Table"] for name in ("stack", "frame", "func", "resource"))
 

@@ -4,8 +4,6 @@
 #include "util/base/compress.h"
 #include "util/base/sort.h"
 
-#define NO_COLUMN UINT32_MAX
-
 enum {
 	VALUE_TYPE_NAME = 1,
 	VALUE_TYPE_UNIT
@@ -30,7 +28,7 @@ struct context {
 struct sample_writer {
 	struct pprof *pprof;
 	const char *host; /* may be NULL */
-	u32_vec columns;  /* for each series */
+	u32 *columns;     /* for each series */
 	u32 column_count;
 
 	u32 column; /* this and the labels are of the current context */
@@ -72,7 +70,7 @@ static void put_sample_types(struct sample_writer *writer, const struct evlist *
 		const bool is_idle = evsel__is_dummy(evsel) && evlist->evsels.count > 1 &&
 		                     !pprof->profile->series.items[series].total.count;
 
-		vec_push(&writer->columns, is_idle ? NO_COLUMN : writer->column_count);
+		writer->columns[series] = writer->column_count;
 		if (is_idle)
 			continue;
 
@@ -103,7 +101,7 @@ static void put_label(struct sample_writer *writer, const char *key, u32 field, 
 
 static void enter_context(struct sample_writer *writer, const struct context *context)
 {
-	writer->column = writer->columns.items[context->series];
+	writer->column = writer->columns[context->series];
 	writer->labels.size = 0;
 	put_label(writer, "thread", LABEL_TEXT, pprof__string(writer->pprof, context->comm));
 	put_label(writer, "pid", LABEL_NUMBER, (u64)(s32)context->pid);
@@ -207,6 +205,7 @@ static void encode(struct pprof *pprof, const struct session *session)
 	struct sample_writer writer = { .pprof = pprof, .host = session->header->hostname };
 	const u64 first = session->stats.first_sample_time;
 
+	writer.columns = xcalloc(pprof->profile->series.count + 1, sizeof(u32));
 	pprof__string(pprof, "");
 	put_sample_types(&writer, &session->header->evlist);
 	pprof__put_code(pprof, session->machine.dsos);
@@ -215,7 +214,7 @@ static void encode(struct pprof *pprof, const struct session *session)
 	protobuf__put_number(&pprof->out, PPROF_DURATION, session->stats.last_sample_time - first);
 	vec_for_each(string, &pprof->strings.values)
 		protobuf__put_bytes(&pprof->out, PPROF_STRING, string->bytes, string->size);
-	vec_free(&writer.columns);
+	free(writer.columns);
 	vec_free(&writer.pending);
 	vec_free(&writer.path);
 	outbuf__free(&writer.labels);
