@@ -119,6 +119,28 @@ require_off_cpu() {
 	assert_between "$(jq '.meta.startTime / 1000 | floor' f.json)" $(($(stat -c %Y perf.data) - 180)) "$(date +%s)"
 }
 
+@test "the Firefox Profiler's own loader finds the same counts" {
+	require_command node jq
+	local cli=(node "$(consumers_folder)/node_modules/@firefox-devtools/profiler-cli/dist/profiler-cli.js")
+	[ -f "${cli[1]}" ] || skip "needs the npm packages that scripts/fetch-consumers installs"
+	[ "$(node -p "parseInt(process.versions.node)")" -ge 20 ] || skip "needs Node.js 20 or later"
+	record_faults
+	perf data convert --to-firefox f.json
+
+	# Its daemon's socket needs a short path. On a slow machine, load gives up waiting for a daemon that is fine.
+	PROFILER_CLI_SESSION_DIR=$(mktemp -d /tmp/profiler.XXXXXX)
+	export PROFILER_CLI_SESSION_DIR PROFILER_CLI_NO_SYMBOLICATE=1
+	"${cli[@]}" load f.json --session only 3>&- || true
+	list_functions() {
+		"${cli[@]}" thread functions --json --session only >listed
+	}
+	wait_until list_functions || true
+	"${cli[@]}" stop only
+	rm -r "$PROFILER_CLI_SESSION_DIR"
+	assert_equal "$(jq -c '[.functions[] | select(.nameWithLibrary | test("^faults!(alpha|beta|touch)$")) |
+		[.name, .selfSamples, .totalSamples]] | sort' listed)" '[["alpha",0,300],["beta",0,200],["touch",500,500]]'
+}
+
 @test "JSON is upstream's, byte for byte" {
 	require_peer 6.12
 	for options in '' '-g --sample-cpu'; do

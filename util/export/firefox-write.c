@@ -117,11 +117,14 @@ static void put_table(struct writer *writer, const char *name, const struct inte
 	for (const struct column *column = columns; column->name; column++) {
 		outbuf__printf(&writer->out, ",\"%s\":[", column->name);
 		for (u32 i = 0; i < rows->values.count; i++) {
-			const u32 other = column->constant ? NO_ROW : i;
+			struct outbuf *out = next_item(writer, i);
 			const u8 *row = interner__bytes(rows, i);
 
-			put_row(next_item(writer, i), column->is_field ? load_u32(row + column->offset) : other,
-			        column->constant);
+			if (!column->constant)
+				outbuf__put_unsigned(out, i, 0, ' ');
+			else
+				put_row(out, column->is_field ? load_u32(row + column->offset) : NO_ROW,
+				        column->constant);
 		}
 		outbuf__putc(&writer->out, ']');
 	}

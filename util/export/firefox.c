@@ -44,7 +44,7 @@ static void note_sample(UNUSED void *context, struct worker *worker, const struc
 		chain.length ? resolver__frame(resolver, task, chain.entries[0], sample->time) : NULL;
 
 	/* The sampled address ends the stack, in place of another in the same function. */
-	const u32 skipped = last == own || (last && last->symbol && last->symbol == own->symbol);
+	const u32 skipped = last && (last == own || (last->symbol && last->symbol == own->symbol));
 	const struct note note = {
 		sample->time, sample->period, event->evsel, task->comm, task->pid, task->tid, chain.length - skipped + 1
 	};
