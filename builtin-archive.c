@@ -114,13 +114,14 @@ static int run_archive(struct cli *cli, int argc, char **argv)
 
 	if (operands < 0)
 		return EXIT_USAGE;
-	if (args.unpack && (args.all || args.output || args.session.force || args.session.jobs))
-		return command__usage_error(&archive_command, "--unpack takes only an archive, -v and -q.");
+	if (args.unpack && (args.all || args.output || args.session.jobs))
+		return command__usage_error(&archive_command, "--unpack takes only an archive, -f, -v and -q.");
 	if (args.all && named && !strcmp(named, "-"))
 		return command__usage_error(&archive_command, "--all needs the recording in a file, not on stdin.");
 	if (args.output && !strcmp(args.output, "-"))
 		return command__usage_error(&archive_command, "-o needs the name of a file.");
-	if (args.unpack ? archive__unpack(named ? named : DEFAULT_RECORDING ARCHIVE_SUFFIX, cli->buildid_dir, &err)
+	if (args.unpack ? archive__unpack(named ? named : DEFAULT_RECORDING ARCHIVE_SUFFIX, cli->buildid_dir,
+	                                  args.session.force, &err)
 	                : pack(cli, named, &args, &err))
 		return command__fail(&err);
 	return 0;

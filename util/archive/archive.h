@@ -16,5 +16,8 @@ struct archive_request {
 /* Binaries that cannot be found are named in `err` and make the result 1; the archive then holds the others. */
 int archive__write(const struct archive_request *request, struct error *err);
 
-/* Fills the cache, and puts a recording in the current folder. Nothing that exists is replaced. */
-int archive__unpack(const char *path, const char *cache, struct error *err);
+/*
+ * Fills the cache, and puts a recording in the current folder. Nothing that exists is replaced. `force` lifts the
+ * limit on the unpacked size.
+ */
+int archive__unpack(const char *path, const char *cache, bool force, struct error *err);

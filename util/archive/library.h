@@ -10,7 +10,7 @@
 #define LIBARCHIVE_FUNCTIONS(F) \
 	F(entry_filetype) F(entry_free) F(entry_hardlink) F(entry_new) F(entry_pathname) F(entry_set_mode) \
 	F(entry_set_mtime) F(entry_set_pathname) F(entry_set_size) F(entry_set_symlink) F(entry_mtime) \
-	F(error_string) \
+	F(entry_size) F(error_string) \
 	F(read_data_into_fd) F(read_free) F(read_new) F(read_next_header) F(read_open_fd) \
 	F(read_support_filter_bzip2) F(read_support_filter_gzip) F(read_support_filter_xz) \
 	F(read_support_filter_zstd) F(read_support_format_tar) \

@@ -6,6 +6,7 @@
 
 #include "util/archive/archive.h"
 #include "util/archive/library.h"
+#include "util/base/compress.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/buildid/parts.h"
@@ -23,6 +24,7 @@ struct unpacking {
 	struct archive *tar;
 	struct archive_entry *entry;
 	bool is_inner;
+	u64 *room; /* what the members still to come may add up to, those of an inner archive included */
 	struct error *err;
 };
 
@@ -43,11 +45,17 @@ static enum outcome refuse(const struct unpacking *unpacking, const char *reason
 
 static int copy_member(const struct unpacking *unpacking, int fd)
 {
-	if (!unpacking->lib->read_data_into_fd(unpacking->tar, fd))
-		return 0;
-	return error__set(unpacking->err, "cannot unpack %s from %s: %s",
-	                  unpacking->lib->entry_pathname(unpacking->entry), unpacking->path,
-	                  libarchive__reason(unpacking->lib, unpacking->tar));
+	const struct libarchive *lib = unpacking->lib;
+	const char *name = lib->entry_pathname(unpacking->entry);
+
+	if (lib->read_data_into_fd(unpacking->tar, fd))
+		return error__set(unpacking->err, "cannot unpack %s from %s: %s", name, unpacking->path,
+		                  libarchive__reason(lib, unpacking->tar));
+
+	/* libarchive leaves out a hole at the end of a sparse member. */
+	if (ftruncate(fd, lib->entry_size(unpacking->entry)))
+		return error__errno(unpacking->err, "cannot unpack %s from %s", name, unpacking->path);
+	return 0;
 }
 
 /* A nameless file in the cache with the member's contents, or -1. */
@@ -191,6 +199,16 @@ static enum outcome unpack_regular(const struct unpacking *unpacking, const stri
 	return refuse(unpacking, "it is neither a recording nor a file of the cache");
 }
 
+static int take_room(const struct unpacking *unpacking)
+{
+	const u64 size = (u64)unpacking->lib->entry_size(unpacking->entry);
+
+	if (size > *unpacking->room)
+		return error__set(unpacking->err, "%s " BOMB_ADVICE, unpacking->path);
+	*unpacking->room -= size;
+	return 0;
+}
+
 static enum outcome unpack_member(const struct unpacking *unpacking)
 {
 	const struct libarchive *lib = unpacking->lib;
@@ -203,6 +221,8 @@ static enum outcome unpack_member(const struct unpacking *unpacking)
 
 	if (!path)
 		return error__set(unpacking->err, "%s has a member without a name.", unpacking->path);
+	if (take_room(unpacking))
+		return FAILED;
 	pr_debug("%s", path);
 	for (char *rest = copy; rest;) {
 		const char *component = strsep(&rest, "/");
@@ -257,20 +277,22 @@ static enum outcome unpack_file(struct unpacking unpacking, int fd)
 	return worst;
 }
 
-int archive__unpack(const char *path, const char *cache, struct error *err)
+int archive__unpack(const char *path, const char *cache, bool force, struct error *err)
 {
 	auto_close const int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct libarchive lib;
+	struct stat status;
 
-	if (fd < 0)
+	if (fd < 0 || fstat(fd, &status))
 		return error__errno(err, "cannot open the archive %s", path);
 	if (!cache)
 		return error__set(err, "the build-id cache is turned off. Set HOME, or pass 'perf --buildid-dir DIR'.");
 	if (libarchive__load(&lib, err))
 		return -1;
 
-	const enum outcome outcome =
-		unpack_file((struct unpacking){ .lib = &lib, .path = path, .cache = cache, .err = err }, fd);
+	u64 room = force || !S_ISREG(status.st_mode) ? UINT64_MAX : unpacked_size_limit((u64)status.st_size);
+	const enum outcome outcome = unpack_file(
+		(struct unpacking){ .lib = &lib, .path = path, .cache = cache, .room = &room, .err = err }, fd);
 
 	if (outcome == REFUSED)
 		return error__set(err, "%s was unpacked without the members named above.", path);

@@ -26,6 +26,19 @@ ssize_t decompressor__run(struct decompressor *decompressor, struct cursor *inpu
 /* Appends the whole of a compressed buffer to `out`. Fails when it is damaged, cut or above `limit` bytes. */
 int decompress_all(enum codec codec, const void *bytes, size_t size, struct outbuf *out, size_t limit);
 
+/*
+ * What a recording or an archive of this size may unpack to. Nearly empty stack dumps shrink about 1,500 times;
+ * zeros shrink 7,000 times in xz and 32,000 times in zstd.
+ */
+#define HIGHEST_REAL_RATIO 4096
+#define ALWAYS_UNPACKED (256 * MIB)
+#define BOMB_ADVICE "unpacks to thousands of times its size, like a decompression bomb. If you trust it, pass -f."
+
+static inline u64 unpacked_size_limit(u64 stored_size)
+{
+	return ALWAYS_UNPACKED + stored_size * HIGHEST_REAL_RATIO;
+}
+
 /* For a zlib stream or zstd frames whose exact output size is known, as in ELF sections. */
 int inflate_exact(const void *bytes, size_t size, void *output, size_t output_size);
 int unzstd_exact(const void *bytes, size_t size, void *output, size_t output_size);

@@ -19,13 +19,27 @@ static ssize_t read_some(int fd, void *buffer, size_t room, struct error *err)
 	return got < 0 ? error__errno(err, "cannot read the recording") : got;
 }
 
+int input__check_growth(const struct input *input, u64 used, u64 produced, struct error *err)
+{
+	/* The wrapper and the records inside it share one limit. */
+	if (input->trusted || produced <= unpacked_size_limit(MIN(used, input->packed_size ?: used)))
+		return 0;
+	return error__set(err, "it " BOMB_ADVICE);
+}
+
 static ssize_t read_decompressed(struct input *input, void *buffer, size_t room, struct error *err)
 {
 	for (;;) {
+		const size_t offered = cursor__left(&input->pending);
 		const ssize_t produced = decompressor__run(input->decompressor, &input->pending, buffer, room);
 
+		if (produced < 0)
+			return error__set(err, "its compression is damaged.");
+		input->packed_size += offered - cursor__left(&input->pending);
+		input->unpacked_size += (u64)produced;
 		if (produced)
-			return produced < 0 ? error__set(err, "its compression is damaged.") : produced;
+			return input__check_growth(input, input->packed_size, input->unpacked_size, err) ? -1
+			                                                                                 : produced;
 
 		/* What is left can only be bytes after the end of the compressed stream. */
 		if (cursor__left(&input->pending))
@@ -80,6 +94,9 @@ int input__open(struct input *input, const char *path, bool force, struct error 
 
 	*input = (struct input){ .fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
 		                                : open(path, O_RDONLY | O_CLOEXEC) };
+	input->trusted = force;
+	if (input->fd < 0 && errno == EMFILE)
+		return error__set(err, "out of file descriptors. Raise the limit with 'ulimit -n'.");
 	if (input->fd < 0 || fstat(input->fd, &status))
 		return error__errno(err, "cannot open it");
 	if (isatty(input->fd))
@@ -115,7 +132,6 @@ int input__make_seekable(struct input *input, struct window *window, struct erro
 {
 	const char *chosen = getenv("TMPDIR"), *directory = chosen && *chosen ? chosen : "/tmp";
 	int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), status;
-	const time_t modified = input->modified;
 	u64 size = 0;
 
 	if (fd < 0)
@@ -129,7 +145,15 @@ int input__make_seekable(struct input *input, struct window *window, struct erro
 		size += window__available(window);
 		window->at = window->end;
 	}
+
+	const struct input copy = { .fd = fd,
+		                    .seekable = true,
+		                    .size = size,
+		                    .modified = input->modified,
+		                    .trusted = input->trusted,
+		                    .packed_size = input->packed_size };
+
 	input__close(input);
-	*input = (struct input){ .fd = fd, .seekable = true, .size = size, .modified = modified };
+	*input = copy;
 	return status;
 }

@@ -10,6 +10,9 @@
 
 /* Event names can follow the synthesized records of a pipe, so this many records are read ahead to find them. */
 #define LONGEST_PRELUDE 100000
+#define LARGEST_PRELUDE (64 * MIB)
+
+#define LARGEST_TRACING_DATA (64 * MIB)
 
 /* One file of records. A directory-mode recording has several. */
 struct stream {
@@ -21,6 +24,7 @@ struct stream {
 	struct decompressor *zstd;
 	struct cursor packed;
 	struct chunk *packed_chunk;
+	u64 unpacked_size;
 	bool unpacking;
 
 	u64 newest_time;
@@ -56,6 +60,9 @@ static ssize_t unpack(void *context, void *buffer, size_t room, struct error *er
 	if (produced < 0)
 		return error__set(err, "the compressed record before byte %" PRIu64 " is damaged.",
 		                  window__offset(&stream->stored));
+	stream->unpacked_size += (u64)produced;
+	if (input__check_growth(&stream->input, window__offset(&stream->stored), stream->unpacked_size, err))
+		return -1;
 	return produced;
 }
 
@@ -122,6 +129,9 @@ static int take_payload(struct reader *reader, struct window *window, struct sto
 	stream->packed_chunk = stored->chunk;
 	if (record->type == RECORD_AUXTRACE)
 		return window__skip(window, size, err);
+	if (size > LARGEST_TRACING_DATA)
+		return error__set(err, "it is damaged: its tracepoint formats claim to be %" PRIu64 " bytes long.",
+		                  size);
 
 	const int status = window__need(window, size, err);
 
@@ -269,6 +279,7 @@ static bool ends_prelude(u32 type)
 static int read_prelude(struct reader *reader, struct error *err)
 {
 	struct stored_record stored;
+	u64 size = 0;
 	int status;
 
 	while ((status = next_in_stream(reader, reader->current, &stored, err)) > 0) {
@@ -277,7 +288,10 @@ static int read_prelude(struct reader *reader, struct error *err)
 		stored.changes_header = false;
 		chunk__get(stored.chunk);
 		vec_push(&reader->prelude, stored);
-		if (ends_prelude(stored.record->type) || reader->prelude.count == LONGEST_PRELUDE)
+		size += stored.record->size + cursor__left(&reader->payload);
+		reader->payload = (struct cursor){ 0 };
+		if (ends_prelude(stored.record->type) || reader->prelude.count == LONGEST_PRELUDE ||
+		    size > LARGEST_PRELUDE)
 			break;
 	}
 	if (status >= 0 && !reader->header.evlist.evsels.count)
@@ -359,6 +373,19 @@ bool is_directory_member(const char *name)
 	return suffix ? parse_u64(suffix, &number) : !strcmp(name, "data");
 }
 
+/* The user named only the directory, so nothing in it may be a FIFO or a device. */
+static int check_members(const char *directory, const string_vec *names, struct error *err)
+{
+	vec_for_each(name, names) {
+		auto_free char *path = xasprintf("%s/%s", directory, *name);
+		struct stat status;
+
+		if (is_directory_member(*name) && !stat(path, &status) && !S_ISREG(status.st_mode))
+			return error__set(err, "%s in it is not a regular file. Remove that.", *name);
+	}
+	return 0;
+}
+
 static int open_directory(struct reader *reader, const char *directory, bool force, struct error *err)
 {
 	auto_free char *main_path = xasprintf("%s/data", directory);
@@ -367,9 +394,12 @@ static int open_directory(struct reader *reader, const char *directory, bool for
 	if (access(main_path, F_OK))
 		return error__set(err, "it is a directory, but not a recording: it holds no file named 'data'.");
 
-	int result = open_main_file(reader, main_path, force, err);
-
+	/* There is a file for each CPU. */
+	raise_descriptor_limit();
 	list_directory(directory, &names);
+
+	int result = check_members(directory, &names, err) ?: open_main_file(reader, main_path, force, err);
+
 	vec_for_each(name, &names) {
 		auto_free char *path = xasprintf("%s/%s", directory, *name);
 

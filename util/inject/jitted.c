@@ -123,7 +123,8 @@ static int open_dump(const struct jitted *jitted, struct dump *dump, struct erro
 	if (dump->file.dump.has_header && !dump->file.dump.has_times)
 		return error__set(err, "%s is timed by the processor's counter. Have the runtime use CLOCK_MONOTONIC.",
 		                  dump->path);
-	if (!is_stream(jitted) && (dump->file.dump.damaged || dump->file.pending.size))
+	if (!is_stream(jitted) &&
+	    (dump->file.dump.damaged || dump->file.pending.size || dump->file.refusal == JIT_OVERLONG))
 		pr_warning("%s is cut or damaged after %zu functions.", dump->path, dump->sorted);
 	return 0;
 }

@@ -5,6 +5,9 @@
 
 #define DEFAULT_QUEUE_SIZE (1 * GIB)
 
+/* The entry of a small record takes more memory than the record. */
+#define MOST_QUEUED_RECORDS (1 << 24)
+
 static void flush_queue(struct session *session, u64 limit, const char *reason)
 {
 	struct order_queue *queue = &session->pipeline->queue;
@@ -40,7 +43,7 @@ static inline __attribute__((always_inline)) void enqueue(struct session *sessio
 	if (unlikely(log_level.ordered_events > 1))
 		fprintf(stderr, "ordered events: queued type %u at %" PRIu64 ", %zu in the queue\n", queued->type,
 		        queued->time, queue->records.count);
-	if (unlikely(queue->bytes > session->options.queue_size))
+	if (unlikely(queue->bytes > session->options.queue_size || queue->records.count >= MOST_QUEUED_RECORDS))
 		flush_queue(session, order_queue__median_time(queue), "half");
 }
 

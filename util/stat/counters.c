@@ -129,6 +129,12 @@ static enum outcome open_counter(const struct counters *counters, struct counter
 
 	if (!refused)
 		return OPENED;
+
+	/* Settling reads /proc, which without a descriptor looks as if the target had gone. */
+	if (errno == EMFILE || errno == ENFILE) {
+		explain_refusal(evsel, task_of(counters, refused), errno, err);
+		return FAILED;
+	}
 	place.kind = refused->cpu >= 0 ? TARGET_CPUS : place.kind;
 	place.ids.count = refused->cpu >= 0 ? 0 : place.ids.count;
 	if (evsel__settle(evsel, &place, err))

@@ -7,6 +7,8 @@
 #include "util/base/text.h"
 
 #define READ_SIZE (256 * KIB)
+#define LONGEST_MAP_LINE (1 * MIB)
+#define LONGEST_DUMP_RECORD (256 * MIB)
 
 /* File times and start times both advance in ticks. */
 #define TICK_SLACK_NS (20 * NSEC_PER_MSEC)
@@ -114,7 +116,7 @@ static void read_up_to(struct jit_file *file, u64 size)
 {
 	struct outbuf *pending = &file->pending;
 
-	while (file->offset < size && !file->dump.damaged) {
+	while (file->offset < size && !file->dump.damaged && file->refusal != JIT_OVERLONG) {
 		const ssize_t got = pread(file->fd, outbuf__reserve(pending, READ_SIZE),
 		                          MIN(size - file->offset, READ_SIZE), (off_t)file->offset);
 
@@ -130,6 +132,10 @@ static void read_up_to(struct jit_file *file, u64 size)
 		pending->size -= done;
 		if (done)
 			memmove(pending->data, pending->data + done, pending->size);
+		if (pending->size > (file->format == JIT_DUMP ? LONGEST_DUMP_RECORD : LONGEST_MAP_LINE)) {
+			file->refusal = JIT_OVERLONG;
+			outbuf__free(pending);
+		}
 	}
 	if (file->format == JIT_PERF_MAP && pending->size) {
 		auto_free char *line = xstrndup(pending->data, pending->size);
@@ -151,8 +157,10 @@ void jit_file__poll(struct jit_file *file)
 
 	/* A stale map that changed but did not grow was written anew, however alike its end is. */
 	if (!read_last_bytes(file, last_bytes) || memcmp(last_bytes, file->last_bytes, sizeof(last_bytes)) != 0 ||
-	    (file->refusal == JIT_STALE && (u64)status.st_size == file->offset))
+	    (file->refusal == JIT_STALE && (u64)status.st_size == file->offset)) {
 		rewind_file(file);
+		file->refusal = file->refusal == JIT_OVERLONG ? JIT_ACCEPTED : file->refusal;
+	}
 	file->modified_at = modified_at(&status);
 	read_up_to(file, (u64)status.st_size);
 	read_last_bytes(file, file->last_bytes);

@@ -24,8 +24,9 @@ int jit_owner__open(const struct jit_owner *owner, const char *path);
 
 enum jit_refusal {
 	JIT_ACCEPTED,
-	JIT_FOREIGN, /* it belongs to another user */
-	JIT_STALE,   /* an earlier process left it; only what is written from now on counts */
+	JIT_FOREIGN,  /* it belongs to another user */
+	JIT_STALE,    /* an earlier process left it; only what is written from now on counts */
+	JIT_OVERLONG, /* a line or record has no end in sight; only those before it count */
 };
 
 /* A zeroed one is closed. */

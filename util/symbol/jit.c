@@ -281,6 +281,8 @@ void dso__warn_about_jit(const struct dso *dso)
 			pr_warning("%s is not used: it belongs to another user. Pass --force to trust it.", path);
 		if (refusal == JIT_STALE && !code->indexes[format].entries.count)
 			pr_warning("%s is not used: it is older than its process. If it is right, touch it.", path);
+		if (refusal == JIT_OVERLONG)
+			pr_warning("%s is damaged: an entry in it has no end. Only those before it are used.", path);
 		if (code->guessed[format])
 			pr_warning("%s gives some addresses several names, and the last is shown. For the right one at "
 			           "each time, record %s.",

@@ -8,6 +8,7 @@
 #define LARGEST_SYMBOL (2 * MIB)
 #define LAST_SYMBOL_SIZE (4 * KIB)
 #define TYPICAL_LINE_LENGTH 36
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 #define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
@@ -100,8 +101,8 @@ void kallsyms__parse(char *text, size_t size, const char *module, struct symtab 
 
 	if (!module)
 		vec_reserve(&symtab->symbols, size / TYPICAL_LINE_LENGTH);
-	if (starts_with(text, "\xef\xbb\xbf"))
-		text += 3;
+	if (starts_with(text, BYTE_ORDER_MARK))
+		text += strlen(BYTE_ORDER_MARK);
 	while (text < end) {
 		char *newline = memchr(text, '\n', (size_t)(end - text));
 
@@ -115,14 +116,25 @@ void kallsyms__parse(char *text, size_t size, const char *module, struct symtab 
 		symtab->symbols.items[highest].size = LAST_SYMBOL_SIZE;
 }
 
+/* Whether `name`, of this length, is the last word of its line. A module's symbol has a tag after it. */
+static bool is_last_word(const char *name, size_t length)
+{
+	const char *after = name + length + strspn(name + length, " \t\r");
+
+	return (name[-1] == ' ' || name[-1] == '\t') && (*after == '\n' || !*after);
+}
+
 u64 kallsyms__address_of(const char *text, const char *name)
 {
-	auto_free char *line_end = xasprintf(" %s\n", name);
-	const char *line = strstr(text, line_end);
+	const size_t length = strlen(name);
+	const char *at = text = after_prefix(text, BYTE_ORDER_MARK) ?: text;
 
-	if (!line)
+	do
+		at = *at ? strstr(at + 1, name) : NULL;
+	while (at && !is_last_word(at, length));
+	if (!at)
 		return 0;
-	while (line > text && line[-1] != '\n')
-		line--;
-	return strtoull(line, NULL, 16);
+	while (at > text && at[-1] != '\n')
+		at--;
+	return strtoull(at, NULL, 16);
 }

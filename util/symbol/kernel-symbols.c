@@ -143,6 +143,10 @@ static bool load_kernel(struct dso *dso)
 		anchor_kernel(dso);
 		return true;
 	}
+	if (options->kallsyms)
+		pr_warning("%s has no kernel symbols with addresses, so it is not used for them. Copy /proc/kallsyms "
+		           "as root.",
+		           options->kallsyms);
 	if (read_elf(dso) && (anchor_kernel(dso) || options->vmlinux))
 		return true;
 	return (read_kallsyms(dso, cached, NULL) && anchor_kernel(dso)) || read_running_kernel(dso);
