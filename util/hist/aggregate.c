@@ -15,6 +15,7 @@ void aggregate__free(struct aggregate *aggregate)
 	interner__free(&aggregate->contexts);
 	stack_table__free(&aggregate->stacks);
 	hits__free(&aggregate->hits);
+	timeline__free(&aggregate->timeline);
 	vec_free(&aggregate->totals);
 	vec_free(&aggregate->undivided);
 	hashmap__free(&aggregate->thread_names);
@@ -78,6 +79,7 @@ static void merge_stacks(struct aggregate *into, const struct aggregate *from)
 		nodes[i] = stack_table__child(&into->stacks, nodes[node->parent], location);
 		weight__add(&into->stacks.nodes.items[nodes[i]].self, node->self);
 	}
+	timeline__merge(&into->timeline, &from->timeline, nodes);
 }
 
 void aggregate__merge(struct aggregate *into, const struct aggregate *from)

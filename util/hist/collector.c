@@ -176,12 +176,32 @@ static inline size_t count_shared_frames(struct recent_stack *recent, const stru
 	return shared;
 }
 
+/* By the unwinder, by --max-stack or, as far as one can tell, by the kernel's limit on a chain's length. */
+static bool is_cut(const struct call_chain *chain, const struct sample_source *source)
+{
+	const u32 limit = source->event->layout->attr.sample_max_stack;
+
+	return chain->state == STACK_CUT || chain->length < source->worker->resolver->chain.count ||
+	       (chain->state == STACK_UNCHECKED && chain->length == (limit ? limit : PERF_MAX_STACK_DEPTH));
+}
+
+static u32 add_cut_mark(struct aggregate *aggregate, u32 root)
+{
+	const struct location mark = { .key = (uintptr_t)&cut_stack_symbol, .symbol = &cut_stack_symbol };
+
+	return stack_table__child(&aggregate->stacks, root, aggregate__location(aggregate, &mark));
+}
+
 static inline u32 add_stack(struct collector *collector, struct recent_stack *recent,
                             const struct sample_source *source, u32 root)
 {
 	struct resolver *resolver = source->worker->resolver;
 	const struct task_view *task = source->event->task;
 	const struct call_chain chain = resolver__chain(resolver, task, source->event->layout, source->sample);
+
+	if (collector->profile->options.marks_cuts && chain.length && is_cut(&chain, source))
+		root = add_cut_mark(&collector->aggregate, root);
+
 	size_t depth = count_shared_frames(recent, task, root, &chain), reusable = chain.length;
 	u32 node = depth ? recent->frames.items[depth - 1].node : root;
 
@@ -201,13 +221,15 @@ static inline u32 add_stack(struct collector *collector, struct recent_stack *re
 	return node;
 }
 
-static inline void add_weight(struct collector *collector, u32 root, u32 node, u32 location, u64 period)
+/* Returns the node that got it. */
+static inline u32 add_weight(struct collector *collector, u32 root, u32 node, u32 location, u64 period)
 {
 	struct stack_table *stacks = &collector->aggregate.stacks;
 
 	if (node == root || stacks->nodes.items[node].location != location)
 		node = stack_table__child(stacks, node, location | LOCATION_HIDDEN);
 	weight__add(&stacks->nodes.items[node].self, (struct weight){ period, 1 });
+	return node;
 }
 
 static inline struct recent_thread *recall_thread(struct collector *collector, const struct event *event)
@@ -295,8 +317,13 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	                         ? add_stack(collector, &thread->stack, &source, root)
 	                         : root;
 	struct frame *frame = resolver__sample_frame(worker->resolver, event->task, sample);
+	const u32 node =
+		add_weight(collector, root, leaf, self_location(collector, worker->resolver, frame), weight.period);
 
-	add_weight(collector, root, leaf, self_location(collector, worker->resolver, frame), weight.period);
+	if (options->timeline && collector->profile->series.items[series].is_off_cpu)
+		timeline__add_wait(&collector->aggregate.timeline, node, sample->time, weight.period);
+	else if (options->timeline)
+		timeline__add_sample(&collector->aggregate.timeline, node, sample->time, weight.period);
 	if (options->addresses && frame->symbol)
 		hits__add(&collector->aggregate.hits,
 		          &(struct hit){ frame->symbol, series, frame->symbol_offset, weight });

@@ -44,8 +44,7 @@ static const char *intern(const struct pairing *pairing, const char *text)
 	return profile__string(pairing->diff->profile, text, strlen(text));
 }
 
-/* The length of a name without what optimizers append to their copies of a function. */
-static u32 stem_length(const char *name)
+u32 function_stem_length(const char *name)
 {
 	static const char *const suffixes[] = { ".isra.", ".constprop.", ".part.",  ".lto_priv.",
 		                                ".llvm.", ".__uniq.",    " [clone " };
@@ -98,7 +97,7 @@ static void add_samples(struct pairing *pairing, struct location *location, u32 
 		return;
 
 	const char *function = intern(pairing, symbol__name(location->symbol));
-	const u32 length = stem_length(function);
+	const u32 length = function_stem_length(function);
 	const char *stem = profile__string(pairing->diff->profile, function, length);
 
 	vec_push(&pairing->sightings, (struct sighting){ name, function, location, input, length });

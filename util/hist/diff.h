@@ -70,6 +70,9 @@ static inline double table__share(const struct table *table, u32 row, u32 column
 	return table__percent(table, table__sums(table, row, column)->self.period, column);
 }
 
+/* The length of a name without what optimizers append to their copies of a function. */
+u32 function_stem_length(const char *name);
+
 /* The steps of diff__load(): fill `comparisons` with series, and make the names in the profile agree. */
 int diff__pair_events(struct diff *diff, struct error *err);
 void diff__pair_names(struct diff *diff, const struct dsos *dsos);

@@ -9,6 +9,20 @@
  */
 void flame_tree__build(struct stack_tree *flame, const struct profile *profile, u32 series, const struct zoom *zoom);
 
+/*
+ * The steps of that, for other ways to merge. flame_tree__merge() adds the stacks under `root`, a context's node in
+ * the profile's tree, below the node merged[root] of `stacks`, and fills in `merged` for each of them. Locations merge
+ * if they have the same number in `frames`. It adds no weights.
+ */
+void flame_tree__merge(struct stack_table *stacks, const struct profile *profile, u32 root, const u32 *frames,
+                       u32 *merged);
+
+/* Whether the samples that end in a node of the profile's tree pass the filters on places. */
+bool flame_tree__wants_samples(const struct profile *profile, u32 node);
+
+/* The function's name, or "[binary]". Not escaped. */
+void location__format_frame(const struct location *location, struct outbuf *out);
+
 /* The same for a node after the profile is updated and the tree built anew. */
 u64 flame_tree__id(const struct stack_tree *flame, const struct profile *profile, u32 node);
 

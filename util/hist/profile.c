@@ -2,6 +2,8 @@
 #include "util/hist/collector.h"
 #include "util/hist/thread-counts.h"
 
+const struct symbol cut_stack_symbol = { .raw_name = "[cut stack]", .name = "[cut stack]" };
+
 struct profile *profile__new(const struct profile_options *options)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
@@ -79,7 +81,11 @@ static u32 find_or_add_series(struct profile *profile, const struct evsel *evsel
 	                                            .input = input,
 	                                            .leader = leader,
 	                                            .group_name = evsel->group_name ? xstrdup(evsel->group_name) : NULL,
-	                                            .is_tracepoint = evsel->attr.type == PERF_TYPE_TRACEPOINT });
+	                                            .is_tracepoint = evsel->attr.type == PERF_TYPE_TRACEPOINT,
+	                                            .is_clock = evsel__is_software(evsel, PERF_COUNT_SW_CPU_CLOCK) ||
+	                                                        evsel__is_software(evsel, PERF_COUNT_SW_TASK_CLOCK),
+	                                            .is_off_cpu = evsel__is_off_cpu(evsel),
+	                                            .frequency = evsel->attr.freq ? evsel->attr.sample_freq : 0 });
 	profile->series.items[leader].group_size++;
 	return index;
 }
@@ -125,6 +131,7 @@ int profile__attach(struct profile *profile, struct session *session, u32 input,
 		const u32 series = find_or_add_series(profile, evsel, input);
 
 		vec_push(&profile->series_of_event, series);
+		profile->has_stacks |= evsel__has_stacks(evsel);
 	}
 	profile__add_collectors(profile, session);
 	session->options.resolver.source_lines = profile->options.granularity != BY_FUNCTION;
@@ -174,7 +181,12 @@ void profile__finish(struct profile *profile)
 		profile->series.items[i].total = profile->all.totals.items[i];
 	hashmap__free(&profile->all.location_ids);
 	hits__finish(&profile->all.hits);
-	stack_tree__build(&profile->tree, &profile->all.stacks);
+
+	auto_free u32 *places =
+		profile->options.timeline ? xcalloc(profile->all.stacks.nodes.count, sizeof(u32)) : NULL;
+
+	stack_tree__build_placing(&profile->tree, &profile->all.stacks, places);
+	timeline__finish(&profile->all.timeline, places);
 	stack_table__free(&profile->all.stacks);
 }
 

@@ -11,6 +11,7 @@
 
 #include "util/hist/hits.h"
 #include "util/hist/keys.h"
+#include "util/hist/timeline.h"
 #include "util/resolve/quality.h"
 #include "util/session/filter.h"
 
@@ -33,14 +34,18 @@ struct profile_options {
 	enum profile_mode mode;
 	enum granularity granularity;
 	bool stacks, inlines;
-	bool addresses; /* keep the sampled instructions too, for profile__hits() */
-	bool by_name;   /* a function is known by its name and its binary's, as across builds and hosts */
+	bool addresses;  /* keep the sampled instructions too, for profile__hits() */
+	bool by_name;    /* a function is known by its name and its binary's, as across builds and hosts */
+	bool timeline;   /* keep when each stack was sampled; not for a live session */
+	bool marks_cuts; /* a stack that lacks its outer frames starts with cut_stack_symbol */
 	u64 time_quantum;
 	const regex_t *parent_pattern;
 	bool exclude_other; /* leave out samples that have no such parent */
 	const struct filter_options *filter;
 	struct thread_counts *thread_counts; /* optional: gets the READ records */
 };
+
+extern const struct symbol cut_stack_symbol;
 
 /* A place in the code. What an address has no symbol for stays a place of its own. */
 struct location {
@@ -61,7 +66,9 @@ struct series {
 	u32 group_size;
 	char *group_name;
 	bool is_tracepoint;
-	struct weight total; /* of its samples, whether or not they passed the filters on tasks and places */
+	bool is_clock, is_off_cpu; /* for both, periods are nanoseconds */
+	u64 frequency;             /* zero with a fixed period */
+	struct weight total;       /* of its samples, whether or not they passed the filters on tasks and places */
 };
 
 /* What both a worker and the finished profile hold. */
@@ -71,6 +78,7 @@ struct aggregate {
 	struct interner contexts; /* each a u64 array: the series, then the value of each context key */
 	struct stack_table stacks;
 	struct hits hits;
+	struct timeline timeline;    /* when finished, its nodes are those of the tree */
 	VEC(struct weight) totals;   /* by series */
 	u64_vec undivided;           /* likewise, for PROFILE_LATENCY: the periods as sampled */
 	struct hashmap thread_names; /* (key, id) to struct thread_name */
@@ -85,6 +93,7 @@ struct profile {
 	struct sample_filter filter; /* of the last session */
 	u32_vec series_of_event;     /* likewise */
 	u64 lost_samples;
+	bool has_stacks; /* some event of some session does */
 	u32 updates;
 
 	pthread_mutex_t strings_lock;

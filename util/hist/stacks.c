@@ -72,7 +72,7 @@ u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location
 }
 
 /* A parent always has a lower number than its children, so passes in number order replace a walk of the tree. */
-void stack_tree__build(struct stack_tree *tree, const struct stack_table *table)
+void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places)
 {
 	const struct stack_node *from = table->nodes.items;
 	const u32 count = (u32)table->nodes.count;
@@ -94,6 +94,8 @@ void stack_tree__build(struct stack_tree *tree, const struct stack_table *table)
 		placed[i] = (struct placement){ size, place, place + 1, parent->depth + 1 };
 		to[place] = (struct tree_node){ parent->place, from[i].location, place + size, parent->depth + 1,
 			                        from[i].self };
+		if (places)
+			places[i] = place;
 	}
 	for (u32 i = 0; i <= count; i++) {
 		const struct weight self = to[i].before;

@@ -72,7 +72,14 @@ struct stack_tree {
 	u32 count;
 };
 
-void stack_tree__build(struct stack_tree *tree, const struct stack_table *table);
+/* `places`, unless NULL, gets the number in the tree of each node of the table but the root. */
+void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places);
+
+static inline void stack_tree__build(struct stack_tree *tree, const struct stack_table *table)
+{
+	stack_tree__build_placing(tree, table, NULL);
+}
+
 void stack_tree__free(struct stack_tree *tree);
 
 static inline struct weight stack_tree__self(const struct stack_tree *tree, u32 node)

@@ -1,0 +1,59 @@
+#include "tests/unit/unit.h"
+#include "util/hist/timeline.h"
+
+#define MILLI (UINT64_C(1) << 20)
+
+static struct weight weight_at(const struct timeline *timeline, u32 node, u64 slot)
+{
+	vec_for_each(moment, &timeline->moments) {
+		if (moment->node == node && moment->slot == slot)
+			return moment->weight;
+	}
+	return (struct weight){ 0 };
+}
+
+static void a_wait_is_spread_over_its_slots(UNUSED void **state)
+{
+	struct timeline timeline = { 0 };
+
+	timeline__add_wait(&timeline, 1, 12 * MILLI + 7, 5 + MILLI + 7);
+	assert_int_equal(timeline.moments.count, 3);
+	assert_int_equal(weight_at(&timeline, 1, 10).period, 5);
+	assert_int_equal(weight_at(&timeline, 1, 11).period, MILLI);
+	assert_int_equal(weight_at(&timeline, 1, 12).period, 7);
+	assert_int_equal(weight_at(&timeline, 1, 11).count, 0);
+	assert_int_equal(weight_at(&timeline, 1, 12).count, 1);
+	timeline__free(&timeline);
+}
+
+static void merged_parts_equal_the_whole(UNUSED void **state)
+{
+	struct timeline whole = { 0 }, early = { 0 }, late = { 0 };
+
+	for (u64 i = 0; i < 3000; i++) {
+		timeline__add_wait(&whole, 1, (100 + i) * MILLI + i, 31 * i * i % (40 * MILLI));
+		timeline__add_wait(i < 200 ? &early : &late, i < 200 ? 1 : 0, (100 + i) * MILLI + i,
+		                   31 * i * i % (40 * MILLI));
+	}
+	timeline__merge(&early, &late, (u32[]){ 1 });
+	assert_int_equal(whole.shift, 23);
+	assert_int_equal(early.shift, 23);
+	assert_int_equal(early.moments.count, whole.moments.count);
+	vec_for_each(moment, &whole.moments) {
+		assert_int_equal(weight_at(&early, 1, moment->slot).period, moment->weight.period);
+		assert_int_equal(weight_at(&early, 1, moment->slot).count, moment->weight.count);
+	}
+	timeline__free(&whole);
+	timeline__free(&early);
+	timeline__free(&late);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_wait_is_spread_over_its_slots),
+		cmocka_unit_test(merged_parts_equal_the_whole),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
