@@ -1,4 +1,4 @@
-# make lint, or one of its parts: lint-format, lint-layers, lint-shell, lint-python, lint-build, lint-tidy.
+# make lint, or one of its parts: lint-format, lint-layers, lint-shell, lint-python, lint-js, lint-build, lint-tidy.
 # make format rewrites the C and C++ files.
 
 PRODUCT_FILES := $(wildcard *.[ch] util/*/*.[ch] arch/*.[ch] arch/*/*.[ch] ui/*.[ch] ui/*/*.[ch] bench/*.[ch] \
@@ -15,7 +15,7 @@ TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(PRODUCT_FILES)) $(U
 # The analyzer's default budget for a function is about ten times this, and so is its time.
 TIDY_FLAGS := $(WARNINGS) -Xclang -analyzer-config -Xclang max-nodes=20000
 
-LINT_PARTS := lint-format lint-layers lint-shell lint-python lint-build lint-tidy
+LINT_PARTS := lint-format lint-layers lint-shell lint-python lint-js lint-build lint-tidy
 .PHONY: lint format $(LINT_PARTS)
 
 lint:
@@ -37,6 +37,10 @@ lint-shell:
 
 lint-python:
 	@mypy --strict --no-error-summary --cache-dir build/mypy $(PYTHON_FILES)
+
+# Debian's eslint finds its modules only through this path, unless node is Debian's too.
+lint-js:
+	@NODE_PATH=/usr/share/nodejs eslint --format unix $(filter %.js,$(FLAME_PAGE))
 
 lint-build: $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS) $(UNIT_SOURCES:%.c=$(BUILD)/%.o)
 	@scripts/check-globals $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS)

@@ -1,0 +1,222 @@
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "builtin.h"
+#include "util/base/file.h"
+#include "util/flame/write.h"
+#include "util/hist/advice.h"
+
+struct flame_args {
+	struct flame_request request;
+	struct analysis analysis;
+	const char *output;
+	string_vec events;
+
+	bool records;
+
+	/* For record. */
+	const char *pids, *frequency, *call_graph, *kept_recording;
+};
+
+#define OPTION_STRUCT struct flame_args
+static const struct option flame_options[] = {
+	OPT_STRING('o', "output", output, "file", "ends in .html, .svg or .folded; flame.html by default"),
+	OPT_STRINGS('i', "input", request.inputs, "file", "the recording; - is stdin; repeat it to merge recordings"),
+	OPT_STRING(0, "diff", request.baseline, "file", "colour by the change since this recording"),
+	OPT_STRINGS('e', "event", events, "event", "the events to record, or the one to draw"),
+	OPT_TRISTATE(0, "off-cpu", request.off_cpu, "record and draw the time that threads wait, too"),
+	OPT_STRING('p', NULL, pids, "pid,...", "record these running processes"),
+	OPT_STRING('F', "freq", frequency, "hz|max", "record this many samples a second"),
+	OPT_STRING(0, "call-graph", call_graph, "fp|dwarf[,size]|lbr", "how to record stacks; dwarf by default"),
+	OPT_STRING(0, "keep", kept_recording, "file", "keep the recording in this file"),
+	OPT_BOOL(0, "no-inline", request.no_inlines, "leave out inlined functions"),
+	OPT_BOOL('U', "hide-unresolved", request.filter.hide_unresolved, "only samples in functions that have a name"),
+	OPT_STRING('d', NULL, request.filter.dsos, "dso,...", "the same as --dsos"),
+	OPT_INCLUDE(filter_option_table, request.filter),
+	OPT_INCLUDE(analysis_option_table, analysis),
+	OPT_QUIET,
+	OPT_END,
+};
+
+static bool names_a_recording(const struct flame_args *args, const char *path)
+{
+	bool found = args->request.baseline && paths_name_one_file(path, args->request.baseline);
+
+	vec_for_each(input, &args->request.inputs)
+		found |= paths_name_one_file(path, *input);
+	return found;
+}
+
+static const char *find_conflict(const struct flame_args *args)
+{
+	const char *kept = args->kept_recording;
+
+	if (args->records && args->request.inputs.count)
+		return "-i draws a recording, and a command or -p makes one. Choose one of the two.";
+	if (!args->records && (args->frequency || args->call_graph || kept))
+		return "-F, --call-graph and --keep are for recording. Add a command or -p.";
+	if (!args->records && args->events.count > 1)
+		return "-e names the one event to draw. The page of an .html file offers the others.";
+	if (kept && (!strcmp(kept, "-") || !strcmp(kept, args->output) || paths_name_one_file(kept, args->output) ||
+	             names_a_recording(args, kept)))
+		return "--keep needs a file of its own.";
+	if (names_a_recording(args, args->output))
+		return "-o names a recording. Choose another file.";
+	return NULL;
+}
+
+static void advise(const struct flame_args *args, const struct profile *profile)
+{
+	struct outbuf advice = { 0 };
+
+	analysis__warn_about_changed_files(&args->analysis);
+	if (!profile->has_stacks)
+		outbuf__puts(&advice,
+		             "The samples have no stacks, so the graph is flat. Record with --call-graph dwarf.\n");
+	if (!args->records) /* record has said it */
+		stack_quality__advise(&profile->all.quality, "", &advice);
+	advise_on_symbols(profile, "", &advice);
+	if (advice.size)
+		pr_info("%.*s", (int)advice.size - 1, advice.data);
+	outbuf__free(&advice);
+}
+
+static int draw(struct flame_args *args)
+{
+	struct flame flame;
+	struct error err;
+	const bool failed =
+		flame__load(&flame, &args->request, &args->analysis, &err) || flame__write(&flame, args->output, &err);
+
+	if (!failed)
+		advise(args, flame.profile);
+	if (!failed && strcmp(args->output, "-") != 0)
+		pr_info("[ perf flame: Wrote %s ]", args->output);
+	flame__free(&flame);
+	return failed ? command__fail(&err) : 0;
+}
+
+static int run_recorder(struct cli *cli, const struct flame_args *args, const char *path, int argc, char **argv)
+{
+	const char *const options[][2] = {
+		{ "-o", path },
+		{ "--call-graph", args->call_graph ? args->call_graph : "dwarf" },
+		{ "-p", args->pids },
+		{ "-F", args->frequency },
+	};
+	VEC(const char *) words = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
+		if (!options[i][1])
+			continue;
+		vec_push(&words, options[i][0]);
+		vec_push(&words, options[i][1]);
+	}
+	vec_for_each(event, &args->events) {
+		vec_push(&words, "-e");
+		vec_push(&words, *event);
+	}
+	if (args->request.off_cpu == TRISTATE_ON)
+		vec_push(&words, "--off-cpu");
+	if (args->request.filter.cpus)
+		vec_push(&words, "--sample-cpu");
+	vec_push(&words, "--");
+	vec_push(&words, NULL);
+
+	const int status = command__run_with(&record_command, words.items, cli, argc, argv);
+
+	vec_free(&words);
+	return status;
+}
+
+/* Zero unless it is a regular file. A new recording never has the inode of the file that it replaces. */
+static ino_t inode_of(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode) ? status.st_ino : 0;
+}
+
+/* A command that fails is drawn all the same, and its status is ours. */
+static int record_and_draw(struct cli *cli, struct flame_args *args, const char *path, int argc, char **argv)
+{
+	const ino_t earlier = inode_of(path);
+	const int status = run_recorder(cli, args, path, argc, argv);
+
+	if (inode_of(path) == earlier && !status)
+		pr_error("--keep %s is not a regular file, so the recording cannot be read back.", path);
+	if (inode_of(path) == earlier)
+		return status ? status : EXIT_FAILURE;
+	vec_push(&args->request.inputs, xstrdup(path));
+
+	const int failure = draw(args);
+
+	if (failure && failure != EXIT_READER_LEFT)
+		pr_info("The recording is in %s, for 'perf flame -i'.", path);
+	else if (!args->kept_recording)
+		unlink(path);
+	return failure ? failure : status;
+}
+
+static int record_in_private(struct cli *cli, struct flame_args *args, int argc, char **argv)
+{
+	const char *tmpdir = getenv("TMPDIR");
+	auto_free char *folder = xasprintf("%s/perf-flame.XXXXXX", tmpdir && *tmpdir ? tmpdir : "/tmp");
+	struct error err;
+
+	if (!mkdtemp(folder)) {
+		error__format_errno(&err, "cannot make a folder for the recording, %s", folder);
+		error__append(&err, ". Set TMPDIR, or name a file with --keep.");
+		return command__fail(&err);
+	}
+
+	auto_free char *path = xasprintf("%s/%s", folder, DEFAULT_RECORDING);
+	const int status = record_and_draw(cli, args, path, argc, argv);
+
+	rmdir(folder);
+	return status;
+}
+
+/* What can be found wrong is found before the command runs. */
+static int check_and_run(struct cli *cli, struct flame_args *args, int argc, char **argv)
+{
+	const char *baseline = args->request.baseline;
+	struct error err;
+
+	args->records = argc || args->pids;
+	if (find_conflict(args))
+		return command__usage_error(&flame_command, "%s", find_conflict(args));
+	if (flame__check_output(args->output, &args->request.form, &err) ||
+	    (baseline && strcmp(baseline, "-") != 0 && access(baseline, R_OK) &&
+	     error__errno(&err, "cannot read --diff %s", baseline)) ||
+	    analysis__prepare(&args->analysis, cli, &err))
+		return command__fail(&err);
+	if (args->records)
+		return args->kept_recording ? record_and_draw(cli, args, args->kept_recording, argc, argv)
+		                            : record_in_private(cli, args, argc, argv);
+	args->request.event = args->events.count ? args->events.items[0] : NULL;
+	return draw(args);
+}
+
+static int run_flame(struct cli *cli, int argc, char **argv)
+{
+	struct flame_args args = { .output = "flame.html" };
+	const int operands = command__parse(&flame_command, cli, &args, argc, argv);
+	const int status = operands < 0 ? EXIT_USAGE : check_and_run(cli, &args, operands, argv);
+
+	analysis__free(&args.analysis);
+	string_vec__free(&args.request.inputs);
+	string_vec__free(&args.events);
+	return status;
+}
+
+const struct command flame_command = {
+	.name = "flame",
+	.summary = "Draw a flame graph of a command, a process or a recording",
+	.usage = "flame [<options>] [--] <command> [<arguments>]\nflame [<options>] -p <pid>\nflame [<options>] [-i "
+		 "<file>]...",
+	.options = flame_options,
+	.runs_workload = true,
+	.max_operands = -1,
+	.run = run_flame,
+};

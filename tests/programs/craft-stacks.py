@@ -1,0 +1,33 @@
+#!/usr/bin/env python3
+r"""craft-stacks.py OUTPUT <LINES: a recording of exactly these stacks, with a period of 1000 for each sample.
+
+A line is "SECOND SAMPLES TID THREAD|OUTER|...|INNER", and \xNN stands for a byte. The functions are code that the
+kernel generated, because a recording holds the names of those.
+"""
+
+import importlib
+import sys
+
+craft = importlib.import_module("craft-recording")
+FIRST_FUNCTION, FUNCTION_SIZE = 0xffffffffc0000000, 0x100
+
+out = craft.Recording([])
+out.sample_type |= craft.CALLCHAIN
+addresses: dict[bytes, int] = {}
+threads: set[int] = set()
+for line in sys.stdin.buffer:
+    second, samples, tid, stack = line.rstrip(b"\n").split(b" ", 3)
+    thread, *names = (name.decode("unicode_escape").encode("latin-1") for name in stack.split(b"|"))
+    if int(tid) not in threads:
+        threads.add(int(tid))
+        out.add(craft.COMM, out.pack("II", craft.PID, int(tid)), thread)
+    for name in names:
+        if name not in addresses:
+            addresses[name] = FIRST_FUNCTION + len(addresses) * FUNCTION_SIZE
+            out.add(craft.KSYMBOL, out.pack("QIHH", addresses[name], FUNCTION_SIZE, 1, 0), name, misc=craft.KERNEL)
+    chain = [addresses[name] + 8 for name in reversed(names)]
+    body = out.pack("QIIQQ", chain[0], craft.PID, int(tid), int(float(second) * craft.SECOND), 1000)
+    body += out.words(len(chain) + 1, craft.CONTEXT_KERNEL, *chain)
+    out.records += [out.record(craft.SAMPLE, body, craft.KERNEL)] * int(samples)
+with open(sys.argv[1], "wb") as output:
+    output.write(out.contents())
