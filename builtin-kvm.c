@@ -272,10 +272,10 @@ static int watch_exits(struct cli *cli, struct kvm_stat_args *args, struct kvm_e
 	                    live__open(&live, cli, &args->analysis, &args->sampling, &args->target, command, err) ||
 	                    kvm_exits__check_events(exits, live.session, err) || live__start(&live, &consumer, err) ||
 	                    kvm_exits__watch(exits, &live, (u64)args->interval * NSEC_PER_SEC, err);
-	const int status = failed ? command__fail(err) : tap__stop_workload(&live.tap);
+	const int status = tap__stop_workload(&live.tap);
 
 	live__close(&live);
-	return status;
+	return failed ? workload_failure_status(status, command__fail(err)) : status;
 }
 
 static int show_exits(const struct command *command, struct cli *cli, int argc, char **argv)

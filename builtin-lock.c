@@ -109,11 +109,11 @@ static int watch(struct cli *cli, struct lock_args *args, struct contention *con
 		pr_warning("the kernel dropped %" PRIu64 " events, so some waits are missing.",
 		           session__lost_samples(live.session));
 
-	const int status = failed ? command__fail(err) : tap__stop_workload(&live.tap);
+	const int status = tap__stop_workload(&live.tap);
 
 	live__close(&live);
 	evlist__free(&sampling.evlist);
-	return status;
+	return failed ? workload_failure_status(status, command__fail(err)) : status;
 }
 
 static const char *find_conflict(const struct lock_args *args, int operands)

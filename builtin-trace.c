@@ -1,5 +1,6 @@
 #include "builtin.h"
 #include "util/base/text.h"
+#include "util/capture/workload.h"
 #include "util/record/scribe.h"
 #include "util/sys/procfs.h"
 #include "util/syscall/trace.h"
@@ -133,12 +134,8 @@ static int check_and_trace(struct cli *cli, struct trace_args *args, char *const
 		return command__usage_error(&trace_command, "%s", find_conflict(args, *command));
 	if (analysis__prepare(&args->analysis, cli, &err) ||
 	    (args->input ? trace_recording(options, &args->analysis, args->input, &err)
-	                 : trace_live(options, &args->analysis, command, &cli->command_line, &status, &err))) {
-		const int failure = command__fail(&err);
-
-		/* A command that cannot be run has the shell's status. */
-		return status == 126 || status == 127 ? status : failure;
-	}
+	                 : trace_live(options, &args->analysis, command, &cli->command_line, &status, &err)))
+		return workload_failure_status(status, command__fail(&err));
 	analysis__warn_about_changed_files(&args->analysis);
 	return status;
 }

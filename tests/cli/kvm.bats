@@ -48,6 +48,20 @@ load helpers
 	assert_output_matches '^ +live '
 }
 
+@test "stat live ends its command when it fails, and tells one that cannot be run" {
+	require_tracepoint kvm:kvm_exit
+	run -127 with_tracefs perf kvm stat live ./absent
+	assert_output_contains "cannot run ./absent"
+	mkfifo table
+	# shellcheck disable=SC2016 # the inner shell expands it
+	background with_tracefs sh -c 'exec perf kvm stat live sh -c "$0" >table' 'echo $$ >pid; exec sleep 170'
+	wait_until test -s pid <table
+	status=0
+	wait "$PID" || status=$?
+	assert_failure
+	[ ! -e "/proc/$(cat pid)" ]
+}
+
 @test "upstream's recording of a guest opens" {
 	require_peer 6.1
 	printf '%s\n' '0000000000001000 T _text' '0000000000001100 T spin' >guest.kallsyms

@@ -57,6 +57,8 @@ record() {
 	assert_status 7
 	assert_output_matches '^ +3 .* mutex   n_tty_read\+0x'
 	[ ! -e perf.data ]
+	run -127 with_tracefs perf lock contention -b ./absent
+	assert_output_contains "cannot run ./absent"
 }
 
 @test "upstream prints the same, from its recordings and from ours" {

@@ -138,3 +138,8 @@ void workload__stop(struct workload *workload)
 	workload->pid = 0;
 	workload->program = NULL;
 }
+
+int workload_failure_status(int workload_status, int own)
+{
+	return workload_status == STATUS_NOT_FOUND || workload_status == STATUS_NOT_EXECUTABLE ? workload_status : own;
+}

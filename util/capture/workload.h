@@ -25,3 +25,6 @@ bool workload__has_ended(struct workload *workload);
 
 /* Kills one that never started. Asks a running one to end and waits, unless the user interrupts the wait. */
 void workload__stop(struct workload *workload);
+
+/* The exit status of a run that failed: the shell's for a workload that could not be run, and otherwise `own`. */
+int workload_failure_status(int workload_status, int own);
