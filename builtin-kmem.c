@@ -101,7 +101,8 @@ static int run_record(struct cli *cli, int argc, char **argv)
 	const char *events = !options.page ? SLAB_EVENTS : options.slab ? SLAB_EVENTS "," PAGE_EVENTS : PAGE_EVENTS;
 	const char *const preset[] = { "-a", "-e", events, options.page ? "--kernel-callchains" : NULL, NULL };
 
-	return command__run_with(&record_command, preset, cli, argc, argv);
+	return command__run_with(&record_command, preset + handover__chooses_tasks(&record_command, argc, argv), cli,
+	                         argc, argv);
 }
 
 static void warn_about_idle_options(const struct kmem_options *options)

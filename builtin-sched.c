@@ -1,5 +1,5 @@
 #include "builtin.h"
-#include "util/base/text.h"
+#include "util/cli/handover.h"
 #include "util/sched/callers.h"
 #include "util/sched/latency.h"
 #include "util/sched/map.h"
@@ -156,21 +156,6 @@ static int run_script(struct cli *cli, int argc, char **argv)
 	return command__run(&script_command, cli, argc, argv);
 }
 
-/* Whether record's options choose tasks, which -a would contradict. */
-static bool chooses_tasks(int argc, char **argv)
-{
-	static const char *const options[] = { "-p", "-t", "-u", "--pid", "--tid", "--uid" };
-
-	for (int at = 0; at < argc && *argv[at] == '-' && strcmp(argv[at], "--") != 0;
-	     at += options__takes_next_word(record_command.options, argv[at]) ? 2 : 1) {
-		for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
-			if (starts_with(argv[at], options[i]))
-				return true;
-		}
-	}
-	return false;
-}
-
 static int run_record(struct cli *cli, int argc, char **argv)
 {
 	struct outbuf events = { 0 };
@@ -182,7 +167,9 @@ static int run_record(struct cli *cli, int argc, char **argv)
 	} else {
 		const char *const preset[] = { "-a", "-c", "1", "-e", outbuf__string(&events), NULL };
 
-		status = command__run_with(&record_command, preset + chooses_tasks(argc, argv), cli, argc, argv);
+		status = command__run_with(&record_command,
+		                           preset + handover__chooses_tasks(&record_command, argc, argv), cli, argc,
+		                           argv);
 	}
 	outbuf__free(&events);
 	return status;

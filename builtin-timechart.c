@@ -1,6 +1,7 @@
 #include "builtin.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/cli/handover.h"
 #include "util/session/analysis.h"
 #include "util/timechart/timechart.h"
 
@@ -131,7 +132,9 @@ static int run_record(struct cli *cli, int argc, char **argv)
 			                       args.callchains ? "-g" : NULL,
 			                       NULL };
 
-		status = command__run_with(&record_command, preset, cli, operands, argv);
+		status = command__run_with(&record_command,
+		                           preset + handover__chooses_tasks(&record_command, operands, argv), cli,
+		                           operands, argv);
 	}
 	outbuf__free(&events);
 	return status;

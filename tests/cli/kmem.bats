@@ -130,3 +130,14 @@ comparable() {
 	run perf kmem stat -l 3
 	assert_output_contains "Add --caller or --alloc"
 }
+
+@test "record takes a running process instead of all CPUs" {
+	require_tracepoint kmem:kmalloc
+	mkfifo gate
+	# shellcheck disable=SC2016 # the inner shell expands it
+	background sh -c 'read -r _ <gate; "$0" 30 0 0; touch finished; exec sleep 170' "$(program known-allocations.c)"
+	with_tracefs perf kmem record -q -p "$PID" sh -c 'echo >gate; until [ -e finished ]; do sleep 0.05; done'
+	run perf kmem stat --caller
+	read -r _ _ _ hits _ <<<"$(cells '^ do_eventfd\+')"
+	assert_equal "$hits" 30
+}

@@ -191,3 +191,13 @@ STORY_WIDTH=1590
 	assert_output_contains "Make it with 'perf timechart record'"
 	assert_equal "$(cat output.svg)" precious
 }
+
+@test "record takes a running process instead of all CPUs" {
+	require_tracepoint sched:sched_switch
+	mkfifo gate
+	# shellcheck disable=SC2016 # the inner shell expands it
+	background sh -c 'read -r _ <gate; "$0" nap=4; touch finished; exec sleep 170' "$(program turns.c)"
+	with_tracefs perf timechart record -T -- -q -p "$PID" sh -c 'echo >gate; until [ -e finished ]; do sleep 0.05; done'
+	output=$(lanes)
+	assert_output_contains napper
+}

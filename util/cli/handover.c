@@ -60,3 +60,15 @@ int handover__take_options(const struct command *own, void *target, const struct
 	vec_free(&taken);
 	return operands;
 }
+
+bool handover__chooses_tasks(const struct command *heir, int argc, char *const *argv)
+{
+	static const char *const options[] = { "-p", "-t", "-u", "--pid", "--tid", "--uid" };
+
+	for (int at = 0; at < argc && *argv[at] == '-' && strcmp(argv[at], "--") != 0;
+	     at += options__takes_next_word(heir->options, argv[at]) ? 2 : 1) {
+		if (starts_with_any(argv[at], options, ARRAY_SIZE(options)))
+			return true;
+	}
+	return false;
+}

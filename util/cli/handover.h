@@ -8,3 +8,6 @@
  * workload's arguments are left alone. Returns the number of operands, or -1 after printing the error and the usage.
  */
 int handover__take_options(const struct command *own, void *target, const struct command *heir, int *argc, char **argv);
+
+/* Whether the arguments for `heir` choose tasks, which a preset -a would contradict. */
+bool handover__chooses_tasks(const struct command *heir, int argc, char *const *argv);
