@@ -66,7 +66,7 @@ static struct outbuf make_tracing_data(const char *print_format, bool big_endian
 	auto_free char *format = xasprintf(FIELDS "print fmt: %s\n", print_format);
 	struct outbuf out = { 0 };
 
-	outbuf__printf(&out, "\027\010Dtracing0.5%c%c%c", 0, big_endian, long_size);
+	outbuf__printf(&out, "\027\010Dtracing0.5%c%c%c", 0, big_endian ? 1 : 0, long_size);
 	put_number(&out, 4096, 4, big_endian);
 	outbuf__printf(&out, "header_page%c", 0);
 	put_sized(&out, "", 8, big_endian);
