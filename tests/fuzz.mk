@@ -4,8 +4,9 @@ SECONDS ?= 300
 FUZZ_JOBS ?= 2
 
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
-FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/entry.c %/rehearse-once.c %/replay.c,$(FUZZ_SOURCES))) \
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/entry.c %/shortcuts.c %/replay.c,$(FUZZ_SOURCES))) \
 	$(filter-out $(BUILD)/perf.o,$(COMMAND_OBJECTS)) $(BUILD)/libperf.a
+FUZZ_SHORTCUTS := tracepoints__new trial__first_casualty vendor_events__visit
 
 .PHONY: fuzz
 
@@ -19,9 +20,9 @@ fuzz:
 
 $(FUZZ_SOURCES:%.c=$(BUILD)/%.o): $(BUILD)/commands.inc
 
-$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/entry.o $(BUILD)/tests/fuzz/rehearse-once.o $(FUZZ_OBJECTS)
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/entry.o $(BUILD)/tests/fuzz/shortcuts.o $(FUZZ_OBJECTS)
 	@echo "  LINK  $@"
-	@$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer -Wl,--wrap=tracepoints__new,--wrap=trial__first_casualty $(LDFLAGS) \
+	@$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer $(FUZZ_SHORTCUTS:%=-Wl,--wrap=%) $(LDFLAGS) \
 		-o $@.new $^ $(LDLIBS) && mv -f $@.new $@
 
 $(BUILD)/fuzz-replay: $(BUILD)/tests/fuzz/replay.o $(FUZZ_OBJECTS)

@@ -1,14 +1,13 @@
-/*
- * The fork that rehearses libtraceevent takes ten times as long as the rest of a run under ASan, and most mutations
- * leave the tracing data alone. The linker's --wrap puts these before the real functions, in the fuzzer only.
- */
+/* Around slow work that few inputs affect. The linker's --wrap puts these before the real ones, in the fuzzer only. */
 #include "util/base/checksum.h"
 #include "util/base/hashmap.h"
+#include "util/pmu/vendor.h"
 #include "util/tracepoint/tracepoints.h"
 #include "util/tracepoint/trial.h"
 
 typeof(tracepoints__new) __real_tracepoints__new, __wrap_tracepoints__new;
 typeof(trial__first_casualty) __real_trial__first_casualty, __wrap_trial__first_casualty;
+typeof(vendor_events__visit) __wrap_vendor_events__visit;
 
 static struct hashmap harmless;
 static struct build_id current;
@@ -19,6 +18,7 @@ struct tracepoints *__wrap_tracepoints__new(struct cursor tracing_data, struct e
 	return __real_tracepoints__new(tracing_data, err);
 }
 
+/* Under ASan the fork takes ten times as long as the rest of a run, and most mutations leave the formats alone. */
 size_t __wrap_trial__first_casualty(size_t first, size_t end, void (*attempt)(void *context, size_t index),
                                     void *context)
 {
@@ -27,4 +27,11 @@ size_t __wrap_trial__first_casualty(size_t first, size_t end, void (*attempt)(vo
 
 	known->number = !first && casualty == end;
 	return casualty;
+}
+
+/* Each unknown event would be compared with thousands of names, for a suggestion. */
+int __wrap_vendor_events__visit(UNUSED void (*visit)(void *context, const struct vendor_event *event),
+                                UNUSED void *context, UNUSED struct error *err)
+{
+	return 0;
 }
