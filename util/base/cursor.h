@@ -40,7 +40,8 @@ static inline const void *cursor__take(struct cursor *cursor, u64 size)
 
 	const u8 *taken = cursor->at;
 
-	cursor->at += size;
+	/* An empty cursor may hold NULL, to which not even zero may be added. */
+	cursor->at = size ? taken + size : taken;
 	return taken;
 }
 
