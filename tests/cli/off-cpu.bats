@@ -47,7 +47,8 @@ assert_naps() {
 }
 
 @test "being preempted is not being blocked" {
-	perf record --off-cpu --call-graph dwarf -o perf.data "$(program waiter.c)" crowd 4
+	perf record --off-cpu --call-graph dwarf -o perf.data "$(program waiter.c)" crowd 4 2>summary
+	assert_between "$(grep -oE ' of [0-9]+\)' summary | tr -dc 0-9)" 1 "$(grep -oE '[0-9]+ samples' summary | tr -dc 0-9)"
 
 	# The four threads spend 2.4 s waiting for the one CPU. A page fault can block them for a moment.
 	assert_between "$(waits_in together | cut -d ' ' -f 2)" 0 400000000

@@ -68,7 +68,7 @@ def smaller(what: str, unit: str, upstream: float, ours: float, factor: Optional
 
 
 def reading_costs(
-    bench: Bench, commands: Sequence[Command], path: Path, speed: float, memory: Optional[float] = None
+    bench: Bench, commands: Sequence[Command], path: Path, speed: Optional[float], memory: Optional[float] = None
 ) -> Iterator[Result]:
     """`commands` are upstream's and ours, and both read `path`."""
     upstream, ours, bare = measure.best_costs([*commands, ["cat", str(path)]], bench.runs)

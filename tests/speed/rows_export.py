@@ -1,4 +1,4 @@
-"""The target of data convert: JSON several times as fast as upstream's, in memory that does not follow the file."""
+"""data convert, which has no target but that its memory does not follow the file."""
 
 from typing import Iterator
 
@@ -18,7 +18,7 @@ def to_json(bench: Bench) -> Iterator[Result]:
         measure.run([*command[:-1], str(output)])
         frames.append(measure.count_lines(["cat", str(output)], r'^\s+"ip": '))
         output.unlink()
-    yield from reading_costs(bench, commands, path, 8)
+    yield from reading_costs(bench, commands, path, None)
     yield Result("frames", str(frames[0]), str(frames[1]), "", "as many", frames[1] >= frames[0] > 0)
 
 

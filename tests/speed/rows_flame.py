@@ -5,7 +5,7 @@ from typing import Iterator
 
 import measure
 import rows_profile
-from bench import Bench, Recording, Result, Row, smaller
+from bench import Bench, Recording, Result, Row, reading_costs
 from measure import Command
 
 
@@ -15,11 +15,10 @@ def sum_of_last_fields(command: Command) -> int:
 
 
 def folding(source: Recording, options: Command, bench: Bench) -> Iterator[Result]:
-    arguments = [*options, "-i", str(source(bench.peer))]
+    path = source(bench.peer)
+    arguments = [*options, "-i", str(path)]
     commands = [[bench.peer, "script", *arguments], [bench.perf, "flame", "-o", "-", *arguments]]
-    upstream, ours = measure.best_costs(commands, bench.runs)
-    yield smaller("time", "s", upstream.seconds, ours.seconds, 20)
-    yield smaller("peak memory", "MB", upstream.megabytes, ours.megabytes, None)
+    yield from reading_costs(bench, commands, path, 20)
     expected, folded = sum_of_last_fields([*commands[0], "-F", "period"]), sum_of_last_fields(commands[1])
     yield Result("events", f"{expected:.4g}", f"{folded:.4g}", "", "equal", 0 < folded == expected)
 

@@ -24,6 +24,7 @@ static int read_recordings(struct flame *flame, struct analysis *analysis, struc
 		.stacks = true,
 		.inlines = !request->no_inlines,
 		.marks_cuts = true,
+		.pools_unnamed = !request->filter.symbols,
 		.timeline = request->form == FLAME_HTML && !request->baseline,
 		.filter = &request->filter,
 	};

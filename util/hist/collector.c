@@ -86,7 +86,7 @@ static u32 add_location(struct collector *collector, const struct frame *frame, 
 		location.key2 = hash_pair((uintptr_t)location.file, 0) + location.line;
 	} else if (granularity == BY_INSTRUCTION) {
 		location.key2 = location.offset = frame->offset - frame->is_return;
-	} else if (granularity != BY_FUNCTION || !location.symbol) {
+	} else if (granularity != BY_FUNCTION || (!location.symbol && !collector->profile->options.pools_unnamed)) {
 		location.key2 = location.offset = frame->offset;
 		location.symbol_offset = frame->symbol_offset;
 

@@ -34,10 +34,11 @@ struct profile_options {
 	enum profile_mode mode;
 	enum granularity granularity;
 	bool stacks, inlines;
-	bool addresses;  /* keep the sampled instructions too, for profile__hits() */
-	bool by_name;    /* a function is known by its name and its binary's, as across builds and hosts */
-	bool timeline;   /* keep when each stack was sampled; not for a live session */
-	bool marks_cuts; /* a stack that lacks its outer frames starts with cut_stack_symbol */
+	bool pools_unnamed; /* with BY_FUNCTION: all of a binary's addresses without a symbol are one place */
+	bool addresses;     /* keep the sampled instructions too, for profile__hits() */
+	bool by_name;       /* a function is known by its name and its binary's, as across builds and hosts */
+	bool timeline;      /* keep when each stack was sampled; not for a live session */
+	bool marks_cuts;    /* a stack that lacks its outer frames starts with cut_stack_symbol */
 	u64 time_quantum;
 	const regex_t *parent_pattern;
 	bool exclude_other; /* leave out samples that have no such parent */

@@ -168,6 +168,9 @@ static void write_sample(void *context, struct worker *worker, const struct even
 
 	if (!out)
 		return;
+
+	const struct stack_quality before = scribe->quality;
+
 	mark_hits(scribe, event->task, sample);
 	if ((event->evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) && sample->user_regs.abi) {
 		put_sample_with_dump(scribe, event, sample, out);
@@ -180,6 +183,10 @@ static void write_sample(void *context, struct worker *worker, const struct even
 			stack_quality__count(&scribe->quality, worker->resolver, event->task, &chain);
 		}
 	}
+
+	/* It may turn out to be no wait, and the summary must not count more stacks than samples. */
+	if (begins_wait)
+		scribe->quality = before;
 	count_samples(scribe, !begins_wait, sample->time);
 	after_record(scribe);
 }

@@ -50,11 +50,11 @@ static inline void prefetch_ahead(struct resolver *resolver, const struct batch 
 	const struct hashmap_entry *entry = prefetch_entry(resolver, &batch->events[current + PREFETCH_STEP]);
 
 	record__prefetch(record);
-	__builtin_prefetch(record + 128);
+	prefetch(record + 128);
 	prefetch_entry(resolver, &batch->events[current + 2 * PREFETCH_STEP]);
 	if (entry) {
-		__builtin_prefetch(entry->value.pointer);
-		__builtin_prefetch((const void *)(uintptr_t)(entry->value.number + sizeof(struct frame)));
+		prefetch(entry->value.pointer);
+		prefetch((const void *)(uintptr_t)(entry->value.number + sizeof(struct frame)));
 	}
 }
 
