@@ -6,7 +6,7 @@ int archive__write(UNUSED const struct archive_request *request, struct error *e
 	return library__left_out(LIBRARY_ARCHIVE, err);
 }
 
-int archive__unpack(UNUSED const char *path, UNUSED const char *cache, struct error *err)
+int archive__unpack(UNUSED const char *path, UNUSED const char *cache, UNUSED bool force, struct error *err)
 {
 	return library__left_out(LIBRARY_ARCHIVE, err);
 }

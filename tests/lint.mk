@@ -4,7 +4,7 @@
 PRODUCT_FILES := $(wildcard *.[ch] util/*/*.[ch] arch/*.[ch] arch/*/*.[ch] ui/*.[ch] ui/*/*.[ch] bench/*.[ch] \
 	absent/*.c)
 FORMATTED_FILES = $(PRODUCT_FILES) $(shell find tests -name '*.[ch]' -o -name '*.cc')
-SHELL_FILES = $(sort $(shell grep -rlE '^.!/.*\b(ba)?sh$$' .ci scripts tests; \
+SHELL_FILES = $(sort $(shell grep -rlE '^.!/.*\b(ba)?sh$$' .ci packaging scripts tests; \
 	find scripts tests -name '*.bash' -o -name '*.bats' -o -name '*.sh') tests/guest/assert)
 PYTHON_FILES = $(shell find scripts tests util -name '*.py')
 

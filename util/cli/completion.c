@@ -98,7 +98,7 @@ static const char *kind_of_value(const struct option *option)
 
 	if (!option || !option->value_name)
 		return "nothing";
-	if (!strcmp(option->value_name, "event,..."))
+	if (starts_with(option->value_name, "event"))
 		return "events";
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		if (strstr(option->value_name, paths[i]))
