@@ -40,7 +40,8 @@ assert_none_opened() {
 	craft pipe.data every-field pipe
 	for data in file.data pipe.data; do
 		survives 8 $data 'report --stdio --header' 'script -D' script 'annotate --stdio' 'evlist -v' \
-			'buildid-list -H' 'inject -b -o out.data' "diff $data {}" 'archive -o out.tar {}'
+			'buildid-list -H' 'inject -b -o out.data' "diff $data {}" 'archive -o out.tar {}' \
+			'data convert --to-pprof out.pb' 'data convert --to-firefox out.json'
 	done
 }
 

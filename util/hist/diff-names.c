@@ -167,13 +167,9 @@ static int compare_candidates(const void *left, const void *right)
 	return order ? order : strcmp(a->old->alias, b->old->alias);
 }
 
-static bool is_in_input(const struct pairing *pairing, const char *alias, u32 input)
+static bool is_used(const struct hashmap *uses, const char *alias)
 {
-	vec_for_each(binary, &pairing->binaries) {
-		if (binary->input == input && binary->alias == alias)
-			return true;
-	}
-	return false;
+	return hashmap__get(uses, (uintptr_t)alias, 0).number;
 }
 
 static const struct binary *find_earlier(const struct pairing *pairing, const struct binary *binary)
@@ -189,15 +185,18 @@ static const struct binary *find_earlier(const struct pairing *pairing, const st
 static void pair_binaries(struct pairing *pairing, u32 input)
 {
 	VEC(struct candidate) candidates = { 0 };
+	struct hashmap uses = { 0 }; /* alias to the number of binaries in `input` that have it */
 
 	vec_for_each(binary, &pairing->binaries) {
 		const struct binary *earlier = binary->input == input ? find_earlier(pairing, binary) : NULL;
 
 		if (earlier)
 			binary->alias = earlier->alias;
+		if (binary->input == input)
+			hashmap__slot(&uses, (uintptr_t)binary->alias, 0)->number++;
 	}
 	vec_for_each(old, &pairing->binaries) {
-		if (old->input >= input || is_in_input(pairing, old->alias, input))
+		if (old->input >= input || is_used(&uses, old->alias))
 			continue;
 		vec_for_each(new, &pairing->binaries) {
 			if (new->input != input || new->kind != old->kind || find_earlier(pairing, new))
@@ -213,13 +212,16 @@ static void pair_binaries(struct pairing *pairing, u32 input)
 	vec_for_each(candidate, &candidates) {
 		struct binary *new = candidate->new;
 
-		if (new->alias != new->name || is_in_input(pairing, candidate->old->alias, input))
+		if (new->alias != new->name || is_used(&uses, candidate->old->alias))
 			continue;
+		hashmap__slot(&uses, (uintptr_t)candidate->new->alias, 0)->number--;
+		hashmap__slot(&uses, (uintptr_t)candidate->old->alias, 0)->number++;
 		new->alias = candidate->old->alias;
 		hashmap__slot(&pairing->diff->dso_aliases, (uintptr_t) new->name, 0)->number = (uintptr_t) new->alias;
 		vec_push(&pairing->diff->renamed, (struct renamed_binary){ new->name, new->alias });
 	}
 	vec_free(&candidates);
+	hashmap__free(&uses);
 }
 
 static int compare_stems(const struct sighting *a, const struct sighting *b)

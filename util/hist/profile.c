@@ -49,25 +49,18 @@ const char *profile__string(struct profile *profile, const char *text, size_t le
 	return interned;
 }
 
-static bool is_taken(const u32_vec *taken, u32 series)
-{
-	vec_for_each(other, taken) {
-		if (*other == series)
-			return true;
-	}
-	return false;
-}
-
-static u32 find_or_add_series(struct profile *profile, const struct evsel *evsel, u32 input)
+/* `untaken` has the series of this input's earlier recordings that no event of this one has got, the first last. */
+static u32 find_or_add_series(struct profile *profile, const struct evsel *evsel, u32 input, u32_vec *untaken)
 {
 	const u32 index = (u32)profile->series.count;
 
-	for (u32 i = 0; i < index; i++) {
-		const struct series *series = &profile->series.items[i];
+	for (size_t i = untaken->count; i--;) {
+		const u32 series = untaken->items[i];
 
-		if (series->input == input && !strcmp(series->name, evsel->name) &&
-		    !is_taken(&profile->series_of_event, i))
-			return i;
+		if (!strcmp(profile->series.items[series].name, evsel->name)) {
+			memmove(untaken->items + i, untaken->items + i + 1, (--untaken->count - i) * sizeof(series));
+			return series;
+		}
 	}
 
 	/* A group stays one only if its members are neighbours. */
@@ -123,17 +116,24 @@ void profile__add_collectors(struct profile *profile, const struct session *sess
 
 int profile__attach(struct profile *profile, struct session *session, u32 input, struct error *err)
 {
+	u32_vec untaken = { 0 };
+
 	sample_filter__free(&profile->filter);
 	if (sample_filter__init(&profile->filter, profile->options.filter, session->header, err))
 		return -1;
+	for (u32 i = (u32)profile->series.count; i--;) {
+		if (profile->series.items[i].input == input)
+			vec_push(&untaken, i);
+	}
 	profile->series_of_event.count = 0;
 	evlist_for_each(evsel, &session->header->evlist) {
-		const u32 series = find_or_add_series(profile, evsel, input);
+		const u32 series = find_or_add_series(profile, evsel, input, &untaken);
 
 		vec_push(&profile->series_of_event, series);
 		profile->has_stacks |= evsel__has_stacks(evsel);
 	}
 	profile__add_collectors(profile, session);
+	vec_free(&untaken);
 	session->options.resolver.source_lines = profile->options.granularity != BY_FUNCTION;
 	profile->threads = session->threads;
 	return 0;
