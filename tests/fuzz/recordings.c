@@ -36,6 +36,10 @@ static const struct reading general_readings[] = {
 	{ "evlist -g", "" },
 	{ "buildid-list --with-hits", "" },
 	{ "inject -o injected.data", "" },
+	{ "flame --jobs 1 -o flame.html" NAMES, "" },
+	{ "data convert -f --jobs 1 --to-pprof exported" NAMES, "" },
+	{ "data convert -f --jobs 1 --to-firefox exported" NAMES, "" },
+	{ "data convert -f --jobs 1 --to-json exported" NAMES, "" },
 	{ 0 },
 };
 
