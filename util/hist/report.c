@@ -353,8 +353,8 @@ u32 report__series_in_table(const struct report *report, u32 first)
 
 	if (report->request->group == TRISTATE_OFF)
 		return 1;
-	vec_for_each(series, &profile->series)
-		has_groups |= series->group_size > 1;
+	for (size_t i = 0; report->request->group == TRISTATE_ON && !has_groups && i < profile->series.count; i++)
+		has_groups = profile->series.items[i].group_size > 1;
 	if (has_groups || report->request->group != TRISTATE_ON)
 		return MAX(profile->series.items[first].group_size, 1U);
 
