@@ -91,7 +91,7 @@ frames() {
 		split($1, head, " "); split($2, inner, " "); split($3, outer, " ")
 		sums[head[1] " " outer[2] ";" inner[2]] += head[2]
 	} END { for (stack in sums) printf "%s %.0f\n", stack, sums[stack] }' | sort >expected
-	perf flame -S heavy_loop,light_loop -o - | sed -E 's/;.*;([^;]+;[^;]+)$/ \1/' | sort >actual
+	perf flame -S heavy_loop,light_loop -o - | sed -E 's/;(.*;)?([^;]+;[^;]+)$/ \2/' | sort >actual
 	assert_same_file actual expected
 }
 
@@ -271,7 +271,7 @@ load 12'
 
 @test "user, inlined, JIT and cut frames are told apart, and each event can be chosen" {
 	require_command chromium
-	perf record --call-graph dwarf -e page-faults/period=1/u -e minor-faults/period=2/u -o perf.data "$(program fault-shares.c)" 400
+	perf record --call-graph dwarf,8192 -e page-faults/period=1/u -e minor-faults/period=2/u -o perf.data "$(program fault-shares.c)" 400
 	perf flame -e minor-faults -S alpha -o out.folded
 	assert_between "$(weight alpha)" 390 410
 	perf flame -S alpha --max-stack 1

@@ -362,25 +362,25 @@ static void the_kernel_counts_a_parsed_breakpoint(void **state UNUSED)
 	close(fd);
 }
 
-#define TEST(function) cmocka_unit_test_setup(function, use_plain_machine)
+#define ON_PLAIN_MACHINE(function) cmocka_unit_test_setup(function, use_plain_machine)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(builtin_events),
-		TEST(modifiers),
-		TEST(common_terms),
-		TEST(pmu_terms),
-		TEST(sysfs_events),
-		TEST(groups),
-		TEST(later_arguments_append),
-		TEST(hybrid_cpus),
-		TEST(breakpoints),
-		TEST(malformed_text),
-		TEST(tracepoints),
-		TEST(filters),
-		TEST(branch_filters),
-		TEST(the_kernel_counts_a_parsed_breakpoint),
+		ON_PLAIN_MACHINE(builtin_events),
+		ON_PLAIN_MACHINE(modifiers),
+		ON_PLAIN_MACHINE(common_terms),
+		ON_PLAIN_MACHINE(pmu_terms),
+		ON_PLAIN_MACHINE(sysfs_events),
+		ON_PLAIN_MACHINE(groups),
+		ON_PLAIN_MACHINE(later_arguments_append),
+		ON_PLAIN_MACHINE(hybrid_cpus),
+		ON_PLAIN_MACHINE(breakpoints),
+		ON_PLAIN_MACHINE(malformed_text),
+		ON_PLAIN_MACHINE(tracepoints),
+		ON_PLAIN_MACHINE(filters),
+		ON_PLAIN_MACHINE(branch_filters),
+		ON_PLAIN_MACHINE(the_kernel_counts_a_parsed_breakpoint),
 	};
 
 	return cmocka_run_group_tests(tests, make_sysfs, remove_sysfs);
