@@ -22,3 +22,8 @@ peer_path() {
 consumers_folder() {
 	echo "$PERF_DEV_CACHE/consumers-$(cksum <"$SOURCE_ROOT/tests/consumers/package-lock.json" | cut -d ' ' -f 1)"
 }
+
+# with_own_mounts COMMAND...: in a private mount namespace if we may make one, since any perf may mount tracefs.
+with_own_mounts() {
+	if unshare -m true 2>/dev/null; then unshare -m "$@"; else "$@"; fi
+}

@@ -173,6 +173,7 @@ shape() {
 @test "--pre and --post surround each run, uncounted, and every child inherits our signals and limits" {
 	probe="grep -E 'Sig(Blk|Ign)' /proc/self/status; ulimit -Sn"
 	ulimit -Sn 200
+	trap '' INT
 	count -r 2 -S -e faults --pre "echo pre; $COUNTS touch=9000" --post 'echo post' bash -c "$probe" >log
 	expected="pre $(bash -c "$probe" | xargs) post"
 	assert_equal "$(xargs <log)" "$expected $expected"

@@ -203,7 +203,9 @@ static int run(struct top_printer *printer, struct error *err)
 		const enum top_news news =
 			key == INPUT_NONE ? top__wait(printer->top, printer->keyboard.fd, true) : TOP_NOTHING;
 
-		if (key == INPUT_QUIT || (!printer->question && (key == 'q' || key == 'Q')) || news == TOP_OVER)
+		if (news == TOP_OVER)
+			return printer->top->target_ended ? print_update(printer, err) : 0;
+		if (key == INPUT_QUIT || (!printer->question && (key == 'q' || key == 'Q')))
 			return 0;
 		if (key == INPUT_SUSPEND)
 			keyboard__suspend(&printer->keyboard);

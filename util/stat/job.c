@@ -123,6 +123,7 @@ static int set_up(struct job *job, struct error *err)
 	view->style.hides_idle = job->aggregation == PER_THREAD && job->target.kind == TARGET_USER;
 	job->subject = describe_subject(job);
 	sigprocmask(SIG_BLOCK, NULL, &job->inherited_mask);
+	sigaction(SIGINT, NULL, &job->inherited_interrupt);
 	return 0;
 }
 

@@ -43,19 +43,21 @@ static void watch_signals(void)
 	signals__watch_unless_ignored(SIGXFSZ);
 }
 
-/* Every child gets the signal mask that we were started with. */
+/* Every child gets the signal mask that we were started with, and ignores SIGINT if we were to. */
 static int prepare_child(struct job *job, struct workload *child, char *const *argv, struct error *err)
 {
 	const char *recording = job->options->recording;
 	sigset_t ours;
 
+	if (job->inherited_interrupt.sa_handler == SIG_IGN)
+		signal(SIGINT, SIG_IGN);
 	sigprocmask(SIG_SETMASK, &job->inherited_mask, &ours);
 
 	const int result = *argv ? workload__prepare(child, argv, recording && !strcmp(recording, "-"), err) : 0;
 
 	sigprocmask(SIG_SETMASK, &ours, NULL);
 	signals__watch(SIGCHLD);
-	if (!job->watches_signals)
+	if (!job->watches_signals || job->inherited_interrupt.sa_handler == SIG_IGN)
 		watch_signals();
 	job->watches_signals = true;
 	return result;

@@ -20,6 +20,7 @@ struct job {
 	char *subject;
 	string_vec refusals;
 	sigset_t inherited_mask;
+	struct sigaction inherited_interrupt;
 	bool watches_signals, has_begun;
 	int signal;   /* that ended the job */
 	bool stopped; /* by a control command */

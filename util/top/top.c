@@ -160,7 +160,11 @@ enum top_news top__wait(struct top *top, int fd, bool may_update)
 	const u64 now = monotonic_ns();
 
 	if (!live__pump(&top->live, fd, updates ? MAX(top->next_update_ns, now) - now : NSEC_PER_SEC)) {
+		struct error ignored;
+
 		top->target_ended = !top->live.tap.interrupted;
+		if (top->target_ended && updates && !live__finish(&top->live, &ignored))
+			update(top);
 		return TOP_OVER;
 	}
 

@@ -38,7 +38,7 @@ struct top {
 enum top_news {
 	TOP_NOTHING,
 	TOP_UPDATED,
-	TOP_OVER, /* interrupted, or the target has gone */
+	TOP_OVER, /* interrupted, or the target has gone; then its last samples have made an update */
 };
 
 /* Call top__stop() even on failure. */
