@@ -190,6 +190,13 @@ assert_none_opened() {
 	assert_equal "$(find "$TEST_DIR" -name "$(build_id program)" -not -path "$PWD/a/b/c/d/*/*")" ""
 }
 
+@test "a report on 60,000 events takes seconds" {
+	require_no_sanitizer "the limit on CPU time is the check"
+	hostile perf.data events 60000
+	perf report --stdio >text
+	assert_equal "$(grep -c '^# Samples: 1 ' text)" 60000
+}
+
 @test "a recording that is truncated while it is read is an error" {
 	hostile perf.data events 20000
 	mkfifo text

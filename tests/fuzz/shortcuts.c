@@ -9,7 +9,12 @@ typeof(tracepoints__new) __real_tracepoints__new, __wrap_tracepoints__new;
 typeof(trial__first_casualty) __real_trial__first_casualty, __wrap_trial__first_casualty;
 typeof(vendor_events__visit) __wrap_vendor_events__visit;
 
-static struct hashmap harmless;
+enum {
+	HARMLESS = 1,
+	HARMFUL
+};
+
+static struct hashmap verdicts;
 static struct build_id current;
 
 struct tracepoints *__wrap_tracepoints__new(struct cursor tracing_data, struct error *err)
@@ -22,10 +27,12 @@ struct tracepoints *__wrap_tracepoints__new(struct cursor tracing_data, struct e
 size_t __wrap_trial__first_casualty(size_t first, size_t end, void (*attempt)(void *context, size_t index),
                                     void *context)
 {
-	union hashmap_value *known = hashmap__slot(&harmless, load_u64(current.bytes), 0);
-	const size_t casualty = known->number ? end : __real_trial__first_casualty(first, end, attempt, context);
+	union hashmap_value *verdict = hashmap__slot(&verdicts, load_u64(current.bytes), 0);
+	const size_t casualty =
+		verdict->number == HARMLESS ? end : __real_trial__first_casualty(first, end, attempt, context);
 
-	known->number = !first && casualty == end;
+	/* The trial after a casualty passes only because the format has been cut. */
+	verdict->number = casualty != end || verdict->number == HARMFUL ? HARMFUL : HARMLESS;
 	return casualty;
 }
 

@@ -55,6 +55,7 @@ void flame__format_folded(const struct flame *flame, struct flame_output *output
 
 	const char *text = outbuf__string(&names);
 
+	outbuf__reserve(&stack, KIB);
 	for (size_t i = 1; i < flame->nodes.count; i++) {
 		const struct flame_node *node = &flame->nodes.items[i];
 		const struct flame_sum *sum = &sums[i];

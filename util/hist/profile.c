@@ -27,6 +27,7 @@ void profile__delete(struct profile *profile)
 	vec_for_each(series, &profile->series) {
 		free(series->name);
 		free(series->group_name);
+		vec_free(&series->roots);
 	}
 	vec_free(&profile->series);
 	vec_free(&profile->series_of_event);
@@ -157,6 +158,16 @@ int profile__add_session(struct profile *profile, struct session *session, u32 i
 	return result;
 }
 
+static void list_roots(struct profile *profile)
+{
+	const struct stack_tree *tree = &profile->tree;
+
+	vec_for_each(series, &profile->series)
+		series->roots.count = 0;
+	for (u32 root = 1; root < tree->count; root = tree->nodes[root].end)
+		vec_push(&profile->series.items[profile__context(profile, tree->nodes[root].location)[0]].roots, root);
+}
+
 void profile__finish(struct profile *profile)
 {
 	struct collector *largest = NULL;
@@ -188,6 +199,7 @@ void profile__finish(struct profile *profile)
 	stack_tree__build_placing(&profile->tree, &profile->all.stacks, places);
 	timeline__finish(&profile->all.timeline, places);
 	stack_table__free(&profile->all.stacks);
+	list_roots(profile);
 }
 
 u64 profile__context_value(const struct profile *profile, u32 context, enum key_id key)

@@ -69,6 +69,7 @@ struct series {
 	bool is_tracepoint;
 	bool is_clock, is_off_cpu; /* for both, periods are nanoseconds */
 	u64 frequency;             /* zero with a fixed period */
+	u32_vec roots;             /* its contexts' nodes in the finished tree, rising */
 	struct weight total;       /* of its samples, whether or not they passed the filters on tasks and places */
 };
 

@@ -1,8 +1,13 @@
 #include "util/hist/table.h"
 
+#include "util/base/sort.h"
+#include "util/base/sparse.h"
 #include "util/base/text.h"
 
 #define PREFETCH_DISTANCE 12
+#define SPARSE_SHARE 256
+
+typedef VEC(struct keyed) context_vec;
 
 struct builder {
 	struct table *table;
@@ -210,21 +215,35 @@ static bool passes_limit(const struct table *table, u32 row)
 	return false;
 }
 
-static void scan_tree(struct builder *builder)
+/* Lists the table's contexts as (node, column), in preorder. Returns how many nodes they hold. */
+static size_t choose_contexts(const struct profile *profile, const struct table_options *options, context_vec *roots)
 {
-	const struct table *table = builder->table;
-	const struct stack_tree *tree = &table->profile->tree;
+	size_t nodes = 0;
 
-	for (u32 root = 1; root < tree->count; root = tree->nodes[root].end) {
-		const u64 series = profile__context(table->profile, tree->nodes[root].location)[0];
-
-		if (!zoom__wants_context(&table->options.zoom, table->profile, tree->nodes[root].location))
-			continue;
-		for (u32 column = 0; column < table->options.series_count; column++) {
-			if (table->options.series[column] == series)
-				scan_context(builder, root, column);
+	for (u32 column = 0; column < options->series_count; column++) {
+		vec_for_each(root, &profile->series.items[options->series[column]].roots) {
+			if (!zoom__wants_context(&options->zoom, profile, profile->tree.nodes[*root].location))
+				continue;
+			vec_push(roots, (struct keyed){ *root, column });
+			nodes += profile->tree.nodes[*root].end - *root;
 		}
 	}
+	sort_keyed(roots->items, roots->count);
+	return nodes;
+}
+
+/* A recording may have thousands of events, and each one's table must not cost as much as all. */
+static void *new_array(const struct table *table, size_t count, size_t size)
+{
+	return table->is_sparse ? sparse_alloc(count * size) : xcalloc(count, size);
+}
+
+static void free_array(const struct table *table, void *array, size_t count, size_t size)
+{
+	if (table->is_sparse)
+		sparse_free(array, count * size);
+	else
+		free(array);
 }
 
 static void scale_overheads(struct table *table, u32 column)
@@ -243,9 +262,9 @@ static void scale_overheads(struct table *table, u32 column)
 void table__build(struct table *table, struct profile *profile, const struct table_options *options)
 {
 	const size_t locations = profile->all.locations.count;
+	context_vec roots = { 0 };
 	struct builder builder = {
 		.table = table,
-		.first_rows = xcalloc(locations, sizeof(u32)),
 		.groups_by_location = key_list__has(&options->keys, KEY_SYMBOL) &&
 		                      profile->options.granularity == BY_FUNCTION && !profile->options.by_name,
 	};
@@ -254,10 +273,16 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 		.profile = profile,
 		.options = *options,
 		.totals = xcalloc(options->series_count, sizeof(*table->totals)),
-		.next_node = xcalloc(profile->tree.count, sizeof(u32)),
-		.places = xcalloc(locations, sizeof(*table->places)),
+		.is_sparse = choose_contexts(profile, options, &roots) < profile->tree.count / SPARSE_SHARE,
+		.node_count = profile->tree.count,
+		.place_count = locations,
 	};
-	scan_tree(&builder);
+	table->next_node = new_array(table, table->node_count, sizeof(u32));
+	table->places = new_array(table, locations, sizeof(*table->places));
+	builder.first_rows = new_array(table, locations, sizeof(u32));
+	vec_for_each(root, &roots)
+		scan_context(&builder, (u32)root->key, (u32)root->value);
+	vec_free(&roots);
 	for (u32 column = 0; column < options->series_count && !options->relative; column++)
 		table->totals[column] = profile->series.items[options->series[column]].total;
 	for (u32 column = 0; column < options->series_count && profile->options.mode == PROFILE_LATENCY; column++)
@@ -273,7 +298,7 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 	hashmap__free(&builder.later_rows);
 	vec_free(&builder.scans);
 	outbuf__free(&builder.scratch);
-	free(builder.first_rows);
+	free_array(table, builder.first_rows, locations, sizeof(u32));
 	table__sort(table, &options->order, table->shown.items, table->shown.count);
 }
 
@@ -283,8 +308,8 @@ void table__free(struct table *table)
 	vec_free(&table->sums);
 	vec_free(&table->shown);
 	free(table->totals);
-	free(table->next_node);
-	free(table->places);
+	free_array(table, table->next_node, table->node_count, sizeof(u32));
+	free_array(table, table->places, table->place_count, sizeof(*table->places));
 }
 
 u64 row_sums__value(const struct row_sums *sums, enum key_id key)

@@ -59,6 +59,8 @@ struct table {
 	u32_vec shown;             /* the rows to show, in order */
 	u32 *next_node;            /* for each node of the stack tree; zero ends a row's list */
 	struct place *places;      /* for each location */
+	size_t node_count, place_count;
+	bool is_sparse; /* it uses little of those two arrays */
 };
 
 /* A location's values for the place keys. */

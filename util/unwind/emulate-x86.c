@@ -232,7 +232,7 @@ static bool ends_with_call(const struct elf_file *image, u64 offset)
 		struct cursor rest = code_at(image, offset - lengths[i]), code = cursor__split(&rest, lengths[i]);
 		struct x86_instruction instruction;
 
-		if (code.failed || (*code.at != 0xe8 && *code.at != 0xff))
+		if (code.failed || !code.at || (*code.at != 0xe8 && *code.at != 0xff))
 			continue;
 		if (x86_decode(&code, false, &instruction) && !cursor__left(&code) &&
 		    (instruction.opcode == 0xe8 || instruction.reg == GROUP5_CALL))
