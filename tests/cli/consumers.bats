@@ -376,7 +376,10 @@ two words gamma_ray;touch"
 	function caller() { const start = process.cpuUsage(); while (process.cpuUsage(start).user < 800000) hotSpot(3000000); }
 	require("fs").writeFileSync("node.pid", `${process.pid}`);
 	caller();' >hot.js
-	PATH=$PWD/bin:$PATH "$MODULES/.bin/0x" --kernel-tracing --write-ticks -D out -- node --max-inlined-bytecode-size=0 hot.js 3>&-
+
+	# caller() may never be compiled, and needs a frame of its own all the same.
+	PATH=$PWD/bin:$PATH "$MODULES/.bin/0x" --kernel-tracing --write-ticks -D out -- \
+		node --interpreted-frames-native-stack --max-inlined-bytecode-size=0 hot.js 3>&-
 	assert_file_matches sudo.log '^perf record -q -F 99 -g -o '
 	assert_file_matches out/flamegraph.html 'hotSpot [^"]*hot\.js:1'
 
