@@ -132,8 +132,8 @@ static bool takes_next_word(const struct command *command, const char *argument)
 {
 	bool takes = command->options && options__takes_next_word(command->options, argument);
 
-	/* Where the next word could be a program to run, a subcommand's option must not swallow it. */
-	if (command->runs_workload)
+	/* Where the next word could be a program to run, the command's own options decide, if it has any. */
+	if (command->runs_workload && command->options)
 		return takes;
 	for (const struct command *const *each = command->subcommands; each && *each && !takes; each++)
 		takes = takes_next_word(*each, argument);
