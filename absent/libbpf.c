@@ -20,6 +20,10 @@ int copier__attach(UNUSED struct copier *copier, UNUSED struct capture *capture,
 	abort();
 }
 
+void copier__add_descriptors(UNUSED const struct copier *copier, UNUSED int_vec *fds)
+{
+}
+
 void copier__delete(UNUSED struct copier *copier)
 {
 }

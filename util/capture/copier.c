@@ -212,6 +212,12 @@ int copier__attach(struct copier *copier, struct capture *capture, const struct 
 	return explain("attach a BPF program", err);
 }
 
+void copier__add_descriptors(const struct copier *copier, int_vec *fds)
+{
+	vec_for_each(fd, &copier->fds)
+		vec_push(fds, *fd);
+}
+
 void copier__delete(struct copier *copier)
 {
 	if (!copier)

@@ -54,4 +54,5 @@ int copier__plan(struct copier *copier, enum abi_kind abi, u32 number, const str
  */
 int copier__attach(struct copier *copier, struct capture *capture, const struct evsel *exit_event, const int_vec *tids,
                    struct error *err);
+void copier__add_descriptors(const struct copier *copier, int_vec *fds);
 void copier__delete(struct copier *copier);

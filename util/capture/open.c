@@ -133,19 +133,24 @@ static bool concede(struct evsel *evsel, int code)
 	return true;
 }
 
-static int try_once(const struct evsel *evsel, const int_vec *tids, int cpu, pid_t *tried)
+static int try_once(const struct evsel *evsel, const int_vec *tids, int cpu, pid_t *tried, int_vec *trials)
 {
 	errno = ESRCH;
 	for (size_t i = 0; i < tids->count && errno == ESRCH; i++) {
-		auto_close const int fd = open_event(evsel, *tried = tids->items[i], cpu, -1, 0);
+		const int fd = open_event(evsel, *tried = tids->items[i], cpu, -1, 0);
 
-		if (fd >= 0)
-			return 0;
+		if (fd < 0)
+			continue;
+		if (trials && evsel->attr.type == PERF_TYPE_TRACEPOINT && fd < sysconf(_SC_OPEN_MAX) / 4)
+			vec_push(trials, fd);
+		else
+			close(fd);
+		return 0;
 	}
 	return errno;
 }
 
-int evsel__settle(struct evsel *evsel, const struct target *target, struct error *err)
+int evsel__settle(struct evsel *evsel, const struct target *target, int_vec *trials, struct error *err)
 {
 	const int cpu = evsel->cpus.count ? evsel->cpus.items[0] : target->cpus.items[0];
 	int_vec tids = { 0 };
@@ -162,7 +167,7 @@ int evsel__settle(struct evsel *evsel, const struct target *target, struct error
 		target__threads(target, &tids);
 	if (evsel->request.max_precise)
 		evsel->attr.precise_ip = 3;
-	while ((code = try_once(evsel, &tids, cpu, &tried)) && concede(evsel, code))
+	while ((code = try_once(evsel, &tids, cpu, &tried, trials)) && concede(evsel, code))
 		;
 	vec_free(&tids);
 	return code ? explain_refusal(evsel, tried, code, err) : 0;

@@ -273,7 +273,7 @@ static void fit_dumps_to_ring(struct plan *plan, size_t ring_size, u32 copy)
 }
 
 static int complete_events(const struct sampling *sampling, struct evlist *evlist, const struct target *target,
-                           struct workload *workload, size_t *ring_size, struct error *err)
+                           struct workload *workload, size_t *ring_size, int_vec *trials, struct error *err)
 {
 	struct plan plan = {
 		.sampling = sampling,
@@ -304,7 +304,7 @@ static int complete_events(const struct sampling *sampling, struct evlist *evlis
 	add_tracking(evlist, &plan);
 	evlist__fit_kernel(evlist);
 	evlist_for_each(evsel, evlist) {
-		if (!evsel__settle(evsel, target, err))
+		if (!evsel__settle(evsel, target, trials, err))
 			continue;
 		if (evsel__is_off_cpu(evsel) && (err->code == EACCES || err->code == EPERM))
 			error__format(err, err->code,
@@ -367,9 +367,9 @@ static int add_off_cpu_event(struct sampling *sampling, struct evlist *evlist, s
 	return 0;
 }
 
-int sampling__open(struct sampling *sampling, struct evlist *evlist, const struct target *target,
-                   const struct target_options *target_options, struct workload *workload, struct capture *capture,
-                   struct error *err)
+static int open_events(struct sampling *sampling, struct evlist *evlist, const struct target *target,
+                       const struct target_options *target_options, struct workload *workload, struct capture *capture,
+                       int_vec *trials, struct error *err)
 {
 	size_t ring_size;
 
@@ -382,7 +382,7 @@ int sampling__open(struct sampling *sampling, struct evlist *evlist, const struc
 	if ((sampling->off_cpu && add_off_cpu_event(sampling, evlist, err)) ||
 	    (!evlist->evsels.count && add_default_event(sampling, evlist, err)) ||
 	    target__assign_cgroups(target, target_options, evlist, err) ||
-	    complete_events(sampling, evlist, target, workload, &ring_size, err))
+	    complete_events(sampling, evlist, target, workload, &ring_size, trials, err))
 		return -1;
 	evlist_for_each(evsel, evlist) {
 		if (evsel->attr.sample_stack_user >= ring_size)
@@ -392,4 +392,17 @@ int sampling__open(struct sampling *sampling, struct evlist *evlist, const struc
 			                  evsel->attr.sample_stack_user, ring_size / 1024);
 	}
 	return capture__open(capture, evlist, target, ring_size, !sampling->ring_size, err);
+}
+
+int sampling__open(struct sampling *sampling, struct evlist *evlist, const struct target *target,
+                   const struct target_options *target_options, struct workload *workload, struct capture *capture,
+                   struct error *err)
+{
+	int_vec trials = { 0 };
+	const int result = open_events(sampling, evlist, target, target_options, workload, capture, &trials, err);
+
+	vec_for_each(fd, &trials)
+		close(*fd);
+	vec_free(&trials);
+	return result;
 }

@@ -137,7 +137,7 @@ static enum outcome open_counter(const struct counters *counters, struct counter
 	}
 	place.kind = refused->cpu >= 0 ? TARGET_CPUS : place.kind;
 	place.ids.count = refused->cpu >= 0 ? 0 : place.ids.count;
-	if (evsel__settle(evsel, &place, err))
+	if (evsel__settle(evsel, &place, NULL, err))
 		return outcome_of(err->code);
 	refused = open_slots(counters, counter, leader, cgroup_fd, true);
 	if (!refused)

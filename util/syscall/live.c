@@ -3,6 +3,7 @@
 
 #include "util/parse/events.h"
 #include "util/sys/id-set.h"
+#include "util/sys/linger.h"
 #include "util/sys/procfs.h"
 #include "util/syscall/files.h"
 #include "util/syscall/readers.h"
@@ -242,6 +243,21 @@ static int follow(struct live_trace *trace, struct error *err)
 	return 0;
 }
 
+/* Not the user's own events: a probe must be free to be deleted when we have ended. */
+static void leave_slow_closes(const struct live_trace *trace)
+{
+	int_vec fds = { 0 };
+
+	vec_for_each(event, &trace->live.tap.capture.events) {
+		if (event->evsel->index >= trace->tracer.first_own_event)
+			vec_push(&fds, event->fd);
+	}
+	if (trace->copier)
+		copier__add_descriptors(trace->copier, &fds);
+	close_after_exit(&fds);
+	vec_free(&fds);
+}
+
 int trace_live(const struct trace_options *options, struct analysis *analysis, char *const *command,
                const string_vec *command_line, int *status, struct error *err)
 {
@@ -251,6 +267,8 @@ int trace_live(const struct trace_options *options, struct analysis *analysis, c
 	/* --max-events ends the workload as Ctrl-C does. */
 	trace.live.tap.interrupted |= trace_printer__is_full(&trace.tracer.printer);
 	*status = tap__stop_workload(&trace.live.tap);
+	if (!result)
+		leave_slow_closes(&trace);
 	copier__delete(trace.copier);
 	tracer__free(&trace.tracer);
 	live__close(&trace.live);
