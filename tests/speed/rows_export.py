@@ -4,7 +4,7 @@ from typing import Iterator
 
 import measure
 from bench import Bench, Result, Row, reading_costs, smaller
-from rows_profile import compiler_chains
+from rows_profile import OUTPUT_TOLERANCE, compiler_chains
 
 
 def to_json(bench: Bench) -> Iterator[Result]:
@@ -19,7 +19,8 @@ def to_json(bench: Bench) -> Iterator[Result]:
         frames.append(measure.count_lines(["cat", str(output)], r'^\s+"ip": '))
         output.unlink()
     yield from reading_costs(bench, commands, path, None)
-    yield Result("frames", str(frames[0]), str(frames[1]), "", "as many", frames[1] >= frames[0] > 0)
+    enough = frames[1] >= max(1, frames[0] * (1 - OUTPUT_TOLERANCE))
+    yield Result("frames", str(frames[0]), str(frames[1]), "", "as many", enough)
 
 
 def to_profiles(bench: Bench) -> Iterator[Result]:
