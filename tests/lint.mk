@@ -20,7 +20,7 @@ LINT_PARTS := lint-format lint-layers lint-shell lint-python lint-js lint-build 
 
 lint:
 	@scripts/install-packages build lint
-	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going VARIANT=release BUILD=build/lint WERROR=-Werror $(LINT_PARTS)
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going VARIANT=release BUILD=build/lint CFLAGS=-O2 WERROR=-Werror $(LINT_PARTS)
 	@echo "lint found nothing"
 
 format:

@@ -136,6 +136,7 @@ int profile__attach(struct profile *profile, struct session *session, u32 input,
 	profile__add_collectors(profile, session);
 	vec_free(&untaken);
 	session->options.resolver.source_lines = profile->options.granularity != BY_FUNCTION;
+	session->options.resolver.pools_unmapped = profile->options.pools_unnamed;
 	profile->threads = session->threads;
 	return 0;
 }

@@ -47,8 +47,9 @@ struct call_chain {
 };
 
 struct resolver_options {
-	int max_stack;     /* zero for no limit */
-	bool source_lines; /* source frames carry files and lines, not only functions */
+	int max_stack;       /* zero for no limit */
+	bool source_lines;   /* source frames carry files and lines, not only functions */
+	bool pools_unmapped; /* addresses in no map share a frame: a broken chain has a new one each time */
 	enum unwind_backend unwinder;
 	const struct maps *guest_kernel; /* may be NULL */
 };
@@ -89,7 +90,7 @@ static inline struct frame *resolver__frame(struct resolver *resolver, const str
 		map = map_cache__find(&resolver->maps, &task->kernel_maps, entry.ip);
 
 	struct dso *dso = map ? map->dso : NULL;
-	const u64 offset = map ? map__offset(map, entry.ip) : entry.ip;
+	const u64 offset = map ? map__offset(map, entry.ip) : resolver->options.pools_unmapped ? 0 : entry.ip;
 	struct frame *frame = hashmap__get(&resolver->frames, offset, frame_key(dso, entry)).pointer;
 
 	if (likely(frame))
