@@ -4,8 +4,13 @@
 
 test_sched_records_every_cpu() {
 	mount_tracefs
-	perf sched record -g -o sched.data turns nap=5 rally=20 hop=6 spin=50
-	hand_back sched.data
+
+	# A task that is reaped before its last switch has lost its id by then. Upstream takes that for another task, so
+	# only a recording without such a switch can be compared with it.
+	for _ in 1 2 3 4; do
+		perf sched record -g -o sched.data turns nap=5 rally=20 hop=6 spin=50
+		perf script -G -F tid -i sched.data | grep -q -- -1 || { hand_back sched.data && break; }
+	done
 	run perf sched timehist -i sched.data --state -wM
 	assert_success
 	assert_equal "$(echo "$output" | grep Warning)" ""
