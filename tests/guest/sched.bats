@@ -20,7 +20,7 @@ workload_rows() {
 }
 
 workload_without_delays() {
-	grep -E 'time|tid|---|napper|p[io]ng|hopper|spinner' | cut -c 1-66,78-
+	grep -E '^ +time |tid/pid|---|napper|p[io]ng|hopper|spinner' | cut -c 1-66,78-
 }
 
 tasks_and_totals() {
@@ -37,7 +37,7 @@ tasks_and_totals() {
 
 	require_peer 6.12
 	options=(timehist -f -i "$GUEST_OUT/sched.data" --no-call-graph -wnV --state --show-prio)
-	peer 6.12 sched "${options[@]}" 2>/dev/null | grep -E 'time|tid|---|^.{29}(napper|p[io]ng|hopper)\[' | grep -v ' :[0-9]' >expected
+	peer 6.12 sched "${options[@]}" 2>/dev/null | grep -E '^ +time |tid/pid|---|^.{29}(napper|p[io]ng|hopper)\[' | grep -v ' :[0-9]' >expected
 	assert_between "$(wc -l <expected)" 50 100000
 	perf sched "${options[@]}" >actual
 	assert_equal "$(grep -vFxf actual expected)" ""
