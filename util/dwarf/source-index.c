@@ -250,6 +250,13 @@ static void set_place(struct source_frame *frame, const struct line_table *lines
 	frame->line = frame->file ? line : 0;
 }
 
+bool dso__has_source(struct dso *dso)
+{
+	const struct source_index *index = dso__attachment(dso, DSO_SOURCE_INDEX, create_index, destroy_index);
+
+	return load_published(&index->units) != &no_scopes;
+}
+
 size_t dso__source_frames(struct dso *dso, u64 address, bool with_lines, struct source_frame frames[MAX_SOURCE_FRAMES])
 {
 	struct source_index *index = dso__attachment(dso, DSO_SOURCE_INDEX, create_index, destroy_index);

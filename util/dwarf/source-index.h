@@ -15,6 +15,9 @@ struct source_frame {
 	u32 line;
 };
 
+/* Without debug information, every address has one frame and no line. */
+bool dso__has_source(struct dso *dso);
+
 /*
  * Fills `frames`, innermost first, and returns how many there are: at least one. The last stands for the function that
  * has the symbol, and its `function` is left NULL. Within a DSO, inlined functions with equal names are one symbol.

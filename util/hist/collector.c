@@ -4,7 +4,7 @@
 /* In a frame's memo: the rest is a place in collector->inline_locations. */
 #define HAS_INLINES (1U << 31)
 
-enum {
+enum memo_kind {
 	MEMO_SELF,
 	MEMO_CHAIN
 };
@@ -22,12 +22,15 @@ struct collector *collector__new(struct profile *profile)
 	collector->context_follows_thread = !profile->options.exclude_other;
 	for (int i = 0; i < profile->context_keys.count; i++)
 		collector->context_follows_thread &= follows_thread(profile->context_keys.ids[i]);
+	collector->locations_are_cheap = profile->options.granularity == BY_FUNCTION && !profile->options.by_name;
 	aggregate__init(&collector->aggregate);
 	return collector;
 }
 
 void collector__start_session(struct collector *collector, const char *host)
 {
+	if (collector->host)
+		memset(collector->addresses, 0, sizeof(collector->addresses));
 	collector->host = host;
 	collector->inline_locations.count = 0;
 	hashmap__free(&collector->texts);
@@ -134,14 +137,53 @@ static u32 make_chain_memo(struct collector *collector, struct resolver *resolve
 	return place | HAS_INLINES;
 }
 
-static inline u32 descend(struct collector *collector, struct resolver *resolver, u32 node, struct frame *frame)
+static u32 memo_of_frame(struct collector *collector, struct resolver *resolver, struct frame *frame, enum memo_kind kind)
+{
+	if (kind == MEMO_SELF)
+		return self_location(collector, resolver, frame) + 1;
+	if (!frame->memo.ids[MEMO_CHAIN])
+		frame->memo.ids[MEMO_CHAIN] = make_chain_memo(collector, resolver, frame);
+	return frame->memo.ids[MEMO_CHAIN];
+}
+
+static void learn_address(struct collector *collector, struct resolver *resolver, struct recent_address *recent,
+                          struct frame_address at, struct chain_entry entry, enum memo_kind kind)
+{
+	const bool wants_inlines = kind == MEMO_CHAIN && collector->profile->options.inlines;
+	struct frame frame;
+
+	/* Only resolver__describe() knows a guest's binaries. */
+	if (!collector->locations_are_cheap || entry.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    (wants_inlines && at.dso && dso__has_source(at.dso))) {
+		struct frame *kept = resolver__frame_at(resolver, at, entry, 0);
+
+		recent->memo[kind] = memo_of_frame(collector, resolver, kept, kind);
+		recent->memo[MEMO_SELF] = kept->memo.ids[MEMO_SELF];
+		return;
+	}
+	resolver__describe(resolver, &frame, at, entry);
+	recent->memo[kind] = recent->memo[MEMO_SELF] = add_self_location(collector, resolver, &frame) + 1;
+}
+
+static inline u32 memo_of_address(struct collector *collector, const struct sample_source *source,
+                                  struct frame_address at, struct chain_entry entry, enum memo_kind kind)
+{
+	struct resolver *resolver = source->worker->resolver;
+	const u64 key = frame_key(at.dso, entry);
+	struct recent_address *recent = &collector->addresses[hash_pair(at.offset, key) % RECENT_ADDRESSES];
+
+	if (unlikely(frame_address__is_generated(at)))
+		return memo_of_frame(collector, resolver, resolver__frame_at(resolver, at, entry, source->sample->time), kind);
+	if (recent->offset != at.offset || recent->key != key)
+		*recent = (struct recent_address){ .offset = at.offset, .key = key };
+	if (!recent->memo[kind])
+		learn_address(collector, resolver, recent, at, entry, kind);
+	return recent->memo[kind];
+}
+
+static inline u32 descend(struct collector *collector, u32 node, u32 memo)
 {
 	struct stack_table *stacks = &collector->aggregate.stacks;
-
-	if (unlikely(!frame->memo.ids[MEMO_CHAIN]))
-		frame->memo.ids[MEMO_CHAIN] = make_chain_memo(collector, resolver, frame);
-
-	const u32 memo = frame->memo.ids[MEMO_CHAIN];
 
 	if (!(memo & HAS_INLINES))
 		return stack_table__child(stacks, node, memo - 1);
@@ -209,12 +251,12 @@ static inline u32 add_stack(struct collector *collector, struct recent_stack *re
 	vec_reserve(&recent->frames, chain.length);
 	for (; depth < chain.length; depth++) {
 		const struct chain_entry entry = chain.entries[chain.length - 1 - depth];
-		struct frame *frame = resolver__frame(resolver, task, entry, source->sample->time);
+		const struct frame_address at = resolver__address(resolver, task, entry);
 
 		/* The same address of generated code may be another function next time. */
-		if (unlikely(frame->dso && frame->dso->identity.kind == DSO_JIT))
+		if (unlikely(frame_address__is_generated(at)))
 			reusable = MIN(reusable, depth);
-		node = descend(collector, resolver, node, frame);
+		node = descend(collector, node, memo_of_address(collector, source, at, entry, MEMO_CHAIN));
 		recent->frames.items[depth] = (struct walked_frame){ entry, node };
 	}
 	recent->frames.count = reusable;
@@ -279,6 +321,12 @@ static u64 divide_period(struct collector *collector, const struct sample_source
 	return (source->sample->period + threads / 2) / threads;
 }
 
+static void add_hit(struct collector *collector, const struct frame *frame, u32 series, struct weight weight)
+{
+	if (frame->symbol)
+		hits__add(&collector->aggregate.hits, &(struct hit){ frame->symbol, series, frame->symbol_offset, weight });
+}
+
 void collector__add(struct collector *collector, struct worker *worker, const struct event *event,
                     const struct sample *sample, u32 series)
 {
@@ -316,15 +364,15 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	const u32 leaf = options->stacks && evsel__has_stacks(event->layout)
 	                         ? add_stack(collector, &thread->stack, &source, root)
 	                         : root;
-	struct frame *frame = resolver__sample_frame(worker->resolver, event->task, sample);
-	const u32 node =
-		add_weight(collector, root, leaf, self_location(collector, worker->resolver, frame), weight.period);
+	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
+	const struct frame_address at = resolver__address(worker->resolver, event->task, sampled);
+	const u32 location = memo_of_address(collector, &source, at, sampled, MEMO_SELF) - 1;
+	const u32 node = add_weight(collector, root, leaf, location, weight.period);
 
 	if (options->timeline && collector->profile->series.items[series].is_off_cpu)
 		timeline__add_wait(&collector->aggregate.timeline, node, sample->time, weight.period);
 	else if (options->timeline)
 		timeline__add_sample(&collector->aggregate.timeline, node, sample->time, weight.period);
-	if (options->addresses && frame->symbol)
-		hits__add(&collector->aggregate.hits,
-		          &(struct hit){ frame->symbol, series, frame->symbol_offset, weight });
+	if (options->addresses)
+		add_hit(collector, resolver__frame_at(worker->resolver, at, sampled, sample->time), series, weight);
 }

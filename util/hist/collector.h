@@ -4,6 +4,7 @@
 #include "util/hist/profile.h"
 
 #define RECENT_THREADS 16
+#define RECENT_ADDRESSES 8192
 
 /* Added to a location's key, which is a pointer to something larger than this. */
 #define KEY_HAS_LINE 8
@@ -35,15 +36,23 @@ struct recent_thread {
 	struct recent_stack stack;
 };
 
+/* What an address came to. A profile's addresses are many and its functions few, so only recent ones are kept. */
+struct recent_address {
+	u64 offset, key;
+	u32 memo[2];
+};
+
 struct collector {
 	struct profile *profile;
 	struct aggregate aggregate;
 	bool context_follows_thread;
+	bool locations_are_cheap; /* a frame's symbol gives its location, so finding that again costs no more than a memo */
 
 	/* For one session. */
 	const char *host;
 	struct hashmap texts; /* (key, what it was made from) to an interned string */
 	struct recent_thread threads[RECENT_THREADS];
+	struct recent_address addresses[RECENT_ADDRESSES];
 
 	u32_vec inline_locations; /* for each frame with inlined functions: their count, then their locations */
 	struct outbuf scratch;

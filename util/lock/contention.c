@@ -69,13 +69,13 @@ static const struct frame *lock_frame(struct contention *contention, struct work
                                       u64 address)
 {
 	const struct chain_entry entry = { .ip = address, .cpumode = PERF_RECORD_MISC_KERNEL };
+	const struct frame_address in_kernel = { worker->session->machine.kernel, address };
 	union hashmap_value *known = hashmap__slot(&contention->lock_frames, address, 0);
 
 	if (!known->pointer)
 		known->pointer = maps__find(&event->task->kernel_maps, address)
 		                         ? resolver__frame(worker->resolver, event->task, entry, 0)
-		                         : resolver__new_frame(worker->resolver, worker->session->machine.kernel,
-		                                               address, entry);
+		                         : resolver__new_frame(worker->resolver, in_kernel, entry);
 	return known->pointer;
 }
 

@@ -27,30 +27,35 @@ void resolver__delete(struct resolver *resolver)
 	free(resolver);
 }
 
-struct frame *resolver__new_frame(struct resolver *resolver, struct dso *dso, u64 offset, struct chain_entry entry)
+void resolver__describe(const struct resolver *resolver, struct frame *frame, struct frame_address at,
+                        struct chain_entry entry)
 {
-	struct frame *frame = arena__alloc(&resolver->arena, sizeof(*frame));
 	const struct maps *guest =
 		entry.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ? resolver->options.guest_kernel : NULL;
 	const struct map *guest_map = guest ? maps__find(guest, entry.ip) : NULL;
 	u64 address;
 
-	hashmap__slot(&resolver->frames, offset, frame_key(dso, entry))->pointer = frame;
-
 	/* A guest's maps never change, so its frames are filed under their bare addresses. */
-	if (guest_map) {
-		dso = guest_map->dso;
-		offset = map__offset(guest_map, entry.ip);
-	}
-	*frame = (struct frame){ .dso = dso, .offset = offset, .cpumode = entry.cpumode, .is_return = entry.is_return };
-	if (dso) {
-		const struct symtab *symtab = dso__symbols(dso);
+	if (guest_map)
+		at = (struct frame_address){ guest_map->dso, map__offset(guest_map, entry.ip) };
+	*frame = (struct frame){ .dso = at.dso, .offset = at.offset, .cpumode = entry.cpumode, .is_return = entry.is_return };
+	if (!at.dso)
+		return;
 
-		if (dso__address_of(dso, offset - entry.is_return, &address))
-			frame->symbol = symtab__find(symtab, address);
-		if (frame->symbol)
-			frame->symbol_offset = (u32)(address + entry.is_return - frame->symbol->start);
-	}
+	const struct symtab *symtab = dso__symbols(at.dso);
+
+	if (dso__address_of(at.dso, at.offset - entry.is_return, &address))
+		frame->symbol = symtab__find(symtab, address);
+	if (frame->symbol)
+		frame->symbol_offset = (u32)(address + entry.is_return - frame->symbol->start);
+}
+
+struct frame *resolver__new_frame(struct resolver *resolver, struct frame_address at, struct chain_entry entry)
+{
+	struct frame *frame = arena__alloc(&resolver->arena, sizeof(*frame));
+
+	hashmap__slot(&resolver->frames, at.offset, frame_key(at.dso, entry))->pointer = frame;
+	resolver__describe(resolver, frame, at, entry);
 	return frame;
 }
 

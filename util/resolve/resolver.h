@@ -33,6 +33,12 @@ struct chain_entry {
 	bool is_return;
 };
 
+/* What a frame is filed under, together with its entry's mode. */
+struct frame_address {
+	struct dso *dso;
+	u64 offset;
+};
+
 enum stack_state {
 	STACK_UNCHECKED, /* a frame-pointer chain, which does not say whether it is whole */
 	STACK_WHOLE,
@@ -69,7 +75,11 @@ struct resolver *resolver__new(const struct resolver_options *options, const str
 void resolver__delete(struct resolver *resolver);
 void resolver__forget_frames(struct resolver *resolver);
 
-struct frame *resolver__new_frame(struct resolver *resolver, struct dso *dso, u64 offset, struct chain_entry entry);
+/* Fills a frame that the caller owns, and remembers nothing. Not for generated code. */
+void resolver__describe(const struct resolver *resolver, struct frame *frame, struct frame_address at,
+                        struct chain_entry entry);
+
+struct frame *resolver__new_frame(struct resolver *resolver, struct frame_address at, struct chain_entry entry);
 struct frame *resolver__jit_frame(struct resolver *resolver, struct dso *dso, u64 address, struct chain_entry entry,
                                   u64 time);
 
@@ -78,9 +88,8 @@ static inline u64 frame_key(const struct dso *dso, struct chain_entry entry)
 	return (u64)(uintptr_t)dso << 1 | (u64)entry.cpumode << 1 | entry.is_return;
 }
 
-/* The frame lives as long as the resolver. `time` matters for generated code, whose memory is reused. */
-static inline struct frame *resolver__frame(struct resolver *resolver, const struct task_view *task,
-                                            struct chain_entry entry, u64 time)
+static inline struct frame_address resolver__address(struct resolver *resolver, const struct task_view *task,
+                                                     struct chain_entry entry)
 {
 	const struct map *map = NULL;
 
@@ -88,28 +97,50 @@ static inline struct frame *resolver__frame(struct resolver *resolver, const str
 		map = map_cache__find(&resolver->maps, &task->maps, entry.ip);
 	else if (entry.cpumode == PERF_RECORD_MISC_KERNEL)
 		map = map_cache__find(&resolver->maps, &task->kernel_maps, entry.ip);
+	if (map)
+		return (struct frame_address){ map->dso, map__offset(map, entry.ip) };
+	return (struct frame_address){ NULL, resolver->options.pools_unmapped ? 0 : entry.ip };
+}
 
-	struct dso *dso = map ? map->dso : NULL;
-	const u64 offset = map ? map__offset(map, entry.ip) : resolver->options.pools_unmapped ? 0 : entry.ip;
-	struct frame *frame = hashmap__get(&resolver->frames, offset, frame_key(dso, entry)).pointer;
+static inline bool frame_address__is_generated(struct frame_address at)
+{
+	return at.dso && at.dso->identity.kind == DSO_JIT;
+}
+
+/* The frame lives as long as the resolver. `time` matters for generated code, whose memory is reused. */
+static inline struct frame *resolver__frame_at(struct resolver *resolver, struct frame_address at,
+                                               struct chain_entry entry, u64 time)
+{
+	struct frame *frame = hashmap__get(&resolver->frames, at.offset, frame_key(at.dso, entry)).pointer;
 
 	if (likely(frame))
 		return frame;
-	return dso && dso->identity.kind == DSO_JIT ? resolver__jit_frame(resolver, dso, offset, entry, time)
-	                                            : resolver__new_frame(resolver, dso, offset, entry);
+	return frame_address__is_generated(at) ? resolver__jit_frame(resolver, at.dso, at.offset, entry, time)
+	                                       : resolver__new_frame(resolver, at, entry);
+}
+
+static inline struct frame *resolver__frame(struct resolver *resolver, const struct task_view *task,
+                                            struct chain_entry entry, u64 time)
+{
+	return resolver__frame_at(resolver, resolver__address(resolver, task, entry), entry, time);
 }
 
 /*
  * Sampled addresses are too many for the cache, and finding a frame misses it twice. So a batch first asks for the
  * table entry of a later sample's address, and then for the frame that the entry points to.
  */
+static inline bool resolver__needs_prefetching(const struct resolver *resolver)
+{
+	return resolver->frames.count > 4096;
+}
+
 static inline const struct hashmap_entry *
 resolver__prefetch_entry(struct resolver *resolver, const struct task_view *task, struct chain_entry entry)
 {
 	const struct map *map = map_cache__find(
 		&resolver->maps, entry.cpumode == PERF_RECORD_MISC_USER ? &task->maps : &task->kernel_maps, entry.ip);
 
-	if (!map || !resolver->frames.capacity)
+	if (!map)
 		return NULL;
 
 	const struct hashmap_entry *home =

@@ -47,10 +47,14 @@ static inline void prefetch_ahead(struct resolver *resolver, const struct batch 
 		return;
 
 	const struct record *record = batch->events[current + 3 * PREFETCH_STEP].record;
-	const struct hashmap_entry *entry = prefetch_entry(resolver, &batch->events[current + PREFETCH_STEP]);
 
 	record__prefetch(record);
 	prefetch(record + 128);
+	if (!resolver__needs_prefetching(resolver))
+		return;
+
+	const struct hashmap_entry *entry = prefetch_entry(resolver, &batch->events[current + PREFETCH_STEP]);
+
 	prefetch_entry(resolver, &batch->events[current + 2 * PREFETCH_STEP]);
 	if (entry) {
 		prefetch(entry->value.pointer);

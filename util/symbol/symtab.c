@@ -5,6 +5,8 @@
 /* How many symbols may start inside another before a look-up stops finding the outer one. */
 #define DEEPEST_NESTING 16
 
+#define SYMBOLS_PER_SLICE 2
+
 /* Among names for one address, people know the sized, public, plain and descriptive one best. */
 bool symbol__is_better_name(const struct symbol *challenger, const struct symbol *holder)
 {
@@ -51,6 +53,37 @@ static void sort_by_start(struct symtab *symtab)
 	free(unsorted);
 }
 
+static void build_index(struct symtab *symtab)
+{
+	struct symbol *symbols = symtab->symbols.items;
+	const size_t count = symtab->symbols.count;
+	u64 covered_until = 0;
+
+	symtab->slices.count = 0;
+	if (!count)
+		return;
+
+	/* A few symbols may lie far from the rest, as the kernel's modules do. They share the last slice. */
+	const u64 span = symbols[count - 1 - count / 16].start - symbols[0].start;
+
+	for (symtab->slice_shift = 0; span >> symtab->slice_shift > count / SYMBOLS_PER_SLICE;)
+		symtab->slice_shift++;
+
+	const size_t slices = (span >> symtab->slice_shift) + 1;
+
+	vec_reserve(&symtab->slices, slices + 1);
+	for (size_t i = 0; i < count; i++) {
+		const u64 distance = symbols[i].start - symbols[0].start;
+
+		while (symtab->slices.count < slices && (u64)symtab->slices.count << symtab->slice_shift < distance)
+			symtab->slices.items[symtab->slices.count++] = (u32)i - 1;
+		symbols[i].is_nested = symbols[i].start < covered_until;
+		covered_until = MAX(covered_until, symbols[i].start + MIN(symbols[i].size, ~symbols[i].start));
+	}
+	while (symtab->slices.count <= slices)
+		symtab->slices.items[symtab->slices.count++] = (u32)count - 1;
+}
+
 void symtab__finish(struct symtab *symtab)
 {
 	size_t kept = 0;
@@ -72,6 +105,7 @@ void symtab__finish(struct symtab *symtab)
 			covered_until = MAX(covered_until, symbol->start + symbol->size);
 	}
 	symtab->symbols.count = kept;
+	build_index(symtab);
 }
 
 void symtab__free(struct symtab *symtab)
@@ -79,27 +113,27 @@ void symtab__free(struct symtab *symtab)
 	vec_for_each(symbol, &symtab->symbols)
 		symbol__release(symbol);
 	vec_free(&symtab->symbols);
+	vec_free(&symtab->slices);
 	arena__free(&symtab->names);
 }
 
 const struct symbol *symtab__find(const struct symtab *symtab, u64 address)
 {
 	const struct symbol *symbols = symtab->symbols.items;
-	size_t low = 0, length = symtab->symbols.count;
 
-	if (!length)
+	if (!symtab->slices.count || address < symbols[0].start)
 		return NULL;
-	while (length > 1) {
-		const size_t half = length / 2;
 
-		prefetch(&symbols[low + half / 2]);
-		prefetch(&symbols[low + half + half / 2]);
-		low += symbols[low + half].start <= address ? half : 0;
-		length -= half;
-	}
-	for (size_t back = 0; back <= MIN(low, (size_t)DEEPEST_NESTING); back++) {
-		if (address - symbols[low - back].start < symbols[low - back].size)
-			return &symbols[low - back];
+	const size_t slice = MIN((address - symbols[0].start) >> symtab->slice_shift, (u64)symtab->slices.count - 2);
+	size_t low = symtab->slices.items[slice];
+
+	for (size_t length = symtab->slices.items[slice + 1] - low + 1; length > 1; length -= length / 2)
+		low += symbols[low + length / 2].start <= address ? length / 2 : 0;
+	for (const struct symbol *symbol = &symbols[low]; &symbols[low] - symbol <= DEEPEST_NESTING; symbol--) {
+		if (address - symbol->start < symbol->size)
+			return symbol;
+		if (!symbol->is_nested)
+			break;
 	}
 	return NULL;
 }

@@ -24,6 +24,7 @@ struct symbol {
 	u32 size;
 	u8 binding;
 	u8 flags;
+	bool is_nested; /* it starts inside an earlier one */
 };
 
 const char *symbol__demangle(const struct symbol *symbol);
@@ -49,6 +50,10 @@ struct symtab {
 	VEC(struct symbol) symbols;
 	struct arena names; /* for names that have no other home */
 	bool keep_mangled;
+
+	/* Equal slices of the addresses from the first symbol on. Each has the last symbol that starts no later. */
+	u32_vec slices;
+	int slice_shift;
 };
 
 /* `raw_name` is not copied. */
