@@ -27,6 +27,8 @@ u32 aggregate__location(struct aggregate *aggregate, const struct location *loca
 	union hashmap_value *id = hashmap__slot(&aggregate->location_ids, location->key, location->key2);
 
 	if (!id->number) {
+		if (aggregate->locations.count >= STACK_TABLE_LIMIT)
+			out_of_memory();
 		vec_push(&aggregate->locations, *location);
 		id->number = aggregate->locations.count;
 	}
@@ -52,10 +54,16 @@ void aggregate__name_thread(struct aggregate *aggregate, u64 key, u64 id, const 
 		*(struct thread_name *)slot->pointer = *name;
 }
 
+static u32 renumber(const u32 *locations, u32 location)
+{
+	return locations[location & ~LOCATION_HIDDEN] | (location & LOCATION_HIDDEN);
+}
+
 static void merge_stacks(struct aggregate *into, const struct aggregate *from)
 {
 	auto_free u32 *locations = xreallocarray(NULL, from->locations.count, sizeof(u32));
-	auto_free u32 *nodes = xreallocarray(NULL, from->stacks.nodes.count, sizeof(u32));
+	const size_t count = from->stacks.nodes.count;
+	auto_free u32 *nodes = xreallocarray(NULL, count, sizeof(u32));
 
 	for (size_t i = 0; i < from->locations.count; i++) {
 		const struct location *ahead =
@@ -65,20 +73,25 @@ static void merge_stacks(struct aggregate *into, const struct aggregate *from)
 		prefetch(hashmap__home(&into->location_ids, ahead->key, ahead->key2));
 	}
 	nodes[0] = 0;
-	for (size_t i = 1; i < from->stacks.nodes.count; i++) {
+	for (size_t i = 1; i < count; i++) {
 		const struct stack_node *node = &from->stacks.nodes.items[i];
+		const struct stack_node *ahead = &from->stacks.nodes.items[MIN(i + PREFETCH_DISTANCE, count - 1)];
 		u32 location;
 
+		if (ahead->parent && ahead->parent < i)
+			stack_table__prefetch_child(&into->stacks, nodes[ahead->parent],
+			                            renumber(locations, ahead->location));
 		if (node->parent) {
-			location = locations[node->location & ~LOCATION_HIDDEN] | (node->location & LOCATION_HIDDEN);
+			location = renumber(locations, node->location);
 		} else {
 			const struct interned *context = &from->contexts.values.items[node->location];
 
 			location = interner__add(&into->contexts, context->bytes, context->size);
 		}
 		nodes[i] = stack_table__child(&into->stacks, nodes[node->parent], location);
-		weight__add(&into->stacks.nodes.items[nodes[i]].self, node->self);
 	}
+	for (size_t i = 1; i < count; i++)
+		weight__add(&into->stacks.nodes.items[nodes[i]].self, from->stacks.nodes.items[i].self);
 	timeline__merge(&into->timeline, &from->timeline, nodes);
 }
 

@@ -1,7 +1,7 @@
 /* The hot path of every report: from a sample to a node of the stack table. */
 #include "util/hist/collector.h"
 
-/* In a frame's memo: the rest is a place in collector->inline_locations. */
+/* A memo is zero, a location plus one or, with this, a place in collector->inline_locations. */
 #define HAS_INLINES (1U << 31)
 
 enum memo_kind {
@@ -27,8 +27,31 @@ struct collector *collector__new(struct profile *profile)
 	return collector;
 }
 
+void collector__flush(struct collector *collector)
+{
+	struct pending *pending = &collector->pending;
+
+	pending__apply(pending, &collector->aggregate, collector->profile->options.timeline);
+	vec_for_each(address, &collector->waiting_addresses) {
+		for (u32 *memo = (*address)->memo; memo < (*address)->memo + ARRAY_SIZE((*address)->memo); memo++) {
+			if (*memo & IS_PENDING)
+				*memo = pending__location_number(pending, *memo - 1) + 1;
+		}
+	}
+	for (size_t i = 0; i < RECENT_THREADS; i++) {
+		struct walked_frame *frames = collector->threads[i].stack.frames.items;
+
+		for (size_t depth = collector->threads[i].stack.frames.count;
+		     depth-- && (frames[depth].node & IS_PENDING);)
+			frames[depth].node = pending__node(pending, frames[depth].node);
+	}
+	collector->waiting_addresses.count = 0;
+	pending__clear(pending);
+}
+
 void collector__start_session(struct collector *collector, const char *host)
 {
+	collector__flush(collector);
 	if (collector->host)
 		memset(collector->addresses, 0, sizeof(collector->addresses));
 	collector->host = host;
@@ -41,6 +64,8 @@ void collector__delete(struct collector *collector)
 	for (size_t i = 0; i < RECENT_THREADS; i++)
 		vec_free(&collector->threads[i].stack.frames);
 	aggregate__free(&collector->aggregate);
+	pending__free(&collector->pending);
+	vec_free(&collector->waiting_addresses);
 	hashmap__free(&collector->texts);
 	vec_free(&collector->inline_locations);
 	outbuf__free(&collector->scratch);
@@ -74,7 +99,8 @@ static u64 owner_key(struct collector *collector, const struct location *locatio
 	return (uintptr_t)profile__string(collector->profile, name->data, name->size);
 }
 
-static u32 add_location(struct collector *collector, const struct frame *frame, const struct source_frame *source)
+static inline struct location make_location(struct collector *collector, const struct frame *frame,
+                                            const struct source_frame *source)
 {
 	const enum granularity granularity = collector->profile->options.granularity;
 	struct location location = { .dso = frame->dso, .symbol = source->function, .cpumode = frame->cpumode };
@@ -96,6 +122,13 @@ static u32 add_location(struct collector *collector, const struct frame *frame, 
 		/* The same address as a return address belongs to the line before. */
 		location.key2 ^= location.file && frame->is_return ? BIT(62) : 0;
 	}
+	return location;
+}
+
+static u32 add_location(struct collector *collector, const struct frame *frame, const struct source_frame *source)
+{
+	const struct location location = make_location(collector, frame, source);
+
 	return aggregate__location(&collector->aggregate, &location);
 }
 
@@ -162,7 +195,13 @@ static void learn_address(struct collector *collector, struct resolver *resolver
 		return;
 	}
 	resolver__describe(resolver, &frame, at, entry);
-	recent->memo[kind] = recent->memo[MEMO_SELF] = add_self_location(collector, resolver, &frame) + 1;
+
+	const struct location location =
+		make_location(collector, &frame, &(struct source_frame){ .function = frame.symbol });
+
+	recent->memo[kind] = recent->memo[MEMO_SELF] =
+		pending__location(&collector->pending, &collector->aggregate, &location) + 1;
+	vec_push(&collector->waiting_addresses, recent);
 }
 
 static inline u32 memo_of_address(struct collector *collector, const struct sample_source *source,
@@ -183,15 +222,13 @@ static inline u32 memo_of_address(struct collector *collector, const struct samp
 
 static inline u32 descend(struct collector *collector, u32 node, u32 memo)
 {
-	struct stack_table *stacks = &collector->aggregate.stacks;
-
 	if (!(memo & HAS_INLINES))
-		return stack_table__child(stacks, node, memo - 1);
+		return pending__step(&collector->pending, node, memo - 1);
 
 	const u32 *locations = &collector->inline_locations.items[memo & ~HAS_INLINES];
 
 	for (u32 i = 1; i <= locations[0]; i++)
-		node = stack_table__child(stacks, node, locations[i]);
+		node = pending__step(&collector->pending, node, locations[i]);
 	return node;
 }
 
@@ -263,15 +300,15 @@ static inline u32 add_stack(struct collector *collector, struct recent_stack *re
 	return node;
 }
 
-/* Returns the node that got it. */
-static inline u32 add_weight(struct collector *collector, u32 root, u32 node, u32 location, u64 period)
+static inline void add_weight(struct collector *collector, struct pending_sample sample, u32 location)
 {
-	struct stack_table *stacks = &collector->aggregate.stacks;
+	struct pending *pending = &collector->pending;
 
-	if (node == root || stacks->nodes.items[node].location != location)
-		node = stack_table__child(stacks, node, location | LOCATION_HIDDEN);
-	weight__add(&stacks->nodes.items[node].self, (struct weight){ period, 1 });
-	return node;
+	if (!(sample.node & IS_PENDING) || pending->steps.items[sample.node ^ IS_PENDING].location != location)
+		sample.node = pending__step(pending, sample.node, location | LOCATION_HIDDEN);
+	vec_push(&pending->samples, sample);
+	if (pending__is_full(pending))
+		collector__flush(collector);
 }
 
 static inline struct recent_thread *recall_thread(struct collector *collector, const struct event *event)
@@ -308,7 +345,8 @@ static void add_branches(struct collector *collector, struct sample_source *sour
 		const u32 root = collector__context(collector, source, series);
 
 		if (root)
-			add_weight(collector, root, root, self_location(collector, resolver, from), 1);
+			add_weight(collector, (struct pending_sample){ .node = root, .period = 1 },
+			           self_location(collector, resolver, from));
 	}
 }
 
@@ -367,12 +405,9 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
 	const struct frame_address at = resolver__address(worker->resolver, event->task, sampled);
 	const u32 location = memo_of_address(collector, &source, at, sampled, MEMO_SELF) - 1;
-	const u32 node = add_weight(collector, root, leaf, location, weight.period);
+	const bool is_wait = options->timeline && collector->profile->series.items[series].is_off_cpu;
 
-	if (options->timeline && collector->profile->series.items[series].is_off_cpu)
-		timeline__add_wait(&collector->aggregate.timeline, node, sample->time, weight.period);
-	else if (options->timeline)
-		timeline__add_sample(&collector->aggregate.timeline, node, sample->time, weight.period);
+	add_weight(collector, (struct pending_sample){ leaf, is_wait, weight.period, sample->time }, location);
 	if (options->addresses)
 		add_hit(collector, resolver__frame_at(worker->resolver, at, sampled, sample->time), series, weight);
 }

@@ -1,7 +1,7 @@
 /* One worker's share of a profile, with the caches that make a sample cheap. */
 #pragma once
 
-#include "util/hist/profile.h"
+#include "util/hist/pending.h"
 
 #define RECENT_THREADS 16
 #define RECENT_ADDRESSES 8192
@@ -39,12 +39,14 @@ struct recent_thread {
 /* What an address came to. A profile's addresses are many and its functions few, so only recent ones are kept. */
 struct recent_address {
 	u64 offset, key;
-	u32 memo[2];
+	u32 memo[2]; /* by enum memo_kind */
 };
 
 struct collector {
 	struct profile *profile;
 	struct aggregate aggregate;
+	struct pending pending;
+	VEC(struct recent_address *) waiting_addresses; /* their memos may be pending */
 	bool context_follows_thread;
 	bool locations_are_cheap; /* a frame's symbol gives its location, so finding that again costs no more than a memo */
 
@@ -81,6 +83,9 @@ void collector__delete(struct collector *collector);
 void collector__start_session(struct collector *collector, const char *host);
 void collector__add(struct collector *collector, struct worker *worker, const struct event *event,
                     const struct sample *sample, u32 series);
+
+/* Until then the aggregate lacks the last samples. */
+void collector__flush(struct collector *collector);
 
 /* The root node of the sample's context, or zero when the sample is to be left out. */
 u32 collector__context(struct collector *collector, const struct sample_source *source, u32 series);

@@ -174,6 +174,7 @@ void profile__finish(struct profile *profile)
 	struct collector *largest = NULL;
 
 	vec_for_each(collector, &profile->collectors) {
+		collector__flush(*collector);
 		if (!largest || (*collector)->aggregate.stacks.nodes.count > largest->aggregate.stacks.nodes.count)
 			largest = *collector;
 	}

@@ -4,7 +4,7 @@
 
 static u32 add_node(struct stack_table *table, u32 parent, u32 location)
 {
-	if (table->nodes.count >= UINT32_MAX - 1)
+	if (table->nodes.count >= STACK_TABLE_LIMIT)
 		out_of_memory();
 	vec_push(&table->nodes,
 	         (struct stack_node){ .parent = parent, .location = location, .first_child_location = NO_LOCATION });
@@ -28,7 +28,7 @@ static struct later_child *probe(const struct stack_table *table, u32 parent, u3
 {
 	const size_t mask = table->later_capacity - 1;
 
-	for (size_t at = hash_pair((u64)parent << 32 | location, 0) & mask;; at = (at + 1) & mask) {
+	for (size_t at = stack_table__home(table, parent, location);; at = (at + 1) & mask) {
 		struct later_child *child = &table->later_children[at];
 
 		if (!child->node || (child->parent == parent && child->location == location))

@@ -13,6 +13,9 @@
  */
 #define LOCATION_HIDDEN (1U << 31)
 
+/* Of nodes, and of locations. The bits above are for flags. */
+#define STACK_TABLE_LIMIT ((1U << 30) - 1)
+
 struct weight {
 	u64 period, count;
 };
@@ -47,6 +50,18 @@ struct stack_table {
 void stack_table__init(struct stack_table *table);
 void stack_table__free(struct stack_table *table);
 u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location);
+
+static inline size_t stack_table__home(const struct stack_table *table, u32 parent, u32 location)
+{
+	return hash_pair((u64)parent << 32 | location, 0) & (table->later_capacity - 1);
+}
+
+static inline void stack_table__prefetch_child(const struct stack_table *table, u32 parent, u32 location)
+{
+	prefetch(&table->nodes.items[parent]);
+	if (table->later_capacity)
+		prefetch(&table->later_children[stack_table__home(table, parent, location)]);
+}
 
 static inline u32 stack_table__child(struct stack_table *table, u32 parent, u32 location)
 {
