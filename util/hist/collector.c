@@ -170,7 +170,8 @@ static u32 make_chain_memo(struct collector *collector, struct resolver *resolve
 	return place | HAS_INLINES;
 }
 
-static u32 memo_of_frame(struct collector *collector, struct resolver *resolver, struct frame *frame, enum memo_kind kind)
+static u32 memo_of_frame(struct collector *collector, struct resolver *resolver, struct frame *frame,
+                         enum memo_kind kind)
 {
 	if (kind == MEMO_SELF)
 		return self_location(collector, resolver, frame) + 1;
@@ -212,7 +213,8 @@ static inline u32 memo_of_address(struct collector *collector, const struct samp
 	struct recent_address *recent = &collector->addresses[hash_pair(at.offset, key) % RECENT_ADDRESSES];
 
 	if (unlikely(frame_address__is_generated(at)))
-		return memo_of_frame(collector, resolver, resolver__frame_at(resolver, at, entry, source->sample->time), kind);
+		return memo_of_frame(collector, resolver, resolver__frame_at(resolver, at, entry, source->sample->time),
+		                     kind);
 	if (recent->offset != at.offset || recent->key != key)
 		*recent = (struct recent_address){ .offset = at.offset, .key = key };
 	if (!recent->memo[kind])
@@ -362,7 +364,8 @@ static u64 divide_period(struct collector *collector, const struct sample_source
 static void add_hit(struct collector *collector, const struct frame *frame, u32 series, struct weight weight)
 {
 	if (frame->symbol)
-		hits__add(&collector->aggregate.hits, &(struct hit){ frame->symbol, series, frame->symbol_offset, weight });
+		hits__add(&collector->aggregate.hits,
+		          &(struct hit){ frame->symbol, series, frame->symbol_offset, weight });
 }
 
 void collector__add(struct collector *collector, struct worker *worker, const struct event *event,

@@ -48,7 +48,8 @@ struct collector {
 	struct pending pending;
 	VEC(struct recent_address *) waiting_addresses; /* their memos may be pending */
 	bool context_follows_thread;
-	bool locations_are_cheap; /* a frame's symbol gives its location, so finding that again costs no more than a memo */
+	bool locations_are_cheap; /* a frame's symbol gives its location, so finding that again costs no more than a
+	                             memo */
 
 	/* For one session. */
 	const char *host;

@@ -38,7 +38,9 @@ void resolver__describe(const struct resolver *resolver, struct frame *frame, st
 	/* A guest's maps never change, so its frames are filed under their bare addresses. */
 	if (guest_map)
 		at = (struct frame_address){ guest_map->dso, map__offset(guest_map, entry.ip) };
-	*frame = (struct frame){ .dso = at.dso, .offset = at.offset, .cpumode = entry.cpumode, .is_return = entry.is_return };
+	*frame = (struct frame){
+		.dso = at.dso, .offset = at.offset, .cpumode = entry.cpumode, .is_return = entry.is_return
+	};
 	if (!at.dso)
 		return;
 
