@@ -2,6 +2,7 @@
 #include "ui/stdio/annotate.h"
 #include "ui/tui/browse.h"
 #include "util/base/text.h"
+#include "util/cli/idle.h"
 
 struct annotate_args {
 	struct report_request request;
@@ -12,12 +13,6 @@ struct annotate_args {
 	enum tristate source;
 	enum interface interface;
 };
-
-static int set_color(void *target, const char *value, UNUSED struct error *err)
-{
-	((struct annotate_args *)target)->color = value ? value : "always";
-	return 0;
-}
 
 static int set_percent_type(void *target, const char *value, struct error *err)
 {
@@ -48,7 +43,7 @@ static const struct option annotate_option_table[] = {
 	OPT_STRING('s', "symbol", request.filter.symbols, "name", "only this function"),
 	OPT_INCLUDE(interface_option_table, interface),
 	OPT_BOOL(0, "stdio2", style.compact, "print text in the browser's shorter form"),
-	OPT_CALLBACK(0, "stdio-color", FOLLOWING, set_color, "always|never|auto", "colour the percentages"),
+	OPT_INCLUDE(color_option_table, color),
 	OPT_TRISTATE(0, "source", source, "put source lines among the instructions (default)"),
 	OPT_BOOL(0, "source-only", options.source_only, "show source lines with their samples, and no instructions"),
 	OPT_BOOL('l', "print-line", style.summary, "print each function's hottest lines before it"),
@@ -114,6 +109,8 @@ static int annotate(struct cli *cli, struct annotate_args *args, struct error *e
 	    analysis__prepare(&args->analysis, cli, err))
 		return -1;
 	args->request.interactive = args->interface == INTERFACE_TUI;
+	warn_about_idle(cli, { args->options.hide_source && !args->request.interactive, "--prefix --prefix-strip",
+	                       "with --no-source. Leave out one of them." });
 
 	int result = report__load(&report, &args->request, &args->analysis, NULL, err);
 

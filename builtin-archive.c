@@ -1,5 +1,3 @@
-#include <sys/stat.h>
-
 #include "builtin.h"
 #include "util/archive/archive.h"
 #include "util/base/file.h"
@@ -26,60 +24,6 @@ static const struct option archive_options[] = {
 	OPT_END,
 };
 
-static int read_hits(const char *recording, const struct archive_args *args, struct dsos *dsos, binary_vec *binaries,
-                     struct error *err)
-{
-	struct session *session = session__open(recording, &args->session, dsos, err);
-	const int result = session ? binaries__of_recording(binaries, session, true, err) : -1;
-
-	session__delete(session);
-	return result;
-}
-
-/* Scripts often run with an empty pipe on stdin, which is no list. */
-static int read_list(struct dsos *dsos, binary_vec *binaries, bool *given, struct error *err)
-{
-	struct stat status;
-	size_t size;
-
-	if (fstat(STDIN_FILENO, &status) || !(S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode)))
-		return 0;
-
-	auto_free char *text = read_fd(STDIN_FILENO, &size);
-
-	if (!text)
-		return error__errno(err, "cannot read the list on stdin");
-	*given = size;
-	return binaries__parse(binaries, text, dsos, err);
-}
-
-/* A list cannot name JIT maps or files without a build id. If it is the default recording's, that can. */
-static void complete_list(const struct archive_args *args, struct dsos *dsos, binary_vec *binaries)
-{
-	binary_vec recorded = { 0 };
-	struct error ignored;
-
-	if (!read_hits(DEFAULT_RECORDING, args, dsos, &recorded, &ignored) && binaries__same_ids(binaries, &recorded)) {
-		vec_free(binaries);
-		*binaries = recorded;
-	} else {
-		vec_free(&recorded);
-	}
-}
-
-static int choose_binaries(const char *named, const struct archive_args *args, struct dsos *dsos, binary_vec *binaries,
-                           struct error *err)
-{
-	bool listed = false;
-
-	if (!named && read_list(dsos, binaries, &listed, err))
-		return -1;
-	if (!listed)
-		return read_hits(named ? named : DEFAULT_RECORDING, args, dsos, binaries, err);
-	complete_list(args, dsos, binaries);
-	return 0;
-}
-
 static int pack(const struct cli *cli, const char *named, const struct archive_args *args, struct error *err)
 {
 	auto_free char *recording = xstrdup(named && strcmp(named, "-") != 0 ? named : DEFAULT_RECORDING);
@@ -96,7 +40,9 @@ static int pack(const struct cli *cli, const char *named, const struct archive_a
 		.recording = args->all ? recording : NULL,
 		.threads = workers__count(args->session.jobs),
 	};
-	const int result = choose_binaries(named, args, &dsos, &binaries, err) ? -1 : archive__write(&request, err);
+	const int result = archive__choose_binaries(named, &args->session, &dsos, &binaries, err)
+	                           ? -1
+	                           : archive__write(&request, err);
 
 	if (!result)
 		pr_info("Wrote %s. On the other machine, run: perf archive --unpack %s", output, path_basename(output));

@@ -2,6 +2,7 @@
 #include "builtin.h"
 #include "util/base/text.h"
 #include "util/cli/completion.h"
+#include "util/cli/idle.h"
 
 #define EVERY "all"
 
@@ -104,6 +105,8 @@ static int run_bench(struct cli *cli, int argc, char **argv)
 
 	if (collection && check_names(collection, name, &err))
 		return command__usage_error(&bench_command, "%s", err.text);
+	warn_about_idle(cli,
+	                { !name && !runs_many, "--format --repeat", "on the list of benchmarks. Name one to run." });
 	if (!name && !runs_many)
 		return list_benchmarks(collection);
 	if (runs_many && argc > words)

@@ -1,6 +1,7 @@
 #include "builtin.h"
 #include "ui/stdio/diff.h"
 #include "util/base/text.h"
+#include "util/cli/idle.h"
 
 #define EXIT_REGRESSION 2
 
@@ -15,16 +16,6 @@ struct diff_args {
 static int set_method(void *target, const char *value, struct error *err)
 {
 	return diff_request__parse_method(&((struct diff_args *)target)->request, value, err);
-}
-
-static int set_percentage(void *target, const char *value, struct error *err)
-{
-	const bool relative = !strcmp(value, "relative");
-
-	((struct diff_args *)target)->request.relative = relative;
-	return relative || !strcmp(value, "absolute")
-	               ? 0
-	               : error__set(err, "--percentage is relative or absolute, not '%s'.", value);
 }
 
 static int set_separator(void *target, const char *value, struct error *err)
@@ -53,8 +44,7 @@ static const struct option diff_options[] = {
 	OPT_STRING('s', "sort", request.sort, "key,...", "what makes a row; the default is dso,symbol"),
 	OPT_INT('o', "order", request.order, 0, "n", "order the rows by this recording's column; 0 is the baseline"),
 	OPT_BOOL('p', "period", request.show_period, "add columns of event counts"),
-	OPT_CALLBACK(0, "percentage", REQUIRED, set_percentage, "absolute|relative",
-	             "of all samples, or of the selected ones"),
+	OPT_INCLUDE(percentage_option_table, request.relative),
 	OPT_CALLBACK('t', "field-separator", REQUIRED, set_separator, "text",
 	             "separate fields by this instead of aligning them"),
 	OPT_CALLBACK(0, "fail-above", REQUIRED, set_limit, "points",
@@ -86,6 +76,8 @@ static int print_diff(struct cli *cli, struct diff_args *args)
 	struct error err;
 	int status = EXIT_SUCCESS;
 
+	warn_about_idle(cli,
+	                { true, STACK_OPTIONS, "in diff, which reads no stacks. 'perf flame --diff' compares those." });
 	if (analysis__prepare(&args->analysis, cli, &err) || diff__load(&diff, &args->request, &args->analysis, &err)) {
 		status = command__fail(&err);
 	} else {

@@ -23,14 +23,14 @@ static const struct option inject_option_table[] = {
 static int run_inject(struct cli *cli, int argc, char **argv)
 {
 	struct inject_args args = { .inject.output = "-" };
-	struct session *session = NULL;
 	struct error err;
 	int result = -1;
 
 	if (command__parse(&inject_command, cli, &args, argc, argv) < 0)
 		return EXIT_USAGE;
-	if (!analysis__prepare(&args.analysis, cli, &err))
-		session = analysis__open(&args.analysis, args.input, &err);
+
+	struct session *session = analysis__start(&args.analysis, cli, args.input, &err);
+
 	if (session) {
 		result = inject__run(session, &args.inject, &err);
 		analysis__warn_about_changed_files(&args.analysis);

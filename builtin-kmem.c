@@ -1,6 +1,7 @@
 #include "builtin.h"
 #include "util/base/text.h"
 #include "util/cli/handover.h"
+#include "util/cli/idle.h"
 #include "util/kmem/kmem.h"
 #include "util/session/analysis.h"
 
@@ -95,39 +96,38 @@ static int run_record(struct cli *cli, int argc, char **argv)
 {
 	struct kmem_options options = { 0 };
 
-	if (handover__take_options(&kmem_record_command, &options, &record_command, &argc, argv) < 0)
+	if (handover__take_options(&kmem_record_command, cli, &options, &record_command, &argc, argv) < 0)
 		return EXIT_USAGE;
 
 	const char *events = !options.page ? SLAB_EVENTS : options.slab ? SLAB_EVENTS "," PAGE_EVENTS : PAGE_EVENTS;
-	const char *const preset[] = { "-a", "-e", events, options.page ? "--kernel-callchains" : NULL, NULL };
+	const char *const preset[] = { "-e", events, options.page ? "--kernel-callchains" : NULL, NULL };
 
-	return command__run_with(&record_command, preset + handover__chooses_tasks(&record_command, argc, argv), cli,
-	                         argc, argv);
+	return handover__run_on_all_cpus(&record_command, preset, cli, argc, argv);
 }
 
-static void warn_about_idle_options(const struct kmem_options *options)
+static void warn_about_options(struct cli *cli, const struct kmem_options *options)
 {
-	const struct kmem_table_options *callers = &options->tables[KMEM_BY_CALLER];
+	const bool has_callers = options->tables[KMEM_BY_CALLER].shown;
 
-	if (!callers->shown && !options->tables[KMEM_BY_ALLOCATION].shown &&
-	    (callers->sort || callers->lines || options->live || options->raw_addresses))
-		pr_warning("-s, -l, --live and --raw-ip are for the tables. Add --caller or --alloc.");
+	warn_about_idle(cli,
+	                { !has_callers && !options->tables[KMEM_BY_ALLOCATION].shown, "--sort --line --live --raw-ip",
+	                  "without a table. Add --caller or --alloc." },
+	                { !options->page && (!has_callers || options->raw_addresses), SYMBOL_OPTIONS,
+	                  "when no call site is named. Use --caller without --raw-ip." });
 }
 
 static int run_stat(struct cli *cli, int argc, char **argv)
 {
 	struct kmem_args args = { 0 };
-	struct session *session = NULL;
 	struct outbuf out = { 0 };
 	struct error err;
 
 	if (command__parse(&kmem_stat_command, cli, &args, argc, argv) < 0)
 		return EXIT_USAGE;
 	args.kmem.slab |= !args.kmem.page;
-	warn_about_idle_options(&args.kmem);
-	if (!analysis__prepare(&args.analysis, cli, &err))
-		session = analysis__open(&args.analysis, args.input, &err);
+	warn_about_options(cli, &args.kmem);
 
+	struct session *session = analysis__start(&args.analysis, cli, args.input, &err);
 	const int result = session ? kmem__report(session, &args.kmem, &out, &err) : -1;
 
 	analysis__warn_about_kernel(&args.analysis);

@@ -1,34 +1,23 @@
 #include "builtin.h"
-#include "util/base/text.h"
 #include "util/cli/handover.h"
-#include "util/kvm/watch.h"
-#include "util/sys/id-set.h"
+#include "util/cli/idle.h"
+#include "util/kvm/exits.h"
+#include "util/kvm/sides.h"
+#include "util/kvm/stat.h"
+#include "util/machine/guest-kernel.h"
 
-#define HOST_RECORDING "perf.data.host"
-#define GUEST_RECORDING "perf.data.guest"
-#define JOINT_RECORDING "perf.data.kvm"
+#define GUEST_FILES "--guestkallsyms --guestmodules --guestvmlinux"
 
-/* What every subcommand takes. Its option tables include each other at `host`, which must stay first. */
+/* What every subcommand takes. Its option tables include each other at `sides`, which must stay first. */
 struct kvm_args {
-	bool host, guest;
+	struct kvm_sides sides;
 	struct guest_choice choice;
 	const char *output;
 	string_vec inputs;
 };
 
-struct kvm_stat_args {
-	struct kvm_args common;
-	struct kvm_options kvm;
-	struct analysis analysis;
-	struct sampling sampling;
-	struct target_options target;
-	int interval;
-	bool stdio;
-};
-
 static const struct command kvm_record_command, kvm_report_command, kvm_top_command, kvm_diff_command,
-	kvm_buildid_list_command, kvm_stat_command, kvm_stat_record_command, kvm_stat_report_command,
-	kvm_stat_live_command;
+	kvm_buildid_list_command, kvm_stat_command, kvm_stat_record_command;
 
 static int refuse_guest_files(UNUSED void *target, UNUSED const char *value, struct error *err)
 {
@@ -36,14 +25,8 @@ static int refuse_guest_files(UNUSED void *target, UNUSED const char *value, str
 }
 
 #define OPTION_STRUCT struct kvm_args
-static const struct option side_options[] = {
-	OPT_BOOL(0, "host", host, "the host's samples too"),
-	OPT_BOOL(0, "guest", guest, "the guests' samples (default)"),
-	OPT_END,
-};
-
 static const struct option guest_options[] = {
-	OPT_INCLUDE(side_options, host),
+	OPT_INCLUDE(kvm_side_option_table, sides),
 	OPT_STRING(0, "guestkallsyms", choice.kallsyms, "file", "a copy of the guest's /proc/kallsyms"),
 	OPT_STRING(0, "guestmodules", choice.modules, "file", "a copy of the guest's /proc/modules"),
 	OPT_STRING(0, "guestvmlinux", choice.vmlinux, "file", "the guest's kernel image"),
@@ -52,35 +35,32 @@ static const struct option guest_options[] = {
 };
 
 static const struct option writer_options[] = {
-	OPT_INCLUDE(guest_options, host),
+	OPT_INCLUDE(guest_options, sides),
 	OPT_STRING('o', "output", output, "file", "the recording"),
 	OPT_END,
 };
 
 static const struct option reader_options[] = {
-	OPT_INCLUDE(guest_options, host),
+	OPT_INCLUDE(guest_options, sides),
 	OPT_STRINGS('i', "input", inputs, "file", "the recording"),
 	OPT_END,
 };
 #undef OPTION_STRUCT
 
-static const char *usual_recording(const struct kvm_args *args)
-{
-	return !args->host ? GUEST_RECORDING : args->guest ? JOINT_RECORDING : HOST_RECORDING;
-}
-
 /* Takes kvm's own options out of the arguments and puts their meaning in `cli`. Returns the operands, or -1. */
 static int take_options(const struct command *own, const struct command *heir, struct kvm_args *args, struct cli *cli,
                         int *argc, char **argv)
 {
-	*args = (struct kvm_args){ .guest = true };
+	*args = (struct kvm_args){ .sides.guest = true };
 
-	const int operands = handover__take_options(own, args, heir, argc, argv);
+	const int operands = handover__take_options(own, cli, args, heir, argc, argv);
 
 	cli->guest = args->choice;
-	cli->guest.without_host = !args->host;
-	cli->guest.without_guests = !args->guest;
-	if (operands < 0 || args->host || args->guest)
+	cli->guest.without_host = !args->sides.host;
+	cli->guest.without_guests = !args->sides.guest;
+	warn_about_idle(
+		cli, { operands >= 0 && !args->sides.guest, GUEST_FILES, "with --no-guest. Leave out one of them." });
+	if (operands < 0 || args->sides.host || args->sides.guest)
 		return operands;
 	command__usage_error(own, "--no-guest leaves nothing. Add --host.");
 	return -1;
@@ -95,15 +75,16 @@ static int record_with(const struct command *own, const char *events, struct cli
 		return EXIT_USAGE;
 	if (args.choice.kallsyms && guest_kernel__start(args.choice.kallsyms, &cli->guest.kernel_start, &err))
 		return command__fail(&err);
-	if (args.choice.modules || args.choice.vmlinux)
-		pr_info("The guest's modules and image are not stored. Pass them to 'perf kvm report'.");
+	warn_about_idle(cli, { true, "--guestmodules --guestvmlinux", "on a recording. Pass it to 'perf kvm report'." },
+	                { events && args.output, "--host --no-guest",
+	                  "with -o: here it only names the recording. Leave it out." });
 
 	/* The tracepoints are the host's. */
 	if (events)
 		cli->guest.without_host = cli->guest.without_guests = false;
 
-	const char *const preset[] = { "-o", args.output ?: usual_recording(&args), events ? "-e" : NULL, events,
-		                       NULL };
+	const char *const preset[] = { "-o", args.output ?: kvm_sides__recording(&args.sides), events ? "-e" : NULL,
+		                       events, NULL };
 
 	return command__run_with(&record_command, preset, cli, argc, argv);
 }
@@ -124,10 +105,10 @@ static int read_with(const struct command *own, const struct command *heir, stru
 	struct kvm_args args;
 	const int operands = take_options(own, heir, &args, cli, &argc, argv);
 
-	if (heir == &buildid_list_command && (args.choice.kallsyms || args.choice.modules || args.choice.vmlinux))
-		pr_info("A recording holds no build ids of guests, so their files are not read.");
+	warn_about_idle(cli, { operands >= 0 && heir == &buildid_list_command, GUEST_FILES,
+	                       "on the list: a recording holds no build ids of guests. Leave it out." });
 	if (!args.inputs.count && !operands)
-		vec_push(&args.inputs, xstrdup(usual_recording(&args)));
+		vec_push(&args.inputs, xstrdup(kvm_sides__recording(&args.sides)));
 	vec_for_each(input, &args.inputs) {
 		vec_push(&preset, "-i");
 		vec_push(&preset, *input);
@@ -174,135 +155,6 @@ static int run_diff(struct cli *cli, int argc, char **argv)
 	cli->guest.without_host = false;
 	return command__run_with(&diff_command, (const char *[]){ HOST_RECORDING, GUEST_RECORDING, NULL }, cli, argc,
 	                         argv);
-}
-
-static int choose_subject(void *target, const char *value, struct error *err)
-{
-	static const char *const names[] = { [KVM_VMEXIT] = "vmexit", [KVM_MMIO] = "mmio", [KVM_IOPORT] = "ioport" };
-	struct kvm_options *options = target;
-	const int subject = find_word(value, names, ARRAY_SIZE(names));
-
-	if (subject < 0)
-		return error__set(err, "--event must be vmexit, mmio or ioport, not '%s'.", value);
-	options->subject = (enum kvm_subject)subject;
-	return 0;
-}
-
-static int choose_key(void *target, const char *value, struct error *err)
-{
-	struct kvm_options *options = target;
-
-	options->by_time = !strcmp(value, "time");
-	return options->by_time || !strcmp(value, "sample")
-	               ? 0
-	               : error__set(err, "--key must be sample or time, not '%s'.", value);
-}
-
-static int set_ring_size(void *target, const char *value, struct error *err)
-{
-	return options__set(sampling_option_table, &((struct kvm_stat_args *)target)->sampling, "mmap-pages", value,
-	                    err);
-}
-
-#define OPTION_STRUCT struct kvm_options
-static const struct option table_options[] = {
-	OPT_CALLBACK(0, "event", REQUIRED, choose_subject, "vmexit|mmio|ioport", "what makes a row"),
-	OPT_INT(0, "vcpu", vcpu, 0, "n", "only this virtual processor"),
-	OPT_CALLBACK('k', "key", REQUIRED, choose_key, "sample|time", "sort by count or by mean time"),
-	OPT_STRING('p', "pid", pid_list, "pid,...", "only these processes"),
-	OPT_U64(0, "duration", slow_us, "us", "name each event that takes longer than this"),
-	OPT_END,
-};
-#undef OPTION_STRUCT
-
-#define OPTION_STRUCT struct kvm_stat_args
-static const struct option stat_report_options[] = {
-	OPT_STRINGS('i', "input", common.inputs, "file", "the recording; - is stdin"),
-	OPT_INCLUDE(side_options, common),
-	OPT_INCLUDE(table_options, kvm),
-	OPT_BOOL(0, "stdio", stdio, "print the table as text (default)"),
-	OPT_BOOL('f', "force", analysis.session.force, "read a recording that belongs to another user"),
-	OPT_VERBOSE,
-	OPT_END,
-};
-
-static const struct option stat_live_options[] = {
-	OPT_INCLUDE(table_options, kvm),
-	OPT_BOOL('a', "all-cpus", target.all_cpus, "all guests (default without a command)"),
-	OPT_INT('d', "display", interval, 1, "seconds", "the time between tables"),
-	OPT_CALLBACK('m', "mmap-pages", REQUIRED, set_ring_size, "pages|size", "the size of each CPU's ring"),
-	OPT_VERBOSE,
-	OPT_END,
-};
-
-static int report_exits(struct cli *cli, struct kvm_stat_args *args, struct kvm_exits *exits, struct error *err)
-{
-	const string_vec *inputs = &args->common.inputs;
-	const struct consumer consumer = kvm_exits__consumer(exits);
-	struct outbuf out = { 0 };
-
-	if (inputs->count > 1)
-		return command__usage_error(&kvm_stat_report_command, "name one recording.");
-	if ((args->kvm.pid_list && id_set__parse(&args->kvm.pids, args->kvm.pid_list, "process ids", err)) ||
-	    analysis__prepare(&args->analysis, cli, err))
-		return command__fail(err);
-
-	struct session *session =
-		analysis__open(&args->analysis, inputs->count ? *inputs->items : usual_recording(&args->common), err);
-	const bool failed =
-		!session || session__run(session, &consumer, err) || kvm_exits__check_events(exits, session, err);
-
-	session__delete(session);
-	if (failed)
-		return command__fail(err);
-	kvm_exits__format(exits, &out);
-	return command__print(&out);
-}
-
-static int watch_exits(struct cli *cli, struct kvm_stat_args *args, struct kvm_exits *exits, char *const *command,
-                       struct error *err)
-{
-	const struct consumer consumer = kvm_exits__consumer(exits);
-	struct live live = { 0 };
-
-	args->target.pids = args->kvm.pid_list;
-
-	const bool failed = options__set(sampling_option_table, &args->sampling, "event", KVM_EVENTS, err) ||
-	                    analysis__prepare(&args->analysis, cli, err) ||
-	                    live__open(&live, cli, &args->analysis, &args->sampling, &args->target, command, err) ||
-	                    kvm_exits__check_events(exits, live.session, err) || live__start(&live, &consumer, err) ||
-	                    kvm_exits__watch(exits, &live, (u64)args->interval * NSEC_PER_SEC, err);
-	const int status = tap__stop_workload(&live.tap);
-
-	live__close(&live);
-	return failed ? workload_failure_status(status, command__fail(err)) : status;
-}
-
-static int show_exits(const struct command *command, struct cli *cli, int argc, char **argv)
-{
-	struct kvm_stat_args args = { .common.guest = true, .kvm.vcpu = ALL_VCPUS, .interval = 1 };
-	struct kvm_exits exits = { .options = &args.kvm };
-	struct error err;
-	const int status = command__parse(command, cli, &args, argc, argv) < 0 ? EXIT_USAGE
-	                   : command == &kvm_stat_live_command ? watch_exits(cli, &args, &exits, argv, &err)
-	                                                       : report_exits(cli, &args, &exits, &err);
-
-	kvm_exits__free(&exits);
-	vec_free(&args.kvm.pids);
-	string_vec__free(&args.common.inputs);
-	evlist__free(&args.sampling.evlist);
-	analysis__free(&args.analysis);
-	return status;
-}
-
-static int run_stat_report(struct cli *cli, int argc, char **argv)
-{
-	return show_exits(&kvm_stat_report_command, cli, argc, argv);
-}
-
-static int run_stat_live(struct cli *cli, int argc, char **argv)
-{
-	return show_exits(&kvm_stat_live_command, cli, argc, argv);
 }
 
 static int run_stat(struct cli *cli, int argc, char **argv)
@@ -368,24 +220,6 @@ static const struct command kvm_stat_record_command = {
 	.options = writer_options,
 	.heir = &record_command,
 	.run = run_stat_record,
-};
-
-static const struct command kvm_stat_report_command = {
-	.name = "kvm stat report",
-	.summary = "Count and time the recorded exits",
-	.usage = "kvm stat report [<options>]",
-	.options = stat_report_options,
-	.run = run_stat_report,
-};
-
-static const struct command kvm_stat_live_command = {
-	.name = "kvm stat live",
-	.summary = "Count and time exits as they happen",
-	.usage = "kvm stat live [<options>] [<command>]",
-	.options = stat_live_options,
-	.runs_workload = true,
-	.max_operands = -1,
-	.run = run_stat_live,
 };
 
 static const struct command kvm_stat_command = {

@@ -1,6 +1,7 @@
 #include "builtin.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/cli/idle.h"
 #include "util/lock/table.h"
 #include "util/lock/types.h"
 #include "util/record/live.h"
@@ -131,6 +132,24 @@ static const char *find_conflict(const struct lock_args *args, int operands)
 	return NULL;
 }
 
+static void warn_about_options(struct cli *cli, const struct lock_args *args)
+{
+	const struct contention_options *options = &args->contention;
+
+	/* Programs read these rows from stderr. */
+	if (args->table.separator && !args->output && log_level.verbose <= 0)
+		return;
+	warn_about_idle(cli,
+	                { args->by_thread, "--stack-skip --max-stack --verbose",
+	                  "with --threads, whose rows name no callers. Leave out one of them." },
+	                { args->by_lock, "--stack-skip --max-stack --verbose",
+	                  "with --lock-addr, whose rows name no callers. Leave out one of them." },
+	                { options->grouping == CONTENTION_BY_CALLER, "--max-stack",
+	                  "on rows by caller. Add -v to see stacks." },
+	                { args->by_thread && !options->locks.count && !options->stack_functions.count, SYMBOL_OPTIONS,
+	                  "with --threads, unless -L or -S names a symbol. Leave it out." });
+}
+
 static int check_and_run(struct cli *cli, struct lock_args *args, int operands, char *const *command)
 {
 	const struct target_options *target = &args->target;
@@ -147,6 +166,7 @@ static int check_and_run(struct cli *cli, struct lock_args *args, int operands, 
 		return command__usage_error(&contention_command, "%s", find_conflict(args, operands));
 	if (lock_table__choose_columns(&args->table, args->key, args->fields, &err))
 		return command__usage_error(&contention_command, "%s", err.text);
+	warn_about_options(cli, args);
 	if (analysis__prepare(&args->analysis, cli, &err))
 		return command__fail(&err);
 

@@ -1,6 +1,7 @@
 #include "builtin.h"
 #include "util/base/compress.h"
 #include "util/base/text.h"
+#include "util/capture/idle.h"
 #include "util/record/recorder.h"
 
 struct record_args {
@@ -126,7 +127,10 @@ static int check_and_record(struct cli *cli, struct record_args *args, char *con
 	options->output.keep_data_maps = options->sampling.addresses;
 	options->output.buildid_dir = cli->buildid_dir;
 	options->command_line = &cli->command_line;
-	if (sampling__apply_config(&options->sampling, &cli->config, &err) || record(options, command, &status, &err))
+	if (sampling__apply_config(&options->sampling, &cli->config, &err))
+		return command__fail(&err);
+	sampling__warn_about_idle(&options->sampling, target_options__watch_cpus(&options->target, *command), cli);
+	if (record(options, command, &status, &err))
 		command__fail(&err);
 	return status;
 }

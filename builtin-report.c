@@ -2,6 +2,7 @@
 #include "ui/stdio/report.h"
 #include "ui/tui/browse.h"
 #include "util/base/text.h"
+#include "util/hist/idle.h"
 #include "util/script/script.h"
 
 struct report_args {
@@ -24,27 +25,6 @@ static int set_graph(void *target, const char *value, struct error *err)
 static int set_caller_order(void *target, UNUSED const char *value, struct error *err)
 {
 	return graph_options__parse(&((struct report_args *)target)->request.graph, "caller", err);
-}
-
-static int set_widths(void *target, const char *value, struct error *err)
-{
-	return text_style__parse_widths(&((struct report_args *)target)->style, value, err);
-}
-
-static int set_color(void *target, const char *value, UNUSED struct error *err)
-{
-	((struct report_args *)target)->color = value ? value : "always";
-	return 0;
-}
-
-static int set_percentage(void *target, const char *value, struct error *err)
-{
-	const bool relative = !strcmp(value, "relative");
-
-	((struct report_args *)target)->request.relative = relative;
-	return relative || !strcmp(value, "absolute")
-	               ? 0
-	               : error__set(err, "--percentage is relative or absolute, not '%s'.", value);
 }
 
 static int set_time_quantum(void *target, const char *value, struct error *err)
@@ -71,8 +51,7 @@ static const struct option report_options[] = {
 	OPT_CALLBACK('G', "inverted", NONE, set_caller_order, NULL, "show call graphs from callers down"),
 	OPT_BOOL(0, "no-inline", request.no_inlines, "leave inlined functions out of call graphs"),
 	OPT_DOUBLE(0, "percent-limit", request.percent_limit, "percent", "hide rows below this"),
-	OPT_CALLBACK(0, "percentage", REQUIRED, set_percentage, "absolute|relative",
-	             "of all samples, or of the selected ones"),
+	OPT_INCLUDE(percentage_option_table, request.relative),
 	OPT_TRISTATE(0, "group", request.group, "show events side by side"),
 	OPT_BOOL('H', "hierarchy", request.hierarchy, "nest the rows, a level for each sort key"),
 	OPT_STRING('p', "parent", request.parent, "regex", "add a column for the innermost caller that matches"),
@@ -82,8 +61,8 @@ static const struct option report_options[] = {
 	OPT_BOOL(0, "latency", request.latency, "weight each sample by how few threads were running"),
 	OPT_BOOL(0, "mem-mode", request.memory, "show memory accesses, weighted by latency"),
 	OPT_STRING('t', "field-separator", style.separator, "text", "separate fields by this instead of aligning them"),
-	OPT_CALLBACK('w', "column-widths", REQUIRED, set_widths, "width,...", "set and clip columns; 0 is no limit"),
-	OPT_CALLBACK(0, "stdio-color", FOLLOWING, set_color, "always|never|auto", "colour the percentages"),
+	OPT_INCLUDE(width_option_table, style),
+	OPT_INCLUDE(color_option_table, color),
 	OPT_BOOL(0, "header", header, "print the recording's header first"),
 	OPT_BOOL(0, "header-only", header_only, "print only the header"),
 	OPT_BOOL(0, "stats", stats, "count the records of each type"),
@@ -172,6 +151,11 @@ static int print_report(struct cli *cli, struct report_args *args, struct error 
 	int result = 0;
 
 	if (args->header_only || args->stats || args->dump) {
+		warn_about_idle(cli,
+		                { args->header_only, ALL_BUT "--header-only --header --stdio",
+		                  "with --header-only. Use --header to see more." },
+		                { !args->header_only, ALL_BUT "--stats --dump-raw-trace --header --stdio",
+		                  "with --stats or -D, which show records as they are stored. Leave it out." });
 		pager__start(&cli->pager, &cli->config);
 		for (size_t i = 0; !result && i < MAX(inputs->count, (size_t)1); i++)
 			result = print_raw_view(args, inputs->count ? inputs->items[i] : NULL, err);
@@ -180,8 +164,12 @@ static int print_report(struct cli *cli, struct report_args *args, struct error 
 	args->request.interactive = args->interface == INTERFACE_TUI;
 	result = report__load(&report, &args->request, &args->analysis,
 	                      args->header || args->request.interactive ? &headers : NULL, err);
-	if (!result)
+	if (!result) {
+		report__warn_about_idle(&report, cli);
+		warn_about_idle(cli, { args->style.color && args->style.separator && report.graph.style == GRAPH_NONE,
+		                       "--stdio-color", "with -t, whose fields are plain. Leave out one of them." });
 		analysis__warn_about_changed_files(&args->analysis);
+	}
 	if (!result && args->request.interactive &&
 	    report__has_samples(&report, report__next_table(&report, UINT32_MAX, true))) {
 		result = browse(&report, NULL, &args->style, &headers, &cli->config, err);

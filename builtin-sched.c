@@ -1,5 +1,6 @@
 #include "builtin.h"
 #include "util/cli/handover.h"
+#include "util/cli/idle.h"
 #include "util/sched/callers.h"
 #include "util/sched/latency.h"
 #include "util/sched/map.h"
@@ -103,11 +104,28 @@ static const char *find_conflict(const struct sched_args *args)
 	return NULL;
 }
 
+static void warn_about_options(struct cli *cli, const struct sched_args *args)
+{
+	const struct timehist_options *timehist = &args->timehist;
+
+	warn_about_idle(
+		cli,
+		{ args->dump, ALL_BUT "--dump-raw-trace",
+	          "with -D, which shows every record as it is stored. Leave out one of them." },
+		{ timehist->summary_only, "--with-summary", "with -s. Leave out -s to see the lines too." },
+		{ timehist->summary_only && timehist->idle_only, "--state",
+	          "with both -s and -I. Use -S instead of -s." },
+		{ timehist->summary_only && !timehist->idle_only, STACK_OPTIONS " " SYMBOL_OPTIONS,
+	          "with -s, which prints no call chains. Use -S instead." },
+		{ !args->call_graph, STACK_OPTIONS " " SYMBOL_OPTIONS, "with --no-call-graph. Leave out one of them." },
+		{ !args->map.color, "--color-cpus --color-pids",
+	          "without colours. Use a terminal, or 'perf config color.ui=always'." });
+}
+
 static int run_view(const struct command *view, struct cli *cli, int argc, char **argv)
 {
 	struct sched_args args = { .call_graph = true, .rounds = DEFAULT_ROUNDS };
 	int *max_stack = &args.analysis.session.resolver.max_stack;
-	struct session *session = NULL;
 	struct error err;
 	int result = -1;
 
@@ -117,9 +135,12 @@ static int run_view(const struct command *view, struct cli *cli, int argc, char 
 		return command__usage_error(view, "%s", find_conflict(&args));
 	args.timehist.max_stack = args.call_graph ? MIN(*max_stack ?: DEFAULT_MAX_STACK, UINT16_MAX) : 0;
 	*max_stack = args.timehist.max_stack + SCHEDULER_FRAMES;
-	if (!terminal__wants_color(NULL, &cli->config, &args.map.color, &err) &&
-	    !analysis__prepare(&args.analysis, cli, &err))
-		session = analysis__open(&args.analysis, args.input, &err);
+	if (terminal__wants_color(NULL, &cli->config, &args.map.color, &err))
+		return command__fail(&err);
+	warn_about_options(cli, &args);
+
+	struct session *session = analysis__start(&args.analysis, cli, args.input, &err);
+
 	if (session) {
 		if (view != &replay_subcommand)
 			pager__start(&cli->pager, &cli->config);
@@ -165,11 +186,9 @@ static int run_record(struct cli *cli, int argc, char **argv)
 	if (event_list__add_scheduler(&events, true, &err)) {
 		status = command__fail(&err);
 	} else {
-		const char *const preset[] = { "-a", "-c", "1", "-e", outbuf__string(&events), NULL };
+		const char *const preset[] = { "-c", "1", "-e", outbuf__string(&events), NULL };
 
-		status = command__run_with(&record_command,
-		                           preset + handover__chooses_tasks(&record_command, argc, argv), cli, argc,
-		                           argv);
+		status = handover__run_on_all_cpus(&record_command, preset, cli, argc, argv);
 	}
 	outbuf__free(&events);
 	return status;

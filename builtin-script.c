@@ -3,6 +3,7 @@
 #include "builtin.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/cli/idle.h"
 #include "util/scripting/scripting.h"
 #include "util/session/analysis.h"
 
@@ -98,6 +99,36 @@ static int check_readable(const char *script, struct error *err)
 	return fd < 0 ? error__errno(err, "cannot read the script %s", script) : 0;
 }
 
+static void warn_about_modes(struct cli *cli, const struct script_args *args)
+{
+	warn_about_idle(cli,
+	                { args->header_only, ALL_BUT "--header-only --header",
+	                  "with --header-only. Use --header to see more." },
+	                { args->generated_language, ALL_BUT "--gen-script --header",
+	                  "with -g, which only writes a script. Give it when you run that." },
+	                { args->dump,
+	                  "--fields --comms --pid --tid --cpu --time --dsos --symbols --hide-call-graph " STACK_OPTIONS
+	                  " " SYMBOL_OPTIONS,
+	                  "with -D, which shows every record as it is stored. Leave out one of them." },
+	                { args->script.hide_call_graph, STACK_OPTIONS, "with -G. Leave out one of them." });
+}
+
+/* For after the run, because a stream names its events only as it goes. */
+static void warn_about_fields(struct cli *cli, const struct script_args *args, const struct evlist *evlist)
+{
+	bool has_times = false, has_chains = false;
+
+	evlist_for_each(evsel, evlist) {
+		const u32 fields = field_choice__for_event(&args->script.fields, evsel, true);
+
+		has_times |= !!(fields & FIELD_TIME);
+		has_chains |= evsel__has_stacks(evsel) && (args->python_script || (fields & FIELD_IP));
+	}
+	warn_about_idle(cli, { !has_times && !args->dump, "--ns", "without the field time. Add it to -F." },
+	                { !has_chains, STACK_OPTIONS,
+	                  "when no call chains are printed. They need samples taken with -g, and the field ip." });
+}
+
 /* Returns the exit status, or -1. */
 static int read_recording(struct cli *cli, struct session *session, const struct script_args *args, char **operands,
                           struct error *err)
@@ -122,7 +153,6 @@ static int read_recording(struct cli *cli, struct session *session, const struct
 static int run_script(struct cli *cli, int argc, char **argv)
 {
 	struct script_args args = { 0 };
-	struct session *session = NULL;
 	struct error err;
 	int status = -1;
 
@@ -132,10 +162,14 @@ static int run_script(struct cli *cli, int argc, char **argv)
 		return command__usage_error(&script_command, "%s", err.text);
 	if (args.python_script && check_readable(args.python_script = without_language(args.python_script), &err))
 		return command__fail(&err);
-	if (!analysis__prepare(&args.analysis, cli, &err))
-		session = analysis__open(&args.analysis, args.input, &err);
+	warn_about_modes(cli, &args);
+
+	struct session *session = analysis__start(&args.analysis, cli, args.input, &err);
+
 	if (session) {
 		status = read_recording(cli, session, &args, argv, &err);
+		if (status >= 0)
+			warn_about_fields(cli, &args, &session->header->evlist);
 		analysis__warn_about_changed_files(&args.analysis);
 	}
 	session__delete(session);

@@ -1,5 +1,6 @@
 #include "builtin.h"
 #include "util/base/file.h"
+#include "util/capture/idle.h"
 #include "util/stat/job.h"
 #include "util/stat/replay.h"
 
@@ -72,6 +73,38 @@ static const char *find_conflict(const struct stat_options *options, bool has_co
 	return view_options__find_conflict(&options->view);
 }
 
+/* Programs may read CSV and JSON from stderr, so only -v mixes warnings into those. */
+static bool may_warn(const struct view_options *view)
+{
+	const bool is_on_stderr = !view->path && (view->log_fd < 0 || view->log_fd == STDERR_FILENO);
+
+	return !is_on_stderr || !(view->separator || view->json) || log_level.verbose > 0;
+}
+
+static void warn_about_view(struct cli *cli, const struct view_options *view)
+{
+	warn_about_idle(cli, { !view->separator || !view->summary, "--no-csv-summary",
+	                       "without both -x and --summary. Add them." });
+}
+
+static void warn_about_counting(struct cli *cli, const struct stat_options *options, bool has_command)
+{
+	const bool watches_cpus =
+		target_options__watch_cpus(&options->target, has_command) && !options->view.per[PER_THREAD];
+
+	warn_about_idle(
+		cli,
+		{ options->events.none,
+	          "--all-user --all-kernel --no-inherit --no-scale --no-merge --hybrid-merge --no-aggr --per-core "
+	          "--per-die --per-socket --per-node --per-thread",
+	          "with -n, which counts nothing. Leave out one of them." },
+		{ options->recording && !strcmp(options->recording, "-"),
+	          "--field-separator --json-output --log-fd --append --summary --no-csv-summary --interval-clear",
+	          "with -o -, which prints no counts. Give it to 'perf stat report'." });
+	events__warn_about_idle(&options->events.evlist, watches_cpus, cli);
+	warn_about_view(cli, &options->view);
+}
+
 static int parse_and_count(const struct command *command, struct cli *cli, const char *recording, int argc, char **argv)
 {
 	struct stat_options options = {
@@ -85,6 +118,8 @@ static int parse_and_count(const struct command *command, struct cli *cli, const
 	int status = EXIT_USAGE;
 	struct error err;
 
+	if (operands >= 0 && !conflict && may_warn(&options.view))
+		warn_about_counting(cli, &options, operands);
 	if (conflict)
 		command__usage_error(command, "%s", conflict);
 	else if (operands >= 0 && count_events(&options, argv, &status, &err))
@@ -117,6 +152,8 @@ static int run_report(struct cli *cli, int argc, char **argv)
 	if (args.view.path && paths_name_one_file(args.view.path, args.input ?: DEFAULT_RECORDING))
 		return command__usage_error(&stat_report_command,
 		                            "-o names the recording itself. Choose another file.");
+	if (may_warn(&args.view))
+		warn_about_view(cli, &args.view);
 
 	struct session *session = session__open(args.input, &args.session, &dsos, &err);
 

@@ -2,6 +2,7 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/cli/handover.h"
+#include "util/cli/idle.h"
 #include "util/session/analysis.h"
 #include "util/timechart/timechart.h"
 
@@ -73,7 +74,6 @@ static const char *find_conflict(const struct timechart_args *args)
 
 static int draw(struct cli *cli, struct timechart_args *args)
 {
-	struct session *session = NULL;
 	struct error err;
 	int result = -1;
 
@@ -81,8 +81,14 @@ static int draw(struct cli *cli, struct timechart_args *args)
 		return command__usage_error(&timechart_command, "%s", find_conflict(args));
 	if (args->power_only)
 		args->chart.min_tasks = 0;
-	if (!analysis__prepare(&args->analysis, cli, &err))
-		session = analysis__open(&args->analysis, args->input, &err);
+	warn_about_idle(
+		cli, { args->power_only, "--proc-num", "with -P, which leaves out the tasks. Leave out one of them." },
+		{ args->chart.tasks.count, "--proc-num", "with -p, which names the tasks. Leave out one of them." },
+		{ !args->chart.min_tasks, "--io-skip-eagain --io-min-time --io-merge-dist",
+	          "with -P or -n 0: calls are drawn in the rows of tasks. Leave it out." });
+
+	struct session *session = analysis__start(&args->analysis, cli, args->input, &err);
+
 	if (session) {
 		result = timechart__write(session, &args->chart, &err);
 		analysis__warn_about_changed_files(&args->analysis);
@@ -122,19 +128,12 @@ static int run_record(struct cli *cli, int argc, char **argv)
 	if (timechart__list_events(&events, !args.power_only, !args.chart.no_power, args.io_only, &err)) {
 		status = command__fail(&err);
 	} else {
-		const char *const preset[] = { "-a",
-			                       "-c",
-			                       "1",
-			                       "-e",
-			                       outbuf__string(&events),
-			                       "-o",
-			                       args.recording,
-			                       args.callchains ? "-g" : NULL,
-			                       NULL };
+		const char *const preset[] = {
+			"-c", "1", "-e", outbuf__string(&events), "-o", args.recording, args.callchains ? "-g" : NULL,
+			NULL
+		};
 
-		status = command__run_with(&record_command,
-		                           preset + handover__chooses_tasks(&record_command, operands, argv), cli,
-		                           operands, argv);
+		status = handover__run_on_all_cpus(&record_command, preset, cli, operands, argv);
 	}
 	outbuf__free(&events);
 	return status;

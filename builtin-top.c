@@ -1,6 +1,8 @@
 #include "builtin.h"
 #include "ui/stdio/top.h"
 #include "ui/tui/browse.h"
+#include "util/capture/idle.h"
+#include "util/hist/idle.h"
 
 #define DEFAULT_INTERVAL_NS (2 * NSEC_PER_SEC)
 
@@ -14,11 +16,6 @@ struct top_args {
 static int set_interval(void *target, const char *value, struct error *err)
 {
 	return top__parse_interval(value, &((struct top_args *)target)->top.interval_ns, err);
-}
-
-static int set_widths(void *target, const char *value, struct error *err)
-{
-	return text_style__parse_widths(&((struct top_args *)target)->style, value, err);
 }
 
 #define OPTION_STRUCT struct top_args
@@ -38,7 +35,7 @@ static const struct option top_options[] = {
 	OPT_TRISTATE(0, "children", top.request.children, "count a sample for its callers too (default)"),
 	OPT_TRISTATE(0, "group", top.request.group, "show events side by side"),
 	OPT_DOUBLE(0, "percent-limit", top.request.percent_limit, "percent", "hide rows below this"),
-	OPT_CALLBACK('w', "column-widths", REQUIRED, set_widths, "width,...", "set and clip columns; 0 is no limit"),
+	OPT_INCLUDE(width_option_table, style),
 	OPT_STRING(0, "comms", top.request.filter.comms, "comm,...", "only these commands"),
 	OPT_STRING(0, "dsos", top.request.filter.dsos, "dso,...", "only these binaries"),
 	OPT_STRING(0, "symbols", top.request.filter.symbols, "name,...", "only these functions"),
@@ -59,13 +56,18 @@ static int show(struct cli *cli, struct top_args *args, struct error *err)
 	    sampling__apply_config(&args->top.sampling, &cli->config, err) ||
 	    analysis__prepare(&args->top.analysis, cli, err))
 		return -1;
+	sampling__warn_about_idle(&args->top.sampling, false, cli);
 
 	int result = top__start(&top, &args->top, err);
 
-	if (!result)
+	if (!result) {
+		/* Only now is it known whether this user may watch CPUs. */
+		events__warn_about_idle(&args->top.sampling.evlist, top.live.tap.target.kind == TARGET_CPUS, cli);
+		report__warn_about_idle(&top.report, cli);
 		result = args->interface == INTERFACE_TUI
 		                 ? browse(&top.report, &top, &args->style, NULL, &cli->config, err)
 		                 : top__print(&top, &args->text, err);
+	}
 	if (!result && top.target_ended)
 		pr_info("The target has ended.");
 	top__stop(&top);

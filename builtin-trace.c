@@ -1,8 +1,8 @@
 #include "builtin.h"
 #include "util/base/text.h"
+#include "util/capture/idle.h"
 #include "util/capture/workload.h"
-#include "util/record/scribe.h"
-#include "util/sys/procfs.h"
+#include "util/syscall/record-filter.h"
 #include "util/syscall/trace.h"
 #include "util/syscall/tracer.h"
 
@@ -123,6 +123,21 @@ static const char *find_conflict(const struct trace_args *args, bool has_command
 	return NULL;
 }
 
+static void warn_about_options(struct cli *cli, const struct trace_args *args, bool has_command)
+{
+	const struct trace_options *options = &args->trace;
+	const bool names_code = args->input || options->call_graph.mode || options->least_frames ||
+	                        options->most_frames || options->kernel_frames ||
+	                        trace_options__names_other_events(options);
+	const char *const no_lines = "when only the summary is printed. Add -S to see the calls too.";
+
+	warn_about_idle(cli, { options->with_summary, "--summary", "with -S. Leave out -S to see only the summary." },
+	                { options->summary_only, "--time --no-comm --kernel-syscall-graph --symfs", no_lines },
+	                { options->summary_only && options->payloads != PAYLOADS_NONE, "--payloads", no_lines },
+	                { !names_code, "--symfs", "without stacks or page faults. Add --call-graph or -F." });
+	events__warn_about_idle(&(struct evlist){ 0 }, target_options__watch_cpus(&options->target, has_command), cli);
+}
+
 static int check_and_trace(struct cli *cli, struct trace_args *args, char *const *command)
 {
 	struct trace_options *options = &args->trace;
@@ -132,6 +147,7 @@ static int check_and_trace(struct cli *cli, struct trace_args *args, char *const
 	options->summary_only = (options->summary_only || options->errno_summary) && !options->with_summary;
 	if (find_conflict(args, *command))
 		return command__usage_error(&trace_command, "%s", find_conflict(args, *command));
+	warn_about_options(cli, args, *command);
 	if (analysis__prepare(&args->analysis, cli, &err) ||
 	    (args->input ? trace_recording(options, &args->analysis, args->input, &err)
 	                 : trace_live(options, &args->analysis, command, &cli->command_line, &status, &err)))
@@ -152,21 +168,11 @@ static int run_trace(struct cli *cli, int argc, char **argv)
 	return status;
 }
 
-/* A tracepoint's common_pid is the id in the initial namespace. Elsewhere only our name tells us apart. */
-static char *own_calls_filter(void)
-{
-	struct task_status status;
-
-	if (procfs__in_initial_pid_namespace() || !procfs__status(getpid(), &status))
-		return xasprintf("common_pid != %d && COMM != \"" SCRIBE_THREAD_NAME "\"", getpid());
-	return xasprintf("COMM != \"%s\" && COMM != \"" SCRIBE_THREAD_NAME "\"", status.comm);
-}
-
 static int run_record(struct cli *cli, int argc, char **argv)
 {
 	/* Upstream finds the events by their names. */
 	static const char events[] = ENTER_EVENT "/call-graph=no,name='" ENTER_EVENT "'/," EXIT_EVENT;
-	auto_free char *filter = own_calls_filter();
+	auto_free char *filter = trace_record__own_calls_filter();
 	const char *const preset[] = { "-e", events, "--filter", filter, NULL };
 
 	return command__run_with(&record_command, preset, cli, argc, argv);

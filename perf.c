@@ -219,6 +219,7 @@ int main(int argc, char **argv)
 		status = EXIT_FAILURE;
 	}
 	config__free(&cli.config);
+	vec_free(&cli.typed);
 	string_vec__free(&cli.command_line);
 	return status;
 }

@@ -10,8 +10,9 @@
 /* One very long name should not give every report a ruler of thousands of dots. */
 #define LONGEST_LAST_RULER 200
 
-int text_style__parse_widths(struct text_style *style, const char *text, struct error *err)
+static int set_widths(void *target, const char *text, struct error *err)
 {
+	struct text_style *style = target;
 	auto_free char *copy = xstrdup(text);
 	int width;
 
@@ -23,6 +24,11 @@ int text_style__parse_widths(struct text_style *style, const char *text, struct 
 	}
 	return 0;
 }
+
+const struct option width_option_table[] = {
+	OPT_CALLBACK('w', "column-widths", REQUIRED, set_widths, "width,...", "set and clip columns; 0 is no limit"),
+	OPT_END,
+};
 
 const char *percent_color(double percent)
 {

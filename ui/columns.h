@@ -13,8 +13,8 @@ struct text_style {
 	int screen_width;      /* zero when the text is not for a terminal */
 };
 
-/* The argument of -w, such as "0,20,30". */
-int text_style__parse_widths(struct text_style *style, const char *text, struct error *err);
+/* -w, for a struct text_style. */
+extern const struct option width_option_table[];
 
 struct column {
 	enum key_id key;

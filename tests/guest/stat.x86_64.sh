@@ -44,3 +44,26 @@ test_an_ordinary_user_counts_cpus_only_when_allowed() {
 	run as_user perf stat -a -e cpu-clock true
 	assert_output_matches 'msec cpu-clock +#'
 }
+
+test_the_processes_of_one_user() {
+	mount_tracefs
+	as_user known-counts say=ready wait=go close=7 say=finished wait=leave &
+	until [ -e ready ]; do sleep 0.05; done
+	run perf stat -x, -u tester -e "$CLOSES" --filter 'fd >= 1000' \
+		sh -c 'known-counts close=100; touch go; until [ -e finished ]; do sleep 0.05; done'
+	touch leave
+	wait
+	assert_equal "${output%%,*}" 7
+}
+
+test_inheritance_means_nothing_on_whole_CPUs() {
+	mount_tracefs
+	for command in "stat -e cs" record "trace -s"; do
+		# shellcheck disable=SC2086 # a word list
+		run perf $command -a --no-inherit true
+		assert_success
+		assert_output_contains "Warning: --no-inherit has no effect when whole CPUs are watched"
+	done
+	run perf record -a -s true
+	assert_output_contains "Warning: -s has no effect when whole CPUs are watched"
+}

@@ -63,3 +63,27 @@ test_missing_sources_are_explained() {
 	assert_output_contains 'filename: 0x'
 	assert_equal "$(printf '%s\n' "$output" | grep -c 'paths and other pointers are shown as addresses')" 1
 }
+
+test_a_cgroup_and_processes_left_out() {
+	mount_tracefs
+	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir /sys/fs/cgroup/traced
+	# shellcheck disable=SC2016 # the inner shell expands it
+	run perf trace -G traced -e mkdirat,nanosleep --payloads none sh -c \
+		'syscalls files; echo $$ >/sys/fs/cgroup/traced/cgroup.procs; syscalls structures'
+	rmdir /sys/fs/cgroup/traced
+	assert_output_matches 'syscalls/[0-9]+ nanosleep'
+	refute_output_contains mkdirat
+
+	syscalls idle &
+	shown=$!
+	syscalls idle &
+	# shellcheck disable=SC2016 # the inner shell expands it
+	run perf trace -a -e lseek --payloads none --filter-pids $! -o trace sh -c \
+		'until [ "$(grep -c "syscalls/$0 " trace)" -ge 10 ]; do sleep 0.2; done' "$shown"
+	touch finish
+	assert_success
+	run cat trace
+	assert_output_contains "syscalls/$shown lseek"
+	refute_output_contains "syscalls/$! "
+}

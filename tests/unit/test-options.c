@@ -65,7 +65,7 @@ static struct parsed parse_words(bool stop_at_operand, const char *const *words)
 	while ((argv[argc] = (char *)words[argc]))
 		argc++;
 
-	const int count = options__parse(table, &parsed.settings, argc, argv, stop_at_operand, &parsed.err);
+	const int count = options__parse(table, &parsed.settings, argc, argv, stop_at_operand, NULL, &parsed.err);
 
 	assert_int_equal(count < 0, parsed.err.text[0] != 0);
 	for (int i = 0, used = 0; i < count; i++)

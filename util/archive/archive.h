@@ -13,6 +13,10 @@ struct archive_request {
 	int threads;
 };
 
+/* Those that the recording's samples touch. If none is `named`: those listed on stdin, or else the default one's. */
+int archive__choose_binaries(const char *named, const struct session_options *options, struct dsos *dsos,
+                             binary_vec *binaries, struct error *err);
+
 /* Binaries that cannot be found are named in `err` and make the result 1; the archive then holds the others. */
 int archive__write(const struct archive_request *request, struct error *err);
 

@@ -70,7 +70,22 @@ int command__print(struct outbuf *out)
 	return result ? command__fail(&err) : 0;
 }
 
-int command__parse(const struct command *command, const struct cli *cli, void *target, int argc, char **argv)
+static void forget_presets(struct cli *cli)
+{
+	size_t kept = 0;
+
+	vec_for_each(use, &cli->typed) {
+		bool is_preset = false;
+
+		for (size_t i = 0; cli->preset && i < cli->preset->count; i++)
+			is_preset |= use->word == cli->preset->items[i];
+		if (!is_preset)
+			cli->typed.items[kept++] = *use;
+	}
+	cli->typed.count = kept;
+}
+
+int command__parse(const struct command *command, struct cli *cli, void *target, int argc, char **argv)
 {
 	struct error err;
 
@@ -83,9 +98,12 @@ int command__parse(const struct command *command, const struct cli *cli, void *t
 			return -1;
 		}
 	}
+	cli->typed.count = 0;
 
-	const int operands = options__parse(command->options, target, argc, argv, command->runs_workload, &err);
+	const int operands =
+		options__parse(command->options, target, argc, argv, command->runs_workload, &cli->typed, &err);
 
+	forget_presets(cli);
 	if (operands < 0 && err.code == OPTIONS_HELP_WANTED) {
 		struct outbuf out = { 0 };
 
@@ -208,9 +226,11 @@ int command__run_with(const struct command *command, const char *const *preset, 
 	for (int i = 0; i < argc; i++)
 		vec_push(&words, argv[i]);
 	vec_push(&words, NULL);
+	cli->preset = &owned;
 
 	const int status = command__run(command, cli, (int)words.count - 1, words.items);
 
+	cli->preset = NULL;
 	vec_free(&words);
 	string_vec__free(&owned);
 	return status;

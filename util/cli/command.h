@@ -23,6 +23,8 @@ struct cli {
 	const char *buildid_dir;
 	string_vec command_line; /* as typed, for a recording's header */
 	struct guest_choice guest;
+	option_uses typed;        /* the user's own options in the last parse; see idle.h */
+	const string_vec *preset; /* the words that command__run_with() has added; may be NULL */
 };
 
 /* A config variable that gives an option its default. */
@@ -76,7 +78,7 @@ void command__list_options(const struct command *command, struct outbuf *out);
  * Fills `target` from the config and the arguments, leaves the operands at the front of argv and returns their
  * count. After a mistake it prints the error and the usage, and returns -1: exit with EXIT_USAGE.
  */
-int command__parse(const struct command *command, const struct cli *cli, void *target, int argc, char **argv);
+int command__parse(const struct command *command, struct cli *cli, void *target, int argc, char **argv);
 
 void command__format_usage(const struct command *command, struct outbuf *out);
 

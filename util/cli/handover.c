@@ -25,7 +25,8 @@ static bool is_in_table(const struct option *option, const char *word)
 	return false;
 }
 
-int handover__take_options(const struct command *own, void *target, const struct command *heir, int *argc, char **argv)
+int handover__take_options(const struct command *own, struct cli *cli, void *target, const struct command *heir,
+                           int *argc, char **argv)
 {
 	string_vec taken = { 0 };
 	bool only_operands = false;
@@ -53,7 +54,8 @@ int handover__take_options(const struct command *own, void *target, const struct
 	*argc = kept;
 	argv[kept] = NULL;
 	vec_push(&taken, NULL);
-	if (options__parse(own->options, target, (int)taken.count - 1, taken.items, false, &err) < 0) {
+	cli->typed.count = 0;
+	if (options__parse(own->options, target, (int)taken.count - 1, taken.items, false, &cli->typed, &err) < 0) {
 		command__usage_error(own, "%s", err.text);
 		operands = -1;
 	}
@@ -61,7 +63,7 @@ int handover__take_options(const struct command *own, void *target, const struct
 	return operands;
 }
 
-bool handover__chooses_tasks(const struct command *heir, int argc, char *const *argv)
+static bool chooses_tasks(const struct command *heir, int argc, char *const *argv)
 {
 	static const char *const options[] = { "-p", "-t", "-u", "--pid", "--tid", "--uid" };
 
@@ -71,4 +73,21 @@ bool handover__chooses_tasks(const struct command *heir, int argc, char *const *
 			return true;
 	}
 	return false;
+}
+
+int handover__run_on_all_cpus(const struct command *heir, const char *const *preset, struct cli *cli, int argc,
+                              char **argv)
+{
+	VEC(const char *) words = { 0 };
+
+	if (!chooses_tasks(heir, argc, argv))
+		vec_push(&words, "-a");
+	do
+		vec_push(&words, *preset);
+	while (*preset++);
+
+	const int status = command__run_with(heir, words.items, cli, argc, argv);
+
+	vec_free(&words);
+	return status;
 }

@@ -7,7 +7,9 @@
  * Parses the options of `own` into `target` and removes them from argv. They must be written in full, and a
  * workload's arguments are left alone. Returns the number of operands, or -1 after printing the error and the usage.
  */
-int handover__take_options(const struct command *own, void *target, const struct command *heir, int *argc, char **argv);
+int handover__take_options(const struct command *own, struct cli *cli, void *target, const struct command *heir,
+                           int *argc, char **argv);
 
-/* Whether the arguments for `heir` choose tasks, which a preset -a would contradict. */
-bool handover__chooses_tasks(const struct command *heir, int argc, char *const *argv);
+/* As command__run_with(), and with -a unless the arguments choose tasks, which that would contradict. */
+int handover__run_on_all_cpus(const struct command *heir, const char *const *preset, struct cli *cli, int argc,
+                              char **argv);

@@ -14,6 +14,7 @@ struct parser {
 	option_list options;
 	char *target;
 	char **next, **end;
+	option_uses *uses; /* may be NULL */
 	struct error *err;
 };
 
@@ -104,6 +105,22 @@ static int take_value(struct parser *parser, const struct bound_option *bound, c
 	return error__set(parser->err, "-%c needs a value: <%s>.", option->short_name, option->value_name);
 }
 
+/* Call it before the option's value is taken. */
+static void note_use(const struct parser *parser, const struct option *option, bool is_short, bool on)
+{
+	const struct option_use use = { option, parser->next[-1], is_short, on };
+
+	if (!parser->uses)
+		return;
+	vec_for_each(earlier, parser->uses) {
+		if (earlier->option == option) {
+			*earlier = use;
+			return;
+		}
+	}
+	vec_push(parser->uses, use);
+}
+
 static int parse_short(struct parser *parser, const char *letters)
 {
 	for (; *letters; letters++) {
@@ -118,6 +135,7 @@ static int parse_short(struct parser *parser, const char *letters)
 			              *letters);
 			return -1;
 		}
+		note_use(parser, found->option, true, true);
 		if (found->option->takes != OPTION_VALUE_NONE) {
 			const bool equals = found->option->takes != OPTION_VALUE_REQUIRED && letters[1] == '=';
 
@@ -133,6 +151,18 @@ static int parse_short(struct parser *parser, const char *letters)
 static char *opposite_name(const char *name)
 {
 	return starts_with(name, "no-") ? xstrdup(name + 3) : xasprintf("no-%s", name);
+}
+
+char *option_use__name(const struct option_use *use, bool wants_letter)
+{
+	const struct option *option = use->option;
+
+	if (wants_letter || !option->long_name)
+		return xasprintf("-%c", option->short_name);
+
+	auto_free char *opposite = opposite_name(option->long_name);
+
+	return xasprintf("--%s", use->on ? option->long_name : opposite);
 }
 
 struct long_match {
@@ -187,13 +217,14 @@ static int parse_long(struct parser *parser, const char *argument)
 
 	if (find_long(parser, name, &match))
 		return -1;
+	note_use(parser, match.bound->option, false, match.on);
 	return take_value(parser, match.bound, equals ? equals + 1 : NULL, match.on);
 }
 
 int options__parse(const struct option *table, void *target, int argc, char **argv, bool stop_at_operand,
-                   struct error *err)
+                   option_uses *uses, struct error *err)
 {
-	struct parser parser = { .target = target, .next = argv, .end = argv + argc, .err = err };
+	struct parser parser = { .target = target, .next = argv, .end = argv + argc, .uses = uses, .err = err };
 	bool only_operands = false;
 	int operands = 0, result = 0;
 

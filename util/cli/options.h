@@ -106,12 +106,24 @@ static inline bool option__is_flag(const struct option *option)
 /* An error's code when -h or --help stands among the options and the table has no other use for it. */
 #define OPTIONS_HELP_WANTED (-1)
 
+struct option_use {
+	const struct option *option;
+	const char *word; /* the argument that named it */
+	bool is_short, on;
+};
+
+typedef VEC(struct option_use) option_uses;
+
+/* "--name" or "--no-name"; "-n" if that is asked for or is its only name. Free it. */
+char *option_use__name(const struct option_use *use, bool wants_letter);
+
 /*
  * Parses argv[0] to argv[argc - 1], moves the operands to the front, ends them with NULL and returns their count.
- * With `stop_at_operand`, everything from the first operand on is an operand.
+ * With `stop_at_operand`, everything from the first operand on is an operand. `uses`, if given, gets the last use of
+ * each option.
  */
 int options__parse(const struct option *table, void *target, int argc, char **argv, bool stop_at_operand,
-                   struct error *err);
+                   option_uses *uses, struct error *err);
 
 /* Acts as --long_name=value would, and reads a flag's value as true or false. For settings from a config file. */
 int options__set(const struct option *table, void *target, const char *long_name, const char *value, struct error *err);

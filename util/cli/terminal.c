@@ -77,6 +77,17 @@ bool pager__finish(struct pager *pager)
 	       (WEXITSTATUS(status) != SHELL_CANNOT_RUN && WEXITSTATUS(status) != SHELL_NOT_FOUND);
 }
 
+static int set_color(void *target, const char *value, UNUSED struct error *err)
+{
+	*(const char **)target = value ?: "always";
+	return 0;
+}
+
+const struct option color_option_table[] = {
+	OPT_CALLBACK(0, "stdio-color", FOLLOWING, set_color, "always|never|auto", "colour the percentages"),
+	OPT_END,
+};
+
 int terminal__wants_color(const char *when, const struct config *config, bool *color, struct error *err)
 {
 	const char *term = getenv("TERM"), *no_color = getenv("NO_COLOR");

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "util/cli/config.h"
+#include "util/cli/options.h"
 
 struct pager {
 	bool disabled;
@@ -16,6 +17,9 @@ void pager__start(struct pager *pager, const struct config *config);
 
 /* Waits for the user to leave the pager. Returns false if the shell could not run it. */
 bool pager__finish(struct pager *pager);
+
+/* --stdio-color, for a `const char *` that is then the `when` below. */
+extern const struct option color_option_table[];
 
 /* `when` is "always", "never", "auto" or NULL, which asks color.ui. Call it before the pager starts. */
 int terminal__wants_color(const char *when, const struct config *config, bool *color, struct error *err);

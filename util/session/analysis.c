@@ -96,6 +96,11 @@ struct session *analysis__open(struct analysis *analysis, const char *path, stru
 	return session__open(path, &analysis->session, &analysis->dsos, err);
 }
 
+struct session *analysis__start(struct analysis *analysis, const struct cli *cli, const char *path, struct error *err)
+{
+	return analysis__prepare(analysis, cli, err) ? NULL : analysis__open(analysis, path, err);
+}
+
 static void warn_about(const struct dso *dso)
 {
 	struct outbuf advice = { 0 };

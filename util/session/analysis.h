@@ -19,6 +19,9 @@ extern const struct option analysis_option_table[];
 int analysis__prepare(struct analysis *analysis, const struct cli *cli, struct error *err);
 struct session *analysis__open(struct analysis *analysis, const char *path, struct error *err);
 
+/* Both, for a command that reads one recording. */
+struct session *analysis__start(struct analysis *analysis, const struct cli *cli, const char *path, struct error *err);
+
 /* Warns about each binary that was needed but had changed since it was recorded. */
 void analysis__warn_about_changed_files(const struct analysis *analysis);
 

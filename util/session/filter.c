@@ -18,6 +18,22 @@ const struct option filter_option_table[] = {
 	OPT_END,
 };
 
+static int set_percentage(void *target, const char *value, struct error *err)
+{
+	bool *relative = target;
+
+	*relative = !strcmp(value, "relative");
+	return *relative || !strcmp(value, "absolute")
+	               ? 0
+	               : error__set(err, "--percentage is relative or absolute, not '%s'.", value);
+}
+
+const struct option percentage_option_table[] = {
+	OPT_CALLBACK(0, "percentage", REQUIRED, set_percentage, "absolute|relative",
+	             "of all samples, or of the selected ones"),
+	OPT_END,
+};
+
 static int add_names_from_file(struct interner *names, const char *path, struct error *err)
 {
 	auto_free char *text = read_file(path, NULL);

@@ -18,6 +18,9 @@ static inline bool filter_options__any(const struct filter_options *options)
 
 extern const struct option filter_option_table[];
 
+/* --percentage, for a bool: whether shares are of the selected samples alone. */
+extern const struct option percentage_option_table[];
+
 struct time_range {
 	u64 first, last;
 };
