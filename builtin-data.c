@@ -2,6 +2,7 @@
 #include "util/base/file.h"
 #include "util/export/export.h"
 #include "util/session/analysis.h"
+#include "util/session/idle.h"
 
 struct convert_args {
 	const char *input, *pprof, *firefox, *json;
@@ -61,7 +62,6 @@ static struct conversion choose_conversion(const struct convert_args *args)
 static int run_convert(struct cli *cli, int argc, char **argv)
 {
 	struct convert_args args = { 0 };
-	struct session *session = NULL;
 	struct error err;
 
 	if (command__parse(&data_convert_command, cli, &args, argc, argv) < 0)
@@ -72,11 +72,12 @@ static int run_convert(struct cli *cli, int argc, char **argv)
 	if (!!args.pprof + !!args.firefox + !!args.json != 1 || !*conversion.path)
 		return command__usage_error(&data_convert_command,
 		                            "name one file, with --to-pprof, --to-firefox or --to-json.");
-	if (!analysis__prepare(&args.analysis, cli, &err))
-		session = analysis__open(&args.analysis, args.input, &err);
 
+	struct session *session = analysis__start(&args.analysis, cli, args.input, &err);
 	const bool failed = !session || convert(session, &conversion, &err);
 
+	if (!failed)
+		session__warn_about_idle(session, cli);
 	analysis__warn_about_changed_files(&args.analysis);
 	session__delete(session);
 	analysis__free(&args.analysis);

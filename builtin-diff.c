@@ -1,7 +1,6 @@
 #include "builtin.h"
 #include "ui/stdio/diff.h"
 #include "util/base/text.h"
-#include "util/cli/idle.h"
 
 #define EXIT_REGRESSION 2
 
@@ -76,8 +75,6 @@ static int print_diff(struct cli *cli, struct diff_args *args)
 	struct error err;
 	int status = EXIT_SUCCESS;
 
-	warn_about_idle(cli,
-	                { true, STACK_OPTIONS, "in diff, which reads no stacks. 'perf flame --diff' compares those." });
 	if (analysis__prepare(&args->analysis, cli, &err) || diff__load(&diff, &args->request, &args->analysis, &err)) {
 		status = command__fail(&err);
 	} else {

@@ -9,6 +9,7 @@
 #include "util/sched/timehist.h"
 #include "util/script/script.h"
 #include "util/session/analysis.h"
+#include "util/session/idle.h"
 
 #define DEFAULT_MAX_STACK 5
 #define DEFAULT_ROUNDS 10
@@ -145,6 +146,8 @@ static int run_view(const struct command *view, struct cli *cli, int argc, char 
 		if (view != &replay_subcommand)
 			pager__start(&cli->pager, &cli->config);
 		result = show(view, session, &args, &err);
+		if (!result)
+			session__warn_about_idle(session, cli);
 		analysis__warn_about_changed_files(&args.analysis);
 	}
 	session__delete(session);

@@ -4,9 +4,11 @@
 #include "util/cli/handover.h"
 #include "util/cli/idle.h"
 #include "util/session/analysis.h"
+#include "util/session/idle.h"
 #include "util/timechart/timechart.h"
 
 #define DEFAULT_MIN_TASKS 15
+#define IO_OPTIONS "--io-skip-eagain --io-min-time --io-merge-dist"
 
 struct timechart_args {
 	const char *input, *recording;
@@ -72,6 +74,16 @@ static const char *find_conflict(const struct timechart_args *args)
 	return NULL;
 }
 
+static void warn_about_recording(struct cli *cli, const struct session *session)
+{
+	bool has_calls = false;
+
+	evlist_for_each(evsel, &session->header->evlist)
+		has_calls |= starts_with(evsel->name, "syscalls:");
+	warn_about_idle(cli, { !has_calls, IO_OPTIONS, "on a recording without I/O. Use 'perf timechart record -I'." });
+	session__warn_about_idle(session, cli);
+}
+
 static int draw(struct cli *cli, struct timechart_args *args)
 {
 	struct error err;
@@ -84,13 +96,15 @@ static int draw(struct cli *cli, struct timechart_args *args)
 	warn_about_idle(
 		cli, { args->power_only, "--proc-num", "with -P, which leaves out the tasks. Leave out one of them." },
 		{ args->chart.tasks.count, "--proc-num", "with -p, which names the tasks. Leave out one of them." },
-		{ !args->chart.min_tasks, "--io-skip-eagain --io-min-time --io-merge-dist",
+		{ !args->chart.min_tasks, IO_OPTIONS,
 	          "with -P or -n 0: calls are drawn in the rows of tasks. Leave it out." });
 
 	struct session *session = analysis__start(&args->analysis, cli, args->input, &err);
 
 	if (session) {
 		result = timechart__write(session, &args->chart, &err);
+		if (!result)
+			warn_about_recording(cli, session);
 		analysis__warn_about_changed_files(&args->analysis);
 	}
 	session__delete(session);

@@ -2,6 +2,7 @@
 #include "util/base/text.h"
 #include "util/capture/idle.h"
 #include "util/capture/workload.h"
+#include "util/session/idle.h"
 #include "util/syscall/record-filter.h"
 #include "util/syscall/trace.h"
 #include "util/syscall/tracer.h"
@@ -138,6 +139,17 @@ static void warn_about_options(struct cli *cli, const struct trace_args *args, b
 	events__warn_about_idle(&(struct evlist){ 0 }, target_options__watch_cpus(&options->target, has_command), cli);
 }
 
+static int read_recording(struct cli *cli, struct trace_args *args, struct error *err)
+{
+	struct session *session = analysis__open(&args->analysis, args->input, err);
+	const int result = session ? trace_recording(&args->trace, session, err) : -1;
+
+	if (!result)
+		session__warn_about_idle(session, cli);
+	session__delete(session);
+	return result;
+}
+
 static int check_and_trace(struct cli *cli, struct trace_args *args, char *const *command)
 {
 	struct trace_options *options = &args->trace;
@@ -149,7 +161,7 @@ static int check_and_trace(struct cli *cli, struct trace_args *args, char *const
 		return command__usage_error(&trace_command, "%s", find_conflict(args, *command));
 	warn_about_options(cli, args, *command);
 	if (analysis__prepare(&args->analysis, cli, &err) ||
-	    (args->input ? trace_recording(options, &args->analysis, args->input, &err)
+	    (args->input ? read_recording(cli, args, &err)
 	                 : trace_live(options, &args->analysis, command, &cli->command_line, &status, &err)))
 		return workload_failure_status(status, command__fail(&err));
 	analysis__warn_about_changed_files(&args->analysis);

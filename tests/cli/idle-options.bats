@@ -54,7 +54,7 @@ check_rows() {
 		script -F comm @ | $STACKS | when no call chains
 		script -g python @ | $SYMBOLS | with -g
 		script --ns $STACKS
-		diff flat perf.data @ | $STACKS | in diff
+		data convert -i flat --to-pprof profile @ | $STACKS | on a recording without stacks
 		annotate --no-source heavy_loop @ | --prefix=. --prefix-strip=1 | with --no-source
 		kvm --host --no-guest @ report -i flat | --guestkallsyms=symbols | with --no-guest
 		kvm @ buildid-list -i flat | --guestkallsyms=symbols | on the list
@@ -70,6 +70,8 @@ check_rows() {
 		sched timehist --no-call-graph @ | $STACKS $SYMBOLS | with --no-call-graph
 		sched map @ | --color-cpus=0 --color-pids=10 | without colours
 		timechart -P @ | --proc-num=3 --io-skip-eagain --io-min-time=1ms --io-merge-dist=1ms | with -P
+		sched timehist @ | $STACKS | on a recording without stacks
+		timechart @ | $STACKS --io-skip-eagain | on a recording without
 		timechart -p bob @ | --proc-num=3 | with -p
 	EOF
 }
@@ -102,6 +104,7 @@ check_rows() {
 	require_tracepoint raw_syscalls:sys_enter
 	with_tracefs perf lock record -q -o locks "$(program known-contention.c)" 2 1
 	with_tracefs perf kmem record --no-all-cpus -q -o slab true
+	with_tracefs perf trace record -q -o calls true
 	check_rows with_tracefs <<-EOF
 		lock contention -i locks --output - -t @ | --stack-skip=3 --max-stack=2 -v --vmlinux=image --kallsyms=symbols | with --threads
 		lock contention -i locks --output - -l @ | --stack-skip=3 --max-stack=2 -v | with --lock-addr
@@ -111,9 +114,17 @@ check_rows() {
 		kmem stat -i slab @ | --sort=hit --line=1 --live --raw-ip | without a table
 		kmem stat -i slab --alloc @ | --vmlinux=image --kallsyms=symbols | when no call site
 		trace -s @ true | -T --no-comm --kernel-syscall-graph --symfs=. --payloads=auto | when only the summary
+		trace -i calls -o - @ | --max-stack=2 --kernel-syscall-graph | on a recording without stacks
 		trace -S @ true | -s | with -S
 		trace @ true | --symfs=. | without stacks
 	EOF
+}
+
+@test "top" {
+	background "$(program two-loops.c)" 170000
+	background perf top --stdio -p "$PID" -e cpu-clock:u --all-user --children >updates 2>errors
+	wait_until grep -q -- '--children has no effect when no call chains' errors
+	assert_file_matches errors '--all-user has no effect when each event'
 }
 
 @test "config, -q, rows on stderr and other programs' command lines draw no warning" {

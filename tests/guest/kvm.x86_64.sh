@@ -29,6 +29,8 @@ test_exits_are_counted_exactly() {
 	assert_output_contains "Total Samples:0,"
 	run perf kvm stat report -p 1
 	assert_output_contains "Total Samples:0,"
+	run perf kvm --host stat report -i perf.data.guest
+	assert_output_contains "Warning: --host has no effect with -i"
 	cp perf.data.guest kvm-exits.data
 	hand_back kvm-exits.data
 }

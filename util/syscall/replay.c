@@ -81,18 +81,12 @@ static int replay(struct tracer *tracer, struct session *session, struct error *
 	return is_stream ? check_events(session, options, err) : 0;
 }
 
-int trace_recording(const struct trace_options *options, struct analysis *analysis, const char *path, struct error *err)
+int trace_recording(const struct trace_options *options, struct session *session, struct error *err)
 {
-	struct session *session = analysis__open(analysis, path, err);
 	struct tracer tracer;
-
-	if (!session)
-		return -1;
-
 	const int result =
 		tracer__init(&tracer, options, session->header->arch, err) ? -1 : replay(&tracer, session, err);
 
 	tracer__free(&tracer);
-	session__delete(session);
 	return result;
 }
