@@ -49,6 +49,7 @@ static void split_into_parts(struct table_printer *printer)
 
 	vec_push(&printer->part_starts, 0);
 	for (u32 end = 1; end <= table->shown.count; end++) {
+		prefetch(&table__sums(table, table->shown.items[MIN(end + 16, table->shown.count - 1)], 0)->children);
 		percent += has_graphs ? table__percent(table,
 		                                       table__sums(table, table->shown.items[end - 1], 0)->children, 0)
 		                      : 0;

@@ -29,6 +29,7 @@ u32 aggregate__location(struct aggregate *aggregate, const struct location *loca
 	if (!id->number) {
 		if (aggregate->locations.count >= STACK_TABLE_LIMIT)
 			out_of_memory();
+		large_vec_make_room(&aggregate->locations);
 		vec_push(&aggregate->locations, *location);
 		id->number = aggregate->locations.count;
 	}

@@ -35,8 +35,11 @@ static void rank_strings(struct keyed *items, size_t count)
 	vec_sort(&distinct, compare_strings);
 	for (size_t i = 0; i < distinct.count; i++)
 		hashmap__slot(&ranks, distinct.items[i].key, 0)->number = i + 1;
-	for (size_t i = 0; i < count; i++)
-		items[i].key = hashmap__get(&ranks, items[i].key, 0).number;
+	for (u64 i = 0, text = 0, rank = 0; i < count; i++) {
+		if (!i || items[i].key != text)
+			rank = hashmap__get(&ranks, text = items[i].key, 0).number;
+		items[i].key = rank;
+	}
 	hashmap__free(&ranks);
 	vec_free(&distinct);
 }
@@ -102,7 +105,7 @@ static void sort_by_dso(const struct table *table, struct keyed *items, size_t c
 }
 
 /* Functions by name, then bare addresses by binary and offset. */
-static void sort_by_symbol(const struct table *table, struct keyed *items, size_t count)
+static void sort_by_symbol(const struct table *table, bool dso_follows, struct keyed *items, size_t count)
 {
 	keyed_vec named = { 0 };
 	size_t unnamed = 0;
@@ -121,7 +124,8 @@ static void sort_by_symbol(const struct table *table, struct keyed *items, size_
 	sort_keyed(items, unnamed);
 	set_keys(table, offset_of, KEY_SYMBOL, 0, items, unnamed);
 	sort_keyed(items, unnamed);
-	sort_by_dso(table, items, unnamed);
+	if (!dso_follows)
+		sort_by_dso(table, items, unnamed);
 	if (!named.count)
 		return;
 	memmove(items + named.count, items, unnamed * sizeof(*items));
@@ -144,9 +148,7 @@ static void sort_by_symbol(const struct table *table, struct keyed *items, size_
 
 static void sort_by_key(const struct table *table, enum key_id key, struct keyed *items, size_t count)
 {
-	if (key == KEY_SYMBOL) {
-		sort_by_symbol(table, items, count);
-	} else if (key_is_sum(key)) {
+	if (key_is_sum(key)) {
 		for (u32 column = table->options.series_count; column--;) {
 			set_keys(table, falling_sum, key, column, items, count);
 			sort_keyed(items, count);
@@ -174,7 +176,10 @@ void table__sort(const struct table *table, const struct key_list *order, u32 *r
 			set_keys(table, depth_of, KEY_CHILDREN, 0, items, count);
 			sort_keyed(items, count);
 		}
-		sort_by_key(table, all.ids[at], items, count);
+		if (all.ids[at] == KEY_SYMBOL)
+			sort_by_symbol(table, at && all.ids[at - 1] == KEY_DSO, items, count);
+		else
+			sort_by_key(table, all.ids[at], items, count);
 	}
 	for (size_t i = 0; i < count; i++)
 		rows[i] = (u32)items[i].value;

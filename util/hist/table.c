@@ -259,6 +259,14 @@ static void scale_overheads(struct table *table, u32 column)
 			(u64)((unsigned __int128)table->sums.items[at].overhead * table->totals[column].period / total);
 }
 
+/* Growing by doubling would touch twice the memory. */
+static void expect_rows(struct builder *builder, size_t count)
+{
+	vec_reserve(&builder->table->rows, count);
+	vec_reserve(&builder->table->sums, count);
+	vec_reserve(&builder->scans, count);
+}
+
 void table__build(struct table *table, struct profile *profile, const struct table_options *options)
 {
 	const size_t locations = profile->all.locations.count;
@@ -269,17 +277,21 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 		                      profile->options.granularity == BY_FUNCTION && !profile->options.by_name,
 	};
 
+	const size_t nodes = choose_contexts(profile, options, &roots);
+
 	*table = (struct table){
 		.profile = profile,
 		.options = *options,
 		.totals = xcalloc(options->series_count, sizeof(*table->totals)),
-		.is_sparse = choose_contexts(profile, options, &roots) < profile->tree.count / SPARSE_SHARE,
+		.is_sparse = nodes < profile->tree.count / SPARSE_SHARE,
 		.node_count = profile->tree.count,
 		.place_count = locations,
 	};
 	table->next_node = new_array(table, table->node_count, sizeof(u32));
 	table->places = new_array(table, locations, sizeof(*table->places));
 	builder.first_rows = new_array(table, locations, sizeof(u32));
+	if (builder.groups_by_location && options->series_count == 1)
+		expect_rows(&builder, MIN(nodes, locations + locations / 8));
 	vec_for_each(root, &roots)
 		scan_context(&builder, (u32)root->key, (u32)root->value);
 	vec_free(&roots);
