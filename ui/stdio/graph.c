@@ -144,7 +144,7 @@ static void put_chain(const struct graph_printer *printer, u32 leaf, u32_vec *pa
 static void put_chains(const struct graph_printer *printer, struct outbuf *out)
 {
 	const u64 least = (u64)((double)printer->table->totals[0].period * printer->options->threshold / 100);
-	VEC(struct keyed) chains = { 0 };
+	keyed_vec chains = { 0 };
 	u32_vec path = { 0 };
 
 	for (size_t i = 1; i < printer->tree.nodes.count; i++) {

@@ -111,7 +111,7 @@ static void put_level(const struct hierarchy *hierarchy, int level, const u32 *r
 {
 	const struct table *table = hierarchy->columns->table;
 	auto_free struct row_sums *sums = xcalloc(table->options.series_count, sizeof(*sums));
-	VEC(struct keyed) groups = { 0 };
+	keyed_vec groups = { 0 };
 
 	for (size_t first = 0, length; first < count; first += length) {
 		length = sum_group(hierarchy, level, rows + first, count - first, sums);

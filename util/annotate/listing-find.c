@@ -68,7 +68,7 @@ void listing__hottest_rows(const struct listing *listing, u32_vec *rows)
 {
 	const struct annotation *annotation = listing->annotation;
 	auto_free u64 *line_heats = xcalloc(annotation->lines.count + 1, sizeof(u64));
-	VEC(struct keyed) order = { 0 };
+	keyed_vec order = { 0 };
 
 	for (u32 i = 0; listing->is_source_only && i < annotation->instructions.count; i++)
 		line_heats[MIN(annotation->instructions.items[i].line, annotation->lines.count)] +=

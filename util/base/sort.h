@@ -2,11 +2,14 @@
 #pragma once
 
 #include "util/base/base.h"
+#include "util/base/vec.h"
 
 struct keyed {
 	u64 key;
 	u64 value;
 };
+
+typedef VEC(struct keyed) keyed_vec;
 
 /* Ascending and stable. */
 void sort_keyed(struct keyed *items, size_t count);

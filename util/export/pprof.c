@@ -33,8 +33,8 @@ struct sample_writer {
 
 	u32 column; /* this and the labels are of the current context */
 	struct outbuf labels;
-	VEC(struct keyed) pending; /* nodes to visit, by their locations' ids */
-	u32_vec path;              /* the profile's locations, outermost first */
+	keyed_vec pending; /* nodes to visit, by their locations' ids */
+	u32_vec path;      /* the profile's locations, outermost first */
 };
 
 static void put_value_type(struct pprof *pprof, u32 field, const char *name, const char *unit)

@@ -69,7 +69,7 @@ static void lay_out(struct flame *flame, const struct stack_table *stacks, u32 r
 		u32 size;         /* of its subtree; zero if that has no samples */
 		u32 taken, place; /* at first, both count from the parent's first child */
 	} *placed = xcalloc(count, sizeof(*placed));
-	VEC(struct keyed) siblings = { 0 };
+	keyed_vec siblings = { 0 };
 
 	vec_for_each(cell, &flame->cells)
 		placed[cell->node].size = 1;

@@ -8,8 +8,6 @@
 
 #define SYMBOLS_PER_JOB 256
 
-typedef VEC(struct keyed) keyed_vec;
-
 static int compare_strings(const void *a, const void *b)
 {
 	return strcmp((const char *)(uintptr_t)((const struct keyed *)a)->key,

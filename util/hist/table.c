@@ -7,8 +7,6 @@
 #define PREFETCH_DISTANCE 12
 #define SPARSE_SHARE 256
 
-typedef VEC(struct keyed) context_vec;
-
 struct builder {
 	struct table *table;
 	struct interner place_groups, context_groups;
@@ -216,7 +214,7 @@ static bool passes_limit(const struct table *table, u32 row)
 }
 
 /* Lists the table's contexts as (node, column), in preorder. Returns how many nodes they hold. */
-static size_t choose_contexts(const struct profile *profile, const struct table_options *options, context_vec *roots)
+static size_t choose_contexts(const struct profile *profile, const struct table_options *options, keyed_vec *roots)
 {
 	size_t nodes = 0;
 
@@ -270,7 +268,7 @@ static void expect_rows(struct builder *builder, size_t count)
 void table__build(struct table *table, struct profile *profile, const struct table_options *options)
 {
 	const size_t locations = profile->all.locations.count;
-	context_vec roots = { 0 };
+	keyed_vec roots = { 0 };
 	struct builder builder = {
 		.table = table,
 		.groups_by_location = key_list__has(&options->keys, KEY_SYMBOL) &&

@@ -203,7 +203,7 @@ static void format_row(const struct lock_table *table, enum contention_grouping 
 void lock_table__format(const struct lock_table *table, const struct contention *contention, struct outbuf *out)
 {
 	const enum contention_grouping grouping = contention->options->grouping;
-	VEC(struct keyed) order = { 0 };
+	keyed_vec order = { 0 };
 
 	for (size_t i = 0; i < contention->rows.count; i++) {
 		if (contention->rows.items[i].count)

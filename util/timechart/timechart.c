@@ -25,7 +25,7 @@ static bool is_named(const struct sched_task *task, const string_vec *names)
 static int choose_tasks(const struct chart *chart, u32_vec *chosen, struct error *err)
 {
 	const struct timechart_options *options = chart->options;
-	VEC(struct keyed) ranking = { 0 };
+	keyed_vec ranking = { 0 };
 	size_t count = 0;
 
 	for (size_t i = 0; i < chart->tasks.count && options->min_tasks; i++) {
