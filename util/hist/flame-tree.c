@@ -56,10 +56,11 @@ void flame_tree__build(struct stack_tree *flame, const struct profile *profile, 
 	stack_table__init(&stacks);
 	for (u32 i = 0; i < profile->all.locations.count; i++)
 		frames[i] = leader(&leaders, frame_id(profile, &profile->all.locations.items[i]), false, i);
-	for (u32 root = 1; root < tree->count; root = tree->nodes[root].end) {
+	vec_for_each(listed, &profile->series.items[series].roots) {
+		const u32 root = *listed;
 		const u32 context = tree->nodes[root].location;
 
-		if (profile__context(profile, context)[0] != series || !zoom__wants_context(zoom, profile, context))
+		if (!zoom__wants_context(zoom, profile, context))
 			continue;
 		merged[root] = stack_table__child(
 			&stacks, 0,

@@ -70,10 +70,11 @@ void neighbours__find(struct neighbours *neighbours, const struct profile *profi
 	neighbours__free(neighbours);
 	for (size_t i = 0; i < profile->all.locations.count; i++)
 		is_function[i] = profile__function_id(profile, &profile->all.locations.items[i]) == function;
-	for (u32 root = 1; root < tree->count; root = tree->nodes[root].end) {
+	vec_for_each(listed, &profile->series.items[series].roots) {
+		const u32 root = *listed;
 		const u32 context = tree->nodes[root].location;
 
-		if (profile__context(profile, context)[0] == series && zoom__wants_context(zoom, profile, context))
+		if (zoom__wants_context(zoom, profile, context))
 			search_context(&search, root, is_function);
 	}
 	hashmap__free(&search.places);
