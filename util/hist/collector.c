@@ -99,36 +99,37 @@ static u64 owner_key(struct collector *collector, const struct location *locatio
 	return (uintptr_t)profile__string(collector->profile, name->data, name->size);
 }
 
-static inline struct location make_location(struct collector *collector, const struct frame *frame,
+static inline void set_location(struct collector *collector, struct location *location, const struct frame *frame,
                                             const struct source_frame *source)
 {
 	const enum granularity granularity = collector->profile->options.granularity;
-	struct location location = { .dso = frame->dso, .symbol = source->function, .cpumode = frame->cpumode };
+	
+	*location = (struct location){ .dso = frame->dso, .symbol = source->function, .cpumode = frame->cpumode };
 
-	location.key = owner_key(collector, &location);
+	location->key = owner_key(collector, location);
 	if (granularity != BY_FUNCTION && source->file) {
-		location.file = (const char *)(uintptr_t)intern_text(collector, source->file);
-		location.line = source->line;
+		location->file = (const char *)(uintptr_t)intern_text(collector, source->file);
+		location->line = source->line;
 	}
-	if (granularity == BY_LINE && location.file) {
-		location.key += KEY_HAS_LINE;
-		location.key2 = hash_pair((uintptr_t)location.file, 0) + location.line;
+	if (granularity == BY_LINE && location->file) {
+		location->key += KEY_HAS_LINE;
+		location->key2 = hash_pair((uintptr_t)location->file, 0) + location->line;
 	} else if (granularity == BY_INSTRUCTION) {
-		location.key2 = location.offset = frame->offset - frame->is_return;
-	} else if (granularity != BY_FUNCTION || (!location.symbol && !collector->profile->options.pools_unnamed)) {
-		location.key2 = location.offset = frame->offset;
-		location.symbol_offset = frame->symbol_offset;
+		location->key2 = location->offset = frame->offset - frame->is_return;
+	} else if (granularity != BY_FUNCTION || (!location->symbol && !collector->profile->options.pools_unnamed)) {
+		location->key2 = location->offset = frame->offset;
+		location->symbol_offset = frame->symbol_offset;
 
 		/* The same address as a return address belongs to the line before. */
-		location.key2 ^= location.file && frame->is_return ? BIT(62) : 0;
+		location->key2 ^= location->file && frame->is_return ? BIT(62) : 0;
 	}
-	return location;
 }
 
 static u32 add_location(struct collector *collector, const struct frame *frame, const struct source_frame *source)
 {
-	const struct location location = make_location(collector, frame, source);
+	struct location location;
 
+	set_location(collector, &location, frame, source);
 	return aggregate__location(&collector->aggregate, &location);
 }
 
@@ -180,46 +181,52 @@ static u32 memo_of_frame(struct collector *collector, struct resolver *resolver,
 	return frame->memo.ids[MEMO_CHAIN];
 }
 
-static void learn_address(struct collector *collector, struct resolver *resolver, struct recent_address *recent,
-                          struct frame_address at, struct chain_entry entry, enum memo_kind kind)
+static inline bool recent_address__is(const struct recent_address *recent, struct frame_address at, const struct chain_entry *entry)
 {
+	return recent->offset == at.offset && recent->key == frame_key(at.dso, *entry);
+}
+
+static __attribute__((noinline)) u32 learn_address(struct collector *collector, const struct sample_source *source,
+                          struct recent_address *recent, struct frame_address at, const struct chain_entry *entry, enum memo_kind kind)
+{
+	struct resolver *resolver = source->worker->resolver;
 	const bool wants_inlines = kind == MEMO_CHAIN && collector->profile->options.inlines;
-	struct frame frame;
+
+	/* Generated code changes with time, so it is never remembered here. */
+	if (frame_address__is_generated(at))
+		return memo_of_frame(collector, resolver, resolver__frame_at(resolver, at, *entry, source->sample->time), kind);
+	if (!recent_address__is(recent, at, entry))
+		*recent = (struct recent_address){ .offset = at.offset, .key = frame_key(at.dso, *entry) };
 
 	/* Only resolver__describe() knows a guest's binaries. */
-	if (!collector->locations_are_cheap || entry.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	if (!collector->locations_are_cheap || entry->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    (wants_inlines && at.dso && dso__has_source(at.dso))) {
-		struct frame *kept = resolver__frame_at(resolver, at, entry, 0);
+		struct frame *kept = resolver__frame_at(resolver, at, *entry, 0);
 
 		recent->memo[kind] = memo_of_frame(collector, resolver, kept, kind);
 		recent->memo[MEMO_SELF] = kept->memo.ids[MEMO_SELF];
-		return;
+		return recent->memo[kind];
 	}
+
+	struct location *location = vec_extend(&collector->pending.locations);
+	struct frame frame;
+
 	resolver__describe(resolver, &frame, at, entry);
-
-	const struct location location =
-		make_location(collector, &frame, &(struct source_frame){ .function = frame.symbol });
-
-	recent->memo[kind] = recent->memo[MEMO_SELF] =
-		pending__location(&collector->pending, &collector->aggregate, &location) + 1;
+	set_location(collector, location, &frame, &(struct source_frame){ .function = frame.symbol });
 	vec_push(&collector->waiting_addresses, recent);
+	return recent->memo[kind] = recent->memo[MEMO_SELF] =
+		       pending__last_location(&collector->pending, &collector->aggregate) + 1;
 }
 
 static inline u32 memo_of_address(struct collector *collector, const struct sample_source *source,
-                                  struct frame_address at, struct chain_entry entry, enum memo_kind kind)
+                                  struct frame_address at, const struct chain_entry *entry, enum memo_kind kind)
 {
-	struct resolver *resolver = source->worker->resolver;
-	const u64 key = frame_key(at.dso, entry);
-	struct recent_address *recent = &collector->addresses[hash_pair(at.offset, key) % RECENT_ADDRESSES];
+	const u64 hash = (at.offset + frame_key(at.dso, *entry)) * UINT64_C(0x9e3779b97f4a7c15);
+	struct recent_address *recent = &collector->addresses[hash >> (64 - RECENT_ADDRESS_BITS)];
 
-	if (unlikely(frame_address__is_generated(at)))
-		return memo_of_frame(collector, resolver, resolver__frame_at(resolver, at, entry, source->sample->time),
-		                     kind);
-	if (recent->offset != at.offset || recent->key != key)
-		*recent = (struct recent_address){ .offset = at.offset, .key = key };
-	if (!recent->memo[kind])
-		learn_address(collector, resolver, recent, at, entry, kind);
-	return recent->memo[kind];
+	if (likely(recent_address__is(recent, at, entry) && recent->memo[kind]))
+		return recent->memo[kind];
+	return learn_address(collector, source, recent, at, entry, kind);
 }
 
 static inline u32 descend(struct collector *collector, u32 node, u32 memo)
@@ -289,14 +296,14 @@ static inline u32 add_stack(struct collector *collector, struct recent_stack *re
 	stack_quality__count(&collector->aggregate.quality, resolver, task, &chain);
 	vec_reserve(&recent->frames, chain.length);
 	for (; depth < chain.length; depth++) {
-		const struct chain_entry entry = chain.entries[chain.length - 1 - depth];
-		const struct frame_address at = resolver__address(resolver, task, entry);
+		const struct chain_entry *entry = &chain.entries[chain.length - 1 - depth];
+		const struct frame_address at = resolver__address(resolver, task, *entry);
 
 		/* The same address of generated code may be another function next time. */
 		if (unlikely(frame_address__is_generated(at)))
 			reusable = MIN(reusable, depth);
 		node = descend(collector, node, memo_of_address(collector, source, at, entry, MEMO_CHAIN));
-		recent->frames.items[depth] = (struct walked_frame){ entry, node };
+		recent->frames.items[depth] = (struct walked_frame){ *entry, node };
 	}
 	recent->frames.count = reusable;
 	return node;
@@ -407,10 +414,10 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	                         : root;
 	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
 	const struct frame_address at = resolver__address(worker->resolver, event->task, sampled);
-	const u32 location = memo_of_address(collector, &source, at, sampled, MEMO_SELF) - 1;
+	const u32 location = memo_of_address(collector, &source, at, &sampled, MEMO_SELF) - 1;
 	const bool is_wait = options->timeline && collector->profile->series.items[series].is_off_cpu;
 
 	add_weight(collector, (struct pending_sample){ leaf, is_wait, weight.period, sample->time }, location);
 	if (options->addresses)
-		add_hit(collector, resolver__frame_at(worker->resolver, at, sampled, sample->time), series, weight);
+		add_hit(collector, resolver__sample_frame(worker->resolver, event->task, sample), series, weight);
 }

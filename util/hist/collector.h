@@ -4,7 +4,7 @@
 #include "util/hist/pending.h"
 
 #define RECENT_THREADS 16
-#define RECENT_ADDRESSES 8192
+#define RECENT_ADDRESS_BITS 12
 
 /* Added to a location's key, which is a pointer to something larger than this. */
 #define KEY_HAS_LINE 8
@@ -55,7 +55,7 @@ struct collector {
 	const char *host;
 	struct hashmap texts; /* (key, what it was made from) to an interned string */
 	struct recent_thread threads[RECENT_THREADS];
-	struct recent_address addresses[RECENT_ADDRESSES];
+	struct recent_address addresses[1 << RECENT_ADDRESS_BITS];
 
 	u32_vec inline_locations; /* for each frame with inlined functions: their count, then their locations */
 	struct outbuf scratch;

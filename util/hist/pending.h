@@ -32,12 +32,13 @@ struct pending {
 	VEC(struct pending_sample) samples;
 };
 
-static inline u32 pending__location(struct pending *pending, const struct aggregate *aggregate,
-                                    const struct location *location)
+/* The number of the location that the caller has just added to pending->locations. */
+static inline u32 pending__last_location(const struct pending *pending, const struct aggregate *aggregate)
 {
+	const struct location *location = vec_last(&pending->locations);
+
 	if (aggregate->location_ids.capacity)
 		prefetch(hashmap__home(&aggregate->location_ids, location->key, location->key2));
-	vec_push(&pending->locations, *location);
 	return (u32)(pending->locations.count - 1) | IS_PENDING;
 }
 

@@ -28,28 +28,28 @@ void resolver__delete(struct resolver *resolver)
 }
 
 void resolver__describe(const struct resolver *resolver, struct frame *frame, struct frame_address at,
-                        struct chain_entry entry)
+                        const struct chain_entry *entry)
 {
 	const struct maps *guest =
-		entry.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ? resolver->options.guest_kernel : NULL;
-	const struct map *guest_map = guest ? maps__find(guest, entry.ip) : NULL;
+		entry->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ? resolver->options.guest_kernel : NULL;
+	const struct map *guest_map = guest ? maps__find(guest, entry->ip) : NULL;
 	u64 address;
 
 	/* A guest's maps never change, so its frames are filed under their bare addresses. */
 	if (guest_map)
-		at = (struct frame_address){ guest_map->dso, map__offset(guest_map, entry.ip) };
+		at = (struct frame_address){ guest_map->dso, map__offset(guest_map, entry->ip) };
 	*frame = (struct frame){
-		.dso = at.dso, .offset = at.offset, .cpumode = entry.cpumode, .is_return = entry.is_return
+		.dso = at.dso, .offset = at.offset, .cpumode = entry->cpumode, .is_return = entry->is_return
 	};
 	if (!at.dso)
 		return;
 
 	const struct symtab *symtab = dso__symbols(at.dso);
 
-	if (dso__address_of(at.dso, at.offset - entry.is_return, &address))
+	if (dso__address_of(at.dso, at.offset - entry->is_return, &address))
 		frame->symbol = symtab__find(symtab, address);
 	if (frame->symbol)
-		frame->symbol_offset = (u32)(address + entry.is_return - frame->symbol->start);
+		frame->symbol_offset = (u32)(address + entry->is_return - frame->symbol->start);
 }
 
 struct frame *resolver__new_frame(struct resolver *resolver, struct frame_address at, struct chain_entry entry)
@@ -57,7 +57,7 @@ struct frame *resolver__new_frame(struct resolver *resolver, struct frame_addres
 	struct frame *frame = arena__alloc(&resolver->arena, sizeof(*frame));
 
 	hashmap__slot(&resolver->frames, at.offset, frame_key(at.dso, entry))->pointer = frame;
-	resolver__describe(resolver, frame, at, entry);
+	resolver__describe(resolver, frame, at, &entry);
 	return frame;
 }
 
