@@ -181,7 +181,7 @@ static void prepare_process(void)
 	}
 
 	/* Growing tables are freed and allocated again all the time. Keeping that memory saves faulting it in anew. */
-	mallopt(M_MMAP_THRESHOLD, 16 * MIB);
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
 	mallopt(M_TRIM_THRESHOLD, 64 * MIB);
 	mallopt(M_TOP_PAD, 1 * MIB);
 

@@ -41,7 +41,8 @@ assert_none_opened() {
 	for data in file.data pipe.data; do
 		survives 8 $data 'report --stdio --header' 'script -D' script 'annotate --stdio' 'evlist -v' \
 			'buildid-list -H' 'inject -b -o out.data' "diff $data {}" 'archive -o out.tar {}' \
-			'data convert --to-pprof out.pb' 'data convert --to-firefox out.json'
+			'data convert --to-pprof out.pb' 'data convert --to-firefox out.json' \
+			'data convert -f --to-json out.json' 'flame -o out.html' 'flame -o -'
 	done
 }
 
@@ -67,6 +68,12 @@ assert_none_opened() {
 	survives 8 kmem.data 'kmem --slab --page --caller --alloc stat' script
 	with_tracefs perf trace record -q -N -o trace.data true
 	survives 8 trace.data 'trace -S'
+}
+
+@test "so do damaged waits for locks" {
+	require_tracepoint lock:contention_begin
+	with_tracefs perf lock record -q -N -o lock.data "$(program known-contention.c)" 4 1
+	survives 8 lock.data 'lock contention -v' 'lock contention -t' 'lock contention -l'
 }
 
 @test "a decompression bomb is refused, around a recording, inside it, or both" {
@@ -197,6 +204,56 @@ assert_none_opened() {
 	assert_equal "$(grep -c '^# Samples: 1 ' text)" 60000
 }
 
+@test "a pipe has no more events than a file may have" {
+	hostile perf.data events 65536
+	run perf script
+	assert_failure
+	assert_output_contains "it has more than 65536 events"
+}
+
+@test "small records far apart do not keep all that lies between them in memory" {
+	require_command zstd
+	require_no_sanitizer "the limit on address space is the check"
+	hostile perf.data scattered 4500
+	assert_equal "$(perf script -f -F time 2>/dev/null | grep -c .)" 4500
+}
+
+@test "samples whose deferred chains never come cost no more than others" {
+	require_no_sanitizer "the limit on CPU time is the check"
+	hostile perf.data waiting 300000
+	perf script -G --ns -F time >times
+	assert_equal "$(grep -c . times)" 300000
+	sort -c times
+}
+
+@test "a pipe whose first sample comes late is read whole" {
+	hostile perf.data long-prelude
+	assert_equal "$(perf script -F comm | xargs)" name-149999
+}
+
+@test "diff matches 60,000 renamed binaries in seconds" {
+	require_no_sanitizer "the limit on CPU time is the check"
+	hostile old.data many-binaries old 60000
+	hostile new.data many-binaries new 60000
+	perf diff -s dso old.data new.data >text 2>&1
+	assert_equal "$(grep -c 'new-\([0-9]*\) .*old-\1\b' text)" 60000
+}
+
+@test "a jitdump's record of 300 MB costs only the names after it" {
+	mkdir root
+	python3 - >root/jit-100.dump <<-EOF
+		import struct, sys
+		load = struct.pack("=IIQQQQ", 100, 100, 0x800000, 0x800000, 256, 0) + b"generated\0" + bytes(256)
+		sys.stdout.buffer.write(struct.pack("=6I2Q", 0x4A695444, 1, 40, 62, 0, 100, 0, 0) +
+		                        struct.pack("=IIQ", 0, 16 + len(load), 0) + load + struct.pack("=IIQ", 0, 300 << 20, 0))
+	EOF
+	truncate -s 400M root/jit-100.dump
+	hostile perf.data naming /jit-100.dump //anon
+	run --separate-stderr perf script --symfs root -F ip,sym
+	assert_output_matches '800010 generated'
+	assert_stderr_contains "jit-100.dump is damaged"
+}
+
 @test "a recording that is truncated while it is read is an error" {
 	hostile perf.data events 20000
 	mkfifo text
@@ -211,15 +268,26 @@ assert_none_opened() {
 	assert_file_matches errors 'truncated while perf was reading it'
 }
 
+@test "carriage returns alone end the lines of a perf map, a list and a config file" {
+	mkdir -p root/tmp
+	printf '400000 8 first\r400008 100 second\r' >root/tmp/perf-100.map
+	printf 'first\rsecond\r' >names
+	printf '[report]\rchildren = false\r' >config
+	hostile perf.data naming //anon
+	assert_equal "$(perf script --symfs root -F ip,sym -S file://names | xargs)" "400010 second"
+	assert_equal "$(PERF_CONFIG=config perf config --list)" report.children=false
+}
+
 @test "the spelling of a kallsyms file makes no difference, and one without addresses is named" {
 	hostile perf.data kernel
 	printf 'ffffffff81000000 T _text\nffffffff81000008 t first\nffffffff81000011 T second\n' >clean
 	sed 's/$/\r/' clean >crlf
+	tr '\n' '\r' <clean >cr
 	printf '\xef\xbb\xbf' | cat - clean >bom
 	sed 'G; s/ /\t/g' clean >spaced
 	sed 's/^f*/\U&/' clean >upper
 	tac clean | head -c -1 >unended
-	for file in clean crlf bom spaced upper unended; do
+	for file in clean crlf cr bom spaced upper unended; do
 		assert_equal "$(perf script -G -F ip,sym --kallsyms $file | awk '{ print $2 }' | xargs)" "first second second"
 		perf kvm --guestkallsyms $file -o guest.data record -q -N -e cpu-clock true
 		perf script --show-mmap-events -i guest.data | grep -q '0xffffffff81000000.*guest' || fail "$file gives no _text"

@@ -143,6 +143,12 @@ start_threads() {
 	done
 }
 
+@test "a closed pipe ends top" {
+	background sh -c 'while :; do :; done'
+	run bash -c "perf top --stdio -d 1 -p $PID </dev/null 2>/dev/null | head -c 1 >/dev/null; echo \${PIPESTATUS[0]}"
+	assert_output 1
+}
+
 @test "a closed pipe ends a reader without a word" {
 	perf record -q "${FAULTS[@]}" "$CROWD" threads 2000
 	for command in script 'script -D' 'report --stdio -s tid,sym,dso' 'inject -b -i perf.data'; do

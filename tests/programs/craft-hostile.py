@@ -86,6 +86,47 @@ def events(count: str) -> bytes:
     return bytes(out.contents())
 
 
+def scattered(megabytes: str) -> bytes:
+    """A sample in each megabyte of filler, and no rounds, so each keeps a piece of the input in memory."""
+    out = craft.Recording(["pipe"])
+    out.start_process()
+    junk = out.record(craft.ZSTD, zstd(out.record(200, bytes(32760)) * 32))
+    for index in range(int(megabytes)):
+        out.sample(craft.CODE, craft.SECOND + index)
+        out.records += [out.record(craft.ZSTD, zstd_stored(out.records.pop())), junk]
+    return bytes(out.contents())
+
+
+def zstd_stored(data: bytes) -> bytes:
+    """A frame of one raw block, for up to 255 bytes."""
+    return b"\x28\xb5\x2f\xfd\x20" + bytes([len(data)]) + (len(data) << 3 | 1).to_bytes(3, "little") + data
+
+
+def waiting(count: str) -> bytes:
+    """That many samples whose deferred chains never come, then as many chains of another thread."""
+    out = craft.Recording([])
+    out.sample_type |= craft.CALLCHAIN
+    out.flags.append(craft.DEFER_CALLCHAIN)
+    for index in range(int(count)):
+        out.sample(craft.CODE, craft.SECOND + index, out.words(2, craft.CONTEXT_DEFERRED, index))
+    out.records += [out.record(craft.DEFERRED, out.words(0, 0) + out.pack("IIQ", 7, 7, 2 * craft.SECOND))] * int(count)
+    return bytes(out.contents())
+
+
+def long_prelude() -> bytes:
+    """More records before the first sample than a reader looks ahead."""
+    out = craft.Recording(["pipe"])
+    for index in range(150000):
+        out.add(craft.COMM, out.pack("II", craft.PID, craft.PID), b"name-%d" % index)
+    out.sample(craft.CODE, craft.SECOND)
+    return bytes(out.contents())
+
+
+def many_binaries(prefix: str, count: str) -> bytes:
+    """One sample in each of that many binaries. The build ids are the same for any prefix."""
+    return naming(*(f"/{prefix}-{index}={index + 1:040x}" for index in range(int(count))))
+
+
 if __name__ == "__main__":
     with open(sys.argv[1], "wb") as output:
         output.write(globals()[sys.argv[2].replace("-", "_")](*sys.argv[3:]))

@@ -35,6 +35,9 @@ void split_list(string_vec *parts, const char *text, const char *separators);
  */
 char *next_line(char **text);
 
+/* For a file that a user saved: without any newline, its carriage returns end its lines, and become newlines. */
+void mend_line_ends(char *text, size_t size);
+
 /* These take the whole string, white space around it aside, and return false when it is malformed. */
 bool parse_u64(const char *text, u64 *value); /* decimal, or hex after 0x */
 bool parse_int(const char *text, int *value);

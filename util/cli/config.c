@@ -138,6 +138,8 @@ static char *read_config(const char *path, struct error *err)
 		error__format(err, 0, "%s is not plain text. Save it as UTF-8.", path);
 		free(text);
 		return NULL;
+	} else {
+		mend_line_ends(text, size);
 	}
 	return text;
 }

@@ -2,7 +2,6 @@
 #include "util/base/file.h"
 #include "util/data/header.h"
 
-#define LARGEST_EVENT_COUNT 65536
 
 struct source {
 	struct header *header;

@@ -28,7 +28,8 @@ struct evsel *header__add_event(struct header *header, struct cursor attr, struc
 
 void header__name_events(struct header *header)
 {
-	evlist_for_each(evsel, &header->evlist) {
+	while (header->named_events < header->evlist.evsels.count) {
+		struct evsel *evsel = evlist__at(&header->evlist, header->named_events++);
 		struct outbuf name = { 0 };
 
 		if (evsel->name)

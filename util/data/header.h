@@ -10,6 +10,8 @@
 #include "util/data/format.h"
 #include "util/event/evlist.h"
 
+#define LARGEST_EVENT_COUNT 65536
+
 /* Payloads by feature number. A feature may be present and empty. */
 struct features {
 	u64 present[FEATURE_BITS / 64];
@@ -42,6 +44,7 @@ void build_id_entry__put(const struct build_id_entry *entry, struct outbuf *out)
 
 struct header {
 	struct evlist evlist;
+	size_t named_events; /* header__name_events() has seen these */
 	struct features features;
 	bool swap; /* payloads are in the other byte order; records have been brought into ours */
 	bool pipe;

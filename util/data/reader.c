@@ -39,6 +39,7 @@ struct reader {
 
 	VEC(struct stored_record) prelude;
 	size_t replayed;
+	u64 held_bytes;
 	struct error note;
 };
 
@@ -73,7 +74,7 @@ static void start_unpacking(struct stream *stream, const struct stored_record *s
 
 	if (!stream->zstd) {
 		stream->zstd = decompressor__new(CODEC_ZSTD);
-		stream->unpacked = (struct window){ .read = unpack, .context = stream };
+		stream->unpacked = (struct window){ .held = stream->stored.held, .read = unpack, .context = stream };
 	}
 	stream->packed = record->type == RECORD_COMPRESSED2 ? cursor__split(&body, cursor__u64(&body)) : body;
 	chunk__put(stream->packed_chunk);
@@ -168,6 +169,8 @@ static int next_in_stream(struct reader *reader, struct stream *stream, struct s
 
 		const u32 type = stored->record->type;
 
+		if (type == RECORD_HEADER_ATTR && reader->header.evlist.evsels.count >= LARGEST_EVENT_COUNT)
+			return error__set(err, "it is damaged: it has more than %d events.", LARGEST_EVENT_COUNT);
 		stored->changes_header = header__takes_record(stored->record);
 		reader->payload = (struct cursor){ 0 };
 		if (unpacking)
@@ -261,6 +264,11 @@ bool reader__may_block(const struct reader *reader)
 	return stream && !stream->input.seekable && !reader->prelude.count && !window__available(&stream->stored);
 }
 
+u64 reader__held_bytes(const struct reader *reader)
+{
+	return reader->held_bytes;
+}
+
 void reader__progress(const struct reader *reader, u64 *done, u64 *total)
 {
 	*done = *total = 0;
@@ -291,7 +299,7 @@ static int read_prelude(struct reader *reader, struct error *err)
 		size += stored.record->size + cursor__left(&reader->payload);
 		reader->payload = (struct cursor){ 0 };
 		if (ends_prelude(stored.record->type) || reader->prelude.count == LONGEST_PRELUDE ||
-		    size > LARGEST_PRELUDE)
+		    size > LARGEST_PRELUDE || reader->held_bytes > 4 * LARGEST_PRELUDE)
 			break;
 	}
 	if (status >= 0 && !reader->header.evlist.evsels.count)
@@ -307,6 +315,7 @@ static struct stream *add_stream(struct reader *reader, const char *path, bool f
 	if (input__open(&stream->input, path, force, err))
 		return NULL;
 	stream->stored = input__window(&stream->input);
+	stream->stored.held = &reader->held_bytes;
 	stream->stored.writable = reader->header.swap;
 	return stream;
 }
@@ -357,6 +366,7 @@ static int open_main_file(struct reader *reader, const char *path, bool force, s
 		return -1;
 	window__close(&stream->stored);
 	stream->stored = (struct window){
+		.held = &reader->held_bytes,
 		.fd = stream->input.fd,
 		.start = header->data.offset,
 		.limit = header->data.offset + header->data.size,

@@ -15,11 +15,22 @@ struct chunk *chunk__new(size_t size)
 
 void chunk__delete(struct chunk *chunk)
 {
+	if (chunk->held)
+		*chunk->held -= chunk->size;
 	if (chunk->mapped)
 		munmap(chunk->bytes, chunk->size);
 	else
 		free(chunk->bytes);
 	free(chunk);
+}
+
+static void replace_chunk(struct window *window, struct chunk *chunk)
+{
+	chunk__put(window->chunk);
+	window->chunk = chunk;
+	chunk->held = window->held;
+	if (chunk->held)
+		*chunk->held += chunk->size;
 }
 
 static int map_next(struct window *window, size_t size, struct error *err)
@@ -36,10 +47,10 @@ static int map_next(struct window *window, size_t size, struct error *err)
 
 	if (bytes == MAP_FAILED)
 		return error__errno(err, "cannot map the recording");
-	chunk__put(window->chunk);
-	window->chunk = xmalloc(sizeof(*window->chunk));
-	*window->chunk =
-		(struct chunk){ .bytes = bytes, .size = length, .offset = first_page, .references = 1, .mapped = true };
+
+	const struct chunk chunk = { .bytes = bytes, .size = length, .offset = first_page, .references = 1, .mapped = true };
+
+	replace_chunk(window, xmemdup(&chunk, sizeof(chunk)));
 	window->at = bytes + (offset - first_page);
 	window->end = bytes + length;
 	return 1;
@@ -54,8 +65,7 @@ static void move_to_new_chunk(struct window *window)
 	chunk->offset = window__offset(window);
 	if (kept)
 		memcpy(chunk->bytes, window->at, kept);
-	chunk__put(window->chunk);
-	window->chunk = chunk;
+	replace_chunk(window, chunk);
 	window->at = chunk->bytes;
 	window->end = chunk->bytes + kept;
 }

@@ -9,6 +9,9 @@
 /* Above any overlap. */
 #define SAME_BUILD 3.0
 
+/* A function or build that more binaries share tells none of them apart, and would make the search quadratic. */
+#define MOST_SHARERS 64
+
 /* The samples of one recording in the binaries of one name. */
 struct binary {
 	const char *name, *alias; /* interned; the alias is the name in the first recording that has it */
@@ -17,6 +20,15 @@ struct binary {
 	u64 samples;
 	struct hashmap functions; /* interned name to samples */
 	u64_vec builds;
+	const struct binary *compared_with; /* last */
+};
+
+/* The binaries that have a function or a build. */
+typedef VEC(struct binary *) binary_vec;
+
+enum trait {
+	TRAIT_BUILD,
+	TRAIT_FUNCTION,
 };
 
 struct candidate {
@@ -37,6 +49,8 @@ struct pairing {
 	VEC(struct binary) binaries;
 	struct hashmap binary_ids; /* (name, input) to index plus one */
 	VEC(struct sighting) sightings;
+	struct hashmap sharers; /* (build or interned function, enum trait) to a binary_vec of unmatched old binaries */
+	VEC(struct candidate) candidates;
 };
 
 static const char *intern(const struct pairing *pairing, const char *text)
@@ -140,12 +154,6 @@ static double similarity(const struct binary *old, const struct binary *new)
 {
 	u64 old_samples = 0, new_samples = 0;
 
-	vec_for_each(old_build, &old->builds) {
-		vec_for_each(new_build, &new->builds) {
-			if (*old_build == *new_build)
-				return SAME_BUILD;
-		}
-	}
 	hashmap_for_each(function, &new->functions) {
 		const u64 samples = hashmap__get(&old->functions, function->key, 0).number;
 
@@ -181,10 +189,63 @@ static const struct binary *find_earlier(const struct pairing *pairing, const st
 	return earlier;
 }
 
+static void add_sharer(struct pairing *pairing, u64 value, enum trait trait, struct binary *old)
+{
+	union hashmap_value *slot = hashmap__slot(&pairing->sharers, value, trait);
+	binary_vec *sharers = slot->pointer = slot->pointer ?: xcalloc(1, sizeof(*sharers));
+
+	if (!sharers->count || *vec_last(sharers) != old)
+		vec_push(sharers, old);
+}
+
+static void compare_with_sharers(struct pairing *pairing, u64 value, enum trait trait, struct binary *new)
+{
+	const binary_vec *sharers = hashmap__get(&pairing->sharers, value, trait).pointer;
+
+	for (size_t i = 0; sharers && sharers->count <= MOST_SHARERS && i < sharers->count; i++) {
+		struct binary *old = sharers->items[i];
+
+		if (old->compared_with == new || old->kind != new->kind)
+			continue;
+		old->compared_with = new;
+
+		const double score = trait == TRAIT_BUILD ? SAME_BUILD : similarity(old, new);
+
+		if (score > 0)
+			vec_push(&pairing->candidates, (struct candidate){ old, new, score });
+	}
+}
+
+static void visit_traits(struct pairing *pairing, struct binary *binary,
+                         void (*visit)(struct pairing *pairing, u64 value, enum trait trait, struct binary *binary))
+{
+	vec_for_each(build, &binary->builds)
+		visit(pairing, *build, TRAIT_BUILD, binary);
+	hashmap_for_each(function, &binary->functions)
+		visit(pairing, function->key, TRAIT_FUNCTION, binary);
+}
+
+static void find_candidates(struct pairing *pairing, u32 input, const struct hashmap *uses)
+{
+	vec_for_each(old, &pairing->binaries) {
+		if (old->input < input && !is_used(uses, old->alias))
+			visit_traits(pairing, old, add_sharer);
+	}
+	vec_for_each(new, &pairing->binaries) {
+		if (new->input == input && !find_earlier(pairing, new))
+			visit_traits(pairing, new, compare_with_sharers);
+	}
+	hashmap_for_each(entry, &pairing->sharers) {
+		vec_free((binary_vec *)entry->value.pointer);
+		free(entry->value.pointer);
+	}
+	hashmap__free(&pairing->sharers);
+	vec_sort(&pairing->candidates, compare_candidates);
+}
+
 /* Matches the names that are new in `input` with those that it lacks, best match first. */
 static void pair_binaries(struct pairing *pairing, u32 input)
 {
-	VEC(struct candidate) candidates = { 0 };
 	struct hashmap uses = { 0 }; /* alias to the number of binaries in `input` that have it */
 
 	vec_for_each(binary, &pairing->binaries) {
@@ -195,21 +256,8 @@ static void pair_binaries(struct pairing *pairing, u32 input)
 		if (binary->input == input)
 			hashmap__slot(&uses, (uintptr_t)binary->alias, 0)->number++;
 	}
-	vec_for_each(old, &pairing->binaries) {
-		if (old->input >= input || is_used(&uses, old->alias))
-			continue;
-		vec_for_each(new, &pairing->binaries) {
-			if (new->input != input || new->kind != old->kind || find_earlier(pairing, new))
-				continue;
-
-			const double score = similarity(old, new);
-
-			if (score > 0)
-				vec_push(&candidates, (struct candidate){ old, new, score });
-		}
-	}
-	vec_sort(&candidates, compare_candidates);
-	vec_for_each(candidate, &candidates) {
+	find_candidates(pairing, input, &uses);
+	vec_for_each(candidate, &pairing->candidates) {
 		struct binary *new = candidate->new;
 
 		if (new->alias != new->name || is_used(&uses, candidate->old->alias))
@@ -220,7 +268,7 @@ static void pair_binaries(struct pairing *pairing, u32 input)
 		hashmap__slot(&pairing->diff->dso_aliases, (uintptr_t) new->name, 0)->number = (uintptr_t) new->alias;
 		vec_push(&pairing->diff->renamed, (struct renamed_binary){ new->name, new->alias });
 	}
-	vec_free(&candidates);
+	vec_free(&pairing->candidates);
 	hashmap__free(&uses);
 }
 

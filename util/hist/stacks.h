@@ -16,15 +16,6 @@
 /* Of nodes, and of locations. The bits above are for flags. */
 #define STACK_TABLE_LIMIT ((1U << 30) - 1)
 
-/*
- * Makes room for one more item in a vector that may get very large. From a megabyte on it has a mapping of its own,
- * which grows without a copy, and so without touching its memory twice.
- */
-#define large_vec_make_room(vec)                                                                                       \
-	vec_reserve(vec, (vec)->count * sizeof(*(vec)->items) < MIB                                                    \
-	                         ? (vec)->count + 1                                                                    \
-	                         : MAX((vec)->count + 1, 17 * MIB / sizeof(*(vec)->items)))
-
 struct weight {
 	u64 period, count;
 };

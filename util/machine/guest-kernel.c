@@ -1,6 +1,7 @@
 #include "util/machine/guest-kernel.h"
 
 #include "util/base/file.h"
+#include "util/base/text.h"
 #include "util/symbol/kallsyms.h"
 #include "util/sys/kernel.h"
 
@@ -39,6 +40,7 @@ int guest_kernel__start(const char *kallsyms, u64 *start, struct error *err)
 
 	if (!text)
 		return error__errno(err, "cannot read the guest's symbols in %s", kallsyms);
+	mend_line_ends(text, strlen(text));
 	*start = kallsyms__address_of(text, "_text");
 	return *start ? 0
 	              : error__set(err, "%s has no address for _text. Copy the guest's /proc/kallsyms as root.",

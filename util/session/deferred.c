@@ -2,9 +2,11 @@
 
 struct waiting_sample {
 	struct queued_record queued;
-	u64 cookie;
+	u64 cookie, serial;
 	size_t length_offset, cookie_offset;
 };
+
+typedef VEC(struct waiting_sample) waiting_vec;
 
 bool deferred__hold(struct deferred_chains *deferred, const struct queued_record *queued)
 {
@@ -17,11 +19,15 @@ bool deferred__hold(struct deferred_chains *deferred, const struct queued_record
 	const struct waiting_sample waiting = {
 		.queued = *queued,
 		.cookie = sample.chain[sample.chain_length - 1],
+		.serial = deferred->held++,
 		.length_offset = sample.chain_offset,
 		.cookie_offset = sample.chain_offset + sample.chain_length * sizeof(u64),
 	};
+	union hashmap_value *thread = hashmap__slot(&deferred->by_thread, (u32)queued->tid, 0);
 
-	vec_push(&deferred->waiting, waiting);
+	if (!thread->pointer)
+		thread->pointer = xcalloc(1, sizeof(waiting_vec));
+	vec_push((waiting_vec *)thread->pointer, waiting);
 	return true;
 }
 
@@ -48,27 +54,55 @@ static void complete(struct waiting_sample *waiting, const struct deferred_callc
 	queued->record = (const struct record *)chunk->bytes;
 }
 
+static void move_samples(waiting_vec *thread, waiting_vec *to)
+{
+	vec_for_each(waiting, thread)
+		vec_push(to, *waiting);
+	vec_free(thread);
+	free(thread);
+}
+
+static int compare_serials(const void *a, const void *b)
+{
+	return COMPARE(((const struct waiting_sample *)a)->serial, ((const struct waiting_sample *)b)->serial);
+}
+
+static void take_all(struct deferred_chains *deferred, waiting_vec *taken)
+{
+	hashmap_for_each(thread, &deferred->by_thread)
+		move_samples(thread->value.pointer, taken);
+	hashmap__free(&deferred->by_thread);
+	vec_sort(taken, compare_serials);
+}
+
 void deferred__release(struct deferred_chains *deferred, const struct queued_record *chain, order_deliver_fn *deliver,
                        void *context)
 {
 	const struct deferred_callchain_record *frames = chain ? (const void *)chain->record : NULL;
-	size_t kept = 0;
+	waiting_vec *thread = chain ? hashmap__get(&deferred->by_thread, (u32)chain->tid, 0).pointer : NULL;
+	waiting_vec taken = { 0 };
 
-	vec_for_each(waiting, &deferred->waiting) {
-		if (chain && waiting->queued.tid != chain->tid) {
-			deferred->waiting.items[kept++] = *waiting;
-			continue;
-		}
+	if (!chain) {
+		take_all(deferred, &taken);
+	} else if (thread) {
+		taken = *thread;
+		free(thread);
+		hashmap__remove(&deferred->by_thread, (u32)chain->tid, 0);
+	}
+	vec_for_each(waiting, &taken) {
 		if (frames && frames->header.type == RECORD_CALLCHAIN_DEFERRED && frames->cookie == waiting->cookie)
 			complete(waiting, frames);
 		deliver(context, &waiting->queued, 1);
 	}
-	deferred->waiting.count = kept;
+	vec_free(&taken);
 }
 
 void deferred__free(struct deferred_chains *deferred)
 {
-	vec_for_each(waiting, &deferred->waiting)
+	waiting_vec taken = { 0 };
+
+	take_all(deferred, &taken);
+	vec_for_each(waiting, &taken)
 		chunk__put(waiting->queued.chunk);
-	vec_free(&deferred->waiting);
+	vec_free(&taken);
 }

@@ -8,7 +8,8 @@
 #include "util/session/order.h"
 
 struct deferred_chains {
-	VEC(struct waiting_sample) waiting;
+	struct hashmap by_thread; /* to a vector of its waiting samples */
+	u64 held;                 /* ever */
 };
 
 /* Keeps the sample, with its chunk reference, if it has a cookie. */

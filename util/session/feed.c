@@ -8,16 +8,19 @@
 /* The entry of a small record takes more memory than the record. */
 #define MOST_QUEUED_RECORDS (1 << 24)
 
+/* Upstream ends a round after every few records of a busy tracepoint. Passing over some only orders more. */
+#define SHORTEST_ROUND 256
+
 static void flush_queue(struct session *session, u64 limit, const char *reason)
 {
 	struct order_queue *queue = &session->pipeline->queue;
-	const size_t before = queue->records.count;
+	const size_t before = queue->waiting;
 
 	order_queue__flush(queue, limit, deliver_records, session);
 	if (log_level.ordered_events)
 		fprintf(stderr,
 		        "ordered events: %s flush up to %" PRIu64 ": %zu delivered, %zu kept (%" PRIu64 " bytes)\n",
-		        reason, limit, before - queue->records.count, queue->records.count, queue->bytes);
+		        reason, limit, before - queue->waiting, queue->waiting, queue->bytes);
 }
 
 void session__end_round(struct session *session)
@@ -27,6 +30,17 @@ void session__end_round(struct session *session)
 	if (pipeline->round_limit)
 		flush_queue(session, pipeline->round_limit, "round");
 	pipeline->round_limit = pipeline->queue.newest_time;
+	pipeline->kept_by_round = pipeline->queue.waiting;
+}
+
+void release_chunks(struct session *session)
+{
+	struct pipeline *pipeline = session->pipeline;
+
+	if (pipeline->queue.waiting)
+		flush_queue(session, order_queue__median_time(&pipeline->queue), "half");
+	deferred__release(&pipeline->deferred, NULL, deliver_held_samples, session);
+	batches__drain(session);
 }
 
 static inline __attribute__((always_inline)) void enqueue(struct session *session, const struct queued_record *queued)
@@ -42,8 +56,8 @@ static inline __attribute__((always_inline)) void enqueue(struct session *sessio
 	order_queue__add(queue, queued);
 	if (unlikely(log_level.ordered_events > 1))
 		fprintf(stderr, "ordered events: queued type %u at %" PRIu64 ", %zu in the queue\n", queued->type,
-		        queued->time, queue->records.count);
-	if (unlikely(queue->bytes > session->options.queue_size || queue->records.count >= MOST_QUEUED_RECORDS))
+		        queued->time, queue->waiting);
+	if (unlikely(queue->bytes > session->options.queue_size || queue->waiting >= MOST_QUEUED_RECORDS))
 		flush_queue(session, order_queue__median_time(queue), "half");
 }
 
@@ -154,6 +168,15 @@ static inline const struct evsel *owner_of_sample(struct session *session, const
 	return recent->evsel;
 }
 
+/* Only a sequential consumer never shows rounds, and somebody may be waiting at the end of a stream. */
+static bool is_needless_round(const struct session *session, const struct window *window, const struct record *record)
+{
+	const struct pipeline *pipeline = session->pipeline;
+
+	return record->type == RECORD_FINISHED_ROUND && pipeline->consumer.sequential && !window->read &&
+	       pipeline->queue.waiting - pipeline->kept_by_round < SHORTEST_ROUND;
+}
+
 size_t feed_samples(struct session *session, struct window *window)
 {
 	const struct evlist *evlist = &session->header->evlist;
@@ -163,9 +186,15 @@ size_t feed_samples(struct session *session, struct window *window)
 	for (; window__available(window) >= sizeof(struct record) && !session->pipeline->stopped; count++) {
 		const struct record *record = (const struct record *)window->at;
 
-		if (record->type != PERF_RECORD_SAMPLE || record->size < sizeof(*record) ||
-		    record->size > window__available(window))
+		if (record->size < sizeof(*record) || record->size > window__available(window))
 			break;
+		if (unlikely(record->type != PERF_RECORD_SAMPLE)) {
+			if (!is_needless_round(session, window, record))
+				break;
+			window__advance(window, record->size);
+			session->stats.records[RECORD_FINISHED_ROUND]++;
+			continue;
+		}
 		window__advance(window, record->size);
 		feed(session, record, PERF_RECORD_SAMPLE, owner_of_sample(session, record, id_offset), window->chunk);
 	}

@@ -41,6 +41,7 @@ static int add_names_from_file(struct interner *names, const char *path, struct 
 
 	if (!text)
 		return error__errno(err, "cannot read the list in %s", path);
+	mend_line_ends(text, strlen(text));
 	for (const char *line; (line = next_line(&rest));) {
 		if (*line)
 			interner__string(names, line);

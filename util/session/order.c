@@ -34,13 +34,17 @@ static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *d
 		struct run *run = &queue->runs.items[number];
 		struct keyed rival = { limit, UINT64_MAX };
 		const size_t first = run->next;
+		size_t next = first, bytes = 0;
 
 		for (size_t child = 1; child < MIN(count, (size_t)3); child++)
 			rival = comes_before(heap[child], rival) ? heap[child] : rival;
 		do
-			run->next++;
-		while (run->next < run->end && comes_before((struct keyed){ records[run->next].time, number }, rival));
+			bytes += records[next++].size;
+		while (next < run->end && comes_before((struct keyed){ records[next].time, number }, rival));
 
+		run->next = next;
+		queue->waiting -= next - first;
+		queue->bytes -= bytes;
 		queue->flushed_time = MAX(queue->flushed_time, records[run->next - 1].time);
 		deliver(context, records + first, run->next - first);
 		if (run->next < run->end && records[run->next].time <= limit)
@@ -57,7 +61,6 @@ static void drop_delivered(struct order_queue *queue)
 	struct queued_record *records = queue->records.items;
 	size_t kept = 0, kept_runs = 0;
 
-	queue->bytes = 0;
 	vec_for_each(run, &queue->runs) {
 		const size_t length = run->end - run->next;
 
@@ -67,8 +70,6 @@ static void drop_delivered(struct order_queue *queue)
 		queue->runs.items[kept_runs++] = (struct run){ kept, kept + length };
 		kept += length;
 	}
-	for (size_t i = 0; i < kept; i++)
-		queue->bytes += records[i].size;
 	queue->records.count = kept;
 	queue->runs.count = kept_runs;
 }
@@ -77,19 +78,25 @@ void order_queue__flush(struct order_queue *queue, u64 limit, order_deliver_fn *
 {
 	queue->heap.count = 0;
 	for (size_t i = 0; i < queue->runs.count; i++) {
-		const u64 time = queue->records.items[queue->runs.items[i].next].time;
+		const struct run *run = &queue->runs.items[i];
+		const u64 time = queue->records.items[MIN(run->next, run->end - 1)].time;
 
-		if (time <= limit)
+		if (run->next < run->end && time <= limit)
 			vec_push(&queue->heap, (struct keyed){ time, i });
 	}
 	if (!queue->heap.count)
 		return;
 	merge_runs(queue, limit, deliver, context);
-	drop_delivered(queue);
+
+	/* A short round often follows a long one, and is not worth moving all of that. */
+	if (queue->records.count - queue->waiting > queue->waiting / 8)
+		drop_delivered(queue);
 }
 
-u64 order_queue__median_time(const struct order_queue *queue)
+u64 order_queue__median_time(struct order_queue *queue)
 {
+	drop_delivered(queue);
+
 	const size_t count = MIN(queue->records.count, (size_t)MEDIAN_PROBES);
 	struct keyed probes[MEDIAN_PROBES] = { 0 };
 
@@ -101,6 +108,7 @@ u64 order_queue__median_time(const struct order_queue *queue)
 
 void order_queue__free(struct order_queue *queue)
 {
+	drop_delivered(queue);
 	vec_for_each(record, &queue->records)
 		chunk__put(record->chunk);
 	vec_free(&queue->records);

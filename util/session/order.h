@@ -25,7 +25,8 @@ struct run {
 };
 
 struct order_queue {
-	VEC(struct queued_record) records;
+	VEC(struct queued_record) records; /* those outside the runs are delivered */
+	size_t waiting;
 	VEC(struct run) runs;
 	VEC(struct keyed) heap;
 	u64 bytes;       /* of the queued records */
@@ -33,7 +34,7 @@ struct order_queue {
 	u64 flushed_time;
 };
 
-static inline void order_queue__add(struct order_queue *queue, const struct queued_record *record)
+static inline __attribute__((always_inline)) void order_queue__add(struct order_queue *queue, const struct queued_record *record)
 {
 	if (unlikely(!queue->runs.count || record->time < vec_last(&queue->records)->time))
 		vec_push(&queue->runs, (struct run){ queue->records.count, queue->records.count });
@@ -52,6 +53,7 @@ static inline void order_queue__add(struct order_queue *queue, const struct queu
 	to->size = from->size;
 	to->cpumode = from->cpumode;
 	vec_last(&queue->runs)->end++;
+	queue->waiting++;
 	queue->bytes += record->size;
 	queue->newest_time = MAX(queue->newest_time, record->time);
 }
@@ -62,5 +64,5 @@ typedef void order_deliver_fn(void *context, const struct queued_record *records
 void order_queue__flush(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context);
 
 /* The time that half of the queued records do not exceed. The queue must not be empty. */
-u64 order_queue__median_time(const struct order_queue *queue);
+u64 order_queue__median_time(struct order_queue *queue);
 void order_queue__free(struct order_queue *queue);

@@ -49,6 +49,7 @@ struct pipeline {
 	struct consumer consumer;
 	struct order_queue queue;
 	u64 round_limit; /* the newest time when the last round ended */
+	size_t kept_by_round;
 	struct recent_owner {
 		u64 id;
 		const struct evsel *evsel;
@@ -70,6 +71,9 @@ struct pipeline {
 
 /* Feeds the whole samples that come next in a reader__plain_window(), and returns how many. */
 size_t feed_samples(struct session *session, struct window *window);
+
+/* Processes the older half of the queue, and everything else that holds records. */
+void release_chunks(struct session *session);
 
 void batches__start(struct session *session);
 void batches__free(struct session *session);

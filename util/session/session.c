@@ -6,6 +6,9 @@
 
 #include "util/session/pipeline.h"
 
+/* A small record keeps its whole chunk, so the queue's own limit does not bound the memory. */
+#define MOST_BYTES_AROUND_QUEUE (512 * MIB)
+
 #define RECORDS_PER_PROGRESS_UPDATE 8192
 
 static void load_tracepoints(struct session *session)
@@ -156,6 +159,8 @@ int session__run(struct session *session, const struct consumer *consumer, struc
 				break;
 		}
 		session__feed(session, stored.record, stored.chunk);
+		if (unlikely(reader__held_bytes(session->reader) > session->options.queue_size + MOST_BYTES_AROUND_QUEUE))
+			release_chunks(session);
 
 		/* Someone may be watching a live pipe. */
 		if (unlikely(stored.record->type == RECORD_FINISHED_ROUND) && reader__may_block(session->reader))

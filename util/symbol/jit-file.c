@@ -105,6 +105,7 @@ static size_t parse_lines(struct jit_file *file)
 	char *text = file->pending.data;
 	size_t done = 0;
 
+	mend_line_ends(text, file->pending.size);
 	for (char *end; (end = memchr(text + done, '\n', file->pending.size - done)); done = (size_t)(end + 1 - text)) {
 		*end = '\0';
 		parse_line(file, text + done);

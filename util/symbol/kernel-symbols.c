@@ -38,8 +38,10 @@ static char *read_text(const struct dso *dso, const char *path, size_t *size)
 {
 	char *text = path ? read_file(path, size) : NULL;
 
-	if (text)
-		pr_debug("%s: reading %s", dso->name, path);
+	if (!text)
+		return NULL;
+	pr_debug("%s: reading %s", dso->name, path);
+	mend_line_ends(text, *size);
 	return text;
 }
 
