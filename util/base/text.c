@@ -79,7 +79,8 @@ void split_list(string_vec *parts, const char *text, const char *separators)
 
 void mend_line_ends(char *text, size_t size)
 {
-	for (char *at = memchr(text, '\n', size) ? NULL : text; at && (at = memchr(at, '\r', size - (size_t)(at - text)));)
+	for (char *at = memchr(text, '\n', size) ? NULL : text;
+	     at && (at = memchr(at, '\r', size - (size_t)(at - text)));)
 		*at = '\n';
 }
 

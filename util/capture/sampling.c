@@ -136,6 +136,7 @@ static void set_fields(struct evsel *evsel, const struct plan *plan)
 	                     bit_if(sampling->branch_type, PERF_SAMPLE_BRANCH_STACK) |
 	                     bit_if(sampling->user_regs, PERF_SAMPLE_REGS_USER) |
 	                     bit_if(sampling->interrupt_regs, PERF_SAMPLE_REGS_INTR);
+	attr->sample_type &= ~bit_if(evsel->request.is_bare, PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CPU);
 	attr->read_format |= bit_if(read_group && evsel->leader->group_size > 1, PERF_FORMAT_GROUP) |
 	                     bit_if(sampling->counts, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
 	attr->inherit_stat = sampling->counts;

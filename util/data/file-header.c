@@ -2,7 +2,6 @@
 #include "util/base/file.h"
 #include "util/data/header.h"
 
-
 struct source {
 	struct header *header;
 	int fd;

@@ -48,7 +48,9 @@ static int map_next(struct window *window, size_t size, struct error *err)
 	if (bytes == MAP_FAILED)
 		return error__errno(err, "cannot map the recording");
 
-	const struct chunk chunk = { .bytes = bytes, .size = length, .offset = first_page, .references = 1, .mapped = true };
+	const struct chunk chunk = {
+		.bytes = bytes, .size = length, .offset = first_page, .references = 1, .mapped = true
+	};
 
 	replace_chunk(window, xmemdup(&chunk, sizeof(chunk)));
 	window->at = bytes + (offset - first_page);

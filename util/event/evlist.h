@@ -14,6 +14,7 @@ struct evsel_request {
 	bool sample_read;                     /* S */
 	bool weak_group;                      /* W */
 	bool access_mode;                     /* a breakpoint names r, w or x */
+	bool is_bare;                         /* its samples need no address, period or CPU */
 	signed char inherit, time, overwrite; /* 1 on, -1 off, 0 unsaid */
 	char *call_graph;
 	u64 stack_size;

@@ -113,7 +113,8 @@ u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
 	struct namer namer = { .flame = flame };
 	const u32 root = add_frame(&namer, "all", "", FRAME_THREAD);
 
-	parallel_for(flame->profile->threads, ALIGN_UP(all->locations.count, LOCATIONS_PER_JOB) / LOCATIONS_PER_JOB, demangle_some, &flame->profile->all);
+	parallel_for(flame->profile->threads, ALIGN_UP(all->locations.count, LOCATIONS_PER_JOB) / LOCATIONS_PER_JOB,
+	             demangle_some, &flame->profile->all);
 	for (size_t i = 0; i < flame->tracks.count; i++) {
 		const char *comm = flame->tracks.items[i].comm;
 

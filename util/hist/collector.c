@@ -100,10 +100,10 @@ static u64 owner_key(struct collector *collector, const struct location *locatio
 }
 
 static inline void set_location(struct collector *collector, struct location *location, const struct frame *frame,
-                                            const struct source_frame *source)
+                                const struct source_frame *source)
 {
 	const enum granularity granularity = collector->profile->options.granularity;
-	
+
 	*location = (struct location){ .dso = frame->dso, .symbol = source->function, .cpumode = frame->cpumode };
 
 	location->key = owner_key(collector, location);
@@ -181,20 +181,23 @@ static u32 memo_of_frame(struct collector *collector, struct resolver *resolver,
 	return frame->memo.ids[MEMO_CHAIN];
 }
 
-static inline bool recent_address__is(const struct recent_address *recent, struct frame_address at, const struct chain_entry *entry)
+static inline bool recent_address__is(const struct recent_address *recent, struct frame_address at,
+                                      const struct chain_entry *entry)
 {
 	return recent->offset == at.offset && recent->key == frame_key(at.dso, *entry);
 }
 
 static __attribute__((noinline)) u32 learn_address(struct collector *collector, const struct sample_source *source,
-                          struct recent_address *recent, struct frame_address at, const struct chain_entry *entry, enum memo_kind kind)
+                                                   struct recent_address *recent, struct frame_address at,
+                                                   const struct chain_entry *entry, enum memo_kind kind)
 {
 	struct resolver *resolver = source->worker->resolver;
 	const bool wants_inlines = kind == MEMO_CHAIN && collector->profile->options.inlines;
 
 	/* Generated code changes with time, so it is never remembered here. */
 	if (frame_address__is_generated(at))
-		return memo_of_frame(collector, resolver, resolver__frame_at(resolver, at, *entry, source->sample->time), kind);
+		return memo_of_frame(collector, resolver,
+		                     resolver__frame_at(resolver, at, *entry, source->sample->time), kind);
 	if (!recent_address__is(recent, at, entry))
 		*recent = (struct recent_address){ .offset = at.offset, .key = frame_key(at.dso, *entry) };
 
@@ -215,7 +218,7 @@ static __attribute__((noinline)) u32 learn_address(struct collector *collector, 
 	set_location(collector, location, &frame, &(struct source_frame){ .function = frame.symbol });
 	vec_push(&collector->waiting_addresses, recent);
 	return recent->memo[kind] = recent->memo[MEMO_SELF] =
-		       pending__last_location(&collector->pending, &collector->aggregate) + 1;
+	               pending__last_location(&collector->pending, &collector->aggregate) + 1;
 }
 
 static inline u32 memo_of_address(struct collector *collector, const struct sample_source *source,

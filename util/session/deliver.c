@@ -31,8 +31,8 @@ static inline const struct task_view *view_of(struct session *session, struct ba
 }
 
 /* The caller keeps its chunk reference; the batch takes one of its own. */
-static inline __attribute__((always_inline)) void emit(struct session *session, const struct queued_record *queued, const struct evsel *evsel,
-                        u64 count)
+static inline __attribute__((always_inline)) void emit(struct session *session, const struct queued_record *queued,
+                                                       const struct evsel *evsel, u64 count)
 {
 	struct pipeline *pipeline = session->pipeline;
 	const bool may_wait = unlikely(pipeline->postponed.allowed) && queued->cpumode == PERF_RECORD_MISC_KERNEL;

@@ -34,7 +34,8 @@ struct order_queue {
 	u64 flushed_time;
 };
 
-static inline __attribute__((always_inline)) void order_queue__add(struct order_queue *queue, const struct queued_record *record)
+static inline __attribute__((always_inline)) void order_queue__add(struct order_queue *queue,
+                                                                   const struct queued_record *record)
 {
 	if (unlikely(!queue->runs.count || record->time < vec_last(&queue->records)->time))
 		vec_push(&queue->runs, (struct run){ queue->records.count, queue->records.count });

@@ -159,7 +159,8 @@ int session__run(struct session *session, const struct consumer *consumer, struc
 				break;
 		}
 		session__feed(session, stored.record, stored.chunk);
-		if (unlikely(reader__held_bytes(session->reader) > session->options.queue_size + MOST_BYTES_AROUND_QUEUE))
+		if (unlikely(reader__held_bytes(session->reader) >
+		             session->options.queue_size + MOST_BYTES_AROUND_QUEUE))
 			release_chunks(session);
 
 		/* Someone may be watching a live pipe. */

@@ -76,8 +76,12 @@ static int add_syscalls(struct live_trace *trace, struct error *err)
 	    payloads__plan(table, options->payloads, trace->watches_cpus, evlist, &trace->copier, err))
 		return -1;
 	for (size_t i = first; i < evlist->evsels.count; i++) {
-		if (evlist__at(evlist, i) != trace->exit_event)
-			evlist__at(evlist, i)->request.call_graph = xstrdup("no");
+		struct evsel *evsel = evlist__at(evlist, i);
+
+		if (evsel == trace->exit_event && trace->sampling.call_graph.mode)
+			continue;
+		evsel->request.call_graph = xstrdup("no");
+		evsel->request.is_bare = true;
 	}
 	return 0;
 }
