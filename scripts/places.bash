@@ -18,6 +18,11 @@ peer_path() {
 	return 1
 }
 
+# guest_folder x86_64|arm64: where its kernel, of the Debian release GUEST_KERNEL, and its busybox are unpacked.
+guest_folder() {
+	echo "$PERF_DEV_CACHE/guest-$1${GUEST_KERNEL:+-$GUEST_KERNEL}"
+}
+
 # Where the npm packages of tests/consumers are installed. Each lock file has a folder of its own.
 consumers_folder() {
 	echo "$PERF_DEV_CACHE/consumers-$(cksum <"$SOURCE_ROOT/tests/consumers/package-lock.json" | cut -d ' ' -f 1)"

@@ -2,7 +2,7 @@
 
 GUESTS ?= x86_64 arm64
 CHOSEN_GUEST_TESTS = $(or $(filter tests/guest/%,$(TESTS)),$(wildcard tests/guest/*.sh tests/guest/*.bats))
-ARM64_SYSROOT = $(shell bash -c '. scripts/places.bash && echo "$$PERF_DEV_CACHE"')/guest-arm64/sysroot
+ARM64_SYSROOT = $(shell bash -c '. scripts/places.bash && guest_folder arm64')/sysroot
 ARM64_LIBRARY_PATH = $(ARM64_SYSROOT)/usr/lib/aarch64-linux-gnu:$(ARM64_SYSROOT)/lib/aarch64-linux-gnu
 
 .PHONY: test-guest run-guest-tests arm64

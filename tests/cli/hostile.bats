@@ -221,9 +221,9 @@ assert_none_opened() {
 @test "samples whose deferred chains never come cost no more than others" {
 	require_no_sanitizer "the limit on CPU time is the check"
 	hostile perf.data waiting 300000
-	perf script -G --ns -F time >times
-	assert_equal "$(grep -c . times)" 300000
-	sort -c times
+	perf script -G --ns -F time >stamps
+	assert_equal "$(grep -c . stamps)" 300000
+	sort -c stamps
 }
 
 @test "a pipe whose first sample comes late is read whole" {

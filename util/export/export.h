@@ -1,7 +1,7 @@
 /* A recording in the formats of other tools. Documentation/perf-data.adoc describes each. */
 #pragma once
 
-#include "util/export/destination.h"
+#include "util/base/destination.h"
 #include "util/session/session.h"
 
 /* Runs the session and writes to the destination, which the caller then publishes. */

@@ -1,6 +1,7 @@
 /* The three forms of a flame graph, and the file that one goes to. */
 #pragma once
 
+#include "util/base/destination.h"
 #include "util/flame/flame.h"
 
 /* By the ending of `path`; "-" is stdout, and takes folded stacks. Also fails if the file could not be written. */
@@ -12,8 +13,9 @@ int flame__write(const struct flame *flame, const char *path, struct error *err)
 /* Text on its way to a file. After a failure the rest is dropped. */
 struct flame_output {
 	struct outbuf text;
-	int fd;
-	int failure; /* an errno */
+	struct destination to;
+	struct error *err;
+	bool failed;
 };
 
 void flame_output__flush(struct flame_output *output);

@@ -1,4 +1,4 @@
-/* The file that an export goes to. It gets its name only once it is whole. */
+/* The file that a result goes to. It gets its name only once it is whole. */
 #pragma once
 
 #include "util/base/outbuf.h"
@@ -6,7 +6,7 @@
 struct destination {
 	const char *name; /* as typed */
 	int fd;
-	char *path;      /* NULL for stdout, a FIFO or a device, which are written as they are */
+	char *path;      /* NULL for stdout, a FIFO, a device or a link to nothing, which are written as they are */
 	char *temporary; /* NULL while the file has no name */
 	u64 size;
 };

@@ -1,4 +1,4 @@
-#include "util/export/destination.h"
+#include "util/base/destination.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,6 +39,8 @@ int destination__open(struct destination *to, const char *name, bool may_replace
 		to->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
 	} else if (exists && !S_ISREG(old.st_mode)) {
 		to->fd = open(name, O_WRONLY | O_CLOEXEC);
+	} else if (!exists && !lstat(name, &old)) {
+		to->fd = open(name, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 	} else if (exists && !may_replace) {
 		return error__set(err, "%s exists. Use --force to overwrite it.", name);
 	} else if ((to->path = exists ? realpath(name, NULL) : xstrdup(name))) {
