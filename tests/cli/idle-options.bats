@@ -56,6 +56,7 @@ check_rows() {
 		script --ns $STACKS
 		data convert -i flat --to-pprof profile @ | $STACKS | on a recording without stacks
 		annotate --no-source heavy_loop @ | --prefix=. --prefix-strip=1 | with --no-source
+		annotate --source-only heavy_loop @ | --disassembler-style=intel | with --source-only
 		kvm --host --no-guest @ report -i flat | --guestkallsyms=symbols | with --no-guest
 		kvm @ buildid-list -i flat | --guestkallsyms=symbols | on the list
 	EOF

@@ -2,12 +2,17 @@
 # shellcheck disable=SC2154 # run sets output
 # program: known-contention known-contention.c
 
+require_lock_tracepoints() {
+	grep -q ' __tracepoint_contention_begin$' /proc/kallsyms || skip "this kernel has no lock:contention_begin"
+}
+
 mount_terminals() {
 	mkdir -p /dev/pts
 	[ -e /dev/pts/ptmx ] || mount -t devpts devpts /dev/pts
 }
 
 test_the_whole_system_is_recorded() {
+	require_lock_tracepoints
 	mount_terminals
 	perf lock record -a known-contention 3 5
 	run perf lock contention
@@ -16,6 +21,7 @@ test_the_whole_system_is_recorded() {
 }
 
 test_the_whole_system_is_watched() {
+	require_lock_tracepoints
 	mount_terminals
 	run perf lock contention -abt -Y mutex -S n_tty_read known-contention 3 5
 	assert_success
@@ -24,6 +30,7 @@ test_the_whole_system_is_watched() {
 
 # Taking a network device down sleeps with rtnl_mutex held, so two such loops soon meet.
 test_a_static_lock_is_named_and_found_by_name() {
+	require_lock_tracepoints
 	for _ in $(seq 20); do
 		perf lock record sh -c \
 			'flap() { for _ in 1 2 3 4 5 6; do ip link set lo up; ip link set lo down; done; }; flap & flap; wait'

@@ -13,6 +13,7 @@ record_writes() {
 
 test_a_function_of_a_module_is_found_with_and_without_its_name() {
 	load_module brd rd_nr=1
+	[ -e /sys/kernel/btf/brd ] || skip "this kernel has no BTF for modules"
 	run perf probe -m brd 'brd_submit_bio bio->bi_iter.bi_size disk=bio->bi_bdev->bd_disk->disk_name:string'
 	assert_output_matches 'probe:brd_submit_bio \(on brd_submit_bio in brd with bi_size disk\)'
 	assert_equal "$(record_writes)" '3 bi_size=8192 disk=ram0'

@@ -25,8 +25,13 @@ assert_tasklist_lock_is_watched() {
 	assert_output_matches '\[kernel.kallsyms\] +\[k\] _raw_read_lock$'
 	refute_output_matches '\[k\] 0x'
 	perf record -e "mem:$1:w" -a -g known-counts child=0 child=0 child=0 child=0 child=0
-	assert_equal "$(perf script -F comm,ip,sym --comms known-counts | grep -A 1 ' _raw_write_unlock_irq$' |
-		grep -c ' copy_process$')" 5
+	# Some kernels inline the unlocking, which makes copy_process the sampled function and not its caller.
+	if grep -q ' _raw_write_unlock_irq$' /proc/kallsyms; then
+		assert_equal "$(perf script -F comm,ip,sym --comms known-counts | grep -A 1 ' _raw_write_unlock_irq$' |
+			grep -c ' copy_process$')" 5
+	else
+		assert_equal "$(perf script -G -F comm,ip,sym --comms known-counts | grep -c ' copy_process$')" 5
+	fi
 }
 
 test_a_kernel_variable_is_watched_by_address() {
