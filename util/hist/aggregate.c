@@ -1,4 +1,4 @@
-#include "util/hist/collector.h"
+#include "util/hist/aggregate.h"
 
 #define PREFETCH_DISTANCE 12
 

@@ -1,13 +1,5 @@
 /* The hot path of every report: from a sample to a node of the stack table. */
-#include "util/hist/collector.h"
-
-/* A memo is zero, a location plus one or, with this, a place in collector->inline_locations. */
-#define HAS_INLINES (1U << 31)
-
-enum memo_kind {
-	MEMO_SELF,
-	MEMO_CHAIN
-};
+#include "util/hist/memos.h"
 
 static bool follows_thread(enum key_id key)
 {
@@ -70,166 +62,6 @@ void collector__delete(struct collector *collector)
 	vec_free(&collector->inline_locations);
 	outbuf__free(&collector->scratch);
 	free(collector);
-}
-
-static u64 intern_text(struct collector *collector, const char *text)
-{
-	return (uintptr_t)profile__string(collector->profile, text, strlen(text));
-}
-
-/* A pointer that stands for the function or, without a symbol, for the binary. */
-static u64 owner_key(struct collector *collector, const struct location *location)
-{
-	struct outbuf *name = &collector->scratch;
-
-	if (!collector->profile->options.by_name)
-		return location->symbol ? (uintptr_t)location->symbol : (uintptr_t)location->dso + location->cpumode;
-
-	/* The padding leaves room for KEY_HAS_LINE. */
-	name->size = 0;
-	outbuf__printf(name, "%-16s\n%u\n", location__dso_name(location), location->cpumode);
-	if (location->symbol)
-		location__format_symbol(location, name);
-	else
-		outbuf__put_u64(name, location__build_key(location));
-
-	/* --dsos can tell equally named binaries apart by their paths. */
-	if (collector->profile->filter.dsos.values.count)
-		outbuf__putc(name, sample_filter__wants_dso(&collector->profile->filter, location->dso) ? '+' : '-');
-	return (uintptr_t)profile__string(collector->profile, name->data, name->size);
-}
-
-static inline void set_location(struct collector *collector, struct location *location, const struct frame *frame,
-                                const struct source_frame *source)
-{
-	const enum granularity granularity = collector->profile->options.granularity;
-
-	*location = (struct location){ .dso = frame->dso, .symbol = source->function, .cpumode = frame->cpumode };
-
-	location->key = owner_key(collector, location);
-	if (granularity != BY_FUNCTION && source->file) {
-		location->file = (const char *)(uintptr_t)intern_text(collector, source->file);
-		location->line = source->line;
-	}
-	if (granularity == BY_LINE && location->file) {
-		location->key += KEY_HAS_LINE;
-		location->key2 = hash_pair((uintptr_t)location->file, 0) + location->line;
-	} else if (granularity == BY_INSTRUCTION) {
-		location->key2 = location->offset = frame->offset - frame->is_return;
-	} else if (granularity != BY_FUNCTION || (!location->symbol && !collector->profile->options.pools_unnamed)) {
-		location->key2 = location->offset = frame->offset;
-		location->symbol_offset = frame->symbol_offset;
-
-		/* The same address as a return address belongs to the line before. */
-		location->key2 ^= location->file && frame->is_return ? BIT(62) : 0;
-	}
-}
-
-static u32 add_location(struct collector *collector, const struct frame *frame, const struct source_frame *source)
-{
-	struct location location;
-
-	set_location(collector, &location, frame, source);
-	return aggregate__location(&collector->aggregate, &location);
-}
-
-/* The frame's own function, at the line where its innermost inlined code stands. */
-static u32 add_self_location(struct collector *collector, struct resolver *resolver, struct frame *frame)
-{
-	struct source_frame own = { .function = frame->symbol };
-
-	if (collector->profile->options.granularity != BY_FUNCTION) {
-		resolver__source(resolver, frame);
-		own.file = frame->source[0].file;
-		own.line = frame->source[0].line;
-	}
-	return add_location(collector, frame, &own);
-}
-
-static inline u32 self_location(struct collector *collector, struct resolver *resolver, struct frame *frame)
-{
-	if (unlikely(!frame->memo.ids[MEMO_SELF]))
-		frame->memo.ids[MEMO_SELF] = add_self_location(collector, resolver, frame) + 1;
-	return frame->memo.ids[MEMO_SELF] - 1;
-}
-
-static u32 make_chain_memo(struct collector *collector, struct resolver *resolver, struct frame *frame)
-{
-	if (collector->profile->options.inlines && frame->dso)
-		resolver__source(resolver, frame);
-	if (!collector->profile->options.inlines || frame->source_count <= 1)
-		return self_location(collector, resolver, frame) + 1;
-
-	const u32 place = (u32)collector->inline_locations.count;
-
-	vec_push(&collector->inline_locations, frame->source_count);
-	for (u32 i = frame->source_count; i--;) {
-		const u32 location = add_location(collector, frame, &frame->source[i]);
-
-		vec_push(&collector->inline_locations, location);
-	}
-	return place | HAS_INLINES;
-}
-
-static u32 memo_of_frame(struct collector *collector, struct resolver *resolver, struct frame *frame,
-                         enum memo_kind kind)
-{
-	if (kind == MEMO_SELF)
-		return self_location(collector, resolver, frame) + 1;
-	if (!frame->memo.ids[MEMO_CHAIN])
-		frame->memo.ids[MEMO_CHAIN] = make_chain_memo(collector, resolver, frame);
-	return frame->memo.ids[MEMO_CHAIN];
-}
-
-static inline bool recent_address__is(const struct recent_address *recent, struct frame_address at,
-                                      const struct chain_entry *entry)
-{
-	return recent->offset == at.offset && recent->key == frame_key(at.dso, *entry);
-}
-
-static __attribute__((noinline)) u32 learn_address(struct collector *collector, const struct sample_source *source,
-                                                   struct recent_address *recent, struct frame_address at,
-                                                   const struct chain_entry *entry, enum memo_kind kind)
-{
-	struct resolver *resolver = source->worker->resolver;
-	const bool wants_inlines = kind == MEMO_CHAIN && collector->profile->options.inlines;
-
-	/* Generated code changes with time, so it is never remembered here. */
-	if (frame_address__is_generated(at))
-		return memo_of_frame(collector, resolver,
-		                     resolver__frame_at(resolver, at, *entry, source->sample->time), kind);
-	if (!recent_address__is(recent, at, entry))
-		*recent = (struct recent_address){ .offset = at.offset, .key = frame_key(at.dso, *entry) };
-
-	/* Only resolver__describe() knows a guest's binaries. */
-	if (!collector->locations_are_cheap || entry->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
-	    (wants_inlines && at.dso && dso__has_source(at.dso))) {
-		struct frame *kept = resolver__frame_at(resolver, at, *entry, 0);
-
-		recent->memo[kind] = memo_of_frame(collector, resolver, kept, kind);
-		recent->memo[MEMO_SELF] = kept->memo.ids[MEMO_SELF];
-		return recent->memo[kind];
-	}
-
-	struct location *location = vec_extend(&collector->pending.locations);
-	struct frame frame;
-
-	resolver__describe(resolver, &frame, at, entry);
-	set_location(collector, location, &frame, &(struct source_frame){ .function = frame.symbol });
-	vec_push(&collector->waiting_addresses, recent);
-	return recent->memo[kind] = recent->memo[MEMO_SELF] =
-	               pending__last_location(&collector->pending, &collector->aggregate) + 1;
-}
-
-static inline u32 memo_of_address(struct collector *collector, const struct sample_source *source,
-                                  struct frame_address at, const struct chain_entry *entry, enum memo_kind kind)
-{
-	const u64 hash = (at.offset + frame_key(at.dso, *entry)) * UINT64_C(0x9e3779b97f4a7c15);
-	struct recent_address *recent = &collector->addresses[hash >> (64 - RECENT_ADDRESS_BITS)];
-
-	if (likely(recent_address__is(recent, at, entry) && recent->memo[kind]))
-		return recent->memo[kind];
-	return learn_address(collector, source, recent, at, entry, kind);
 }
 
 static inline u32 descend(struct collector *collector, u32 node, u32 memo)
@@ -305,7 +137,7 @@ static inline u32 add_stack(struct collector *collector, struct recent_stack *re
 		/* The same address of generated code may be another function next time. */
 		if (unlikely(frame_address__is_generated(at)))
 			reusable = MIN(reusable, depth);
-		node = descend(collector, node, memo_of_address(collector, source, at, entry, MEMO_CHAIN));
+		node = descend(collector, node, collector__memo(collector, source, at, entry, MEMO_CHAIN));
 		recent->frames.items[depth] = (struct walked_frame){ *entry, node };
 	}
 	recent->frames.count = reusable;
@@ -334,7 +166,7 @@ static inline struct recent_thread *recall_thread(struct collector *collector, c
 		union hashmap_value *comm = hashmap__slot(&collector->texts, KEY_COMM, (uintptr_t)task->comm);
 
 		if (!comm->number)
-			comm->number = intern_text(collector, task->comm);
+			comm->number = (uintptr_t)profile__string(collector->profile, task->comm, strlen(task->comm));
 		thread->comm = comm->pointer;
 		thread->wanted = sample_filter__wants_task(&collector->profile->filter, task);
 	}
@@ -358,7 +190,7 @@ static void add_branches(struct collector *collector, struct sample_source *sour
 
 		if (root)
 			add_weight(collector, (struct pending_sample){ .node = root, .period = 1 },
-			           self_location(collector, resolver, from));
+			           collector__self_location(collector, resolver, from));
 	}
 }
 
@@ -417,7 +249,7 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	                         : root;
 	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
 	const struct frame_address at = resolver__address(worker->resolver, event->task, sampled);
-	const u32 location = memo_of_address(collector, &source, at, &sampled, MEMO_SELF) - 1;
+	const u32 location = collector__memo(collector, &source, at, &sampled, MEMO_SELF) - 1;
 	const bool is_wait = options->timeline && collector->profile->series.items[series].is_off_cpu;
 
 	add_weight(collector, (struct pending_sample){ leaf, is_wait, weight.period, sample->time }, location);

@@ -9,12 +9,6 @@
 /* Added to a location's key, which is a pointer to something larger than this. */
 #define KEY_HAS_LINE 8
 
-struct thread_name {
-	u64 time;
-	bool from_leader;
-	const char *comm;
-};
-
 /* A thread's consecutive stacks mostly differ near the leaf, so the rest needs no look-ups. */
 struct recent_stack {
 	u32 root;
@@ -48,8 +42,7 @@ struct collector {
 	struct pending pending;
 	VEC(struct recent_address *) waiting_addresses; /* their memos may be pending */
 	bool context_follows_thread;
-	bool locations_are_cheap; /* a frame's symbol gives its location, so finding that again costs no more than a
-	                             memo */
+	bool locations_are_cheap; /* a symbol alone gives one, so no frame need be kept */
 
 	/* For one session. */
 	const char *host;
@@ -90,9 +83,3 @@ void collector__flush(struct collector *collector);
 
 /* The root node of the sample's context, or zero when the sample is to be left out. */
 u32 collector__context(struct collector *collector, const struct sample_source *source, u32 series);
-
-void aggregate__init(struct aggregate *aggregate);
-void aggregate__free(struct aggregate *aggregate);
-u32 aggregate__location(struct aggregate *aggregate, const struct location *location);
-void aggregate__name_thread(struct aggregate *aggregate, u64 key, u64 id, const struct thread_name *name);
-void aggregate__merge(struct aggregate *into, const struct aggregate *from);

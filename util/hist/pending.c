@@ -1,7 +1,5 @@
 #include "util/hist/pending.h"
 
-#include "util/hist/collector.h"
-
 static void take_wave(struct pending *pending, struct stack_table *stacks, u32 first)
 {
 	struct pending_step *steps = pending->steps.items;

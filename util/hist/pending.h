@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/hist/profile.h"
+#include "util/hist/aggregate.h"
 
 /* In the number of a node or a location: it is not known yet, and the rest is a place in a list of `pending`. */
 #define IS_PENDING (1U << 30)
