@@ -11,7 +11,10 @@ load ../cli/helpers
 		run --separate-stderr peer $version script -i "$GUEST_OUT/tasklist.data" -F comm,ip,sym \
 			--kallsyms "$GUEST_OUT/tasklist.kallsyms" --comms known-counts
 		assert_equal "$stderr" ""
-		assert_equal "$(grep -A 1 ' _raw_write_unlock_irq$' <<<"$output" | grep -c ' copy_process$')" 5
+		# Some kernels inline the unlocking, so that copy_process comes right after the comm.
+	before=' _raw_write_unlock_irq$'
+	grep -q "$before" "$GUEST_OUT/tasklist.kallsyms" || before='^known-counts'
+	assert_equal "$(grep -A 1 "$before" <<<"$output" | grep -c ' copy_process$')" 5
 	done
 }
 
