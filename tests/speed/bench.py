@@ -1,5 +1,6 @@
 """What a row of the speed table gets, and what it yields."""
 
+import os
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -83,3 +84,8 @@ def reading_costs(
     yield Result("10x: time", "", f"{grown.seconds:.3f} s", f"{slower:.1f}x", f"<= {MOST_TIME}x", slower <= MOST_TIME)
     met = bigger <= MOST_MEMORY
     yield Result("10x: memory", "", f"{grown.megabytes:.0f} MB", f"{bigger:.2f}x", f"<= {MOST_MEMORY}x", met)
+
+    # With several threads, more samples also show each of them more of the same stacks. One thread has met them all.
+    cpu = str(min(os.sched_getaffinity(0)))
+    with_one = [measure.best_costs([["taskset", "-c", cpu, *each]], 1)[0].megabytes for each in (commands[1], command)]
+    yield Result("10x: one CPU", "", f"{with_one[1]:.0f} MB", f"{with_one[1] / with_one[0]:.2f}x", "", None)
