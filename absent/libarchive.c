@@ -1,6 +1,12 @@
 #include "util/archive/archive.h"
 #include "util/base/library.h"
 
+int archive__choose_binaries(UNUSED const char *named, UNUSED const struct session_options *options,
+                             UNUSED struct dsos *dsos, UNUSED binary_vec *binaries, struct error *err)
+{
+	return library__left_out(LIBRARY_ARCHIVE, err);
+}
+
 int archive__write(UNUSED const struct archive_request *request, struct error *err)
 {
 	return library__left_out(LIBRARY_ARCHIVE, err);

@@ -8,7 +8,7 @@ trait Work {
 impl Counter {
     #[inline(always)]
     fn step(&mut self, i: u64) {
-        self.0 = std::hint::black_box(self.0.wrapping_mul(i) ^ 5);
+        self.0 = unsafe { std::ptr::read_volatile(&(self.0.wrapping_mul(i) ^ 5)) };
     }
 }
 

@@ -1,5 +1,10 @@
 // Rust calls with known arguments.
-use std::hint::black_box;
+
+// Debian 12's rustc has no std::hint::black_box yet.
+#[inline(always)]
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 mod shop {
     pub struct Cart {

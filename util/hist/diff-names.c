@@ -24,7 +24,7 @@ struct binary {
 };
 
 /* The binaries that have a function or a build. */
-typedef VEC(struct binary *) binary_vec;
+typedef VEC(struct binary *) sharer_vec;
 
 enum trait {
 	TRAIT_BUILD,
@@ -49,7 +49,7 @@ struct pairing {
 	VEC(struct binary) binaries;
 	struct hashmap binary_ids; /* (name, input) to index plus one */
 	VEC(struct sighting) sightings;
-	struct hashmap sharers; /* (build or interned function, enum trait) to a binary_vec of unmatched old binaries */
+	struct hashmap sharers; /* (build or interned function, enum trait) to a sharer_vec of unmatched old binaries */
 	VEC(struct candidate) candidates;
 };
 
@@ -192,7 +192,7 @@ static const struct binary *find_earlier(const struct pairing *pairing, const st
 static void add_sharer(struct pairing *pairing, u64 value, enum trait trait, struct binary *old)
 {
 	union hashmap_value *slot = hashmap__slot(&pairing->sharers, value, trait);
-	binary_vec *sharers = slot->pointer = slot->pointer ?: xcalloc(1, sizeof(*sharers));
+	sharer_vec *sharers = slot->pointer = slot->pointer ?: xcalloc(1, sizeof(*sharers));
 
 	if (!sharers->count || *vec_last(sharers) != old)
 		vec_push(sharers, old);
@@ -200,7 +200,7 @@ static void add_sharer(struct pairing *pairing, u64 value, enum trait trait, str
 
 static void compare_with_sharers(struct pairing *pairing, u64 value, enum trait trait, struct binary *new)
 {
-	const binary_vec *sharers = hashmap__get(&pairing->sharers, value, trait).pointer;
+	const sharer_vec *sharers = hashmap__get(&pairing->sharers, value, trait).pointer;
 
 	for (size_t i = 0; sharers && sharers->count <= MOST_SHARERS && i < sharers->count; i++) {
 		struct binary *old = sharers->items[i];
@@ -236,7 +236,7 @@ static void find_candidates(struct pairing *pairing, u32 input, const struct has
 			visit_traits(pairing, new, compare_with_sharers);
 	}
 	hashmap_for_each(entry, &pairing->sharers) {
-		vec_free((binary_vec *)entry->value.pointer);
+		vec_free((sharer_vec *)entry->value.pointer);
 		free(entry->value.pointer);
 	}
 	hashmap__free(&pairing->sharers);
