@@ -72,7 +72,7 @@ static inline __attribute__((always_inline)) void emit(struct session *session, 
 }
 
 /* A sampled group gives one sample for each member whose counter moved, weighted by how far. */
-static void emit_group_members(struct session *session, const struct queued_record *queued)
+static __attribute__((noinline)) void emit_group_members(struct session *session, const struct queued_record *queued)
 {
 	struct sample sample;
 
@@ -95,7 +95,8 @@ static void emit_group_members(struct session *session, const struct queued_reco
 	}
 }
 
-static inline void deliver_sample(struct session *session, const struct queued_record *queued)
+static inline __attribute__((always_inline)) void deliver_sample(struct session *session,
+                                                                 const struct queued_record *queued)
 {
 	const struct perf_event_attr *attr = &queued->evsel->attr;
 
@@ -119,7 +120,7 @@ static bool names_its_thread(u32 type)
 	       type == PERF_RECORD_NAMESPACES;
 }
 
-static void deliver_other(struct session *session, const struct queued_record *queued)
+static __attribute__((noinline)) void deliver_other(struct session *session, const struct queued_record *queued)
 {
 	struct pipeline *pipeline = session->pipeline;
 	const struct task_record *task = (const void *)queued->record;

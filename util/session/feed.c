@@ -43,13 +43,19 @@ void release_chunks(struct session *session)
 	batches__drain(session);
 }
 
+/* By value, so that the usual record never has an address, and stays in registers. */
+static __attribute__((noinline)) void deliver_at_once(struct session *session, struct queued_record queued)
+{
+	deliver_records(session, &queued, 1);
+}
+
 static inline __attribute__((always_inline)) void enqueue(struct session *session, const struct queued_record *queued)
 {
 	struct order_queue *queue = &session->pipeline->queue;
 
 	chunk__get(queued->chunk);
 	if (unlikely(!queued->time || queued->time == UINT64_MAX || session->pipeline->consumer.unsorted)) {
-		deliver_records(session, queued, 1);
+		deliver_at_once(session, *queued);
 		return;
 	}
 	session->stats.out_of_order += queued->time < queue->flushed_time;
@@ -67,7 +73,7 @@ static inline struct event_counts *counts_of(struct session *session, const stru
 	return &session->stats.events.items[evsel->index];
 }
 
-static inline bool frame_sample(struct session *session, struct queued_record *queued)
+static inline __attribute__((always_inline)) bool frame_sample(struct session *session, struct queued_record *queued)
 {
 	const struct evsel *evsel = queued->evsel;
 	const u8 *bytes = (const u8 *)queued->record;

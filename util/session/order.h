@@ -41,18 +41,17 @@ static inline __attribute__((always_inline)) void order_queue__add(struct order_
 		vec_push(&queue->runs, (struct run){ queue->records.count, queue->records.count });
 
 	/* Field by field: wide loads would wait for the narrow stores that have just filled `record`. */
-	const volatile struct queued_record *from = record;
 	struct queued_record *to = vec_extend(&queue->records);
 
-	to->time = from->time;
-	to->record = from->record;
-	to->evsel = from->evsel;
-	to->chunk = from->chunk;
-	to->pid = from->pid;
-	to->tid = from->tid;
-	to->type = from->type;
-	to->size = from->size;
-	to->cpumode = from->cpumode;
+	to->time = record->time;
+	to->record = record->record;
+	to->evsel = record->evsel;
+	to->chunk = record->chunk;
+	to->pid = record->pid;
+	to->tid = record->tid;
+	to->type = record->type;
+	to->size = record->size;
+	to->cpumode = record->cpumode;
 	vec_last(&queue->runs)->end++;
 	queue->waiting++;
 	queue->bytes += record->size;
