@@ -215,7 +215,7 @@ assert_none_opened() {
 	require_command zstd
 	require_no_sanitizer "the limit on address space is the check"
 	hostile perf.data scattered 4500
-	assert_equal "$(perf script -f -F time 2>/dev/null | grep -c .)" 4500
+	assert_equal "$(perf script -f -F ip 2>/dev/null | grep -c '42$')" 4500
 }
 
 @test "samples whose deferred chains never come cost no more than others" {

@@ -87,13 +87,16 @@ def events(count: str) -> bytes:
 
 
 def scattered(megabytes: str) -> bytes:
-    """A sample in each megabyte of filler, and no rounds, so each keeps a piece of the input in memory."""
+    """A sample in each megabyte of filler, and no rounds. All wait for one deferred chain, which comes last."""
     out = craft.Recording(["pipe"])
+    out.sample_type |= craft.CALLCHAIN
+    out.flags.append(craft.DEFER_CALLCHAIN)
     out.start_process()
     junk = out.record(craft.ZSTD, zstd(out.record(200, bytes(32760)) * 32))
     for index in range(int(megabytes)):
-        out.sample(craft.CODE, craft.SECOND + index)
+        out.sample(craft.CODE, craft.SECOND + index, out.words(2, craft.CONTEXT_DEFERRED, 1))
         out.records += [out.record(craft.ZSTD, zstd_stored(out.records.pop())), junk]
+    out.add(craft.DEFERRED, out.words(1, 1, craft.CODE + 0x42), time=2 * craft.SECOND)
     return bytes(out.contents())
 
 

@@ -31,7 +31,7 @@ void reader__apply(struct reader *reader, const struct stored_record *stored);
 /* Whether the next call may have to wait for a writer. */
 bool reader__may_block(const struct reader *reader);
 
-/* The memory that its records' chunks take, until the last reference to each is put. */
+/* The memory of the chunks that it has left behind, and that somebody still refers to. */
 u64 reader__held_bytes(const struct reader *reader);
 
 /* In bytes; the total is zero when it is unknown. */

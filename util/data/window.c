@@ -26,11 +26,14 @@ void chunk__delete(struct chunk *chunk)
 
 static void replace_chunk(struct window *window, struct chunk *chunk)
 {
-	chunk__put(window->chunk);
+	struct chunk *left = window->chunk;
+
+	if (left && window->held) {
+		left->held = window->held;
+		*left->held += left->size;
+	}
+	chunk__put(left);
 	window->chunk = chunk;
-	chunk->held = window->held;
-	if (chunk->held)
-		*chunk->held += chunk->size;
 }
 
 static int map_next(struct window *window, size_t size, struct error *err)

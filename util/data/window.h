@@ -12,7 +12,7 @@ struct chunk {
 	u64 offset; /* of bytes[0] in the file or stream */
 	u32 references;
 	bool mapped;
-	u64 *held;      /* of its window */
+	u64 *held;      /* of its window, once that has moved on */
 	u64 last_batch; /* for the session, which takes one reference for each batch */
 };
 
@@ -38,7 +38,7 @@ typedef ssize_t window_read_fn(void *context, void *buffer, size_t room, struct 
 struct window {
 	struct chunk *chunk;
 	u8 *at, *end;
-	u64 *held; /* optional: counts the bytes of its chunks that are in use, and must outlive them */
+	u64 *held; /* optional: counts the bytes of earlier chunks that are still in use, and must outlive them */
 
 	/* Either a range of a file to map... */
 	int fd;

@@ -1,6 +1,7 @@
 /* The call graph under one row of a table. Only branches that pass the threshold are ever built. */
 #pragma once
 
+#include "util/base/sort.h"
 #include "util/hist/table.h"
 
 enum graph_style {
@@ -55,7 +56,7 @@ struct call_tree {
 	VEC(struct walker) walkers;
 	VEC(struct own_sample) own_samples;
 	VEC(struct pending_node) pending;
-	VEC(struct keyed) order;
+	keyed_vec order;
 };
 
 void call_tree__build(struct call_tree *tree, const struct table *table, u32 row, const struct graph_options *options);

@@ -79,7 +79,7 @@ const char *gfp_names__short_name(const struct gfp_names *names, u64 value)
 
 void gfp_names__format_legend(const struct gfp_names *names, struct outbuf *out)
 {
-	VEC(struct keyed) order = { 0 };
+	keyed_vec order = { 0 };
 
 	for (size_t i = 0; i < names->masks.count; i++)
 		vec_push(&order, (struct keyed){ names->masks.items[i].value, i });

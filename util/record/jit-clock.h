@@ -5,8 +5,8 @@
 #include "util/base/vec.h"
 
 struct jit_clock {
-	int clockid;               /* -1 for perf's own */
-	VEC(struct keyed) offsets; /* a monotonic time, and what to add from then on: clocks drift apart */
+	int clockid;       /* -1 for perf's own */
+	keyed_vec offsets; /* a monotonic time, and what to add from then on: clocks drift apart */
 	bool is_estimate;
 };
 

@@ -146,7 +146,7 @@ static void put_heading(const struct summary *summary, struct outbuf *out)
 /* Living tasks, then those that exited, each by id. Returns their sums, and their number in `task_count`. */
 static struct task_totals put_tasks(const struct summary *summary, size_t *task_count, struct outbuf *out)
 {
-	VEC(struct keyed) order = { 0 };
+	keyed_vec order = { 0 };
 	struct task_totals sum = { 0 };
 	bool after_living = false;
 

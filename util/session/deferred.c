@@ -8,6 +8,18 @@ struct waiting_sample {
 
 typedef VEC(struct waiting_sample) waiting_vec;
 
+/* A thread may sleep for long, and its sample must not keep a part of the file in memory meanwhile. */
+static struct queued_record move_to_own_chunk(struct queued_record queued)
+{
+	struct chunk *chunk = chunk__new(queued.size);
+
+	chunk->offset = queued.chunk->offset + (u64)((const u8 *)queued.record - queued.chunk->bytes);
+	queued.record = memcpy(chunk->bytes, queued.record, queued.size);
+	chunk__put(queued.chunk);
+	queued.chunk = chunk;
+	return queued;
+}
+
 bool deferred__hold(struct deferred_chains *deferred, const struct queued_record *queued)
 {
 	struct sample sample;
@@ -16,9 +28,10 @@ bool deferred__hold(struct deferred_chains *deferred, const struct queued_record
 	    sample.chain[sample.chain_length - 2] != CONTEXT_USER_DEFERRED)
 		return false;
 
+	const u64 cookie = sample.chain[sample.chain_length - 1]; /* before the record moves */
 	const struct waiting_sample waiting = {
-		.queued = *queued,
-		.cookie = sample.chain[sample.chain_length - 1],
+		.queued = move_to_own_chunk(*queued),
+		.cookie = cookie,
 		.serial = deferred->held++,
 		.length_offset = sample.chain_offset,
 		.cookie_offset = sample.chain_offset + sample.chain_length * sizeof(u64),

@@ -12,7 +12,7 @@ struct deferred_chains {
 	u64 held;                 /* ever */
 };
 
-/* Keeps the sample, with its chunk reference, if it has a cookie. */
+/* Keeps the sample, and takes over its chunk reference, if it has a cookie. */
 bool deferred__hold(struct deferred_chains *deferred, const struct queued_record *sample);
 
 /* Delivers the thread's waiting samples, completed by `chain` where the cookie matches. NULL delivers all as they are.

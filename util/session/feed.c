@@ -39,7 +39,6 @@ void release_chunks(struct session *session)
 
 	if (pipeline->queue.waiting)
 		flush_queue(session, order_queue__median_time(&pipeline->queue), "half");
-	deferred__release(&pipeline->deferred, NULL, deliver_held_samples, session);
 	batches__drain(session);
 }
 

@@ -28,7 +28,7 @@ struct order_queue {
 	VEC(struct queued_record) records; /* those outside the runs are delivered */
 	size_t waiting;
 	VEC(struct run) runs;
-	VEC(struct keyed) heap;
+	keyed_vec heap;
 	u64 bytes;       /* of the queued records */
 	u64 newest_time; /* of all that were ever queued */
 	u64 flushed_time;

@@ -72,7 +72,7 @@ struct pipeline {
 /* Feeds the whole samples that come next in a reader__plain_window(), and returns how many. */
 size_t feed_samples(struct session *session, struct window *window);
 
-/* Processes the older half of the queue, and everything else that holds records. */
+/* Processes the older half of the queue, and waits for the batches. */
 void release_chunks(struct session *session);
 
 void batches__start(struct session *session);
