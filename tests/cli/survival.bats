@@ -220,8 +220,9 @@ in_pieces() {
 @test "--control enables, disables, dumps and stops" {
 	require_tracepoint syscalls:sys_enter_lseek
 	mkfifo ctl ack
+	# send must not fork: the kernel passes over a task that is inheriting the events just then.
 	cat >steer <<-EOF
-		send() { printf "\$1" >ctl; head -c 5 ack | tr -d '\\0'; }
+		send() { printf "\$1" >ctl; read -rd '' reply <ack; echo "\$reply"; }
 		$TICKS 1 0; send 'enable\n'; $TICKS 2 0; send snapshot; send 'ping\0'; $TICKS 3 0
 		send 'disable\n'; $TICKS 4 0; echo bogus >ctl; send enable; $TICKS 5 0; echo stop >ctl; exec sleep 100
 	EOF
