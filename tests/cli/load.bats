@@ -107,15 +107,15 @@ start_threads() {
 	assert_accounted "$(few_descriptors perf script -F ip,sym | awk '$2 ~ /^generated_/ && !seen[$2]++' | wc -l)" 100000 log
 }
 
-# The environment lies on the stack, and makes each dump 64 KB: 10,000 of them are beyond what record holds back.
+# 10,000 dumps of 64 KB are beyond the 256 MB that record holds back, however fast it is. Unwound, they would all fit.
 @test "a stalled output does not hold up the workload, and record counts what it loses" {
 	mkfifo slow
 	background sh -c 'exec <slow; until [ -e finished ]; do sleep 0.05; done; perf script -G -F ip >samples'
-	BALLAST=$(printf %070000d 0) perf record "${FAULTS[@]}" --call-graph dwarf,65528 -o - \
-		sh -c "$CROWD maps 5000 >map-path; touch finished" >slow 2>log
+	perf record "${FAULTS[@]}" --call-graph dwarf,65528 --no-unwind -m 8M -o - \
+		sh -c "$CROWD faults 10000; touch finished" >slow 2>log
 	wait "$PID"
 	lost=$(grep -oiE 'lost [0-9]+' log | tr -dc 0-9)
-	assert_between "$lost" 1 1000000 || fail "$(cat log)"
+	assert_between "$lost" 2000 20000 || fail "$(cat log)"
 	assert_between $((lost + $(wc -l <samples))) 10000 20000
 }
 

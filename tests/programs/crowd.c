@@ -1,8 +1,9 @@
 /*
  * Workloads of many things, each of which calls getppid() and faults once in touch().
  *
- * usage: crowd threads|processes|maps COUNT [READY GO]
+ * usage: crowd threads|processes|maps|faults COUNT [READY GO]
  * Threads all live at once. Maps are executable pages with an entry each in a perf map, and fault in their own code.
+ * Faults happen under more stack than the kernel can copy, at a pace that a recorder can keep.
  * With READY and GO, the threads wait from the creation of the first file until the second exists.
  */
 #include <fcntl.h>
@@ -108,6 +109,22 @@ static int maps(int count)
 	return fclose(map);
 }
 
+static int faults(int count)
+{
+	/* Written all through, because the kernel's copy ends at the first page that is not present. */
+	volatile char ballast[2 * PAGE];
+	char *const page = fresh_page();
+
+	for (size_t i = 0; i < sizeof(ballast); i++)
+		ballast[i] = 0;
+	while (count--) {
+		madvise(page, PAGE, MADV_DONTNEED);
+		touch(page);
+		usleep(50);
+	}
+	return ballast[0];
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 3) {
@@ -116,5 +133,7 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "threads"))
 		return threads(atoi(argv[2]), argv[3], argc > 4 ? argv[4] : NULL);
+	if (!strcmp(argv[1], "faults"))
+		return faults(atoi(argv[2]));
 	return !strcmp(argv[1], "maps") ? maps(atoi(argv[2])) : processes(atoi(argv[2]), argv[0]);
 }
