@@ -1,8 +1,7 @@
 #include "builtin.h"
+#include "util/base/text.h"
 #include "util/cli/handover.h"
 #include "util/cli/idle.h"
-#include "util/kvm/exits.h"
-#include "util/kvm/sides.h"
 #include "util/kvm/stat.h"
 #include "util/machine/guest-kernel.h"
 
@@ -17,7 +16,7 @@ struct kvm_args {
 };
 
 static const struct command kvm_record_command, kvm_report_command, kvm_top_command, kvm_diff_command,
-	kvm_buildid_list_command, kvm_stat_command, kvm_stat_record_command;
+	kvm_buildid_list_command, kvm_stat_command, kvm_stat_record_command, kvm_stat_report_command, kvm_stat_live_command;
 
 static int refuse_guest_files(UNUSED void *target, UNUSED const char *value, struct error *err)
 {
@@ -43,6 +42,66 @@ static const struct option writer_options[] = {
 static const struct option reader_options[] = {
 	OPT_INCLUDE(guest_options, sides),
 	OPT_STRINGS('i', "input", inputs, "file", "the recording"),
+	OPT_END,
+};
+#undef OPTION_STRUCT
+
+static int choose_subject(void *target, const char *value, struct error *err)
+{
+	static const char *const names[] = { [KVM_VMEXIT] = "vmexit", [KVM_MMIO] = "mmio", [KVM_IOPORT] = "ioport" };
+	struct kvm_options *options = target;
+	const int subject = find_word(value, names, ARRAY_SIZE(names));
+
+	if (subject < 0)
+		return error__set(err, "--event must be vmexit, mmio or ioport, not '%s'.", value);
+	options->subject = (enum kvm_subject)subject;
+	return 0;
+}
+
+static int choose_key(void *target, const char *value, struct error *err)
+{
+	struct kvm_options *options = target;
+
+	options->by_time = !strcmp(value, "time");
+	return options->by_time || !strcmp(value, "sample")
+	               ? 0
+	               : error__set(err, "--key must be sample or time, not '%s'.", value);
+}
+
+static int set_ring_size(void *target, const char *value, struct error *err)
+{
+	return options__set(sampling_option_table, &((struct kvm_stat *)target)->sampling, "mmap-pages", value,
+	                    err);
+}
+
+#define OPTION_STRUCT struct kvm_options
+static const struct option exit_table_options[] = {
+	OPT_CALLBACK(0, "event", REQUIRED, choose_subject, "vmexit|mmio|ioport", "what makes a row"),
+	OPT_INT(0, "vcpu", vcpu, 0, "n", "only this virtual processor"),
+	OPT_CALLBACK('k', "key", REQUIRED, choose_key, "sample|time", "sort by count or by mean time"),
+	OPT_STRING('p', "pid", pid_list, "pid,...", "only these processes"),
+	OPT_U64(0, "duration", slow_us, "us", "name each event that takes longer than this"),
+	OPT_END,
+};
+#undef OPTION_STRUCT
+
+#define OPTION_STRUCT struct kvm_stat
+static const struct option stat_report_options[] = {
+	OPT_STRINGS('i', "input", inputs, "file", "the recording; - is stdin"),
+	OPT_INCLUDE(kvm_side_option_table, sides),
+	OPT_INCLUDE(exit_table_options, kvm),
+	OPT_BOOL(0, "stdio", stdio, "print the table as text (default)"),
+	OPT_BOOL('f', "force", analysis.session.force, "read a recording that belongs to another user"),
+	OPT_VERBOSE,
+	OPT_END,
+};
+
+static const struct option stat_live_options[] = {
+	OPT_INCLUDE(exit_table_options, kvm),
+	OPT_BOOL('a', "all-cpus", target.all_cpus, "all guests (default without a command)"),
+	OPT_INT('d', "display", interval, 1, "seconds", "the time between tables"),
+	OPT_CALLBACK('m', "mmap-pages", REQUIRED, set_ring_size, "pages|size", "the size of each CPU's ring"),
+	OPT_VERBOSE,
 	OPT_END,
 };
 #undef OPTION_STRUCT
@@ -168,6 +227,48 @@ static int run_stat(struct cli *cli, int argc, char **argv)
 	return EXIT_USAGE;
 }
 
+static int report_exits(struct kvm_stat *stat, struct cli *cli)
+{
+	struct outbuf out = { 0 };
+	struct error err;
+
+	if (stat->inputs.count > 1)
+		return command__usage_error(&kvm_stat_report_command, "name one recording.");
+	warn_about_idle(cli, { stat->inputs.count, "--host --no-guest",
+	                       "with -i: here it only chooses the recording. Leave it out." });
+	return kvm_stat__report(stat, cli, &out, &err) ? command__fail(&err) : command__print(&out);
+}
+
+static int watch_exits(struct kvm_stat *stat, struct cli *cli, char *const *command)
+{
+	struct error err;
+	int status;
+
+	return kvm_stat__watch(stat, cli, command, &status, &err) ? workload_failure_status(status, command__fail(&err))
+	                                                          : status;
+}
+
+static int show_exits(const struct command *command, struct cli *cli, int argc, char **argv)
+{
+	struct kvm_stat stat = { .sides.guest = true, .kvm.vcpu = ALL_VCPUS, .interval = 1 };
+	const int status = command__parse(command, cli, &stat, argc, argv) < 0 ? EXIT_USAGE
+	                   : command == &kvm_stat_live_command                 ? watch_exits(&stat, cli, argv)
+	                                                                       : report_exits(&stat, cli);
+
+	kvm_stat__free(&stat);
+	return status;
+}
+
+static int run_stat_report(struct cli *cli, int argc, char **argv)
+{
+	return show_exits(&kvm_stat_report_command, cli, argc, argv);
+}
+
+static int run_stat_live(struct cli *cli, int argc, char **argv)
+{
+	return show_exits(&kvm_stat_live_command, cli, argc, argv);
+}
+
 static const struct command kvm_record_command = {
 	.name = "kvm record",
 	.summary = "Sample guests into a recording",
@@ -220,6 +321,24 @@ static const struct command kvm_stat_record_command = {
 	.options = writer_options,
 	.heir = &record_command,
 	.run = run_stat_record,
+};
+
+static const struct command kvm_stat_report_command = {
+	.name = "kvm stat report",
+	.summary = "Count and time the recorded exits",
+	.usage = "kvm stat report [<options>]",
+	.options = stat_report_options,
+	.run = run_stat_report,
+};
+
+static const struct command kvm_stat_live_command = {
+	.name = "kvm stat live",
+	.summary = "Count and time exits as they happen",
+	.usage = "kvm stat live [<options>] [<command>]",
+	.options = stat_live_options,
+	.runs_workload = true,
+	.max_operands = -1,
+	.run = run_stat_live,
 };
 
 static const struct command kvm_stat_command = {

@@ -1,11 +1,5 @@
 #include "util/capture/idle.h"
 
-bool target_options__watch_cpus(const struct target_options *options, bool has_command)
-{
-	return !options->pids && !options->tids && !options->user &&
-	       (!has_command || options->all_cpus || options->cpus || options->cgroups.count);
-}
-
 void events__warn_about_idle(const struct evlist *evlist, bool watches_cpus, struct cli *cli)
 {
 	bool all_name_modes = evlist->evsels.count, all_inherit = evlist->evsels.count;

@@ -13,6 +13,18 @@ struct target_options {
 
 extern const struct option target_option_table[];
 
+static inline bool target_options__name_tasks(const struct target_options *options)
+{
+	return options->pids || options->tids || options->user;
+}
+
+/* No task is named, and there is either no command or one of -a, -C and -G. */
+static inline bool target_options__watch_cpus(const struct target_options *options, bool has_command)
+{
+	return !target_options__name_tasks(options) &&
+	       (!has_command || options->all_cpus || options->cpus || options->cgroups.count);
+}
+
 enum target_kind {
 	TARGET_COMMAND,
 	TARGET_PROCESSES,

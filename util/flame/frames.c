@@ -1,11 +1,8 @@
 /* From the profile's locations to frames: what each is called, what kind it is, and which are one. */
 #include "util/base/text.h"
-#include "util/base/workers.h"
 #include "util/flame/build.h"
 #include "util/hist/diff.h"
 #include "util/hist/flame-tree.h"
-
-#define LOCATIONS_PER_JOB 256
 
 struct numbered_frame {
 	struct flame_frame frame;
@@ -97,14 +94,16 @@ static int compare_frames(const void *left, const void *right)
 	return order ? order : strcmp(a->binary, b->binary);
 }
 
-static void demangle_some(void *context, size_t job)
+static void demangle_all(const struct profile *profile)
 {
-	const struct aggregate *all = context;
+	symbol_list symbols = { 0 };
 
-	for (size_t i = job * LOCATIONS_PER_JOB; i < MIN((job + 1) * LOCATIONS_PER_JOB, all->locations.count); i++) {
-		if (all->locations.items[i].symbol)
-			symbol__name(all->locations.items[i].symbol);
+	vec_for_each(location, &profile->all.locations) {
+		if (location->symbol)
+			vec_push(&symbols, location->symbol);
 	}
+	symbols__demangle(&symbols, profile->threads);
+	vec_free(&symbols);
 }
 
 u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
@@ -113,8 +112,7 @@ u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
 	struct namer namer = { .flame = flame };
 	const u32 root = add_frame(&namer, "all", "", FRAME_THREAD);
 
-	parallel_for(flame->profile->threads, ALIGN_UP(all->locations.count, LOCATIONS_PER_JOB) / LOCATIONS_PER_JOB,
-	             demangle_some, &flame->profile->all);
+	demangle_all(flame->profile);
 	for (size_t i = 0; i < flame->tracks.count; i++) {
 		const char *comm = flame->tracks.items[i].comm;
 

@@ -36,6 +36,8 @@ struct candidate {
 	double score;
 };
 
+typedef VEC(struct candidate) candidate_vec;
+
 /* A function's samples in one recording. */
 struct sighting {
 	const char *binary, *name; /* interned */
@@ -49,8 +51,12 @@ struct pairing {
 	VEC(struct binary) binaries;
 	struct hashmap binary_ids; /* (name, input) to index plus one */
 	VEC(struct sighting) sightings;
+};
+
+/* The search for the old binaries that the new ones of a recording may be. */
+struct search {
 	struct hashmap sharers; /* (build or interned function, enum trait) to a sharer_vec of unmatched old binaries */
-	VEC(struct candidate) candidates;
+	candidate_vec candidates;
 };
 
 static const char *intern(const struct pairing *pairing, const char *text)
@@ -189,18 +195,18 @@ static const struct binary *find_earlier(const struct pairing *pairing, const st
 	return earlier;
 }
 
-static void add_sharer(struct pairing *pairing, u64 value, enum trait trait, struct binary *old)
+static void add_sharer(struct search *search, u64 value, enum trait trait, struct binary *old)
 {
-	union hashmap_value *slot = hashmap__slot(&pairing->sharers, value, trait);
+	union hashmap_value *slot = hashmap__slot(&search->sharers, value, trait);
 	sharer_vec *sharers = slot->pointer = slot->pointer ?: xcalloc(1, sizeof(*sharers));
 
 	if (!sharers->count || *vec_last(sharers) != old)
 		vec_push(sharers, old);
 }
 
-static void compare_with_sharers(struct pairing *pairing, u64 value, enum trait trait, struct binary *new)
+static void compare_with_sharers(struct search *search, u64 value, enum trait trait, struct binary *new)
 {
-	const sharer_vec *sharers = hashmap__get(&pairing->sharers, value, trait).pointer;
+	const sharer_vec *sharers = hashmap__get(&search->sharers, value, trait).pointer;
 
 	for (size_t i = 0; sharers && sharers->count <= MOST_SHARERS && i < sharers->count; i++) {
 		struct binary *old = sharers->items[i];
@@ -212,35 +218,38 @@ static void compare_with_sharers(struct pairing *pairing, u64 value, enum trait 
 		const double score = trait == TRAIT_BUILD ? SAME_BUILD : similarity(old, new);
 
 		if (score > 0)
-			vec_push(&pairing->candidates, (struct candidate){ old, new, score });
+			vec_push(&search->candidates, (struct candidate){ old, new, score });
 	}
 }
 
-static void visit_traits(struct pairing *pairing, struct binary *binary,
-                         void (*visit)(struct pairing *pairing, u64 value, enum trait trait, struct binary *binary))
+static void visit_traits(struct search *search, struct binary *binary,
+                         void (*visit)(struct search *search, u64 value, enum trait trait, struct binary *binary))
 {
 	vec_for_each(build, &binary->builds)
-		visit(pairing, *build, TRAIT_BUILD, binary);
+		visit(search, *build, TRAIT_BUILD, binary);
 	hashmap_for_each(function, &binary->functions)
-		visit(pairing, function->key, TRAIT_FUNCTION, binary);
+		visit(search, function->key, TRAIT_FUNCTION, binary);
 }
 
-static void find_candidates(struct pairing *pairing, u32 input, const struct hashmap *uses)
+static candidate_vec find_candidates(const struct pairing *pairing, u32 input, const struct hashmap *uses)
 {
+	struct search search = { 0 };
+
 	vec_for_each(old, &pairing->binaries) {
 		if (old->input < input && !is_used(uses, old->alias))
-			visit_traits(pairing, old, add_sharer);
+			visit_traits(&search, old, add_sharer);
 	}
 	vec_for_each(new, &pairing->binaries) {
 		if (new->input == input && !find_earlier(pairing, new))
-			visit_traits(pairing, new, compare_with_sharers);
+			visit_traits(&search, new, compare_with_sharers);
 	}
-	hashmap_for_each(entry, &pairing->sharers) {
+	hashmap_for_each(entry, &search.sharers) {
 		vec_free((sharer_vec *)entry->value.pointer);
 		free(entry->value.pointer);
 	}
-	hashmap__free(&pairing->sharers);
-	vec_sort(&pairing->candidates, compare_candidates);
+	hashmap__free(&search.sharers);
+	vec_sort(&search.candidates, compare_candidates);
+	return search.candidates;
 }
 
 /* Matches the names that are new in `input` with those that it lacks, best match first. */
@@ -256,8 +265,10 @@ static void pair_binaries(struct pairing *pairing, u32 input)
 		if (binary->input == input)
 			hashmap__slot(&uses, (uintptr_t)binary->alias, 0)->number++;
 	}
-	find_candidates(pairing, input, &uses);
-	vec_for_each(candidate, &pairing->candidates) {
+
+	candidate_vec candidates = find_candidates(pairing, input, &uses);
+
+	vec_for_each(candidate, &candidates) {
 		struct binary *new = candidate->new;
 
 		if (new->alias != new->name || is_used(&uses, candidate->old->alias))
@@ -268,7 +279,7 @@ static void pair_binaries(struct pairing *pairing, u32 input)
 		hashmap__slot(&pairing->diff->dso_aliases, (uintptr_t) new->name, 0)->number = (uintptr_t) new->alias;
 		vec_push(&pairing->diff->renamed, (struct renamed_binary){ new->name, new->alias });
 	}
-	vec_free(&pairing->candidates);
+	vec_free(&candidates);
 	hashmap__free(&uses);
 }
 

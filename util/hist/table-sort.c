@@ -3,10 +3,7 @@
  * a hundred thousand rows that tie on overhead cost no string comparisons.
  */
 #include "util/base/sort.h"
-#include "util/base/workers.h"
 #include "util/hist/table.h"
-
-#define SYMBOLS_PER_JOB 256
 
 static int compare_strings(const void *a, const void *b)
 {
@@ -87,14 +84,6 @@ static int compare_locations(const void *a, const void *b)
 	return location__compare(location_in(a), location_in(b));
 }
 
-static void demangle_some(void *context, size_t job)
-{
-	const keyed_vec *named = context;
-
-	for (size_t i = job * SYMBOLS_PER_JOB; i < MIN((job + 1) * SYMBOLS_PER_JOB, named->count); i++)
-		symbol__name(location_in(&named->items[i])->symbol);
-}
-
 static void sort_by_dso(const struct table *table, struct keyed *items, size_t count)
 {
 	set_keys(table, key_value, KEY_DSO, 0, items, count);
@@ -106,6 +95,7 @@ static void sort_by_dso(const struct table *table, struct keyed *items, size_t c
 static void sort_by_symbol(const struct table *table, bool dso_follows, struct keyed *items, size_t count)
 {
 	keyed_vec named = { 0 };
+	symbol_list symbols = { 0 };
 	size_t unnamed = 0;
 
 	for (size_t i = 0; i < count; i++) {
@@ -130,10 +120,12 @@ static void sort_by_symbol(const struct table *table, bool dso_follows, struct k
 
 	/* qsort() is not stable, so it only ranks the locations. */
 	memcpy(items, named.items, named.count * sizeof(*items));
-	for (size_t i = 0; i < named.count; i++)
+	for (size_t i = 0; i < named.count; i++) {
 		named.items[i].value = i;
-	parallel_for(table->profile->threads, ALIGN_UP(named.count, SYMBOLS_PER_JOB) / SYMBOLS_PER_JOB, demangle_some,
-	             &named);
+		vec_push(&symbols, location_in(&named.items[i])->symbol);
+	}
+	symbols__demangle(&symbols, table->profile->threads);
+	vec_free(&symbols);
 	vec_sort(&named, compare_locations);
 	for (size_t i = 0, rank = 0; i < named.count; i++) {
 		rank += i && !table__same_value(table, (u32)items[named.items[i].value].value,

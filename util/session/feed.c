@@ -33,13 +33,12 @@ void session__end_round(struct session *session)
 	pipeline->kept_by_round = pipeline->queue.waiting;
 }
 
-void release_chunks(struct session *session)
+void flush_older_half(struct session *session)
 {
-	struct pipeline *pipeline = session->pipeline;
+	struct order_queue *queue = &session->pipeline->queue;
 
-	if (pipeline->queue.waiting)
-		flush_queue(session, order_queue__median_time(&pipeline->queue), "half");
-	batches__drain(session);
+	if (queue->waiting)
+		flush_queue(session, order_queue__median_time(queue), "half");
 }
 
 /* By value, so that the usual record never has an address, and stays in registers. */
@@ -63,7 +62,7 @@ static inline __attribute__((always_inline)) void enqueue(struct session *sessio
 		fprintf(stderr, "ordered events: queued type %u at %" PRIu64 ", %zu in the queue\n", queued->type,
 		        queued->time, queue->waiting);
 	if (unlikely(queue->bytes > session->options.queue_size || queue->waiting >= MOST_QUEUED_RECORDS))
-		flush_queue(session, order_queue__median_time(queue), "half");
+		flush_older_half(session);
 }
 
 static inline struct event_counts *counts_of(struct session *session, const struct evsel *evsel)

@@ -72,8 +72,8 @@ struct pipeline {
 /* Feeds the whole samples that come next in a reader__plain_window(), and returns how many. */
 size_t feed_samples(struct session *session, struct window *window);
 
-/* Processes the older half of the queue, and waits for the batches. */
-void release_chunks(struct session *session);
+/* For a queue that is too large to wait for the end of its round. */
+void flush_older_half(struct session *session);
 
 void batches__start(struct session *session);
 void batches__free(struct session *session);

@@ -160,8 +160,10 @@ int session__run(struct session *session, const struct consumer *consumer, struc
 		}
 		session__feed(session, stored.record, stored.chunk);
 		if (unlikely(reader__held_bytes(session->reader) >
-		             session->options.queue_size + MOST_BYTES_AROUND_QUEUE))
-			release_chunks(session);
+		             session->options.queue_size + MOST_BYTES_AROUND_QUEUE)) {
+			flush_older_half(session);
+			batches__drain(session);
+		}
 
 		/* Someone may be watching a live pipe. */
 		if (unlikely(stored.record->type == RECORD_FINISHED_ROUND) && reader__may_block(session->reader))

@@ -70,7 +70,7 @@ static char *describe_subject(const struct job *job)
 
 	evlist_for_each(evsel, job->evlist)
 		all_uncore &= evsel->counting.uncore;
-	if (typed->pids || typed->tids || typed->user)
+	if (target_options__name_tasks(typed))
 		return xasprintf("%s '%s'", typed->pids ? "process id" : typed->tids ? "thread id" : "user", typed->pids ?: typed->tids ?: typed->user);
 	if (typed->cpus && !typed->all_cpus)
 		return xasprintf("'CPU(s) %s'", typed->cpus);

@@ -6,7 +6,10 @@
 #include <libiberty/demangle.h>
 
 #include "util/base/text.h"
+#include "util/base/workers.h"
 #include "util/symbol/symtab.h"
+
+#define SYMBOLS_PER_JOB 256
 
 /* The C++ demangler gives up at 1,024 characters to spare the stack, but templates often make longer names. */
 #define LONGEST_CXX_NAME (8 * KIB)
@@ -61,6 +64,20 @@ const char *symbol__demangle(const struct symbol *symbol)
 		return name;
 	free(readable);
 	return winner;
+}
+
+static void demangle_some(void *context, size_t job)
+{
+	const symbol_list *symbols = context;
+
+	for (size_t i = job * SYMBOLS_PER_JOB; i < MIN((job + 1) * SYMBOLS_PER_JOB, symbols->count); i++)
+		symbol__name(symbols->items[i]);
+}
+
+void symbols__demangle(const symbol_list *symbols, int threads)
+{
+	parallel_for(threads, ALIGN_UP(symbols->count, SYMBOLS_PER_JOB) / SYMBOLS_PER_JOB, demangle_some,
+	             (void *)symbols);
 }
 
 void symbol__release(struct symbol *symbol)

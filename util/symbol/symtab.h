@@ -37,6 +37,11 @@ static inline const char *symbol__name(const struct symbol *symbol)
 	return likely(name) ? name : symbol__demangle(symbol);
 }
 
+typedef VEC(const struct symbol *) symbol_list;
+
+/* Does that for many at once, in parallel. */
+void symbols__demangle(const symbol_list *symbols, int threads);
+
 /* Which of two names for one address to show. */
 bool symbol__is_better_name(const struct symbol *challenger, const struct symbol *holder);
 

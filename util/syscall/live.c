@@ -199,15 +199,14 @@ static int set_up(struct live_trace *trace, struct analysis *analysis, char *con
                   const string_vec *command_line, struct error *err)
 {
 	const struct target_options *target = &trace->options->target;
-	const bool names_tasks = target->pids || target->tids || target->user;
 	struct tracer *tracer = &trace->tracer;
 
-	trace->watches_cpus = !names_tasks && (!*command || target->all_cpus || target->cpus || target->cgroups.count);
+	trace->watches_cpus = target_options__watch_cpus(target, *command);
 	if (tracer__init(tracer, trace->options, NULL, err) || tap__prepare(&trace->live.tap, command, false, err) ||
 	    choose_events(trace, err) || trace_printer__open(&tracer->printer, err))
 		return -1;
 	tracer->is_live = true;
-	if (names_tasks || trace->watches_cpus) {
+	if (target_options__name_tasks(target) || trace->watches_cpus) {
 		id_set__add(&tracer->left_out, getpid());
 		if (!trace->options->summary_only)
 			leave_out_readers(tracer);
