@@ -73,17 +73,17 @@ static int print_diff(struct cli *cli, struct diff_args *args)
 {
 	struct diff diff = { 0 };
 	struct error err;
-	int status = EXIT_SUCCESS;
+	int status;
 
 	if (analysis__prepare(&args->analysis, cli, &err) || diff__load(&diff, &args->request, &args->analysis, &err)) {
 		status = command__fail(&err);
 	} else {
 		analysis__warn_about_changed_files(&args->analysis);
 		pager__start(&cli->pager, &cli->config);
-		if (diff__print(&diff, &args->style, &err))
-			status = command__fail(&err);
-		else if (args->has_limit && diff__print_rises(&diff, args->limit))
-			status = EXIT_REGRESSION;
+
+		const ssize_t rises = diff__print(&diff, &args->style, args->has_limit ? &args->limit : NULL, &err);
+
+		status = rises < 0 ? command__fail(&err) : rises ? EXIT_REGRESSION : EXIT_SUCCESS;
 	}
 	diff__free(&diff);
 	return status;

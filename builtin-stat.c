@@ -160,8 +160,12 @@ static int run_report(struct cli *cli, int argc, char **argv)
 	if (!session)
 		return command__fail(&err);
 
-	const int status = replay_counts(session, &args.view, &err) ? command__fail(&err) : EXIT_SUCCESS;
+	bool has_intervals;
+	const int status =
+		replay_counts(session, &args.view, &has_intervals, &err) ? command__fail(&err) : EXIT_SUCCESS;
 
+	warn_about_idle(cli, { !status && !has_intervals && may_warn(&args.view), "--interval-clear",
+	                       "on a recording without intervals. Record with -I." });
 	session__delete(session);
 	dsos__free(&dsos);
 	return status;

@@ -93,6 +93,9 @@ line_of() {
 	assert_file_matches annotated.txt ' tbnz +w0, #3, [0-9a-f]+ <main>  ↑$'
 	assert_file_matches annotated.txt ' bl +[0-9a-f]+ <helper>  →$'
 	assert_file_matches annotated.txt ' ret  ←$'
+	run perf annotate -M intel main
+	assert_success
+	assert_output_contains "-M intel has no effect on arm64 code"
 }
 
 @test "instructions that capstone does not know keep their length and their samples" {

@@ -204,6 +204,33 @@ assert_none_opened() {
 	assert_equal "$(grep -c '^# Samples: 1 ' text)" 60000
 }
 
+@test "60,000 events of different names are drawn, merged and compared in seconds" {
+	require_no_sanitizer "the limit on CPU time is the check"
+	hostile perf.data events 60000 event-
+	hostile other.data events 60000 other-
+	assert_equal "$(perf flame -o - -e event-60099)" "$(perf flame -o - -e event-100)"
+	perf flame --diff perf.data -o page.html
+	assert_equal "$(perf diff perf.data perf.data | grep -c "^# Event 'event-")" 60000
+	assert_equal "$(perf report --stdio -i perf.data -i other.data | grep -c '^# Samples: 1 ')" 120000
+	run perf diff perf.data other.data
+	assert_failure
+	assert_output_contains "have no sampled event in common"
+	run perf data convert --to-pprof out.pb
+	assert_failure
+	assert_output_contains "events are too many for pprof"
+	[ ! -e out.pb ]
+}
+
+@test "a pipe that describes its events without end is refused" {
+	require_no_sanitizer "the limit on CPU time is the check"
+	for what in type groups formats; do
+		hostile perf.data restated $what 100000
+		run --separate-stderr perf script -F ip
+		assert_failure
+		assert_stderr_contains "it describes its events more than 4096 times"
+	done
+}
+
 @test "a pipe has no more events than a file may have" {
 	hostile perf.data events 65536
 	run perf script

@@ -45,6 +45,7 @@ check_rows() {
 		report -g none @ | -G | with -g none
 		report -F children,sym @ | --no-children | with the field children
 		report @ | --time-quantum=1ms | without the key time
+		report @ | --unwinder=libunwind | on perf.data, which has no stack dumps
 		report -i flat -t , @ | --stdio-color=always | with -t
 		report -s time --time-quantum=1ms -G $STACKS
 		script --header-only @ | -D --ns --fields=ip | with --header-only
@@ -78,6 +79,7 @@ check_rows() {
 }
 
 @test "recording, counting and listing" {
+	perf stat record -q -o total -e task-clock true
 	check_rows <<-EOF
 		record -o a -e cpu-clock/period=100000/ @ true | --freq=99 | when each event has a period
 		record -o a -e cpu-clock/period=100000/ @ true | --count=99 | when each event has a period
@@ -91,6 +93,7 @@ check_rows() {
 		stat -e task-clock:u @ true | --all-user | when each event has the modifier
 		stat -n @ true | --all-user -i --no-scale --no-merge | with -n
 		stat -x, -o counts @ true | --no-csv-summary | without both
+		stat report -i total @ | --interval-clear | on a recording without intervals
 		list -j sw @ | --no-desc | with -j
 		bench @ | --format=simple --repeat=2 | on the list
 		probe -x image -F @ | --force | when no probe is added

@@ -8,7 +8,7 @@ from typing import Any
 
 sys.dont_write_bytecode = True
 craft = importlib.import_module("craft-recording")
-TRACING_DATA, MEGABYTE = 66, 1 << 20
+EVENT_TYPE, TRACING_DATA, EVENT_UPDATE, FEATURE, MEGABYTE = 65, 66, 78, 80, 1 << 20
 
 
 def zstd(data: bytes) -> bytes:
@@ -75,15 +75,26 @@ def deep() -> bytes:
     return bytes(out.contents())
 
 
-def events(count: str) -> bytes:
-    """That many events of one name, with a sample each."""
+def events(count: str, prefix: str = "") -> bytes:
+    """That many events, with a sample each. They have one name, or else each its number after the prefix."""
     out = craft.Recording(["pipe"])
     out.sample_type |= craft.IDENTIFIER
     attr, ids = out.attr(), range(100, 100 + int(count))
     out.records += [out.record(craft.ATTR, attr + out.words(number)) for number in ids]
+    out.records += [out.record(EVENT_UPDATE, out.words(2, number) + f"{prefix}{number}".encode().ljust(24, b"\0"))
+                    for number in ids if prefix]
     out.records += [out.record(craft.SAMPLE, out.pack("QQIIQQ", number, craft.CODE, craft.PID, craft.PID, number, 1),
                                craft.USER) for number in ids]
     return bytes(out.contents())
+
+
+def restated(what: str, times: str) -> bytes:
+    """60,000 events, then again and again a record that concerns them all: their type, groups or formats."""
+    out = craft.Recording(["pipe"])
+    record = {"type": out.record(EVENT_TYPE, out.words(0) + b"renamed\0"),
+              "groups": out.record(FEATURE, out.words(17) + out.pack("II8sII", 1, 8, b"all", 0, 60000)),
+              "formats": out.record(TRACING_DATA, out.pack("II", 8, 0)) + bytes(8)}[what]
+    return events("60000") + record * int(times)
 
 
 def scattered(megabytes: str) -> bytes:

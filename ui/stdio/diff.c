@@ -209,61 +209,63 @@ static void format_notes(const struct diff *diff, const struct text_style *style
 	advise_on_symbols(diff->profile, "# ", out);
 }
 
-int diff__print(const struct diff *diff, const struct text_style *style, struct error *err)
+static char *describe_rise(const struct diff *diff, const struct table *table, u32 row, u32 column)
+{
+	const double before = table__share(table, row, 0), after = table__share(table, row, column);
+	const struct series *series = table__series(table, column);
+	struct outbuf text = { 0 };
+
+	for (int i = 0; i < diff->keys.count; i++) {
+		table__format_value(table, row, diff->keys.ids[i], &text);
+		outbuf__putc(&text, ' ');
+	}
+	outbuf__printf(&text, "rose by %.2f points, from %.2f%% to %.2f%% of '%s' in %s.", after - before, before,
+	               after, series->name, diff->request->inputs[series->input]);
+	return outbuf__string(&text);
+}
+
+static void describe_rises(const struct diff *diff, const struct table *table, double points, string_vec *rises)
+{
+	u32_vec risen = { 0 };
+
+	for (u32 column = 1; column < table->options.series_count; column++) {
+		risen.count = 0;
+		for (u32 row = 0; row < table->rows.count; row++) {
+			if (table__share_rose(table, row, column, points))
+				vec_push(&risen, row);
+		}
+		if (risen.count)
+			table__sort(table, &diff->keys, risen.items, risen.count);
+		vec_for_each(row, &risen)
+			vec_push(rises, describe_rise(diff, table, *row, column));
+	}
+	vec_free(&risen);
+}
+
+ssize_t diff__print(const struct diff *diff, const struct text_style *style, const double *limit, struct error *err)
 {
 	struct outbuf out = { 0 };
+	string_vec rises = { 0 };
 
 	vec_for_each(comparison, &diff->comparisons) {
+		struct table table;
+
 		if (comparison != diff->comparisons.items)
 			outbuf__putc(&out, '\n');
-		format_table(diff, &comparison->table, style, &out);
+		diff__build_table(diff, comparison, &table);
+		format_table(diff, &table, style, &out);
+		if (limit)
+			describe_rises(diff, &table, *limit, &rises);
+		table__free(&table);
 	}
 	if (!style->quiet)
 		format_notes(diff, style, &out);
 
-	const int result = outbuf__flush(&out, STDOUT_FILENO, err);
+	const ssize_t result = outbuf__flush(&out, STDOUT_FILENO, err) ? -1 : (ssize_t)rises.count;
 
+	for (ssize_t i = 0; i < result; i++)
+		log_line(-1, "Regression: ", "%s", rises.items[i]);
+	string_vec__free(&rises);
 	outbuf__free(&out);
 	return result;
-}
-
-static void print_rise(const struct diff *diff, const struct table *table, u32 row, u32 column)
-{
-	const double before = table__share(table, row, 0), after = table__share(table, row, column);
-	const struct series *series = table__series(table, column);
-	struct outbuf name = { 0 };
-
-	for (int i = 0; i < diff->keys.count; i++) {
-		table__format_value(table, row, diff->keys.ids[i], &name);
-		outbuf__putc(&name, ' ');
-	}
-	log_line(-1, "Regression: ", "%srose by %.2f points, from %.2f%% to %.2f%% of '%s' in %s.",
-	         outbuf__string(&name), after - before, before, after, series->name,
-	         diff->request->inputs[series->input]);
-	outbuf__free(&name);
-}
-
-size_t diff__print_rises(const struct diff *diff, double points)
-{
-	u32_vec risen = { 0 };
-	size_t count = 0;
-
-	vec_for_each(comparison, &diff->comparisons) {
-		const struct table *table = &comparison->table;
-
-		for (u32 column = 1; column < table->options.series_count; column++) {
-			risen.count = 0;
-			for (u32 row = 0; row < table->rows.count; row++) {
-				if (table__share_rose(table, row, column, points))
-					vec_push(&risen, row);
-			}
-			if (risen.count)
-				table__sort(table, &diff->keys, risen.items, risen.count);
-			vec_for_each(row, &risen)
-				print_rise(diff, table, *row, column);
-			count += risen.count;
-		}
-	}
-	vec_free(&risen);
-	return count;
 }

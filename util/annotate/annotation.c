@@ -25,8 +25,11 @@ static int choose_disassembler(struct annotation *annotation, struct error *err)
 	const u16 machine = annotation->code.machine;
 	struct disassembler *made = hashmap__get(&annotator->disassemblers, machine, 0).pointer;
 
-	if (!made && (made = disassembler__new(machine, annotator->options.intel_syntax, err)))
+	if (!made && (made = disassembler__new(machine, annotator->options.intel_syntax, err))) {
 		hashmap__slot(&annotator->disassemblers, machine, 0)->pointer = made;
+		if (annotator->options.intel_syntax && machine == EM_AARCH64)
+			pr_warning("-M intel has no effect on arm64 code, which has one syntax. Leave it out.");
+	}
 	annotation->disassembler = made;
 	return made ? 0 : -1;
 }

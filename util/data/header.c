@@ -150,6 +150,14 @@ bool header__takes_record(const struct record *record)
 	       record->type == RECORD_HEADER_FEATURE || record->type == RECORD_EVENT_UPDATE;
 }
 
+bool header__revisits_events(const struct record *record)
+{
+	struct cursor body = cursor__over(record + 1, record->size - sizeof(*record), false);
+
+	return record->type == RECORD_HEADER_EVENT_TYPE || record->type == RECORD_HEADER_TRACING_DATA ||
+	       (record->type == RECORD_HEADER_FEATURE && cursor__u64(&body) < FEATURE_FIRST_PRIVATE);
+}
+
 static void add_attr_record(struct header *header, struct cursor body)
 {
 	struct cursor peek = body;
@@ -195,7 +203,8 @@ static void name_tracepoints(struct header *header, struct cursor body)
 	const u64 config = cursor__u64(&body);
 
 	evlist_for_each(evsel, &header->evlist) {
-		if (evsel->attr.type == PERF_TYPE_TRACEPOINT && evsel->attr.config == config)
+		if (evsel->attr.type == PERF_TYPE_TRACEPOINT && evsel->attr.config == config &&
+		    (!evsel->name || evsel->has_made_up_name))
 			rename_event(evsel, body);
 	}
 }

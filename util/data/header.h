@@ -64,6 +64,9 @@ int header__read_file(struct header *header, int fd, u64 file_size, struct error
 /* Whether the record carries part of the header, as in pipe mode. */
 bool header__takes_record(const struct record *record);
 
+/* Whether such a record may take time for each event. */
+bool header__revisits_events(const struct record *record);
+
 /* `payload` is what follows a HEADER_TRACING_DATA record. */
 void header__add_record(struct header *header, const struct record *record, struct cursor payload);
 

@@ -8,11 +8,15 @@
 #include "util/data/input.h"
 #include "util/event/sample.h"
 
-/* Event names can follow the synthesized records of a pipe, so this many records are read ahead to find them. */
+/* Event names can follow the synthesized records of a pipe, so this many of those are read ahead to find them. */
 #define LONGEST_PRELUDE 100000
 #define LARGEST_PRELUDE (64 * MIB)
 
 #define LARGEST_TRACING_DATA (64 * MIB)
+
+/* Of the records that header__revisits_events() names. A real pipe has a few dozen or, from before 3.11, one a
+ * tracepoint. */
+#define MOST_REVISITS 4096
 
 /* One file of records. A directory-mode recording has several. */
 struct stream {
@@ -40,6 +44,7 @@ struct reader {
 	VEC(struct stored_record) prelude;
 	size_t replayed;
 	u64 held_bytes;
+	u32 revisits;
 	struct error note;
 };
 
@@ -171,6 +176,9 @@ static int next_in_stream(struct reader *reader, struct stream *stream, struct s
 
 		if (type == RECORD_HEADER_ATTR && reader->header.evlist.evsels.count >= LARGEST_EVENT_COUNT)
 			return error__set(err, "it is damaged: it has more than %d events.", LARGEST_EVENT_COUNT);
+		if (header__revisits_events(stored->record) && ++reader->revisits > MOST_REVISITS)
+			return error__set(err, "it is damaged: it describes its events more than %d times.",
+			                  MOST_REVISITS);
 		stored->changes_header = header__takes_record(stored->record);
 		reader->payload = (struct cursor){ 0 };
 		if (unpacking)
@@ -298,7 +306,8 @@ static int read_prelude(struct reader *reader, struct error *err)
 		vec_push(&reader->prelude, stored);
 		size += stored.record->size + cursor__left(&reader->payload);
 		reader->payload = (struct cursor){ 0 };
-		if (ends_prelude(stored.record->type) || reader->prelude.count == LONGEST_PRELUDE ||
+		if (ends_prelude(stored.record->type) ||
+		    reader->prelude.count >= LONGEST_PRELUDE + 2 * reader->header.evlist.evsels.count ||
 		    size > LARGEST_PRELUDE || reader->held_bytes > 4 * LARGEST_PRELUDE)
 			break;
 	}

@@ -4,6 +4,9 @@
 #include "util/base/compress.h"
 #include "util/base/sort.h"
 
+/* Each stack has values for every event, nearly all zero, and pprof itself takes eight bytes for each. */
+#define MOST_VALUES (256 * MIB)
+
 enum {
 	VALUE_TYPE_NAME = 1,
 	VALUE_TYPE_UNIT
@@ -234,6 +237,20 @@ static struct outbuf encode_profile(const struct profile *profile, const struct 
 	return pprof.out;
 }
 
+static int check_size(const struct profile *profile, struct error *err)
+{
+	u64 stacks = 0;
+
+	for (u32 node = 1; node < profile->tree.count; node++)
+		stacks += stack_tree__self(&profile->tree, node).count != 0;
+	if (2 * stacks * profile->series.count <= MOST_VALUES)
+		return 0;
+	return error__set(err,
+	                  "%" PRIu64 " stacks of %zu events are too many for pprof, which gives each stack values for "
+	                             "all events. Record fewer events, or use --to-json.",
+	                  stacks, profile->series.count);
+}
+
 int export_pprof(struct session *session, struct progress *progress, struct destination *to, struct error *err)
 {
 	const struct filter_options everything = { 0 };
@@ -246,12 +263,14 @@ int export_pprof(struct session *session, struct progress *progress, struct dest
 		return error__set(err, "pprof is binary, and %s is a terminal. Pipe it, or name a file.", to->name);
 
 	struct profile *profile = profile__new(&options);
+	const int unread = profile__add_session(profile, session, 0, progress, err);
 
-	if (profile__add_session(profile, session, 0, progress, err)) {
+	if (!unread)
+		profile__finish(profile);
+	if (unread || check_size(profile, err)) {
 		profile__delete(profile);
 		return -1;
 	}
-	profile__finish(profile);
 
 	struct outbuf message = encode_profile(profile, session), packed = { 0 };
 

@@ -23,13 +23,18 @@ static u32 add_event(struct flame *flame, const struct series *series)
 
 static void gather_by_name(struct flame *flame, struct series_use *uses)
 {
+	struct interner names = { 0 };
+
 	for (u32 i = 0; i < flame->profile->series.count; i++) {
 		const struct series *series = &flame->profile->series.items[i];
-		const u32 known = find_event(flame, series->name);
 
-		if (series->total.count)
-			uses[i].event = known != NO_EVENT ? known : add_event(flame, series);
+		if (!series->total.count)
+			continue;
+		uses[i].event = interner__add(&names, series->name, strlen(series->name));
+		if (uses[i].event == flame->events.count)
+			add_event(flame, series);
 	}
+	interner__free(&names);
 }
 
 static int gather_as_diff_does(struct flame *flame, const struct dsos *dsos, struct series_use *uses, struct error *err)

@@ -1,5 +1,6 @@
 /* Finds the baseline's events in the other recordings. */
 #include "util/hist/diff.h"
+#include "util/hist/namesakes.h"
 
 #define MODIFIER_LETTERS "ukhpPGHSDIWeb"
 
@@ -7,7 +8,6 @@ enum likeness {
 	SAME_NAME,
 	SAME_BUT_MODIFIERS,
 	ONLY_EVENTS,
-	LIKENESS_COUNT,
 };
 
 static size_t length_without_modifiers(const struct series *series)
@@ -36,36 +36,45 @@ static u32 count_sampled_events(const struct profile *profile, u32 input)
 	return count;
 }
 
-static bool are_alike(const struct profile *profile, const struct series *a, const struct series *b,
-                      enum likeness likeness)
+/* How much of the name must be equal. */
+static size_t likeness_length(const struct series *series, enum likeness likeness)
 {
-	if (likeness == SAME_NAME)
-		return !strcmp(a->name, b->name);
-	if (likeness == ONLY_EVENTS)
-		return count_sampled_events(profile, a->input) == 1 && count_sampled_events(profile, b->input) == 1;
-
-	const size_t length = length_without_modifiers(a);
-
-	return length == length_without_modifiers(b) && !memcmp(a->name, b->name, length);
+	return likeness == SAME_NAME     ? strlen(series->name)
+	       : likeness == ONLY_EVENTS ? 0
+	                                 : length_without_modifiers(series);
 }
 
-static bool add_to_comparison(struct diff *diff, u32 index, enum likeness likeness)
+/* Gives each sampled event of `input` that is not `paired` to the first comparison that is alike and lacks one. */
+static void pair_alike(struct diff *diff, u32 input, enum likeness likeness, bool *paired)
 {
-	const struct series *all = diff->profile->series.items, *series = &all[index];
+	const struct series *all = diff->profile->series.items;
+	struct namesakes lacking = { 0 };
 
-	vec_for_each(comparison, &diff->comparisons) {
-		const struct series *base = &all[comparison->series.items[0]];
+	for (u32 i = 0; i < diff->comparisons.count; i++) {
+		const u32_vec *members = &diff->comparisons.items[i].series;
+		const struct series *base = &all[members->items[0]];
 
-		if (all[*vec_last(&comparison->series)].input == series->input ||
-		    !are_alike(diff->profile, base, series, likeness))
-			continue;
-		if (likeness != SAME_NAME)
-			pr_warning("comparing the event '%s' of %s with '%s' of %s.", base->name,
-			           diff->request->inputs[0], series->name, diff->request->inputs[series->input]);
-		vec_push(&comparison->series, index);
-		return true;
+		if (all[*vec_last(members)].input != input)
+			namesakes__add(&lacking, base->name, likeness_length(base, likeness), i);
 	}
-	return false;
+	for (u32 i = 0; i < diff->profile->series.count; i++) {
+		if (all[i].input != input || !all[i].total.count || paired[i])
+			continue;
+
+		const s64 comparison = namesakes__take(&lacking, all[i].name, likeness_length(&all[i], likeness));
+
+		if (comparison < 0)
+			continue;
+
+		u32_vec *members = &diff->comparisons.items[comparison].series;
+
+		if (likeness != SAME_NAME)
+			pr_warning("comparing the event '%s' of %s with '%s' of %s.", all[members->items[0]].name,
+			           diff->request->inputs[0], all[i].name, diff->request->inputs[input]);
+		vec_push(members, i);
+		paired[i] = true;
+	}
+	namesakes__free(&lacking);
 }
 
 static void warn_about_unpaired(const struct diff *diff, const struct series *series)
@@ -78,17 +87,12 @@ static int pair_input(struct diff *diff, u32 input, struct error *err)
 {
 	const struct profile *profile = diff->profile;
 	auto_free bool *paired = xcalloc(profile->series.count, sizeof(bool));
-	bool any = false;
 
-	for (enum likeness likeness = SAME_NAME; likeness < LIKENESS_COUNT; likeness++) {
-		for (u32 i = 0; i < profile->series.count; i++) {
-			if (profile->series.items[i].input == input && profile->series.items[i].total.count &&
-			    !paired[i])
-				paired[i] = add_to_comparison(diff, i, likeness);
-			any |= paired[i];
-		}
-	}
-	if (!any)
+	pair_alike(diff, input, SAME_NAME, paired);
+	pair_alike(diff, input, SAME_BUT_MODIFIERS, paired);
+	if (count_sampled_events(profile, 0) == 1 && count_sampled_events(profile, input) == 1)
+		pair_alike(diff, input, ONLY_EVENTS, paired);
+	if (!memchr(paired, true, profile->series.count))
 		return error__set(err, "%s and %s have no sampled event in common. Record both with the same -e.",
 		                  diff->request->inputs[0], diff->request->inputs[input]);
 	for (u32 i = 0; i < profile->series.count; i++) {

@@ -165,7 +165,7 @@ static void choose_rows(const struct diff_request *request, struct table *table)
 	vec_free(&ranked);
 }
 
-static void build_table(struct diff *diff, struct comparison *comparison)
+void diff__build_table(const struct diff *diff, const struct comparison *comparison, struct table *table)
 {
 	const struct table_options options = {
 		.keys = diff->keys,
@@ -175,11 +175,10 @@ static void build_table(struct diff *diff, struct comparison *comparison)
 		.dso_aliases = &diff->dso_aliases,
 	};
 
-	table__build(&comparison->table, diff->profile, &options);
-	if (!comparison->table.rows.count)
-		pr_warning("no sample of the event '%s' passes the filters.",
-		           table__series(&comparison->table, 0)->name);
-	choose_rows(diff->request, &comparison->table);
+	table__build(table, diff->profile, &options);
+	if (!table->rows.count)
+		pr_warning("no sample of the event '%s' passes the filters.", table__series(table, 0)->name);
+	choose_rows(diff->request, table);
 }
 
 int diff__load(struct diff *diff, const struct diff_request *request, struct analysis *analysis, struct error *err)
@@ -206,17 +205,13 @@ int diff__load(struct diff *diff, const struct diff_request *request, struct ana
 	if (diff__pair_events(diff, err))
 		return -1;
 	diff__pair_names(diff, &analysis->dsos);
-	vec_for_each(comparison, &diff->comparisons)
-		build_table(diff, comparison);
 	return 0;
 }
 
 void diff__free(struct diff *diff)
 {
-	vec_for_each(comparison, &diff->comparisons) {
-		table__free(&comparison->table);
+	vec_for_each(comparison, &diff->comparisons)
 		vec_free(&comparison->series);
-	}
 	vec_free(&diff->comparisons);
 	vec_free(&diff->renamed);
 	hashmap__free(&diff->dso_aliases);

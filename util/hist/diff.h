@@ -23,10 +23,9 @@ struct diff_request {
 	bool baseline_only, relative, show_period;
 };
 
-/* One event. The table has a column for each recording that has the event; the first is the baseline's. */
+/* One event: its series in each recording that has it. The first is the baseline's. */
 struct comparison {
 	u32_vec series;
-	struct table table;
 };
 
 struct renamed_binary {
@@ -54,6 +53,9 @@ int diff_request__parse_method(struct diff_request *request, const char *text, s
 /* Reads every input. Free the diff even on failure. */
 int diff__load(struct diff *diff, const struct diff_request *request, struct analysis *analysis, struct error *err);
 void diff__free(struct diff *diff);
+
+/* With a column for each series. A table takes room for the whole profile, so free it before building the next. */
+void diff__build_table(const struct diff *diff, const struct comparison *comparison, struct table *table);
 
 struct change diff__change(const struct diff *diff, const struct table *table, u32 row, u32 column);
 

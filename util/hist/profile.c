@@ -1,5 +1,6 @@
 #include "util/base/text.h"
 #include "util/hist/collector.h"
+#include "util/hist/namesakes.h"
 #include "util/hist/thread-counts.h"
 
 const struct symbol cut_stack_symbol = { .raw_name = "[cut stack]", .name = "[cut stack]" };
@@ -50,19 +51,9 @@ const char *profile__string(struct profile *profile, const char *text, size_t le
 	return interned;
 }
 
-/* `untaken` has the series of this input's earlier recordings that no event of this one has got, the first last. */
-static u32 find_or_add_series(struct profile *profile, const struct evsel *evsel, u32 input, u32_vec *untaken)
+static u32 add_series(struct profile *profile, const struct evsel *evsel, u32 input)
 {
 	const u32 index = (u32)profile->series.count;
-
-	for (size_t i = untaken->count; i--;) {
-		const u32 series = untaken->items[i];
-
-		if (!strcmp(profile->series.items[series].name, evsel->name)) {
-			memmove(untaken->items + i, untaken->items + i + 1, (--untaken->count - i) * sizeof(series));
-			return series;
-		}
-	}
 
 	/* A group stays one only if its members are neighbours. */
 	u32 leader = evsel->leader->index < profile->series_of_event.count
@@ -117,24 +108,26 @@ void profile__add_collectors(struct profile *profile, const struct session *sess
 
 int profile__attach(struct profile *profile, struct session *session, u32 input, struct error *err)
 {
-	u32_vec untaken = { 0 };
+	struct namesakes earlier = { 0 };
 
 	sample_filter__free(&profile->filter);
 	if (sample_filter__init(&profile->filter, profile->options.filter, session->header, err))
 		return -1;
-	for (u32 i = (u32)profile->series.count; i--;) {
-		if (profile->series.items[i].input == input)
-			vec_push(&untaken, i);
+	vec_for_each(series, &profile->series) {
+		if (series->input == input)
+			namesakes__add(&earlier, series->name, strlen(series->name),
+			               (u32)(series - profile->series.items));
 	}
 	profile->series_of_event.count = 0;
 	evlist_for_each(evsel, &session->header->evlist) {
-		const u32 series = find_or_add_series(profile, evsel, input, &untaken);
+		const s64 known = namesakes__take(&earlier, evsel->name, strlen(evsel->name));
+		const u32 series = known >= 0 ? (u32)known : add_series(profile, evsel, input);
 
 		vec_push(&profile->series_of_event, series);
 		profile->has_stacks |= evsel__has_stacks(evsel);
 	}
 	profile__add_collectors(profile, session);
-	vec_free(&untaken);
+	namesakes__free(&earlier);
 	session->options.resolver.source_lines = profile->options.granularity != BY_FUNCTION;
 	session->options.resolver.pools_unmapped = profile->options.pools_unnamed;
 	profile->threads = session->threads;

@@ -93,7 +93,15 @@ int analysis__prepare(struct analysis *analysis, const struct cli *cli, struct e
 
 struct session *analysis__open(struct analysis *analysis, const char *path, struct error *err)
 {
-	return session__open(path, &analysis->session, &analysis->dsos, err);
+	struct session *session = session__open(path, &analysis->session, &analysis->dsos, err);
+	const u64 types = session ? evlist__sample_types(&session->header->evlist) : 0;
+
+	if (analysis->session.resolver.unwinder != UNWINDER_BUILT_IN && (types & PERF_SAMPLE_CALLCHAIN) &&
+	    !(types & PERF_SAMPLE_STACK_USER))
+		pr_warning("--unwinder has no effect on %s, which has no stack dumps. Record with --call-graph dwarf "
+		           "--no-unwind.",
+		           session->name);
+	return session;
 }
 
 struct session *analysis__start(struct analysis *analysis, const struct cli *cli, const char *path, struct error *err)

@@ -15,8 +15,9 @@ static void load_tracepoints(struct session *session)
 {
 	struct error err;
 
-	if (session->tracepoints || !features__has(&session->header->features, FEATURE_TRACING_DATA))
+	if (session->tried_tracepoints || !features__has(&session->header->features, FEATURE_TRACING_DATA))
 		return;
+	session->tried_tracepoints = true;
 	session->tracepoints = tracepoints__new(header__feature(session->header, FEATURE_TRACING_DATA), &err);
 	if (!session->tracepoints)
 		pr_warning("%s: %s", session->name, err.text);

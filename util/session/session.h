@@ -91,6 +91,7 @@ struct session {
 	struct reader *reader; /* NULL when it is fed */
 	struct header *header;
 	struct tracepoints *tracepoints; /* NULL without tracepoint formats */
+	bool tried_tracepoints;
 	struct machine machine;
 	struct session_stats stats;
 	int threads;

@@ -12,7 +12,7 @@ struct replay {
 	struct counts counts;
 	struct hashmap slot_numbers; /* by event, CPU and thread; from 1 */
 	enum aggregation recorded_aggregation;
-	bool has_begun;
+	bool has_begun, has_intervals;
 	u64 time_ns;
 };
 
@@ -155,6 +155,7 @@ static int take_round(struct replay *replay, const struct stat_round_record *rou
 	if (!replay->has_begun && begin(replay, err))
 		return -1;
 	replay->time_ns = round->time_ns;
+	replay->has_intervals |= round->ends == ROUND_ENDS_INTERVAL;
 	return round->ends == ROUND_ENDS_INTERVAL
 	               ? view__show_interval(&replay->view, &replay->counts, round->time_ns, length_ns, err)
 	               : 0;
@@ -208,7 +209,7 @@ static int show_total(struct replay *replay, struct error *err)
 	return result;
 }
 
-int replay_counts(struct session *session, const struct view_options *options, struct error *err)
+int replay_counts(struct session *session, const struct view_options *options, bool *has_intervals, struct error *err)
 {
 	struct replay replay = { .session = session, .options = *options, .recorded_aggregation = OVERALL };
 	const struct consumer consumer = {
@@ -224,6 +225,7 @@ int replay_counts(struct session *session, const struct view_options *options, s
 
 	const int result = view__open(&replay.view, &replay.options, err) ?: session__run(session, &consumer, err) ?: show_total(&replay, err);
 
+	*has_intervals = replay.has_intervals;
 	view__close(&replay.view);
 	counts__free(&replay.counts);
 	hashmap__free(&replay.slot_numbers);

@@ -4,4 +4,4 @@
 #include "util/session/session.h"
 #include "util/stat/view.h"
 
-int replay_counts(struct session *session, const struct view_options *options, struct error *err);
+int replay_counts(struct session *session, const struct view_options *options, bool *has_intervals, struct error *err);
