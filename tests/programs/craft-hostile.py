@@ -94,7 +94,7 @@ def restated(what: str, times: str) -> bytes:
     record = {"type": out.record(EVENT_TYPE, out.words(0) + b"renamed\0"),
               "groups": out.record(FEATURE, out.words(17) + out.pack("II8sII", 1, 8, b"all", 0, 60000)),
               "formats": out.record(TRACING_DATA, out.pack("II", 8, 0)) + bytes(8)}[what]
-    return events("60000") + record * int(times)
+    return events("60000") + bytes(record) * int(times)
 
 
 def scattered(megabytes: str) -> bytes:
