@@ -67,8 +67,8 @@ static int widest_text(const struct columns *columns, enum key_id key, int enoug
 		const u32 row = table->shown.count == table->rows.count ? (u32)i : table->shown.items[i];
 
 		/* All bare addresses are equally wide. */
-		const u64 value = key == KEY_SYMBOL ? (uintptr_t)table__location(table, row)->symbol
-		                                    : table__value(table, row, key);
+		const u64 value = key != KEY_SYMBOL                 ? table__value(table, row, key)
+		                  : table->rows.items[row].is_named ? (uintptr_t)table__location(table, row)->symbol : 0;
 
 		if (widest && value == previous)
 			continue;
@@ -232,9 +232,33 @@ void columns__format_text(const struct columns *columns, const struct column *co
 		outbuf__fill(out, ' ', column->width - (s64)text_width(text, out->size - start));
 }
 
-void columns__format_row(const struct columns *columns, u32 row, struct outbuf *out)
+static bool is_same_cell(const struct table *table, enum key_id key, u32 row, u32 other)
 {
-	for (int i = 0; i < columns->count; i++) {
+	if (key_is_context(key))
+		return table->rows.items[row].context == table->rows.items[other].context;
+	if (!key_is_sum(key))
+		return key != KEY_SYMBOL && table->rows.items[row].names == table->rows.items[other].names;
+	for (u32 i = 0; i < table->options.series_count; i++) {
+		if (row_sums__value(table__sums(table, row, i), key) != row_sums__value(table__sums(table, other, i), key))
+			return false;
+	}
+	return true;
+}
+
+void columns__format_next_row(const struct columns *columns, u32 row, struct last_row *last, struct outbuf *out)
+{
+	const size_t start = out->size;
+	int same = 0;
+
+	while (last->exists && same < columns->count && is_same_cell(columns->table, columns->items[same].key, row, last->row))
+		same++;
+	if (same) {
+		const size_t size = last->cell_ends[same - 1];
+
+		outbuf__reserve(out, size);
+		outbuf__put(out, out->data + last->start, size);
+	}
+	for (int i = same; i < columns->count; i++) {
 		const struct column *column = &columns->items[i];
 
 		columns__format_gap(columns, !i, out);
@@ -242,6 +266,15 @@ void columns__format_row(const struct columns *columns, u32 row, struct outbuf *
 			columns__format_sums(columns, column, table__sums(columns->table, row, 0), out);
 		else
 			columns__format_text(columns, column, row, i == columns->count - 1, out);
+		last->cell_ends[i] = out->size - start;
 	}
 	outbuf__putc(out, '\n');
+	last->exists = true;
+	last->row = row;
+	last->start = start;
+}
+
+void columns__format_row(const struct columns *columns, u32 row, struct outbuf *out)
+{
+	columns__format_next_row(columns, row, &(struct last_row){ 0 }, out);
 }

@@ -43,6 +43,16 @@ void columns__format_titles(const struct columns *columns, const char *prefix, s
 /* A whole line. */
 void columns__format_row(const struct columns *columns, u32 row, struct outbuf *out);
 
+/* The row that was last put into a buffer. Start with a zeroed one. */
+struct last_row {
+	bool exists;
+	u32 row;
+	size_t start, cell_ends[KEY_COUNT];
+};
+
+/* The same, but faster: sorted rows mostly begin as the one before does, so those cells are copied. */
+void columns__format_next_row(const struct columns *columns, u32 row, struct last_row *last, struct outbuf *out);
+
 /* One cell. `sums` has an entry for each series. A text cell is padded unless it is `last`. */
 void columns__format_sums(const struct columns *columns, const struct column *column, const struct row_sums *sums,
                           struct outbuf *out);

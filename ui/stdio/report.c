@@ -30,10 +30,11 @@ static void format_part(void *context, size_t part, struct outbuf *out)
 	const struct table_printer *printer = context;
 	const u32 *rows = printer->columns.table->shown.items;
 	struct graph_printer graphs = printer->graphs;
+	struct last_row last = { 0 };
 
 	for (u32 i = printer->part_starts.items[part]; i < printer->part_starts.items[part + 1]; i++) {
 		table__prefetch_ahead(printer->columns.table, i);
-		columns__format_row(&printer->columns, rows[i], out);
+		columns__format_next_row(&printer->columns, rows[i], &last, out);
 		graph_printer__format(&graphs, rows[i], out);
 	}
 	graph_printer__free(&graphs);

@@ -11,7 +11,7 @@ void aggregate__init(struct aggregate *aggregate)
 void aggregate__free(struct aggregate *aggregate)
 {
 	vec_free(&aggregate->locations);
-	hashmap__free(&aggregate->location_ids);
+	location_index__free(&aggregate->location_index);
 	interner__free(&aggregate->contexts);
 	stack_table__free(&aggregate->stacks);
 	hits__free(&aggregate->hits);
@@ -22,18 +22,53 @@ void aggregate__free(struct aggregate *aggregate)
 	arena__free(&aggregate->arena);
 }
 
+static u32 add_location(struct aggregate *aggregate, const struct location *location)
+{
+	if (aggregate->locations.count >= STACK_TABLE_LIMIT)
+		out_of_memory();
+	large_vec_make_room(&aggregate->locations);
+	vec_push(&aggregate->locations, *location);
+	return (u32)aggregate->locations.count;
+}
+
 u32 aggregate__location(struct aggregate *aggregate, const struct location *location)
 {
-	union hashmap_value *id = hashmap__slot(&aggregate->location_ids, location->key, location->key2);
+	struct location_index *index = &aggregate->location_index;
+	const u32 hash = location_hash(location->key, location->key2);
 
-	if (!id->number) {
-		if (aggregate->locations.count >= STACK_TABLE_LIMIT)
-			out_of_memory();
-		large_vec_make_room(&aggregate->locations);
-		vec_push(&aggregate->locations, *location);
-		id->number = aggregate->locations.count;
+	if (unlikely(aggregate->locations.count * 2 >= index->capacity))
+		location_index__grow(index);
+	for (size_t at = location_index__home(index, hash);; at = (at + 1) & (index->capacity - 1)) {
+		struct location_entry *entry = &index->entries[at];
+
+		if (!entry->number)
+			*entry = (struct location_entry){ hash, add_location(aggregate, location) };
+		if (entry->hash != hash)
+			continue;
+
+		const struct location *known = &aggregate->locations.items[entry->number - 1];
+
+		if (likely(known->key == location->key && known->key2 == location->key2))
+			return entry->number - 1;
 	}
-	return (u32)id->number - 1;
+}
+
+void aggregate__add_locations(struct aggregate *aggregate, const struct location *locations, size_t count, u32 *numbers)
+{
+	const struct location_index *index = &aggregate->location_index;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct location *far = &locations[MIN(i + 2 * PREFETCH_DISTANCE, count - 1)];
+		const struct location *near = &locations[MIN(i + PREFETCH_DISTANCE, count - 1)];
+
+		numbers[i] = aggregate__location(aggregate, &locations[i]);
+
+		const u32 hash = location_hash(near->key, near->key2);
+		const struct location_entry likeliest = index->entries[location_index__home(index, hash)];
+
+		location_index__prefetch(index, far->key, far->key2);
+		prefetch(&aggregate->locations.items[likeliest.hash == hash && likeliest.number ? likeliest.number - 1 : 0]);
+	}
 }
 
 static bool is_better_name(const struct thread_name *challenger, const struct thread_name *holder)
@@ -66,13 +101,7 @@ static void merge_stacks(struct aggregate *into, const struct aggregate *from)
 	const size_t count = from->stacks.nodes.count;
 	auto_free u32 *nodes = xreallocarray(NULL, count, sizeof(u32));
 
-	for (size_t i = 0; i < from->locations.count; i++) {
-		const struct location *ahead =
-			&from->locations.items[MIN(i + PREFETCH_DISTANCE, from->locations.count - 1)];
-
-		locations[i] = aggregate__location(into, &from->locations.items[i]);
-		prefetch(hashmap__home(&into->location_ids, ahead->key, ahead->key2));
-	}
+	aggregate__add_locations(into, from->locations.items, from->locations.count, locations);
 	nodes[0] = 0;
 	for (size_t i = 1; i < count; i++) {
 		const struct stack_node *node = &from->stacks.nodes.items[i];

@@ -37,8 +37,7 @@ static inline u32 pending__last_location(const struct pending *pending, const st
 {
 	const struct location *location = vec_last(&pending->locations);
 
-	if (aggregate->location_ids.capacity)
-		prefetch(hashmap__home(&aggregate->location_ids, location->key, location->key2));
+	location_index__prefetch(&aggregate->location_index, location->key, location->key2);
 	return (u32)(pending->locations.count - 1) | IS_PENDING;
 }
 

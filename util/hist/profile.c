@@ -185,7 +185,7 @@ void profile__finish(struct profile *profile)
 	vec_free(&profile->collectors);
 	for (size_t i = 0; i < profile->all.totals.count; i++)
 		profile->series.items[i].total = profile->all.totals.items[i];
-	hashmap__free(&profile->all.location_ids);
+	location_index__free(&profile->all.location_index);
 	hits__finish(&profile->all.hits);
 
 	auto_free u32 *places =
@@ -223,8 +223,7 @@ const char *profile__thread_name(const struct profile *profile, enum key_id key,
 void location__format_symbol(const struct location *location, struct outbuf *out)
 {
 	if (!location->symbol) {
-		outbuf__puts(out, location->offset ? "0x" : "");
-		outbuf__put_hex(out, location->offset, 16, '0');
+		format_bare_address(location->offset, out);
 		return;
 	}
 	outbuf__put_name(out, symbol__name(location->symbol));

@@ -11,6 +11,7 @@
 
 #include "util/hist/hits.h"
 #include "util/hist/keys.h"
+#include "util/hist/location-index.h"
 #include "util/hist/timeline.h"
 #include "util/resolve/quality.h"
 #include "util/session/filter.h"
@@ -76,7 +77,7 @@ struct series {
 /* What both a worker and the finished profile hold. */
 struct aggregate {
 	VEC(struct location) locations;
-	struct hashmap location_ids;
+	struct location_index location_index;
 	struct interner contexts; /* each a u64 array: the series, then the value of each context key */
 	struct stack_table stacks;
 	struct hits hits;
@@ -141,8 +142,21 @@ u64 profile__context_value(const struct profile *profile, u32 context, enum key_
 /* Equal for the locations of one function, and the same after an update. */
 u64 profile__function_id(const struct profile *profile, const struct location *location);
 
+/* Both must have symbols. */
+static inline bool profile__same_function(const struct profile *profile, const struct location *a, const struct location *b)
+{
+	return a->symbol == b->symbol ||
+	       (profile->options.by_name && !strcmp(symbol__name(a->symbol), symbol__name(b->symbol)));
+}
+
 /* The last name that a thread or process of the keys pid, tid or tgid was sampled under. */
 const char *profile__thread_name(const struct profile *profile, enum key_id key, u64 id);
+
+static inline void format_bare_address(u64 offset, struct outbuf *out)
+{
+	outbuf__put(out, "0x", offset ? 2 : 0);
+	outbuf__put_hex(out, offset, 16, '0');
+}
 
 /* "name", "name (inlined)" or "0x0000000000001234". */
 void location__format_symbol(const struct location *location, struct outbuf *out);

@@ -21,6 +21,7 @@ void stack_table__init(struct stack_table *table)
 void stack_table__free(struct stack_table *table)
 {
 	table_free(table->later_children, table->later_capacity * sizeof(*table->later_children));
+	vec_free(&table->first_uses);
 	vec_free(&table->nodes);
 	*table = (struct stack_table){ 0 };
 }
@@ -60,6 +61,17 @@ u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location
 		table->nodes.items[parent].first_child_location = location;
 		return node;
 	}
+
+	const u32 hidden = location & LOCATION_HIDDEN;
+
+	vec_grow_zeroed(&table->first_uses, (size_t)(location ^ hidden) + 1);
+
+	struct first_use *use = &table->first_uses.items[location ^ hidden];
+
+	if (!use->node)
+		*use = (struct first_use){ parent, add_node(table, parent, location) | hidden };
+	if (use->parent == parent && (use->node & LOCATION_HIDDEN) == hidden)
+		return use->node ^ hidden;
 	if (unlikely(table->later_count * 8 >= table->later_capacity * 5))
 		grow(table);
 

@@ -39,8 +39,16 @@ struct stack_node {
 	struct weight self;
 };
 
+struct first_use {
+	u32 parent;
+	u32 node; /* with the location's LOCATION_HIDDEN; zero while there is none */
+};
+
 struct stack_table {
 	VEC(struct stack_node) nodes;
+
+	/* Nor does the first of the other nodes with each location. Most locations have no second. */
+	VEC(struct first_use) first_uses;
 	struct later_child {
 		u32 parent, location, node;
 	} * later_children;
@@ -59,6 +67,9 @@ static inline size_t stack_table__home(const struct stack_table *table, u32 pare
 static inline void stack_table__prefetch_child(const struct stack_table *table, u32 parent, u32 location)
 {
 	prefetch(&table->nodes.items[parent]);
+	if ((location & ~LOCATION_HIDDEN) >= table->first_uses.count)
+		return;
+	prefetch(&table->first_uses.items[location & ~LOCATION_HIDDEN]);
 	if (table->later_capacity)
 		prefetch(&table->later_children[stack_table__home(table, parent, location)]);
 }

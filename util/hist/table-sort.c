@@ -1,77 +1,85 @@
 /*
- * Orders rows by one stable radix sort for each key, last key first. Strings are ranked once beforehand, so
- * a hundred thousand rows that tie on overhead cost no string comparisons.
+ * Orders rows without comparing them. Each criterion turns its values into dense ranks, side by side with the others.
+ * The ranks are short, so a few words hold them all, and radix sorts of those give the order.
  */
 #include "util/base/sort.h"
+#include "util/base/workers.h"
 #include "util/hist/table.h"
 
-static int compare_strings(const void *a, const void *b)
+#define FEWEST_ROWS_FOR_THREADS 2048
+
+/* Beyond this many distinct numbers, sorting them all is faster than looking each up. */
+#define MOST_HASHED_NUMBERS 4096
+
+struct criterion;
+typedef u64 row_value_fn(const struct table *table, u32 row, const struct criterion *criterion);
+
+enum value_kind {
+	VALUE_NUMBER,
+	VALUE_TEXT,     /* interned; zero comes first */
+	VALUE_FUNCTION, /* a location with a symbol; zero comes last */
+};
+
+struct criterion {
+	row_value_fn *value;
+	enum value_kind kind;
+	enum key_id key;
+	u32 column;
+
+	u32 *ranks; /* for each place in the sorter's rows */
+	int bits;   /* of the largest rank */
+};
+
+struct sorter {
+	const struct table *table;
+	const u32 *rows;
+	size_t count;
+	VEC(struct criterion) criteria;
+};
+
+static u64 key_value(const struct table *table, u32 row, const struct criterion *criterion)
 {
-	return strcmp((const char *)(uintptr_t)((const struct keyed *)a)->key,
-	              (const char *)(uintptr_t)((const struct keyed *)b)->key);
+	return table__value(table, row, criterion->key);
 }
 
-/* Replaces each key, an interned string, with its rank. */
-static void rank_strings(struct keyed *items, size_t count)
+static u64 falling_sum(const struct table *table, u32 row, const struct criterion *criterion)
 {
-	struct hashmap ranks = { 0 };
-	keyed_vec distinct = { 0 };
-
-	for (size_t i = 0; i < count; i++) {
-		if (i && items[i].key == items[i - 1].key)
-			continue;
-
-		union hashmap_value *rank = hashmap__slot(&ranks, items[i].key, 0);
-
-		if (!rank->number)
-			vec_push(&distinct, items[i]);
-		rank->number = 1;
-	}
-	vec_sort(&distinct, compare_strings);
-	for (size_t i = 0; i < distinct.count; i++)
-		hashmap__slot(&ranks, distinct.items[i].key, 0)->number = i + 1;
-	for (u64 i = 0, text = 0, rank = 0; i < count; i++) {
-		if (!i || items[i].key != text)
-			rank = hashmap__get(&ranks, text = items[i].key, 0).number;
-		items[i].key = rank;
-	}
-	hashmap__free(&ranks);
-	vec_free(&distinct);
+	return ~row_sums__value(table__sums(table, row, criterion->column), criterion->key);
 }
 
-typedef u64 row_value_fn(const struct table *table, u32 row, enum key_id key, u32 column);
-
-/* Sorted rows lie all over memory. When most are wanted, it is cheaper to visit all in their stored order first. */
-static void set_keys(const struct table *table, row_value_fn *value, enum key_id key, u32 column, struct keyed *items,
-                     size_t count)
-{
-	auto_free u64 *values =
-		count > table->rows.count / 2 ? xreallocarray(NULL, table->rows.count, sizeof(u64)) : NULL;
-
-	for (u32 row = 0; values && row < table->rows.count; row++)
-		values[row] = value(table, row, key, column);
-	for (size_t i = 0; i < count; i++)
-		items[i].key = values ? values[items[i].value] : value(table, (u32)items[i].value, key, column);
-}
-
-static u64 key_value(const struct table *table, u32 row, enum key_id key, UNUSED u32 column)
-{
-	return table__value(table, row, key);
-}
-
-static u64 falling_sum(const struct table *table, u32 row, enum key_id key, u32 column)
-{
-	return ~row_sums__value(table__sums(table, row, column), key);
-}
-
-static u64 offset_of(const struct table *table, u32 row, UNUSED enum key_id key, UNUSED u32 column)
-{
-	return table__location(table, row)->offset;
-}
-
-static u64 depth_of(const struct table *table, u32 row, UNUSED enum key_id key, UNUSED u32 column)
+static u64 depth_of(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
 {
 	return table->rows.items[row].depth;
+}
+
+static u64 function_of(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
+{
+	return table->rows.items[row].is_named ? (uintptr_t)table__location(table, row) : 0;
+}
+
+static u64 bare_dso_name(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
+{
+	return table->rows.items[row].is_named ? 0 : table__value(table, row, KEY_DSO);
+}
+
+static u64 bare_offset(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
+{
+	return table->rows.items[row].is_named ? 0 : table->rows.items[row].offset;
+}
+
+static u64 bare_owner(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
+{
+	const struct row *own = &table->rows.items[row];
+
+	return own->is_named ? 0 : (u64)table->place_names.items[own->names].dso_index << 8 | own->cpumode;
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+	const char *a = (const char *)(uintptr_t)((const struct keyed *)left)->key;
+	const char *b = (const char *)(uintptr_t)((const struct keyed *)right)->key;
+
+	return a && b ? strcmp(a, b) : COMPARE(!!a, !!b);
 }
 
 static const struct location *location_in(const struct keyed *item)
@@ -79,98 +87,172 @@ static const struct location *location_in(const struct keyed *item)
 	return (const struct location *)(uintptr_t)item->key;
 }
 
-static int compare_locations(const void *a, const void *b)
+static int compare_functions(const void *left, const void *right)
 {
-	return location__compare(location_in(a), location_in(b));
+	const struct location *a = location_in(left), *b = location_in(right);
+
+	return a && b ? location__compare(a, b) : COMPARE(!a, !b);
 }
 
-static void sort_by_dso(const struct table *table, struct keyed *items, size_t count)
+static void sort_values(const struct criterion *criterion, keyed_vec *values)
 {
-	set_keys(table, key_value, KEY_DSO, 0, items, count);
-	rank_strings(items, count);
-	sort_keyed(items, count);
+	if (criterion->kind == VALUE_NUMBER)
+		sort_keyed(values->items, values->count);
+	else
+		vec_sort(values, criterion->kind == VALUE_TEXT ? compare_texts : compare_functions);
+}
+
+static bool are_tied(const struct sorter *sorter, const struct criterion *criterion, const struct keyed *a,
+                     const struct keyed *b)
+{
+	if (criterion->kind != VALUE_FUNCTION || !a->key || !b->key)
+		return a->key == b->key;
+	return profile__same_function(sorter->table->profile, location_in(a), location_in(b));
+}
+
+/* Sorts `values`, and gives each its rank, at the place in `ranks` that it names. */
+static void rank_values(const struct sorter *sorter, struct criterion *criterion, keyed_vec *values, u32 *ranks)
+{
+	u32 rank = 0;
+
+	sort_values(criterion, values);
+	for (size_t i = 0; i < values->count; i++) {
+		rank += i && !are_tied(sorter, criterion, &values->items[i - 1], &values->items[i]);
+		ranks[values->items[i].value] = rank;
+	}
+	criterion->bits = rank ? 32 - __builtin_clz(rank) : 0;
+}
+
+/* Lists the distinct values, and leaves each row's place in that list as its rank. False if there are too many. */
+static bool list_distinct(const struct sorter *sorter, struct criterion *criterion, keyed_vec *distinct)
+{
+	const size_t limit = criterion->kind == VALUE_NUMBER ? MOST_HASHED_NUMBERS : SIZE_MAX;
+	struct hashmap places = { 0 };
+
+	for (u64 i = 0, last = 0, place = 0; i < sorter->count && distinct->count <= limit; i++) {
+		const u64 value = criterion->value(sorter->table, sorter->rows[i], criterion);
+
+		if (!i || value != last) {
+			union hashmap_value *known = hashmap__slot(&places, last = value, 0);
+
+			if (!known->number) {
+				vec_push(distinct, (struct keyed){ value, distinct->count });
+				known->number = distinct->count;
+			}
+			place = known->number - 1;
+		}
+		criterion->ranks[i] = (u32)place;
+	}
+	hashmap__free(&places);
+	return distinct->count <= limit;
+}
+
+static void rank_rows(void *context, size_t index)
+{
+	const struct sorter *sorter = context;
+	struct criterion *criterion = &sorter->criteria.items[sorter->criteria.count - 1 - index];
+	keyed_vec values = { 0 };
+
+	criterion->ranks = xreallocarray(NULL, sorter->count, sizeof(u32));
+	if (list_distinct(sorter, criterion, &values)) {
+		auto_free u32 *ranks = xreallocarray(NULL, values.count, sizeof(u32));
+
+		rank_values(sorter, criterion, &values, ranks);
+		for (size_t i = 0; criterion->bits && i < sorter->count; i++)
+			criterion->ranks[i] = ranks[criterion->ranks[i]];
+	} else {
+		vec_reserve(&values, sorter->count);
+		for (values.count = 0; values.count < sorter->count; values.count++)
+			values.items[values.count] = (struct keyed){
+				criterion->value(sorter->table, sorter->rows[values.count], criterion), values.count
+			};
+		rank_values(sorter, criterion, &values, criterion->ranks);
+	}
+	vec_free(&values);
+}
+
+static void add_criterion(struct sorter *sorter, row_value_fn *value, enum value_kind kind, enum key_id key, u32 column)
+{
+	vec_push(&sorter->criteria, (struct criterion){ .value = value, .kind = kind, .key = key, .column = column });
 }
 
 /* Functions by name, then bare addresses by binary and offset. */
-static void sort_by_symbol(const struct table *table, bool dso_follows, struct keyed *items, size_t count)
+static void add_symbol_criteria(struct sorter *sorter, bool after_dso)
 {
-	keyed_vec named = { 0 };
 	symbol_list symbols = { 0 };
-	size_t unnamed = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct location *location = table__location(table, (u32)items[i].value);
-
-		if (location->symbol)
-			vec_push(&named, (struct keyed){ (uintptr_t)location, items[i].value });
-		else
-			items[unnamed++] =
-				(struct keyed){ location->dso ? (u64)location->dso->index << 8 | location->cpumode
-				                              : location->cpumode,
-				                items[i].value };
+	for (size_t i = 0; i < sorter->count; i++) {
+		if (sorter->table->rows.items[sorter->rows[i]].is_named)
+			vec_push(&symbols, table__location(sorter->table, sorter->rows[i])->symbol);
 	}
-	sort_keyed(items, unnamed);
-	set_keys(table, offset_of, KEY_SYMBOL, 0, items, unnamed);
-	sort_keyed(items, unnamed);
-	if (!dso_follows)
-		sort_by_dso(table, items, unnamed);
-	if (!named.count)
-		return;
-	memmove(items + named.count, items, unnamed * sizeof(*items));
-
-	/* qsort() is not stable, so it only ranks the locations. */
-	memcpy(items, named.items, named.count * sizeof(*items));
-	for (size_t i = 0; i < named.count; i++) {
-		named.items[i].value = i;
-		vec_push(&symbols, location_in(&named.items[i])->symbol);
+	symbols__demangle(&symbols, sorter->table->profile->threads);
+	add_criterion(sorter, function_of, VALUE_FUNCTION, KEY_SYMBOL, 0);
+	if (symbols.count < sorter->count) {
+		if (!after_dso)
+			add_criterion(sorter, bare_dso_name, VALUE_TEXT, KEY_SYMBOL, 0);
+		add_criterion(sorter, bare_offset, VALUE_NUMBER, KEY_SYMBOL, 0);
+		add_criterion(sorter, bare_owner, VALUE_NUMBER, KEY_SYMBOL, 0);
 	}
-	symbols__demangle(&symbols, table->profile->threads);
 	vec_free(&symbols);
-	vec_sort(&named, compare_locations);
-	for (size_t i = 0, rank = 0; i < named.count; i++) {
-		rank += i && !table__same_value(table, (u32)items[named.items[i].value].value,
-		                                (u32)items[named.items[i - 1].value].value, KEY_SYMBOL);
-		items[named.items[i].value].key = rank;
-	}
-	sort_keyed(items, named.count);
-	vec_free(&named);
 }
 
-static void sort_by_key(const struct table *table, enum key_id key, struct keyed *items, size_t count)
+static void add_criteria(struct sorter *sorter, const struct key_list *order)
 {
-	if (key_is_sum(key)) {
-		for (u32 column = table->options.series_count; column--;) {
-			set_keys(table, falling_sum, key, column, items, count);
-			sort_keyed(items, count);
-		}
-	} else {
-		set_keys(table, key_value, key, 0, items, count);
-		if (keys[key].is_text)
-			rank_strings(items, count);
-		sort_keyed(items, count);
+	for (int at = 0; at < order->count; at++) {
+		const enum key_id key = order->ids[at];
+
+		for (u32 column = 0; key_is_sum(key) && column < sorter->table->options.series_count; column++)
+			add_criterion(sorter, falling_sum, VALUE_NUMBER, key, column);
+
+		/* Where a caller has all of its callee's samples, the caller comes first. */
+		if (key == KEY_CHILDREN)
+			add_criterion(sorter, depth_of, VALUE_NUMBER, key, 0);
+		else if (key == KEY_SYMBOL)
+			add_symbol_criteria(sorter, at && order->ids[at - 1] == KEY_DSO);
+		else if (!key_is_sum(key))
+			add_criterion(sorter, key_value, keys[key].is_text ? VALUE_TEXT : VALUE_NUMBER, key, 0);
 	}
+}
+
+/* Makes each key of the ranks of the criteria before `end`, as many as fit. Returns the first of those. */
+static size_t pack_ranks(const struct sorter *sorter, size_t end, struct keyed *items)
+{
+	for (size_t i = 0; i < sorter->count; i++)
+		items[i].key = 0;
+	for (int shift = 0; end && shift + sorter->criteria.items[end - 1].bits <= 64; end--) {
+		const struct criterion *criterion = &sorter->criteria.items[end - 1];
+
+		for (size_t i = 0; criterion->bits && i < sorter->count; i++)
+			items[i].key |= (u64)criterion->ranks[items[i].value] << shift;
+		shift += criterion->bits;
+	}
+	return end;
 }
 
 void table__sort(const struct table *table, const struct key_list *order, u32 *rows, size_t count)
 {
-	auto_free struct keyed *items = xreallocarray(NULL, count, sizeof(*items));
+	if (count < 2)
+		return;
+
+	auto_free u32 *unsorted = xmemdup(rows, count * sizeof(*rows));
+	struct sorter sorter = { .table = table, .rows = unsorted, .count = count };
 	struct key_list all = *order;
 
 	for (int i = 0; i < table->options.keys.count; i++)
 		key_list__add(&all, table->options.keys.ids[i]);
+	add_criteria(&sorter, &all);
+	parallel_for(count < FEWEST_ROWS_FOR_THREADS ? 1 : table->profile->threads, sorter.criteria.count, rank_rows,
+	             &sorter);
+
+	auto_free struct keyed *items = xreallocarray(NULL, count, sizeof(*items));
+
 	for (size_t i = 0; i < count; i++)
-		items[i].value = rows[i];
-	for (int at = all.count; at--;) {
-		/* Where a caller has all of its callee's samples, the caller comes first. */
-		if (all.ids[at] == KEY_CHILDREN) {
-			set_keys(table, depth_of, KEY_CHILDREN, 0, items, count);
-			sort_keyed(items, count);
-		}
-		if (all.ids[at] == KEY_SYMBOL)
-			sort_by_symbol(table, at && all.ids[at - 1] == KEY_DSO, items, count);
-		else
-			sort_by_key(table, all.ids[at], items, count);
-	}
+		items[i].value = i;
+	for (size_t end = sorter.criteria.count; end; sort_keyed(items, count))
+		end = pack_ranks(&sorter, end, items);
 	for (size_t i = 0; i < count; i++)
-		rows[i] = (u32)items[i].value;
+		rows[i] = unsorted[items[i].value];
+	vec_for_each(criterion, &sorter.criteria)
+		free(criterion->ranks);
+	vec_free(&sorter.criteria);
 }

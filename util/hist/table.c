@@ -7,18 +7,28 @@
 #define PREFETCH_DISTANCE 12
 #define SPARSE_SHARE 256
 
+/* What the rows need of a location. */
+struct place {
+	u32 group;     /* the first location with the same values for the table's keys, plus one */
+	u32 first_row; /* of the group that this location leads, plus one */
+	u32 names;
+	u8 cpumode;
+	bool is_named, wanted;
+	u64 offset;
+};
+
 struct builder {
 	struct table *table;
+	struct place *places; /* for each location */
+	size_t place_count;
 	struct interner place_groups, context_groups;
 	u32_vec place_leaders;   /* for each place group */
 	u32_vec context_leaders; /* for each context group: its first context */
-	u32 *first_rows;         /* for each location that leads a place group: its first row, plus one */
 	struct hashmap later_rows;
 	VEC(struct row_scan) scans;
 	struct outbuf scratch;
-	const struct dso *last_dso;
-	const char *last_dso_name;
-	bool groups_by_location;
+	struct hashmap names_of_dsos; /* to a place in table->place_names, plus one */
+	bool groups_by_location, names_source;
 };
 
 struct row_scan {
@@ -32,27 +42,45 @@ static const char *intern(struct builder *builder, const char *text)
 	return profile__string(builder->table->profile, text, strlen(text));
 }
 
-static const char *dso_name(struct builder *builder, const struct location *location)
+/* The place in table->place_names of those that have only the binary's name. */
+static u32 name_dso(struct builder *builder, const struct location *location)
 {
-	const struct hashmap *aliases = builder->table->options.dso_aliases;
+	struct table *table = builder->table;
+	union hashmap_value *known = hashmap__slot(&builder->names_of_dsos, (uintptr_t)location->dso, 0);
 
-	if (!builder->last_dso_name || builder->last_dso != location->dso) {
+	if (unlikely(!known->number)) {
+		const struct hashmap *aliases = table->options.dso_aliases;
 		const char *name = intern(builder, location__dso_name(location));
 		const char *alias = aliases ? hashmap__get(aliases, (uintptr_t)name, 0).pointer : NULL;
 
-		builder->last_dso = location->dso;
-		builder->last_dso_name = alias ? alias : name;
+		vec_push(&table->place_names, (struct place_names){ .dso = alias ? alias : name, .dso_index = location->dso ? location->dso->index : 0 });
+		known->number = table->place_names.count;
 	}
-	return builder->last_dso_name;
+	return (u32)known->number - 1;
 }
 
-static u32 group_place(struct builder *builder, u32 index, const struct location *location, const struct place *place)
+static u32 name_source(struct builder *builder, const struct location *location, struct place_names names)
+{
+	struct table *table = builder->table;
+
+	if (key_list__has(&table->options.keys, KEY_SRCLINE)) {
+		builder->scratch.size = 0;
+		location__format_line(location, &builder->scratch);
+		names.line = intern(builder, outbuf__string(&builder->scratch));
+	}
+	if (key_list__has(&table->options.keys, KEY_SRCFILE))
+		names.file = intern(builder, location->file ? path_basename(location->file) : "[unknown]");
+	vec_push(&table->place_names, names);
+	return (u32)table->place_names.count - 1;
+}
+
+static u32 group_place(struct builder *builder, u32 index, const struct location *location, const struct place_names *names)
 {
 	const struct key_list *table_keys = &builder->table->options.keys;
-	u64 values[5] = { 0, (uintptr_t)place->line, (uintptr_t)place->file };
+	u64 values[5] = { 0, (uintptr_t)names->line, (uintptr_t)names->file };
 
 	if (key_list__has(table_keys, KEY_DSO))
-		values[0] = (uintptr_t)place->dso;
+		values[0] = (uintptr_t)names->dso;
 	if (key_list__has(table_keys, KEY_SYMBOL) && location->symbol) {
 		const bool by_name = builder->table->profile->options.by_name;
 
@@ -60,7 +88,7 @@ static u32 group_place(struct builder *builder, u32 index, const struct location
 		                    : (uintptr_t)location->symbol;
 		values[4] = (u64)(location->symbol->flags & SYMBOL_INLINED) << 8 | location->cpumode;
 	} else if (key_list__has(table_keys, KEY_SYMBOL)) {
-		values[3] = hash_pair((uintptr_t)place->dso + location->cpumode, location__build_key(location));
+		values[3] = hash_pair((uintptr_t)names->dso + location->cpumode, location__build_key(location));
 		values[4] = location->offset;
 	}
 
@@ -76,20 +104,20 @@ static void describe_place(struct builder *builder, u32 index)
 	struct table *table = builder->table;
 	const struct sample_filter *filter = &table->profile->filter;
 	const struct location *location = &table->profile->all.locations.items[index];
-	struct place *place = &table->places[index];
+	struct place *place = &builder->places[index];
 
-	place->wanted = !filter->selects_frames ||
-	                sample_filter__wants_place(filter, location->dso, location->symbol, location->offset);
-	place->dso = dso_name(builder, location);
-	place->wanted &= zoom__wants_place(&table->options.zoom, location);
-	if (key_list__has(&table->options.keys, KEY_SRCLINE)) {
-		builder->scratch.size = 0;
-		location__format_line(location, &builder->scratch);
-		place->line = intern(builder, outbuf__string(&builder->scratch));
-	}
-	if (key_list__has(&table->options.keys, KEY_SRCFILE))
-		place->file = intern(builder, location->file ? path_basename(location->file) : "[unknown]");
-	place->group = 1 + (builder->groups_by_location ? index : group_place(builder, index, location, place));
+	place->wanted = (!filter->selects_frames ||
+	                 sample_filter__wants_place(filter, location->dso, location->symbol, location->offset)) &&
+	                zoom__wants_place(&table->options.zoom, location);
+	place->cpumode = location->cpumode;
+	place->offset = location->offset;
+	place->is_named = location->symbol;
+	place->names = name_dso(builder, location);
+	if (builder->names_source)
+		place->names = name_source(builder, location, table->place_names.items[place->names]);
+	place->group = 1 + (builder->groups_by_location
+	                            ? index
+	                            : group_place(builder, index, location, &table->place_names.items[place->names]));
 }
 
 static u32 group_context(struct builder *builder, u32 context)
@@ -114,10 +142,11 @@ static u32 group_context(struct builder *builder, u32 context)
 static u32 add_row(struct builder *builder, u32 context_group, u32 location)
 {
 	struct table *table = builder->table;
+	const struct place *place = &builder->places[location];
 
 	vec_push(&table->rows, (struct row){ .context = builder->context_leaders.items[context_group],
 	                                     .location = location,
-	                                     .depth = UINT32_MAX });
+	                                     .depth = UINT32_MAX, .names = place->names, .cpumode = place->cpumode, .is_named = place->is_named, .offset = place->offset });
 	vec_push(&builder->scans, (struct row_scan){ .context_group = context_group });
 	vec_grow_zeroed(&table->sums, table->rows.count * table->options.series_count);
 	return (u32)table->rows.count;
@@ -125,7 +154,7 @@ static u32 add_row(struct builder *builder, u32 context_group, u32 location)
 
 static inline u32 find_row(struct builder *builder, u32 context_group, u32 location)
 {
-	u32 *first = &builder->first_rows[location];
+	u32 *first = &builder->places[location].first_row;
 
 	if (!*first)
 		*first = add_row(builder, context_group, location);
@@ -140,15 +169,10 @@ static inline u32 find_row(struct builder *builder, u32 context_group, u32 locat
 }
 
 /* A context's node holds no location, so the number may be out of range. */
-static inline void prefetch_location(const struct builder *builder, u32 location)
+static inline void prefetch_place(const struct builder *builder, u32 location)
 {
-	const struct aggregate *all = &builder->table->profile->all;
-
-	if (location >= all->locations.count)
-		return;
-	prefetch(&builder->table->places[location]);
-	prefetch(&builder->first_rows[location]);
-	prefetch(&all->locations.items[location].dso);
+	if (location < builder->place_count)
+		prefetch(&builder->places[location]);
 }
 
 static void scan_context(struct builder *builder, u32 root, u32 column)
@@ -166,15 +190,15 @@ static void scan_context(struct builder *builder, u32 root, u32 column)
 		const struct weight self = stack_tree__self(tree, node);
 
 		if (node + PREFETCH_DISTANCE < tree->count)
-			prefetch_location(builder, tree->nodes[node + PREFETCH_DISTANCE].location & ~LOCATION_HIDDEN);
+			prefetch_place(builder, tree->nodes[node + PREFETCH_DISTANCE].location & ~LOCATION_HIDDEN);
 		if (!self.count && !table->options.children)
 			continue;
-		if (!table->places[location].group)
+		if (!builder->places[location].group)
 			describe_place(builder, location);
-		if (!table->places[location].wanted)
+		if (!builder->places[location].wanted)
 			continue;
 
-		const u32 index = find_row(builder, context_group, table->places[location].group - 1);
+		const u32 index = find_row(builder, context_group, builder->places[location].group - 1);
 		struct row_sums *sums = &table->sums.items[(size_t)index * table->options.series_count + column];
 		struct row_scan *scan = &builder->scans.items[index];
 		struct row *row = &table->rows.items[index];
@@ -183,9 +207,7 @@ static void scan_context(struct builder *builder, u32 root, u32 column)
 			weight__add(&sums->self, self);
 			sums->overhead += self.period * divisor;
 			weight__add(&table->totals[column], self);
-			sums->kernel += cpumode_is_kernel(table->profile->all.locations.items[location].cpumode)
-			                        ? self.period
-			                        : 0;
+			sums->kernel += cpumode_is_kernel(builder->places[location].cpumode) ? self.period : 0;
 		}
 
 		/* A recursive function counts once for each stack that it is on. */
@@ -233,7 +255,7 @@ static size_t choose_contexts(const struct profile *profile, const struct table_
 /* A recording may have thousands of events, and each one's table must not cost as much as all. */
 static void *new_array(const struct table *table, size_t count, size_t size)
 {
-	return table->is_sparse ? sparse_alloc(count * size) : xcalloc(count, size);
+	return table->is_sparse ? sparse_alloc(count * size) : table_alloc(count * size);
 }
 
 static void free_array(const struct table *table, void *array, size_t count, size_t size)
@@ -241,7 +263,7 @@ static void free_array(const struct table *table, void *array, size_t count, siz
 	if (table->is_sparse)
 		sparse_free(array, count * size);
 	else
-		free(array);
+		table_free(array, count * size);
 }
 
 static void scale_overheads(struct table *table, u32 column)
@@ -271,8 +293,10 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 	keyed_vec roots = { 0 };
 	struct builder builder = {
 		.table = table,
+		.place_count = locations,
 		.groups_by_location = key_list__has(&options->keys, KEY_SYMBOL) &&
 		                      profile->options.granularity == BY_FUNCTION && !profile->options.by_name,
+		.names_source = key_list__has(&options->keys, KEY_SRCLINE) || key_list__has(&options->keys, KEY_SRCFILE),
 	};
 
 	const size_t nodes = choose_contexts(profile, options, &roots);
@@ -283,11 +307,13 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 		.totals = xcalloc(options->series_count, sizeof(*table->totals)),
 		.is_sparse = nodes < profile->tree.count / SPARSE_SHARE,
 		.node_count = profile->tree.count,
-		.place_count = locations,
 	};
 	table->next_node = new_array(table, table->node_count, sizeof(u32));
-	table->places = new_array(table, locations, sizeof(*table->places));
-	builder.first_rows = new_array(table, locations, sizeof(u32));
+	builder.places = new_array(table, locations, sizeof(*builder.places));
+
+	/* When most will be needed, it is faster to visit the locations in their own order. */
+	for (u32 i = 0; builder.groups_by_location && nodes >= locations && i < locations; i++)
+		describe_place(&builder, i);
 	if (builder.groups_by_location && options->series_count == 1)
 		expect_rows(&builder, MIN(nodes, locations + locations / 8));
 	vec_for_each(root, &roots)
@@ -308,7 +334,8 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 	hashmap__free(&builder.later_rows);
 	vec_free(&builder.scans);
 	outbuf__free(&builder.scratch);
-	free_array(table, builder.first_rows, locations, sizeof(u32));
+	hashmap__free(&builder.names_of_dsos);
+	free_array(table, builder.places, locations, sizeof(*builder.places));
 	table__sort(table, &options->order, table->shown.items, table->shown.count);
 }
 
@@ -317,9 +344,9 @@ void table__free(struct table *table)
 	vec_free(&table->rows);
 	vec_free(&table->sums);
 	vec_free(&table->shown);
+	vec_free(&table->place_names);
 	free(table->totals);
 	free_array(table, table->next_node, table->node_count, sizeof(u32));
-	free_array(table, table->places, table->place_count, sizeof(*table->places));
 }
 
 u64 row_sums__value(const struct row_sums *sums, enum key_id key)
@@ -342,11 +369,12 @@ u64 row_sums__value(const struct row_sums *sums, enum key_id key)
 
 u64 table__value(const struct table *table, u32 row, enum key_id key)
 {
-	const struct place *place = &table->places[table->rows.items[row].location];
+	if (!key_is_place(key))
+		return profile__context_value(table->profile, table->rows.items[row].context, key);
 
-	if (key_is_place(key))
-		return (uintptr_t)(key == KEY_DSO ? place->dso : key == KEY_SRCLINE ? place->line : place->file);
-	return profile__context_value(table->profile, table->rows.items[row].context, key);
+	const struct place_names *names = &table->place_names.items[table->rows.items[row].names];
+
+	return (uintptr_t)(key == KEY_DSO ? names->dso : key == KEY_SRCLINE ? names->line : names->file);
 }
 
 u64 table__heaviest_value(const struct table *table, u32 row, enum key_id key)
@@ -385,8 +413,7 @@ bool table__same_value(const struct table *table, u32 row, u32 other, enum key_i
 	if (!a->symbol || !b->symbol)
 		return a->symbol == b->symbol && a->offset == b->offset &&
 		       table__same_value(table, row, other, KEY_DSO);
-	return a->symbol == b->symbol ||
-	       (table->profile->options.by_name && !strcmp(symbol__name(a->symbol), symbol__name(b->symbol)));
+	return profile__same_function(table->profile, a, b);
 }
 
 static void format_number(const struct table *table, enum key_id key, u64 value, struct outbuf *out)
@@ -409,11 +436,14 @@ static void format_number(const struct table *table, enum key_id key, u64 value,
 void table__format_value(const struct table *table, u32 row, enum key_id key, struct outbuf *out)
 {
 	if (key == KEY_SYMBOL) {
-		const struct location *location = table__location(table, row);
-		const char level[] = { '[', cpumode_level(location->cpumode), ']', ' ' };
+		const struct row *own = &table->rows.items[row];
+		const char level[] = { '[', cpumode_level(own->cpumode), ']', ' ' };
 
 		outbuf__put(out, level, sizeof(level));
-		location__format_symbol(location, out);
+		if (own->is_named)
+			location__format_symbol(table__location(table, row), out);
+		else
+			format_bare_address(own->offset, out);
 	} else if (keys[key].is_text) {
 		outbuf__put_name(out, (const char *)(uintptr_t)table__value(table, row, key));
 	} else {

@@ -48,6 +48,18 @@ struct row {
 	u32 context, location; /* any one of those in the row; they agree on the table's keys */
 	u32 first_node;        /* in the first series. The others follow through table->next_node */
 	u32 depth;             /* the least at which it is on a stack */
+	u32 names;             /* in table->place_names */
+
+	/* Of its location, which is large and lies elsewhere. Most rows of a long table need no more of it. */
+	u8 cpumode;
+	bool is_named;
+	u64 offset;
+};
+
+/* The values of the place keys, interned. */
+struct place_names {
+	const char *dso, *line, *file;
+	u32 dso_index; /* orders binaries of one name */
 };
 
 struct table {
@@ -58,16 +70,9 @@ struct table {
 	struct weight *totals;     /* for each series: what percentages are of */
 	u32_vec shown;             /* the rows to show, in order */
 	u32 *next_node;            /* for each node of the stack tree; zero ends a row's list */
-	struct place *places;      /* for each location */
-	size_t node_count, place_count;
-	bool is_sparse; /* it uses little of those two arrays */
-};
-
-/* A location's values for the place keys. */
-struct place {
-	const char *dso, *line, *file;
-	u32 group; /* the first location with the same values for the table's keys, plus one */
-	bool wanted;
+	VEC(struct place_names) place_names;
+	size_t node_count;
+	bool is_sparse; /* it uses little of next_node */
 };
 
 void table__build(struct table *table, struct profile *profile, const struct table_options *options);
@@ -86,19 +91,11 @@ static inline const struct location *table__location(const struct table *table, 
 /* Sorted rows lie all over memory. A loop over table->shown calls this with each position. */
 static inline void table__prefetch_ahead(const struct table *table, size_t position)
 {
-	const size_t step = 8;
+	const u32 row = table->shown.items[MIN(position + 16, table->shown.count - 1)];
 
-	if (position + 2 * step >= table->shown.count)
-		return;
-
-	const u32 far = table->shown.items[position + 2 * step], near = table->shown.items[position + step];
-
-	prefetch(&table->rows.items[far]);
-	prefetch(&table__sums(table, far, 0)->self);
-	prefetch(&table__sums(table, far, 0)->overhead);
-	prefetch(&table->places[table->rows.items[near].location]);
-	prefetch(&table__location(table, near)->symbol);
-	prefetch(&table__location(table, near)->cpumode);
+	prefetch(&table->rows.items[row]);
+	prefetch(&table__sums(table, row, 0)->self);
+	prefetch(&table__sums(table, row, 0)->overhead);
 }
 
 /* A sum key's value. */
