@@ -40,20 +40,30 @@ static void format_part(void *context, size_t part, struct outbuf *out)
 	graph_printer__free(&graphs);
 }
 
+static bool is_heavy(const struct table *table, u32 row)
+{
+	return table__sums(table, row, 0)->children > table->totals[0].period / PLAIN_ROWS_PER_PART;
+}
+
 /* A row's graph costs about as much as the row has samples, so heavy rows get parts of their own. */
 static void split_into_parts(struct table_printer *printer)
 {
 	const struct table *table = printer->columns.table;
-	const bool has_graphs = printer->graphs.options->style != GRAPH_NONE;
+	size_t heavy_rows = 0;
 	double percent = 0;
 	u32 start = 0;
 
+	/* Counting them first spares a look at the many light rows, which lie all over memory. */
+	for (u32 row = 0; printer->graphs.options->style != GRAPH_NONE && row < table->rows.count; row++)
+		heavy_rows += is_heavy(table, row);
 	vec_push(&printer->part_starts, 0);
 	for (u32 end = 1; end <= table->shown.count; end++) {
-		prefetch(&table__sums(table, table->shown.items[MIN(end + 16, table->shown.count - 1)], 0)->children);
-		percent += has_graphs ? table__percent(table,
-		                                       table__sums(table, table->shown.items[end - 1], 0)->children, 0)
-		                      : 0;
+		const u32 row = table->shown.items[end - 1];
+
+		if (heavy_rows && is_heavy(table, row)) {
+			heavy_rows--;
+			percent += table__percent(table, table__sums(table, row, 0)->children, 0);
+		}
 		if (percent >= 10 || end - start == PLAIN_ROWS_PER_PART || end == table->shown.count) {
 			vec_push(&printer->part_starts, end);
 			start = end;

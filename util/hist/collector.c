@@ -23,9 +23,12 @@ void collector__flush(struct collector *collector)
 {
 	struct pending *pending = &collector->pending;
 
+	collector__locate_waiting(collector);
 	pending__apply(pending, &collector->aggregate, collector->profile->options.timeline);
-	vec_for_each(address, &collector->waiting_addresses) {
-		for (u32 *memo = (*address)->memo; memo < (*address)->memo + ARRAY_SIZE((*address)->memo); memo++) {
+	vec_for_each(waiting, &collector->waiting_addresses) {
+		struct recent_address *recent = waiting->recent;
+
+		for (u32 *memo = recent->memo; memo < recent->memo + ARRAY_SIZE(recent->memo); memo++) {
 			if (*memo & IS_PENDING)
 				*memo = pending__location_number(pending, *memo - 1) + 1;
 		}

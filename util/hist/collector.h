@@ -36,11 +36,21 @@ struct recent_address {
 	u32 memo[2]; /* by enum memo_kind */
 };
 
+/* An address whose location is pending. Their symbols are looked up together, with their memory asked for ahead. */
+struct waiting_address {
+	struct recent_address *recent; /* its memos may be pending */
+	struct frame_address at;
+	u8 cpumode;
+	const struct symtab *symtab;
+	const u32 *slice; /* NULL if it has no symbol for sure */
+	u64 address;      /* as the symbols have it */
+};
+
 struct collector {
 	struct profile *profile;
 	struct aggregate aggregate;
 	struct pending pending;
-	VEC(struct recent_address *) waiting_addresses; /* their memos may be pending */
+	VEC(struct waiting_address) waiting_addresses;
 	bool context_follows_thread;
 	bool locations_are_cheap; /* a symbol alone gives one, so no frame need be kept */
 

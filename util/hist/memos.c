@@ -103,6 +103,21 @@ static u32 memo_of_frame(struct collector *collector, struct resolver *resolver,
 	return frame->memo.ids[MEMO_CHAIN];
 }
 
+static u32 add_waiting(struct collector *collector, struct recent_address *recent, struct frame_address at,
+                       const struct chain_entry *entry)
+{
+	struct waiting_address *waiting = vec_extend(&collector->waiting_addresses);
+
+	*waiting = (struct waiting_address){ .recent = recent, .at = at, .cpumode = entry->cpumode };
+	if (at.dso) {
+		waiting->symtab = dso__symbols(at.dso);
+		if (dso__address_of(at.dso, at.offset - entry->is_return, &waiting->address))
+			waiting->slice = symtab__slice(waiting->symtab, waiting->address);
+		prefetch(waiting->slice);
+	}
+	return (u32)(collector->waiting_addresses.count - 1) | IS_PENDING;
+}
+
 u32 collector__learn_address(struct collector *collector, const struct sample_source *source,
                              struct recent_address *recent, struct frame_address at, const struct chain_entry *entry,
                              enum memo_kind kind)
@@ -117,7 +132,7 @@ u32 collector__learn_address(struct collector *collector, const struct sample_so
 	if (!recent_address__is(recent, at, entry))
 		*recent = (struct recent_address){ .offset = at.offset, .key = frame_key(at.dso, *entry) };
 
-	/* Only resolver__describe() knows a guest's binaries. */
+	/* Only the resolver knows a guest's binaries. */
 	if (!collector->locations_are_cheap || entry->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    (wants_inlines && at.dso && dso__has_source(at.dso))) {
 		struct frame *kept = resolver__frame_at(resolver, at, *entry, 0);
@@ -127,12 +142,21 @@ u32 collector__learn_address(struct collector *collector, const struct sample_so
 		return recent->memo[kind];
 	}
 
-	struct location *location = vec_extend(&collector->pending.locations);
-	struct frame frame;
+	return recent->memo[kind] = recent->memo[MEMO_SELF] = add_waiting(collector, recent, at, entry) + 1;
+}
 
-	resolver__describe(resolver, &frame, at, entry);
-	set_location(collector, location, &frame, &(struct source_frame){ .function = frame.symbol });
-	vec_push(&collector->waiting_addresses, recent);
-	return recent->memo[kind] = recent->memo[MEMO_SELF] =
-	               pending__last_location(&collector->pending, &collector->aggregate) + 1;
+void collector__locate_waiting(struct collector *collector)
+{
+	vec_for_each(waiting, &collector->waiting_addresses) {
+		if (waiting->slice)
+			symtab__prefetch(waiting->symtab, waiting->slice);
+	}
+	vec_for_each(waiting, &collector->waiting_addresses) {
+		struct location *location = vec_extend(&collector->pending.locations);
+		const struct frame frame = { .dso = waiting->at.dso, .offset = waiting->at.offset, .cpumode = waiting->cpumode };
+		const struct symbol *symbol = waiting->slice ? symtab__find(waiting->symtab, waiting->address) : NULL;
+
+		set_location(collector, location, &frame, &(struct source_frame){ .function = symbol });
+		location_index__prefetch(&collector->aggregate.location_index, location->key, location->key2);
+	}
 }

@@ -16,6 +16,9 @@ u32 collector__learn_address(struct collector *collector, const struct sample_so
                              struct recent_address *recent, struct frame_address at, const struct chain_entry *entry,
                              enum memo_kind kind);
 
+/* Puts a location into collector->pending for each waiting address. */
+void collector__locate_waiting(struct collector *collector);
+
 static inline bool recent_address__is(const struct recent_address *recent, struct frame_address at,
                                       const struct chain_entry *entry)
 {

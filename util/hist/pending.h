@@ -32,15 +32,6 @@ struct pending {
 	VEC(struct pending_sample) samples;
 };
 
-/* The number of the location that the caller has just added to pending->locations. */
-static inline u32 pending__last_location(const struct pending *pending, const struct aggregate *aggregate)
-{
-	const struct location *location = vec_last(&pending->locations);
-
-	location_index__prefetch(&aggregate->location_index, location->key, location->key2);
-	return (u32)(pending->locations.count - 1) | IS_PENDING;
-}
-
 static inline u32 pending__step(struct pending *pending, u32 parent, u32 location)
 {
 	const u32 wave = parent & IS_PENDING ? pending->steps.items[parent ^ IS_PENDING].wave + 1 : 0;

@@ -158,7 +158,7 @@ static void rank_rows(void *context, size_t index)
 		auto_free u32 *ranks = xreallocarray(NULL, values.count, sizeof(u32));
 
 		rank_values(sorter, criterion, &values, ranks);
-		for (size_t i = 0; criterion->bits && i < sorter->count; i++)
+		for (size_t i = 0; i < sorter->count; i++)
 			criterion->ranks[i] = ranks[criterion->ranks[i]];
 	} else {
 		vec_reserve(&values, sorter->count);
@@ -217,16 +217,20 @@ static void add_criteria(struct sorter *sorter, const struct key_list *order)
 /* Makes each key of the ranks of the criteria before `end`, as many as fit. Returns the first of those. */
 static size_t pack_ranks(const struct sorter *sorter, size_t end, struct keyed *items)
 {
-	for (size_t i = 0; i < sorter->count; i++)
-		items[i].key = 0;
-	for (int shift = 0; end && shift + sorter->criteria.items[end - 1].bits <= 64; end--) {
-		const struct criterion *criterion = &sorter->criteria.items[end - 1];
+	const struct criterion *criteria = sorter->criteria.items;
+	size_t first = end;
 
-		for (size_t i = 0; criterion->bits && i < sorter->count; i++)
-			items[i].key |= (u64)criterion->ranks[items[i].value] << shift;
-		shift += criterion->bits;
+	for (int bits = 0; first && bits + criteria[first - 1].bits <= 64; first--)
+		bits += criteria[first - 1].bits;
+	for (size_t i = 0; i < sorter->count; i++) {
+		const u64 place = items[i].value;
+		u64 key = 0;
+
+		for (size_t at = first; at < end; at++)
+			key = key << criteria[at].bits | criteria[at].ranks[place];
+		items[i].key = key;
 	}
-	return end;
+	return first;
 }
 
 void table__sort(const struct table *table, const struct key_list *order, u32 *rows, size_t count)

@@ -27,7 +27,7 @@ void resolver__delete(struct resolver *resolver)
 	free(resolver);
 }
 
-void resolver__describe(const struct resolver *resolver, struct frame *frame, struct frame_address at,
+static void describe(const struct resolver *resolver, struct frame *frame, struct frame_address at,
                         const struct chain_entry *entry)
 {
 	const struct maps *guest =
@@ -57,7 +57,7 @@ struct frame *resolver__new_frame(struct resolver *resolver, struct frame_addres
 	struct frame *frame = arena__alloc(&resolver->arena, sizeof(*frame));
 
 	hashmap__slot(&resolver->frames, at.offset, frame_key(at.dso, entry))->pointer = frame;
-	resolver__describe(resolver, frame, at, &entry);
+	describe(resolver, frame, at, &entry);
 	return frame;
 }
 

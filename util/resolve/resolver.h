@@ -75,10 +75,6 @@ struct resolver *resolver__new(const struct resolver_options *options, const str
 void resolver__delete(struct resolver *resolver);
 void resolver__forget_frames(struct resolver *resolver);
 
-/* Fills a frame that the caller owns, and remembers nothing. Not for generated code. */
-void resolver__describe(const struct resolver *resolver, struct frame *frame, struct frame_address at,
-                        const struct chain_entry *entry);
-
 struct frame *resolver__new_frame(struct resolver *resolver, struct frame_address at, struct chain_entry entry);
 struct frame *resolver__jit_frame(struct resolver *resolver, struct dso *dso, u64 address, struct chain_entry entry,
                                   u64 time);

@@ -120,14 +120,14 @@ void symtab__free(struct symtab *symtab)
 const struct symbol *symtab__find(const struct symtab *symtab, u64 address)
 {
 	const struct symbol *symbols = symtab->symbols.items;
+	const u32 *slice = symtab__slice(symtab, address);
 
-	if (!symtab->slices.count || address < symbols[0].start)
+	if (!slice)
 		return NULL;
 
-	const size_t slice = MIN((address - symbols[0].start) >> symtab->slice_shift, (u64)symtab->slices.count - 2);
-	size_t low = symtab->slices.items[slice];
+	size_t low = slice[0];
 
-	for (size_t length = symtab->slices.items[slice + 1] - low + 1; length > 1; length -= length / 2)
+	for (size_t length = slice[1] - low + 1; length > 1; length -= length / 2)
 		low += symbols[low + length / 2].start <= address ? length / 2 : 0;
 	for (const struct symbol *symbol = &symbols[low]; &symbols[low] - symbol <= DEEPEST_NESTING; symbol--) {
 		if (address - symbol->start < symbol->size)

@@ -78,6 +78,22 @@ static inline void symtab__add(struct symtab *symtab, u64 start, u64 size, const
 void symtab__finish(struct symtab *symtab);
 void symtab__free(struct symtab *symtab);
 
+/* The numbers of the first and the last symbol that a search looks at, or NULL. */
+static inline const u32 *symtab__slice(const struct symtab *symtab, u64 address)
+{
+	if (!symtab->slices.count || address < symtab->symbols.items[0].start)
+		return NULL;
+	return &symtab->slices.items[MIN((address - symtab->symbols.items[0].start) >> symtab->slice_shift,
+	                                 (u64)symtab->slices.count - 2)];
+}
+
+static inline void symtab__prefetch(const struct symtab *symtab, const u32 *slice)
+{
+	prefetch(&symtab->symbols.items[slice[0]]);
+	prefetch(&symtab->symbols.items[(slice[0] + slice[1] + 1) / 2]);
+	prefetch(&symtab->symbols.items[slice[1]]);
+}
+
 const struct symbol *symtab__find(const struct symtab *symtab, u64 address);
 
 /* By its raw or its readable name. Works before symtab__finish() too, which drops aliases. */
