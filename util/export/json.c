@@ -230,6 +230,7 @@ int export_json(struct session *session, struct progress *progress, struct desti
 	evlist_for_each(evsel, &session->header->evlist)
 		events += !evsel__is_dummy(evsel);
 	export.names_events = events > 1;
+	session->options.resolver.pools_unmapped = true;
 	outbuf__puts(&closing, "\n\t]\n}\n");
 
 	const bool failed = session__run(session, &consumer, err) || write_text(&export, &closing, err);

@@ -95,7 +95,11 @@ static inline struct frame_address resolver__address(struct resolver *resolver, 
 		map = map_cache__find(&resolver->maps, &task->kernel_maps, entry.ip);
 	if (map)
 		return (struct frame_address){ map->dso, map__offset(map, entry.ip) };
-	return (struct frame_address){ NULL, resolver->options.pools_unmapped ? 0 : entry.ip };
+
+	/* A guest's maps are searched later, by this address. */
+	const bool pools = resolver->options.pools_unmapped && entry.cpumode != PERF_RECORD_MISC_GUEST_KERNEL;
+
+	return (struct frame_address){ NULL, pools ? 0 : entry.ip };
 }
 
 static inline bool frame_address__is_generated(struct frame_address at)

@@ -211,6 +211,9 @@ int script__run(struct session *session, const struct script_options *options, s
 		consumer.ordered |= !!(field_choice__for_event(&options->fields, evsel, false) & FIELD_DATA_SRC);
 	}
 	session->options.resolver.source_lines = field_choice__requested(&options->fields) & FIELD_SRCLINE;
+
+	/* --symbols may name a bare address. */
+	session->options.resolver.pools_unmapped = !options->filter.symbols;
 	script.printers = xcalloc((size_t)session->threads, sizeof(*script.printers));
 	if (!field_choice__check(&options->fields, &session->header->evlist, err) &&
 	    !sample_filter__init(&script.filter, &options->filter, session->header, err))
