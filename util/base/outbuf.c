@@ -62,24 +62,38 @@ void outbuf__put_hex(struct outbuf *out, u64 value, int width, char pad)
 	out->size += (size_t)length;
 }
 
-/* Short pieces are assembled right-aligned in 32 bytes and copied whole: a fixed size needs no call. */
+/* Padding of a fixed size needs no call. */
 #define PIECE 32
+#define MOST_DIGITS 20
 
+static int count_digits(u64 value)
+{
+	int digits = 1;
+
+	for (u64 limit = 10; value >= limit && digits < MOST_DIGITS; limit *= 10)
+		digits++;
+	return digits;
+}
+
+/* Written in place: a wide copy of digits that were just stored one by one would wait for them. */
 static void put_decimal(struct outbuf *out, u64 value, bool negative, int width, char pad)
 {
-	char text[2 * PIECE];
-	int length = 0;
-
-	memset(text, pad, sizeof(text));
-	do {
-		text[PIECE - ++length] = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	if (negative)
-		text[PIECE - ++length] = '-';
 	outbuf__fill(out, pad, width - PIECE);
-	length = MAX(length, MIN(width, PIECE));
-	memcpy(outbuf__reserve(out, PIECE), text + PIECE - length, PIECE);
+
+	const int digits = count_digits(value), length = MAX(digits + negative, MIN(width, PIECE));
+	char *at = (char *)memset(outbuf__reserve(out, PIECE), pad, PIECE) + length;
+
+	for (; value >= 100; value /= 100) {
+		const u32 pair = (u32)(value % 100);
+
+		*--at = (char)('0' + pair % 10);
+		*--at = (char)('0' + pair / 10);
+	}
+	*--at = (char)('0' + value % 10);
+	if (value >= 10)
+		*--at = (char)('0' + value / 10);
+	if (negative)
+		*--at = '-';
 	out->size += (size_t)length;
 }
 
