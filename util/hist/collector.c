@@ -247,11 +247,14 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	if (collector->context_follows_thread)
 		thread->root = root;
 
+	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
+	const struct frame_address at = resolver__address(worker->resolver, event->task, sampled);
+
+	prefetch(collector__recent(collector, at, &sampled));
+
 	const u32 leaf = options->stacks && evsel__has_stacks(event->layout)
 	                         ? add_stack(collector, &thread->stack, &source, root)
 	                         : root;
-	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
-	const struct frame_address at = resolver__address(worker->resolver, event->task, sampled);
 	const u32 location = collector__memo(collector, &source, at, &sampled, MEMO_SELF) - 1;
 	const bool is_wait = options->timeline && collector->profile->series.items[series].is_off_cpu;
 

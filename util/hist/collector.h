@@ -4,7 +4,7 @@
 #include "util/hist/pending.h"
 
 #define RECENT_THREADS 16
-#define RECENT_ADDRESS_BITS 12
+#define RECENT_ADDRESS_BITS 14
 
 /* Added to a location's key, which is a pointer to something larger than this. */
 #define KEY_HAS_LINE 8

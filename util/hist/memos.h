@@ -25,12 +25,19 @@ static inline bool recent_address__is(const struct recent_address *recent, struc
 	return recent->offset == at.offset && recent->key == frame_key(at.dso, *entry);
 }
 
+static inline struct recent_address *collector__recent(struct collector *collector, struct frame_address at,
+                                                       const struct chain_entry *entry)
+{
+	const u64 hash = (at.offset + frame_key(at.dso, *entry)) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return &collector->addresses[hash >> (64 - RECENT_ADDRESS_BITS)];
+}
+
 /* Its location may be pending. */
 static inline u32 collector__memo(struct collector *collector, const struct sample_source *source,
                                   struct frame_address at, const struct chain_entry *entry, enum memo_kind kind)
 {
-	const u64 hash = (at.offset + frame_key(at.dso, *entry)) * UINT64_C(0x9e3779b97f4a7c15);
-	struct recent_address *recent = &collector->addresses[hash >> (64 - RECENT_ADDRESS_BITS)];
+	struct recent_address *recent = collector__recent(collector, at, entry);
 
 	if (likely(recent_address__is(recent, at, entry) && recent->memo[kind]))
 		return recent->memo[kind];

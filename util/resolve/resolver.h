@@ -84,8 +84,8 @@ static inline u64 frame_key(const struct dso *dso, struct chain_entry entry)
 	return (u64)(uintptr_t)dso << 1 | (u64)entry.cpumode << 1 | entry.is_return;
 }
 
-static inline struct frame_address resolver__address(struct resolver *resolver, const struct task_view *task,
-                                                     struct chain_entry entry)
+static inline __attribute__((always_inline)) struct frame_address
+resolver__address(struct resolver *resolver, const struct task_view *task, struct chain_entry entry)
 {
 	const struct map *map = NULL;
 
