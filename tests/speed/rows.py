@@ -20,6 +20,7 @@ def print_line(*cells: str) -> None:
 
 def run_row(name: str, row: Row, as_user: bool, options: argparse.Namespace) -> list[bool]:
     verdicts = []
+    os.sync()  # or the last row's files are written out while this one is timed
     with tempfile.TemporaryDirectory(prefix="speed.") as folder:
         scratch = Path(folder)
         scratch.chmod(0o755)

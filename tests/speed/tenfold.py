@@ -1,5 +1,6 @@
 """A recording with ten times the samples and the same stacks: its records ten times over, each time later."""
 
+import os
 import struct
 from pathlib import Path
 
@@ -46,4 +47,6 @@ def write(source: Path, target: Path) -> Path:
                 struct.pack_into("<Q", data, place, (time or first) + copy * span)
             out.write(data)
         out.write(tail)
+        out.flush()
+        os.fsync(out.fileno())  # not while it is being timed
     return target

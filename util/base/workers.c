@@ -6,7 +6,7 @@
 #define JOBS_PER_THREAD 4
 
 /* Jobs come in bursts, and a lone helper should not run dry between two of them. */
-#define SEQUENTIAL_JOBS 128
+#define SEQUENTIAL_JOBS 40
 
 /* The serial stage feeds about this many workers; more only cost memory. */
 #define DEFAULT_THREAD_LIMIT 8
