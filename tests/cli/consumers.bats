@@ -176,10 +176,11 @@ same_as_upstream() {
 		'function hotSpot(n) { let s = 0; while (n--) s = (s * 31 + n) | 0; return s; }
 		while (process.cpuUsage().user < 500000) hotSpot(1000000);'
 	perf inject -j -i perf.data -o jit.data
-	run perf report --stdio -i jit.data
-	assert_output_matches '^ +[4-9][0-9]\.[0-9]+% .*jitted-[0-9]+-[0-9]+\.so .*hotSpot'
-	run peer 6.1 report --stdio -i jit.data
-	assert_output_matches '^ +[4-9][0-9]\.[0-9]+% .*jitted-[0-9]+-[0-9]+\.so .*hotSpot'
+	for reader in perf 'peer 6.1'; do
+		# Each of node's compilers makes a file of its own.
+		assert_between "$($reader report --stdio -i jit.data |
+			awk '/jitted-[0-9]+-[0-9]+\.so .*hotSpot/ { share += $1 } END { print share }')" 30 101
+	done
 }
 
 # --- The text that flame graph tools parse

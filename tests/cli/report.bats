@@ -126,6 +126,26 @@ like_upstream() {
 		'45.00% 15.00% [.] recurse; 1.00% 0.00% [.] rare'
 }
 
+@test "a long table has script's sums, in the order that sort gives" {
+	require_command python3
+	craft perf.data varied
+	perf script -F period,ip,dso | awk '{
+		mapped = $3 ~ /demo/
+		address = mapped ? substr($2, length($2) - 2) : $2
+		row = (mapped ? "demo" : "[unknown]") ",[.] 0x" substr("0000000000000000", length(address) + 1) address
+		sums[row] += $1
+	} END { for (row in sums) print sums[row] "," row }' >rows
+	assert_between "$(wc -l <rows)" 10000 20000
+
+	# The shares order as the period does. With them, the ranks of a row fill more than one word.
+	perf report -q -t , -F overhead_children,overhead,overhead_us,period,dso,sym | cut -s -d , -f 4- >actual
+	LC_ALL=C sort -t , -k 1,1nr -k 2 rows >expected
+	assert_same_file actual expected
+	perf report -q -t , -F dso,sym,period | awk -F , 'NF { print $3 "," $1 "," $2 }' >actual
+	LC_ALL=C sort -t , -k 2 rows >expected
+	assert_same_file actual expected
+}
+
 @test "graph and fractal trees, from callers and from callees" {
 	use known
 	assert_equal "$(graph leaf --no-children)" "\

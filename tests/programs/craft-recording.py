@@ -68,8 +68,8 @@ class Recording:
         self.add(COMM, self.pack("II", PID, PID), comm)
         self.add(MMAP, self.pack("IIQQQ", PID, PID, CODE, 0x1000, 0), path)
 
-    def sample(self, ip: int, time: int, rest: bytes = b"", misc: int = USER) -> None:
-        self.records.append(self.record(SAMPLE, self.pack("QIIQQ", ip, PID, PID, time, 1000) + rest, misc))
+    def sample(self, ip: int, time: int, rest: bytes = b"", misc: int = USER, period: int = 1000) -> None:
+        self.records.append(self.record(SAMPLE, self.pack("QIIQQ", ip, PID, PID, time, period) + rest, misc))
 
     def end_round(self) -> None:
         self.records.append(self.record(ROUND, b""))
@@ -237,6 +237,15 @@ def shuffled(out: Recording) -> None:
             out.end_round()
 
 
+def varied(out: Recording) -> None:
+    """Thousands of distinct addresses and periods, and thousands of ties, in a binary and outside any."""
+    chance = random.Random(1)
+    out.start_process()
+    for index in range(20000):
+        ip = chance.choice([CODE + chance.randrange(1, 0x1000), 2 * CODE + chance.getrandbits(chance.randint(8, 46))])
+        out.sample(ip, SECOND + index, period=chance.choice([7, chance.randint(1, 50000)]))
+
+
 CASES: dict[str, Callable[[Recording], None]] = {
     "plain": plain,
     "every-field": every_field,
@@ -252,6 +261,7 @@ CASES: dict[str, Callable[[Recording], None]] = {
     "ids-in-records": ids_in_records,
     "lost": lost,
     "shuffled": shuffled,
+    "varied": varied,
     "control-characters": control_characters,
 }
 
