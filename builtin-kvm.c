@@ -16,7 +16,8 @@ struct kvm_args {
 };
 
 static const struct command kvm_record_command, kvm_report_command, kvm_top_command, kvm_diff_command,
-	kvm_buildid_list_command, kvm_stat_command, kvm_stat_record_command, kvm_stat_report_command, kvm_stat_live_command;
+	kvm_buildid_list_command, kvm_stat_command, kvm_stat_record_command, kvm_stat_report_command,
+	kvm_stat_live_command;
 
 static int refuse_guest_files(UNUSED void *target, UNUSED const char *value, struct error *err)
 {
@@ -70,8 +71,7 @@ static int choose_key(void *target, const char *value, struct error *err)
 
 static int set_ring_size(void *target, const char *value, struct error *err)
 {
-	return options__set(sampling_option_table, &((struct kvm_stat *)target)->sampling, "mmap-pages", value,
-	                    err);
+	return options__set(sampling_option_table, &((struct kvm_stat *)target)->sampling, "mmap-pages", value, err);
 }
 
 #define OPTION_STRUCT struct kvm_options

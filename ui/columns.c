@@ -68,7 +68,8 @@ static int widest_text(const struct columns *columns, enum key_id key, int enoug
 
 		/* All bare addresses are equally wide. */
 		const u64 value = key != KEY_SYMBOL                 ? table__value(table, row, key)
-		                  : table->rows.items[row].is_named ? (uintptr_t)table__location(table, row)->symbol : 0;
+		                  : table->rows.items[row].is_named ? (uintptr_t)table__location(table, row)->symbol
+		                                                    : 0;
 
 		if (widest && value == previous)
 			continue;
@@ -239,7 +240,8 @@ static bool is_same_cell(const struct table *table, enum key_id key, u32 row, u3
 	if (!key_is_sum(key))
 		return key != KEY_SYMBOL && table->rows.items[row].names == table->rows.items[other].names;
 	for (u32 i = 0; i < table->options.series_count; i++) {
-		if (row_sums__value(table__sums(table, row, i), key) != row_sums__value(table__sums(table, other, i), key))
+		if (row_sums__value(table__sums(table, row, i), key) !=
+		    row_sums__value(table__sums(table, other, i), key))
 			return false;
 	}
 	return true;
@@ -250,7 +252,8 @@ void columns__format_next_row(const struct columns *columns, u32 row, struct las
 	const size_t start = out->size;
 	int same = 0;
 
-	while (last->exists && same < columns->count && is_same_cell(columns->table, columns->items[same].key, row, last->row))
+	while (last->exists && same < columns->count &&
+	       is_same_cell(columns->table, columns->items[same].key, row, last->row))
 		same++;
 	if (same) {
 		const size_t size = last->cell_ends[same - 1];

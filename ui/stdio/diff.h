@@ -4,6 +4,5 @@
 #include "ui/columns.h"
 #include "util/hist/diff.h"
 
-/* With a `limit`, it names on stderr each row, shown or not, that rose significantly by more points, and counts them.
- */
+/* With `limit`, it names on stderr each row, shown or not, that rose significantly by more, and returns how many. */
 ssize_t diff__print(const struct diff *diff, const struct text_style *style, const double *limit, struct error *err);

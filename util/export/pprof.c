@@ -247,7 +247,7 @@ static int check_size(const struct profile *profile, struct error *err)
 		return 0;
 	return error__set(err,
 	                  "%" PRIu64 " stacks of %zu events are too many for pprof, which gives each stack values for "
-	                             "all events. Record fewer events, or use --to-json.",
+	                  "all events. Record fewer events, or use --to-json.",
 	                  stacks, profile->series.count);
 }
 

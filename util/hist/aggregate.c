@@ -67,7 +67,8 @@ void aggregate__add_locations(struct aggregate *aggregate, const struct location
 		const struct location_entry likeliest = index->entries[location_index__home(index, hash)];
 
 		location_index__prefetch(index, far->key, far->key2);
-		prefetch(&aggregate->locations.items[likeliest.hash == hash && likeliest.number ? likeliest.number - 1 : 0]);
+		prefetch(&aggregate->locations
+		                  .items[likeliest.hash == hash && likeliest.number ? likeliest.number - 1 : 0]);
 	}
 }
 

@@ -10,7 +10,7 @@ struct location_index {
 	struct location_entry {
 		u32 hash;
 		u32 number; /* plus one; zero marks a free entry */
-	} *entries;
+	} * entries;
 	size_t capacity;
 };
 

@@ -153,7 +153,9 @@ void collector__locate_waiting(struct collector *collector)
 	}
 	vec_for_each(waiting, &collector->waiting_addresses) {
 		struct location *location = vec_extend(&collector->pending.locations);
-		const struct frame frame = { .dso = waiting->at.dso, .offset = waiting->at.offset, .cpumode = waiting->cpumode };
+		const struct frame frame = { .dso = waiting->at.dso,
+			                     .offset = waiting->at.offset,
+			                     .cpumode = waiting->cpumode };
 		const struct symbol *symbol = waiting->slice ? symtab__find(waiting->symtab, waiting->address) : NULL;
 
 		set_location(collector, location, &frame, &(struct source_frame){ .function = symbol });

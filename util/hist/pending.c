@@ -24,7 +24,8 @@ static void take_wave(struct pending *pending, struct stack_table *stacks, u32 f
 void pending__apply(struct pending *pending, struct aggregate *aggregate, bool with_timeline)
 {
 	vec_grow_zeroed(&pending->location_numbers, pending->locations.count);
-	aggregate__add_locations(aggregate, pending->locations.items, pending->locations.count, pending->location_numbers.items);
+	aggregate__add_locations(aggregate, pending->locations.items, pending->locations.count,
+	                         pending->location_numbers.items);
 	vec_for_each(first, &pending->waves)
 		take_wave(pending, &aggregate->stacks, *first);
 	vec_for_each(sample, &pending->samples) {

@@ -143,7 +143,8 @@ u64 profile__context_value(const struct profile *profile, u32 context, enum key_
 u64 profile__function_id(const struct profile *profile, const struct location *location);
 
 /* Both must have symbols. */
-static inline bool profile__same_function(const struct profile *profile, const struct location *a, const struct location *b)
+static inline bool profile__same_function(const struct profile *profile, const struct location *a,
+                                          const struct location *b)
 {
 	return a->symbol == b->symbol ||
 	       (profile->options.by_name && !strcmp(symbol__name(a->symbol), symbol__name(b->symbol)));

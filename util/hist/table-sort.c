@@ -163,9 +163,9 @@ static void rank_rows(void *context, size_t index)
 	} else {
 		vec_reserve(&values, sorter->count);
 		for (values.count = 0; values.count < sorter->count; values.count++)
-			values.items[values.count] = (struct keyed){
-				criterion->value(sorter->table, sorter->rows[values.count], criterion), values.count
-			};
+			values.items[values.count] =
+				(struct keyed){ criterion->value(sorter->table, sorter->rows[values.count], criterion),
+				                values.count };
 		rank_values(sorter, criterion, &values, criterion->ranks);
 	}
 	vec_free(&values);

@@ -53,7 +53,9 @@ static u32 name_dso(struct builder *builder, const struct location *location)
 		const char *name = intern(builder, location__dso_name(location));
 		const char *alias = aliases ? hashmap__get(aliases, (uintptr_t)name, 0).pointer : NULL;
 
-		vec_push(&table->place_names, (struct place_names){ .dso = alias ? alias : name, .dso_index = location->dso ? location->dso->index : 0 });
+		vec_push(&table->place_names,
+		         (struct place_names){ .dso = alias ? alias : name,
+		                               .dso_index = location->dso ? location->dso->index : 0 });
 		known->number = table->place_names.count;
 	}
 	return (u32)known->number - 1;
@@ -74,7 +76,8 @@ static u32 name_source(struct builder *builder, const struct location *location,
 	return (u32)table->place_names.count - 1;
 }
 
-static u32 group_place(struct builder *builder, u32 index, const struct location *location, const struct place_names *names)
+static u32 group_place(struct builder *builder, u32 index, const struct location *location,
+                       const struct place_names *names)
 {
 	const struct key_list *table_keys = &builder->table->options.keys;
 	u64 values[5] = { 0, (uintptr_t)names->line, (uintptr_t)names->file };
@@ -146,7 +149,11 @@ static u32 add_row(struct builder *builder, u32 context_group, u32 location)
 
 	vec_push(&table->rows, (struct row){ .context = builder->context_leaders.items[context_group],
 	                                     .location = location,
-	                                     .depth = UINT32_MAX, .names = place->names, .cpumode = place->cpumode, .is_named = place->is_named, .offset = place->offset });
+	                                     .depth = UINT32_MAX,
+	                                     .names = place->names,
+	                                     .cpumode = place->cpumode,
+	                                     .is_named = place->is_named,
+	                                     .offset = place->offset });
 	vec_push(&builder->scans, (struct row_scan){ .context_group = context_group });
 	vec_grow_zeroed(&table->sums, table->rows.count * table->options.series_count);
 	return (u32)table->rows.count;
@@ -296,7 +303,8 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 		.place_count = locations,
 		.groups_by_location = key_list__has(&options->keys, KEY_SYMBOL) &&
 		                      profile->options.granularity == BY_FUNCTION && !profile->options.by_name,
-		.names_source = key_list__has(&options->keys, KEY_SRCLINE) || key_list__has(&options->keys, KEY_SRCFILE),
+		.names_source =
+			key_list__has(&options->keys, KEY_SRCLINE) || key_list__has(&options->keys, KEY_SRCFILE),
 	};
 
 	const size_t nodes = choose_contexts(profile, options, &roots);

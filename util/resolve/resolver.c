@@ -28,7 +28,7 @@ void resolver__delete(struct resolver *resolver)
 }
 
 static void describe(const struct resolver *resolver, struct frame *frame, struct frame_address at,
-                        const struct chain_entry *entry)
+                     const struct chain_entry *entry)
 {
 	const struct maps *guest =
 		entry->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ? resolver->options.guest_kernel : NULL;

@@ -93,8 +93,8 @@ static int open_events(struct top *top, struct error *err)
 	struct target_options target = options->target;
 	char uid[16];
 
-	top->own_processes_only = !target_options__name_tasks(&target) && !target.all_cpus &&
-	                          !target.cgroups.count && !may_watch_cpus();
+	top->own_processes_only =
+		!target_options__name_tasks(&target) && !target.all_cpus && !target.cgroups.count && !may_watch_cpus();
 	if (top->own_processes_only) {
 		snprintf(uid, sizeof(uid), "%u", getuid());
 		target.user = uid;
