@@ -55,6 +55,16 @@ static void format_value(const struct columns *columns, u32 row, enum key_id key
 		shorten_name(out, name_start);
 }
 
+/* Rows that agree in this are equally wide. So are all bare addresses but zero. */
+static u64 width_class(const struct table *table, u32 row, enum key_id key)
+{
+	const struct row *own = &table->rows.items[row];
+
+	if (key != KEY_SYMBOL)
+		return table__value(table, row, key);
+	return own->is_named ? (uintptr_t)table__location(table, row)->symbol : own->offset != 0;
+}
+
 static int widest_text(const struct columns *columns, enum key_id key, int enough)
 {
 	const struct table *table = columns->table;
@@ -65,11 +75,7 @@ static int widest_text(const struct columns *columns, enum key_id key, int enoug
 	for (size_t i = 0; i < table->shown.count; i++) {
 		/* If all rows are shown, their stored order is the faster way through them. */
 		const u32 row = table->shown.count == table->rows.count ? (u32)i : table->shown.items[i];
-
-		/* All bare addresses are equally wide. */
-		const u64 value = key != KEY_SYMBOL                 ? table__value(table, row, key)
-		                  : table->rows.items[row].is_named ? (uintptr_t)table__location(table, row)->symbol
-		                                                    : 0;
+		const u64 value = width_class(table, row, key);
 
 		if (widest && value == previous)
 			continue;

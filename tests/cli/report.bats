@@ -146,6 +146,14 @@ like_upstream() {
 	assert_same_file actual expected
 }
 
+@test "address zero, which is written shorter, does not set its column's width" {
+	require_command python3
+	craft perf.data from-zero
+	assert_equal "$(perf report -q -F sym,period | grep .)" "\
+  [.] 0000000000000000            1000
+  [.] 0x0000000000000010          1000"
+}
+
 @test "graph and fractal trees, from callers and from callees" {
 	use known
 	assert_equal "$(graph leaf --no-children)" "\

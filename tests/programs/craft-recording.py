@@ -246,6 +246,13 @@ def varied(out: Recording) -> None:
         out.sample(ip, SECOND + index, period=chance.choice([7, chance.randint(1, 50000)]))
 
 
+def from_zero(out: Recording) -> None:
+    """A sample at address zero, then one at another that has no name."""
+    out.start_process()
+    out.sample(0, SECOND)
+    out.sample(CODE + 0x10, SECOND + 1)
+
+
 CASES: dict[str, Callable[[Recording], None]] = {
     "plain": plain,
     "every-field": every_field,
@@ -262,6 +269,7 @@ CASES: dict[str, Callable[[Recording], None]] = {
     "lost": lost,
     "shuffled": shuffled,
     "varied": varied,
+    "from-zero": from_zero,
     "control-characters": control_characters,
 }
 

@@ -8,14 +8,13 @@
 #include "util/data/input.h"
 #include "util/event/sample.h"
 
-/* Event names can follow the synthesized records of a pipe, so this many of those are read ahead to find them. */
+/* Event names can follow the synthesized records of a pipe, so this many are read ahead, and two for each event. */
 #define LONGEST_PRELUDE 100000
 #define LARGEST_PRELUDE (64 * MIB)
 
 #define LARGEST_TRACING_DATA (64 * MIB)
 
-/* Of the records that header__revisits_events() names. A real pipe has a few dozen or, from before 3.11, one a
- * tracepoint. */
+/* See header__revisits_events(). A real pipe has a few dozen such records, or an old one, one for each tracepoint. */
 #define MOST_REVISITS 4096
 
 /* One file of records. A directory-mode recording has several. */

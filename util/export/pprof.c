@@ -5,7 +5,7 @@
 #include "util/base/sort.h"
 
 /* Each stack has values for every event, nearly all zero, and pprof itself takes eight bytes for each. */
-#define MOST_VALUES (256 * MIB)
+#define MOST_VALUES (1 * GIB)
 
 enum {
 	VALUE_TYPE_NAME = 1,

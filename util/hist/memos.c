@@ -141,7 +141,6 @@ u32 collector__learn_address(struct collector *collector, const struct sample_so
 		recent->memo[MEMO_SELF] = kept->memo.ids[MEMO_SELF];
 		return recent->memo[kind];
 	}
-
 	return recent->memo[kind] = recent->memo[MEMO_SELF] = add_waiting(collector, recent, at, entry) + 1;
 }
 

@@ -47,7 +47,7 @@ struct first_use {
 struct stack_table {
 	VEC(struct stack_node) nodes;
 
-	/* Nor does the first of the other nodes with each location. Most locations have no second. */
+	/* By location: the first node that has it and is no first child. Most locations need no more than this. */
 	VEC(struct first_use) first_uses;
 	struct later_child {
 		u32 parent, location, node;
