@@ -149,6 +149,15 @@ has_died_out() {
 	assert_terminal_restored
 }
 
+@test "a narrow terminal shows the modes that keys have switched on" {
+	busy
+	for interface in --tui --stdio; do
+		WIDTH=80 top_in_shell $interface
+		press z K
+		see '\[zeroing\] \[no kernel\]'
+	done
+}
+
 title_differs_from() {
 	[ "$(screen | sed -n 2p)" != "$1" ]
 }

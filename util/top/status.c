@@ -32,11 +32,13 @@ void top__format_status(const struct top *top, u32 series, struct outbuf *out)
 	               percent_of(last->kernel, last->samples));
 	if (last->idle)
 		outbuf__printf(out, "  idle: %.0f%%", percent_of(last->idle, last->idle + last->samples));
-	outbuf__printf(out, "  lost: %" PRIu64 "/%" PRIu64 "  [%" PRIu64 "%s ", top->lost_in_interval, top->lost,
-	               (u64)evsel->attr.sample_period, evsel->attr.freq ? "Hz" : "");
+	outbuf__printf(out, "  lost: %" PRIu64 "/%" PRIu64, top->lost_in_interval, top->lost);
+	/* The modes come before the event and the target, which a narrow terminal cuts off. */
+	outbuf__printf(out, "%s%s%s%s", top->options->zero ? " [zeroing]" : "", top->paused ? " [frozen]" : "",
+	               top->options->hide_kernel ? " [no kernel]" : "", top->options->hide_user ? " [no user]" : "");
+	outbuf__printf(out, "  [%" PRIu64 "%s ", (u64)evsel->attr.sample_period, evsel->attr.freq ? "Hz" : "");
 	outbuf__put_name(out, evsel->name);
 	outbuf__puts(out, "]  (");
 	format_target(top, out);
-	outbuf__printf(out, ")%s%s%s%s", top->options->zero ? " [zeroing]" : "", top->paused ? " [frozen]" : "",
-	               top->options->hide_kernel ? " [no kernel]" : "", top->options->hide_user ? " [no user]" : "");
+	outbuf__puts(out, ")");
 }
