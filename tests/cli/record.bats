@@ -300,6 +300,17 @@ require_two_cpus() {
 	assert_equal "$(tally cpu)" "10 [000] 7 [001]"
 }
 
+@test "upstream finds the processor, and with --sample-cpu the sockets, as in its own recording" {
+	require_peer 6.12
+	perf record -q --sample-cpu -o ours.data true
+	peer 6.12 record -q -N --no-bpf-event -o theirs.data true
+	for file in ours theirs; do
+		peer 6.12 report --header-only -I -i $file.data | grep -E '^# (cpudesc|cpuid|sibling sockets) :' >$file.txt
+	done
+	assert_file_matches ours.txt '^# cpuid : .'
+	assert_same_file ours.txt theirs.txt
+}
+
 @test "--switch-events stores each sleep" {
 	perf record --switch-events -e dummy "$COUNTS" sleep=20
 	assert_between "$(perf script --show-switch-events | grep -c 'SWITCH OUT *$')" 18 30

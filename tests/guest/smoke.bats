@@ -8,3 +8,9 @@ load ../cli/helpers
 	assert_success
 	assert_between "$(awk '/heavy_loop/ { print $1 + 0 }' <<<"$output")" 65 80
 }
+
+@test "an arm64 recording names its processor, a Cortex-A72" {
+	require_guest_file arm64 smoke.data
+	run perf report --header-only -i "$GUEST_OUT/smoke.data"
+	assert_output_matches '^# cpuid : 0x0000000041.fd08.$'
+}

@@ -16,21 +16,48 @@ static void set_string(struct header *header, enum feature feature, const char *
 	header__decode_feature(header, feature);
 }
 
+/* The value of the first line "key : value", or NULL. */
+static const char *cpuinfo_value(const string_vec *lines, const char *key)
+{
+	vec_for_each(line, lines) {
+		const char *rest = starts_with(*line, key) ? *line + strlen(key) : "";
+
+		rest += strspn(rest, " \t");
+		if (starts_with(rest, ": "))
+			return rest + 2;
+	}
+	return NULL;
+}
+
+/* Without this, upstream takes the recording to be from the kind of processor that reads it. */
+static char *identify_cpu(const string_vec *cpuinfo)
+{
+	const char *vendor = cpuinfo_value(cpuinfo, "vendor_id"), *family = cpuinfo_value(cpuinfo, "cpu family");
+	const char *model = cpuinfo_value(cpuinfo, "model"), *stepping = cpuinfo_value(cpuinfo, "stepping");
+
+	if (vendor && family && model && stepping)
+		return xasprintf("%s,%s,%s,%s", vendor, family, model, strcmp(stepping, "unknown") ? stepping : "0");
+	return read_linef("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
+}
+
 /* Only the first processor's lines are read: on a large machine the whole file is slow to make. */
 static void describe_cpu(struct header *header)
 {
 	auto_close const int fd = open_regular("/proc/cpuinfo");
-	char text[1024] = "", *rest = text;
+	char text[1024] = "";
+	string_vec lines = { 0 };
 
-	if (fd < 0 || read(fd, text, sizeof(text) - 1) < 0)
-		return;
-	for (const char *line; (line = next_line(&rest));) {
-		const char *value = strstr(line, ": ");
+	if (fd >= 0 && read(fd, text, sizeof(text) - 1) > 0)
+		split_list(&lines, text, "\n");
 
-		if (value && starts_with(line, "model name") &&
-		    !features__has(&header->features, FEATURE_CPU_DESCRIPTION))
-			set_string(header, FEATURE_CPU_DESCRIPTION, value + 2);
-	}
+	const char *name = cpuinfo_value(&lines, "model name");
+	auto_free char *id = identify_cpu(&lines);
+
+	if (name)
+		set_string(header, FEATURE_CPU_DESCRIPTION, name);
+	if (id)
+		set_string(header, FEATURE_CPU_ID, id);
+	string_vec__free(&lines);
 }
 
 static void describe_machine(struct header *header)
@@ -110,8 +137,8 @@ int describe_recording(struct header *header, const string_vec *command_line, st
 			describe_clock(features, evsel->attr.clockid);
 	}
 
-	/* Only timechart needs it, and on a large machine it would slow the start of every recording. */
-	if (has_tracepoints)
+	/* It is of no use unless samples name their CPU, and on a large machine it slows the start. */
+	if (has_tracepoints || (evlist__sample_types(&header->evlist) & PERF_SAMPLE_CPU))
 		features__describe_cpus(features);
 	return has_tracepoints ? tracefs__describe(&header->evlist, features__set(features, FEATURE_TRACING_DATA), err)
 	                       : 0;
