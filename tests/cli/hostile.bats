@@ -227,7 +227,7 @@ assert_none_opened() {
 		hostile perf.data restated $what 100000
 		run --separate-stderr perf script -F ip
 		assert_failure
-		assert_stderr_contains "it describes its events more than 4096 times"
+		assert_stderr_contains "it describes its events more than $((4096 * 4096 / 60000)) times"
 	done
 }
 

@@ -16,6 +16,7 @@
 
 /* See header__revisits_events(). A real pipe has a few dozen such records, or an old one, one for each tracepoint. */
 #define MOST_REVISITS 4096
+#define MOST_EVENTS_REVISITED (MOST_REVISITS * MOST_REVISITS)
 
 /* One file of records. A directory-mode recording has several. */
 struct stream {
@@ -156,6 +157,11 @@ static void note_early_end(struct reader *reader, const struct stream *stream)
 		error__format(&reader->note, 0, "is truncated: it ends at byte %" PRIu64 ", inside a record.", end);
 }
 
+static u32 most_revisits(const struct reader *reader)
+{
+	return MOST_EVENTS_REVISITED / MAX((u32)reader->header.evlist.evsels.count, (u32)MOST_REVISITS);
+}
+
 static int next_in_stream(struct reader *reader, struct stream *stream, struct stored_record *stored, struct error *err)
 {
 	for (;;) {
@@ -175,9 +181,9 @@ static int next_in_stream(struct reader *reader, struct stream *stream, struct s
 
 		if (type == RECORD_HEADER_ATTR && reader->header.evlist.evsels.count >= LARGEST_EVENT_COUNT)
 			return error__set(err, "it is damaged: it has more than %d events.", LARGEST_EVENT_COUNT);
-		if (header__revisits_events(stored->record) && ++reader->revisits > MOST_REVISITS)
-			return error__set(err, "it is damaged: it describes its events more than %d times.",
-			                  MOST_REVISITS);
+		if (header__revisits_events(stored->record) && ++reader->revisits > most_revisits(reader))
+			return error__set(err, "it is damaged: it describes its events more than %u times.",
+			                  most_revisits(reader));
 		stored->changes_header = header__takes_record(stored->record);
 		reader->payload = (struct cursor){ 0 };
 		if (unpacking)
