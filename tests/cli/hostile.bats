@@ -224,11 +224,17 @@ assert_none_opened() {
 @test "a pipe that describes its events without end is refused" {
 	require_no_sanitizer "the limit on CPU time is the check"
 	for what in type groups formats; do
-		hostile perf.data restated $what 100000
+		hostile perf.data restated 60000 $what 100000
 		run --separate-stderr perf script -F ip
 		assert_failure
 		assert_stderr_contains "it describes its events more than $((4096 * 4096 / 60000)) times"
 	done
+	hostile perf.data restated 2 type 4096
+	assert_equal "$(perf script -F ip | wc -l)" 2
+	hostile perf.data restated 2 type 4097
+	run --separate-stderr perf script -F ip
+	assert_failure
+	assert_stderr_contains "it describes its events more than 4096 times"
 }
 
 @test "a pipe has no more events than a file may have" {

@@ -88,13 +88,13 @@ def events(count: str, prefix: str = "") -> bytes:
     return bytes(out.contents())
 
 
-def restated(what: str, times: str) -> bytes:
-    """60,000 events, then again and again a record that concerns them all: their type, groups or formats."""
+def restated(count: str, what: str, times: str) -> bytes:
+    """That many events, then again and again a record that concerns them all: their type, groups or formats."""
     out = craft.Recording(["pipe"])
     record = {"type": out.record(EVENT_TYPE, out.words(0) + b"renamed\0"),
-              "groups": out.record(FEATURE, out.words(17) + out.pack("II8sII", 1, 8, b"all", 0, 60000)),
+              "groups": out.record(FEATURE, out.words(17) + out.pack("II8sII", 1, 8, b"all", 0, int(count))),
               "formats": out.record(TRACING_DATA, out.pack("II", 8, 0)) + bytes(8)}[what]
-    return events("60000") + bytes(record) * int(times)
+    return events(count) + bytes(record) * int(times)
 
 
 def scattered(megabytes: str) -> bytes:
