@@ -22,16 +22,16 @@ ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERF_VERSION='
 ALL_CFLAGS := $(WARNINGS) -pthread -fno-omit-frame-pointer $(CFLAGS) $(SANITIZE_$(VARIANT))
 LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -liberty -lm -ldl
 
-# An optional library is left out when its headers are missing or WITHOUT names it. absent/NAME.c then takes the
+# An optional library is left out when its headers are missing or WITHOUT names it. util/stubs/NAME.c then takes the
 # place of its users.
-USERS_OF_capstone := util/annotate/disassembler.c
-USERS_OF_libarchive := util/archive/%
-USERS_OF_libbpf := util/capture/copier.c util/probe/btf.c
-USERS_OF_libdebuginfod := util/symbol/debuginfod.c
+USERS_OF_capstone := util/cmd/annotate/disassembler.c
+USERS_OF_libarchive := util/cmd/archive/%
+USERS_OF_libbpf := util/bpf/copier.c util/cmd/probe/btf.c
+USERS_OF_libdebuginfod := util/buildid/debuginfod.c
 USERS_OF_libpfm4 := util/pmu/vendor.c
 USERS_OF_libunwind := util/unwind/libunwind.c
 USERS_OF_slang := ui/tui/screen.c
-OPTIONAL := $(sort $(basename $(notdir $(wildcard absent/*.c))))
+OPTIONAL := $(sort $(basename $(notdir $(wildcard util/stubs/*.c))))
 ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
 $(error WITHOUT names $(filter-out $(OPTIONAL),$(WITHOUT)), but the optional libraries are: $(OPTIONAL))
 endif
@@ -39,8 +39,8 @@ SONAMES := $(filter-out $(addsuffix =%,$(WITHOUT)), \
 	$(shell CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' scripts/find-libraries))
 LEFT_OUT := $(strip $(foreach name,$(OPTIONAL),$(if $(filter $(name)=%,$(SONAMES)),,$(name))))
 
-LIBRARY_SOURCES := $(LEFT_OUT:%=absent/%.c) $(filter-out $(foreach name,$(LEFT_OUT),$(USERS_OF_$(name))), \
-	$(wildcard util/*/*.c arch/*.c arch/*/*.c ui/*.c ui/*/*.c bench/*.c))
+LIBRARY_SOURCES := $(LEFT_OUT:%=util/stubs/%.c) $(filter-out $(foreach name,$(LEFT_OUT),$(USERS_OF_$(name))), \
+	$(filter-out util/stubs/%,$(wildcard util/*/*.c util/*/*/*.c arch/*.c arch/*/*.c ui/*.c ui/*/*.c bench/*.c)))
 COMMAND_SOURCES := perf.c $(wildcard builtin-*.c)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o)
@@ -91,5 +91,5 @@ $(BUILD)/manual-pages.inc: scripts/embed-files $(wildcard Documentation/perf*.ad
 clean:
 	rm -rf build perf
 
--include $(wildcard util/*/*.mk packaging/*.mk tests/*.mk)
+-include $(wildcard util/*/*.mk util/cmd/*/*.mk ui/*/*.mk scripts/packaging/*.mk tests/*.mk)
 -include $(LIBRARY_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d)

@@ -2,7 +2,7 @@
 #include "ui/stdio/annotate.h"
 #include "ui/tui/browse.h"
 #include "util/base/text.h"
-#include "util/cli/idle.h"
+#include "util/cli/ignored-options.h"
 
 struct annotate_args {
 	struct report_request request;
@@ -109,11 +109,11 @@ static int annotate(struct cli *cli, struct annotate_args *args, struct error *e
 	    analysis__prepare(&args->analysis, cli, err))
 		return -1;
 	args->request.interactive = args->interface == INTERFACE_TUI;
-	warn_about_idle(cli,
-	                { args->options.hide_source && !args->request.interactive, "--prefix --prefix-strip",
-	                  "with --no-source. Leave out one of them." },
-	                { args->options.source_only && !args->request.interactive, "--disassembler-style",
-	                  "with --source-only. Leave out one of them." });
+	warn_about_ignored(cli,
+	                   { args->options.hide_source && !args->request.interactive, "--prefix --prefix-strip",
+	                     "with --no-source. Leave out one of them." },
+	                   { args->options.source_only && !args->request.interactive, "--disassembler-style",
+	                     "with --source-only. Leave out one of them." });
 
 	int result = report__load(&report, &args->request, &args->analysis, NULL, err);
 

@@ -1,8 +1,8 @@
 #include "builtin.h"
-#include "util/archive/archive.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/base/workers.h"
+#include "util/cmd/archive/archive.h"
 
 #define ARCHIVE_SUFFIX ".tar.bz2"
 

@@ -2,7 +2,7 @@
 #include "builtin.h"
 #include "util/base/text.h"
 #include "util/cli/completion.h"
-#include "util/cli/idle.h"
+#include "util/cli/ignored-options.h"
 
 #define EVERY "all"
 
@@ -105,8 +105,8 @@ static int run_bench(struct cli *cli, int argc, char **argv)
 
 	if (collection && check_names(collection, name, &err))
 		return command__usage_error(&bench_command, "%s", err.text);
-	warn_about_idle(cli,
-	                { !name && !runs_many, "--format --repeat", "on the list of benchmarks. Name one to run." });
+	warn_about_ignored(cli,
+	                   { !name && !runs_many, "--format --repeat", "on the list of benchmarks. Name one to run." });
 	if (!name && !runs_many)
 		return list_benchmarks(collection);
 	if (runs_many && argc > words)

@@ -1,8 +1,8 @@
 #include "builtin.h"
 #include "util/base/text.h"
-#include "util/check/features.h"
-#include "util/check/system.h"
 #include "util/cli/completion.h"
+#include "util/cmd/check/features.h"
+#include "util/cmd/check/system.h"
 
 static const struct command feature_subcommand, system_subcommand;
 

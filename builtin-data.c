@@ -2,7 +2,7 @@
 #include "util/base/file.h"
 #include "util/export/export.h"
 #include "util/session/analysis.h"
-#include "util/session/idle.h"
+#include "util/session/ignored-options.h"
 
 struct convert_args {
 	const char *input, *pprof, *firefox, *json;
@@ -77,7 +77,7 @@ static int run_convert(struct cli *cli, int argc, char **argv)
 	const bool failed = !session || convert(session, &conversion, &err);
 
 	if (!failed)
-		session__warn_about_idle(session, cli);
+		session__warn_about_ignored(session, cli);
 	analysis__warn_about_changed_files(&args.analysis);
 	session__delete(session);
 	analysis__free(&args.analysis);

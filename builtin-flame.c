@@ -3,8 +3,8 @@
 
 #include "builtin.h"
 #include "util/base/file.h"
-#include "util/flame/write.h"
-#include "util/hist/advice.h"
+#include "util/export/write.h"
+#include "util/report/advice.h"
 
 struct flame_args {
 	struct flame_request request;

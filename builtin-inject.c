@@ -1,5 +1,5 @@
 #include "builtin.h"
-#include "util/inject/inject.h"
+#include "util/cmd/inject/inject.h"
 #include "util/session/analysis.h"
 
 struct inject_args {

@@ -1,8 +1,8 @@
 #include "builtin.h"
 #include "util/base/text.h"
-#include "util/cli/handover.h"
-#include "util/cli/idle.h"
-#include "util/kmem/kmem.h"
+#include "util/cli/delegate.h"
+#include "util/cli/ignored-options.h"
+#include "util/cmd/kmem/kmem.h"
 #include "util/session/analysis.h"
 
 /* The globs take in the _node variants of older kernels. */
@@ -96,24 +96,24 @@ static int run_record(struct cli *cli, int argc, char **argv)
 {
 	struct kmem_options options = { 0 };
 
-	if (handover__take_options(&kmem_record_command, cli, &options, &record_command, &argc, argv) < 0)
+	if (delegate__take_options(&kmem_record_command, cli, &options, &record_command, &argc, argv) < 0)
 		return EXIT_USAGE;
 
 	const char *events = !options.page ? SLAB_EVENTS : options.slab ? SLAB_EVENTS "," PAGE_EVENTS : PAGE_EVENTS;
 	const char *const preset[] = { "-e", events, options.page ? "--kernel-callchains" : NULL, NULL };
 
-	return handover__run_on_all_cpus(&record_command, preset, cli, argc, argv);
+	return delegate__run_on_all_cpus(&record_command, preset, cli, argc, argv);
 }
 
 static void warn_about_options(struct cli *cli, const struct kmem_options *options)
 {
 	const bool has_callers = options->tables[KMEM_BY_CALLER].shown;
 
-	warn_about_idle(cli,
-	                { !has_callers && !options->tables[KMEM_BY_ALLOCATION].shown, "--sort --line --live --raw-ip",
-	                  "without a table. Add --caller or --alloc." },
-	                { !options->page && (!has_callers || options->raw_addresses), SYMBOL_OPTIONS,
-	                  "when no call site is named. Use --caller without --raw-ip." });
+	warn_about_ignored(cli,
+	                   { !has_callers && !options->tables[KMEM_BY_ALLOCATION].shown,
+	                     "--sort --line --live --raw-ip", "without a table. Add --caller or --alloc." },
+	                   { !options->page && (!has_callers || options->raw_addresses), SYMBOL_OPTIONS,
+	                     "when no call site is named. Use --caller without --raw-ip." });
 }
 
 static int run_stat(struct cli *cli, int argc, char **argv)
@@ -144,7 +144,7 @@ static const struct command kmem_record_command = {
 	.summary = "Record the kernel's allocations",
 	.usage = "kmem record [--slab] [--page] [<record options>] [<command>]",
 	.options = allocator_options,
-	.heir = &record_command,
+	.inner = &record_command,
 	.run = run_record,
 };
 

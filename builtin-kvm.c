@@ -1,8 +1,8 @@
 #include "builtin.h"
 #include "util/base/text.h"
-#include "util/cli/handover.h"
-#include "util/cli/idle.h"
-#include "util/kvm/stat.h"
+#include "util/cli/delegate.h"
+#include "util/cli/ignored-options.h"
+#include "util/cmd/kvm/stat.h"
 #include "util/machine/guest-kernel.h"
 
 #define GUEST_FILES "--guestkallsyms --guestmodules --guestvmlinux"
@@ -107,17 +107,17 @@ static const struct option stat_live_options[] = {
 #undef OPTION_STRUCT
 
 /* Takes kvm's own options out of the arguments and puts their meaning in `cli`. Returns the operands, or -1. */
-static int take_options(const struct command *own, const struct command *heir, struct kvm_args *args, struct cli *cli,
+static int take_options(const struct command *own, const struct command *inner, struct kvm_args *args, struct cli *cli,
                         int *argc, char **argv)
 {
 	*args = (struct kvm_args){ .sides.guest = true };
 
-	const int operands = handover__take_options(own, cli, args, heir, argc, argv);
+	const int operands = delegate__take_options(own, cli, args, inner, argc, argv);
 
 	cli->guest = args->choice;
 	cli->guest.without_host = !args->sides.host;
 	cli->guest.without_guests = !args->sides.guest;
-	warn_about_idle(
+	warn_about_ignored(
 		cli, { operands >= 0 && !args->sides.guest, GUEST_FILES, "with --no-guest. Leave out one of them." });
 	if (operands < 0 || args->sides.host || args->sides.guest)
 		return operands;
@@ -134,9 +134,10 @@ static int record_with(const struct command *own, const char *events, struct cli
 		return EXIT_USAGE;
 	if (args.choice.kallsyms && guest_kernel__start(args.choice.kallsyms, &cli->guest.kernel_start, &err))
 		return command__fail(&err);
-	warn_about_idle(cli, { true, "--guestmodules --guestvmlinux", "on a recording. Pass it to 'perf kvm report'." },
-	                { events && args.output, "--host --no-guest",
-	                  "with -o: here it only names the recording. Leave it out." });
+	warn_about_ignored(cli,
+	                   { true, "--guestmodules --guestvmlinux", "on a recording. Pass it to 'perf kvm report'." },
+	                   { events && args.output, "--host --no-guest",
+	                     "with -o: here it only names the recording. Leave it out." });
 
 	/* The tracepoints are the host's. */
 	if (events)
@@ -158,14 +159,14 @@ static int run_stat_record(struct cli *cli, int argc, char **argv)
 	return record_with(&kvm_stat_record_command, KVM_EVENTS, cli, argc, argv);
 }
 
-static int read_with(const struct command *own, const struct command *heir, struct cli *cli, int argc, char **argv)
+static int read_with(const struct command *own, const struct command *inner, struct cli *cli, int argc, char **argv)
 {
 	VEC(const char *) preset = { 0 };
 	struct kvm_args args;
-	const int operands = take_options(own, heir, &args, cli, &argc, argv);
+	const int operands = take_options(own, inner, &args, cli, &argc, argv);
 
-	warn_about_idle(cli, { operands >= 0 && heir == &buildid_list_command, GUEST_FILES,
-	                       "on the list: a recording holds no build ids of guests. Leave it out." });
+	warn_about_ignored(cli, { operands >= 0 && inner == &buildid_list_command, GUEST_FILES,
+	                          "on the list: a recording holds no build ids of guests. Leave it out." });
 	if (!args.inputs.count && !operands)
 		vec_push(&args.inputs, xstrdup(kvm_sides__recording(&args.sides)));
 	vec_for_each(input, &args.inputs) {
@@ -174,7 +175,7 @@ static int read_with(const struct command *own, const struct command *heir, stru
 	}
 	vec_push(&preset, NULL);
 
-	const int status = operands < 0 ? EXIT_USAGE : command__run_with(heir, preset.items, cli, argc, argv);
+	const int status = operands < 0 ? EXIT_USAGE : command__run_with(inner, preset.items, cli, argc, argv);
 
 	vec_free(&preset);
 	string_vec__free(&args.inputs);
@@ -234,8 +235,8 @@ static int report_exits(struct kvm_stat *stat, struct cli *cli)
 
 	if (stat->inputs.count > 1)
 		return command__usage_error(&kvm_stat_report_command, "name one recording.");
-	warn_about_idle(cli, { stat->inputs.count, "--host --no-guest",
-	                       "with -i: here it only chooses the recording. Leave it out." });
+	warn_about_ignored(cli, { stat->inputs.count, "--host --no-guest",
+	                          "with -i: here it only chooses the recording. Leave it out." });
 	return kvm_stat__report(stat, cli, &out, &err) ? command__fail(&err) : command__print(&out);
 }
 
@@ -274,7 +275,7 @@ static const struct command kvm_record_command = {
 	.summary = "Sample guests into a recording",
 	.usage = "kvm [<options>] record [<record options>] [<command>]",
 	.options = writer_options,
-	.heir = &record_command,
+	.inner = &record_command,
 	.run = run_record,
 };
 
@@ -283,7 +284,7 @@ static const struct command kvm_report_command = {
 	.summary = "Show the guests' profile",
 	.usage = "kvm [<options>] report [<report options>]",
 	.options = reader_options,
-	.heir = &report_command,
+	.inner = &report_command,
 	.run = run_report,
 };
 
@@ -292,7 +293,7 @@ static const struct command kvm_top_command = {
 	.summary = "Show the guests' profile, live",
 	.usage = "kvm [<options>] top [<top options>]",
 	.options = guest_options,
-	.heir = &top_command,
+	.inner = &top_command,
 	.run = run_top,
 };
 
@@ -301,7 +302,7 @@ static const struct command kvm_diff_command = {
 	.summary = "Compare recordings of guests, or the host's with the guests'",
 	.usage = "kvm [<options>] diff [<diff options>] [<baseline> <recording>...]",
 	.options = guest_options,
-	.heir = &diff_command,
+	.inner = &diff_command,
 	.run = run_diff,
 };
 
@@ -310,7 +311,7 @@ static const struct command kvm_buildid_list_command = {
 	.summary = "List the build ids in a recording of guests",
 	.usage = "kvm [<options>] buildid-list [<buildid-list options>]",
 	.options = reader_options,
-	.heir = &buildid_list_command,
+	.inner = &buildid_list_command,
 	.run = run_buildid_list,
 };
 
@@ -319,7 +320,7 @@ static const struct command kvm_stat_record_command = {
 	.summary = "Record the guests' exits",
 	.usage = "kvm [<options>] stat record [<record options>] [<command>]",
 	.options = writer_options,
-	.heir = &record_command,
+	.inner = &record_command,
 	.run = run_stat_record,
 };
 
@@ -346,7 +347,7 @@ static const struct command kvm_stat_command = {
 	.summary = "Count and time the guests' exits",
 	.usage = "kvm [<options>] stat (record | report | live)\nkvm stat [<stat options>] [<command>]",
 	.runs_workload = true,
-	.heir = &stat_command,
+	.inner = &stat_command,
 	.run = run_stat,
 	.subcommands = (const struct command *const[]){ &kvm_stat_record_command, &kvm_stat_report_command,
 	                                                &kvm_stat_live_command, NULL },

@@ -1,7 +1,7 @@
 #include "builtin.h"
 #include "util/base/file.h"
-#include "util/cli/idle.h"
-#include "util/list/print.h"
+#include "util/cli/ignored-options.h"
+#include "util/cmd/list/print.h"
 
 struct list_args {
 	struct catalog_query query;
@@ -56,8 +56,8 @@ static int run_list(struct cli *cli, int argc, char **argv)
 	if (args.names_only && (args.json || args.style.details || args.style.long_descriptions))
 		return command__usage_error(&list_command,
 		                            "--raw-dump prints only names. Leave out -j, -v and --details.");
-	warn_about_idle(cli,
-	                { args.json || args.style.long_descriptions, "--no-desc", "with -j or -v. Leave it out." });
+	warn_about_ignored(cli,
+	                   { args.json || args.style.long_descriptions, "--no-desc", "with -j or -v. Leave it out." });
 
 	const bool failed = catalog_query__parse(&args.query, argc, argv, &err) ||
 	                    catalog__collect(&catalog, &args.query, &err) || write_listing(cli, &catalog, &args, &err);

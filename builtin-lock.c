@@ -1,9 +1,9 @@
 #include "builtin.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/cli/idle.h"
-#include "util/lock/table.h"
-#include "util/lock/types.h"
+#include "util/cli/ignored-options.h"
+#include "util/cmd/lock/table.h"
+#include "util/cmd/lock/types.h"
 #include "util/record/live.h"
 
 #define USUAL_STACK_DEPTH 8
@@ -110,7 +110,7 @@ static int watch(struct cli *cli, struct lock_args *args, struct contention *con
 		pr_warning("the kernel dropped %" PRIu64 " events, so some waits are missing.",
 		           session__lost_samples(live.session));
 
-	const int status = tap__stop_workload(&live.tap);
+	const int status = sampler__stop_workload(&live.sampler);
 
 	live__close(&live);
 	evlist__free(&sampling.evlist);
@@ -139,15 +139,15 @@ static void warn_about_options(struct cli *cli, const struct lock_args *args)
 	/* Programs read these rows from stderr. */
 	if (args->table.separator && !args->output && log_level.verbose <= 0)
 		return;
-	warn_about_idle(cli,
-	                { args->by_thread, "--stack-skip --max-stack --verbose",
-	                  "with --threads, whose rows name no callers. Leave out one of them." },
-	                { args->by_lock, "--stack-skip --max-stack --verbose",
-	                  "with --lock-addr, whose rows name no callers. Leave out one of them." },
-	                { options->grouping == CONTENTION_BY_CALLER, "--max-stack",
-	                  "on rows by caller. Add -v to see stacks." },
-	                { args->by_thread && !options->locks.count && !options->stack_functions.count, SYMBOL_OPTIONS,
-	                  "with --threads, unless -L or -S names a symbol. Leave it out." });
+	warn_about_ignored(cli,
+	                   { args->by_thread, "--stack-skip --max-stack --verbose",
+	                     "with --threads, whose rows name no callers. Leave out one of them." },
+	                   { args->by_lock, "--stack-skip --max-stack --verbose",
+	                     "with --lock-addr, whose rows name no callers. Leave out one of them." },
+	                   { options->grouping == CONTENTION_BY_CALLER, "--max-stack",
+	                     "on rows by caller. Add -v to see stacks." },
+	                   { args->by_thread && !options->locks.count && !options->stack_functions.count,
+	                     SYMBOL_OPTIONS, "with --threads, unless -L or -S names a symbol. Leave it out." });
 }
 
 static int check_and_run(struct cli *cli, struct lock_args *args, int operands, char *const *command)
@@ -202,7 +202,7 @@ static const struct command lock_record_command = {
 	.name = "lock record",
 	.summary = "Record waits for kernel locks",
 	.usage = "lock record [<record options>] [<command>]",
-	.heir = &record_command,
+	.inner = &record_command,
 	.run = run_record,
 };
 

@@ -1,7 +1,7 @@
 #include "builtin.h"
-#include "util/cli/idle.h"
-#include "util/probe/filter.h"
-#include "util/probe/job.h"
+#include "util/cli/ignored-options.h"
+#include "util/cmd/probe/filter.h"
+#include "util/cmd/probe/job.h"
 
 #define DEFAULT_MAX_PROBES 128
 
@@ -89,11 +89,12 @@ static int run_tasks(struct cli *cli, struct probe_job *job)
 {
 	const u64 placing = BIT(ACTION_ADD) | BIT(ACTION_DEFINE);
 
-	warn_about_idle(cli, { !(job->actions & BIT(ACTION_ADD)), "--force", "when no probe is added. Leave it out." },
-	                { !(job->actions & placing), "--max-probes", "without --add or --definition. Leave it out." },
-	                { !(job->actions & (placing | BIT(ACTION_VARIABLES) | BIT(ACTION_LINES))),
-	                  "--source --no-inlines", "with --del, --list or --funcs. Leave it out." },
-	                { job->actions == BIT(ACTION_DELETE), "--vmlinux", "with --del. Leave it out." });
+	warn_about_ignored(
+		cli, { !(job->actions & BIT(ACTION_ADD)), "--force", "when no probe is added. Leave it out." },
+		{ !(job->actions & placing), "--max-probes", "without --add or --definition. Leave it out." },
+		{ !(job->actions & (placing | BIT(ACTION_VARIABLES) | BIT(ACTION_LINES))), "--source --no-inlines",
+	          "with --del, --list or --funcs. Leave it out." },
+		{ job->actions == BIT(ACTION_DELETE), "--vmlinux", "with --del. Leave it out." });
 	return probe_job__run(job, cli);
 }
 

@@ -1,7 +1,7 @@
 #include "builtin.h"
 #include "util/base/compress.h"
 #include "util/base/text.h"
-#include "util/capture/idle.h"
+#include "util/capture/ignored-options.h"
 #include "util/record/recorder.h"
 
 struct record_args {
@@ -129,7 +129,7 @@ static int check_and_record(struct cli *cli, struct record_args *args, char *con
 	options->command_line = &cli->command_line;
 	if (sampling__apply_config(&options->sampling, &cli->config, &err))
 		return command__fail(&err);
-	sampling__warn_about_idle(&options->sampling, target_options__watch_cpus(&options->target, *command), cli);
+	sampling__warn_about_ignored(&options->sampling, target_options__watch_cpus(&options->target, *command), cli);
 	if (record(options, command, &status, &err))
 		command__fail(&err);
 	return status;

@@ -2,7 +2,7 @@
 #include "ui/stdio/report.h"
 #include "ui/tui/browse.h"
 #include "util/base/text.h"
-#include "util/hist/idle.h"
+#include "util/report/ignored-options.h"
 #include "util/script/script.h"
 
 struct report_args {
@@ -151,11 +151,11 @@ static int print_report(struct cli *cli, struct report_args *args, struct error 
 	int result = 0;
 
 	if (args->header_only || args->stats || args->dump) {
-		warn_about_idle(cli,
-		                { args->header_only, ALL_BUT "--header-only --header --stdio",
-		                  "with --header-only. Use --header to see more." },
-		                { !args->header_only, ALL_BUT "--stats --dump-raw-trace --header --stdio",
-		                  "with --stats or -D, which show records as they are stored. Leave it out." });
+		warn_about_ignored(cli,
+		                   { args->header_only, ALL_BUT "--header-only --header --stdio",
+		                     "with --header-only. Use --header to see more." },
+		                   { !args->header_only, ALL_BUT "--stats --dump-raw-trace --header --stdio",
+		                     "with --stats or -D, which show records as they are stored. Leave it out." });
 		pager__start(&cli->pager, &cli->config);
 		for (size_t i = 0; !result && i < MAX(inputs->count, (size_t)1); i++)
 			result = print_raw_view(args, inputs->count ? inputs->items[i] : NULL, err);
@@ -165,9 +165,10 @@ static int print_report(struct cli *cli, struct report_args *args, struct error 
 	result = report__load(&report, &args->request, &args->analysis,
 	                      args->header || args->request.interactive ? &headers : NULL, err);
 	if (!result) {
-		report__warn_about_idle(&report, cli);
-		warn_about_idle(cli, { args->style.color && args->style.separator && report.graph.style == GRAPH_NONE,
-		                       "--stdio-color", "with -t, whose fields are plain. Leave out one of them." });
+		report__warn_about_ignored(&report, cli);
+		warn_about_ignored(cli,
+		                   { args->style.color && args->style.separator && report.graph.style == GRAPH_NONE,
+		                     "--stdio-color", "with -t, whose fields are plain. Leave out one of them." });
 		analysis__warn_about_changed_files(&args->analysis);
 	}
 	if (!result && args->request.interactive &&

@@ -1,15 +1,15 @@
 #include "builtin.h"
-#include "util/cli/handover.h"
-#include "util/cli/idle.h"
-#include "util/sched/callers.h"
-#include "util/sched/latency.h"
-#include "util/sched/map.h"
-#include "util/sched/record-events.h"
-#include "util/sched/replay.h"
-#include "util/sched/timehist.h"
+#include "util/cli/delegate.h"
+#include "util/cli/ignored-options.h"
+#include "util/cmd/sched/callers.h"
+#include "util/cmd/sched/latency.h"
+#include "util/cmd/sched/map.h"
+#include "util/cmd/sched/record-events.h"
+#include "util/cmd/sched/replay.h"
+#include "util/cmd/sched/timehist.h"
 #include "util/script/script.h"
 #include "util/session/analysis.h"
-#include "util/session/idle.h"
+#include "util/session/ignored-options.h"
 
 #define DEFAULT_MAX_STACK 5
 #define DEFAULT_ROUNDS 10
@@ -109,7 +109,7 @@ static void warn_about_options(struct cli *cli, const struct sched_args *args)
 {
 	const struct timehist_options *timehist = &args->timehist;
 
-	warn_about_idle(
+	warn_about_ignored(
 		cli,
 		{ args->dump, ALL_BUT "--dump-raw-trace",
 	          "with -D, which shows every record as it is stored. Leave out one of them." },
@@ -147,7 +147,7 @@ static int run_view(const struct command *view, struct cli *cli, int argc, char 
 			pager__start(&cli->pager, &cli->config);
 		result = show(view, session, &args, &err);
 		if (!result)
-			session__warn_about_idle(session, cli);
+			session__warn_about_ignored(session, cli);
 		analysis__warn_about_changed_files(&args.analysis);
 	}
 	session__delete(session);
@@ -191,7 +191,7 @@ static int run_record(struct cli *cli, int argc, char **argv)
 	} else {
 		const char *const preset[] = { "-c", "1", "-e", outbuf__string(&events), NULL };
 
-		status = handover__run_on_all_cpus(&record_command, preset, cli, argc, argv);
+		status = delegate__run_on_all_cpus(&record_command, preset, cli, argc, argv);
 	}
 	outbuf__free(&events);
 	return status;
@@ -201,7 +201,7 @@ static const struct command record_subcommand = {
 	.name = "sched record",
 	.summary = "Record the scheduler's events on all CPUs",
 	.usage = "sched record [<record options>] [<command>]",
-	.heir = &record_command,
+	.inner = &record_command,
 	.run = run_record,
 };
 
@@ -233,7 +233,7 @@ static const struct command script_subcommand = {
 	.name = "sched script",
 	.summary = "Print each event",
 	.usage = "sched script [<script options>]",
-	.heir = &script_command,
+	.inner = &script_command,
 	.run = run_script,
 };
 

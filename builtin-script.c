@@ -3,8 +3,8 @@
 #include "builtin.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/cli/idle.h"
-#include "util/scripting/scripting.h"
+#include "util/cli/ignored-options.h"
+#include "util/cmd/script/scripting.h"
 #include "util/session/analysis.h"
 
 #define GENERATED_SCRIPT "perf-script.py"
@@ -101,16 +101,17 @@ static int check_readable(const char *script, struct error *err)
 
 static void warn_about_modes(struct cli *cli, const struct script_args *args)
 {
-	warn_about_idle(cli,
-	                { args->header_only, ALL_BUT "--header-only --header",
-	                  "with --header-only. Use --header to see more." },
-	                { args->generated_language, ALL_BUT "--gen-script --header",
-	                  "with -g, which only writes a script. Give it when you run that." },
-	                { args->dump,
-	                  "--fields --comms --pid --tid --cpu --time --dsos --symbols --hide-call-graph " STACK_OPTIONS
-	                  " " SYMBOL_OPTIONS,
-	                  "with -D, which shows every record as it is stored. Leave out one of them." },
-	                { args->script.hide_call_graph, STACK_OPTIONS, "with -G. Leave out one of them." });
+	warn_about_ignored(
+		cli,
+		{ args->header_only, ALL_BUT "--header-only --header",
+	          "with --header-only. Use --header to see more." },
+		{ args->generated_language, ALL_BUT "--gen-script --header",
+	          "with -g, which only writes a script. Give it when you run that." },
+		{ args->dump,
+	          "--fields --comms --pid --tid --cpu --time --dsos --symbols --hide-call-graph " STACK_OPTIONS
+	          " " SYMBOL_OPTIONS,
+	          "with -D, which shows every record as it is stored. Leave out one of them." },
+		{ args->script.hide_call_graph, STACK_OPTIONS, "with -G. Leave out one of them." });
 }
 
 /* For after the run, because a stream names its events only as it goes. */
@@ -124,9 +125,9 @@ static void warn_about_fields(struct cli *cli, const struct script_args *args, c
 		has_times |= !!(fields & FIELD_TIME);
 		has_chains |= evsel__has_stacks(evsel) && (args->python_script || (fields & FIELD_IP));
 	}
-	warn_about_idle(cli, { !has_times && !args->dump, "--ns", "without the field time. Add it to -F." },
-	                { !has_chains, STACK_OPTIONS,
-	                  "when no call chains are printed. They need samples taken with -g, and the field ip." });
+	warn_about_ignored(cli, { !has_times && !args->dump, "--ns", "without the field time. Add it to -F." },
+	                   { !has_chains, STACK_OPTIONS,
+	                     "when no call chains are printed. They need samples taken with -g, and the field ip." });
 }
 
 /* Returns the exit status, or -1. */

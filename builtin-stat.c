@@ -1,8 +1,8 @@
 #include "builtin.h"
 #include "util/base/file.h"
-#include "util/capture/idle.h"
-#include "util/stat/job.h"
-#include "util/stat/replay.h"
+#include "util/capture/ignored-options.h"
+#include "util/cmd/stat/job.h"
+#include "util/cmd/stat/replay.h"
 
 struct report_args {
 	const char *input;
@@ -83,8 +83,8 @@ static bool may_warn(const struct view_options *view)
 
 static void warn_about_view(struct cli *cli, const struct view_options *view)
 {
-	warn_about_idle(cli, { !view->separator || !view->summary, "--no-csv-summary",
-	                       "without both -x and --summary. Add them." });
+	warn_about_ignored(cli, { !view->separator || !view->summary, "--no-csv-summary",
+	                          "without both -x and --summary. Add them." });
 }
 
 static void warn_about_counting(struct cli *cli, const struct stat_options *options, bool has_command)
@@ -92,7 +92,7 @@ static void warn_about_counting(struct cli *cli, const struct stat_options *opti
 	const bool watches_cpus =
 		target_options__watch_cpus(&options->target, has_command) && !options->view.per[PER_THREAD];
 
-	warn_about_idle(
+	warn_about_ignored(
 		cli,
 		{ options->events.none,
 	          "--all-user --all-kernel --no-inherit --no-scale --no-merge --hybrid-merge --no-aggr --per-core "
@@ -101,7 +101,7 @@ static void warn_about_counting(struct cli *cli, const struct stat_options *opti
 		{ options->recording && !strcmp(options->recording, "-"),
 	          "--field-separator --json-output --log-fd --append --summary --no-csv-summary --interval-clear",
 	          "with -o -, which prints no counts. Give it to 'perf stat report'." });
-	events__warn_about_idle(&options->events.evlist, watches_cpus, cli);
+	events__warn_about_ignored(&options->events.evlist, watches_cpus, cli);
 	warn_about_view(cli, &options->view);
 }
 
@@ -164,8 +164,8 @@ static int run_report(struct cli *cli, int argc, char **argv)
 	const int status =
 		replay_counts(session, &args.view, &has_intervals, &err) ? command__fail(&err) : EXIT_SUCCESS;
 
-	warn_about_idle(cli, { !status && !has_intervals && may_warn(&args.view), "--interval-clear",
-	                       "on a recording without intervals. Record with -I." });
+	warn_about_ignored(cli, { !status && !has_intervals && may_warn(&args.view), "--interval-clear",
+	                          "on a recording without intervals. Record with -I." });
 	session__delete(session);
 	dsos__free(&dsos);
 	return status;

@@ -1,11 +1,11 @@
 #include "builtin.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/cli/handover.h"
-#include "util/cli/idle.h"
+#include "util/cli/delegate.h"
+#include "util/cli/ignored-options.h"
+#include "util/cmd/timechart/timechart.h"
 #include "util/session/analysis.h"
-#include "util/session/idle.h"
-#include "util/timechart/timechart.h"
+#include "util/session/ignored-options.h"
 
 #define DEFAULT_MIN_TASKS 15
 #define IO_OPTIONS "--io-skip-eagain --io-min-time --io-merge-dist"
@@ -80,8 +80,9 @@ static void warn_about_recording(struct cli *cli, const struct session *session)
 
 	evlist_for_each(evsel, &session->header->evlist)
 		has_calls |= starts_with(evsel->name, "syscalls:");
-	warn_about_idle(cli, { !has_calls, IO_OPTIONS, "on a recording without I/O. Use 'perf timechart record -I'." });
-	session__warn_about_idle(session, cli);
+	warn_about_ignored(cli,
+	                   { !has_calls, IO_OPTIONS, "on a recording without I/O. Use 'perf timechart record -I'." });
+	session__warn_about_ignored(session, cli);
 }
 
 static int draw(struct cli *cli, struct timechart_args *args)
@@ -93,7 +94,7 @@ static int draw(struct cli *cli, struct timechart_args *args)
 		return command__usage_error(&timechart_command, "%s", find_conflict(args));
 	if (args->power_only)
 		args->chart.min_tasks = 0;
-	warn_about_idle(
+	warn_about_ignored(
 		cli, { args->power_only, "--proc-num", "with -P, which leaves out the tasks. Leave out one of them." },
 		{ args->chart.tasks.count, "--proc-num", "with -p, which names the tasks. Leave out one of them." },
 		{ !args->chart.min_tasks, IO_OPTIONS,
@@ -147,7 +148,7 @@ static int run_record(struct cli *cli, int argc, char **argv)
 			NULL
 		};
 
-		status = handover__run_on_all_cpus(&record_command, preset, cli, operands, argv);
+		status = delegate__run_on_all_cpus(&record_command, preset, cli, operands, argv);
 	}
 	outbuf__free(&events);
 	return status;

@@ -1,8 +1,8 @@
 #include "builtin.h"
 #include "ui/stdio/top.h"
 #include "ui/tui/browse.h"
-#include "util/capture/idle.h"
-#include "util/hist/idle.h"
+#include "util/capture/ignored-options.h"
+#include "util/report/ignored-options.h"
 
 #define DEFAULT_INTERVAL_NS (2 * NSEC_PER_SEC)
 
@@ -56,14 +56,15 @@ static int show(struct cli *cli, struct top_args *args, struct error *err)
 	    sampling__apply_config(&args->top.sampling, &cli->config, err) ||
 	    analysis__prepare(&args->top.analysis, cli, err))
 		return -1;
-	sampling__warn_about_idle(&args->top.sampling, false, cli);
+	sampling__warn_about_ignored(&args->top.sampling, false, cli);
 
 	int result = top__start(&top, &args->top, err);
 
 	if (!result) {
 		/* Only now is it known whether this user may watch CPUs. */
-		events__warn_about_idle(&args->top.sampling.evlist, top.live.tap.target.kind == TARGET_CPUS, cli);
-		report__warn_about_idle(&top.report, cli);
+		events__warn_about_ignored(&args->top.sampling.evlist, top.live.sampler.target.kind == TARGET_CPUS,
+		                           cli);
+		report__warn_about_ignored(&top.report, cli);
 		result = args->interface == INTERFACE_TUI
 		                 ? browse(&top.report, &top, &args->style, NULL, &cli->config, err)
 		                 : top__print(&top, &args->text, err);

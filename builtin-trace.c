@@ -1,11 +1,11 @@
 #include "builtin.h"
 #include "util/base/text.h"
-#include "util/capture/idle.h"
+#include "util/capture/ignored-options.h"
 #include "util/capture/workload.h"
-#include "util/session/idle.h"
-#include "util/syscall/record-filter.h"
-#include "util/syscall/trace.h"
-#include "util/syscall/tracer.h"
+#include "util/cmd/trace/record-filter.h"
+#include "util/cmd/trace/trace.h"
+#include "util/cmd/trace/tracer.h"
+#include "util/session/ignored-options.h"
 
 struct trace_args {
 	const char *input;
@@ -132,11 +132,13 @@ static void warn_about_options(struct cli *cli, const struct trace_args *args, b
 	                        trace_options__names_other_events(options);
 	const char *const no_lines = "when only the summary is printed. Add -S to see the calls too.";
 
-	warn_about_idle(cli, { options->with_summary, "--summary", "with -S. Leave out -S to see only the summary." },
-	                { options->summary_only, "--time --no-comm --kernel-syscall-graph --symfs", no_lines },
-	                { options->summary_only && options->payloads != PAYLOADS_NONE, "--payloads", no_lines },
-	                { !names_code, "--symfs", "without stacks or page faults. Add --call-graph or -F." });
-	events__warn_about_idle(&(struct evlist){ 0 }, target_options__watch_cpus(&options->target, has_command), cli);
+	warn_about_ignored(cli,
+	                   { options->with_summary, "--summary", "with -S. Leave out -S to see only the summary." },
+	                   { options->summary_only, "--time --no-comm --kernel-syscall-graph --symfs", no_lines },
+	                   { options->summary_only && options->payloads != PAYLOADS_NONE, "--payloads", no_lines },
+	                   { !names_code, "--symfs", "without stacks or page faults. Add --call-graph or -F." });
+	events__warn_about_ignored(&(struct evlist){ 0 }, target_options__watch_cpus(&options->target, has_command),
+	                           cli);
 }
 
 static int read_recording(struct cli *cli, struct trace_args *args, struct error *err)
@@ -145,7 +147,7 @@ static int read_recording(struct cli *cli, struct trace_args *args, struct error
 	const int result = session ? trace_recording(&args->trace, session, err) : -1;
 
 	if (!result)
-		session__warn_about_idle(session, cli);
+		session__warn_about_ignored(session, cli);
 	session__delete(session);
 	return result;
 }
@@ -194,7 +196,7 @@ static const struct command trace_record_command = {
 	.name = "trace record",
 	.summary = "Record system calls, for perf trace -i",
 	.usage = "trace record [<record options>] [--] [<command> [<arguments>]]",
-	.heir = &record_command,
+	.inner = &record_command,
 	.run = run_record,
 };
 

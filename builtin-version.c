@@ -1,5 +1,5 @@
 #include "builtin.h"
-#include "util/check/features.h"
+#include "util/cmd/check/features.h"
 
 struct version_args {
 	bool build_options;

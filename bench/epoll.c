@@ -4,8 +4,8 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
-#include "bench/crew.h"
 #include "bench/figures.h"
+#include "bench/worker-group.h"
 #include "util/base/file.h"
 
 #define MAX_NESTING 4 /* the kernel's limit */
@@ -114,7 +114,7 @@ static int take_events(struct member *member)
 
 	if (!rig->options.no_affinity && move_to_own_cpu(member->index))
 		return -1;
-	while (!crew__should_stop(member->crew)) {
+	while (!worker_group__should_stop(member->group)) {
 		const int fd = next_ready(rig, queue);
 
 		if (fd < 0 || fd == rig->stop)
@@ -132,7 +132,7 @@ static int make_events(struct member *member)
 	const struct rig *rig = member->context;
 	unsigned int seed = 1;
 
-	for (size_t i = 0; !crew__should_stop(member->crew); i++) {
+	for (size_t i = 0; !worker_group__should_stop(member->group); i++) {
 		const size_t pick = rig->options.randomize ? (size_t)rand_r(&seed) : i;
 
 		if (eventfd_write(rig->sources.items[pick % rig->sources.count], 1))
@@ -144,16 +144,17 @@ static int make_events(struct member *member)
 static int measure(struct rig *rig, const struct bench_settings *settings, struct outbuf *out, struct error *err)
 {
 	const struct epoll_options *options = &rig->options;
-	struct crew *crew = crew__new(true);
+	struct worker_group *group = worker_group__new(true);
 	u64_vec operations = { 0 };
 	u64 ns;
 
 	pr_debug("%zu queues watch %zu eventfds", rig->queues.count, rig->sources.count);
-	if (!crew__add(crew, take_events, rig, options->threads, err) && !crew__add(crew, make_events, rig, 1, err))
-		crew__work_for(crew, options->seconds);
+	if (!worker_group__add(group, take_events, rig, options->threads, err) &&
+	    !worker_group__add(group, make_events, rig, 1, err))
+		worker_group__work_for(group, options->seconds);
 	eventfd_write(rig->stop, 1);
 
-	const int result = crew__finish(crew, &ns, &operations, err);
+	const int result = worker_group__finish(group, &ns, &operations, err);
 
 	if (!result && !settings->simple)
 		outbuf__printf(out,

@@ -3,8 +3,8 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 
-#include "bench/crew.h"
 #include "bench/figures.h"
+#include "bench/worker-group.h"
 
 #define DEFAULT_WAKE_RUNS 10
 #define POLL_MICROSECONDS 500
@@ -43,7 +43,7 @@ static int look_futexes_up(struct member *member)
 	auto_free u32 *words = xcalloc((size_t)options->futexes, sizeof(*words));
 	u64 operations = 0;
 
-	for (int i = 0; !crew__should_stop(member->crew); i = (i + 1) % options->futexes, operations++) {
+	for (int i = 0; !worker_group__should_stop(member->group); i = (i + 1) % options->futexes, operations++) {
 		if (futex(&words[i], scoped(options, FUTEX_WAIT), 1) < 0 && errno != EAGAIN)
 			return -1;
 	}
@@ -54,14 +54,15 @@ static int look_futexes_up(struct member *member)
 static int run_hash(const void *context, const struct bench_settings *settings, struct outbuf *out, struct error *err)
 {
 	struct futex_options options = *(const struct futex_options *)context;
-	struct crew *crew = crew__new(true);
+	struct worker_group *group = worker_group__new(true);
 	u64_vec operations = { 0 };
 	u64 ns;
 
-	if (!lock_memory(&options, err) && !crew__add(crew, look_futexes_up, &options, thread_count(&options), err))
-		crew__work_for(crew, options.seconds);
+	if (!lock_memory(&options, err) &&
+	    !worker_group__add(group, look_futexes_up, &options, thread_count(&options), err))
+		worker_group__work_for(group, options.seconds);
 
-	const int result = crew__finish(crew, &ns, &operations, err);
+	const int result = worker_group__finish(group, &ns, &operations, err);
 
 	if (!result && !settings->simple)
 		outbuf__printf(
@@ -102,13 +103,13 @@ static long put_to_bed(struct dormitory *dormitory)
 static int time_waking(const struct futex_options *options, u64 *waking_ns, struct error *err)
 {
 	struct dormitory dormitory = { .options = options };
-	struct crew *crew = crew__new(true);
+	struct worker_group *group = worker_group__new(true);
 	const int threads = thread_count(options);
 	u64 ns;
 
-	if (crew__add(crew, sleep_until_woken, &dormitory, threads, err))
-		return crew__finish(crew, &ns, NULL, err);
-	crew__start(crew);
+	if (worker_group__add(group, sleep_until_woken, &dormitory, threads, err))
+		return worker_group__finish(group, &ns, NULL, err);
+	worker_group__start(group);
 	for (long asleep = 0; asleep < threads;)
 		asleep += put_to_bed(&dormitory);
 
@@ -124,7 +125,7 @@ static int time_waking(const struct futex_options *options, u64 *waking_ns, stru
 			put_to_bed(&dormitory);
 	}
 	*waking_ns = monotonic_ns() - start;
-	return crew__finish(crew, &ns, NULL, err);
+	return worker_group__finish(group, &ns, NULL, err);
 }
 
 static void put_wake_times(const struct futex_options *options, const u64_vec *times, struct outbuf *out)

@@ -81,20 +81,20 @@ static const struct routine fill_routines[] = {
 	{ 0 },
 };
 
-struct trial {
+struct mem_test {
 	u8 *to, *from;
 	size_t size;
 	int cycle_counter; /* -1 to take the time */
 };
 
 /* Nanoseconds or cycles. */
-static u64 read_meter(const struct trial *trial)
+static u64 read_meter(const struct mem_test *test)
 {
 	u64 cycles;
 
-	if (trial->cycle_counter < 0)
+	if (test->cycle_counter < 0)
 		return monotonic_ns();
-	return read(trial->cycle_counter, &cycles, sizeof(cycles)) == sizeof(cycles) ? cycles : 0;
+	return read(test->cycle_counter, &cycles, sizeof(cycles)) == sizeof(cycles) ? cycles : 0;
 }
 
 static void put_speed(const struct bench_settings *settings, double bytes_per_second, struct outbuf *out)
@@ -110,24 +110,24 @@ static void put_speed(const struct bench_settings *settings, double bytes_per_se
 		outbuf__printf(out, " %14f %s/sec\n", bytes_per_second, units[unit]);
 }
 
-static int measure(const struct routine *routine, const struct trial *trial, const struct mem_options *options,
+static int measure(const struct routine *routine, const struct mem_test *test, const struct mem_options *options,
                    const struct bench_settings *settings, struct outbuf *out, struct error *err)
 {
 	/* This also takes the page faults before the time starts. */
-	memset(trial->to, 0, trial->size);
-	routine->run(trial->to, trial->from, trial->size);
-	if (memcmp(trial->to, trial->from, trial->size) != 0)
+	memset(test->to, 0, test->size);
+	routine->run(test->to, test->from, test->size);
+	if (memcmp(test->to, test->from, test->size) != 0)
 		return error__set(err, "the function '%s' wrote wrong bytes.", routine->name);
 
-	const u64 start = read_meter(trial);
+	const u64 start = read_meter(test);
 
 	for (int i = 0; i < options->loops; i++) {
-		routine->run(trial->to, trial->from, trial->size);
+		routine->run(test->to, test->from, test->size);
 		__asm__ volatile("" : : : "memory");
 	}
 
-	const u64 spent = read_meter(trial) - start;
-	const double bytes = (double)trial->size * options->loops;
+	const u64 spent = read_meter(test) - start;
+	const double bytes = (double)test->size * options->loops;
 
 	outbuf__printf(out, "# function '%s' (%s)\n", routine->name, routine->description);
 	if (!settings->simple)
@@ -144,20 +144,20 @@ static bool is_chosen(const struct routine *routine, const struct mem_options *o
 	return !strcmp(options->function, "all") || !strcmp(options->function, routine->name);
 }
 
-static int measure_chosen(struct trial *trial, const struct mem_options *options, const struct bench_settings *settings,
-                          struct outbuf *out, struct error *err)
+static int measure_chosen(struct mem_test *test, const struct mem_options *options,
+                          const struct bench_settings *settings, struct outbuf *out, struct error *err)
 {
-	const size_t half = ALIGN_UP(trial->size, (size_t)getpagesize());
+	const size_t half = ALIGN_UP(test->size, (size_t)getpagesize());
 	int result = 0;
 
-	trial->to = mmap(NULL, 2 * half, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (trial->to == MAP_FAILED)
+	test->to = mmap(NULL, 2 * half, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (test->to == MAP_FAILED)
 		return error__set(err, "there is no memory for two buffers of %s. Choose a smaller --size.",
 		                  options->size);
-	trial->from = memset(trial->to + half, PATTERN, trial->size);
+	test->from = memset(test->to + half, PATTERN, test->size);
 	for (const struct routine *routine = options->routines; routine->name && !result; routine++)
-		result = is_chosen(routine, options) ? measure(routine, trial, options, settings, out, err) : 0;
-	munmap(trial->to, 2 * half);
+		result = is_chosen(routine, options) ? measure(routine, test, options, settings, out, err) : 0;
+	munmap(test->to, 2 * half);
 	return result;
 }
 
@@ -197,9 +197,9 @@ static int run_mem(const void *context, const struct bench_settings *settings, s
 		return error__set(err, "'%s' is not a size. Give one such as 4096, 64KB or 1GB.", options->size);
 
 	auto_close const int counter = options->cycles ? open_cycle_counter(err) : -1;
-	struct trial trial = { .size = size, .cycle_counter = counter };
+	struct mem_test test = { .size = size, .cycle_counter = counter };
 
-	return options->cycles && counter < 0 ? -1 : measure_chosen(&trial, options, settings, out, err);
+	return options->cycles && counter < 0 ? -1 : measure_chosen(&test, options, settings, out, err);
 }
 
 #define OPTION_STRUCT struct mem_options

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-#include "bench/crew.h"
 #include "bench/figures.h"
+#include "bench/worker-group.h"
 #include "util/base/file.h"
 
 #define GROUP_SIZE 20 /* senders, and as many receivers */
@@ -79,13 +79,14 @@ static int receive_messages(struct member *member)
 	return 0;
 }
 
-static int add_groups(struct crew *crew, struct group *groups, const struct sched_options *options, struct error *err)
+static int add_groups(struct worker_group *workers, struct group *groups, const struct sched_options *options,
+                      struct error *err)
 {
 	for (struct group *group = groups; group < groups + options->groups; group++) {
 		group->loops = options->loops;
 		if (open_channels(group, GROUP_SIZE, options->pipes, err) ||
-		    crew__add(crew, receive_messages, group, GROUP_SIZE, err) ||
-		    crew__add(crew, send_messages, group, GROUP_SIZE, err))
+		    worker_group__add(workers, receive_messages, group, GROUP_SIZE, err) ||
+		    worker_group__add(workers, send_messages, group, GROUP_SIZE, err))
 			return -1;
 		if (!options->threads)
 			close_channels(group);
@@ -99,14 +100,14 @@ static int run_messaging(const void *context, const struct bench_settings *setti
 	const struct sched_options *options = context;
 	const char *tasks = options->threads ? "threads" : "processes";
 	auto_free struct group *groups = xcalloc((size_t)options->groups, sizeof(*groups));
-	struct crew *crew = crew__new(options->threads);
+	struct worker_group *workers = worker_group__new(options->threads);
 	u64 ns;
 
 	raise_descriptor_limit();
-	if (!add_groups(crew, groups, options, err))
-		crew__start(crew);
+	if (!add_groups(workers, groups, options, err))
+		worker_group__start(workers);
 
-	const int result = crew__finish(crew, &ns, NULL, err);
+	const int result = worker_group__finish(workers, &ns, NULL, err);
 
 	for (int i = 0; i < options->groups; i++)
 		close_channels(&groups[i]);
@@ -138,13 +139,13 @@ static int run_pipe(const void *context, const struct bench_settings *settings, 
 {
 	const struct sched_options *options = context;
 	struct group players = { .loops = options->loops };
-	struct crew *crew = crew__new(options->threads);
+	struct worker_group *workers = worker_group__new(options->threads);
 	u64 ns;
 
-	if (!open_channels(&players, 2, true, err) && !crew__add(crew, play_ping_pong, &players, 2, err))
-		crew__start(crew);
+	if (!open_channels(&players, 2, true, err) && !worker_group__add(workers, play_ping_pong, &players, 2, err))
+		worker_group__start(workers);
 
-	const int result = crew__finish(crew, &ns, NULL, err);
+	const int result = worker_group__finish(workers, &ns, NULL, err);
 
 	close_channels(&players);
 	if (result)

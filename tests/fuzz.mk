@@ -6,7 +6,7 @@ FUZZ_JOBS ?= 2
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/entry.c %/shortcuts.c %/replay.c,$(FUZZ_SOURCES))) \
 	$(filter-out $(BUILD)/perf.o,$(COMMAND_OBJECTS)) $(BUILD)/libperf.a
-FUZZ_SHORTCUTS := tracepoints__new trial__first_casualty vendor_events__visit
+FUZZ_SHORTCUTS := tracepoints__new dry_run__first_crash vendor_events__visit
 
 .PHONY: fuzz
 

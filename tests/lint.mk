@@ -1,10 +1,10 @@
 # make lint, or one of its parts: lint-format, lint-layers, lint-shell, lint-python, lint-js, lint-build, lint-tidy.
 # make format rewrites the C and C++ files.
 
-PRODUCT_FILES := $(wildcard *.[ch] util/*/*.[ch] arch/*.[ch] arch/*/*.[ch] ui/*.[ch] ui/*/*.[ch] bench/*.[ch] \
-	absent/*.c)
+PRODUCT_FILES := $(wildcard *.[ch] util/*/*.[ch] util/*/*/*.[ch] arch/*.[ch] arch/*/*.[ch] ui/*.[ch] ui/*/*.[ch] \
+	bench/*.[ch])
 FORMATTED_FILES = $(PRODUCT_FILES) $(shell find tests -name '*.[ch]' -o -name '*.cc')
-SHELL_FILES = $(sort $(shell grep -rlE '^.!/.*\b(ba)?sh$$' .ci packaging scripts tests; \
+SHELL_FILES = $(sort $(shell grep -rlE '^.!/.*\b(ba)?sh$$' .ci scripts tests; \
 	find scripts tests -name '*.bash' -o -name '*.bats' -o -name '*.sh') tests/guest/assert)
 PYTHON_FILES = $(shell find scripts tests util -name '*.py')
 
@@ -47,8 +47,8 @@ lint-build: $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS) $(UNIT_SOURCES:%.c=$(BUILD)/%.
 
 lint-tidy: $(TIDY_STAMPS)
 
-.SECONDARY: $(OPTIONAL:%=$(BUILD)/absent/%.o)
--include $(OPTIONAL:%=$(BUILD)/absent/%.d)
+.SECONDARY: $(OPTIONAL:%=$(BUILD)/util/stubs/%.o)
+-include $(OPTIONAL:%=$(BUILD)/util/stubs/%.d)
 
 # The object is rebuilt whenever the file or one of its headers changes, so it stands for them all.
 $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy

@@ -1,7 +1,7 @@
 /* The columns of a table as text: their widths, their titles and their cells. */
 #pragma once
 
-#include "util/hist/table.h"
+#include "util/report/table.h"
 
 #define RED_PERCENT 5.0
 #define GREEN_PERCENT 0.5

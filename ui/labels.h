@@ -1,7 +1,7 @@
 /* What tables and frames are called, in text and in the browser alike. */
 #pragma once
 
-#include "util/hist/table.h"
+#include "util/report/table.h"
 
 /* "Samples: 2K of event 'cycles'". Returns the sum over the table's series. */
 struct weight format_table_subject(const struct table *table, struct outbuf *out);

@@ -213,7 +213,7 @@ inside() {
 	require_mount_namespace
 	require_command nsenter
 	dpkg-query -S /usr/bin/perf || skip "needs the package linux-perf"
-	cp -r "$SOURCE_ROOT"/{Makefile,packaging,scripts,Documentation} .
+	cp -r "$SOURCE_ROOT"/{Makefile,scripts,Documentation} .
 	open_scratch_system
 	for target in install uninstall; do
 		run inside env -i PATH=/usr/bin:/bin make BUILD="${PERF%/*}" -o "$PERF" $target prefix=/usr

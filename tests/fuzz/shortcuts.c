@@ -2,11 +2,11 @@
 #include "util/base/checksum.h"
 #include "util/base/hashmap.h"
 #include "util/pmu/vendor.h"
+#include "util/tracepoint/dry-run.h"
 #include "util/tracepoint/tracepoints.h"
-#include "util/tracepoint/trial.h"
 
 typeof(tracepoints__new) __real_tracepoints__new, __wrap_tracepoints__new;
-typeof(trial__first_casualty) __real_trial__first_casualty, __wrap_trial__first_casualty;
+typeof(dry_run__first_crash) __real_dry_run__first_crash, __wrap_dry_run__first_crash;
 typeof(vendor_events__visit) __wrap_vendor_events__visit;
 
 enum {
@@ -24,16 +24,16 @@ struct tracepoints *__wrap_tracepoints__new(struct cursor tracing_data, struct e
 }
 
 /* Under ASan the fork takes ten times as long as the rest of a run, and most mutations leave the formats alone. */
-size_t __wrap_trial__first_casualty(size_t first, size_t end, void (*attempt)(void *context, size_t index),
-                                    void *context)
+size_t __wrap_dry_run__first_crash(size_t first, size_t end, void (*attempt)(void *context, size_t index),
+                                   void *context)
 {
 	union hashmap_value *verdict = hashmap__slot(&verdicts, load_u64(current.bytes), 0);
-	const size_t casualty =
-		verdict->number == HARMLESS ? end : __real_trial__first_casualty(first, end, attempt, context);
+	const size_t crashed =
+		verdict->number == HARMLESS ? end : __real_dry_run__first_crash(first, end, attempt, context);
 
-	/* The trial after a casualty passes only because the format has been cut. */
-	verdict->number = casualty != end || verdict->number == HARMFUL ? HARMFUL : HARMLESS;
-	return casualty;
+	/* The dry run after a crash passes only because the format has been cut. */
+	verdict->number = crashed != end || verdict->number == HARMFUL ? HARMFUL : HARMLESS;
+	return crashed;
 }
 
 /* Each unknown event would be compared with thousands of names, for a suggestion. */

@@ -1,8 +1,8 @@
 /* Files that name code: perf maps, jitdumps and kallsyms. */
 #include "tests/fuzz/fuzz.h"
 #include "util/base/file.h"
-#include "util/symbol/jit-file.h"
-#include "util/symbol/jit-index.h"
+#include "util/runtime/jit/file.h"
+#include "util/runtime/jit/index.h"
 #include "util/symbol/kallsyms.h"
 #include "util/symbol/shorten.h"
 

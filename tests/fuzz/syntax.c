@@ -1,10 +1,10 @@
 /* What users type. */
-#include "util/probe/syntax.h"
+#include "util/cmd/probe/syntax.h"
 #include "tests/fuzz/fuzz.h"
 #include "util/base/text.h"
 #include "util/cli/config.h"
-#include "util/parse/events.h"
-#include "util/probe/filter.h"
+#include "util/cmd/probe/filter.h"
+#include "util/event-parse/events.h"
 
 /* Events on the first line, and a filter on the second. */
 static void fuzz_events(const struct fuzz_input *input)

@@ -1,7 +1,7 @@
 /* What the writer writes, the reader reads: whole, cut off, or unfinished. */
 #include "tests/unit/unit.h"
-#include "util/data/reader.h"
-#include "util/data/writer.h"
+#include "util/perf-data/reader.h"
+#include "util/perf-data/writer.h"
 
 static const struct writer_options modes[] = {
 	{ .pipe = false },

@@ -9,7 +9,7 @@
 #include "tests/unit/tracefs.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/parse/events.h"
+#include "util/event-parse/events.h"
 #include "util/sys/kernel.h"
 
 #include <cmocka.h>

@@ -1,5 +1,5 @@
 #include "tests/unit/unit.h"
-#include "util/hist/timeline.h"
+#include "util/profile/timeline.h"
 
 #define MILLI (UINT64_C(1) << 20)
 

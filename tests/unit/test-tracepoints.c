@@ -8,7 +8,7 @@
 
 #include "tests/unit/tracefs.h"
 #include "util/base/text.h"
-#include "util/parse/events.h"
+#include "util/event-parse/events.h"
 #include "util/sys/kernel.h"
 #include "util/tracepoint/tracefs.h"
 #include "util/tracepoint/tracepoints.h"

@@ -1,9 +1,9 @@
 #include "ui/stdio/annotate.h"
 
 #include "ui/columns.h"
-#include "util/annotate/listing.h"
-#include "util/annotate/summary.h"
 #include "util/base/text.h"
+#include "util/cmd/annotate/listing.h"
+#include "util/cmd/annotate/summary.h"
 
 #define FLUSH_SIZE (64 * KIB)
 

@@ -1,8 +1,8 @@
 /* The sampled functions of a report, each as its instructions or its source. */
 #pragma once
 
-#include "util/annotate/annotation.h"
-#include "util/hist/report.h"
+#include "util/cmd/annotate/annotation.h"
+#include "util/report/report.h"
 
 struct annotate_style {
 	bool color;

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "util/hist/advice.h"
-#include "util/hist/diff-noise.h"
+#include "util/cmd/diff/noise.h"
+#include "util/report/advice.h"
 
 #define NOISE_MARK " ~"
 #define NO_MARK "  "

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/columns.h"
-#include "util/hist/diff.h"
+#include "util/cmd/diff/diff.h"
 
 /* With `limit`, it names on stderr each row, shown or not, that rose significantly by more, and returns how many. */
 ssize_t diff__print(const struct diff *diff, const struct text_style *style, const double *limit, struct error *err);

@@ -1,7 +1,7 @@
 /* A row's call graph as text. */
 #pragma once
 
-#include "util/hist/call-tree.h"
+#include "util/report/call-tree.h"
 
 struct graph_printer {
 	const struct table *table;

@@ -4,8 +4,8 @@
 #include "ui/stdio/hierarchy.h"
 #include "util/base/text.h"
 #include "util/base/workers.h"
-#include "util/hist/advice.h"
-#include "util/hist/thread-counts.h"
+#include "util/profile/thread-counts.h"
+#include "util/report/advice.h"
 
 #define PLAIN_ROWS_PER_PART 2048
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/columns.h"
-#include "util/top/top.h"
+#include "util/cmd/top/top.h"
 
 struct top_text_options {
 	const struct text_style *style;

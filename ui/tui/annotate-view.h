@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/tui/annotate.h"
-#include "util/annotate/listing.h"
+#include "util/cmd/annotate/listing.h"
 
 struct annotate_view {
 	struct view view;

@@ -2,8 +2,8 @@
 
 #include "ui/tui/annotate.h"
 #include "ui/tui/rows.h"
-#include "util/annotate/summary.h"
-#include "util/hist/advice.h"
+#include "util/cmd/annotate/summary.h"
+#include "util/report/advice.h"
 
 static int choose_stdio(void *target, UNUSED const char *value, UNUSED struct error *err)
 {

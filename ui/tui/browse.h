@@ -3,7 +3,7 @@
 
 #include "ui/columns.h"
 #include "util/cli/config.h"
-#include "util/top/top.h"
+#include "util/cmd/top/top.h"
 
 enum interface {
 	INTERFACE_ANY,

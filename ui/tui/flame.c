@@ -2,7 +2,7 @@
 
 #include "util/base/statistics.h"
 #include "util/base/text.h"
-#include "util/hist/flame-tree.h"
+#include "util/report/flame-tree.h"
 
 #define FIRST_ROW 1
 #define OTHER_ROWS 3 /* the title, the details and the last */

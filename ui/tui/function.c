@@ -2,7 +2,7 @@
 
 #include "ui/tui/annotate.h"
 #include "util/base/statistics.h"
-#include "util/hist/neighbours.h"
+#include "util/report/neighbours.h"
 
 #define PERCENT_WIDTH 8
 

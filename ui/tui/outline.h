@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/hist/call-tree.h"
+#include "util/report/call-tree.h"
 
 struct spot {
 	size_t row;  /* a place in table->shown */

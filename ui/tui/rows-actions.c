@@ -3,7 +3,7 @@
 #include "ui/tui/function.h"
 #include "ui/tui/rows.h"
 #include "util/base/text.h"
-#include "util/top/top.h"
+#include "util/cmd/top/top.h"
 
 #define PRINT_FLUSH_SIZE MIB
 

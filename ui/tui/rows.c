@@ -3,7 +3,7 @@
 #include "ui/tui/function.h"
 #include "util/base/statistics.h"
 #include "util/base/text.h"
-#include "util/top/top.h"
+#include "util/cmd/top/top.h"
 
 #define INDENT_WIDTH 3
 

@@ -5,8 +5,8 @@
 
 #include "util/base/signals.h"
 #include "util/base/text.h"
+#include "util/cmd/top/top.h"
 #include "util/symbol/shorten.h"
-#include "util/top/top.h"
 
 int browser__open(struct browser *browser, struct report *report, struct top *top, bool color, struct error *err)
 {

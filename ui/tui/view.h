@@ -8,7 +8,7 @@
 #include "ui/labels.h"
 #include "ui/tui/list.h"
 #include "ui/tui/screen.h"
-#include "util/hist/report.h"
+#include "util/report/report.h"
 
 struct browser;
 struct view;

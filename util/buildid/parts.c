@@ -2,9 +2,9 @@
 
 #include "util/base/file.h"
 #include "util/base/outbuf.h"
-#include "util/symbol/cache.h"
-#include "util/symbol/jit.h"
-#include "util/symbol/store.h"
+#include "util/buildid/cache.h"
+#include "util/buildid/store.h"
+#include "util/runtime/jit/jit.h"
 
 /* What dwz moved out of several binaries belongs to none of them. */
 #define SHARED_DEBUG_NAME "[dwz]"

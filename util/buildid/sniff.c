@@ -2,7 +2,7 @@
 
 #include "util/base/compress.h"
 #include "util/base/file.h"
-#include "util/data/format.h"
+#include "util/perf-data/format.h"
 
 /* zstd yields nothing until it has a whole block, of up to 128 KB. */
 #define HEAD_SIZE (256 * KIB)

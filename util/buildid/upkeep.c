@@ -5,8 +5,8 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/buildid/cache.h"
 #include "util/buildid/parts.h"
-#include "util/symbol/cache.h"
 
 struct entry {
 	struct build_id id;

@@ -104,8 +104,8 @@ static enum outcome classify_refusal(struct capture *capture, struct evsel *evse
 	if (code == ESRCH || (capture->target->kind == TARGET_USER && (code == EACCES || code == EPERM)))
 		return TASK_GONE;
 
-	/* The inherited twins hold this CPU's debug registers. */
-	if (code == ENOSPC && capture->has_twins)
+	/* The inherited duplicates hold this CPU's debug registers. */
+	if (code == ENOSPC && capture->has_duplicates)
 		return OPENED;
 	if (code == EINVAL && evsel->leader != evsel && evsel->request.weak_group) {
 		dissolve_group(capture->evlist, evsel->leader);
@@ -191,7 +191,7 @@ static enum outcome open_on_all_threads(struct capture *capture, struct error *e
 			if (outcome != OPENED || id_set__contains(&covered, *tid))
 				continue;
 			id_set__add(&covered, *tid);
-			capture->has_twins = pass;
+			capture->has_duplicates = pass;
 			outcome = open_on_thread(capture, *tid, err);
 			goes_on =
 				capture->tracker && capture->tracker->attr.inherit && !capture->tracker->attr.disabled;
@@ -229,7 +229,7 @@ static int prepare(struct capture *capture, struct error *err)
 	}
 	vec_for_each(cpu, &capture->target->online)
 		vec_push(&capture->cpus, (struct cpu_rings){ .cpu = *cpu });
-	capture->twins = (struct twins){ .evlist = capture->evlist, .ring_count = capture->cpus.count };
+	capture->duplicates = (struct duplicate_filter){ .evlist = capture->evlist, .ring_count = capture->cpus.count };
 	return 0;
 }
 
@@ -271,7 +271,7 @@ void capture__close(struct capture *capture)
 	vec_free(&capture->cgroup_fds);
 	vec_free(&capture->events);
 	vec_free(&capture->cpus);
-	twins__free(&capture->twins);
+	duplicate_filter__free(&capture->duplicates);
 }
 
 static void control_leaders(const struct capture *capture, unsigned long request, bool tracker_only)
@@ -335,7 +335,7 @@ bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
 }
 
 struct sieve {
-	struct twins *twins;
+	struct duplicate_filter *duplicates;
 	size_t ring;
 	ring_reader_fn *read_record;
 	void *context;
@@ -345,16 +345,16 @@ static void read_unless_repeated(void *context, const struct record *record)
 {
 	const struct sieve *sieve = context;
 
-	if (!twins__is_repeat(sieve->twins, sieve->ring, record))
+	if (!duplicate_filter__is_repeat(sieve->duplicates, sieve->ring, record))
 		sieve->read_record(sieve->context, record);
 }
 
 void capture__drain_cpu(struct capture *capture, size_t index, bool backward_too, ring_reader_fn *read_record,
                         void *context)
 {
-	struct sieve sieve = { &capture->twins, index, read_record, context };
+	struct sieve sieve = { &capture->duplicates, index, read_record, context };
 
-	if (capture->has_twins) {
+	if (capture->has_duplicates) {
 		read_record = read_unless_repeated;
 		context = &sieve;
 	}
@@ -367,7 +367,7 @@ void capture__drain(struct capture *capture, bool backward_too, ring_reader_fn *
 {
 	for (size_t i = 0; i < capture->cpus.count; i++)
 		capture__drain_cpu(capture, i, backward_too, read_record, context);
-	twins__end_round(&capture->twins);
+	duplicate_filter__end_round(&capture->duplicates);
 }
 
 /* Some kernels also count the ticks that a late timer skipped. Those are not lost: the next period covers them. */

@@ -1,9 +1,9 @@
 /* Events opened on a target, and the rings that they write to: one for each CPU, or two with a flight recorder. */
 #pragma once
 
+#include "util/capture/duplicates.h"
 #include "util/capture/ring.h"
 #include "util/capture/target.h"
-#include "util/capture/twins.h"
 
 struct open_event {
 	int fd;
@@ -31,9 +31,9 @@ struct capture {
 	VEC(struct cpu_rings) cpus;
 	int_vec cgroup_fds; /* by evsel index */
 	int_vec anchor_fds;
-	bool has_twins;
+	bool has_duplicates;
 	bool leaves_signals; /* to another thread: they do not end capture__wait() */
-	struct twins twins;
+	struct duplicate_filter duplicates;
 	unsigned long last_request; /* to enable or disable; the next waits repeat it */
 	int repeats_left;
 };
@@ -58,7 +58,7 @@ bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns);
 
 void capture__drain(struct capture *capture, bool backward_too, ring_reader_fn *read, void *context);
 
-/* One step of it, by the index in `cpus`. After the last, call twins__end_round(). */
+/* One step of it, by the index in `cpus`. After the last, call duplicate_filter__end_round(). */
 void capture__drain_cpu(struct capture *capture, size_t index, bool backward_too, ring_reader_fn *read, void *context);
 
 /* The samples that the kernel could not write for this descriptor; zero where it does not count them. */

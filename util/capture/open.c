@@ -133,7 +133,7 @@ static bool concede(struct evsel *evsel, int code)
 	return true;
 }
 
-static int try_once(const struct evsel *evsel, const int_vec *tids, int cpu, pid_t *tried, int_vec *trials)
+static int try_once(const struct evsel *evsel, const int_vec *tids, int cpu, pid_t *tried, int_vec *test_fds)
 {
 	errno = ESRCH;
 	for (size_t i = 0; i < tids->count && errno == ESRCH; i++) {
@@ -141,8 +141,8 @@ static int try_once(const struct evsel *evsel, const int_vec *tids, int cpu, pid
 
 		if (fd < 0)
 			continue;
-		if (trials && evsel->attr.type == PERF_TYPE_TRACEPOINT && fd < sysconf(_SC_OPEN_MAX) / 4)
-			vec_push(trials, fd);
+		if (test_fds && evsel->attr.type == PERF_TYPE_TRACEPOINT && fd < sysconf(_SC_OPEN_MAX) / 4)
+			vec_push(test_fds, fd);
 		else
 			close(fd);
 		return 0;
@@ -150,7 +150,7 @@ static int try_once(const struct evsel *evsel, const int_vec *tids, int cpu, pid
 	return errno;
 }
 
-int evsel__settle(struct evsel *evsel, const struct target *target, int_vec *trials, struct error *err)
+int evsel__settle(struct evsel *evsel, const struct target *target, int_vec *test_fds, struct error *err)
 {
 	const int cpu = evsel->cpus.count ? evsel->cpus.items[0] : target->cpus.items[0];
 	int_vec tids = { 0 };
@@ -167,7 +167,7 @@ int evsel__settle(struct evsel *evsel, const struct target *target, int_vec *tri
 		target__threads(target, &tids);
 	if (evsel->request.max_precise)
 		evsel->attr.precise_ip = 3;
-	while ((code = try_once(evsel, &tids, cpu, &tried, trials)) && concede(evsel, code))
+	while ((code = try_once(evsel, &tids, cpu, &tried, test_fds)) && concede(evsel, code))
 		;
 	vec_free(&tids);
 	return code ? explain_refusal(evsel, tried, code, err) : 0;

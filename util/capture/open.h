@@ -13,9 +13,9 @@ void evlist__fit_kernel(struct evlist *evlist);
  * Tries the event on the target, and gives up what it has to: kernel samples without the privilege for them,
  * precision that the CPU lacks, inheritance. err->code is the errno of a refusal.
  *
- * Closing a tracepoint's only descriptor is slow. `trials`, if given, gets those to close once the events are open.
+ * Closing a tracepoint's only descriptor is slow. `test_fds`, if given, gets those to close once the events are open.
  */
-int evsel__settle(struct evsel *evsel, const struct target *target, int_vec *trials, struct error *err);
+int evsel__settle(struct evsel *evsel, const struct target *target, int_vec *test_fds, struct error *err);
 
 /* Names the real cause of a refusal, and the fix. Returns -1. */
 int explain_refusal(const struct evsel *evsel, pid_t pid, int code, struct error *err);

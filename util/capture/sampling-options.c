@@ -4,7 +4,7 @@
 #include "arch/arch.h"
 #include "util/base/text.h"
 #include "util/capture/sampling.h"
-#include "util/parse/events.h"
+#include "util/event-parse/events.h"
 #include "util/sys/procfs.h"
 
 int call_graph_choice__parse(struct call_graph_choice *choice, const char *text, struct error *err)

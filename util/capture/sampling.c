@@ -5,7 +5,7 @@
 #include "arch/arch.h"
 #include "util/capture/breakpoint.h"
 #include "util/capture/open.h"
-#include "util/parse/events.h"
+#include "util/event-parse/events.h"
 #include "util/sys/procfs.h"
 
 #define DEFAULT_FREQUENCY 4000
@@ -155,7 +155,7 @@ static void set_fields(struct evsel *evsel, const struct plan *plan)
 	}
 }
 
-/* Only what the recorder needs, and what synthesize_sleepers() can supply. */
+/* Only what the recorder needs, and what synthesize_blocked_threads() can supply. */
 static void set_off_cpu_fields(struct evsel *evsel, const struct plan *plan)
 {
 	evsel->attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
@@ -274,7 +274,7 @@ static void fit_dumps_to_ring(struct plan *plan, size_t ring_size, u32 copy)
 }
 
 static int complete_events(const struct sampling *sampling, struct evlist *evlist, const struct target *target,
-                           struct workload *workload, size_t *ring_size, int_vec *trials, struct error *err)
+                           struct workload *workload, size_t *ring_size, int_vec *test_fds, struct error *err)
 {
 	struct plan plan = {
 		.sampling = sampling,
@@ -305,7 +305,7 @@ static int complete_events(const struct sampling *sampling, struct evlist *evlis
 	add_tracking(evlist, &plan);
 	evlist__fit_kernel(evlist);
 	evlist_for_each(evsel, evlist) {
-		if (!evsel__settle(evsel, target, trials, err))
+		if (!evsel__settle(evsel, target, test_fds, err))
 			continue;
 		if (evsel__is_off_cpu(evsel) && (err->code == EACCES || err->code == EPERM))
 			error__format(err, err->code,
@@ -370,7 +370,7 @@ static int add_off_cpu_event(struct sampling *sampling, struct evlist *evlist, s
 
 static int open_events(struct sampling *sampling, struct evlist *evlist, const struct target *target,
                        const struct target_options *target_options, struct workload *workload, struct capture *capture,
-                       int_vec *trials, struct error *err)
+                       int_vec *test_fds, struct error *err)
 {
 	size_t ring_size;
 
@@ -383,7 +383,7 @@ static int open_events(struct sampling *sampling, struct evlist *evlist, const s
 	if ((sampling->off_cpu && add_off_cpu_event(sampling, evlist, err)) ||
 	    (!evlist->evsels.count && add_default_event(sampling, evlist, err)) ||
 	    target__assign_cgroups(target, target_options, evlist, err) ||
-	    complete_events(sampling, evlist, target, workload, &ring_size, trials, err))
+	    complete_events(sampling, evlist, target, workload, &ring_size, test_fds, err))
 		return -1;
 	evlist_for_each(evsel, evlist) {
 		if (evsel->attr.sample_stack_user >= ring_size)
@@ -399,11 +399,11 @@ int sampling__open(struct sampling *sampling, struct evlist *evlist, const struc
                    const struct target_options *target_options, struct workload *workload, struct capture *capture,
                    struct error *err)
 {
-	int_vec trials = { 0 };
-	const int result = open_events(sampling, evlist, target, target_options, workload, capture, &trials, err);
+	int_vec test_fds = { 0 };
+	const int result = open_events(sampling, evlist, target, target_options, workload, capture, &test_fds, err);
 
-	vec_for_each(fd, &trials)
+	vec_for_each(fd, &test_fds)
 		close(*fd);
-	vec_free(&trials);
+	vec_free(&test_fds);
 	return result;
 }

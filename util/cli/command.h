@@ -52,7 +52,7 @@ struct command {
 	const struct command *const *subcommands;
 
 	/* For completion; both may be NULL. Without them, operands are files, or a program to run. */
-	const struct command *heir; /* takes the arguments that are not this one's */
+	const struct command *inner; /* takes the arguments that are not this one's */
 	void (*offer_operands)(struct completion *completion);
 
 	/* argv holds the arguments after the command's name. Returns the exit status. */

@@ -66,8 +66,8 @@ static const struct option *find_option(const struct command *command, const cha
 {
 	const struct option *found = find_in_table(command->options, word);
 
-	if (!found && command->heir)
-		found = find_in_table(command->heir->options, word);
+	if (!found && command->inner)
+		found = find_in_table(command->inner->options, word);
 	if (!is_mere_group(command))
 		return found;
 	for (const struct command *const *each = command->subcommands; *each && !found; each++)
@@ -110,8 +110,8 @@ static const char *kind_of_value(const struct option *option)
 static void offer_all_options(struct completion *completion, const struct command *command)
 {
 	completion__offer_options(completion, command->options);
-	if (command->heir)
-		completion__offer_options(completion, command->heir->options);
+	if (command->inner)
+		completion__offer_options(completion, command->inner->options);
 	if (!is_mere_group(command))
 		return;
 	for (const struct command *const *each = command->subcommands; *each; each++)
@@ -120,7 +120,7 @@ static void offer_all_options(struct completion *completion, const struct comman
 
 static const struct command *taker_of_operands(const struct command *command)
 {
-	return command->heir ? command->heir : command;
+	return command->inner ? command->inner : command;
 }
 
 static const char *offer_operands(struct completion *completion, const struct command *command)

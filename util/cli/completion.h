@@ -1,4 +1,4 @@
-/* What may come next on a command line, from the tables that parse it. packaging/completion.* show the answer. */
+/* What may come next on a command line, from the tables that parse it. The shells get it through scripts/packaging. */
 #pragma once
 
 #include "util/cli/command.h"

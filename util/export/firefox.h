@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/export/export.h"
-#include "util/hist/stacks.h"
+#include "util/profile/stacks.h"
 
 /* Written as null. */
 #define NO_ROW UINT32_MAX

@@ -3,7 +3,7 @@
 
 #include "util/export/export.h"
 #include "util/export/protobuf.h"
-#include "util/hist/profile.h"
+#include "util/profile/profile.h"
 
 enum profile_field {
 	PPROF_SAMPLE_TYPE = 1,

@@ -1,7 +1,7 @@
 /* Works out which DSO a mapping record means, from the record and from what the header says about files. */
 #pragma once
 
-#include "util/data/header.h"
+#include "util/perf-data/header.h"
 #include "util/symbol/dso.h"
 
 struct identities {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "util/symbol/jit-dump.h"
+#include "util/runtime/jit/dump.h"
 
 /* Samples follow a thread's EXIT record while the kernel tears it down, so it is forgotten only later. */
 #define EXIT_GRACE_NS (2 * NSEC_PER_SEC)

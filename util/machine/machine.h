@@ -1,10 +1,10 @@
 /* The recorded machine at the time of the last record: its threads, their names and their address spaces. */
 #pragma once
 
-#include "util/data/header.h"
-#include "util/machine/generated-code.h"
 #include "util/machine/identities.h"
 #include "util/machine/maps.h"
+#include "util/perf-data/header.h"
+#include "util/runtime/jit/generated-code.h"
 
 struct process {
 	u32 references;

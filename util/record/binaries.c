@@ -9,8 +9,8 @@
 #include "util/base/checksum.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/buildid/store.h"
 #include "util/capture/mapped-file.h"
-#include "util/symbol/store.h"
 #include "util/sys/kernel.h"
 
 #define LARGEST_COPY (32 * MIB)

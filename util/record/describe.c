@@ -4,8 +4,8 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/data/numa.h"
-#include "util/data/topology.h"
+#include "util/perf-data/numa.h"
+#include "util/perf-data/topology.h"
 #include "util/pmu/pmu.h"
 #include "util/record/binaries.h"
 #include "util/tracepoint/tracefs.h"

@@ -16,26 +16,26 @@ static void *drain_rings(void *context)
 	struct live *live = context;
 
 	for (;;) {
-		if (!capture__wait(&live->tap.capture, live->stop_fd,
+		if (!capture__wait(&live->sampler.capture, live->stop_fd,
 		                   live->round_ns ? live->round_ns : DEFAULT_ROUND_NS))
 			__atomic_store_n(&live->target_gone, true, __ATOMIC_RELAXED);
 		if (__atomic_load_n(&live->stop_wanted, __ATOMIC_RELAXED))
 			return NULL;
-		tap__drain(&live->tap, BLOCK_ENDS_ROUND);
+		sampler__drain(&live->sampler, BLOCK_ENDS_ROUND);
 		eventfd_write(live->arrived_fd, 1);
 	}
 }
 
 void live__make_session(struct live *live, struct analysis *analysis)
 {
-	live->session = session__new(&live->tap.header, &analysis->session, &analysis->dsos);
+	live->session = session__new(&live->sampler.header, &analysis->session, &analysis->dsos);
 }
 
 int live__open(struct live *live, const struct cli *cli, struct analysis *analysis, struct sampling *sampling,
                const struct target_options *target, char *const *command, struct error *err)
 {
-	if (tap__prepare(&live->tap, command, false, err) ||
-	    tap__open(&live->tap, sampling, target, &cli->command_line, err))
+	if (sampler__prepare(&live->sampler, command, false, err) ||
+	    sampler__open(&live->sampler, sampling, target, &cli->command_line, err))
 		return -1;
 	live__make_session(live, analysis);
 	return 0;
@@ -48,9 +48,9 @@ int live__start(struct live *live, const struct consumer *consumer, struct error
 	if (live->arrived_fd < 0 || live->stop_fd < 0)
 		return error__errno(err, "cannot make an eventfd");
 	session__start(live->session, consumer);
-	if (tap__start(&live->tap, err))
+	if (sampler__start(&live->sampler, err))
 		return -1;
-	live->tap.capture.leaves_signals = true;
+	live->sampler.capture.leaves_signals = true;
 
 	const int code = start_thread(&live->drainer, drain_rings, live);
 
@@ -60,7 +60,7 @@ int live__start(struct live *live, const struct consumer *consumer, struct error
 
 static void feed_block(struct live *live)
 {
-	struct block *block = backlog__take(&live->tap.backlog);
+	struct block *block = backlog__take(&live->sampler.backlog);
 
 	if (!session__is_stopped(live->session))
 		block__feed(block, live->session);
@@ -75,14 +75,14 @@ bool live__pump(struct live *live, int extra_fd, u64 timeout_ns)
 	struct error reported_later;
 	eventfd_t rounds;
 
-	signals__poll(polled, ARRAY_SIZE(polled), backlog__has_block(&live->tap.backlog) ? 0 : timeout_ns);
+	signals__poll(polled, ARRAY_SIZE(polled), backlog__has_block(&live->sampler.backlog) ? 0 : timeout_ns);
 	eventfd_read(live->arrived_fd, &rounds);
 	for (const u64 start = monotonic_ns();
-	     backlog__has_block(&live->tap.backlog) && monotonic_ns() - start < LONGEST_PUMP_NS;)
+	     backlog__has_block(&live->sampler.backlog) && monotonic_ns() - start < LONGEST_PUMP_NS;)
 		feed_block(live);
 	session__sync(live->session, false, &reported_later);
-	return !tap__is_over(&live->tap) && !session__is_stopped(live->session) &&
-	       !(__atomic_load_n(&live->target_gone, __ATOMIC_RELAXED) && live->tap.target.kind != TARGET_COMMAND);
+	return !sampler__is_over(&live->sampler) && !session__is_stopped(live->session) &&
+	       !(__atomic_load_n(&live->target_gone, __ATOMIC_RELAXED) && live->sampler.target.kind != TARGET_COMMAND);
 }
 
 static void stop_draining(struct live *live)
@@ -98,8 +98,8 @@ static void stop_draining(struct live *live)
 int live__finish(struct live *live, struct error *err)
 {
 	stop_draining(live);
-	tap__drain(&live->tap, BLOCK_ENDS_RECORDING);
-	while (backlog__has_block(&live->tap.backlog))
+	sampler__drain(&live->sampler, BLOCK_ENDS_RECORDING);
+	while (backlog__has_block(&live->sampler.backlog))
 		feed_block(live);
 	return session__sync(live->session, true, err);
 }
@@ -112,5 +112,5 @@ void live__close(struct live *live)
 		close(live->arrived_fd);
 	if (live->stop_fd > 0)
 		close(live->stop_fd);
-	tap__close(&live->tap);
+	sampler__close(&live->sampler);
 }

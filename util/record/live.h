@@ -2,16 +2,16 @@
  * Samples a target straight into a consumer, with no file between. A thread of its own drains the rings, so a slow
  * consumer or a blocked terminal costs memory before it costs samples.
  *
- *   tap__prepare(&live.tap), tap__open(&live.tap), live__make_session(), live__start(),
- *   live__pump() until false, live__finish(), tap__stop_workload(&live.tap), live__close()
+ *   sampler__prepare(&live.sampler), sampler__open(&live.sampler), live__make_session(), live__start(),
+ *   live__pump() until false, live__finish(), sampler__stop_workload(&live.sampler), live__close()
  */
 #pragma once
 
-#include "util/record/tap.h"
+#include "util/record/sampler.h"
 #include "util/session/analysis.h"
 
 struct live {
-	struct tap tap;
+	struct sampler sampler;
 	struct session *session;
 	u64 round_ns; /* how long a record may wait in a ring; zero for the default */
 

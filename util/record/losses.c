@@ -73,5 +73,5 @@ void drain_placing_losses(struct capture *capture, struct backlog *backlog, loss
 		report(&drain, lost, newest);
 		backlog->newest_time = MAX(backlog->newest_time, newest);
 	}
-	twins__end_round(&capture->twins);
+	duplicate_filter__end_round(&capture->duplicates);
 }

@@ -2,25 +2,25 @@
 
 #include "util/base/signals.h"
 #include "util/record/control.h"
-#include "util/record/tap.h"
+#include "util/record/sampler.h"
 
 /* Short, so that a mapped file is seen before its process is gone, and a kill loses little. */
 #define ROUND_INTERVAL_NS (25 * NSEC_PER_MSEC)
 
 struct recorder {
 	struct recorder_options *options;
-	struct tap tap;
+	struct sampler sampler;
 	struct control control;
-	struct scribe *scribe;
+	struct record_writer *writer;
 	u64 enable_at_ns, split_at_ns; /* zero for never */
 };
 
 static void set_enabled(struct recorder *recorder, bool enabled)
 {
 	if (enabled)
-		capture__enable(&recorder->tap.capture, false);
+		capture__enable(&recorder->sampler.capture, false);
 	else
-		capture__disable(&recorder->tap.capture);
+		capture__disable(&recorder->sampler.capture);
 	recorder->enable_at_ns = 0;
 	pr_info(enabled ? "Events enabled" : "Events disabled");
 }
@@ -31,10 +31,10 @@ static void obey_commands(struct recorder *recorder)
 		if (command == CONTROL_ENABLE || command == CONTROL_DISABLE)
 			set_enabled(recorder, command == CONTROL_ENABLE);
 		else if (command == CONTROL_SNAPSHOT && recorder->options->output.splits)
-			tap__drain(&recorder->tap, BLOCK_ENDS_FILE);
+			sampler__drain(&recorder->sampler, BLOCK_ENDS_FILE);
 		else if (command == CONTROL_SNAPSHOT)
 			pr_warning("--control: snapshot needs --switch-output.");
-		recorder->tap.interrupted |= command == CONTROL_STOP;
+		recorder->sampler.interrupted |= command == CONTROL_STOP;
 		control__acknowledge(&recorder->control);
 	}
 }
@@ -59,15 +59,15 @@ static void run_until_stopped(struct recorder *recorder)
 {
 	for (;;) {
 		const bool target_alive =
-			capture__wait(&recorder->tap.capture, recorder->control.fd, time_to_sleep(recorder));
+			capture__wait(&recorder->sampler.capture, recorder->control.fd, time_to_sleep(recorder));
 
 		obey_commands(recorder);
-		if (tap__is_over(&recorder->tap) || scribe__wants_to_stop(recorder->scribe) ||
-		    (!target_alive && recorder->tap.target.kind != TARGET_COMMAND))
+		if (sampler__is_over(&recorder->sampler) || record_writer__wants_to_stop(recorder->writer) ||
+		    (!target_alive && recorder->sampler.target.kind != TARGET_COMMAND))
 			return;
 		if (recorder->enable_at_ns && monotonic_ns() >= recorder->enable_at_ns)
 			set_enabled(recorder, true);
-		tap__drain(&recorder->tap, is_time_to_split(recorder) ? BLOCK_ENDS_FILE : BLOCK_ENDS_ROUND);
+		sampler__drain(&recorder->sampler, is_time_to_split(recorder) ? BLOCK_ENDS_FILE : BLOCK_ENDS_ROUND);
 	}
 }
 
@@ -77,56 +77,56 @@ static int begin(struct recorder *recorder, struct error *err)
 
 	if (options->delay_ms)
 		pr_info("Events disabled");
-	if (tap__start(&recorder->tap, err))
+	if (sampler__start(&recorder->sampler, err))
 		return -1;
 	if (options->delay_ms > 0)
 		recorder->enable_at_ns = monotonic_ns() + (u64)options->delay_ms * NSEC_PER_MSEC;
 	if (options->split_interval_ns)
 		recorder->split_at_ns = monotonic_ns() + options->split_interval_ns;
-	return scribe__start(recorder->scribe, err);
+	return record_writer__start(recorder->writer, err);
 }
 
 static int set_up(struct recorder *recorder, char *const *command, struct error *err)
 {
 	struct recorder_options *options = recorder->options;
-	struct tap *tap = &recorder->tap;
+	struct sampler *sampler = &recorder->sampler;
 
 	if (control__open(&recorder->control, options->control, err) ||
-	    tap__prepare(tap, command, !strcmp(options->output.path, "-"), err))
+	    sampler__prepare(sampler, command, !strcmp(options->output.path, "-"), err))
 		return -1;
 	if (options->split_on_signal)
 		signals__watch(SIGUSR2);
-	if (tap__open(tap, &options->sampling, &options->target, options->command_line, err))
+	if (sampler__open(sampler, &options->sampling, &options->target, options->command_line, err))
 		return -1;
-	evlist_for_each(evsel, &tap->header.evlist)
+	evlist_for_each(evsel, &sampler->header.evlist)
 		options->output.flight_recorder |= evsel->attr.write_backward;
-	recorder->scribe = scribe__new(&options->output, &tap->header, &tap->backlog, err);
-	return recorder->scribe ? 0 : -1;
+	recorder->writer = record_writer__new(&options->output, &sampler->header, &sampler->backlog, err);
+	return recorder->writer ? 0 : -1;
 }
 
 int record(struct recorder_options *options, char *const *command, int *status, struct error *err)
 {
 	auto_free struct recorder *recorder = xcalloc(1, sizeof(*recorder));
-	struct tap *tap = &recorder->tap;
+	struct sampler *sampler = &recorder->sampler;
 
 	recorder->options = options;
 
 	int result = set_up(recorder, command, err) || begin(recorder, err) ? -1 : 0;
 
-	*status = tap->workload.status ? tap->workload.status : EXIT_FAILURE;
+	*status = sampler->workload.status ? sampler->workload.status : EXIT_FAILURE;
 	if (!result) {
 		run_until_stopped(recorder);
-		tap__drain(tap, BLOCK_ENDS_RECORDING);
-		capture__close(&tap->capture);
-		result = scribe__finish(recorder->scribe, err);
+		sampler__drain(sampler, BLOCK_ENDS_RECORDING);
+		capture__close(&sampler->capture);
+		result = record_writer__finish(recorder->writer, err);
 	}
 
-	const int workload_status = tap__stop_workload(tap);
+	const int workload_status = sampler__stop_workload(sampler);
 
 	if (!result)
 		*status = workload_status;
-	scribe__delete(recorder->scribe);
-	tap__close(tap);
+	record_writer__delete(recorder->writer);
+	sampler__close(sampler);
 	control__close(&recorder->control);
 	return result;
 }

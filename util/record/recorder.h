@@ -1,13 +1,13 @@
-/* perf record: sets up, drains the rings until it is time to stop, and hands the records to the scribe. */
+/* perf record: sets up, drains the rings until it is time to stop, and hands the records to the writer. */
 #pragma once
 
 #include "util/capture/sampling.h"
-#include "util/record/scribe.h"
+#include "util/record/writer.h"
 
 struct recorder_options {
 	struct target_options target;
 	struct sampling sampling;
-	struct scribe_options output;
+	struct record_writer_options output;
 	const char *control;
 	int delay_ms; /* -1 waits for an enable command */
 	u64 split_interval_ns;

@@ -1,6 +1,6 @@
 /* A frame in generated code is good only while its function holds the address, so these have their own table. */
 #include "util/resolve/resolver.h"
-#include "util/symbol/jit.h"
+#include "util/runtime/jit/jit.h"
 
 struct timed_frame {
 	u64 from, until;

@@ -4,7 +4,7 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/symbol/jit.h"
+#include "util/runtime/jit/jit.h"
 
 /* Not a plain flag, which would accept --itrace and then ignore it. */
 static int skip_itrace(void *target, UNUSED const char *value, UNUSED struct error *err)

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "util/base/sort.h"
-#include "util/data/window.h"
 #include "util/event/evlist.h"
+#include "util/perf-data/window.h"
 
 struct queued_record {
 	u64 time;

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "util/cli/terminal.h"
-#include "util/data/reader.h"
+#include "util/perf-data/reader.h"
 #include "util/resolve/resolver.h"
 #include "util/tracepoint/tracepoints.h"
 

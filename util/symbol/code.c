@@ -1,7 +1,7 @@
 #include "util/symbol/code.h"
 
-#include "util/symbol/jit-file.h"
-#include "util/symbol/jit.h"
+#include "util/runtime/jit/file.h"
+#include "util/runtime/jit/jit.h"
 #include "util/symbol/locate.h"
 
 #define LEAST_FILLING 128

@@ -1,8 +1,8 @@
 /* The machine code of a function: from its file, from the running kernel, or from a jitdump. */
 #pragma once
 
+#include "util/runtime/jit/log.h"
 #include "util/symbol/dso.h"
-#include "util/symbol/jit-log.h"
 #include "util/symbol/kcore.h"
 #include "util/symbol/references.h"
 

@@ -3,7 +3,7 @@
 #include "util/base/checksum.h"
 #include "util/base/outbuf.h"
 #include "util/base/text.h"
-#include "util/symbol/jit.h"
+#include "util/runtime/jit/jit.h"
 #include "util/symbol/locate.h"
 #include "util/sys/kernel.h"
 

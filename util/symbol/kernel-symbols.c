@@ -5,7 +5,7 @@
 #include "util/base/error.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/symbol/cache.h"
+#include "util/buildid/cache.h"
 #include "util/symbol/kallsyms.h"
 #include "util/symbol/locate.h"
 #include "util/sys/kernel.h"

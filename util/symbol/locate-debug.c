@@ -2,7 +2,7 @@
 #include "util/base/checksum.h"
 #include "util/base/compress.h"
 #include "util/base/text.h"
-#include "util/symbol/cache.h"
+#include "util/buildid/cache.h"
 #include "util/symbol/locate.h"
 
 #define LARGEST_MINI_DEBUG_INFO (256 * MIB)

@@ -9,10 +9,10 @@
 #endif
 
 #include "util/base/text.h"
+#include "util/tracepoint/dry-run.h"
 #include "util/tracepoint/fallback.h"
 #include "util/tracepoint/notation.h"
 #include "util/tracepoint/tracing-data.h"
-#include "util/tracepoint/trial.h"
 
 static pthread_mutex_t libtraceevent_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -182,7 +182,7 @@ static int drop_fatal_print_formats(struct tracepoints *tracepoints, struct trac
 	struct rehearsal rehearsal = { tracepoints, data->formats.items };
 	const size_t count = data->formats.count;
 
-	for (size_t at = 0; (at = trial__first_casualty(at, count, rehearse_format, &rehearsal)) < count;) {
+	for (size_t at = 0; (at = dry_run__first_crash(at, count, rehearse_format, &rehearsal)) < count;) {
 		struct cursor *text = &data->formats.items[at].text;
 		const u8 *print_format = memmem(text->at, cursor__left(text), label, strlen(label));
 

@@ -9,7 +9,7 @@ typedef const char *kernel_function_fn(void *context, u64 address, u64 *start);
 
 /*
  * Parses a TRACING_DATA payload. libtraceevent's parser has global state, so calls are serialized inside.
- * It starts and reaps a short-lived child (see trial.h), so the caller may get a SIGCHLD.
+ * It starts and reaps a short-lived child (see dry-run.h), so the caller may get a SIGCHLD.
  */
 struct tracepoints *tracepoints__new(struct cursor tracing_data, struct error *err);
 void tracepoints__delete(struct tracepoints *tracepoints);

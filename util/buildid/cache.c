@@ -1,0 +1,181 @@
+#include "util/buildid/cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+
+#include "util/base/file.h"
+#include "util/base/outbuf.h"
+#include "util/base/text.h"
+
+char *build_id__link_path(const char *root, const struct build_id *id)
+{
+	char text[BUILD_ID_TEXT_SIZE] = "";
+
+	build_id__format(id, text);
+	return xasprintf("%s/" CACHE_LINKS "/%.2s/%s", root, text, text + 2);
+}
+
+static bool is_file(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
+char *cache__find(const char *directory, const struct build_id *id, const char *part)
+{
+	if (!directory || !id->size)
+		return NULL;
+
+	auto_free char *link = build_id__link_path(directory, id);
+	char *path = xasprintf("%s/%s", link, part);
+
+	if (is_file(path))
+		return path;
+	free(path);
+
+	/* Old caches link straight to the file. */
+	auto_free char *target = is_file(link) ? realpath(link, NULL) : NULL;
+	const char *bracket = target ? strrchr(target, '[') : NULL;
+
+	return target && !strcmp(part, cache__main_part(bracket ? bracket : target)) ? xstrdup(link) : NULL;
+}
+
+const char *cache__main_part(const char *name)
+{
+	name += *name == '/';
+	if (starts_with(name, "[kernel.kallsyms]"))
+		return CACHE_PART_KALLSYMS;
+	return starts_with(name, "[vdso") ? CACHE_PART_VDSO : CACHE_PART_ELF;
+}
+
+/* Leaves out the components that could lead out of the cache or into its links. */
+char *cache__entry_path(const struct build_id *id, const char *name)
+{
+	char text[BUILD_ID_TEXT_SIZE];
+	auto_free char *copy = xstrdup(name);
+	struct outbuf path = { 0 };
+
+	for (char *rest = copy; rest;) {
+		const char *component = strsep(&rest, "/");
+
+		if (*component && strcmp(component, ".") != 0 && strcmp(component, "..") != 0 &&
+		    strcmp(component, CACHE_LINKS) != 0)
+			outbuf__printf(&path, "%s/", component);
+	}
+	outbuf__printf(&path, "%s%s", path.size ? "" : "[unnamed]/", build_id__format(id, text));
+	return outbuf__string(&path);
+}
+
+static bool is_folder(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+/* Old caches keep the file where its folder now belongs. */
+static int make_entry_folder(const char *folder, const char *name)
+{
+	auto_free char *aside = xasprintf("%s.%d", folder, getpid());
+	auto_free char *part = xasprintf("%s/%s", folder, cache__main_part(name));
+	const bool moved = is_file(folder) && !rename(folder, aside);
+
+	return make_directories(folder, 0755) || (moved && rename(aside, part)) ? -1 : 0;
+}
+
+/* Makes the link lead to a folder. An id that is cached under another name keeps that folder. */
+static int make_entry(const char *directory, const struct build_id *id, const char *name, const char *link)
+{
+	if (is_folder(link))
+		return 0;
+
+	auto_free char *entry = cache__entry_path(id, name);
+	auto_free char *folder = xasprintf("%s/%s", directory, entry);
+	auto_free char *target = xasprintf("../../%s", entry);
+	auto_free char *links = xstrndup(link, (size_t)(path_basename(link) - link));
+
+	/* The cache holds kernel addresses and copies of private binaries. */
+	if (make_directories(directory, 0700) || make_entry_folder(folder, name) || make_directories(links, 0755))
+		return -1;
+	if (!symlink(target, link) || (errno == EEXIST && is_folder(link)))
+		return 0;
+	unlink(link);
+	return symlink(target, link) && errno != EEXIST ? -1 : 0;
+}
+
+/* A copy, not a hard link: a file that is later overwritten in place would change in the cache too. */
+static int copy_contents(int from, int to)
+{
+	off_t offset = 0;
+	ssize_t copied;
+
+	while ((copied = copy_file_range(from, &offset, to, NULL, GIB, 0)) > 0)
+		;
+	if (copied < 0) {
+		while ((copied = sendfile(to, from, &offset, GIB)) > 0)
+			;
+	}
+	return copied < 0 ? -1 : 0;
+}
+
+static int copy_file(int from, const char *path)
+{
+	auto_free char *temporary = xasprintf("%s.XXXXXX", path);
+	auto_close const int to = mkostemp(temporary, O_CLOEXEC);
+	struct stat status;
+
+	if (to < 0 || fstat(from, &status))
+		return -1;
+	if (!copy_contents(from, to) && !fchmod(to, (status.st_mode & 0055) | 0700) && !rename(temporary, path))
+		return 0;
+
+	const int cause = errno;
+
+	unlink(temporary);
+	errno = cause;
+	return -1;
+}
+
+/* Stores the file `fd`, or else the bytes. */
+static int put(const char *directory, const struct build_id *id, const char *name, const char *part, int fd,
+               const void *bytes, size_t size, struct error *err)
+{
+	auto_free char *link = build_id__link_path(directory, id);
+	auto_free char *path = xasprintf("%s/%s", link, part);
+
+	/* Another process may remove the folder while it is still empty. */
+	for (int attempts = 3; attempts--;) {
+		if (!make_entry(directory, id, name, link) &&
+		    !(fd >= 0 ? copy_file(fd, path) : replace_file(path, bytes, size, 0600)))
+			return 0;
+		if (errno != ENOENT)
+			break;
+	}
+	return error__errno(err, "cannot add %s to the build-id cache in %s", name, directory);
+}
+
+int cache__add_file(const char *directory, const struct build_id *id, const char *name, const char *part, int fd,
+                    struct error *err)
+{
+	auto_free char *present = cache__find(directory, id, part);
+
+	return present ? 0 : put(directory, id, name, part, fd, NULL, 0, err);
+}
+
+int cache__add_bytes(const char *directory, const struct build_id *id, const char *name, const char *part,
+                     const void *bytes, size_t size, struct error *err)
+{
+	auto_free char *present = cache__find(directory, id, part);
+
+	return present ? 0 : put(directory, id, name, part, -1, bytes, size, err);
+}
+
+int cache__replace_bytes(const char *directory, const struct build_id *id, const char *name, const char *part,
+                         const void *bytes, size_t size, struct error *err)
+{
+	return put(directory, id, name, part, -1, bytes, size, err);
+}

@@ -1,0 +1,182 @@
+#include "util/cmd/annotate/annotation.h"
+
+#include "util/base/statistics.h"
+#include "util/profile/hits.h"
+
+void annotator__init(struct annotator *annotator, const struct annotate_options *options)
+{
+	*annotator =
+		(struct annotator){ .options = *options,
+		                    .sources = { .prefix = options->prefix, .prefix_strip = options->prefix_strip } };
+}
+
+void annotator__free(struct annotator *annotator)
+{
+	hashmap_for_each(entry, &annotator->disassemblers)
+		disassembler__delete(entry->value.pointer);
+	hashmap__free(&annotator->disassemblers);
+	source_files__free(&annotator->sources);
+	code_reader__free(&annotator->code);
+}
+
+static int choose_disassembler(struct annotation *annotation, struct error *err)
+{
+	struct annotator *annotator = annotation->annotator;
+	const u16 machine = annotation->code.machine;
+	struct disassembler *made = hashmap__get(&annotator->disassemblers, machine, 0).pointer;
+
+	if (!made && (made = disassembler__new(machine, annotator->options.intel_syntax, err))) {
+		hashmap__slot(&annotator->disassemblers, machine, 0)->pointer = made;
+		if (annotator->options.intel_syntax && machine == EM_AARCH64)
+			pr_warning("-M intel has no effect on arm64 code, which has one syntax. Leave it out.");
+	}
+	annotation->disassembler = made;
+	return made ? 0 : -1;
+}
+
+static void build(struct annotation *annotation)
+{
+	annotation->instructions.count = annotation->lines.count = annotation->notes.size = 0;
+	arena__reset(&annotation->arena);
+	annotation__disassemble(annotation);
+	annotation__find_lines(annotation);
+}
+
+static void explain_no_symbol(const struct dso *dso, struct error *err)
+{
+	struct outbuf problem = { 0 };
+
+	if (dso && dso->problem != DSO_FINE)
+		dso__explain_problem(dso, &problem);
+	error__format(err, 0, "%s", problem.size ? outbuf__string(&problem) : "the address is in no known function.");
+	outbuf__free(&problem);
+}
+
+struct annotation *annotation__new(struct annotator *annotator, struct dso *dso, const struct symbol *symbol,
+                                   struct error *err)
+{
+	if (!symbol) {
+		explain_no_symbol(dso, err);
+		return NULL;
+	}
+	if (!symbol->size || (symbol->flags & SYMBOL_INLINED)) {
+		error__format(err, 0, "it has no code of its own. Annotate the function that it was inlined into.");
+		return NULL;
+	}
+
+	struct annotation *annotation = xcalloc(1, sizeof(*annotation));
+
+	*annotation = (struct annotation){ .annotator = annotator, .dso = dso, .symbol = symbol };
+	if (code_reader__read(&annotator->code, dso, symbol, &annotation->code, err) ||
+	    choose_disassembler(annotation, err)) {
+		annotation__delete(annotation);
+		return NULL;
+	}
+	build(annotation);
+	return annotation;
+}
+
+static void forget_columns(struct annotation *annotation)
+{
+	vec_for_each(column, &annotation->columns) {
+		free(column->event);
+		free(column->instructions);
+	}
+	annotation->columns.count = 0;
+}
+
+void annotation__delete(struct annotation *annotation)
+{
+	if (!annotation)
+		return;
+	forget_columns(annotation);
+	vec_free(&annotation->columns);
+	vec_free(&annotation->instructions);
+	vec_free(&annotation->lines);
+	vec_free(&annotation->known_starts);
+	outbuf__free(&annotation->notes);
+	arena__free(&annotation->arena);
+	free(annotation->code.bytes);
+	free(annotation);
+}
+
+u32 annotation__find(const struct annotation *annotation, u32 offset)
+{
+	size_t low = 0;
+
+	for (size_t length = annotation->instructions.count; length > 1; length -= length / 2)
+		low += annotation->instructions.items[low + length / 2].offset <= offset ? length / 2 : 0;
+	return (u32)low;
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+	return COMPARE(*(const u32 *)a, *(const u32 *)b);
+}
+
+/*
+ * A sample inside an instruction means that a table in the code has put the disassembly out of step. Not so in the
+ * kernel, which patches its code, and whose probes report the address after their breakpoint.
+ */
+static void learn_starts(struct annotation *annotation, const struct profile *profile, u32 series)
+{
+	u32_vec *starts = &annotation->known_starts;
+	size_t count;
+	const struct hit *hits = profile__hits(profile, series, annotation->symbol, &count);
+
+	for (;;) {
+		const size_t known = starts->count;
+
+		for (size_t i = 0; i < count; i++) {
+			const u32 offset = hits[i].offset;
+
+			if (offset < annotation->code.size &&
+			    annotation->instructions.items[annotation__find(annotation, offset)].offset != offset)
+				vec_push(starts, offset);
+		}
+		if (known == starts->count)
+			break;
+		vec_sort(starts, compare_offsets);
+		build(annotation);
+	}
+}
+
+static void add_column(struct annotation *annotation, const struct profile *profile, u32 series)
+{
+	struct annotation_column column = {
+		.event = xstrdup(profile->series.items[series].name),
+		.of_all = profile->series.items[series].total,
+		.instructions =
+			xcalloc(annotation->instructions.count + annotation->lines.count, sizeof(struct weight)),
+	};
+	size_t count;
+
+	column.lines = column.instructions + annotation->instructions.count;
+	for (const struct hit *hit = profile__hits(profile, series, annotation->symbol, &count); count--; hit++) {
+		const u32 instruction = annotation__find(annotation, hit->offset);
+
+		weight__add(&column.total, hit->weight);
+		weight__add(&column.instructions[instruction], hit->weight);
+		for (u32 line = annotation->instructions.items[instruction].line; line != NO_INDEX;
+		     line = annotation->lines.items[line].parent)
+			weight__add(&column.lines[line], hit->weight);
+	}
+	vec_push(&annotation->columns, column);
+}
+
+void annotation__count(struct annotation *annotation, const struct profile *profile, u32 first_series, u32 series_count)
+{
+	forget_columns(annotation);
+	for (u32 i = 0; i < series_count && !dso__is_kernel(annotation->dso); i++)
+		learn_starts(annotation, profile, first_series + i);
+	for (u32 i = 0; i < series_count; i++)
+		add_column(annotation, profile, first_series + i);
+}
+
+double annotation_column__percent(const struct annotation_column *column, struct weight weight,
+                                  const struct annotate_options *options)
+{
+	const struct weight base = options->global ? column->of_all : column->total;
+
+	return options->by_hits ? percent_of(weight.count, base.count) : percent_of(weight.period, base.period);
+}

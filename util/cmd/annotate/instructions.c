@@ -1,0 +1,124 @@
+/* Splits a function into instructions, and names what they refer to. */
+#include <elf.h>
+
+#include "util/cmd/annotate/annotation.h"
+#include "util/runtime/jit/jit.h"
+
+static void name_after(struct instruction *instruction, const struct symbol *symbol, u64 address)
+{
+	instruction->target_name = symbol ? symbol__name(symbol) : NULL;
+	instruction->target_offset = symbol ? address - symbol->start : 0;
+}
+
+static void name_by_address(const struct annotation *annotation, struct instruction *instruction, u64 address)
+{
+	const struct symbol *own = annotation->symbol, *symbol = own;
+	const struct code *code = &annotation->code;
+	const bool is_inside = address - own->start < code->size;
+
+	if (!is_inside && code->jit)
+		symbol = dso__find_jit_function(annotation->dso, address, code->jit->latest).symbol;
+	else if (!is_inside)
+		symbol = symtab__find(dso__symbols(annotation->dso), address);
+
+	/* A module's last symbol has no known end, so the kernel's are asked first. */
+	const struct symbol *outside =
+		code->neighbours && !is_inside ? symtab__find(code->neighbours, address + code->shift) : NULL;
+
+	if (outside) {
+		name_after(instruction, outside, address + code->shift);
+		return;
+	}
+	name_after(instruction, symbol, address);
+	if (instruction->flow == FLOW_NEXT)
+		return;
+	if (is_inside && instruction->flow == FLOW_JUMP && instruction->target_kind == TARGET_CODE)
+		instruction->jumps_to = annotation__find(annotation, (u32)(address - own->start));
+	else
+		instruction->callee = symbol;
+}
+
+static void name_by_reference(struct annotation *annotation, struct instruction *instruction,
+                              const struct reference *reference)
+{
+	auto_free char *readable =
+		reference->raw_name && !annotation->dso->options->no_demangle ? demangle(reference->raw_name) : NULL;
+
+	if (reference->has_address)
+		name_by_address(annotation, instruction, reference->address);
+	if (!instruction->target_name && reference->raw_name)
+		instruction->target_name = arena__strdup(&annotation->arena, readable ?: reference->raw_name);
+}
+
+/* Until a module is loaded, its operands are zero. x86 counts them from the end of the instruction. */
+static bool name_by_relocation(struct annotation *annotation, struct instruction *instruction)
+{
+	const u64 start = annotation->symbol->start + instruction->offset;
+	struct reference reference;
+
+	for (u8 i = 0; i < instruction->size; i++) {
+		if (!code_reader__reference(&annotation->annotator->code, annotation->dso, start + i, &reference))
+			continue;
+		reference.address += annotation->code.machine == EM_AARCH64 ? 0 : instruction->size - i;
+		instruction->target = reference.has_address ? reference.address : 0;
+		name_by_reference(annotation, instruction, &reference);
+		return true;
+	}
+	return false;
+}
+
+static void name_target(struct annotation *annotation, struct instruction *instruction)
+{
+	struct reference slot;
+
+	if (annotation->code.is_unrelocated && name_by_relocation(annotation, instruction))
+		return;
+	if (instruction->target_kind == TARGET_CODE) {
+		name_by_address(annotation, instruction, instruction->target);
+	} else if (annotation->dso->identity.kind == DSO_FILE &&
+	           code_reader__reference(&annotation->annotator->code, annotation->dso, instruction->target, &slot)) {
+		name_by_reference(annotation, instruction, &slot);
+	} else {
+		/* A variable, even if it holds a function's address. */
+		name_by_address(annotation, instruction, instruction->target);
+		instruction->callee = NULL;
+	}
+}
+
+static void decode_span(struct annotation *annotation, u32 offset, u32 end)
+{
+	while (offset < end) {
+		const struct cursor code = cursor__over(annotation->code.bytes + offset, end - offset, false);
+		const struct decoded *decoded =
+			disassembler__decode(annotation->disassembler, code, annotation->symbol->start + offset);
+
+		*vec_extend(&annotation->instructions) = (struct instruction){
+			.text = arena__strndup(&annotation->arena, decoded->text.data, decoded->text.size),
+			.offset = offset,
+			.line = NO_INDEX,
+			.size = decoded->size,
+			.flow = decoded->flow,
+			.target_kind = decoded->target_kind,
+			.target = decoded->target,
+			.jumps_to = NO_INDEX,
+		};
+		offset += decoded->size;
+	}
+}
+
+void annotation__disassemble(struct annotation *annotation)
+{
+	u32 offset = 0;
+
+	vec_for_each(start, &annotation->known_starts) {
+		decode_span(annotation, offset, *start);
+		offset = *start;
+	}
+	decode_span(annotation, offset, annotation->code.size);
+	vec_for_each(instruction, &annotation->instructions) {
+		if (instruction->target_kind != TARGET_NONE)
+			name_target(annotation, instruction);
+		if (instruction->jumps_to != NO_INDEX)
+			annotation->instructions.items[instruction->jumps_to].is_jumped_to = true;
+	}
+}

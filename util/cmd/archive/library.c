@@ -1,0 +1,20 @@
+#include "util/cmd/archive/library.h"
+
+#include "util/base/library.h"
+
+int libarchive__load(struct libarchive *lib, struct error *err)
+{
+	static const struct library_symbol functions[] = {
+#define DESCRIBE_FUNCTION(name) { "archive_" #name, offsetof(struct libarchive, name) },
+		LIBARCHIVE_FUNCTIONS(DESCRIBE_FUNCTION)
+	};
+
+	return library__load(LIBRARY_ARCHIVE, functions, ARRAY_SIZE(functions), lib, err);
+}
+
+const char *libarchive__reason(const struct libarchive *lib, struct archive *archive)
+{
+	const char *reason = lib->error_string(archive);
+
+	return reason ? reason : "unknown error";
+}

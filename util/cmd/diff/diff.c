@@ -1,0 +1,219 @@
+#include "util/cmd/diff/diff.h"
+
+#include <math.h>
+
+#include "util/base/text.h"
+#include "util/cmd/diff/noise.h"
+
+struct ranked_row {
+	double score, baseline;
+	u32 row, position;
+};
+
+static bool parse_weight(const char *text, u32 *weight)
+{
+	int number;
+
+	if (!text || !parse_int(text, &number) || number < 1)
+		return false;
+	*weight = (u32)number;
+	return true;
+}
+
+int diff_request__parse_method(struct diff_request *request, const char *text, struct error *err)
+{
+	auto_free char *copy = xstrdup(text);
+	char *rest = copy;
+	const char *name = strsep(&rest, ":");
+
+	request->base_weight = request->new_weight = 1;
+	if (!strcmp(text, "delta-abs")) {
+		request->method = DIFF_DELTA_ABS;
+	} else if (!strcmp(text, "delta")) {
+		request->method = DIFF_DELTA;
+	} else if (!strcmp(text, "ratio")) {
+		request->method = DIFF_RATIO;
+	} else if (!strcmp(name, "wdiff")) {
+		request->method = DIFF_WEIGHTED;
+		if (!parse_weight(strsep(&rest, ","), &request->base_weight) ||
+		    !parse_weight(rest, &request->new_weight))
+			return error__set(err, "wdiff needs two whole weights above zero, as in wdiff:1,2, not '%s'.",
+			                  text);
+	} else {
+		return error__set(err, "--compute is delta, delta-abs, ratio or wdiff:A,B, not '%s'.", text);
+	}
+	return 0;
+}
+
+static int choose_keys(struct key_list *list, const char *sort, struct error *err)
+{
+	if (!sort || *sort == '+') {
+		key_list__add(list, KEY_DSO);
+		key_list__add(list, KEY_SYMBOL);
+	}
+	if (sort && key_list__parse(list, sort + (*sort == '+'), err))
+		return -1;
+	for (int i = 0; i < list->count; i++) {
+		const enum key_id key = list->ids[i];
+
+		if (key_is_sum(key) || key >= FIRST_BRANCH_KEY || key == KEY_TIME || key == KEY_PARENT)
+			return error__set(
+				err, "diff cannot pair rows by '%s'. Use keys such as comm, dso, symbol or srcline.",
+				keys[key].name);
+	}
+	return 0;
+}
+
+static int load_input(struct diff *diff, struct analysis *analysis, u32 input, struct error *err)
+{
+	const char *path = diff->request->inputs[input];
+	struct session *session = analysis__open(analysis, path, err);
+	struct progress progress;
+	int result = -1;
+
+	if (session && key_list__check(&diff->keys, evlist__sample_types(&session->header->evlist), err)) {
+		error__append(err, " The recording is %s.", path);
+	} else if (session) {
+		progress__start(&progress, "Reading samples");
+		result = profile__add_session(diff->profile, session, input, &progress, err);
+	}
+	session__delete(session);
+	return result;
+}
+
+static bool shares_differ(const struct table *table, u32 row, u32 column)
+{
+	return proportions_differ(table__sums(table, row, 0)->self.count, table->totals[0].count,
+	                          table__sums(table, row, column)->self.count, table->totals[column].count);
+}
+
+static double mean_period(const struct table *table, u32 row, u32 column)
+{
+	const struct weight own = table__sums(table, row, column)->self;
+	const struct weight weight = own.count ? own : table__series(table, column)->total;
+
+	return (double)weight.period / (double)weight.count;
+}
+
+static double change_value(const struct diff_request *request, const struct table *table, u32 row, u32 column)
+{
+	const double before = (double)table__sums(table, row, 0)->self.period;
+	const double after = (double)table__sums(table, row, column)->self.period;
+
+	if (request->method == DIFF_RATIO)
+		return before > 0 ? after / before : NAN;
+	if (request->method == DIFF_WEIGHTED)
+		return after * request->new_weight - before * request->base_weight;
+	return table__share(table, row, column) - table__share(table, row, 0);
+}
+
+struct change diff__change(const struct diff *diff, const struct table *table, u32 row, u32 column)
+{
+	const struct diff_request *request = diff->request;
+	struct change change = { .value = change_value(request, table, row, column) };
+
+	/* These compare event counts, which can double while every share stays the same. */
+	if (request->method == DIFF_RATIO || request->method == DIFF_WEIGHTED)
+		change.significant = amounts_differ(table__sums(table, row, 0)->self.count,
+		                                    mean_period(table, row, 0) * request->base_weight,
+		                                    table__sums(table, row, column)->self.count,
+		                                    mean_period(table, row, column) * request->new_weight);
+	else
+		change.significant = shares_differ(table, row, column);
+	return change;
+}
+
+bool table__share_rose(const struct table *table, u32 row, u32 column, double points)
+{
+	/* Rounding must not lift a rise of exactly `points` above it. */
+	return table__share(table, row, column) - table__share(table, row, 0) > points + 1e-9 &&
+	       shares_differ(table, row, column);
+}
+
+static int compare_ranked_rows(const void *left, const void *right)
+{
+	const struct ranked_row *a = left, *b = right;
+	int order = COMPARE(b->score, a->score);
+
+	order = order ? order : COMPARE(b->baseline, a->baseline);
+	return order ? order : COMPARE(a->position, b->position);
+}
+
+static double score_of(const struct diff_request *request, const struct table *table, u32 row, u32 column)
+{
+	const double value = change_value(request, table, row, column);
+
+	return isnan(value) ? -INFINITY : request->method == DIFF_DELTA_ABS ? fabs(value) : value;
+}
+
+static void choose_rows(const struct diff_request *request, struct table *table)
+{
+	VEC(struct ranked_row) ranked = { 0 };
+	u32 column = table->options.series_count - 1;
+
+	while (column && table__series(table, column)->input != (u32)request->order)
+		column--;
+	vec_for_each(row, &table->shown) {
+		if (!request->baseline_only || table__sums(table, *row, 0)->self.count)
+			vec_push(&ranked, (struct ranked_row){ column ? score_of(request, table, *row, column) : 0,
+			                                       table__share(table, *row, 0), *row, (u32)ranked.count });
+	}
+	vec_sort(&ranked, compare_ranked_rows);
+	table->shown.count = 0;
+	vec_for_each(item, &ranked)
+		vec_push(&table->shown, item->row);
+	vec_free(&ranked);
+}
+
+void diff__build_table(const struct diff *diff, const struct comparison *comparison, struct table *table)
+{
+	const struct table_options options = {
+		.keys = diff->keys,
+		.series = comparison->series.items,
+		.series_count = (u32)comparison->series.count,
+		.relative = diff->request->relative,
+		.dso_aliases = &diff->dso_aliases,
+	};
+
+	table__build(table, diff->profile, &options);
+	if (!table->rows.count)
+		pr_warning("no sample of the event '%s' passes the filters.", table__series(table, 0)->name);
+	choose_rows(diff->request, table);
+}
+
+int diff__load(struct diff *diff, const struct diff_request *request, struct analysis *analysis, struct error *err)
+{
+	struct profile_options options = { .by_name = true, .filter = &request->filter };
+
+	*diff = (struct diff){ .request = request };
+	if ((u32)request->order >= request->input_count)
+		return error__set(err, "--order %d names no recording. They are numbered from 0 to %u.", request->order,
+		                  request->input_count - 1);
+	if (analysis->session.resolver.max_stack || analysis->session.resolver.unwinder == UNWINDER_LIBUNWIND)
+		return error__set(err, "diff does not read call stacks. Leave out --max-stack and --unwinder.");
+	if (choose_keys(&diff->keys, request->sort, err))
+		return -1;
+	options.keys = diff->keys;
+	if (key_list__has(&diff->keys, KEY_SRCLINE) || key_list__has(&diff->keys, KEY_SRCFILE))
+		options.granularity = BY_LINE;
+	diff->profile = profile__new(&options);
+	for (u32 input = 0; input < request->input_count; input++) {
+		if (load_input(diff, analysis, input, err))
+			return -1;
+	}
+	profile__finish(diff->profile);
+	if (diff__pair_events(diff, err))
+		return -1;
+	diff__pair_names(diff, &analysis->dsos);
+	return 0;
+}
+
+void diff__free(struct diff *diff)
+{
+	vec_for_each(comparison, &diff->comparisons)
+		vec_free(&comparison->series);
+	vec_free(&diff->comparisons);
+	vec_free(&diff->renamed);
+	hashmap__free(&diff->dso_aliases);
+	profile__delete(diff->profile);
+}

@@ -1,0 +1,372 @@
+/* Recognizes a binary under another name, and a function under another of the compiler's suffixes. */
+#include "util/base/text.h"
+#include "util/cmd/diff/diff.h"
+
+/* The shares of their samples that two binaries must have in common functions: one of them, and both. */
+#define LARGER_OVERLAP 0.5
+#define SMALLER_OVERLAP 0.1
+
+/* Above any overlap. */
+#define SAME_BUILD 3.0
+
+/* A function or build that more binaries share tells none of them apart, and would make the search quadratic. */
+#define MOST_SHARERS 64
+
+/* The samples of one recording in the binaries of one name. */
+struct binary {
+	const char *name, *alias; /* interned; the alias is the name in the first recording that has it */
+	enum dso_kind kind;
+	u32 input;
+	u64 samples;
+	struct hashmap functions; /* interned name to samples */
+	u64_vec builds;
+	const struct binary *compared_with; /* last */
+};
+
+/* The binaries that have a function or a build. */
+typedef VEC(struct binary *) sharer_vec;
+
+enum trait {
+	TRAIT_BUILD,
+	TRAIT_FUNCTION,
+};
+
+struct candidate {
+	struct binary *old, *new;
+	double score;
+};
+
+typedef VEC(struct candidate) candidate_vec;
+
+/* A function's samples in one recording. */
+struct sighting {
+	const char *binary, *name; /* interned */
+	struct location *location;
+	u32 input;
+	u32 stem_length;
+};
+
+struct pairing {
+	struct diff *diff;
+	VEC(struct binary) binaries;
+	struct hashmap binary_ids; /* (name, input) to index plus one */
+	VEC(struct sighting) sightings;
+};
+
+/* The search for the old binaries that the new ones of a recording may be. */
+struct search {
+	struct hashmap sharers; /* (build or interned function, enum trait) to a sharer_vec of unmatched old binaries */
+	candidate_vec candidates;
+};
+
+static const char *intern(const struct pairing *pairing, const char *text)
+{
+	return profile__string(pairing->diff->profile, text, strlen(text));
+}
+
+u32 function_stem_length(const char *name)
+{
+	static const char *const suffixes[] = { ".isra.", ".constprop.", ".part.",  ".lto_priv.",
+		                                ".llvm.", ".__uniq.",    " [clone " };
+	size_t length = strlen(name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		const char *suffix = strstr(name, suffixes[i]);
+
+		if (suffix)
+			length = MIN(length, (size_t)(suffix - name));
+	}
+	return (u32)length;
+}
+
+/* Names that unrelated programs have in common. */
+static bool is_commonplace(const char *name)
+{
+	static const char *const names[] = { "main", "main.main", "_start", "_init", "_fini" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(name, names[i]))
+			return true;
+	}
+	return ends_with(name, "@plt");
+}
+
+static struct binary *find_binary(const struct pairing *pairing, const char *name, u32 input)
+{
+	const u64 id = hashmap__get(&pairing->binary_ids, (uintptr_t)name, input).number;
+
+	return id ? &pairing->binaries.items[id - 1] : NULL;
+}
+
+static void add_samples(struct pairing *pairing, struct location *location, u32 input, u64 samples)
+{
+	const char *name = intern(pairing, location->dso->name);
+	union hashmap_value *id = hashmap__slot(&pairing->binary_ids, (uintptr_t)name, input);
+
+	if (!id->number) {
+		vec_push(&pairing->binaries,
+		         (struct binary){
+				 .name = name, .alias = name, .kind = location->dso->identity.kind, .input = input });
+		id->number = pairing->binaries.count;
+	}
+
+	struct binary *binary = &pairing->binaries.items[id->number - 1];
+
+	binary->samples += samples;
+	if (!location->symbol)
+		return;
+
+	const char *function = intern(pairing, symbol__name(location->symbol));
+	const u32 length = function_stem_length(function);
+	const char *stem = profile__string(pairing->diff->profile, function, length);
+
+	vec_push(&pairing->sightings, (struct sighting){ name, function, location, input, length });
+	if (!is_commonplace(stem))
+		hashmap__slot(&binary->functions, (uintptr_t)stem, 0)->number += samples;
+}
+
+static void survey(struct pairing *pairing, const struct dsos *dsos)
+{
+	struct profile *profile = pairing->diff->profile;
+	const struct stack_tree *tree = &profile->tree;
+
+	for (u32 root = 1; root < tree->count; root = tree->nodes[root].end) {
+		const u32 input = profile->series.items[profile__context(profile, tree->nodes[root].location)[0]].input;
+
+		for (u32 node = root + 1; node < tree->nodes[root].end; node++) {
+			struct location *location =
+				&profile->all.locations.items[tree->nodes[node].location & ~LOCATION_HIDDEN];
+			const u64 samples = stack_tree__self(tree, node).count;
+
+			if (samples && location->dso)
+				add_samples(pairing, location, input, samples);
+		}
+	}
+	vec_for_each(dso, &dsos->all) {
+		const char *name = intern(pairing, (*dso)->name);
+
+		for (u32 input = 0; (*dso)->identity.build_id.size && input < pairing->diff->request->input_count;
+		     input++) {
+			struct binary *binary = find_binary(pairing, name, input);
+
+			if (binary)
+				vec_push(&binary->builds, dso__build_key(*dso));
+		}
+	}
+}
+
+/* Zero for binaries that are not the same program. */
+static double similarity(const struct binary *old, const struct binary *new)
+{
+	u64 old_samples = 0, new_samples = 0;
+
+	hashmap_for_each(function, &new->functions) {
+		const u64 samples = hashmap__get(&old->functions, function->key, 0).number;
+
+		old_samples += samples;
+		new_samples += samples ? function->value.number : 0;
+	}
+
+	const double a = (double)old_samples / (double)old->samples, b = (double)new_samples / (double)new->samples;
+
+	return MAX(a, b) > LARGER_OVERLAP && MIN(a, b) >= SMALLER_OVERLAP ? a + b : 0;
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+	int order = COMPARE(b->score, a->score);
+
+	order = order ? order : strcmp(a->new->name, b->new->name);
+	return order ? order : strcmp(a->old->alias, b->old->alias);
+}
+
+static bool is_used(const struct hashmap *uses, const char *alias)
+{
+	return hashmap__get(uses, (uintptr_t)alias, 0).number;
+}
+
+static const struct binary *find_earlier(const struct pairing *pairing, const struct binary *binary)
+{
+	const struct binary *earlier = NULL;
+
+	for (u32 input = 0; !earlier && input < binary->input; input++)
+		earlier = find_binary(pairing, binary->name, input);
+	return earlier;
+}
+
+static void add_sharer(struct search *search, u64 value, enum trait trait, struct binary *old)
+{
+	union hashmap_value *slot = hashmap__slot(&search->sharers, value, trait);
+	sharer_vec *sharers = slot->pointer = slot->pointer ?: xcalloc(1, sizeof(*sharers));
+
+	if (!sharers->count || *vec_last(sharers) != old)
+		vec_push(sharers, old);
+}
+
+static void compare_with_sharers(struct search *search, u64 value, enum trait trait, struct binary *new)
+{
+	const sharer_vec *sharers = hashmap__get(&search->sharers, value, trait).pointer;
+
+	for (size_t i = 0; sharers && sharers->count <= MOST_SHARERS && i < sharers->count; i++) {
+		struct binary *old = sharers->items[i];
+
+		if (old->compared_with == new || old->kind != new->kind)
+			continue;
+		old->compared_with = new;
+
+		const double score = trait == TRAIT_BUILD ? SAME_BUILD : similarity(old, new);
+
+		if (score > 0)
+			vec_push(&search->candidates, (struct candidate){ old, new, score });
+	}
+}
+
+static void visit_traits(struct search *search, struct binary *binary,
+                         void (*visit)(struct search *search, u64 value, enum trait trait, struct binary *binary))
+{
+	vec_for_each(build, &binary->builds)
+		visit(search, *build, TRAIT_BUILD, binary);
+	hashmap_for_each(function, &binary->functions)
+		visit(search, function->key, TRAIT_FUNCTION, binary);
+}
+
+static candidate_vec find_candidates(const struct pairing *pairing, u32 input, const struct hashmap *uses)
+{
+	struct search search = { 0 };
+
+	vec_for_each(old, &pairing->binaries) {
+		if (old->input < input && !is_used(uses, old->alias))
+			visit_traits(&search, old, add_sharer);
+	}
+	vec_for_each(new, &pairing->binaries) {
+		if (new->input == input && !find_earlier(pairing, new))
+			visit_traits(&search, new, compare_with_sharers);
+	}
+	hashmap_for_each(entry, &search.sharers) {
+		vec_free((sharer_vec *)entry->value.pointer);
+		free(entry->value.pointer);
+	}
+	hashmap__free(&search.sharers);
+	vec_sort(&search.candidates, compare_candidates);
+	return search.candidates;
+}
+
+/* Matches the names that are new in `input` with those that it lacks, best match first. */
+static void pair_binaries(struct pairing *pairing, u32 input)
+{
+	struct hashmap uses = { 0 }; /* alias to the number of binaries in `input` that have it */
+
+	vec_for_each(binary, &pairing->binaries) {
+		const struct binary *earlier = binary->input == input ? find_earlier(pairing, binary) : NULL;
+
+		if (earlier)
+			binary->alias = earlier->alias;
+		if (binary->input == input)
+			hashmap__slot(&uses, (uintptr_t)binary->alias, 0)->number++;
+	}
+
+	candidate_vec candidates = find_candidates(pairing, input, &uses);
+
+	vec_for_each(candidate, &candidates) {
+		struct binary *new = candidate->new;
+
+		if (new->alias != new->name || is_used(&uses, candidate->old->alias))
+			continue;
+		hashmap__slot(&uses, (uintptr_t)candidate->new->alias, 0)->number--;
+		hashmap__slot(&uses, (uintptr_t)candidate->old->alias, 0)->number++;
+		new->alias = candidate->old->alias;
+		hashmap__slot(&pairing->diff->dso_aliases, (uintptr_t) new->name, 0)->number = (uintptr_t) new->alias;
+		vec_push(&pairing->diff->renamed, (struct renamed_binary){ new->name, new->alias });
+	}
+	vec_free(&candidates);
+	hashmap__free(&uses);
+}
+
+static int compare_stems(const struct sighting *a, const struct sighting *b)
+{
+	int order = COMPARE((uintptr_t)a->binary, (uintptr_t)b->binary);
+
+	order = order ? order : COMPARE(a->stem_length, b->stem_length);
+	return order ? order : memcmp(a->name, b->name, a->stem_length);
+}
+
+static int compare_sightings(const void *left, const void *right)
+{
+	const struct sighting *a = left, *b = right;
+	const int order = compare_stems(a, b);
+
+	return order ? order : COMPARE(a->input, b->input);
+}
+
+static bool lists(const struct interner *names, const char *name)
+{
+	return interner__find(names, name, strlen(name)) >= 0;
+}
+
+/* Gives the copies of a function its earliest name, unless one recording has two of them. */
+static void unify_copies(struct sample_filter *filter, const struct sighting *copies, size_t count)
+{
+	for (size_t i = 1; i < count; i++) {
+		if (copies[i].input == copies[i - 1].input && copies[i].name != copies[i - 1].name)
+			return;
+	}
+	for (size_t i = 1; i < count; i++) {
+		if (copies[i].name == copies[0].name)
+			continue;
+		if (lists(&filter->symbols, copies[i].name))
+			interner__string(&filter->symbols, copies[0].name);
+		copies[i].location->symbol = copies[0].location->symbol;
+	}
+}
+
+static void pair_functions(struct pairing *pairing)
+{
+	struct sighting *all = pairing->sightings.items;
+
+	vec_for_each(sighting, &pairing->sightings)
+		sighting->binary = find_binary(pairing, sighting->binary, sighting->input)->alias;
+	vec_sort(&pairing->sightings, compare_sightings);
+	for (size_t first = 0, end = 0; first < pairing->sightings.count; first = end) {
+		while (end < pairing->sightings.count && !compare_stems(&all[first], &all[end]))
+			end++;
+		unify_copies(&pairing->diff->profile->filter, &all[first], end - first);
+	}
+}
+
+/* A filter that names a binary in one recording must select it in all, or its functions would seem new or gone. */
+static void widen_dso_filter(const struct diff *diff, const struct dsos *dsos)
+{
+	struct interner *wanted = &diff->profile->filter.dsos;
+
+	vec_for_each(dso, &dsos->all) {
+		if (lists(wanted, (*dso)->identity.path))
+			interner__string(wanted, (*dso)->name);
+	}
+	vec_for_each(renamed, &diff->renamed) {
+		if (lists(wanted, renamed->name))
+			interner__string(wanted, renamed->alias);
+	}
+	vec_for_each(renamed, &diff->renamed) {
+		if (lists(wanted, renamed->alias))
+			interner__string(wanted, renamed->name);
+	}
+}
+
+void diff__pair_names(struct diff *diff, const struct dsos *dsos)
+{
+	struct pairing pairing = { .diff = diff };
+
+	survey(&pairing, dsos);
+	for (u32 input = 1; input < diff->request->input_count; input++)
+		pair_binaries(&pairing, input);
+	pair_functions(&pairing);
+	widen_dso_filter(diff, dsos);
+	vec_for_each(binary, &pairing.binaries) {
+		hashmap__free(&binary->functions);
+		vec_free(&binary->builds);
+	}
+	vec_free(&pairing.binaries);
+	hashmap__free(&pairing.binary_ids);
+	vec_free(&pairing.sightings);
+}

@@ -1,0 +1,214 @@
+#include "util/cmd/inject/build-ids.h"
+
+#include <sys/mman.h>
+#include <sys/utsname.h>
+
+#include "util/buildid/store.h"
+#include "util/sys/kernel.h"
+
+struct path_state {
+	const struct dso *first;
+	bool from_input, listed;
+	bool contested; /* an unknown binary had this path too, and would take the entry for its own */
+};
+
+void mmap2_record__set_build_id(struct mmap2_record *record, const struct build_id *id)
+{
+	record->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	record->build_id_size = id->size;
+	memset(record->reserved, 0, sizeof(record->reserved));
+	memcpy(record->build_id, id->bytes, sizeof(record->build_id));
+}
+
+static struct path_state *state_of(struct id_table *table, const char *path)
+{
+	const u32 place = interner__add(&table->paths, path, strlen(path));
+
+	vec_grow_zeroed(&table->states, (size_t)place + 1);
+	return &table->states.items[place];
+}
+
+static void list(struct id_table *table, struct build_id_entry entry, const char *path)
+{
+	entry.path = (char *)interner__string(&table->paths, path);
+	state_of(table, path)->listed = true;
+	if (table->pipe)
+		build_id_entry__put(&entry, table->pipe);
+	else
+		vec_push(&table->entries, entry);
+}
+
+void id_table__take_input(struct id_table *table)
+{
+	const struct header *header = table->session->header;
+
+	for (; table->taken < header->build_ids.count; table->taken++) {
+		const struct build_id_entry *entry = &header->build_ids.items[table->taken];
+
+		list(table, *entry, entry->path);
+		state_of(table, entry->path)->from_input = true;
+	}
+}
+
+static bool is_this_system(const struct header *header)
+{
+	struct utsname running;
+
+	return header->hostname && header->os_release && !uname(&running) &&
+	       !strcmp(header->hostname, running.nodename) && !strcmp(header->os_release, running.release);
+}
+
+static struct build_id running_module_id(const struct dso *dso)
+{
+	kernel_modules modules = { 0 };
+	struct build_id id = { 0 };
+
+	kernel__modules(&modules);
+	vec_for_each(module, &modules) {
+		auto_free char *name = xasprintf("[%s]", module->name);
+
+		if (!strcmp(name, dso->name) && module->start == dso->identity.load_address)
+			kernel__module_build_id(module->name, &id);
+	}
+	kernel_modules__free(&modules);
+	return id;
+}
+
+/* Empty unless the binary at hand is the recorded one. Kernel code must still lie where it did. */
+static struct build_id find_id(const struct id_table *table, struct dso *dso)
+{
+	const struct dso_identity *identity = &dso->identity;
+	struct build_id id = { 0 };
+
+	if (identity->build_id.size)
+		return identity->id_is_checksum ? id : identity->build_id;
+	if (identity->kind == DSO_FILE || identity->kind == DSO_VDSO)
+		return dso__image(dso) ? dso__image(dso)->build_id : id;
+	if (!is_this_system(table->session->header))
+		return id;
+	if (identity->kind == DSO_MODULE)
+		return running_module_id(dso);
+	if (identity->kind == DSO_KERNEL && dso__symbols(dso)->symbols.count && !dso->bias)
+		kernel__build_id(&id);
+	return id;
+}
+
+static void keep_in_cache(struct id_table *table, const struct dso_identity *identity)
+{
+	struct error err;
+
+	if (table->cache_failed ||
+	    dso__store(dsos__get(table->session->machine.dsos, identity), &table->kallsyms, &err) >= 0)
+		return;
+	table->cache_failed = true;
+	pr_warning("%s", err.text);
+}
+
+static void visit(struct id_table *table, struct dso *dso)
+{
+	vec_grow_zeroed(&table->visited, (size_t)dso->index + 1);
+	if (likely(table->visited.items[dso->index]))
+		return;
+	table->visited.items[dso->index] = true;
+
+	struct dso_identity identity = dso->identity;
+
+	identity.build_id = find_id(table, dso);
+	if (!identity.build_id.size)
+		return;
+
+	const struct path_state *state = state_of(table, identity.path);
+	const u8 cpumode = dso__is_kernel(dso) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+
+	if (!state->listed && !state->contested && (!state->first || state->first == dso))
+		list(table, (struct build_id_entry){ .id = identity.build_id, .cpumode = cpumode, .pid = -1 },
+		     identity.path);
+	keep_in_cache(table, &identity);
+}
+
+struct build_id id_table__mapping(struct id_table *table, const struct mapping *mapping, struct dso *dso)
+{
+	struct build_id id = { 0 };
+
+	if (!table->adds_hit || !dso || !(mapping->prot & PROT_EXEC))
+		return id;
+	if (dso->identity.kind == DSO_FILE) {
+		struct path_state *state = state_of(table, dso->identity.path);
+
+		state->first = state->first ? state->first : dso;
+		if (state->first != dso && !mapping->build_id.size && !state->from_input) {
+			id = find_id(table, dso);
+			state->contested |= !id.size;
+		}
+	}
+	if (table->adds_all)
+		visit(table, dso);
+	return id;
+}
+
+static void visit_address(struct id_table *table, struct resolver *resolver, const struct task_view *task, u64 address,
+                          u8 cpumode)
+{
+	if (cpumode != PERF_RECORD_MISC_USER && cpumode != PERF_RECORD_MISC_KERNEL)
+		return;
+
+	const struct map *map = map_cache__find(
+		&resolver->maps, cpumode == PERF_RECORD_MISC_USER ? &task->maps : &task->kernel_maps, address);
+
+	if (map)
+		visit(table, map->dso);
+}
+
+void id_table__sample(struct id_table *table, struct resolver *resolver, const struct event *event,
+                      const struct sample *sample)
+{
+	if (!table->adds_hit || table->adds_all)
+		return;
+
+	const struct call_chain chain = resolver__chain(resolver, event->task, event->layout, sample);
+
+	visit_address(table, resolver, event->task, sample->ip, sample->cpumode);
+	for (u32 i = 0; i < chain.length; i++)
+		visit_address(table, resolver, event->task, chain.entries[i].ip, chain.entries[i].cpumode);
+	for (u32 i = 0; i < 2 * sample->branch_count; i++) {
+		const u64 address = i % 2 ? sample->branches[i / 2].to : sample->branches[i / 2].from;
+
+		visit_address(table, resolver, event->task, address,
+		              (s64)address < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+	}
+}
+
+void id_table__deferred_chain(struct id_table *table, struct resolver *resolver, const struct event *event)
+{
+	const struct deferred_callchain_record *chain = (const void *)event->record;
+	const size_t room = (event->record->size - sizeof(*chain)) / sizeof(u64);
+
+	for (size_t i = 0; table->adds_hit && i < MIN(chain->count, room); i++)
+		visit_address(table, resolver, event->task, chain->ips[i], PERF_RECORD_MISC_USER);
+}
+
+void id_table__add_file(struct id_table *table, const char *path, const struct build_id *id)
+{
+	if (!table->adds_hit || state_of(table, path)->listed)
+		return;
+	list(table, (struct build_id_entry){ .id = *id, .cpumode = PERF_RECORD_MISC_USER, .pid = -1 }, path);
+}
+
+void id_table__describe(const struct id_table *table, struct features *features)
+{
+	struct outbuf *out = table->entries.count ? features__set(features, FEATURE_BUILD_ID) : NULL;
+
+	vec_for_each(entry, &table->entries) {
+		if (!table->states.items[interner__find(&table->paths, entry->path, strlen(entry->path))].contested)
+			build_id_entry__put(entry, out);
+	}
+}
+
+void id_table__free(struct id_table *table)
+{
+	vec_free(&table->entries);
+	interner__free(&table->paths);
+	vec_free(&table->states);
+	vec_free(&table->visited);
+	free(table->kallsyms);
+}

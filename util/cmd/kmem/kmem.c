@@ -1,0 +1,232 @@
+/* Decodes the kmem tracepoints for the two allocators' statistics. */
+#include "util/cmd/kmem/kmem.h"
+
+#include "util/base/workers.h"
+#include "util/cmd/kmem/page.h"
+#include "util/cmd/kmem/slab.h"
+#include "util/perf-data/numa.h"
+#include "util/session/filter.h"
+#include "util/tracepoint/tracing-data.h"
+
+#define NO_NODE (-1)
+
+enum action {
+	ACTION_UNDECIDED,
+	ACTION_NONE,
+	ACTION_SLAB_ALLOCATE,
+	ACTION_SLAB_FREE,
+	ACTION_PAGE_ALLOCATE,
+	ACTION_PAGE_FREE,
+};
+
+struct decoder {
+	enum action action;
+	const struct tracepoint *tracepoint;
+	const struct tracepoint_field *address, *site, *requested, *bytes, *node, *order, *gfp, *migrate_type;
+};
+
+struct kmem {
+	const struct kmem_options *options;
+	struct sample_filter filter;
+	VEC(struct decoder) decoders; /* by evsel index */
+	u32_vec cpu_nodes;
+	struct slab_stats slab;
+	struct page_stats pages;
+	bool started, loading_symbols;
+	pthread_t symbol_loader;
+};
+
+static enum action action_of(const struct tracepoint *tracepoint)
+{
+	static const struct {
+		const char *name;
+		enum action action;
+	} known[] = {
+		{ "kmem:kmalloc", ACTION_SLAB_ALLOCATE },
+		{ "kmem:kmalloc_node", ACTION_SLAB_ALLOCATE },
+		{ "kmem:kmem_cache_alloc", ACTION_SLAB_ALLOCATE },
+		{ "kmem:kmem_cache_alloc_node", ACTION_SLAB_ALLOCATE },
+		{ "kmem:kfree", ACTION_SLAB_FREE },
+		{ "kmem:kmem_cache_free", ACTION_SLAB_FREE },
+		{ "kmem:mm_page_alloc", ACTION_PAGE_ALLOCATE },
+		{ "kmem:mm_page_free", ACTION_PAGE_FREE },
+	};
+
+	for (size_t i = 0; tracepoint && i < ARRAY_SIZE(known); i++) {
+		if (!strcmp(tracepoint__name(tracepoint), known[i].name))
+			return known[i].action;
+	}
+	return ACTION_NONE;
+}
+
+static struct decoder make_decoder(const struct kmem_options *options, const struct tracepoint *tracepoint)
+{
+	const enum action action = action_of(tracepoint);
+	const bool of_pages = action == ACTION_PAGE_ALLOCATE || action == ACTION_PAGE_FREE;
+
+	return (struct decoder){
+		.action = (of_pages ? options->page : options->slab) ? action : ACTION_NONE,
+		.tracepoint = tracepoint,
+		.address = tracepoint__field(tracepoint, "ptr")
+		                   ?: tracepoint__field(tracepoint, "pfn")
+		                              ?: tracepoint__field(tracepoint, "page"),
+		.site = tracepoint__field(tracepoint, "call_site"),
+		.requested = tracepoint__field(tracepoint, "bytes_req"),
+		.bytes = tracepoint__field(tracepoint, "bytes_alloc"),
+		.node = tracepoint__field(tracepoint, "node"),
+		.order = tracepoint__field(tracepoint, "order"),
+		.gfp = tracepoint__field(tracepoint, "gfp_flags"),
+		.migrate_type = tracepoint__field(tracepoint, "migratetype"),
+	};
+}
+
+static u64 recorded_page_size(const struct header *header)
+{
+	struct tracing_data data;
+	struct error reported_by_the_session;
+
+	if (tracing_data__read(&data, header__feature(header, FEATURE_TRACING_DATA), &reported_by_the_session))
+		return 0;
+	vec_free(&data.formats);
+	return data.page_size;
+}
+
+static void *load_symbols(void *kernel)
+{
+	dso__symbols(kernel);
+	return NULL;
+}
+
+/* A pipe has told all about its machine only by its first sample. */
+static void start(struct kmem *kmem, const struct session *session, const struct map *sampled_code)
+{
+	const struct kmem_options *options = kmem->options;
+
+	kmem->started = true;
+	kmem->pages.page_size = recorded_page_size(session->header);
+	header__cpu_nodes(session->header, &kmem->cpu_nodes);
+
+	/* The slab table needs names only at the end. */
+	if (options->tables[KMEM_BY_CALLER].shown && !options->raw_addresses && sampled_code && session->threads > 1)
+		kmem->loading_symbols = !start_thread(&kmem->symbol_loader, load_symbols, sampled_code->dso);
+}
+
+static void allocate_object(struct kmem *kmem, const struct decoder *decoder, const struct sample *sample)
+{
+	const s32 node = decoder->node ? (s32)field__number(decoder->node, sample) : NO_NODE;
+	const u32 own_node = (size_t)sample->cpu < kmem->cpu_nodes.count ? kmem->cpu_nodes.items[sample->cpu] : 0;
+	const struct slab_allocation allocation = {
+		.address = field__number(decoder->address, sample),
+		.site = field__number(decoder->site, sample),
+		.requested = field__number(decoder->requested, sample),
+		.bytes = field__number(decoder->bytes, sample),
+		.cpu = sample->cpu,
+		.is_remote = node != NO_NODE && (u32)node != own_node,
+	};
+
+	slab_stats__add_allocation(&kmem->slab, &allocation);
+}
+
+static void allocate_pages(struct kmem *kmem, const struct decoder *decoder, struct worker *worker,
+                           const struct event *event, const struct sample *sample)
+{
+	const struct kmem_table_options *tables = kmem->options->tables;
+	const u64 frame_number = field__number(decoder->address, sample), gfp = field__number(decoder->gfp, sample);
+	const bool is_pointer = decoder->address && decoder->address->is_pointer;
+	const bool is_narrow = decoder->address && decoder->address->size == sizeof(u32);
+	const struct page_allocation allocation = {
+		.frame_number = frame_number,
+		.site = tables[KMEM_BY_CALLER].shown || tables[KMEM_BY_ALLOCATION].shown
+		                ? page_allocation_site(worker, event, sample)
+		                : 0,
+		.gfp = gfp,
+		.gfp_number = gfp_names__add(&kmem->pages.gfp_names, gfp, decoder->tracepoint, sample),
+		.order = (u32)field__number(decoder->order, sample),
+		.migrate_type = (u16)field__number(decoder->migrate_type, sample),
+		.failed = frame_number == (is_pointer  ? 0
+		                           : is_narrow ? UINT32_MAX
+		                                       : UINT64_MAX),
+	};
+
+	page_stats__add_allocation(&kmem->pages, &allocation);
+}
+
+static void consume(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
+{
+	struct kmem *kmem = context;
+
+	if (unlikely(!kmem->started))
+		start(kmem, worker->session, maps__find(&event->task->kernel_maps, sample->ip));
+	if (!sample_filter__covers(&kmem->filter, sample))
+		return;
+
+	struct decoder *decoder = vec_item_for(&kmem->decoders, event->evsel->index);
+
+	if (unlikely(decoder->action == ACTION_UNDECIDED))
+		*decoder = make_decoder(kmem->options, session__tracepoint(worker->session, event->evsel));
+	if (decoder->action == ACTION_SLAB_ALLOCATE)
+		allocate_object(kmem, decoder, sample);
+	else if (decoder->action == ACTION_SLAB_FREE)
+		slab_stats__add_free(&kmem->slab, field__number(decoder->address, sample), sample->cpu);
+	else if (decoder->action == ACTION_NONE)
+		return;
+	else if (field__number(decoder->order, sample) >= PAGE_ORDER_LIMIT)
+		worker->malformed++;
+	else if (decoder->action == ACTION_PAGE_ALLOCATE)
+		allocate_pages(kmem, decoder, worker, event, sample);
+	else
+		page_stats__add_free(&kmem->pages, field__number(decoder->address, sample),
+		                     (u32)field__number(decoder->order, sample));
+}
+
+static int require(const struct session *session, enum action action, const char *allocator, struct error *err)
+{
+	evlist_for_each(evsel, &session->header->evlist) {
+		if (action_of(session__tracepoint(session, evsel)) == action)
+			return 0;
+	}
+	return error__set(err, "%s has no events of the %s allocator. Record them with 'perf kmem record --%s'.",
+	                  session->name, allocator, allocator);
+}
+
+static int collect(struct kmem *kmem, struct session *session, struct error *err)
+{
+	const struct kmem_options *options = kmem->options;
+	const struct consumer consumer = { .context = kmem, .sample = consume, .sequential = true };
+	const struct filter_options filter = { .time = options->time };
+
+	if (kmem_options__check_keys(options, err) ||
+	    sample_filter__init(&kmem->filter, &filter, session->header, err) || session__run(session, &consumer, err))
+		return -1;
+	if (options->slab && require(session, ACTION_SLAB_ALLOCATE, "slab", err))
+		return -1;
+	return options->page ? require(session, ACTION_PAGE_ALLOCATE, "page", err) : 0;
+}
+
+static void format(struct kmem *kmem, const struct session *session, struct outbuf *out)
+{
+	struct resolver *resolver = resolver__new(&session->options.resolver, session->header);
+
+	if (kmem->options->slab)
+		slab_stats__format(&kmem->slab, resolver, session, out);
+	if (kmem->options->page)
+		page_stats__format(&kmem->pages, resolver, session, out);
+	resolver__delete(resolver);
+}
+
+int kmem__report(struct session *session, const struct kmem_options *options, struct outbuf *out, struct error *err)
+{
+	struct kmem kmem = { .options = options, .slab.options = options, .pages.options = options };
+	const int result = collect(&kmem, session, err);
+
+	if (kmem.loading_symbols)
+		pthread_join(kmem.symbol_loader, NULL);
+	if (!result)
+		format(&kmem, session, out);
+	slab_stats__free(&kmem.slab);
+	page_stats__free(&kmem.pages);
+	sample_filter__free(&kmem.filter);
+	vec_free(&kmem.decoders);
+	vec_free(&kmem.cpu_nodes);
+	return result;
+}

@@ -1,0 +1,31 @@
+/* The slab allocator's objects: kmalloc() and kmem_cache_alloc(). */
+#pragma once
+
+#include "util/cmd/kmem/rows.h"
+
+struct slab_allocation {
+	u64 address, site, requested, bytes;
+	s32 cpu;
+	bool is_remote; /* from another NUMA node than the CPU's */
+};
+
+/* What an address was last used for. */
+struct slab_object {
+	u64 requested, bytes;
+	u32 caller;
+	s32 cpu;
+	bool is_live;
+};
+
+struct slab_stats {
+	const struct kmem_options *options;
+	struct kmem_rows rows[KMEM_VIEW_COUNT];
+	VEC(struct slab_object) objects; /* beside the rows of KMEM_BY_ALLOCATION */
+	u64 requested, allocated, freed, allocations, remote_allocations;
+};
+
+void slab_stats__add_allocation(struct slab_stats *stats, const struct slab_allocation *allocation);
+void slab_stats__add_free(struct slab_stats *stats, u64 address, s32 cpu);
+void slab_stats__format(struct slab_stats *stats, struct resolver *resolver, const struct session *session,
+                        struct outbuf *out);
+void slab_stats__free(struct slab_stats *stats);

@@ -1,0 +1,178 @@
+#include "util/cmd/probe/job.h"
+
+#include "util/cmd/probe/browse.h"
+#include "util/cmd/probe/events.h"
+#include "util/cmd/probe/filter.h"
+
+int probe_job__add(struct probe_job *job, enum probe_action action, const char *text, struct error *err)
+{
+	struct probe_task task = { .action = action, .text = text, .targets_before = job->target_names.count };
+	int result = 0;
+
+	if (action == ACTION_ADD || action == ACTION_DEFINE || action == ACTION_VARIABLES)
+		result = probe_request__parse(&task.request, text, &job->arena, err);
+	else if (action == ACTION_LINES)
+		result = line_range__parse(&task.range, text, &job->arena, err);
+	else if (text)
+		result = name_filter__check(text, err);
+	if (!result && action == ACTION_VARIABLES && (task.request.argument_count || task.request.event))
+		return error__set(err, "-V takes a probe point alone, without a name or arguments.");
+	vec_push(&job->tasks, task);
+	job->actions |= BIT(action);
+	return result;
+}
+
+/* A task takes the last -x or -m before it, or else the first. */
+static size_t target_index(const struct probe_task *task)
+{
+	return task->targets_before ? task->targets_before - 1 : 0;
+}
+
+static struct probe_target *target_of(struct probe_job *job, const struct probe_task *task,
+                                      const struct probe_point *point, struct error *err)
+{
+	const struct target_name kernel = { .kind = PROBE_KERNEL };
+
+	return probe_targets__get(&job->targets,
+	                          job->target_names.count ? job->target_names.items[target_index(task)] : kernel, point,
+	                          err);
+}
+
+static int make_plan(struct probe_job *job, struct probe_plan *plan, struct error *err)
+{
+	vec_for_each(task, &job->tasks) {
+		if (task->action == ACTION_DELETE)
+			continue;
+
+		struct probe_target *target = target_of(job, task, &task->request.point, err);
+
+		if (!target || probe_plan__add(plan, target, &task->request, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int print_definitions(struct probe_job *job, struct outbuf *out, struct error *err)
+{
+	struct probe_plan plan = { 0 };
+	const int result = make_plan(job, &plan, err);
+
+	for (size_t i = 0; i < plan.definitions.count && !result; i++) {
+		auto_free char *text = probe_definition__text(&plan.definitions.items[i]);
+
+		outbuf__put_name(out, text);
+		outbuf__putc(out, '\n');
+	}
+	probe_plan__free(&plan);
+	return result;
+}
+
+/* Nothing is removed for the sake of a replacement that has a mistake. */
+static int rehearse(struct probe_job *job, struct error *err)
+{
+	const int verbose = log_level.verbose;
+	struct probe_plan plan = { 0 };
+
+	log_level.verbose = -1;
+
+	const int result = make_plan(job, &plan, err);
+
+	log_level.verbose = verbose;
+	probe_plan__free(&plan);
+	return result;
+}
+
+static int add_probes(struct probe_job *job, struct error *err)
+{
+	const bool has_stale_names = job->dry_run && job->actions == REPLACING;
+	struct probe_registry registry;
+	struct probe_plan plan = { .registry = has_stale_names ? NULL : &registry, .renames = job->force };
+	const bool failed = probe_registry__open(&registry, err) || make_plan(job, &plan, err) ||
+	                    probe_registry__add(&registry, &plan.definitions, job->dry_run, err);
+	struct outbuf news = { 0 };
+
+	if (!failed && log_level.verbose >= 0) {
+		probe_events__announce(&plan.definitions, &job->targets, job->dry_run, &news);
+		outbuf__flush(&news, STDERR_FILENO, err);
+	}
+	outbuf__free(&news);
+	probe_plan__free(&plan);
+	probe_registry__close(&registry);
+	return failed ? -1 : 0;
+}
+
+static int run_on_events(struct probe_job *job, const struct probe_task *task, struct outbuf *out, struct error *err)
+{
+	const struct probe_target *owner = job->target_names.count ? target_of(job, task, NULL, err) : NULL;
+	const struct probe_choice choice = { task->text ?: "*", owner ? owner->name : NULL };
+
+	if (job->target_names.count && !owner)
+		return -1;
+	if (task->action == ACTION_DELETE)
+		return probe_events__remove(&choice, job->dry_run, err);
+	return probe_events__list(&choice, &job->targets, out, err);
+}
+
+static int run_task(struct probe_job *job, const struct probe_task *task, struct outbuf *out, struct error *err)
+{
+	if (task->action == ACTION_ADD || task->action == ACTION_DEFINE)
+		return 0;
+	if (task->action == ACTION_DELETE || task->action == ACTION_LIST)
+		return run_on_events(job, task, out, err);
+
+	struct probe_target *target =
+		target_of(job, task, task->action == ACTION_LINES ? &task->range.point : &task->request.point, err);
+
+	if (!target)
+		return -1;
+	if (task->action == ACTION_LINES)
+		return browse_lines(target, &task->range, out, err);
+	if (task->action == ACTION_VARIABLES)
+		return browse_variables(target, &task->request.point, job->filter ?: "!__k???tab_* & !__crc_*",
+		                        job->externs, out, err);
+
+	auto_free char *both = task->text && job->filter ? xasprintf("%s | %s", task->text, job->filter) : NULL;
+
+	browse_functions(target, both ?: task->text ?: job->filter ?: "!_*", out);
+	return 0;
+}
+
+int probe_job__check_targets(const struct probe_job *job, struct error *err)
+{
+	for (size_t i = 0; i < job->target_names.count; i++) {
+		bool is_used = false;
+
+		vec_for_each(task, &job->tasks)
+			is_used |= target_index(task) == i;
+		if (!is_used)
+			return error__set(err, "nothing is asked of %s. Put each -x or -m before its probes.",
+			                  job->target_names.items[i].name);
+	}
+	return 0;
+}
+
+int probe_job__run(struct probe_job *job, struct cli *cli)
+{
+	struct probe_options *options = &job->targets.options;
+	struct outbuf out = { 0 };
+	struct error err;
+	int status = 0;
+
+	options->symbols.buildid_dir = cli->buildid_dir;
+	options->symbols.may_download = true;
+	options->symbols.no_demangle = !job->demangle;
+	options->is_offline = !(job->actions & (BIT(ACTION_ADD) | BIT(ACTION_LIST)));
+	if (job->actions == REPLACING && rehearse(job, &err))
+		return command__fail(&err);
+	vec_for_each(task, &job->tasks) {
+		if (run_task(job, task, &out, &err))
+			status = command__fail(&err);
+	}
+	if ((job->actions & BIT(ACTION_DEFINE)) && print_definitions(job, &out, &err))
+		status = command__fail(&err);
+	if ((job->actions & BIT(ACTION_ADD)) && !status && add_probes(job, &err))
+		status = command__fail(&err);
+	if (out.size && !(job->actions & BIT(ACTION_DEFINE)))
+		pager__start(&cli->pager, &cli->config);
+	return status | command__print(&out);
+}

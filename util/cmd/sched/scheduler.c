@@ -1,0 +1,300 @@
+#include "util/cmd/sched/scheduler.h"
+
+#include <stdio.h>
+
+/* In common_flags: a hard or a soft interrupt. */
+#define INTERRUPT_FLAGS 0x18
+
+static struct sched_task *new_task(struct scheduler *scheduler, s32 tid)
+{
+	struct sched_task *task = arena__alloc(&scheduler->arena, sizeof(*task));
+	char placeholder[16];
+
+	snprintf(placeholder, sizeof(placeholder), ":%d", tid);
+	*task = (struct sched_task){
+		.index = (u32)scheduler->tasks.count,
+		.tid = tid,
+		.pid = tid ? -1 : 0,
+		.parent = -1,
+		.comm = interner__string(&scheduler->comms, tid ? placeholder : "swapper"),
+	};
+	vec_push(&scheduler->tasks, task);
+	return task;
+}
+
+static inline struct sched_task *task_by_id(struct scheduler *scheduler, s32 tid)
+{
+	union hashmap_value *slot = hashmap__slot(&scheduler->by_tid, (u32)tid, 0);
+
+	if (unlikely(!slot->pointer))
+		slot->pointer = new_task(scheduler, tid);
+	return slot->pointer;
+}
+
+/* Each CPU has an idle task of its own, and all have the id 0. */
+static inline struct sched_task *task_on(struct scheduler *scheduler, struct sched_cpu *cpu, s32 tid)
+{
+	if (tid)
+		return cpu->current && cpu->current->tid == tid && !cpu->current->exited ? cpu->current
+		                                                                         : task_by_id(scheduler, tid);
+	if (unlikely(!cpu->idle))
+		cpu->idle = new_task(scheduler, 0);
+	return cpu->idle;
+}
+
+/* Payloads name the tasks that COMM records miss. Those records may have a longer form, as they do for kworkers. */
+static void take_name(struct scheduler *scheduler, struct sched_task *task, const struct tracepoint_field *field,
+                      const struct sample *sample)
+{
+	size_t length;
+	const char *name = field__text(field, sample, &length);
+
+	if (!sched_task__is_idle(task) && strncmp(task->comm, name, length) != 0)
+		task->comm = interner__bytes(&scheduler->comms, interner__add(&scheduler->comms, name, length));
+}
+
+static inline void check_name(struct scheduler *scheduler, struct sched_task *task,
+                              const struct tracepoint_field *field, const struct sample *sample)
+{
+	if (field && field->size == SCHED_COMM_SIZE && field->offset + SCHED_COMM_SIZE <= sample->raw_size) {
+		if (likely(!memcmp(task->payload_comm, sample->raw + field->offset, SCHED_COMM_SIZE)))
+			return;
+		memcpy(task->payload_comm, sample->raw + field->offset, SCHED_COMM_SIZE);
+	}
+	take_name(scheduler, task, field, sample);
+}
+
+static inline struct sched_task *task_in_payload(struct scheduler *scheduler, struct sched_cpu *cpu,
+                                                 const struct task_fields *fields, const struct sample *sample)
+{
+	struct sched_task *task = task_on(scheduler, cpu, (s32)field__number(fields->tid, sample));
+
+	check_name(scheduler, task, fields->comm, sample);
+	return task;
+}
+
+static inline void end_turn(struct sched_task *task, char state, u64 time)
+{
+	task->turn = (struct turn){ .left_at = time, .ready_at = state == 'R' ? time : 0, .left_state = state };
+	task->running = false;
+	task->exited |= state == 'X' || state == 'Z' || state == 'x';
+}
+
+static void lose_task(const struct scheduler *scheduler, struct sched_task *task, u64 time)
+{
+	if (scheduler->observer.lose && scheduler->decoder.has[SCHED_EVENT_SWITCH] && !sched_task__is_idle(task))
+		scheduler->observer.lose(scheduler->observer.context, task, time);
+	end_turn(task, '?', 0);
+}
+
+static inline void start_turn(const struct scheduler *scheduler, u32 number, struct sched_task *task, u64 time)
+{
+	struct sched_cpu *cpu = &scheduler->cpus.items[number];
+
+	if (unlikely(task->running))
+		lose_task(scheduler, task, task->seen_at);
+	task->turn.started_at = task->seen_at = cpu->switched_at = time;
+	task->running = true;
+	task->cpu = number;
+	cpu->current = task;
+}
+
+/* A task is on a CPU without a switch to it: the recording has just begun, lost events, or follows only some tasks. */
+static void infer_switch(const struct scheduler *scheduler, struct sched_cpu *cpu, const struct sched_event *event)
+{
+	struct sched_task *task = event->current, *displaced = cpu->current;
+	const bool is_charged = event->kind == SCHED_EVENT_RUNTIME && event->task == task;
+	const u64 ran = is_charged ? field__number(event->format->runtime, event->sample) : 0;
+	u64 earliest = MAX(cpu->switched_at, MAX(task->seen_at, task->turn.ready_at));
+
+	if (displaced && displaced->running && displaced->cpu == event->cpu) {
+		earliest = MAX(earliest, displaced->seen_at);
+		lose_task(scheduler, displaced, displaced->seen_at);
+	}
+	cpu->inferred_switches++;
+	start_turn(scheduler, event->cpu, task,
+	           displaced || task->seen_at ? MAX(earliest, event->time - MIN(ran, event->time)) : 0);
+}
+
+static inline void see_switch(struct scheduler *scheduler, struct sched_cpu *cpu, struct sched_event *event)
+{
+	check_name(scheduler, event->task, event->format->task.comm, event->sample);
+	event->next = task_in_payload(scheduler, cpu, &event->format->next, event->sample);
+	event->state = sched_task__is_idle(event->task)
+	                       ? 'I'
+	                       : sched_decoder__state(&scheduler->decoder, event->format, event->sample);
+	scheduler->switches++;
+
+	/* Events are turned on and off one by one, so only a gap between two switches is a fault. */
+	scheduler->missed_switches += cpu->has_switched ? cpu->inferred_switches : 0;
+	cpu->inferred_switches = 0;
+	cpu->has_switched = true;
+	start_turn(scheduler, event->cpu, event->next, event->time);
+	scheduler->observer.see(scheduler->observer.context, event);
+	end_turn(event->task, event->state, event->time);
+}
+
+static inline void apply_to_task(struct scheduler *scheduler, struct sched_event *event)
+{
+	struct sched_task *task = event->task;
+
+	/* Run time is charged often, and a switch soon names the task. */
+	if (event->kind != SCHED_EVENT_RUNTIME || !task->turn.started_at)
+		check_name(scheduler, task, event->format->task.comm, event->sample);
+	if (event->kind == SCHED_EVENT_FORK && task->parent == -1)
+		task->parent = event->current->tid;
+	if (event->kind == SCHED_EVENT_WAKEUP) {
+		event->in_interrupt = sched_task__is_idle(event->current) ||
+		                      (field__number(event->format->context_flags, event->sample) & INTERRUPT_FLAGS);
+		event->makes_ready = !task->running && !task->turn.ready_at;
+		if (event->makes_ready)
+			task->turn.ready_at = event->time;
+	}
+}
+
+static inline void follow(struct scheduler *scheduler, struct sched_event *event)
+{
+	const struct sched_format *format = event->format;
+	const struct sample *sample = event->sample;
+	struct sched_cpu *cpu = vec_item_for(&scheduler->cpus, event->cpu);
+
+	/* The payload's ids are the kernel's own. The sample's belong to the recorder's namespace, and end at exit. */
+	struct sched_task *current = task_on(scheduler, cpu, (s32)field__number(format->context_tid, sample));
+
+	if (current->tid == sample->tid)
+		current->pid = sample->pid;
+	event->current = current;
+	if (event->kind != SCHED_EVENT_OTHER)
+		event->task = task_on(scheduler, cpu, (s32)field__number(format->task.tid, sample));
+	if (unlikely(cpu->current != current || !current->running || current->cpu != event->cpu))
+		infer_switch(scheduler, cpu, event);
+	current->seen_at = event->time;
+	scheduler->first_time = scheduler->first_time ? MIN(scheduler->first_time, event->time) : event->time;
+	scheduler->last_time = MAX(scheduler->last_time, event->time);
+
+	if (event->kind == SCHED_EVENT_SWITCH) {
+		see_switch(scheduler, cpu, event);
+		return;
+	}
+	if (event->kind != SCHED_EVENT_OTHER)
+		apply_to_task(scheduler, event);
+	scheduler->observer.see(scheduler->observer.context, event);
+}
+
+static int load_formats(struct scheduler *scheduler, const struct session *session, struct error *err)
+{
+	struct cursor counts = header__feature(session->header, FEATURE_CPU_COUNTS);
+	const u32 cpus = cursor__u32(&counts);
+
+	vec_grow_zeroed(&scheduler->cpus, MIN(cpus, SCHED_MAX_CPUS));
+	if (sched_decoder__load(&scheduler->decoder, session, err))
+		return -1;
+	if (!scheduler->decoder.has[SCHED_EVENT_SWITCH] && !scheduler->observer.wants_other_events)
+		return error__set(err, "%s has no sched:sched_switch events. Make it with 'perf sched record'.",
+		                  session->name);
+	return 0;
+}
+
+void scheduler__fail(struct scheduler *scheduler, struct session *session, const struct error *err)
+{
+	scheduler->failed = true;
+	scheduler->error = *err;
+	session__stop(session, NULL);
+}
+
+static void see_sample(void *context, struct worker *worker, const struct event *source, const struct sample *sample)
+{
+	struct scheduler *scheduler = context;
+	struct error err;
+
+	if (unlikely(scheduler->failed))
+		return;
+	if (unlikely(source->evsel->index >= scheduler->decoder.formats.count) &&
+	    load_formats(scheduler, worker->session, &err)) {
+		scheduler__fail(scheduler, worker->session, &err);
+		return;
+	}
+
+	const struct sched_format *format = &scheduler->decoder.formats.items[source->evsel->index];
+
+	if (format->kind == SCHED_EVENT_OTHER && (!format->tracepoint || !scheduler->observer.wants_other_events))
+		return;
+	if (unlikely((u32)sample->cpu >= SCHED_MAX_CPUS || !sample->raw_size || !sample->time)) {
+		worker->malformed++;
+		return;
+	}
+
+	struct sched_event event = {
+		.kind = format->kind,
+		.time = sample->time,
+		.cpu = (u32)sample->cpu,
+		.format = format,
+		.sample = sample,
+		.source = source,
+		.worker = worker,
+	};
+
+	follow(scheduler, &event);
+}
+
+static void see_record(void *context, UNUSED struct worker *worker, const struct event *source,
+                       UNUSED const struct sample *sample)
+{
+	struct scheduler *scheduler = context;
+	const u32 type = source->record->type;
+	const struct task_view *view = source->task;
+
+	if ((type != PERF_RECORD_COMM && type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT) || view->tid <= 0)
+		return;
+	if (type == PERF_RECORD_FORK)
+		hashmap__remove(&scheduler->by_tid, (u32)view->tid, 0);
+
+	struct sched_task *task = task_by_id(scheduler, view->tid);
+
+	task->pid = view->pid;
+	memset(task->payload_comm, 0, sizeof(task->payload_comm));
+	task->exited = type == PERF_RECORD_EXIT;
+	if (type == PERF_RECORD_FORK)
+		task->parent = (s32)((const struct task_record *)source->record)->ptid;
+	if (type != PERF_RECORD_EXIT)
+		task->comm = interner__string(&scheduler->comms, view->comm);
+}
+
+int scheduler__run(struct scheduler *scheduler, struct session *session, const struct sched_observer *observer,
+                   struct error *err)
+{
+	const struct consumer consumer = { scheduler, see_sample, see_record, .sequential = true };
+
+	scheduler->observer = *observer;
+	if (session__run(session, &consumer, err))
+		return -1;
+	if (scheduler->failed) {
+		*err = scheduler->error;
+		return -1;
+	}
+	if (!scheduler->decoder.formats.count && load_formats(scheduler, session, err))
+		return -1;
+
+	/* Where switches are missing, a task that was not seen to leave may well have left. */
+	vec_for_each(task, &scheduler->tasks) {
+		if ((*task)->running)
+			lose_task(scheduler, *task,
+			          scheduler->missed_switches || (*task)->exited ? (*task)->seen_at
+			                                                        : scheduler->last_time);
+	}
+	if (scheduler->missed_switches)
+		pr_warning("%s lacks at least %" PRIu64 " of %" PRIu64 " switches, so some times are estimates. "
+		           "Record all tasks, and lose no events.",
+		           session->name, scheduler->missed_switches, scheduler->missed_switches + scheduler->switches);
+	return 0;
+}
+
+void scheduler__free(struct scheduler *scheduler)
+{
+	vec_free(&scheduler->tasks);
+	vec_free(&scheduler->cpus);
+	sched_decoder__free(&scheduler->decoder);
+	hashmap__free(&scheduler->by_tid);
+	interner__free(&scheduler->comms);
+	arena__free(&scheduler->arena);
+}

@@ -1,0 +1,101 @@
+/*
+ * Follows the recorded scheduler: which task is on each CPU, and since when each task has slept, waited or run.
+ * Every view of a schedule is an observer of it.
+ */
+#pragma once
+
+#include "util/cmd/sched/decoder.h"
+
+/* Larger numbers come from damaged samples. */
+#define SCHED_MAX_CPUS 16384
+
+#define SCHED_COMM_SIZE 16
+
+/* From leaving a CPU to leaving one again. Times are zero when they are unknown or have not come yet. */
+struct turn {
+	u64 left_at, ready_at, started_at;
+	char left_state;
+};
+
+struct sched_task {
+	u32 index;                        /* in scheduler->tasks. A reused id is a new task. */
+	s32 tid, pid, parent;             /* pid and parent are -1 when unknown */
+	const char *comm;                 /* interned: a rename changes the address */
+	u8 payload_comm[SCHED_COMM_SIZE]; /* as it was when `comm` was last checked */
+	struct turn turn;
+	u64 seen_at; /* on its CPU */
+	u32 cpu;
+	bool running, exited;
+};
+
+struct sched_cpu {
+	struct sched_task *current; /* NULL before its first event */
+	struct sched_task *idle;
+	u64 switched_at;
+	u64 inferred_switches; /* since its last recorded one */
+	bool has_switched;
+};
+
+struct sched_event {
+	enum sched_event_kind kind;
+	u64 time;
+	u32 cpu;
+	struct sched_task *current; /* the task that it happened in */
+	struct sched_task *task;    /* switched out, woken, moved, charged or born */
+
+	/* A switch. task->turn is the one that ends, and next->turn has just started. */
+	struct sched_task *next;
+	char state;
+
+	/* A wake-up. It makes nothing ready when the task has not left its CPU yet, or is waiting for one. */
+	bool makes_ready, in_interrupt;
+
+	/* For the rest of its fields, and its call chain. */
+	const struct sched_format *format;
+	const struct sample *sample;
+	const struct event *source;
+	struct worker *worker;
+};
+
+struct sched_observer {
+	void *context;
+	void (*see)(void *context, const struct sched_event *event);
+
+	/* Optional: a task's turn ends without a switch. It is known to have run until `time`. */
+	void (*lose)(void *context, const struct sched_task *task, u64 time);
+	bool wants_other_events; /* all tracepoints; the recording then need not have switches */
+};
+
+/* A zeroed one is ready to run. */
+struct scheduler {
+	VEC(struct sched_task *) tasks;
+	VEC(struct sched_cpu) cpus;
+	u64 first_time, last_time; /* of the events that the observer saw */
+	struct sched_decoder decoder;
+
+	struct sched_observer observer;
+	struct hashmap by_tid;
+	struct interner comms;
+	struct arena arena;
+	u64 switches, missed_switches;
+	bool failed;
+	struct error error;
+};
+
+int scheduler__run(struct scheduler *scheduler, struct session *session, const struct sched_observer *observer,
+                   struct error *err);
+
+/* For an observer: it sees no more events, and scheduler__run() fails. */
+void scheduler__fail(struct scheduler *scheduler, struct session *session, const struct error *err);
+void scheduler__free(struct scheduler *scheduler);
+
+static inline bool sched_task__is_idle(const struct sched_task *task)
+{
+	return !task->tid;
+}
+
+/* Zero when `since` is unknown, or later than `until`, as it is for an event out of order. */
+static inline u64 time_since(u64 since, u64 until)
+{
+	return since && until > since ? until - since : 0;
+}

@@ -1,0 +1,31 @@
+/* The tables that end timehist: totals for each task, and the idle time of each CPU. */
+#pragma once
+
+#include "util/cmd/sched/timehist-lines.h"
+
+/* Zero all but the options, the scheduler and the CPUs. */
+struct summary {
+	const struct timehist_options *options;
+	const struct scheduler *scheduler;
+	const int_vec *shown_cpus; /* empty for all */
+
+	VEC(struct task_totals) tasks; /* by task index */
+	VEC(struct cpu_totals) cpus;
+	u64 first_time, last_time, idle_turns;
+
+	/* Under --idle-hist: the call chains that CPUs went idle from. */
+	struct interner chains;
+	struct hashmap chain_indexes;
+	VEC(struct idle_chain) idle_chains;
+	struct outbuf scratch;
+};
+
+/* Every switch, shown or not, so that idle time can be charged to the task before it. */
+void summary__see_switch(struct summary *summary, const struct sched_event *event, bool is_shown);
+
+/* A turn that does not count for its task still counts for the CPU. Call it before summary__see_switch(). */
+void summary__add_turn(struct summary *summary, const struct sched_event *event, const struct turn_times *times,
+                       bool counts_for_task);
+void summary__add_migration(struct summary *summary, const struct sched_task *task);
+void summary__format(struct summary *summary, struct outbuf *out);
+void summary__free(struct summary *summary);

@@ -1,0 +1,230 @@
+#include "util/cmd/sched/timehist-lines.h"
+
+#include "util/base/text.h"
+#include "util/cmd/sched/callers.h"
+
+#define PRIORITY_WIDTH 8
+#define TIME_WIDTH 10
+
+/* A task's name as the lines show it, for as long as the task keeps its comm and pid. */
+struct task_label {
+	const char *comm;
+	s32 pid;
+	u32 length, padded_length;
+	const char *text;
+};
+
+char *sched_task__label(const struct sched_task *task)
+{
+	if (sched_task__is_idle(task))
+		return xstrdup(task->comm);
+	if (task->pid == task->tid || task->pid == -1)
+		return xasprintf("%s[%d]", task->comm, task->tid);
+	return xasprintf("%s[%d/%d]", task->comm, task->tid, task->pid);
+}
+
+/* Right-aligned in `width` columns, with a point before the last `decimals` digits. */
+static inline void put_fixed_point(struct outbuf *out, u64 value, int decimals, int width)
+{
+	int length = decimals + 2;
+	u64 whole = value;
+
+	for (int i = 0; i < decimals; i++)
+		whole /= 10;
+	while (whole /= 10)
+		length++;
+	length = MAX(length, width);
+
+	char *start = outbuf__reserve(out, (size_t)length + 16), *at = start + length;
+
+	memset(start, ' ', 16);
+	for (int i = 0; i < decimals; i++, value /= 10)
+		*--at = (char)('0' + value % 10);
+	*--at = '.';
+	do
+		*--at = (char)('0' + value % 10);
+	while (value /= 10);
+	out->size += (size_t)length;
+}
+
+void put_milliseconds(struct outbuf *out, u64 ns, int width)
+{
+	put_fixed_point(out, ns / NSEC_PER_USEC, 3, width);
+}
+
+static const struct task_label *label_of(struct timehist_lines *lines, const struct sched_task *task)
+{
+	struct task_label *label = vec_item_for(&lines->labels, task->index);
+
+	if (likely(label->comm == task->comm && label->pid == task->pid))
+		return label;
+
+	auto_free char *name = sched_task__label(task);
+	struct outbuf *text = &lines->scratch;
+
+	text->size = 0;
+	outbuf__put_name(text, name);
+	*label = (struct task_label){ .comm = task->comm, .pid = task->pid, .length = (u32)text->size };
+	outbuf__fill(text, ' ', TIMEHIST_NAME_WIDTH - (s64)text_width(text->data, text->size));
+	label->padded_length = (u32)text->size;
+	label->text = arena__memdup(&lines->arena, text->data, text->size);
+	return label;
+}
+
+/* Upstream's strip has a place more than there are CPUs. */
+static s64 strip_width(const struct timehist_lines *lines)
+{
+	return (s64)lines->scheduler->cpus.count + 1;
+}
+
+static void put_header_line(const struct timehist_lines *lines, const char *const words[8], char strip,
+                            struct outbuf *out)
+{
+	outbuf__printf(out, "%15s %6s  ", words[0], words[1]);
+	if (lines->options->cpu_visual) {
+		for (s64 cpu = 0; cpu < strip_width(lines); cpu++)
+			outbuf__putc(out, strip ? strip : "0123456789abcdef"[cpu % 16]);
+		outbuf__puts(out, "  ");
+	}
+	outbuf__printf(out, "%-*s", TIMEHIST_NAME_WIDTH, words[2]);
+	if (lines->options->priority)
+		outbuf__printf(out, "  %-*s", PRIORITY_WIDTH, words[3]);
+	outbuf__printf(out, "  %9s  %9s  %9s", words[4], words[5], words[6]);
+	if (lines->options->state)
+		outbuf__printf(out, "  %5s", words[7]);
+	outbuf__putc(out, '\n');
+}
+
+void timehist_lines__put_header(const struct timehist_lines *lines, struct outbuf *out)
+{
+	static const char dashes[] = "------------------------------";
+	static const char *const titles[] = { "time",      "cpu",       "task name", "prio",
+		                              "wait time", "sch delay", "run time",  "state" };
+	static const char *const units[] = { "", "", "[tid/pid]", "", "(msec)", "(msec)", "(msec)", "" };
+	const char *const end = dashes + strlen(dashes);
+	const char *const rules[] = { end - 15, end - 6, dashes,  end - PRIORITY_WIDTH,
+		                      end - 9,  end - 9, end - 9, end - 5 };
+
+	put_header_line(lines, titles, 0, out);
+	put_header_line(lines, units, ' ', out);
+	put_header_line(lines, rules, '-', out);
+}
+
+static inline void put_time_and_cpu(const struct timehist_lines *lines, const struct sched_event *event, u64 time,
+                                    char mark)
+{
+	struct outbuf *out = event->worker->out;
+
+	put_fixed_point(out, time / NSEC_PER_USEC, 6, 15);
+	outbuf__put(out, " [", 2);
+	outbuf__put_unsigned(out, event->cpu, 4, '0');
+	outbuf__put(out, "]  ", 3);
+	if (lines->options->cpu_visual) {
+		outbuf__fill(out, ' ', event->cpu);
+		outbuf__putc(out, mark);
+		outbuf__fill(out, ' ', strip_width(lines) - event->cpu + 1);
+	}
+}
+
+static inline void put_padded_label(struct timehist_lines *lines, const struct sched_task *task, struct outbuf *out)
+{
+	const struct task_label *label = label_of(lines, task);
+
+	outbuf__put(out, label->text, label->padded_length);
+	outbuf__putc(out, ' ');
+}
+
+static void pad_from(struct outbuf *out, size_t start, s64 width)
+{
+	outbuf__fill(out, ' ', width - (s64)text_width(out->data + start, out->size - start));
+}
+
+static void put_priority(const struct sched_event *event, struct outbuf *out)
+{
+	const size_t start = out->size;
+
+	outbuf__putc(out, ' ');
+	outbuf__put_signed(out, (s64)field__number(event->format->task.prio, event->sample), 0);
+	pad_from(out, start, PRIORITY_WIDTH + 2);
+}
+
+static void put_next(const struct sched_event *event, struct outbuf *out)
+{
+	const size_t start = out->size;
+	size_t length;
+	const char *name = field__text(event->format->next.comm, event->sample, &length);
+
+	outbuf__puts(out, " next: ");
+	outbuf__put_escaped(out, name, length);
+	outbuf__putc(out, '[');
+	outbuf__put_signed(out, event->next->tid, 0);
+	outbuf__putc(out, ']');
+	pad_from(out, start, TIMEHIST_NAME_WIDTH + 1);
+}
+
+void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched_event *event,
+                                const struct turn_times *times)
+{
+	const struct timehist_options *options = lines->options;
+	const bool is_idle = sched_task__is_idle(event->task);
+	struct outbuf *out = event->worker->out;
+
+	put_time_and_cpu(lines, event, times->end, is_idle ? 'i' : 's');
+	if (is_idle) {
+		outbuf__puts(out, "<idle>");
+		outbuf__fill(out, ' ', TIMEHIST_NAME_WIDTH + 1 - (s64)strlen("<idle>"));
+	} else {
+		put_padded_label(lines, event->task, out);
+	}
+	if (options->priority)
+		put_priority(event, out);
+	put_milliseconds(out, times->wait, TIME_WIDTH);
+	outbuf__putc(out, ' ');
+	put_milliseconds(out, times->delay, TIME_WIDTH);
+	outbuf__putc(out, ' ');
+	put_milliseconds(out, times->run, TIME_WIDTH);
+	outbuf__putc(out, ' ');
+	if (options->state) {
+		outbuf__fill(out, ' ', 5);
+		outbuf__putc(out, event->state);
+		outbuf__putc(out, ' ');
+	}
+	if (options->next)
+		put_next(event, out);
+	else if (options->wakeups)
+		outbuf__fill(out, ' ', TIMEHIST_NAME_WIDTH + 2);
+	if (options->max_stack && sched_event__has_callers(event)) {
+		outbuf__fill(out, ' ', 3);
+		sched_event__put_callers(event, options->max_stack, out);
+	}
+	outbuf__putc(out, '\n');
+}
+
+void timehist_lines__put_note(struct timehist_lines *lines, const struct sched_event *event)
+{
+	const bool is_migration = event->kind == SCHED_EVENT_MIGRATION;
+	struct outbuf *out = event->worker->out;
+
+	put_time_and_cpu(lines, event, event->time, is_migration ? 'm' : ' ');
+	put_padded_label(lines, event->current, out);
+	outbuf__fill(out, ' ', 3 * (TIME_WIDTH + 1) + 1);
+	outbuf__puts(out, is_migration ? "migrated: " : "awakened: ");
+
+	const struct task_label *subject = label_of(lines, event->task);
+
+	outbuf__put(out, subject->text, subject->length);
+	if (is_migration) {
+		outbuf__puts(out, " cpu ");
+		outbuf__put_signed(out, (s64)field__number(event->format->from_cpu, event->sample), 0);
+		outbuf__puts(out, " => ");
+		outbuf__put_signed(out, (s64)field__number(event->format->to_cpu, event->sample), 0);
+	}
+	outbuf__putc(out, '\n');
+}
+
+void timehist_lines__free(struct timehist_lines *lines)
+{
+	vec_free(&lines->labels);
+	arena__free(&lines->arena);
+	outbuf__free(&lines->scratch);
+}

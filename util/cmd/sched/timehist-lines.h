@@ -1,0 +1,37 @@
+/* The text of timehist's lines. */
+#pragma once
+
+#include "util/cmd/sched/scheduler.h"
+#include "util/cmd/sched/timehist.h"
+
+#define TIMEHIST_NAME_WIDTH 30
+
+/* A task's turn, or the part of it that lies in --time. */
+struct turn_times {
+	u64 end;
+	u64 wait; /* off the CPU, the delay included */
+	u64 delay, run;
+};
+
+/* Zero all but the options and the scheduler. */
+struct timehist_lines {
+	const struct timehist_options *options;
+	const struct scheduler *scheduler;
+	VEC(struct task_label) labels; /* by task index */
+	struct arena arena;
+	struct outbuf scratch;
+};
+
+void timehist_lines__put_header(const struct timehist_lines *lines, struct outbuf *out);
+void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched_event *event,
+                                const struct turn_times *times);
+
+/* A wake-up or a migration. */
+void timehist_lines__put_note(struct timehist_lines *lines, const struct sched_event *event);
+void timehist_lines__free(struct timehist_lines *lines);
+
+/* "comm[tid]", or "comm[tid/pid]" for a process's further threads. Not escaped; the caller frees it. */
+char *sched_task__label(const struct sched_task *task);
+
+/* Milliseconds with three decimals, right-aligned in `width` columns. */
+void put_milliseconds(struct outbuf *out, u64 ns, int width);

@@ -1,0 +1,233 @@
+#include "util/cmd/stat/tally.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#define KEY_BITS 21
+
+static bool has_member_on_pmu(const struct tally *tally, const struct counts *counts, u32 line, const char *pmu)
+{
+	for (size_t i = 0; i < tally->line_of.count; i++) {
+		if (tally->line_of.items[i] == line && !strcmp(counts->counters.items[i].evsel->counting.pmu, pmu))
+			return true;
+	}
+	return false;
+}
+
+/* The line that holds the same event of other PMUs, or the number of lines. */
+static u32 find_family(const struct tally *tally, const struct counts *counts, const struct evsel *evsel)
+{
+	const struct evsel_counting *counting = &evsel->counting;
+	const bool merges = counting->uncore ? tally->rules.merge_uncore : tally->rules.merge_hybrid;
+
+	for (u32 line = 0; counting->family && merges && line < tally->lines.count; line++) {
+		const struct evsel *first = tally->lines.items[line].evsel;
+
+		if (first->counting.family && !strcmp(first->counting.family, counting->family) &&
+		    evsels__share_scope(first, evsel) && !has_member_on_pmu(tally, counts, line, counting->pmu))
+			return line;
+	}
+	return (u32)tally->lines.count;
+}
+
+/* A name= term has named the members alike. Otherwise the typed name stands, with the fall-back to user mode. */
+static void name_family(struct line *line, const struct evsel *member)
+{
+	const char *family = member->counting.family;
+	const bool fell_back = member->attr.exclude_kernel && !member->request.privilege;
+
+	if (!strcmp(line->evsel->name, member->name))
+		return;
+	free(line->name);
+	line->name = xasprintf("%s%s", family, !fell_back ? "" : strpbrk(family, ":/") ? "u" : ":u");
+}
+
+static void plan_lines(struct tally *tally, const struct counts *counts)
+{
+	vec_for_each(counter, &counts->counters) {
+		const u32 line = find_family(tally, counts, counter->evsel);
+
+		if (line < tally->lines.count)
+			name_family(&tally->lines.items[line], counter->evsel);
+		else
+			vec_push(&tally->lines,
+			         (struct line){ .evsel = counter->evsel, .name = xstrdup(counter->evsel->name) });
+		vec_push(&tally->line_of, line);
+	}
+}
+
+static u64 bin_key(const struct tally_rules *rules, int cpu, pid_t tid)
+{
+	const struct cpu_place place = topology__place(rules->places, cpu);
+	const u64 die = (u64)place.socket << KEY_BITS | place.die;
+	const u64 keys[AGGREGATION_COUNT] = {
+		[PER_CPU] = (u64)cpu,    [PER_SOCKET] = place.socket,
+		[PER_DIE] = die,         [PER_CORE] = die << KEY_BITS | place.core,
+		[PER_THREAD] = (u64)tid, [PER_NODE] = place.node,
+	};
+
+	return keys[rules->aggregation];
+}
+
+static void label_bin(struct bin *bin, const struct tally_rules *rules, int cpu)
+{
+	const struct cpu_place place = topology__place(rules->places, cpu);
+	const size_t room = sizeof(bin->label);
+
+	if (rules->aggregation == PER_CPU)
+		snprintf(bin->label, room, "CPU%d", cpu);
+	else if (rules->aggregation == PER_SOCKET)
+		snprintf(bin->label, room, "S%u", place.socket);
+	else if (rules->aggregation == PER_DIE)
+		snprintf(bin->label, room, "S%u-D%u", place.socket, place.die);
+	else if (rules->aggregation == PER_CORE)
+		snprintf(bin->label, room, "S%u-D%u-C%u", place.socket, place.die, place.core);
+	else if (rules->aggregation == PER_NODE)
+		snprintf(bin->label, room, "N%u", place.node);
+	else if (rules->aggregation == PER_THREAD)
+		snprintf(bin->label, room, "%s-%d", bin->thread.comm, bin->thread.tid);
+}
+
+static struct bin *find_bin(struct tally *tally, const struct counts *counts, int cpu, u32 thread_index)
+{
+	const struct counted_thread thread = thread_index < counts->threads.count
+	                                             ? counts->threads.items[thread_index]
+	                                             : (struct counted_thread){ .tid = -1 };
+	const u64 key = bin_key(&tally->rules, cpu, thread.tid);
+	union hashmap_value *known = hashmap__slot(&tally->bins_by_key, key, 0);
+
+	if (!known->pointer) {
+		struct bin *bin = known->pointer = xmalloc(sizeof(*bin));
+
+		*bin = (struct bin){ .key = key,
+			             .thread = thread,
+			             .cells = xcalloc(tally->lines.count, sizeof(struct cell)) };
+		label_bin(bin, &tally->rules, cpu);
+		vec_push(&tally->bins, bin);
+	}
+	return known->pointer;
+}
+
+static u64 since(u64 now, u64 before)
+{
+	return now > before ? now - before : 0;
+}
+
+static struct reading slot__reading(const struct slot *slot, const struct evsel *evsel, bool interval)
+{
+	const struct reading before = interval ? slot->before : (struct reading){ 0 };
+
+	return (struct reading){
+		.value = evsel->counting.snapshot ? slot->now.value : since(slot->now.value, before.value),
+		.enabled_ns = since(slot->now.enabled_ns, before.enabled_ns),
+		.running_ns = since(slot->now.running_ns, before.running_ns),
+	};
+}
+
+static bool differ_only_by_pmu(const struct evsel *a, const struct evsel *b)
+{
+	return a->attr.type == b->attr.type && !((a->attr.config ^ b->attr.config) & PERF_HW_EVENT_MASK) &&
+	       evsel__bound_pmu(b) && evsels__share_scope(a, b);
+}
+
+/*
+ * On a hybrid CPU a task's event is not running while the task is on another kind of core. That is no multiplexing,
+ * and scaling for it would count the work twice. So the time of the same event on the other PMUs counts as covered.
+ */
+static u64 time_on_other_pmus(const struct counts *counts, const struct counter *counter, size_t slot, bool interval)
+{
+	u32_vec seen = { 0 };
+	u64 running_ns = 0;
+
+	vec_push(&seen, evsel__bound_pmu(counter->evsel));
+	vec_for_each(other, &counts->counters) {
+		bool is_new = differ_only_by_pmu(counter->evsel, other->evsel) && slot < other->slots.count;
+
+		vec_for_each(pmu, &seen)
+			is_new &= *pmu != evsel__bound_pmu(other->evsel);
+		if (!is_new)
+			continue;
+		vec_push(&seen, evsel__bound_pmu(other->evsel));
+		running_ns += slot__reading(&other->slots.items[slot], other->evsel, interval).running_ns;
+	}
+	vec_free(&seen);
+	return running_ns;
+}
+
+static void add_counter(struct tally *tally, const struct counts *counts, const struct counter *counter, bool interval)
+{
+	const struct evsel *evsel = counter->evsel;
+	const u32 line = tally->line_of.items[evsel->index];
+
+	tally->lines.items[line].supported |= !counter->unsupported;
+	vec_for_each(slot, &counter->slots) {
+		if (slot->muted)
+			continue;
+
+		struct cell *cell = &find_bin(tally, counts, slot->cpu, slot->thread)->cells[line];
+		const struct reading reading = slot__reading(slot, evsel, interval);
+		const bool on_task = slot->cpu < 0;
+		u64 covered_ns = reading.running_ns;
+		double value = (double)reading.value;
+
+		if (on_task && evsel__bound_pmu(evsel))
+			covered_ns +=
+				time_on_other_pmus(counts, counter, (size_t)(slot - counter->slots.items), interval);
+		if (tally->rules.scale && covered_ns && covered_ns < reading.enabled_ns)
+			value = floor(value * (double)reading.enabled_ns / (double)covered_ns);
+		cell->pending += value;
+		cell->running_ns += reading.running_ns;
+		cell->slots++;
+
+		/* Merged events of one task were all enabled during the same time. */
+		if (!on_task || tally->lines.items[line].evsel == evsel)
+			cell->enabled_ns += reading.enabled_ns;
+	}
+}
+
+static int compare_bins(const void *a, const void *b)
+{
+	return COMPARE((*(struct bin *const *)a)->key, (*(struct bin *const *)b)->key);
+}
+
+void tally__add(struct tally *tally, const struct counts *counts, bool interval, u64 elapsed_ns)
+{
+	if (!tally->line_of.count)
+		plan_lines(tally, counts);
+	vec_for_each(bin, &tally->bins) {
+		for (size_t line = 0; line < tally->lines.count; line++)
+			(*bin)->cells[line].pending = (*bin)->cells[line].slots = 0;
+	}
+
+	/* Unsupported events have no slots, and are still shown everywhere. */
+	vec_for_each(cpu, &counts->cpus)
+		find_bin(tally, counts, *cpu, 0);
+	for (u32 thread = 0; !counts->cpus.count && thread < counts->threads.count; thread++)
+		find_bin(tally, counts, -1, thread);
+
+	vec_for_each(counter, &counts->counters)
+		add_counter(tally, counts, counter, interval);
+	vec_for_each(bin, &tally->bins) {
+		for (struct cell *cell = (*bin)->cells; cell < (*bin)->cells + tally->lines.count; cell++) {
+			if (cell->slots)
+				spread__add(&cell->count, cell->pending);
+		}
+	}
+	vec_sort(&tally->bins, compare_bins);
+	spread__add(&tally->elapsed_ns, (double)elapsed_ns);
+}
+
+void tally__clear(struct tally *tally)
+{
+	vec_for_each(bin, &tally->bins) {
+		free((*bin)->cells);
+		free(*bin);
+	}
+	vec_for_each(line, &tally->lines)
+		free(line->name);
+	vec_free(&tally->bins);
+	vec_free(&tally->lines);
+	vec_free(&tally->line_of);
+	hashmap__free(&tally->bins_by_key);
+	*tally = (struct tally){ .rules = tally->rules };
+}

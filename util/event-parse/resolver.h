@@ -1,0 +1,25 @@
+/* Finds what an event's name means. One name may give many events: a wildcard, or a PMU for each kind of CPU. */
+#pragma once
+
+#include "util/event-parse/modifiers.h"
+#include "util/event-parse/syntax.h"
+#include "util/pmu/pmu.h"
+
+struct resolved_event {
+	struct evsel *evsel;
+	struct modifiers modifiers;        /* not yet applied: a group may add to them */
+	const struct event_syntax *syntax; /* where it came from */
+	const struct pmu *sibling;         /* its PMU, when that is one of several alike, which no group can span */
+};
+
+/* A zeroed one is ready. */
+struct resolver {
+	VEC(struct resolved_event) events;
+	struct evlist storage; /* owns their evsels */
+	pmu_list pmus;
+	bool pmus_scanned;
+};
+
+/* Appends to `events`. */
+int resolver__add(struct resolver *resolver, const struct event_syntax *syntax, struct error *err);
+void resolver__free(struct resolver *resolver);

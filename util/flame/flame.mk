@@ -1,8 +1,0 @@
-# The page of `perf flame` travels inside the binary.
-
-FLAME_PAGE := $(sort $(wildcard $(addprefix util/flame/page/*.,html css js)))
-
-$(BUILD)/util/flame/html.o: $(BUILD)/flame-page.inc
-$(BUILD)/flame-page.inc: scripts/embed-files $(FLAME_PAGE)
-	@mkdir -p $(@D)
-	@scripts/embed-files $(FLAME_PAGE) >$@

@@ -1,8 +1,0 @@
-/* The options of report and top that have no effect on the samples at hand. */
-#pragma once
-
-#include "util/cli/idle.h"
-#include "util/hist/report.h"
-
-/* For a report that has been loaded or attached. */
-void report__warn_about_idle(const struct report *report, struct cli *cli);

@@ -1,0 +1,125 @@
+#include "util/perf-data/topology.h"
+
+#include "util/base/file.h"
+#include "util/base/interner.h"
+#include "util/base/text.h"
+#include "util/perf-data/numa.h"
+#include "util/sys/sysfs.h"
+
+static char *read_topology(int cpu, const char *name)
+{
+	return read_linef("%s/devices/system/cpu/cpu%d/topology/%s", sysfs_root(), cpu, name);
+}
+
+/* Each distinct list once. Returns how many there are. */
+static size_t put_sibling_lists(struct outbuf *out, int cpu_count, const char *name)
+{
+	struct interner lists = { 0 };
+
+	for (int cpu = 0; cpu < cpu_count; cpu++) {
+		auto_free char *list = read_topology(cpu, name);
+
+		if (list)
+			interner__string(&lists, list);
+	}
+
+	const size_t count = lists.values.count;
+
+	outbuf__put_u32(out, (u32)count);
+	vec_for_each(list, &lists.values)
+		feature__put_string(out, list->bytes);
+	interner__free(&lists);
+	return count;
+}
+
+static void put_id(struct outbuf *out, int cpu, const char *name)
+{
+	auto_free char *text = read_topology(cpu, name);
+	int id;
+
+	outbuf__put_u32(out, (u32)(text && parse_int(text, &id) ? id : -1));
+}
+
+void features__describe_cpus(struct features *features)
+{
+	const int cpu_count = (int)sysconf(_SC_NPROCESSORS_CONF);
+	struct outbuf *out = features__set(features, FEATURE_CPU_TOPOLOGY);
+
+	if (!put_sibling_lists(out, cpu_count, "core_siblings_list") ||
+	    !put_sibling_lists(out, cpu_count, "thread_siblings_list")) {
+		features__clear(features, FEATURE_CPU_TOPOLOGY);
+		return;
+	}
+	for (int cpu = 0; cpu < cpu_count; cpu++) {
+		put_id(out, cpu, "core_id");
+		put_id(out, cpu, "physical_package_id");
+	}
+
+	/* Without the dies, upstream would take a pipe's padding for their start. */
+	put_sibling_lists(out, cpu_count, "die_cpus_list");
+	for (int cpu = 0; cpu < cpu_count; cpu++)
+		put_id(out, cpu, "die_id");
+}
+
+/* Machines without such a level give -1, or no file. */
+static u32 read_id(size_t cpu, const char *file)
+{
+	auto_free char *text = read_topology((int)cpu, file);
+	int id;
+
+	return text && parse_int(text, &id) && id > 0 ? (u32)id : 0;
+}
+
+static void assign_nodes(cpu_places *places, const struct header *header)
+{
+	u32_vec nodes = { 0 };
+
+	header__cpu_nodes(header, &nodes);
+	for (size_t cpu = 0; cpu < MIN(nodes.count, places->count); cpu++)
+		places->items[cpu].node = nodes.items[cpu];
+	vec_free(&nodes);
+}
+
+void topology__read(cpu_places *places)
+{
+	auto_free struct header *machine = xcalloc(1, sizeof(*machine));
+
+	for (size_t cpu = 0, count = (size_t)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
+		vec_push(places, (struct cpu_place){ .socket = read_id(cpu, "physical_package_id"),
+		                                     .die = read_id(cpu, "die_id"),
+		                                     .core = read_id(cpu, "core_id") });
+	features__describe_nodes(&machine->features);
+	assign_nodes(places, machine);
+	header__free(machine);
+}
+
+static void skip_siblings(struct cursor *cursor)
+{
+	for (u32 count = cursor__u32(cursor); count && !cursor->failed; count--)
+		feature__take_string(cursor);
+}
+
+static u32 take_id(struct cursor *cursor)
+{
+	const u32 id = cursor__u32(cursor);
+
+	return (s32)id < 0 ? 0 : id;
+}
+
+void topology__load(cpu_places *places, const struct header *header)
+{
+	struct cursor sizes = header__feature(header, FEATURE_CPU_COUNTS);
+	struct cursor cpus = header__feature(header, FEATURE_CPU_TOPOLOGY);
+
+	skip_siblings(&cpus);
+	skip_siblings(&cpus);
+	for (u32 count = cursor__u32(&sizes); count && cursor__left(&cpus); count--) {
+		const u32 core = take_id(&cpus);
+
+		vec_push(places, (struct cpu_place){ .core = core, .socket = take_id(&cpus) });
+	}
+	skip_siblings(&cpus);
+	vec_for_each(place, places)
+		place->die = take_id(&cpus);
+	assign_nodes(places, header);
+}

@@ -1,0 +1,20 @@
+/* Filling and merging a struct aggregate. */
+#pragma once
+
+#include "util/profile/profile.h"
+
+struct thread_name {
+	u64 time;
+	bool from_leader;
+	const char *comm;
+};
+
+void aggregate__init(struct aggregate *aggregate);
+void aggregate__free(struct aggregate *aggregate);
+u32 aggregate__location(struct aggregate *aggregate, const struct location *location);
+
+/* The same for many. */
+void aggregate__add_locations(struct aggregate *aggregate, const struct location *locations, size_t count,
+                              u32 *numbers);
+void aggregate__name_thread(struct aggregate *aggregate, u64 key, u64 id, const struct thread_name *name);
+void aggregate__merge(struct aggregate *into, const struct aggregate *from);

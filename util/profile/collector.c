@@ -1,0 +1,264 @@
+/* The hot path of every report: from a sample to a node of the stack table. */
+#include "util/profile/memos.h"
+
+static bool follows_thread(enum key_id key)
+{
+	return key == KEY_COMM || key == KEY_HOST;
+}
+
+struct collector *collector__new(struct profile *profile)
+{
+	struct collector *collector = xcalloc(1, sizeof(*collector));
+
+	collector->profile = profile;
+	collector->context_follows_thread = !profile->options.exclude_other;
+	for (int i = 0; i < profile->context_keys.count; i++)
+		collector->context_follows_thread &= follows_thread(profile->context_keys.ids[i]);
+	collector->locations_are_cheap = profile->options.granularity == BY_FUNCTION && !profile->options.by_name;
+	aggregate__init(&collector->aggregate);
+	return collector;
+}
+
+void collector__flush(struct collector *collector)
+{
+	struct pending *pending = &collector->pending;
+
+	collector__locate_waiting(collector);
+	pending__apply(pending, &collector->aggregate, collector->profile->options.timeline);
+	vec_for_each(waiting, &collector->waiting_addresses) {
+		struct recent_address *recent = waiting->recent;
+
+		for (u32 *memo = recent->memo; memo < recent->memo + ARRAY_SIZE(recent->memo); memo++) {
+			if (*memo & IS_PENDING)
+				*memo = pending__location_number(pending, *memo - 1) + 1;
+		}
+	}
+	for (size_t i = 0; i < RECENT_THREADS; i++) {
+		struct walked_frame *frames = collector->threads[i].stack.frames.items;
+
+		for (size_t depth = collector->threads[i].stack.frames.count;
+		     depth-- && (frames[depth].node & IS_PENDING);)
+			frames[depth].node = pending__node(pending, frames[depth].node);
+	}
+	collector->waiting_addresses.count = 0;
+	pending__clear(pending);
+}
+
+void collector__start_session(struct collector *collector, const char *host)
+{
+	collector__flush(collector);
+	if (collector->host)
+		memset(collector->addresses, 0, sizeof(collector->addresses));
+	collector->host = host;
+	collector->inline_locations.count = 0;
+	hashmap__free(&collector->texts);
+}
+
+void collector__delete(struct collector *collector)
+{
+	for (size_t i = 0; i < RECENT_THREADS; i++)
+		vec_free(&collector->threads[i].stack.frames);
+	aggregate__free(&collector->aggregate);
+	pending__free(&collector->pending);
+	vec_free(&collector->waiting_addresses);
+	hashmap__free(&collector->texts);
+	vec_free(&collector->inline_locations);
+	outbuf__free(&collector->scratch);
+	free(collector);
+}
+
+static inline u32 descend(struct collector *collector, u32 node, u32 memo)
+{
+	if (!(memo & HAS_INLINES))
+		return pending__step(&collector->pending, node, memo - 1);
+
+	const u32 *locations = &collector->inline_locations.items[memo & ~HAS_INLINES];
+
+	for (u32 i = 1; i <= locations[0]; i++)
+		node = pending__step(&collector->pending, node, locations[i]);
+	return node;
+}
+
+static inline size_t count_shared_frames(struct recent_stack *recent, const struct task_view *task, u32 root,
+                                         const struct call_chain *chain)
+{
+	const size_t limit = MIN(recent->frames.count, (size_t)chain->length);
+	size_t shared = 0;
+
+	if (recent->root != root || recent->maps_version != task->maps.version ||
+	    recent->kernel_version != task->kernel_maps.version) {
+		recent->root = root;
+		recent->maps_version = task->maps.version;
+		recent->kernel_version = task->kernel_maps.version;
+		return 0;
+	}
+	for (; shared < limit; shared++) {
+		const struct chain_entry *old = &recent->frames.items[shared].entry,
+					 *new = &chain->entries[chain->length - 1 - shared];
+
+		if (old->ip != new->ip || old->cpumode != new->cpumode || old->is_return != new->is_return)
+			break;
+	}
+	return shared;
+}
+
+/* By the unwinder, by --max-stack or, as far as one can tell, by the kernel's limit on a chain's length. */
+static bool is_cut(const struct call_chain *chain, const struct sample_source *source)
+{
+	const u32 limit = source->event->layout->attr.sample_max_stack;
+
+	return chain->state == STACK_CUT || chain->length < source->worker->resolver->chain.count ||
+	       (chain->state == STACK_UNCHECKED && chain->length == (limit ? limit : PERF_MAX_STACK_DEPTH));
+}
+
+static u32 add_cut_mark(struct aggregate *aggregate, u32 root)
+{
+	const struct location mark = { .key = (uintptr_t)&cut_stack_symbol, .symbol = &cut_stack_symbol };
+
+	return stack_table__child(&aggregate->stacks, root, aggregate__location(aggregate, &mark));
+}
+
+static inline u32 add_stack(struct collector *collector, struct recent_stack *recent,
+                            const struct sample_source *source, u32 root)
+{
+	struct resolver *resolver = source->worker->resolver;
+	const struct task_view *task = source->event->task;
+	const struct call_chain chain = resolver__chain(resolver, task, source->event->layout, source->sample);
+
+	if (collector->profile->options.marks_cuts && chain.length && is_cut(&chain, source))
+		root = add_cut_mark(&collector->aggregate, root);
+
+	size_t depth = count_shared_frames(recent, task, root, &chain), reusable = chain.length;
+	u32 node = depth ? recent->frames.items[depth - 1].node : root;
+
+	stack_quality__count(&collector->aggregate.quality, resolver, task, &chain);
+	vec_reserve(&recent->frames, chain.length);
+	for (; depth < chain.length; depth++) {
+		const struct chain_entry *entry = &chain.entries[chain.length - 1 - depth];
+		const struct frame_address at = resolver__address(resolver, task, *entry);
+
+		/* The same address of generated code may be another function next time. */
+		if (unlikely(frame_address__is_generated(at)))
+			reusable = MIN(reusable, depth);
+		node = descend(collector, node, collector__memo(collector, source, at, entry, MEMO_CHAIN));
+		recent->frames.items[depth] = (struct walked_frame){ *entry, node };
+	}
+	recent->frames.count = reusable;
+	return node;
+}
+
+static inline void add_weight(struct collector *collector, struct pending_sample sample, u32 location)
+{
+	struct pending *pending = &collector->pending;
+
+	if (!(sample.node & IS_PENDING) || pending->steps.items[sample.node ^ IS_PENDING].location != location)
+		sample.node = pending__step(pending, sample.node, location | LOCATION_HIDDEN);
+	vec_push(&pending->samples, sample);
+	if (pending__is_full(pending))
+		collector__flush(collector);
+}
+
+static inline struct recent_thread *recall_thread(struct collector *collector, const struct event *event)
+{
+	const struct task_view *task = event->task;
+	struct recent_thread *thread = &collector->threads[(u32)task->tid % RECENT_THREADS];
+
+	if (likely(thread->serial == task->serial && thread->evsel == event->evsel))
+		return thread;
+	if (thread->serial != task->serial) {
+		union hashmap_value *comm = hashmap__slot(&collector->texts, KEY_COMM, (uintptr_t)task->comm);
+
+		if (!comm->number)
+			comm->number = (uintptr_t)profile__string(collector->profile, task->comm, strlen(task->comm));
+		thread->comm = comm->pointer;
+		thread->wanted = sample_filter__wants_task(&collector->profile->filter, task);
+	}
+	thread->serial = task->serial;
+	thread->evsel = event->evsel;
+	thread->root = 0;
+	return thread;
+}
+
+static void add_branches(struct collector *collector, struct sample_source *source, u32 series)
+{
+	struct resolver *resolver = source->worker->resolver;
+	const struct sample *sample = source->sample;
+
+	for (u32 i = 0; i < sample->branch_count; i++) {
+		source->branch = &sample->branches[i];
+
+		struct frame *from =
+			resolver__any_frame(resolver, source->event->task, source->branch->from, sample->time);
+		const u32 root = collector__context(collector, source, series);
+
+		if (root)
+			add_weight(collector, (struct pending_sample){ .node = root, .period = 1 },
+			           collector__self_location(collector, resolver, from));
+	}
+}
+
+static u64 divide_period(struct collector *collector, const struct sample_source *source, u32 series)
+{
+	const u32 threads = sample_source__parallelism(source);
+
+	vec_grow_zeroed(&collector->aggregate.undivided, series + 1);
+	collector->aggregate.undivided.items[series] += source->sample->period;
+	return (source->sample->period + threads / 2) / threads;
+}
+
+static void add_hit(struct collector *collector, const struct frame *frame, u32 series, struct weight weight)
+{
+	if (frame->symbol)
+		hits__add(&collector->aggregate.hits,
+		          &(struct hit){ frame->symbol, series, frame->symbol_offset, weight });
+}
+
+void collector__add(struct collector *collector, struct worker *worker, const struct event *event,
+                    const struct sample *sample, u32 series)
+{
+	const struct profile_options *options = &collector->profile->options;
+
+	if (!sample_filter__covers(&collector->profile->filter, sample))
+		return;
+
+	struct recent_thread *thread = recall_thread(collector, event);
+	struct sample_source source = { .worker = worker, .event = event, .sample = sample, .comm = thread->comm };
+	struct weight weight = { sample->period, 1 };
+
+	if (options->mode == PROFILE_LATENCY)
+		weight.period = divide_period(collector, &source, series);
+	else if (options->mode == PROFILE_MEMORY)
+		weight.period = MAX(sample->weight, UINT64_C(1));
+	else if (options->mode == PROFILE_BRANCHES)
+		weight = (struct weight){ sample->branch_count, sample->branch_count };
+	vec_grow_zeroed(&collector->aggregate.totals, series + 1);
+	weight__add(&collector->aggregate.totals.items[series], weight);
+	if (!thread->wanted)
+		return;
+	if (options->mode == PROFILE_BRANCHES) {
+		add_branches(collector, &source, series);
+		return;
+	}
+
+	const u32 root = thread->root ? thread->root : collector__context(collector, &source, series);
+
+	if (!root)
+		return;
+	if (collector->context_follows_thread)
+		thread->root = root;
+
+	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
+	const struct frame_address at = resolver__address(worker->resolver, event->task, sampled);
+
+	prefetch(collector__recent(collector, at, &sampled));
+
+	const u32 leaf = options->stacks && evsel__has_stacks(event->layout)
+	                         ? add_stack(collector, &thread->stack, &source, root)
+	                         : root;
+	const u32 location = collector__memo(collector, &source, at, &sampled, MEMO_SELF) - 1;
+	const bool is_wait = options->timeline && collector->profile->series.items[series].is_off_cpu;
+
+	add_weight(collector, (struct pending_sample){ leaf, is_wait, weight.period, sample->time }, location);
+	if (options->addresses)
+		add_hit(collector, resolver__sample_frame(worker->resolver, event->task, sample), series, weight);
+}

@@ -1,0 +1,95 @@
+/* One worker's share of a profile, with the caches that make a sample cheap. */
+#pragma once
+
+#include "util/profile/pending.h"
+
+#define RECENT_THREADS 16
+#define RECENT_ADDRESS_BITS 14
+
+/* Added to a location's key, which is a pointer to something larger than this. */
+#define KEY_HAS_LINE 8
+
+/* A thread's consecutive stacks mostly differ near the leaf, so the rest needs no look-ups. */
+struct recent_stack {
+	u32 root;
+	u64 maps_version, kernel_version;
+	VEC(struct walked_frame) frames; /* outermost first */
+};
+
+struct walked_frame {
+	struct chain_entry entry;
+	u32 node;
+};
+
+struct recent_thread {
+	u64 serial; /* of the task view that the rest was made for */
+	const struct evsel *evsel;
+	const char *comm;
+	bool wanted;
+	u32 root; /* when the thread alone decides the context; else zero */
+	struct recent_stack stack;
+};
+
+/* What an address came to. A profile's addresses are many and its functions few, so only recent ones are kept. */
+struct recent_address {
+	u64 offset, key;
+	u32 memo[2]; /* by enum memo_kind */
+};
+
+/* An address whose location is pending. Their symbols are looked up together, with their memory asked for ahead. */
+struct waiting_address {
+	struct recent_address *recent; /* its memos may be pending */
+	struct frame_address at;
+	u8 cpumode;
+	const struct symtab *symtab;
+	const u32 *slice; /* NULL if it has no symbol for sure */
+	u64 address;      /* as the symbols have it */
+};
+
+struct collector {
+	struct profile *profile;
+	struct aggregate aggregate;
+	struct pending pending;
+	VEC(struct waiting_address) waiting_addresses;
+	bool context_follows_thread;
+	bool locations_are_cheap; /* a symbol alone gives one, so no frame need be kept */
+
+	/* For one session. */
+	const char *host;
+	struct hashmap texts; /* (key, what it was made from) to an interned string */
+	struct recent_thread threads[RECENT_THREADS];
+	struct recent_address addresses[1 << RECENT_ADDRESS_BITS];
+
+	u32_vec inline_locations; /* for each frame with inlined functions: their count, then their locations */
+	struct outbuf scratch;
+};
+
+/* What a context is made from. */
+struct sample_source {
+	struct worker *worker;
+	const struct event *event;
+	const struct sample *sample;
+	const char *comm;
+	const struct branch *branch;
+};
+
+/* Gives each of the session's workers a collector. */
+void profile__add_collectors(struct profile *profile, const struct session *session);
+
+/* Time spent blocked is not shared with anyone. */
+static inline u32 sample_source__parallelism(const struct sample_source *source)
+{
+	return evsel__is_off_cpu(source->event->evsel) ? 1 : source->event->parallelism;
+}
+
+struct collector *collector__new(struct profile *profile);
+void collector__delete(struct collector *collector);
+void collector__start_session(struct collector *collector, const char *host);
+void collector__add(struct collector *collector, struct worker *worker, const struct event *event,
+                    const struct sample *sample, u32 series);
+
+/* Until then the aggregate lacks the last samples. */
+void collector__flush(struct collector *collector);
+
+/* The root node of the sample's context, or zero when the sample is to be left out. */
+u32 collector__context(struct collector *collector, const struct sample_source *source, u32 series);

@@ -1,0 +1,127 @@
+#include "util/profile/stacks.h"
+
+#define NO_LOCATION UINT32_MAX
+
+static u32 add_node(struct stack_table *table, u32 parent, u32 location)
+{
+	if (table->nodes.count >= STACK_TABLE_LIMIT)
+		out_of_memory();
+	large_vec_make_room(&table->nodes);
+	vec_push(&table->nodes,
+	         (struct stack_node){ .parent = parent, .location = location, .first_child_location = NO_LOCATION });
+	return (u32)table->nodes.count - 1;
+}
+
+void stack_table__init(struct stack_table *table)
+{
+	*table = (struct stack_table){ 0 };
+	add_node(table, 0, 0);
+}
+
+void stack_table__free(struct stack_table *table)
+{
+	table_free(table->later_children, table->later_capacity * sizeof(*table->later_children));
+	vec_free(&table->first_uses);
+	vec_free(&table->nodes);
+	*table = (struct stack_table){ 0 };
+}
+
+static struct later_child *probe(const struct stack_table *table, u32 parent, u32 location)
+{
+	const size_t mask = table->later_capacity - 1;
+
+	for (size_t at = stack_table__home(table, parent, location);; at = (at + 1) & mask) {
+		struct later_child *child = &table->later_children[at];
+
+		if (!child->node || (child->parent == parent && child->location == location))
+			return child;
+	}
+}
+
+static void grow(struct stack_table *table)
+{
+	struct later_child *old = table->later_children;
+	const size_t old_capacity = table->later_capacity;
+
+	table->later_capacity = old_capacity ? old_capacity * 2 : 1024;
+	table->later_children = table_alloc(table->later_capacity * sizeof(*old));
+	for (size_t i = 0; i < old_capacity; i++) {
+		if (old[i].node)
+			*probe(table, old[i].parent, old[i].location) = old[i];
+	}
+	table_free(old, old_capacity * sizeof(*old));
+}
+
+u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location)
+{
+	if (!table->nodes.items[parent].first_child) {
+		const u32 node = add_node(table, parent, location);
+
+		table->nodes.items[parent].first_child = node;
+		table->nodes.items[parent].first_child_location = location;
+		return node;
+	}
+
+	const u32 hidden = location & LOCATION_HIDDEN;
+
+	vec_grow_zeroed(&table->first_uses, (size_t)(location ^ hidden) + 1);
+
+	struct first_use *use = &table->first_uses.items[location ^ hidden];
+
+	if (!use->node)
+		*use = (struct first_use){ parent, add_node(table, parent, location) | hidden };
+	if (use->parent == parent && (use->node & LOCATION_HIDDEN) == hidden)
+		return use->node ^ hidden;
+	if (unlikely(table->later_count * 8 >= table->later_capacity * 5))
+		grow(table);
+
+	struct later_child *child = probe(table, parent, location);
+
+	if (!child->node) {
+		*child = (struct later_child){ parent, location, add_node(table, parent, location) };
+		table->later_count++;
+	}
+	return child->node;
+}
+
+/* A parent always has a lower number than its children, so passes in number order replace a walk of the tree. */
+void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places)
+{
+	const struct stack_node *from = table->nodes.items;
+	const u32 count = (u32)table->nodes.count;
+	struct placement {
+		u32 size, place, next_free, depth;
+	} *placed = table_alloc(count * sizeof(*placed));
+	struct tree_node *to = table_alloc((count + 1) * sizeof(*to));
+	struct weight sum = { 0 };
+
+	for (u32 i = count; --i;)
+		placed[from[i].parent].size += ++placed[i].size;
+	placed[0].next_free = 1;
+	to[0].end = count;
+	for (u32 i = 1; i < count; i++) {
+		struct placement *parent = &placed[from[i].parent];
+		const u32 place = parent->next_free, size = placed[i].size;
+
+		parent->next_free += size;
+		placed[i] = (struct placement){ size, place, place + 1, parent->depth + 1 };
+		to[place] = (struct tree_node){ parent->place, from[i].location, place + size, parent->depth + 1,
+			                        from[i].self };
+		if (places)
+			places[i] = place;
+	}
+	for (u32 i = 0; i <= count; i++) {
+		const struct weight self = to[i].before;
+
+		to[i].before = sum;
+		weight__add(&sum, self);
+	}
+	table_free(placed, count * sizeof(*placed));
+	*tree = (struct stack_tree){ to, count };
+}
+
+void stack_tree__free(struct stack_tree *tree)
+{
+	table_free(tree->nodes, (tree->count + 1) * sizeof(*tree->nodes));
+	*tree = (struct stack_tree){ 0 };
+}

@@ -1,0 +1,82 @@
+#include "util/profile/timeline.h"
+
+/* About a millisecond, which holds a few samples at the usual frequencies. */
+#define MIN_SHIFT 20
+
+static void add(struct timeline *timeline, u32 node, u64 slot, struct weight weight)
+{
+	union hashmap_value *place = hashmap__slot(&timeline->places, node, slot);
+
+	if (!place->number) {
+		vec_push(&timeline->moments, (struct moment){ .slot = slot, .node = node });
+		place->number = timeline->moments.count;
+	}
+	weight__add(&timeline->moments.items[place->number - 1].weight, weight);
+}
+
+static void add_all(struct timeline *into, const struct timeline *from, const u32 *nodes)
+{
+	vec_for_each(moment, &from->moments)
+		add(into, nodes ? nodes[moment->node] : moment->node, moment->slot >> (into->shift - from->shift),
+		    moment->weight);
+}
+
+static void cover(struct timeline *timeline, u64 first, u64 last)
+{
+	u32 shift = MAX(timeline->shift, (u32)MIN_SHIFT);
+
+	timeline->first = timeline->shift ? MIN(timeline->first, first) : first;
+	timeline->last = MAX(timeline->last, last);
+	while ((timeline->last >> shift) - (timeline->first >> shift) >= TIMELINE_MAX_SLOTS)
+		shift++;
+	if (shift == timeline->shift)
+		return;
+
+	struct timeline finer = *timeline;
+
+	*timeline = (struct timeline){ .first = finer.first, .last = finer.last, .shift = shift };
+	add_all(timeline, &finer, NULL);
+	timeline__free(&finer);
+}
+
+void timeline__add_sample(struct timeline *timeline, u32 node, u64 time, u64 period)
+{
+	cover(timeline, time, time);
+	add(timeline, node, time >> timeline->shift, (struct weight){ period, 1 });
+}
+
+void timeline__add_wait(struct timeline *timeline, u32 node, u64 end, u64 duration)
+{
+	u64 at = end - MIN(duration, end);
+
+	cover(timeline, at, end);
+	for (u64 slot = at >> timeline->shift; slot < end >> timeline->shift; slot++) {
+		const u64 part = ((slot + 1) << timeline->shift) - at;
+
+		add(timeline, node, slot, (struct weight){ part, 0 });
+		at += part;
+		duration -= part;
+	}
+	add(timeline, node, end >> timeline->shift, (struct weight){ duration, 1 });
+}
+
+void timeline__merge(struct timeline *into, const struct timeline *from, const u32 *nodes)
+{
+	if (!from->moments.count)
+		return;
+	cover(into, from->first, from->last);
+	add_all(into, from, nodes);
+}
+
+void timeline__finish(struct timeline *timeline, const u32 *nodes)
+{
+	hashmap__free(&timeline->places);
+	vec_for_each(moment, &timeline->moments)
+		moment->node = nodes[moment->node];
+}
+
+void timeline__free(struct timeline *timeline)
+{
+	vec_free(&timeline->moments);
+	hashmap__free(&timeline->places);
+}

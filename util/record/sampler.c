@@ -1,0 +1,164 @@
+#include "util/record/sampler.h"
+
+#include <sys/mman.h>
+
+#include "util/base/signals.h"
+#include "util/capture/blocked-threads.h"
+#include "util/capture/open.h"
+#include "util/capture/synthesize.h"
+#include "util/machine/guest-kernel.h"
+#include "util/record/describe.h"
+
+static void watch_signals(void)
+{
+	static const int watched[] = { SIGINT, SIGTERM, SIGCHLD };
+
+	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
+		signals__watch(watched[i]);
+
+	signals__watch_unless_ignored(SIGHUP);
+
+	/* Both come back as write errors. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+int sampler__prepare(struct sampler *sampler, char *const *command, bool stdout_is_taken, struct error *err)
+{
+	backlog__init(&sampler->backlog, &sampler->header.evlist);
+	if (*command && workload__prepare(&sampler->workload, command, stdout_is_taken, err))
+		return -1;
+	watch_signals();
+	return 0;
+}
+
+int sampler__open(struct sampler *sampler, struct sampling *sampling, const struct target_options *target,
+                  const string_vec *command_line, struct error *err)
+{
+	sampler->sampling = sampling;
+	if (target__init(&sampler->target, target, sampler->workload.pid, err) ||
+	    sampling__open(sampling, &sampler->header.evlist, &sampler->target, target, &sampler->workload,
+	                   &sampler->capture, err))
+		return -1;
+	return describe_recording(&sampler->header, command_line, err);
+}
+
+/* Upstream names no guest code in a recording that lacks this map. */
+static void synthesize_guest_kernel(const struct synthesizer *synthesizer, u64 start)
+{
+	const struct mapping mapping = { .start = start,
+		                         .length = UINT64_MAX - start,
+		                         .pgoff = start,
+		                         .prot = PROT_READ | PROT_EXEC,
+		                         .cpumode = PERF_RECORD_MISC_GUEST_KERNEL,
+		                         .path = GUEST_KERNEL_NAME "_text" };
+
+	if (start)
+		synthesize_mapping(synthesizer, &mapping);
+}
+
+static void synthesize_start(struct sampler *sampler)
+{
+	const struct sampling *sampling = sampler->sampling;
+	const struct evlist *evlist = &sampler->header.evlist;
+	const struct workload *workload = &sampler->workload;
+	struct outbuf records = { 0 };
+	struct synthesizer synthesizer = {
+		.layout = evlist__at(evlist, 0),
+		.out = &records,
+		.data_maps = sampling->addresses || (evlist__sample_types(evlist) & PERF_SAMPLE_STACK_USER),
+		.inodes_only = sampling->build_ids_in_maps == TRISTATE_OFF,
+	};
+
+	synthesize_id_index(&synthesizer, &sampler->capture);
+	if (evlist__samples_kernel(evlist) && !synthesize_kernel(&synthesizer))
+		pr_warning("the kernel's addresses are hidden, so its samples will have no names.\n%s",
+		           how_to_see_kernel_addresses());
+	synthesize_guest_kernel(&synthesizer, sampling->guest_kernel_start);
+	if (sampler->target.kind == TARGET_COMMAND && !workload->held_after_exec)
+		synthesize_comm(&synthesizer, workload->pid, workload->pid, "perf-exec");
+	else
+		synthesize_tasks(&synthesizer, &sampler->target);
+	record__end(&records, record__begin(&records, RECORD_FINISHED_INIT, 0));
+	backlog__add_all(&sampler->backlog, &records);
+	synthesizer__free(&synthesizer);
+	outbuf__free(&records);
+}
+
+static void add_blocked_threads(struct sampler *sampler)
+{
+	struct outbuf records = { 0 };
+
+	synthesize_blocked_threads(evlist__off_cpu(&sampler->header.evlist), &sampler->target, &records);
+	backlog__add_all(&sampler->backlog, &records);
+	outbuf__free(&records);
+}
+
+int sampler__start(struct sampler *sampler, struct error *err)
+{
+	const bool on_exec = sampler->target.kind == TARGET_COMMAND && !sampler->workload.held_after_exec;
+
+	/* Tracking comes first, so that no task or map falls between /proc and the rings. */
+	if (!on_exec)
+		capture__enable(&sampler->capture, true);
+	synthesize_start(sampler);
+	if (!on_exec && !sampler->sampling->starts_disabled)
+		capture__enable(&sampler->capture, false);
+	if (sampler->sampling->off_cpu && sampler->target.kind != TARGET_COMMAND && !sampler->sampling->starts_disabled)
+		add_blocked_threads(sampler);
+	return sampler->workload.pid ? workload__start(&sampler->workload, err) : 0;
+}
+
+bool sampler__is_over(struct sampler *sampler)
+{
+	sampler->interrupted |= signals__take(SIGINT) || signals__take(SIGTERM) || signals__take(SIGHUP);
+	return sampler->interrupted || (sampler->workload.started && workload__has_ended(&sampler->workload));
+}
+
+static void add_loss_counts(struct sampler *sampler)
+{
+	struct outbuf records = { 0 };
+
+	vec_for_each(event, &sampler->capture.events) {
+		/* A flight recorder drops samples while it is being read, which is no fault. */
+		const u64 lost = event->evsel->attr.write_backward ? 0 : capture__lost(&sampler->capture, event);
+
+		if (lost)
+			synthesize_lost_samples(&records, event, lost);
+	}
+	backlog__add_all(&sampler->backlog, &records);
+	outbuf__free(&records);
+}
+
+void sampler__drain(struct sampler *sampler, enum block_end end)
+{
+	if (end == BLOCK_ENDS_ROUND && backlog__bytes(&sampler->backlog) > LARGEST_BACKLOG)
+		return;
+	if (end == BLOCK_ENDS_RECORDING)
+		capture__disable(&sampler->capture);
+	if (sampler->places_losses)
+		drain_placing_losses(&sampler->capture, &sampler->backlog, &sampler->losses);
+	else
+		capture__drain(&sampler->capture, end != BLOCK_ENDS_ROUND, backlog__add, &sampler->backlog);
+	if (end == BLOCK_ENDS_RECORDING)
+		add_loss_counts(sampler);
+	backlog__hand_over(&sampler->backlog, end);
+}
+
+int sampler__stop_workload(struct sampler *sampler)
+{
+	workload__stop(&sampler->workload);
+
+	/* Ctrl-C ends the workload too, and that is how a run is meant to end. */
+	return sampler->interrupted && sampler->workload.status > 128 ? 0 : sampler->workload.status;
+}
+
+void sampler__close(struct sampler *sampler)
+{
+	capture__close(&sampler->capture);
+	if (sampler->backlog.filling)
+		backlog__free(&sampler->backlog);
+	vec_free(&sampler->losses);
+	header__free(&sampler->header);
+	target__free(&sampler->target);
+}

@@ -1,0 +1,517 @@
+#include "util/record/writer.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "util/base/signals.h"
+#include "util/base/statistics.h"
+#include "util/base/workers.h"
+#include "util/perf-data/output.h"
+#include "util/perf-data/writer.h"
+#include "util/record/binaries.h"
+#include "util/record/pieces.h"
+#include "util/record/restate.h"
+#include "util/record/rewrite.h"
+#include "util/record/waits.h"
+#include "util/resolve/quality.h"
+#include "util/runtime/jit/watch.h"
+#include "util/session/session.h"
+
+/* With two rounds held for ordering, a kill loses well under half a second. */
+#define FLUSH_INTERVAL_NS (100 * NSEC_PER_MSEC)
+#define FLUSH_SIZE (1 * MIB)
+
+/* From this far behind, dumps are stored as they are, to be unwound by whoever reads them. */
+#define TOO_FAR_BEHIND (96 * MIB)
+
+/* A flight recorder's task and map records wait in memory for the samples, up to this much. */
+#define FLIGHT_QUEUE_SIZE (32 * MIB)
+
+struct record_writer {
+	struct record_writer_options options;
+	struct header *header;
+	struct backlog *backlog;
+	pthread_t thread;
+
+	struct dsos dsos;
+	struct session *session;
+	struct binaries binaries;
+	struct jit_watch *jits;
+	struct unwinder *unwinder;
+	struct waits waits;
+
+	struct output output;
+	struct writer *writer;
+	struct pieces pieces;
+	u64 last_flush_ns, first_time, last_time;
+
+	u64 samples, finished_bytes, record_bytes;
+	u64 not_walked; /* samples whose dumps are left to the reader */
+	struct stack_quality quality;
+	bool has_news; /* the file holds more than what was restated */
+	bool stop_wanted, failed, full;
+	struct error error;
+};
+
+bool record_writer__wants_to_stop(const struct record_writer *self)
+{
+	return __atomic_load_n(&self->stop_wanted, __ATOMIC_RELAXED);
+}
+
+static void check(struct record_writer *self, int result)
+{
+	self->failed |= result;
+	if (self->failed || self->full)
+		__atomic_store_n(&self->stop_wanted, true, __ATOMIC_RELAXED);
+}
+
+static struct dso *identify_mapping(void *context, const struct mapping *mapping, u64 time,
+                                    struct dso_identity *identity)
+{
+	struct record_writer *self = context;
+
+	jit_watch__mapping(self->jits, mapping, identity, time);
+	return binaries__dso(&self->binaries, identity);
+}
+
+static void mark_chain(struct record_writer *self, const struct task_view *task, const unaligned_u64 *ips,
+                       size_t length)
+{
+	const struct maps *maps = &task->kernel_maps;
+
+	for (size_t i = 0; i < length; i++) {
+		if (is_context_marker(ips[i]))
+			maps = ips[i] == (u64)PERF_CONTEXT_KERNEL ? &task->kernel_maps : &task->maps;
+		else
+			binaries__mark(&self->binaries, maps, ips[i]);
+	}
+}
+
+static void mark_either(struct record_writer *self, const struct task_view *task, u64 address)
+{
+	binaries__mark(&self->binaries, (s64)address < 0 ? &task->kernel_maps : &task->maps, address);
+}
+
+static void mark_hits(struct record_writer *self, const struct task_view *task, const struct sample *sample)
+{
+	binaries__mark(&self->binaries, sample->cpumode == PERF_RECORD_MISC_KERNEL ? &task->kernel_maps : &task->maps,
+	               sample->ip);
+	mark_chain(self, task, sample->chain, sample->chain_length);
+	for (u32 i = 0; i < sample->branch_count; i++) {
+		mark_either(self, task, sample->branches[i].from);
+		mark_either(self, task, sample->branches[i].to);
+	}
+}
+
+static void put_sample_with_dump(struct record_writer *self, const struct event *event, const struct sample *sample,
+                                 struct outbuf *out)
+{
+	if (self->options.unwind && backlog__bytes(self->backlog) < TOO_FAR_BEHIND) {
+		const struct unwound_stack stack = unwinder__walk(self->unwinder, event->task, sample);
+
+		mark_chain(self, event->task, stack.ips, stack.length);
+		self->quality.whole += stack.end == UNWIND_WHOLE;
+		self->quality.cut += stack.end != UNWIND_WHOLE;
+		if (stack.end != UNWIND_NO_INFO) {
+			put_unwound_sample(event->record, sample, &stack, out);
+			return;
+		}
+	} else {
+		self->not_walked++;
+	}
+	put_raw_sample(event->record, sample, out);
+}
+
+static void flush(struct record_writer *self)
+{
+	if (!self->failed && writer__records(self->writer)->size)
+		check(self, writer__flush(self->writer, true, &self->error));
+	self->last_flush_ns = monotonic_ns();
+}
+
+/* Compressed records count only once they are written. */
+static u64 file_size(struct record_writer *self)
+{
+	return writer__file_size(self->writer) +
+	       (self->options.compression_level ? 0 : writer__records(self->writer)->size);
+}
+
+static void after_record(struct record_writer *self)
+{
+	self->has_news = true;
+	if (writer__records(self->writer)->size >= FLUSH_SIZE)
+		flush(self);
+	if (self->options.max_size && self->finished_bytes + file_size(self) >= self->options.max_size) {
+		self->full = true;
+		check(self, 0);
+	}
+}
+
+static void count_samples(struct record_writer *self, u64 count, u64 time)
+{
+	if (!count)
+		return;
+	self->samples += count;
+	self->first_time = self->first_time ? MIN(self->first_time, time) : time;
+	self->last_time = MAX(self->last_time, time);
+}
+
+static void write_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
+{
+	struct record_writer *self = context;
+
+	if (self->failed || self->full)
+		return;
+
+	const bool begins_wait = event->evsel == self->waits.evsel;
+	struct outbuf *out = begins_wait ? waits__begin(&self->waits, &self->session->machine, sample)
+	                                 : writer__records(self->writer);
+
+	if (!out)
+		return;
+
+	const struct stack_quality before = self->quality;
+
+	mark_hits(self, event->task, sample);
+	if ((event->evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) && sample->user_regs.abi) {
+		put_sample_with_dump(self, event, sample, out);
+	} else {
+		outbuf__put(out, event->record, event->record->size);
+		if (sample->chain) {
+			const struct call_chain chain =
+				resolver__chain(worker->resolver, event->task, event->evsel, sample);
+
+			stack_quality__count(&self->quality, worker->resolver, event->task, &chain);
+		}
+	}
+
+	/* It may turn out to be no wait, and the summary must not count more stacks than samples. */
+	if (begins_wait)
+		self->quality = before;
+	count_samples(self, !begins_wait, sample->time);
+	after_record(self);
+}
+
+static void write_record(void *context, UNUSED struct worker *worker, const struct event *event,
+                         const struct sample *sample)
+{
+	struct record_writer *self = context;
+
+	jit_watch__task(self->jits, event->record, sample->time);
+	if (self->failed || self->full)
+		return;
+	outbuf__put(writer__records(self->writer), event->record, event->record->size);
+	if (self->waits.evsel)
+		count_samples(self, waits__follow(&self->waits, event->record, sample, writer__records(self->writer)),
+		              sample->time);
+	after_record(self);
+}
+
+static bool is_out_of_space(const struct error *err)
+{
+	return err->code == ENOSPC || err->code == EDQUOT || err->code == EFBIG;
+}
+
+static int begin_file(struct record_writer *self, struct error *err)
+{
+	if (output__create(&self->output, self->options.path, err))
+		return -1;
+	if (self->output.pipe && self->options.splits)
+		return error__set(err, "--switch-output needs a file, not a pipe.");
+
+	const struct writer_options options = { .pipe = self->output.pipe,
+		                                .compression_level = self->options.compression_level };
+
+	self->writer = writer__new(self->output.fd, &options, &self->header->evlist, &self->header->features, err);
+	self->first_time = self->last_time = 0;
+	self->has_news = false;
+	return self->writer ? 0 : -1;
+}
+
+static int end_file(struct record_writer *self, struct error *err)
+{
+	const struct record_writer_options *options = &self->options;
+	auto_free struct features *late = xcalloc(1, sizeof(*late));
+
+	/* Filling the cache takes time, and a kill meanwhile must not cost samples. */
+	if (writer__flush(self->writer, true, err))
+		return -1;
+
+	/* Which binaries a raw dump passes through is not known, so all are kept. */
+	binaries__describe(&self->binaries, options->all_build_ids || self->not_walked, !options->no_build_ids,
+	                   !options->no_cache, late);
+	if (self->output.pipe) {
+		features__free(late);
+	} else {
+		const u64 times[] = { self->first_time, self->last_time };
+
+		outbuf__put(features__set(late, FEATURE_SAMPLE_TIMES), times, sizeof(times));
+	}
+	jit_watch__describe(self->jits, late);
+
+	const int result = writer__finish(self->writer, late, err);
+
+	features__free(late);
+	self->finished_bytes += writer__file_size(self->writer);
+	self->record_bytes += writer__record_bytes(self->writer);
+	return result || !options->splits ? result : pieces__add(&self->pieces, options->path, options->max_files, err);
+}
+
+static int switch_files(struct record_writer *self, struct error *err)
+{
+	if (end_file(self, err))
+		return -1;
+	writer__delete(self->writer);
+	self->writer = NULL;
+	output__close(&self->output);
+	if (begin_file(self, err) || output__publish(&self->output, err))
+		return -1;
+
+	const struct synthesizer synthesizer = { .layout = evlist__at(&self->header->evlist, 0),
+		                                 .out = writer__records(self->writer) };
+
+	restate_machine(&self->session->machine, &synthesizer);
+	return 0;
+}
+
+/* Unwinding asks for the data maps of files. Those of a program's heap come with them, in great numbers. */
+static bool is_heap_noise(const struct mapping *mapping)
+{
+	return !(mapping->prot & PROT_EXEC) && !mapping->inode && !mapping->build_id.size;
+}
+
+/* A time of day by which the record had been written, or zero for one that has no time. */
+static u64 latest_wall_time(const struct record_writer *self, const struct block *block, const struct record *record)
+{
+	const struct evsel *evsel = evlist__owner(&self->header->evlist, record);
+
+	if (!evsel || !evsel->time_offset)
+		return 0;
+
+	const u64 time = load_u64((const u8 *)record + record->size - evsel->trailer_time_offset);
+
+	return time ? block->wall_time_ns - (MAX(block->newest_time, time) - time) : 0;
+}
+
+static void feed_with_note(struct record_writer *self, const struct record *record, const struct mapping *mapping)
+{
+	struct outbuf noted = { 0 };
+
+	put_noted_mapping(record, mapping, &noted);
+
+	struct chunk *chunk = chunk__new(noted.size);
+
+	session__feed(self->session, memcpy(chunk->bytes, noted.data, noted.size), chunk);
+	chunk__put(chunk);
+	outbuf__free(&noted);
+}
+
+/* Files are opened before their records are ordered, which takes a round, or in a flight recorder until its dump. */
+static void feed_mapping(struct record_writer *self, const struct block *block, const struct record *record)
+{
+	struct dso_identity identity;
+	struct mapping mapping;
+
+	record__read_mapping(record, &mapping);
+	if (!self->options.keep_data_maps && is_heap_noise(&mapping))
+		return;
+	if ((mapping.prot & PROT_EXEC) &&
+	    identities__of_mapping(&self->session->machine.identities, &mapping, &identity) &&
+	    identity.kind == DSO_FILE)
+		binaries__take_hold(&self->binaries, &mapping, &identity, latest_wall_time(self, block, record));
+	if (mapping.contents_id.size)
+		feed_with_note(self, record, &mapping);
+	else
+		session__feed(self->session, record, block->chunk);
+}
+
+/* An exit must stay behind its task's samples, because upstream forgets the task there. */
+static void feed_selected(struct record_writer *self, const struct block *block, bool samples_and_exits, bool others)
+{
+	for (size_t at = 0; at < block->size;) {
+		const struct record *record = (const struct record *)(block->chunk->bytes + at);
+
+		at += record->size;
+		if (!(record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_EXIT ? samples_and_exits
+		                                                                             : others))
+			continue;
+		if (record->type == PERF_RECORD_MMAP2)
+			feed_mapping(self, block, record);
+		else
+			session__feed(self->session, record, block->chunk);
+	}
+}
+
+/* Without times nothing orders the rings, and a task that moved to an earlier CPU would be sampled before its maps. */
+static void feed(struct record_writer *self, const struct block *block)
+{
+	const bool timed = evlist__sample_types(&self->header->evlist) & PERF_SAMPLE_TIME;
+
+	feed_selected(self, block, timed, true);
+	if (!timed)
+		feed_selected(self, block, true, false);
+}
+
+/* The threads that are still blocked have been so until the block was drained. */
+static void cut_waits(struct record_writer *self, const struct block *block)
+{
+	const u64 age = clock_ns(CLOCK_REALTIME) - block->wall_time_ns;
+	const u64 time = MAX(clock_ns(self->waits.evsel->attr.clockid) - age, block->newest_time);
+
+	count_samples(self, waits__cut(&self->waits, time, writer__records(self->writer)), time);
+}
+
+static void handle(struct record_writer *self, const struct block *block)
+{
+	const struct record_writer_options *options = &self->options;
+
+	feed(self, block);
+	if (block->end == BLOCK_CONTINUES)
+		return;
+	if (!options->flight_recorder)
+		session__end_round(self->session);
+	check(self, session__sync(self->session, block->end != BLOCK_ENDS_ROUND, &self->error));
+	jit_watch__poll(self->jits, block->newest_time);
+	if (self->failed)
+		return;
+	if (self->waits.evsel && block->end != BLOCK_ENDS_ROUND && !self->full)
+		cut_waits(self, block);
+	if (block->end == BLOCK_ENDS_RECORDING)
+		check(self, end_file(self, &self->error));
+	else if (block->end == BLOCK_ENDS_FILE ||
+	         (options->split_size && self->has_news && file_size(self) >= options->split_size))
+		check(self, switch_files(self, &self->error));
+	else if (monotonic_ns() - self->last_flush_ns >= FLUSH_INTERVAL_NS)
+		flush(self);
+}
+
+static void *run(void *argument)
+{
+	struct record_writer *self = argument;
+
+	pthread_setname_np(pthread_self(), WRITER_THREAD_NAME);
+	for (bool last = false; !last;) {
+		struct block *block = backlog__take(self->backlog);
+
+		last = block->end == BLOCK_ENDS_RECORDING;
+		if (!self->failed)
+			handle(self, block);
+		block__delete(block);
+	}
+
+	/* What was written still needs its binaries, and the cache may lie on another disk. */
+	if (self->failed && !self->options.no_build_ids && !self->options.no_cache) {
+		auto_free struct features *unused = xcalloc(1, sizeof(*unused));
+
+		binaries__describe(&self->binaries, self->not_walked, true, true, unused);
+		features__free(unused);
+	}
+	return NULL;
+}
+
+struct record_writer *record_writer__new(const struct record_writer_options *options, struct header *header,
+                                         struct backlog *backlog, struct error *err)
+{
+	const struct session_options session_options = { .jobs = 1,
+		                                         .queue_size =
+		                                                 options->flight_recorder ? FLIGHT_QUEUE_SIZE : 0 };
+	const struct perf_event_attr *first = &evlist__at(&header->evlist, 0)->attr;
+	struct record_writer *self = xcalloc(1, sizeof(*self));
+
+	self->options = *options;
+	self->header = header;
+	self->backlog = backlog;
+	self->waits.evsel = evlist__off_cpu(&header->evlist);
+	self->dsos.options = (struct symbol_options){ .buildid_dir = options->buildid_dir };
+	self->binaries.dsos = &self->dsos;
+	self->jits = jit_watch__new(first->use_clockid ? first->clockid : -1);
+	self->unwinder = unwinder__new(NULL, UNWINDER_BUILT_IN);
+	self->session = session__new(header, &session_options, &self->dsos);
+	self->session->machine.identify_mapping = identify_mapping;
+	self->session->machine.pools_generated_code = true;
+	self->session->machine.context = self;
+	session__start(self->session, &(struct consumer){ .context = self,
+	                                                  .sample = write_sample,
+	                                                  .record = write_record,
+	                                                  .ordered = true,
+	                                                  .verbatim = true });
+	if (!begin_file(self, err))
+		return self;
+	if (self->output.fd >= 0 && is_out_of_space(err))
+		error__append(err, ". Free some space, or choose another place with -o.");
+	record_writer__delete(self);
+	return NULL;
+}
+
+int record_writer__start(struct record_writer *self, struct error *err)
+{
+	if (output__publish(&self->output, err))
+		return -1;
+	signals__survive_truncated_maps();
+	errno = start_thread(&self->thread, run, self);
+	return errno ? error__errno(err, "cannot start a thread") : 0;
+}
+
+static void print_summary(const struct record_writer *self)
+{
+	const u64 lost = session__lost_samples(self->session);
+	struct outbuf text = { 0 };
+
+	if (self->full)
+		outbuf__printf(&text, "[ perf record: perf size limit reached (%" PRIu64 " KB), stopping session ]\n",
+		               self->options.max_size / KIB);
+	outbuf__printf(&text, "[ perf record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
+	               (double)self->finished_bytes / MIB, self->options.path,
+	               self->options.splits ? ".<timestamp>" : "", self->samples);
+	if (self->options.compression_level)
+		outbuf__printf(&text, ", compressed (original %.3f MB, ratio is %.3f)",
+		               (double)self->record_bytes / MIB,
+		               (double)self->record_bytes / (double)self->finished_bytes);
+	outbuf__puts(&text, " ]\n");
+
+	/* With --no-unwind only the few samples without a dump were judged. */
+	if (self->options.unwind || !self->not_walked)
+		stack_quality__advise(&self->quality, "", &text);
+	if (self->options.unwind && self->not_walked)
+		outbuf__printf(&text,
+		               "%" PRIu64 " samples keep their stack copies, to be unwound when they are read.\n",
+		               self->not_walked);
+	text.size--;
+	pr_info("%s", outbuf__string(&text));
+	outbuf__free(&text);
+	if (lost)
+		pr_warning(
+			"the kernel lost %" PRIu64
+			" samples (%.2f%%), because the rings were full. Use a larger -m, a lower -F or a faster disk.",
+			lost, percent_of(lost, lost + self->samples));
+}
+
+int record_writer__finish(struct record_writer *self, struct error *err)
+{
+	pthread_join(self->thread, NULL);
+	if (!self->failed) {
+		print_summary(self);
+		return 0;
+	}
+	*err = self->error;
+	if (!self->output.pipe)
+		error__append(err, ".\nWhat was written until then can be read.%s",
+		              is_out_of_space(err) ? " Free some space, or use -o, -z or --max-size." : "");
+	return -1;
+}
+
+void record_writer__delete(struct record_writer *self)
+{
+	if (!self)
+		return;
+	session__delete(self->session);
+	waits__free(&self->waits);
+	unwinder__delete(self->unwinder);
+	jit_watch__delete(self->jits);
+	binaries__free(&self->binaries);
+	dsos__free(&self->dsos);
+	writer__delete(self->writer);
+	output__close(&self->output);
+	string_vec__free(&self->pieces.kept);
+	free(self);
+}

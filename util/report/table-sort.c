@@ -1,0 +1,262 @@
+/*
+ * Orders rows without comparing them. Each criterion turns its values into dense ranks, side by side with the others.
+ * The ranks are short, so a few words hold them all, and radix sorts of those give the order.
+ */
+#include "util/base/sort.h"
+#include "util/base/workers.h"
+#include "util/report/table.h"
+
+#define FEWEST_ROWS_FOR_THREADS 2048
+
+/* Beyond this many distinct numbers, sorting them all is faster than looking each up. */
+#define MOST_HASHED_NUMBERS 4096
+
+struct criterion;
+typedef u64 row_value_fn(const struct table *table, u32 row, const struct criterion *criterion);
+
+enum value_kind {
+	VALUE_NUMBER,
+	VALUE_TEXT,     /* interned; zero comes first */
+	VALUE_FUNCTION, /* a location with a symbol; zero comes last */
+};
+
+struct criterion {
+	row_value_fn *value;
+	enum value_kind kind;
+	enum key_id key;
+	u32 column;
+
+	u32 *ranks; /* for each place in the sorter's rows */
+	int bits;   /* of the largest rank */
+};
+
+struct sorter {
+	const struct table *table;
+	const u32 *rows;
+	size_t count;
+	VEC(struct criterion) criteria;
+};
+
+static u64 key_value(const struct table *table, u32 row, const struct criterion *criterion)
+{
+	return table__value(table, row, criterion->key);
+}
+
+static u64 falling_sum(const struct table *table, u32 row, const struct criterion *criterion)
+{
+	return ~row_sums__value(table__sums(table, row, criterion->column), criterion->key);
+}
+
+static u64 depth_of(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
+{
+	return table->rows.items[row].depth;
+}
+
+static u64 function_of(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
+{
+	return table->rows.items[row].is_named ? (uintptr_t)table__location(table, row) : 0;
+}
+
+static u64 bare_dso_name(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
+{
+	return table->rows.items[row].is_named ? 0 : table__value(table, row, KEY_DSO);
+}
+
+static u64 bare_offset(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
+{
+	return table->rows.items[row].is_named ? 0 : table->rows.items[row].offset;
+}
+
+static u64 bare_owner(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
+{
+	const struct row *own = &table->rows.items[row];
+
+	return own->is_named ? 0 : (u64)table->place_names.items[own->names].dso_index << 8 | own->cpumode;
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+	const char *a = (const char *)(uintptr_t)((const struct keyed *)left)->key;
+	const char *b = (const char *)(uintptr_t)((const struct keyed *)right)->key;
+
+	return a && b ? strcmp(a, b) : COMPARE(!!a, !!b);
+}
+
+static const struct location *location_in(const struct keyed *item)
+{
+	return (const struct location *)(uintptr_t)item->key;
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct location *a = location_in(left), *b = location_in(right);
+
+	return a && b ? location__compare(a, b) : COMPARE(!a, !b);
+}
+
+static void sort_values(const struct criterion *criterion, keyed_vec *values)
+{
+	if (criterion->kind == VALUE_NUMBER)
+		sort_keyed(values->items, values->count);
+	else
+		vec_sort(values, criterion->kind == VALUE_TEXT ? compare_texts : compare_functions);
+}
+
+static bool are_tied(const struct sorter *sorter, const struct criterion *criterion, const struct keyed *a,
+                     const struct keyed *b)
+{
+	if (criterion->kind != VALUE_FUNCTION || !a->key || !b->key)
+		return a->key == b->key;
+	return profile__same_function(sorter->table->profile, location_in(a), location_in(b));
+}
+
+/* Sorts `values`, and gives each its rank, at the place in `ranks` that it names. */
+static void rank_values(const struct sorter *sorter, struct criterion *criterion, keyed_vec *values, u32 *ranks)
+{
+	u32 rank = 0;
+
+	sort_values(criterion, values);
+	for (size_t i = 0; i < values->count; i++) {
+		rank += i && !are_tied(sorter, criterion, &values->items[i - 1], &values->items[i]);
+		ranks[values->items[i].value] = rank;
+	}
+	criterion->bits = rank ? 32 - __builtin_clz(rank) : 0;
+}
+
+/* Lists the distinct values, and leaves each row's place in that list as its rank. False if there are too many. */
+static bool list_distinct(const struct sorter *sorter, struct criterion *criterion, keyed_vec *distinct)
+{
+	const size_t limit = criterion->kind == VALUE_NUMBER ? MOST_HASHED_NUMBERS : SIZE_MAX;
+	struct hashmap places = { 0 };
+
+	for (u64 i = 0, last = 0, place = 0; i < sorter->count && distinct->count <= limit; i++) {
+		const u64 value = criterion->value(sorter->table, sorter->rows[i], criterion);
+
+		if (!i || value != last) {
+			union hashmap_value *known = hashmap__slot(&places, last = value, 0);
+
+			if (!known->number) {
+				vec_push(distinct, (struct keyed){ value, distinct->count });
+				known->number = distinct->count;
+			}
+			place = known->number - 1;
+		}
+		criterion->ranks[i] = (u32)place;
+	}
+	hashmap__free(&places);
+	return distinct->count <= limit;
+}
+
+static void rank_rows(void *context, size_t index)
+{
+	const struct sorter *sorter = context;
+	struct criterion *criterion = &sorter->criteria.items[sorter->criteria.count - 1 - index];
+	keyed_vec values = { 0 };
+
+	criterion->ranks = xreallocarray(NULL, sorter->count, sizeof(u32));
+	if (list_distinct(sorter, criterion, &values)) {
+		auto_free u32 *ranks = xreallocarray(NULL, values.count, sizeof(u32));
+
+		rank_values(sorter, criterion, &values, ranks);
+		for (size_t i = 0; i < sorter->count; i++)
+			criterion->ranks[i] = ranks[criterion->ranks[i]];
+	} else {
+		vec_reserve(&values, sorter->count);
+		for (values.count = 0; values.count < sorter->count; values.count++)
+			values.items[values.count] =
+				(struct keyed){ criterion->value(sorter->table, sorter->rows[values.count], criterion),
+				                values.count };
+		rank_values(sorter, criterion, &values, criterion->ranks);
+	}
+	vec_free(&values);
+}
+
+static void add_criterion(struct sorter *sorter, row_value_fn *value, enum value_kind kind, enum key_id key, u32 column)
+{
+	vec_push(&sorter->criteria, (struct criterion){ .value = value, .kind = kind, .key = key, .column = column });
+}
+
+/* Functions by name, then bare addresses by binary and offset. */
+static void add_symbol_criteria(struct sorter *sorter, bool after_dso)
+{
+	symbol_list symbols = { 0 };
+
+	for (size_t i = 0; i < sorter->count; i++) {
+		if (sorter->table->rows.items[sorter->rows[i]].is_named)
+			vec_push(&symbols, table__location(sorter->table, sorter->rows[i])->symbol);
+	}
+	symbols__demangle(&symbols, sorter->table->profile->threads);
+	add_criterion(sorter, function_of, VALUE_FUNCTION, KEY_SYMBOL, 0);
+	if (symbols.count < sorter->count) {
+		if (!after_dso)
+			add_criterion(sorter, bare_dso_name, VALUE_TEXT, KEY_SYMBOL, 0);
+		add_criterion(sorter, bare_offset, VALUE_NUMBER, KEY_SYMBOL, 0);
+		add_criterion(sorter, bare_owner, VALUE_NUMBER, KEY_SYMBOL, 0);
+	}
+	vec_free(&symbols);
+}
+
+static void add_criteria(struct sorter *sorter, const struct key_list *order)
+{
+	for (int at = 0; at < order->count; at++) {
+		const enum key_id key = order->ids[at];
+
+		for (u32 column = 0; key_is_sum(key) && column < sorter->table->options.series_count; column++)
+			add_criterion(sorter, falling_sum, VALUE_NUMBER, key, column);
+
+		/* Where a caller has all of its callee's samples, the caller comes first. */
+		if (key == KEY_CHILDREN)
+			add_criterion(sorter, depth_of, VALUE_NUMBER, key, 0);
+		else if (key == KEY_SYMBOL)
+			add_symbol_criteria(sorter, at && order->ids[at - 1] == KEY_DSO);
+		else if (!key_is_sum(key))
+			add_criterion(sorter, key_value, keys[key].is_text ? VALUE_TEXT : VALUE_NUMBER, key, 0);
+	}
+}
+
+/* Makes each key of the ranks of the criteria before `end`, as many as fit. Returns the first of those. */
+static size_t pack_ranks(const struct sorter *sorter, size_t end, struct keyed *items)
+{
+	const struct criterion *criteria = sorter->criteria.items;
+	size_t first = end;
+
+	for (int bits = 0; first && bits + criteria[first - 1].bits <= 64; first--)
+		bits += criteria[first - 1].bits;
+	for (size_t i = 0; i < sorter->count; i++) {
+		const u64 place = items[i].value;
+		u64 key = 0;
+
+		for (size_t at = first; at < end; at++)
+			key = key << criteria[at].bits | criteria[at].ranks[place];
+		items[i].key = key;
+	}
+	return first;
+}
+
+void table__sort(const struct table *table, const struct key_list *order, u32 *rows, size_t count)
+{
+	if (count < 2)
+		return;
+
+	auto_free u32 *unsorted = xmemdup(rows, count * sizeof(*rows));
+	struct sorter sorter = { .table = table, .rows = unsorted, .count = count };
+	struct key_list all = *order;
+
+	for (int i = 0; i < table->options.keys.count; i++)
+		key_list__add(&all, table->options.keys.ids[i]);
+	add_criteria(&sorter, &all);
+	parallel_for(count < FEWEST_ROWS_FOR_THREADS ? 1 : table->profile->threads, sorter.criteria.count, rank_rows,
+	             &sorter);
+
+	auto_free struct keyed *items = xreallocarray(NULL, count, sizeof(*items));
+
+	for (size_t i = 0; i < count; i++)
+		items[i].value = i;
+	for (size_t end = sorter.criteria.count; end; sort_keyed(items, count))
+		end = pack_ranks(&sorter, end, items);
+	for (size_t i = 0; i < count; i++)
+		rows[i] = unsorted[items[i].value];
+	vec_for_each(criterion, &sorter.criteria)
+		free(criterion->ranks);
+	vec_free(&sorter.criteria);
+}

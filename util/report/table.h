@@ -1,0 +1,122 @@
+/* The rows of a report: a profile grouped by sort keys, with a column of sums for each of some series. */
+#pragma once
+
+#include "util/profile/profile.h"
+
+/* The part of a finished profile that is looked at. A zeroed one is all of it. */
+struct zoom {
+	const char *dso; /* a short name */
+	bool no_kernel, no_user;
+	enum key_id task_key; /* a context key, or zero */
+	u64 task;             /* its value */
+};
+
+static inline bool zoom__wants_context(const struct zoom *zoom, const struct profile *profile, u32 context)
+{
+	return !zoom->task_key || profile__context_value(profile, context, zoom->task_key) == zoom->task;
+}
+
+static inline bool zoom__wants_place(const struct zoom *zoom, const struct location *location)
+{
+	return !(cpumode_is_kernel(location->cpumode) ? zoom->no_kernel : zoom->no_user) &&
+	       (!zoom->dso || !strcmp(zoom->dso, location__dso_name(location)));
+}
+
+struct table_options {
+	struct key_list keys;  /* rows are told apart by those that are not sums */
+	struct key_list order; /* sums descend, and other keys ascend */
+	const u32 *series;     /* the first one orders the rows and has the call graphs */
+	u32 series_count;
+	bool children;        /* a sample also counts for the callers on its stack */
+	double percent_limit; /* rows below it in every series are left out */
+	bool relative;        /* percentages are of the samples that passed the filters, not of all */
+
+	struct zoom zoom;
+
+	/* Optional: maps the interned name of a binary to the interned name that it is to be grouped under. */
+	const struct hashmap *dso_aliases;
+};
+
+struct row_sums {
+	struct weight self;
+	u64 children, kernel; /* periods */
+	u64 overhead; /* self.period or, with PROFILE_LATENCY, what it would be undivided, as a share of the same total
+	               */
+};
+
+struct row {
+	u32 context, location; /* any one of those in the row; they agree on the table's keys */
+	u32 first_node;        /* in the first series. The others follow through table->next_node */
+	u32 depth;             /* the least at which it is on a stack */
+	u32 names;             /* in table->place_names */
+
+	/* Of its location, which is large and lies elsewhere. Most rows of a long table need no more of it. */
+	u8 cpumode;
+	bool is_named;
+	u64 offset;
+};
+
+/* The values of the place keys, interned. */
+struct place_names {
+	const char *dso, *line, *file;
+	u32 dso_index; /* orders binaries of one name */
+};
+
+struct table {
+	struct profile *profile;
+	struct table_options options;
+	VEC(struct row) rows;
+	VEC(struct row_sums) sums; /* series_count for each row */
+	struct weight *totals;     /* for each series: what percentages are of */
+	u32_vec shown;             /* the rows to show, in order */
+	u32 *next_node;            /* for each node of the stack tree; zero ends a row's list */
+	VEC(struct place_names) place_names;
+	size_t node_count;
+	bool is_sparse; /* it uses little of next_node */
+};
+
+void table__build(struct table *table, struct profile *profile, const struct table_options *options);
+void table__free(struct table *table);
+
+static inline const struct row_sums *table__sums(const struct table *table, u32 row, u32 column)
+{
+	return &table->sums.items[(size_t)row * table->options.series_count + column];
+}
+
+static inline const struct location *table__location(const struct table *table, u32 row)
+{
+	return &table->profile->all.locations.items[table->rows.items[row].location];
+}
+
+/* Sorted rows lie all over memory. A loop over table->shown calls this with each position. */
+static inline void table__prefetch_ahead(const struct table *table, size_t position)
+{
+	const u32 row = table->shown.items[MIN(position + 16, table->shown.count - 1)];
+
+	prefetch(&table->rows.items[row]);
+	prefetch(&table__sums(table, row, 0)->self);
+	prefetch(&table__sums(table, row, 0)->overhead);
+}
+
+/* A sum key's value. */
+u64 row_sums__value(const struct row_sums *sums, enum key_id key);
+
+static inline double table__percent(const struct table *table, u64 period, u32 column)
+{
+	return table->totals[column].period ? 100.0 * (double)period / (double)table->totals[column].period : 0;
+}
+
+/* For keys other than sums and the symbol: a number or an interned string. */
+u64 table__value(const struct table *table, u32 row, enum key_id key);
+
+/* Of the values that the row's samples have for a context key, which need not be the table's, the heaviest. */
+u64 table__heaviest_value(const struct table *table, u32 row, enum key_id key);
+
+/* Whether two rows agree on a key that is not a sum. */
+bool table__same_value(const struct table *table, u32 row, u32 other, enum key_id key);
+
+/* The text of a key that is not a sum, safe for a terminal. */
+void table__format_value(const struct table *table, u32 row, enum key_id key, struct outbuf *out);
+
+/* Orders `rows` by `order`, and then by all of the table's keys. */
+void table__sort(const struct table *table, const struct key_list *order, u32 *rows, size_t count);

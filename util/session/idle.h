@@ -1,8 +1,0 @@
-/* The options that have no effect on the recording at hand. */
-#pragma once
-
-#include "util/cli/idle.h"
-#include "util/session/session.h"
-
-/* For after the run, because a stream names its events only as it goes. */
-void session__warn_about_idle(const struct session *session, struct cli *cli);

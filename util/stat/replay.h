@@ -1,7 +1,0 @@
-/* perf stat report: shows the counts of a recording. */
-#pragma once
-
-#include "util/session/session.h"
-#include "util/stat/view.h"
-
-int replay_counts(struct session *session, const struct view_options *options, bool *has_intervals, struct error *err);
