@@ -199,7 +199,7 @@ static void format_notes(const struct diff *diff, const struct text_style *style
 	if (!style->separator)
 		outbuf__printf(out, "#\n#" NOISE_MARK " marks a difference within sampling noise (p >= %g).\n",
 		               SIGNIFICANCE_LEVEL);
-	vec_for_each(renamed, &diff->renamed) {
+	vec_for_each(renamed, &diff->pairing.renamed) {
 		outbuf__puts(out, "# ");
 		outbuf__put_name(out, renamed->name);
 		outbuf__puts(out, " is compared as ");
@@ -247,10 +247,10 @@ ssize_t diff__print(const struct diff *diff, const struct text_style *style, con
 	struct outbuf out = { 0 };
 	string_vec rises = { 0 };
 
-	vec_for_each(comparison, &diff->comparisons) {
+	vec_for_each(comparison, &diff->pairing.comparisons) {
 		struct table table;
 
-		if (comparison != diff->comparisons.items)
+		if (comparison != diff->pairing.comparisons.items)
 			outbuf__putc(&out, '\n');
 		diff__build_table(diff, comparison, &table);
 		format_table(diff, &table, style, &out);

@@ -1,7 +1,7 @@
 /* Which series are one event, in what unit, and which events are drawn. */
 #include "util/base/text.h"
-#include "util/cmd/diff/diff.h"
 #include "util/export/build.h"
+#include "util/profile/pairing.h"
 
 static u32 find_event(const struct flame *flame, const char *name)
 {
@@ -42,25 +42,23 @@ static int gather_as_diff_does(struct flame *flame, const struct dsos *dsos, str
 	const string_vec *inputs = &flame->request->inputs;
 	const u32 count = 1 + (u32)MAX(inputs->count, (size_t)1);
 	auto_free const char **paths = xcalloc(count, sizeof(*paths));
-	const struct diff_request request = { .inputs = paths, .input_count = count, .filter = flame->request->filter };
-	struct diff diff = { .request = &request, .profile = flame->profile };
+	struct pairing pairing = { .profile = flame->profile, .inputs = paths, .input_count = count };
 
 	paths[0] = flame->request->baseline;
 	for (u32 i = 1; i < count; i++)
 		paths[i] = inputs->count ? inputs->items[i - 1] : "the recording";
 
-	const int result = diff__pair_events(&diff, err);
+	const int result = pairing__match_events(&pairing, err);
 
 	if (!result)
-		diff__pair_names(&diff, dsos);
-	vec_for_each(comparison, &diff.comparisons) {
+		pairing__match_names(&pairing, dsos);
+	vec_for_each(comparison, &pairing.comparisons) {
 		const u32 event = add_event(flame, &flame->profile->series.items[*vec_last(&comparison->series)]);
 
 		vec_for_each(series, &comparison->series)
 			uses[*series] = (struct series_use){ event, .is_baseline = series == comparison->series.items };
 	}
-	diff.profile = NULL;
-	diff__free(&diff);
+	pairing__free(&pairing);
 	return result;
 }
 

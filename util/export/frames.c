@@ -1,7 +1,7 @@
 /* From the profile's locations to frames: what each is called, what kind it is, and which are one. */
 #include "util/base/text.h"
-#include "util/cmd/diff/diff.h"
 #include "util/export/build.h"
+#include "util/profile/pairing.h"
 #include "util/report/flame-tree.h"
 
 struct numbered_frame {

@@ -172,7 +172,7 @@ void diff__build_table(const struct diff *diff, const struct comparison *compari
 		.series = comparison->series.items,
 		.series_count = (u32)comparison->series.count,
 		.relative = diff->request->relative,
-		.dso_aliases = &diff->dso_aliases,
+		.dso_aliases = &diff->pairing.dso_aliases,
 	};
 
 	table__build(table, diff->profile, &options);
@@ -202,18 +202,17 @@ int diff__load(struct diff *diff, const struct diff_request *request, struct ana
 			return -1;
 	}
 	profile__finish(diff->profile);
-	if (diff__pair_events(diff, err))
+	diff->pairing = (struct pairing){ .profile = diff->profile,
+		                          .inputs = request->inputs,
+		                          .input_count = request->input_count };
+	if (pairing__match_events(&diff->pairing, err))
 		return -1;
-	diff__pair_names(diff, &analysis->dsos);
+	pairing__match_names(&diff->pairing, &analysis->dsos);
 	return 0;
 }
 
 void diff__free(struct diff *diff)
 {
-	vec_for_each(comparison, &diff->comparisons)
-		vec_free(&comparison->series);
-	vec_free(&diff->comparisons);
-	vec_free(&diff->renamed);
-	hashmap__free(&diff->dso_aliases);
+	pairing__free(&diff->pairing);
 	profile__delete(diff->profile);
 }

@@ -1,6 +1,7 @@
 /* Recordings compared with a baseline: one profile of them all, and a table for each event that they share. */
 #pragma once
 
+#include "util/profile/pairing.h"
 #include "util/report/table.h"
 #include "util/session/analysis.h"
 
@@ -23,22 +24,11 @@ struct diff_request {
 	bool baseline_only, relative, show_period;
 };
 
-/* One event: its series in each recording that has it. The first is the baseline's. */
-struct comparison {
-	u32_vec series;
-};
-
-struct renamed_binary {
-	const char *name, *alias;
-};
-
 struct diff {
 	const struct diff_request *request;
 	struct profile *profile;
 	struct key_list keys;
-	struct hashmap dso_aliases;
-	VEC(struct renamed_binary) renamed;
-	VEC(struct comparison) comparisons;
+	struct pairing pairing;
 };
 
 /* A row's difference from the baseline. */
@@ -71,10 +61,3 @@ static inline double table__share(const struct table *table, u32 row, u32 column
 {
 	return table__percent(table, table__sums(table, row, column)->self.period, column);
 }
-
-/* The length of a name without what optimizers append to their copies of a function. */
-u32 function_stem_length(const char *name);
-
-/* The steps of diff__load(): fill `comparisons` with series, and make the names in the profile agree. */
-int diff__pair_events(struct diff *diff, struct error *err);
-void diff__pair_names(struct diff *diff, const struct dsos *dsos);

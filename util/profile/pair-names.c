@@ -1,6 +1,6 @@
 /* Recognizes a binary under another name, and a function under another of the compiler's suffixes. */
 #include "util/base/text.h"
-#include "util/cmd/diff/diff.h"
+#include "util/profile/pairing.h"
 
 /* The shares of their samples that two binaries must have in common functions: one of them, and both. */
 #define LARGER_OVERLAP 0.5
@@ -13,55 +13,55 @@
 #define MOST_SHARERS 64
 
 /* The samples of one recording in the binaries of one name. */
-struct binary {
+struct sampled_binary {
 	const char *name, *alias; /* interned; the alias is the name in the first recording that has it */
 	enum dso_kind kind;
 	u32 input;
 	u64 samples;
 	struct hashmap functions; /* interned name to samples */
 	u64_vec builds;
-	const struct binary *compared_with; /* last */
+	const struct sampled_binary *compared_with; /* last */
 };
 
 /* The binaries that have a function or a build. */
-typedef VEC(struct binary *) sharer_vec;
+typedef VEC(struct sampled_binary *) sharer_vec;
 
 enum trait {
 	TRAIT_BUILD,
 	TRAIT_FUNCTION,
 };
 
-struct candidate {
-	struct binary *old, *new;
+struct binary_match {
+	struct sampled_binary *old, *new;
 	double score;
 };
 
-typedef VEC(struct candidate) candidate_vec;
+typedef VEC(struct binary_match) candidate_vec;
 
 /* A function's samples in one recording. */
-struct sighting {
+struct sampled_function {
 	const char *binary, *name; /* interned */
 	struct location *location;
 	u32 input;
 	u32 stem_length;
 };
 
-struct pairing {
-	struct diff *diff;
-	VEC(struct binary) binaries;
+struct name_survey {
+	struct pairing *pairing;
+	VEC(struct sampled_binary) binaries;
 	struct hashmap binary_ids; /* (name, input) to index plus one */
-	VEC(struct sighting) sightings;
+	VEC(struct sampled_function) sightings;
 };
 
 /* The search for the old binaries that the new ones of a recording may be. */
-struct search {
+struct match_search {
 	struct hashmap sharers; /* (build or interned function, enum trait) to a sharer_vec of unmatched old binaries */
 	candidate_vec candidates;
 };
 
-static const char *intern(const struct pairing *pairing, const char *text)
+static const char *intern(const struct name_survey *survey, const char *text)
 {
-	return profile__string(pairing->diff->profile, text, strlen(text));
+	return profile__string(survey->pairing->profile, text, strlen(text));
 }
 
 u32 function_stem_length(const char *name)
@@ -91,43 +91,43 @@ static bool is_commonplace(const char *name)
 	return ends_with(name, "@plt");
 }
 
-static struct binary *find_binary(const struct pairing *pairing, const char *name, u32 input)
+static struct sampled_binary *find_binary(const struct name_survey *survey, const char *name, u32 input)
 {
-	const u64 id = hashmap__get(&pairing->binary_ids, (uintptr_t)name, input).number;
+	const u64 id = hashmap__get(&survey->binary_ids, (uintptr_t)name, input).number;
 
-	return id ? &pairing->binaries.items[id - 1] : NULL;
+	return id ? &survey->binaries.items[id - 1] : NULL;
 }
 
-static void add_samples(struct pairing *pairing, struct location *location, u32 input, u64 samples)
+static void add_samples(struct name_survey *survey, struct location *location, u32 input, u64 samples)
 {
-	const char *name = intern(pairing, location->dso->name);
-	union hashmap_value *id = hashmap__slot(&pairing->binary_ids, (uintptr_t)name, input);
+	const char *name = intern(survey, location->dso->name);
+	union hashmap_value *id = hashmap__slot(&survey->binary_ids, (uintptr_t)name, input);
 
 	if (!id->number) {
-		vec_push(&pairing->binaries,
-		         (struct binary){
+		vec_push(&survey->binaries,
+		         (struct sampled_binary){
 				 .name = name, .alias = name, .kind = location->dso->identity.kind, .input = input });
-		id->number = pairing->binaries.count;
+		id->number = survey->binaries.count;
 	}
 
-	struct binary *binary = &pairing->binaries.items[id->number - 1];
+	struct sampled_binary *binary = &survey->binaries.items[id->number - 1];
 
 	binary->samples += samples;
 	if (!location->symbol)
 		return;
 
-	const char *function = intern(pairing, symbol__name(location->symbol));
+	const char *function = intern(survey, symbol__name(location->symbol));
 	const u32 length = function_stem_length(function);
-	const char *stem = profile__string(pairing->diff->profile, function, length);
+	const char *stem = profile__string(survey->pairing->profile, function, length);
 
-	vec_push(&pairing->sightings, (struct sighting){ name, function, location, input, length });
+	vec_push(&survey->sightings, (struct sampled_function){ name, function, location, input, length });
 	if (!is_commonplace(stem))
 		hashmap__slot(&binary->functions, (uintptr_t)stem, 0)->number += samples;
 }
 
-static void survey(struct pairing *pairing, const struct dsos *dsos)
+static void take_survey(struct name_survey *survey, const struct dsos *dsos)
 {
-	struct profile *profile = pairing->diff->profile;
+	struct profile *profile = survey->pairing->profile;
 	const struct stack_tree *tree = &profile->tree;
 
 	for (u32 root = 1; root < tree->count; root = tree->nodes[root].end) {
@@ -139,15 +139,14 @@ static void survey(struct pairing *pairing, const struct dsos *dsos)
 			const u64 samples = stack_tree__self(tree, node).count;
 
 			if (samples && location->dso)
-				add_samples(pairing, location, input, samples);
+				add_samples(survey, location, input, samples);
 		}
 	}
 	vec_for_each(dso, &dsos->all) {
-		const char *name = intern(pairing, (*dso)->name);
+		const char *name = intern(survey, (*dso)->name);
 
-		for (u32 input = 0; (*dso)->identity.build_id.size && input < pairing->diff->request->input_count;
-		     input++) {
-			struct binary *binary = find_binary(pairing, name, input);
+		for (u32 input = 0; (*dso)->identity.build_id.size && input < survey->pairing->input_count; input++) {
+			struct sampled_binary *binary = find_binary(survey, name, input);
 
 			if (binary)
 				vec_push(&binary->builds, dso__build_key(*dso));
@@ -156,7 +155,7 @@ static void survey(struct pairing *pairing, const struct dsos *dsos)
 }
 
 /* Zero for binaries that are not the same program. */
-static double similarity(const struct binary *old, const struct binary *new)
+static double similarity(const struct sampled_binary *old, const struct sampled_binary *new)
 {
 	u64 old_samples = 0, new_samples = 0;
 
@@ -174,7 +173,7 @@ static double similarity(const struct binary *old, const struct binary *new)
 
 static int compare_candidates(const void *left, const void *right)
 {
-	const struct candidate *a = left, *b = right;
+	const struct binary_match *a = left, *b = right;
 	int order = COMPARE(b->score, a->score);
 
 	order = order ? order : strcmp(a->new->name, b->new->name);
@@ -186,16 +185,16 @@ static bool is_used(const struct hashmap *uses, const char *alias)
 	return hashmap__get(uses, (uintptr_t)alias, 0).number;
 }
 
-static const struct binary *find_earlier(const struct pairing *pairing, const struct binary *binary)
+static const struct sampled_binary *find_earlier(const struct name_survey *survey, const struct sampled_binary *binary)
 {
-	const struct binary *earlier = NULL;
+	const struct sampled_binary *earlier = NULL;
 
 	for (u32 input = 0; !earlier && input < binary->input; input++)
-		earlier = find_binary(pairing, binary->name, input);
+		earlier = find_binary(survey, binary->name, input);
 	return earlier;
 }
 
-static void add_sharer(struct search *search, u64 value, enum trait trait, struct binary *old)
+static void add_sharer(struct match_search *search, u64 value, enum trait trait, struct sampled_binary *old)
 {
 	union hashmap_value *slot = hashmap__slot(&search->sharers, value, trait);
 	sharer_vec *sharers = slot->pointer = slot->pointer ?: xcalloc(1, sizeof(*sharers));
@@ -204,12 +203,12 @@ static void add_sharer(struct search *search, u64 value, enum trait trait, struc
 		vec_push(sharers, old);
 }
 
-static void compare_with_sharers(struct search *search, u64 value, enum trait trait, struct binary *new)
+static void compare_with_sharers(struct match_search *search, u64 value, enum trait trait, struct sampled_binary *new)
 {
 	const sharer_vec *sharers = hashmap__get(&search->sharers, value, trait).pointer;
 
 	for (size_t i = 0; sharers && sharers->count <= MOST_SHARERS && i < sharers->count; i++) {
-		struct binary *old = sharers->items[i];
+		struct sampled_binary *old = sharers->items[i];
 
 		if (old->compared_with == new || old->kind != new->kind)
 			continue;
@@ -218,12 +217,13 @@ static void compare_with_sharers(struct search *search, u64 value, enum trait tr
 		const double score = trait == TRAIT_BUILD ? SAME_BUILD : similarity(old, new);
 
 		if (score > 0)
-			vec_push(&search->candidates, (struct candidate){ old, new, score });
+			vec_push(&search->candidates, (struct binary_match){ old, new, score });
 	}
 }
 
-static void visit_traits(struct search *search, struct binary *binary,
-                         void (*visit)(struct search *search, u64 value, enum trait trait, struct binary *binary))
+static void visit_traits(struct match_search *search, struct sampled_binary *binary,
+                         void (*visit)(struct match_search *search, u64 value, enum trait trait,
+                                       struct sampled_binary *binary))
 {
 	vec_for_each(build, &binary->builds)
 		visit(search, *build, TRAIT_BUILD, binary);
@@ -231,16 +231,16 @@ static void visit_traits(struct search *search, struct binary *binary,
 		visit(search, function->key, TRAIT_FUNCTION, binary);
 }
 
-static candidate_vec find_candidates(const struct pairing *pairing, u32 input, const struct hashmap *uses)
+static candidate_vec find_candidates(const struct name_survey *survey, u32 input, const struct hashmap *uses)
 {
-	struct search search = { 0 };
+	struct match_search search = { 0 };
 
-	vec_for_each(old, &pairing->binaries) {
+	vec_for_each(old, &survey->binaries) {
 		if (old->input < input && !is_used(uses, old->alias))
 			visit_traits(&search, old, add_sharer);
 	}
-	vec_for_each(new, &pairing->binaries) {
-		if (new->input == input && !find_earlier(pairing, new))
+	vec_for_each(new, &survey->binaries) {
+		if (new->input == input && !find_earlier(survey, new))
 			visit_traits(&search, new, compare_with_sharers);
 	}
 	hashmap_for_each(entry, &search.sharers) {
@@ -253,12 +253,12 @@ static candidate_vec find_candidates(const struct pairing *pairing, u32 input, c
 }
 
 /* Matches the names that are new in `input` with those that it lacks, best match first. */
-static void pair_binaries(struct pairing *pairing, u32 input)
+static void pair_binaries(struct name_survey *survey, u32 input)
 {
 	struct hashmap uses = { 0 }; /* alias to the number of binaries in `input` that have it */
 
-	vec_for_each(binary, &pairing->binaries) {
-		const struct binary *earlier = binary->input == input ? find_earlier(pairing, binary) : NULL;
+	vec_for_each(binary, &survey->binaries) {
+		const struct sampled_binary *earlier = binary->input == input ? find_earlier(survey, binary) : NULL;
 
 		if (earlier)
 			binary->alias = earlier->alias;
@@ -266,24 +266,24 @@ static void pair_binaries(struct pairing *pairing, u32 input)
 			hashmap__slot(&uses, (uintptr_t)binary->alias, 0)->number++;
 	}
 
-	candidate_vec candidates = find_candidates(pairing, input, &uses);
+	candidate_vec candidates = find_candidates(survey, input, &uses);
 
 	vec_for_each(candidate, &candidates) {
-		struct binary *new = candidate->new;
+		struct sampled_binary *new = candidate->new;
 
 		if (new->alias != new->name || is_used(&uses, candidate->old->alias))
 			continue;
 		hashmap__slot(&uses, (uintptr_t)candidate->new->alias, 0)->number--;
 		hashmap__slot(&uses, (uintptr_t)candidate->old->alias, 0)->number++;
 		new->alias = candidate->old->alias;
-		hashmap__slot(&pairing->diff->dso_aliases, (uintptr_t) new->name, 0)->number = (uintptr_t) new->alias;
-		vec_push(&pairing->diff->renamed, (struct renamed_binary){ new->name, new->alias });
+		hashmap__slot(&survey->pairing->dso_aliases, (uintptr_t) new->name, 0)->number = (uintptr_t) new->alias;
+		vec_push(&survey->pairing->renamed, (struct renamed_binary){ new->name, new->alias });
 	}
 	vec_free(&candidates);
 	hashmap__free(&uses);
 }
 
-static int compare_stems(const struct sighting *a, const struct sighting *b)
+static int compare_stems(const struct sampled_function *a, const struct sampled_function *b)
 {
 	int order = COMPARE((uintptr_t)a->binary, (uintptr_t)b->binary);
 
@@ -293,7 +293,7 @@ static int compare_stems(const struct sighting *a, const struct sighting *b)
 
 static int compare_sightings(const void *left, const void *right)
 {
-	const struct sighting *a = left, *b = right;
+	const struct sampled_function *a = left, *b = right;
 	const int order = compare_stems(a, b);
 
 	return order ? order : COMPARE(a->input, b->input);
@@ -305,7 +305,7 @@ static bool lists(const struct interner *names, const char *name)
 }
 
 /* Gives the copies of a function its earliest name, unless one recording has two of them. */
-static void unify_copies(struct sample_filter *filter, const struct sighting *copies, size_t count)
+static void unify_copies(struct sample_filter *filter, const struct sampled_function *copies, size_t count)
 {
 	for (size_t i = 1; i < count; i++) {
 		if (copies[i].input == copies[i - 1].input && copies[i].name != copies[i - 1].name)
@@ -320,53 +320,53 @@ static void unify_copies(struct sample_filter *filter, const struct sighting *co
 	}
 }
 
-static void pair_functions(struct pairing *pairing)
+static void pair_functions(struct name_survey *survey)
 {
-	struct sighting *all = pairing->sightings.items;
+	struct sampled_function *all = survey->sightings.items;
 
-	vec_for_each(sighting, &pairing->sightings)
-		sighting->binary = find_binary(pairing, sighting->binary, sighting->input)->alias;
-	vec_sort(&pairing->sightings, compare_sightings);
-	for (size_t first = 0, end = 0; first < pairing->sightings.count; first = end) {
-		while (end < pairing->sightings.count && !compare_stems(&all[first], &all[end]))
+	vec_for_each(sighting, &survey->sightings)
+		sighting->binary = find_binary(survey, sighting->binary, sighting->input)->alias;
+	vec_sort(&survey->sightings, compare_sightings);
+	for (size_t first = 0, end = 0; first < survey->sightings.count; first = end) {
+		while (end < survey->sightings.count && !compare_stems(&all[first], &all[end]))
 			end++;
-		unify_copies(&pairing->diff->profile->filter, &all[first], end - first);
+		unify_copies(&survey->pairing->profile->filter, &all[first], end - first);
 	}
 }
 
 /* A filter that names a binary in one recording must select it in all, or its functions would seem new or gone. */
-static void widen_dso_filter(const struct diff *diff, const struct dsos *dsos)
+static void widen_dso_filter(const struct pairing *pairing, const struct dsos *dsos)
 {
-	struct interner *wanted = &diff->profile->filter.dsos;
+	struct interner *wanted = &pairing->profile->filter.dsos;
 
 	vec_for_each(dso, &dsos->all) {
 		if (lists(wanted, (*dso)->identity.path))
 			interner__string(wanted, (*dso)->name);
 	}
-	vec_for_each(renamed, &diff->renamed) {
+	vec_for_each(renamed, &pairing->renamed) {
 		if (lists(wanted, renamed->name))
 			interner__string(wanted, renamed->alias);
 	}
-	vec_for_each(renamed, &diff->renamed) {
+	vec_for_each(renamed, &pairing->renamed) {
 		if (lists(wanted, renamed->alias))
 			interner__string(wanted, renamed->name);
 	}
 }
 
-void diff__pair_names(struct diff *diff, const struct dsos *dsos)
+void pairing__match_names(struct pairing *pairing, const struct dsos *dsos)
 {
-	struct pairing pairing = { .diff = diff };
+	struct name_survey survey = { .pairing = pairing };
 
-	survey(&pairing, dsos);
-	for (u32 input = 1; input < diff->request->input_count; input++)
-		pair_binaries(&pairing, input);
-	pair_functions(&pairing);
-	widen_dso_filter(diff, dsos);
-	vec_for_each(binary, &pairing.binaries) {
+	take_survey(&survey, dsos);
+	for (u32 input = 1; input < pairing->input_count; input++)
+		pair_binaries(&survey, input);
+	pair_functions(&survey);
+	widen_dso_filter(pairing, dsos);
+	vec_for_each(binary, &survey.binaries) {
 		hashmap__free(&binary->functions);
 		vec_free(&binary->builds);
 	}
-	vec_free(&pairing.binaries);
-	hashmap__free(&pairing.binary_ids);
-	vec_free(&pairing.sightings);
+	vec_free(&survey.binaries);
+	hashmap__free(&survey.binary_ids);
+	vec_free(&survey.sightings);
 }
