@@ -32,7 +32,7 @@ static int run_feature(struct cli *cli, int argc, char **argv)
 		return command__usage_error(&feature_subcommand, "name a feature, such as libelf.");
 	vec_for_each(name, &names) {
 		struct error err;
-		const struct feature *feature = feature__find(*name, &err);
+		const struct build_feature *feature = feature__find(*name, &err);
 
 		if (!feature)
 			log_line(0, "Error: ", "%s", err.text);

@@ -4,7 +4,7 @@
 #include "util/cmd/stat/job.h"
 #include "util/cmd/stat/replay.h"
 
-struct report_args {
+struct stat_report_args {
 	const char *input;
 	struct session_options session;
 	struct view_options view;
@@ -45,7 +45,7 @@ static const struct option record_options[] = {
 };
 #undef OPTION_STRUCT
 
-#define OPTION_STRUCT struct report_args
+#define OPTION_STRUCT struct stat_report_args
 static const struct option report_options[] = {
 	OPT_STRING('i', "input", input, "file", "the recording; - is stdin"),
 	OPT_BOOL('f', "force", session.force, "read a recording that belongs to another user"),
@@ -141,7 +141,7 @@ static int run_record(struct cli *cli, int argc, char **argv)
 
 static int run_report(struct cli *cli, int argc, char **argv)
 {
-	struct report_args args = { .view = VIEW_OPTIONS_INIT };
+	struct stat_report_args args = { .view = VIEW_OPTIONS_INIT };
 	struct dsos dsos = { 0 };
 	struct error err;
 

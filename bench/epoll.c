@@ -105,7 +105,7 @@ static int next_ready(const struct rig *rig, const struct queue *queue)
 	return event.data.fd;
 }
 
-static int take_events(struct member *member)
+static int take_events(struct group_member *member)
 {
 	const struct rig *rig = member->context;
 	const struct queue *queue = &rig->queues.items[rig->options.multiple_queues ? member->index : 0];
@@ -127,7 +127,7 @@ static int take_events(struct member *member)
 	return 0;
 }
 
-static int make_events(struct member *member)
+static int make_events(struct group_member *member)
 {
 	const struct rig *rig = member->context;
 	unsigned int seed = 1;

@@ -37,7 +37,7 @@ static int lock_memory(const struct futex_options *options, struct error *err)
 }
 
 /* A wait for a value that the futex lacks goes no further than its hash bucket. */
-static int look_futexes_up(struct member *member)
+static int look_futexes_up(struct group_member *member)
 {
 	const struct futex_options *options = member->context;
 	auto_free u32 *words = xcalloc((size_t)options->futexes, sizeof(*words));
@@ -81,7 +81,7 @@ struct dormitory {
 	u32 entrance, beds;
 };
 
-static int sleep_until_woken(struct member *member)
+static int sleep_until_woken(struct group_member *member)
 {
 	struct dormitory *dormitory = member->context;
 

@@ -55,7 +55,7 @@ static void close_channels(struct group *group)
 	}
 }
 
-static int send_messages(struct member *member)
+static int send_messages(struct group_member *member)
 {
 	const struct group *group = member->context;
 	const char message[MESSAGE_SIZE] = "";
@@ -67,7 +67,7 @@ static int send_messages(struct member *member)
 	return 0;
 }
 
-static int receive_messages(struct member *member)
+static int receive_messages(struct group_member *member)
 {
 	const struct group *group = member->context;
 	char message[MESSAGE_SIZE];
@@ -120,7 +120,7 @@ static int run_messaging(const void *context, const struct bench_settings *setti
 	return 0;
 }
 
-static int play_ping_pong(struct member *member)
+static int play_ping_pong(struct group_member *member)
 {
 	const struct group *group = member->context;
 	const bool serves = !member->index;

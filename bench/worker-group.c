@@ -24,7 +24,7 @@ struct gate {
 };
 
 struct task {
-	struct member member;
+	struct group_member member;
 	member_fn *work;
 	pthread_t thread;
 	pid_t pid; /* zero once it has ended */

@@ -8,7 +8,7 @@
 
 struct worker_group;
 
-struct member {
+struct group_member {
 	const struct worker_group *group;
 	void *context;
 	int index;
@@ -16,7 +16,7 @@ struct member {
 };
 
 /* Returns 0, or -1 with errno set. */
-typedef int member_fn(struct member *member);
+typedef int member_fn(struct group_member *member);
 
 struct worker_group *worker_group__new(bool threads);
 int worker_group__add(struct worker_group *group, member_fn *work, void *context, int count, struct error *err);

@@ -144,12 +144,12 @@ bool parse_bool(const char *text, bool *value)
 	return false;
 }
 
-struct unit {
+struct unit_suffix {
 	const char *suffix;
 	u64 scale;
 };
 
-static bool parse_with_unit(const char *text, const struct unit *units, size_t count, u64 *value)
+static bool parse_with_unit(const char *text, const struct unit_suffix *units, size_t count, u64 *value)
 {
 	char *end;
 	const long double number = strtold(text, &end);
@@ -169,7 +169,7 @@ static bool parse_with_unit(const char *text, const struct unit *units, size_t c
 
 bool parse_size(const char *text, u64 *bytes)
 {
-	static const struct unit units[] = {
+	static const struct unit_suffix units[] = {
 		{ "", 1 },     { "B", 1 },     { "K", KIB }, { "KB", KIB }, { "KiB", KIB }, { "M", MIB },
 		{ "MB", MIB }, { "MiB", MIB }, { "G", GIB }, { "GB", GIB }, { "GiB", GIB },
 	};
@@ -179,7 +179,7 @@ bool parse_size(const char *text, u64 *bytes)
 
 bool parse_duration(const char *text, u64 unit_ns, u64 *ns)
 {
-	const struct unit units[] = {
+	const struct unit_suffix units[] = {
 		{ "", unit_ns },
 		{ "ns", 1 },
 		{ "us", NSEC_PER_USEC },

@@ -11,7 +11,7 @@
 /* The serial stage feeds about this many workers; more only cost memory. */
 #define DEFAULT_THREAD_LIMIT 8
 
-struct slot {
+struct job_slot {
 	void *job;
 	bool done;
 };
@@ -27,7 +27,7 @@ struct workers {
 	void *context;
 	pthread_mutex_t lock;
 	pthread_cond_t job_submitted, job_done;
-	struct slot *slots;
+	struct job_slot *slots;
 	size_t capacity;
 	u64 collected, started, submitted;
 	bool stopping, sequential;
@@ -38,7 +38,7 @@ struct workers {
 /* Called and returns with the lock held. */
 static void run_next_job(struct workers *workers, int worker)
 {
-	struct slot *slot = &workers->slots[workers->started++ % workers->capacity];
+	struct job_slot *slot = &workers->slots[workers->started++ % workers->capacity];
 
 	pthread_mutex_unlock(&workers->lock);
 	workers->run(workers->context, slot->job, worker);
@@ -145,7 +145,7 @@ static void add_helper(struct workers *workers)
 void workers__submit(struct workers *workers, void *job)
 {
 	pthread_mutex_lock(&workers->lock);
-	workers->slots[workers->submitted++ % workers->capacity] = (struct slot){ .job = job };
+	workers->slots[workers->submitted++ % workers->capacity] = (struct job_slot){ .job = job };
 	pthread_mutex_unlock(&workers->lock);
 	pthread_cond_signal(&workers->job_submitted);
 	if (workers->helper_count < workers->wanted_helpers)
@@ -157,7 +157,7 @@ void *workers__collect(struct workers *workers, bool wait)
 	if (workers->collected == workers->submitted)
 		return NULL;
 
-	const struct slot *oldest = &workers->slots[workers->collected % workers->capacity];
+	const struct job_slot *oldest = &workers->slots[workers->collected % workers->capacity];
 	void *job = NULL;
 
 	pthread_mutex_lock(&workers->lock);
@@ -214,7 +214,7 @@ void parallel_for(int threads, size_t count, void (*run)(void *context, size_t i
 		pthread_join(helpers[--started], NULL);
 }
 
-struct part {
+struct text_part {
 	size_t index;
 	struct outbuf text;
 };
@@ -227,7 +227,7 @@ struct formatter {
 static void format_part(void *context, void *job, UNUSED int worker)
 {
 	const struct formatter *formatter = context;
-	struct part *part = job;
+	struct text_part *part = job;
 
 	formatter->format(formatter->context, part->index, &part->text);
 }
@@ -236,7 +236,7 @@ int parallel_write(int threads, size_t count, format_part_fn *format, void *cont
 {
 	struct formatter formatter = { format, context };
 	struct workers *workers = workers__new(count > 1 ? threads : 1, format_part, &formatter);
-	auto_free struct part *parts = xcalloc(workers->capacity, sizeof(*parts));
+	auto_free struct text_part *parts = xcalloc(workers->capacity, sizeof(*parts));
 	int result = 0;
 
 	for (size_t next = 0;;) {
@@ -247,7 +247,7 @@ int parallel_write(int threads, size_t count, format_part_fn *format, void *cont
 			continue;
 		}
 
-		struct part *done = workers__collect(workers, true);
+		struct text_part *done = workers__collect(workers, true);
 
 		if (!done)
 			break;

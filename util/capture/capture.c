@@ -25,7 +25,7 @@
 
 #define REQUEST_REPEATS 2
 
-enum outcome {
+enum open_outcome {
 	OPENED,
 	TASK_GONE,
 	RING_TOO_LARGE,
@@ -57,8 +57,8 @@ static bool runs_on(const struct capture *capture, const struct evsel *evsel, in
 	                                     (!evsel->cpus.count || id_set__contains(&evsel->cpus, cpu)));
 }
 
-static enum outcome connect_to_ring(struct capture *capture, struct cpu_rings *rings, const struct evsel *evsel, int fd,
-                                    struct error *err)
+static enum open_outcome connect_to_ring(struct capture *capture, struct cpu_rings *rings, const struct evsel *evsel,
+                                         int fd, struct error *err)
 {
 	struct ring *ring = evsel->attr.write_backward ? &rings->backward : &rings->forward;
 
@@ -97,7 +97,7 @@ static void dissolve_group(struct evlist *evlist, struct evsel *leader)
 	}
 }
 
-static enum outcome classify_refusal(struct capture *capture, struct evsel *evsel, pid_t tid, struct error *err)
+static enum open_outcome classify_refusal(struct capture *capture, struct evsel *evsel, pid_t tid, struct error *err)
 {
 	const int code = errno;
 
@@ -115,7 +115,7 @@ static enum outcome classify_refusal(struct capture *capture, struct evsel *evse
 	return REFUSED;
 }
 
-static enum outcome open_on_cpu(struct capture *capture, struct cpu_rings *rings, pid_t tid, struct error *err)
+static enum open_outcome open_on_cpu(struct capture *capture, struct cpu_rings *rings, pid_t tid, struct error *err)
 {
 	int leader_fd = -1;
 
@@ -136,7 +136,7 @@ static enum outcome open_on_cpu(struct capture *capture, struct cpu_rings *rings
 		if (evsel__apply_filter(evsel, event.fd, err))
 			return REFUSED;
 
-		const enum outcome outcome = connect_to_ring(capture, rings, evsel, event.fd, err);
+		const enum open_outcome outcome = connect_to_ring(capture, rings, evsel, event.fd, err);
 
 		if (outcome != OPENED)
 			return outcome;
@@ -162,9 +162,9 @@ static void anchor_events(struct capture *capture, pid_t tid)
 	vec_push(&capture->anchor_fds, open_event(&anchor, tid, -1, -1, 0));
 }
 
-static enum outcome open_on_thread(struct capture *capture, pid_t tid, struct error *err)
+static enum open_outcome open_on_thread(struct capture *capture, pid_t tid, struct error *err)
 {
-	enum outcome outcome = OPENED;
+	enum open_outcome outcome = OPENED;
 
 	if (tid > 0 && evlist__at(capture->evlist, 0)->attr.inherit_stat)
 		anchor_events(capture, tid);
@@ -174,11 +174,11 @@ static enum outcome open_on_thread(struct capture *capture, pid_t tid, struct er
 }
 
 /* A thread that begins during a pass may inherit all events, some or none, so it gets its own in the next. */
-static enum outcome open_on_all_threads(struct capture *capture, struct error *err)
+static enum open_outcome open_on_all_threads(struct capture *capture, struct error *err)
 {
 	const struct timespec pause = { .tv_nsec = CLONE_TIME_NS };
 	int_vec covered = { 0 }, present = { 0 };
-	enum outcome outcome = OPENED;
+	enum open_outcome outcome = OPENED;
 	bool goes_on = true;
 
 	for (int pass = 0; outcome == OPENED && goes_on && pass < ATTACH_PASSES; pass++) {
@@ -236,7 +236,7 @@ static int prepare(struct capture *capture, struct error *err)
 int capture__open(struct capture *capture, struct evlist *evlist, const struct target *target, size_t ring_size,
                   bool may_shrink, struct error *err)
 {
-	enum outcome outcome;
+	enum open_outcome outcome;
 
 	*capture = (struct capture){ .evlist = evlist, .target = target, .ring_size = ring_size };
 	if (prepare(capture, err))

@@ -16,7 +16,7 @@ enum line_kind {
 	LINE_MALFORMED
 };
 
-struct line {
+struct config_line {
 	enum line_kind kind;
 	const char *name, *value;
 };
@@ -54,12 +54,12 @@ static char *unquote(char *text)
 	return quoted ? NULL : text;
 }
 
-static struct line parse_line(char *text)
+static struct config_line parse_line(char *text)
 {
-	struct line line = { .kind = LINE_MALFORMED };
+	struct config_line line = { .kind = LINE_MALFORMED };
 
 	if (!*text || *text == '#' || *text == ';')
-		return (struct line){ .kind = LINE_EMPTY };
+		return (struct config_line){ .kind = LINE_EMPTY };
 
 	const size_t name_length = strcspn(text, "=#;");
 	const bool has_value = text[name_length] == '=';
@@ -87,7 +87,7 @@ static struct config_entry *find(const struct config *config, const char *name)
 	return NULL;
 }
 
-static void put(struct config *config, const char *section, const struct line *line)
+static void put(struct config *config, const char *section, const struct config_line *line)
 {
 	char *name = xasprintf("%s.%s", section, line->name);
 	struct config_entry *entry = find(config, name);
@@ -111,7 +111,7 @@ int config__parse(struct config *config, const char *text, const char *path, str
 	int number = 0;
 
 	for (char *next; (next = next_line(&rest));) {
-		const struct line line = parse_line(next);
+		const struct config_line line = parse_line(next);
 
 		number++;
 		if (line.kind == LINE_SECTION)
@@ -229,7 +229,8 @@ static void rewrite(const char *text, const char *section, const char *name, con
 		const size_t length = strcspn(text, "\n");
 		auto_free char *copy = xstrndup(text, length);
 		char *rest = copy;
-		const struct line line = length ? parse_line(next_line(&rest)) : (struct line){ .kind = LINE_EMPTY };
+		const struct config_line line =
+			length ? parse_line(next_line(&rest)) : (struct config_line){ .kind = LINE_EMPTY };
 
 		if (line.kind == LINE_SECTION)
 			in_section = !strcasecmp(line.name, section);

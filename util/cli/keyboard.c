@@ -178,7 +178,7 @@ static int decode_sequence(u8 final, int number)
 {
 	static const struct {
 		u8 final, number;
-		enum input key;
+		enum input_key key;
 	} sequences[] = {
 		{ 'A', 0, INPUT_UP },    { 'B', 0, INPUT_DOWN },    { 'C', 0, INPUT_RIGHT },     { 'D', 0, INPUT_LEFT },
 		{ 'H', 0, INPUT_HOME },  { 'F', 0, INPUT_END },     { 'Z', 0, INPUT_BACK_TAB },  { 'P', 0, INPUT_F1 },

@@ -7,7 +7,7 @@
 #include "util/base/error.h"
 
 /* Other keys are their bytes. */
-enum input {
+enum input_key {
 	INPUT_NONE = -1,
 	INPUT_TAB = '\t',
 	INPUT_ENTER = '\n',

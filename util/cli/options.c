@@ -10,7 +10,7 @@ struct bound_option {
 
 typedef VEC(struct bound_option) option_list;
 
-struct parser {
+struct option_parser {
 	option_list options;
 	char *target;
 	char **next, **end;
@@ -62,7 +62,7 @@ static int store_value(const struct option *option, void *field, const char *val
 	}
 }
 
-static int store(const struct parser *parser, const struct bound_option *bound, const char *value, bool on)
+static int store(const struct option_parser *parser, const struct bound_option *bound, const char *value, bool on)
 {
 	const struct option *option = bound->option;
 	void *field = parser->target + bound->base + option->offset;
@@ -87,7 +87,7 @@ static int store(const struct parser *parser, const struct bound_option *bound, 
 	}
 }
 
-static int take_value(struct parser *parser, const struct bound_option *bound, const char *attached, bool on)
+static int take_value(struct option_parser *parser, const struct bound_option *bound, const char *attached, bool on)
 {
 	const struct option *option = bound->option;
 	const bool more = parser->next < parser->end;
@@ -106,7 +106,7 @@ static int take_value(struct parser *parser, const struct bound_option *bound, c
 }
 
 /* Call it before the option's value is taken. */
-static void note_use(const struct parser *parser, const struct option *option, bool is_short, bool on)
+static void note_use(const struct option_parser *parser, const struct option *option, bool is_short, bool on)
 {
 	const struct option_use use = { option, parser->next[-1], is_short, on };
 
@@ -121,7 +121,7 @@ static void note_use(const struct parser *parser, const struct option *option, b
 	vec_push(parser->uses, use);
 }
 
-static int parse_short(struct parser *parser, const char *letters)
+static int parse_short(struct option_parser *parser, const char *letters)
 {
 	for (; *letters; letters++) {
 		const struct bound_option *found = NULL;
@@ -185,7 +185,7 @@ static void try_spelling(struct long_match *match, const struct bound_option *bo
 	match->on = on;
 }
 
-static int find_long(const struct parser *parser, const char *name, struct long_match *match)
+static int find_long(const struct option_parser *parser, const char *name, struct long_match *match)
 {
 	*match = (struct long_match){ .suggestion.typed = name };
 	vec_for_each(bound, &parser->options) {
@@ -209,7 +209,7 @@ static int find_long(const struct parser *parser, const char *name, struct long_
 	return -1;
 }
 
-static int parse_long(struct parser *parser, const char *argument)
+static int parse_long(struct option_parser *parser, const char *argument)
 {
 	const char *equals = strchr(argument, '=');
 	auto_free char *name = xstrndup(argument, strcspn(argument, "="));
@@ -224,7 +224,7 @@ static int parse_long(struct parser *parser, const char *argument)
 int options__parse(const struct option *table, void *target, int argc, char **argv, bool stop_at_operand,
                    option_uses *uses, struct error *err)
 {
-	struct parser parser = { .target = target, .next = argv, .end = argv + argc, .uses = uses, .err = err };
+	struct option_parser parser = { .target = target, .next = argv, .end = argv + argc, .uses = uses, .err = err };
 	bool only_operands = false;
 	int operands = 0, result = 0;
 
@@ -249,7 +249,7 @@ int options__parse(const struct option *table, void *target, int argc, char **ar
 
 int options__set(const struct option *table, void *target, const char *long_name, const char *value, struct error *err)
 {
-	struct parser parser = { .target = target, .err = err };
+	struct option_parser parser = { .target = target, .err = err };
 	struct long_match match;
 	bool on = true;
 

@@ -6,21 +6,21 @@
 
 #define MOST_STEPS 1000
 
-struct evaluation {
+struct cfi_evaluation {
 	const struct cfi_state *state;
 	u64 stack[32];
 	u32 depth;
 	enum cfi_outcome outcome;
 };
 
-static u64 fail(struct evaluation *run, enum cfi_outcome outcome)
+static u64 fail(struct cfi_evaluation *run, enum cfi_outcome outcome)
 {
 	if (run->outcome == CFI_DONE)
 		run->outcome = outcome;
 	return 0;
 }
 
-static void push(struct evaluation *run, u64 value)
+static void push(struct cfi_evaluation *run, u64 value)
 {
 	if (run->depth == ARRAY_SIZE(run->stack))
 		fail(run, CFI_FAILED);
@@ -28,28 +28,28 @@ static void push(struct evaluation *run, u64 value)
 		run->stack[run->depth++] = run->state->word_size == sizeof(u32) ? (u32)value : value;
 }
 
-static u64 pop(struct evaluation *run)
+static u64 pop(struct cfi_evaluation *run)
 {
 	return run->depth ? run->stack[--run->depth] : fail(run, CFI_FAILED);
 }
 
-static u64 peek(struct evaluation *run, u64 below_top)
+static u64 peek(struct cfi_evaluation *run, u64 below_top)
 {
 	return below_top < run->depth ? run->stack[run->depth - 1 - below_top] : fail(run, CFI_FAILED);
 }
 
-static s64 as_signed(const struct evaluation *run, u64 value)
+static s64 as_signed(const struct cfi_evaluation *run, u64 value)
 {
 	return run->state->word_size == sizeof(u32) ? (s32)value : (s64)value;
 }
 
-static u64 read_register(struct evaluation *run, u64 number)
+static u64 read_register(struct cfi_evaluation *run, u64 number)
 {
 	return number < CFI_REGISTERS && (run->state->known & BIT(number)) ? run->state->values[number]
 	                                                                   : fail(run, CFI_FAILED);
 }
 
-static u64 read_memory(struct evaluation *run, u64 address, u64 size)
+static u64 read_memory(struct cfi_evaluation *run, u64 address, u64 size)
 {
 	u64 word;
 
@@ -58,7 +58,7 @@ static u64 read_memory(struct evaluation *run, u64 address, u64 size)
 	return size < sizeof(word) ? word & (BIT(size * 8) - 1) : word;
 }
 
-static u64 apply_binary(struct evaluation *run, u8 code)
+static u64 apply_binary(struct cfi_evaluation *run, u8 code)
 {
 	const u64 right = pop(run), left = pop(run);
 	const s64 signed_left = as_signed(run, left), signed_right = as_signed(run, right);
@@ -106,7 +106,7 @@ static u64 apply_binary(struct evaluation *run, u8 code)
 }
 
 /* Moves the top of the stack below the `count` entries under it. */
-static void sink_top(struct evaluation *run, u32 count)
+static void sink_top(struct cfi_evaluation *run, u32 count)
 {
 	if (run->depth <= count) {
 		fail(run, CFI_FAILED);
@@ -121,7 +121,7 @@ static void sink_top(struct evaluation *run, u32 count)
 }
 
 /* For the operations that push one value. */
-static u64 compute(struct evaluation *run, const Dwarf_Op *operation, u64 cfa)
+static u64 compute(struct cfi_evaluation *run, const Dwarf_Op *operation, u64 cfa)
 {
 	const u8 code = operation->atom;
 
@@ -173,7 +173,7 @@ static size_t branch_target(const Dwarf_Op *operations, size_t count, const Dwar
 enum cfi_outcome cfi_rule__evaluate(const struct cfi_rule *rule, const struct cfi_state *state, u64 cfa, u64 *result)
 {
 	const Dwarf_Op *operations = rule->operations;
-	struct evaluation run = { .state = state, .outcome = CFI_DONE };
+	struct cfi_evaluation run = { .state = state, .outcome = CFI_DONE };
 
 	for (size_t next = 0, steps = 0; next < rule->operation_count && run.outcome == CFI_DONE; steps++) {
 		const Dwarf_Op *operation = &operations[next++];

@@ -8,13 +8,13 @@ static const struct location computed = { .text = "is optimised into a computati
 static const struct location per_thread = { .text = "is thread-local, which a probe cannot read" };
 static const struct location unframed = { .text = "is on the stack, and no call frame information says where" };
 
-struct frame {
+struct frame_bases {
 	u64 address;
 	struct location cfa, base;
 };
 
-struct evaluation {
-	const struct frame *frame;
+struct location_evaluation {
+	const struct frame_bases *frame;
 	Dwarf_Attribute *attribute;
 	struct location stack[DEEPEST_STACK];
 	size_t depth;
@@ -22,7 +22,7 @@ struct evaluation {
 	bool is_value;
 };
 
-static bool push(struct evaluation *state, struct location value, u64 addend)
+static bool push(struct location_evaluation *state, struct location value, u64 addend)
 {
 	if (state->depth == DEEPEST_STACK || value.base == BASE_NONE)
 		return false;
@@ -31,12 +31,12 @@ static bool push(struct evaluation *state, struct location value, u64 addend)
 	return true;
 }
 
-static bool push_base(struct evaluation *state, enum location_base base, u64 number, u64 addend)
+static bool push_base(struct location_evaluation *state, enum location_base base, u64 number, u64 addend)
 {
 	return push(state, (struct location){ .base = base, .number = number }, addend);
 }
 
-static bool add_constant(struct evaluation *state, bool negated)
+static bool add_constant(struct location_evaluation *state, bool negated)
 {
 	if (state->depth < 2)
 		return false;
@@ -67,7 +67,7 @@ static bool read_constant(Dwarf_Attribute *attribute, u64 *value)
 	return true;
 }
 
-static bool push_operand(struct evaluation *state, const Dwarf_Op *operation)
+static bool push_operand(struct location_evaluation *state, const Dwarf_Op *operation)
 {
 	Dwarf_Attribute operand;
 	u64 number;
@@ -81,7 +81,7 @@ static bool push_operand(struct evaluation *state, const Dwarf_Op *operation)
 }
 
 /* Narrowing an integer changes nothing, since a probe reads only as many bytes as the variable has. */
-static bool convert(struct evaluation *state, const Dwarf_Op *operation)
+static bool convert(struct location_evaluation *state, const Dwarf_Op *operation)
 {
 	const u64 before = state->narrowed_to;
 	Dwarf_Die type;
@@ -96,7 +96,7 @@ static bool convert(struct evaluation *state, const Dwarf_Op *operation)
 	       (!before || state->narrowed_to <= before);
 }
 
-static bool step(struct evaluation *state, const Dwarf_Op *operation)
+static bool step(struct location_evaluation *state, const Dwarf_Op *operation)
 {
 	switch (operation->atom) {
 	case DW_OP_lit0 ... DW_OP_lit31:
@@ -144,10 +144,10 @@ static bool step(struct evaluation *state, const Dwarf_Op *operation)
 	}
 }
 
-static struct location evaluate(const struct frame *frame, Dwarf_Attribute *attribute, const Dwarf_Op *operations,
+static struct location evaluate(const struct frame_bases *frame, Dwarf_Attribute *attribute, const Dwarf_Op *operations,
                                 size_t count)
 {
-	struct evaluation state = { .frame = frame, .attribute = attribute };
+	struct location_evaluation state = { .frame = frame, .attribute = attribute };
 
 	for (size_t i = 0; i < count; i++) {
 		const u8 atom = operations[i].atom;
@@ -177,7 +177,7 @@ static struct location evaluate(const struct frame *frame, Dwarf_Attribute *attr
 	return result;
 }
 
-static bool find_cfa(Dwarf_CFI *cfi, struct frame *frame)
+static bool find_cfa(Dwarf_CFI *cfi, struct frame_bases *frame)
 {
 	auto_free Dwarf_Frame *row = NULL;
 	Dwarf_Op *operations;
@@ -189,7 +189,7 @@ static bool find_cfa(Dwarf_CFI *cfi, struct frame *frame)
 	return true;
 }
 
-static void find_frame(struct debug_info *info, Dwarf_Die *function, struct frame *frame)
+static void find_frame(struct debug_info *info, Dwarf_Die *function, struct frame_bases *frame)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Op *operations;
@@ -202,7 +202,7 @@ static void find_frame(struct debug_info *info, Dwarf_Die *function, struct fram
 		frame->base = evaluate(frame, &attribute, operations, count);
 }
 
-static void locate_pieces(const struct frame *frame, Dwarf_Attribute *attribute, const Dwarf_Op *operations,
+static void locate_pieces(const struct frame_bases *frame, Dwarf_Attribute *attribute, const Dwarf_Op *operations,
                           size_t count, struct variable *variable)
 {
 	size_t first = 0;
@@ -226,7 +226,7 @@ void debug_info__locate(struct debug_info *info, Dwarf_Die *die, Dwarf_Die *func
                         struct variable *variable)
 {
 	struct location constant = { .base = BASE_CONSTANT };
-	struct frame frame = { .address = address };
+	struct frame_bases frame = { .address = address };
 	Dwarf_Attribute attribute;
 	Dwarf_Op *operations;
 	size_t count;

@@ -26,7 +26,7 @@ static struct evsel *add_copy(struct evlist *evlist, const struct evsel *origina
 }
 
 /* Adds the group as it runs on one PMU. Members that need no such PMU join it there, on its CPUs. */
-static void add_group_on(struct evlist *evlist, const struct resolver *resolver, const struct group_syntax *group,
+static void add_group_on(struct evlist *evlist, const struct event_resolver *resolver, const struct group_syntax *group,
                          const struct pmu *pmu)
 {
 	const size_t first = evlist->evsels.count;
@@ -45,7 +45,7 @@ static void add_group_on(struct evlist *evlist, const struct resolver *resolver,
 		evlist__set_group(evlist, first, evlist->evsels.count - first, group->name);
 }
 
-static bool is_first_on_its_pmu(const struct resolver *resolver, const struct resolved_event *event)
+static bool is_first_on_its_pmu(const struct event_resolver *resolver, const struct resolved_event *event)
 {
 	const struct resolved_event *first = resolver->events.items;
 
@@ -54,7 +54,7 @@ static bool is_first_on_its_pmu(const struct resolver *resolver, const struct re
 	return first == event;
 }
 
-static void add_group(struct evlist *evlist, const struct resolver *resolver, const struct group_syntax *group)
+static void add_group(struct evlist *evlist, const struct event_resolver *resolver, const struct group_syntax *group)
 {
 	const size_t before = evlist->evsels.count;
 
@@ -66,7 +66,7 @@ static void add_group(struct evlist *evlist, const struct resolver *resolver, co
 		add_group_on(evlist, resolver, group, NULL);
 }
 
-static int resolve_group(struct resolver *resolver, const struct group_syntax *group, struct error *err)
+static int resolve_group(struct event_resolver *resolver, const struct group_syntax *group, struct error *err)
 {
 	resolver->events.count = 0;
 	for (const struct event_syntax *syntax = group->events; syntax; syntax = syntax->next) {
@@ -94,7 +94,7 @@ static void move_events(struct evlist *to, struct evlist *from)
 
 int parse_events(struct evlist *evlist, const char *text, struct error *err)
 {
-	struct resolver resolver = { 0 };
+	struct event_resolver resolver = { 0 };
 	struct evlist parsed = { 0 };
 	struct arena arena = { 0 };
 	struct group_syntax *groups;

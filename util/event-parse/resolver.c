@@ -9,7 +9,7 @@
 #include "util/pmu/vendor.h"
 #include "util/tracepoint/tracefs.h"
 
-static const pmu_list *resolver__pmus(struct resolver *resolver)
+static const pmu_list *resolver__pmus(struct event_resolver *resolver)
 {
 	if (!resolver->pmus_scanned)
 		pmus__scan(&resolver->pmus);
@@ -17,7 +17,7 @@ static const pmu_list *resolver__pmus(struct resolver *resolver)
 	return &resolver->pmus;
 }
 
-static struct resolved_event *new_event(struct resolver *resolver, const struct event_syntax *syntax)
+static struct resolved_event *new_event(struct event_resolver *resolver, const struct event_syntax *syntax)
 {
 	vec_push(&resolver->events,
 	         (struct resolved_event){ .evsel = evlist__add(&resolver->storage), .syntax = syntax });
@@ -63,7 +63,7 @@ static int finish_event(struct resolved_event *event, const struct term *terms, 
 	               ?: modifiers__add(&event->modifiers, modifiers_of(syntax), err);
 }
 
-static int add_builtin_on(struct resolver *resolver, const struct event_syntax *syntax, const struct pmu *core,
+static int add_builtin_on(struct event_resolver *resolver, const struct event_syntax *syntax, const struct pmu *core,
                           struct error *err)
 {
 	struct resolved_event *event = new_event(resolver, syntax);
@@ -76,7 +76,7 @@ static int add_builtin_on(struct resolver *resolver, const struct event_syntax *
 	return finish_event(event, syntax->terms, NULL, err);
 }
 
-static int add_builtin(struct resolver *resolver, const struct event_syntax *syntax, bool is_hardware,
+static int add_builtin(struct event_resolver *resolver, const struct event_syntax *syntax, bool is_hardware,
                        struct error *err)
 {
 	if (!is_hardware || !pmus__are_hybrid(resolver__pmus(resolver)))
@@ -88,7 +88,7 @@ static int add_builtin(struct resolver *resolver, const struct event_syntax *syn
 	return 0;
 }
 
-static int add_tool_event(struct resolver *resolver, const struct event_syntax *syntax, enum tool_event tool,
+static int add_tool_event(struct event_resolver *resolver, const struct event_syntax *syntax, enum tool_event tool,
                           struct error *err)
 {
 	struct resolved_event *event = new_event(resolver, syntax);
@@ -111,7 +111,7 @@ static bool has_name(const struct pmu *pmu, const char *name)
 }
 
 /* Adds an event for each PMU that `selects` picks by the typed name. Picking none is no error. */
-static int add_on_pmus(struct resolver *resolver, const struct event_syntax *syntax,
+static int add_on_pmus(struct event_resolver *resolver, const struct event_syntax *syntax,
                        bool (*selects)(const struct pmu *pmu, const char *name), struct error *err)
 {
 	const bool names_event = selects == has_event;
@@ -136,7 +136,7 @@ static int add_on_pmus(struct resolver *resolver, const struct event_syntax *syn
 	return result;
 }
 
-static int add_tracepoints(struct resolver *resolver, const struct event_syntax *syntax, struct error *err)
+static int add_tracepoints(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)
 {
 	tracepoint_ids found = { 0 };
 	int result = tracefs__find(syntax->name, syntax->qualifier, &found, err);
@@ -154,7 +154,7 @@ static int add_tracepoints(struct resolver *resolver, const struct event_syntax 
 	return result;
 }
 
-static int add_breakpoint(struct resolver *resolver, const struct event_syntax *syntax, struct error *err)
+static int add_breakpoint(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)
 {
 	struct resolved_event *event = new_event(resolver, syntax);
 
@@ -179,7 +179,7 @@ static char *split_vendor_name(const struct event_syntax *syntax, const char **m
 }
 
 /* Adds nothing for a name that is not a vendor's. */
-static int add_vendor_event(struct resolver *resolver, const struct event_syntax *syntax, struct error *err)
+static int add_vendor_event(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)
 {
 	const char *modifiers;
 	auto_free char *name = split_vendor_name(syntax, &modifiers);
@@ -238,7 +238,7 @@ static int unknown_tracepoint(const struct event_syntax *syntax, struct error *e
 	return -1;
 }
 
-static int missing_core_pmu(struct resolver *resolver, const char *name, struct error *err)
+static int missing_core_pmu(struct event_resolver *resolver, const char *name, struct error *err)
 {
 	size_t cores = 0;
 
@@ -252,7 +252,7 @@ static int missing_core_pmu(struct resolver *resolver, const char *name, struct 
 	return -1;
 }
 
-static int unknown_event(struct resolver *resolver, const struct event_syntax *syntax, struct error *err)
+static int unknown_event(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)
 {
 	struct suggestion suggestion = { .typed = syntax->name };
 
@@ -281,7 +281,7 @@ static int unknown_event(struct resolver *resolver, const struct event_syntax *s
 }
 
 /* "a:b" is a tracepoint, or an event and its modifiers. */
-static int add_qualified(struct resolver *resolver, const struct event_syntax *syntax, struct error *err)
+static int add_qualified(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)
 {
 	const size_t before = resolver->events.count;
 	const bool may_be_modifiers = looks_like_modifiers(syntax->qualifier);
@@ -308,7 +308,7 @@ static int add_qualified(struct resolver *resolver, const struct event_syntax *s
 	return result ?: add_on_pmus(resolver, syntax, has_event, err) ?: unknown_tracepoint(syntax, err);
 }
 
-static int add_from_sysfs(struct resolver *resolver, const struct event_syntax *syntax, struct error *err)
+static int add_from_sysfs(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)
 {
 	static bool (*const selectors[])(const struct pmu *, const char *) = { has_name, pmu__matches, has_event };
 	const size_t before = resolver->events.count;
@@ -326,7 +326,7 @@ static int add_from_sysfs(struct resolver *resolver, const struct event_syntax *
 	return resolver->events.count > before ? 0 : unknown_event(resolver, syntax, err);
 }
 
-int resolver__add(struct resolver *resolver, const struct event_syntax *syntax, struct error *err)
+int resolver__add(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)
 {
 	struct perf_event_attr builtin;
 
@@ -343,7 +343,7 @@ int resolver__add(struct resolver *resolver, const struct event_syntax *syntax, 
 	return syntax->qualifier ? add_qualified(resolver, syntax, err) : add_from_sysfs(resolver, syntax, err);
 }
 
-void resolver__free(struct resolver *resolver)
+void resolver__free(struct event_resolver *resolver)
 {
 	vec_free(&resolver->events);
 	evlist__free(&resolver->storage);

@@ -13,7 +13,7 @@ struct resolved_event {
 };
 
 /* A zeroed one is ready. */
-struct resolver {
+struct event_resolver {
 	VEC(struct resolved_event) events;
 	struct evlist storage; /* owns their evsels */
 	pmu_list pmus;
@@ -21,5 +21,5 @@ struct resolver {
 };
 
 /* Appends to `events`. */
-int resolver__add(struct resolver *resolver, const struct event_syntax *syntax, struct error *err);
-void resolver__free(struct resolver *resolver);
+int resolver__add(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err);
+void resolver__free(struct event_resolver *resolver);

@@ -92,14 +92,14 @@ int vendor_event__encode(const char *name, struct perf_event_attr *attr, struct 
 	return 0;
 }
 
-struct visitor {
+struct vendor_visitor {
 	struct libpfm lib;
 	void (*visit)(void *context, const struct vendor_event *event);
 	void *context;
 };
 
 /* `mask` may be NULL. */
-static void visit_name(const struct visitor *visitor, const pfm_pmu_info_t *pmu, const pfm_event_info_t *event,
+static void visit_name(const struct vendor_visitor *visitor, const pfm_pmu_info_t *pmu, const pfm_event_info_t *event,
                        const pfm_event_attr_info_t *mask)
 {
 	const bool needs_pmu = visitor->lib.find_event(event->name) != event->idx;
@@ -112,7 +112,7 @@ static void visit_name(const struct visitor *visitor, const pfm_pmu_info_t *pmu,
 	                                                         mask ? event->desc : NULL });
 }
 
-static void visit_event(const struct visitor *visitor, const pfm_pmu_info_t *pmu, const pfm_event_info_t *event)
+static void visit_event(const struct vendor_visitor *visitor, const pfm_pmu_info_t *pmu, const pfm_event_info_t *event)
 {
 	bool has_masks = false;
 
@@ -132,7 +132,7 @@ static void visit_event(const struct visitor *visitor, const pfm_pmu_info_t *pmu
 int vendor_events__visit(void (*visit)(void *context, const struct vendor_event *event), void *context,
                          struct error *err)
 {
-	struct visitor visitor = { .visit = visit, .context = context };
+	struct vendor_visitor visitor = { .visit = visit, .context = context };
 	pfm_event_info_t event;
 	pfm_pmu_info_t pmu;
 

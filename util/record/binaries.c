@@ -123,7 +123,7 @@ static struct elf_file *load(const struct binaries *binaries, int fd, const stru
 	return NULL;
 }
 
-static struct binary *binary_of(struct binaries *binaries, const struct dso *dso)
+static struct recorded_binary *binary_of(struct binaries *binaries, const struct dso *dso)
 {
 	vec_grow_zeroed(&binaries->all, binaries->dsos->all.count);
 	return &binaries->all.items[dso->index];
@@ -139,7 +139,7 @@ struct dso *binaries__dso(struct binaries *binaries, const struct dso_identity *
 
 static void adopt(struct binaries *binaries, struct dso *dso, struct elf_file *file, const struct stat *status)
 {
-	struct binary *binary = binary_of(binaries, dso);
+	struct recorded_binary *binary = binary_of(binaries, dso);
 
 	if (!dso->image && file->mapped) {
 		binary->device = status->st_dev;
@@ -275,7 +275,7 @@ void describe_system_binaries(struct features *features)
 }
 
 /* A mapping shows the file as it is now. */
-static bool was_overwritten(const struct binary *binary, const struct dso *dso)
+static bool was_overwritten(const struct recorded_binary *binary, const struct dso *dso)
 {
 	const struct build_id *id = &dso->identity.build_id;
 	struct stat status;
@@ -292,7 +292,7 @@ static bool was_overwritten(const struct binary *binary, const struct dso *dso)
 	return !build_id__equal(&now, id);
 }
 
-static void store(struct binaries *binaries, struct binary *binary, struct dso *dso, bool *can_store)
+static void store(struct binaries *binaries, struct recorded_binary *binary, struct dso *dso, bool *can_store)
 {
 	struct error err;
 
@@ -315,7 +315,7 @@ void binaries__describe(struct binaries *binaries, bool all, bool with_table, bo
 	struct outbuf *table = with_table ? features__set(features, FEATURE_BUILD_ID) : NULL;
 
 	for (size_t i = 0; table && i < binaries->all.count; i++) {
-		struct binary *binary = &binaries->all.items[i];
+		struct recorded_binary *binary = &binaries->all.items[i];
 		struct dso *dso = binaries->dsos->all.items[i];
 
 		/* Tracepoints name kernel functions, and unwinding reads the vDSO, even without a hit. */

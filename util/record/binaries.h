@@ -6,7 +6,7 @@
 
 #include "util/machine/machine.h"
 
-struct binary {
+struct recorded_binary {
 	bool hit, stored;
 
 	/* Of a file that is mapped rather than copied, to notice that it was overwritten in place. */
@@ -21,7 +21,7 @@ struct root {
 
 struct binaries {
 	struct dsos *dsos;
-	VEC(struct binary) all; /* by DSO index */
+	VEC(struct recorded_binary) all; /* by DSO index */
 	struct map_cache maps;
 	size_t copied_bytes;
 	VEC(struct root) roots;   /* oldest first */

@@ -1,13 +1,13 @@
 #include "util/record/waits.h"
 
-struct wait {
+struct thread_wait {
 	u64 since;
 	struct outbuf sample; /* empty while the thread runs */
 };
 
 static void forget(struct waits *waits, s32 tid)
 {
-	struct wait *wait = hashmap__get(&waits->by_thread, (u32)tid, 0).pointer;
+	struct thread_wait *wait = hashmap__get(&waits->by_thread, (u32)tid, 0).pointer;
 
 	if (!wait)
 		return;
@@ -19,7 +19,7 @@ static void forget(struct waits *waits, s32 tid)
 void waits__free(struct waits *waits)
 {
 	hashmap_for_each(entry, &waits->by_thread) {
-		outbuf__free(&((struct wait *)entry->value.pointer)->sample);
+		outbuf__free(&((struct thread_wait *)entry->value.pointer)->sample);
 		free(entry->value.pointer);
 	}
 	hashmap__free(&waits->by_thread);
@@ -34,16 +34,16 @@ struct outbuf *waits__begin(struct waits *waits, struct machine *machine, const 
 	union hashmap_value *slot = hashmap__slot(&waits->by_thread, (u32)sample->tid, 0);
 
 	if (!slot->pointer)
-		slot->pointer = xcalloc(1, sizeof(struct wait));
+		slot->pointer = xcalloc(1, sizeof(struct thread_wait));
 
-	struct wait *wait = slot->pointer;
+	struct thread_wait *wait = slot->pointer;
 
 	wait->since = sample->time;
 	wait->sample.size = 0;
 	return &wait->sample;
 }
 
-static bool put_sample(const struct waits *waits, struct wait *wait, u64 time, struct outbuf *out)
+static bool put_sample(const struct waits *waits, struct thread_wait *wait, u64 time, struct outbuf *out)
 {
 	const u64 period = time - wait->since;
 
@@ -63,7 +63,7 @@ bool waits__follow(struct waits *waits, const struct record *record, const struc
 	if (!record__is_switch(record))
 		return false;
 
-	struct wait *wait = hashmap__get(&waits->by_thread, (u32)trailer->tid, 0).pointer;
+	struct thread_wait *wait = hashmap__get(&waits->by_thread, (u32)trailer->tid, 0).pointer;
 	const bool runs = !(record->misc & PERF_RECORD_MISC_SWITCH_OUT);
 	const bool ended = wait && runs && put_sample(waits, wait, trailer->time, out);
 

@@ -10,7 +10,7 @@ struct stub {
 };
 
 /* What the dynamic linker puts into a slot: an imported function, or what an IFUNC's resolver returns. */
-struct slot {
+struct got_slot {
 	const char *name;
 	u64 resolver;
 };
@@ -140,7 +140,7 @@ static void list_slots(struct plt_reader *reader)
 
 			if (address && !hashmap__get(&reader->slots, address, 0).pointer)
 				hashmap__slot(&reader->slots, address, 0)->pointer =
-					arena__zalloc(&reader->arena, sizeof(struct slot));
+					arena__zalloc(&reader->arena, sizeof(struct got_slot));
 		}
 	}
 	reader->unfilled = reader->slots.count;
@@ -161,7 +161,7 @@ static u64 stored_addend(const struct elf_file *file, u64 address)
 
 static void fill_slot(struct plt_reader *reader, const struct relocations *table, const GElf_Rela *relocation)
 {
-	struct slot *slot = hashmap__get(&reader->slots, relocation->r_offset, 0).pointer;
+	struct got_slot *slot = hashmap__get(&reader->slots, relocation->r_offset, 0).pointer;
 	GElf_Sym symbol;
 
 	if (!slot || slot->name || slot->resolver)
@@ -191,9 +191,9 @@ static void fill_slots(struct plt_reader *reader)
 	}
 }
 
-static struct slot *slot_of(const struct plt_reader *reader, const struct stub *stub, u64 got_base)
+static struct got_slot *slot_of(const struct plt_reader *reader, const struct stub *stub, u64 got_base)
 {
-	struct slot *slot = hashmap__get(&reader->slots, slot_address(stub, got_base), 0).pointer;
+	struct got_slot *slot = hashmap__get(&reader->slots, slot_address(stub, got_base), 0).pointer;
 
 	return slot && (slot->name || slot->resolver) ? slot : NULL;
 }
@@ -218,7 +218,7 @@ static void name_indirect_slots(const struct plt_reader *reader, u64 got_base, c
 	struct symbol none = { 0 };
 
 	vec_for_each(stub, &reader->stubs) {
-		const struct slot *slot = slot_of(reader, stub, got_base);
+		const struct got_slot *slot = slot_of(reader, stub, got_base);
 
 		if (slot && slot->resolver) {
 			hashmap__slot(&best, slot->resolver, 0)->pointer = &none;
@@ -238,7 +238,7 @@ static void name_indirect_slots(const struct plt_reader *reader, u64 got_base, c
 			hashmap__slot(&best, symbol->start, 0)->pointer = symbol;
 	}
 	vec_for_each(stub, &reader->stubs) {
-		struct slot *slot = slot_of(reader, stub, got_base);
+		struct got_slot *slot = slot_of(reader, stub, got_base);
 
 		if (!slot || !slot->resolver)
 			continue;
@@ -252,7 +252,7 @@ static void name_indirect_slots(const struct plt_reader *reader, u64 got_base, c
 	hashmap__free(&best);
 }
 
-static void add_stub(const struct stub *stub, const struct slot *slot, struct symtab *symtab)
+static void add_stub(const struct stub *stub, const struct got_slot *slot, struct symtab *symtab)
 {
 	auto_free char *nameless = slot->name ? NULL : xasprintf("*ABS*+0x%" PRIx64, slot->resolver);
 	const char *target = slot->name ?: nameless;
@@ -280,7 +280,7 @@ void elf_file__read_plt(const struct elf_file *file, struct symtab *symtab)
 
 	name_indirect_slots(&reader, got_base, symtab);
 	vec_for_each(stub, &reader.stubs) {
-		const struct slot *slot = slot_of(&reader, stub, got_base);
+		const struct got_slot *slot = slot_of(&reader, stub, got_base);
 
 		if (slot)
 			add_stub(stub, slot, symtab);

@@ -13,9 +13,9 @@ static const char *parse_count(const char *text, int *count, bool *is_argument)
 	return text;
 }
 
-const char *conversion__parse(struct conversion *conversion, const char *text)
+const char *conversion__parse(struct printf_conversion *conversion, const char *text)
 {
-	*conversion = (struct conversion){ .bits = 32, .precision = NO_PRECISION };
+	*conversion = (struct printf_conversion){ .bits = 32, .precision = NO_PRECISION };
 	for (; *text == '-' || *text == '0' || *text == '#'; text++) {
 		conversion->left_aligned |= *text == '-';
 		conversion->zero_padded |= *text == '0';
@@ -42,7 +42,8 @@ const char *conversion__parse(struct conversion *conversion, const char *text)
 	return text;
 }
 
-void conversion__put_string(const struct conversion *conversion, const char *text, size_t length, struct outbuf *out)
+void conversion__put_string(const struct printf_conversion *conversion, const char *text, size_t length,
+                            struct outbuf *out)
 {
 	if (conversion->precision >= 0)
 		length = MIN(length, (size_t)conversion->precision);
@@ -70,14 +71,14 @@ static char *write_digits(char *end, u64 value, char letter)
 	return end;
 }
 
-static const char *radix_prefix(const struct conversion *conversion, u64 value)
+static const char *radix_prefix(const struct printf_conversion *conversion, u64 value)
 {
 	if (conversion->letter == 'p' || (conversion->prefixed && value && conversion->letter == 'x'))
 		return "0x";
 	return conversion->prefixed && value && conversion->letter == 'X' ? "0X" : "";
 }
 
-static void put_any_number(const struct conversion *conversion, u64 magnitude, bool negative, struct outbuf *out)
+static void put_any_number(const struct printf_conversion *conversion, u64 magnitude, bool negative, struct outbuf *out)
 {
 	char buffer[24];
 	const char *digits = write_digits(buffer + sizeof(buffer), magnitude, conversion->letter);
@@ -98,7 +99,7 @@ static void put_any_number(const struct conversion *conversion, u64 magnitude, b
 	outbuf__fill(out, ' ', conversion->left_aligned ? padding : 0);
 }
 
-void conversion__put_number(const struct conversion *conversion, u64 value, struct outbuf *out)
+void conversion__put_number(const struct printf_conversion *conversion, u64 value, struct outbuf *out)
 {
 	const int unused_bits = 64 - conversion->bits;
 	const char letter = conversion->letter, pad = conversion->zero_padded ? '0' : ' ';

@@ -6,7 +6,7 @@
 #define CONVERSION_MAX_WIDTH 4096
 #define NO_PRECISION (-1)
 
-struct conversion {
+struct printf_conversion {
 	char letter;
 	char extension; /* the letter after %p, as in %pS, or zero */
 	u8 bits;        /* of the number that it takes */
@@ -16,7 +16,8 @@ struct conversion {
 };
 
 /* `text` follows the '%'. Returns where the conversion ends, or NULL when it is malformed or absurdly wide. */
-const char *conversion__parse(struct conversion *conversion, const char *text);
+const char *conversion__parse(struct printf_conversion *conversion, const char *text);
 
-void conversion__put_number(const struct conversion *conversion, u64 value, struct outbuf *out);
-void conversion__put_string(const struct conversion *conversion, const char *text, size_t length, struct outbuf *out);
+void conversion__put_number(const struct printf_conversion *conversion, u64 value, struct outbuf *out);
+void conversion__put_string(const struct printf_conversion *conversion, const char *text, size_t length,
+                            struct outbuf *out);

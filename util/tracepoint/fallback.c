@@ -101,7 +101,7 @@ static void guard_arg(struct guard_builder *builder, const struct tep_print_arg 
 /* The library hands conversions to printf, so each must be sound and have its arguments. */
 static void guard_conversions(struct guard_builder *builder, const char *at, const struct tep_print_arg *arg)
 {
-	struct conversion conversion;
+	struct printf_conversion conversion;
 
 	while (*(at += strcspn(at, "%\\"))) {
 		if (at[1] && (*at == '\\' || at[1] == '%')) {

@@ -4,7 +4,7 @@
 #include "util/tracepoint/expression.h"
 
 struct notation {
-	struct conversion conversion;
+	struct printf_conversion conversion;
 	bool follows_0x;
 };
 
@@ -22,7 +22,7 @@ const struct notation *notation__find(struct arena *arena, const struct tep_even
 
 	for (const char *at = format; at && arg && (at = strchr(at, '%'));) {
 		struct notation notation = { .follows_0x = at - format >= 2 && !strncmp(at - 2, "0x", 2) };
-		const struct conversion *conversion = &notation.conversion;
+		const struct printf_conversion *conversion = &notation.conversion;
 
 		if (at[1] == '%') {
 			at += 2;

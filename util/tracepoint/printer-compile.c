@@ -110,7 +110,7 @@ static const struct tep_print_arg *take_arg(struct compiler *compiler)
 
 static bool compile_arguments(struct compiler *compiler, struct print_step *step)
 {
-	const struct conversion *conversion = &step->conversion;
+	const struct printf_conversion *conversion = &step->conversion;
 
 	/* Whether %c takes an argument depends on the library's version. */
 	if (conversion->letter == 'c' || (conversion->extension && !strchr("sSfF", conversion->extension)))

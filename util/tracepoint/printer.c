@@ -1,6 +1,6 @@
 #include "util/tracepoint/printer.h"
 
-struct run {
+struct print_run {
 	const struct payload *payload;
 	const struct address_names *names;
 	struct outbuf *out;
@@ -12,12 +12,13 @@ static void put_prefixed_hex(struct outbuf *out, u64 value)
 	outbuf__put_hex(out, value, 0, ' ');
 }
 
-static void put_literal(const struct run *run, const struct conversion *conversion, struct literal literal)
+static void put_literal(const struct print_run *run, const struct printf_conversion *conversion, struct literal literal)
 {
 	conversion__put_string(conversion, literal.text, literal.length, run->out);
 }
 
-static void put_payload_string(const struct run *run, const struct conversion *conversion, size_t offset, size_t limit)
+static void put_payload_string(const struct print_run *run, const struct printf_conversion *conversion, size_t offset,
+                               size_t limit)
 {
 	const char *text = (const char *)run->payload->bytes + offset;
 
@@ -25,7 +26,7 @@ static void put_payload_string(const struct run *run, const struct conversion *c
 }
 
 /* Empty when it points outside the payload. */
-static struct field_place dynamic_place(const struct run *run, const struct text_source *source)
+static struct field_place dynamic_place(const struct print_run *run, const struct text_source *source)
 {
 	const u64 location = payload__number(run->payload, source->place);
 	const struct field_place place = { source->base + (u16)location, (u16)(location >> 16) };
@@ -33,7 +34,8 @@ static struct field_place dynamic_place(const struct run *run, const struct text
 	return place.offset + place.size <= run->payload->size ? place : (struct field_place){ 0 };
 }
 
-static void put_dynamic(const struct run *run, const struct conversion *conversion, const struct text_source *source)
+static void put_dynamic(const struct print_run *run, const struct printf_conversion *conversion,
+                        const struct text_source *source)
 {
 	const struct field_place place = dynamic_place(run, source);
 
@@ -50,7 +52,8 @@ static bool is_readable(const u8 *bytes, size_t size)
 	return true;
 }
 
-static void put_dump(const struct run *run, const struct conversion *conversion, const struct text_source *source)
+static void put_dump(const struct print_run *run, const struct printf_conversion *conversion,
+                     const struct text_source *source)
 {
 	const struct field_place place = source->is_dynamic ? dynamic_place(run, source) : source->place;
 	const u8 *bytes = run->payload->bytes + place.offset;
@@ -70,7 +73,7 @@ static void put_dump(const struct run *run, const struct conversion *conversion,
 	outbuf__putc(run->out, ']');
 }
 
-static void put_pointed_string(const struct run *run, u64 address)
+static void put_pointed_string(const struct print_run *run, u64 address)
 {
 	const char *text = hashmap__get(run->names->strings, address, 0).pointer;
 
@@ -80,7 +83,8 @@ static void put_pointed_string(const struct run *run, u64 address)
 		outbuf__put_hex(run->out, address, 0, ' ');
 }
 
-static void put_flags(const struct run *run, const struct conversion *conversion, const struct text_source *source)
+static void put_flags(const struct print_run *run, const struct printf_conversion *conversion,
+                      const struct text_source *source)
 {
 	u64 left = expression__evaluate(source->value, run->payload);
 	struct literal separator = { "", 0 };
@@ -103,7 +107,8 @@ static void put_flags(const struct run *run, const struct conversion *conversion
 	}
 }
 
-static void put_symbol(const struct run *run, const struct conversion *conversion, const struct text_source *source)
+static void put_symbol(const struct print_run *run, const struct printf_conversion *conversion,
+                       const struct text_source *source)
 {
 	const u64 value = expression__evaluate(source->value, run->payload);
 
@@ -116,7 +121,8 @@ static void put_symbol(const struct run *run, const struct conversion *conversio
 	put_prefixed_hex(run->out, value);
 }
 
-static void put_text(const struct run *run, const struct conversion *conversion, const struct text_source *source)
+static void put_text(const struct print_run *run, const struct printf_conversion *conversion,
+                     const struct text_source *source)
 {
 	switch (source->kind) {
 	case TEXT_NOTHING:
@@ -150,7 +156,7 @@ static void put_text(const struct run *run, const struct conversion *conversion,
 	}
 }
 
-static void put_function(const struct run *run, u64 address, bool with_offset)
+static void put_function(const struct print_run *run, u64 address, bool with_offset)
 {
 	u64 start = address;
 	const char *name = run->names->function ? run->names->function(run->names->context, address, &start) : NULL;
@@ -166,7 +172,8 @@ static void put_function(const struct run *run, u64 address, bool with_offset)
 	}
 }
 
-static void put_argument(const struct run *run, const struct print_step *step, const struct conversion *conversion)
+static void put_argument(const struct print_run *run, const struct print_step *step,
+                         const struct printf_conversion *conversion)
 {
 	if (step->text)
 		put_text(run, conversion, step->text);
@@ -178,10 +185,10 @@ static void put_argument(const struct run *run, const struct print_step *step, c
 }
 
 /* libtraceevent garbles a negative count; here it is as if there were none. */
-static void put_counted_argument(const struct run *run, const struct print_step *step)
+static void put_counted_argument(const struct print_run *run, const struct print_step *step)
 {
 	const int count = (int)expression__evaluate(step->count, run->payload);
-	struct conversion conversion = step->conversion;
+	struct printf_conversion conversion = step->conversion;
 
 	if (conversion.width_is_argument)
 		conversion.width = MIN(MAX(count, 0), CONVERSION_MAX_WIDTH);
@@ -193,7 +200,7 @@ static void put_counted_argument(const struct run *run, const struct print_step 
 void printer__run(const struct print_step *step, const struct payload *payload, const struct address_names *names,
                   struct outbuf *out)
 {
-	const struct run run = { payload, names, out };
+	const struct print_run run = { payload, names, out };
 
 	for (; step; step = step->next) {
 		outbuf__put(out, step->before.text, step->before.length);

@@ -46,7 +46,7 @@ struct text_source {
 /* Literal text, then a conversion unless both `text` and `number` are NULL. */
 struct print_step {
 	struct literal before;
-	struct conversion conversion;
+	struct printf_conversion conversion;
 	const struct expression *count; /* for a '*' */
 	const struct text_source *text;
 	const struct expression *number;

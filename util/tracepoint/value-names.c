@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <event-parse.h>
 
-struct visitor {
+struct value_name_visitor {
 	const struct tracepoint *tracepoint;
 	value_name_fn *visit;
 	void *context;
@@ -18,8 +18,8 @@ static const char *first_field(const struct tep_print_arg *arg)
 	return arg && arg->type == TEP_PRINT_FIELD ? arg->field.name : NULL;
 }
 
-static void visit_list(const struct visitor *visitor, const struct tep_print_arg *subject, const char *delimiter,
-                       const struct tep_print_flag_sym *item)
+static void visit_list(const struct value_name_visitor *visitor, const struct tep_print_arg *subject,
+                       const char *delimiter, const struct tep_print_flag_sym *item)
 {
 	struct value_name value = { visitor->tracepoint, first_field(subject), delimiter, NULL, 0 };
 
@@ -33,7 +33,7 @@ static void visit_list(const struct visitor *visitor, const struct tep_print_arg
 	}
 }
 
-static void visit_argument(const struct visitor *visitor, const struct tep_print_arg *arg)
+static void visit_argument(const struct value_name_visitor *visitor, const struct tep_print_arg *arg)
 {
 	if (!arg)
 		return;
@@ -52,7 +52,7 @@ static void visit_argument(const struct visitor *visitor, const struct tep_print
 void value_names__visit(const struct tracepoint *tracepoint, const struct tep_event *event, value_name_fn *visit,
                         void *context)
 {
-	const struct visitor visitor = { tracepoint, visit, context };
+	const struct value_name_visitor visitor = { tracepoint, visit, context };
 
 	if (event->flags & TEP_EVENT_FL_FAILED)
 		return;

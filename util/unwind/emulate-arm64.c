@@ -19,7 +19,7 @@ static s64 signed_field(u32 word, unsigned int first, unsigned int width)
 }
 
 /* As data, register 31 is zero and not the stack pointer. */
-static void transfer(struct emulation *run, bool is_load, u32 number, struct term address)
+static void transfer(struct emulation *run, bool is_load, u32 number, struct symbolic_value address)
 {
 	if (number == SP)
 		return;
@@ -34,9 +34,9 @@ static void transfer_pair(struct emulation *run, u32 word)
 	const bool is_vector = field(word, 26, 1), is_load = field(word, 22, 1);
 	const u32 size_code = field(word, 30, 2), mode = field(word, 23, 2);
 	const s64 size = is_vector ? 4 << size_code : size_code == 2 ? 8 : 4;
-	struct term *base = &run->registers[field(word, 5, 5)];
-	const struct term moved = term__plus(*base, signed_field(word, 15, 7) * size);
-	const struct term address = size != 8 ? (struct term){ 0 } : mode == 1 ? *base : moved;
+	struct symbolic_value *base = &run->registers[field(word, 5, 5)];
+	const struct symbolic_value moved = term__plus(*base, signed_field(word, 15, 7) * size);
+	const struct symbolic_value address = size != 8 ? (struct symbolic_value){ 0 } : mode == 1 ? *base : moved;
 
 	if (mode & 1)
 		*base = moved;
@@ -48,13 +48,13 @@ static void transfer_pair(struct emulation *run, u32 word)
 
 static void transfer_one(struct emulation *run, u32 word)
 {
-	struct term *base = &run->registers[field(word, 5, 5)];
-	struct term address = { 0 };
+	struct symbolic_value *base = &run->registers[field(word, 5, 5)];
+	struct symbolic_value address = { 0 };
 
 	if (field(word, 24, 1)) {
 		address = term__plus(*base, field(word, 10, 12) * 8);
 	} else if (!field(word, 21, 1)) {
-		const struct term moved = term__plus(*base, signed_field(word, 12, 9));
+		const struct symbolic_value moved = term__plus(*base, signed_field(word, 12, 9));
 
 		address = field(word, 10, 2) == 1 ? *base : moved;
 		if (field(word, 10, 1))
@@ -64,7 +64,7 @@ static void transfer_one(struct emulation *run, u32 word)
 	/* Not for vectors and prefetches. */
 	if (!field(word, 26, 1) && (field(word, 30, 2) != 3 || !field(word, 23, 1)))
 		transfer(run, field(word, 22, 2), field(word, 0, 5),
-		         field(word, 30, 2) == 3 ? address : (struct term){ 0 });
+		         field(word, 30, 2) == 3 ? address : (struct symbolic_value){ 0 });
 }
 
 /* Any integer operation does. For most, register 31 is zero; for `and` and an extended add or sub it is sp. */
@@ -91,7 +91,7 @@ static void move_data(struct emulation *run, u32 word)
 	} else if ((word & 0xffe0ffe0) == 0xaa0003e0 && destination != SP && field(word, 16, 5) != SP) { /* mov */
 		run->registers[destination] = run->registers[field(word, 16, 5)];
 	} else if (writes_destination(word)) {
-		run->registers[destination] = (struct term){ 0 };
+		run->registers[destination] = (struct symbolic_value){ 0 };
 	}
 }
 

@@ -16,25 +16,25 @@ enum {
 	GROUP5_PUSH = 6
 };
 
-static struct term *register_of(struct emulation *run, u8 number)
+static struct symbolic_value *register_of(struct emulation *run, u8 number)
 {
 	static const u8 dwarf_numbers_64[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
 
 	return &run->registers[run->abi->word_size == 8 && number < 8 ? dwarf_numbers_64[number] : number];
 }
 
-static void push(struct emulation *run, struct term value)
+static void push(struct emulation *run, struct symbolic_value value)
 {
-	struct term *sp = &run->registers[run->abi->stack_pointer];
+	struct symbolic_value *sp = &run->registers[run->abi->stack_pointer];
 
 	*sp = term__plus(*sp, -run->abi->word_size);
 	emulation__store(run, *sp, value);
 }
 
-static struct term pop(struct emulation *run)
+static struct symbolic_value pop(struct emulation *run)
 {
-	struct term *sp = &run->registers[run->abi->stack_pointer];
-	const struct term value = emulation__load(run, *sp);
+	struct symbolic_value *sp = &run->registers[run->abi->stack_pointer];
+	const struct symbolic_value value = emulation__load(run, *sp);
 
 	*sp = term__plus(*sp, run->abi->word_size);
 	return value;
@@ -46,32 +46,32 @@ static enum flow do_return(struct emulation *run)
 	return FLOW_RETURN;
 }
 
-static struct term address_of(struct emulation *run, const struct x86_instruction *instruction)
+static struct symbolic_value address_of(struct emulation *run, const struct x86_instruction *instruction)
 {
 	if (instruction->rm == X86_NO_BASE || !instruction->in_memory)
-		return (struct term){ 0 };
+		return (struct symbolic_value){ 0 };
 	return term__plus(*register_of(run, instruction->rm), instruction->displacement);
 }
 
-static struct term read_rm(struct emulation *run, const struct x86_instruction *instruction)
+static struct symbolic_value read_rm(struct emulation *run, const struct x86_instruction *instruction)
 {
 	return instruction->in_memory ? emulation__load(run, address_of(run, instruction))
 	                              : *register_of(run, instruction->rm);
 }
 
-static void write_rm(struct emulation *run, const struct x86_instruction *instruction, struct term value)
+static void write_rm(struct emulation *run, const struct x86_instruction *instruction, struct symbolic_value value)
 {
 	if (!instruction->is_full_width)
-		value = (struct term){ 0 };
+		value = (struct symbolic_value){ 0 };
 	if (!instruction->in_memory)
 		*register_of(run, instruction->rm) = value;
 	else if (value.kind != TERM_UNKNOWN)
 		emulation__store(run, address_of(run, instruction), value);
 }
 
-static void write_reg(struct emulation *run, const struct x86_instruction *instruction, struct term value)
+static void write_reg(struct emulation *run, const struct x86_instruction *instruction, struct symbolic_value value)
 {
-	*register_of(run, instruction->reg) = instruction->is_full_width ? value : (struct term){ 0 };
+	*register_of(run, instruction->reg) = instruction->is_full_width ? value : (struct symbolic_value){ 0 };
 }
 
 /* A jump through the GOT is a tail call. Any other indirect jump may stay in the function. */
@@ -94,7 +94,7 @@ static enum flow jump_indirectly(struct emulation *run, const struct x86_instruc
 /* Forgets the register that an instruction overwrites. Those left out never write the stack or frame pointer. */
 static void forget_result(struct emulation *run, const struct x86_instruction *instruction)
 {
-	const struct term unknown = { 0 };
+	const struct symbolic_value unknown = { 0 };
 	const u16 opcode = instruction->opcode;
 
 	switch (opcode) {
@@ -149,7 +149,7 @@ static void move_data(struct emulation *run, const struct x86_instruction *instr
 	case 0x68: /* push an immediate, or the flags */
 	case 0x6a:
 	case 0x9c:
-		push(run, (struct term){ 0 });
+		push(run, (struct symbolic_value){ 0 });
 		break;
 	case 0x8f: /* pop to memory, or to the flags */
 	case 0x9d:
@@ -163,7 +163,7 @@ static void move_data(struct emulation *run, const struct x86_instruction *instr
 			                                                       ? instruction->immediate
 			                                                       : -instruction->immediate));
 		else if (extension != GROUP1_CMP)
-			write_rm(run, instruction, (struct term){ 0 });
+			write_rm(run, instruction, (struct symbolic_value){ 0 });
 		break;
 	case 0x89:
 		write_rm(run, instruction, *register_of(run, instruction->reg));
@@ -202,7 +202,7 @@ static enum flow execute(struct emulation *run, u64 *target)
 			return FLOW_CALL;
 
 		/* A call of the next instruction is how 32-bit code reads its own address. */
-		push(run, (struct term){ 0 });
+		push(run, (struct symbolic_value){ 0 });
 		return FLOW_NEXT;
 	case 0xe9:
 	case 0xeb:

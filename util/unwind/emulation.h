@@ -12,7 +12,7 @@ enum term_kind {
 	TERM_LOADED, /* the word that was at that address at the start */
 };
 
-struct term {
+struct symbolic_value {
 	u8 kind, base;
 	s32 offset;
 };
@@ -22,10 +22,10 @@ struct emulation {
 	const struct elf_file *image;
 	u64 offset; /* of the next instruction */
 	u32 calls;  /* that this path has passed */
-	struct term registers[CFI_REGISTERS];
+	struct symbolic_value registers[CFI_REGISTERS];
 	u32 store_count;
 	struct {
-		struct term address, value;
+		struct symbolic_value address, value;
 	} stores[24];
 };
 
@@ -38,16 +38,16 @@ enum flow {
 	FLOW_LOST,
 };
 
-static inline struct term term__plus(struct term term, s64 addend)
+static inline struct symbolic_value term__plus(struct symbolic_value term, s64 addend)
 {
 	return term.kind == (addend ? TERM_SUM : term.kind) &&
 	                       !__builtin_add_overflow(term.offset, addend, &term.offset)
 	               ? term
-	               : (struct term){ 0 };
+	               : (struct symbolic_value){ 0 };
 }
 
-struct term emulation__load(const struct emulation *run, struct term address);
-void emulation__store(struct emulation *run, struct term address, struct term value);
+struct symbolic_value emulation__load(const struct emulation *run, struct symbolic_value address);
+void emulation__store(struct emulation *run, struct symbolic_value address, struct symbolic_value value);
 
 /* The image's bytes from `offset` on. */
 static inline struct cursor code_at(const struct elf_file *image, u64 offset)

@@ -7,7 +7,7 @@
 #define MOST_WAITING_PATHS 16
 #define CALL_ALIGNMENT 16
 
-struct search {
+struct step_search {
 	const struct instruction_set *instructions;
 	u32 instructions_left;
 	u64 branches[MOST_BRANCHES];
@@ -22,15 +22,15 @@ static const struct instruction_set *instructions_of(const struct unwind_abi *ab
 	return abi->elf_machine == EM_386 ? &instructions_i386 : &instructions_x86_64;
 }
 
-static bool is_same_term(struct term a, struct term b)
+static bool is_same_term(struct symbolic_value a, struct symbolic_value b)
 {
 	return a.kind == b.kind && a.base == b.base && a.offset == b.offset;
 }
 
-struct term emulation__load(const struct emulation *run, struct term address)
+struct symbolic_value emulation__load(const struct emulation *run, struct symbolic_value address)
 {
 	if (address.kind != TERM_SUM)
-		return (struct term){ 0 };
+		return (struct symbolic_value){ 0 };
 	for (u32 i = 0; i < run->store_count; i++) {
 		if (is_same_term(run->stores[i].address, address))
 			return run->stores[i].value;
@@ -39,7 +39,7 @@ struct term emulation__load(const struct emulation *run, struct term address)
 	return address;
 }
 
-void emulation__store(struct emulation *run, struct term address, struct term value)
+void emulation__store(struct emulation *run, struct symbolic_value address, struct symbolic_value value)
 {
 	u32 i = 0;
 
@@ -55,7 +55,7 @@ void emulation__store(struct emulation *run, struct term address, struct term va
 	run->store_count = MAX(run->store_count, i + 1);
 }
 
-static bool is_new_branch(struct search *search, u64 offset)
+static bool is_new_branch(struct step_search *search, u64 offset)
 {
 	for (u32 i = 0; i < search->branch_count; i++) {
 		if (search->branches[i] == offset)
@@ -73,13 +73,13 @@ static void pass_call(struct emulation *run)
 
 	for (u8 number = 0; number < CFI_REGISTERS; number++) {
 		if (!(kept & BIT(number)))
-			run->registers[number] = (struct term){ 0 };
+			run->registers[number] = (struct symbolic_value){ 0 };
 	}
 	run->calls++;
 }
 
 /* Leaves the other side of each branch for later. */
-static bool run_to_return(struct search *search, struct emulation *run)
+static bool run_to_return(struct step_search *search, struct emulation *run)
 {
 	while (search->instructions_left) {
 		u64 target = 0;
@@ -104,11 +104,11 @@ static bool run_to_return(struct search *search, struct emulation *run)
 }
 
 /* Fails when the register is lost. */
-static bool add_rule(struct cfi_row *row, u8 number, struct term value, struct term cfa)
+static bool add_rule(struct cfi_row *row, u8 number, struct symbolic_value value, struct symbolic_value cfa)
 {
 	struct cfi_rule rule = { .number = number, .kind = CFI_UNDEFINED };
 
-	if (is_same_term(value, (struct term){ TERM_SUM, number, 0 }))
+	if (is_same_term(value, (struct symbolic_value){ TERM_SUM, number, 0 }))
 		return true;
 	if (value.kind == TERM_LOADED && value.base == cfa.base && value.offset < cfa.offset &&
 	    !__builtin_sub_overflow(value.offset, cfa.offset, &rule.offset))
@@ -120,7 +120,7 @@ static bool add_rule(struct cfi_row *row, u8 number, struct term value, struct t
 static bool describe_return(const struct emulation *run, bool is_exact, struct cfi_row *row)
 {
 	const struct unwind_abi *abi = run->abi;
-	const struct term cfa = run->registers[abi->stack_pointer];
+	const struct symbolic_value cfa = run->registers[abi->stack_pointer];
 
 	if (cfa.kind != TERM_SUM || cfa.offset < 0 ||
 	    (cfa.base != abi->stack_pointer && cfa.base != abi->frame_pointer))
@@ -144,7 +144,7 @@ static bool describe_return(const struct emulation *run, bool is_exact, struct c
 bool infer_row(const struct elf_file *image, u64 offset, bool is_exact, const struct unwind_abi *abi,
                struct cfi_row *row)
 {
-	struct search search = { .instructions = instructions_of(abi), .instructions_left = MOST_INSTRUCTIONS };
+	struct step_search search = { .instructions = instructions_of(abi), .instructions_left = MOST_INSTRUCTIONS };
 	struct emulation *first = &search.waiting[search.waiting_count++];
 	u32 fewest_calls = UINT32_MAX;
 
@@ -152,7 +152,7 @@ bool infer_row(const struct elf_file *image, u64 offset, bool is_exact, const st
 		return true;
 	*first = (struct emulation){ .abi = abi, .image = image, .offset = offset };
 	for (u8 number = 0; number < abi->register_count; number++)
-		first->registers[number] = (struct term){ TERM_SUM, number, 0 };
+		first->registers[number] = (struct symbolic_value){ TERM_SUM, number, 0 };
 
 	/* A call that never returns leads a path into the next function, so the path with the fewest calls wins. */
 	while (search.waiting_count && fewest_calls) {

@@ -46,7 +46,7 @@ struct instruction {
 	u8 size;
 	bool is_jumped_to;
 
-	enum flow flow;
+	enum control_flow flow;
 	enum referent target_kind;
 	u64 target;
 	u32 jumps_to;                /* an instruction of this function, or NO_INDEX */

@@ -4,7 +4,7 @@
 #include "util/base/cursor.h"
 #include "util/base/outbuf.h"
 
-enum flow {
+enum control_flow {
 	FLOW_NEXT,
 	FLOW_JUMP,
 	FLOW_CALL,
@@ -19,7 +19,7 @@ enum referent {
 
 struct decoded {
 	u8 size;
-	enum flow flow;
+	enum control_flow flow;
 	enum referent target_kind;
 	u64 target;
 	struct outbuf text; /* without a TARGET_CODE operand */

@@ -9,7 +9,7 @@
 /* Just below bzip2's own block, so that cutting the input costs no compression. */
 #define BLOCK_SIZE 890000
 
-struct block {
+struct tar_block {
 	struct outbuf plain, packed;
 	bool failed;
 };
@@ -18,7 +18,7 @@ struct tar_writer {
 	const struct libarchive *lib;
 	struct archive *tar;
 	struct workers *workers;
-	struct block *filling;
+	struct tar_block *filling;
 	int fd;
 	bool failed;
 	struct error error;
@@ -40,7 +40,7 @@ static la_ssize_t keep_packed(UNUSED struct archive *archive, void *context, con
 static void compress_block(void *context, void *job, UNUSED int worker)
 {
 	const struct libarchive *lib = ((const struct tar_writer *)context)->lib;
-	struct block *block = job;
+	struct tar_block *block = job;
 	struct archive *stream = lib->write_new();
 	struct archive_entry *entry = lib->entry_new();
 
@@ -58,7 +58,7 @@ static void compress_block(void *context, void *job, UNUSED int worker)
 
 static bool write_oldest_block(struct tar_writer *writer)
 {
-	struct block *block = workers__collect(writer->workers, true);
+	struct tar_block *block = workers__collect(writer->workers, true);
 
 	if (!block)
 		return false;

@@ -29,15 +29,15 @@ struct unpacking {
 };
 
 /* How a member fared. A refused one is reported, and the rest are still unpacked. */
-enum outcome {
+enum unpack_outcome {
 	FAILED = -1,
 	DONE,
 	REFUSED,
 };
 
-static enum outcome unpack_file(struct unpacking unpacking, int fd);
+static enum unpack_outcome unpack_file(struct unpacking unpacking, int fd);
 
-static enum outcome refuse(const struct unpacking *unpacking, const char *reason)
+static enum unpack_outcome refuse(const struct unpacking *unpacking, const char *reason)
 {
 	pr_warning("%s: skipped %s: %s.", unpacking->path, unpacking->lib->entry_pathname(unpacking->entry), reason);
 	return REFUSED;
@@ -73,8 +73,8 @@ static int spool_member(const struct unpacking *unpacking)
 	return -1;
 }
 
-static enum outcome unpack_part(const struct unpacking *unpacking, const struct build_id *id, const char *name,
-                                const char *kind)
+static enum unpack_outcome unpack_part(const struct unpacking *unpacking, const struct build_id *id, const char *name,
+                                       const char *kind)
 {
 	auto_close const int fd = spool_member(unpacking);
 
@@ -91,7 +91,7 @@ static enum outcome unpack_part(const struct unpacking *unpacking, const struct 
 	return cache__add_file(unpacking->cache, id, name, kind, fd, unpacking->err) ? FAILED : DONE;
 }
 
-static enum outcome unpack_inner_archive(const struct unpacking *unpacking)
+static enum unpack_outcome unpack_inner_archive(const struct unpacking *unpacking)
 {
 	auto_close const int fd = spool_member(unpacking);
 	struct unpacking inner = *unpacking;
@@ -115,8 +115,8 @@ static bool same_contents(int fd, const char *path)
 	}
 }
 
-static enum outcome place_recording(const struct unpacking *unpacking, int fd, const char *temporary,
-                                    const char *folder, const char *name)
+static enum unpack_outcome place_recording(const struct unpacking *unpacking, int fd, const char *temporary,
+                                           const char *folder, const char *name)
 {
 	auto_free char *path = folder ? xasprintf("%s/%s", folder, name) : xstrdup(name);
 	const struct timespec modified = { .tv_sec = unpacking->lib->entry_mtime(unpacking->entry) };
@@ -144,7 +144,7 @@ static enum outcome place_recording(const struct unpacking *unpacking, int fd, c
 	return DONE;
 }
 
-static enum outcome unpack_recording(const struct unpacking *unpacking, const char *folder, const char *name)
+static enum unpack_outcome unpack_recording(const struct unpacking *unpacking, const char *folder, const char *name)
 {
 	char temporary[] = "perf-unpack.XXXXXX";
 	auto_close const int fd = mkostemp(temporary, O_CLOEXEC);
@@ -152,7 +152,7 @@ static enum outcome unpack_recording(const struct unpacking *unpacking, const ch
 	if (fd < 0)
 		return error__errno(unpacking->err, "cannot put %s in the current folder", folder ? folder : name);
 
-	const enum outcome outcome =
+	const enum unpack_outcome outcome =
 		copy_member(unpacking, fd) ? FAILED : place_recording(unpacking, fd, temporary, folder, name);
 
 	unlink(temporary);
@@ -168,7 +168,7 @@ static char *join(const string_vec *components, size_t count)
 	return outbuf__string(&path);
 }
 
-static enum outcome unpack_regular(const struct unpacking *unpacking, const string_vec *components)
+static enum unpack_outcome unpack_regular(const struct unpacking *unpacking, const string_vec *components)
 {
 	const size_t count = components->count;
 	const char *first = components->items[0], *last = components->items[count - 1];
@@ -209,7 +209,7 @@ static int take_room(const struct unpacking *unpacking)
 	return 0;
 }
 
-static enum outcome unpack_member(const struct unpacking *unpacking)
+static enum unpack_outcome unpack_member(const struct unpacking *unpacking)
 {
 	const struct libarchive *lib = unpacking->lib;
 	const char *path = lib->entry_pathname(unpacking->entry);
@@ -217,7 +217,7 @@ static enum outcome unpack_member(const struct unpacking *unpacking)
 	auto_free char *copy = xstrdup(path ? path : "");
 	string_vec components = { 0 };
 	bool escapes = *copy == '/';
-	enum outcome outcome;
+	enum unpack_outcome outcome;
 
 	if (!path)
 		return error__set(unpacking->err, "%s has a member without a name.", unpacking->path);
@@ -246,10 +246,10 @@ static enum outcome unpack_member(const struct unpacking *unpacking)
 	return outcome;
 }
 
-static enum outcome unpack_file(struct unpacking unpacking, int fd)
+static enum unpack_outcome unpack_file(struct unpacking unpacking, int fd)
 {
 	const struct libarchive *lib = unpacking.lib;
-	enum outcome worst = DONE;
+	enum unpack_outcome worst = DONE;
 
 	unpacking.tar = lib->read_new();
 	if (!unpacking.tar)
@@ -265,7 +265,7 @@ static enum outcome unpack_file(struct unpacking unpacking, int fd)
 	while (worst != FAILED && (status == ARCHIVE_OK || status == ARCHIVE_WARN)) {
 		status = lib->read_next_header(unpacking.tar, &unpacking.entry);
 
-		const enum outcome outcome =
+		const enum unpack_outcome outcome =
 			status == ARCHIVE_OK || status == ARCHIVE_WARN ? unpack_member(&unpacking) : DONE;
 
 		worst = outcome == DONE ? worst : outcome;
@@ -291,7 +291,7 @@ int archive__unpack(const char *path, const char *cache, bool force, struct erro
 		return -1;
 
 	u64 room = force || !S_ISREG(status.st_mode) ? UINT64_MAX : unpacked_size_limit((u64)status.st_size);
-	const enum outcome outcome = unpack_file(
+	const enum unpack_outcome outcome = unpack_file(
 		(struct unpacking){ .lib = &lib, .path = path, .cache = cache, .room = &room, .err = err }, fd);
 
 	if (outcome == REFUSED)

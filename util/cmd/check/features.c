@@ -5,7 +5,7 @@
 #include "util/base/library.h"
 #include "util/base/text.h"
 
-struct feature {
+struct build_feature {
 	const char *name, *macro;
 	enum {
 		ALWAYS,
@@ -16,7 +16,7 @@ struct feature {
 };
 
 /* Those that are never on are known so that a script which asks for them gets a no, not an error. */
-static const struct feature features[] = {
+static const struct build_feature features[] = {
 	{ "aio", "HAVE_AIO_SUPPORT", .when = ALWAYS },
 	{ "auxtrace", "HAVE_AUXTRACE_SUPPORT", .when = NEVER },
 	{ "bpf", "HAVE_LIBBPF_SUPPORT", WITH_LIBRARY, LIBRARY_BPF },
@@ -47,21 +47,21 @@ static const struct feature features[] = {
 	{ "zstd", "HAVE_ZSTD_SUPPORT", .when = ALWAYS },
 };
 
-const struct feature *feature__at(size_t index)
+const struct build_feature *feature__at(size_t index)
 {
 	return index < ARRAY_SIZE(features) ? &features[index] : NULL;
 }
 
-const char *feature__name(const struct feature *feature)
+const char *feature__name(const struct build_feature *feature)
 {
 	return feature->name;
 }
 
-const struct feature *feature__find(const char *name, struct error *err)
+const struct build_feature *feature__find(const char *name, struct error *err)
 {
 	struct suggestion suggestion = { .typed = name };
 
-	for (const struct feature *each = features; each < features + ARRAY_SIZE(features); each++) {
+	for (const struct build_feature *each = features; each < features + ARRAY_SIZE(features); each++) {
 		if (!strcasecmp(each->name, name) || (each->macro && !strcasecmp(each->macro, name)))
 			return each;
 		suggestion__consider(&suggestion, each->name);
@@ -71,7 +71,7 @@ const struct feature *feature__find(const char *name, struct error *err)
 	return NULL;
 }
 
-bool feature__describe(const struct feature *feature, struct outbuf *out)
+bool feature__describe(const struct build_feature *feature, struct outbuf *out)
 {
 	struct error reason;
 	const bool is_missing =

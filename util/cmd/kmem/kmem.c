@@ -19,7 +19,7 @@ enum action {
 	ACTION_PAGE_FREE,
 };
 
-struct decoder {
+struct kmem_decoder {
 	enum action action;
 	const struct tracepoint *tracepoint;
 	const struct tracepoint_field *address, *site, *requested, *bytes, *node, *order, *gfp, *migrate_type;
@@ -28,7 +28,7 @@ struct decoder {
 struct kmem {
 	const struct kmem_options *options;
 	struct sample_filter filter;
-	VEC(struct decoder) decoders; /* by evsel index */
+	VEC(struct kmem_decoder) decoders; /* by evsel index */
 	u32_vec cpu_nodes;
 	struct slab_stats slab;
 	struct page_stats pages;
@@ -59,12 +59,12 @@ static enum action action_of(const struct tracepoint *tracepoint)
 	return ACTION_NONE;
 }
 
-static struct decoder make_decoder(const struct kmem_options *options, const struct tracepoint *tracepoint)
+static struct kmem_decoder make_decoder(const struct kmem_options *options, const struct tracepoint *tracepoint)
 {
 	const enum action action = action_of(tracepoint);
 	const bool of_pages = action == ACTION_PAGE_ALLOCATE || action == ACTION_PAGE_FREE;
 
-	return (struct decoder){
+	return (struct kmem_decoder){
 		.action = (of_pages ? options->page : options->slab) ? action : ACTION_NONE,
 		.tracepoint = tracepoint,
 		.address = tracepoint__field(tracepoint, "ptr")
@@ -111,7 +111,7 @@ static void start(struct kmem *kmem, const struct session *session, const struct
 		kmem->loading_symbols = !start_thread(&kmem->symbol_loader, load_symbols, sampled_code->dso);
 }
 
-static void allocate_object(struct kmem *kmem, const struct decoder *decoder, const struct sample *sample)
+static void allocate_object(struct kmem *kmem, const struct kmem_decoder *decoder, const struct sample *sample)
 {
 	const s32 node = decoder->node ? (s32)field__number(decoder->node, sample) : NO_NODE;
 	const u32 own_node = (size_t)sample->cpu < kmem->cpu_nodes.count ? kmem->cpu_nodes.items[sample->cpu] : 0;
@@ -127,7 +127,7 @@ static void allocate_object(struct kmem *kmem, const struct decoder *decoder, co
 	slab_stats__add_allocation(&kmem->slab, &allocation);
 }
 
-static void allocate_pages(struct kmem *kmem, const struct decoder *decoder, struct worker *worker,
+static void allocate_pages(struct kmem *kmem, const struct kmem_decoder *decoder, struct worker *worker,
                            const struct event *event, const struct sample *sample)
 {
 	const struct kmem_table_options *tables = kmem->options->tables;
@@ -160,7 +160,7 @@ static void consume(void *context, struct worker *worker, const struct event *ev
 	if (!sample_filter__covers(&kmem->filter, sample))
 		return;
 
-	struct decoder *decoder = vec_item_for(&kmem->decoders, event->evsel->index);
+	struct kmem_decoder *decoder = vec_item_for(&kmem->decoders, event->evsel->index);
 
 	if (unlikely(decoder->action == ACTION_UNDECIDED))
 		*decoder = make_decoder(kmem->options, session__tracepoint(worker->session, event->evsel));

@@ -60,13 +60,13 @@ int catalog_query__parse(struct catalog_query *query, int count, char *const *wo
 	return 0;
 }
 
-struct collector {
+struct catalog_builder {
 	struct catalog *catalog;
 	const struct catalog_query *query;
 	pmu_list pmus;
 };
 
-static bool may_want(const struct collector *collector, enum event_kind kind)
+static bool may_want(const struct catalog_builder *collector, enum event_kind kind)
 {
 	return (collector->query->kinds & BIT(kind)) || collector->query->patterns.count;
 }
@@ -87,13 +87,13 @@ static bool is_wanted(const struct catalog_query *query, const struct listed_eve
 	return query->kinds & BIT(event->kind);
 }
 
-static const char *keep(const struct collector *collector, const char *text)
+static const char *keep(const struct catalog_builder *collector, const char *text)
 {
 	return text ? arena__strdup(&collector->catalog->strings, text) : NULL;
 }
 
 /* Copies the name. Returns NULL for an event that was not asked for. */
-static struct listed_event *add(const struct collector *collector, struct listed_event event)
+static struct listed_event *add(const struct catalog_builder *collector, struct listed_event event)
 {
 	if (!is_wanted(collector->query, &event))
 		return NULL;
@@ -104,7 +104,7 @@ static struct listed_event *add(const struct collector *collector, struct listed
 }
 
 /* Opens it disabled, for this process or, if it counts for a part of the machine, on one of its CPUs. Gives errno. */
-static int try_opening(const struct collector *collector, const struct evsel *evsel)
+static int try_opening(const struct catalog_builder *collector, const struct evsel *evsel)
 {
 	int cpu = -1;
 
@@ -118,7 +118,7 @@ static int try_opening(const struct collector *collector, const struct evsel *ev
 	return fd < 0 ? errno : 0;
 }
 
-static enum availability probe(const struct collector *collector, const struct perf_event_attr *attr)
+static enum availability probe(const struct catalog_builder *collector, const struct perf_event_attr *attr)
 {
 	struct evsel evsel = { .attr = *attr, .name = "probe" };
 
@@ -133,7 +133,7 @@ static enum availability probe(const struct collector *collector, const struct p
 	return !code ? AVAILABLE_IN_USER_MODE : code == ENOENT ? UNSUPPORTED : NEEDS_PRIVILEGE;
 }
 
-static void set_encoding(const struct collector *collector, struct listed_event *event,
+static void set_encoding(const struct catalog_builder *collector, struct listed_event *event,
                          const struct perf_event_attr *attr)
 {
 	struct outbuf text = { 0 };
@@ -152,7 +152,7 @@ static void set_encoding(const struct collector *collector, struct listed_event 
 	outbuf__free(&text);
 }
 
-static void add_encoded(const struct collector *collector, struct listed_event listed, u32 type, u64 config)
+static void add_encoded(const struct catalog_builder *collector, struct listed_event listed, u32 type, u64 config)
 {
 	const struct perf_event_attr attr = { .type = type, .config = config };
 	struct listed_event *event = add(collector, listed);
@@ -163,7 +163,7 @@ static void add_encoded(const struct collector *collector, struct listed_event l
 	set_encoding(collector, event, &attr);
 }
 
-static void add_generic(const struct collector *collector)
+static void add_generic(const struct catalog_builder *collector)
 {
 	for (const struct generic_event *generic = generic_events; generic->name; generic++) {
 		const bool alias_leads = generic->alias && strlen(generic->alias) > strlen(generic->name);
@@ -179,7 +179,7 @@ static void add_generic(const struct collector *collector)
 		add(collector, (struct listed_event){ .kind = KIND_TOOL, .name = tool_event_names[tool] });
 }
 
-static void add_caches(const struct collector *collector)
+static void add_caches(const struct catalog_builder *collector)
 {
 	struct outbuf name = { 0 };
 
@@ -199,7 +199,7 @@ static void add_caches(const struct collector *collector)
 	outbuf__free(&name);
 }
 
-static void add_pmu_event(const struct collector *collector, const struct pmu *pmu, const char *own_name)
+static void add_pmu_event(const struct catalog_builder *collector, const struct pmu *pmu, const char *own_name)
 {
 	auto_free char *name = xasprintf("%s/%s/", pmu->name, own_name);
 	struct listed_event *event =
@@ -227,7 +227,7 @@ static void add_pmu_event(const struct collector *collector, const struct pmu *p
 	evlist__free(&parsed);
 }
 
-static void add_pmu_events(const struct collector *collector)
+static void add_pmu_events(const struct catalog_builder *collector)
 {
 	vec_for_each(pmu, &collector->pmus) {
 		string_vec names = { 0 };
@@ -241,7 +241,7 @@ static void add_pmu_events(const struct collector *collector)
 
 static void add_vendor_event(void *context, const struct vendor_event *vendor)
 {
-	const struct collector *collector = context;
+	const struct catalog_builder *collector = context;
 	struct listed_event *event =
 		add(collector, (struct listed_event){ .kind = KIND_VENDOR, .name = vendor->name, .pmu = vendor->pmu });
 	struct perf_event_attr attr = { 0 };
@@ -262,7 +262,8 @@ static void add_vendor_event(void *context, const struct vendor_event *vendor)
 	set_encoding(collector, event, &attr);
 }
 
-static void add_form(const struct collector *collector, struct listed_event form, const struct perf_event_attr *example)
+static void add_form(const struct catalog_builder *collector, struct listed_event form,
+                     const struct perf_event_attr *example)
 {
 	struct listed_event *event = add(collector, form);
 
@@ -272,7 +273,7 @@ static void add_form(const struct collector *collector, struct listed_event form
 	event->availability = probe(collector, example);
 }
 
-static void add_raw_form(const struct collector *collector, const struct pmu *pmu)
+static void add_raw_form(const struct catalog_builder *collector, const struct pmu *pmu)
 {
 	string_vec terms = { 0 };
 	struct outbuf form = { 0 };
@@ -289,7 +290,7 @@ static void add_raw_form(const struct collector *collector, const struct pmu *pm
 	string_vec__free(&terms);
 }
 
-static void add_forms(const struct collector *collector)
+static void add_forms(const struct catalog_builder *collector)
 {
 	static const u64 watched;
 	const struct perf_event_attr breakpoint = { .type = PERF_TYPE_BREAKPOINT,
@@ -308,7 +309,7 @@ static void add_forms(const struct collector *collector)
 }
 
 /* Closing a tracepoint takes the kernel tens of milliseconds, so one that is not ftrace's own answers for all. */
-static enum availability probe_tracepoints(const struct collector *collector, const tracepoint_ids *ids)
+static enum availability probe_tracepoints(const struct catalog_builder *collector, const tracepoint_ids *ids)
 {
 	vec_for_each(id, ids) {
 		if (!starts_with(id->name, "ftrace:"))
@@ -318,7 +319,7 @@ static enum availability probe_tracepoints(const struct collector *collector, co
 	return UNSUPPORTED;
 }
 
-static int add_tracepoints(const struct collector *collector, struct error *err)
+static int add_tracepoints(const struct catalog_builder *collector, struct error *err)
 {
 	tracepoint_ids ids = { 0 };
 	const int result = tracefs__find("*", "*", &ids, err);
@@ -359,7 +360,7 @@ static int excuse(const struct catalog_query *query, enum event_kind kind, const
 
 int catalog__collect(struct catalog *catalog, const struct catalog_query *query, struct error *err)
 {
-	struct collector collector = { .catalog = catalog, .query = query };
+	struct catalog_builder collector = { .catalog = catalog, .query = query };
 	int result = 0;
 
 	pmus__scan(&collector.pmus);

@@ -43,7 +43,7 @@ void browse_functions(const struct probe_target *target, const char *filter, str
 }
 
 /* Lines `first` to `last` of a file, numbered from `origin`. */
-struct listing {
+struct source_excerpt {
 	const char *function, *file;
 	u64 origin, first, last;
 	const line_starts *starts;
@@ -61,7 +61,7 @@ static void put_source_line(const char *text, struct outbuf *out)
 	outbuf__putc(out, '\n');
 }
 
-static int put_listing(const struct probe_target *target, const struct listing *listing, struct outbuf *out,
+static int put_listing(const struct probe_target *target, const struct source_excerpt *listing, struct outbuf *out,
                        struct error *err)
 {
 	struct source_text source;
@@ -102,8 +102,8 @@ static int list_function(struct probe_target *target, const probe_sites *sites, 
 {
 	const struct function_copy *copy = site->copy;
 	line_starts starts = { 0 };
-	struct listing listing = { copy->name, copy->file, copy->line, (u64)copy->line + range->first,
-		                   copy->line, &starts };
+	struct source_excerpt listing = { copy->name, copy->file, copy->line, (u64)copy->line + range->first,
+		                          copy->line, &starts };
 
 	vec_for_each(other, sites) {
 		if (!is_same_definition(other->copy, copy))
@@ -139,10 +139,10 @@ static int list_files(struct probe_target *target, const struct line_range *rang
 		interner__string(&files, start->file);
 	for (u32 i = 0; i < files.values.count && !result; i++)
 		result = put_listing(target,
-		                     &(struct listing){ .file = interner__bytes(&files, i),
-		                                        .first = MAX(range->first, 1U),
-		                                        .last = range->last,
-		                                        .starts = &starts },
+		                     &(struct source_excerpt){ .file = interner__bytes(&files, i),
+		                                               .first = MAX(range->first, 1U),
+		                                               .last = range->last,
+		                                               .starts = &starts },
 		                     out, err);
 	interner__free(&files);
 	vec_free(&starts);

@@ -4,7 +4,7 @@
 
 #define NAME_COLUMNS 20
 
-struct place {
+struct probed_place {
 	struct target_name target;
 	const char *text; /* within the target */
 	const char *symbol;
@@ -12,12 +12,12 @@ struct place {
 };
 
 /* PATH:OFFSET(SEMAPHORE), or [MODULE:]SYMBOL[+OFFSET]. */
-static struct place parse_place(const struct probe_definition *definition, struct arena *arena)
+static struct probed_place parse_place(const struct probe_definition *definition, struct arena *arena)
 {
 	char *text = arena__strdup(arena, definition->place), *colon = strrchr(text, ':');
-	struct place place = { .target.kind = definition->is_uprobe ? PROBE_PROGRAM
-		                              : colon               ? PROBE_MODULE
-		                                                    : PROBE_KERNEL };
+	struct probed_place place = { .target.kind = definition->is_uprobe ? PROBE_PROGRAM
+		                                     : colon               ? PROBE_MODULE
+		                                                           : PROBE_KERNEL };
 
 	if (colon || definition->is_uprobe)
 		place.target.name = text;
@@ -33,7 +33,7 @@ static struct place parse_place(const struct probe_definition *definition, struc
 	return place;
 }
 
-static bool find_address(const struct probe_target *target, const struct place *place, u64 *address)
+static bool find_address(const struct probe_target *target, const struct probed_place *place, u64 *address)
 {
 	if (target->kind == PROBE_PROGRAM)
 		return elf_file__address_of(target->image, place->offset, address);
@@ -99,8 +99,8 @@ static bool put_source_place(const struct probe_definition *definition, struct d
 	return true;
 }
 
-static void put_place(const struct probe_definition *definition, const struct place *place, struct probe_target *target,
-                      struct arena *arena, struct outbuf *out)
+static void put_place(const struct probe_definition *definition, const struct probed_place *place,
+                      struct probe_target *target, struct arena *arena, struct outbuf *out)
 {
 	u64 address = 0;
 	const bool is_known = target && find_address(target, place, &address);
@@ -132,7 +132,7 @@ void probe_definition__describe(const struct probe_definition *definition, struc
 {
 	auto_free char *name = xasprintf("%s:%s", definition->group, definition->event);
 	struct arena arena = { 0 };
-	const struct place place = parse_place(definition, &arena);
+	const struct probed_place place = parse_place(definition, &arena);
 	string_vec arguments = { 0 };
 
 	outbuf__puts(out, "  ");

@@ -15,20 +15,20 @@ struct object {
 	u32 bits;
 };
 
-struct walk {
+struct fetch_walk {
 	const struct probe_target *target;
 	const struct probe_argument *argument;
 	struct object object;
 	struct error *err;
 };
 
-static int unavailable(const struct walk *walk, const char *reason)
+static int unavailable(const struct fetch_walk *walk, const char *reason)
 {
 	error__format(walk->err, ENODATA, "'%s' %s", walk->argument->expression, reason ?: "is optimised out");
 	return -1;
 }
 
-static int mismatch(const struct walk *walk, const char *complaint, const char *detail)
+static int mismatch(const struct fetch_walk *walk, const char *complaint, const char *detail)
 {
 	struct outbuf type = { 0 };
 
@@ -40,7 +40,7 @@ static int mismatch(const struct walk *walk, const char *complaint, const char *
 }
 
 /* Finds the piece that holds the object. In memory, whole bytes of the offset move to the location. */
-static int settle(struct walk *walk, u64 size)
+static int settle(struct fetch_walk *walk, u64 size)
 {
 	struct object *object = &walk->object;
 
@@ -67,7 +67,7 @@ static int settle(struct walk *walk, u64 size)
 	return 0;
 }
 
-static int follow_pointer(struct walk *walk, const struct type_shape *pointer)
+static int follow_pointer(struct fetch_walk *walk, const struct type_shape *pointer)
 {
 	struct object *object = &walk->object;
 
@@ -82,7 +82,7 @@ static int follow_pointer(struct walk *walk, const struct type_shape *pointer)
 	return 0;
 }
 
-static int follow_references(struct walk *walk, bool pointers_too)
+static int follow_references(struct fetch_walk *walk, bool pointers_too)
 {
 	for (int i = 0; i < LONGEST_POINTER_CHAIN; i++) {
 		const struct type_shape shape = type__shape(&walk->object.type);
@@ -95,7 +95,7 @@ static int follow_references(struct walk *walk, bool pointers_too)
 	return 0;
 }
 
-static int enter_member(struct walk *walk, const char *name)
+static int enter_member(struct fetch_walk *walk, const char *name)
 {
 	struct object *object = &walk->object;
 	struct suggestion suggestion = { .typed = name };
@@ -114,7 +114,7 @@ static int enter_member(struct walk *walk, const char *name)
 	return 0;
 }
 
-static int enter_element(struct walk *walk, s64 index)
+static int enter_element(struct fetch_walk *walk, s64 index)
 {
 	if (follow_references(walk, false))
 		return -1;
@@ -221,7 +221,7 @@ static void put_scalar_type(const struct type_shape *shape, const char *letter, 
 	               shape->size * 8);
 }
 
-static int choose_bits(const struct walk *walk, u32 bits, struct outbuf *type)
+static int choose_bits(const struct fetch_walk *walk, u32 bits, struct outbuf *type)
 {
 	const u64 end = walk->object.bit_offset + bits;
 
@@ -235,7 +235,7 @@ static int choose_bits(const struct walk *walk, u32 bits, struct outbuf *type)
 	return 0;
 }
 
-static int choose_string(struct walk *walk, const struct type_shape *shape)
+static int choose_string(struct fetch_walk *walk, const struct type_shape *shape)
 {
 	if (shape->kind == TYPE_POINTER)
 		return follow_pointer(walk, shape);
@@ -246,7 +246,8 @@ static int choose_string(struct walk *walk, const struct type_shape *shape)
 	return walk->object.location.in_memory ? 0 : unavailable(walk, NULL);
 }
 
-static int choose_array(struct walk *walk, const struct type_shape *shape, const char *letter, struct outbuf *type)
+static int choose_array(struct fetch_walk *walk, const struct type_shape *shape, const char *letter,
+                        struct outbuf *type)
 {
 	const struct type_shape element = type__shape(&shape->element);
 
@@ -259,7 +260,7 @@ static int choose_array(struct walk *walk, const struct type_shape *shape, const
 	return walk->object.location.in_memory ? 0 : unavailable(walk, NULL);
 }
 
-static int choose_type(struct walk *walk, struct outbuf *type)
+static int choose_type(struct fetch_walk *walk, struct outbuf *type)
 {
 	const struct type_shape shape = type__shape(&walk->object.type);
 	const char *wanted = walk->argument->type,
@@ -295,7 +296,7 @@ static int choose_type(struct walk *walk, struct outbuf *type)
 	return 0;
 }
 
-static int follow_path(struct walk *walk)
+static int follow_path(struct fetch_walk *walk)
 {
 	for (size_t i = 0; i < walk->argument->step_count; i++) {
 		const struct probe_step *step = &walk->argument->steps[i];
@@ -306,7 +307,7 @@ static int follow_path(struct walk *walk)
 	return follow_references(walk, false);
 }
 
-static const char *explain_unreachable(const struct walk *walk)
+static const char *explain_unreachable(const struct fetch_walk *walk)
 {
 	const struct location *location = &walk->object.location;
 	const struct unwind_abi *abi = walk->target->abi;
@@ -321,7 +322,7 @@ static const char *explain_unreachable(const struct walk *walk)
 int fetch__compile(struct fetch *fetch, const struct probe_target *target, u64 address, const struct variable *variable,
                    const struct probe_argument *argument, struct arena *arena, struct error *err)
 {
-	struct walk walk = { target, argument, { .type = variable->type, .variable = variable }, err };
+	struct fetch_walk walk = { target, argument, { .type = variable->type, .variable = variable }, err };
 	struct outbuf type = { 0 };
 	const bool failed = follow_path(&walk) || choose_type(&walk, &type);
 

@@ -5,19 +5,19 @@
 #define DEEPEST_FILTER 64
 #define LONGEST_GLOB 1024
 
-struct reading {
+struct filter_parser {
 	const char *at, *name, *other_name;
 	int depth;
 	bool failed;
 };
 
-static bool accept(struct reading *reading, char sign)
+static bool accept(struct filter_parser *reading, char sign)
 {
 	reading->at += strspn(reading->at, " \t");
 	return *reading->at == sign && *reading->at++;
 }
 
-static bool read_glob(struct reading *reading)
+static bool read_glob(struct filter_parser *reading)
 {
 	const char *start = reading->at;
 	char glob[LONGEST_GLOB];
@@ -34,9 +34,9 @@ static bool read_glob(struct reading *reading)
 	return !fnmatch(glob, reading->name, 0) || (reading->other_name && !fnmatch(glob, reading->other_name, 0));
 }
 
-static bool read_alternatives(struct reading *reading);
+static bool read_alternatives(struct filter_parser *reading);
 
-static bool read_term(struct reading *reading)
+static bool read_term(struct filter_parser *reading)
 {
 	bool negated = false;
 
@@ -53,7 +53,7 @@ static bool read_term(struct reading *reading)
 	return holds != negated;
 }
 
-static bool read_alternatives(struct reading *reading)
+static bool read_alternatives(struct filter_parser *reading)
 {
 	bool any = false;
 
@@ -70,7 +70,7 @@ static bool read_alternatives(struct reading *reading)
 
 int name_filter__check(const char *filter, struct error *err)
 {
-	struct reading reading = { .at = filter, .name = "" };
+	struct filter_parser reading = { .at = filter, .name = "" };
 
 	read_alternatives(&reading);
 	if (reading.failed || *reading.at)
@@ -81,5 +81,5 @@ int name_filter__check(const char *filter, struct error *err)
 
 bool name_filter__accepts(const char *filter, const char *name, const char *other_name)
 {
-	return read_alternatives(&(struct reading){ .at = filter, .name = name, .other_name = other_name });
+	return read_alternatives(&(struct filter_parser){ .at = filter, .name = name, .other_name = other_name });
 }

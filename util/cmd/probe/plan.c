@@ -13,7 +13,7 @@ struct planned_event {
 	const char *name;
 };
 
-struct planner {
+struct probe_planner {
 	struct probe_plan *plan;
 	struct probe_target *target;
 	const struct probe_request *request;
@@ -29,7 +29,7 @@ static const char *keep(struct probe_plan *plan, struct outbuf *text)
 	return kept;
 }
 
-static const char *choose_group(const struct planner *planner, const struct probe_site *site)
+static const char *choose_group(const struct probe_planner *planner, const struct probe_site *site)
 {
 	if (planner->request->group)
 		return planner->request->group;
@@ -44,7 +44,7 @@ static const char *choose_group(const struct planner *planner, const struct prob
 	return arena__strndup(&planner->plan->arena, group, MIN(identifier_length(group), (size_t)LONGEST_EVENT_NAME));
 }
 
-static const char *wanted_name(const struct planner *planner, const struct probe_site *site)
+static const char *wanted_name(const struct probe_planner *planner, const struct probe_site *site)
 {
 	const struct probe_request *request = planner->request;
 	const struct probe_point *point = &request->point;
@@ -84,7 +84,7 @@ static bool is_planned(const struct probe_plan *plan, size_t first, const char *
 	return false;
 }
 
-static int name_event(struct planner *planner, struct planned_event *event, struct error *err)
+static int name_event(struct probe_planner *planner, struct planned_event *event, struct error *err)
 {
 	struct probe_plan *plan = planner->plan;
 	const bool is_first = !is_planned(plan, planner->first_definition, event->group, event->wanted, NULL);
@@ -110,7 +110,7 @@ static int name_event(struct planner *planner, struct planned_event *event, stru
 	}
 }
 
-static int find_event(struct planner *planner, struct planned_event *event, struct error *err)
+static int find_event(struct probe_planner *planner, struct planned_event *event, struct error *err)
 {
 	const struct probe_registry *registry = planner->plan->registry;
 
@@ -127,7 +127,7 @@ static int find_event(struct planner *planner, struct planned_event *event, stru
 	return 0;
 }
 
-static int plan_site(struct planner *planner, const struct probe_site *site, const fetch_vec *fetches,
+static int plan_site(struct probe_planner *planner, const struct probe_site *site, const fetch_vec *fetches,
                      struct error *err)
 {
 	const struct probe_target *target = planner->target;
@@ -153,7 +153,7 @@ static int plan_site(struct planner *planner, const struct probe_site *site, con
 	return 0;
 }
 
-static int plan_sites(struct planner *planner, const probe_sites *sites, struct error *err)
+static int plan_sites(struct probe_planner *planner, const probe_sites *sites, struct error *err)
 {
 	const int limit = planner->target->options->max_probes;
 
@@ -182,7 +182,7 @@ static int plan_sites(struct planner *planner, const probe_sites *sites, struct 
 int probe_plan__add(struct probe_plan *plan, struct probe_target *target, const struct probe_request *request,
                     struct error *err)
 {
-	struct planner planner = {
+	struct probe_planner planner = {
 		.plan = plan, .target = target, .request = request, .first_definition = plan->definitions.count
 	};
 	probe_sites sites = { 0 };

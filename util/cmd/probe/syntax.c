@@ -7,7 +7,7 @@
 #define BLANKS " \t\n\r\f\v"
 #define DIGITS "0123456789"
 
-struct parser {
+struct probe_parser {
 	const char *at;
 	struct arena *arena;
 	struct error *err;
@@ -23,7 +23,7 @@ size_t identifier_length(const char *text)
 	return length;
 }
 
-static bool accept(struct parser *parser, const char *text)
+static bool accept(struct probe_parser *parser, const char *text)
 {
 	const char *rest = after_prefix(parser->at, text);
 
@@ -31,18 +31,18 @@ static bool accept(struct parser *parser, const char *text)
 	return rest;
 }
 
-static const char *take(struct parser *parser, size_t length)
+static const char *take(struct probe_parser *parser, size_t length)
 {
 	parser->at += length;
 	return arena__strndup(parser->arena, parser->at - length, length);
 }
 
-static bool at_word_end(const struct parser *parser)
+static bool at_word_end(const struct probe_parser *parser)
 {
 	return strchr(BLANKS, *parser->at);
 }
 
-static int take_number(struct parser *parser, const char *what, u64 limit, u64 *number)
+static int take_number(struct probe_parser *parser, const char *what, u64 limit, u64 *number)
 {
 	const size_t length = starts_with(parser->at, "0x") ? 2 + strspn(parser->at + 2, DIGITS "abcdefABCDEF")
 	                                                    : strspn(parser->at, DIGITS);
@@ -59,7 +59,7 @@ struct name {
 };
 
 /* Punctuation belongs to a name inside brackets and quotes, after a backslash, and in an operator's name. */
-static int take_name(struct parser *parser, struct name *name)
+static int take_name(struct probe_parser *parser, struct name *name)
 {
 	char *const text = arena__alloc(parser->arena, strlen(parser->at) + 1), *to = text;
 	const char *at = parser->at;
@@ -100,7 +100,7 @@ static int take_name(struct parser *parser, struct name *name)
 	return in_quotes || depth ? error__set(parser->err, "a %s is not closed", in_quotes ? "quote" : "bracket") : 0;
 }
 
-static int take_file(struct parser *parser, struct probe_point *point)
+static int take_file(struct probe_parser *parser, struct probe_point *point)
 {
 	const bool is_quoted = accept(parser, "\"");
 	size_t length = strcspn(parser->at, is_quoted ? "\"" : BLANKS ":;%");
@@ -118,7 +118,7 @@ static int take_file(struct parser *parser, struct probe_point *point)
 	return 0;
 }
 
-static int take_suffix(struct parser *parser, struct probe_point *point)
+static int take_suffix(struct probe_parser *parser, struct probe_point *point)
 {
 	const enum point_kind earlier = point->kind;
 	int result = 0;
@@ -156,7 +156,7 @@ static bool starts_marker(const char *text)
 	       (starts_with(text, "sdt_") && *colon == ':' && colon[1] != ':' && !isdigit((u8)colon[1]));
 }
 
-static int take_marker(struct parser *parser, struct probe_point *point)
+static int take_marker(struct probe_parser *parser, struct probe_point *point)
 {
 	accept(parser, "%");
 	point->kind = POINT_MARKER;
@@ -168,7 +168,7 @@ static int take_marker(struct parser *parser, struct probe_point *point)
 	return *point->name.text ? 0 : error__set(parser->err, "expected a marker, as in %%sdt_PROVIDER:NAME");
 }
 
-static int take_place(struct parser *parser, struct probe_point *point)
+static int take_place(struct probe_parser *parser, struct probe_point *point)
 {
 	struct name name;
 
@@ -195,7 +195,7 @@ static int take_place(struct parser *parser, struct probe_point *point)
 	return 0;
 }
 
-static int take_event(struct parser *parser, struct probe_request *request)
+static int take_event(struct probe_parser *parser, struct probe_request *request)
 {
 	const size_t first = identifier_length(parser->at);
 	const size_t second = first && parser->at[first] == ':' ? identifier_length(parser->at + first + 1) : 0;
@@ -214,7 +214,7 @@ static int take_event(struct parser *parser, struct probe_request *request)
 	return 0;
 }
 
-static int take_step(struct parser *parser, struct probe_step *step)
+static int take_step(struct probe_parser *parser, struct probe_step *step)
 {
 	u64 index;
 
@@ -239,7 +239,7 @@ static int take_step(struct parser *parser, struct probe_step *step)
 	return accept(parser, "]") ? 0 : error__set(parser->err, "a bracket is not closed");
 }
 
-static int take_variable(struct parser *parser, struct probe_argument *argument)
+static int take_variable(struct probe_parser *parser, struct probe_argument *argument)
 {
 	const char *const start = parser->at, *end = start + (*start == '$');
 	struct probe_step *steps = arena__alloc(parser->arena, strlen(start) * sizeof(*steps));
@@ -267,7 +267,7 @@ static int take_variable(struct parser *parser, struct probe_argument *argument)
 	return *parser->at ? error__set(parser->err, "expected :TYPE or @user at '%s'", parser->at) : 0;
 }
 
-static void take_raw(struct parser *parser, struct probe_argument *argument)
+static void take_raw(struct probe_parser *parser, struct probe_argument *argument)
 {
 	const char *colon = strrchr(parser->at, ':');
 
@@ -278,7 +278,7 @@ static void take_raw(struct parser *parser, struct probe_argument *argument)
 }
 
 /* The parser holds one word. */
-static int take_argument(struct parser *parser, struct probe_argument *argument)
+static int take_argument(struct probe_parser *parser, struct probe_argument *argument)
 {
 	const size_t length = identifier_length(parser->at);
 
@@ -307,7 +307,7 @@ static int take_argument(struct parser *parser, struct probe_argument *argument)
 	return 0;
 }
 
-static int take_request(struct parser *parser, struct probe_request *request)
+static int take_request(struct probe_parser *parser, struct probe_request *request)
 {
 	struct probe_argument arguments[MAX_PROBE_ARGUMENTS];
 	size_t count = 0;
@@ -322,7 +322,7 @@ static int take_request(struct parser *parser, struct probe_request *request)
 		return -1;
 	request->point.text = arena__strndup(parser->arena, start, (size_t)(parser->at - start));
 	while (*(parser->at += strspn(parser->at, BLANKS))) {
-		struct parser word = *parser;
+		struct probe_parser word = *parser;
 
 		if (count == MAX_PROBE_ARGUMENTS)
 			return error__set(parser->err, "a probe has at most %d arguments", MAX_PROBE_ARGUMENTS);
@@ -347,10 +347,10 @@ int probe_request__parse(struct probe_request *request, const char *text, struct
 	struct error reason;
 
 	*request = (struct probe_request){ 0 };
-	return take_request(&(struct parser){ text, arena, &reason }, request) ? blame(text, &reason, err) : 0;
+	return take_request(&(struct probe_parser){ text, arena, &reason }, request) ? blame(text, &reason, err) : 0;
 }
 
-static int take_range(struct parser *parser, struct line_range *range)
+static int take_range(struct probe_parser *parser, struct line_range *range)
 {
 	struct probe_point *point = &range->point;
 	u64 first = 0, last = INT32_MAX, count = 0;
@@ -389,5 +389,5 @@ int line_range__parse(struct line_range *range, const char *text, struct arena *
 	struct error reason;
 
 	*range = (struct line_range){ .point.text = arena__strdup(arena, text) };
-	return take_range(&(struct parser){ text, arena, &reason }, range) ? blame(text, &reason, err) : 0;
+	return take_range(&(struct probe_parser){ text, arena, &reason }, range) ? blame(text, &reason, err) : 0;
 }

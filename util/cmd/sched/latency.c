@@ -20,7 +20,7 @@ static const char *const key_names[KEY_COUNT] = {
 	[KEY_AVG] = "avg", [KEY_MAX] = "max", [KEY_SWITCH] = "switch", [KEY_RUNTIME] = "runtime", [KEY_PID] = "pid"
 };
 
-struct row {
+struct latency_row {
 	const struct sched_task *task;
 	u32 tasks;
 	u64 runtime, count, total_delay, max_delay, max_end;
@@ -29,10 +29,10 @@ struct row {
 struct latency {
 	struct scheduler scheduler;
 	int_vec cpus, keys;
-	VEC(struct row) rows; /* by task index, until they are merged */
+	VEC(struct latency_row) rows; /* by task index, until they are merged */
 };
 
-static void add_delays(struct row *row, u64 count, u64 total, u64 longest, u64 its_end)
+static void add_delays(struct latency_row *row, u64 count, u64 total, u64 longest, u64 its_end)
 {
 	if (count && (!row->count || longest > row->max_delay)) {
 		row->max_delay = longest;
@@ -71,7 +71,7 @@ static void merge_rows(struct latency *latency, bool per_task)
 
 	for (size_t i = 0; i < latency->rows.count; i++) {
 		const struct sched_task *task = latency->scheduler.tasks.items[i];
-		const struct row part = latency->rows.items[i];
+		const struct latency_row part = latency->rows.items[i];
 
 		if (sched_task__is_idle(task) || (!part.count && !part.runtime))
 			continue;
@@ -79,11 +79,11 @@ static void merge_rows(struct latency *latency, bool per_task)
 		union hashmap_value *slot = hashmap__slot(&by_name, (uintptr_t)task->comm, per_task ? i : 0);
 
 		if (!slot->pointer) {
-			latency->rows.items[kept] = (struct row){ .task = task };
+			latency->rows.items[kept] = (struct latency_row){ .task = task };
 			slot->pointer = &latency->rows.items[kept++];
 		}
 
-		struct row *row = slot->pointer;
+		struct latency_row *row = slot->pointer;
 
 		row->tasks++;
 		row->runtime += part.runtime;
@@ -93,12 +93,12 @@ static void merge_rows(struct latency *latency, bool per_task)
 	hashmap__free(&by_name);
 }
 
-static u64 average_delay(const struct row *row)
+static u64 average_delay(const struct latency_row *row)
 {
 	return row->count ? row->total_delay / row->count : 0;
 }
 
-static u64 key_value(const struct row *row, int key)
+static u64 key_value(const struct latency_row *row, int key)
 {
 	const u64 values[KEY_COUNT] = {
 		[KEY_AVG] = average_delay(row), [KEY_MAX] = row->max_delay,      [KEY_SWITCH] = row->count,
@@ -110,7 +110,7 @@ static u64 key_value(const struct row *row, int key)
 
 static int compare_rows(const void *a, const void *b, void *context)
 {
-	const struct row *left = a, *right = b;
+	const struct latency_row *left = a, *right = b;
 	const int_vec *keys = context;
 
 	vec_for_each(key, keys) {
@@ -146,7 +146,7 @@ static double milliseconds(u64 ns)
 	return (double)ns / NSEC_PER_MSEC;
 }
 
-static void put_row(const struct row *row, struct outbuf *out)
+static void put_row(const struct latency_row *row, struct outbuf *out)
 {
 	auto_free char *name = row->tasks > 1 ? xasprintf("%s:(%u)", row->task->comm, row->tasks)
 	                                      : xasprintf("%s:%d", row->task->comm, row->task->tid);

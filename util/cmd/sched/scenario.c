@@ -8,13 +8,13 @@ static struct role *role_of(struct scenario *scenario, const struct sched_task *
 	return role;
 }
 
-static void add_step(struct scenario *scenario, struct role *role, enum step_kind kind, u64 amount)
+static void add_step(struct scenario *scenario, struct role *role, enum replay_step_kind kind, u64 amount)
 {
-	vec_push(&role->steps, (struct step){ kind, amount });
+	vec_push(&role->steps, (struct replay_step){ kind, amount });
 	scenario->counts[kind]++;
 }
 
-static void spend_until(struct scenario *scenario, struct role *role, enum step_kind kind, u64 time)
+static void spend_until(struct scenario *scenario, struct role *role, enum replay_step_kind kind, u64 time)
 {
 	if (time <= role->planned_until)
 		return;

@@ -3,7 +3,7 @@
 
 #include "util/cmd/sched/scheduler.h"
 
-enum step_kind {
+enum replay_step_kind {
 	STEP_RUN,   /* for `amount` ns of CPU time */
 	STEP_SLEEP, /* for `amount` ns: what woke the task is not a task */
 	STEP_WAIT,  /* for the wake-up of number `amount` */
@@ -11,13 +11,13 @@ enum step_kind {
 	STEP_KINDS,
 };
 
-struct step {
-	enum step_kind kind;
+struct replay_step {
+	enum replay_step_kind kind;
 	u64 amount;
 };
 
 struct role {
-	VEC(struct step) steps;
+	VEC(struct replay_step) steps;
 	u64 planned_until; /* the recorded time that its steps reach */
 };
 

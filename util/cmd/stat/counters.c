@@ -94,14 +94,14 @@ static const struct slot *open_slots(const struct counters *counters, struct cou
 	return NULL;
 }
 
-enum outcome {
+enum counter_outcome {
 	OPENED,
 	UNSUPPORTED,
 	GROUP_TOO_LARGE,
 	FAILED,
 };
 
-static enum outcome outcome_of(int code)
+static enum counter_outcome outcome_of(int code)
 {
 	const bool lacking = code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP || code == EINVAL;
 
@@ -109,8 +109,8 @@ static enum outcome outcome_of(int code)
 }
 
 /* Settling costs an open of its own, so it comes only after a refusal. */
-static enum outcome open_counter(const struct counters *counters, struct counter *counter, const struct counter *leader,
-                                 struct error *err)
+static enum counter_outcome open_counter(const struct counters *counters, struct counter *counter,
+                                         const struct counter *leader, struct error *err)
 {
 	struct evsel *evsel = counter->evsel;
 	auto_close const int cgroup_fd = evsel->cgroup ? open_cgroup(evsel->cgroup, err) : -1;
@@ -160,7 +160,7 @@ static void mark_unsupported(struct counters *counters, struct counter *counter,
 }
 
 /* The first event that opens leads, so that one which the machine lacks does not take the others with it. */
-static enum outcome open_group(struct counters *counters, struct counter *first, struct error *err)
+static enum counter_outcome open_group(struct counters *counters, struct counter *first, struct error *err)
 {
 	const struct counter *leader = NULL;
 
@@ -171,7 +171,7 @@ static enum outcome open_group(struct counters *counters, struct counter *first,
 		if (is_tool)
 			continue;
 
-		const enum outcome outcome = open_counter(counters, counter, leader, err);
+		const enum counter_outcome outcome = open_counter(counters, counter, leader, err);
 
 		if (outcome == UNSUPPORTED)
 			mark_unsupported(counters, counter, err);
@@ -217,7 +217,7 @@ static int open_on_threads(struct counters *counters, const int_vec *tids, struc
 		vec_push(&counts->cpus, counters->target->cpus.items[i]);
 	for (size_t i = 0; i < counts->counters.count;) {
 		struct counter *first = &counts->counters.items[i];
-		const enum outcome outcome = open_group(counters, first, err);
+		const enum counter_outcome outcome = open_group(counters, first, err);
 
 		if (outcome == FAILED)
 			return -1;

@@ -109,7 +109,7 @@ static int choose_target(struct job *job, struct error *err)
 static int set_up(struct job *job, struct error *err)
 {
 	struct stat_options *options = job->options;
-	struct view *view = &job->view;
+	struct stat_view *view = &job->view;
 
 	if (control__open(&job->control, options->control, err) || choose_target(job, err) ||
 	    event_choice__complete(&options->events, &job->target, err) ||

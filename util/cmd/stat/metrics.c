@@ -118,7 +118,7 @@ size_t metrics__derive(const struct tally *tally, const struct bin *bin, size_t 
                        struct metric metrics[MAX_METRICS])
 {
 	const struct evsel *evsel = tally->lines.items[line].evsel;
-	const struct cell *cell = &bin->cells[line];
+	const struct tally_cell *cell = &bin->cells[line];
 	size_t count = cell->running_ns && derive_first(tally, bin, line, metrics);
 
 	if (count && cell->count.mean > 0 && kind_of(evsel) == HARDWARE(INSTRUCTIONS)) {

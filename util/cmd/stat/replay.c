@@ -8,7 +8,7 @@
 struct replay {
 	struct session *session;
 	struct view_options options;
-	struct view view;
+	struct stat_view view;
 	struct counts counts;
 	struct hashmap slot_numbers; /* by event, CPU and thread; from 1 */
 	enum aggregation recorded_aggregation;

@@ -24,7 +24,7 @@ static const struct bin_kind {
 	[PER_CORE] = { "core", 18, true }, [PER_NODE] = { "node", 6, true },     [PER_THREAD] = { "thread", 0, false },
 };
 
-struct table {
+struct stat_table {
 	const struct tally *tally;
 	const struct row_style *style;
 	const struct bin_kind *kind;
@@ -33,7 +33,7 @@ struct table {
 	struct outbuf *out;
 };
 
-struct row {
+struct stat_row {
 	const struct bin *bin;
 	const char *name, *unit, *cgroup;
 	const char *absence; /* stands in for the value, or is NULL */
@@ -51,7 +51,7 @@ static int decimals_of(const struct metric *metric)
 	return metric->style == METRIC_QUANTITY ? 3 : 2;
 }
 
-static void put_text_prefix(const struct table *table, const struct row *row)
+static void put_text_prefix(const struct stat_table *table, const struct stat_row *row)
 {
 	struct outbuf *out = table->out;
 
@@ -78,7 +78,7 @@ static void put_text_metric(const struct metric *metric, struct outbuf *out)
 	               METRIC_UNIT_WIDTH, metric->unit);
 }
 
-static void put_text_row(const struct table *table, const struct row *row)
+static void put_text_row(const struct stat_table *table, const struct stat_row *row)
 {
 	struct outbuf *out = table->out;
 
@@ -112,7 +112,7 @@ static void put_text_row(const struct table *table, const struct row *row)
 }
 
 /* A name that would shift the columns is quoted. */
-static void put_csv_name(const struct table *table, const char *name)
+static void put_csv_name(const struct stat_table *table, const char *name)
 {
 	const char *separator = table->style->separator;
 	struct outbuf escaped = { 0 };
@@ -129,7 +129,7 @@ static void put_csv_name(const struct table *table, const char *name)
 	outbuf__free(&escaped);
 }
 
-static void put_csv_prefix(const struct table *table, const struct row *row)
+static void put_csv_prefix(const struct stat_table *table, const struct stat_row *row)
 {
 	const struct row_style *style = table->style;
 
@@ -143,7 +143,7 @@ static void put_csv_prefix(const struct table *table, const struct row *row)
 		outbuf__printf(table->out, "%u%s", row->cpus, style->separator);
 }
 
-static void put_csv_row(const struct table *table, const struct row *row)
+static void put_csv_row(const struct stat_table *table, const struct stat_row *row)
 {
 	const char *separator = table->style->separator;
 	const int count_fields = 5 + table->has_cgroups + table->style->shows_spread;
@@ -180,7 +180,7 @@ static void put_json_name(const char *key, const char *name, struct outbuf *out)
 	outbuf__puts(out, ", ");
 }
 
-static void put_json_prefix(const struct table *table, const struct row *row)
+static void put_json_prefix(const struct stat_table *table, const struct stat_row *row)
 {
 	const char *label = row->bin->label;
 	struct outbuf *out = table->out;
@@ -198,7 +198,7 @@ static void put_json_prefix(const struct table *table, const struct row *row)
 		outbuf__printf(out, "\"aggregate-number\" : %u, ", row->cpus);
 }
 
-static void put_json_row(const struct table *table, const struct row *row)
+static void put_json_row(const struct stat_table *table, const struct stat_row *row)
 {
 	struct outbuf *out = table->out;
 
@@ -223,11 +223,11 @@ static void put_json_row(const struct table *table, const struct row *row)
 	}
 }
 
-static void put_row(const struct table *table, const struct bin *bin, size_t index)
+static void put_row(const struct stat_table *table, const struct bin *bin, size_t index)
 {
-	const struct line *line = &table->tally->lines.items[index];
+	const struct tally_line *line = &table->tally->lines.items[index];
 	const struct evsel_counting *counting = &line->evsel->counting;
-	const struct cell *cell = &bin->cells[index];
+	const struct tally_cell *cell = &bin->cells[index];
 	const double scale = counting->scale ?: 1;
 	const bool multiplexed = cell->running_ns < cell->enabled_ns;
 
@@ -236,7 +236,7 @@ static void put_row(const struct table *table, const struct bin *bin, size_t ind
 	    (!cell->count.count || (table->style->hides_idle && !cell->count.mean)))
 		return;
 
-	struct row row = {
+	struct stat_row row = {
 		.bin = bin,
 		.name = line->name,
 		.unit = counting->unit ?: "",
@@ -263,7 +263,7 @@ static void put_row(const struct table *table, const struct bin *bin, size_t ind
 }
 
 /* CPUs come in their order, and threads with the largest count first. */
-static void put_rows_of_line(const struct table *table, size_t line)
+static void put_rows_of_line(const struct stat_table *table, size_t line)
 {
 	const struct tally *tally = table->tally;
 	auto_free struct keyed *order = xcalloc(tally->bins.count, sizeof(*order));
@@ -276,9 +276,9 @@ static void put_rows_of_line(const struct table *table, size_t line)
 		put_row(table, tally->bins.items[order[i].value], line);
 }
 
-static struct table lay_out(const struct tally *tally, const struct row_style *style, struct outbuf *out)
+static struct stat_table lay_out(const struct tally *tally, const struct row_style *style, struct outbuf *out)
 {
-	struct table table = { tally, style, &bin_kinds[tally->rules.aggregation], LEAST_UNIT_WIDTH, false, out };
+	struct stat_table table = { tally, style, &bin_kinds[tally->rules.aggregation], LEAST_UNIT_WIDTH, false, out };
 
 	vec_for_each(line, &tally->lines) {
 		table.unit_width = MAX(table.unit_width, (int)strlen(line->evsel->counting.unit ?: ""));
@@ -289,7 +289,7 @@ static struct table lay_out(const struct tally *tally, const struct row_style *s
 
 void rows__format(const struct tally *tally, const struct row_style *style, struct outbuf *out)
 {
-	const struct table table = lay_out(tally, style, out);
+	const struct stat_table table = lay_out(tally, style, out);
 
 	if (!table.kind->shows_cpus) {
 		for (size_t line = 0; line < tally->lines.count; line++)
@@ -304,7 +304,7 @@ void rows__format(const struct tally *tally, const struct row_style *style, stru
 
 void rows__format_heading(const struct tally *tally, struct outbuf *out)
 {
-	const struct table table = lay_out(tally, NULL, out);
+	const struct stat_table table = lay_out(tally, NULL, out);
 
 	outbuf__printf(out, "#%15s ", "time");
 	if (tally->rules.aggregation == PER_THREAD)

@@ -15,7 +15,7 @@
 
 static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP };
 
-struct run {
+struct stat_run {
 	struct job *job;
 	struct workload workload;
 	struct counters counters;
@@ -93,7 +93,7 @@ int job__run_hook(struct job *job, const char *option, const char *text, struct 
 	return result;
 }
 
-static void set_counting(struct run *run, bool on)
+static void set_counting(struct stat_run *run, bool on)
 {
 	if (on)
 		counters__start(&run->counters);
@@ -103,7 +103,7 @@ static void set_counting(struct run *run, bool on)
 	pr_info(on ? "Events enabled" : "Events disabled");
 }
 
-static int end_interval(struct run *run, struct error *err)
+static int end_interval(struct stat_run *run, struct error *err)
 {
 	struct job *job = run->job;
 	struct counters *counters = &run->counters;
@@ -116,7 +116,7 @@ static int end_interval(struct run *run, struct error *err)
 	return view__show_interval(&job->view, &counters->counts, time_ns, length_ns, err);
 }
 
-static void obey_commands(struct run *run)
+static void obey_commands(struct stat_run *run)
 {
 	struct job *job = run->job;
 
@@ -154,7 +154,7 @@ static bool follows_tasks(const struct job *job)
 	return !*job->command && job->target.kind != TARGET_CPUS;
 }
 
-static bool is_over(struct run *run)
+static bool is_over(struct stat_run *run)
 {
 	struct job *job = run->job;
 
@@ -163,7 +163,7 @@ static bool is_over(struct run *run)
 }
 
 /* The last interval is shown by the caller, once counting has stopped. */
-static int count_until_over(struct run *run, struct error *err)
+static int count_until_over(struct stat_run *run, struct error *err)
 {
 	const struct stat_options *options = run->job->options;
 	const u64 interval_ns = (u64)options->interval_ms * NSEC_PER_MSEC;
@@ -190,7 +190,7 @@ static int count_until_over(struct run *run, struct error *err)
 }
 
 /* Each run of a command has its symbols somewhere else, so the typed offsets are put back afterwards. */
-static int open_counters(struct run *run, struct error *err)
+static int open_counters(struct stat_run *run, struct error *err)
 {
 	struct job *job = run->job;
 	u64_vec offsets = { 0 };
@@ -235,13 +235,13 @@ static int open_store(struct job *job, const struct counts *counts, struct error
 	return store__open(&job->store, &settings, job->evlist, counts, err);
 }
 
-static u64 deadline(const struct run *run, int ms)
+static u64 deadline(const struct stat_run *run, int ms)
 {
 	return ms ? run->origin_ns + (u64)ms * NSEC_PER_MSEC : NEVER;
 }
 
 /* Older files are replaced only once the command is running. */
-static int start(struct run *run, struct error *err)
+static int start(struct stat_run *run, struct error *err)
 {
 	struct job *job = run->job;
 	const struct stat_options *options = job->options;
@@ -266,7 +266,7 @@ static int start(struct run *run, struct error *err)
 	return output__publish(&job->store.output, err) ?: view__begin(&job->view, job->aggregation, err);
 }
 
-static const struct cpu_times *take_command_times(struct run *run)
+static const struct cpu_times *take_command_times(struct stat_run *run)
 {
 	const struct cpu_times all = children_cpu_times();
 
@@ -275,7 +275,7 @@ static const struct cpu_times *take_command_times(struct run *run)
 	return run->job->target.kind == TARGET_COMMAND && !run->workload.pid ? &run->job->command_times : NULL;
 }
 
-static int finish(struct run *run, struct error *err)
+static int finish(struct stat_run *run, struct error *err)
 {
 	struct job *job = run->job;
 	struct counters *counters = &run->counters;
@@ -294,7 +294,7 @@ static int finish(struct run *run, struct error *err)
 
 int job__run_once(struct job *job, struct error *err)
 {
-	struct run run = { .job = job };
+	struct stat_run run = { .job = job };
 
 	if (job->options->sync)
 		sync();

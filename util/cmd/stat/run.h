@@ -15,7 +15,7 @@ struct job {
 	enum aggregation aggregation;
 	struct target target;
 	struct control control;
-	struct view view;
+	struct stat_view view;
 	struct store store;
 	char *subject;
 	string_vec refusals;

@@ -31,7 +31,7 @@ static u32 find_family(const struct tally *tally, const struct counts *counts, c
 }
 
 /* A name= term has named the members alike. Otherwise the typed name stands, with the fall-back to user mode. */
-static void name_family(struct line *line, const struct evsel *member)
+static void name_family(struct tally_line *line, const struct evsel *member)
 {
 	const char *family = member->counting.family;
 	const bool fell_back = member->attr.exclude_kernel && !member->request.privilege;
@@ -51,7 +51,7 @@ static void plan_lines(struct tally *tally, const struct counts *counts)
 			name_family(&tally->lines.items[line], counter->evsel);
 		else
 			vec_push(&tally->lines,
-			         (struct line){ .evsel = counter->evsel, .name = xstrdup(counter->evsel->name) });
+			         (struct tally_line){ .evsel = counter->evsel, .name = xstrdup(counter->evsel->name) });
 		vec_push(&tally->line_of, line);
 	}
 }
@@ -101,7 +101,7 @@ static struct bin *find_bin(struct tally *tally, const struct counts *counts, in
 
 		*bin = (struct bin){ .key = key,
 			             .thread = thread,
-			             .cells = xcalloc(tally->lines.count, sizeof(struct cell)) };
+			             .cells = xcalloc(tally->lines.count, sizeof(struct tally_cell)) };
 		label_bin(bin, &tally->rules, cpu);
 		vec_push(&tally->bins, bin);
 	}
@@ -164,7 +164,7 @@ static void add_counter(struct tally *tally, const struct counts *counts, const 
 		if (slot->muted)
 			continue;
 
-		struct cell *cell = &find_bin(tally, counts, slot->cpu, slot->thread)->cells[line];
+		struct tally_cell *cell = &find_bin(tally, counts, slot->cpu, slot->thread)->cells[line];
 		const struct reading reading = slot__reading(slot, evsel, interval);
 		const bool on_task = slot->cpu < 0;
 		u64 covered_ns = reading.running_ns;
@@ -208,7 +208,7 @@ void tally__add(struct tally *tally, const struct counts *counts, bool interval,
 	vec_for_each(counter, &counts->counters)
 		add_counter(tally, counts, counter, interval);
 	vec_for_each(bin, &tally->bins) {
-		for (struct cell *cell = (*bin)->cells; cell < (*bin)->cells + tally->lines.count; cell++) {
+		for (struct tally_cell *cell = (*bin)->cells; cell < (*bin)->cells + tally->lines.count; cell++) {
 			if (cell->slots)
 				spread__add(&cell->count, cell->pending);
 		}

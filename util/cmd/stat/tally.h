@@ -20,13 +20,13 @@ enum aggregation {
 	AGGREGATION_COUNT,
 };
 
-struct line {
+struct tally_line {
 	const struct evsel *evsel; /* the first, of those that were merged */
 	char *name;
 	bool supported;
 };
 
-struct cell {
+struct tally_cell {
 	struct spread count;
 	u64 enabled_ns, running_ns; /* over all runs */
 	u32 slots;                  /* in a run */
@@ -37,7 +37,7 @@ struct bin {
 	u64 key;
 	char label[48];
 	struct counted_thread thread;
-	struct cell *cells; /* by line */
+	struct tally_cell *cells; /* by line */
 };
 
 struct tally_rules {
@@ -48,7 +48,7 @@ struct tally_rules {
 
 struct tally {
 	struct tally_rules rules;
-	VEC(struct line) lines;
+	VEC(struct tally_line) lines;
 	u32_vec line_of;        /* by evsel index */
 	VEC(struct bin *) bins; /* in the order of their keys */
 	struct hashmap bins_by_key;

@@ -15,7 +15,7 @@ static bool writes_own_file(const struct view_options *options)
 	return options->path && strcmp(options->path, "-") != 0;
 }
 
-static int open_output(struct view *view, struct error *err)
+static int open_output(struct stat_view *view, struct error *err)
 {
 	const struct view_options *options = view->options;
 	struct stat status;
@@ -48,11 +48,11 @@ static locale_t load_number_locale(void)
 	return base ? newlocale(LC_NUMERIC_MASK, "", base) ?: base : base;
 }
 
-int view__open(struct view *view, const struct view_options *options, struct error *err)
+int view__open(struct stat_view *view, const struct view_options *options, struct error *err)
 {
 	const char *separator = options->separator;
 
-	*view = (struct view){
+	*view = (struct stat_view){
 		.options = options,
 		.fd = STDERR_FILENO,
 		.silent = log_level.verbose < 0,
@@ -65,7 +65,7 @@ int view__open(struct view *view, const struct view_options *options, struct err
 	return open_output(view, err);
 }
 
-void view__close(struct view *view)
+void view__close(struct stat_view *view)
 {
 	if (view->options && writes_own_file(view->options))
 		close_pointee(&view->fd);
@@ -77,20 +77,20 @@ void view__close(struct view *view)
 	vec_free(&view->run_times_ns);
 }
 
-static void start_text(const struct view *view)
+static void start_text(const struct stat_view *view)
 {
 	if (view->numbers)
 		uselocale(view->numbers);
 }
 
-static int finish_text(struct view *view, struct error *err)
+static int finish_text(struct stat_view *view, struct error *err)
 {
 	uselocale(LC_GLOBAL_LOCALE);
 	view->out.size = view->silent ? 0 : view->out.size;
 	return outbuf__flush(&view->out, view->fd, err);
 }
 
-int view__begin(struct view *view, enum aggregation aggregation, struct error *err)
+int view__begin(struct stat_view *view, enum aggregation aggregation, struct error *err)
 {
 	const struct view_options *options = view->options;
 	const time_t now = time(NULL);
@@ -110,7 +110,7 @@ int view__begin(struct view *view, enum aggregation aggregation, struct error *e
 	return finish_text(view, err);
 }
 
-int view__show_interval(struct view *view, struct counts *counts, u64 time_ns, u64 length_ns, struct error *err)
+int view__show_interval(struct stat_view *view, struct counts *counts, u64 time_ns, u64 length_ns, struct error *err)
 {
 	struct tally interval = { .rules = view->total.rules };
 	struct row_style style = view->style;
@@ -132,7 +132,7 @@ int view__show_interval(struct view *view, struct counts *counts, u64 time_ns, u
 	return finish_text(view, err);
 }
 
-void view__add_run(struct view *view, const struct counts *counts, u64 elapsed_ns)
+void view__add_run(struct stat_view *view, const struct counts *counts, u64 elapsed_ns)
 {
 	tally__add(&view->total, counts, false, elapsed_ns);
 	vec_push(&view->run_times_ns, elapsed_ns);
@@ -143,7 +143,7 @@ static double seconds(double ns)
 	return ns / NSEC_PER_SEC;
 }
 
-static void put_run_list(struct view *view, int decimals)
+static void put_run_list(struct stat_view *view, int decimals)
 {
 	const double mean = seconds(view->total.elapsed_ns.mean);
 	const int indent = TIME_WIDTH - decimals - 1;
@@ -162,7 +162,7 @@ static void put_run_list(struct view *view, int decimals)
 }
 
 /* With as many decimals as show three digits of the error. */
-static void put_mean_time(struct view *view)
+static void put_mean_time(struct stat_view *view)
 {
 	const struct spread *elapsed = &view->total.elapsed_ns;
 	const double error = seconds(spread__error(elapsed));
@@ -174,7 +174,7 @@ static void put_mean_time(struct view *view)
 	               seconds(elapsed->mean), decimals, error, spread__percent(elapsed));
 }
 
-static void put_times(struct view *view, const struct cpu_times *times)
+static void put_times(struct stat_view *view, const struct cpu_times *times)
 {
 	outbuf__printf(&view->out, " %*.9f seconds time elapsed\n\n", TIME_WIDTH, seconds(view->total.elapsed_ns.mean));
 	if (times)
@@ -182,7 +182,7 @@ static void put_times(struct view *view, const struct cpu_times *times)
 		               seconds((double)times->user_ns), TIME_WIDTH, seconds((double)times->system_ns));
 }
 
-static void put_report(struct view *view, const char *subject, const struct cpu_times *times)
+static void put_report(struct stat_view *view, const char *subject, const struct cpu_times *times)
 {
 	struct outbuf *out = &view->out;
 
@@ -199,7 +199,7 @@ static void put_report(struct view *view, const char *subject, const struct cpu_
 		put_times(view, times);
 }
 
-int view__show_total(struct view *view, const char *subject, const struct cpu_times *times, struct error *err)
+int view__show_total(struct stat_view *view, const char *subject, const struct cpu_times *times, struct error *err)
 {
 	const bool wanted = !view->intervals || view->options->summary;
 

@@ -31,7 +31,7 @@ extern const struct option view_option_table[];
 const char *view_options__find_conflict(const struct view_options *options);
 enum aggregation view_options__aggregation(const struct view_options *options, enum aggregation fallback);
 
-struct view {
+struct stat_view {
 	const struct view_options *options;
 	int fd;
 	bool silent;       /* prints nothing */
@@ -47,22 +47,22 @@ struct view {
 };
 
 /* Close it even on failure. */
-int view__open(struct view *view, const struct view_options *options, struct error *err);
-void view__close(struct view *view);
+int view__open(struct stat_view *view, const struct view_options *options, struct error *err);
+void view__close(struct stat_view *view);
 
 /* Call it once, when it is sure that counts will come. */
-int view__begin(struct view *view, enum aggregation aggregation, struct error *err);
+int view__begin(struct stat_view *view, enum aggregation aggregation, struct error *err);
 
 /* Shows the counts since the last interval, and starts the next. */
-int view__show_interval(struct view *view, struct counts *counts, u64 time_ns, u64 length_ns, struct error *err);
+int view__show_interval(struct stat_view *view, struct counts *counts, u64 time_ns, u64 length_ns, struct error *err);
 
-void view__add_run(struct view *view, const struct counts *counts, u64 elapsed_ns);
+void view__add_run(struct stat_view *view, const struct counts *counts, u64 elapsed_ns);
 
 /* Shows the runs that were added, and forgets them. `times` may be NULL. */
-int view__show_total(struct view *view, const char *subject, const struct cpu_times *times, struct error *err);
+int view__show_total(struct stat_view *view, const char *subject, const struct cpu_times *times, struct error *err);
 
 /* Whether a notice on stderr would land among rows that a program parses. */
-static inline bool view__owns_stderr(const struct view *view)
+static inline bool view__owns_stderr(const struct stat_view *view)
 {
 	return view->fd == STDERR_FILENO && !row_style__is_text(&view->style);
 }

@@ -20,7 +20,7 @@
 #define PIXELS_PER_SECOND 200
 #define WIDEST_BY_DEFAULT 20000
 
-struct page {
+struct chart_page {
 	struct canvas canvas;
 	const struct chart *chart;
 	struct outbuf *out;
@@ -46,7 +46,7 @@ static void put_style(struct outbuf *out)
 	outbuf__puts(out, ".highlight { fill: " HIGHLIGHT_COLOR " }\n</style>\n");
 }
 
-static void put_legend_entry(struct page *page, int *x, const char *class, const char *caption, bool is_dot)
+static void put_legend_entry(struct chart_page *page, int *x, const char *class, const char *caption, bool is_dot)
 {
 	const int width = 28 + LEGEND_CHARACTER_WIDTH * (int)strlen(caption);
 
@@ -63,7 +63,7 @@ static void put_legend_entry(struct page *page, int *x, const char *class, const
 	*x += width;
 }
 
-static void put_legend(struct page *page)
+static void put_legend(struct chart_page *page)
 {
 	const struct scheduler *scheduler = &page->chart->scheduler;
 	int x = MARGIN;
@@ -99,7 +99,7 @@ static u64 tick_interval(const struct canvas *canvas)
 	return (double)power >= least ? power : (double)power * 2 >= least ? power * 2 : power * 5;
 }
 
-static void put_axis(const struct page *page, int top, int bottom, struct outbuf *out)
+static void put_axis(const struct chart_page *page, int top, int bottom, struct outbuf *out)
 {
 	const struct scheduler *scheduler = &page->chart->scheduler;
 	const u64 interval = tick_interval(&page->canvas), span = scheduler->last_time - scheduler->first_time;
@@ -121,7 +121,7 @@ static void put_axis(const struct page *page, int top, int bottom, struct outbuf
 }
 
 /* Opens the lane's group and its label. Every other lane is shaded. */
-static void open_lane(struct page *page, const char *class, int rows)
+static void open_lane(struct chart_page *page, const char *class, int rows)
 {
 	outbuf__printf(page->out, "<g class=\"%s\">", class);
 	page->shaded = !page->shaded;
@@ -132,7 +132,7 @@ static void open_lane(struct page *page, const char *class, int rows)
 	outbuf__printf(page->out, "\n<text x=\"%d\" y=\"%d\">", MARGIN, page->y + ROW_HEIGHT - 4);
 }
 
-static void close_label(const struct page *page, u64 total)
+static void close_label(const struct chart_page *page, u64 total)
 {
 	outbuf__puts(page->out, "</text>\n");
 	if (!total)
@@ -143,13 +143,13 @@ static void close_label(const struct page *page, u64 total)
 	outbuf__puts(page->out, "</text>\n");
 }
 
-static void draw_row(struct page *page, const slice_vec *slices, const struct sched_task *owner)
+static void draw_row(struct chart_page *page, const slice_vec *slices, const struct sched_task *owner)
 {
 	canvas__draw_slices(&page->canvas, slices, owner, page->y);
 	page->y += ROW_PITCH;
 }
 
-static void draw_cpu(struct page *page, int number)
+static void draw_cpu(struct chart_page *page, int number)
 {
 	const struct cpu_lane *lane = &page->chart->cpus.items[number];
 	u64 busy = 0;
@@ -166,7 +166,7 @@ static void draw_cpu(struct page *page, int number)
 	outbuf__puts(page->out, "</g>\n");
 }
 
-static void draw_task(struct page *page, u32 index)
+static void draw_task(struct chart_page *page, u32 index)
 {
 	const struct task_lane *lane = &page->chart->tasks.items[index];
 	const struct sched_task *task = page->chart->scheduler.tasks.items[index];
@@ -183,7 +183,7 @@ static void draw_task(struct page *page, u32 index)
 	outbuf__puts(page->out, "</g>\n");
 }
 
-static void draw_wakeup(const struct page *page, const struct wakeup *wakeup, u32 woken, double x)
+static void draw_wakeup(const struct chart_page *page, const struct wakeup *wakeup, u32 woken, double x)
 {
 	const int from = wakeup->waker ? page->task_rows[wakeup->waker->index] : 0, to = page->task_rows[woken];
 	struct outbuf *out = page->out;
@@ -205,7 +205,7 @@ static void draw_wakeup(const struct page *page, const struct wakeup *wakeup, u3
 }
 
 /* A wake-up that would touch the one before is left out. */
-static void draw_wakeups(const struct page *page, u32 index)
+static void draw_wakeups(const struct chart_page *page, u32 index)
 {
 	double free_from = 0;
 
@@ -219,7 +219,7 @@ static void draw_wakeups(const struct page *page, u32 index)
 	}
 }
 
-static void note_slices(struct page *page, const slice_vec *slices)
+static void note_slices(struct chart_page *page, const slice_vec *slices)
 {
 	vec_for_each(slice, slices) {
 		page->used[slice->kind] = true;
@@ -228,7 +228,7 @@ static void note_slices(struct page *page, const slice_vec *slices)
 	}
 }
 
-static void survey(struct page *page, const u32_vec *tasks)
+static void survey(struct chart_page *page, const u32_vec *tasks)
 {
 	const struct chart *chart = page->chart;
 	const char *highlight = chart->options->highlight;
@@ -257,7 +257,7 @@ void chart__draw(const struct chart *chart, const int_vec *cpus, const u32_vec *
 	/* The page's height and its grid come first in the file, but are known last. */
 	struct outbuf body = { 0 };
 	auto_free int *task_rows = xcalloc(chart->tasks.count + 1, sizeof(*task_rows));
-	struct page page = {
+	struct chart_page page = {
 		.canvas = { .chart = chart, .out = &body }, .chart = chart, .out = &body, .task_rows = task_rows
 	};
 

@@ -13,7 +13,7 @@
 typedef void value_fn(const struct call *call, int index, struct outbuf *out);
 
 /* With neither function, the argument is a named constant. */
-struct decoder {
+struct argument_decoder {
 	value_fn *put;
 	pointee_fn *put_pointee;
 	bool is_wide;    /* the kernel looks at more than its low 32 bits */
@@ -149,7 +149,7 @@ static bool decode_futex_time(const struct call *call, const struct contents *co
 		.put = decode_hex, .put_pointee = (function), .is_wide = true, .copy = COPY_##kind, __VA_ARGS__        \
 	}
 
-static const struct decoder decoders[ARG_TYPE_COUNT] = {
+static const struct argument_decoder decoders[ARG_TYPE_COUNT] = {
 	[ARG_INT] = { .put = decode_int },
 	[ARG_UINT] = { .put = decode_uint },
 	[ARG_LONG] = { decode_long, .is_wide = true },
@@ -183,7 +183,7 @@ static const struct decoder decoders[ARG_TYPE_COUNT] = {
 struct copy_order syscall__copy_order(const struct syscall *syscall, int index)
 {
 	const enum argument_type type = syscall->signature->parameters[index].type;
-	const struct decoder *decoder = &decoders[type];
+	const struct argument_decoder *decoder = &decoders[type];
 	const bool is_halved =
 		type >= ARG_TIMESPEC && type <= ARG_TIMEVAL && syscall__time_size(syscall) == sizeof(u32);
 
@@ -197,7 +197,7 @@ struct copy_order syscall__copy_order(const struct syscall *syscall, int index)
 
 static bool is_worth_showing(const struct call *call, int index, enum argument_type type)
 {
-	const struct decoder *decoder = &decoders[type];
+	const struct argument_decoder *decoder = &decoders[type];
 	const u64 value = decoder->is_wide ? call->arguments[index] : (u32)call->arguments[index];
 
 	return (value || decoder->shows_zero || constants__of(type)->choices) &&
@@ -213,7 +213,7 @@ static void put_call(const struct call *call, bool contents_only, struct outbuf 
 	outbuf__putc(out, '(');
 	for (int i = 0; signature__has(signature, i); i++) {
 		const struct parameter *parameter = &signature->parameters[i];
-		const struct decoder *decoder = &decoders[parameter->type];
+		const struct argument_decoder *decoder = &decoders[parameter->type];
 		const struct contents *contents = decoder->put_pointee ? call__contents(call, i) : NULL;
 
 		if (contents_only ? !contents : !is_worth_showing(call, i, parameter->type))

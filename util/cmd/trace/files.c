@@ -17,13 +17,13 @@ struct file {
 	char name[]; /* escaped */
 };
 
-struct slot {
+struct descriptor_slot {
 	struct file *file;
 	bool closes_on_exec;
 };
 
 struct files {
-	VEC(struct slot) slots;
+	VEC(struct descriptor_slot) slots;
 	struct file *directory;
 };
 
@@ -94,7 +94,7 @@ static void set_file(struct files *files, s64 fd, struct file *file, bool closes
 	}
 	vec_grow_zeroed(&files->slots, (size_t)fd + 1);
 	file__release(files->slots.items[fd].file);
-	files->slots.items[fd] = (struct slot){ file, closes_on_exec };
+	files->slots.items[fd] = (struct descriptor_slot){ file, closes_on_exec };
 }
 
 static void duplicate(struct files *files, int from, s64 to, bool closes_on_exec)
@@ -109,7 +109,7 @@ struct files *files__new(const struct files *parent)
 	if (!parent)
 		return files;
 	vec_for_each(slot, &parent->slots)
-		vec_push(&files->slots, (struct slot){ file__share(slot->file), slot->closes_on_exec });
+		vec_push(&files->slots, (struct descriptor_slot){ file__share(slot->file), slot->closes_on_exec });
 	files->directory = file__share(parent->directory);
 	return files;
 }

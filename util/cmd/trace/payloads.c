@@ -10,7 +10,7 @@
 #define CUT_MARK "..."
 #define SHORTEST_CUT_STRING 60
 
-struct planner {
+struct payload_planner {
 	struct syscall_table *table;
 	enum payload_source source;
 	struct evlist *evlist;
@@ -36,7 +36,7 @@ static bool kernel_has_field(const char *tracefs, const char *tracepoint, const 
  * The fields cut strings short and blot out control characters, and closing each tracepoint waits for an RCU grace
  * period. So beside the copier they serve only write(), the one call that is frequent and that they show in full.
  */
-static bool kernel_supplies(const struct planner *planner, const struct syscall *syscall, int index)
+static bool kernel_supplies(const struct payload_planner *planner, const struct syscall *syscall, int index)
 {
 	const struct parameter *parameter = &syscall->signature->parameters[index];
 	auto_free char *tracepoint = tracepoint_of(syscall);
@@ -46,14 +46,14 @@ static bool kernel_supplies(const struct planner *planner, const struct syscall 
 	       kernel_has_field(planner->tracefs, tracepoint, parameter->name);
 }
 
-static int add_tracepoint(const struct planner *planner, const struct syscall *syscall, struct error *err)
+static int add_tracepoint(const struct payload_planner *planner, const struct syscall *syscall, struct error *err)
 {
 	auto_free char *tracepoint = tracepoint_of(syscall), *name = xasprintf("syscalls:%s", tracepoint);
 
 	return parse_events(planner->evlist, name, err);
 }
 
-static int plan_call(struct planner *planner, enum abi_kind abi, u32 number, struct error *err)
+static int plan_call(struct payload_planner *planner, enum abi_kind abi, u32 number, struct error *err)
 {
 	struct syscall *syscall = &planner->table->calls[syscall_index(abi, number)];
 	struct copy_plan plan = { 0 };
@@ -85,7 +85,7 @@ int payloads__plan(struct syscall_table *table, enum payload_source source, bool
                    struct copier **copier, struct error *err)
 {
 	auto_free char *tracefs = tracefs__path(err);
-	struct planner planner = { .table = table, .source = source, .evlist = evlist, .tracefs = tracefs };
+	struct payload_planner planner = { .table = table, .source = source, .evlist = evlist, .tracefs = tracefs };
 
 	if (!tracefs)
 		return -1;

@@ -12,7 +12,7 @@
 #define FLUSH_SIZE (256 * KIB)
 
 /* What the functions that handle one sample share. */
-struct moment {
+struct traced_sample {
 	struct tracer *tracer;
 	struct worker *worker;
 	const struct event *event;
@@ -81,7 +81,7 @@ static const struct event_handler *handler_of(struct tracer *tracer, const struc
 }
 
 /* Every 64-bit task has its vDSO and stack above 4 GB. This needs no registers, so it works for any recording. */
-static void update_abi(const struct moment *moment)
+static void update_abi(const struct traced_sample *moment)
 {
 	struct traced_thread *thread = moment->thread;
 
@@ -105,7 +105,7 @@ static void update_abi(const struct moment *moment)
 }
 
 /* Times count from the first event that was asked for. */
-static void count_event(const struct moment *moment)
+static void count_event(const struct traced_sample *moment)
 {
 	struct tracer *tracer = moment->tracer;
 
@@ -127,7 +127,7 @@ static void abandon_call(struct tracer *tracer, struct traced_thread *thread)
 	thread->in_call = false;
 }
 
-static void read_arguments(const struct moment *moment, struct call *call)
+static void read_arguments(const struct traced_sample *moment, struct call *call)
 {
 	const struct tracepoint_field *field = moment->handler->values;
 	struct cursor words = field__bytes(field, moment->sample);
@@ -138,7 +138,7 @@ static void read_arguments(const struct moment *moment, struct call *call)
 			(field->element_size == sizeof(u32) ? cursor__u32(&words) : cursor__u64(&words)) & mask;
 }
 
-static void on_enter(const struct moment *moment)
+static void on_enter(const struct traced_sample *moment)
 {
 	struct tracer *tracer = moment->tracer;
 	struct traced_thread *thread = moment->thread;
@@ -169,7 +169,7 @@ static void on_enter(const struct moment *moment)
 }
 
 /* Fills tracer->stack, and returns whether it is deep enough. */
-static bool take_stack(const struct moment *moment, bool kernel_too)
+static bool take_stack(const struct traced_sample *moment, bool kernel_too)
 {
 	struct tracer *tracer = moment->tracer;
 	int depth = 0;
@@ -187,7 +187,7 @@ static void end_line(struct tracer *tracer)
 	outbuf__put(&tracer->printer.out, tracer->stack.data, tracer->stack.size);
 }
 
-static void report_result(const struct moment *moment, s64 result)
+static void report_result(const struct traced_sample *moment, s64 result)
 {
 	struct tracer *tracer = moment->tracer;
 	const struct trace_options *options = tracer->options;
@@ -222,7 +222,7 @@ static bool is_same_call(const struct call *entered, const struct syscall *retur
 	       (entered->syscall->signature->role == ROLE_EXECS && returning->signature->role == ROLE_EXECS);
 }
 
-static void on_return(const struct moment *moment)
+static void on_return(const struct traced_sample *moment)
 {
 	struct tracer *tracer = moment->tracer;
 	struct traced_thread *thread = moment->thread;
@@ -252,7 +252,7 @@ static void on_return(const struct moment *moment)
 	forget_contents(call);
 }
 
-static void on_other_event(const struct moment *moment)
+static void on_other_event(const struct traced_sample *moment)
 {
 	struct tracer *tracer = moment->tracer;
 	struct traced_thread *thread = moment->thread;
@@ -285,7 +285,7 @@ static bool is_selected(const struct tracer *tracer, const struct sample *sample
 	       (!tracer->only_cpus.count || id_set__contains(&tracer->only_cpus, sample->cpu));
 }
 
-static void dispatch(const struct moment *moment)
+static void dispatch(const struct traced_sample *moment)
 {
 	struct tracer *tracer = moment->tracer;
 	struct traced_thread *thread = moment->thread;
@@ -314,7 +314,7 @@ static void dispatch(const struct moment *moment)
 static void on_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
 	struct tracer *tracer = context;
-	struct moment moment = {
+	struct traced_sample moment = {
 		tracer, worker, event, sample, handler_of(tracer, worker->session, event->evsel), NULL
 	};
 	struct error err;
