@@ -6,11 +6,12 @@ SOURCE_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export PERF_DEV_CACHE=${PERF_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-dev}
 export PERF_SAMPLES=${PERF_SAMPLES:-$SOURCE_ROOT/../shared/perf-data}
 
-# peer_path 6.1|6.12: prints the path of that upstream perf, or fails.
+# peer_path 7.2|6.12|6.1: prints the path of that upstream perf, or fails. Any later version stands in for 7.2.
 peer_path() {
-	local candidate
+	local candidate pattern="^perf version ${1/./\\.}([^0-9]|$)"
+	[ "$1" != 7.2 ] || pattern='^perf version (7\.([2-9]|[1-9][0-9])|[89]\.|[1-9][0-9]\.)'
 	for candidate in "$PERF_DEV_CACHE/peer-$1/usr/bin/perf" /usr/bin/perf; do
-		if [[ $("$candidate" --version 2>/dev/null) == "perf version $1."* ]]; then
+		if [[ $("$candidate" --version 2>/dev/null) =~ $pattern ]]; then
 			echo "$candidate"
 			return
 		fi

@@ -21,7 +21,7 @@ private_apt_open() {
 	: >"$folder/status"
 	echo "deb [signed-by=$DEBIAN_KEYRING] $mirror $suite main" >"$folder/sources.list"
 	security=$(debian_mirror Debian-Security)
-	if [[ -n $security && $suite != *-* ]]; then
+	if [[ -n $security && $suite != *-* && $suite != unstable ]]; then
 		echo "deb [signed-by=$DEBIAN_KEYRING] $security $suite-security main" >>"$folder/sources.list"
 	fi
 	cat >"$folder/apt.conf" <<END

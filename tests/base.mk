@@ -15,7 +15,7 @@ export FILTER
 
 test:
 	@scripts/install-packages build test
-	@scripts/fetch-peer || echo "Tests that compare with upstream perf 6.12 will be skipped."
+	@scripts/fetch-peer || echo "Tests that compare with that upstream perf will be skipped."
 	@scripts/fetch-consumers || echo "Tests that run 0x and speedscope will be skipped."
 	@$(MAKE) $(SUBMAKE_FLAGS) run-tests
 

@@ -94,7 +94,7 @@ require_tracepoint() {
 	with_tracefs test -d "/sys/kernel/tracing/events/${1/://}" || skip "the kernel has no tracepoint $1"
 }
 
-# require_peer 6.1|6.12
+# require_peer 7.2|6.12|6.1
 require_peer() {
 	peer_path "$1" >/dev/null || skip "needs upstream perf $1"
 }
