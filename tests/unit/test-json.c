@@ -32,12 +32,38 @@ static void stray_bytes_become_text(UNUSED void **state)
 	EXPECT("\xed\xa0\x80", "\"\\\\xed\\\\xa0\\\\x80\"");
 }
 
+static void expect_document(enum json_style style, const char *expected)
+{
+	auto_outbuf struct outbuf out = { 0 };
+	struct json json = { .out = &out, .style = style };
+
+	json__open(&json, NULL, '{');
+	json__open(&json, "a", '[');
+	json__signed(&json, NULL, -1);
+
+	struct json fragment = { &out, style, .depth = 2, .follows = true };
+
+	json__bool(&fragment, NULL, true);
+	json__close(&json, ']');
+	json__string(&json, "b", "c");
+	json__close(&json, '}');
+	assert_string_equal(outbuf__string(&out), expected);
+}
+
+static void the_writer_places_commas(UNUSED void **state)
+{
+	expect_document(JSON_COMPACT, "{\"a\":[-1,true],\"b\":\"c\"}");
+	expect_document(JSON_SPACED, "{\"a\" : [-1, true], \"b\" : \"c\"}");
+	expect_document(JSON_INDENTED, "{\n\t\"a\": [\n\t\t-1,\n\t\ttrue\n\t],\n\t\"b\": \"c\"\n}");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(text_stays_as_it_is),
 		cmocka_unit_test(quotes_and_controls_are_escaped),
 		cmocka_unit_test(stray_bytes_become_text),
+		cmocka_unit_test(the_writer_places_commas),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

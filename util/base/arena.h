@@ -11,6 +11,7 @@ struct arena {
 
 void arena__add_block(struct arena *arena, size_t needed);
 void arena__free(struct arena *arena);
+#define auto_arena __attribute__((cleanup(arena__free)))
 
 /* Forgets every object but keeps the newest block for reuse. */
 void arena__reset(struct arena *arena);

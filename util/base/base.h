@@ -92,8 +92,22 @@ static inline void close_pointee(const int *fd)
 		close(*fd);
 }
 
+/* Scope guards: each releases its variable, which must have an initializer, on every way out of the block. */
 #define auto_free __attribute__((cleanup(free_pointee)))
 #define auto_close __attribute__((cleanup(close_pointee)))
+
+/* After DEFINE_GUARD(session, session__delete), `auto_ptr(session) s = ...` is a guarded `struct session *`. */
+#define DEFINE_GUARD(tag, release)                                                                                     \
+	UNUSED static inline void tag##__release_pointee(struct tag **pointer)                                         \
+	{                                                                                                              \
+		if (*pointer)                                                                                          \
+			release(*pointer);                                                                             \
+	}                                                                                                              \
+	struct tag
+#define auto_ptr(tag) __attribute__((cleanup(tag##__release_pointee))) struct tag *
+
+/* For a struct held by value that has a TAG__free(): `auto_struct(evlist) events = { 0 }`. */
+#define auto_struct(tag) __attribute__((cleanup(tag##__free))) struct tag
 
 static inline u64 load_u64(const void *at)
 {

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "util/base/file.h"
+#include "util/base/io.h"
 
 #define OWN_DESCRIPTORS "/proc/self/fd"
 

@@ -1,10 +1,10 @@
 /*
- * Errors and diagnostics. A function that can fail takes a `struct error`, fills it with a sentence that
+ * A function that can fail takes a `struct error`, fills it with a sentence that
  * names the cause and the fix, and returns -1 or NULL. Only commands print errors.
  */
 #pragma once
 
-#include "util/base/base.h"
+#include "util/base/log.h"
 
 struct error {
 	int code; /* errno, or 0 when the system was not the cause */
@@ -25,19 +25,3 @@ static inline int failure(void)
 
 /* Appends to an error that is already set. */
 void error__append(struct error *err, const char *format, ...) PRINTF(2, 3);
-
-struct log_level {
-	int verbose; /* -1 with -q, 0 by default, then one for each -v */
-	int ordered_events;
-};
-
-extern struct log_level log_level;
-
-/* Prints a line on stderr if the level is high enough. Control characters other than newlines are escaped. */
-void log_line(int level, const char *prefix, const char *format, ...) PRINTF(3, 4);
-
-#define pr_error(...) log_line(-1, "Error: ", __VA_ARGS__)
-#define pr_warning(...) log_line(0, "Warning: ", __VA_ARGS__)
-#define pr_info(...) log_line(0, "", __VA_ARGS__)
-#define pr_debug(...) log_line(1, "", __VA_ARGS__)
-#define pr_debug2(...) log_line(2, "", __VA_ARGS__)

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "util/base/io.h"
 #include "util/base/vec.h"
 
 /* Opens for reading, but only a regular file: a path from a recording may name a FIFO or a device. */
@@ -15,12 +16,6 @@ char *read_filef(size_t *size, const char *path_format, ...) PRINTF(2, 3);
 
 /* The first line of a small file such as those of procfs and sysfs, trimmed. */
 char *read_linef(const char *path_format, ...) PRINTF(1, 2);
-
-int write_all(int fd, const void *bytes, size_t size);
-int pwrite_all(int fd, const void *bytes, size_t size, u64 offset);
-
-/* Fails with ENODATA when the file ends early. */
-int pread_all(int fd, void *bytes, size_t size, u64 offset);
 
 /* Creates or truncates, as the shell's > does, so `path` may be a device or a FIFO. */
 int overwrite_file(const char *path, const void *bytes, size_t size);

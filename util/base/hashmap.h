@@ -75,6 +75,7 @@ static inline union hashmap_value *hashmap__slot(struct hashmap *map, u64 key, u
 
 void hashmap__remove(struct hashmap *map, u64 key, u64 key2);
 void hashmap__free(struct hashmap *map);
+#define auto_hashmap __attribute__((cleanup(hashmap__free)))
 
 #define hashmap_for_each(entry, map)                                                                                   \
 	for (struct hashmap_entry *entry = (map)->entries; entry && entry < (map)->entries + (map)->capacity; entry++) \

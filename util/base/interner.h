@@ -24,6 +24,7 @@ u32 interner__add(struct interner *interner, const void *bytes, size_t size);
 /* -1 when absent. */
 s64 interner__find(const struct interner *interner, const void *bytes, size_t size);
 void interner__free(struct interner *interner);
+#define auto_interner __attribute__((cleanup(interner__free)))
 
 static inline const void *interner__bytes(const struct interner *interner, u32 id)
 {

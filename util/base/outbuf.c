@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "util/base/file.h"
+#include "util/base/io.h"
 #include "util/base/text.h"
 
 void outbuf__grow(struct outbuf *out, size_t extra)

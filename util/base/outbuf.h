@@ -12,6 +12,7 @@ struct outbuf {
 
 void outbuf__grow(struct outbuf *out, size_t extra);
 void outbuf__free(struct outbuf *out);
+#define auto_outbuf __attribute__((cleanup(outbuf__free)))
 
 /* Room for `extra` more bytes. The caller fills some and adds that many to `size`. */
 static inline char *outbuf__reserve(struct outbuf *out, size_t extra)

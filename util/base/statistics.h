@@ -38,3 +38,22 @@ static inline double spread__percent(const struct spread *spread)
 {
 	return spread->mean > 0 ? 100 * spread__error(spread) / spread->mean : 0;
 }
+
+/* The count, sum and extremes of whole numbers, such as durations. A zeroed one is empty. */
+struct accumulator {
+	u64 count, sum, min, max;
+	struct spread spread;
+};
+
+static inline void accumulator__add(struct accumulator *values, u64 value)
+{
+	values->min = values->count++ ? MIN(values->min, value) : value;
+	values->max = MAX(values->max, value);
+	values->sum += value;
+	spread__add(&values->spread, (double)value);
+}
+
+static inline double accumulator__mean(const struct accumulator *values)
+{
+	return values->count ? (double)values->sum / (double)values->count : 0;
+}

@@ -12,6 +12,9 @@
 		size_t count, capacity;                                                                                \
 	}
 
+/* The items are a vector's first member. */
+#define auto_vec auto_free
+
 static inline void *vec_storage(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
 	if (likely(needed <= *capacity))
@@ -87,6 +90,8 @@ static inline void string_vec__free(string_vec *strings)
 		free(*string);
 	vec_free(strings);
 }
+
+#define auto_strings __attribute__((cleanup(string_vec__free)))
 
 static inline int compare_string_items(const void *a, const void *b)
 {

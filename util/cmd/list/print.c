@@ -51,30 +51,32 @@ void catalog__format_text(const struct catalog *catalog, const struct listing_st
 	}
 }
 
-static void put_member(const char *key, const char *value, struct outbuf *out)
+static void put_member(struct json *json, const char *key, const char *value)
 {
-	if (!value)
-		return;
-	outbuf__printf(out, "\t\"%s\": ", key);
-	json__put_string(out, value);
-	outbuf__puts(out, ",\n");
+	if (value)
+		json__string(json, key, value);
 }
 
 void catalog__format_json(const struct catalog *catalog, struct outbuf *out)
 {
 	outbuf__putc(out, '[');
 	vec_for_each(event, &catalog->events) {
-		outbuf__puts(out, event == catalog->events.items ? "\n{\n" : ",\n{\n");
-		put_member("Unit", event->pmu, out);
-		put_member("EventName", event->name, out);
-		put_member("EventAlias", event->alias, out);
-		put_member("ScaleUnit", event->scale_unit, out);
-		put_member("EventType", kind_names[event->kind], out);
-		put_member("BriefDescription", event->description, out);
-		put_member("PublicDescription", event->long_description, out);
-		put_member("Encoding", event->encoding, out);
-		put_member("Restriction", restrictions[event->availability], out);
-		outbuf__printf(out, "\t\"CanOpen\": %s\n}", listed_event__can_open(event) ? "true" : "false");
+		/* As in upstream, the objects are not indented. */
+		struct json json = { .out = out, .style = JSON_INDENTED };
+
+		outbuf__puts(out, event == catalog->events.items ? "\n" : ",\n");
+		json__open(&json, NULL, '{');
+		put_member(&json, "Unit", event->pmu);
+		put_member(&json, "EventName", event->name);
+		put_member(&json, "EventAlias", event->alias);
+		put_member(&json, "ScaleUnit", event->scale_unit);
+		put_member(&json, "EventType", kind_names[event->kind]);
+		put_member(&json, "BriefDescription", event->description);
+		put_member(&json, "PublicDescription", event->long_description);
+		put_member(&json, "Encoding", event->encoding);
+		put_member(&json, "Restriction", restrictions[event->availability]);
+		json__bool(&json, "CanOpen", listed_event__can_open(event));
+		json__close(&json, '}');
 	}
 	outbuf__puts(out, "\n]\n");
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "util/base/csv.h"
 #include "util/base/json.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
@@ -111,22 +112,10 @@ static void put_text_row(const struct stat_table *table, const struct stat_row *
 	outbuf__putc(out, '\n');
 }
 
-/* A name that would shift the columns is quoted. */
 static void put_csv_name(const struct stat_table *table, const char *name)
 {
-	const char *separator = table->style->separator;
-	struct outbuf escaped = { 0 };
-
-	outbuf__put_name(&escaped, name);
-
-	const char *text = outbuf__string(&escaped);
-	const char *quote = strstr(text, separator) || strchr(text, '"') ? "\"" : "";
-
-	outbuf__puts(table->out, quote);
-	for (; *text; text++)
-		outbuf__fill(table->out, *text, *text == '"' ? 2 : 1);
-	outbuf__printf(table->out, "%s%s", quote, separator);
-	outbuf__free(&escaped);
+	csv__put_name(table->out, name, table->style->separator);
+	outbuf__puts(table->out, table->style->separator);
 }
 
 static void put_csv_prefix(const struct stat_table *table, const struct stat_row *row)
@@ -173,53 +162,45 @@ static void put_csv_row(const struct stat_table *table, const struct stat_row *r
 	}
 }
 
-static void put_json_name(const char *key, const char *name, struct outbuf *out)
-{
-	outbuf__printf(out, "\"%s\" : ", key);
-	json__put_string(out, name);
-	outbuf__puts(out, ", ");
-}
-
-static void put_json_prefix(const struct stat_table *table, const struct stat_row *row)
+static struct json open_json_row(const struct stat_table *table, const struct stat_row *row)
 {
 	const char *label = row->bin->label;
-	struct outbuf *out = table->out;
+	struct json json = { .out = table->out, .style = JSON_SPACED };
 
-	outbuf__putc(out, '{');
-	if (table->style->is_interval) {
-		outbuf__puts(out, "\"interval\" : ");
-		outbuf__put_time(out, table->style->time_ns, 0, true);
-		outbuf__puts(out, ", ");
-	}
+	json__open(&json, NULL, '{');
+	if (table->style->is_interval)
+		outbuf__put_time(json__value(&json, "interval"), table->style->time_ns, 0, true);
 	if (table->kind->name)
-		put_json_name(table->kind->name,
-		              table->tally->rules.aggregation == PER_CPU ? after_prefix(label, "CPU") : label, out);
+		json__string(&json, table->kind->name,
+		             table->tally->rules.aggregation == PER_CPU ? after_prefix(label, "CPU") : label);
 	if (table->kind->shows_cpus)
-		outbuf__printf(out, "\"aggregate-number\" : %u, ", row->cpus);
+		json__unsigned(&json, "aggregate-number", row->cpus);
+	return json;
 }
 
 static void put_json_row(const struct stat_table *table, const struct stat_row *row)
 {
-	struct outbuf *out = table->out;
+	struct json json = open_json_row(table, row);
 
-	put_json_prefix(table, row);
 	if (row->absence)
-		put_json_name("counter-value", row->absence, out);
+		json__string(&json, "counter-value", row->absence);
 	else
-		outbuf__printf(out, "\"counter-value\" : \"%f\", ", row->value);
-	put_json_name("unit", row->unit, out);
-	put_json_name("event", row->name, out);
+		json__printf(&json, "counter-value", "\"%f\"", row->value);
+	json__string(&json, "unit", row->unit);
+	json__string(&json, "event", row->name);
 	if (table->has_cgroups)
-		put_json_name("cgroup", row->cgroup, out);
+		json__string(&json, "cgroup", row->cgroup);
 	if (table->style->shows_spread)
-		outbuf__printf(out, "\"variance\" : %.2f, ", row->spread_percent);
-	outbuf__printf(out, "\"event-runtime\" : %" PRIu64 ", \"pcnt-running\" : %.2f, ", row->running_ns,
-	               row->running_percent);
+		json__printf(&json, "variance", "%.2f", row->spread_percent);
+	json__unsigned(&json, "event-runtime", row->running_ns);
+	json__printf(&json, "pcnt-running", "%.2f", row->running_percent);
 	for (size_t i = 0; i < MAX(row->metric_count, 1); i++) {
 		if (i)
-			put_json_prefix(table, row);
-		outbuf__printf(out, "\"metric-value\" : \"%f\", \"metric-unit\" : \"%s\"}\n", row->metrics[i].value,
-		               row->metrics[i].unit ?: "");
+			json = open_json_row(table, row);
+		json__printf(&json, "metric-value", "\"%f\"", row->metrics[i].value);
+		json__string(&json, "metric-unit", row->metrics[i].unit ?: "");
+		json__close(&json, '}');
+		outbuf__putc(table->out, '\n');
 	}
 }
 

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <sys/stat.h>
 
+#include "util/base/csv.h"
 #include "util/cli/terminal.h"
 
 #define INTERVALS_PER_HEADING 25
@@ -50,13 +51,12 @@ static locale_t load_number_locale(void)
 
 int view__open(struct stat_view *view, const struct view_options *options, struct error *err)
 {
-	const char *separator = options->separator;
 
 	*view = (struct stat_view){
 		.options = options,
 		.fd = STDERR_FILENO,
 		.silent = log_level.verbose < 0,
-		.style = { .separator = separator && !strcmp(separator, "\\t") ? "\t" : separator,
+		.style = { .separator = csv__separator(options->separator),
 		           .json = options->json,
 		           .group_digits = tristate__or(options->big_numbers, true) },
 	};
