@@ -1,6 +1,7 @@
 #include "builtin.h"
 #include "util/base/text.h"
 #include "util/buildid/upkeep.h"
+#include "util/session/binaries.h"
 
 struct buildid_cache_args {
 	string_vec add, update, remove, purge;

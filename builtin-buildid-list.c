@@ -1,6 +1,6 @@
 #include "builtin.h"
-#include "util/buildid/binaries.h"
 #include "util/buildid/sniff.h"
+#include "util/session/binaries.h"
 #include "util/sys/kernel.h"
 
 struct buildid_list_args {

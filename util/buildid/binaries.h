@@ -1,22 +1,21 @@
-/* The binaries that a recording names, and lists of them as text. */
+/* Lists of binaries, and their form as text. */
 #pragma once
 
-#include "util/session/session.h"
+#include "util/base/error.h"
+#include "util/base/outbuf.h"
+#include "util/symbol/dso.h"
 
-struct binary {
+struct listed_binary {
 	struct dso *dso;
 	const char *path; /* as listed: upstream may give the kernel the path of its vmlinux */
 	bool hit;
 };
 
 /* Its strings and DSOs belong to the `struct dsos` that it was filled from. */
-typedef VEC(struct binary) binary_vec;
+typedef VEC(struct listed_binary) binary_vec;
 
-/*
- * Those of the header's table in its order, then those that only records name. `with_hits` keeps the ones that a
- * sample, its call chain or its branches touch. Those without a build id are included.
- */
-int binaries__of_recording(binary_vec *binaries, struct session *session, bool with_hits, struct error *err);
+/* One that only an id and a path describe. */
+struct listed_binary listed_binary(struct dsos *dsos, const struct build_id *id, const char *path);
 
 /* A line for each distinct build id and path. */
 void binaries__format(const binary_vec *binaries, struct outbuf *out);
@@ -25,7 +24,7 @@ void binaries__format_line(const struct build_id *id, const char *path, struct o
 /* Reads what binaries__format() or upstream wrote. `text` is cut up in place. */
 int binaries__parse(binary_vec *binaries, char *text, struct dsos *dsos, struct error *err);
 
-static inline bool binary__has_build_id(const struct binary *binary)
+static inline bool binary__has_build_id(const struct listed_binary *binary)
 {
 	return binary->dso->identity.build_id.size && !binary->dso->identity.id_is_checksum;
 }

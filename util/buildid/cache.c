@@ -10,48 +10,6 @@
 #include "util/base/outbuf.h"
 #include "util/base/text.h"
 
-char *build_id__link_path(const char *root, const struct build_id *id)
-{
-	char text[BUILD_ID_TEXT_SIZE] = "";
-
-	build_id__format(id, text);
-	return xasprintf("%s/" CACHE_LINKS "/%.2s/%s", root, text, text + 2);
-}
-
-static bool is_file(const char *path)
-{
-	struct stat status;
-
-	return !stat(path, &status) && S_ISREG(status.st_mode);
-}
-
-char *cache__find(const char *directory, const struct build_id *id, const char *part)
-{
-	if (!directory || !id->size)
-		return NULL;
-
-	auto_free char *link = build_id__link_path(directory, id);
-	char *path = xasprintf("%s/%s", link, part);
-
-	if (is_file(path))
-		return path;
-	free(path);
-
-	/* Old caches link straight to the file. */
-	auto_free char *target = is_file(link) ? realpath(link, NULL) : NULL;
-	const char *bracket = target ? strrchr(target, '[') : NULL;
-
-	return target && !strcmp(part, cache__main_part(bracket ? bracket : target)) ? xstrdup(link) : NULL;
-}
-
-const char *cache__main_part(const char *name)
-{
-	name += *name == '/';
-	if (starts_with(name, "[kernel.kallsyms]"))
-		return CACHE_PART_KALLSYMS;
-	return starts_with(name, "[vdso") ? CACHE_PART_VDSO : CACHE_PART_ELF;
-}
-
 /* Leaves out the components that could lead out of the cache or into its links. */
 char *cache__entry_path(const struct build_id *id, const char *name)
 {
@@ -68,6 +26,13 @@ char *cache__entry_path(const struct build_id *id, const char *name)
 	}
 	outbuf__printf(&path, "%s%s", path.size ? "" : "[unnamed]/", build_id__format(id, text));
 	return outbuf__string(&path);
+}
+
+static bool is_file(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode);
 }
 
 static bool is_folder(const char *path)
@@ -178,4 +143,21 @@ int cache__replace_bytes(const char *directory, const struct build_id *id, const
                          const void *bytes, size_t size, struct error *err)
 {
 	return put(directory, id, name, part, -1, bytes, size, err);
+}
+
+/* Not under sudo with the user's home, where root's files would be in the way of the next recording. */
+static bool is_own_cache(const char *directory)
+{
+	auto_free char *parent = xstrndup(directory, (size_t)(path_basename(directory) - directory));
+	struct stat status;
+
+	return (!stat(directory, &status) || !stat(*parent ? parent : ".", &status)) && status.st_uid == geteuid();
+}
+
+void cache__keep_kallsyms(const char *directory, const struct build_id *id, const char *text, size_t size)
+{
+	struct error ignored;
+
+	if (is_own_cache(directory))
+		cache__add_bytes(directory, id, KERNEL_DSO_NAME, CACHE_PART_KALLSYMS, text, size, &ignored);
 }

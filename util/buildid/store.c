@@ -5,7 +5,7 @@
 #include "util/base/text.h"
 #include "util/buildid/cache.h"
 #include "util/symbol/kallsyms.h"
-#include "util/symbol/locate.h"
+#include "util/symbol/kernel-symbols.h"
 #include "util/sys/kernel.h"
 
 static bool is_cached(const struct dso *dso, const char *part)

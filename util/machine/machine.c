@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "util/machine/generated-code.h"
 #include "util/runtime/jit/dump.h"
 
 /* Samples follow a thread's EXIT record while the kernel tears it down, so it is forgotten only later. */
@@ -311,6 +312,7 @@ void machine__init(struct machine *machine, struct dsos *dsos, const struct head
 {
 	*machine = (struct machine){ .dsos = dsos };
 	identities__init(&machine->identities, header);
+	machine->jit_sections = (struct jit_sections){ .header = header, .recording = machine->identities.recording };
 }
 
 void machine__free(struct machine *machine)

@@ -91,3 +91,6 @@ static inline void machine__set_running(struct machine *machine, struct thread *
 
 /* Call it for a sample in user mode while process->leaving_old_program is set. */
 void process__enter_new_program(struct process *process);
+
+/* With machine.pools_generated_code: gives a DSO of its own to each running process that has names for its code. */
+void machine__name_generated_code(struct machine *machine);

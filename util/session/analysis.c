@@ -4,6 +4,8 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/buildid/cache.h"
+#include "util/buildid/debuginfod.h"
 #include "util/runtime/jit/jit.h"
 
 /* Not a plain flag, which would accept --itrace and then ignore it. */
@@ -87,7 +89,8 @@ int analysis__prepare(struct analysis *analysis, const struct cli *cli, struct e
 	}
 	options->buildid_dir = cli->buildid_dir;
 	options->force = analysis->session.force;
-	options->may_download = options->keeps_kallsyms = true;
+	options->download = debuginfod__download;
+	options->keep_kallsyms = cache__keep_kallsyms;
 	return choose_guests(analysis, &cli->guest, err);
 }
 

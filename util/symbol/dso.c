@@ -1,9 +1,7 @@
 #include "util/symbol/dso.h"
 
-#include "util/base/checksum.h"
 #include "util/base/outbuf.h"
 #include "util/base/text.h"
-#include "util/runtime/jit/jit.h"
 #include "util/symbol/locate.h"
 #include "util/sys/kernel.h"
 
@@ -97,7 +95,6 @@ static void destroy_dso(struct dso *dso)
 			dso->attachments[i].destroy(dso->attachments[i].value);
 	}
 	symtab__free(&dso->symtab);
-	jit_code__delete(dso->jit);
 	elf_file__close(dso->image);
 	elf_file__close(dso->debug);
 	elf_file__close(dso->dwz);
@@ -116,18 +113,6 @@ void dsos__free(struct dsos *dsos)
 	interner__free(&dsos->strings);
 }
 
-static void load_once(struct dso *dso, bool *loaded, void (*load)(struct dso *dso))
-{
-	if (likely(__atomic_load_n(loaded, __ATOMIC_ACQUIRE)))
-		return;
-	pthread_mutex_lock(&dso->lock);
-	if (!*loaded) {
-		load(dso);
-		__atomic_store_n(loaded, true, __ATOMIC_RELEASE);
-	}
-	pthread_mutex_unlock(&dso->lock);
-}
-
 static void load_image(struct dso *dso)
 {
 	dso->image = locate_image(dso);
@@ -135,12 +120,12 @@ static void load_image(struct dso *dso)
 
 static void load_debug_file(struct dso *dso)
 {
-	dso->debug = locate_debug_file(dso);
+	dso->debug = locate_debug_file(dso, dso__image(dso));
 }
 
 const struct elf_file *dso__image(struct dso *dso)
 {
-	load_once(dso, &dso->image_loaded, load_image);
+	dso__load_once(dso, &dso->image_loaded, load_image);
 	return dso->image;
 }
 
@@ -159,101 +144,8 @@ void dso__adopt_image(struct dso *dso, struct elf_file *image)
 
 const struct elf_file *dso__debug_file(struct dso *dso)
 {
-	load_once(dso, &dso->debug_loaded, load_debug_file);
+	dso__load_once(dso, &dso->debug_loaded, load_debug_file);
 	return dso->debug;
-}
-
-const struct elf_file *dso__dwarf_file(struct dso *dso)
-{
-	const enum dso_kind kind = dso->identity.kind;
-
-	if (kind != DSO_FILE && kind != DSO_VDSO && kind != DSO_KERNEL && kind != DSO_MODULE)
-		return NULL;
-
-	/* Addresses that come from kallsyms are not link-time addresses. */
-	if (dso__is_kernel(dso) && (!dso__symbols(dso)->symbols.count || dso->symbol_text))
-		return NULL;
-	pthread_mutex_lock(&dso->lock);
-
-	const struct elf_file *file = dso__image(dso);
-
-	if (!file || !elf_file__has_dwarf(file))
-		file = dso__debug_file(dso) && elf_file__has_dwarf(dso->debug) ? dso->debug : NULL;
-	pthread_mutex_unlock(&dso->lock);
-	return file;
-}
-
-static void load_dwz_file(struct dso *dso)
-{
-	dso->dwz = locate_dwz_file(dso);
-}
-
-const struct elf_file *dso__dwz_file(struct dso *dso)
-{
-	load_once(dso, &dso->dwz_loaded, load_dwz_file);
-	return dso->dwz;
-}
-
-size_t dso__extra_files(struct dso *dso, const struct elf_file *files[DSO_MAX_EXTRA_FILES])
-{
-	size_t count = 0;
-
-	if (dso__debug_file(dso))
-		files[count++] = dso->debug;
-	if (dso__dwz_file(dso))
-		files[count++] = dso->dwz;
-	return count;
-}
-
-static void load_elf_symbols(struct dso *dso)
-{
-	const struct elf_file *image = dso__image(dso);
-	bool whole = image && elf_file__read_symbols(image, false, &dso->symtab);
-
-	if (!whole && dso__debug_file(dso))
-		whole = elf_file__read_symbols(dso->debug, false, &dso->symtab);
-	if (!whole && image && (dso->mini_debug = open_mini_debug_info(image)))
-		whole = elf_file__read_symbols(dso->mini_debug, false, &dso->symtab);
-	if (image) {
-		elf_file__read_symbols(image, true, &dso->symtab);
-		elf_file__read_plt(image, &dso->symtab);
-	}
-	if (whole || image)
-		dso->problem = whole || dso->identity.kind == DSO_VDSO ? DSO_FINE : DSO_STRIPPED;
-}
-
-static void load_symbols(struct dso *dso)
-{
-	const struct dso_identity *identity = &dso->identity;
-
-	if (identity->kind == DSO_FILE || identity->kind == DSO_VDSO)
-		load_elf_symbols(dso);
-	else if (identity->kind == DSO_KERNEL || identity->kind == DSO_MODULE)
-		load_kernel_symbols(dso);
-	else if (identity->kind == DSO_JIT)
-		load_jit_code(dso);
-	else if (identity->kind == DSO_KSYMBOL)
-		symtab__add(&dso->symtab, 0, identity->size, identity->path, BINDING_GLOBAL, 0);
-	symtab__finish(&dso->symtab);
-	pr_debug("%s: %zu symbols", identity->path, dso->symtab.symbols.count);
-}
-
-const struct symtab *dso__symbols(struct dso *dso)
-{
-	load_once(dso, &dso->symbols_loaded, load_symbols);
-	return &dso->symtab;
-}
-
-bool dso__address_of(struct dso *dso, u64 offset, u64 *address)
-{
-	if (dso->identity.kind == DSO_FILE || dso->identity.kind == DSO_VDSO) {
-		const struct elf_file *layout = dso__image(dso) ? dso->image : dso__debug_file(dso);
-
-		return layout && elf_file__address_of(layout, offset, address);
-	}
-	dso__symbols(dso);
-	*address = offset + dso->bias;
-	return true;
 }
 
 void *dso__attachment(struct dso *dso, enum dso_attachment slot, void *(*create_value)(struct dso *dso),
@@ -272,19 +164,6 @@ void *dso__attachment(struct dso *dso, enum dso_attachment slot, void *(*create_
 	}
 	pthread_mutex_unlock(&dso->lock);
 	return value;
-}
-
-struct build_id dso__cache_id(const struct dso *dso)
-{
-	const struct dso_identity *identity = &dso->identity;
-
-	if (identity->build_id.size)
-		return identity->build_id;
-
-	auto_free char *place = xasprintf("%" PRIx64 " %" PRIx64 " %" PRIx64 " %s", identity->recording,
-	                                  identity->inode, identity->inode_generation, identity->path);
-
-	return checksum__id(place, strlen(place));
 }
 
 const char *dso__long_name(const struct dso *dso)

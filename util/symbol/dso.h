@@ -56,19 +56,30 @@ struct dso_identity {
 	s32 pid;                   /* JIT */
 };
 
+enum download_kind {
+	DOWNLOAD_EXECUTABLE,
+	DOWNLOAD_DEBUG,
+};
+
+struct dso;
+
 struct symbol_options {
 	const char *symfs, *vmlinux, *kallsyms;
 	const char *buildid_dir;
 	bool no_demangle, ignore_vmlinux;
-	bool force;          /* trust files of other users */
-	bool keeps_kallsyms; /* a reader may add the running kernel's symbols to the cache */
-	bool may_download;   /* from debuginfod; a recorder cannot wait for that */
+	bool force; /* trust files of other users */
+
+	/* Optional, from util/buildid. A recorder has neither: it cannot wait for a server, and fills the cache itself.
+	 */
+	struct elf_file *(*download)(const struct dso *dso, const struct build_id *id, enum download_kind kind);
+	void (*keep_kallsyms)(const char *directory, const struct build_id *id, const char *text, size_t size);
 };
 
 /* Higher layers keep what they derive from a DSO with it. */
 enum dso_attachment {
 	DSO_CALL_FRAMES,
 	DSO_SOURCE_INDEX,
+	DSO_RUNTIME, /* what names the code of a DSO_JIT, which has no symbols */
 	DSO_ATTACHMENT_COUNT,
 };
 
@@ -82,9 +93,8 @@ struct dso {
 	bool image_loaded, debug_loaded, dwz_loaded, symbols_loaded;
 	struct elf_file *image, *debug, *dwz, *mini_debug;
 	struct symtab symtab;
-	char *symbol_text;    /* kallsyms, which the names point into */
-	u64 bias;             /* from offset to address, for the kernel and modules */
-	struct jit_code *jit; /* see jit.h */
+	char *symbol_text; /* kallsyms, which the names point into */
+	u64 bias;          /* from offset to address, for the kernel and modules */
 	enum dso_problem problem;
 
 	struct {
@@ -103,6 +113,19 @@ struct dsos {
 
 struct dso *dsos__get(struct dsos *dsos, const struct dso_identity *identity);
 void dsos__free(struct dsos *dsos);
+
+/* Runs `load` under the DSO's lock, unless that has happened. */
+static inline void dso__load_once(struct dso *dso, bool *loaded, void (*load)(struct dso *dso))
+{
+	if (likely(__atomic_load_n(loaded, __ATOMIC_ACQUIRE)))
+		return;
+	pthread_mutex_lock(&dso->lock);
+	if (!*loaded) {
+		load(dso);
+		__atomic_store_n(loaded, true, __ATOMIC_RELEASE);
+	}
+	pthread_mutex_unlock(&dso->lock);
+}
 
 /* The binary itself, and its separate debug file. NULL when there is none that matches. */
 const struct elf_file *dso__image(struct dso *dso);
@@ -141,9 +164,6 @@ bool dso__address_of(struct dso *dso, u64 offset, u64 *address);
 void *dso__attachment(struct dso *dso, enum dso_attachment slot, void *(*create)(struct dso *dso),
                       void (*destroy)(void *value));
 
-/* What the cache files it under: its id or, without one, a checksum of its place in one recording. */
-struct build_id dso__cache_id(const struct dso *dso);
-
 /* Equal for DSOs in which an offset means the same code: by build id or, failing that, as the same file. */
 u64 dso__build_key(const struct dso *dso);
 
@@ -153,6 +173,12 @@ const char *dso__long_name(const struct dso *dso);
 /* Appends a sentence on what is wrong with a loaded DSO and how to mend it. */
 struct outbuf;
 void dso__explain_problem(const struct dso *dso, struct outbuf *out);
+
+/* The --symfs directory without a trailing slash, or "". */
+static inline const char *dso__root(const struct dso *dso)
+{
+	return dso->options->symfs ? dso->options->symfs : "";
+}
 
 static inline bool dso__is_kernel(const struct dso *dso)
 {

@@ -1,13 +1,11 @@
-/* The symbols of the recorded kernel and its modules. The running kernel serves only if it is the recorded one. */
-#include <sys/stat.h>
+#include "util/symbol/kernel-symbols.h"
+
 #include <sys/utsname.h>
 
-#include "util/base/error.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/buildid/cache.h"
+#include "util/symbol/cache-lookup.h"
 #include "util/symbol/kallsyms.h"
-#include "util/symbol/locate.h"
 #include "util/sys/kernel.h"
 
 static bool has_running_release(const struct dso_identity *identity)
@@ -90,15 +88,6 @@ bool is_running_kernel(const struct dso_identity *identity)
 	                               : has_running_release(identity);
 }
 
-/* Not under sudo with the user's home, where root's files would be in the way of the next recording. */
-static bool is_own_cache(const char *directory)
-{
-	auto_free char *parent = xstrndup(directory, (size_t)(path_basename(directory) - directory));
-	struct stat status;
-
-	return (!stat(directory, &status) || !stat(*parent ? parent : ".", &status)) && status.st_uid == geteuid();
-}
-
 /* The kernel takes longer to print its symbols than most reports take in all, so the next one gets a copy. */
 static bool read_running_kallsyms(struct dso *dso, bool may_be_of_another_boot)
 {
@@ -106,7 +95,6 @@ static bool read_running_kallsyms(struct dso *dso, bool may_be_of_another_boot)
 	struct build_id running;
 	const bool uses_cache = may_be_of_another_boot && cache && kernel__build_id(&running);
 	auto_free char *cached = uses_cache ? cache__find(cache, &running, CACHE_PART_KALLSYMS) : NULL;
-	struct error ignored;
 	size_t size = 0;
 
 	if (read_kallsyms(dso, cached, NULL))
@@ -114,9 +102,8 @@ static bool read_running_kallsyms(struct dso *dso, bool may_be_of_another_boot)
 
 	char *text = read_text(dso, RUNNING_KALLSYMS, &size);
 
-	if (uses_cache && dso->options->keeps_kallsyms && text && kallsyms__address_of(text, "_stext") &&
-	    is_own_cache(cache))
-		cache__add_bytes(cache, &running, KERNEL_DSO_NAME, CACHE_PART_KALLSYMS, text, size, &ignored);
+	if (uses_cache && dso->options->keep_kallsyms && text && kallsyms__address_of(text, "_stext"))
+		dso->options->keep_kallsyms(cache, &running, text, size);
 	return take_kallsyms(dso, text, size, NULL);
 }
 

@@ -2,7 +2,7 @@
 #include "util/base/checksum.h"
 #include "util/base/compress.h"
 #include "util/base/text.h"
-#include "util/buildid/cache.h"
+#include "util/symbol/cache-lookup.h"
 #include "util/symbol/locate.h"
 
 #define LARGEST_MINI_DEBUG_INFO (256 * MIB)
@@ -103,10 +103,9 @@ static struct elf_file *consider(struct wanted_file *wanted, struct elf_file *fi
 	return NULL;
 }
 
-struct elf_file *locate_debug_file(struct dso *dso)
+struct elf_file *locate_debug_file(const struct dso *dso, const struct elf_file *image)
 {
 	static const struct build_id no_id;
-	const struct elf_file *image = dso__image(dso);
 	const struct build_id *recorded_id = dso->identity.id_is_checksum ? &no_id : &dso->identity.build_id;
 	struct wanted_file wanted = { .id = image ? &image->build_id : recorded_id };
 	struct elf_file *file = NULL;
@@ -187,9 +186,8 @@ static void list_dwz_places(const struct dso *dso, const struct elf_file *user, 
 	vec_push(places, xasprintf("%.*s%s", directory_length(from), from, path_basename(name)));
 }
 
-struct elf_file *locate_dwz_file(struct dso *dso)
+struct elf_file *locate_dwz_file(const struct dso *dso, const struct elf_file *user)
 {
-	const struct elf_file *user = dso__dwarf_file(dso);
 	struct build_id id = { 0 };
 	auto_free char *name = user ? read_dwz_link(user, &id) : NULL;
 	struct elf_file *file = NULL;

@@ -9,7 +9,7 @@
 #include "util/base/checksum.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/buildid/cache.h"
+#include "util/symbol/cache-lookup.h"
 #include "util/sys/kernel.h"
 #include "util/sys/vdso32.h"
 

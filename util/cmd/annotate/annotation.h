@@ -4,10 +4,10 @@
  */
 #pragma once
 
+#include "util/cmd/annotate/code.h"
 #include "util/cmd/annotate/disassembler.h"
 #include "util/cmd/annotate/source-files.h"
 #include "util/profile/profile.h"
-#include "util/symbol/code.h"
 
 #define NO_INDEX UINT32_MAX
 

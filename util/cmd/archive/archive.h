@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/buildid/binaries.h"
+#include "util/session/binaries.h"
 
 struct archive_request {
 	const char *output;

@@ -1,5 +1,6 @@
 #include "util/cmd/probe/job.h"
 
+#include "util/buildid/debuginfod.h"
 #include "util/cmd/probe/browse.h"
 #include "util/cmd/probe/events.h"
 #include "util/cmd/probe/filter.h"
@@ -159,7 +160,7 @@ int probe_job__run(struct probe_job *job, struct cli *cli)
 	int status = 0;
 
 	options->symbols.buildid_dir = cli->buildid_dir;
-	options->symbols.may_download = true;
+	options->symbols.download = debuginfod__download;
 	options->symbols.no_demangle = !job->demangle;
 	options->is_offline = !(job->actions & (BIT(ACTION_ADD) | BIT(ACTION_LIST)));
 	if (job->actions == REPLACING && rehearse(job, &err))

@@ -110,7 +110,7 @@ int top__start(struct top *top, struct top_options *options, struct error *err)
 
 	/* Threads would cost more than they save at these rates. */
 	options->analysis.session.jobs = MAX(options->analysis.session.jobs, 1);
-	options->analysis.dsos.options.may_download = false;
+	options->analysis.dsos.options.download = NULL;
 	if (open_events(top, err))
 		return -1;
 	live__make_session(&top->live, &options->analysis);

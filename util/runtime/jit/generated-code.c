@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "util/machine/machine.h"
 #include "util/runtime/jit/file.h"
 #include "util/runtime/jit/jit.h"
 #include "util/sys/procfs.h"
@@ -19,13 +18,13 @@ void jit_sections__free(struct jit_sections *sections)
 {
 	vec_free(&sections->all);
 	hashmap__free(&sections->newest);
-	*sections = (struct jit_sections){ 0 };
+	*sections = (struct jit_sections){ .header = sections->header, .recording = sections->recording };
 }
 
 /* A pipe can add to the feature at any time. */
-static void index_sections(struct jit_sections *sections, const struct header *header)
+static void index_sections(struct jit_sections *sections)
 {
-	struct cursor payload = header__feature(header, FEATURE_JIT_CODE);
+	struct cursor payload = header__feature(sections->header, FEATURE_JIT_CODE);
 	struct jit_section section;
 
 	if (cursor__left(&payload) == sections->payload_size)
@@ -44,13 +43,12 @@ static void index_sections(struct jit_sections *sections, const struct header *h
 	}
 }
 
-static void add_stored(struct machine *machine, const struct process *process, s32 pid, u64 time,
+static void add_stored(struct jit_sections *sections, const struct process_code *code, s32 pid, u64 time,
                        struct jit_origin *origin)
 {
-	struct jit_sections *sections = &machine->jit_sections;
 	const struct jit_section *first = NULL;
 
-	index_sections(sections, machine->identities.header);
+	index_sections(sections);
 	if (!sections->all.items)
 		return;
 	for (u64 place = hashmap__get(&sections->newest, (u32)pid, 0).number; place;) {
@@ -60,7 +58,7 @@ static void add_stored(struct machine *machine, const struct process *process, s
 		place = stored->older;
 
 		/* Each file of --switch-output announces the running processes again, without a time. */
-		if ((time && section->first_time > time) || section->first_time < process->code.forked_at ||
+		if ((time && section->first_time > time) || section->first_time < code->forked_at ||
 		    section->format >= JIT_FORMAT_COUNT || (first && first->first_time != section->first_time))
 			continue;
 		first = section;
@@ -87,11 +85,11 @@ static u64 estimate_time_of_day(const struct header *header, u64 time)
 	return time && estimate > ESTIMATE_SLACK_NS ? estimate - ESTIMATE_SLACK_NS : 0;
 }
 
-static void create_dso(struct machine *machine, struct process *process, s32 pid, u64 time)
+void process_code__create_dso(struct process_code *code, struct jit_sections *sections, struct dsos *dsos, s32 pid,
+                              u64 time)
 {
-	const struct header *header = machine->identities.header;
+	const struct header *header = sections->header;
 	const struct evsel *evsel = evlist__at(&header->evlist, 0);
-	struct process_code *code = &process->code;
 	struct jit_origin origin = {
 		.dump_path = code->dump_path,
 		.has_monotonic_times = evsel && evsel->attr.use_clockid && evsel->attr.clockid == CLOCK_MONOTONIC,
@@ -103,75 +101,16 @@ static void create_dso(struct machine *machine, struct process *process, s32 pid
 	char path[32];
 
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", pid);
-	code->dso = dsos__get(machine->dsos, &(struct dso_identity){ .kind = DSO_JIT,
-	                                                             .path = path,
-	                                                             .pid = pid,
-	                                                             .recording = machine->identities.recording,
-	                                                             .load_address = ++machine->dsos->last_serial });
-	add_stored(machine, process, pid, time, &origin);
+	code->dso = dsos__get(dsos, &(struct dso_identity){ .kind = DSO_JIT,
+	                                                    .path = path,
+	                                                    .pid = pid,
+	                                                    .recording = sections->recording,
+	                                                    .load_address = ++dsos->last_serial });
+	add_stored(sections, code, pid, time, &origin);
 	dso__set_jit_origin(code->dso, &origin);
 }
 
-static void hand_over(struct machine *machine, struct maps *maps, struct dso *to)
-{
-	u64 address = 0;
-
-	for (const struct map *found; (found = maps__next(maps, address));) {
-		struct map map = *found;
-
-		address = map.end;
-		if (map.dso && map.dso->identity.kind == DSO_JIT) {
-			map.dso = to;
-			maps__insert(maps, &map, ++machine->dsos->last_serial);
-		}
-	}
-}
-
-void process__map_generated_code(struct machine *machine, struct process *process, struct dso_identity *identity,
-                                 const char *mapping_path, u64 time)
-{
-	if (!process->code.dso && machine->pools_generated_code) {
-		process->code.is_pooled = true;
-		*identity = (struct dso_identity){ .kind = DSO_JIT, .path = mapping_path };
-		return;
-	}
-	if (!process->code.dso)
-		create_dso(machine, process, identity->pid, time);
-	*identity = process->code.dso->identity;
-}
-
-/* Workers may be using the DSO, so it is replaced, not changed. */
-static void replace_dso(struct machine *machine, struct process *process, s32 pid, u64 time)
-{
-	create_dso(machine, process, pid, time);
-	hand_over(machine, &process->maps, process->code.dso);
-	hand_over(machine, &process->new_program_maps, process->code.dso);
-}
-
-void process__announce_jit_dump(struct machine *machine, struct process *process, const char *path, u64 time)
-{
-	const struct dso *old = process->code.dso;
-
-	path = interner__string(&machine->comms, path);
-	if (process->code.dump_path == path)
-		return;
-	process->code.dump_path = path;
-	if (!old)
-		return;
-	replace_dso(machine, process, old->identity.pid, time);
-}
-
-void process__inherit_generated_code(struct machine *machine, struct process *child, s32 pid,
-                                     const struct process *parent, u64 time)
-{
-	child->code = (struct process_code){
-		.parent = parent->code.dso, .forked_at = time, .began_at = time, .is_pooled = parent->code.is_pooled
-	};
-	if (parent->code.dso && !machine->pools_generated_code)
-		replace_dso(machine, child, pid, time);
-}
-
-static bool has_perf_map(s32 pid)
+bool process_has_perf_map(s32 pid)
 {
 	struct task_status status;
 	char path[64];
@@ -180,16 +119,4 @@ static bool has_perf_map(s32 pid)
 		return false;
 	snprintf(path, sizeof(path), "/proc/%d/root/tmp/perf-%d.map", pid, status.innermost_tgid);
 	return !access(path, F_OK);
-}
-
-void machine__name_generated_code(struct machine *machine)
-{
-	hashmap_for_each(entry, &machine->threads) {
-		const struct thread *thread = entry->value.pointer;
-		const struct process_code *code = &thread->process->code;
-
-		if (thread->pid == thread->tid && !thread->exited && code->is_pooled && !code->dso &&
-		    (code->dump_path || has_perf_map(thread->pid)))
-			replace_dso(machine, thread->process, thread->pid, code->began_at);
-	}
 }

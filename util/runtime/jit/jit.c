@@ -1,9 +1,8 @@
 #include "util/runtime/jit/jit.h"
 
 #include "util/base/file.h"
-#include "util/buildid/cache.h"
 #include "util/runtime/jit/file.h"
-#include "util/symbol/locate.h"
+#include "util/symbol/cache-lookup.h"
 
 /* How long, in the time of the samples, one look at a growing file is good for. */
 #define REFRESH_NS NSEC_PER_MSEC
@@ -14,17 +13,47 @@ struct jit_code {
 	struct jit_owner owner;
 	struct jit_file files[JIT_FORMAT_COUNT];
 	struct jit_index indexes[JIT_FORMAT_COUNT];
-	bool follows_files;
+	bool is_loaded, follows_files;
 	u64 fresh_until;
 	bool guessed[JIT_FORMAT_COUNT];
 };
 
+static struct jit_code *code_of(const struct dso *dso)
+{
+	return dso->attachments[DSO_RUNTIME].value;
+}
+
+static void stop_following(struct jit_code *code)
+{
+	for (size_t format = 0; format < JIT_FORMAT_COUNT; format++)
+		jit_file__close(&code->files[format]);
+	jit_owner__close(&code->owner);
+}
+
+static void *new_code(UNUSED struct dso *dso)
+{
+	return xcalloc(1, sizeof(struct jit_code));
+}
+
+static void delete_code(void *value)
+{
+	struct jit_code *code = value;
+
+	stop_following(code);
+	for (size_t format = 0; format < JIT_FORMAT_COUNT; format++) {
+		jit_index__free(&code->indexes[format]);
+		jit_file__free(&code->files[format]);
+	}
+	arena__free(&code->arena);
+	free(code);
+}
+
 void dso__set_jit_origin(struct dso *dso, const struct jit_origin *origin)
 {
-	if (dso->jit)
+	if (code_of(dso))
 		return;
 
-	struct jit_code *code = xcalloc(1, sizeof(*code));
+	struct jit_code *code = dso__attachment(dso, DSO_RUNTIME, new_code, delete_code);
 
 	code->origin = *origin;
 	code->owner = (struct jit_owner){ .root_fd = -1, .tmp_fd = -1 };
@@ -38,34 +67,18 @@ void dso__set_jit_origin(struct dso *dso, const struct jit_origin *origin)
 			code->origin.stored[format] =
 				cursor__over(arena__memdup(&code->arena, stored->at, size), size, stored->swap);
 	}
-	dso->jit = code;
 }
 
-static void stop_following(struct jit_code *code)
+bool dso__has_jit_origin(const struct dso *dso)
 {
-	for (size_t format = 0; format < JIT_FORMAT_COUNT; format++)
-		jit_file__close(&code->files[format]);
-	jit_owner__close(&code->owner);
-}
-
-void jit_code__delete(struct jit_code *code)
-{
-	if (!code)
-		return;
-	stop_following(code);
-	for (size_t format = 0; format < JIT_FORMAT_COUNT; format++) {
-		jit_index__free(&code->indexes[format]);
-		jit_file__free(&code->files[format]);
-	}
-	arena__free(&code->arena);
-	free(code);
+	return code_of(dso);
 }
 
 /* While the process runs, /proc knows its user and its namespaces. */
 static void find_owner(const struct dso *dso)
 {
-	const struct jit_origin *origin = &dso->jit->origin;
-	struct jit_owner *owner = &dso->jit->owner;
+	const struct jit_origin *origin = &code_of(dso)->origin;
+	struct jit_owner *owner = &code_of(dso)->owner;
 	const bool runs = !dso->options->symfs && jit_owner__inspect(owner, dso->identity.pid) &&
 	                  (!origin->recorded_at || owner->started_at <= origin->recorded_at);
 
@@ -80,7 +93,7 @@ static void find_owner(const struct dso *dso)
 
 static int open_file(const struct dso *dso, enum jit_format format)
 {
-	const struct jit_code *code = dso->jit;
+	const struct jit_code *code = code_of(dso);
 	const char *path = format == JIT_DUMP ? code->origin.dump_path : dso->identity.path;
 
 	if (path && dso->options->symfs) {
@@ -114,12 +127,12 @@ static void start_file(const struct dso *dso, enum jit_format format, struct jit
 
 	if (fd >= 0)
 		jit_file__start(file, format, fd,
-		                cached >= 0 ? &(struct jit_owner){ .trust_anyone = true } : &dso->jit->owner);
+		                cached >= 0 ? &(struct jit_owner){ .trust_anyone = true } : &code_of(dso)->owner);
 }
 
 static void read_files(struct dso *dso)
 {
-	struct jit_code *code = dso->jit;
+	struct jit_code *code = code_of(dso);
 
 	for (enum jit_format format = 0; format < JIT_FORMAT_COUNT; format++) {
 		struct jit_file *file = &code->files[format];
@@ -140,12 +153,10 @@ static bool has_functions(const struct jit_code *code)
 	return code->indexes[JIT_DUMP].entries.count || code->indexes[JIT_PERF_MAP].entries.count;
 }
 
-void load_jit_code(struct dso *dso)
+static void load_code(struct dso *dso)
 {
-	struct jit_code *code = dso->jit;
+	struct jit_code *code = code_of(dso);
 
-	if (!code)
-		return;
 	for (size_t format = 0; format < JIT_FORMAT_COUNT; format++) {
 		jit_log__decode(&code->files[format].log, code->origin.stored[format]);
 		jit_index__take(&code->indexes[format], &code->files[format].log, dso->options->no_demangle);
@@ -163,13 +174,21 @@ void load_jit_code(struct dso *dso)
 		dso->problem = DSO_MISSING;
 }
 
+static struct jit_code *loaded_code(struct dso *dso)
+{
+	struct jit_code *code = code_of(dso);
+
+	if (code)
+		dso__load_once(dso, &code->is_loaded, load_code);
+	return code;
+}
+
 static struct jit_answer find_own(struct dso *dso, u64 address, u64 time)
 {
-	struct jit_code *code = dso->jit;
+	struct jit_code *code = loaded_code(dso);
 	struct jit_answer answer = { 0 };
 	u64 until = UINT64_MAX;
 
-	dso__symbols(dso);
 	pthread_mutex_lock(&dso->lock);
 	if (code->follows_files) {
 		if (time >= code->fresh_until) {
@@ -206,7 +225,7 @@ static bool is_settled(const struct jit_answer *answer, u64 time)
 
 struct jit_answer dso__find_jit_function(struct dso *dso, u64 address, u64 time)
 {
-	if (!dso->jit)
+	if (!code_of(dso))
 		return (struct jit_answer){ .until = UINT64_MAX };
 	time = time ? time : UINT64_MAX;
 
@@ -215,8 +234,8 @@ struct jit_answer dso__find_jit_function(struct dso *dso, u64 address, u64 time)
 
 	if (is_settled(&own, time))
 		return own;
-	for (const struct jit_origin *origin = &dso->jit->origin; origin->parent;
-	     origin = &origin->parent->jit->origin) {
+	for (const struct jit_origin *origin = &code_of(dso)->origin; origin->parent;
+	     origin = &code_of(origin->parent)->origin) {
 		const u64 forked_at = origin->forked_at ? origin->forked_at : UINT64_MAX;
 		const struct jit_answer answer = find_own(origin->parent, address, forked_at);
 
@@ -230,9 +249,8 @@ struct jit_answer dso__find_jit_function(struct dso *dso, u64 address, u64 time)
 
 int dso__open_jit_file(struct dso *dso, enum jit_format format)
 {
-	struct jit_code *code = dso->jit;
+	struct jit_code *code = loaded_code(dso);
 
-	dso__symbols(dso);
 	if (!code || !code->indexes[format].entries.count || cursor__left(&code->origin.stored[format]))
 		return -1;
 
@@ -247,10 +265,11 @@ int dso__open_jit_file(struct dso *dso, enum jit_format format)
 
 u16 dso__read_jit_dump(struct dso *dso, struct jit_file *file)
 {
-	dso__symbols(dso);
+	struct jit_code *code = loaded_code(dso);
+
 	pthread_mutex_lock(&dso->lock);
-	if (!dso->jit->follows_files) {
-		jit_owner__close(&dso->jit->owner);
+	if (!code->follows_files) {
+		jit_owner__close(&code->owner);
 		find_owner(dso);
 	}
 	file->dump.keep_code = true;
@@ -266,12 +285,12 @@ u16 dso__read_jit_dump(struct dso *dso, struct jit_file *file)
 
 struct dso *dso__jit_parent(const struct dso *dso)
 {
-	return dso->jit ? dso->jit->origin.parent : NULL;
+	return code_of(dso) ? code_of(dso)->origin.parent : NULL;
 }
 
 void dso__warn_about_jit(const struct dso *dso)
 {
-	const struct jit_code *code = dso->jit;
+	const struct jit_code *code = code_of(dso);
 
 	for (enum jit_format format = 0; code && format < JIT_FORMAT_COUNT; format++) {
 		const char *path = format == JIT_DUMP ? code->origin.dump_path : dso->identity.path;

@@ -23,6 +23,7 @@ struct jit_origin {
 
 /* Copies what it needs. Call it before any look-up. */
 void dso__set_jit_origin(struct dso *dso, const struct jit_origin *origin);
+bool dso__has_jit_origin(const struct dso *dso);
 
 /* Any thread may ask. A time of zero means the end. */
 struct jit_answer dso__find_jit_function(struct dso *dso, u64 address, u64 time);
@@ -38,7 +39,3 @@ const char *jit_cache_part(enum jit_format format);
 /* Reads its jitdump anew into a zeroed `file`, this time with each function's code. Returns its ELF machine. */
 struct jit_file;
 u16 dso__read_jit_dump(struct dso *dso, struct jit_file *file);
-
-/* For dso.c. */
-void load_jit_code(struct dso *dso);
-void jit_code__delete(struct jit_code *code);

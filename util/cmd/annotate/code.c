@@ -1,8 +1,8 @@
-#include "util/symbol/code.h"
+#include "util/cmd/annotate/code.h"
 
 #include "util/runtime/jit/file.h"
 #include "util/runtime/jit/jit.h"
-#include "util/symbol/locate.h"
+#include "util/symbol/kernel-symbols.h"
 
 #define LEAST_FILLING 128
 #define FILLING_STEP 8
@@ -191,7 +191,7 @@ static const struct jit_function *find_in_dump(const struct jit_file *dump, cons
 static int read_generated_code(struct code_reader *reader, struct dso *dso, const struct symbol *symbol,
                                struct code *code, struct error *err)
 {
-	for (; dso && dso->jit; dso = dso__jit_parent(dso)) {
+	for (; dso && dso__has_jit_origin(dso); dso = dso__jit_parent(dso)) {
 		struct dso_code *known = known_of(reader, dso);
 
 		if (!known->dump_machine)

@@ -1,0 +1,77 @@
+#include "util/machine/generated-code.h"
+
+static void create_dso(struct machine *machine, struct process *process, s32 pid, u64 time)
+{
+	process_code__create_dso(&process->code, &machine->jit_sections, machine->dsos, pid, time);
+}
+
+static void hand_over(struct machine *machine, struct maps *maps, struct dso *to)
+{
+	u64 address = 0;
+
+	for (const struct map *found; (found = maps__next(maps, address));) {
+		struct map map = *found;
+
+		address = map.end;
+		if (map.dso && map.dso->identity.kind == DSO_JIT) {
+			map.dso = to;
+			maps__insert(maps, &map, ++machine->dsos->last_serial);
+		}
+	}
+}
+
+void process__map_generated_code(struct machine *machine, struct process *process, struct dso_identity *identity,
+                                 const char *mapping_path, u64 time)
+{
+	if (!process->code.dso && machine->pools_generated_code) {
+		process->code.is_pooled = true;
+		*identity = (struct dso_identity){ .kind = DSO_JIT, .path = mapping_path };
+		return;
+	}
+	if (!process->code.dso)
+		create_dso(machine, process, identity->pid, time);
+	*identity = process->code.dso->identity;
+}
+
+/* Workers may be using the DSO, so it is replaced, not changed. */
+static void replace_dso(struct machine *machine, struct process *process, s32 pid, u64 time)
+{
+	create_dso(machine, process, pid, time);
+	hand_over(machine, &process->maps, process->code.dso);
+	hand_over(machine, &process->new_program_maps, process->code.dso);
+}
+
+void process__announce_jit_dump(struct machine *machine, struct process *process, const char *path, u64 time)
+{
+	const struct dso *old = process->code.dso;
+
+	path = interner__string(&machine->comms, path);
+	if (process->code.dump_path == path)
+		return;
+	process->code.dump_path = path;
+	if (!old)
+		return;
+	replace_dso(machine, process, old->identity.pid, time);
+}
+
+void process__inherit_generated_code(struct machine *machine, struct process *child, s32 pid,
+                                     const struct process *parent, u64 time)
+{
+	child->code = (struct process_code){
+		.parent = parent->code.dso, .forked_at = time, .began_at = time, .is_pooled = parent->code.is_pooled
+	};
+	if (parent->code.dso && !machine->pools_generated_code)
+		replace_dso(machine, child, pid, time);
+}
+
+void machine__name_generated_code(struct machine *machine)
+{
+	hashmap_for_each(entry, &machine->threads) {
+		const struct thread *thread = entry->value.pointer;
+		const struct process_code *code = &thread->process->code;
+
+		if (thread->pid == thread->tid && !thread->exited && code->is_pooled && !code->dso &&
+		    (code->dump_path || process_has_perf_map(thread->pid)))
+			replace_dso(machine, thread->process, thread->pid, code->began_at);
+	}
+}

@@ -1,0 +1,11 @@
+/* The binaries that a recording names. */
+#pragma once
+
+#include "util/buildid/binaries.h"
+#include "util/session/session.h"
+
+/*
+ * Those of the header's table in its order, then those that only records name. `with_hits` keeps the ones that a
+ * sample, its call chain or its branches touch. Those without a build id are included.
+ */
+int binaries__of_recording(binary_vec *binaries, struct session *session, bool with_hits, struct error *err);
