@@ -54,11 +54,11 @@ line_of() {
 
 # shellcheck disable=SC2086 # an option or none
 @test "percentages, counts and periods are upstream's" {
-	require_peer 6.12
+	require_peer 7.2
 	require_command objdump
 	upstream_record perf.data -e cpu-clock:u "$(program two-loops.c)"
 	for options in '' -n --show-total-period --percent-type={local-hits,global-period}; do
-		peer 6.12 annotate --stdio $options | awk '/Source code & Disassembly/ { count++ } count == 1' >upstream.txt
+		peer 7.2 annotate --stdio $options | awk '/Source code & Disassembly/ { count++ } count == 1' >upstream.txt
 		rows_in upstream.txt | cut -d ' ' -f 1,2 >expected
 		rows $options "$(sed -nE 's/.* <(.*)>:$/\1/p' upstream.txt)" | cut -d ' ' -f 1,2 >actual
 		assert_same_file actual expected

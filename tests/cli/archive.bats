@@ -45,6 +45,7 @@ tar_of() {
 @test "tar unpacks an archive for us and for upstream" {
 	require_peer 6.1
 	require_peer 6.12
+	require_peer 7.2
 	build_workload app
 	perf record -q -g -o perf.data ./app
 	perf archive </dev/null
@@ -56,6 +57,7 @@ tar_of() {
 	assert_named perf
 	assert_named peer 6.1
 	assert_named peer 6.12
+	assert_named peer 7.2
 	run perf buildid-cache -l
 	assert_output_matches ' \[vdso\]$'
 	if [ "$(id -u)" = 0 ]; then
@@ -149,7 +151,7 @@ tar_of() {
 }
 
 @test "a file that upstream recorded no id for travels, in a directory recording" {
-	require_peer 6.12
+	require_peer 7.2
 	build_workload app -static -Wl,--build-id=none
 	upstream_record perf.data --threads -e cpu-clock:u -- ./app
 	perf archive --all perf.data/
@@ -160,10 +162,10 @@ tar_of() {
 }
 
 @test "the perf map or jitdump of upstream's recording travels" {
-	require_peer 6.12
+	require_peer 7.2
 	local format pid
 	for format in map dump; do
-		peer 6.12 record -q --no-bpf-event -k 1 -e cpu-clock:u -o perf.data -- "$(program tiny-jit.c)" $format hot >ids
+		peer 7.2 record -q --no-bpf-event -k 1 -e cpu-clock:u -o perf.data -- "$(program tiny-jit.c)" $format hot >ids
 		read -r pid _ <ids
 		perf archive perf.data
 		rm -f "/tmp/perf-$pid.map" "jit-$pid.dump"
@@ -177,7 +179,7 @@ tar_of() {
 }
 
 @test "--unpack reads upstream's layout, and its --all" {
-	require_peer 6.12
+	require_peer 7.2
 	build_workload app
 	upstream_record perf.data -e cpu-clock:u -- ./app
 	tar cjf perf.symbols.tar.bz2 -C "$HOME/.debug" ".build-id/$(build_id app | cut -c 1-2)" "${PWD#/}"

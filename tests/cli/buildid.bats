@@ -27,17 +27,17 @@ cached() {
 }
 
 @test "-k gives the running kernel's id" {
-	require_peer 6.12
-	assert_equal "$(perf buildid-list -k)" "$(peer 6.12 buildid-list -k)"
+	require_peer 7.2
+	assert_equal "$(perf buildid-list -k)" "$(peer 7.2 buildid-list -k)"
 }
 
 @test "the table of a recording is listed as upstream lists it" {
 	require_samples
-	require_peer 6.12
+	require_peer 7.2
 	local name
 	for name in callgraph-3.8 group-read-lost armv7-3.4 sleep; do
 		perf buildid-list -f -i "$PERF_SAMPLES/$name.data" 2>/dev/null | sort >ours
-		peer 6.12 buildid-list -f -i "$PERF_SAMPLES/$name.data" | grep '^[0-9a-f]' | sort >theirs
+		peer 7.2 buildid-list -f -i "$PERF_SAMPLES/$name.data" | grep '^[0-9a-f]' | sort >theirs
 		assert_same_file ours theirs
 	done
 }
@@ -81,8 +81,8 @@ lists_app() {
 	assert_same_file "$(cached app)/elf" app
 	assert_equal "$(readlink "$(cached app)")" "../..$PWD/app/$(build_id app)"
 	assert_equal "$(perf buildid-cache -l)" "$(build_id app) $PWD/app"$'\n'"$(build_id other) $PWD/other"
-	if peer_path 6.12 >/dev/null; then
-		assert_equal "$(peer 6.12 buildid-cache -l | sort)" "$(perf buildid-cache -l | sort)"
+	if peer_path 7.2 >/dev/null; then
+		assert_equal "$(peer 7.2 buildid-cache -l | sort)" "$(perf buildid-cache -l | sort)"
 	fi
 	assert_equal "$(perf buildid-cache -r app -l)" "$(build_id other) $PWD/other"
 	perf buildid-cache -r other
@@ -104,9 +104,9 @@ lists_app() {
 }
 
 @test "--purge-all removes upstream's entries too, and nothing else" {
-	require_peer 6.12
+	require_peer 7.2
 	build_workload app
-	peer 6.12 buildid-cache -a app
+	peer 7.2 buildid-cache -a app
 	mkdir -p outside/name/00ff
 	touch outside/name/00ff/elf "$HOME/.debug/notes"
 	ln -s "$PWD/outside" "$HOME/.debug/link"

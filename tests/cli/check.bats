@@ -65,17 +65,17 @@ assert_answers_hold() {
 }
 
 @test "check feature answers as upstream does" {
-	require_peer 6.12
+	require_peer 7.2
 	local words expected
 	for words in libelf zstd,LibElf HAVE_ZSTD_SUPPORT libbfd zstd,libbfd no-such zstd,no-such '-q zstd' '-q libbfd'; do
 		# shellcheck disable=SC2086
-		run --separate-stderr peer 6.12 check feature $words
+		run --separate-stderr peer 7.2 check feature $words
 		expected="$status $(cut -c -31 <<<"$output")"
 		# shellcheck disable=SC2086
 		run --separate-stderr perf check feature $words
 		assert_equal "$status $output" "$expected"
 	done
-	for words in $(peer 6.12 version --build-options | sed -n 's/: \[.*# / /p'); do
+	for words in $(peer 7.2 version --build-options | sed -n 's/: \[.*# / /p'); do
 		run perf check feature "$words"
 		assert_output_matches '^ *[-a-z0-9_]+: \[ (on |OFF) \]'
 	done

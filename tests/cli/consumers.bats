@@ -65,7 +65,7 @@ require_npm_packages() {
 
 # same_as_upstream COMMAND ARGUMENT...: leaves our text in the file `ours`.
 same_as_upstream() {
-	peer 6.12 "$@" >theirs
+	peer 7.2 "$@" >theirs
 	perf "$@" >ours
 	assert_same_file ours theirs
 }
@@ -133,7 +133,7 @@ same_as_upstream() {
 }
 
 @test "BOLT's command lines" {
-	require_peer 6.12
+	require_peer 7.2
 	upstream_record faults.data -e page-faults:u -c 1 -d -- sh -c '"$0" 10; true' "$WORKLOAD"
 	same_as_upstream script -f -i faults.data -F pid,event,ip
 	same_as_upstream script -f -i faults.data -F pid,event,addr,ip
@@ -155,7 +155,7 @@ same_as_upstream() {
 }
 
 @test "llvm-profgen's command lines" {
-	require_peer 6.12
+	require_peer 7.2
 	for option in --buildid-mmap --no-buildid-mmap; do
 		record_faults $option
 		same_as_upstream script --show-mmap-events -F comm,pid -i perf.data
@@ -170,13 +170,13 @@ same_as_upstream() {
 }
 
 @test "the recipe for node: record -k 1, inject -j, report" {
-	require_peer 6.1
+	require_peer 7.2
 	require_command node
 	perf record -q -k 1 -e cpu-clock:u -o perf.data node --perf-prof -e \
 		'function hotSpot(n) { let s = 0; while (n--) s = (s * 31 + n) | 0; return s; }
 		while (process.cpuUsage().user < 500000) hotSpot(1000000);'
 	perf inject -j -i perf.data -o jit.data
-	for reader in perf 'peer 6.1'; do
+	for reader in perf 'peer 7.2'; do
 		# Each of node's compilers makes a file of its own.
 		assert_between "$($reader report --stdio -i jit.data |
 			awk '/jitted-[0-9]+-[0-9]+\.so .*hotSpot/ { share += $1 } END { print share }')" 30 101

@@ -245,11 +245,11 @@ Regression: app [.] gamma_ray rose by 15.00 points, from 0.00% to 15.00% of 'pag
 }
 
 @test "the numbers are upstream's on timed samples" {
-	require_peer 6.12
+	require_peer 7.2
 	upstream_record a -e cpu-clock:u "$(program two-loops.c)" 100
 	upstream_record b -e cpu-clock:u "$(program two-loops.c)" 150
 	for method in delta delta-abs ratio wdiff:3,5; do
-		peer 6.12 diff -p -c $method a b | grep _loop | sed 's/-0\.00%/+0.00%/' | squeeze | sort >theirs
+		peer 7.2 diff -p -c $method a b | grep _loop | sed 's/-0\.00%/+0.00%/' | squeeze | sort >theirs
 		perf diff -p -c $method a b | grep _loop | sed 's/-0\.00%/+0.00%/; s/~//' | squeeze | sort >ours
 		assert_same_file ours theirs
 	done

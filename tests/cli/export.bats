@@ -142,11 +142,11 @@ require_off_cpu() {
 }
 
 @test "JSON is upstream's, byte for byte" {
-	require_peer 6.12
+	require_peer 7.2
 	for options in '' '-g --sample-cpu'; do
 		# shellcheck disable=SC2086 # several words
 		upstream_record perf.data -e page-faults:u -c 1 $options "$(program fault-shares.c -O0)" 30 20
-		peer 6.12 data convert -f --to-json theirs.json
+		peer 7.2 data convert -f --to-json theirs.json
 		perf data convert -f --to-json ours.json
 		assert_file_matches ours.json '"symbol": "alpha"'
 
@@ -159,12 +159,12 @@ require_off_cpu() {
 }
 
 @test "JSON has a tracepoint's fields as upstream spells them" {
-	require_peer 6.12
+	require_peer 7.2
 	require_tracepoint sched:sched_process_exec
 	require_tracepoint syscalls:sys_enter_openat
 	upstream_record perf.data -e sched:sched_process_exec,raw_syscalls:sys_enter,syscalls:sys_enter_openat \
 		-e syscalls:sys_exit_openat cat /dev/null
-	peer 6.12 data convert --to-json theirs.json
+	peer 7.2 data convert --to-json theirs.json
 	perf data convert --to-json ours.json
 	assert_file_matches ours.json '"event": "sched:sched_process_exec"'
 	assert_file_matches ours.json '"args": "ARRAY\['

@@ -85,9 +85,9 @@ frames() {
 }
 
 @test "folded stacks are those of upstream's script" {
-	require_peer 6.12
+	require_peer 7.2
 	perf record -g -e cpu-clock:u -o perf.data "$(program two-loops.c -O0)" 100
-	peer 6.12 script --no-inline -F comm,period,ip,sym -S heavy_loop,light_loop -i perf.data | awk -v RS= -F '\n' '{
+	peer 7.2 script --no-inline -F comm,period,ip,sym -S heavy_loop,light_loop -i perf.data | awk -v RS= -F '\n' '{
 		split($1, head, " "); split($2, inner, " "); split($3, outer, " ")
 		sums[head[1] " " outer[2] ";" inner[2]] += head[2]
 	} END { for (stack in sums) printf "%s %.0f\n", stack, sums[stack] }' | sort >expected

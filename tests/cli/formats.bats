@@ -17,16 +17,16 @@ places() {
 	"$@" -G -F comm,tid,time,event,ip,sym,dso 2>/dev/null | squeeze
 }
 
-# We and upstream 6.12 find the same samples, with names.
+# We and upstream 7.2 find the same samples, with names.
 assert_read_like_upstream() {
 	places perf script -i "$1" >ours
-	places peer 6.12 script -i "$1" >theirs
+	places peer 7.2 script -i "$1" >theirs
 	assert_same_file ours theirs
 	assert_file_matches ours ' inner '
 }
 
 record_workload() {
-	require_peer 6.12
+	require_peer 7.2
 	upstream_record "$@" -- "$(program short-stack.c -fno-plt)"
 }
 
@@ -48,10 +48,10 @@ record_workload() {
 
 @test "the sample recordings give upstream's comms, addresses and DSOs" {
 	require_samples
-	require_peer 6.12
+	require_peer 7.2
 	local file compared=0 options=(script -f --no-itrace -G -F 'comm,tid,ip,dso')
 	for file in "$PERF_SAMPLES"/*.data; do
-		peer 6.12 "${options[@]}" -i "$file" 2>/dev/null | squeeze >theirs
+		peer 7.2 "${options[@]}" -i "$file" 2>/dev/null | squeeze >theirs
 		[ -s theirs ] || continue
 		echo "$file"
 		# Upstream forgets a thread's name at its EXIT, and prints :TID.
@@ -105,8 +105,8 @@ record_workload() {
 }
 
 @test "upstream's pipes, from a file, a pipe and stdin" {
-	require_peer 6.12
-	peer 6.12 record -q --no-bpf-event -z -o - -- "$(program short-stack.c -fno-plt)" >pipe.data
+	require_peer 7.2
+	peer 7.2 record -q --no-bpf-event -z -o - -- "$(program short-stack.c -fno-plt)" >pipe.data
 	assert_read_like_upstream pipe.data
 	places perf script -i - <pipe.data >redirected
 	assert_same_file redirected theirs
@@ -117,7 +117,7 @@ record_workload() {
 @test "a sampled group gives each member its own count" {
 	record_workload group.data -e '{cpu-clock,page-faults,task-clock}:S'
 	perf script -i group.data -F time,period,event >ours
-	peer 6.12 script -i group.data -F time,period,event >theirs
+	peer 7.2 script -i group.data -F time,period,event >theirs
 	assert_same_file ours theirs
 	assert_file_matches ours 'task-clock'
 	assert_equal "$(sample_records group.data)" "$(grep -c cpu-clock ours)"
@@ -125,11 +125,11 @@ record_workload() {
 
 @test "namespace and cgroup records" {
 	require_root
-	require_peer 6.12
+	require_peer 7.2
 	upstream_record perf.data --namespaces --all-cgroups -- unshare -u "$(program short-stack.c -fno-plt)"
 	assert_read_like_upstream perf.data
 	perf script --show-namespace-events --show-cgroup-events -F comm,tid >ours
-	peer 6.12 script --show-namespace-events --show-cgroup-events -F comm,tid >theirs
+	peer 7.2 script --show-namespace-events --show-cgroup-events -F comm,tid >theirs
 	assert_same_file ours theirs
 	assert_file_matches ours PERF_RECORD_NAMESPACES
 }
@@ -177,7 +177,7 @@ record_workload() {
 }
 
 @test "a truncated recording that lost its tracepoint formats prints its samples" {
-	require_peer 6.12
+	require_peer 7.2
 	require_tracepoint raw_syscalls:sys_enter
 	upstream_record whole.data -e raw_syscalls:sys_enter -- true
 	local end
@@ -186,7 +186,7 @@ record_workload() {
 	run --separate-stderr perf script -i cut.data
 	assert_success
 	assert_stderr_contains 'tracepoint formats are lost'
-	assert_equal "$(grep -c '^ *true ' <<<"$output")" "$(peer 6.12 script -i whole.data | grep -c '^ *true ')"
+	assert_equal "$(grep -c '^ *true ' <<<"$output")" "$(peer 7.2 script -i whole.data | grep -c '^ *true ')"
 	assert_output_matches '^ *true +[0-9]+ '
 }
 
@@ -195,10 +195,10 @@ is_larger() {
 }
 
 @test "what upstream wrote before it was killed opens" {
-	require_peer 6.12
+	require_peer 7.2
 	local compress
 	for compress in --no-buildid -z; do
-		background peer 6.12 record -q --no-bpf-event $compress -m 4 -o "killed$compress" -- \
+		background peer 7.2 record -q --no-bpf-event $compress -m 4 -o "killed$compress" -- \
 			sh -c "while :; do $(program short-stack.c -fno-plt); done"
 		wait_until is_larger "killed$compress" 12000
 		kill -KILL -- "-$PID"
@@ -223,12 +223,12 @@ is_larger() {
 }
 
 @test "upstream agrees on what the crafted files hold" {
-	require_peer 6.12
+	require_peer 7.2
 	local options
 	for options in '' 'big narrow'; do
 		# shellcheck disable=SC2086 # a list of words
 		craft perf.data plain $options
-		assert_equal "$(peer 6.12 script -i perf.data | squeeze)" "$THREE_SAMPLES"
+		assert_equal "$(peer 7.2 script -i perf.data | squeeze)" "$THREE_SAMPLES"
 	done
 }
 

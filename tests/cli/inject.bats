@@ -5,7 +5,7 @@ load helpers
 
 setup_file() {
 	common_setup
-	peer_path 6.1 >/dev/null || return 0
+	peer_path 7.2 >/dev/null || return 0
 	cp "$(program two-loops.c)" "$BATS_FILE_TMPDIR/two-loops"
 	record_bare "$BATS_FILE_TMPDIR/bare.data" "$BATS_FILE_TMPDIR/two-loops"
 }
@@ -17,7 +17,7 @@ setup() {
 }
 
 record_bare() {
-	peer 6.1 record -q -B --no-bpf-event -e cpu-clock:u -F 2000 -o "$@"
+	peer 7.2 record -q -B --no-bpf-event -e cpu-clock:u -F 2000 -o "$@"
 }
 
 id_of() {
@@ -46,28 +46,28 @@ require_tiny_jit() {
 }
 
 @test "the header survives a pipe and a file" {
-	require_peer 6.1
+	require_peer 7.2
 	perf inject -i "$BARE" | perf inject -o copy.data
-	peer 6.1 report --header-only -I -i "$BARE" | grep -Ev 'captured on|offset|data size' >expected.txt
-	peer 6.1 report --header-only -I -i copy.data | grep -Ev 'captured on|offset|data size' >copy.txt
+	peer 7.2 report --header-only -I -i "$BARE" | grep -Ev 'captured on|offset|data size' >expected.txt
+	peer 7.2 report --header-only -I -i copy.data | grep -Ev 'captured on|offset|data size' >copy.txt
 	assert_same_file copy.txt expected.txt
 }
 
 @test "-b lists the binaries with hits, and --buildid-all the others too" {
-	require_peer 6.1
+	require_peer 7.2
 	cp /bin/true idle
 	record_bare perf.data -F 20 sh -c "./idle; exec $BINARY"
 	perf inject -b -i perf.data -o hit.data
-	run peer 6.1 buildid-list -i hit.data
+	run peer 7.2 buildid-list -i hit.data
 	assert_output_contains "$(id_of "$BINARY") $BINARY"
 	refute_output_contains /idle
 	perf inject --buildid-all -i perf.data -o all.data
-	run peer 6.1 buildid-list -i all.data
+	run peer 7.2 buildid-list -i all.data
 	assert_output_contains "$(id_of idle) $PWD/idle"
 }
 
 @test "-b keeps names after the binary is gone, in a file and in a pipe, for us and for upstream" {
-	require_peer 6.1
+	require_peer 7.2
 	local file
 	perf inject -b -i "$BARE" -o file.data
 	perf inject -i "$BARE" | perf inject -b >pipe.data
@@ -77,13 +77,13 @@ require_tiny_jit() {
 	for file in file.data pipe.data; do
 		run perf script -i $file -F ip,sym
 		assert_output_contains heavy_loop
-		run peer 6.1 script -i $file -F ip,sym
+		run peer 7.2 script -i $file -F ip,sym
 		assert_output_contains heavy_loop
 	done
 }
 
 @test "a build id that comes in the middle of a pipe is used" {
-	require_peer 6.1
+	require_peer 7.2
 	local library
 	library=$(program two-loops.c -shared -fPIC -Dheavy_loop=early_loop -Dargc=0 -Dargv='((char **)0)' \
 		-D'main(count, words)=__attribute__((constructor)) early(void)')
@@ -98,7 +98,7 @@ require_tiny_jit() {
 }
 
 @test "-b gives no id to a binary that changed, and tells two binaries at one path apart" {
-	require_peer 6.1
+	require_peer 7.2
 	local other
 	other=$(program two-loops.c -Dheavy_loop=other_loop)
 	cp "$BINARY" app
@@ -117,12 +117,13 @@ require_tiny_jit() {
 @test "-j names reused, moved and inherited code for us and for upstream" {
 	require_peer 6.1
 	require_peer 6.12
+	require_peer 7.2
 	require_tiny_jit
 	local reader
 	record_bare perf.data -k 1 "$(program tiny-jit.c)" dump one :fork two :move
 	perf inject -j -i perf.data -o jit.data
 	rm jit-*.dump
-	for reader in perf 'peer 6.1' 'peer 6.12'; do
+	for reader in perf 'peer 6.1' 'peer 6.12' 'peer 7.2'; do
 		assert_equal "$($reader script -i jit.data -F comm,ip,sym,dso |
 			awk '/jitted-|\.map\)/ { print $1 "=" $3 }' | sort -u | xargs)" "one=one two=two"
 	done
@@ -136,7 +137,7 @@ require_tiny_jit() {
 
 @test "what cannot be copied is refused, and no output is left" {
 	require_samples
-	require_peer 6.1
+	require_peer 7.2
 	run perf inject -f -i "$PERF_SAMPLES/intel_pt-4.14.data" -o out.data
 	assert_failure
 	assert_output_contains "AUX area trace"

@@ -21,8 +21,8 @@ check_inlined() {
 }
 
 @test "a real recording has inline frames, and the function with the symbol is never marked inlined" {
-	require_peer 6.1
-	peer 6.1 record -g -o perf.data "$(program inlined.c)"
+	require_peer 7.2
+	peer 7.2 record -g -o perf.data "$(program inlined.c)"
 	stacks --jobs 1 >one
 	stacks --jobs 4 >four
 	assert_same_file four one

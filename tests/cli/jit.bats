@@ -31,8 +31,8 @@ record() {
 }
 
 record_upstream() {
-	require_peer 6.1
-	record_with peer 6.1 record -q -N --no-bpf-event -e cpu-clock:u -F 2000 -o perf.data "$@"
+	require_peer 7.2
+	record_with peer 7.2 record -q -N --no-bpf-event -e cpu-clock:u -F 2000 -o perf.data "$@"
 }
 
 # The pairs of comm and symbol that hold more than SLACK samples of generated code. Each function has 400.

@@ -88,12 +88,11 @@ comparable() {
 }
 
 @test "upstream prints the same, from its recordings and from ours" {
-	require_peer 6.1
-	require_peer 6.12
+	require_peer 7.2
 	record ours.data 100 10 8
-	peer 6.1 record -q -R -c 1 -g -o theirs.data -e kmem:kmalloc,kmem:kfree,kmem:kmem_cache_alloc,kmem:kmem_cache_free \
+	peer 7.2 record -q -R -c 1 -g -o theirs.data -e kmem:kmalloc,kmem:kfree,kmem:kmem_cache_alloc,kmem:kmem_cache_free \
 		-e kmem:mm_page_alloc,kmem:mm_page_free "$(program known-allocations.c)" 100 10 8
-	for pair in 6.1:ours.data 6.12:theirs.data; do
+	for pair in 7.2:ours.data 7.2:theirs.data; do
 		for options in "--caller --raw-ip --alloc" "--alloc -s ptr -l 5" --page; do
 			# shellcheck disable=SC2086 # a word list
 			peer "${pair%:*}" kmem -i "${pair#*:}" $options stat | comparable >expected
@@ -107,10 +106,10 @@ comparable() {
 }
 
 @test "the recording holds the machine's NUMA nodes" {
-	require_peer 6.12
+	require_peer 7.2
 	[ -e /sys/devices/system/node/node0 ] || skip "needs a kernel with NUMA"
 	perf record -q true
-	run peer 6.12 report --header-only -I
+	run peer 7.2 report --header-only -I
 	assert_output_contains "node0 cpu list : $(cat /sys/devices/system/node/node0/cpulist)"
 }
 

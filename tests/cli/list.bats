@@ -17,8 +17,8 @@ attr_of() {
 }
 
 @test "the software events are upstream's" {
-	require_peer 6.12
-	peer 6.12 list sw | grep -F '[Software event]' >theirs
+	require_peer 7.2
+	peer 7.2 list sw | grep -F '[Software event]' >theirs
 	perf list sw | grep -F '[Software event]' | sed 's/ (.*)$//' >ours
 	assert_same_file ours theirs
 }

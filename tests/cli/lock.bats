@@ -62,20 +62,19 @@ record() {
 }
 
 @test "upstream prints the same, from its recordings and from ours" {
-	require_peer 6.1
-	require_peer 6.12
+	require_peer 7.2
 	record -o ours.data
-	peer 6.1 lock record -q -o theirs.data "$WORKLOAD" 4 20
+	peer 7.2 lock record -q -o theirs.data "$WORKLOAD" 4 20
 	for file in ours.data theirs.data; do
 		for options in "" "-x," "-l" "-l -x," "-t" "-k contended -F wait_min"; do
 			# shellcheck disable=SC2086 # a word list
-			peer 6.12 lock contention --stack-skip 0 -Y mutex -S n_tty_read -i $file $options 2>&1 | sort >expected
+			peer 7.2 lock contention --stack-skip 0 -Y mutex -S n_tty_read -i $file $options 2>&1 | sort >expected
 			# shellcheck disable=SC2086
 			perf lock contention -Y mutex -S n_tty_read -i $file $options 2>&1 | sort >actual
 			assert_same_file actual expected
 		done
 	done
-	run peer 6.1 lock contention --stack-skip 0 -i ours.data
+	run peer 7.2 lock contention --stack-skip 0 -i ours.data
 	assert_output_matches '^ +4 .* mutex   n_tty_read\+0x'
 }
 

@@ -41,9 +41,9 @@ assert_naps() {
 }
 
 @test "upstream reads the waits" {
-	require_peer 6.12
+	require_peer 7.2
 	perf record --off-cpu --call-graph dwarf -o perf.data "$(program waiter.c -O2 -fomit-frame-pointer)" >slept
-	assert_naps nap peer 6.12
+	assert_naps nap peer 7.2
 }
 
 @test "being preempted is not being blocked" {

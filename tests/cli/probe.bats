@@ -354,11 +354,11 @@ END
 }
 
 @test "definitions equal upstream's" {
-	require_peer 6.12
+	require_peer 7.2
 	use probed.c -O2
 	for definition in measure 'measure%return $retval' 'g:e=measure scale:x unit:string shape->next->name:string' \
 		'measure shape->corners[1].y' 'calls_twice m n'; do
-		assert_equal "$(perf probe -x "$TARGET" -D "$definition")" "$(peer 6.12 probe -x "$TARGET" -D "$definition")"
+		assert_equal "$(perf probe -x "$TARGET" -D "$definition")" "$(peer 7.2 probe -x "$TARGET" -D "$definition")"
 	done
 }
 

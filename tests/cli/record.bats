@@ -263,9 +263,9 @@ require_two_cpus() {
 }
 
 @test "-s stores the counts of each thread" {
-	require_peer 6.12
+	require_peer 7.2
 	taskset -c 0 perf record -s -e mem:counter:w "$COUNTS" write=1 thread=20 thread=300 child=4
-	assert_equal "$(peer 6.12 report -D | awk '/PERF_RECORD_READ:/ && $NF { print $NF }' | xargs)" "20 300 4"
+	assert_equal "$(peer 7.2 report -D | awk '/PERF_RECORD_READ:/ && $NF { print $NF }' | xargs)" "20 300 4"
 }
 
 @test "-k stamps samples with the workload's clock" {
@@ -301,11 +301,11 @@ require_two_cpus() {
 }
 
 @test "upstream finds the processor, and with --sample-cpu the sockets, as in its own recording" {
-	require_peer 6.12
+	require_peer 7.2
 	perf record -q --sample-cpu -o ours.data true
-	peer 6.12 record -q -N --no-bpf-event -o theirs.data true
+	peer 7.2 record -q -N --no-bpf-event -o theirs.data true
 	for file in ours theirs; do
-		peer 6.12 report --header-only -I -i $file.data | grep -E '^# (cpudesc|cpuid|sibling sockets) :' >$file.txt
+		peer 7.2 report --header-only -I -i $file.data | grep -E '^# (cpudesc|cpuid|sibling sockets) :' >$file.txt
 	done
 	assert_file_matches ours.txt '^# cpuid : .'
 	assert_same_file ours.txt theirs.txt
@@ -492,9 +492,10 @@ upstream_reads() {
 @test "upstream reads the recording of a running process" {
 	require_peer 6.1
 	require_peer 6.12
+	require_peer 7.2
 	start_waiting write=20 thread=3
 	perf record -e mem:store -p "$PID" sh -c 'touch go; exec sleep 60'
-	for version in 6.1 6.12; do
+	for version in 6.1 6.12 7.2; do
 		run --separate-stderr peer $version report --stdio -n
 		assert_output_matches '100.00% +23 +known-counts +known-counts +\[\.\] store'
 		assert_equal "$stderr" ""

@@ -7,7 +7,7 @@ craft() {
 
 # upstream_record OUTPUT ARGUMENT...: without the BPF thread, which costs a second.
 upstream_record() {
-	peer 6.12 record -q --no-bpf-event -o "$1" "${@:2}" >/dev/null </dev/null
+	peer 7.2 record -q --no-bpf-event -o "$1" "${@:2}" >/dev/null </dev/null
 }
 
 # Any address will do, so a fault in looking symbols up is no reason to skip.

@@ -61,7 +61,7 @@ like_upstream() {
 	local blocks='/^#|^$/ { next } { is_row = /^ {1,10}[0-9]/; $1 = $1 } { printf "%s%s", is_row ? "\n" : " / ", $0 }'
 	echo "report $*"
 	blocks=${blocks/ \{1,10\}/  ? ? ? ? ? ? ? ? ?}
-	peer 6.12 report --stdio -f "$@" 2>/dev/null | awk "$blocks" | sed -E "${BLUR:-}" | sort >theirs
+	peer 7.2 report --stdio -f "$@" 2>/dev/null | awk "$blocks" | sed -E "${BLUR:-}" | sort >theirs
 	perf report -f "$@" 2>/dev/null | awk "$blocks" | sed -E "${BLUR:-}" | sort >ours
 	assert_same_file ours theirs
 }
@@ -228,7 +228,7 @@ like_upstream() {
 }
 
 @test "rows and graphs are upstream's" {
-	require_peer 6.12
+	require_peer 7.2
 	use known
 	for style in graph fractal folded,count; do
 		like_upstream --no-inline -g "$style,caller"
@@ -237,7 +237,7 @@ like_upstream() {
 	like_upstream --no-inline -g flat -n --percent-limit 20
 	like_upstream --no-inline -g none -s pid,cpu,dso
 	like_upstream -g none --hierarchy
-	assert_equal "$(perf report --stats | squeeze)" "$(peer 6.12 report --stats | squeeze)"
+	assert_equal "$(perf report --stats | squeeze)" "$(peer 7.2 report --stats | squeeze)"
 }
 
 @test "--percent-limit hides rows, and branches unless -g has a threshold" {
@@ -343,7 +343,7 @@ like_upstream() {
 }
 
 @test "branches, memory accesses, tracepoints and groups of other machines are upstream's" {
-	require_peer 6.12
+	require_peer 7.2
 	require_samples
 	# Upstream prints cycles as a signed 16-bit number, and an empty branch as the hypervisor's.
 	BLUR='s/-23395/42141/; s/\[H\]/[.]/g' like_upstream -i "$PERF_SAMPLES/branch-4.14.data" -n

@@ -238,10 +238,10 @@ EOF
 
 @test "on upstream's recording, the switches and run times are upstream's" {
 	require_tracepoint sched:sched_switch
-	require_peer 6.12
-	peer 6.12 record -q -c 1 -o perf.data -e sched:sched_switch,sched:sched_waking,sched:sched_stat_runtime \
+	require_peer 7.2
+	peer 7.2 record -q -c 1 -o perf.data -e sched:sched_switch,sched:sched_waking,sched:sched_stat_runtime \
 		"$(program turns.c)" rally=200
-	for tool in perf 'peer 6.12'; do
+	for tool in perf 'peer 7.2'; do
 		$tool sched timehist --state 2>/dev/null | awk 'NR > 3 { print $1, $2, $NF }' >"${tool% *}.lines"
 		$tool sched latency 2>/dev/null | awk '/^ +p[io]ng:/ { print $1, $3 }' | sort >"${tool% *}.times"
 	done

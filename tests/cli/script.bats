@@ -7,7 +7,7 @@ load recordings
 
 setup_file() {
 	common_setup
-	peer_path 6.12 >/dev/null || return 0
+	peer_path 7.2 >/dev/null || return 0
 
 	local workload
 	workload=$(program short-stack.c -fno-plt)
@@ -28,7 +28,7 @@ like_upstream() {
 	local file=$1
 	[ -e "$file" ] || file=$BATS_FILE_TMPDIR/work/$1
 	echo "script -i $*"
-	peer 6.12 script --no-inline -i "$file" "${@:2}" >theirs.raw
+	peer 7.2 script --no-inline -i "$file" "${@:2}" >theirs.raw
 	perf script --no-inline -i "$file" "${@:2}" >ours.raw
 	forget_boundary_callers theirs.raw >theirs
 	forget_boundary_callers ours.raw >ours
@@ -37,7 +37,7 @@ like_upstream() {
 
 setup() {
 	common_setup
-	require_peer 6.12
+	require_peer 7.2
 	RECORDINGS=$BATS_FILE_TMPDIR/work
 
 	# Upstream finds the vDSO only in the cache.
@@ -154,7 +154,7 @@ setup() {
 	upstream_record perf.data -F 500 -e '{cpu-clock,page-faults},task-clock' -- true
 	local option
 	for option in -f -g -F; do
-		assert_equal "$(perf evlist $option </dev/null)" "$(peer 6.12 evlist $option -i perf.data | grep -v '^# Tip')"
+		assert_equal "$(perf evlist $option </dev/null)" "$(peer 7.2 evlist $option -i perf.data | grep -v '^# Tip')"
 	done
 	run perf evlist -v -i perf.data
 	assert_output_matches '^page-faults.*config: 0x2, .* 500, sample_type: IP\|TID\|TIME'

@@ -4,7 +4,8 @@
 
 load helpers
 
-UPSTREAM_SCRIPTS=/usr/lib/perf-core/scripts/python
+UPSTREAM_CORE=$PERF_DEV_CACHE/peer-7.2/usr/lib/perf-core
+UPSTREAM_SCRIPTS=$UPSTREAM_CORE/scripts/python
 
 setup_file() {
 	common_setup
@@ -27,14 +28,14 @@ require_trace() {
 }
 
 require_python_peer() {
-	require_peer 6.12
+	require_peer 7.2
 	echo 'print("works")' >probe.py
-	[ "$(peer 6.12 script -i "$FAULTS" -s probe.py 2>/dev/null)" = works ] || skip "needs upstream perf's Python"
+	[ "$(peer 7.2 script -i "$FAULTS" -s probe.py 2>/dev/null)" = works ] || skip "needs upstream perf's Python"
 }
 
 # like_upstream RECORDING SCRIPT
 like_upstream() {
-	PERF_EXEC_PATH=/usr/lib/perf-core peer 6.12 script -i "$1" -s "$2" >theirs
+	PERF_EXEC_PATH=$UPSTREAM_CORE peer 7.2 script -i "$1" -s "$2" >theirs
 	perf script -i "$1" -s "$2" >ours
 	assert_same_file ours theirs
 }
@@ -82,7 +83,7 @@ write_flattener() {
 	require_python_peer
 	write_flattener
 	printf 'from flatten import *\ndef process_event(event): flatten("", event)\n' >dump.py
-	peer 6.12 record -q -e page-faults:u -c 20 -d -g -s -I -o small.data "$(program known-counts.c)" touch=100
+	peer 7.2 record -q -e page-faults:u -c 20 -d -g -s -I -o small.data "$(program known-counts.c)" touch=100
 	like_upstream small.data dump.py
 	assert_file_matches ours "^.callchain.0..sym.name 'toucher'"
 }
@@ -147,7 +148,7 @@ without_syscall_names() {
 	require_python_peer
 	[ -d "$UPSTREAM_SCRIPTS" ] || skip "needs upstream perf's scripts"
 	for script in syscall-counts syscall-counts-by-pid failed-syscalls-by-pid; do
-		PERF_EXEC_PATH=/usr/lib/perf-core peer 6.12 script -i "$TRACE" -s "$UPSTREAM_SCRIPTS/$script.py" |
+		PERF_EXEC_PATH=$UPSTREAM_CORE peer 7.2 script -i "$TRACE" -s "$UPSTREAM_SCRIPTS/$script.py" |
 			sed -n '/^Press/,$p' | without_syscall_names >theirs
 		perf script -i "$TRACE" -s "$UPSTREAM_SCRIPTS/$script.py" | tee named | without_syscall_names >ours
 		assert_same_file ours theirs

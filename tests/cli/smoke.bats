@@ -21,11 +21,12 @@ assert_both_loops_reported() {
 	assert_both_loops_reported
 }
 
-@test "upstream 6.1 and 6.12 read a recording" {
+@test "upstream 6.1, 6.12 and 7.2 read a recording" {
 	require_peer 6.1
 	require_peer 6.12
+	require_peer 7.2
 	perf record -o perf.data "$(program two-loops.c)"
-	for version in 6.1 6.12; do
+	for version in 6.1 6.12 7.2; do
 		run peer "$version" report --stdio -i perf.data
 		assert_both_loops_reported
 	done

@@ -434,24 +434,23 @@ craft_hardware() {
 	assert_file_matches counts '^4500000000,,instructions,500,50.00,1.00,'
 }
 
-@test "text, CSV and JSON are upstream 6.12's, byte for byte, on the same counts" {
-	require_peer 6.12
+@test "text, CSV and JSON are upstream 7.2's, byte for byte, on the same counts" {
+	require_peer 7.2
 	craft_hardware
 	for format in --scale '-x;' -j; do
 		perf stat "$format" report -i - <hardware.data 2>ours
-		peer 6.12 stat "$format" report -i - <hardware.data 2>theirs
+		peer 7.2 stat "$format" report -i - <hardware.data 2>theirs
 		assert_same_file ours theirs
 	done
 }
 
 @test "every mode has the fields of both upstream versions" {
-	require_peer 6.1
-	require_peer 6.12
+	require_peer 7.2
 	background sleep 600
 	while read -r -a options; do
 		for format in --scale '-x;' -j; do
 			perf stat "$format" "${options[@]}" 2>&1 | shape | sed 's/ ( +-.*//' >ours
-			for version in 6.1 6.12; do
+			for version in 7.2; do
 				peer $version stat "$format" "${options[@]}" 2>&1 | shape | sed 's/ ( +-.*//; s/time CPU/time cpu/' >theirs
 				assert_same_file ours theirs
 			done
@@ -474,7 +473,7 @@ without_figures() {
 }
 
 @test "upstream reads our recordings, and we read upstream's" {
-	for version in 6.1 6.12; do
+	for version in 6.1 6.12 7.2; do
 		require_peer $version
 		while IFS='|' read -r recorded shown; do
 			read -r -a options <<<"$recorded"

@@ -127,9 +127,9 @@ STORY_WIDTH=1590
 
 @test "upstream's recording is drawn with the tasks that upstream draws" {
 	require_tracepoint sched:sched_switch
-	require_peer 6.12
-	peer 6.12 record -q -c 1 -o perf.data -e sched:sched_switch,sched:sched_wakeup "$(program turns.c)" rally=200
-	peer 6.12 timechart -o upstream.svg
+	require_peer 7.2
+	peer 7.2 record -q -c 1 -o perf.data -e sched:sched_switch,sched:sched_wakeup "$(program turns.c)" rally=200
+	peer 7.2 timechart -o upstream.svg
 	lanes -n 1000 >ours
 	for name in ping pong; do
 		assert_file_matches upstream.svg ">$name:[0-9]+ \("
@@ -140,11 +140,12 @@ STORY_WIDTH=1590
 @test "upstream reads the topology that -t needs, from a file and from a pipe" {
 	require_peer 6.1
 	require_peer 6.12
+	require_peer 7.2
 	[ -e /sys/devices/system/cpu/cpu0/topology/thread_siblings_list ] || skip "sysfs has no topology"
 	record_turns -- nap=1
 	chart -t
 	with_tracefs perf record -q -e sched:sched_switch -o - sleep 0.01 >pipe.data
-	for version in 6.1 6.12; do
+	for version in 6.1 6.12 7.2; do
 		run peer $version report --header-only -I -i perf.data
 		assert_output_contains "# sibling threads : $(cat /sys/devices/system/cpu/cpu0/topology/thread_siblings_list)"
 		run peer $version script -i - <pipe.data

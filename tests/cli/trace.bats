@@ -288,7 +288,7 @@ exit(error_code: 7) = ?'
 
 @test "upstream reads our recordings, and we read upstream's" {
 	require_peer 6.1
-	require_peer 6.12
+	require_peer 7.2
 	calls() { sed -E '/^ *[0-9?.]+ \(/!d; s/^[^:]*: [^ ]+ +(\.\.\. \[continued\]: )?(\w+)\(.*= (\S+).*/\2 \3/' "$1"; }
 	with_tracefs perf trace record -o ours.data "$SCENES" files
 	peer 6.1 trace record -o 6.1.data "$SCENES" files
@@ -300,9 +300,9 @@ exit(error_code: 7) = ?'
 		assert_equal "$(calls trace)" "$(calls expected)"
 		assert_equal "$(grep -c 'only the addresses' stderr)" 1
 	done
-	assert_equal "$(peer 6.12 script -i ours.data -F event | sort | uniq -c)" "$(perf script -i ours.data -F event | sort | uniq -c)"
-	peer 6.12 trace record -o 6.12.data "$SCENES" files
-	trace -i 6.12.data --failure -e linkat
+	assert_equal "$(peer 7.2 script -i ours.data -F event | sort | uniq -c)" "$(perf script -i ours.data -F event | sort | uniq -c)"
+	peer 7.2 trace record -o 7.2.data "$SCENES" files
+	trace -i 7.2.data --failure -e linkat
 	assert_output_matches '^linkat\(.*flags: SYMLINK_FOLLOW\) = -1 ENOENT'
 }
 

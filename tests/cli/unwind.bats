@@ -201,12 +201,12 @@ while time.process_time() < 0.4:
 }
 
 @test "upstream's raw dumps read as upstream reads them" {
-	require_peer 6.12
-	peer 6.12 record -q -e cpu-clock:u -F 1000 --call-graph dwarf -o perf.data \
+	require_peer 7.2
+	peer 7.2 record -q -e cpu-clock:u -F 1000 --call-graph dwarf -o perf.data \
 		"$(program stacks.c "${OPTIMIZED[@]}")" realigned 150 >/dev/null
 
 	# Some runs of upstream stop in the C library, so the frames up to main() are compared.
-	peer 6.12 script --no-inline -F ip,sym,dso -i perf.data | sed -n '/ leaf /,/ main /p' >theirs
+	peer 7.2 script --no-inline -F ip,sym,dso -i perf.data | sed -n '/ leaf /,/ main /p' >theirs
 	perf script --no-inline -F ip,sym,dso -i perf.data | sed -n '/ leaf /,/ main /p' >ours
 	assert_same_file ours theirs
 }

@@ -14,12 +14,12 @@ load ../cli/helpers
 }
 
 @test "upstream finds the same allocations in a system-wide recording" {
-	require_peer 6.12
+	require_peer 7.2
 	require_guest_file x86_64 kmem.data
 	allocations() {
 		"$@" kmem -i "$GUEST_OUT/kmem.data" --caller --raw-ip stat | grep '^ 0x' | cut -d '|' -f 1-4,6
 	}
-	allocations peer 6.12 >expected
+	allocations peer 7.2 >expected
 	allocations perf >actual
 	assert_same_file actual expected
 }

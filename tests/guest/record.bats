@@ -6,8 +6,9 @@ load ../cli/helpers
 @test "upstream names the kernel functions of a system-wide recording" {
 	require_peer 6.1
 	require_peer 6.12
+	require_peer 7.2
 	require_guest_file x86_64 tasklist.data
-	for version in 6.1 6.12; do
+	for version in 6.1 6.12 7.2; do
 		run --separate-stderr peer $version script -i "$GUEST_OUT/tasklist.data" -F comm,ip,sym \
 			--kallsyms "$GUEST_OUT/tasklist.kallsyms" --comms known-counts
 		assert_equal "$stderr" ""
@@ -21,9 +22,10 @@ load ../cli/helpers
 @test "upstream reads a recording of cgroups" {
 	require_peer 6.1
 	require_peer 6.12
+	require_peer 7.2
 	require_guest_file x86_64 cgroups.data
 	require_guest_file x86_64 tasklist.kallsyms
-	for version in 6.1 6.12; do
+	for version in 6.1 6.12 7.2; do
 		run --separate-stderr peer $version script -i "$GUEST_OUT/cgroups.data" -F event \
 			--kallsyms "$GUEST_OUT/tasklist.kallsyms"
 		assert_equal "$stderr" ""

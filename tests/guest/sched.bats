@@ -28,26 +28,26 @@ tasks_and_totals() {
 }
 
 @test "latency is upstream's" {
-	both 6.12 workload_rows latency
-	both 6.12 workload_rows latency -p -s runtime
+	both 7.2 workload_rows latency
+	both 7.2 workload_rows latency -p -s runtime
 }
 
 @test "timehist is upstream's" {
-	both 6.1 workload_without_delays timehist --no-call-graph
+	both 7.2 workload_without_delays timehist --no-call-graph
 
-	require_peer 6.12
+	require_peer 7.2
 	options=(timehist -f -i "$GUEST_OUT/sched.data" --no-call-graph -wnV --state --show-prio)
-	peer 6.12 sched "${options[@]}" 2>/dev/null | grep -E '^ +time |tid/pid|---|^.{29}(napper|p[io]ng|hopper)\[' | grep -v ' :[0-9]' >expected
+	peer 7.2 sched "${options[@]}" 2>/dev/null | grep -E '^ +time |tid/pid|---|^.{29}(napper|p[io]ng|hopper)\[' | grep -v ' :[0-9]' >expected
 	assert_between "$(wc -l <expected)" 50 100000
 	perf sched "${options[@]}" >actual
 	assert_equal "$(grep -vFxf actual expected)" ""
 }
 
 @test "the summary is upstream's" {
-	both 6.1 tasks_and_totals timehist -sM
+	both 7.2 tasks_and_totals timehist -sM
 }
 
 @test "map is upstream's" {
-	both 6.1 cat map
-	both 6.1 cat map --compact
+	both 7.2 cat map
+	both 7.2 cat map --compact
 }
