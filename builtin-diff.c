@@ -8,8 +8,6 @@ struct diff_args {
 	struct diff_request request;
 	struct analysis analysis;
 	struct text_style style;
-	bool has_limit;
-	double limit;
 };
 
 static int set_method(void *target, const char *value, struct error *err)
@@ -27,13 +25,13 @@ static int set_separator(void *target, const char *value, struct error *err)
 
 static int set_limit(void *target, const char *value, struct error *err)
 {
-	struct diff_args *args = target;
+	struct diff_request *request = &((struct diff_args *)target)->request;
 	auto_free char *number = xstrndup(value, strlen(value) - ends_with(value, "%"));
 
-	args->has_limit = true;
-	return parse_double(number, &args->limit) && args->limit >= 0 && args->limit <= 100
+	request->has_limit = true;
+	return parse_double(number, &request->limit) && request->limit >= 0
 	               ? 0
-	               : error__set(err, "--fail-above expects percentage points from 0 to 100, not '%s'.", value);
+	               : error__set(err, "--fail-above expects a percentage of 0 or more, not '%s'.", value);
 }
 
 #define OPTION_STRUCT struct diff_args
@@ -46,8 +44,11 @@ static const struct option diff_options[] = {
 	OPT_INCLUDE(percentage_option_table, request.relative),
 	OPT_CALLBACK('t', "field-separator", REQUIRED, set_separator, "text",
 	             "separate fields by this instead of aligning them"),
-	OPT_CALLBACK(0, "fail-above", REQUIRED, set_limit, "points",
-	             "exit with 2 on a significant rise of more than this"),
+	OPT_BOOL(0, "children", request.children, "count a sample for its callers too"),
+	OPT_INT(0, "baselines", request.baselines, 1, "n", "the first n recordings are runs of the baseline"),
+	OPT_CALLBACK(0, "fail-above", REQUIRED, set_limit, "percent",
+	             "exit with 2 if a cost rose by more than this part of the baseline's total"),
+	OPT_BOOL(0, "shares", request.limits_shares, "make --fail-above judge shares, not costs"),
 
 	/* Not filter_option_table: here -c is the method, and -C the threads. */
 	OPT_STRING('C', "comms", request.filter.comms, "comm,...", "only threads with these names"),
@@ -81,7 +82,7 @@ static int print_diff(struct cli *cli, struct diff_args *args)
 		analysis__warn_about_changed_files(&args->analysis);
 		pager__start(&cli->pager, &cli->config);
 
-		const ssize_t rises = diff__print(&diff, &args->style, args->has_limit ? &args->limit : NULL, &err);
+		const ssize_t rises = diff__print(&diff, &args->style, &err);
 
 		status = rises < 0 ? command__fail(&err) : rises ? EXIT_REGRESSION : EXIT_SUCCESS;
 	}
@@ -91,7 +92,7 @@ static int print_diff(struct cli *cli, struct diff_args *args)
 
 static int run_diff(struct cli *cli, int argc, char **argv)
 {
-	struct diff_args args = { .request.order = 1 };
+	struct diff_args args = { .request = { .order = 1, .baselines = 1 } };
 	const int operands = command__parse(&diff_command, cli, &args, argc, argv);
 	const char *const usual[] = { "perf.data.old", operands == 1 ? argv[0] : "perf.data" };
 

@@ -33,6 +33,8 @@ rows() {
 	run perf diff "${OURS[@]}"
 	assert_success
 	assert_output "# Event 'page-faults:u'
+# Total of perf.data.old: 1000
+# Total of perf.data: 1000 (+0.00%)
 #
 # Baseline  Delta Abs  Shared Object  Symbol
 # ........  .........  .............  .............
@@ -68,6 +70,9 @@ rows() {
 @test "three files get a column each, and -o picks the one that orders" {
 	run perf diff -t , "${OURS[@]}" -s sym -c delta -o 2 old near new
 	assert_output "# Event 'page-faults:u'
+# Total of old: 1000
+# Total of near: 1000 (+0.00%)
+# Total of new: 1000 (+0.00%)
 #
 # Data files:
 #  [0] old (Baseline)
@@ -106,8 +111,8 @@ print(bisect(range(500), False, lo=251,
 	assert_equal "$(rows twice short | grep gamma)" ",+5.00%,no,app,[.] gamma_ray"
 }
 
-@test "--fail-above names each significant rise, even of a new or hidden function" {
-	run --separate-stderr perf diff -q -b "${OURS[@]}" --fail-above 10 old new
+@test "--fail-above --shares names each significant rise, even of a new or hidden function" {
+	run --separate-stderr perf diff -q -b "${OURS[@]}" --shares --fail-above 10 old new
 	assert_status 2
 	assert_equal "$stderr" "Regression: app [.] beta rose by 20.00 points, from 25.00% to 45.00% of 'page-faults:u' in new.
 Regression: app [.] gamma_ray rose by 15.00 points, from 0.00% to 15.00% of 'page-faults:u' in new."
@@ -115,7 +120,125 @@ Regression: app [.] gamma_ray rose by 15.00 points, from 0.00% to 15.00% of 'pag
 	run -0 rows --fail-above 20 old new
 	run -0 perf diff --fail-above 0 old old
 	run -0 rows --fail-above 0 old near
+	run -0 rows --shares --fail-above 20 old new
+	run -0 rows --shares --fail-above 0 old near twice
 	run -1 rows --fail-above 0 old absent
+}
+
+@test "--fail-above fails a run that costs twice as much, and passes one that got cheaper" {
+	run -2 --separate-stderr perf diff "${OURS[@]}" --fail-above 25 old twice
+	assert_output_contains $'# Total of old: 1000\n# Total of twice: 2000 (+100.00%)\n'
+	assert_equal "$stderr" "\
+Regression: the total rose by 100.00% of the baseline's total, from 1000 to 2000 of 'page-faults:u' in twice.
+Regression: app [.] alpha rose by 75.00% of the baseline's total, from 750 to 1500 of 'page-faults:u' in twice."
+	run -0 rows --fail-above 100 old twice
+	run -0 rows --fail-above 150 old twice
+	run -2 perf diff --fail-above 5 old twice
+
+	# Only alpha changes, but beta's share grows.
+	record_faults cheaper ./app 350 250
+	run -0 perf diff --fail-above 5 old cheaper
+	run -2 perf diff --fail-above 5 --shares old cheaper
+
+	# A function fails though the total stays, and what the filters leave out does not count.
+	run -2 --separate-stderr perf diff --fail-above 5 old new
+	assert_equal "$(cut -d ' ' -f 4 <<<"$stderr" | xargs)" "beta gamma_ray"
+	record_faults elsewhere ./app 750 250 0 1000
+	run -2 perf diff --fail-above 5 old elsewhere
+	run -0 perf diff --fail-above 5 -S alpha,beta old elsewhere
+}
+
+@test "--fail-above weighs samples by their period, and refuses costs in different units" {
+	perf record -q -e page-faults:u -c 5 -o sparse ./app 1500 500
+	run -2 perf diff --fail-above 5 old sparse
+	run -0 perf diff --fail-above 5 sparse twice
+	EVENTS=page-faults:uH record_faults modified ./app 750 250
+	run -0 perf diff --fail-above 5 old modified
+	EVENTS=minor-faults:u record_faults minor ./app 750 250
+	run -1 perf diff --fail-above 5 old minor
+	assert_output_contains "costs in 'page-faults:u' and in 'minor-faults:u' cannot be compared"
+	run -0 perf diff --fail-above 5 --shares old minor
+}
+
+@test "--fail-above does not pass a recording whose cost was lost" {
+	craft whole plain
+	craft holey lost
+	run -1 perf diff --fail-above 5 whole holey
+	assert_output_contains "holey lost 75.0% of its samples, so its cost is unknown"
+	run -0 perf diff --fail-above 5 --shares whole holey
+}
+
+# stacks FILE 'SAMPLES OUTER|...|INNER'...
+stacks() {
+	printf '%s\n' "${@:2}" | sed -E 's/^([0-9]+) /1 \1 7 app|/' | command -p python3 -B "$PROGRAMS/craft-stacks.py" "$1"
+}
+
+@test "the total fails when no function does, but not within sampling noise" {
+	stacks base '2000 f'{1..10}
+	stacks slower '2200 f'{1..10}
+	run -2 --separate-stderr perf diff --fail-above 5 base slower
+	assert_equal "$(cut -d , -f 1 <<<"$stderr")" "Regression: the total rose by 10.00% of the baseline's total"
+	stacks base '20 f'{1..10}
+	stacks slower '22 f'{1..10}
+	run -0 perf diff --fail-above 5 base slower
+}
+
+@test "the spread of several baselines is the noise" {
+	local samples
+	for samples in 9000 9990 10000 10010 11000 13460 13470; do
+		stacks $samples "$samples work"
+	done
+	run -2 perf diff --fail-above 5 10000 11000
+	run -2 perf diff --fail-above 5 --baselines 3 9990 10000 10010 11000
+
+	# The deviation is 1000, so the noise ends 3 * 1000 * sqrt(1 + 1/3) = 3464 above the mean.
+	run -0 perf diff --fail-above 5 -c ratio -p --baselines 3 9000 10000 11000 13460
+	assert_output_matches '^ +100\.00% +10000000 +1\.346000 ~ +13460000 .* work$'
+	assert_output_contains $'[2] 11000 (Baseline)\n#  [3] 13460\n'
+	run -2 perf diff --fail-above 5 --baselines 3 9000 10000 11000 13460 13470
+	assert_output_matches "^Regression: the total rose by 34.70% .* in 13470\.$"
+	refute_output_matches '^Regression.* in 13460'
+
+	stacks low '4000 a' '6000 b'
+	stacks high '6000 a' '4000 b'
+	stacks higher '7000 a' '3000 b'
+	run -2 perf diff --fail-above 5 --shares --baselines 2 high high higher
+	run -0 perf diff --fail-above 5 --shares --baselines 2 low high higher
+}
+
+@test "runs that vary by chance seldom raise an alarm, and always when they cost twice as much" {
+	local run alarms=0 lone_alarms=0 runs=() samples
+	for samples in $(command -p python3 -c '
+import random
+random.seed(1)
+print(*(round(random.gauss(5000, 400)) for _ in range(25)))'); do
+		runs+=("run-${#runs[@]}")
+		stacks "${runs[-1]}" "$((samples * 3 / 4)) a" "$((samples / 4)) b"
+	done
+	stacks doubled '7500 a' '2500 b'
+	for run in {0..19}; do
+		perf diff -q --fail-above 5 "${runs[@]:run+4:2}" &>/dev/null || lone_alarms=$((lone_alarms + 1))
+		perf diff -q --fail-above 5 --baselines 5 "${runs[@]:run:6}" &>/dev/null || alarms=$((alarms + 1))
+		run -2 perf diff -q --fail-above 5 --baselines 5 "${runs[@]:run:5}" doubled
+	done
+	assert_between $alarms 0 1
+	assert_between $lone_alarms 3 20
+}
+
+@test "--children finds a caller whose cost is spread over its callees" {
+	stacks base '1000 main|parse|parse|f'{1..5} '1000 main|emit|g'{1..5}
+	stacks moved '1300 main|parse|parse|f'{1..5} '700 main|emit|g'{1..5}
+	run -0 perf diff --fail-above 5 base moved
+	run -2 --separate-stderr perf diff -q -t , -s sym -p --children --fail-above 5 base moved
+	assert_output_matches '^50\.00,5000000,\+15\.00%,yes,6500000,\[k\] parse$'
+	assert_output_matches '^100\.00,10000000,\+0\.00%,no,10000000,\[k\] main$'
+	assert_equal "$(cut -d , -f 1 <<<"$stderr")" "Regression: [k] parse rose by 15.00% of the baseline's total"
+
+	perf record -q -e page-faults:u -c 1 --call-graph dwarf,1024 -m 4M -o first ./app 150 50
+	build_faults app-2 -DSHIFTED
+	perf record -q -e page-faults:u -c 1 --call-graph dwarf,1024 -m 4M -o second ./app-2 300 100
+	run -0 perf diff -t , -c ratio --children first second
+	assert_between "$(awk -F , '$4 == "app" && $5 == "[.] main" { print $2 }' <<<"$output")" 1.9 2
 }
 
 @test "a binary that was rebuilt in place pairs by function" {
@@ -230,8 +353,12 @@ Regression: app [.] gamma_ray rose by 15.00 points, from 0.00% to 15.00% of 'pag
 	refused "numbered from 0 to 1" -o 2
 	refused "cannot pair rows by 'overhead'" -s overhead
 	refused "The recording is old" -s mem
-	refused "from 0 to 100" --fail-above -1
-	refused "from 0 to 100" --fail-above nan
+	refused "of 0 or more" --fail-above -1
+	refused "of 0 or more" --fail-above nan
+	refused "of 0 or more" --fail-above inf
+	refused "leaves nothing to compare" --baselines 2
+	refused "baselines" --baselines 0
+	refused "old has no call stacks" --children
 	refused "cannot separate" -t .
 	refused "does not read call stacks" --max-stack 3
 	refused "to use --cpu" --cpu 0
@@ -258,7 +385,7 @@ Regression: app [.] gamma_ray rose by 15.00 points, from 0.00% to 15.00% of 'pag
 @test "every sample recording equals itself, at any number of threads" {
 	require_samples
 	for file in "$PERF_SAMPLES"/*.data; do
-		perf diff -f -q -t $'\t' --fail-above 0 "$file" "$file" >table
+		perf diff -f -q -t $'\t' --fail-above 0 --shares "$file" "$file" >table
 		assert_equal "$(grep . table | cut -f 2,3 | sort -u)" $'+0.00%\tno'
 	done
 	set -- -f "$PERF_SAMPLES"/{forkexit-3.8,systemwide.1-3.8,callgraph-3.8}.data

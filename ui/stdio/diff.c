@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "util/cmd/diff/change.h"
 #include "util/cmd/diff/noise.h"
 #include "util/report/advice.h"
 
@@ -28,6 +29,7 @@ struct diff_printer {
 	const struct table *table;
 	const struct text_style *style;
 	VEC(struct figure) figures;
+	u32 baselines; /* columns */
 	struct columns key_columns;
 	struct outbuf cell;
 };
@@ -59,19 +61,20 @@ static void format_change(const struct diff_printer *printer, struct change chan
 static const char *cell_text(struct diff_printer *printer, const struct figure *figure, u32 row)
 {
 	const struct table *table = printer->table;
-	const struct weight own = table__sums(table, row, figure->column)->self;
-	const bool is_sampled = own.count || table__sums(table, row, 0)->self.count;
+	const struct cost base = diff__baseline(printer->diff, table, row);
+	const struct cost cost = figure->column ? table__cost(table, row, figure->column) : base;
+	const bool is_sampled = cost.own.count || base.own.count;
 	struct outbuf *out = &printer->cell;
 
 	out->size = 0;
 	if (figure->kind == FIGURE_PERIOD) {
-		outbuf__put_unsigned(out, own.period, 0, ' ');
+		outbuf__put_unsigned(out, cost.own.period / cost.runs, 0, ' ');
 	} else if (figure->kind == FIGURE_SIGNIFICANT) {
 		outbuf__puts(out, diff__change(printer->diff, table, row, figure->column).significant ? "yes" : "no");
 	} else if (figure->kind == FIGURE_CHANGE && is_sampled) {
 		format_change(printer, diff__change(printer->diff, table, row, figure->column), out);
 	} else if (is_sampled) {
-		outbuf__put_hundredths(out, table__share(table, row, 0), 0);
+		outbuf__put_hundredths(out, cost__share(base), 0);
 		outbuf__puts(out, printer->style->separator ? "" : "%");
 	}
 	return outbuf__string(out);
@@ -107,12 +110,38 @@ static void add_figures(struct diff_printer *printer)
 	add_figure(printer, FIGURE_BASELINE, 0, "Baseline");
 	if (request->show_period)
 		add_figure(printer, FIGURE_PERIOD, 0, "Base period");
-	for (u32 column = 1; column < printer->table->options.series_count; column++) {
+	for (u32 column = printer->baselines; column < printer->table->options.series_count; column++) {
 		add_figure(printer, FIGURE_CHANGE, column, method_titles[request->method]);
 		if (printer->style->separator)
 			add_figure(printer, FIGURE_SIGNIFICANT, column, "Significant");
 		if (request->show_period)
 			add_figure(printer, FIGURE_PERIOD, column, "Period");
+	}
+}
+
+static void format_period(const struct table *table, struct cost cost, struct outbuf *out)
+{
+	if (table__series(table, 0)->is_clock || table__series(table, 0)->is_off_cpu)
+		outbuf__printf(out, "%.3f ms", cost__period(cost) / NSEC_PER_MSEC);
+	else
+		outbuf__printf(out, "%.0f", cost__period(cost));
+}
+
+static void format_totals(const struct diff_printer *printer, struct outbuf *out)
+{
+	const struct table *table = printer->table;
+	const struct cost base = diff__baseline(printer->diff, table, TOTAL_ROW);
+
+	for (u32 column = 0; column < table->options.series_count; column++) {
+		const struct cost cost = table__cost(table, TOTAL_ROW, column);
+
+		outbuf__puts(out, "# Total of ");
+		outbuf__put_name(out, printer->diff->request->inputs[table__series(table, column)->input]);
+		outbuf__puts(out, ": ");
+		format_period(table, cost, out);
+		if (column >= base.runs && base.own.period)
+			outbuf__printf(out, " (%+.2f%%)", 100 * cost__period(cost) / cost__period(base) - 100);
+		outbuf__putc(out, '\n');
 	}
 }
 
@@ -122,13 +151,15 @@ static void format_title(const struct diff_printer *printer, struct outbuf *out)
 
 	outbuf__puts(out, "# Event '");
 	outbuf__put_name(out, table__series(printer->table, 0)->name);
-	outbuf__puts(out, "'\n#\n");
+	outbuf__puts(out, "'\n");
+	format_totals(printer, out);
+	outbuf__puts(out, "#\n");
 	if (diff->request->input_count > 2) {
 		outbuf__puts(out, "# Data files:\n");
 		for (u32 input = 0; input < diff->request->input_count; input++) {
 			outbuf__printf(out, "#  [%u] ", input);
 			outbuf__put_name(out, diff->request->inputs[input]);
-			outbuf__puts(out, input ? "\n" : " (Baseline)\n");
+			outbuf__puts(out, input >= (u32)diff->request->baselines ? "\n" : " (Baseline)\n");
 		}
 		outbuf__puts(out, "#\n");
 	}
@@ -178,7 +209,9 @@ static void format_row(struct diff_printer *printer, u32 row, struct outbuf *out
 static void format_table(const struct diff *diff, const struct table *table, const struct text_style *style,
                          struct outbuf *out)
 {
-	struct diff_printer printer = { .diff = diff, .table = table, .style = style };
+	struct diff_printer printer = {
+		.diff = diff, .table = table, .style = style, .baselines = diff__baseline(diff, table, TOTAL_ROW).runs
+	};
 
 	add_figures(&printer);
 	columns__init(&printer.key_columns, table, &diff->keys, style);
@@ -197,8 +230,8 @@ static void format_table(const struct diff *diff, const struct table *table, con
 static void format_notes(const struct diff *diff, const struct text_style *style, struct outbuf *out)
 {
 	if (!style->separator)
-		outbuf__printf(out, "#\n#" NOISE_MARK " marks a difference within sampling noise (p >= %g).\n",
-		               SIGNIFICANCE_LEVEL);
+		outbuf__printf(out, "#\n#" NOISE_MARK " marks a difference within sampling noise (p >= %g)%s.\n",
+		               SIGNIFICANCE_LEVEL, diff->request->baselines > 1 ? " or the baselines' spread" : "");
 	vec_for_each(renamed, &diff->pairing.renamed) {
 		outbuf__puts(out, "# ");
 		outbuf__put_name(out, renamed->name);
@@ -211,27 +244,39 @@ static void format_notes(const struct diff *diff, const struct text_style *style
 
 static char *describe_rise(const struct diff *diff, const struct table *table, u32 row, u32 column)
 {
-	const double before = table__share(table, row, 0), after = table__share(table, row, column);
+	const struct cost base = diff__baseline(diff, table, row), cost = table__cost(table, row, column);
+	const double rise = diff__regression(diff, table, row, column);
 	const struct series *series = table__series(table, column);
 	struct outbuf text = { 0 };
 
-	for (int i = 0; i < diff->keys.count; i++) {
+	for (int i = 0; row != TOTAL_ROW && i < diff->keys.count; i++) {
 		table__format_value(table, row, diff->keys.ids[i], &text);
 		outbuf__putc(&text, ' ');
 	}
-	outbuf__printf(&text, "rose by %.2f points, from %.2f%% to %.2f%% of '%s' in %s.", after - before, before,
-	               after, series->name, diff->request->inputs[series->input]);
+	if (diff->request->limits_shares) {
+		outbuf__printf(&text, "rose by %.2f points, from %.2f%% to %.2f%%", rise, cost__share(base),
+		               cost__share(cost));
+	} else {
+		outbuf__printf(&text, "%srose by %.2f%% of the baseline's total, from ",
+		               row == TOTAL_ROW ? "the total " : "", rise);
+		format_period(table, base, &text);
+		outbuf__puts(&text, " to ");
+		format_period(table, cost, &text);
+	}
+	outbuf__printf(&text, " of '%s' in %s.", series->name, diff->request->inputs[series->input]);
 	return outbuf__string(&text);
 }
 
-static void describe_rises(const struct diff *diff, const struct table *table, double points, string_vec *rises)
+static void describe_rises(const struct diff *diff, const struct table *table, string_vec *rises)
 {
 	u32_vec risen = { 0 };
 
-	for (u32 column = 1; column < table->options.series_count; column++) {
+	for (u32 column = diff__baseline(diff, table, TOTAL_ROW).runs; column < table->options.series_count; column++) {
+		if (!diff->request->limits_shares && diff__regression(diff, table, TOTAL_ROW, column) > 0)
+			vec_push(rises, describe_rise(diff, table, TOTAL_ROW, column));
 		risen.count = 0;
 		for (u32 row = 0; row < table->rows.count; row++) {
-			if (table__share_rose(table, row, column, points))
+			if (diff__regression(diff, table, row, column) > 0)
 				vec_push(&risen, row);
 		}
 		if (risen.count)
@@ -242,7 +287,7 @@ static void describe_rises(const struct diff *diff, const struct table *table, d
 	vec_free(&risen);
 }
 
-ssize_t diff__print(const struct diff *diff, const struct text_style *style, const double *limit, struct error *err)
+ssize_t diff__print(const struct diff *diff, const struct text_style *style, struct error *err)
 {
 	struct outbuf out = { 0 };
 	string_vec rises = { 0 };
@@ -254,8 +299,8 @@ ssize_t diff__print(const struct diff *diff, const struct text_style *style, con
 			outbuf__putc(&out, '\n');
 		diff__build_table(diff, comparison, &table);
 		format_table(diff, &table, style, &out);
-		if (limit)
-			describe_rises(diff, &table, *limit, &rises);
+		if (diff->request->has_limit)
+			describe_rises(diff, &table, &rises);
 		table__free(&table);
 	}
 	if (!style->quiet)

@@ -4,5 +4,5 @@
 #include "ui/columns.h"
 #include "util/cmd/diff/diff.h"
 
-/* With `limit`, it names on stderr each row, shown or not, that rose significantly by more, and returns how many. */
-ssize_t diff__print(const struct diff *diff, const struct text_style *style, const double *limit, struct error *err);
+/* With a limit, it names on stderr each row, shown or not, that rose significantly by more, and returns how many. */
+ssize_t diff__print(const struct diff *diff, const struct text_style *style, struct error *err);

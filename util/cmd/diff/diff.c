@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "util/base/text.h"
-#include "util/cmd/diff/noise.h"
+#include "util/cmd/diff/change.h"
 
 struct ranked_row {
 	double score, baseline;
@@ -64,6 +64,25 @@ static int choose_keys(struct key_list *list, const char *sort, struct error *er
 	return 0;
 }
 
+static bool judges_cost(const struct diff_request *request)
+{
+	return request->has_limit && !request->limits_shares;
+}
+
+/* What was lost is missing from the cost, and the heavier run loses more. */
+static int check_losses(const struct diff *diff, const struct session *session, struct error *err)
+{
+	const double lost = (double)session__lost_samples(session);
+	const double all = lost + (double)session->stats.records[PERF_RECORD_SAMPLE];
+
+	if (100 * lost > all * fmax(1, diff->request->limit / 5))
+		return error__set(
+			err,
+			"%s lost %.1f%% of its samples, so its cost is unknown. Record with a larger -m or a lower -F.",
+			session->name, 100 * lost / all);
+	return 0;
+}
+
 static int load_input(struct diff *diff, struct analysis *analysis, u32 input, struct error *err)
 {
 	const char *path = diff->request->inputs[input];
@@ -73,61 +92,17 @@ static int load_input(struct diff *diff, struct analysis *analysis, u32 input, s
 
 	if (session && key_list__check(&diff->keys, evlist__sample_types(&session->header->evlist), err)) {
 		error__append(err, " The recording is %s.", path);
+	} else if (session && diff->request->children &&
+	           !(evlist__sample_types(&session->header->evlist) & PERF_SAMPLE_CALLCHAIN)) {
+		error__set(err, "%s has no call stacks. Record it with -g, or leave out --children.", path);
 	} else if (session) {
 		progress__start(&progress, "Reading samples");
 		result = profile__add_session(diff->profile, session, input, &progress, err);
+		if (!result && judges_cost(diff->request))
+			result = check_losses(diff, session, err);
 	}
 	session__delete(session);
 	return result;
-}
-
-static bool shares_differ(const struct table *table, u32 row, u32 column)
-{
-	return proportions_differ(table__sums(table, row, 0)->self.count, table->totals[0].count,
-	                          table__sums(table, row, column)->self.count, table->totals[column].count);
-}
-
-static double mean_period(const struct table *table, u32 row, u32 column)
-{
-	const struct weight own = table__sums(table, row, column)->self;
-	const struct weight weight = own.count ? own : table__series(table, column)->total;
-
-	return (double)weight.period / (double)weight.count;
-}
-
-static double change_value(const struct diff_request *request, const struct table *table, u32 row, u32 column)
-{
-	const double before = (double)table__sums(table, row, 0)->self.period;
-	const double after = (double)table__sums(table, row, column)->self.period;
-
-	if (request->method == DIFF_RATIO)
-		return before > 0 ? after / before : NAN;
-	if (request->method == DIFF_WEIGHTED)
-		return after * request->new_weight - before * request->base_weight;
-	return table__share(table, row, column) - table__share(table, row, 0);
-}
-
-struct change diff__change(const struct diff *diff, const struct table *table, u32 row, u32 column)
-{
-	const struct diff_request *request = diff->request;
-	struct change change = { .value = change_value(request, table, row, column) };
-
-	/* These compare event counts, which can double while every share stays the same. */
-	if (request->method == DIFF_RATIO || request->method == DIFF_WEIGHTED)
-		change.significant = amounts_differ(table__sums(table, row, 0)->self.count,
-		                                    mean_period(table, row, 0) * request->base_weight,
-		                                    table__sums(table, row, column)->self.count,
-		                                    mean_period(table, row, column) * request->new_weight);
-	else
-		change.significant = shares_differ(table, row, column);
-	return change;
-}
-
-bool table__share_rose(const struct table *table, u32 row, u32 column, double points)
-{
-	/* Rounding must not lift a rise of exactly `points` above it. */
-	return table__share(table, row, column) - table__share(table, row, 0) > points + 1e-9 &&
-	       shares_differ(table, row, column);
 }
 
 static int compare_ranked_rows(const void *left, const void *right)
@@ -139,24 +114,28 @@ static int compare_ranked_rows(const void *left, const void *right)
 	return order ? order : COMPARE(a->position, b->position);
 }
 
-static double score_of(const struct diff_request *request, const struct table *table, u32 row, u32 column)
+static double score_of(const struct diff *diff, const struct table *table, u32 row, u32 column)
 {
-	const double value = change_value(request, table, row, column);
+	const double value = diff__change_value(diff, table, row, column);
 
-	return isnan(value) ? -INFINITY : request->method == DIFF_DELTA_ABS ? fabs(value) : value;
+	return isnan(value) ? -INFINITY : diff->request->method == DIFF_DELTA_ABS ? fabs(value) : value;
 }
 
-static void choose_rows(const struct diff_request *request, struct table *table)
+static void choose_rows(const struct diff *diff, struct table *table)
 {
+	const struct diff_request *request = diff->request;
+	const u32 input = request->order ? (u32)MAX(request->order, request->baselines) : 0;
 	VEC(struct ranked_row) ranked = { 0 };
 	u32 column = table->options.series_count - 1;
 
-	while (column && table__series(table, column)->input != (u32)request->order)
+	while (column && table__series(table, column)->input != input)
 		column--;
 	vec_for_each(row, &table->shown) {
-		if (!request->baseline_only || table__sums(table, *row, 0)->self.count)
-			vec_push(&ranked, (struct ranked_row){ column ? score_of(request, table, *row, column) : 0,
-			                                       table__share(table, *row, 0), *row, (u32)ranked.count });
+		const struct cost base = diff__baseline(diff, table, *row);
+
+		if (!request->baseline_only || base.own.count)
+			vec_push(&ranked, (struct ranked_row){ column ? score_of(diff, table, *row, column) : 0,
+			                                       cost__share(base), *row, (u32)ranked.count });
 	}
 	vec_sort(&ranked, compare_ranked_rows);
 	table->shown.count = 0;
@@ -171,6 +150,7 @@ void diff__build_table(const struct diff *diff, const struct comparison *compari
 		.keys = diff->keys,
 		.series = comparison->series.items,
 		.series_count = (u32)comparison->series.count,
+		.children = diff->request->children,
 		.relative = diff->request->relative,
 		.dso_aliases = &diff->pairing.dso_aliases,
 	};
@@ -178,19 +158,50 @@ void diff__build_table(const struct diff *diff, const struct comparison *compari
 	table__build(table, diff->profile, &options);
 	if (!table->rows.count)
 		pr_warning("no sample of the event '%s' passes the filters.", table__series(table, 0)->name);
-	choose_rows(diff->request, table);
+	choose_rows(diff, table);
+}
+
+/* Pairing takes the only events of two recordings for the same, but cycles and nanoseconds do not subtract. */
+static int check_units(const struct diff *diff, struct error *err)
+{
+	const struct series *all = diff->profile->series.items;
+
+	vec_for_each(comparison, &diff->pairing.comparisons) {
+		const struct series *base = &all[comparison->series.items[0]];
+		const char *ends = base->is_tracepoint ? "/" : ":/";
+		const size_t length = strcspn(base->name, ends);
+
+		vec_for_each(member, &comparison->series) {
+			const struct series *other = &all[*member];
+
+			if (!(base->is_clock && other->is_clock) &&
+			    (strcspn(other->name, ends) != length || strncmp(other->name, base->name, length)))
+				return error__set(err,
+				                  "costs in '%s' and in '%s' cannot be compared. Record with the same "
+				                  "-e, or add --shares.",
+				                  base->name, other->name);
+		}
+	}
+	return 0;
 }
 
 int diff__load(struct diff *diff, const struct diff_request *request, struct analysis *analysis, struct error *err)
 {
-	struct profile_options options = { .by_name = true, .filter = &request->filter };
+	struct profile_options options = { .by_name = true, .stacks = request->children, .filter = &request->filter };
 
 	*diff = (struct diff){ .request = request };
 	if ((u32)request->order >= request->input_count)
 		return error__set(err, "--order %d names no recording. They are numbered from 0 to %u.", request->order,
 		                  request->input_count - 1);
-	if (analysis->session.resolver.max_stack || analysis->session.resolver.unwinder == UNWINDER_LIBUNWIND)
-		return error__set(err, "diff does not read call stacks. Leave out --max-stack and --unwinder.");
+	if ((u32)request->baselines >= request->input_count)
+		return error__set(err,
+		                  "--baselines %d leaves nothing to compare. Name a recording after the baselines.",
+		                  request->baselines);
+	if (!request->children &&
+	    (analysis->session.resolver.max_stack || analysis->session.resolver.unwinder == UNWINDER_LIBUNWIND))
+		return error__set(
+			err,
+			"diff does not read call stacks without --children. Leave out --max-stack and --unwinder.");
 	if (choose_keys(&diff->keys, request->sort, err))
 		return -1;
 	options.keys = diff->keys;
@@ -208,7 +219,7 @@ int diff__load(struct diff *diff, const struct diff_request *request, struct ana
 	if (pairing__match_events(&diff->pairing, err))
 		return -1;
 	pairing__match_names(&diff->pairing, &analysis->dsos);
-	return 0;
+	return judges_cost(request) ? check_units(diff, err) : 0;
 }
 
 void diff__free(struct diff *diff)

@@ -14,14 +14,18 @@ enum diff_method {
 
 /* As typed. */
 struct diff_request {
-	const char *const *inputs; /* the first is the baseline */
+	const char *const *inputs;
 	u32 input_count;
+	int baselines; /* so many of the first inputs are runs of the baseline */
 	const char *sort;
 	struct filter_options filter;
 	enum diff_method method;
 	u32 base_weight, new_weight;
 	int order; /* the input whose column orders the rows */
-	bool baseline_only, relative, show_period;
+	bool baseline_only, relative, show_period, children;
+
+	bool has_limit, limits_shares;
+	double limit; /* percent of the baseline's total */
 };
 
 struct diff {
@@ -29,12 +33,6 @@ struct diff {
 	struct profile *profile;
 	struct key_list keys;
 	struct pairing pairing;
-};
-
-/* A row's difference from the baseline. */
-struct change {
-	double value; /* percentage points, a ratio (NaN without a baseline) or a weighted difference of periods */
-	bool significant;
 };
 
 /* The argument of -c. */
@@ -46,18 +44,3 @@ void diff__free(struct diff *diff);
 
 /* With a column for each series. A table takes room for the whole profile, so free it before building the next. */
 void diff__build_table(const struct diff *diff, const struct comparison *comparison, struct table *table);
-
-struct change diff__change(const struct diff *diff, const struct table *table, u32 row, u32 column);
-
-/* Whether the row's share rose by more than `points`, and by more than noise. */
-bool table__share_rose(const struct table *table, u32 row, u32 column, double points);
-
-static inline const struct series *table__series(const struct table *table, u32 column)
-{
-	return &table->profile->series.items[table->options.series[column]];
-}
-
-static inline double table__share(const struct table *table, u32 row, u32 column)
-{
-	return table__percent(table, table__sums(table, row, column)->self.period, column);
-}
