@@ -172,14 +172,17 @@ same_as_upstream() {
 @test "the recipe for node: record -k 1, inject -j, report" {
 	require_peer 7.2
 	require_command node
-	perf record -q -k 1 -e cpu-clock:u -o perf.data node --perf-prof -e \
+
+	# hotSpot is compiled once, before it gets hot, and then takes three times as long as node's start did.
+	perf record -q -k 1 -e cpu-clock:u -o perf.data node --perf-prof --allow-natives-syntax --no-turbo-inlining -e \
 		'function hotSpot(n) { let s = 0; while (n--) s = (s * 31 + n) | 0; return s; }
-		while (process.cpuUsage().user < 500000) hotSpot(1000000);'
+		%PrepareFunctionForOptimization(hotSpot); hotSpot(50); hotSpot(50); %OptimizeFunctionOnNextCall(hotSpot); hotSpot(50);
+		const end = 4 * process.cpuUsage().user + 300000;
+		while (process.cpuUsage().user < end) hotSpot(1000000);'
 	perf inject -j -i perf.data -o jit.data
 	for reader in perf 'peer 7.2'; do
-		# Each of node's compilers makes a file of its own.
-		assert_between "$($reader report --stdio -i jit.data |
-			awk '/jitted-[0-9]+-[0-9]+\.so .*hotSpot/ { share += $1 } END { print share }')" 30 101
+		run $reader report --stdio -i jit.data
+		assert_output_matches '^ +[4-9][0-9]\.[0-9]+% .*jitted-[0-9]+-[0-9]+\.so .*hotSpot'
 	done
 }
 

@@ -163,6 +163,10 @@ EOF
 	assert_output_contains $'  \e[32m*B0 \e[m\e[41m .  \e[m'
 }
 
+stolen_ms() {
+	awk -v hz="$(getconf CLK_TCK)" '$1 == "cpu" { printf "%.0f", $9 * 1000 / hz }' /proc/stat
+}
+
 @test "replay uses the recorded CPU time, in the recorded order" {
 	# The three runs depend on each other, and a timer comes between two of them.
 	craft <<-EOF
@@ -176,21 +180,26 @@ EOF
 		90  0 b/2  switch S c/3
 		110 0 c/3  switch S idle
 	EOF
-	run perf sched replay -r 2
+	# At real-time priority nothing else delays it, but for the time that a hypervisor takes away.
+	chrt -f 1 true || skip "needs the right to real-time priority"
+	stolen=$(stolen_ms)
+	run chrt -f 1 perf sched replay -r 2
+	stolen=$(($(stolen_ms) - stolen))
 	assert_success
 	assert_output_contains $'nr_run_events:        3\nnr_sleep_events:      3\nnr_wakeup_events:     2\n'
 	assert_output_matches '^task +1 \( +b: +2\), nr_events: 4$'
 	assert_equal "$(grep -c '^#' <<<"$output")" 2
 	read -r elapsed cpu < <(tr -d , <<<"$output" | awk '/^#2/ { print $3, $7 }')
-	assert_between "$elapsed" 110 100000
-	assert_between "$cpu" 60 100000
+	assert_between "$elapsed" 110 $((135 + stolen))
+	assert_between "$cpu" 60 $((70 + stolen))
 }
 
 @test "replay keeps a run whose end is not in the recording" {
 	craft <<<$'0 0 a/1 runtime 0\n30 0 a/1 runtime 30\n90 0 b/2 switch S idle'
+	stolen=$(stolen_ms)
 	run perf sched replay -r 1
 	assert_output_matches '^task +0 \( +a: +1\), nr_events: 1$'
-	assert_between "$(awk '/^#1/ { print $7 }' <<<"$output")" 30 100000
+	assert_between "$(awk '/^#1/ { print $7 }' <<<"$output")" 30 $((45 + $(stolen_ms) - stolen))
 }
 
 @test "replay -r 0 goes on until it is interrupted" {

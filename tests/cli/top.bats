@@ -225,9 +225,11 @@ has_caught_up() {
 	mkfifo go
 	# shellcheck disable=SC2016 # the inner shell expands it
 	background sh -c 'exec <>go; while read -r round; do "$0" 1000 >/dev/null; : >"$round"; done' "$(program storm.c)"
-	background perf top -p "$PID" -g -d 0.1 -z -s pid,dso,sym >updates
+
+	# Every process faults in the same places, so no later round is the first to need a binary's symbols.
+	background perf top -p "$PID" -e page-faults:u -c 10 -g -d 0.1 -z -s pid,dso,sym >updates
 	wait_until grep -q PerfTop updates
-	for round in 1 2 3 4; do
+	for round in 1 2 3; do
 		echo "$round" >go
 		wait_until test -e "$round" || wait_until test -e "$round"
 
@@ -237,7 +239,6 @@ has_caught_up() {
 	done
 	assert_file_matches updates ':storm '
 
-	# A round's 2,000 processes would cost over 2 MB if they were kept. Loading a binary's symbols is a single step.
-	least=$(for round in 2 3 4; do echo $((memory[round] - memory[round - 1])); done | sort -n | head -n 1)
-	assert_between "$least" -100000 700
+	# 4,000 more processes. Each would cost over a kilobyte if it were kept.
+	assert_between $((memory[3] - memory[1])) -100000 2500
 }
