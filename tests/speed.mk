@@ -1,13 +1,13 @@
-# make speed [ROWS=regex] [PEER=6.1|6.12|path] [RUNS=3]
+# make speed [ROWS=regex] [PEER=7.2|6.12|6.1|path] [RUNS=3]
 
-PEER ?= 6.12
+PEER ?= 7.2
 RUNS ?= 3
 
 .PHONY: speed run-speed
 
 speed:
 	@scripts/install-packages build speed
-	@[ '$(PEER)' != 6.12 ] || scripts/fetch-peer
+	@$(if $(filter 7.2 6.12,$(PEER)),scripts/fetch-peer $(PEER))
 	@$(MAKE) $(SUBMAKE_FLAGS) run-speed
 
 run-speed: $(if $(PERF),,all)

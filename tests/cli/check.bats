@@ -75,9 +75,9 @@ assert_answers_hold() {
 		run --separate-stderr perf check feature $words
 		assert_equal "$status $output" "$expected"
 	done
-	for words in $(peer 7.2 version --build-options | sed -n 's/: \[.*# / /p'); do
+	for words in $(peer 7.2 version --build-options | sed -En 's/: \[.*# ([A-Z0-9_]+).*/ \1/p'); do
 		run perf check feature "$words"
-		assert_output_matches '^ *[-a-z0-9_]+: \[ (on |OFF) \]'
+		assert_output_matches '^ *[-a-zA-Z0-9_]+: \[ (on |OFF) \]'
 	done
 }
 

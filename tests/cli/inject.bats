@@ -17,7 +17,7 @@ setup() {
 }
 
 record_bare() {
-	peer 7.2 record -q -B --no-bpf-event -e cpu-clock:u -F 2000 -o "$@"
+	peer 7.2 record -q -B --no-buildid-mmap --no-bpf-event -e cpu-clock:u -F 2000 -o "$@"
 }
 
 id_of() {
@@ -50,6 +50,9 @@ require_tiny_jit() {
 	perf inject -i "$BARE" | perf inject -o copy.data
 	peer 7.2 report --header-only -I -i "$BARE" | grep -Ev 'captured on|offset|data size' >expected.txt
 	peer 7.2 report --header-only -I -i copy.data | grep -Ev 'captured on|offset|data size' >copy.txt
+
+	# The zeros that end an attr are dropped, down to the size that upstream 6.1 knows.
+	sed -i -E '/^# event :/s/, size = [0-9]+,/, size = 128,/' expected.txt
 	assert_same_file copy.txt expected.txt
 }
 

@@ -63,9 +63,10 @@ load helpers
 }
 
 @test "upstream's recording of a guest opens" {
-	require_peer 7.2
+	# 7.2's kvm record aborts with a double free.
+	require_peer 6.12
 	printf '%s\n' '0000000000001000 T _text' '0000000000001100 T spin' >guest.kallsyms
-	peer 7.2 kvm --host --guest --guestkallsyms guest.kallsyms record -q -F 500 "$(program two-loops.c)"
+	peer 6.12 kvm --host --guest --guestkallsyms guest.kallsyms record -q -F 500 "$(program two-loops.c)"
 	run perf kvm --host --guest --guestkallsyms guest.kallsyms report --stdio
 	assert_success
 	assert_output_contains heavy_loop

@@ -18,8 +18,8 @@ attr_of() {
 
 @test "the software events are upstream's" {
 	require_peer 7.2
-	peer 7.2 list sw | grep -F '[Software event]' >theirs
-	perf list sw | grep -F '[Software event]' | sed 's/ (.*)$//' >ours
+	peer 7.2 list sw | sed -n '/^software:/,/^$/s/^  \([a-z]\)/\1/p' | sort >theirs
+	perf list sw | sed -n 's/ *\[Software event\].*//p' | sed 's/^ *//; s/ OR /\n/g' | sort >ours
 	assert_same_file ours theirs
 }
 

@@ -1,5 +1,6 @@
 """The target of script -s: a counting script is no slower than under upstream."""
 
+import os
 from functools import partial
 from pathlib import Path
 from typing import Iterator
@@ -9,8 +10,6 @@ import workloads
 from bench import Bench, Recording, Result, Row, reading_costs
 from rows_profile import compiler_chains
 
-# The interpreter that upstream embeds.
-PYTHON = "PYTHON=/usr/bin/python3"
 SYSTEM_CALLS = 1_000_000
 
 
@@ -27,7 +26,9 @@ def system_calls(peer: str) -> Path:
 def counting(source: Recording, bench: Bench) -> Iterator[Result]:
     path = source(bench.peer)
     options = ["script", "-i", str(path), "-s", workloads.copied("counting.py")]
-    commands = [["env", PYTHON, perf, *options] for perf in (bench.peer, bench.perf)]
+    home = os.environ["PEER_PYTHON_HOME"]
+    same_python = ["env", f"PYTHON={home}/bin/python3", f"PYTHONHOME={home}"]
+    commands = [[*same_python, perf, *options] for perf in (bench.peer, bench.perf)]
     expected, printed = (measure.run(command, keep_output=True).stdout for command in commands)
     yield from reading_costs(bench, commands, path, 1)
     yield Result("events", expected.split()[0], printed.split()[0], "", "same counts", printed == expected)
