@@ -61,7 +61,10 @@ like_upstream() {
 	local blocks='/^#|^$/ { next } { is_row = /^ {1,10}[0-9]/; $1 = $1 } { printf "%s%s", is_row ? "\n" : " / ", $0 }'
 	echo "report $*"
 	blocks=${blocks/ \{1,10\}/  ? ? ? ? ? ? ? ? ?}
-	peer 7.2 report --stdio -f "$@" 2>/dev/null | awk "$blocks" | sed -E "${BLUR:-}" | sort >theirs
+	# Or 7.2 gives another kernel's addresses the names of this one.
+	local foreign=()
+	[[ $* != *"$PERF_SAMPLES"/* ]] || foreign=(--kallsyms /dev/null)
+	peer 7.2 report --stdio -f "${foreign[@]}" "$@" 2>/dev/null | awk "$blocks" | sed -E "${BLUR:-}" | sort >theirs
 	perf report -f "$@" 2>/dev/null | awk "$blocks" | sed -E "${BLUR:-}" | sort >ours
 	assert_same_file ours theirs
 }
@@ -236,7 +239,7 @@ like_upstream() {
 	done
 	like_upstream --no-inline -g flat -n --percent-limit 20
 	like_upstream --no-inline -g none -s pid,cpu,dso
-	like_upstream -g none --hierarchy
+	like_upstream -g none --hierarchy --no-children
 	assert_equal "$(perf report --stats | squeeze)" "$(peer 7.2 report --stats | squeeze)"
 }
 

@@ -25,10 +25,14 @@ forget_boundary_callers() {
 
 # like_upstream RECORDING OPTION...: leaves our text in the file `ours`.
 like_upstream() {
-	local file=$1
+	local file=$1 foreign=()
 	[ -e "$file" ] || file=$BATS_FILE_TMPDIR/work/$1
+	# Or 7.2 gives another kernel's addresses the names of this one.
+	[[ $file != "$PERF_SAMPLES"/* ]] || foreign=(--kallsyms /dev/null)
 	echo "script -i $*"
-	peer 7.2 script --no-inline -i "$file" "${@:2}" >theirs.raw
+	peer 7.2 script --no-inline -i "$file" "${foreign[@]}" "${@:2}" >theirs.raw
+	# Under dsoff, 7.2 calls the vDSO by the name of its temporary copy.
+	sed -i -E 's,\(/tmp/perf-vdso\.so-\w+\+,([vdso]+,' theirs.raw
 	perf script --no-inline -i "$file" "${@:2}" >ours.raw
 	forget_boundary_callers theirs.raw >theirs
 	forget_boundary_callers ours.raw >ours

@@ -33,10 +33,10 @@ require_python_peer() {
 	[ "$(peer 7.2 script -i "$FAULTS" -s probe.py 2>/dev/null)" = works ] || skip "needs upstream perf's Python"
 }
 
-# like_upstream RECORDING SCRIPT
+# like_upstream RECORDING SCRIPT [OPTION-FOR-UPSTREAM...]
 like_upstream() {
-	PERF_EXEC_PATH=$UPSTREAM_CORE peer 7.2 script -i "$1" -s "$2" >theirs
-	perf script -i "$1" -s "$2" >ours
+	PERF_EXEC_PATH=$UPSTREAM_CORE peer 7.2 script --no-inline -i "$1" -s "$2" "${@:3}" >theirs
+	perf script --no-inline -i "$1" -s "$2" >ours
 	assert_same_file ours theirs
 }
 
@@ -49,6 +49,8 @@ write_flattener() {
 		        for key, item in value.items():
 		            if key == "attr":
 		                item = item[:128]
+		            if key in ("iregs", "uregs") and not item:  # 6.12 has them empty, and 7.2 not at all
+		                continue
 		            if ours or key not in ("sym", "sym_off", "symbol", "symoff", "dso_map_start", "dso_map_end"):
 		                if not key.startswith("addr_"):
 		                    flatten(f"{path}.{key}", item)
@@ -93,7 +95,8 @@ write_flattener() {
 	require_samples
 	echo 'def process_event(event): print(event["brstack"], event["brstacksym"])' >branches.py
 	cp "$(find "$PERF_SAMPLES" -name branch-4.14.data)" branch.data
-	like_upstream branch.data branches.py
+	# Or 7.2 gives another kernel's addresses the names of this one.
+	like_upstream branch.data branches.py --kallsyms /dev/null
 	assert_file_matches ours "'predicted': True"
 }
 

@@ -14,7 +14,7 @@
 #define MAX_X86_INSTRUCTION 15
 
 struct location_keys {
-	const char *dso, *build_id, *map_start, *map_end, *symbol, *symbol_offset;
+	const char *dso, *build_id, *map_start, *map_end, *map_offset, *symbol, *symbol_offset;
 };
 
 static struct outbuf *scratch_of(const struct sample_view *view)
@@ -126,6 +126,7 @@ static void put_location_items(const struct sample_view *view, const struct loca
 	}
 	pickle__number_item(pickle, keys->map_start, map ? map->start : 0);
 	pickle__number_item(pickle, keys->map_end, map ? map->end : 0);
+	pickle__number_item(pickle, keys->map_offset, map && !dso__is_kernel(frame->dso) ? map->pgoff : 0);
 	if (frame->symbol) {
 		pickle__constant_item(pickle, keys->symbol, symbol__name(frame->symbol));
 		pickle__number_item(pickle, keys->symbol_offset, frame->symbol_offset);
@@ -202,8 +203,9 @@ static void put_data_source_items(const struct sample_view *view)
 
 static void put_fields_dict(const struct sample_view *view)
 {
-	static const struct location_keys address_keys = { "addr_dso",         "addr_dso_bid", "addr_dso_map_start",
-		                                           "addr_dso_map_end", "addr_symbol",  "addr_symoff" };
+	static const struct location_keys address_keys = { "addr_dso",         "addr_dso_bid",   "addr_dso_map_start",
+		                                           "addr_dso_map_end", "addr_map_pgoff", "addr_symbol",
+		                                           "addr_symoff" };
 	const struct evsel *layout = view->event->layout;
 	const struct sample *sample = view->sample;
 	struct pickle *pickle = view->pickle;
@@ -318,8 +320,8 @@ static void put_event_items(const struct sample_view *view)
 
 void put_sample_dict(const struct sample_view *view)
 {
-	static const struct location_keys ip_keys = { "dso",         "dso_bid", "dso_map_start",
-		                                      "dso_map_end", "symbol",  "symoff" };
+	static const struct location_keys ip_keys = { "dso",       "dso_bid", "dso_map_start", "dso_map_end",
+		                                      "map_pgoff", "symbol",  "symoff" };
 	const struct sample *sample = view->sample;
 	const struct task_view *task = view->event->task;
 	struct pickle *pickle = view->pickle;
