@@ -15,6 +15,8 @@ static const struct option inject_option_table[] = {
 	OPT_BOOL('b', "build-ids", inject.build_ids, "add the build ids of the binaries that samples touch"),
 	OPT_BOOL(0, "buildid-all", inject.all_build_ids, "add the build ids of all mapped binaries"),
 	OPT_BOOL('j', "jit", inject.jit, "turn the functions of jitdumps into mapped files"),
+	OPT_BOOL(0, "convert-callchain", inject.convert_callchain,
+	         "turn stack copies into call chains, and leave out all process memory"),
 	OPT_BOOL('f', "force", analysis.session.force, "read files that belong to other users"),
 	OPT_VERBOSE,
 	OPT_END,

@@ -66,7 +66,7 @@ static const struct option record_options[] = {
 	OPT_INCLUDE(target_option_table, recorder.target),
 	OPT_INCLUDE(sampling_option_table, recorder.sampling),
 	OPT_BOOL(0, "off-cpu", recorder.sampling.off_cpu,
-	         "also record the time that threads spend blocked, with stacks"),
+	         "also record the time that threads spend blocked or waiting for a CPU"),
 	OPT_BOOL(0, "latency", recorder.sampling.switches, "record what report --latency needs: context switches"),
 	OPT_BOOL(0, "no-unwind", no_unwind, "store every stack copy instead of unwinding it while recording"),
 	OPT_CALLBACK('z', "compression-level", ATTACHED, set_compression, "level", "compress with zstd"),

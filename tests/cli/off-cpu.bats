@@ -8,11 +8,14 @@ setup() {
 	require_root
 }
 
-# waits_in FUNCTION [PERF...]: the number of off-CPU samples with that frame, and their nanoseconds.
+# waits_in FUNCTION [PERF...]: the number of samples of a blocked thread with that frame, and their nanoseconds. With
+# RUNNABLE=1, those of a thread that waits for a CPU.
 waits_in() {
 	local reader=("${@:2}")
 	"${reader[@]:-perf}" script -F event,period,ip,sym -i "${INPUT:-perf.data}" |
-		awk -v RS= -v name=" $1(\n|\$)" '$2 == "offcpu-time:" && $0 ~ name { count++; sum += $1 } END { printf "%d %.0f\n", count, sum }'
+		awk -v RS= -v name=" $1(\n|\$)" -v runnable="${RUNNABLE:-0}" '
+			$2 == "offcpu-time:" && $0 ~ name && ($4 $5 $6 == "[waitingforCPU]") == runnable { count++; sum += $1 }
+			END { printf "%d %.0f\n", count, sum }'
 }
 
 # The naps were blocked for 0.9 s at least, and for no longer than the program saw them take.
@@ -52,7 +55,53 @@ assert_naps() {
 
 	# The four threads spend 2.4 s waiting for the one CPU. A page fault can block them for a moment.
 	assert_between "$(waits_in together | cut -d ' ' -f 2)" 0 400000000
+	assert_between "$(RUNNABLE=1 waits_in together | cut -d ' ' -f 2)" 1800000000 1e11
 	assert_between "$(waits_in main | cut -d ' ' -f 2)" 700000000 1e11
+}
+
+# assert_near ACTUAL EXPECTED: within 5% and 30 ms.
+assert_near() {
+	assert_between "$1" $(($2 * 95 / 100 - 30000000)) $(($2 * 105 / 100 + 30000000))
+}
+
+@test "running, blocked and runnable time add up to a thread's life, as the scheduler counts them" {
+	[ -e /proc/self/schedstat ] || skip "needs /proc/PID/schedstat"
+	perf record --off-cpu --call-graph dwarf -o perf.data "$(program contended.c)" >truth 2>summary
+	read -r pid ran waited lived <truth
+	perf script -G --tid "$pid" -F event,period,ip,sym | awk '
+		{ sums[$2 == "cpu-clock:" ? 0 : /\[waiting for CPU\]$/ ? 1 : 2] += $1 }
+		END { printf "%.0f %.0f %.0f\n", sums[0], sums[1], sums[2] }' >sums
+	read -r running runnable blocked <sums
+	cat truth sums
+	assert_near "$running" "$ran"
+	assert_near "$runnable" "$waited"
+	assert_near "$blocked" $((lived - ran - waited))
+	assert_near $((running + runnable + blocked)) "$lived"
+	assert_near "$(waits_in nap | cut -d ' ' -f 2)" $((lived - ran - waited))
+	assert_between "$(RUNNABLE=1 waits_in compute | cut -d ' ' -f 1)" 1 1e6
+
+	# The share of whole stacks counts the waits too.
+	assert_equal "$(grep -oE ' of [0-9]+\)' summary | tr -dc 0-9)" "$(grep -oE '[0-9]+ samples\)' summary | tr -dc 0-9)"
+	require_peer 7.2
+	assert_equal "$(RUNNABLE=1 waits_in compute peer 7.2)" "$(RUNNABLE=1 waits_in compute)"
+}
+
+has_waited() {
+	[ -e perf.data ] && (($(waits_in stuck 2>/dev/null | cut -d ' ' -f 2) >= $1))
+}
+
+@test "a wait that is still open survives a kill, in a few slices" {
+	background perf record --off-cpu --call-graph dwarf -o perf.data "$(program waiter.c)" hang
+	wait_until has_waited 1000000000
+	kill -KILL "$PID"
+	read -r count time < <(waits_in stuck)
+	assert_between "$time" 1000000000 1e11
+	assert_between "$count" 1 $((time / 500000000))
+}
+
+@test "nothing is counted while the events are disabled" {
+	perf record --off-cpu -D 60000 -o perf.data sh -c 'sleep 0.1; sleep 0.1'
+	assert_equal "$(perf script -G -F event | wc -l)" 0
 }
 
 is_asleep() {
@@ -67,12 +116,12 @@ is_asleep() {
 	perf record --off-cpu --call-graph dwarf -p "$PID" -o perf.data sleep 0.3
 	elapsed=$((${EPOCHREALTIME/./} - start))
 	read -r count time < <(waits_in stuck)
-	assert_equal "$count" 1
+	assert_between "$count" 1 $((1 + time / 500000000))
 	assert_between "$time" 300000000 "${elapsed}000"
 
 	perf record --off-cpu -p "$PID" -o piece --switch-output=0.2s sleep 0.7
 	for INPUT in piece.*; do
-		assert_equal "$(perf script -i "$INPUT" -F tid,event -G | tr -d ' ')" "${PID}offcpu-time:"
+		assert_equal "$(perf script -i "$INPUT" -F tid,event -G | tr -d ' ' | uniq)" "${PID}offcpu-time:"
 	done
 }
 

@@ -111,16 +111,16 @@ bytes_a_sample() {
 	require_both_peers
 }
 
-@test "a file mixes chains with the dumps that could not be unwound yet" {
+@test "the samples of a binary that has gone are kept, with cut stacks" {
 	cp "$STACKS" bare
 	# The recorder is stopped until the binary has gone.
 	record --call-graph dwarf,4096 sh -c \
 		"$STACKS plain 100; kill -STOP \$PPID; ./bare realigned 100; mv bare aside; kill -CONT \$PPID"
 	mv aside bare
 	perf script -F comm,uregs -G >regs.txt
-	assert_file_matches regs.txt '^ *bare .*SP:0x'
-	refute_file_matches regs.txt '^ *stacks .*SP:0x'
-	assert_stacks ours '^leaf;spin;(inner;outer|with_alloca;realigned);main;.*;_start$'
+	assert_file_matches regs.txt '^ *bare '
+	refute_file_matches regs.txt 'SP:0x'
+	assert_stacks ours "$PLAIN|^leaf(;\\[cut)?\$"
 	for reader in $(readers); do
 		assert_equal "$(leaf_stacks "$reader" | wc -l)" "$(leaf_stacks ours | wc -l)"
 		assert_equal "$(leaf_stacks "$reader" | grep -Ec "$PLAIN")" "$(leaf_stacks ours | grep -Ec "$PLAIN")"

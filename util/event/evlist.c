@@ -179,6 +179,26 @@ void evsel__format_braced(const struct evlist *evlist, const struct evsel *leade
 	outbuf__putc(out, '}');
 }
 
+#define MEMORY_FIELDS (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR)
+
+/* "NOMEMORY". It lies in the attr, so that pipes and copies keep it; sig_data has no other use in a recording. */
+#define MEMORY_FREE_MARK UINT64_C(0x59524f4d454d4f4e)
+
+bool evlist__holds_memory(const struct evlist *evlist)
+{
+	evlist_for_each(evsel, evlist) {
+		if ((evsel->attr.sample_type & MEMORY_FIELDS) && evsel->attr.sig_data != MEMORY_FREE_MARK)
+			return true;
+	}
+	return false;
+}
+
+void evsel__mark_memory_free(struct evsel *evsel)
+{
+	if (evsel->attr.sample_type & MEMORY_FIELDS)
+		evsel->attr.sig_data = MEMORY_FREE_MARK;
+}
+
 const struct evsel *evlist__off_cpu(const struct evlist *evlist)
 {
 	evlist_for_each(evsel, evlist) {

@@ -148,6 +148,10 @@ static inline bool evsel__is_off_cpu(const struct evsel *evsel)
 	return evsel->name && !strcmp(evsel->name, OFF_CPU_EVENT);
 }
 
+/* Whether samples may hold stack copies or registers. The mark says that those have been taken out. */
+bool evlist__holds_memory(const struct evlist *evlist);
+void evsel__mark_memory_free(struct evsel *evsel);
+
 /* NULL when there is none. */
 const struct evsel *evlist__off_cpu(const struct evlist *evlist);
 bool evlist__has_switches(const struct evlist *evlist);

@@ -121,6 +121,8 @@ static void put_recorder_settings(const struct header *header, struct outbuf *ou
 	struct cursor clock = header__feature(header, FEATURE_CLOCK_DATA);
 	struct cursor notes = header__feature(header, FEATURE_RECORDER_NOTES);
 
+	if (evlist__holds_memory(&header->evlist))
+		outbuf__puts(out, "# contains process memory (stack copies or registers)\n");
 	if (features__has(&header->features, FEATURE_BRANCH_STACK))
 		outbuf__puts(out, "# contains samples with branch stack\n");
 	if (features__has(&header->features, FEATURE_AUXTRACE))

@@ -5,9 +5,9 @@
 
 #define COMPRESSION_ZSTD 1
 
-/* Upstream unpacks each COMPRESSED record into a buffer of the size that the header states. */
+/* Upstream unpacks each COMPRESSED record into a buffer of the size that the header states, in whole pages. */
 #define COMPRESSION_INPUT_LIMIT (256 * KIB)
-#define STATED_UNPACKED_SIZE (COMPRESSION_INPUT_LIMIT + 2 * RECORD_MAX_SIZE)
+#define STATED_UNPACKED_SIZE (COMPRESSION_INPUT_LIMIT + 128 * KIB)
 
 struct writer {
 	int fd;

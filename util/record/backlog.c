@@ -124,8 +124,11 @@ void backlog__add(void *context, const struct record *record)
 	if (evsel && evsel->time_offset) {
 		const size_t offset =
 			is_sample ? evsel->time_offset : (size_t)record->size - evsel->trailer_time_offset;
+		const u64 time = load_u64((const u8 *)record + offset);
 
-		backlog->newest_time = MAX(backlog->newest_time, load_u64((const u8 *)record + offset));
+		backlog->newest_time = MAX(backlog->newest_time, time);
+		if (!is_sample && backlog->detached)
+			detached_programs__see(backlog->detached, record, time);
 	}
 	if (is_sample && evsel && (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) &&
 	    sample__parse(&sample, evsel, record) && sample.stack) {

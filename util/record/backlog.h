@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 
+#include "util/capture/detached.h"
 #include "util/session/session.h"
 
 /* What the writer is to do after a block's records. */
@@ -29,6 +30,7 @@ struct backlog {
 	const struct evlist *evlist;
 	struct block *filling; /* the draining thread's own */
 	u64 newest_time;
+	struct detached_programs *detached; /* sees the records too; may be NULL */
 
 	pthread_mutex_t lock;
 	pthread_cond_t arrived;

@@ -1,6 +1,5 @@
 #include "util/record/pieces.h"
 
-#include <stdio.h>
 #include <time.h>
 
 static char *stamped_name(const char *path, u64 centisecond)
@@ -13,7 +12,7 @@ static char *stamped_name(const char *path, u64 centisecond)
 	return xasprintf("%s.%s%02u", path, stamp, (unsigned int)(centisecond % 100));
 }
 
-int pieces__add(struct pieces *pieces, const char *path, int most, struct error *err)
+int pieces__add(struct pieces *pieces, struct output *output, int most, struct error *err)
 {
 	struct timespec now;
 	char *name = NULL;
@@ -23,11 +22,11 @@ int pieces__add(struct pieces *pieces, const char *path, int most, struct error 
 		MAX(pieces->last_centisecond, (u64)now.tv_sec * 100 + (u64)now.tv_nsec / (10 * NSEC_PER_MSEC) - 1);
 	do {
 		free(name);
-		name = stamped_name(path, ++pieces->last_centisecond);
+		name = stamped_name(output->path, ++pieces->last_centisecond);
 	} while (!access(name, F_OK));
 	vec_push(&pieces->kept, name);
-	if (rename(path, name))
-		return error__errno(err, "cannot rename %s to %s", path, name);
+	if (output__rename(output, name, err))
+		return -1;
 	pr_info("[ perf record: Dump %s ]", name);
 
 	/* Without a limit, only the last name is of any further use. */

@@ -21,6 +21,7 @@ static void set_enabled(struct recorder *recorder, bool enabled)
 		capture__enable(&recorder->sampler.capture, false);
 	else
 		capture__disable(&recorder->sampler.capture);
+	recorder->sampler.paused = !enabled;
 	recorder->enable_at_ns = 0;
 	pr_info(enabled ? "Events enabled" : "Events disabled");
 }

@@ -35,6 +35,41 @@ void put_unwound_sample(const struct record *record, const struct sample *sample
 	record__end(out, start);
 }
 
+static bool is_code(struct map_cache *cache, const struct maps *maps, u64 address)
+{
+	const struct map *map = map_cache__find(cache, maps, address);
+
+	return map && map->dso->identity.kind != DSO_MEMORY;
+}
+
+void put_cut_sample(const struct record *record, const struct sample *sample, struct map_cache *cache,
+                    const struct maps *maps, struct outbuf *out)
+{
+	u64 ips[PERF_MAX_STACK_DEPTH + 2] = { (u64)PERF_CONTEXT_USER };
+	u32 length = 1;
+
+	for (u32 i = sample__kernel_entries(sample) + 1;
+	     i < sample->chain_length && length <= PERF_MAX_STACK_DEPTH && is_code(cache, maps, sample->chain[i]); i++)
+		ips[length++] = sample->chain[i];
+	if (length > 1)
+		ips[length++] = (u64)PERF_CONTEXT_USER;
+	put_unwound_sample(record, sample, &(struct unwound_stack){ .ips = ips, .length = length }, out);
+}
+
+void put_plain_sample(const struct record *record, const struct sample *sample, struct map_cache *cache,
+                      const struct maps *maps, struct outbuf *out)
+{
+	const size_t chain = out->size + sample->chain_offset + sizeof(u64);
+
+	outbuf__put(out, record, record->size);
+
+	/* The marker and the sampled address come first. */
+	for (u32 i = sample__kernel_entries(sample) + 2; i < sample->chain_length; i++) {
+		if (sample->chain[i] != (u64)PERF_CONTEXT_USER && !is_code(cache, maps, sample->chain[i]))
+			memset(out->data + chain + i * sizeof(u64), 0, sizeof(u64));
+	}
+}
+
 void put_raw_sample(const struct record *record, const struct sample *sample, struct outbuf *out)
 {
 	const size_t start = out->size;

@@ -1,6 +1,7 @@
 #include "util/record/sampler.h"
 
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "util/base/signals.h"
 #include "util/capture/blocked-threads.h"
@@ -8,6 +9,8 @@
 #include "util/capture/synthesize.h"
 #include "util/machine/guest-kernel.h"
 #include "util/record/describe.h"
+#include "util/record/run-delays.h"
+#include "util/record/waits.h"
 
 static void watch_signals(void)
 {
@@ -74,6 +77,8 @@ static void synthesize_start(struct sampler *sampler)
 	if (evlist__samples_kernel(evlist) && !synthesize_kernel(&synthesizer))
 		pr_warning("the kernel's addresses are hidden, so its samples will have no names.\n%s",
 		           how_to_see_kernel_addresses());
+	if (sampling->off_cpu)
+		synthesize_ksymbol(&synthesizer, RUNNABLE_MARKER_ADDRESS, RUNNABLE_MARKER_SIZE, RUNNABLE_MARKER_NAME);
 	synthesize_guest_kernel(&synthesizer, sampling->guest_kernel_start);
 	if (sampler->target.kind == TARGET_COMMAND && !workload->held_after_exec)
 		synthesize_comm(&synthesizer, workload->pid, workload->pid, "perf-exec");
@@ -94,6 +99,30 @@ static void add_blocked_threads(struct sampler *sampler)
 	outbuf__free(&records);
 }
 
+static void add_delay_notes(struct sampler *sampler, u64 flags)
+{
+	struct outbuf records = { 0 };
+
+	put_delay_notes(evlist__off_cpu(&sampler->header.evlist), &sampler->switched_in,
+	                flags | (sampler->paused ? ROUND_PAUSED : 0), &records);
+	backlog__add_all(&sampler->backlog, &records);
+	outbuf__free(&records);
+}
+
+static void add_noting_switches(void *context, const struct record *record)
+{
+	struct sampler *sampler = context;
+
+	if (record__is_switch(record) && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
+		const struct evsel *evsel = evlist__owner(&sampler->header.evlist, record);
+		struct sample trailer;
+
+		if (evsel && sample__parse_trailer(&trailer, evsel, record))
+			vec_push(&sampler->switched_in, trailer.tid);
+	}
+	backlog__add(&sampler->backlog, record);
+}
+
 int sampler__start(struct sampler *sampler, struct error *err)
 {
 	const bool on_exec = sampler->target.kind == TARGET_COMMAND && !sampler->workload.held_after_exec;
@@ -102,16 +131,35 @@ int sampler__start(struct sampler *sampler, struct error *err)
 	if (!on_exec)
 		capture__enable(&sampler->capture, true);
 	synthesize_start(sampler);
+	sampler->paused = sampler->sampling->starts_disabled;
+	if (sampler->sampling->off_cpu)
+		add_delay_notes(sampler, 0);
+	sampler->backlog.detached = sampler->target.kind == TARGET_CPUS ? NULL : &sampler->detached;
 	if (!on_exec && !sampler->sampling->starts_disabled)
 		capture__enable(&sampler->capture, false);
 	if (sampler->sampling->off_cpu && sampler->target.kind != TARGET_COMMAND && !sampler->sampling->starts_disabled)
 		add_blocked_threads(sampler);
-	return sampler->workload.pid ? workload__start(&sampler->workload, err) : 0;
+	if (sampler->workload.pid && workload__start(&sampler->workload, err))
+		return -1;
+	if (sampler->sampling->off_cpu) {
+		target__threads(&sampler->target, &sampler->switched_in);
+		add_delay_notes(sampler, ROUND_FIRST);
+	}
+	return 0;
 }
 
 bool sampler__is_over(struct sampler *sampler)
 {
 	sampler->interrupted |= signals__take(SIGINT) || signals__take(SIGTERM) || signals__take(SIGHUP);
+
+	/* The command's last delay can be read only until it is reaped. */
+	if (sampler->sampling->off_cpu && sampler->workload.pid) {
+		siginfo_t child = { 0 };
+
+		if (!waitid(P_PID, (id_t)sampler->workload.pid, &child, WEXITED | WNOHANG | WNOWAIT) && !child.si_pid)
+			return sampler->interrupted;
+		sampler__drain(sampler, BLOCK_ENDS_ROUND);
+	}
 	return sampler->interrupted || (sampler->workload.started && workload__has_ended(&sampler->workload));
 }
 
@@ -138,15 +186,21 @@ void sampler__drain(struct sampler *sampler, enum block_end end)
 		capture__disable(&sampler->capture);
 	if (sampler->places_losses)
 		drain_placing_losses(&sampler->capture, &sampler->backlog, &sampler->losses);
+	else if (sampler->sampling->off_cpu)
+		capture__drain(&sampler->capture, false, add_noting_switches, sampler);
 	else
 		capture__drain(&sampler->capture, end != BLOCK_ENDS_ROUND, backlog__add, &sampler->backlog);
+	if (sampler->sampling->off_cpu)
+		add_delay_notes(sampler, end == BLOCK_ENDS_ROUND ? 0 : ROUND_ENDS_FILE);
 	if (end == BLOCK_ENDS_RECORDING)
 		add_loss_counts(sampler);
+	detached_programs__end_round(&sampler->detached);
 	backlog__hand_over(&sampler->backlog, end);
 }
 
 int sampler__stop_workload(struct sampler *sampler)
 {
+	detached_programs__finish(&sampler->detached);
 	workload__stop(&sampler->workload);
 
 	/* Ctrl-C ends the workload too, and that is how a run is meant to end. */
@@ -155,10 +209,12 @@ int sampler__stop_workload(struct sampler *sampler)
 
 void sampler__close(struct sampler *sampler)
 {
+	detached_programs__finish(&sampler->detached);
 	capture__close(&sampler->capture);
 	if (sampler->backlog.filling)
 		backlog__free(&sampler->backlog);
 	vec_free(&sampler->losses);
+	vec_free(&sampler->switched_in);
 	header__free(&sampler->header);
 	target__free(&sampler->target);
 }

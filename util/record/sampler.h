@@ -15,7 +15,9 @@ struct sampler {
 	struct header header;
 	struct capture capture;
 	struct backlog backlog;
-	bool interrupted;
+	struct detached_programs detached;
+	int_vec switched_in; /* with --off-cpu, the threads that ran in this round */
+	bool interrupted, paused;
 	bool places_losses; /* see losses.h; not for flight recorders */
 	loss_totals losses;
 };

@@ -1,23 +1,54 @@
 /*
- * Off-CPU time. The kernel samples a thread as it leaves its CPU; that sample waits here until the thread runs again,
- * and is then written with the time between as its period. A thread that was only preempted gives no sample.
+ * Off-CPU time. The kernel samples a thread as it leaves its CPU; that sample waits here, and is written with the time
+ * until the thread runs again as its period. The part of that time in which the thread could have run gets a sample of
+ * its own, with a marker on top of the stack. For a preempted or new thread that is all of it. A blocked one's part is
+ * known from its next delay note (see run-delays.h).
  */
 #pragma once
 
+#include "util/resolve/quality.h"
 #include "util/session/session.h"
+
+/* The marker is a kernel symbol at an address that no kernel uses. */
+#define RUNNABLE_MARKER_NAME "[waiting for CPU]"
+#define RUNNABLE_MARKER_ADDRESS UINT64_C(0xfe00000000000000)
+#define RUNNABLE_MARKER_SIZE 16
+
+/* What has been written. The times are those of the current file. */
+struct sample_totals {
+	u64 count, first_time, last_time;
+	struct stack_quality quality;
+};
+
+static inline void sample_totals__add(struct sample_totals *totals, u64 time, const struct stack_quality *quality)
+{
+	totals->count++;
+	totals->first_time = totals->first_time ? MIN(totals->first_time, time) : time;
+	totals->last_time = MAX(totals->last_time, time);
+	stack_quality__add(&totals->quality, quality);
+}
+
+struct held_sample {
+	struct outbuf record;
+	struct stack_quality quality;
+};
 
 struct waits {
 	const struct evsel *evsel; /* NULL without --off-cpu */
+	struct outbuf *out;
+	struct sample_totals *totals;
 	struct hashmap by_thread;
+	bool paused;
+	u64 next_slices_time;
 };
 
 void waits__free(struct waits *waits);
 
 /* Where to put the thread's sample, or NULL if it begins no wait. */
-struct outbuf *waits__begin(struct waits *waits, struct machine *machine, const struct sample *sample);
+struct held_sample *waits__begin(struct waits *waits, struct machine *machine, const struct sample *sample);
 
-/* Takes note of any other record. Returns whether it ended a wait, whose sample is then appended to `out`. */
-bool waits__follow(struct waits *waits, const struct record *record, const struct sample *trailer, struct outbuf *out);
+/* Takes note of any other record, and writes the samples that it settles. */
+void waits__follow(struct waits *waits, const struct record *record, const struct sample *trailer);
 
-/* Appends a sample for each wait so far, and returns their number. The waits go on from `time`. */
-u64 waits__cut(struct waits *waits, u64 time, struct outbuf *out);
+/* No sample that is still to be written will have an earlier time, unless a later record has. */
+u64 waits__oldest_held(const struct waits *waits);

@@ -12,6 +12,7 @@
 #include "util/record/pieces.h"
 #include "util/record/restate.h"
 #include "util/record/rewrite.h"
+#include "util/record/run-delays.h"
 #include "util/record/waits.h"
 #include "util/resolve/quality.h"
 #include "util/runtime/jit/watch.h"
@@ -21,7 +22,7 @@
 #define FLUSH_INTERVAL_NS (100 * NSEC_PER_MSEC)
 #define FLUSH_SIZE (1 * MIB)
 
-/* From this far behind, dumps are stored as they are, to be unwound by whoever reads them. */
+/* From this far behind, dumps are dropped without a walk, so that no samples are. */
 #define TOO_FAR_BEHIND (96 * MIB)
 
 /* A flight recorder's task and map records wait in memory for the samples, up to this much. */
@@ -43,11 +44,12 @@ struct record_writer {
 	struct output output;
 	struct writer *writer;
 	struct pieces pieces;
-	u64 last_flush_ns, first_time, last_time;
+	u64 last_flush_ns;
+	u64 round_time; /* of the newest sample at the last FINISHED_ROUND */
 
-	u64 samples, finished_bytes, record_bytes;
-	u64 not_walked; /* samples whose dumps are left to the reader */
-	struct stack_quality quality;
+	struct sample_totals totals;
+	u64 finished_bytes, record_bytes;
+	u64 raw_dumps, dropped_dumps;
 	bool has_news; /* the file holds more than what was restated */
 	bool stop_wanted, failed, full;
 	struct error error;
@@ -103,29 +105,44 @@ static void mark_hits(struct record_writer *self, const struct task_view *task, 
 	}
 }
 
-static void put_sample_with_dump(struct record_writer *self, const struct event *event, const struct sample *sample,
-                                 struct outbuf *out)
+static void put_sample(struct record_writer *self, struct resolver *resolver, const struct event *event,
+                       const struct sample *sample, struct outbuf *out, struct stack_quality *quality)
 {
-	if (self->options.unwind && backlog__bytes(self->backlog) < TOO_FAR_BEHIND) {
-		const struct unwound_stack stack = unwinder__walk(self->unwinder, event->task, sample);
+	const struct task_view *task = event->task;
 
-		mark_chain(self, event->task, stack.ips, stack.length);
-		self->quality.whole += stack.end == UNWIND_WHOLE;
-		self->quality.cut += stack.end != UNWIND_WHOLE;
-		if (stack.end != UNWIND_NO_INFO) {
-			put_unwound_sample(event->record, sample, &stack, out);
-			return;
+	if (!(event->evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) || !sample->user_regs.abi) {
+		put_plain_sample(event->record, sample, &resolver->maps, &task->maps, out);
+		if (sample->chain) {
+			const struct call_chain chain = resolver__chain(resolver, task, event->evsel, sample);
+
+			stack_quality__count(quality, resolver, task, &chain);
 		}
+	} else if (!self->options.unwind) {
+		put_raw_sample(event->record, sample, out);
+		self->raw_dumps++;
+	} else if (backlog__bytes(self->backlog) >= TOO_FAR_BEHIND) {
+		put_cut_sample(event->record, sample, &resolver->maps, &task->maps, out);
+		self->dropped_dumps++;
+		quality->cut++;
 	} else {
-		self->not_walked++;
+		const struct unwound_stack stack = unwinder__walk(self->unwinder, task, sample);
+
+		mark_chain(self, task, stack.ips, stack.length);
+		put_unwound_sample(event->record, sample, &stack, out);
+		quality->whole += stack.end == UNWIND_WHOLE;
+		quality->cut += stack.end != UNWIND_WHOLE;
 	}
-	put_raw_sample(event->record, sample, out);
 }
 
+/* At the end of a round, readers release all that is older than the round before. A held wait must not be. */
 static void flush(struct record_writer *self)
 {
-	if (!self->failed && writer__records(self->writer)->size)
-		check(self, writer__flush(self->writer, true, &self->error));
+	const bool ends_round = waits__oldest_held(&self->waits) >= self->round_time;
+
+	if (!self->failed && writer__records(self->writer)->size) {
+		check(self, writer__flush(self->writer, ends_round, &self->error));
+		self->round_time = ends_round ? self->totals.last_time : self->round_time;
+	}
 	self->last_flush_ns = monotonic_ns();
 }
 
@@ -147,48 +164,25 @@ static void after_record(struct record_writer *self)
 	}
 }
 
-static void count_samples(struct record_writer *self, u64 count, u64 time)
-{
-	if (!count)
-		return;
-	self->samples += count;
-	self->first_time = self->first_time ? MIN(self->first_time, time) : time;
-	self->last_time = MAX(self->last_time, time);
-}
-
 static void write_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
 	struct record_writer *self = context;
 
 	if (self->failed || self->full)
 		return;
-
-	const bool begins_wait = event->evsel == self->waits.evsel;
-	struct outbuf *out = begins_wait ? waits__begin(&self->waits, &self->session->machine, sample)
-	                                 : writer__records(self->writer);
-
-	if (!out)
-		return;
-
-	const struct stack_quality before = self->quality;
-
 	mark_hits(self, event->task, sample);
-	if ((event->evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) && sample->user_regs.abi) {
-		put_sample_with_dump(self, event, sample, out);
-	} else {
-		outbuf__put(out, event->record, event->record->size);
-		if (sample->chain) {
-			const struct call_chain chain =
-				resolver__chain(worker->resolver, event->task, event->evsel, sample);
+	if (event->evsel == self->waits.evsel) {
+		struct held_sample *held = waits__begin(&self->waits, &self->session->machine, sample);
 
-			stack_quality__count(&self->quality, worker->resolver, event->task, &chain);
-		}
+		if (held)
+			put_sample(self, worker->resolver, event, sample, &held->record, &held->quality);
+		return;
 	}
 
-	/* It may turn out to be no wait, and the summary must not count more stacks than samples. */
-	if (begins_wait)
-		self->quality = before;
-	count_samples(self, !begins_wait, sample->time);
+	struct stack_quality quality = { 0 };
+
+	put_sample(self, worker->resolver, event, sample, writer__records(self->writer), &quality);
+	sample_totals__add(&self->totals, sample->time, &quality);
 	after_record(self);
 }
 
@@ -200,11 +194,16 @@ static void write_record(void *context, UNUSED struct worker *worker, const stru
 	jit_watch__task(self->jits, event->record, sample->time);
 	if (self->failed || self->full)
 		return;
-	outbuf__put(writer__records(self->writer), event->record, event->record->size);
+
+	struct outbuf *out = writer__records(self->writer);
+	const size_t size = out->size;
+
+	if (!self->waits.evsel || event->record->type != RECORD_DELAY_NOTE)
+		outbuf__put(out, event->record, event->record->size);
 	if (self->waits.evsel)
-		count_samples(self, waits__follow(&self->waits, event->record, sample, writer__records(self->writer)),
-		              sample->time);
-	after_record(self);
+		waits__follow(&self->waits, event->record, sample);
+	if (out->size > size)
+		after_record(self);
 }
 
 static bool is_out_of_space(const struct error *err)
@@ -223,7 +222,8 @@ static int begin_file(struct record_writer *self, struct error *err)
 		                                .compression_level = self->options.compression_level };
 
 	self->writer = writer__new(self->output.fd, &options, &self->header->evlist, &self->header->features, err);
-	self->first_time = self->last_time = 0;
+	self->waits.out = self->writer ? writer__records(self->writer) : NULL;
+	self->totals.first_time = self->totals.last_time = 0;
 	self->has_news = false;
 	return self->writer ? 0 : -1;
 }
@@ -238,12 +238,12 @@ static int end_file(struct record_writer *self, struct error *err)
 		return -1;
 
 	/* Which binaries a raw dump passes through is not known, so all are kept. */
-	binaries__describe(&self->binaries, options->all_build_ids || self->not_walked, !options->no_build_ids,
+	binaries__describe(&self->binaries, options->all_build_ids || self->raw_dumps, !options->no_build_ids,
 	                   !options->no_cache, late);
 	if (self->output.pipe) {
 		features__free(late);
 	} else {
-		const u64 times[] = { self->first_time, self->last_time };
+		const u64 times[] = { self->totals.first_time, self->totals.last_time };
 
 		outbuf__put(features__set(late, FEATURE_SAMPLE_TIMES), times, sizeof(times));
 	}
@@ -254,7 +254,7 @@ static int end_file(struct record_writer *self, struct error *err)
 	features__free(late);
 	self->finished_bytes += writer__file_size(self->writer);
 	self->record_bytes += writer__record_bytes(self->writer);
-	return result || !options->splits ? result : pieces__add(&self->pieces, options->path, options->max_files, err);
+	return result || !options->splits ? result : pieces__add(&self->pieces, &self->output, options->max_files, err);
 }
 
 static int switch_files(struct record_writer *self, struct error *err)
@@ -352,15 +352,6 @@ static void feed(struct record_writer *self, const struct block *block)
 		feed_selected(self, block, true, false);
 }
 
-/* The threads that are still blocked have been so until the block was drained. */
-static void cut_waits(struct record_writer *self, const struct block *block)
-{
-	const u64 age = clock_ns(CLOCK_REALTIME) - block->wall_time_ns;
-	const u64 time = MAX(clock_ns(self->waits.evsel->attr.clockid) - age, block->newest_time);
-
-	count_samples(self, waits__cut(&self->waits, time, writer__records(self->writer)), time);
-}
-
 static void handle(struct record_writer *self, const struct block *block)
 {
 	const struct record_writer_options *options = &self->options;
@@ -374,8 +365,6 @@ static void handle(struct record_writer *self, const struct block *block)
 	jit_watch__poll(self->jits, block->newest_time);
 	if (self->failed)
 		return;
-	if (self->waits.evsel && block->end != BLOCK_ENDS_ROUND && !self->full)
-		cut_waits(self, block);
 	if (block->end == BLOCK_ENDS_RECORDING)
 		check(self, end_file(self, &self->error));
 	else if (block->end == BLOCK_ENDS_FILE ||
@@ -403,7 +392,7 @@ static void *run(void *argument)
 	if (self->failed && !self->options.no_build_ids && !self->options.no_cache) {
 		auto_free struct features *unused = xcalloc(1, sizeof(*unused));
 
-		binaries__describe(&self->binaries, self->not_walked, true, true, unused);
+		binaries__describe(&self->binaries, self->raw_dumps, true, true, unused);
 		features__free(unused);
 	}
 	return NULL;
@@ -422,6 +411,11 @@ struct record_writer *record_writer__new(const struct record_writer_options *opt
 	self->header = header;
 	self->backlog = backlog;
 	self->waits.evsel = evlist__off_cpu(&header->evlist);
+	self->waits.totals = &self->totals;
+	evlist_for_each(evsel, &header->evlist) {
+		if (options->unwind && !evsel->attr.sample_regs_intr)
+			evsel__mark_memory_free(evsel);
+	}
 	self->dsos.options = (struct symbol_options){ .buildid_dir = options->buildid_dir };
 	self->binaries.dsos = &self->dsos;
 	self->jits = jit_watch__new(first->use_clockid ? first->clockid : -1);
@@ -455,14 +449,15 @@ int record_writer__start(struct record_writer *self, struct error *err)
 static void print_summary(const struct record_writer *self)
 {
 	const u64 lost = session__lost_samples(self->session);
+	auto_free char *path = output__current_path(&self->output);
 	struct outbuf text = { 0 };
 
 	if (self->full)
 		outbuf__printf(&text, "[ perf record: perf size limit reached (%" PRIu64 " KB), stopping session ]\n",
 		               self->options.max_size / KIB);
 	outbuf__printf(&text, "[ perf record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
-	               (double)self->finished_bytes / MIB, self->options.path,
-	               self->options.splits ? ".<timestamp>" : "", self->samples);
+	               (double)self->finished_bytes / MIB, self->options.splits ? self->options.path : path,
+	               self->options.splits ? ".<timestamp>" : "", self->totals.count);
 	if (self->options.compression_level)
 		outbuf__printf(&text, ", compressed (original %.3f MB, ratio is %.3f)",
 		               (double)self->record_bytes / MIB,
@@ -470,12 +465,15 @@ static void print_summary(const struct record_writer *self)
 	outbuf__puts(&text, " ]\n");
 
 	/* With --no-unwind only the few samples without a dump were judged. */
-	if (self->options.unwind || !self->not_walked)
-		stack_quality__advise(&self->quality, "", &text);
-	if (self->options.unwind && self->not_walked)
-		outbuf__printf(&text,
-		               "%" PRIu64 " samples keep their stack copies, to be unwound when they are read.\n",
-		               self->not_walked);
+	if (!self->raw_dumps)
+		stack_quality__advise(&self->totals.quality, "", &text);
+	if (self->dropped_dumps)
+		outbuf__printf(&text, "%" PRIu64 " stacks are cut because the recorder fell behind. Use a lower -F.\n",
+		               self->dropped_dumps);
+	if (evlist__holds_memory(&self->header->evlist))
+		outbuf__puts(&text,
+		             "The recording holds process memory (stack copies or registers). Before sharing it, "
+		             "remove that with 'perf inject --convert-callchain'.\n");
 	text.size--;
 	pr_info("%s", outbuf__string(&text));
 	outbuf__free(&text);
@@ -483,7 +481,7 @@ static void print_summary(const struct record_writer *self)
 		pr_warning(
 			"the kernel lost %" PRIu64
 			" samples (%.2f%%), because the rings were full. Use a larger -m, a lower -F or a faster disk.",
-			lost, percent_of(lost, lost + self->samples));
+			lost, percent_of(lost, lost + self->totals.count));
 }
 
 int record_writer__finish(struct record_writer *self, struct error *err)

@@ -6,6 +6,8 @@
 #include "util/cmd/inject/jitted.h"
 #include "util/perf-data/output.h"
 #include "util/perf-data/writer.h"
+#include "util/record/rewrite.h"
+#include "util/resolve/quality.h"
 
 #define FLUSH_SIZE (1 * MIB)
 
@@ -17,6 +19,8 @@ struct inject {
 	size_t event_count;
 	struct id_table ids;
 	struct jitted *jitted;
+	struct unwinder *unwinder; /* with --convert-callchain */
+	struct stack_quality quality;
 };
 
 static int refuse_aux_data(const struct session *session, struct error *err)
@@ -37,6 +41,11 @@ static int check_input(const struct session *session, const struct inject_option
 	evlist_for_each(evsel, &header->evlist) {
 		const struct perf_event_attr *attr = &evsel->attr;
 
+		if (options->convert_callchain && (attr->sample_type & PERF_SAMPLE_STACK_USER) &&
+		    !(attr->sample_type & PERF_SAMPLE_CALLCHAIN))
+			return error__set(err,
+			                  "%s has stack copies without call chains. Record with --call-graph dwarf.",
+			                  session->name);
 		if (options->jit &&
 		    !(attr->use_clockid && attr->clockid == CLOCK_MONOTONIC && evsel->trailer_time_offset))
 			return error__set(err,
@@ -97,13 +106,44 @@ static void add_due_code(struct inject *inject, u64 time)
 		session__stop(inject->session, &err);
 }
 
+static void clear_registers(const struct sample_regs *regs)
+{
+	if (regs->abi)
+		memset((void *)regs->values, 0, (size_t)__builtin_popcountll(regs->mask) * sizeof(u64));
+}
+
+static void copy_without_memory(struct inject *inject, struct resolver *resolver, const struct event *event,
+                                const struct sample *sample)
+{
+	const size_t start = inject->records->size;
+	struct sample written;
+
+	if (sample->user_regs.abi && (event->evsel->attr.sample_type & PERF_SAMPLE_STACK_USER)) {
+		const struct unwound_stack stack = unwinder__walk(inject->unwinder, event->task, sample);
+
+		put_unwound_sample(event->record, sample, &stack, inject->records);
+		inject->quality.whole += stack.end == UNWIND_WHOLE;
+		inject->quality.cut += stack.end != UNWIND_WHOLE;
+	} else {
+		put_plain_sample(event->record, sample, &resolver->maps, &event->task->maps, inject->records);
+	}
+	sample__parse(&written, event->evsel, (const struct record *)(inject->records->data + start));
+	clear_registers(&written.user_regs);
+	clear_registers(&written.interrupt_regs);
+	if (written.stack)
+		memset((void *)written.stack, 0, written.stack_capacity);
+}
+
 static void copy_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
 	struct inject *inject = context;
 
 	add_due_code(inject, sample->time);
 	id_table__sample(&inject->ids, worker->resolver, event, sample);
-	copy(inject, event->record);
+	if (inject->unwinder)
+		copy_without_memory(inject, worker->resolver, event, sample);
+	else
+		copy(inject, event->record);
 	if (inject->records->size >= FLUSH_SIZE)
 		flush(inject);
 }
@@ -216,6 +256,13 @@ static int copy_recording(struct inject *inject, const struct inject_options *op
 		.context = inject, .sample = copy_sample, .record = copy_other, .ordered = true, .verbatim = true
 	};
 
+	if (options->convert_callchain) {
+		inject->unwinder = unwinder__new(session->header->arch, UNWINDER_BUILT_IN);
+		evlist_for_each(evsel, &session->header->evlist) {
+			evsel__mark_memory_free(evsel);
+			evsel->attr.exclude_callchain_user &= !(evsel->attr.sample_type & PERF_SAMPLE_STACK_USER);
+		}
+	}
 	copy_features(&session->header->features, &inject->written, false, &inject->written);
 	inject->writer = writer__new(output->fd, &(struct writer_options){ .pipe = output->pipe },
 	                             &session->header->evlist, &inject->written, err);
@@ -235,6 +282,9 @@ static int copy_recording(struct inject *inject, const struct inject_options *op
 		return -1;
 	if (inject->jitted)
 		jitted__warn(inject->jitted);
+	if (inject->quality.cut)
+		pr_info("%" PRIu64 " of %" PRIu64 " stacks are cut: the copy or the unwind information ended early.",
+		        inject->quality.cut, inject->quality.cut + inject->quality.whole);
 	return finish(inject, output, err);
 }
 
@@ -250,6 +300,7 @@ int inject__run(struct session *session, const struct inject_options *options, s
 		output__create(&output, options->output, err) ? -1 : copy_recording(&inject, options, &output, err);
 
 	jitted__delete(inject.jitted);
+	unwinder__delete(inject.unwinder);
 	id_table__free(&inject.ids);
 	writer__delete(inject.writer);
 	features__free(&inject.written);

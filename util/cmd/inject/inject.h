@@ -5,7 +5,7 @@
 
 struct inject_options {
 	const char *output; /* "-" is stdout */
-	bool build_ids, all_build_ids, jit;
+	bool build_ids, all_build_ids, jit, convert_callchain;
 };
 
 /* A file that has the output's name is replaced only by a whole copy. */

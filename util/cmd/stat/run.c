@@ -4,6 +4,7 @@
 
 #include "util/base/signals.h"
 #include "util/capture/breakpoint.h"
+#include "util/capture/detached.h"
 #include "util/capture/open.h"
 #include "util/cmd/stat/counters.h"
 #include "util/sys/procfs.h"
@@ -18,6 +19,7 @@ static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP };
 struct stat_run {
 	struct job *job;
 	struct workload workload;
+	struct exec_watch *exec_watch;
 	struct counters counters;
 	struct cpu_times earlier_children;
 	u64 origin_ns; /* when the delay ends */
@@ -248,6 +250,8 @@ static int start(struct stat_run *run, struct error *err)
 
 	if (options->recording && open_store(job, &run->counters.counts, err))
 		return -1;
+	if (!job->has_begun)
+		run->exec_watch = exec_watch__new(&job->target);
 	run->earlier_children = children_cpu_times();
 	if (options->delay_ms)
 		pr_info("Events disabled");
@@ -306,6 +310,7 @@ int job__run_once(struct job *job, struct error *err)
 	job->refusals = run.counters.refusals;
 	run.counters.refusals = (string_vec){ 0 };
 	counters__close(&run.counters);
+	exec_watch__finish(run.exec_watch);
 	workload__stop(&run.workload);
 	take_command_times(&run);
 	job->status = cut_short ? 128 + job->signal : run.workload.status ?: job->status;

@@ -21,13 +21,13 @@ int trace_printer__open(struct trace_printer *printer, struct error *err)
 	if (!path || !strcmp(path, "-"))
 		return 0;
 
-	auto_free char *old = xasprintf("%s.old", path);
-
-	if (!lstat(path, &status) && S_ISREG(status.st_mode) && status.st_size && rename(path, old))
-		return error__errno(err, "cannot keep %s as %s", path, old);
-
 	/* Paths and written bytes are as private as the traced program's. */
-	printer->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	if (!lstat(path, &status) && !S_ISREG(status.st_mode))
+		printer->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	else if (output__create(&printer->file, path, err) || output__publish(&printer->file, err))
+		return -1;
+	else
+		printer->fd = fcntl(printer->file.fd, F_DUPFD_CLOEXEC, 3);
 	return printer->fd < 0 ? error__errno(err, "cannot write %s", path) : 0;
 }
 
@@ -40,6 +40,7 @@ void trace_printer__close(struct trace_printer *printer)
 {
 	if (printer->fd > STDERR_FILENO)
 		close(printer->fd);
+	output__close(&printer->file);
 	outbuf__free(&printer->out);
 	vec_free(&printer->waiting);
 }

@@ -6,10 +6,12 @@
 
 #include "util/cmd/trace/options.h"
 #include "util/cmd/trace/threads.h"
+#include "util/perf-data/output.h"
 
 struct trace_printer {
 	const struct trace_options *options;
 	struct traced_threads *threads;
+	struct output file;
 	int fd;
 	struct outbuf out;
 	u64 base_time, lines;
