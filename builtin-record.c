@@ -43,14 +43,13 @@ static int add_switch_trigger(struct recorder_options *options, const char *text
 
 static int set_switch_output(void *target, const char *value, struct error *err)
 {
-	string_vec triggers = { 0 };
+	auto_strings string_vec triggers = { 0 };
 	int result = 0;
 
 	options_of(target)->output.splits = true;
 	split_list(&triggers, value && *value ? value : "signal", ",");
 	vec_for_each(trigger, &triggers)
 		result = result ? result : add_switch_trigger(options_of(target), *trigger, err);
-	string_vec__free(&triggers);
 	return result;
 }
 

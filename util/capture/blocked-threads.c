@@ -80,7 +80,7 @@ static void put_sample(const struct evsel *evsel, const struct blocked_thread *t
 
 void synthesize_blocked_threads(const struct evsel *evsel, const struct target *target, struct outbuf *out)
 {
-	int_vec tids = { 0 };
+	auto_vec int_vec tids = { 0 };
 
 	target__threads(target, &tids);
 	vec_for_each(tid, &tids) {
@@ -90,5 +90,4 @@ void synthesize_blocked_threads(const struct evsel *evsel, const struct target *
 		if (*tid > 0 && evsel->ids.count && find_blocked(&thread))
 			put_sample(evsel, &thread, target->cpus.items[0], out);
 	}
-	vec_free(&tids);
 }

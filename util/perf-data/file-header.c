@@ -80,7 +80,7 @@ static u64 table_size(const u64 *bits)
 static bool read_features(struct source *source, const u64 *bits, u64 table_offset)
 {
 	struct features *features = &source->header->features;
-	struct outbuf table = { 0 };
+	auto_outbuf struct outbuf table = { 0 };
 	bool whole = read_section(source, (struct file_section){ table_offset, table_size(bits) }, &table);
 	struct cursor sections = cursor_over(source, &table);
 
@@ -99,7 +99,6 @@ static bool read_features(struct source *source, const u64 *bits, u64 table_offs
 			whole = false;
 		}
 	}
-	outbuf__free(&table);
 	return whole;
 }
 

@@ -27,7 +27,7 @@ static void describe_node(int node, struct outbuf *out)
 void features__describe_nodes(struct features *features)
 {
 	auto_free char *online = read_linef(NODES "/online", sysfs_root());
-	int_vec nodes = { 0 };
+	auto_vec int_vec nodes = { 0 };
 	struct error ignored;
 
 	if (online && !id_set__parse(&nodes, online, "nodes", &ignored)) {
@@ -37,7 +37,6 @@ void features__describe_nodes(struct features *features)
 		vec_for_each(node, &nodes)
 			describe_node(*node, out);
 	}
-	vec_free(&nodes);
 }
 
 void header__cpu_nodes(const struct header *header, u32_vec *nodes)

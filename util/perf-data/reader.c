@@ -413,7 +413,7 @@ static int check_members(const char *directory, const string_vec *names, struct 
 static int open_directory(struct reader *reader, const char *directory, bool force, struct error *err)
 {
 	auto_free char *main_path = xasprintf("%s/data", directory);
-	string_vec names = { 0 };
+	auto_strings string_vec names = { 0 };
 
 	if (access(main_path, F_OK))
 		return error__set(err, "it is a directory, but not a recording: it holds no file named 'data'.");
@@ -431,7 +431,6 @@ static int open_directory(struct reader *reader, const char *directory, bool for
 		    !add_stream(reader, path, force, err))
 			result = -1;
 	}
-	string_vec__free(&names);
 	return result;
 }
 

@@ -321,7 +321,7 @@ int writer__flush(struct writer *writer, bool ends_round, struct error *err)
 int writer__finish(struct writer *writer, const struct features *late, struct error *err)
 {
 	struct outbuf *out = &writer->staged;
-	struct outbuf table = { 0 };
+	auto_outbuf struct outbuf table = { 0 };
 	u64 bits[FEATURE_BITS / 64];
 
 	if (writer__flush(writer, false, err))
@@ -343,6 +343,5 @@ int writer__finish(struct writer *writer, const struct features *late, struct er
 	put_feature_table(writer, bits, &table);
 	if (table.size)
 		memcpy(out->data, table.data, table.size);
-	outbuf__free(&table);
 	return commit(writer, out, 0, bits, err);
 }

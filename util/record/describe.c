@@ -45,7 +45,7 @@ static void describe_cpu(struct header *header)
 {
 	auto_close const int fd = open_regular("/proc/cpuinfo");
 	char text[1024] = "";
-	string_vec lines = { 0 };
+	auto_strings string_vec lines = { 0 };
 
 	if (fd >= 0 && read(fd, text, sizeof(text) - 1) > 0)
 		split_list(&lines, text, "\n");
@@ -57,7 +57,6 @@ static void describe_cpu(struct header *header)
 		set_string(header, FEATURE_CPU_DESCRIPTION, name);
 	if (id)
 		set_string(header, FEATURE_CPU_ID, id);
-	string_vec__free(&lines);
 }
 
 static void describe_machine(struct header *header)

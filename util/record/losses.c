@@ -14,7 +14,7 @@ static void report(const struct drain *drain, u64 total, u64 fallback_time)
 	const struct evsel *layout = evlist__at(backlog->evlist, 0);
 	const struct sample place = { .id = layout->ids.items[0],
 		                      .time = backlog->newest_time ? backlog->newest_time + 1 : fallback_time };
-	struct outbuf record = { 0 };
+	auto_outbuf struct outbuf record = { 0 };
 
 	if (total <= drain->losses->reported)
 		return;
@@ -26,7 +26,6 @@ static void report(const struct drain *drain, u64 total, u64 fallback_time)
 	sample__put_trailer(&place, layout, &record);
 	record__end(&record, start);
 	backlog__add_all(backlog, &record);
-	outbuf__free(&record);
 	drain->losses->reported = total;
 }
 

@@ -43,7 +43,7 @@ static void put_note(const struct evsel *off_cpu, const struct delay_note *note,
 
 void put_delay_notes(const struct evsel *off_cpu, int_vec *tids, u64 flags, struct outbuf *out)
 {
-	struct hashmap seen = { 0 };
+	auto_hashmap struct hashmap seen = { 0 };
 	u64 time;
 
 	vec_for_each(tid, tids) {
@@ -56,7 +56,6 @@ void put_delay_notes(const struct evsel *off_cpu, int_vec *tids, u64 flags, stru
 		         out);
 	}
 	put_note(off_cpu, &(struct delay_note){ .flags = flags }, clock_ns(off_cpu->attr.clockid), out);
-	hashmap__free(&seen);
 	tids->count = 0;
 }
 

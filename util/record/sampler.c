@@ -65,7 +65,7 @@ static void synthesize_start(struct sampler *sampler)
 	const struct sampling *sampling = sampler->sampling;
 	const struct evlist *evlist = &sampler->header.evlist;
 	const struct workload *workload = &sampler->workload;
-	struct outbuf records = { 0 };
+	auto_outbuf struct outbuf records = { 0 };
 	struct synthesizer synthesizer = {
 		.layout = evlist__at(evlist, 0),
 		.out = &records,
@@ -87,26 +87,23 @@ static void synthesize_start(struct sampler *sampler)
 	record__end(&records, record__begin(&records, RECORD_FINISHED_INIT, 0));
 	backlog__add_all(&sampler->backlog, &records);
 	synthesizer__free(&synthesizer);
-	outbuf__free(&records);
 }
 
 static void add_blocked_threads(struct sampler *sampler)
 {
-	struct outbuf records = { 0 };
+	auto_outbuf struct outbuf records = { 0 };
 
 	synthesize_blocked_threads(evlist__off_cpu(&sampler->header.evlist), &sampler->target, &records);
 	backlog__add_all(&sampler->backlog, &records);
-	outbuf__free(&records);
 }
 
 static void add_delay_notes(struct sampler *sampler, u64 flags)
 {
-	struct outbuf records = { 0 };
+	auto_outbuf struct outbuf records = { 0 };
 
 	put_delay_notes(evlist__off_cpu(&sampler->header.evlist), &sampler->switched_in,
 	                flags | (sampler->paused ? ROUND_PAUSED : 0), &records);
 	backlog__add_all(&sampler->backlog, &records);
-	outbuf__free(&records);
 }
 
 static void add_noting_switches(void *context, const struct record *record)
@@ -165,7 +162,7 @@ bool sampler__is_over(struct sampler *sampler)
 
 static void add_loss_counts(struct sampler *sampler)
 {
-	struct outbuf records = { 0 };
+	auto_outbuf struct outbuf records = { 0 };
 
 	vec_for_each(event, &sampler->capture.events) {
 		/* A flight recorder drops samples while it is being read, which is no fault. */
@@ -175,7 +172,6 @@ static void add_loss_counts(struct sampler *sampler)
 			synthesize_lost_samples(&records, event, lost);
 	}
 	backlog__add_all(&sampler->backlog, &records);
-	outbuf__free(&records);
 }
 
 void sampler__drain(struct sampler *sampler, enum block_end end)

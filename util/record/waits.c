@@ -137,7 +137,7 @@ static void put_slice(struct waits *waits, struct held_wait *wait, u64 time, boo
 		outbuf__put(waits->out, record->data, record->size);
 	store_u64(waits->out->data + start + waits->evsel->time_offset, time);
 	store_u64(waits->out->data + start + waits->evsel->sample_min_size - sizeof(u64), time - wait->start);
-	sample_totals__add(waits->totals, time, &wait->sample.quality);
+	record_totals__add_sample(waits->totals, time, &wait->sample.quality);
 	wait->start = time;
 }
 

@@ -6,27 +6,12 @@
  */
 #pragma once
 
-#include "util/resolve/quality.h"
-#include "util/session/session.h"
+#include "util/record/summary.h"
 
 /* The marker is a kernel symbol at an address that no kernel uses. */
 #define RUNNABLE_MARKER_NAME "[waiting for CPU]"
 #define RUNNABLE_MARKER_ADDRESS UINT64_C(0xfe00000000000000)
 #define RUNNABLE_MARKER_SIZE 16
-
-/* What has been written. The times are those of the current file. */
-struct sample_totals {
-	u64 count, first_time, last_time;
-	struct stack_quality quality;
-};
-
-static inline void sample_totals__add(struct sample_totals *totals, u64 time, const struct stack_quality *quality)
-{
-	totals->count++;
-	totals->first_time = totals->first_time ? MIN(totals->first_time, time) : time;
-	totals->last_time = MAX(totals->last_time, time);
-	stack_quality__add(&totals->quality, quality);
-}
 
 struct held_sample {
 	struct outbuf record;
@@ -36,7 +21,7 @@ struct held_sample {
 struct waits {
 	const struct evsel *evsel; /* NULL without --off-cpu */
 	struct outbuf *out;
-	struct sample_totals *totals;
+	struct record_totals *totals;
 	struct hashmap by_thread;
 	bool paused;
 	u64 next_slices_time;

@@ -1,20 +1,18 @@
 #include "util/record/writer.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 
 #include "util/base/signals.h"
-#include "util/base/statistics.h"
 #include "util/base/workers.h"
 #include "util/perf-data/output.h"
 #include "util/perf-data/writer.h"
 #include "util/record/binaries.h"
+#include "util/record/feeder.h"
 #include "util/record/pieces.h"
 #include "util/record/restate.h"
 #include "util/record/rewrite.h"
 #include "util/record/run-delays.h"
 #include "util/record/waits.h"
-#include "util/resolve/quality.h"
 #include "util/runtime/jit/watch.h"
 #include "util/session/session.h"
 
@@ -47,11 +45,9 @@ struct record_writer {
 	u64 last_flush_ns;
 	u64 round_time; /* of the newest sample at the last FINISHED_ROUND */
 
-	struct sample_totals totals;
-	u64 finished_bytes, record_bytes;
-	u64 raw_dumps, dropped_dumps;
+	struct record_totals totals;
 	bool has_news; /* the file holds more than what was restated */
-	bool stop_wanted, failed, full;
+	bool stop_wanted, failed;
 	struct error error;
 };
 
@@ -63,7 +59,7 @@ bool record_writer__wants_to_stop(const struct record_writer *self)
 static void check(struct record_writer *self, int result)
 {
 	self->failed |= result;
-	if (self->failed || self->full)
+	if (self->failed || self->totals.full)
 		__atomic_store_n(&self->stop_wanted, true, __ATOMIC_RELAXED);
 }
 
@@ -119,10 +115,10 @@ static void put_sample(struct record_writer *self, struct resolver *resolver, co
 		}
 	} else if (!self->options.unwind) {
 		put_raw_sample(event->record, sample, out);
-		self->raw_dumps++;
+		self->totals.raw_dumps++;
 	} else if (backlog__bytes(self->backlog) >= TOO_FAR_BEHIND) {
 		put_cut_sample(event->record, sample, &resolver->maps, &task->maps, out);
-		self->dropped_dumps++;
+		self->totals.dropped_dumps++;
 		quality->cut++;
 	} else {
 		const struct unwound_stack stack = unwinder__walk(self->unwinder, task, sample);
@@ -158,8 +154,8 @@ static void after_record(struct record_writer *self)
 	self->has_news = true;
 	if (writer__records(self->writer)->size >= FLUSH_SIZE)
 		flush(self);
-	if (self->options.max_size && self->finished_bytes + file_size(self) >= self->options.max_size) {
-		self->full = true;
+	if (self->options.max_size && self->totals.finished_bytes + file_size(self) >= self->options.max_size) {
+		self->totals.full = true;
 		check(self, 0);
 	}
 }
@@ -168,7 +164,7 @@ static void write_sample(void *context, struct worker *worker, const struct even
 {
 	struct record_writer *self = context;
 
-	if (self->failed || self->full)
+	if (self->failed || self->totals.full)
 		return;
 	mark_hits(self, event->task, sample);
 	if (event->evsel == self->waits.evsel) {
@@ -182,7 +178,7 @@ static void write_sample(void *context, struct worker *worker, const struct even
 	struct stack_quality quality = { 0 };
 
 	put_sample(self, worker->resolver, event, sample, writer__records(self->writer), &quality);
-	sample_totals__add(&self->totals, sample->time, &quality);
+	record_totals__add_sample(&self->totals, sample->time, &quality);
 	after_record(self);
 }
 
@@ -192,7 +188,7 @@ static void write_record(void *context, UNUSED struct worker *worker, const stru
 	struct record_writer *self = context;
 
 	jit_watch__task(self->jits, event->record, sample->time);
-	if (self->failed || self->full)
+	if (self->failed || self->totals.full)
 		return;
 
 	struct outbuf *out = writer__records(self->writer);
@@ -238,7 +234,7 @@ static int end_file(struct record_writer *self, struct error *err)
 		return -1;
 
 	/* Which binaries a raw dump passes through is not known, so all are kept. */
-	binaries__describe(&self->binaries, options->all_build_ids || self->raw_dumps, !options->no_build_ids,
+	binaries__describe(&self->binaries, options->all_build_ids || self->totals.raw_dumps, !options->no_build_ids,
 	                   !options->no_cache, late);
 	if (self->output.pipe) {
 		features__free(late);
@@ -252,8 +248,8 @@ static int end_file(struct record_writer *self, struct error *err)
 	const int result = writer__finish(self->writer, late, err);
 
 	features__free(late);
-	self->finished_bytes += writer__file_size(self->writer);
-	self->record_bytes += writer__record_bytes(self->writer);
+	self->totals.finished_bytes += writer__file_size(self->writer);
+	self->totals.record_bytes += writer__record_bytes(self->writer);
 	return result || !options->splits ? result : pieces__add(&self->pieces, &self->output, options->max_files, err);
 }
 
@@ -274,89 +270,11 @@ static int switch_files(struct record_writer *self, struct error *err)
 	return 0;
 }
 
-/* Unwinding asks for the data maps of files. Those of a program's heap come with them, in great numbers. */
-static bool is_heap_noise(const struct mapping *mapping)
-{
-	return !(mapping->prot & PROT_EXEC) && !mapping->inode && !mapping->build_id.size;
-}
-
-/* A time of day by which the record had been written, or zero for one that has no time. */
-static u64 latest_wall_time(const struct record_writer *self, const struct block *block, const struct record *record)
-{
-	const struct evsel *evsel = evlist__owner(&self->header->evlist, record);
-
-	if (!evsel || !evsel->time_offset)
-		return 0;
-
-	const u64 time = load_u64((const u8 *)record + record->size - evsel->trailer_time_offset);
-
-	return time ? block->wall_time_ns - (MAX(block->newest_time, time) - time) : 0;
-}
-
-static void feed_with_note(struct record_writer *self, const struct record *record, const struct mapping *mapping)
-{
-	struct outbuf noted = { 0 };
-
-	put_noted_mapping(record, mapping, &noted);
-
-	struct chunk *chunk = chunk__new(noted.size);
-
-	session__feed(self->session, memcpy(chunk->bytes, noted.data, noted.size), chunk);
-	chunk__put(chunk);
-	outbuf__free(&noted);
-}
-
-/* Files are opened before their records are ordered, which takes a round, or in a flight recorder until its dump. */
-static void feed_mapping(struct record_writer *self, const struct block *block, const struct record *record)
-{
-	struct dso_identity identity;
-	struct mapping mapping;
-
-	record__read_mapping(record, &mapping);
-	if (!self->options.keep_data_maps && is_heap_noise(&mapping))
-		return;
-	if ((mapping.prot & PROT_EXEC) &&
-	    identities__of_mapping(&self->session->machine.identities, &mapping, &identity) &&
-	    identity.kind == DSO_FILE)
-		binaries__take_hold(&self->binaries, &mapping, &identity, latest_wall_time(self, block, record));
-	if (mapping.contents_id.size)
-		feed_with_note(self, record, &mapping);
-	else
-		session__feed(self->session, record, block->chunk);
-}
-
-/* An exit must stay behind its task's samples, because upstream forgets the task there. */
-static void feed_selected(struct record_writer *self, const struct block *block, bool samples_and_exits, bool others)
-{
-	for (size_t at = 0; at < block->size;) {
-		const struct record *record = (const struct record *)(block->chunk->bytes + at);
-
-		at += record->size;
-		if (!(record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_EXIT ? samples_and_exits
-		                                                                             : others))
-			continue;
-		if (record->type == PERF_RECORD_MMAP2)
-			feed_mapping(self, block, record);
-		else
-			session__feed(self->session, record, block->chunk);
-	}
-}
-
-/* Without times nothing orders the rings, and a task that moved to an earlier CPU would be sampled before its maps. */
-static void feed(struct record_writer *self, const struct block *block)
-{
-	const bool timed = evlist__sample_types(&self->header->evlist) & PERF_SAMPLE_TIME;
-
-	feed_selected(self, block, timed, true);
-	if (!timed)
-		feed_selected(self, block, true, false);
-}
-
 static void handle(struct record_writer *self, const struct block *block)
 {
 	const struct record_writer_options *options = &self->options;
 
-	feed(self, block);
+	feeder__feed(&(struct feeder){ self->session, &self->binaries, options->keep_data_maps }, block);
 	if (block->end == BLOCK_CONTINUES)
 		return;
 	if (!options->flight_recorder)
@@ -392,7 +310,7 @@ static void *run(void *argument)
 	if (self->failed && !self->options.no_build_ids && !self->options.no_cache) {
 		auto_free struct features *unused = xcalloc(1, sizeof(*unused));
 
-		binaries__describe(&self->binaries, self->raw_dumps, true, true, unused);
+		binaries__describe(&self->binaries, self->totals.raw_dumps, true, true, unused);
 		features__free(unused);
 	}
 	return NULL;
@@ -446,49 +364,14 @@ int record_writer__start(struct record_writer *self, struct error *err)
 	return errno ? error__errno(err, "cannot start a thread") : 0;
 }
 
-static void print_summary(const struct record_writer *self)
-{
-	const u64 lost = session__lost_samples(self->session);
-	auto_free char *path = output__current_path(&self->output);
-	struct outbuf text = { 0 };
-
-	if (self->full)
-		outbuf__printf(&text, "[ perf record: perf size limit reached (%" PRIu64 " KB), stopping session ]\n",
-		               self->options.max_size / KIB);
-	outbuf__printf(&text, "[ perf record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
-	               (double)self->finished_bytes / MIB, self->options.splits ? self->options.path : path,
-	               self->options.splits ? ".<timestamp>" : "", self->totals.count);
-	if (self->options.compression_level)
-		outbuf__printf(&text, ", compressed (original %.3f MB, ratio is %.3f)",
-		               (double)self->record_bytes / MIB,
-		               (double)self->record_bytes / (double)self->finished_bytes);
-	outbuf__puts(&text, " ]\n");
-
-	/* With --no-unwind only the few samples without a dump were judged. */
-	if (!self->raw_dumps)
-		stack_quality__advise(&self->totals.quality, "", &text);
-	if (self->dropped_dumps)
-		outbuf__printf(&text, "%" PRIu64 " stacks are cut because the recorder fell behind. Use a lower -F.\n",
-		               self->dropped_dumps);
-	if (evlist__holds_memory(&self->header->evlist))
-		outbuf__puts(&text,
-		             "The recording holds process memory (stack copies or registers). Before sharing it, "
-		             "remove that with 'perf inject --convert-callchain'.\n");
-	text.size--;
-	pr_info("%s", outbuf__string(&text));
-	outbuf__free(&text);
-	if (lost)
-		pr_warning(
-			"the kernel lost %" PRIu64
-			" samples (%.2f%%), because the rings were full. Use a larger -m, a lower -F or a faster disk.",
-			lost, percent_of(lost, lost + self->totals.count));
-}
-
 int record_writer__finish(struct record_writer *self, struct error *err)
 {
 	pthread_join(self->thread, NULL);
 	if (!self->failed) {
-		print_summary(self);
+		auto_free char *path = self->options.splits ? xasprintf("%s.<timestamp>", self->options.path)
+		                                            : output__current_path(&self->output);
+
+		print_record_summary(&self->totals, &self->options, self->session, path);
 		return 0;
 	}
 	*err = self->error;

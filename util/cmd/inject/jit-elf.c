@@ -152,7 +152,7 @@ static void put_lines(const struct jit_function *function, struct outbuf *out)
 	auto_free struct keyed *order = xcalloc((size_t)function->line_count + 1, sizeof(*order));
 	const size_t start = begin_unit(out);
 	struct jit_line last = { .line = 1 };
-	struct hashmap files = { 0 };
+	auto_hashmap struct hashmap files = { 0 };
 
 	put_line_header(function, &files, out);
 	for (u32 i = 0; i < function->line_count; i++)
@@ -173,7 +173,6 @@ static void put_lines(const struct jit_function *function, struct outbuf *out)
 	put_operation(LINE_ADVANCE_PC, function->symbol.size - last.offset, out);
 	PUT_BYTES(out, LINE_EXTENDED, 1, LINE_END_SEQUENCE);
 	end_length(out, start);
-	hashmap__free(&files);
 }
 
 static void put_symbols(const struct jit_function *function, struct outbuf *out)
