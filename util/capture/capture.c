@@ -323,7 +323,8 @@ bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
 		control_leaders(capture, capture->last_request, false);
 	}
 	polled[count] = (struct pollfd){ .fd = extra_fd, .events = POLLIN };
-	signals__wait_mask(&mask);
+	if (!capture->leaves_signals)
+		signals__wait_mask(&mask);
 	ppoll(polled, count + 1, &timeout, capture->leaves_signals ? NULL : &mask);
 	for (size_t i = 0; i < count; i++) {
 		struct cpu_rings *rings = &capture->cpus.items[i];
