@@ -9,6 +9,7 @@ ifneq ($(CROSS_COMPILE),)
 CC := $(CROSS_COMPILE)gcc
 endif
 PKG_CONFIG ?= pkg-config
+CLANG ?= clang
 
 LIBRARIES := libelf libdw libtraceevent libzstd liblzma libdeflate zlib
 
@@ -23,24 +24,26 @@ ALL_CFLAGS := $(WARNINGS) -pthread -fno-omit-frame-pointer $(CFLAGS) $(SANITIZE_
 LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -liberty -lm -ldl
 
 # An optional library is left out when its headers are missing or WITHOUT names it. util/stubs/NAME.c then takes the
-# place of its users.
+# place of its users. clang, which compiles the BPF programs, is left out likewise.
 USERS_OF_capstone := util/cmd/annotate/disassembler.c
 USERS_OF_libarchive := util/cmd/archive/%
-USERS_OF_libbpf := util/bpf/copier.c util/cmd/probe/btf.c
+USERS_OF_libbpf := util/bpf/loader.c util/cmd/probe/btf.c
 USERS_OF_libdebuginfod := util/buildid/debuginfod.c
 USERS_OF_libpfm4 := util/pmu/vendor.c
 USERS_OF_libunwind := util/unwind/libunwind.c
 USERS_OF_slang := ui/tui/screen.c
-OPTIONAL := $(sort $(basename $(notdir $(wildcard util/stubs/*.c))))
+STUBS := $(wildcard util/stubs/*.c)
+OPTIONAL := $(sort clang $(basename $(notdir $(STUBS))))
 ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)
 $(error WITHOUT names $(filter-out $(OPTIONAL),$(WITHOUT)), but the optional libraries are: $(OPTIONAL))
 endif
 SONAMES := $(filter-out $(addsuffix =%,$(WITHOUT)), \
-	$(shell CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' scripts/find-libraries))
+	$(shell CC='$(CC)' CLANG='$(CLANG)' CPPFLAGS='$(CPPFLAGS)' scripts/find-libraries))
 LEFT_OUT := $(strip $(foreach name,$(OPTIONAL),$(if $(filter $(name)=%,$(SONAMES)),,$(name))))
 
-LIBRARY_SOURCES := $(LEFT_OUT:%=util/stubs/%.c) $(filter-out $(foreach name,$(LEFT_OUT),$(USERS_OF_$(name))), \
-	$(filter-out util/stubs/%,$(wildcard util/*/*.c util/*/*/*.c arch/*.c arch/*/*.c ui/*.c ui/*/*.c bench/*.c)))
+LIBRARY_SOURCES := $(filter $(LEFT_OUT:%=util/stubs/%.c),$(STUBS)) \
+	$(filter-out $(STUBS) %.bpf.c $(foreach name,$(LEFT_OUT),$(USERS_OF_$(name))), \
+	$(wildcard util/*/*.c util/*/*/*.c arch/*.c arch/*/*.c ui/*.c ui/*/*.c bench/*.c))
 COMMAND_SOURCES := perf.c $(wildcard builtin-*.c)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o)

@@ -1,7 +1,7 @@
 /* How each processor numbers its system calls and passes their arguments. */
 #pragma once
 
-#include "util/base/base.h"
+#include "util/base/types.h"
 
 #define SYSCALL_ARGUMENTS 6
 
@@ -28,13 +28,14 @@ struct syscall_abi {
 	u16 argument_offsets[SYSCALL_ARGUMENTS]; /* in the 64-bit kernel's struct pt_regs */
 };
 
+/* A task is 32-bit when this word of struct pt_regs, masked, has this value. */
+struct compat_test {
+	u16 offset, mask, value;
+};
+
 struct syscall_arch {
 	const struct syscall_abi *abis[ABI_KINDS];
-
-	/* A task is 32-bit when this word of struct pt_regs, masked, has this value. */
-	struct {
-		u16 offset, mask, value;
-	} compat;
+	struct compat_test compat;
 };
 
 extern const struct syscall_arch syscalls_x86_64, syscalls_i386, syscalls_arm64;

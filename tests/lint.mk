@@ -1,5 +1,5 @@
-# make lint, or one of its parts: lint-format, lint-layers, lint-shell, lint-python, lint-js, lint-build, lint-tidy.
-# make format rewrites the C and C++ files.
+# make lint, or one of its parts: lint-format, lint-layers, lint-tags, lint-shell, lint-python, lint-js, lint-build,
+# lint-tidy. make format rewrites the C and C++ files.
 
 PRODUCT_FILES := $(wildcard *.[ch] util/*/*.[ch] util/*/*/*.[ch] arch/*.[ch] arch/*/*.[ch] ui/*.[ch] ui/*/*.[ch] \
 	bench/*.[ch])
@@ -12,10 +12,13 @@ PYTHON_FILES = $(shell find scripts tests util -name '*.py')
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(PRODUCT_FILES)) $(UNIT_SOURCES))
 
 # clang-tidy also gives clang's own warnings, which saves a second build.
-# The analyzer's default budget for a function is about ten times this, and so is its time.
-TIDY_FLAGS := $(WARNINGS) -Xclang -analyzer-config -Xclang max-nodes=20000
+TIDY_FLAGS := $(ALL_CPPFLAGS) $(WARNINGS)
+$(BUILD)/%.bpf.tidy: TIDY_FLAGS = $(BPF_FLAGS) $(BPF_WARNINGS)
 
-LINT_PARTS := lint-format lint-layers lint-shell lint-python lint-js lint-build lint-tidy
+# The analyzer's default budget for a function is about ten times this, and so is its time.
+ANALYZER_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=20000
+
+LINT_PARTS := lint-format lint-layers lint-tags lint-shell lint-python lint-js lint-build lint-tidy
 .PHONY: lint format $(LINT_PARTS)
 
 lint:
@@ -32,6 +35,9 @@ lint-format:
 lint-layers:
 	@scripts/check-layers $(PRODUCT_FILES)
 
+lint-tags:
+	@scripts/check-tags $(PRODUCT_FILES)
+
 lint-shell:
 	@shellcheck --format=gcc $(SHELL_FILES)
 
@@ -44,14 +50,15 @@ lint-js:
 
 lint-build: $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS) $(UNIT_SOURCES:%.c=$(BUILD)/%.o)
 	@scripts/check-globals $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS)
+	@scripts/check-circles $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS)
 
 lint-tidy: $(TIDY_STAMPS)
 
-.SECONDARY: $(OPTIONAL:%=$(BUILD)/util/stubs/%.o)
--include $(OPTIONAL:%=$(BUILD)/util/stubs/%.d)
+.SECONDARY: $(STUBS:%.c=$(BUILD)/%.o)
+-include $(STUBS:%.c=$(BUILD)/%.d)
 
 # The object is rebuilt whenever the file or one of its headers changes, so it stands for them all.
 $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
 	@echo "  TIDY  $*.c"
-	@clang-tidy --quiet $*.c -- $(ALL_CPPFLAGS) $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $*.c -- $(TIDY_FLAGS) $(ANALYZER_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@

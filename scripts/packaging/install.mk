@@ -25,4 +25,4 @@ uninstall:
 
 deb: $(BUILD)/perf
 	@VERSION='$(VERSION)' STRIP='$(CROSS_COMPILE)strip' scripts/packaging/make-deb $< '$(deb_name)' '$(deb_dir)' \
-		$(foreach pair,$(SONAMES),$(lastword $(subst =, ,$(pair))))
+		$(foreach pair,$(SONAMES),$(word 2,$(subst =, ,$(pair))))

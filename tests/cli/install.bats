@@ -248,7 +248,19 @@ assert_needs() {
 	assert_success
 	refute_output_matches "warning:"
 	assert_output_contains 'Building without capstone libarchive libbpf libdebuginfod libpfm4 libunwind slang.'
+
+	# With libbpf, but nothing to compile its programs.
+	cp -rs /usr/include/bpf sysroot/usr/include/
+	run clean_make -C clone CC=clang CFLAGS=-O0 CPPFLAGS="--sysroot=$PWD/sysroot" CLANG=absent
+	assert_success
+	refute_output_matches "warning:"
+	assert_output_contains 'Building without capstone clang libarchive libdebuginfod '
+	mv clone/perf without-clang
 	rm -rf clone sysroot
+	./without-clang check feature bpf
+	run ./without-clang check feature clang
+	assert_failure
+	assert_output_matches 'clang: \[ OFF \].* install clang and build again'
 
 	cp "$(program two-loops.c)" .
 	assert_profiles "$ours"
@@ -266,6 +278,13 @@ assert_needs() {
 		assert_needs libbpf with_tracefs "$ours" trace --payloads bpf true
 		run with_tracefs "$ours" trace -e exit_group true
 		assert_success
+		assert_output_contains 'exit_group('
+		run with_tracefs ./without-clang trace --payloads bpf true
+		assert_failure
+		assert_output_contains 'perf needs clang for its BPF programs'
+		run with_tracefs ./without-clang trace -e execve,exit_group true
+		assert_success
+		assert_output_matches 'shown as addresses.* install clang'
 		assert_output_contains 'exit_group('
 	fi
 

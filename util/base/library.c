@@ -13,6 +13,7 @@ static const struct description {
 	[LIBRARY_ARCHIVE] = { "libarchive", SONAME_libarchive, "libarchive13", "libarchive-dev", "archives" },
 	[LIBRARY_BPF] = { "libbpf", SONAME_libbpf, "libbpf1", "libbpf-dev", "BPF and BTF" },
 	[LIBRARY_CAPSTONE] = { "capstone", SONAME_capstone, "libcapstone-dev", "libcapstone-dev", "disassembly" },
+	[LIBRARY_CLANG] = { "clang", SONAME_clang, "clang", "clang", "its BPF programs" },
 	[LIBRARY_DEBUGINFOD] = { "libdebuginfod", SONAME_libdebuginfod, "libdebuginfod1", "libdebuginfod-dev",
 	                         "downloads of debug files" },
 	[LIBRARY_PFM] = { "libpfm4", SONAME_libpfm4, "libpfm4", "libpfm4-dev", "the CPU vendor's event names" },
@@ -52,6 +53,8 @@ int library__load(enum library library, const struct library_symbol *symbols, si
 
 	if (!about->soname)
 		return library__left_out(library, err);
+	if (!*about->soname) /* only the build needed it */
+		return 0;
 
 	void *handle = dlopen(about->soname, RTLD_LAZY | RTLD_LOCAL);
 

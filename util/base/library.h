@@ -1,6 +1,6 @@
 /*
  * The optional libraries. Each is loaded when a command first needs it, so that it neither slows nor blocks the others.
- * A build without one's headers takes absent/NAME.c in place of the files that use them. There, whatever
+ * A build without one's headers takes util/stubs/NAME.c in place of the files that use them. There, whatever
  * would make an object refuses, so the methods of that object cannot be reached.
  */
 #pragma once
@@ -11,6 +11,7 @@ enum library {
 	LIBRARY_ARCHIVE,
 	LIBRARY_BPF,
 	LIBRARY_CAPSTONE,
+	LIBRARY_CLANG, /* not a library, but left out like one */
 	LIBRARY_DEBUGINFOD,
 	LIBRARY_PFM,
 	LIBRARY_SLANG,

@@ -1,30 +1,37 @@
 #include "util/base/library.h"
-#include "util/bpf/copier.h"
+#include "util/bpf/loader.h"
 #include "util/cmd/probe/btf.h"
 
-struct copier *copier__new(UNUSED const struct syscall_arch *arch, UNUSED bool all_tasks, struct error *err)
+struct bpf_loader *bpf_loader__new(UNUSED const char *name, UNUSED const void *settings, UNUSED size_t size,
+                                   struct error *err)
 {
 	library__left_out(LIBRARY_BPF, err);
 	return NULL;
 }
 
-int copier__plan(UNUSED struct copier *copier, UNUSED enum abi_kind abi, UNUSED u32 number,
-                 UNUSED const struct copy_plan *plan, UNUSED struct error *err)
+int bpf_loader__set(UNUSED struct bpf_loader *loader, UNUSED const char *map, UNUSED const void *key,
+                    UNUSED const void *value, UNUSED struct error *err)
 {
 	abort();
 }
 
-int copier__attach(UNUSED struct copier *copier, UNUSED struct capture *capture, UNUSED const struct evsel *exit_event,
-                   UNUSED const int_vec *tids, UNUSED struct error *err)
+int bpf_loader__attach(UNUSED struct bpf_loader *loader, UNUSED const char *program, UNUSED const char *tracepoint,
+                       UNUSED struct error *err)
 {
 	abort();
 }
 
-void copier__add_descriptors(UNUSED const struct copier *copier, UNUSED int_vec *fds)
+int bpf_loader__attach_to_event(UNUSED struct bpf_loader *loader, UNUSED const char *program, UNUSED int fd,
+                                UNUSED struct error *err)
+{
+	abort();
+}
+
+void bpf_loader__add_descriptors(UNUSED const struct bpf_loader *loader, UNUSED int_vec *fds)
 {
 }
 
-void copier__delete(UNUSED struct copier *copier)
+void bpf_loader__delete(UNUSED struct bpf_loader *loader)
 {
 }
 

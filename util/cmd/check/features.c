@@ -22,6 +22,7 @@ static const struct build_feature features[] = {
 	{ "babeltrace2-ctf-writer", "HAVE_BABELTRACE2_CTF_WRITER_SUPPORT", .when = NEVER },
 	{ "bpf", "HAVE_LIBBPF_SUPPORT", WITH_LIBRARY, LIBRARY_BPF },
 	{ "bpf_skeletons", "HAVE_BPF_SKEL", .when = NEVER },
+	{ "clang", NULL, WITH_LIBRARY, LIBRARY_CLANG },
 	{ "debuginfod", "HAVE_DEBUGINFOD_SUPPORT", WITH_LIBRARY, LIBRARY_DEBUGINFOD },
 	{ "dwarf", "HAVE_DWARF_SUPPORT", .when = ALWAYS },
 	{ "dwarf-unwind", "HAVE_DWARF_UNWIND_SUPPORT", .when = ALWAYS },

@@ -166,10 +166,10 @@ static int try_bpf(struct error *err)
 	if (!arch)
 		return error__set(err, "perf does not know the system calls of this architecture.");
 
-	struct copier *copier = copier__new(arch, false, err);
+	struct bpf_loader *copier = copier__load(arch, false, err);
 	const int result = copier ? 0 : -1;
 
-	copier__delete(copier);
+	bpf_loader__delete(copier);
 	return result;
 }
 

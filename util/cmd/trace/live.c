@@ -24,7 +24,7 @@ struct live_trace {
 	struct live live;
 	struct sampling sampling;
 	struct tracer tracer;
-	struct copier *copier;
+	struct bpf_loader *copier;
 	const struct evsel *exit_event;
 	int_vec left_out_threads;
 	bool watches_cpus;
@@ -257,7 +257,7 @@ static void leave_slow_closes(const struct live_trace *trace)
 			vec_push(&fds, event->fd);
 	}
 	if (trace->copier)
-		copier__add_descriptors(trace->copier, &fds);
+		bpf_loader__add_descriptors(trace->copier, &fds);
 	close_after_exit(&fds);
 	vec_free(&fds);
 }
@@ -273,7 +273,7 @@ int trace_live(const struct trace_options *options, struct analysis *analysis, c
 	*status = sampler__stop_workload(&trace.live.sampler);
 	if (!result)
 		leave_slow_closes(&trace);
-	copier__delete(trace.copier);
+	bpf_loader__delete(trace.copier);
 	tracer__free(&trace.tracer);
 	live__close(&trace.live);
 	evlist__free(&trace.sampling.evlist);

@@ -14,7 +14,7 @@ struct payload_planner {
 	struct syscall_table *table;
 	enum payload_source source;
 	struct evlist *evlist;
-	struct copier *copier;
+	struct bpf_loader *copier;
 	const char *tracefs;
 	bool uses_copier, lacks_source;
 };
@@ -82,7 +82,7 @@ static int plan_call(struct payload_planner *planner, enum abi_kind abi, u32 num
 }
 
 int payloads__plan(struct syscall_table *table, enum payload_source source, bool all_tasks, struct evlist *evlist,
-                   struct copier **copier, struct error *err)
+                   struct bpf_loader **copier, struct error *err)
 {
 	auto_free char *tracefs = tracefs__path(err);
 	struct payload_planner planner = { .table = table, .source = source, .evlist = evlist, .tracefs = tracefs };
@@ -96,7 +96,7 @@ int payloads__plan(struct syscall_table *table, enum payload_source source, bool
 	if (source == PAYLOADS_KERNEL && !has_fields)
 		return error__set(
 			err, "this kernel's tracepoints do not carry the contents of pointers. Use --payloads bpf.");
-	if (source != PAYLOADS_KERNEL && !(*copier = planner.copier = copier__new(table->arch, all_tasks, err))) {
+	if (source != PAYLOADS_KERNEL && !(*copier = planner.copier = copier__load(table->arch, all_tasks, err))) {
 		if (source == PAYLOADS_BPF)
 			return -1;
 		no_copier = xstrdup(err->text);
@@ -112,7 +112,7 @@ int payloads__plan(struct syscall_table *table, enum payload_source source, bool
 		           "be had: %s",
 		           has_fields ? "argv, socket addresses and times" : "paths and other pointers", no_copier);
 	if (!planner.uses_copier) {
-		copier__delete(*copier);
+		bpf_loader__delete(*copier);
 		*copier = NULL;
 	}
 	return 0;

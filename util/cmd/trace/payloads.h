@@ -14,7 +14,7 @@
  * `*copier` stays NULL unless it has work. Fails only when the source that was asked for is missing.
  */
 int payloads__plan(struct syscall_table *table, enum payload_source source, bool all_tasks, struct evlist *evlist,
-                   struct copier **copier, struct error *err);
+                   struct bpf_loader **copier, struct error *err);
 
 /* The fields of a syscalls:sys_enter_* tracepoint, by argument. */
 struct payload_fields {

@@ -1,6 +1,8 @@
 /* The arguments of each system call, under the kernel's names for them. */
 #include "util/cmd/trace/signatures.h"
 
+#include "util/base/base.h"
+
 /* clang-format off */
 #define A(name, type) { #name, ARG_##type }
 #define CALL(name, role, ...) { #name, ROLE_##role, { __VA_ARGS__ } }
