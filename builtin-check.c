@@ -21,7 +21,7 @@ static int answer(bool is_yes, struct outbuf *out)
 static int run_feature(struct cli *cli, int argc, char **argv)
 {
 	struct outbuf out = { 0 };
-	string_vec names = { 0 };
+	auto_strings string_vec names = { 0 };
 	bool all_on = true;
 
 	argc = command__parse(&feature_subcommand, cli, NULL, argc, argv);
@@ -38,7 +38,6 @@ static int run_feature(struct cli *cli, int argc, char **argv)
 			log_line(0, "Error: ", "%s", err.text);
 		all_on &= feature && feature__describe(feature, &out);
 	}
-	string_vec__free(&names);
 	return answer(all_on, &out);
 }
 

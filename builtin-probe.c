@@ -60,7 +60,7 @@ static const struct option probe_options[] = {
 
 static int check_arguments(struct probe_job *job, int count, char **operands, struct error *err)
 {
-	struct outbuf joined = { 0 };
+	auto_outbuf struct outbuf joined = { 0 };
 
 	/* The shell splits a probe at its blanks. */
 	for (int i = 0; i < count; i++)
@@ -68,7 +68,6 @@ static int check_arguments(struct probe_job *job, int count, char **operands, st
 
 	const char *text = arena__strdup(&job->arena, outbuf__string(&joined));
 
-	outbuf__free(&joined);
 	if (count && probe_job__add(job, ACTION_ADD, text, err))
 		return -1;
 	if (!job->actions)

@@ -145,7 +145,7 @@ static int measure(struct rig *rig, const struct bench_settings *settings, struc
 {
 	const struct epoll_options *options = &rig->options;
 	struct worker_group *group = worker_group__new(true);
-	u64_vec operations = { 0 };
+	auto_vec u64_vec operations = { 0 };
 	u64 ns;
 
 	pr_debug("%zu queues watch %zu eventfds", rig->queues.count, rig->sources.count);
@@ -153,19 +153,15 @@ static int measure(struct rig *rig, const struct bench_settings *settings, struc
 	    !worker_group__add(group, make_events, rig, 1, err))
 		worker_group__work_for(group, options->seconds);
 	eventfd_write(rig->stop, 1);
-
-	const int result = worker_group__finish(group, &ns, &operations, err);
-
-	if (!result && !settings->simple)
+	if (worker_group__finish(group, &ns, &operations, err))
+		return -1;
+	if (!settings->simple)
 		outbuf__printf(out,
 		               "Run summary [PID %d]: %d threads monitoring on %d file-descriptors for %d secs.\n\n",
 		               getpid(), options->threads, options->descriptors, options->seconds);
-	if (!result) {
-		operations.count--; /* the writer */
-		put_thread_rates(settings, &operations, ns, true, out);
-	}
-	vec_free(&operations);
-	return result;
+	operations.count--; /* the writer */
+	put_thread_rates(settings, &operations, ns, true, out);
+	return 0;
 }
 
 static int run_wait(const void *context, const struct bench_settings *settings, struct outbuf *out, struct error *err)

@@ -55,23 +55,20 @@ static int run_hash(const void *context, const struct bench_settings *settings, 
 {
 	struct futex_options options = *(const struct futex_options *)context;
 	struct worker_group *group = worker_group__new(true);
-	u64_vec operations = { 0 };
+	auto_vec u64_vec operations = { 0 };
 	u64 ns;
 
 	if (!lock_memory(&options, err) &&
 	    !worker_group__add(group, look_futexes_up, &options, thread_count(&options), err))
 		worker_group__work_for(group, options.seconds);
-
-	const int result = worker_group__finish(group, &ns, &operations, err);
-
-	if (!result && !settings->simple)
+	if (worker_group__finish(group, &ns, &operations, err))
+		return -1;
+	if (!settings->simple)
 		outbuf__printf(
 			out, "Run summary [PID %d]: %d threads, each operating on %d [%s] futexes for %d secs.\n\n",
 			getpid(), thread_count(&options), options.futexes, scope_name(&options), options.seconds);
-	if (!result)
-		put_thread_rates(settings, &operations, ns, !options.silent, out);
-	vec_free(&operations);
-	return result;
+	put_thread_rates(settings, &operations, ns, !options.silent, out);
+	return 0;
 }
 
 /* Threads fall asleep at the entrance. Moving them on from there counts them, so none is still on its way when timed.
@@ -147,7 +144,7 @@ static int run_wake(const void *context, const struct bench_settings *settings, 
 {
 	const struct futex_options *options = context;
 	int result = lock_memory(options, err);
-	u64_vec times = { 0 };
+	auto_vec u64_vec times = { 0 };
 
 	for (int i = 0; i < (settings->repeat ?: DEFAULT_WAKE_RUNS) && !result; i++)
 		result = time_waking(options, vec_extend(&times), err);
@@ -155,7 +152,6 @@ static int run_wake(const void *context, const struct bench_settings *settings, 
 		outbuf__printf(out, "%.4f\n", spread_of(&times).mean / NSEC_PER_MSEC);
 	else if (!result)
 		put_wake_times(options, &times, out);
-	vec_free(&times);
 	return result;
 }
 

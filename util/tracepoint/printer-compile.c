@@ -137,7 +137,7 @@ static char unescape(char letter)
 /* Returns the '%' of the next conversion, or the end. */
 static const char *compile_literal(const struct compiler *compiler, const char *at, struct literal *result)
 {
-	struct outbuf text = { 0 };
+	auto_outbuf struct outbuf text = { 0 };
 
 	for (; *at && (*at != '%' || at[1] == '%'); at++) {
 		if (*at == '\\' && at[1])
@@ -146,7 +146,6 @@ static const char *compile_literal(const struct compiler *compiler, const char *
 			outbuf__putc(&text, *at == '%' ? *++at : *at);
 	}
 	*result = literal(arena__strdup(compiler->arena, outbuf__string(&text)));
-	outbuf__free(&text);
 	return at;
 }
 

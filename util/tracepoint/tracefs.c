@@ -12,7 +12,7 @@
 /* A plain name is taken on trust, which spares listing thousands of directories. */
 static void list_matches(const char *directory, const char *glob, string_vec *matches)
 {
-	string_vec names = { 0 };
+	auto_strings string_vec names = { 0 };
 
 	if (!strpbrk(glob, "*?[/")) {
 		vec_push(matches, xstrdup(glob));
@@ -23,15 +23,13 @@ static void list_matches(const char *directory, const char *glob, string_vec *ma
 		if (!fnmatch(glob, *name, 0))
 			vec_push(matches, xstrdup(*name));
 	}
-	string_vec__free(&names);
 }
 
 static int find_in_system(const char *events, const char *system, const char *name_glob, tracepoint_ids *found,
                           struct error *err)
 {
 	auto_free char *directory = xasprintf("%s/%s", events, system);
-	string_vec names = { 0 };
-	int result = 0;
+	auto_strings string_vec names = { 0 };
 
 	list_matches(directory, name_glob, &names);
 	vec_for_each(name, &names) {
@@ -47,12 +45,10 @@ static int find_in_system(const char *events, const char *system, const char *na
 				err, EACCES,
 				"this user may not read %s/%s/id. Run perf as root, or let your group read tracefs.",
 				directory, *name);
-			result = -1;
-			break;
+			return -1;
 		}
 	}
-	string_vec__free(&names);
-	return result;
+	return 0;
 }
 
 int tracefs__find(const char *system_glob, const char *name_glob, tracepoint_ids *found, struct error *err)
@@ -63,13 +59,12 @@ int tracefs__find(const char *system_glob, const char *name_glob, tracepoint_ids
 		return -1;
 
 	auto_free char *events = xasprintf("%s/events", root);
-	string_vec systems = { 0 };
+	auto_strings string_vec systems = { 0 };
 	int result = 0;
 
 	list_matches(events, system_glob, &systems);
 	for (size_t i = 0; i < systems.count && !result; i++)
 		result = find_in_system(events, systems.items[i], name_glob, found, err);
-	string_vec__free(&systems);
 	return result;
 }
 
@@ -191,13 +186,12 @@ int tracefs__describe(const struct evlist *evlist, struct outbuf *tracing_data, 
 
 	struct tracing_data data = { .long_size = sizeof(long), .page_size = (u32)sysconf(_SC_PAGESIZE) };
 	tracepoint_ids needed = { 0 };
-	struct arena arena = { 0 };
+	auto_arena struct arena arena = { 0 };
 	const bool failed = find_needed(root, evlist, &needed, err) || read_parts(root, &needed, &arena, &data, err);
 
 	if (!failed)
 		tracing_data__write(&data, tracing_data);
 	vec_free(&data.formats);
-	arena__free(&arena);
 	tracepoint_ids__free(&needed);
 	return failed ? -1 : 0;
 }

@@ -44,12 +44,11 @@ static void build(struct annotation *annotation)
 
 static void explain_no_symbol(const struct dso *dso, struct error *err)
 {
-	struct outbuf problem = { 0 };
+	auto_outbuf struct outbuf problem = { 0 };
 
 	if (dso && dso->problem != DSO_FINE)
 		dso__explain_problem(dso, &problem);
 	error__format(err, 0, "%s", problem.size ? outbuf__string(&problem) : "the address is in no known function.");
-	outbuf__free(&problem);
 }
 
 struct annotation *annotation__new(struct annotator *annotator, struct dso *dso, const struct symbol *symbol,
@@ -98,15 +97,6 @@ void annotation__delete(struct annotation *annotation)
 	arena__free(&annotation->arena);
 	free(annotation->code.bytes);
 	free(annotation);
-}
-
-u32 annotation__find(const struct annotation *annotation, u32 offset)
-{
-	size_t low = 0;
-
-	for (size_t length = annotation->instructions.count; length > 1; length -= length / 2)
-		low += annotation->instructions.items[low + length / 2].offset <= offset ? length / 2 : 0;
-	return (u32)low;
 }
 
 static int compare_offsets(const void *a, const void *b)

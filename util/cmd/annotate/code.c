@@ -27,14 +27,13 @@ static bool shift_by_anchor(const struct dso *dso, u64 anchor, u64 *shift)
 
 static u64 anchor_in_image(const struct dso *dso, const struct elf_file *image)
 {
-	struct symtab own = { 0 };
+	auto_struct(symtab) own = { 0 };
 
 	elf_file__read_symbols(image, false, &own);
 
 	const struct symbol *anchor = symtab__find_by_name(&own, dso->identity.anchor_symbol);
 	const u64 address = anchor ? anchor->start : 0;
 
-	symtab__free(&own);
 	return address;
 }
 

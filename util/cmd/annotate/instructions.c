@@ -4,6 +4,15 @@
 #include "util/cmd/annotate/annotation.h"
 #include "util/runtime/jit/jit.h"
 
+u32 annotation__find(const struct annotation *annotation, u32 offset)
+{
+	size_t low = 0;
+
+	for (size_t length = annotation->instructions.count; length > 1; length -= length / 2)
+		low += annotation->instructions.items[low + length / 2].offset <= offset ? length / 2 : 0;
+	return (u32)low;
+}
+
 static void name_after(struct instruction *instruction, const struct symbol *symbol, u64 address)
 {
 	instruction->target_name = symbol ? symbol__name(symbol) : NULL;

@@ -71,8 +71,8 @@ static void explain_files(struct annotation *annotation)
 {
 	struct stat binary;
 	const bool has_age = annotation->code.is_from_file && !stat(annotation->code.origin, &binary);
-	VEC(const struct source_file *) missing = { 0 }, newer = { 0 };
-	struct hashmap seen = { 0 };
+	auto_vec VEC(const struct source_file *) missing = { 0 }, newer = { 0 };
+	auto_hashmap struct hashmap seen = { 0 };
 
 	vec_for_each(line, &annotation->lines) {
 		if (hashmap__slot(&seen, (uintptr_t)line->file, 0)->number++)
@@ -91,9 +91,6 @@ static void explain_files(struct annotation *annotation)
 		start_note(&annotation->notes, newer.items[0], newer.count - 1);
 		outbuf__puts(&annotation->notes, " is newer than the binary, so its lines may be the wrong ones.\n");
 	}
-	vec_free(&missing);
-	vec_free(&newer);
-	hashmap__free(&seen);
 }
 
 void annotation__find_lines(struct annotation *annotation)

@@ -68,7 +68,7 @@ void listing__hottest_rows(const struct listing *listing, u32_vec *rows)
 {
 	const struct annotation *annotation = listing->annotation;
 	auto_free u64 *line_heats = xcalloc(annotation->lines.count + 1, sizeof(u64));
-	keyed_vec order = { 0 };
+	auto_vec keyed_vec order = { 0 };
 
 	for (u32 i = 0; listing->is_source_only && i < annotation->instructions.count; i++)
 		line_heats[MIN(annotation->instructions.items[i].line, annotation->lines.count)] +=
@@ -82,5 +82,4 @@ void listing__hottest_rows(const struct listing *listing, u32_vec *rows)
 	sort_keyed(order.items, order.count);
 	vec_for_each(each, &order)
 		vec_push(rows, (u32)each->value);
-	vec_free(&order);
 }

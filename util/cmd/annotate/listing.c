@@ -101,7 +101,7 @@ static void list_source(struct listing *listing)
 	const struct source_line *lines = annotation->lines.items, *previous = NULL;
 	const u32 count = (u32)annotation->lines.count;
 	auto_free u32 *order = xcalloc(count, sizeof(u32)), *children_end = xcalloc(count + 1, sizeof(u32));
-	u32_vec waiting = { 0 };
+	auto_vec u32_vec waiting = { 0 };
 
 	for (u32 i = 0; i < count; i++)
 		order[i] = i;
@@ -122,7 +122,6 @@ static void list_source(struct listing *listing)
 		}
 		add_row(listing, ROW_COUNTED, line, lines[line].number);
 	}
-	vec_free(&waiting);
 }
 
 static int digits(u64 number, unsigned int base)

@@ -16,7 +16,7 @@ void annotation__hottest_lines(const struct annotation *annotation, const struct
                                line_shares *shares)
 {
 	const struct annotation_column *column = annotation->columns.items;
-	struct hashmap places = { 0 };
+	auto_hashmap struct hashmap places = { 0 };
 
 	for (size_t i = 0; i < annotation->instructions.count; i++) {
 		if (annotation->instructions.items[i].line == NO_INDEX)
@@ -36,7 +36,6 @@ void annotation__hottest_lines(const struct annotation *annotation, const struct
 	vec_sort(shares, compare_shares);
 	while (shares->count && vec_last(shares)->percent <= LEAST_PERCENT)
 		shares->count--;
-	hashmap__free(&places);
 }
 
 int explain_no_functions(const struct report *report, struct error *err)

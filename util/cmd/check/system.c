@@ -26,7 +26,7 @@
 /* The event is never enabled. `adjust` may be NULL. */
 static int try_event(const char *name, pid_t pid, void (*adjust)(struct perf_event_attr *attr), struct error *err)
 {
-	struct evlist evlist = { 0 };
+	auto_struct(evlist) evlist = { 0 };
 
 	if (parse_events(&evlist, name, err))
 		return -1;
@@ -39,10 +39,7 @@ static int try_event(const char *name, pid_t pid, void (*adjust)(struct perf_eve
 		adjust(&evsel->attr);
 
 	auto_close const int fd = open_event(evsel, pid, pid == ANY_TASK ? sched_getcpu() : -1, -1, 0);
-	const int result = fd < 0 ? explain_refusal(evsel, pid, errno, err) : 0;
-
-	evlist__free(&evlist);
-	return result;
+	return fd < 0 ? explain_refusal(evsel, pid, errno, err) : 0;
 }
 
 static int try_own_programs(struct error *err)

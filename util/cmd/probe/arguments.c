@@ -139,20 +139,19 @@ static int fetch_variable(const struct fetcher *fetcher, const struct probe_site
                           struct error *err)
 {
 	struct probe_target *target = fetcher->target;
-	variable_vec variables = { 0 };
+	auto_vec variable_vec variables = { 0 };
 	struct variable global;
-	int result = probe_site__variables(site, target, &variables, err);
+
+	if (probe_site__variables(site, target, &variables, err))
+		return -1;
+
 	const struct variable *variable = find_variable(&variables, argument->variable);
 
-	if (!result && !variable && with_globals && site->copy &&
+	if (!variable && with_globals && site->copy &&
 	    debug_info__find_global(target->debug, site->copy, argument->variable, &global))
 		variable = &global;
-	if (!result)
-		result = variable
-		                 ? fetch__compile(fetch, target, site->address, variable, argument, fetcher->arena, err)
-		                 : explain_unknown(site, &variables, argument->variable, err);
-	vec_free(&variables);
-	return result;
+	return variable ? fetch__compile(fetch, target, site->address, variable, argument, fetcher->arena, err)
+	                : explain_unknown(site, &variables, argument->variable, err);
 }
 
 /* The line that the site is in, and those at which the argument can be read. */
@@ -186,8 +185,8 @@ static u32 find_available_lines(const struct fetcher *fetcher, const struct prob
 static void say_where(const struct fetcher *fetcher, const struct probe_site *site,
                       const struct probe_argument *argument, struct error *err)
 {
-	struct outbuf place = { 0 };
-	line_starts starts = { 0 };
+	auto_outbuf struct outbuf place = { 0 };
+	auto_vec line_starts starts = { 0 };
 
 	if (err->code != ENODATA && err->code != ENOENT)
 		return;
@@ -208,8 +207,6 @@ static void say_where(const struct fetcher *fetcher, const struct probe_site *si
 		error__append(err, " No other line of this copy of %s has it. Build with -O0 or -Og.",
 		              site->copy->name);
 	}
-	outbuf__free(&place);
-	vec_free(&starts);
 }
 
 static bool has_name(const fetch_vec *fetches, const char *name)
@@ -246,7 +243,7 @@ static const char *choose_name(const struct fetcher *fetcher, const fetch_vec *f
 static int fetch_all(const struct fetcher *fetcher, const struct probe_site *site, enum argument_kind kind,
                      fetch_vec *fetches, struct error *err)
 {
-	variable_vec variables = { 0 };
+	auto_vec variable_vec variables = { 0 };
 	const int result = probe_site__variables(site, fetcher->target, &variables, err);
 
 	vec_for_each(variable, &variables) {
@@ -266,7 +263,6 @@ static int fetch_all(const struct fetcher *fetcher, const struct probe_site *sit
 		fetch.name = choose_name(fetcher, fetches, &argument);
 		vec_push(fetches, fetch);
 	}
-	vec_free(&variables);
 	return result;
 }
 

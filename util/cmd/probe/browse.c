@@ -17,8 +17,8 @@ static void keep_if_accepted(string_vec *names, char *name, const char *filter)
 
 void browse_functions(const struct probe_target *target, const char *filter, struct outbuf *out)
 {
-	sdt_markers markers = { 0 };
-	string_vec names = { 0 };
+	auto_vec sdt_markers markers = { 0 };
+	auto_strings string_vec names = { 0 };
 
 	if (*filter == '%' && target->image)
 		elf_file__read_markers(target->image, &markers);
@@ -38,8 +38,6 @@ void browse_functions(const struct probe_target *target, const char *filter, str
 			outbuf__putc(out, '\n');
 		}
 	}
-	vec_free(&markers);
-	string_vec__free(&names);
 }
 
 /* Lines `first` to `last` of a file, numbered from `origin`. */
@@ -64,7 +62,7 @@ static void put_source_line(const char *text, struct outbuf *out)
 static int put_listing(const struct probe_target *target, const struct source_excerpt *listing, struct outbuf *out,
                        struct error *err)
 {
-	struct source_text source;
+	auto_struct(source_text) source = { 0 };
 
 	if (source_text__find(&source, listing->file, target->options->source_folder, err))
 		return -1;
@@ -87,7 +85,6 @@ static int put_listing(const struct probe_target *target, const struct source_ex
 			outbuf__fill(out, ' ', 9);
 		put_source_line(source.lines.items[line - 1], out);
 	}
-	source_text__free(&source);
 	return listing->first > count ? error__set(err, "%s has only %zu lines.", listing->file, count) : 0;
 }
 
@@ -101,7 +98,7 @@ static int list_function(struct probe_target *target, const probe_sites *sites, 
                          const struct line_range *range, struct outbuf *out, struct error *err)
 {
 	const struct function_copy *copy = site->copy;
-	line_starts starts = { 0 };
+	auto_vec line_starts starts = { 0 };
 	struct source_excerpt listing = { copy->name, copy->file, copy->line, (u64)copy->line + range->first,
 		                          copy->line, &starts };
 
@@ -117,17 +114,14 @@ static int list_function(struct probe_target *target, const probe_sites *sites, 
 	if (range->last != INT32_MAX)
 		listing.last = (u64)copy->line + range->last;
 
-	const int result = put_listing(target, &listing, out, err);
-
-	vec_free(&starts);
-	return result;
+	return put_listing(target, &listing, out, err);
 }
 
 static int list_files(struct probe_target *target, const struct line_range *range, struct outbuf *out,
                       struct error *err)
 {
-	struct interner files = { 0 };
-	line_starts starts = { 0 };
+	auto_interner struct interner files = { 0 };
+	auto_vec line_starts starts = { 0 };
 
 	debug_info__lines_of_file(target->debug, range->point.file, 0, &starts);
 
@@ -144,8 +138,6 @@ static int list_files(struct probe_target *target, const struct line_range *rang
 		                                               .last = range->last,
 		                                               .starts = &starts },
 		                     out, err);
-	interner__free(&files);
-	vec_free(&starts);
 	return result;
 }
 
@@ -156,14 +148,12 @@ int browse_lines(struct probe_target *target, const struct line_range *range, st
 	if (!range->point.name.text)
 		return list_files(target, range, out, err);
 
-	struct arena arena = { 0 };
-	probe_sites sites = { 0 };
+	auto_arena struct arena arena = { 0 };
+	auto_vec probe_sites sites = { 0 };
 	int result = probe_sites__find_definitions(&sites, target, &range->point, &arena, err);
 
 	for (size_t i = 0; i < sites.count && !result; i++)
 		result = list_function(target, &sites, &sites.items[i], range, out, err);
-	vec_free(&sites);
-	arena__free(&arena);
 	return result;
 }
 
@@ -190,7 +180,7 @@ static bool is_available(const struct probe_target *target, const struct probe_s
 static void put_variables(const struct probe_target *target, const struct probe_site *site,
                           const variable_vec *variables, const char *filter, struct arena *arena, struct outbuf *out)
 {
-	struct outbuf type = { 0 };
+	auto_outbuf struct outbuf type = { 0 };
 	size_t shown = 0;
 
 	outbuf__puts(out, "\t@<");
@@ -210,37 +200,30 @@ static void put_variables(const struct probe_target *target, const struct probe_
 	}
 	if (!shown)
 		outbuf__puts(out, "\t\t(No matched variables)\n");
-	outbuf__free(&type);
 }
 
 int browse_variables(struct probe_target *target, const struct probe_point *point, const char *filter,
                      bool with_globals, struct outbuf *out, struct error *err)
 {
-	struct arena arena = { 0 };
-	variable_vec variables = { 0 };
-	probe_sites sites = { 0 };
-	int result = with_globals && !probe_target__require_debug_info(target, "--externs", err)
-	                     ? -1
-	                     : probe_sites__find(&sites, target, point, true, &arena, err);
+	auto_arena struct arena arena = { 0 };
+	auto_vec variable_vec variables = { 0 };
+	auto_vec probe_sites sites = { 0 };
 
-	for (size_t i = 0; i < sites.count && !result; i++) {
-		const struct probe_site *site = &sites.items[i];
-
+	if ((with_globals && !probe_target__require_debug_info(target, "--externs", err)) ||
+	    probe_sites__find(&sites, target, point, true, &arena, err))
+		return -1;
+	vec_for_each(site, &sites) {
 		variables.count = 0;
-		result = probe_site__variables(site, target, &variables, err);
-		if (result)
-			break;
+		if (probe_site__variables(site, target, &variables, err))
+			return -1;
 		if (with_globals)
 			debug_info__globals(target->debug, site->copy, &variables);
-		if (!i) {
+		if (site == sites.items) {
 			outbuf__puts(out, "Available variables at ");
 			outbuf__put_name(out, point->text);
 			outbuf__putc(out, '\n');
 		}
 		put_variables(target, site, &variables, filter, &arena, out);
 	}
-	vec_free(&variables);
-	vec_free(&sites);
-	arena__free(&arena);
-	return result;
+	return 0;
 }

@@ -47,7 +47,7 @@ static bool find_address(const struct probe_target *target, const struct probed_
 /* The line of the copy that starts at the address, counted from its first; -1 when none does. */
 static s64 relative_line(struct debug_info *info, const struct function_copy *copy, u64 address, s64 preferred)
 {
-	line_starts starts = { 0 };
+	auto_vec line_starts starts = { 0 };
 	s64 line = address == copy->start || address == debug_info__body_start(info, copy) ? 0 : -1;
 
 	debug_info__lines_of_copy(info, copy, &starts);
@@ -55,7 +55,6 @@ static s64 relative_line(struct debug_info *info, const struct function_copy *co
 		if (start->address == address && (line < 0 || start->line - copy->line == preferred))
 			line = start->line - copy->line;
 	}
-	vec_free(&starts);
 	return line;
 }
 
@@ -72,7 +71,7 @@ static bool put_source_place(const struct probe_definition *definition, struct d
 {
 	const char *line_mark = strstr(definition->event, "_L");
 	const struct function_copy *best = NULL;
-	copy_vec copies = { 0 };
+	auto_vec copy_vec copies = { 0 };
 	s64 best_line = 0;
 
 	debug_info__copies_at(info, address, &copies);
@@ -88,7 +87,6 @@ static bool put_source_place(const struct probe_definition *definition, struct d
 			best_line = line;
 		}
 	}
-	vec_free(&copies);
 	if (!best)
 		return false;
 	outbuf__put_name(out, best->name);
@@ -131,9 +129,9 @@ void probe_definition__describe(const struct probe_definition *definition, struc
                                 struct outbuf *out)
 {
 	auto_free char *name = xasprintf("%s:%s", definition->group, definition->event);
-	struct arena arena = { 0 };
+	auto_arena struct arena arena = { 0 };
 	const struct probed_place place = parse_place(definition, &arena);
-	string_vec arguments = { 0 };
+	auto_strings string_vec arguments = { 0 };
 
 	outbuf__puts(out, "  ");
 	outbuf__put_name_padded(out, name, -NAME_COLUMNS);
@@ -150,6 +148,4 @@ void probe_definition__describe(const struct probe_definition *definition, struc
 		outbuf__put_escaped(out, *argument, strcspn(*argument, "="));
 	}
 	outbuf__puts(out, ")\n");
-	string_vec__free(&arguments);
-	arena__free(&arena);
 }

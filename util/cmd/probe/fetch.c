@@ -30,13 +30,11 @@ static int unavailable(const struct fetch_walk *walk, const char *reason)
 
 static int mismatch(const struct fetch_walk *walk, const char *complaint, const char *detail)
 {
-	struct outbuf type = { 0 };
+	auto_outbuf struct outbuf type = { 0 };
 
 	walk->object.type.methods->format(&walk->object.type, &type);
-	error__format(walk->err, 0, "in '%s', the type %s %s%s.", walk->argument->expression, outbuf__string(&type),
-	              complaint, detail);
-	outbuf__free(&type);
-	return -1;
+	return error__set(walk->err, "in '%s', the type %s %s%s.", walk->argument->expression, outbuf__string(&type),
+	                  complaint, detail);
 }
 
 /* Finds the piece that holds the object. In memory, whole bytes of the offset move to the location. */
@@ -197,11 +195,10 @@ static bool format_location(const struct probe_target *target, u64 probe, struct
 bool fetch__set_source(struct fetch *fetch, const struct probe_target *target, u64 address,
                        const struct location *location, bool in_user_memory, struct arena *arena)
 {
-	struct outbuf text = { 0 };
+	auto_outbuf struct outbuf text = { 0 };
 	const bool is_possible = format_location(target, address, *location, in_user_memory, &text);
 
 	fetch->source = arena__strdup(arena, outbuf__string(&text));
-	outbuf__free(&text);
 	return is_possible;
 }
 
@@ -323,13 +320,11 @@ int fetch__compile(struct fetch *fetch, const struct probe_target *target, u64 a
                    const struct probe_argument *argument, struct arena *arena, struct error *err)
 {
 	struct fetch_walk walk = { target, argument, { .type = variable->type, .variable = variable }, err };
-	struct outbuf type = { 0 };
-	const bool failed = follow_path(&walk) || choose_type(&walk, &type);
+	auto_outbuf struct outbuf type = { 0 };
 
-	fetch->type = arena__strdup(arena, outbuf__string(&type));
-	outbuf__free(&type);
-	if (failed)
+	if (follow_path(&walk) || choose_type(&walk, &type))
 		return -1;
+	fetch->type = arena__strdup(arena, outbuf__string(&type));
 	if (walk.object.location.load_count && target->abi && target->abi->word_size < sizeof(long))
 		return unavailable(&walk,
 		                   "lies behind a 32-bit pointer in memory, which a 64-bit kernel cannot follow");

@@ -59,16 +59,13 @@ static void keep_if_best(struct entry_search *search, enum name_match match, str
 
 static bool is_in_file(const struct entry_search *search, u64 address)
 {
-	copy_vec copies = { 0 };
+	auto_vec copy_vec copies = { 0 };
 
 	if (!search->point->file)
 		return true;
 	debug_info__copies_at(search->target->debug, address, &copies);
 
-	const bool is_inside = copies.count && path_ends_in(copies.items[0]->file, search->point->file);
-
-	vec_free(&copies);
-	return is_inside;
+	return copies.count && path_ends_in(copies.items[0]->file, search->point->file);
 }
 
 static void search_symbols(struct entry_search *search, struct arena *arena)
@@ -98,7 +95,7 @@ static void search_symbols(struct entry_search *search, struct arena *arena)
 
 static void search_debug_info(struct entry_search *search, struct debug_info *info, bool with_inlined)
 {
-	copy_vec copies = { 0 };
+	auto_vec copy_vec copies = { 0 };
 	const enum name_match match = debug_info__find_functions(info, &search->point->name, &copies);
 
 	vec_for_each(item, &copies) {
@@ -117,7 +114,6 @@ static void search_debug_info(struct entry_search *search, struct debug_info *in
 				search, match,
 				(struct probe_site){ .address = copy->start, .function = copy->name, .copy = copy });
 	}
-	vec_free(&copies);
 }
 
 static int explain_absence(const struct entry_search *search, struct error *err)

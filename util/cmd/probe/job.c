@@ -55,31 +55,30 @@ static int make_plan(struct probe_job *job, struct probe_plan *plan, struct erro
 
 static int print_definitions(struct probe_job *job, struct outbuf *out, struct error *err)
 {
-	struct probe_plan plan = { 0 };
-	const int result = make_plan(job, &plan, err);
+	auto_struct(probe_plan) plan = { 0 };
 
-	for (size_t i = 0; i < plan.definitions.count && !result; i++) {
-		auto_free char *text = probe_definition__text(&plan.definitions.items[i]);
+	if (make_plan(job, &plan, err))
+		return -1;
+	vec_for_each(definition, &plan.definitions) {
+		auto_free char *text = probe_definition__text(definition);
 
 		outbuf__put_name(out, text);
 		outbuf__putc(out, '\n');
 	}
-	probe_plan__free(&plan);
-	return result;
+	return 0;
 }
 
 /* Nothing is removed for the sake of a replacement that has a mistake. */
 static int rehearse(struct probe_job *job, struct error *err)
 {
 	const int verbose = log_level.verbose;
-	struct probe_plan plan = { 0 };
+	auto_struct(probe_plan) plan = { 0 };
 
 	log_level.verbose = -1;
 
 	const int result = make_plan(job, &plan, err);
 
 	log_level.verbose = verbose;
-	probe_plan__free(&plan);
 	return result;
 }
 
@@ -87,17 +86,15 @@ static int add_probes(struct probe_job *job, struct error *err)
 {
 	const bool has_stale_names = job->dry_run && job->actions == REPLACING;
 	struct probe_registry registry;
-	struct probe_plan plan = { .registry = has_stale_names ? NULL : &registry, .renames = job->force };
+	auto_struct(probe_plan) plan = { .registry = has_stale_names ? NULL : &registry, .renames = job->force };
 	const bool failed = probe_registry__open(&registry, err) || make_plan(job, &plan, err) ||
 	                    probe_registry__add(&registry, &plan.definitions, job->dry_run, err);
-	struct outbuf news = { 0 };
+	auto_outbuf struct outbuf news = { 0 };
 
 	if (!failed && log_level.verbose >= 0) {
 		probe_events__announce(&plan.definitions, &job->targets, job->dry_run, &news);
 		outbuf__flush(&news, STDERR_FILENO, err);
 	}
-	outbuf__free(&news);
-	probe_plan__free(&plan);
 	probe_registry__close(&registry);
 	return failed ? -1 : 0;
 }

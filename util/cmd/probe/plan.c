@@ -185,7 +185,7 @@ int probe_plan__add(struct probe_plan *plan, struct probe_target *target, const 
 	struct probe_planner planner = {
 		.plan = plan, .target = target, .request = request, .first_definition = plan->definitions.count
 	};
-	probe_sites sites = { 0 };
+	auto_vec probe_sites sites = { 0 };
 	bool needs_variables = false;
 
 	for (size_t i = 0; i < request->argument_count; i++)
@@ -194,7 +194,6 @@ int probe_plan__add(struct probe_plan *plan, struct probe_target *target, const 
 	const int result = probe_sites__find(&sites, target, &request->point, needs_variables, &plan->arena, err)
 	                           ?: plan_sites(&planner, &sites, err);
 
-	vec_free(&sites);
 	vec_free(&planner.events);
 	return result;
 }

@@ -19,14 +19,11 @@ struct site_search {
 
 static const struct function_copy *copy_at(struct debug_info *info, u64 address, bool innermost)
 {
-	copy_vec copies = { 0 };
+	auto_vec copy_vec copies = { 0 };
 
 	debug_info__copies_at(info, address, &copies);
 
-	const struct function_copy *copy = copies.count ? copies.items[innermost ? copies.count - 1 : 0] : NULL;
-
-	vec_free(&copies);
-	return copy;
+	return copies.count ? copies.items[innermost ? copies.count - 1 : 0] : NULL;
 }
 
 /* The kernel checks its own code, but would corrupt an instruction of a program. */
@@ -101,7 +98,7 @@ static int find_markers(const struct site_search *search)
 {
 	const struct probe_point *point = search->point;
 	const struct name_pattern provider = { point->provider ?: "*", true };
-	sdt_markers markers = { 0 };
+	auto_vec sdt_markers markers = { 0 };
 
 	if (search->target->kind != PROBE_PROGRAM)
 		return error__set(search->err, "%s is a marker of a program or library. Name that with -x.",
@@ -115,7 +112,6 @@ static int find_markers(const struct site_search *search)
 			                                             .function = marker->name,
 			                                             .marker = *marker });
 	}
-	vec_free(&markers);
 	if (!search->sites->count)
 		return error__set(search->err, "%s has no marker '%s'. -F '%%*' lists its markers.",
 		                  search->target->name, point->text);
@@ -129,7 +125,7 @@ static u32 distance(u32 a, u32 b)
 
 void append_nearest_lines(const line_starts *starts, u32 line, struct error *err)
 {
-	VEC(const struct line_start *) lines = { 0 };
+	auto_vec VEC(const struct line_start *) lines = { 0 };
 	size_t first = 0;
 
 	vec_for_each(start, starts) {
@@ -146,7 +142,6 @@ void append_nearest_lines(const line_starts *starts, u32 line, struct error *err
 		if (start->line >= start->copy->line)
 			error__append(err, " (%s:%" PRIu32 ")", start->copy->name, start->line - start->copy->line);
 	}
-	vec_free(&lines);
 }
 
 static void add_line(const struct site_search *search, const struct line_start *start)
@@ -160,7 +155,7 @@ static void add_line(const struct site_search *search, const struct line_start *
 
 static int add_matching_text(const struct site_search *search, const line_starts *starts)
 {
-	struct source_text source = { 0 };
+	auto_struct(source_text) source = { 0 };
 	const char *path = "";
 
 	vec_for_each(start, starts) {
@@ -173,7 +168,6 @@ static int add_matching_text(const struct site_search *search, const line_starts
 		if (source_text__line_matches(&source, start->line, search->point->line_glob))
 			add_line(search, start);
 	}
-	source_text__free(&source);
 	return 0;
 }
 
@@ -204,8 +198,8 @@ static int find_lines(const struct site_search *search)
 {
 	const struct probe_point *point = search->point;
 	struct debug_info *info = probe_target__require_debug_info(search->target, "a probe on a line", search->err);
-	probe_sites functions = { 0 };
-	line_starts starts = { 0 };
+	auto_vec probe_sites functions = { 0 };
+	auto_vec line_starts starts = { 0 };
 	int result = info ? 0 : -1;
 
 	if (!result && point->name.text)
@@ -225,8 +219,6 @@ static int find_lines(const struct site_search *search)
 	if (!result && !search->sites->count)
 		result = explain_no_line(search, &starts,
 		                         (u32)point->number + (functions.count ? functions.items[0].copy->line : 0));
-	vec_free(&functions);
-	vec_free(&starts);
 	return result;
 }
 

@@ -35,18 +35,17 @@ static void set_dso(struct probe_target *target, const char *path, struct build_
 
 static char *search_path(const char *name)
 {
-	string_vec folders = { 0 };
-	char *found = NULL;
+	auto_strings string_vec folders = { 0 };
 
 	if (!strchr(name, '/') && access(name, F_OK))
 		split_list(&folders, getenv("PATH") ?: "", ":");
-	for (size_t i = 0; i < folders.count && !found; i++) {
-		auto_free char *path = xasprintf("%s/%s", folders.items[i], name);
+	vec_for_each(folder, &folders) {
+		auto_free char *path = xasprintf("%s/%s", *folder, name);
 
-		found = access(path, X_OK) ? NULL : xstrdup(path);
+		if (!access(path, X_OK))
+			return xstrdup(path);
 	}
-	string_vec__free(&folders);
-	return found ?: xstrdup(name);
+	return xstrdup(name);
 }
 
 static int open_program(struct probe_target *target, const char *name, struct error *err)

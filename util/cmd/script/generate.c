@@ -27,24 +27,21 @@ static const char reserved_words[] =
 
 static void name_parameters(const struct tracepoint_field *fields, size_t count, string_vec *parameters)
 {
-	struct interner taken = { 0 };
-	string_vec reserved = { 0 };
+	auto_interner struct interner taken = { 0 };
+	auto_strings string_vec reserved = { 0 };
 
 	split_list(&reserved, reserved_words, " ");
 	vec_for_each(word, &reserved)
 		interner__string(&taken, *word);
 	for (size_t i = 0; i < count; i++) {
 		auto_free char *identifier = python_identifier(fields[i].name);
-		struct outbuf name = { 0 };
+		auto_outbuf struct outbuf name = { 0 };
 
 		outbuf__puts(&name, identifier);
 		while (interner__find(&taken, name.data, name.size) >= 0)
 			outbuf__putc(&name, '_');
 		vec_push(parameters, xstrdup(interner__string(&taken, outbuf__string(&name))));
-		outbuf__free(&name);
 	}
-	string_vec__free(&reserved);
-	interner__free(&taken);
 }
 
 struct namer_search {
@@ -80,7 +77,7 @@ static void put_handler(const struct tracepoint *tracepoint, struct outbuf *out)
 		[PYTHON_INT] = "int", [PYTHON_STR] = "str", [PYTHON_BYTEARRAY] = "bytearray"
 	};
 	auto_free char *name = handler_name(tracepoint);
-	string_vec parameters = { 0 };
+	auto_strings string_vec parameters = { 0 };
 	size_t count;
 	const struct tracepoint_field *fields = own_fields(tracepoint, &count);
 
@@ -96,13 +93,12 @@ static void put_handler(const struct tracepoint *tracepoint, struct outbuf *out)
 	for (size_t i = 0; i < count; i++)
 		put_field_value(tracepoint, &fields[i], parameters.items[i], out);
 	outbuf__puts(out, "    )\n    print_callchain(common_callchain)\n");
-	string_vec__free(&parameters);
 }
 
 static void put_script(const struct session *session, struct outbuf *out)
 {
 	const struct python_module *starter = python_modules;
-	struct interner done = { 0 };
+	auto_interner struct interner done = { 0 };
 
 	while (strcmp(starter->name, "perf_starter") != 0)
 		starter++;
@@ -114,7 +110,6 @@ static void put_script(const struct session *session, struct outbuf *out)
 		if (tracepoint && interner__string(&done, tracepoint__name(tracepoint)) && done.values.count > before)
 			put_handler(tracepoint, out);
 	}
-	interner__free(&done);
 }
 
 static void stop_at_sample(UNUSED void *context, struct worker *worker, UNUSED const struct event *event,
@@ -128,7 +123,7 @@ int python_script__generate(struct session *session, const char *path, struct er
 	/* A pipe's formats are among its first records. */
 	const struct consumer consumer = { .sample = stop_at_sample, .ordered = true, .unsorted = true };
 	auto_free char *old_path = xasprintf("%s.old", path);
-	struct outbuf text = { 0 };
+	auto_outbuf struct outbuf text = { 0 };
 
 	if (!session->tracepoints && session__run(session, &consumer, err))
 		return -1;
@@ -136,9 +131,5 @@ int python_script__generate(struct session *session, const char *path, struct er
 		return error__errno(err, "cannot move %s out of the way, to %s", path, old_path);
 	put_script(session, &text);
 
-	const int result =
-		replace_file(path, text.data, text.size, 0644) ? error__errno(err, "cannot write %s", path) : 0;
-
-	outbuf__free(&text);
-	return result;
+	return replace_file(path, text.data, text.size, 0644) ? error__errno(err, "cannot write %s", path) : 0;
 }

@@ -22,7 +22,7 @@ static int spawn(struct interpreter *python, int socket, const char *script, cha
 {
 	auto_free char *socket_text = xasprintf("%d", socket);
 	const char *const start[] = { python->program, "-c", bootstrap, socket_text, script };
-	VEC(const char *) words = { 0 };
+	auto_vec VEC(const char *) words = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(start); i++)
 		vec_push(&words, start[i]);
@@ -30,10 +30,7 @@ static int spawn(struct interpreter *python, int socket, const char *script, cha
 		vec_push(&words, *arguments);
 	while (*arguments++);
 
-	const int code = posix_spawnp(&python->pid, python->program, NULL, NULL, (char *const *)words.items, environ);
-
-	vec_free(&words);
-	return code;
+	return posix_spawnp(&python->pid, python->program, NULL, NULL, (char *const *)words.items, environ);
 }
 
 /* Scripts append a folder below it to their path. Nothing can lie below a file, so they get our modules. */
@@ -61,7 +58,7 @@ static void put_syscall_names(struct pickle *pickle, const char *machine)
 
 static int send_modules(int socket, const char *machine)
 {
-	struct pickle pickle = { 0 };
+	auto_struct(pickle) pickle = { 0 };
 
 	pickle__start(&pickle);
 	pickle__op(&pickle, PICKLE_MARK);
@@ -73,10 +70,7 @@ static int send_modules(int socket, const char *machine)
 	pickle__op(&pickle, PICKLE_TUPLE);
 	pickle__op(&pickle, PICKLE_STOP);
 
-	const int result = pickle__send(&pickle, socket);
-
-	pickle__free(&pickle);
-	return result;
+	return pickle__send(&pickle, socket);
 }
 
 static bool receive_functions(struct interpreter *python)

@@ -328,3 +328,27 @@ const char *errno_text(int code)
 {
 	return is_internal(code) ? internal_errors[code - FIRST_INTERNAL_ERROR].text : strerrordesc_np(code);
 }
+
+void put_hex(u64 value, struct outbuf *out)
+{
+	outbuf__puts(out, value ? "0x" : "");
+	outbuf__put_hex(out, value, 0, '0');
+}
+
+void put_mode(u32 mode, struct outbuf *out)
+{
+	outbuf__printf(out, "%#03o", mode);
+}
+
+void put_open_flags(const struct syscall_abi *abi, u32 flags, struct outbuf *out)
+{
+	const struct constant own[] = { { abi->open_flags.direct, "|DIRECT" },
+		                        { abi->open_flags.large_file, "|LARGEFILE" },
+		                        { abi->open_flags.directory, "|DIRECTORY" },
+		                        { abi->open_flags.no_follow, "|NOFOLLOW" } };
+
+	constants__put(constants__of(ARG_OPEN_FLAGS),
+	               flags & ~(own[0].value | own[1].value | own[2].value | own[3].value), out);
+	for (size_t i = 0; i < ARRAY_SIZE(own); i++)
+		outbuf__puts(out, flags & own[i].value ? own[i].name : "");
+}

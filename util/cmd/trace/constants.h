@@ -21,6 +21,9 @@ const struct constants *constants__of(enum argument_type type);
 /* Joins the names with '|'. What has no name is a number. */
 void constants__put(const struct constants *constants, u32 value, struct outbuf *out);
 
+void put_hex(u64 value, struct outbuf *out);
+void put_open_flags(const struct syscall_abi *abi, u32 flags, struct outbuf *out);
+void put_mode(u32 mode, struct outbuf *out);
 void put_signal(u32 number, struct outbuf *out);
 
 /* "ENOENT", and "No such file or directory". Both are NULL for an unknown error. */

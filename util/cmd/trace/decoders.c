@@ -25,30 +25,6 @@ struct argument_decoder {
 	bool size_follows; /* in the next argument */
 };
 
-void put_hex(u64 value, struct outbuf *out)
-{
-	outbuf__puts(out, value ? "0x" : "");
-	outbuf__put_hex(out, value, 0, '0');
-}
-
-void put_mode(u32 mode, struct outbuf *out)
-{
-	outbuf__printf(out, "%#03o", mode);
-}
-
-void put_open_flags(const struct syscall_abi *abi, u32 flags, struct outbuf *out)
-{
-	const struct constant own[] = { { abi->open_flags.direct, "|DIRECT" },
-		                        { abi->open_flags.large_file, "|LARGEFILE" },
-		                        { abi->open_flags.directory, "|DIRECTORY" },
-		                        { abi->open_flags.no_follow, "|NOFOLLOW" } };
-
-	constants__put(constants__of(ARG_OPEN_FLAGS),
-	               flags & ~(own[0].value | own[1].value | own[2].value | own[3].value), out);
-	for (size_t i = 0; i < ARRAY_SIZE(own); i++)
-		outbuf__puts(out, flags & own[i].value ? own[i].name : "");
-}
-
 static void decode_int(const struct call *call, int index, struct outbuf *out)
 {
 	outbuf__put_signed(out, (s32)call->arguments[index], 0);

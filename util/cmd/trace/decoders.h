@@ -22,8 +22,3 @@ void call__put_result(const struct call *call, s64 result, struct outbuf *out);
 
 /* What to copy for a parameter. The kind is COPY_NOTHING for all but the pointers whose contents are shown. */
 struct copy_order syscall__copy_order(const struct syscall *syscall, int index);
-
-/* For the decoders. */
-void put_hex(u64 value, struct outbuf *out);
-void put_open_flags(const struct syscall_abi *abi, u32 flags, struct outbuf *out);
-void put_mode(u32 mode, struct outbuf *out);

@@ -61,7 +61,7 @@ void file__put(const struct file *file, struct outbuf *out)
 /* A relative path stays so when `directory` is NULL. */
 static struct file *file_at(const struct file *directory, const char *path, size_t length, bool is_cut)
 {
-	struct outbuf name = { 0 };
+	auto_outbuf struct outbuf name = { 0 };
 
 	if (directory && length && *path != '/') {
 		while (length && *path == '.' && (length == 1 || path[1] == '/')) {
@@ -74,10 +74,7 @@ static struct file *file_at(const struct file *directory, const char *path, size
 	put_escaped(path, length, &name);
 	outbuf__puts(&name, is_cut ? "..." : "");
 
-	struct file *file = file__new(name.data, name.size);
-
-	outbuf__free(&name);
-	return file;
+	return file__new(name.data, name.size);
 }
 
 struct file *files__get(const struct files *files, int fd)
@@ -127,7 +124,7 @@ struct files *files__of_process(pid_t pid)
 {
 	auto_free char *process = xasprintf("/proc/%d", pid), *folder = xasprintf("%s/fd", process);
 	struct files *files = files__new(NULL);
-	string_vec names = { 0 };
+	auto_strings string_vec names = { 0 };
 
 	files->directory = read_link(process, "cwd");
 	list_directory(folder, &names);
@@ -140,7 +137,6 @@ struct files *files__of_process(pid_t pid)
 			set_file(files, fd, read_link(folder, *name),
 			         strtoul(flags + strlen("flags:"), NULL, 8) & O_CLOEXEC);
 	}
-	string_vec__free(&names);
 	return files;
 }
 

@@ -1,5 +1,6 @@
 #include "util/cmd/trace/lines.h"
 
+#include "util/cmd/trace/constants.h"
 #include "util/cmd/trace/decoders.h"
 #include "util/cmd/trace/pointees.h"
 

@@ -97,7 +97,7 @@ static int add_faults(unsigned int faults, struct evlist *evlist, struct error *
 static void leave_out_readers(struct tracer *tracer)
 {
 	struct task_status status;
-	int_vec readers = { 0 };
+	auto_vec int_vec readers = { 0 };
 
 	find_readers(tracer->printer.fd, &readers);
 	vec_for_each(pid, &readers) {
@@ -105,7 +105,6 @@ static void leave_out_readers(struct tracer *tracer)
 			pr_info("Not tracing %s (%d), which carries this output.", status.comm, *pid);
 		id_set__add(&tracer->left_out, *pid);
 	}
-	vec_free(&readers);
 }
 
 /* A tracepoint's common_pid is the id in the initial namespace. */
@@ -113,7 +112,7 @@ static void filter_threads(struct live_trace *trace)
 {
 	struct evlist *evlist = &trace->sampling.evlist;
 	const int_vec *threads = &trace->left_out_threads;
-	struct outbuf filter = { 0 };
+	auto_outbuf struct outbuf filter = { 0 };
 
 	vec_for_each(pid, &trace->tracer.left_out) {
 		struct task_status status;
@@ -133,7 +132,6 @@ static void filter_threads(struct live_trace *trace)
 		                : earlier ? xasprintf("(%s)&&%s", earlier, outbuf__string(&filter))
 		                          : xstrdup(outbuf__string(&filter));
 	}
-	outbuf__free(&filter);
 }
 
 static void choose_sampling(const struct trace_options *options, struct sampling *sampling)
@@ -167,7 +165,7 @@ static int choose_events(struct live_trace *trace, struct error *err)
 static int attach_copier(struct live_trace *trace, struct error *err)
 {
 	struct sampler *sampler = &trace->live.sampler;
-	int_vec tids = { 0 };
+	auto_vec int_vec tids = { 0 };
 
 	if (!trace->watches_cpus)
 		target__threads(&sampler->target, &tids);
@@ -175,7 +173,6 @@ static int attach_copier(struct live_trace *trace, struct error *err)
 	const int result = copier__attach(trace->copier, &sampler->capture, trace->exit_event,
 	                                  trace->watches_cpus ? &trace->left_out_threads : &tids, err);
 
-	vec_free(&tids);
 	if (!result || trace->options->payloads == PAYLOADS_BPF)
 		return result;
 	pr_warning("paths and other pointers are shown as addresses: %s", err->text);
@@ -250,7 +247,7 @@ static int follow(struct live_trace *trace, struct error *err)
 /* Not the user's own events: a probe must be free to be deleted when we have ended. */
 static void leave_slow_closes(const struct live_trace *trace)
 {
-	int_vec fds = { 0 };
+	auto_vec int_vec fds = { 0 };
 
 	vec_for_each(event, &trace->live.sampler.capture.events) {
 		if (event->evsel->index >= trace->tracer.first_own_event)
@@ -259,7 +256,6 @@ static void leave_slow_closes(const struct live_trace *trace)
 	if (trace->copier)
 		bpf_loader__add_descriptors(trace->copier, &fds);
 	close_after_exit(&fds);
-	vec_free(&fds);
 }
 
 int trace_live(const struct trace_options *options, struct analysis *analysis, char *const *command,

@@ -5,8 +5,8 @@
 #include <sys/un.h>
 
 #include "util/base/text.h"
+#include "util/bpf/copier-types.h"
 #include "util/cmd/trace/constants.h"
-#include "util/cmd/trace/decoders.h"
 
 /* Beyond the C1 controls, and not one of the marks that reorder or break a line. */
 static bool is_harmless(u32 code)

@@ -51,7 +51,7 @@ static bool examine(pid_t pid, struct stat channel, channels *all)
 {
 	auto_free char *folder = xasprintf("/proc/%d/fd", pid);
 	const size_t known = all->count;
-	string_vec fds = { 0 };
+	auto_strings string_vec fds = { 0 };
 	bool reads = false;
 
 	list_directory(folder, &fds);
@@ -65,7 +65,6 @@ static bool examine(pid_t pid, struct stat channel, channels *all)
 		if (!strcmp(*fd, "1") || is_pseudo_terminal(&file))
 			add_channel(all, &file);
 	}
-	string_vec__free(&fds);
 	all->count = reads ? all->count : known;
 	return reads;
 }
@@ -82,8 +81,8 @@ static bool is_repeat(const channels *all, size_t index)
 
 void find_readers(int fd, int_vec *pids)
 {
-	channels all = { 0 };
-	int_vec processes = { 0 };
+	auto_vec channels all = { 0 };
+	auto_vec int_vec processes = { 0 };
 	struct stat output;
 
 	if (!fstat(fd, &output))
@@ -97,6 +96,4 @@ void find_readers(int fd, int_vec *pids)
 				id_set__add(pids, *pid);
 		}
 	}
-	vec_free(&processes);
-	vec_free(&all);
 }
