@@ -9,7 +9,9 @@ struct arch {
 	/* By perf's register number, as in sample_regs_user; NULL for numbers that cannot be sampled. */
 	const char *const *register_names;
 	unsigned int register_count;
-	u64 unwind_registers; /* those that --call-graph dwarf samples */
+	u64 unwind_registers;          /* those that --call-graph dwarf samples */
+	u64 optional_unwind_registers; /* and these, where the CPU and the event's PMU have them */
+	u64 frame_pointer_registers;   /* those that complete a frame-pointer chain */
 
 	/* For 64-bit and for 32-bit tasks; NULL where we cannot walk their stacks. */
 	const struct unwind_abi *unwind_abi, *unwind_abi_32;

@@ -3,6 +3,11 @@
 
 #include "util/base/base.h"
 
+#define ARM64_LR 30
+
+/* arm64's vector length in units of 8 bytes, by which the rules of SVE frames multiply. perf numbers it alike. */
+#define ARM64_VG 46
+
 struct unwind_abi {
 	u16 elf_machine;
 	u8 word_size;

@@ -414,6 +414,14 @@ shape() {
 	assert_equal "$(columns 1,5,6)" "100,25.00, 900,75.00, 100,12.50,1.00 2700,37.50,3.00"
 }
 
+@test "stored counts of one kind of core are scaled only for their own wait for a counter" {
+	# Half of the time was on big cores, where the misses were counted for half of that. Little ones lack them.
+	craft 1000 task-clock=1:1:1000 cpu_atom/cycles/=0:0xa00000000:500:1000:500 cpu_core/cycles/=0:0x400000000:1500:1000:500 \
+		cpu_core/L1-dcache-loads/=3:0x400000000:800:1000:500 cpu_core/L1-dcache-load-misses/=3:0x400010000:40:1000:250 |
+		perf stat report -x, 2>counts
+	assert_equal "$(columns 1,6)" "0.00,1.000 500,1.000 1500,3.000 800,1.600 80,10.00"
+}
+
 craft_hardware() {
 	craft 2000000000 task-clock=1:1:1500000000 faults=1:2:123456 cycles=0:0:4500000000 \
 		stalled-cycles-frontend=0:7:450000000 stalled-cycles-backend=0:8:900000000 instructions=0:1:4500000000:1000:500 \

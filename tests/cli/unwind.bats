@@ -53,6 +53,16 @@ assert_agrees_with_libunwind() {
 	assert_between "$(paste builtin libunwind | awk -F '\t' '$1 == $2 { same++ } END { print 100 * same / NR }')" 97 100
 }
 
+@test "a term that sizes an event's stacks turns them on" {
+	perf record -q -e cpu-clock/max-stack=3/u "$(program stacks.c)" plain 100
+	assert_callers leaf "inner;spin"
+	perf record -q -e cpu-clock/stack-size=4096/u "$(program stacks.c "${OPTIMIZED[@]}")" plain 100
+	assert_callers leaf "$MAIN;outer;inner;spin"
+	perf record -q -e cpu-clock/max-stack=3,call-graph=no/ true
+	run perf evlist -v
+	refute_output_contains CALLCHAIN
+}
+
 @test "optimized code without frame pointers has its known stack, with either walker" {
 	dump "$(program stacks.c "${OPTIMIZED[@]}")" plain 150
 	assert_callers leaf "$MAIN;outer;inner;spin"

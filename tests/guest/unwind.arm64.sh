@@ -2,6 +2,8 @@
 # program: stacks stacks.c -O2 -fomit-frame-pointer -fno-optimize-sibling-calls
 # program: stacks-signed stacks.c -O0 -mbranch-protection=standard
 # program: stacks-bare stacks.c -O2 -g0 -fno-optimize-sibling-calls -fno-asynchronous-unwind-tables -fno-unwind-tables
+# program: stacks-framed stacks.c -O2 -fno-optimize-sibling-calls
+# program: scalable scalable.c -O2 -march=armv8.2-a+sve -fomit-frame-pointer
 
 MAIN='_start;[^;]+;[^;]+;main'
 
@@ -53,6 +55,38 @@ test_code_without_cfi() {
 test_the_kernels_chain_continues_a_stack_with_signing_instructions() {
 	record perf.data --call-graph dwarf,4096 stacks-signed deep
 	assert_callers perf.data leaf "$MAIN(;recurse){30};spin"
+}
+
+test_a_frame_pointer_chain_has_a_frameless_leafs_caller() {
+	perf record -q -e cpu-clock -F 2000 -g -o framed.data stacks-framed plain 50
+	assert_callers framed.data leaf "$MAIN;outer;inner;spin"
+	hand_back framed.data
+	run perf report --header-only -i framed.data
+	refute_output_contains 'process memory'
+	perf record -q -e cpu-clock -F 2000 -g --user-regs -o registers.data stacks-framed plain 50
+	perf inject --convert-callchain -i registers.data -o perf.data
+	assert_callers perf.data leaf "$MAIN;outer;inner;spin"
+
+	# The register is of no use in a function with a frame, and adds nothing there.
+	perf record -q -e cpu-clock -F 2000 -g -o perf.data stacks-signed vdso 50
+	assert_callers perf.data read_clock "$MAIN"
+	assert_equal "$(perf script -F ip,sym,uregs -G | grep ' read_clock ' | grep -v 'lr:0x0 *$')" ""
+	assert_equal "$(grep -E '(^|;)([^;[]+);\2(;|$)' all)" ""
+
+	perf record -q --off-cpu -g -o perf.data stacks-framed plain 50
+	assert_callers perf.data leaf "$MAIN;outer;inner;spin"
+}
+
+# The kernel samples the vector length for hardware events only. Programs rarely change it.
+test_frames_with_scalable_vectors() {
+	record perf.data scalable
+	assert_callers perf.data leaf "$MAIN;with_vector"
+	perf record -q -e cycles -c 500000 --call-graph dwarf -o perf.data scalable 50 16
+	assert_callers perf.data leaf "$MAIN;with_vector"
+	perf record -q -e cycles -c 500000 --call-graph dwarf,4096 --no-unwind -o perf.data scalable 50 16
+	assert_callers perf.data leaf "$MAIN;with_vector"
+	run perf script -F uregs
+	assert_output_contains ' vg:0x2'
 }
 
 # The sampled address is the program counter, in both sets of registers.

@@ -7,7 +7,7 @@ stacks_of() {
 	perf script --no-inline -F ip,sym,dso -i "$GUEST_OUT/$1" --symfs "$GUEST_ROOT" |
 		awk -v RS= -F '\n' '$1 ~ / leaf / {
 			for (i = NF; i; i--)
-				if (split($i, words, " ") && $i ~ /stacks\)/)
+				if (split($i, words, " ") && $i ~ /stacks(-framed)?\)/)
 					printf "%s ", words[2]
 			print ""
 		}' | sort -u
@@ -17,6 +17,11 @@ stacks_of() {
 	require_guest_file arm64 raw.data
 	assert_equal "$(stacks_of raw.data)" "_start main outer inner spin leaf "
 	assert_equal "$(stacks_of unwound.data)" "_start main outer inner spin leaf "
+}
+
+@test "an arm64 frame-pointer chain gets its leaf's caller on the host too" {
+	require_guest_file arm64 framed.data
+	assert_equal "$(stacks_of framed.data)" "_start main outer inner spin leaf "
 }
 
 @test "libunwind refuses another machine's stacks" {

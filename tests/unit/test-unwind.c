@@ -215,9 +215,8 @@ static void follow_to_exit(struct tracee *tracee, u64 most_cut)
 }
 
 /* The start of a process takes most of the steps, so most tests begin in main() and trust the first walk. */
-static void check_from_main(struct tracee *tracee, const char *compiler, u64 most_cut)
+static void run_to_main(struct tracee *tracee)
 {
-	start(tracee, compiler, "stop-and-tour");
 	assert_true(resume(tracee, PTRACE_CONT));
 	take_sample(tracee);
 
@@ -226,7 +225,36 @@ static void check_from_main(struct tracee *tracee, const char *compiler, u64 mos
 	assert_int_equal(stack.end, UNWIND_WHOLE);
 	for (u32 i = stack.length - 1; i >= 2; i--)
 		vec_push(&tracee->calls, stack.ips[i]);
+}
+
+static void check_from_main(struct tracee *tracee, const char *compiler, u64 most_cut)
+{
+	start(tracee, compiler, "stop-and-tour");
+	run_to_main(tracee);
 	follow_to_exit(tracee, most_cut);
+}
+
+/* As PEBS and IBS report it: an earlier address among the interrupt's registers, and the right one in the chain. */
+static void precise_samples_with_skid(void **state)
+{
+	struct tracee *tracee = *state;
+	u64 earlier[20] = { 0 }, steps = 0, whole_without_chain = 0;
+
+	start(tracee, "gcc" OPTIMIZED, "stop-and-tour");
+	run_to_main(tracee);
+	do {
+		const u64 chain[] = { (u64)PERF_CONTEXT_USER, tracee->pc };
+		u64 *precise = &earlier[steps++ % ARRAY_SIZE(earlier)];
+
+		tracee->sample.ip = tracee->registers[unwind_abi_x86_64.pc_perf_number] = *precise ?: tracee->pc;
+		whole_without_chain += walk(tracee).end == UNWIND_WHOLE;
+		tracee->sample.chain = chain;
+		tracee->sample.chain_length = ARRAY_SIZE(chain);
+		assert_true(check_walk(tracee));
+		*precise = tracee->pc;
+	} while (step(tracee));
+	assert_true(steps > 2000);
+	assert_in_range(whole_without_chain, 0, steps * 9 / 10);
 }
 
 static int set_up(void **state)
@@ -287,6 +315,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		STEPPED(a_whole_process_from_the_loaders_entry),
+		STEPPED(precise_samples_with_skid),
 		STEPPED(frame_pointers),
 		STEPPED(lld_and_clang),
 		STEPPED(mold),

@@ -75,6 +75,8 @@ static void put_sample(const struct evsel *evsel, const struct blocked_thread *t
 	outbuf__put(out, chain, sizeof(chain));
 	if (type & PERF_SAMPLE_STACK_USER)
 		put_dump(&evsel->attr, thread, out);
+	else if (type & PERF_SAMPLE_REGS_USER)
+		outbuf__put_u64(out, PERF_SAMPLE_REGS_ABI_NONE);
 	record__end(out, start);
 }
 

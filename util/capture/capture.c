@@ -17,6 +17,11 @@
 #define WATERMARK_DIVISOR 4
 #define LARGEST_RING (1 * GIB)
 
+/* Rings are pinned. By default all together take at most this, and unless they are small this fraction of memory. */
+#define ALL_RINGS_LIMIT (512 * MIB)
+#define RINGS_PER_MEMORY 32
+#define SMALL_RING (512 * KIB)
+
 /* Each pass picks up the threads that began during the last. A process that keeps spawning must not hold us. */
 #define ATTACH_PASSES 8
 
@@ -29,9 +34,15 @@ enum open_outcome {
 	OPENED,
 	TASK_GONE,
 	RING_TOO_LARGE,
-	GROUP_BROKEN,
 	REFUSED
 };
+
+size_t affordable_ring(size_t wanted, size_t count, u64 memory)
+{
+	while (wanted * count > ALL_RINGS_LIMIT || (wanted > SMALL_RING && wanted * count > memory / RINGS_PER_MEMORY))
+		wanted /= 2;
+	return wanted;
+}
 
 size_t largest_ring(size_t count)
 {
@@ -83,20 +94,6 @@ static enum open_outcome connect_to_ring(struct capture *capture, struct cpu_rin
 	return err->code == EPERM || err->code == ENOMEM ? RING_TOO_LARGE : REFUSED;
 }
 
-static void dissolve_group(struct evlist *evlist, struct evsel *leader)
-{
-	const u32 size = leader->group_size;
-
-	pr_warning("the weak group of %s does not fit the PMU, so its events are sampled separately.", leader->name);
-	for (u32 i = 0; i < size; i++) {
-		struct evsel *member = evlist__at(evlist, leader->index + i);
-
-		member->attr.disabled = leader->attr.disabled;
-		member->attr.enable_on_exec = leader->attr.enable_on_exec;
-		evlist__set_group(evlist, member->index, 1, NULL);
-	}
-}
-
 static enum open_outcome classify_refusal(struct capture *capture, struct evsel *evsel, pid_t tid, struct error *err)
 {
 	const int code = errno;
@@ -107,10 +104,6 @@ static enum open_outcome classify_refusal(struct capture *capture, struct evsel 
 	/* The inherited duplicates hold this CPU's debug registers. */
 	if (code == ENOSPC && capture->has_duplicates)
 		return OPENED;
-	if (code == EINVAL && evsel->leader != evsel && evsel->request.weak_group) {
-		dissolve_group(capture->evlist, evsel->leader);
-		return GROUP_BROKEN;
-	}
 	explain_settled_refusal(evsel, tid, code, err);
 	return REFUSED;
 }
@@ -251,7 +244,7 @@ int capture__open(struct capture *capture, struct evlist *evlist, const struct t
 		if (outcome == RING_TOO_LARGE && (!may_shrink || capture->ring_size <= (size_t)sysconf(_SC_PAGESIZE)))
 			outcome = REFUSED;
 		capture->ring_size /= outcome == RING_TOO_LARGE ? 2 : 1;
-	} while (outcome == RING_TOO_LARGE || outcome == GROUP_BROKEN);
+	} while (outcome == RING_TOO_LARGE);
 	if (outcome == REFUSED)
 		return -1;
 	if (!capture->events.count)

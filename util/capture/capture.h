@@ -38,6 +38,9 @@ struct capture {
 	int repeats_left;
 };
 
+/* Halves `wanted` until `count` such rings are a fair default on a machine with that much memory. */
+size_t affordable_ring(size_t wanted, size_t count, u64 memory);
+
 /* The largest ring, a power of two, that the lock limit allows for each of `count` rings. */
 size_t largest_ring(size_t count);
 

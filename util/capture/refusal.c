@@ -73,14 +73,14 @@ static void explain_denial(const struct evsel *evsel, pid_t pid, struct error *e
 
 static bool has_core_pmu(void)
 {
-	pmu_list pmus = { 0 };
-	bool found = false;
+	auto_pmus pmu_list pmus = { 0 };
 
 	pmus__scan(&pmus);
-	vec_for_each(pmu, &pmus)
-		found |= pmu->is_core;
-	pmus__free(&pmus);
-	return found;
+	vec_for_each(pmu, &pmus) {
+		if (pmu->is_core)
+			return true;
+	}
+	return false;
 }
 
 static void explain_unsupported(const struct evsel *evsel, int code, struct error *err)
@@ -99,6 +99,8 @@ static void explain_unsupported(const struct evsel *evsel, int code, struct erro
 		error__append(err, "the CPU lacks this level of precision. Use fewer 'p' modifiers, or 'P'.");
 	else if (code == EOPNOTSUPP && attr->sample_period)
 		error__append(err, "its PMU can count but not sample it. Use -e cpu-clock.");
+	else if (evsel__bound_pmu(evsel) && attr->sample_period)
+		error__append(err, "this kind of core lacks it. To sample it on another kind alone, write PMU/EVENT/.");
 	else
 		error__append(err, "this CPU or kernel does not support it.");
 }
@@ -120,6 +122,10 @@ static void explain_invalid(const struct evsel *evsel, struct error *err)
 		error__append(err, "that is a kernel address, so it cannot be watched in user mode only.");
 	else if (attr->type == PERF_TYPE_BREAKPOINT)
 		error__append(err, "the kernel rejects this address, length or access mode for a breakpoint.");
+	else if (strstr(evsel->name, "topdown-") && (attr->sample_period || evsel->leader == evsel))
+		error__append(err,
+		              "it can only be counted, in a group that slots leads: perf stat -e "
+		              "'{slots,topdown-retiring}', or perf record -e '{slots,cycles,topdown-retiring}:S'.");
 	else if (evsel->leader != evsel)
 		error__append(err, "it does not fit in the group of %s. Make the group smaller, or add the W modifier.",
 		              evsel->leader->name);
@@ -163,6 +169,9 @@ int explain_refusal(const struct evsel *evsel, pid_t pid, int code, struct error
 		error__append(err, "another profiler holds the PMU for itself. Stop it, or use -e cpu-clock.");
 	} else if (code == ESRCH) {
 		error__append(err, "the target has exited.");
+	} else if (code == ENODATA) {
+		error__append(err,
+		              "on this CPU it needs a helper before it in its group: -e '{mem-loads-aux,mem-loads}'.");
 	} else if (code == EOVERFLOW) {
 		error__append(err, "the stack depth is above the kernel.perf_event_max_stack sysctl.");
 	} else if (code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP) {

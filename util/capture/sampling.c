@@ -12,7 +12,12 @@
 #define USUAL_RING (2 * MIB)
 #define TRACING_RING (16 * MIB)
 #define STACK_DUMP_RING (32 * MIB)
-#define RINGS_PER_MEMORY 32 /* all rings together take at most this fraction of it */
+
+/* Bounds on a sample's fields: the kernel's PERF_MAX_TRACE_SIZE, 64 branches, and all others but the call chain. */
+#define ROOM_FOR_RAW 8200
+#define ROOM_FOR_BRANCHES (66 * 32)
+#define ROOM_FOR_OTHERS 1024
+#define LONGEST_CHAIN_BESIDE_COPY 2048
 
 /* A ring should hold this much of a second's samples, because the reader may have to wait that long for a CPU. */
 #define RING_SLACK_DIVISOR 16
@@ -43,7 +48,18 @@ static u64 bit_if(bool condition, u64 bits)
 	return condition ? bits : 0;
 }
 
-static void set_rate(struct evsel *evsel, const struct plan *plan)
+/* Intel's slots beside top-down events cannot sample, and mem-loads-aux only helps the event after it. */
+static const struct evsel *sampler_of(const struct evlist *evlist, const struct evsel *leader)
+{
+	for (u32 i = 1; i < leader->group_size; i++) {
+		if (strstr(leader->name, "mem-loads-aux") ||
+		    (strstr(leader->name, "slots") && strstr(evlist__at(evlist, leader->index + i)->name, "topdown-")))
+			return evlist__at(evlist, leader->index + 1);
+	}
+	return leader;
+}
+
+static void set_rate(struct evsel *evsel, const struct evlist *evlist, const struct plan *plan)
 {
 	const struct sampling *sampling = plan->sampling;
 	struct perf_event_attr *attr = &evsel->attr;
@@ -61,8 +77,8 @@ static void set_rate(struct evsel *evsel, const struct plan *plan)
 		attr->sample_freq = (u64)limit;
 	}
 
-	/* In a group that its leader reads, the members only count. */
-	if (evsel->leader != evsel && evsel->leader->request.sample_read)
+	/* In a group that is read with each sample, the others only count. */
+	if (evsel->leader->request.sample_read && evsel != sampler_of(evlist, evsel->leader))
 		attr->sample_period = attr->freq = 0;
 }
 
@@ -72,9 +88,33 @@ static int choose_call_graph(const struct evsel *evsel, const struct sampling *s
 	*choice = sampling->call_graph;
 	if (evsel->request.call_graph && call_graph_choice__parse(choice, evsel->request.call_graph, err))
 		return -1;
+
+	/* A term that sizes stacks asks for them. */
+	if (!evsel->request.call_graph && !choice->mode && (evsel->request.stack_size || evsel->attr.sample_max_stack))
+		choice->mode = evsel->request.stack_size ? CALL_GRAPH_DWARF : CALL_GRAPH_FP;
 	if (evsel->request.stack_size)
 		choice->stack_size = (u32)ALIGN_UP(MIN(evsel->request.stack_size, LARGEST_STACK_COPY), 8);
 	return 0;
+}
+
+/*
+ * The kernel shortens a copy so that the record's size fits 16 bits, but adds the interrupt's registers after that.
+ * The size then wraps. So with those, the copy must leave room for the longest of everything else.
+ */
+static void leave_room_beside_copy(struct evsel *evsel)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+	const int depth = attr->sample_max_stack ?: kernel_sysctl("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
+
+	if (depth > LONGEST_CHAIN_BESIDE_COPY)
+		attr->sample_max_stack = LONGEST_CHAIN_BESIDE_COPY;
+
+	const u64 others = (u64)MIN(depth, LONGEST_CHAIN_BESIDE_COPY) * sizeof(u64) + ROOM_FOR_OTHERS +
+	                   bit_if(attr->sample_type & PERF_SAMPLE_RAW, ROOM_FOR_RAW) +
+	                   bit_if(attr->sample_type & PERF_SAMPLE_BRANCH_STACK, ROOM_FOR_BRANCHES) +
+	                   bit_if(attr->sample_type & PERF_SAMPLE_READ, 3 * sizeof(u64) * evsel->leader->group_size);
+
+	attr->sample_stack_user = (u32)MIN((u64)attr->sample_stack_user, LARGEST_STACK_COPY - others);
 }
 
 static int set_call_graph(struct evsel *evsel, const struct plan *plan, struct error *err)
@@ -102,11 +142,16 @@ static int set_call_graph(struct evsel *evsel, const struct plan *plan, struct e
 		if (!arch)
 			return error__set(err, "--call-graph dwarf does not support this architecture. Use -g.");
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr->sample_regs_user |= arch->unwind_registers;
+		attr->sample_regs_user |= arch->unwind_registers | arch->optional_unwind_registers;
 		attr->sample_stack_user = choice.stack_size ? choice.stack_size : plan->stack_size;
 
 		/* The kernel's frame-pointer chain is of use only to the recorder's unwinder. */
 		attr->exclude_callchain_user = sampling->keep_dumps;
+		if (attr->sample_type & PERF_SAMPLE_REGS_INTR)
+			leave_room_beside_copy(evsel);
+	} else if (!sampling->kernel_chains && arch && arch->frame_pointer_registers) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user |= arch->frame_pointer_registers;
 	}
 	return 0;
 }
@@ -229,24 +274,24 @@ static void add_tracking(struct evlist *evlist, const struct plan *plan)
 static int choose_ring_size(const struct sampling *sampling, const struct evlist *evlist, const struct target *target,
                             size_t *size, u32 *default_copy, struct error *err)
 {
-	const size_t rings = target->online.count * (sampling->overwrite ? 2 : 1);
 	const u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * (u64)sysconf(_SC_PAGESIZE);
 	struct call_graph_choice choice;
+	size_t rings = target->online.count;
 
 	*size = USUAL_RING;
 	*default_copy = 0;
 	evlist_for_each(evsel, evlist) {
 		if (choose_call_graph(evsel, sampling, &choice, err))
 			return -1;
+		if (tri(evsel->request.overwrite, sampling->overwrite))
+			rings = 2 * target->online.count;
 		if (choice.mode == CALL_GRAPH_DWARF)
 			*default_copy = MAX(*default_copy, choice.stack_size ? choice.stack_size : LARGEST_STACK_COPY);
 		*size = MAX(*size, choice.mode == CALL_GRAPH_DWARF ? STACK_DUMP_RING
 		                   : counts_occurrences(evsel)     ? TRACING_RING
 		                                                   : 0);
 	}
-	while (*size > USUAL_RING / 4 && *size * rings > memory / RINGS_PER_MEMORY)
-		*size /= 2;
-	*size = sampling->ring_size ? sampling->ring_size : MIN(*size, largest_ring(rings));
+	*size = sampling->ring_size ?: MIN(affordable_ring(*size, rings, memory), largest_ring(rings));
 	return 0;
 }
 
@@ -269,8 +314,35 @@ static void fit_dumps_to_ring(struct plan *plan, size_t ring_size, u32 copy)
 		pr_info("The rings hold only %zu KB, so the default is lowered to %" PRIu64
 		        " Hz with stack copies of %u bytes. %s",
 		        ring_size / 1024, plan->frequency, MIN(copy, plan->stack_size),
-		        sampling->ring_size ? "A larger -m allows more."
-		                            : "A higher lock limit (ulimit -l) allows more.");
+		        sampling->ring_size || ring_size < largest_ring(plan->target->online.count)
+		                ? "A larger -m allows more."
+		                : "A higher lock limit (ulimit -l) allows more.");
+}
+
+static void dissolve_group(struct evlist *evlist, struct evsel *leader)
+{
+	const u32 size = leader->group_size;
+
+	pr_warning("the weak group of %s does not fit the PMU, so its events are sampled separately.", leader->name);
+	for (u32 i = 0; i < size; i++) {
+		struct evsel *member = evlist__at(evlist, leader->index + i);
+
+		member->attr.disabled = leader->attr.disabled;
+		member->attr.enable_on_exec = leader->attr.enable_on_exec;
+		evlist__set_group(evlist, member->index, 1, NULL);
+	}
+}
+
+static int settle_group(struct evlist *evlist, struct evsel *leader, const struct target *target, int_vec *test_fds,
+                        struct error *err)
+{
+	if (!evsels__settle(&evlist->evsels.items[leader->index], leader->group_size, target, test_fds, err))
+		return 0;
+	if (err->code != EINVAL || leader->group_size == 1 ||
+	    !evlist__at(evlist, leader->index + 1)->request.weak_group)
+		return -1;
+	dissolve_group(evlist, leader);
+	return evsels__settle(&leader, 1, target, test_fds, err);
 }
 
 static int complete_events(const struct sampling *sampling, struct evlist *evlist, const struct target *target,
@@ -290,7 +362,7 @@ static int complete_events(const struct sampling *sampling, struct evlist *evlis
 	plan.on_exec = target->kind == TARGET_COMMAND && !workload->held_after_exec;
 	fit_dumps_to_ring(&plan, *ring_size, copy);
 	evlist_for_each(evsel, evlist) {
-		set_rate(evsel, &plan);
+		set_rate(evsel, evlist, &plan);
 		if (evsel__is_off_cpu(evsel))
 			set_off_cpu_fields(evsel, &plan);
 		else
@@ -305,7 +377,7 @@ static int complete_events(const struct sampling *sampling, struct evlist *evlis
 	add_tracking(evlist, &plan);
 	evlist__fit_kernel(evlist);
 	evlist_for_each(evsel, evlist) {
-		if (!evsel__settle(evsel, target, test_fds, err))
+		if (evsel->leader != evsel || !settle_group(evlist, evsel, target, test_fds, err))
 			continue;
 		if (evsel__is_off_cpu(evsel) && (err->code == EACCES || err->code == EPERM))
 			error__format(err, err->code,
@@ -328,9 +400,12 @@ static int add_default_event(const struct sampling *sampling, struct evlist *evl
 	};
 	auto_close const int fd = open_event(&cycles, 0, -1, -1, 0);
 
-	/* Branch records need the hardware, so its refusal is the one to explain. */
+	/*
+	 * Branch records need the hardware, so its refusal is the one to explain. A stack is copied at the interrupt,
+	 * by when the program has moved on from a precise address.
+	 */
 	if (fd >= 0 || sampling->branch_type || sampling->call_graph.mode == CALL_GRAPH_LBR)
-		return parse_events(evlist, "cycles:P", err);
+		return parse_events(evlist, sampling->call_graph.mode == CALL_GRAPH_DWARF ? "cycles" : "cycles:P", err);
 	pr_debug("cycles cannot be sampled here, so the default event is cpu-clock");
 	return parse_events(evlist, "cpu-clock", err);
 }
@@ -368,10 +443,11 @@ static int add_off_cpu_event(struct sampling *sampling, struct evlist *evlist, s
 	return 0;
 }
 
-static int open_events(struct sampling *sampling, struct evlist *evlist, const struct target *target,
-                       const struct target_options *target_options, struct workload *workload, struct capture *capture,
-                       int_vec *test_fds, struct error *err)
+int sampling__open(struct sampling *sampling, struct evlist *evlist, const struct target *target,
+                   const struct target_options *target_options, struct workload *workload, struct capture *capture,
+                   struct error *err)
 {
+	auto_close_all int_vec test_fds = { 0 };
 	size_t ring_size;
 
 	*evlist = sampling->evlist;
@@ -383,7 +459,7 @@ static int open_events(struct sampling *sampling, struct evlist *evlist, const s
 	if ((sampling->off_cpu && add_off_cpu_event(sampling, evlist, err)) ||
 	    (!evlist->evsels.count && add_default_event(sampling, evlist, err)) ||
 	    target__assign_cgroups(target, target_options, evlist, err) ||
-	    complete_events(sampling, evlist, target, workload, &ring_size, test_fds, err))
+	    complete_events(sampling, evlist, target, workload, &ring_size, &test_fds, err))
 		return -1;
 	evlist_for_each(evsel, evlist) {
 		if (evsel->attr.sample_stack_user >= ring_size)
@@ -393,17 +469,4 @@ static int open_events(struct sampling *sampling, struct evlist *evlist, const s
 			                  evsel->attr.sample_stack_user, ring_size / 1024);
 	}
 	return capture__open(capture, evlist, target, ring_size, !sampling->ring_size, err);
-}
-
-int sampling__open(struct sampling *sampling, struct evlist *evlist, const struct target *target,
-                   const struct target_options *target_options, struct workload *workload, struct capture *capture,
-                   struct error *err)
-{
-	int_vec test_fds = { 0 };
-	const int result = open_events(sampling, evlist, target, target_options, workload, capture, &test_fds, err);
-
-	vec_for_each(fd, &test_fds)
-		close(*fd);
-	vec_free(&test_fds);
-	return result;
 }

@@ -45,6 +45,8 @@ static s64 as_signed(const struct cfi_evaluation *run, u64 value)
 
 static u64 read_register(struct cfi_evaluation *run, u64 number)
 {
+	if (number == ARM64_VG && run->state->vg)
+		return run->state->vg;
 	return number < CFI_REGISTERS && (run->state->known & BIT(number)) ? run->state->values[number]
 	                                                                   : fail(run, CFI_FAILED);
 }

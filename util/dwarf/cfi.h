@@ -60,6 +60,7 @@ struct cfi_state {
 	const u8 *stack;
 	u64 stack_start, stack_size;
 	u8 word_size;
+	u16 vg; /* the register ARM64_VG, or zero */
 };
 
 static inline bool cfi_state__read(const struct cfi_state *state, u64 address, u64 *word)

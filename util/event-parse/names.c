@@ -45,6 +45,57 @@ void builtin_event__bind(struct perf_event_attr *attr, const struct pmu *core)
 		attr->config |= (u64)core->type << PERF_PMU_TYPE_SHIFT;
 }
 
+/* The common events of the Arm architecture and the two that Apple's driver names, as sysfs has them. */
+static const struct {
+	const char *generic, *own;
+} arm_names[] = {
+	{ "cycles", "cpu_cycles" },
+	{ "cycles", "cycles" },
+	{ "instructions", "inst_retired" },
+	{ "instructions", "instructions" },
+	{ "branches", "br_retired" },
+	{ "branch-misses", "br_mis_pred" },
+	{ "bus-cycles", "bus_cycles" },
+	{ "cache-references", "l1d_cache" },
+	{ "cache-misses", "l1d_cache_refill" },
+	{ "stalled-cycles-frontend", "stall_frontend" },
+	{ "stalled-cycles-backend", "stall_backend" },
+	{ "L1-dcache-loads", "l1d_cache" },
+	{ "L1-dcache-load-misses", "l1d_cache_refill" },
+	{ "L1-icache-loads", "l1i_cache" },
+	{ "L1-icache-load-misses", "l1i_cache_refill" },
+	{ "LLC-loads", "ll_cache_rd" },
+	{ "LLC-load-misses", "ll_cache_miss_rd" },
+	{ "dTLB-loads", "l1d_tlb" },
+	{ "dTLB-load-misses", "l1d_tlb_refill" },
+	{ "iTLB-loads", "l1i_tlb" },
+	{ "iTLB-load-misses", "l1i_tlb_refill" },
+};
+
+bool builtin_event__use_own_code(struct perf_event_attr *attr)
+{
+	auto_pmus pmu_list pmus = { 0 };
+
+	pmus__scan(&pmus);
+	vec_for_each(pmu, &pmus) {
+		for (size_t i = 0; i < ARRAY_SIZE(arm_names); i++) {
+			struct perf_event_attr generic = { 0 };
+			u64 code;
+
+			builtin_event__parse(arm_names[i].generic, &generic);
+			builtin_event__bind(&generic, pmu);
+			if (generic.type != attr->type || generic.config != attr->config)
+				continue;
+
+			auto_free char *terms = pmu__event_terms(pmu, arm_names[i].own);
+
+			if (terms && parse_u64(after_prefix(terms, "event=") ?: "", &code))
+				return set_event(attr, pmu->type, code);
+		}
+	}
+	return false;
+}
+
 void builtin_event__suggest(struct suggestion *suggestion)
 {
 	struct outbuf name = { 0 };

@@ -140,6 +140,17 @@ static inline bool evsel__is_clock(const struct evsel *evsel)
 	       evsel__is_software(evsel, PERF_COUNT_SW_CPU_CLOCK);
 }
 
+static inline bool evsel__is_generic_hardware(const struct evsel *evsel)
+{
+	return evsel->attr.type == PERF_TYPE_HARDWARE || evsel->attr.type == PERF_TYPE_HW_CACHE;
+}
+
+/* The type of the core PMU that a generic event is bound to on a hybrid CPU; zero otherwise. */
+static inline u32 evsel__bound_pmu(const struct evsel *evsel)
+{
+	return evsel__is_generic_hardware(evsel) ? (u32)(evsel->attr.config >> PERF_PMU_TYPE_SHIFT) : 0;
+}
+
 #define OFF_CPU_EVENT "offcpu-time"
 
 /* Each sample is a wait that ended at its time, and its period is the nanoseconds that it took. */

@@ -15,6 +15,7 @@ typedef VEC(struct pmu) pmu_list;
 /* Sorted by name. */
 void pmus__scan(pmu_list *pmus);
 void pmus__free(pmu_list *pmus);
+#define auto_pmus __attribute__((cleanup(pmus__free)))
 
 /* Whether CPUs of different kinds each have a core PMU of their own. */
 bool pmus__are_hybrid(const pmu_list *pmus);

@@ -1,5 +1,7 @@
 #include "util/record/rewrite.h"
 
+#include "arch/unwind.h"
+
 /* Appends the record up to the end of its kernel frames, with room in the chain's count for `more`. */
 static void put_head(const struct record *record, const struct sample *sample, size_t more, struct outbuf *out)
 {
@@ -68,6 +70,19 @@ void put_plain_sample(const struct record *record, const struct sample *sample, 
 		if (sample->chain[i] != (u64)PERF_CONTEXT_USER && !is_code(cache, maps, sample->chain[i]))
 			memset(out->data + chain + i * sizeof(u64), 0, sizeof(u64));
 	}
+}
+
+u64 clear_user_registers(struct unwinder *unwinder, const struct task_view *task, const struct sample *sample, u8 *copy)
+{
+	const u64 caller = unwinder__leaf_caller(unwinder, task, sample), mask = sample->user_regs.mask;
+	u8 *values = copy + sample->user_regs_offset + sizeof(u64);
+
+	if (sample->user_regs.abi)
+		memset(values, 0, (size_t)__builtin_popcountll(mask) * sizeof(u64));
+	if (caller)
+		memcpy(values + (size_t)__builtin_popcountll(mask & (BIT(ARM64_LR) - 1)) * sizeof(u64), &caller,
+		       sizeof(caller));
+	return caller;
 }
 
 void put_raw_sample(const struct record *record, const struct sample *sample, struct outbuf *out)

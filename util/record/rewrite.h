@@ -20,3 +20,7 @@ void put_plain_sample(const struct record *record, const struct sample *sample, 
 
 /* An MMAP2 record, with the contents note of `mapping`, which was read from it. */
 void put_noted_mapping(const struct record *record, const struct mapping *mapping, struct outbuf *out);
+
+/* In a copy of the sample's record. Keeps only a leaf's caller that the chain lacks, and returns that or zero. */
+u64 clear_user_registers(struct unwinder *unwinder, const struct task_view *task, const struct sample *sample,
+                         u8 *copy);

@@ -67,9 +67,6 @@ static void append_branch_calls(struct resolver *resolver, const struct sample *
 static enum stack_state append_walk(struct resolver *resolver, const struct task_view *task,
                                     const struct sample *sample)
 {
-	if (!resolver->unwinder)
-		resolver->unwinder = unwinder__new(resolver->header->arch, resolver->options.unwinder);
-
 	const struct unwound_stack stack = unwinder__walk(resolver->unwinder, task, sample);
 
 	vec_reserve(&resolver->chain, resolver->chain.count + stack.length + 1);
@@ -93,6 +90,10 @@ struct call_chain resolver__chain(struct resolver *resolver, const struct task_v
 	struct call_chain chain = { .state = STACK_UNCHECKED };
 
 	resolver->chain.count = 0;
+	if (sample->user_regs.abi && !resolver->unwinder)
+		resolver->unwinder = unwinder__new(resolver->header->arch, resolver->options.unwinder);
+	if (sample->user_regs.abi && !(evsel->attr.sample_type & PERF_SAMPLE_STACK_USER))
+		sample = unwinder__mend_chain(resolver->unwinder, task, sample);
 	if (sample->branch_count && (evsel->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)) {
 		append_stored(resolver, sample->chain, sample__kernel_entries(sample), sample->cpumode);
 		append_branch_calls(resolver, sample);

@@ -85,6 +85,7 @@ static const struct step *step_of_row(struct step_cache *cache, const struct cfi
 	step = shared->pointer = arena__zalloc(&cache->arena, sizeof(*step));
 	step->kind = kind;
 	step->is_signal_frame = row->is_signal_frame;
+	step->returns_by_link = !ret && cache->abi->has_link_register;
 	step->row = arena__memdup(&cache->arena, row, size);
 	find_record(step, row, cache->abi);
 	compact(step, row, cache->abi);

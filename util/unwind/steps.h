@@ -16,6 +16,7 @@ enum step_kind {
 struct step {
 	u8 kind;
 	bool is_signal_frame;
+	bool returns_by_link; /* the return address is still in the link register */
 
 	/* The function has a frame record: the caller's frame pointer, then the return address, at this CFA offset. */
 	bool has_record;

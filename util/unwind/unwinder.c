@@ -1,5 +1,7 @@
 #include "util/unwind/unwinder.h"
 
+#include <sys/prctl.h>
+
 #include "arch/arch.h"
 #include "util/unwind/libunwind.h"
 #include "util/unwind/walk.h"
@@ -10,6 +12,8 @@ struct unwinder {
 	struct libunwind *libunwind;
 	struct map_cache maps;
 	u64 code_mask, code_mask_version;
+	u16 usual_vg; /* for samples without it: the kernel gives it to no software event */
+	struct sample mended;
 	u64 chain[LONGEST_CHAIN];
 };
 
@@ -34,11 +38,13 @@ struct unwinder *unwinder__new(const char *machine, enum unwind_backend backend)
 {
 	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
 	const struct arch *arch = arch__find(machine);
+	const int vector_length = arch == &arch_arm64 ? prctl(PR_SVE_GET_VL) : 0;
 	struct error err;
 
 	unwinder->backend = backend;
 	unwinder->steps.abi = arch ? arch->unwind_abi : NULL;
 	unwinder->steps_32.abi = arch ? arch->unwind_abi_32 : NULL;
+	unwinder->usual_vg = (u16)((MAX(vector_length, 0) & PR_SVE_VL_LEN_MASK) / sizeof(u64));
 	if (backend == UNWINDER_LIBUNWIND && arch == arch__find(NULL))
 		unwinder->libunwind = libunwind__new(&err);
 	return unwinder;
@@ -88,6 +94,8 @@ static void load_registers(struct walk *walk)
 			state->known |= BIT(number);
 		}
 	}
+	if (abi->has_link_register && (regs->mask & BIT(ARM64_VG)))
+		state->vg = (u16)sampled[ARM64_VG];
 	state->word_size = abi->word_size;
 	state->stack = walk->sample->stack;
 	state->stack_start = state->values[abi->stack_pointer];
@@ -114,7 +122,8 @@ static enum unwind_end walk_built_in(struct walk *walk, const struct step *first
 	return walk__run(walk, inferred);
 }
 
-static enum unwind_end walk_sample(struct unwinder *unwinder, struct walk *walk)
+/* `other_pc`, unless it is zero, replaces the one among the registers. */
+static enum unwind_end walk_sample(struct unwinder *unwinder, struct walk *walk, u64 other_pc)
 {
 	const struct sample *sample = walk->sample;
 	const struct unwind_abi *abi = walk->abi;
@@ -124,6 +133,7 @@ static enum unwind_end walk_sample(struct unwinder *unwinder, struct walk *walk)
 		return UNWIND_NO_INFO;
 	if (!has_pc)
 		walk->pc = sample->ip;
+	walk->pc = other_pc ?: walk->pc;
 
 	/* The kernel's helper threads, such as io_uring's, belong to a process but never run its code. */
 	if (!walk->pc && sample->cpumode != PERF_RECORD_MISC_USER && !sample->stack_size)
@@ -149,24 +159,90 @@ static enum unwind_end walk_sample(struct unwinder *unwinder, struct walk *walk)
 	return unwinder->libunwind ? libunwind__walk(unwinder->libunwind, walk, first) : UNWIND_NO_INFO;
 }
 
-struct unwound_stack unwinder__walk(struct unwinder *unwinder, const struct task_view *task,
-                                    const struct sample *sample)
+static struct walk begin_walk(struct unwinder *unwinder, const struct task_view *task, const struct sample *sample)
 {
 	struct step_cache *steps =
 		sample->user_regs.abi == PERF_SAMPLE_REGS_ABI_32 ? &unwinder->steps_32 : &unwinder->steps;
-	struct walk walk = {
+
+	return (struct walk){
 		.abi = steps->abi,
 		.sample = sample,
 		.maps = &task->maps,
 		.map_cache = &unwinder->maps,
 		.steps = steps,
+		.state.vg = unwinder->usual_vg,
 		.is_exact = true,
 		.next = unwinder->chain,
 		.end = unwinder->chain + LONGEST_CHAIN - 1,
 	};
-	const enum unwind_end end = walk_sample(unwinder, &walk);
+}
+
+static struct unwound_stack walk_from(struct unwinder *unwinder, const struct task_view *task,
+                                      const struct sample *sample, u64 other_pc)
+{
+	struct walk walk = begin_walk(unwinder, task, sample);
+	const enum unwind_end end = walk_sample(unwinder, &walk, other_pc);
 
 	if (end != UNWIND_WHOLE)
 		*walk.next++ = (u64)PERF_CONTEXT_USER;
 	return (struct unwound_stack){ unwinder->chain, (u32)(walk.next - unwinder->chain), end };
+}
+
+/* The user part of the kernel's chain: 0 is the interrupted address. Zero past its end. */
+static u64 user_entry(const struct sample *sample, u32 index)
+{
+	index += sample__kernel_entries(sample) + 1;
+	return index < sample->chain_length && !is_context_marker(sample->chain[index]) ? sample->chain[index] : 0;
+}
+
+/*
+ * PEBS and IBS put an earlier address among the interrupt's registers. The kernel's chain starts at the one that
+ * belongs to them. Only where PEBS replaces the other registers too does the earlier address lead further.
+ */
+struct unwound_stack unwinder__walk(struct unwinder *unwinder, const struct task_view *task,
+                                    const struct sample *sample)
+{
+	const u64 interrupted = user_entry(sample, 0);
+	const struct unwound_stack stack = walk_from(unwinder, task, sample, interrupted);
+	const bool has_skid = interrupted && interrupted != sample->ip && sample->cpumode == PERF_RECORD_MISC_USER;
+
+	return has_skid && stack.end == UNWIND_STUCK ? walk_from(unwinder, task, sample, 0) : stack;
+}
+
+u64 unwinder__leaf_caller(struct unwinder *unwinder, const struct task_view *task, const struct sample *sample)
+{
+	struct walk walk = begin_walk(unwinder, task, sample);
+	const struct unwind_abi *abi = walk.abi;
+	const u64 pc = user_entry(sample, 0);
+	u64 link;
+
+	if (!pc || !abi || !abi->has_link_register ||
+	    !sample_regs__get(&sample->user_regs, abi->perf_numbers[abi->return_address], &link))
+		return 0;
+
+	const struct step *step = walk__step_at(&walk, pc, true);
+
+	if (!step || !step->returns_by_link)
+		return 0;
+	link &= find_code_mask(unwinder, walk.maps);
+	return link != user_entry(sample, 1) && walk__step_at(&walk, link, false) ? link : 0;
+}
+
+const struct sample *unwinder__mend_chain(struct unwinder *unwinder, const struct task_view *task,
+                                          const struct sample *sample)
+{
+	const u64 caller = sample->chain_length < LONGEST_CHAIN ? unwinder__leaf_caller(unwinder, task, sample) : 0;
+
+	if (!caller)
+		return sample;
+
+	const u32 at = sample__kernel_entries(sample) + 2;
+
+	memcpy(unwinder->chain, sample->chain, at * sizeof(u64));
+	unwinder->chain[at] = caller;
+	memcpy(unwinder->chain + at + 1, sample->chain + at, (sample->chain_length - at) * sizeof(u64));
+	unwinder->mended = *sample;
+	unwinder->mended.chain = unwinder->chain;
+	unwinder->mended.chain_length++;
+	return &unwinder->mended;
 }

@@ -37,3 +37,13 @@ void unwinder__delete(struct unwinder *unwinder);
 /* The sample must have user registers. The user part of its own chain, if any, continues the stack past the copy. */
 struct unwound_stack unwinder__walk(struct unwinder *unwinder, const struct task_view *task,
                                     const struct sample *sample);
+
+/*
+ * On arm64 a function that has not stored its return address has no frame record, so a frame-pointer chain skips its
+ * caller. Gives that return address, which belongs after the chain's first user entry; zero when none is missing.
+ */
+u64 unwinder__leaf_caller(struct unwinder *unwinder, const struct task_view *task, const struct sample *sample);
+
+/* The sample with that address in its chain, valid until the unwinder is used again. */
+const struct sample *unwinder__mend_chain(struct unwinder *unwinder, const struct task_view *task,
+                                          const struct sample *sample);

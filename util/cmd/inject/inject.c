@@ -126,9 +126,9 @@ static void copy_without_memory(struct inject *inject, struct resolver *resolver
 		inject->quality.cut += stack.end != UNWIND_WHOLE;
 	} else {
 		put_plain_sample(event->record, sample, &resolver->maps, &event->task->maps, inject->records);
+		clear_user_registers(inject->unwinder, event->task, sample, (u8 *)inject->records->data + start);
 	}
 	sample__parse(&written, event->evsel, (const struct record *)(inject->records->data + start));
-	clear_registers(&written.user_regs);
 	clear_registers(&written.interrupt_regs);
 	if (written.stack)
 		memset((void *)written.stack, 0, written.stack_capacity);

@@ -137,15 +137,19 @@ static enum counter_outcome open_counter(const struct counters *counters, struct
 	}
 	place.kind = refused->cpu >= 0 ? TARGET_CPUS : place.kind;
 	place.ids.count = refused->cpu >= 0 ? 0 : place.ids.count;
-	if (evsel__settle(evsel, &place, NULL, err))
+
+	/* Some members open only in their group. */
+	while (leader && refused && evsel__concede(evsel, errno))
+		refused = open_slots(counters, counter, leader, cgroup_fd, true);
+	if (!leader && evsels__settle(&evsel, 1, &place, NULL, err))
 		return outcome_of(err->code);
 	refused = open_slots(counters, counter, leader, cgroup_fd, true);
 	if (!refused)
 		return OPENED;
-	explain_settled_refusal(evsel, task_of(counters, refused), errno, err);
-	if (leader && err->code == EINVAL)
-		return evsel->request.weak_group ? GROUP_TOO_LARGE : UNSUPPORTED;
-	return err->code == ENOENT ? FAILED : outcome_of(err->code);
+	(leader ? explain_refusal : explain_settled_refusal)(evsel, task_of(counters, refused), errno, err);
+	if (leader && err->code == EINVAL && evsel->request.weak_group)
+		return GROUP_TOO_LARGE;
+	return err->code == ENOENT && evsel->cgroup && !leader ? FAILED : outcome_of(err->code);
 }
 
 static void mark_unsupported(struct counters *counters, struct counter *counter, const struct error *err)
@@ -236,22 +240,80 @@ static void close_counts(struct counts *counts)
 	counts__free(counts);
 }
 
+static void close_core_clocks(struct counters *counters)
+{
+	vec_for_each(clock, &counters->core_clocks)
+		close(clock->fd);
+	vec_free(&counters->core_clocks);
+}
+
+static bool is_on_other_kind(const struct counter *counter, int cpu)
+{
+	const int_vec *cpus = &counter->evsel->cpus;
+
+	return counter->slots.count && counter->slots.items[0].cpu < 0 && cpus->count && !id_set__contains(cpus, cpu);
+}
+
+/*
+ * An event stands still both while it waits for a counter and while its task is on another kind of core. Only the
+ * first is to be scaled for, and the kernel does not tell them apart. Events that need no counter time the second.
+ */
+static void open_core_clocks(struct counters *counters)
+{
+	vec_for_each(cpu, &counters->target->online) {
+		struct evsel dummy = { .attr = { .type = PERF_TYPE_SOFTWARE,
+			                         .config = PERF_COUNT_SW_DUMMY,
+			                         .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
+			                         .enable_on_exec = counters->start_on_exec,
+			                         .exclude_kernel = 1 },
+			               .name = "core clock" };
+
+		vec_for_each(counter, &counters->counts.counters) {
+			dummy.attr.disabled |= is_on_other_kind(counter, *cpu);
+			dummy.attr.inherit |= counter->evsel->attr.inherit;
+		}
+		for (u32 i = 0; dummy.attr.disabled && i < counters->counts.threads.count; i++) {
+			const int fd = open_event(&dummy, counters->counts.threads.items[i].tid, *cpu, -1, 0);
+
+			if (fd >= 0) {
+				vec_push(&counters->core_clocks, (struct core_clock){ fd, *cpu, i });
+			} else if (errno == EMFILE) {
+				close_core_clocks(counters);
+				return;
+			}
+		}
+	}
+}
+
+static void read_core_clocks(struct counters *counters)
+{
+	vec_for_each(clock, &counters->core_clocks) {
+		u64 words[2];
+
+		if (read(clock->fd, words, sizeof(words)) != sizeof(words))
+			continue;
+		vec_for_each(counter, &counters->counts.counters) {
+			if (is_on_other_kind(counter, clock->cpu) && clock->thread < counter->slots.count)
+				counter->slots.items[clock->thread].now.elsewhere_ns += words[1];
+		}
+	}
+}
+
 static bool has_new_threads(const struct target *target, const int_vec *known)
 {
-	int_vec tids = { 0 };
-	bool found = false;
+	auto_vec int_vec tids = { 0 };
 
 	target__threads(target, &tids);
-	vec_for_each(tid, &tids)
-		found |= !id_set__contains(known, *tid);
-	vec_free(&tids);
-	return found;
+	vec_for_each(tid, &tids) {
+		if (!id_set__contains(known, *tid))
+			return true;
+	}
+	return false;
 }
 
 int counters__open(struct counters *counters, struct error *err)
 {
-	int_vec tids = { 0 };
-	int result;
+	auto_vec int_vec tids = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &counters->file_limit);
 	raise_descriptor_limit();
@@ -261,21 +323,21 @@ int counters__open(struct counters *counters, struct error *err)
 	for (int attempt = 1;; attempt++) {
 		tids.count = 0;
 		target__threads(counters->target, &tids);
-		result = open_on_threads(counters, &tids, err);
-		if (result || counters->target->kind != TARGET_PROCESSES || attempt == ATTACH_ATTEMPTS ||
+		if (open_on_threads(counters, &tids, err))
+			return -1;
+		open_core_clocks(counters);
+		if (counters->target->kind != TARGET_PROCESSES || attempt == ATTACH_ATTEMPTS ||
 		    !has_new_threads(counters->target, &tids))
-			break;
+			return tids.count ? 0 : error__set(err, "the target has exited.");
 		close_counts(&counters->counts);
+		close_core_clocks(counters);
 	}
-	if (!result && !tids.count)
-		result = error__set(err, "the target has exited.");
-	vec_free(&tids);
-	return result;
 }
 
 void counters__close(struct counters *counters)
 {
 	close_counts(&counters->counts);
+	close_core_clocks(counters);
 	string_vec__free(&counters->refusals);
 
 	/* The next command that is started inherits it. */
@@ -286,6 +348,8 @@ void counters__close(struct counters *counters)
 /* Members are always enabled, and follow their leader. */
 static void control_leaders(const struct counters *counters, unsigned long request, bool skip_on_exec)
 {
+	for (size_t i = 0; !skip_on_exec && i < counters->core_clocks.count; i++)
+		ioctl(counters->core_clocks.items[i].fd, request, 0);
 	vec_for_each(counter, &counters->counts.counters) {
 		const struct perf_event_attr *attr = &counter->evsel->attr;
 
@@ -321,15 +385,18 @@ static void read_slots(struct counters *counters)
 {
 	vec_for_each(counter, &counters->counts.counters) {
 		vec_for_each(slot, &counter->slots) {
-			struct reading reading;
+			const ssize_t size = offsetof(struct reading, elsewhere_ns);
+			struct reading reading = { 0 };
 
-			if (slot->fd < 0 || read(slot->fd, &reading, sizeof(reading)) != sizeof(reading))
+			slot->now.elsewhere_ns = 0;
+			if (slot->fd < 0 || read(slot->fd, &reading, size) != size)
 				continue;
 			slot->now = reading;
 			pr_debug("%s: %" PRIu64 " %" PRIu64 " %" PRIu64, counter->evsel->name, reading.value,
 			         reading.enabled_ns, reading.running_ns);
 		}
 	}
+	read_core_clocks(counters);
 }
 
 void counters__start(struct counters *counters)

@@ -6,6 +6,12 @@
 #include "util/capture/target.h"
 #include "util/cmd/stat/tool-clocks.h"
 
+/* How long a task was on one CPU of a hybrid machine. */
+struct core_clock {
+	int fd, cpu;
+	u32 thread;
+};
+
 struct counters {
 	/* The caller sets these. */
 	struct evlist *evlist;
@@ -14,6 +20,7 @@ struct counters {
 	bool start_on_exec;
 
 	struct counts counts;
+	VEC(struct core_clock) core_clocks;
 	string_vec refusals; /* by evsel index: why it is not supported, or NULL */
 	u64 counted_ns;      /* for how long counting has been on, as of the last read */
 	u64 last_look_ns;

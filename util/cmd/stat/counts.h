@@ -10,6 +10,7 @@
 /* Since the start. A counter is enabled but not running while others have the PMU. */
 struct reading {
 	u64 value, enabled_ns, running_ns;
+	u64 elsewhere_ns; /* the part of enabled_ns that a task spent on other kinds of core; zero if unknown */
 };
 
 struct slot {
@@ -46,17 +47,6 @@ struct slot *counter__add_slot(struct counter *counter, int cpu, u32 thread);
 
 /* Starts the next interval. */
 void counts__advance(struct counts *counts);
-
-static inline bool evsel__is_generic_hardware(const struct evsel *evsel)
-{
-	return evsel->attr.type == PERF_TYPE_HARDWARE || evsel->attr.type == PERF_TYPE_HW_CACHE;
-}
-
-/* The type of the core PMU that a generic event is bound to on a hybrid CPU; zero otherwise. */
-static inline u32 evsel__bound_pmu(const struct evsel *evsel)
-{
-	return evsel__is_generic_hardware(evsel) ? (u32)(evsel->attr.config >> PERF_PMU_TYPE_SHIFT) : 0;
-}
 
 bool evsels__share_cgroup(const struct evsel *a, const struct evsel *b);
 

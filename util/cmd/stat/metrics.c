@@ -60,19 +60,26 @@ static bool can_be_compared(const struct evsel *evsel, const struct evsel *other
 	       (!pmu_of(evsel) || !pmu_of(other) || pmu_of(evsel) == pmu_of(other));
 }
 
-/* The count of such an event in the bin, or zero. One of the same group was counted at the same times, and is best. */
-static double count_beside(const struct tally *tally, const struct bin *bin, const struct evsel *evsel, u64 kind)
+/*
+ * The count of such an event beside a line, or zero. One of the same group was counted at the same times, and is best.
+ * On a hybrid CPU both must cover the same kinds of core.
+ */
+static double count_beside(const struct tally *tally, const struct bin *bin, size_t own, u64 kind)
 {
+	const struct evsel *evsel = tally->lines.items[own].evsel;
+	const struct tally_cell *cell = &bin->cells[own];
 	double count = 0;
 
 	for (size_t line = 0; line < tally->lines.count; line++) {
 		const struct evsel *other = tally->lines.items[line].evsel;
 
 		if ((!count || other->leader == evsel->leader) && bin->cells[line].running_ns &&
-		    can_be_compared(evsel, other) && (kind == CLOCK ? evsel__is_clock(other) : kind_of(other) == kind))
+		    can_be_compared(evsel, other) && kind_of(other) == kind &&
+		    (kind == CLOCK || tally->lines.items[line].supported == tally->lines.items[own].supported))
 			count = bin->cells[line].count.mean;
 	}
-	return count;
+	return count && kind == CLOCK && cell->on_kind_ns ? (double)cell->on_kind_ns / (double)cell->count.count
+	                                                  : count;
 }
 
 static struct metric rate(double count, double clock_ns)
@@ -97,7 +104,7 @@ static bool derive_first(const struct tally *tally, const struct bin *bin, size_
 		return true;
 	}
 	for (const struct quotient *quotient = quotients; quotient < quotients + ARRAY_SIZE(quotients); quotient++) {
-		const double divisor = quotient->event == kind ? count_beside(tally, bin, evsel, quotient->divisor) : 0;
+		const double divisor = quotient->event == kind ? count_beside(tally, bin, line, quotient->divisor) : 0;
 
 		if (divisor > 0) {
 			*metric = (struct metric){ count / divisor * (quotient->style == METRIC_PERCENT ? 100 : 1),
@@ -107,7 +114,7 @@ static bool derive_first(const struct tally *tally, const struct bin *bin, size_
 	}
 
 	/* For an event with a unit, the raw count for each second would mean nothing. */
-	const double clock_ns = evsel->counting.unit ? 0 : count_beside(tally, bin, evsel, CLOCK);
+	const double clock_ns = evsel->counting.unit ? 0 : count_beside(tally, bin, line, CLOCK);
 
 	if (clock_ns > 0)
 		*metric = rate(count, clock_ns);
@@ -122,8 +129,8 @@ size_t metrics__derive(const struct tally *tally, const struct bin *bin, size_t 
 	size_t count = cell->running_ns && derive_first(tally, bin, line, metrics);
 
 	if (count && cell->count.mean > 0 && kind_of(evsel) == HARDWARE(INSTRUCTIONS)) {
-		const double frontend = count_beside(tally, bin, evsel, HARDWARE(STALLED_CYCLES_FRONTEND));
-		const double backend = count_beside(tally, bin, evsel, HARDWARE(STALLED_CYCLES_BACKEND));
+		const double frontend = count_beside(tally, bin, line, HARDWARE(STALLED_CYCLES_FRONTEND));
+		const double backend = count_beside(tally, bin, line, HARDWARE(STALLED_CYCLES_BACKEND));
 
 		if (frontend + backend > 0)
 			metrics[count++] = (struct metric){ MAX(frontend, backend) / cell->count.mean,

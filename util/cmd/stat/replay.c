@@ -94,6 +94,8 @@ static void take_settings(struct replay *replay, const struct record *record, bo
 static void take_reading(struct replay *replay, const struct stat_record *record)
 {
 	const struct evsel *evsel = evlist__by_id(&replay->session->header->evlist, record->id);
+	struct cursor extra =
+		body_of(&record->header, sizeof(*record) - sizeof(record->header), replay->session->header->swap);
 
 	if (!evsel || evsel->index >= replay->counts.counters.count)
 		return;
@@ -107,7 +109,7 @@ static void take_reading(struct replay *replay, const struct stat_record *record
 		number->number = counter->slots.count;
 	}
 	counter->slots.items[number->number - 1].now =
-		(struct reading){ record->value, record->enabled_ns, record->running_ns };
+		(struct reading){ record->value, record->enabled_ns, record->running_ns, cursor__u64(&extra) };
 }
 
 static const char *find_obstacle(const struct replay *replay, enum aggregation aggregation, bool counts_cpus)

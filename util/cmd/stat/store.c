@@ -146,8 +146,9 @@ int store__add_round(struct store *store, const struct counts *counts, bool ends
 
 	vec_for_each(counter, &counts->counters) {
 		vec_for_each(slot, &counter->slots) {
+			const size_t extra = slot->now.elsewhere_ns ? sizeof(u64) : 0;
 			const struct stat_record record = {
-				.header = { RECORD_STAT, 0, sizeof(record) },
+				.header = { RECORD_STAT, 0, (u16)(sizeof(record) + extra) },
 				.id = id_of(counter->evsel),
 				.cpu = slot->cpu,
 				.thread = slot->thread,
@@ -157,6 +158,7 @@ int store__add_round(struct store *store, const struct counts *counts, bool ends
 			};
 
 			outbuf__put(out, &record, slot->muted ? 0 : sizeof(record));
+			outbuf__put(out, &slot->now.elsewhere_ns, slot->muted ? 0 : extra);
 		}
 	}
 	outbuf__put(out, &round, sizeof(round));

@@ -29,7 +29,7 @@ struct stat_record {
 	u64 id;
 	s32 cpu;
 	u32 thread;
-	u64 value, enabled_ns, running_ns;
+	u64 value, enabled_ns, running_ns; /* our own word, elsewhere_ns, follows unless it is zero */
 } PACKED;
 
 struct stat_round_record {

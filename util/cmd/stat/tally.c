@@ -53,6 +53,7 @@ static void plan_lines(struct tally *tally, const struct counts *counts)
 			vec_push(&tally->lines,
 			         (struct tally_line){ .evsel = counter->evsel, .name = xstrdup(counter->evsel->name) });
 		vec_push(&tally->line_of, line);
+		tally->lines.items[line].supported += !counter->unsupported;
 	}
 }
 
@@ -121,37 +122,38 @@ static struct reading slot__reading(const struct slot *slot, const struct evsel 
 		.value = evsel->counting.snapshot ? slot->now.value : since(slot->now.value, before.value),
 		.enabled_ns = since(slot->now.enabled_ns, before.enabled_ns),
 		.running_ns = since(slot->now.running_ns, before.running_ns),
+		.elsewhere_ns = since(slot->now.elsewhere_ns, before.elsewhere_ns),
 	};
 }
 
-static bool differ_only_by_pmu(const struct evsel *a, const struct evsel *b)
-{
-	return a->attr.type == b->attr.type && !((a->attr.config ^ b->attr.config) & PERF_HW_EVENT_MASK) &&
-	       evsel__bound_pmu(b) && evsels__share_scope(a, b);
-}
-
 /*
- * On a hybrid CPU a task's event is not running while the task is on another kind of core. That is no multiplexing,
- * and scaling for it would count the work twice. So the time of the same event on the other PMUs counts as covered.
+ * For counts that came without the time on other kinds of core. The longest that any event ran on a kind stands for
+ * that kind's share of the time.
  */
-static u64 time_on_other_pmus(const struct counts *counts, const struct counter *counter, size_t slot, bool interval)
+static u64 estimate_elsewhere(const struct counts *counts, const struct counter *counter, size_t slot, bool interval)
 {
-	u32_vec seen = { 0 };
-	u64 running_ns = 0;
+	auto_struct(hashmap) longest = { 0 };
+	double all_ns = 0, own_ns = 0;
 
-	vec_push(&seen, evsel__bound_pmu(counter->evsel));
 	vec_for_each(other, &counts->counters) {
-		bool is_new = differ_only_by_pmu(counter->evsel, other->evsel) && slot < other->slots.count;
+		const u32 pmu = evsel__bound_pmu(other->evsel);
 
-		vec_for_each(pmu, &seen)
-			is_new &= *pmu != evsel__bound_pmu(other->evsel);
-		if (!is_new)
+		if (!pmu || slot >= other->slots.count)
 			continue;
-		vec_push(&seen, evsel__bound_pmu(other->evsel));
-		running_ns += slot__reading(&other->slots.items[slot], other->evsel, interval).running_ns;
+
+		union hashmap_value *known = hashmap__slot(&longest, pmu, 0);
+		const u64 more = since(slot__reading(&other->slots.items[slot], other->evsel, interval).running_ns,
+		                       known->number);
+
+		known->number += more;
+		all_ns += (double)more;
+		own_ns += pmu == evsel__bound_pmu(counter->evsel) ? (double)more : 0;
 	}
-	vec_free(&seen);
-	return running_ns;
+
+	const double enabled_ns =
+		(double)slot__reading(&counter->slots.items[slot], counter->evsel, interval).enabled_ns;
+
+	return all_ns ? (u64)MIN(enabled_ns * (all_ns - own_ns) / all_ns, 0x1p63) : 0;
 }
 
 static void add_counter(struct tally *tally, const struct counts *counts, const struct counter *counter, bool interval)
@@ -159,22 +161,26 @@ static void add_counter(struct tally *tally, const struct counts *counts, const 
 	const struct evsel *evsel = counter->evsel;
 	const u32 line = tally->line_of.items[evsel->index];
 
-	tally->lines.items[line].supported |= !counter->unsupported;
 	vec_for_each(slot, &counter->slots) {
 		if (slot->muted)
 			continue;
 
 		struct tally_cell *cell = &find_bin(tally, counts, slot->cpu, slot->thread)->cells[line];
-		const struct reading reading = slot__reading(slot, evsel, interval);
+		struct reading reading = slot__reading(slot, evsel, interval);
 		const bool on_task = slot->cpu < 0;
-		u64 covered_ns = reading.running_ns;
 		double value = (double)reading.value;
 
-		if (on_task && evsel__bound_pmu(evsel))
-			covered_ns +=
-				time_on_other_pmus(counts, counter, (size_t)(slot - counter->slots.items), interval);
-		if (tally->rules.scale && covered_ns && covered_ns < reading.enabled_ns)
-			value = floor(value * (double)reading.enabled_ns / (double)covered_ns);
+		if (on_task && evsel__bound_pmu(evsel) && !reading.elsewhere_ns)
+			reading.elsewhere_ns =
+				estimate_elsewhere(counts, counter, (size_t)(slot - counter->slots.items), interval);
+
+		/* Scaling for the time on another kind of core would count that work twice. */
+		const u64 present_ns = MAX(since(reading.enabled_ns, reading.elsewhere_ns), reading.running_ns);
+
+		if (tally->rules.scale && reading.running_ns && reading.running_ns < present_ns)
+			value = floor(value * (double)present_ns / (double)reading.running_ns);
+		if (reading.elsewhere_ns || evsel__bound_pmu(evsel) || (evsel->counting.pmu && !evsel->counting.uncore))
+			cell->on_kind_ns += present_ns;
 		cell->pending += value;
 		cell->running_ns += reading.running_ns;
 		cell->slots++;

@@ -23,12 +23,13 @@ enum aggregation {
 struct tally_line {
 	const struct evsel *evsel; /* the first, of those that were merged */
 	char *name;
-	bool supported;
+	u32 supported; /* how many of those */
 };
 
 struct tally_cell {
 	struct spread count;
 	u64 enabled_ns, running_ns; /* over all runs */
+	u64 on_kind_ns;             /* over all runs, for an event of one kind of core: the CPU time there */
 	u32 slots;                  /* in a run */
 	double pending;             /* the sum of the run that is being added */
 };
