@@ -82,6 +82,7 @@ static const struct option stat_options[] = {
 	OPT_CALLBACK('s', "sort", REQUIRED, set_sort, "key,...",
 	             "ptr, page, callsite, bytes, hit, pingpong, frag, order, migtype or gfp"),
 	OPT_CALLBACK('l', "line", REQUIRED, set_lines, "n", "show only this many rows"),
+	OPT_SEPARATOR('x', kmem.separator, "print only the tables, as CSV"),
 	OPT_BOOL(0, "live", kmem.live, "only what is still allocated at the end"),
 	OPT_BOOL(0, "raw-ip", kmem.raw_addresses, "show call sites as addresses"),
 	OPT_STRING(0, "time", kmem.time, "start,end", "only this span of time"),
@@ -124,6 +125,8 @@ static int run_stat(struct cli *cli, int argc, char **argv)
 
 	if (command__parse(&kmem_stat_command, cli, &args, argc, argv) < 0)
 		return EXIT_USAGE;
+	if (args.kmem.separator && !args.named_last)
+		return command__usage_error(&kmem_stat_command, "-x is for the tables. Add --caller or --alloc.");
 	args.kmem.slab |= !args.kmem.page;
 	warn_about_options(cli, &args.kmem);
 

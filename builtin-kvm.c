@@ -61,12 +61,8 @@ static int choose_subject(void *target, const char *value, struct error *err)
 
 static int choose_key(void *target, const char *value, struct error *err)
 {
-	struct kvm_options *options = target;
-
-	options->by_time = !strcmp(value, "time");
-	return options->by_time || !strcmp(value, "sample")
-	               ? 0
-	               : error__set(err, "--key must be sample or time, not '%s'.", value);
+	((struct kvm_options *)target)->style.sort = value;
+	return table_columns__check_keys(kvm_columns, value, err);
 }
 
 static int set_ring_size(void *target, const char *value, struct error *err)
@@ -78,7 +74,9 @@ static int set_ring_size(void *target, const char *value, struct error *err)
 static const struct option exit_table_options[] = {
 	OPT_CALLBACK(0, "event", REQUIRED, choose_subject, "vmexit|mmio|ioport", "what makes a row"),
 	OPT_INT(0, "vcpu", vcpu, 0, "n", "only this virtual processor"),
-	OPT_CALLBACK('k', "key", REQUIRED, choose_key, "sample|time", "sort by count or by mean time"),
+	OPT_CALLBACK('k', "key", REQUIRED, choose_key, "key,...", "sort by sample (default), time, total, max..."),
+	OPT_ALIAS("sort"),
+	OPT_SEPARATOR('x', style.separator, "print CSV; times are nanoseconds"),
 	OPT_STRING('p', "pid", pid_list, "pid,...", "only these processes"),
 	OPT_U64(0, "duration", slow_us, "us", "name each event that takes longer than this"),
 	OPT_END,

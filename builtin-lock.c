@@ -9,7 +9,7 @@
 #define USUAL_STACK_DEPTH 8
 
 struct lock_args {
-	const char *input, *output, *key, *fields;
+	const char *input, *output;
 	struct analysis analysis;
 	struct contention_options contention;
 	struct lock_table table;
@@ -42,10 +42,12 @@ static const struct option contention_options[] = {
 	OPT_STRING(0, "output", output, "file", "write the table here instead of to stderr; - is stdout"),
 	OPT_BOOL('t', "threads", by_thread, "a row for each thread"),
 	OPT_BOOL('l', "lock-addr", by_lock, "a row for each lock"),
-	OPT_STRING('k', "key", key, "field", "sort by contended, wait_total (default), wait_max, wait_min or avg_wait"),
-	OPT_STRING('F', "field", fields, "field,...", "the columns"),
+	OPT_STRING('k', "key", table.style.sort, "field,...",
+	           "sort by contended, wait_total (default), wait_max, wait_min or avg_wait"),
+	OPT_ALIAS("sort"),
+	OPT_STRING('F', "field", table.fields, "field,...", "the columns"),
 	OPT_INT('E', "entries", table.entries, 1, "n", "show only this many rows"),
-	OPT_STRING('x', "field-separator", table.separator, "text", "separate fields by this; times are nanoseconds"),
+	OPT_SEPARATOR('x', table.style.separator, "print CSV; times are nanoseconds"),
 	OPT_CALLBACK('Y', "type-filter", REQUIRED, add_types, "type,...", "only such locks, as in mutex,rwsem:W"),
 	OPT_CALLBACK('L', "lock-filter", REQUIRED, add_locks, "lock,...", "only locks with these addresses or names"),
 	OPT_CALLBACK('S', "callstack-filter", REQUIRED, add_stack_functions, "name,...",
@@ -127,8 +129,6 @@ static const char *find_conflict(const struct lock_args *args, int operands)
 		return "to watch a command, add -b. To read a recording, name it with -i.";
 	if (args->output && !args->live && paths_name_one_file(args->output, args->input ?: DEFAULT_RECORDING))
 		return "--output names the recording itself. Choose another file.";
-	if (args->table.separator && !*args->table.separator)
-		return "-x needs a separator.";
 	return NULL;
 }
 
@@ -137,7 +137,7 @@ static void warn_about_options(struct cli *cli, const struct lock_args *args)
 	const struct contention_options *options = &args->contention;
 
 	/* Programs read these rows from stderr. */
-	if (args->table.separator && !args->output && log_level.verbose <= 0)
+	if (args->table.style.separator && !args->output && log_level.verbose <= 0)
 		return;
 	warn_about_ignored(cli,
 	                   { args->by_thread, "--stack-skip --max-stack --verbose",
@@ -164,7 +164,7 @@ static int check_and_run(struct cli *cli, struct lock_args *args, int operands, 
 	                                                    : CONTENTION_BY_CALLER;
 	if (find_conflict(args, operands))
 		return command__usage_error(&contention_command, "%s", find_conflict(args, operands));
-	if (lock_table__choose_columns(&args->table, args->key, args->fields, &err))
+	if (lock_table__check(&args->table, &err))
 		return command__usage_error(&contention_command, "%s", err.text);
 	warn_about_options(cli, args);
 	if (analysis__prepare(&args->analysis, cli, &err))

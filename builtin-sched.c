@@ -34,7 +34,8 @@ struct sched_args {
 		OPT_VERBOSE
 
 static const struct option latency_option_table[] = {
-	OPT_STRING('s', "sort", latency.sort, "key,...", "avg, max, switch, runtime or pid"),
+	OPT_STRING('s', "sort", latency.style.sort, "key,...", "avg, max, switch, runtime, pid or comm"),
+	OPT_SEPARATOR('x', latency.style.separator, "print CSV; times are nanoseconds"),
 	OPT_BOOL('p', "pids", latency.per_task, "a row for each task instead of each name"),
 	OPT_STRING('C', "CPU", latency.cpus, "cpus", "only these CPUs"),
 	COMMON_OPTIONS,
@@ -44,6 +45,8 @@ static const struct option latency_option_table[] = {
 static const struct option timehist_option_table[] = {
 	OPT_BOOL('s', "summary", timehist.summary_only, "print only the summary"),
 	OPT_BOOL('S', "with-summary", timehist.with_summary, "print the summary too"),
+	OPT_STRING(0, "sort", timehist.style.sort, "key,...", "sort the summary, as by runtime, switch, max or delay"),
+	OPT_SEPARATOR('x', timehist.style.separator, "print the summary's tasks as CSV; times are nanoseconds"),
 	OPT_BOOL('w', "wakeups", timehist.wakeups, "also print wake-ups"),
 	OPT_BOOL('M', "migrations", timehist.migrations, "also print migrations"),
 	OPT_BOOL('n', "next", timehist.next, "name the task that comes next"),
@@ -100,6 +103,8 @@ static const char *find_conflict(const struct sched_args *args)
 	if (timehist->summary_only &&
 	    (timehist->wakeups || timehist->next || timehist->cpu_visual || timehist->priority))
 		return "-s prints no lines for -w, -n, -V or --show-prio to add to. Use -S instead.";
+	if ((timehist->style.sort || timehist->style.separator) && !timehist->summary_only && !timehist->with_summary)
+		return "--sort and -x are for the summary. Add -s.";
 	if (args->map.fuzzy_names && !args->map.task_names)
 		return "--fuzzy-name needs --task-name.";
 	return NULL;

@@ -3,6 +3,7 @@
 #include "util/capture/ignored-options.h"
 #include "util/capture/workload.h"
 #include "util/cmd/trace/record-filter.h"
+#include "util/cmd/trace/summary.h"
 #include "util/cmd/trace/trace.h"
 #include "util/cmd/trace/tracer.h"
 #include "util/session/ignored-options.h"
@@ -53,6 +54,12 @@ static int choose_payloads(void *target, const char *value, struct error *err)
 	return 0;
 }
 
+static int set_sort(void *target, const char *value, struct error *err)
+{
+	options_of(target)->summary_style.sort = value;
+	return table_columns__check_keys(call_columns, value, err);
+}
+
 static int set_call_graph(void *target, const char *value, struct error *err)
 {
 	return call_graph_choice__parse(&options_of(target)->call_graph, value, err);
@@ -67,7 +74,7 @@ static int set_ring_size(void *target, const char *value, struct error *err)
 static const struct option trace_option_table[] = {
 	OPT_CALLBACK('e', "event", REQUIRED, add_events, "name,...",
 	             "system calls, globs, ! to leave out, and tracepoints"),
-	OPT_CALLBACK(0, "expr", REQUIRED, add_events, "name,...", "the same as --event"),
+	OPT_ALIAS("expr"),
 	OPT_CALLBACK(0, "filter", REQUIRED, add_filter, "expression", "a filter for the tracepoints of the last -e"),
 	OPT_TRISTATE(0, "syscalls", trace.syscalls, "trace system calls (default, unless only other events are named)"),
 	OPT_CALLBACK('F', "pf", FOLLOWING, choose_faults, "maj|min|all", "trace page faults"),
@@ -82,6 +89,9 @@ static const struct option trace_option_table[] = {
 	OPT_BOOL('s', "summary", trace.summary_only, "only each thread's counts, errors and times"),
 	OPT_BOOL('S', "with-summary", trace.with_summary, "the calls, and then the summary"),
 	OPT_BOOL(0, "errno-summary", trace.errno_summary, "count each errno in the summary"),
+	OPT_CALLBACK(0, "sort", REQUIRED, set_sort, "key,...",
+	             "sort the summary by total (default), calls, errors, max..."),
+	OPT_SEPARATOR('x', trace.summary_style.separator, "print the summary as CSV; times are nanoseconds"),
 	OPT_BOOL('T', "time", trace.full_times, "the clock's time, instead of that since the first event"),
 	OPT_TRISTATE(0, "comm", trace.comms, "show each thread's name beside its id (default)"),
 	OPT_CALLBACK(0, "payloads", REQUIRED, choose_payloads, "auto|kernel|bpf|none",
@@ -115,6 +125,8 @@ static const char *find_conflict(const struct trace_args *args, bool has_command
 		return "--no-syscalls leaves nothing to trace. Add -F or -e system:event.";
 	if (!syscalls && (options->failures_only || options->least_duration_ms > 0 || options->payloads))
 		return "--failure, --duration and --payloads apply to system calls. Add --syscalls.";
+	if ((options->summary_style.sort || options->summary_style.separator) && !trace_options__wants_summary(options))
+		return "--sort and -x are for the summary. Add -s.";
 	if (options->least_duration_ms < 0)
 		return "--duration cannot be negative.";
 	if (options->summary_only && (options->most_events || options->call_graph.mode || options->least_frames ||

@@ -165,11 +165,8 @@ void outbuf__put_name(struct outbuf *out, const char *name)
 	outbuf__put_escaped(out, name, strlen(name));
 }
 
-void outbuf__put_name_padded(struct outbuf *out, const char *name, int width)
+void outbuf__pad(struct outbuf *out, size_t start, int width)
 {
-	const size_t start = out->size;
-
-	outbuf__put_name(out, name);
 	outbuf__reserve(out, (size_t)abs(width));
 
 	const size_t length = out->size - start;
@@ -180,6 +177,14 @@ void outbuf__put_name_padded(struct outbuf *out, const char *name, int width)
 		memmove(out->data + start + padding, out->data + start, length);
 		memset(out->data + start, ' ', (size_t)padding);
 	}
+}
+
+void outbuf__put_name_padded(struct outbuf *out, const char *name, int width)
+{
+	const size_t start = out->size;
+
+	outbuf__put_name(out, name);
+	outbuf__pad(out, start, width);
 }
 
 void outbuf__vprintf(struct outbuf *out, const char *format, va_list args)

@@ -78,7 +78,8 @@ void outbuf__put_time(struct outbuf *out, u64 ns, int width, bool nanoseconds);
 void outbuf__put_name(struct outbuf *out, const char *name);
 void outbuf__put_escaped(struct outbuf *out, const char *text, size_t length);
 
-/* As outbuf__put_name(), padded to `width` columns: on the left if positive, on the right if negative. */
+/* Pads the text from `start` on to `width` columns: on the left if positive, on the right if negative. */
+void outbuf__pad(struct outbuf *out, size_t start, int width);
 void outbuf__put_name_padded(struct outbuf *out, const char *name, int width);
 
 void outbuf__printf(struct outbuf *out, const char *format, ...) PRINTF(2, 3);

@@ -53,6 +53,22 @@ static inline void accumulator__add(struct accumulator *values, u64 value)
 	spread__add(&values->spread, (double)value);
 }
 
+static inline void accumulator__merge(struct accumulator *values, const struct accumulator *more)
+{
+	if (!more->count)
+		return;
+
+	const double distance = more->spread.mean - values->spread.mean;
+	const double share = (double)more->count / (double)(values->count + more->count);
+
+	values->spread.squares += more->spread.squares + distance * distance * share * (double)values->count;
+	values->spread.mean += distance * share;
+	values->min = values->count ? MIN(values->min, more->min) : more->min;
+	values->max = MAX(values->max, more->max);
+	values->sum += more->sum;
+	values->spread.count = values->count += more->count;
+}
+
 static inline double accumulator__mean(const struct accumulator *values)
 {
 	return values->count ? (double)values->sum / (double)values->count : 0;

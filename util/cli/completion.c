@@ -30,30 +30,15 @@ static void offer_option(struct completion *completion, const struct option *opt
 
 void completion__offer_options(struct completion *completion, const struct option *table)
 {
-	for (; table && table->kind != OPTION_END; table++) {
-		if (table->kind == OPTION_INCLUDE)
-			completion__offer_options(completion, table->included);
-		else
-			offer_option(completion, table);
-	}
-}
+	auto_vec option_list options = options__flatten(table);
 
-/* The option that "--name", "--name=..." or "-n" stands for. */
-static const struct option *find_in_table(const struct option *table, const char *word)
-{
-	const char *name = after_prefix(word, "--");
-	const size_t length = name ? strcspn(name, "=") : 0;
-	const struct option *found = NULL;
+	vec_for_each(bound, &options) {
+		struct option named = *bound->option;
 
-	for (; table && table->kind != OPTION_END && !found; table++) {
-		if (table->kind == OPTION_INCLUDE)
-			found = find_in_table(table->included, word);
-		else if (name ? table->long_name && !strncmp(table->long_name, name, length) &&
-		                         !table->long_name[length]
-		              : table->short_name == word[1])
-			found = table;
+		named.short_name = bound->short_name;
+		named.long_name = bound->long_name;
+		offer_option(completion, &named);
 	}
-	return found;
 }
 
 /* Options that stand before a subcommand's word belong to it, so such a command takes those of them all. */
@@ -64,10 +49,10 @@ static bool is_mere_group(const struct command *command)
 
 static const struct option *find_option(const struct command *command, const char *word)
 {
-	const struct option *found = find_in_table(command->options, word);
+	const struct option *found = options__find(command->options, word);
 
 	if (!found && command->inner)
-		found = find_in_table(command->inner->options, word);
+		found = options__find(command->inner->options, word);
 	if (!is_mere_group(command))
 		return found;
 	for (const struct command *const *each = command->subcommands; *each && !found; each++)

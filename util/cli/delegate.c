@@ -2,27 +2,12 @@
 
 #include "util/base/text.h"
 
-static bool is_spelled(const struct option *option, const char *word)
+static bool is_in_table(const struct option *table, const char *word)
 {
-	const char *name = after_prefix(word, "--");
+	auto_free char *positive = starts_with(word, "--no-") ? xasprintf("--%s", word + strlen("--no-")) : NULL;
+	const struct option *flag = positive ? options__find(table, positive) : NULL;
 
-	if (!name)
-		return option->short_name && word[1] == option->short_name;
-	if (option->kind == OPTION_BOOL && starts_with(name, "no-"))
-		name += strlen("no-");
-
-	const char *rest = option->long_name ? after_prefix(name, option->long_name) : NULL;
-
-	return rest && (!*rest || *rest == '=');
-}
-
-static bool is_in_table(const struct option *option, const char *word)
-{
-	for (; option->kind != OPTION_END; option++) {
-		if (option->kind == OPTION_INCLUDE ? is_in_table(option->included, word) : is_spelled(option, word))
-			return true;
-	}
-	return false;
+	return options__find(table, word) || (flag && flag->kind == OPTION_BOOL);
 }
 
 int delegate__take_options(const struct command *own, struct cli *cli, void *target, const struct command *inner,

@@ -1,14 +1,7 @@
 #include "util/cli/options.h"
 
+#include "util/base/csv.h"
 #include "util/base/text.h"
-
-/* An option together with the struct that its offset counts from. */
-struct bound_option {
-	const struct option *option;
-	size_t base;
-};
-
-typedef VEC(struct bound_option) option_list;
 
 struct option_parser {
 	option_list options;
@@ -18,14 +11,27 @@ struct option_parser {
 	struct error *err;
 };
 
-static void flatten(option_list *list, const struct option *table, size_t base)
+static void flatten(option_list *list, const struct option *table, size_t base, const char *group)
 {
-	for (; table->kind != OPTION_END; table++) {
-		if (table->kind == OPTION_INCLUDE)
-			flatten(list, table->included, base + table->offset);
+	for (const struct option *entry = table; entry && entry->kind != OPTION_END; entry++) {
+		if (entry->kind == OPTION_INCLUDE)
+			flatten(list, entry->included, base + entry->offset, group);
+		else if (entry->kind == OPTION_GROUP)
+			group = entry->help;
+		else if (entry->kind == OPTION_ALIAS)
+			vec_push(list, (struct bound_option){ entry - 1, base, 0, entry->long_name, NULL });
 		else
-			vec_push(list, (struct bound_option){ table, base });
+			vec_push(list,
+			         (struct bound_option){ entry, base, entry->short_name, entry->long_name, group });
 	}
+}
+
+option_list options__flatten(const struct option *table)
+{
+	option_list list = { 0 };
+
+	flatten(&list, table, 0, "");
+	return list;
 }
 
 static int bad_value(const struct option *option, const char *value, const char *expected, struct error *err)
@@ -56,6 +62,9 @@ static int store_value(const struct option *option, void *field, const char *val
 	case OPTION_STRINGS:
 		vec_push((string_vec *)field, xstrdup(value));
 		return 0;
+	case OPTION_SEPARATOR:
+		*(const char **)field = csv__separator(value);
+		return *value && !strchr(value, '"') ? 0 : bad_value(option, value, "a separator such as a comma", err);
 	default:
 		*(const char **)field = value;
 		return 0;
@@ -127,7 +136,7 @@ static int parse_short(struct option_parser *parser, const char *letters)
 		const struct bound_option *found = NULL;
 
 		vec_for_each(bound, &parser->options) {
-			if (!found && bound->option->short_name == *letters)
+			if (!found && bound->short_name == *letters)
 				found = bound;
 		}
 		if (!found) {
@@ -180,7 +189,7 @@ static void try_spelling(struct long_match *match, const struct bound_option *bo
 	if (match->exact || !starts_with(spelling, typed))
 		return;
 	match->exact = !strcmp(spelling, typed);
-	match->candidates++;
+	match->candidates += !match->bound || match->bound->option != bound->option || match->on != on;
 	match->bound = bound;
 	match->on = on;
 }
@@ -189,12 +198,12 @@ static int find_long(const struct option_parser *parser, const char *name, struc
 {
 	*match = (struct long_match){ .suggestion.typed = name };
 	vec_for_each(bound, &parser->options) {
-		if (bound->option->long_name)
-			try_spelling(match, bound, bound->option->long_name, true);
+		if (bound->long_name)
+			try_spelling(match, bound, bound->long_name, true);
 	}
 	vec_for_each(bound, &parser->options) {
-		if (bound->option->long_name && option__is_flag(bound->option)) {
-			auto_free char *opposite = opposite_name(bound->option->long_name);
+		if (bound->long_name && option__is_flag(bound->option)) {
+			auto_free char *opposite = opposite_name(bound->long_name);
 
 			try_spelling(match, bound, opposite, false);
 		}
@@ -228,7 +237,7 @@ int options__parse(const struct option *table, void *target, int argc, char **ar
 	bool only_operands = false;
 	int operands = 0, result = 0;
 
-	flatten(&parser.options, table, 0);
+	parser.options = options__flatten(table);
 	while (!result && parser.next < parser.end) {
 		char *argument = *parser.next++;
 
@@ -253,7 +262,7 @@ int options__set(const struct option *table, void *target, const char *long_name
 	struct long_match match;
 	bool on = true;
 
-	flatten(&parser.options, table, 0);
+	parser.options = options__flatten(table);
 
 	int result = find_long(&parser, long_name, &match);
 
@@ -293,40 +302,51 @@ static void describe(const struct option *option, struct outbuf *out)
 
 void options__describe(const struct option *table, struct outbuf *out)
 {
-	for (; table->kind != OPTION_END; table++) {
-		if (table->kind == OPTION_INCLUDE)
-			options__describe(table->included, out);
-		else
-			describe(table, out);
+	auto_vec option_list options = options__flatten(table);
+
+	vec_for_each(first, &options) {
+		const char *group = first->group;
+
+		if (group && *group)
+			outbuf__printf(out, "%s %s:\n", first == options.items ? "" : "\n", group);
+		vec_for_each(bound, &options) {
+			if (group && bound->group && !strcmp(bound->group, group)) {
+				describe(bound->option, out);
+				bound->group = NULL;
+			}
+		}
 	}
 }
 
 void options__list(const struct option *table, struct outbuf *out)
 {
-	for (; table->kind != OPTION_END; table++) {
-		if (table->kind == OPTION_INCLUDE)
-			options__list(table->included, out);
-		if (table->short_name)
-			outbuf__printf(out, "-%c\n", table->short_name);
-		if (table->long_name)
-			outbuf__printf(out, "--%s\n", table->long_name);
+	auto_vec option_list options = options__flatten(table);
+
+	vec_for_each(bound, &options) {
+		if (bound->short_name)
+			outbuf__printf(out, "-%c\n", bound->short_name);
+		if (bound->long_name)
+			outbuf__printf(out, "--%s\n", bound->long_name);
 	}
+}
+
+const struct option *options__find(const struct option *table, const char *word)
+{
+	auto_vec option_list options = options__flatten(table);
+	auto_free char *name = starts_with(word, "--") ? xstrndup(word + 2, strcspn(word + 2, "=")) : NULL;
+
+	vec_for_each(bound, &options) {
+		if (name ? bound->long_name && !strcmp(bound->long_name, name)
+		         : bound->short_name && bound->short_name == word[1])
+			return bound->option;
+	}
+	return NULL;
 }
 
 bool options__takes_next_word(const struct option *table, const char *argument)
 {
-	const char *name = after_prefix(argument, "--");
-	option_list options = { 0 };
-	bool takes = false;
+	const struct option *option = options__find(table, argument);
 
-	flatten(&options, table, 0);
-	vec_for_each(bound, &options) {
-		const struct option *option = bound->option;
-
-		if (option->takes == OPTION_VALUE_REQUIRED)
-			takes |= name ? option->long_name && !strcmp(option->long_name, name)
-			              : option->short_name && argument[1] == option->short_name && !argument[2];
-	}
-	vec_free(&options);
-	return takes;
+	return option && option->takes == OPTION_VALUE_REQUIRED &&
+	       (argument[1] == '-' ? !strchr(argument, '=') : !argument[2]);
 }

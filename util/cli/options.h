@@ -13,6 +13,8 @@
 enum option_kind {
 	OPTION_END,
 	OPTION_INCLUDE,
+	OPTION_GROUP,
+	OPTION_ALIAS,
 	OPTION_BOOL,
 	OPTION_TRISTATE,
 	OPTION_VERBOSE,
@@ -23,6 +25,7 @@ enum option_kind {
 	OPTION_DOUBLE,
 	OPTION_STRING,
 	OPTION_STRINGS,
+	OPTION_SEPARATOR,
 	OPTION_CALLBACK,
 };
 
@@ -91,6 +94,11 @@ static inline bool option__is_flag(const struct option *option)
 #define OPT_STRINGS(s, l, field, value, help)                                                                          \
 	OPTION_ENTRY(STRINGS, REQUIRED, s, l, value, help, .offset = OPTION_FIELD(field, string_vec))
 
+/* What separates the fields of CSV: not empty, and \t is a tab. */
+#define OPT_SEPARATOR(s, field, help)                                                                                  \
+	OPTION_ENTRY(SEPARATOR, REQUIRED, s, "field-separator", "text", help,                                          \
+	             .offset = OPTION_FIELD(field, const char *))
+
 /* `takes` is NONE, REQUIRED, ATTACHED or FOLLOWING. */
 #define OPT_CALLBACK(s, l, takes, function, value, help)                                                               \
 	OPTION_ENTRY(CALLBACK, takes, s, l, value, help, .callback = (function))
@@ -99,9 +107,33 @@ static inline bool option__is_flag(const struct option *option)
 #define OPT_INCLUDE(table, field)                                                                                      \
 	OPTION_ENTRY(INCLUDE, NONE, 0, NULL, NULL, NULL, .included = (table), .offset = offsetof(OPTION_STRUCT, field))
 
+/* Another long name for the entry before it. */
+#define OPT_ALIAS(l) OPTION_ENTRY(ALIAS, NONE, 0, l, NULL, NULL, )
+
+/*
+ * In -h, the entries up to the next group or the table's end stand under this title, along with those of the same
+ * title in included tables. Hidden ones work and are in the manual, but -h leaves them out.
+ */
+#define OPT_GROUP(title) OPTION_ENTRY(GROUP, NONE, 0, NULL, NULL, title, )
+#define OPT_HIDDEN OPT_GROUP(NULL)
+
 #define OPT_VERBOSE OPTION_ENTRY(VERBOSE, NONE, 'v', "verbose", NULL, "explain more; repeat for more still", )
 #define OPT_QUIET OPTION_ENTRY(QUIET, NONE, 'q', "quiet", NULL, "print no notices or warnings", )
 #define OPT_END OPTION_ENTRY(END, NONE, 0, NULL, NULL, NULL, )
+
+/* An option under one of its names. */
+struct bound_option {
+	const struct option *option;
+	size_t base; /* where the struct that its offset counts from starts */
+	char short_name;
+	const char *long_name;
+	const char *group; /* empty for none, NULL if it is hidden */
+};
+
+typedef VEC(struct bound_option) option_list;
+
+/* The options of a table, which may be NULL, and of those that it includes. Free the list. */
+option_list options__flatten(const struct option *table);
 
 /* An error's code when -h or --help stands among the options and the table has no other use for it. */
 #define OPTIONS_HELP_WANTED (-1)
@@ -127,6 +159,9 @@ int options__parse(const struct option *table, void *target, int argc, char **ar
 
 /* Acts as --long_name=value would, and reads a flag's value as true or false. For settings from a config file. */
 int options__set(const struct option *table, void *target, const char *long_name, const char *value, struct error *err);
+
+/* The option that "--name", "--name=..." or "-n..." stands for, or NULL. The name must be whole. */
+const struct option *options__find(const struct option *table, const char *word);
 
 /* Whether `argument` is an option whose value is the word after it. */
 bool options__takes_next_word(const struct option *table, const char *argument);

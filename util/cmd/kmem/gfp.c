@@ -72,9 +72,9 @@ u32 gfp_names__add(struct gfp_names *names, u64 value, const struct tracepoint *
 	return (u32)place->number - 1;
 }
 
-const char *gfp_names__short_name(const struct gfp_names *names, u64 value)
+const struct gfp_mask *gfp_names__find(const struct gfp_names *names, u64 value)
 {
-	return names->masks.items[hashmap__get(&names->places, value, 0).number - 1].short_name;
+	return &names->masks.items[hashmap__get(&names->places, value, 0).number - 1];
 }
 
 void gfp_names__format_legend(const struct gfp_names *names, struct outbuf *out)

@@ -19,6 +19,6 @@ struct gfp_names {
 /* `sample` is an allocation with that mask. Returns the mask's number, which counts from zero. */
 u32 gfp_names__add(struct gfp_names *names, u64 value, const struct tracepoint *tracepoint,
                    const struct sample *sample);
-const char *gfp_names__short_name(const struct gfp_names *names, u64 value);
+const struct gfp_mask *gfp_names__find(const struct gfp_names *names, u64 value);
 void gfp_names__format_legend(const struct gfp_names *names, struct outbuf *out);
 void gfp_names__free(struct gfp_names *names);

@@ -1,6 +1,7 @@
 /* Decodes the kmem tracepoints for the two allocators' statistics. */
 #include "util/cmd/kmem/kmem.h"
 
+#include "util/base/text.h"
 #include "util/base/workers.h"
 #include "util/cmd/kmem/page.h"
 #include "util/cmd/kmem/slab.h"
@@ -189,14 +190,34 @@ static int require(const struct session *session, enum action action, const char
 	                  session->name, allocator, allocator);
 }
 
+/* Each key must suit one of the chosen allocators. */
+static int check_keys(const struct kmem_options *options, struct error *err)
+{
+	auto_strings string_vec keys = { 0 };
+
+	for (int view = 0; view < KMEM_VIEW_COUNT; view++)
+		split_list(&keys, options->tables[view].sort ?: "", ", ");
+	vec_for_each(key, &keys) {
+		if ((options->slab && table_columns__find(slab_columns, *key)) ||
+		    (options->page && table_columns__find(page_columns, *key)))
+			continue;
+		error__format(err, 0, "cannot sort by '%s'. The keys for --slab are:", *key);
+		table_columns__append_names(slab_columns, err);
+		error__append(err, " Those for --page are:");
+		table_columns__append_names(page_columns, err);
+		return -1;
+	}
+	return 0;
+}
+
 static int collect(struct kmem *kmem, struct session *session, struct error *err)
 {
 	const struct kmem_options *options = kmem->options;
 	const struct consumer consumer = { .context = kmem, .sample = consume, .sequential = true };
 	const struct filter_options filter = { .time = options->time };
 
-	if (kmem_options__check_keys(options, err) ||
-	    sample_filter__init(&kmem->filter, &filter, session->header, err) || session__run(session, &consumer, err))
+	if (check_keys(options, err) || sample_filter__init(&kmem->filter, &filter, session->header, err) ||
+	    session__run(session, &consumer, err))
 		return -1;
 	if (options->slab && require(session, ACTION_SLAB_ALLOCATE, "slab", err))
 		return -1;
@@ -206,11 +227,13 @@ static int collect(struct kmem *kmem, struct session *session, struct error *err
 static void format(struct kmem *kmem, const struct session *session, struct outbuf *out)
 {
 	struct resolver *resolver = resolver__new(&session->options.resolver, session->header);
+	const struct kmem_names names = { session, kmem->options->raw_addresses ? NULL : resolver,
+		                          &kmem->pages.gfp_names };
 
 	if (kmem->options->slab)
-		slab_stats__format(&kmem->slab, resolver, session, out);
+		slab_stats__format(&kmem->slab, &names, out);
 	if (kmem->options->page)
-		page_stats__format(&kmem->pages, resolver, session, out);
+		page_stats__format(&kmem->pages, &names, out);
 	resolver__delete(resolver);
 }
 

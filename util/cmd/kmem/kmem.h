@@ -1,6 +1,7 @@
 /* perf kmem stat: what the kernel's slab and page allocators handed out, by call site and by allocation. */
 #pragma once
 
+#include "util/cli/table.h"
 #include "util/session/session.h"
 
 enum kmem_view {
@@ -20,7 +21,7 @@ struct kmem_options {
 	bool slab, page;
 	bool live; /* the tables hold only what is still allocated at the end */
 	bool raw_addresses;
-	const char *time;
+	const char *time, *separator;
 };
 
 int kmem__report(struct session *session, const struct kmem_options *options, struct outbuf *out, struct error *err);

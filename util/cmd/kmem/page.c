@@ -117,45 +117,86 @@ void page_stats__add_free(struct page_stats *stats, u64 frame_number, u32 order)
 	hashmap__remove(&stats->live, frame_number, 0);
 }
 
-static void format_row(const struct page_stats *stats, const struct kmem_row *row, const struct frame *site,
-                       int gfp_width, struct outbuf *out)
+static void put_kilobytes(UNUSED const struct text_table *table, UNUSED const void *row, const void *bytes,
+                          struct outbuf *out)
 {
-	outbuf__printf(out, " %16" PRIu64 " | %9" PRIu64 " | %5u | %8s | %-*s | ", row->bytes / KIB, row->hits,
-	               row->order, migrate_type_of(row->migrate_type)->name, gfp_width,
-	               gfp_names__short_name(&stats->gfp_names, row->gfp));
-	if (site && site->symbol)
-		outbuf__put_name(out, symbol__name(site->symbol));
-	else
-		outbuf__put_hex(out, row->site, 0, ' ');
-	outbuf__putc(out, '\n');
+	outbuf__put_unsigned(out, load_u64(bytes) / KIB, 0, ' ');
 }
 
-static void format_table(struct page_stats *stats, enum kmem_view view, struct resolver *resolver,
-                         const struct session *session, struct outbuf *out)
+static void put_migrate_type(UNUSED const struct text_table *table, UNUSED const void *row, const void *type,
+                             struct outbuf *out)
+{
+	outbuf__puts(out, migrate_type_of(load_u32(type))->name);
+}
+
+static int width_of(const struct gfp_names *names)
+{
+	return MAX(names->width, (int)strlen(GFP_HEADING));
+}
+
+/* CSV has no legend for the short names. */
+static void put_gfp(const struct text_table *table, UNUSED const void *row, const void *value, struct outbuf *out)
+{
+	const struct gfp_names *names = ((const struct kmem_names *)table->context)->gfp;
+	const struct gfp_mask *mask = gfp_names__find(names, load_u64(value));
+
+	if (table->style.separator)
+		outbuf__put_name(out, mask->name);
+	else
+		outbuf__put_name_padded(out, mask->short_name, -width_of(names));
+}
+
+static void put_site(const struct text_table *table, UNUSED const void *row, const void *site, struct outbuf *out)
+{
+	const struct frame *frame = kmem_names__site(table->context, load_u64(site));
+
+	if (frame)
+		outbuf__put_name(out, symbol__name(frame->symbol));
+	else
+		outbuf__put_hex(out, load_u64(site), 0, ' ');
+}
+
+#define TABLE_ROW struct kmem_row
+const struct table_column page_columns[] = {
+	TABLE_COLUMN("page", address, PLAIN, " ", 16, " |", .only = BIT(KMEM_BY_ALLOCATION)),
+	TABLE_COLUMN("bytes", bytes, CUSTOM, " ", 16, "", .put = put_kilobytes),
+	TABLE_COLUMN("hit", hits, PLAIN, " | ", 9, ""),
+	TABLE_COLUMN("order", order, PLAIN, " | ", 5, ""),
+	TABLE_COLUMN("migtype", migrate_type, LABEL, " | ", 8, "", .put = put_migrate_type),
+	TABLE_COLUMN("gfp", gfp, LABEL, " | ", 0, "", .put = put_gfp),
+	TABLE_COLUMN("callsite", site, LABEL, " | ", 0, "", .put = put_site),
+	{ 0 },
+};
+
+static void format_table(struct page_stats *stats, enum kmem_view view, const struct kmem_names *names,
+                         struct outbuf *out)
 {
 	const struct kmem_options *options = stats->options;
+	const struct text_table table = { .columns = page_columns,
+		                          .style = { options->tables[view].sort, options->separator },
+		                          .order = "bytes,hit",
+		                          .parts = BIT(view),
+		                          .context = names };
 	struct kmem_rows *rows = &stats->rows[view];
-	const size_t shown = kmem_rows__arrange(rows, &options->tables[view], true);
-	const int gfp_width = MAX(stats->gfp_names.width, (int)strlen(GFP_HEADING));
+	const size_t shown = kmem_rows__arrange(rows, table, options->tables[view].lines);
+	const int gfp_width = width_of(&stats->gfp_names);
 	const bool by_page = view == KMEM_BY_ALLOCATION;
 
+	if (options->separator) {
+		kmem_rows__put_csv(rows, &table, shown, out);
+		return;
+	}
 	outbuf__putc(out, '\n');
-	kmem__put_rule(out);
+	text_table__put_rule(out, 0, KMEM_RULE_WIDTH);
 	outbuf__printf(out, "%s %5s alloc (KB) | Hits      | Order | Mig.type | %-*s | Callsite\n",
 	               by_page ? " PFN              |" : "", options->live ? "Live" : "Total", gfp_width, GFP_HEADING);
-	kmem__put_rule(out);
-	for (size_t i = 0; i < shown; i++) {
-		const struct kmem_row *row = &rows->all.items[i];
-
-		if (by_page)
-			outbuf__printf(out, " %16" PRIu64 " |", row->address);
-		format_row(stats, row, options->raw_addresses ? NULL : kmem__site_frame(resolver, session, row->site),
-		           gfp_width, out);
-	}
+	text_table__put_rule(out, 0, KMEM_RULE_WIDTH);
+	for (size_t i = 0; i < shown; i++)
+		text_table__put_row(&table, &rows->all.items[i], out);
 	if (shown < rows->all.count)
 		outbuf__printf(out, "%s ...              | ...       | ...   | ...      | %-*s | ...\n",
 		               by_page ? " ...              |" : "", gfp_width, "...");
-	kmem__put_rule(out);
+	text_table__put_rule(out, 0, KMEM_RULE_WIDTH);
 }
 
 static void format_total(const char *label, struct page_total total, struct outbuf *out)
@@ -190,18 +231,19 @@ static void format_orders(const struct page_stats *stats, struct outbuf *out)
 	}
 }
 
-void page_stats__format(struct page_stats *stats, struct resolver *resolver, const struct session *session,
-                        struct outbuf *out)
+void page_stats__format(struct page_stats *stats, const struct kmem_names *names, struct outbuf *out)
 {
 	const struct kmem_table_options *tables = stats->options->tables;
 	const struct page_total matched = difference(stats->freed, stats->freed_unseen);
 
-	if (tables[KMEM_BY_CALLER].shown || tables[KMEM_BY_ALLOCATION].shown)
+	if (!stats->options->separator && (tables[KMEM_BY_CALLER].shown || tables[KMEM_BY_ALLOCATION].shown))
 		gfp_names__format_legend(&stats->gfp_names, out);
 	for (enum kmem_view view = 0; view < KMEM_VIEW_COUNT; view++) {
 		if (tables[view].shown)
-			format_table(stats, view, resolver, session, out);
+			format_table(stats, view, names, out);
 	}
+	if (stats->options->separator)
+		return;
 	outbuf__puts(out, "\nSUMMARY (page allocator)\n========================\n");
 	format_total("Total allocation requests", stats->allocated, out);
 	format_total("Total free requests", stats->freed, out);

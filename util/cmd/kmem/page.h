@@ -33,8 +33,9 @@ struct page_stats {
 /* The innermost caller that is not part of the allocator. */
 u64 page_allocation_site(struct worker *worker, const struct event *event, const struct sample *sample);
 
+extern const struct table_column page_columns[];
+
 void page_stats__add_allocation(struct page_stats *stats, const struct page_allocation *allocation);
 void page_stats__add_free(struct page_stats *stats, u64 frame_number, u32 order);
-void page_stats__format(struct page_stats *stats, struct resolver *resolver, const struct session *session,
-                        struct outbuf *out);
+void page_stats__format(struct page_stats *stats, const struct kmem_names *names, struct outbuf *out);
 void page_stats__free(struct page_stats *stats);

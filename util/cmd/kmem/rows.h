@@ -10,7 +10,10 @@ struct kmem_row {
 	u64 site;
 	u64 bytes, hits;
 	u64 requested, pingpongs; /* slab */
-	u64 gfp;                  /* pages, like the next two */
+	union {
+		double fragmentation; /* slab; only in the table */
+		u64 gfp;              /* pages, like the next two */
+	};
 	u32 order, migrate_type;
 };
 
@@ -39,13 +42,18 @@ static inline double fragmentation(u64 requested, u64 bytes)
 	return bytes ? 100 - 100 * (double)requested / (double)bytes : 0;
 }
 
-/* Each key must suit one of the chosen allocators. */
-int kmem_options__check_keys(const struct kmem_options *options, struct error *err);
+/* A table's `context`. Its `parts` is the bit of its view. */
+struct kmem_names {
+	const struct session *session;
+	struct resolver *resolver; /* NULL if call sites stay addresses */
+	const struct gfp_names *gfp;
+};
 
 /* Drops the empty rows and sorts the others, after which no row can be looked up. Returns how many to show. */
-size_t kmem_rows__arrange(struct kmem_rows *rows, const struct kmem_table_options *table, bool of_pages);
+size_t kmem_rows__arrange(struct kmem_rows *rows, struct text_table table, int lines);
 
-void kmem__put_rule(struct outbuf *out);
+/* An empty line sets it off from an earlier table. */
+void kmem_rows__put_csv(const struct kmem_rows *rows, const struct text_table *table, size_t shown, struct outbuf *out);
 
-/* The function that a return address of the recorded kernel lies in; frame->symbol is NULL if it has no name. */
-const struct frame *kmem__site_frame(struct resolver *resolver, const struct session *session, u64 site);
+/* The function that a return address of the recorded kernel lies in, or NULL if it has no name. */
+const struct frame *kmem_names__site(const struct kmem_names *names, u64 site);

@@ -67,62 +67,90 @@ void slab_stats__add_free(struct slab_stats *stats, u64 address, s32 cpu)
 	end_life(stats, place - 1);
 }
 
-static void put_name(const struct frame *frame, u64 address, struct outbuf *out)
+static void put_address(UNUSED const struct text_table *table, UNUSED const void *row, const void *address,
+                        struct outbuf *out)
 {
+	outbuf__puts(out, load_u64(address) ? "0x" : "");
+	outbuf__put_hex(out, load_u64(address), 0, ' ');
+}
+
+static void put_site(const struct text_table *table, const void *row, const void *site, struct outbuf *out)
+{
+	const struct frame *frame = kmem_names__site(table->context, load_u64(site));
+
+	if (frame) {
+		outbuf__put_name(out, symbol__name(frame->symbol));
+		outbuf__printf(out, "+%x", frame->symbol_offset);
+	} else {
+		put_address(table, row, site, out);
+	}
+}
+
+static void put_total_and_mean(UNUSED const struct text_table *table, const void *row, const void *total,
+                               struct outbuf *out)
+{
+	outbuf__put_unsigned(out, load_u64(total), 9, ' ');
+	outbuf__putc(out, '/');
+
 	const size_t start = out->size;
 
-	if (frame && frame->symbol) {
-		outbuf__put_name(out, symbol__name(frame->symbol));
-		outbuf__putc(out, '+');
-		outbuf__put_hex(out, frame->symbol_offset, 0, ' ');
-	} else {
-		outbuf__puts(out, address ? "0x" : "");
-		outbuf__put_hex(out, address, 0, ' ');
-	}
-	outbuf__fill(out, ' ', NAME_WIDTH - (s64)(out->size - start));
+	outbuf__put_unsigned(out, load_u64(total) / ((const struct kmem_row *)row)->hits, 0, ' ');
+	outbuf__fill(out, ' ', 5 - (s64)(out->size - start));
 }
 
-static void put_figures(const struct kmem_row *row, struct outbuf *out)
-{
-	outbuf__printf(out, " | %9" PRIu64 "/%-5" PRIu64 " | %9" PRIu64 "/%-5" PRIu64, row->bytes,
-	               row->bytes / row->hits, row->requested, row->requested / row->hits);
-	outbuf__printf(out, " | %8" PRIu64 " | %9" PRIu64 " | %6.3f%%\n", row->hits, row->pingpongs,
-	               fragmentation(row->requested, row->bytes));
-}
+#define TABLE_ROW struct kmem_row
+const struct table_column slab_columns[] = {
+	TABLE_COLUMN("ptr", address, LABEL, " ", -NAME_WIDTH, "", BIT(KMEM_BY_ALLOCATION), put_address),
+	TABLE_COLUMN("callsite", site, LABEL, " ", -NAME_WIDTH, "", BIT(KMEM_BY_CALLER), put_site),
+	TABLE_COLUMN("bytes", bytes, CUSTOM, " | ", 0, "", .put = put_total_and_mean),
+	TABLE_COLUMN("requested", requested, CUSTOM, " | ", 0, "", .put = put_total_and_mean),
+	TABLE_COLUMN("hit", hits, PLAIN, " | ", 8, ""),
+	TABLE_COLUMN("pingpong", pingpongs, PLAIN, " | ", 9, ""),
+	TABLE_COLUMN("frag", fragmentation, THOUSANDTHS, " | ", 6, "%"),
+	{ 0 },
+};
 
-static void format_table(struct slab_stats *stats, enum kmem_view view, struct resolver *resolver,
-                         const struct session *session, struct outbuf *out)
+static void format_table(struct slab_stats *stats, enum kmem_view view, const struct kmem_names *names,
+                         struct outbuf *out)
 {
+	const struct kmem_options *options = stats->options;
+	const struct text_table table = { .columns = slab_columns,
+		                          .style = { options->tables[view].sort, options->separator },
+		                          .order = "frag,hit,bytes",
+		                          .parts = BIT(view),
+		                          .context = names };
 	struct kmem_rows *rows = &stats->rows[view];
-	const size_t shown = kmem_rows__arrange(rows, &stats->options->tables[view], false);
-	const bool by_caller = view == KMEM_BY_CALLER, named = by_caller && !stats->options->raw_addresses;
 
-	kmem__put_rule(out);
-	outbuf__printf(
-		out, " %-*s | %s | Hit      | Ping-pong | Frag\n", NAME_WIDTH, by_caller ? "Callsite" : "Alloc Ptr",
-		stats->options->live ? "Live_alloc/Per  | Live_req/Per   " : "Total_alloc/Per | Total_req/Per  ");
-	kmem__put_rule(out);
-	for (size_t i = 0; i < shown; i++) {
-		const struct kmem_row *row = &rows->all.items[i];
+	vec_for_each(row, &rows->all)
+		row->fragmentation = fragmentation(row->requested, row->bytes);
 
-		outbuf__putc(out, ' ');
-		put_name(named ? kmem__site_frame(resolver, session, row->site) : NULL,
-		         by_caller ? row->site : row->address, out);
-		put_figures(row, out);
+	const size_t shown = kmem_rows__arrange(rows, table, options->tables[view].lines);
+
+	if (options->separator) {
+		kmem_rows__put_csv(rows, &table, shown, out);
+		return;
 	}
+	text_table__put_rule(out, 0, KMEM_RULE_WIDTH);
+	outbuf__printf(out, " %-*s | %s | Hit      | Ping-pong | Frag\n", NAME_WIDTH,
+	               view == KMEM_BY_CALLER ? "Callsite" : "Alloc Ptr",
+	               options->live ? "Live_alloc/Per  | Live_req/Per   " : "Total_alloc/Per | Total_req/Per  ");
+	text_table__put_rule(out, 0, KMEM_RULE_WIDTH);
+	for (size_t i = 0; i < shown; i++)
+		text_table__put_row(&table, &rows->all.items[i], out);
 	if (shown < rows->all.count)
 		outbuf__printf(out, " %-*s | ...             | ...             | ...      | ...       | ...   \n",
 		               NAME_WIDTH, "...");
-	kmem__put_rule(out);
+	text_table__put_rule(out, 0, KMEM_RULE_WIDTH);
 }
 
-void slab_stats__format(struct slab_stats *stats, struct resolver *resolver, const struct session *session,
-                        struct outbuf *out)
+void slab_stats__format(struct slab_stats *stats, const struct kmem_names *names, struct outbuf *out)
 {
 	for (enum kmem_view view = 0; view < KMEM_VIEW_COUNT; view++) {
 		if (stats->options->tables[view].shown)
-			format_table(stats, view, resolver, session, out);
+			format_table(stats, view, names, out);
 	}
+	if (stats->options->separator)
+		return;
 	outbuf__puts(out, "\nSUMMARY (SLAB allocator)\n========================\n");
 	outbuf__printf(out, "Total bytes requested: %" PRIu64 "\n", stats->requested);
 	outbuf__printf(out, "Total bytes allocated: %" PRIu64 "\n", stats->allocated);

@@ -24,8 +24,9 @@ struct slab_stats {
 	u64 requested, allocated, freed, allocations, remote_allocations;
 };
 
+extern const struct table_column slab_columns[];
+
 void slab_stats__add_allocation(struct slab_stats *stats, const struct slab_allocation *allocation);
 void slab_stats__add_free(struct slab_stats *stats, u64 address, s32 cpu);
-void slab_stats__format(struct slab_stats *stats, struct resolver *resolver, const struct session *session,
-                        struct outbuf *out);
+void slab_stats__format(struct slab_stats *stats, const struct kmem_names *names, struct outbuf *out);
 void slab_stats__free(struct slab_stats *stats);

@@ -95,14 +95,6 @@ static struct vcpu_thread *thread_of(struct kvm_exits *exits, s32 tid)
 	return &exits->threads.items[place->number - 1];
 }
 
-static void count(struct kvm_row *row, u64 ns)
-{
-	row->min_ns = row->times.count ? MIN(row->min_ns, ns) : ns;
-	row->max_ns = MAX(row->max_ns, ns);
-	row->total_ns += ns;
-	spread__add(&row->times, (double)ns);
-}
-
 /* A guest that waits for an interrupt is idle, not slow. */
 static bool is_idle(const char *reason)
 {
@@ -118,10 +110,11 @@ static void finish(struct kvm_exits *exits, struct vcpu_thread *thread, const st
 		struct kvm_row *row = &exits->rows.items[thread->row - 1];
 		const u64 ns = sample->time - thread->since;
 
-		count(row, ns);
+		accumulator__add(&row->times, ns);
 		if (options->slow_us && ns / NSEC_PER_USEC > options->slow_us && !is_idle(row->name))
-			outbuf__printf(out, "%" PRIu64 " VM %d, vcpu %d: %s event took %" PRIu64 "usec\n", sample->time,
-			               sample->pid, thread->vcpu, row->name, ns / NSEC_PER_USEC);
+			outbuf__printf(out, "%s%" PRIu64 " VM %d, vcpu %d: %s event took %" PRIu64 "usec\n",
+			               options->style.separator ? "# " : "", sample->time, sample->pid, thread->vcpu,
+			               row->name, ns / NSEC_PER_USEC);
 	}
 	thread->since = thread->row = 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/base/statistics.h"
+#include "util/cli/table.h"
 #include "util/session/session.h"
 
 #if defined(__x86_64__) || defined(__i386__)
@@ -23,14 +24,14 @@ struct kvm_options {
 	int vcpu;
 	const char *pid_list; /* as typed, or NULL */
 	int_vec pids;
-	bool by_time;
+	struct table_style style;
 	u64 slow_us; /* name each event that takes longer; zero for none */
 };
 
 struct kvm_row {
 	char *name;
-	struct spread times;
-	u64 total_ns, min_ns, max_ns;
+	struct accumulator times;
+	double sample_share, time_share, mean, stddev; /* only in the table */
 };
 
 struct kvm_decoder {
@@ -51,6 +52,8 @@ struct vcpu_thread {
 	u32 row;   /* plus one; zero while it is not known */
 	u64 since; /* zero while the guest runs */
 };
+
+extern const struct table_column kvm_columns[];
 
 /* Zero it and set the options. */
 struct kvm_exits {

@@ -2,26 +2,25 @@
 
 #define NAME_WIDTH 40
 
-static double microseconds(double ns)
-{
-	return ns / (double)NSEC_PER_USEC;
-}
-
-static double mean_ns(const struct kvm_row *row)
-{
-	return (double)row->total_ns / (double)row->times.count;
-}
+#define TABLE_ROW struct kvm_row
+const struct table_column kvm_columns[] = {
+	TABLE_COLUMN("name", name, PLAIN, "", NAME_WIDTH, ""),
+	TABLE_COLUMN("sample", times.count, PLAIN, " ", 10, ""),
+	TABLE_COLUMN("percent_sample", sample_share, PLAIN, " ", 8, "%"),
+	TABLE_COLUMN("percent_time", time_share, PLAIN, " ", 8, "%"),
+	CSV_COLUMN("total", times.sum),
+	TABLE_COLUMN("min", times.min, MICROSECONDS, " ", 9, "us"),
+	TABLE_COLUMN("max", times.max, MICROSECONDS, " ", 9, "us"),
+	TABLE_COLUMN("time", mean, MICROSECONDS, " ", 9, "us"),
+	TABLE_COLUMN("stddev", stddev, PLAIN, " ( +-", 7, "% )"),
+	{ 0 },
+};
 
 static int by_count(const void *left, const void *right)
 {
 	const struct kvm_row *a = left, *b = right;
 
 	return COMPARE(b->times.count, a->times.count) ?: strcmp(a->name, b->name);
-}
-
-static int by_time(const void *left, const void *right)
-{
-	return COMPARE(mean_ns(right), mean_ns(left)) ?: by_count(left, right);
 }
 
 static void format_heading(const struct kvm_options *options, struct outbuf *out)
@@ -43,31 +42,32 @@ static void format_heading(const struct kvm_options *options, struct outbuf *out
 	               NAME_WIDTH, subjects[options->subject]);
 }
 
-static void format_row(const struct kvm_row *row, const struct kvm_row *sum, struct outbuf *out)
-{
-	outbuf__put_name_padded(out, row->name, NAME_WIDTH);
-	outbuf__printf(out, " %10" PRIu64 " %8.2f%% %8.2f%% %9.2fus %9.2fus %9.2fus ( +-%7.2f%% )\n", row->times.count,
-	               percent_of(row->times.count, sum->times.count), percent_of(row->total_ns, sum->total_ns),
-	               microseconds((double)row->min_ns), microseconds((double)row->max_ns), microseconds(mean_ns(row)),
-	               spread__percent(&row->times));
-}
-
 void kvm_exits__format(const struct kvm_exits *exits, struct outbuf *out)
 {
-	VEC(struct kvm_row) rows = { 0 };
-	struct kvm_row sum = { 0 };
+	const struct text_table table = { .columns = kvm_columns,
+		                          .style = exits->options->style,
+		                          .break_tie = by_count };
+	auto_vec VEC(struct kvm_row) rows = { 0 };
+	struct accumulator all = { 0 };
 
+	vec_for_each(row, &exits->rows)
+		accumulator__merge(&all, &row->times);
 	vec_for_each(row, &exits->rows) {
-		if (row->times.count)
-			vec_push(&rows, *row);
-		sum.times.count += row->times.count;
-		sum.total_ns += row->total_ns;
+		const struct accumulator *times = &row->times;
+
+		if (times->count)
+			vec_push(&rows, (struct kvm_row){ row->name, *times, percent_of(times->count, all.count),
+			                                  percent_of(times->sum, all.sum), accumulator__mean(times),
+			                                  spread__percent(&times->spread) });
 	}
-	vec_sort(&rows, exits->options->by_time ? by_time : by_count);
+	text_table__sort(&table, &rows);
+	if (table.style.separator) {
+		text_table__put_csv(&table, rows.items, rows.count, sizeof(TABLE_ROW), out);
+		return;
+	}
 	format_heading(exits->options, out);
 	vec_for_each(row, &rows)
-		format_row(row, &sum, out);
-	outbuf__printf(out, "\nTotal Samples:%" PRIu64 ", Total events handled time:%.2fus.\n\n", sum.times.count,
-	               microseconds((double)sum.total_ns));
-	vec_free(&rows);
+		text_table__put_row(&table, row, out);
+	outbuf__printf(out, "\nTotal Samples:%" PRIu64 ", Total events handled time:%.2fus.\n\n", all.count,
+	               (double)all.sum / NSEC_PER_USEC);
 }

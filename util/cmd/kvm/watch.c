@@ -4,6 +4,7 @@
 
 static int print_interval(struct kvm_exits *exits, const struct session *session, struct error *err)
 {
+	const bool is_csv = exits->options->style.separator;
 	struct outbuf out = { 0 };
 	struct timespec now;
 	struct tm local;
@@ -12,12 +13,13 @@ static int print_interval(struct kvm_exits *exits, const struct session *session
 	localtime_r(&now.tv_sec, &local);
 
 	/* The lines about slow events must stay to be read. */
-	outbuf__puts(&out, isatty(STDOUT_FILENO) && !exits->options->slow_us ? CLEAR_SCREEN : "");
-	outbuf__printf(&out, "%02d:%02d:%02d.%06ld", local.tm_hour, local.tm_min, local.tm_sec,
-	               now.tv_nsec / (long)NSEC_PER_USEC);
+	outbuf__puts(&out, isatty(STDOUT_FILENO) && !is_csv && !exits->options->slow_us ? CLEAR_SCREEN : "");
+	outbuf__printf(&out, "%s%02d:%02d:%02d.%06ld%s", is_csv ? "# " : "", local.tm_hour, local.tm_min, local.tm_sec,
+	               now.tv_nsec / (long)NSEC_PER_USEC, is_csv ? "\n" : "");
 	kvm_exits__format(exits, &out);
 	if (session__lost_samples(session))
-		outbuf__printf(&out, "Lost events: %" PRIu64 "\n\n", session__lost_samples(session));
+		outbuf__printf(&out, "%sLost events: %" PRIu64 "\n\n", is_csv ? "# " : "",
+		               session__lost_samples(session));
 	kvm_exits__reset(exits);
 
 	const int result = outbuf__flush(&out, STDOUT_FILENO, err);

@@ -122,7 +122,6 @@ static void add_row(struct contention *contention, struct worker *worker, const 
 
 	vec_push(&contention->rows,
 	         (struct contention_row){
-			 .min_ns = UINT64_MAX,
 			 .type = type,
 			 .tid = event->task->tid,
 			 .comm = event->task->comm,
@@ -177,13 +176,8 @@ static void end_wait(struct contention *contention, u64 address, const struct sa
 		return;
 
 	const struct wait *wait = &contention->waits.items[place - 1];
-	struct contention_row *row = &contention->rows.items[wait->row];
-	const u64 waited = sample->time - MIN(wait->since, sample->time);
 
-	row->count++;
-	row->total_ns += waited;
-	row->min_ns = MIN(row->min_ns, waited);
-	row->max_ns = MAX(row->max_ns, waited);
+	accumulator__add(&contention->rows.items[wait->row].waits, sample->time - MIN(wait->since, sample->time));
 	hashmap__remove(&contention->wait_places, waiter_of(sample), address);
 	vec_push(&contention->spare_waits, place);
 }

@@ -1,6 +1,7 @@
 /* Pairs lock:contention_begin with lock:contention_end, and sums the waits by caller, thread or lock. */
 #pragma once
 
+#include "util/base/statistics.h"
 #include "util/session/session.h"
 
 /* Only the first needs a call chain here, but upstream cannot read a recording unless both have one. */
@@ -27,7 +28,7 @@ struct stack_entry {
 };
 
 struct contention_row {
-	u64 count, total_ns, min_ns, max_ns;
+	struct accumulator waits;
 	u32 type;
 
 	/* Of the row's first wait. */

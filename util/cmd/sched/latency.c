@@ -1,45 +1,33 @@
 #include "util/cmd/sched/latency.h"
 
-#include "util/base/text.h"
+#include "util/base/statistics.h"
 #include "util/cmd/sched/scheduler.h"
 #include "util/sys/id-set.h"
 
-#define DEFAULT_SORT "avg,max,switch,runtime"
 #define NAME_WIDTH 22
 
-enum sort_key {
-	KEY_AVG,
-	KEY_MAX,
-	KEY_SWITCH,
-	KEY_RUNTIME,
-	KEY_PID,
-	KEY_COUNT
-};
-
-static const char *const key_names[KEY_COUNT] = {
-	[KEY_AVG] = "avg", [KEY_MAX] = "max", [KEY_SWITCH] = "switch", [KEY_RUNTIME] = "runtime", [KEY_PID] = "pid"
-};
-
 struct latency_row {
-	const struct sched_task *task;
-	u32 tasks;
-	u64 runtime, count, total_delay, max_delay, max_end;
+	struct accumulator delays;
+	u64 runtime, max_start, max_end;
+
+	/* Set when the rows are merged. */
+	const char *comm;
+	s32 tid;
+	u32 index, tasks;
+	u64 average;
 };
 
 struct latency {
 	struct scheduler scheduler;
-	int_vec cpus, keys;
+	int_vec cpus;
 	VEC(struct latency_row) rows; /* by task index, until they are merged */
 };
 
-static void add_delays(struct latency_row *row, u64 count, u64 total, u64 longest, u64 its_end)
+static void add_delay(struct latency_row *row, u64 delay, u64 end)
 {
-	if (count && (!row->count || longest > row->max_delay)) {
-		row->max_delay = longest;
-		row->max_end = its_end;
-	}
-	row->count += count;
-	row->total_delay += total;
+	if (!row->delays.count || delay > row->delays.max)
+		row->max_end = end;
+	accumulator__add(&row->delays, delay);
 }
 
 static void see(void *context, const struct sched_event *event)
@@ -56,138 +44,103 @@ static void see(void *context, const struct sched_event *event)
 	if (!latency->scheduler.decoder.has[SCHED_EVENT_RUNTIME])
 		vec_item_for(&latency->rows, event->task->index)->runtime +=
 			time_since(event->task->turn.started_at, event->time);
-	if (event->next->turn.ready_at) {
-		const u64 delay = time_since(event->next->turn.ready_at, event->time);
-
-		add_delays(vec_item_for(&latency->rows, event->next->index), 1, delay, delay, event->time);
-	}
+	if (event->next->turn.ready_at)
+		add_delay(vec_item_for(&latency->rows, event->next->index),
+		          time_since(event->next->turn.ready_at, event->time), event->time);
 }
 
-/* Leaves a row for each task that was seen, or for each name. */
+/* Leaves a row for each task that waited, or for each name. */
 static void merge_rows(struct latency *latency, bool per_task)
 {
-	struct hashmap by_name = { 0 };
-	size_t kept = 0;
+	auto_hashmap struct hashmap by_name = { 0 };
+	size_t merged = 0;
 
 	for (size_t i = 0; i < latency->rows.count; i++) {
 		const struct sched_task *task = latency->scheduler.tasks.items[i];
 		const struct latency_row part = latency->rows.items[i];
 
-		if (sched_task__is_idle(task) || (!part.count && !part.runtime))
+		if (sched_task__is_idle(task) || (!part.delays.count && !part.runtime))
 			continue;
 
 		union hashmap_value *slot = hashmap__slot(&by_name, (uintptr_t)task->comm, per_task ? i : 0);
 
 		if (!slot->pointer) {
-			latency->rows.items[kept] = (struct latency_row){ .task = task };
-			slot->pointer = &latency->rows.items[kept++];
+			latency->rows.items[merged] =
+				(struct latency_row){ .comm = task->comm, .tid = task->tid, .index = task->index };
+			slot->pointer = &latency->rows.items[merged++];
 		}
 
 		struct latency_row *row = slot->pointer;
 
 		row->tasks++;
 		row->runtime += part.runtime;
-		add_delays(row, part.count, part.total_delay, part.max_delay, part.max_end);
+		if (!row->delays.count || part.delays.max > row->delays.max)
+			row->max_end = part.max_end;
+		accumulator__merge(&row->delays, &part.delays);
+		row->average = row->delays.sum / MAX(row->delays.count, 1);
+		row->max_start = row->max_end - row->delays.max;
 	}
-	latency->rows.count = kept;
-	hashmap__free(&by_name);
+	latency->rows.count = 0;
+	for (size_t i = 0; i < merged; i++) {
+		if (latency->rows.items[i].delays.count)
+			latency->rows.items[latency->rows.count++] = latency->rows.items[i];
+	}
 }
 
-static u64 average_delay(const struct latency_row *row)
+static void put_task(UNUSED const struct text_table *table, const void *item, UNUSED const void *field,
+                     struct outbuf *out)
 {
-	return row->count ? row->total_delay / row->count : 0;
+	const struct latency_row *row = item;
+
+	outbuf__put_name(out, row->comm);
+	outbuf__printf(out, row->tasks > 1 ? ":(%d)" : ":%d", row->tasks > 1 ? (s32)row->tasks : row->tid);
 }
 
-static u64 key_value(const struct latency_row *row, int key)
+#define TABLE_ROW struct latency_row
+static const struct table_column columns[] = {
+	TABLE_COLUMN("comm", comm, CUSTOM, "  ", 1 - NAME_WIDTH, " |", .put = put_task),
+	CSV_COLUMN("pid", tid),
+	CSV_COLUMN("tasks", tasks),
+	TABLE_COLUMN("runtime", runtime, MILLISECONDS, "", 11, " ms |"),
+	TABLE_COLUMN("switch", delays.count, PLAIN, "", 9, " |"),
+	TABLE_COLUMN("avg", average, MILLISECONDS, " avg:", 8, " ms |"),
+	TABLE_COLUMN("max", delays.max, MILLISECONDS, " max:", 8, " ms |"),
+	TABLE_COLUMN("max_start", max_start, SECONDS, " max start: ", 5, " s |"),
+	TABLE_COLUMN("max_end", max_end, SECONDS, " max end: ", 5, " s"),
+	{ 0 },
+};
+
+static int by_index(const void *a, const void *b)
 {
-	const u64 values[KEY_COUNT] = {
-		[KEY_AVG] = average_delay(row), [KEY_MAX] = row->max_delay,      [KEY_SWITCH] = row->count,
-		[KEY_RUNTIME] = row->runtime,   [KEY_PID] = (u32)row->task->tid,
+	return COMPARE(((const struct latency_row *)a)->index, ((const struct latency_row *)b)->index);
+}
+
+static void put_table(struct latency *latency, struct table_style style, struct outbuf *out)
+{
+	const struct text_table table = {
+		.columns = columns, .style = style, .order = "avg,max,switch,runtime", .break_tie = by_index
 	};
-
-	return values[key];
-}
-
-static int compare_rows(const void *a, const void *b, void *context)
-{
-	const struct latency_row *left = a, *right = b;
-	const int_vec *keys = context;
-
-	vec_for_each(key, keys) {
-		const int order = COMPARE(key_value(right, *key), key_value(left, *key));
-
-		if (order)
-			return order;
-	}
-	return COMPARE(left->task->index, right->task->index);
-}
-
-static int parse_keys(int_vec *keys, const char *list, struct error *err)
-{
-	string_vec names = { 0 };
-
-	split_list(&names, list, ", ");
-
-	bool valid = names.count;
-
-	vec_for_each(name, &names) {
-		const int key = find_word(*name, key_names, KEY_COUNT);
-
-		valid &= key >= 0;
-		vec_push(keys, key);
-	}
-	string_vec__free(&names);
-	return valid ? 0
-	             : error__set(err, "cannot sort by '%s'. The keys are avg, max, switch, runtime and pid.", list);
-}
-
-static double milliseconds(u64 ns)
-{
-	return (double)ns / NSEC_PER_MSEC;
-}
-
-static void put_row(const struct latency_row *row, struct outbuf *out)
-{
-	auto_free char *name = row->tasks > 1 ? xasprintf("%s:(%u)", row->task->comm, row->tasks)
-	                                      : xasprintf("%s:%d", row->task->comm, row->task->tid);
-
-	outbuf__puts(out, "  ");
-	outbuf__put_name_padded(out, name, 1 - NAME_WIDTH);
-	outbuf__printf(out, " |%11.3f ms |%9" PRIu64 " | avg:%8.3f ms | max:%8.3f ms | max start: ",
-	               milliseconds(row->runtime), row->count, milliseconds(average_delay(row)),
-	               milliseconds(row->max_delay));
-	outbuf__put_time(out, row->max_end - row->max_delay, 5, false);
-	outbuf__puts(out, " s | max end: ");
-	outbuf__put_time(out, row->max_end, 5, false);
-	outbuf__puts(out, " s\n");
-}
-
-static void put_rule(struct outbuf *out, int length)
-{
-	outbuf__putc(out, ' ');
-	outbuf__fill(out, '-', length);
-	outbuf__putc(out, '\n');
-}
-
-static void put_table(const struct latency *latency, struct outbuf *out)
-{
 	u64 runtime = 0, count = 0;
 
+	text_table__sort(&table, &latency->rows);
+	if (style.separator) {
+		text_table__put_csv(&table, latency->rows.items, latency->rows.count, sizeof(TABLE_ROW), out);
+		return;
+	}
 	outbuf__putc(out, '\n');
-	put_rule(out, 139);
+	text_table__put_rule(out, 1, 139);
 	outbuf__printf(out, "  %-*s|   Runtime ms  |  Count   | %-16s| %-16s| %-26s| %-23s|\n", NAME_WIDTH, "Task",
 	               "Avg delay ms", "Max delay ms", "Max delay start", "Max delay end");
-	put_rule(out, 139);
+	text_table__put_rule(out, 1, 139);
 	vec_for_each(row, &latency->rows) {
-		if (!row->count)
-			continue;
-		put_row(row, out);
+		text_table__put_row(&table, row, out);
 		runtime += row->runtime;
-		count += row->count;
+		count += row->delays.count;
 	}
-	put_rule(out, 113);
-	outbuf__printf(out, "  %-*s|%11.3f ms |%9" PRIu64 " |\n", NAME_WIDTH, "TOTAL:", milliseconds(runtime), count);
-	put_rule(out, 51);
+	text_table__put_rule(out, 1, 113);
+	outbuf__printf(out, "  %-*s|%11.3f ms |%9" PRIu64 " |\n", NAME_WIDTH, "TOTAL:", (double)runtime / NSEC_PER_MSEC,
+	               count);
+	text_table__put_rule(out, 1, 51);
 	outbuf__putc(out, '\n');
 }
 
@@ -196,7 +149,7 @@ static int report(struct latency *latency, struct session *session, const struct
 {
 	const struct sched_observer observer = { .context = latency, .see = see };
 
-	if (parse_keys(&latency->keys, options->sort ? options->sort : DEFAULT_SORT, err) ||
+	if (table_columns__check_keys(columns, options->style.sort, err) ||
 	    (options->cpus && id_set__parse(&latency->cpus, options->cpus, "CPUs", err)) ||
 	    scheduler__run(&latency->scheduler, session, &observer, err))
 		return -1;
@@ -204,8 +157,7 @@ static int report(struct latency *latency, struct session *session, const struct
 		pr_warning("%s has no wake-ups, so only delays after preemption count. Add sched:sched_waking.",
 		           session->name);
 	merge_rows(latency, options->per_task);
-	vec_sort_with(&latency->rows, compare_rows, &latency->keys);
-	put_table(latency, out);
+	put_table(latency, options->style, out);
 	return outbuf__flush(out, STDOUT_FILENO, err);
 }
 
@@ -217,7 +169,6 @@ int latency__report(struct session *session, const struct latency_options *optio
 
 	outbuf__free(&out);
 	vec_free(&latency.rows);
-	vec_free(&latency.keys);
 	vec_free(&latency.cpus);
 	scheduler__free(&latency.scheduler);
 	return result;

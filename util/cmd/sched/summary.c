@@ -1,6 +1,5 @@
 #include "util/cmd/sched/summary.h"
 
-#include "util/base/sort.h"
 #include "util/base/statistics.h"
 #include "util/cmd/sched/callers.h"
 #include "util/sys/id-set.h"
@@ -8,9 +7,17 @@
 #define RULE_WIDTH 117
 
 struct task_totals {
-	struct spread runs;
-	u64 run, shortest, longest, migrations;
-	u64 sleep, iowait, preempt, delay;
+	struct accumulator runs;
+	u64 migrations, sleep, iowait, preempt, delay;
+};
+
+struct task_row {
+	struct task_totals totals;
+	const struct sched_task *task;
+	const char *comm;
+	s32 tid, pid, parent;
+	u64 average;
+	double stddev;
 };
 
 struct cpu_totals {
@@ -26,14 +33,6 @@ struct idle_chain {
 	const char *text;
 	u64 time, count;
 };
-
-static void add_run(struct task_totals *totals, u64 run)
-{
-	totals->shortest = totals->runs.count ? MIN(totals->shortest, run) : run;
-	totals->longest = MAX(totals->longest, run);
-	totals->run += run;
-	spread__add(&totals->runs, (double)run);
-}
 
 static size_t find_idle_chain(struct summary *summary, const struct sched_event *event)
 {
@@ -65,7 +64,7 @@ static void add_idle_time(struct summary *summary, struct cpu_totals *cpu, u64 t
 {
 	cpu->idle += time;
 	if (cpu->last_task)
-		add_run(vec_item_for(&summary->tasks, cpu->last_task->index), time);
+		accumulator__add(&vec_item_for(&summary->tasks, cpu->last_task->index)->runs, time);
 	if (cpu->last_chain) {
 		summary->idle_chains.items[cpu->last_chain - 1].time += time;
 		summary->idle_chains.items[cpu->last_chain - 1].count++;
@@ -86,7 +85,7 @@ void summary__add_turn(struct summary *summary, const struct sched_event *event,
 		struct task_totals *totals = vec_item_for(&summary->tasks, event->task->index);
 		const char state = event->task->turn.left_state;
 
-		add_run(totals, times->run);
+		accumulator__add(&totals->runs, times->run);
 		*(state == 'R' ? &totals->preempt : state == 'D' ? &totals->iowait : &totals->sleep) += times->wait;
 		totals->delay += times->delay;
 	}
@@ -102,24 +101,48 @@ static bool shows_waits(const struct summary *summary)
 	return summary->options->state && !summary->options->idle_only;
 }
 
-static void put_task(const struct summary *summary, const struct sched_task *task, struct outbuf *out)
+static void put_label(UNUSED const struct text_table *table, const void *row, UNUSED const void *field,
+                      struct outbuf *out)
 {
-	const struct task_totals *totals = &summary->tasks.items[task->index];
-	const u64 waits[] = { totals->sleep, totals->iowait, totals->preempt, totals->delay };
-	const u64 runs[] = { totals->shortest, totals->run / totals->runs.count, totals->longest };
-	auto_free char *label = sched_task__label(task);
+	auto_free char *label = sched_task__label(((const struct task_row *)row)->task);
 
-	outbuf__put_name_padded(out, label, TIMEHIST_NAME_WIDTH);
-	outbuf__printf(out, " %7d %10" PRIu64 " ", task->parent, totals->runs.count);
-	put_milliseconds(out, totals->run, 12);
-	for (size_t i = 0; i < (shows_waits(summary) ? ARRAY_SIZE(waits) : ARRAY_SIZE(runs)); i++) {
-		outbuf__putc(out, ' ');
-		put_milliseconds(out, shows_waits(summary) ? waits[i] : runs[i], i ? 11 : 10);
-	}
-	if (shows_waits(summary))
-		outbuf__puts(out, " \n");
-	else
-		outbuf__printf(out, " %7.2f %7" PRIu64 "\n", spread__percent(&totals->runs), totals->migrations);
+	outbuf__put_name(out, label);
+}
+
+/* Cut off as in the lines, not rounded. */
+static void put_time(UNUSED const struct text_table *table, UNUSED const void *row, const void *ns, struct outbuf *out)
+{
+	put_milliseconds(out, load_u64(ns), 0);
+}
+
+enum {
+	RUNS = 1,
+	WAITS = 2
+};
+
+#define TABLE_ROW struct task_row
+static const struct table_column columns[] = {
+	TABLE_COLUMN("comm", comm, CUSTOM, "", TIMEHIST_NAME_WIDTH, "", .put = put_label),
+	CSV_COLUMN("tid", tid),
+	CSV_COLUMN("pid", pid),
+	TABLE_COLUMN("parent", parent, PLAIN, " ", 7, ""),
+	TABLE_COLUMN("switch", totals.runs.count, PLAIN, " ", 10, ""),
+	TABLE_COLUMN("runtime", totals.runs.sum, CUSTOM, " ", 12, "", .put = put_time),
+	TABLE_COLUMN("min", totals.runs.min, CUSTOM, " ", 10, "", RUNS, put_time),
+	TABLE_COLUMN("avg", average, CUSTOM, " ", 11, "", RUNS, put_time),
+	TABLE_COLUMN("max", totals.runs.max, CUSTOM, " ", 11, "", RUNS, put_time),
+	TABLE_COLUMN("stddev", stddev, PLAIN, " ", 7, "", .only = RUNS),
+	TABLE_COLUMN("migrations", totals.migrations, PLAIN, " ", 7, "", .only = RUNS),
+	TABLE_COLUMN("sleep", totals.sleep, CUSTOM, " ", 10, "", WAITS, put_time),
+	TABLE_COLUMN("iowait", totals.iowait, CUSTOM, " ", 11, "", WAITS, put_time),
+	TABLE_COLUMN("preempt", totals.preempt, CUSTOM, " ", 11, "", WAITS, put_time),
+	TABLE_COLUMN("delay", totals.delay, CUSTOM, " ", 11, " ", WAITS, put_time),
+	{ 0 },
+};
+
+int summary__check_keys(const char *keys, struct error *err)
+{
+	return table_columns__check_keys(columns, keys, err);
 }
 
 static void put_heading(const struct summary *summary, struct outbuf *out)
@@ -139,39 +162,49 @@ static void put_heading(const struct summary *summary, struct outbuf *out)
 		outbuf__puts(out, " sched-in     run-time    min-run     avg-run     max-run  stddev  migrations\n");
 	outbuf__printf(out, "%*s%13s%11s%12s%12s%s\n", TIMEHIST_NAME_WIDTH + 19, "(count)", "(msec)", "(msec)",
 	               "(msec)", "(msec)", waits ? "       (msec)" : "       %");
-	outbuf__fill(out, '-', RULE_WIDTH);
-	outbuf__putc(out, '\n');
+	text_table__put_rule(out, 0, RULE_WIDTH);
 }
 
-/* Living tasks, then those that exited, each by id. Returns their sums, and their number in `task_count`. */
-static struct task_totals put_tasks(const struct summary *summary, size_t *task_count, struct outbuf *out)
+/* Living tasks, then those that exited, each by id. */
+static int by_life(const void *left, const void *right)
 {
-	keyed_vec order = { 0 };
-	struct task_totals sum = { 0 };
-	bool after_living = false;
+	const struct sched_task *a = ((const struct task_row *)left)->task, *b = ((const struct task_row *)right)->task;
 
-	for (size_t i = 0; i < summary->tasks.count; i++) {
-		const struct sched_task *task = summary->scheduler->tasks.items[i];
+	return COMPARE(a->exited, b->exited) ?: COMPARE((u32)a->tid, (u32)b->tid) ?: COMPARE(a->index, b->index);
+}
 
-		if (summary->tasks.items[i].runs.count)
-			vec_push(&order, (struct keyed){ (u64)task->exited << 32 | (u32)task->tid, i });
+/* Returns their number, and adds their runs to `runs`. */
+static size_t put_tasks(const struct summary *summary, struct accumulator *runs, struct outbuf *out)
+{
+	const struct text_table table = { .columns = columns,
+		                          .style = summary->options->style,
+		                          .break_tie = by_life,
+		                          .parts = shows_waits(summary) ? WAITS : RUNS };
+	auto_vec VEC(struct task_row) rows = { 0 };
+
+	vec_for_each(totals, &summary->tasks) {
+		const struct sched_task *task = summary->scheduler->tasks.items[totals - summary->tasks.items];
+
+		if (totals->runs.count)
+			vec_push(&rows, (struct task_row){ *totals, task, task->comm, task->tid, task->pid,
+			                                   task->parent, totals->runs.sum / totals->runs.count,
+			                                   spread__percent(&totals->runs.spread) });
+		accumulator__merge(runs, &totals->runs);
 	}
-	sort_keyed(order.items, order.count);
-	if (!order.count || summary->scheduler->tasks.items[order.items[0].value]->exited)
+	text_table__sort(&table, &rows);
+	if (table.style.separator) {
+		text_table__put_csv(&table, rows.items, rows.count, sizeof(TABLE_ROW), out);
+		return rows.count;
+	}
+	put_heading(summary, out);
+	if (!rows.count || (!table.style.sort && rows.items->task->exited))
 		outbuf__puts(out, "<no still running tasks>\n");
-	vec_for_each(item, &order) {
-		const struct sched_task *task = summary->scheduler->tasks.items[item->value];
-
-		if (task->exited && !after_living)
+	vec_for_each(row, &rows) {
+		if (!table.style.sort && row->task->exited && (row == rows.items || !row[-1].task->exited))
 			outbuf__puts(out, "\nTerminated tasks:\n");
-		after_living = task->exited;
-		put_task(summary, task, out);
-		sum.runs.count += summary->tasks.items[item->value].runs.count;
-		sum.run += summary->tasks.items[item->value].run;
+		text_table__put_row(&table, row, out);
 	}
-	*task_count = order.count;
-	vec_free(&order);
-	return sum;
+	return rows.count;
 }
 
 static bool shows_cpu(const struct summary *summary, size_t cpu)
@@ -236,22 +269,21 @@ static void put_idle_chains(struct summary *summary, struct outbuf *out)
 
 void summary__format(struct summary *summary, struct outbuf *out)
 {
-	size_t task_count, cpu_count = 0;
+	struct accumulator runs = { 0 };
+	const size_t task_count = put_tasks(summary, &runs, out);
+	size_t cpu_count = 0;
 
+	if (summary->options->style.separator)
+		return;
 	vec_grow_zeroed(&summary->cpus, summary->scheduler->cpus.count);
 	for (size_t cpu = 0; cpu < summary->cpus.count; cpu++)
 		cpu_count += shows_cpu(summary, cpu);
-	put_heading(summary, out);
-
-	const struct task_totals sum = put_tasks(summary, &task_count, out);
-
 	put_idle_times(summary, out);
 	if (summary->idle_chains.count)
 		put_idle_chains(summary, out);
 	outbuf__printf(out, "\n%32s: %zu\n%32s: %" PRIu64 "\n%32s: ", "Total number of unique tasks", task_count,
-	               "Total number of context switches", sum.runs.count + summary->idle_turns,
-	               "Total run time (msec)");
-	put_milliseconds(out, sum.run, 6);
+	               "Total number of context switches", runs.count + summary->idle_turns, "Total run time (msec)");
+	put_milliseconds(out, runs.sum, 6);
 	outbuf__printf(out, " \n%32s: ", "Total scheduling time (msec)");
 	put_milliseconds(out, summary->last_time - summary->first_time, 6);
 	outbuf__printf(out, "  (x %zu)\n", cpu_count);

@@ -20,6 +20,8 @@ struct summary {
 	struct outbuf scratch;
 };
 
+int summary__check_keys(const char *keys, struct error *err);
+
 /* Every switch, shown or not, so that idle time can be charged to the task before it. */
 void summary__see_switch(struct summary *summary, const struct sched_event *event, bool is_shown);
 

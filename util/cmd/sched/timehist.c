@@ -114,7 +114,8 @@ static int report(struct timehist *timehist, struct session *session, struct out
 	const struct sched_observer observer = { .context = timehist, .see = see };
 	const bool *has = timehist->scheduler.decoder.has;
 
-	if ((options->priorities && id_set__parse(&timehist->priorities, options->priorities, "priorities", err)) ||
+	if (summary__check_keys(options->style.sort, err) ||
+	    (options->priorities && id_set__parse(&timehist->priorities, options->priorities, "priorities", err)) ||
 	    scheduler__run(&timehist->scheduler, session, &observer, err) ||
 	    (!timehist->started && start(timehist, session, out, err)))
 		return -1;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/capture/sampling.h"
+#include "util/cli/table.h"
 #include "util/cmd/trace/table.h"
 
 enum fault_kind {
@@ -33,6 +34,7 @@ struct trace_options {
 	int least_frames, most_frames;
 	bool failures_only, kernel_frames, full_times, summary_only, with_summary, errno_summary;
 	enum tristate comms;
+	struct table_style summary_style;
 
 	struct target_options target;
 	struct call_graph_choice call_graph;

@@ -8,9 +8,15 @@
 struct call_totals {
 	const struct syscall *syscall;
 	u64 number, calls, errors;
-	struct spread times; /* of the calls whose entry was seen */
-	u64 total, least, most;
+	struct accumulator times; /* of the calls whose entry was seen */
 	u64_vec by_errno;
+};
+
+struct call_row {
+	struct call_totals totals;
+	const char *comm, *name;
+	s32 tid;
+	double mean, stddev;
 };
 
 void call_totals__add(struct traced_thread *thread, s64 result, u64 duration)
@@ -30,12 +36,8 @@ void call_totals__add(struct traced_thread *thread, s64 result, u64 duration)
 		vec_grow_zeroed(&totals->by_errno, (size_t)-result + 1);
 		totals->by_errno.items[-result]++;
 	}
-	if (duration == UNKNOWN_TIME)
-		return;
-	totals->least = totals->times.count ? MIN(totals->least, duration) : duration;
-	totals->most = MAX(totals->most, duration);
-	totals->total += duration;
-	spread__add(&totals->times, (double)duration);
+	if (duration != UNKNOWN_TIME)
+		accumulator__add(&totals->times, duration);
 }
 
 void call_totals__free(struct traced_thread *thread)
@@ -49,44 +51,67 @@ void call_totals__free(struct traced_thread *thread)
 	hashmap__free(&thread->totals);
 }
 
-static double milliseconds(double ns)
+static void put_errnos(const struct text_table *table, const void *item, UNUSED const void *field, struct outbuf *out)
 {
-	return ns / NSEC_PER_MSEC;
-}
-
-static void put_row(const struct call_totals *totals, bool with_errors, struct outbuf *out)
-{
-	const double mean = totals->times.count ? (double)totals->total / (double)totals->times.count : 0;
+	const u64_vec *counts = &((const struct call_row *)item)->totals.by_errno;
 	const size_t start = out->size;
 
-	outbuf__puts(out, "   ");
-	syscall__put_name(totals->syscall, totals->number, out);
-	outbuf__fill(out, ' ', 18 - (s64)(out->size - start));
-	outbuf__printf(out, " %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.2f%%\n", totals->calls,
-	               totals->errors, milliseconds((double)totals->total), milliseconds((double)totals->least),
-	               milliseconds(mean), milliseconds((double)totals->most), spread__percent(&totals->times));
-	for (int code = 0; with_errors && code < (int)totals->by_errno.count; code++) {
-		const u64 count = totals->by_errno.items[code];
-
-		if (count && errno_name(code))
-			outbuf__printf(out, "\t\t\t\t%s: %" PRIu64 "\n", errno_name(code), count);
-		else if (count)
-			outbuf__printf(out, "\t\t\t\t%d: %" PRIu64 "\n", code, count);
+	for (int code = 0; code < (int)counts->count; code++) {
+		if (!counts->items[code])
+			continue;
+		outbuf__puts(out, !table->style.separator ? "\n\t\t\t\t" : out->size > start ? " " : "");
+		if (errno_name(code))
+			outbuf__puts(out, errno_name(code));
+		else
+			outbuf__put_signed(out, code, 0);
+		outbuf__printf(out, ":%s%" PRIu64, table->style.separator ? "" : " ", counts->items[code]);
 	}
 }
 
-static int compare_rows(const void *a, const void *b)
-{
-	const struct call_totals *left = *(const struct call_totals *const *)a,
-				 *right = *(const struct call_totals *const *)b;
+#define ERRNOS 1
+#define TABLE_ROW struct call_row
+const struct table_column call_columns[] = {
+	CSV_COLUMN("comm", comm),
+	CSV_COLUMN("tid", tid),
+	TABLE_COLUMN("syscall", name, PLAIN, "   ", -15, ""),
+	TABLE_COLUMN("calls", totals.calls, PLAIN, " ", 8, ""),
+	TABLE_COLUMN("errors", totals.errors, PLAIN, " ", 6, ""),
+	TABLE_COLUMN("total", totals.times.sum, MILLISECONDS, " ", 9, ""),
+	TABLE_COLUMN("min", totals.times.min, MILLISECONDS, " ", 9, ""),
+	TABLE_COLUMN("avg", mean, MILLISECONDS, " ", 9, ""),
+	TABLE_COLUMN("max", totals.times.max, MILLISECONDS, " ", 9, ""),
+	TABLE_COLUMN("stddev", stddev, PLAIN, " ", 9, "%"),
+	TABLE_COLUMN("errnos", totals.errors, LABEL, "", 0, "", ERRNOS, put_errnos),
+	{ 0 },
+};
 
-	return left->total != right->total ? COMPARE(right->total, left->total) : COMPARE(left->number, right->number);
+typedef VEC(struct call_row) call_rows;
+
+static int by_number(const void *left, const void *right)
+{
+	const struct call_row *a = left, *b = right;
+
+	return COMPARE(a->tid, b->tid) ?: COMPARE(a->totals.number, b->totals.number);
 }
 
-static void put_thread(const struct traced_thread *thread, u64 all_events, bool with_errors, struct outbuf *out)
+static void add_rows(call_rows *rows, const struct traced_thread *thread, struct arena *names)
 {
-	VEC(const struct call_totals *) rows = { 0 };
+	auto_outbuf struct outbuf name = { 0 };
 
+	hashmap_for_each(entry, &thread->totals) {
+		const struct call_totals *totals = entry->value.pointer;
+
+		name.size = 0;
+		syscall__put_name(totals->syscall, totals->number, &name);
+		vec_push(rows, (struct call_row){ *totals, thread->comm, arena__strndup(names, name.data, name.size),
+		                                  thread->tid, accumulator__mean(&totals->times),
+		                                  spread__percent(&totals->times.spread) });
+	}
+}
+
+static void put_thread(const struct text_table *table, const struct traced_thread *thread, call_rows *rows,
+                       u64 all_events, struct outbuf *out)
+{
 	outbuf__putc(out, ' ');
 	outbuf__put_name(out, thread->comm);
 	outbuf__printf(out, " (%d), %" PRIu64 " events, %.1f%%", thread->tid, thread->events,
@@ -96,18 +121,16 @@ static void put_thread(const struct traced_thread *thread, u64 all_events, bool 
 	if (thread->minor_faults)
 		outbuf__printf(out, ", %" PRIu64 " minfaults", thread->minor_faults);
 	outbuf__puts(out, "\n\n");
-	hashmap_for_each(entry, &thread->totals)
-		vec_push(&rows, entry->value.pointer);
-	if (!rows.count)
+	if (!rows->count)
 		return;
-	vec_sort(&rows, compare_rows);
+	text_table__sort(table, rows);
 	outbuf__puts(out, "   syscall            calls  errors  total       min       avg       max       stddev\n"
 	                  "                                     (msec)    (msec)    (msec)    (msec)        (%)\n"
 	                  "   --------------- --------  ------ -------- --------- --------- ---------     ------\n");
-	vec_for_each(row, &rows)
-		put_row(*row, with_errors, out);
+	vec_for_each(row, rows)
+		text_table__put_row(table, row, out);
 	outbuf__puts(out, "\n\n");
-	vec_free(&rows);
+	rows->count = 0;
 }
 
 /* The busiest comes last, where a terminal leaves it in view. */
@@ -119,9 +142,17 @@ static int compare_threads(const void *a, const void *b)
 	return left->events != right->events ? COMPARE(left->events, right->events) : COMPARE(left->tid, right->tid);
 }
 
-void call_totals__put(const struct traced_threads *threads, bool with_errors, struct outbuf *out)
+void call_totals__put(const struct traced_threads *threads, struct table_style style, bool with_errors,
+                      struct outbuf *out)
 {
-	VEC(const struct traced_thread *) all = { 0 };
+	const struct text_table table = { .columns = call_columns,
+		                          .style = style,
+		                          .order = "total",
+		                          .break_tie = by_number,
+		                          .parts = with_errors ? ERRNOS : 0 };
+	auto_arena struct arena names = { 0 };
+	auto_vec call_rows rows = { 0 };
+	auto_vec VEC(const struct traced_thread *) all = { 0 };
 	u64 all_events = 0;
 
 	hashmap_for_each(entry, &threads->by_tid)
@@ -131,10 +162,16 @@ void call_totals__put(const struct traced_threads *threads, bool with_errors, st
 	vec_sort(&all, compare_threads);
 	vec_for_each(thread, &all)
 		all_events += (*thread)->events;
-	outbuf__puts(out, "\n Summary of events:\n\n");
+	outbuf__puts(out, style.separator ? "" : "\n Summary of events:\n\n");
 	vec_for_each(thread, &all) {
-		if ((*thread)->events)
-			put_thread(*thread, all_events, with_errors, out);
+		if (!(*thread)->events)
+			continue;
+		add_rows(&rows, *thread, &names);
+		if (!style.separator)
+			put_thread(&table, *thread, &rows, all_events, out);
 	}
-	vec_free(&all);
+	if (style.separator) {
+		text_table__sort(&table, &rows);
+		text_table__put_csv(&table, rows.items, rows.count, sizeof(TABLE_ROW), out);
+	}
 }

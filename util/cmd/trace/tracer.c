@@ -415,7 +415,8 @@ int tracer__finish(struct tracer *tracer, const struct session *session, struct 
 		report_loss(tracer, session__lost_samples(session) - tracer->lost);
 	trace_printer__release_entries(&tracer->printer, UINT64_MAX, UINT64_MAX);
 	if (trace_options__wants_summary(tracer->options))
-		call_totals__put(&tracer->threads, tracer->options->errno_summary, &tracer->printer.out);
+		call_totals__put(&tracer->threads, tracer->options->summary_style, tracer->options->errno_summary,
+		                 &tracer->printer.out);
 	return trace_printer__flush(&tracer->printer, err);
 }
 
