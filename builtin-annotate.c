@@ -39,11 +39,14 @@ static int set_syntax(void *target, const char *value, struct error *err)
 
 #define OPTION_STRUCT struct annotate_args
 static const struct option annotate_option_table[] = {
+	OPT_GROUP("Input"),
 	OPT_STRINGS('i', "input", request.inputs, "file", "the recording; - is stdin; repeat it to merge recordings"),
 	OPT_STRING('s', "symbol", request.filter.symbols, "name", "only this function"),
+	OPT_GROUP("Output"),
 	OPT_INCLUDE(interface_option_table, interface),
 	OPT_BOOL(0, "stdio2", style.compact, "print text in the browser's shorter form"),
 	OPT_INCLUDE(color_option_table, color),
+	OPT_GROUP("Listing"),
 	OPT_TRISTATE(0, "source", source, "put source lines among the instructions (default)"),
 	OPT_BOOL(0, "source-only", options.source_only, "show source lines with their samples, and no instructions"),
 	OPT_BOOL('l', "print-line", style.summary, "print each function's hottest lines before it"),
@@ -58,9 +61,11 @@ static const struct option annotate_option_table[] = {
 	OPT_STRING(0, "prefix", options.prefix, "directory", "look for source files under this directory"),
 	OPT_INT(0, "prefix-strip", options.prefix_strip, 0, "n", "first drop this many parts of their paths"),
 	OPT_BOOL(0, "skip-missing", style.skip_missing, "pass over functions whose code cannot be read"),
+	OPT_GROUP("Filters"),
 	OPT_STRING('d', NULL, request.filter.dsos, "dso,...", "the same as --dsos"),
 	OPT_INCLUDE(filter_option_table, request.filter),
 	OPT_INCLUDE(analysis_option_table, analysis),
+	OPT_GROUP("Output"),
 	OPT_QUIET,
 	OPT_END,
 };

@@ -36,6 +36,7 @@ static int set_limit(void *target, const char *value, struct error *err)
 
 #define OPTION_STRUCT struct diff_args
 static const struct option diff_options[] = {
+	OPT_GROUP("Comparison"),
 	OPT_CALLBACK('c', "compute", REQUIRED, set_method, "method", "delta-abs (default), delta, ratio or wdiff:A,B"),
 	OPT_BOOL('b', "baseline-only", request.baseline_only, "only rows that the baseline has"),
 	OPT_STRING('s', "sort", request.sort, "key,...", "what makes a row; the default is dso,symbol"),
@@ -51,6 +52,7 @@ static const struct option diff_options[] = {
 	OPT_BOOL(0, "shares", request.limits_shares, "make --fail-above judge shares, not costs"),
 
 	/* Not filter_option_table: here -c is the method, and -C the threads. */
+	OPT_GROUP("Filters"),
 	OPT_STRING('C', "comms", request.filter.comms, "comm,...", "only threads with these names"),
 	OPT_STRING(0, "pid", request.filter.pids, "pid,...", "only these processes"),
 	OPT_STRING(0, "tid", request.filter.tids, "tid,...", "only these threads"),
@@ -59,6 +61,7 @@ static const struct option diff_options[] = {
 	OPT_STRING('d', "dsos", request.filter.dsos, "dso,...", "only code in these binaries"),
 	OPT_STRING('S', "symbols", request.filter.symbols, "name,...", "only these functions"),
 	OPT_INCLUDE(analysis_option_table, analysis),
+	OPT_GROUP("Output"),
 	OPT_QUIET,
 	OPT_END,
 };

@@ -20,20 +20,26 @@ struct flame_args {
 
 #define OPTION_STRUCT struct flame_args
 static const struct option flame_options[] = {
+	OPT_GROUP("Output"),
 	OPT_STRING('o', "output", output, "file", "ends in .html, .svg or .folded; flame.html by default"),
+	OPT_GROUP("Input"),
 	OPT_STRINGS('i', "input", request.inputs, "file", "the recording; - is stdin; repeat it to merge recordings"),
 	OPT_STRING(0, "diff", request.baseline, "file", "colour by the change since this recording"),
 	OPT_STRINGS('e', "event", events, "event", "the events to record, or the one to draw"),
 	OPT_TRISTATE(0, "off-cpu", request.off_cpu, "record and draw the time that threads wait, too"),
+	OPT_GROUP("Recording"),
 	OPT_STRING('p', NULL, pids, "pid,...", "record these running processes"),
 	OPT_STRING('F', "freq", frequency, "hz|max", "record this many samples a second"),
 	OPT_STRING(0, "call-graph", call_graph, "fp|dwarf[,size]|lbr", "how to record stacks; dwarf by default"),
 	OPT_STRING(0, "keep", kept_recording, "file", "keep the recording in this file"),
+	OPT_GROUP("Stacks"),
 	OPT_BOOL(0, "no-inline", request.no_inlines, "leave out inlined functions"),
+	OPT_GROUP("Filters"),
 	OPT_BOOL('U', "hide-unresolved", request.filter.hide_unresolved, "only samples in functions that have a name"),
 	OPT_STRING('d', NULL, request.filter.dsos, "dso,...", "the same as --dsos"),
 	OPT_INCLUDE(filter_option_table, request.filter),
 	OPT_INCLUDE(analysis_option_table, analysis),
+	OPT_GROUP("Output"),
 	OPT_QUIET,
 	OPT_END,
 };

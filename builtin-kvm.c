@@ -159,7 +159,7 @@ static int run_stat_record(struct cli *cli, int argc, char **argv)
 
 static int read_with(const struct command *own, const struct command *inner, struct cli *cli, int argc, char **argv)
 {
-	VEC(const char *) preset = { 0 };
+	auto_vec VEC(const char *) preset = { 0 };
 	struct kvm_args args;
 	const int operands = take_options(own, inner, &args, cli, &argc, argv);
 
@@ -175,7 +175,6 @@ static int read_with(const struct command *own, const struct command *inner, str
 
 	const int status = operands < 0 ? EXIT_USAGE : command__run_with(inner, preset.items, cli, argc, argv);
 
-	vec_free(&preset);
 	string_vec__free(&args.inputs);
 	return status;
 }

@@ -38,7 +38,9 @@ static int add_stack_functions(void *target, const char *value, UNUSED struct er
 
 #define OPTION_STRUCT struct lock_args
 static const struct option contention_options[] = {
+	OPT_GROUP("Input"),
 	OPT_STRING('i', "input", input, "file", "the recording; - is stdin"),
+	OPT_GROUP("Output"),
 	OPT_STRING(0, "output", output, "file", "write the table here instead of to stderr; - is stdout"),
 	OPT_BOOL('t', "threads", by_thread, "a row for each thread"),
 	OPT_BOOL('l', "lock-addr", by_lock, "a row for each lock"),
@@ -48,20 +50,26 @@ static const struct option contention_options[] = {
 	OPT_STRING('F', "field", table.fields, "field,...", "the columns"),
 	OPT_INT('E', "entries", table.entries, 1, "n", "show only this many rows"),
 	OPT_SEPARATOR('x', table.style.separator, "print CSV; times are nanoseconds"),
+	OPT_GROUP("Filters"),
 	OPT_CALLBACK('Y', "type-filter", REQUIRED, add_types, "type,...", "only such locks, as in mutex,rwsem:W"),
 	OPT_CALLBACK('L', "lock-filter", REQUIRED, add_locks, "lock,...", "only locks with these addresses or names"),
 	OPT_CALLBACK('S', "callstack-filter", REQUIRED, add_stack_functions, "name,...",
 	             "only waits with such a function on the stack"),
+	OPT_GROUP("Stacks"),
 	OPT_INT(0, "stack-skip", contention.stack_skip, 0, "n", "look for the caller only after this many frames"),
 	OPT_INT(0, "max-stack", contention.max_stack, 1, "n", "the frames that -v shows"),
+	OPT_GROUP("What to watch"),
 	OPT_BOOL('b', "use-bpf", live, "watch the running system instead of reading a recording"),
 	OPT_BOOL('a', "all-cpus", target.all_cpus, "watch everything that runs"),
 	OPT_STRING('C', "cpu", target.cpus, "cpus", "watch these CPUs"),
 	OPT_STRING('p', "pid", target.pids, "pid,...", "watch these processes"),
 	OPT_STRING(0, "tid", target.tids, "tid,...", "watch these threads"),
+	OPT_GROUP("Input"),
 	OPT_BOOL('f', "force", analysis.session.force, "read files that belong to other users"),
+	OPT_GROUP("Symbols"),
 	OPT_STRING(0, "vmlinux", analysis.dsos.options.vmlinux, "file", "the recorded kernel's image"),
 	OPT_STRING(0, "kallsyms", analysis.dsos.options.kallsyms, "file", "the recorded kernel's /proc/kallsyms"),
+	OPT_GROUP("Output"),
 	OPT_VERBOSE,
 	OPT_QUIET,
 	OPT_END,
@@ -70,7 +78,7 @@ static const struct option contention_options[] = {
 static int print_table(const struct lock_args *args, const struct contention *contention, struct error *err)
 {
 	const bool to_file = args->output && strcmp(args->output, "-") != 0;
-	struct outbuf out = { 0 };
+	auto_outbuf struct outbuf out = { 0 };
 	int result = 0;
 
 	lock_table__format(&args->table, contention, &out);
@@ -79,7 +87,6 @@ static int print_table(const struct lock_args *args, const struct contention *co
 	/* A run that was watched cannot be read again, so its table goes to stderr if it must. */
 	if (!to_file || result)
 		result |= outbuf__flush(&out, args->output && !to_file ? STDOUT_FILENO : STDERR_FILENO, err);
-	outbuf__free(&out);
 	analysis__warn_about_kernel(&args->analysis);
 	return result;
 }

@@ -43,10 +43,12 @@ static const struct option latency_option_table[] = {
 };
 
 static const struct option timehist_option_table[] = {
+	OPT_GROUP("Summary"),
 	OPT_BOOL('s', "summary", timehist.summary_only, "print only the summary"),
 	OPT_BOOL('S', "with-summary", timehist.with_summary, "print the summary too"),
 	OPT_STRING(0, "sort", timehist.style.sort, "key,...", "sort the summary, as by runtime, switch, max or delay"),
 	OPT_SEPARATOR('x', timehist.style.separator, "print the summary's tasks as CSV; times are nanoseconds"),
+	OPT_GROUP("Lines"),
 	OPT_BOOL('w', "wakeups", timehist.wakeups, "also print wake-ups"),
 	OPT_BOOL('M', "migrations", timehist.migrations, "also print migrations"),
 	OPT_BOOL('n', "next", timehist.next, "name the task that comes next"),
@@ -55,11 +57,13 @@ static const struct option timehist_option_table[] = {
 	OPT_BOOL(0, "show-prio", timehist.priority, "print each task's priority"),
 	OPT_BOOL('I', "idle-hist", timehist.idle_only, "only idle times, and the tasks before them"),
 	OPT_BOOL('g', "call-graph", call_graph, "print call chains if the recording has them (default)"),
+	OPT_GROUP("Filters"),
 	OPT_STRING('p', "pid", timehist.filter.pids, "pid,...", "only these processes"),
 	OPT_STRING('t', "tid", timehist.filter.tids, "tid,...", "only these threads"),
 	OPT_STRING('C', "cpu", timehist.filter.cpus, "cpus", "only these CPUs"),
 	OPT_STRING(0, "prio", timehist.priorities, "priority,...", "only tasks with these priorities"),
 	OPT_STRING(0, "time", timehist.filter.time, "start,end", "only this span of time"),
+	OPT_GROUP("Input"),
 	INPUT_OPTIONS,
 	OPT_INCLUDE(analysis_option_table, analysis),
 	OPT_END,
@@ -187,7 +191,7 @@ static int run_script(struct cli *cli, int argc, char **argv)
 
 static int run_record(struct cli *cli, int argc, char **argv)
 {
-	struct outbuf events = { 0 };
+	auto_outbuf struct outbuf events = { 0 };
 	struct error err;
 	int status;
 
@@ -198,7 +202,6 @@ static int run_record(struct cli *cli, int argc, char **argv)
 
 		status = delegate__run_on_all_cpus(&record_command, preset, cli, argc, argv);
 	}
-	outbuf__free(&events);
 	return status;
 }
 

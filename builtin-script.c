@@ -26,14 +26,18 @@ static int choose_fields(void *target, const char *value, struct error *err)
 
 #define OPTION_STRUCT struct script_args
 static const struct option script_options[] = {
+	OPT_GROUP("Input"),
 	OPT_STRING('i', "input", input, "file", "the recording; - is stdin"),
+	OPT_GROUP("Scripts"),
 	OPT_STRING('s', "script", python_script, "file", "pass the events to a Python script's handlers"),
 	OPT_STRING('g', "gen-script", generated_language, "python",
 	           "write " GENERATED_SCRIPT ", with a handler for each event"),
+	OPT_GROUP("Output"),
 	OPT_CALLBACK('F', "fields", REQUIRED, choose_fields, "[class:][+|-]field,...", "the fields to print"),
 	OPT_BOOL('G', "hide-call-graph", script.hide_call_graph, "print only the sampled address, not its callers"),
 	OPT_BOOL(0, "no-inline", script.no_inlines, "leave inlined functions out of call chains"),
 	OPT_BOOL(0, "ns", script.nanoseconds, "print times in nanoseconds"),
+	OPT_GROUP("Other records"),
 	OPT_BOOL(0, "show-mmap-events", script.show_mmap, "also print mappings"),
 	OPT_BOOL(0, "show-task-events", script.show_task, "also print forks, execs, renames and exits"),
 	OPT_BOOL(0, "show-switch-events", script.show_switch, "also print context switches"),
@@ -41,6 +45,7 @@ static const struct option script_options[] = {
 	OPT_BOOL(0, "show-namespace-events", script.show_namespace, "also print namespace records"),
 	OPT_BOOL(0, "show-cgroup-events", script.show_cgroup, "also print cgroup records"),
 	OPT_BOOL(0, "show-round-events", script.show_round, "also print the ends of rounds"),
+	OPT_GROUP("Other views"),
 	OPT_BOOL(0, "header", header, "print the recording's header first"),
 	OPT_BOOL(0, "header-only", header_only, "print only the header"),
 	OPT_BOOL('D', "dump-raw-trace", dump, "print every record in hex and decoded"),

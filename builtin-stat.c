@@ -14,8 +14,10 @@ static const struct command stat_record_command, stat_report_command;
 
 #define OPTION_STRUCT struct stat_options
 static const struct option counting_options[] = {
+	OPT_GROUP("Events"),
 	OPT_INCLUDE(event_choice_option_table, events),
 	OPT_INCLUDE(target_option_table, target),
+	OPT_GROUP("Runs"),
 	OPT_INT('I', "interval-print", interval_ms, 0, "ms", "print the counts of each interval"),
 	OPT_INT(0, "interval-count", interval_count, 0, "n", "stop after this many intervals"),
 	OPT_INT(0, "timeout", timeout_ms, 0, "ms", "stop after this time"),
@@ -24,6 +26,7 @@ static const struct option counting_options[] = {
 	OPT_STRING(0, "pre", pre_command, "command", "a shell command to run before each run"),
 	OPT_STRING(0, "post", post_command, "command", "a shell command to run after each run"),
 	OPT_BOOL('S', "sync", sync, "call sync() before each run"),
+	OPT_GROUP("Events"),
 	OPT_BOOL(0, "no-merge", view.no_merge, "a row for each of several like uncore PMUs"),
 	OPT_BOOL(0, "hybrid-merge", view.hybrid_merge, "one row for an event on all kinds of cores"),
 	OPT_INCLUDE(view_option_table, view),
@@ -31,7 +34,9 @@ static const struct option counting_options[] = {
 };
 
 static const struct option stat_options[] = {
+	OPT_GROUP("Output"),
 	OPT_STRING('o', "output", view.path, "file", "print to this file instead of stderr"),
+	OPT_GROUP("Runs"),
 	OPT_INT('r', "repeat", repeats, 0, "n", "run this often and show the mean and its spread; 0 never ends"),
 	OPT_BOOL(0, "table", view.lists_runs, "list the time of each run"),
 	OPTION_ENTRY(INCLUDE, NONE, 0, NULL, NULL, NULL, .included = counting_options),
@@ -39,6 +44,7 @@ static const struct option stat_options[] = {
 };
 
 static const struct option record_options[] = {
+	OPT_GROUP("Output"),
 	OPT_STRING('o', "output", recording, "file", "the recording; - is stdout"),
 	OPTION_ENTRY(INCLUDE, NONE, 0, NULL, NULL, NULL, .included = counting_options),
 	OPT_END,
@@ -47,8 +53,10 @@ static const struct option record_options[] = {
 
 #define OPTION_STRUCT struct stat_report_args
 static const struct option report_options[] = {
+	OPT_GROUP("Input"),
 	OPT_STRING('i', "input", input, "file", "the recording; - is stdin"),
 	OPT_BOOL('f', "force", session.force, "read a recording that belongs to another user"),
+	OPT_GROUP("Output"),
 	OPT_STRING('o', "output", view.path, "file", "print to this file instead of stderr"),
 	OPT_INCLUDE(view_option_table, view),
 	OPT_END,

@@ -132,7 +132,7 @@ static int run_record(struct cli *cli, int argc, char **argv)
 {
 	struct timechart_args args = { .recording = DEFAULT_RECORDING };
 	const int operands = command__parse(&record_subcommand, cli, &args, argc, argv);
-	struct outbuf events = { 0 };
+	auto_outbuf struct outbuf events = { 0 };
 	struct error err;
 	int status;
 
@@ -150,7 +150,6 @@ static int run_record(struct cli *cli, int argc, char **argv)
 
 		status = delegate__run_on_all_cpus(&record_command, preset, cli, operands, argv);
 	}
-	outbuf__free(&events);
 	return status;
 }
 

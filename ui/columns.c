@@ -1,5 +1,6 @@
 #include "ui/columns.h"
 
+#include "util/base/csv.h"
 #include "util/base/text.h"
 #include "util/symbol/shorten.h"
 
@@ -212,15 +213,6 @@ void columns__format_sums(const struct columns *columns, const struct column *co
 	}
 }
 
-/* As in upstream, a separator inside a name becomes a dot, so that a line always splits into its fields. */
-static void hide_separators(char *text, size_t length, const char *separator)
-{
-	const size_t size = strlen(separator);
-
-	for (char *at = text; size && (at = memmem(at, length - (size_t)(at - text), separator, size)); at += size)
-		memset(at, *separator == '.' ? '_' : '.', size);
-}
-
 void columns__format_text(const struct columns *columns, const struct column *column, u32 row, bool last,
                           struct outbuf *out)
 {
@@ -234,7 +226,7 @@ void columns__format_text(const struct columns *columns, const struct column *co
 	if (column->clipped)
 		out->size = start + text_clip(text, out->size - start, (size_t)column->width);
 	if (separator)
-		hide_separators(text, out->size - start, separator);
+		csv__quote(out, start, separator);
 	else if (!last)
 		outbuf__fill(out, ' ', column->width - (s64)text_width(text, out->size - start));
 }

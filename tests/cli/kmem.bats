@@ -56,6 +56,15 @@ cells() {
 	assert_equal "$(cells 'pipe_write$' | head -n 1 | cut -d ' ' -f 2)" 39
 }
 
+@test "-x prints the tables as CSV" {
+	record perf.data 300 20 64
+	run perf kmem stat --slab --page --caller -x ';' -s hit
+	assert_equal "$(grep -E '^(callsite|bytes);|^$' <<<"$output")" \
+		$'callsite;bytes;requested;hit;pingpong;frag\n\nbytes;hit;order;migtype;gfp;callsite'
+	assert_output_matches '^do_eventfd\+[0-9a-f]+;[0-9]+;[0-9]+;300;'
+	assert_output_matches "^$((64 * $(getconf PAGESIZE)));64;0;UNMOVABL;GFP_HIGHUSER.*pipe_write$"
+}
+
 @test "-s and -l go with the table that was named last, or with both" {
 	record perf.data 300 20 0
 	run perf kmem stat --caller -s hit -l 3 --alloc -s ptr -l 2

@@ -48,7 +48,14 @@ record() {
 	assert_equal "$(cat table)" "$(perf lock contention -q -t -E 2 --output -)"
 	assert_equal "$(wc -l <table)" 2
 	run perf lock contention -q -t -x ait -S n_tty_read
-	assert_output_matches 'ait w\.iter$'
+	assert_output_matches 'ait"waiter"$'
+}
+
+@test "--sort takes several keys, and shows them" {
+	record
+	run perf lock contention -t -x , -F wait_max --sort contended,wait_min -Y mutex -S n_tty_read
+	assert_equal "${lines[0]} ${#lines[@]}" "# output: max wait, contended, min wait, pid, comm 5"
+	tail -n +2 <<<"$output" | sort -c -t , -k 3,3nr
 }
 
 @test "-b watches a command and passes on its status" {

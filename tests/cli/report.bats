@@ -321,7 +321,7 @@ like_upstream() {
 @test "-t separates fields, and -w sets and clips columns" {
 	use known
 	run perf report --no-children -g none -t -
-	assert_output_contains $'# Overhead-Command-Shared Object-Symbol\n41.00%-alpha-known.calls-[.] leaf\n'
+	assert_output_contains $'# Overhead-Command-Shared Object-Symbol\n41.00%-alpha-"known-calls"-[.] leaf\n'
 	run perf report --no-children -g none -w 0,3,20,6
 	assert_output_contains $'# Overhead  Com  Shared Object         Symbol\n'
 	assert_output_contains $'    41.00%  alp  known-calls           [.] le\n'

@@ -48,6 +48,27 @@ latencies() {
 	done
 }
 
+@test "latency and the summary are CSV in which names stay text" {
+	craft <<-EOF
+		0 0 idle waking =a,b/2
+		1 0 idle switch R =a,b/2
+		2 0 =a,b/2 waking c/3
+		5 0 =a,b/2 switch S c/3
+		7 0 c/3 switch S idle
+	EOF
+	assert_equal "$(perf sched latency -x ,)" "comm,pid,tasks,runtime,switch,avg,max,max_start,max_end
+c,3,1,2000000,1,3000000,3000000,100002000000,100005000000
+\"'=a,b\",2,1,4000000,1,1000000,1000000,100000000000,100001000000"
+	assert_equal "$(perf sched timehist -s -x '\t' --sort tid | cut -f 1,2,6)" \
+		$'comm\ttid\truntime\nc\t3\t2000000\n\'=a,b\t2\t4000000'
+	for words in "latency --sort age" "timehist -s --sort age" "timehist -x ," "latency --field-separator="; do
+		# shellcheck disable=SC2086 # a word list
+		run perf sched $words
+		assert_failure
+		assert_output_matches 'The keys are: comm,|Add -s|expects a separator'
+	done
+}
+
 @test "latency makes do with switches, and says what it lacks" {
 	craft <<<$'0 0 idle wakeup a/1\n1 0 idle switch R a/1\n4 0 a/1 switch R b/2\n9 0 b/2 switch S a/1'
 	assert_equal "$(latencies)" "a:1 3.000 2 3.000 5.000"

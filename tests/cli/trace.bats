@@ -338,3 +338,14 @@ exit(error_code: 7) = ?'
 	assert_equal "$(cat log.old)" precious
 	run -127 with_tracefs perf trace ./absent
 }
+
+@test "the summary is sorted and printed as CSV" {
+	with_tracefs perf trace -o table --errno-summary -x , --sort calls -e read,write \
+		dd if=/dev/zero of=/dev/null count=50 status=none
+	assert_equal "$(head -n 1 table)" comm,tid,syscall,calls,errors,total,min,avg,max,stddev,errnos
+	assert_equal "$(cut -d , -f 3 table | xargs)" "syscall read write"
+	assert_file_matches table '^dd,[0-9]+,write,50,0,'
+	run perf trace -s --sort age true
+	assert_status 129
+	assert_output_contains "The keys are: comm, tid, syscall"
+}

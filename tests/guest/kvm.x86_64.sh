@@ -25,6 +25,9 @@ test_exits_are_counted_exactly() {
 	assert_equal "$(counts '.*')" "0x10:POUT 80 0x21:PIN 14"
 	run perf kvm stat report --event mmio --vcpu 1
 	assert_equal "$(counts '.*')" "0x8000:W 12 0x8010:R 5"
+	run perf kvm stat report --event ioport --sort name -x ,
+	assert_equal "$(echo "$output" | cut -d , -f 1-3 | xargs)" \
+		"name,sample,percent_sample 0x10:POUT,80,85.11 0x21:PIN,14,14.89"
 	run perf kvm stat report --vcpu 2
 	assert_output_contains "Total Samples:0,"
 	run perf kvm stat report -p 1

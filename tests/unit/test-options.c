@@ -168,11 +168,45 @@ TEST(help_covers_included_tables)
 	outbuf__free(&out);
 }
 
+TEST(groups_merge_and_hidden_entries_and_aliases_work)
+{
+	struct choices {
+		bool a, b, c, d;
+	} choices = { 0 };
+#undef OPTION_STRUCT
+#define OPTION_STRUCT struct choices
+	static const struct option grouped[] = {
+		OPT_GROUP("One"),
+		OPT_BOOL('a', "all", a, "A"),
+		OPT_ALIAS("all-of-them"),
+		OPT_GROUP("Two"),
+		OPT_BOOL('b', NULL, b, "B"),
+		OPT_HIDDEN,
+		OPT_BOOL('c', NULL, c, "C"),
+		OPT_GROUP("One"),
+		OPT_BOOL('d', NULL, d, "D"),
+		OPT_END,
+	};
+	auto_outbuf struct outbuf out = { 0 };
+	char alias[] = "--all-of", hidden[] = "-c", *argv[] = { alias, hidden, NULL };
+	struct error err;
+
+	options__describe(grouped, &out);
+	assert_string_equal(outbuf__string(&out), " One:\n"
+	                                          "    -a, --all                     A\n"
+	                                          "    -d                            D\n"
+	                                          "\n Two:\n"
+	                                          "    -b                            B\n");
+	assert_int_equal(options__parse(grouped, &choices, 2, argv, false, NULL, &err), 0);
+	assert_true(choices.a && choices.c);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(values_may_be_attached_or_follow),
 		cmocka_unit_test(optional_values),
+		cmocka_unit_test(groups_merge_and_hidden_entries_and_aliases_work),
 		cmocka_unit_test(flags_turn_off_and_names_shorten),
 		cmocka_unit_test(repeated_options_accumulate),
 		cmocka_unit_test(operands),

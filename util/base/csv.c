@@ -8,9 +8,11 @@ void csv__quote(struct outbuf *out, size_t start, const char *separator)
 	outbuf__puts(out, separator);
 
 	const char *text = outbuf__string(out) + start, *first = text + strspn(text, " ");
-	const bool is_formula = first < out->data + end && strchr("=+-@", *first);
-	const bool is_quoted = strstr(text, separator) < out->data + end || memchr(text, '"', end - start) ||
-	                       (is_formula && *separator == '\'');
+	const char *last = out->data + end - 1;
+	const bool is_negative = first < last && *first == '-' && first + strspn(first + 1, "0123456789") >= last;
+	const bool is_formula = first <= last && strchr("=+-@", *first) && !is_negative;
+	const bool is_quoted =
+		strstr(text, separator) <= last || memchr(text, '"', end - start) || (is_formula && *separator == '\'');
 
 	out->size = end;
 	if (!is_formula && !is_quoted)

@@ -164,29 +164,38 @@ static int drop_times(void *target, UNUSED const char *value, UNUSED struct erro
 
 #define OPTION_STRUCT struct sampling
 const struct option event_option_table[] = {
+	OPT_GROUP("Events"),
 	OPT_CALLBACK('e', "event", REQUIRED, add_events, "event,...",
 	             "what to sample; 'perf help events' has the syntax"),
 	OPT_CALLBACK(0, "filter", REQUIRED, add_filter, "expression", "a filter for the tracepoints of the last -e"),
 	OPT_CALLBACK('F', "freq", REQUIRED, set_frequency, "hz|max", "samples per second"),
 	OPT_CALLBACK('c', "count", REQUIRED, set_period, "n", "take a sample every n events"),
+	OPT_GROUP("Stacks"),
 	OPT_BOOL('g', NULL, wants_call_graph, "record call graphs; by frame pointers unless configured otherwise"),
 	OPT_CALLBACK(0, "call-graph", REQUIRED, set_call_graph, "fp|dwarf[,size]|lbr",
 	             "record call graphs in this way"),
 	OPT_BOOL(0, "user-callchains", user_chains, "only the user part of call chains"),
 	OPT_BOOL(0, "kernel-callchains", kernel_chains, "only the kernel part of call chains"),
+	OPT_GROUP("Events"),
 	OPT_BOOL(0, "all-user", all_user, "sample only user mode"),
 	OPT_BOOL(0, "all-kernel", all_kernel, "sample only the kernel"),
 	OPT_CALLBACK('m', "mmap-pages", REQUIRED, set_ring_size, "pages|size", "the size of each CPU's ring"),
+	OPT_HIDDEN,
 	OPT_CALLBACK('i', NULL, NONE, refuse_inheritance, NULL, "the same as --no-inherit"),
+	OPT_GROUP("What to watch"),
 	OPT_TRISTATE(0, "inherit", inherit, "follow new threads and children (default, except with -t)"),
 	OPT_END,
 };
 
 const struct option sampling_option_table[] = {
 	{ .kind = OPTION_INCLUDE, .included = event_option_table },
+	OPT_GROUP("Output"),
 	OPT_BOOL(0, "overwrite", overwrite, "keep only the newest samples, in the rings"),
+	OPT_GROUP("What samples hold"),
 	OPT_TRISTATE('T', "timestamp", times, "record the time of each sample (default)"),
+	OPT_HIDDEN,
 	OPT_CALLBACK(0, "no-time", NONE, drop_times, NULL, "the same as --no-timestamp"),
+	OPT_GROUP("What samples hold"),
 	OPT_CALLBACK('k', "clockid", REQUIRED, set_clock, "clock", "the clock for those times, such as monotonic"),
 	OPT_BOOL(0, "sample-cpu", cpus, "record the CPU of each sample"),
 	OPT_BOOL('P', "period", periods, "record the period of each sample"),
@@ -202,6 +211,7 @@ const struct option sampling_option_table[] = {
 	OPT_CALLBACK(0, "user-regs", ATTACHED, set_user_registers, "name,...", "record user-mode registers"),
 	OPT_CALLBACK('I', "intr-regs", ATTACHED, set_interrupt_registers, "name,...",
 	             "record the registers at the interrupt"),
+	OPT_GROUP("Build ids"),
 	OPT_TRISTATE(0, "buildid-mmap", build_ids_in_maps, "put build ids in the mapping records (default)"),
 	OPT_END,
 };

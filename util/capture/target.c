@@ -9,6 +9,7 @@
 
 #define OPTION_STRUCT struct target_options
 const struct option target_option_table[] = {
+	OPT_GROUP("What to watch"),
 	OPT_STRING('p', "pid", pids, "pid,...", "running processes, with all their threads"),
 	OPT_STRING('t', "tid", tids, "tid,...", "running threads"),
 	OPT_STRING('u', "uid", user, "user", "the running processes of a user"),

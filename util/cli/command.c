@@ -37,7 +37,7 @@ void command__format_usage(const struct command *command, struct outbuf *out)
 
 int command__usage_error(const struct command *command, const char *format, ...)
 {
-	struct outbuf text = { 0 };
+	auto_outbuf struct outbuf text = { 0 };
 	va_list args;
 
 	va_start(args, format);
@@ -49,7 +49,6 @@ int command__usage_error(const struct command *command, const char *format, ...)
 	format_synopsis(command, &text);
 	outbuf__printf(&text, " 'perf %s%s-h' lists the options.\n", command->name, *command->name ? " " : "");
 	fwrite(text.data, 1, text.size, stderr);
-	outbuf__free(&text);
 	return EXIT_USAGE;
 }
 
@@ -161,14 +160,13 @@ static bool takes_next_word(const struct command *command, const char *argument)
 /* Whether no long option of the command or its subcommands begins like this argument. */
 static bool is_unknown_option(const struct command *command, const char *argument)
 {
-	struct outbuf names = { 0 };
+	auto_outbuf struct outbuf names = { 0 };
 
 	command__list_options(command, &names);
 
 	const bool unknown = starts_with(argument, "--") &&
 	                     !memmem(outbuf__string(&names), names.size, argument, strcspn(argument, "="));
 
-	outbuf__free(&names);
 	return unknown;
 }
 

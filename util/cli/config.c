@@ -259,7 +259,7 @@ int config__store(const char *path, const char *name, const char *value, struct 
 	auto_free char *text = read_config(path, err);
 	auto_free char *real_path = realpath(path, NULL);
 	struct stat status = { .st_mode = 0644 };
-	struct outbuf out = { 0 };
+	auto_outbuf struct outbuf out = { 0 };
 
 	if (!text)
 		return -1;
@@ -271,6 +271,5 @@ int config__store(const char *path, const char *name, const char *value, struct 
 
 	if (result)
 		error__format_errno(err, "cannot write %s", path);
-	outbuf__free(&out);
 	return result;
 }

@@ -13,7 +13,7 @@ static bool is_in_table(const struct option *table, const char *word)
 int delegate__take_options(const struct command *own, struct cli *cli, void *target, const struct command *inner,
                            int *argc, char **argv)
 {
-	string_vec taken = { 0 };
+	auto_vec string_vec taken = { 0 };
 	bool only_operands = false;
 	int kept = 0, operands = 0;
 	struct error err;
@@ -44,7 +44,6 @@ int delegate__take_options(const struct command *own, struct cli *cli, void *tar
 		command__usage_error(own, "%s", err.text);
 		operands = -1;
 	}
-	vec_free(&taken);
 	return operands;
 }
 
@@ -63,7 +62,7 @@ static bool chooses_tasks(const struct command *inner, int argc, char *const *ar
 int delegate__run_on_all_cpus(const struct command *inner, const char *const *preset, struct cli *cli, int argc,
                               char **argv)
 {
-	VEC(const char *) words = { 0 };
+	auto_vec VEC(const char *) words = { 0 };
 
 	if (!chooses_tasks(inner, argc, argv))
 		vec_push(&words, "-a");
@@ -71,8 +70,5 @@ int delegate__run_on_all_cpus(const struct command *inner, const char *const *pr
 		vec_push(&words, *preset);
 	while (*preset++);
 
-	const int status = command__run_with(inner, words.items, cli, argc, argv);
-
-	vec_free(&words);
-	return status;
+	return command__run_with(inner, words.items, cli, argc, argv);
 }

@@ -27,16 +27,21 @@ static int choose_unwinder(void *target, const char *value, struct error *err)
 
 #define OPTION_STRUCT struct analysis
 const struct option analysis_option_table[] = {
+	OPT_GROUP("Input"),
 	OPT_BOOL('f', "force", session.force, "read files that belong to other users"),
 	OPT_INT(0, "jobs", session.jobs, 1, "n", "the number of threads"),
+	OPT_GROUP("Stacks"),
 	OPT_INT(0, "max-stack", session.resolver.max_stack, 1, "n", "use only this many frames of each stack"),
 	OPT_CALLBACK(0, "unwinder", REQUIRED, choose_unwinder, "name", "what walks stack dumps: builtin or libunwind"),
+	OPT_GROUP("Input"),
 	OPT_CALLBACK(0, "no-itrace", NONE, skip_itrace, NULL, "do not mention AUX area traces, which are not decoded"),
+	OPT_GROUP("Symbols"),
 	OPT_STRING(0, "symfs", dsos.options.symfs, "directory", "look for binaries under this directory"),
 	OPT_STRING('k', "vmlinux", dsos.options.vmlinux, "file", "the recorded kernel's image"),
 	OPT_BOOL(0, "ignore-vmlinux", dsos.options.ignore_vmlinux, "do not search for a vmlinux"),
 	OPT_STRING(0, "kallsyms", dsos.options.kallsyms, "file", "the recorded kernel's /proc/kallsyms"),
 	OPT_BOOL(0, "no-demangle", dsos.options.no_demangle, "show names as the linker spells them"),
+	OPT_GROUP("Output"),
 	OPT_VERBOSE,
 	OPT_END,
 };

@@ -8,6 +8,7 @@
 
 #define OPTION_STRUCT struct filter_options
 const struct option filter_option_table[] = {
+	OPT_GROUP("Filters"),
 	OPT_STRING('c', "comms", comms, "comm,...", "only threads with these names"),
 	OPT_STRING(0, "pid", pids, "pid,...", "only these processes"),
 	OPT_STRING(0, "tid", tids, "tid,...", "only these threads"),

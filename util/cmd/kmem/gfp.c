@@ -22,40 +22,35 @@ static void abbreviate(const struct gfp_names *names, const char *flag, struct o
 static const char *short_flag(struct gfp_names *names, const char *flag)
 {
 	const u32 id = interner__add(&names->flags, flag, strlen(flag));
-	struct outbuf text = { 0 };
+	auto_outbuf struct outbuf text = { 0 };
 
 	if (id == names->short_flags.values.count) {
 		abbreviate(names, flag, &text);
 		interner__string(&names->short_flags, outbuf__string(&text));
 	}
-	outbuf__free(&text);
 	return interner__bytes(&names->short_flags, id);
 }
 
 static char *shorten(struct gfp_names *names, const char *name)
 {
 	struct outbuf text = { 0 };
-	string_vec flags = { 0 };
+	auto_strings string_vec flags = { 0 };
 
 	split_list(&flags, name, "|");
 	vec_for_each(flag, &flags)
 		outbuf__printf(&text, "%s%s", text.size ? "|" : "", short_flag(names, *flag));
-	string_vec__free(&flags);
 	return outbuf__string(&text);
 }
 
 static char *read_name(u64 value, const struct tracepoint *tracepoint, const struct sample *sample)
 {
 	static const char label[] = "gfp_flags=";
-	struct outbuf text = { 0 };
+	auto_outbuf struct outbuf text = { 0 };
 
 	tracepoint__format(tracepoint, sample->raw, sample->raw_size, NULL, NULL, &text);
 
 	const char *found = strstr(outbuf__string(&text), label), *flags = found ? found + strlen(label) : NULL;
-	char *name = flags ? xstrndup(flags, strcspn(flags, " ")) : xasprintf("%#" PRIx64, value);
-
-	outbuf__free(&text);
-	return name;
+	return flags ? xstrndup(flags, strcspn(flags, " ")) : xasprintf("%#" PRIx64, value);
 }
 
 u32 gfp_names__add(struct gfp_names *names, u64 value, const struct tracepoint *tracepoint, const struct sample *sample)
@@ -79,7 +74,7 @@ const struct gfp_mask *gfp_names__find(const struct gfp_names *names, u64 value)
 
 void gfp_names__format_legend(const struct gfp_names *names, struct outbuf *out)
 {
-	keyed_vec order = { 0 };
+	auto_vec keyed_vec order = { 0 };
 
 	for (size_t i = 0; i < names->masks.count; i++)
 		vec_push(&order, (struct keyed){ names->masks.items[i].value, i });
@@ -91,7 +86,6 @@ void gfp_names__format_legend(const struct gfp_names *names, struct outbuf *out)
 		outbuf__printf(out, "# %08" PRIx64 ": %*s: %s\n", mask->value, names->width, mask->short_name,
 		               mask->name);
 	}
-	vec_free(&order);
 }
 
 void gfp_names__free(struct gfp_names *names)

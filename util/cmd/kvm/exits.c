@@ -37,7 +37,7 @@ static struct kvm_decoder make_decoder(const struct tracepoint *tracepoint)
 /* x86 prints "... reason NAME ...". arm64 prints "NAME: HSR_EC: 0x0016 (CLASS), ...", and a trap goes by its class. */
 static char *name_exit(const struct kvm_decoder *decoder, const struct sample *sample)
 {
-	struct outbuf text = { 0 };
+	auto_outbuf struct outbuf text = { 0 };
 
 	tracepoint__format(decoder->tracepoint, sample->raw, sample->raw_size, NULL, NULL, &text);
 
@@ -46,11 +46,8 @@ static char *name_exit(const struct kvm_decoder *decoder, const struct sample *s
 	                   : starts_with(line, "TRAP:") && trap ? trap + 1
 	                   : strstr(line, ": HSR_EC")           ? line
 	                                                        : NULL;
-	char *name = word ? xstrndup(word, strcspn(word, " :)"))
-	                  : xasprintf("%#" PRIx64, field__number(decoder->what, sample));
-
-	outbuf__free(&text);
-	return name;
+	return word ? xstrndup(word, strcspn(word, " :)"))
+	            : xasprintf("%#" PRIx64, field__number(decoder->what, sample));
 }
 
 static char *name_row(const struct kvm_decoder *decoder, const struct sample *sample)

@@ -5,7 +5,7 @@
 static int print_interval(struct kvm_exits *exits, const struct session *session, struct error *err)
 {
 	const bool is_csv = exits->options->style.separator;
-	struct outbuf out = { 0 };
+	auto_outbuf struct outbuf out = { 0 };
 	struct timespec now;
 	struct tm local;
 
@@ -22,10 +22,7 @@ static int print_interval(struct kvm_exits *exits, const struct session *session
 		               session__lost_samples(session));
 	kvm_exits__reset(exits);
 
-	const int result = outbuf__flush(&out, STDOUT_FILENO, err);
-
-	outbuf__free(&out);
-	return result;
+	return outbuf__flush(&out, STDOUT_FILENO, err);
 }
 
 int kvm_exits__watch(struct kvm_exits *exits, struct live *live, u64 interval_ns, struct error *err)

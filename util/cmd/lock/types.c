@@ -71,7 +71,7 @@ static int refuse(const char *name, struct error *err)
 
 int lock_types__parse(u32 *chosen, const char *list, struct error *err)
 {
-	string_vec names = { 0 };
+	auto_strings string_vec names = { 0 };
 
 	split_list(&names, list, ", ");
 
@@ -82,7 +82,6 @@ int lock_types__parse(u32 *chosen, const char *list, struct error *err)
 		if (!result && !types_named(*name))
 			result = refuse(*name, err);
 	}
-	string_vec__free(&names);
 	return result;
 }
 

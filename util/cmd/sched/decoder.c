@@ -105,7 +105,7 @@ static char letter_by_format(const struct sched_format *format, const struct sam
 	static const char label[] = "prev_state=";
 	const struct cursor name = field__bytes(format->task.comm, sample);
 	auto_free u8 *payload = xmemdup(sample->raw, sample->raw_size);
-	struct outbuf text = { 0 };
+	auto_outbuf struct outbuf text = { 0 };
 
 	if (cursor__left(&name))
 		memset(payload + (name.at - sample->raw), 0, cursor__left(&name));
@@ -114,7 +114,6 @@ static char letter_by_format(const struct sched_format *format, const struct sam
 	const char *found = strstr(outbuf__string(&text), label);
 	const int letter = found ? (u8)found[strlen(label)] : 0;
 
-	outbuf__free(&text);
 	if (isascii(letter) && isalpha(letter))
 		return (char)letter;
 

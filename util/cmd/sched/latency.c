@@ -164,10 +164,9 @@ static int report(struct latency *latency, struct session *session, const struct
 int latency__report(struct session *session, const struct latency_options *options, struct error *err)
 {
 	struct latency latency = { 0 };
-	struct outbuf out = { 0 };
+	auto_outbuf struct outbuf out = { 0 };
 	const int result = report(&latency, session, options, &out, err);
 
-	outbuf__free(&out);
 	vec_free(&latency.rows);
 	vec_free(&latency.cpus);
 	scheduler__free(&latency.scheduler);

@@ -138,10 +138,9 @@ int timehist__report(struct session *session, const struct timehist_options *opt
 		             .shown_cpus = &timehist.filter.cpus },
 		.sums = options->summary_only || options->with_summary,
 	};
-	struct outbuf out = { 0 };
+	auto_outbuf struct outbuf out = { 0 };
 	const int result = report(&timehist, session, &out, err);
 
-	outbuf__free(&out);
 	summary__free(&timehist.summary);
 	timehist_lines__free(&timehist.lines);
 	vec_free(&timehist.priorities);

@@ -3,18 +3,21 @@
 
 #define OPTION_STRUCT struct view_options
 const struct option view_option_table[] = {
+	OPT_GROUP("Output"),
 	OPT_STRING('x', "field-separator", separator, "separator", "print CSV"),
 	OPT_BOOL('j', "json-output", json, "print a JSON object for each row"),
 	OPT_BOOL(0, "append", append, "add to the file of -o"),
 	OPT_INT(0, "log-fd", log_fd, 0, "fd", "print to this descriptor instead of stderr"),
 	OPT_TRISTATE('B', "big-num", big_numbers, "group digits as the locale does (default)"),
 	OPT_TRISTATE(0, "scale", scale, "scale multiplexed counts up to the whole time (default)"),
+	OPT_GROUP("Rows"),
 	OPT_BOOL('A', "no-aggr", per[PER_CPU], "a row for each CPU"),
 	OPT_BOOL(0, "per-core", per[PER_CORE], "a row for each core"),
 	OPT_BOOL(0, "per-die", per[PER_DIE], "a row for each die"),
 	OPT_BOOL(0, "per-socket", per[PER_SOCKET], "a row for each socket"),
 	OPT_BOOL(0, "per-node", per[PER_NODE], "a row for each NUMA node"),
 	OPT_BOOL(0, "per-thread", per[PER_THREAD], "a row for each thread"),
+	OPT_GROUP("Output"),
 	OPT_BOOL(0, "summary", summary, "print the totals after the intervals"),
 	OPT_BOOL(0, "no-csv-summary", no_csv_summary, "do not start those CSV rows with 'summary'"),
 	OPT_BOOL(0, "interval-clear", clears_screen, "clear the screen for each interval"),

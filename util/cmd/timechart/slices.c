@@ -141,7 +141,7 @@ static void open_rect(const struct canvas *canvas, const struct slice *slice, bo
 static void put_inscription(const struct canvas *canvas, const struct slice *slice, double x, double width, int y)
 {
 	const size_t room = (size_t)(MAX(width - 4, 0) / CHARACTER_WIDTH);
-	struct outbuf text = { 0 };
+	auto_outbuf struct outbuf text = { 0 };
 
 	if (!room)
 		return;
@@ -158,7 +158,6 @@ static void put_inscription(const struct canvas *canvas, const struct slice *sli
 		markup__put_text(canvas->out, text.data, text_clip(text.data, text.size, room));
 		outbuf__puts(canvas->out, "</text>\n");
 	}
-	outbuf__free(&text);
 }
 
 static void draw_slice(const struct canvas *canvas, const struct slice *slice, bool highlighted, double width, int y)

@@ -255,7 +255,7 @@ static void survey(struct chart_page *page, const u32_vec *tasks)
 void chart__draw(const struct chart *chart, const int_vec *cpus, const u32_vec *tasks, struct outbuf *out)
 {
 	/* The page's height and its grid come first in the file, but are known last. */
-	struct outbuf body = { 0 };
+	auto_outbuf struct outbuf body = { 0 };
 	auto_free int *task_rows = xcalloc(chart->tasks.count + 1, sizeof(*task_rows));
 	struct chart_page page = {
 		.canvas = { .chart = chart, .out = &body }, .chart = chart, .out = &body, .task_rows = task_rows
@@ -284,5 +284,4 @@ void chart__draw(const struct chart *chart, const int_vec *cpus, const u32_vec *
 	put_axis(&page, axis, page.y, out);
 	outbuf__put(out, body.data, body.size);
 	outbuf__puts(out, "</svg>\n");
-	outbuf__free(&body);
 }

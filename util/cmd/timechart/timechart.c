@@ -25,7 +25,7 @@ static bool is_named(const struct sched_task *task, const string_vec *names)
 static int choose_tasks(const struct chart *chart, u32_vec *chosen, struct error *err)
 {
 	const struct timechart_options *options = chart->options;
-	keyed_vec ranking = { 0 };
+	auto_vec keyed_vec ranking = { 0 };
 	size_t count = 0;
 
 	for (size_t i = 0; i < chart->tasks.count && options->min_tasks; i++) {
@@ -47,7 +47,6 @@ static int choose_tasks(const struct chart *chart, u32_vec *chosen, struct error
 	sort_keyed(ranking.items, count);
 	for (size_t i = 0; i < count; i++)
 		vec_push(chosen, (u32)ranking.items[i].value);
-	vec_free(&ranking);
 	if (options->tasks.count && !count)
 		return error__set(
 			err, "no task that -p names does anything in the recording. Leave -p out to see which do.");
@@ -107,9 +106,9 @@ static int save(struct outbuf *picture, const char *path, struct error *err)
 int timechart__write(struct session *session, const struct timechart_options *options, struct error *err)
 {
 	struct chart chart = { .options = options };
-	struct outbuf picture = { 0 };
-	int_vec cpus = { 0 };
-	u32_vec tasks = { 0 };
+	auto_outbuf struct outbuf picture = { 0 };
+	auto_vec int_vec cpus = { 0 };
+	auto_vec u32_vec tasks = { 0 };
 	int result = -1;
 
 	if (!chart__read(&chart, session, err) && !choose_cpus(&chart, session->header, &cpus, err) &&
@@ -121,9 +120,6 @@ int timechart__write(struct session *session, const struct timechart_options *op
 		pr_info("Written %.1f seconds of trace to %s.",
 		        (double)(chart.scheduler.last_time - chart.scheduler.first_time) / NSEC_PER_SEC,
 		        options->output);
-	vec_free(&tasks);
-	vec_free(&cpus);
-	outbuf__free(&picture);
 	chart__free(&chart);
 	return result;
 }
