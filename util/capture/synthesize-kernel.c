@@ -51,7 +51,7 @@ static bool synthesize_image(const struct synthesizer *synthesizer)
 		                   .prot = PROT_READ | PROT_EXEC,
 		                   .cpumode = PERF_RECORD_MISC_KERNEL,
 		                   .path = KERNEL_DSO_NAME "_stext" };
-	struct outbuf text = { 0 };
+	auto_outbuf struct outbuf text = { 0 };
 	const u64 code = read_until_symbol(fd, &text, "_stext");
 
 	if (code) {
@@ -64,7 +64,6 @@ static bool synthesize_image(const struct synthesizer *synthesizer)
 		mapping.start = mapping.pgoff = start ? start : code;
 		mapping.length = (end ? end : UINT64_MAX) - mapping.start;
 	}
-	outbuf__free(&text);
 	kernel__build_id(&mapping.build_id);
 	synthesize_mapping(synthesizer, &mapping);
 	return code;
@@ -91,8 +90,8 @@ static void list_module_files(struct interner *names, string_vec *paths)
 static void synthesize_modules(const struct synthesizer *synthesizer)
 {
 	kernel_modules modules = { 0 };
-	struct interner names = { 0 };
-	string_vec paths = { 0 };
+	auto_struct(interner) names = { 0 };
+	auto_strings string_vec paths = { 0 };
 
 	kernel__modules(&modules);
 	if (modules.count)
@@ -116,8 +115,6 @@ static void synthesize_modules(const struct synthesizer *synthesizer)
 		if (module->start)
 			synthesize_mapping(synthesizer, &mapping);
 	}
-	string_vec__free(&paths);
-	interner__free(&names);
 	kernel_modules__free(&modules);
 }
 
@@ -126,5 +123,7 @@ bool synthesize_kernel(const struct synthesizer *synthesizer)
 	const bool visible = synthesize_image(synthesizer);
 
 	synthesize_modules(synthesizer);
+	if (visible)
+		synthesize_bpf_code(synthesizer);
 	return visible;
 }

@@ -17,6 +17,7 @@ void synthesize_id_index(const struct synthesizer *synthesizer, const struct cap
 
 /* Returns false when kptr_restrict hides the kernel's addresses. */
 bool synthesize_kernel(const struct synthesizer *synthesizer);
+void synthesize_bpf_code(const struct synthesizer *synthesizer);
 void synthesize_tasks(struct synthesizer *synthesizer, const struct target *target);
 
 void synthesize_comm(const struct synthesizer *synthesizer, pid_t pid, pid_t tid, const char *comm);
