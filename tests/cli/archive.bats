@@ -65,6 +65,20 @@ tar_of() {
 	fi
 }
 
+@test "--unpack replaces a stripped or truncated entry" {
+	record_app
+	perf archive </dev/null
+	mv app full
+	local entry damage
+	entry=$HOME/.debug$PWD/app/$(build_id full)/elf
+	for damage in strip 'truncate -s 100000'; do
+		$damage "$entry"
+		refute_named
+		perf archive --unpack perf.data.tar.bz2
+		assert_same_file "$entry" full
+	done
+}
+
 @test "a list on stdin picks the files, unless a recording is named" {
 	record_app
 	perf buildid-list --with-hits | grep /app | perf archive

@@ -121,10 +121,12 @@ lists_app() {
 	strip -o stripped app
 	objcopy --only-keep-debug app app.debug
 	perf buildid-cache -a stripped,app,app.debug
-	assert_same_file "$(cached app)/elf" stripped
-	assert_same_file "$(cached app)/debug" app.debug
-	perf buildid-cache -u app
 	assert_same_file "$(cached app)/elf" app
+	assert_same_file "$(cached app)/debug" app.debug
+	perf buildid-cache -a stripped
+	assert_same_file "$(cached app)/elf" app
+	perf buildid-cache -u stripped
+	assert_same_file "$(cached app)/elf" stripped
 }
 
 @test "a cache in the old layout is read and extended" {
@@ -181,4 +183,119 @@ lists_app() {
 	for copy in {1..4}; do
 		perf script -i "$copy/perf.data" | grep -c ' inner+'
 	done
+}
+
+record_app() {
+	perf record -q -e cpu-clock:u -g ./app
+}
+
+# Names, lines and inlined functions of the samples in app.
+places() {
+	perf script -F ip,sym,srcline --inline --dsos app
+}
+
+@test "a binary that is stripped afterwards keeps its names, lines and inlined functions" {
+	cp "$(program named.c -DNAME=alpha -O2 '-D__attribute__(x)=')" full
+	local how
+	cp full app
+	perf record -q -e cpu-clock:u -g ./app 50
+	places >expected
+	assert_file_matches expected ' alpha$'
+	assert_file_matches expected 'named.c:[1-9][0-9]* \(inlined\)$'
+	for how in 'strip' 'strip -g' 'strip -x' 'truncate -s -100'; do
+		cp full app
+		$how app
+		places >actual
+		assert_same_file actual expected
+	done
+}
+
+@test "upstream's hard link becomes a copy, which strip cannot change" {
+	require_peer 6.12
+	build_workload app
+	cp app full
+	peer 6.12 buildid-cache -a app
+	[ "$(cached app)/elf" -ef app ] || skip "upstream made no hard link"
+	record_app
+	strip app
+	assert_same_file "$(cached app)/elf" full
+	places | grep -q ' inner$'
+}
+
+@test "a fuller copy takes the place of a stripped one, and never the other way" {
+	build_workload full
+	strip -g -o symbols full
+	strip -o bare full
+	local each
+	for each in bare:bare symbols:symbols bare:symbols full:full symbols:full; do
+		cp "${each%:*}" app
+		record_app
+		assert_same_file "$(cached app)/elf" "${each#*:}"
+	done
+}
+
+@test "a debug file that upstream filed as the binary is used, and kept" {
+	require_peer 6.12
+	build_workload app
+	objcopy --only-keep-debug app symbols
+	strip app
+	peer 6.12 buildid-cache -a symbols
+	perf record -q -N -e cpu-clock:u -g ./app
+	places | grep -q ' inner$'
+	record_app
+	assert_same_file "$(cached app)/elf" app
+	assert_same_file "$(cached app)/debug" symbols
+}
+
+@test "a truncated elf, debug or vdso entry is not used, and is replaced" {
+	build_workload app
+	objcopy --only-keep-debug app app.debug
+	strip app
+	perf buildid-cache -a app
+	record_app
+	perf script -G -F ip,sym,srcline --dsos 'app,[vdso]' >expected
+	assert_file_matches expected 'short-stack.c:[1-9]'
+	local entry size
+	for entry in "$(cached app)"/{elf,debug} "$HOME"/.debug/\[vdso\]/*/vdso; do
+		cp "$entry" whole
+
+		# A vDSO is padded after its section headers.
+		for size in 0 1000 $(($(readelf -h whole 2>/dev/null | awk '/Start of section headers/ { print $5 }') + 100)); do
+			truncate -s "$size" "$entry"
+			perf script -G -F ip,sym,srcline --dsos 'app,[vdso]' >actual
+			assert_same_file actual expected
+			perf record -q -e cpu-clock:u -o other.data ./app
+			assert_same_file "$entry" whole
+		done
+	done
+	truncate -s -1 "$(cached app)/elf"
+	assert_equal "$(perf buildid-cache -M perf.data)" "$(build_id app) $PWD/app"
+	perf buildid-cache -a app
+	assert_same_file "$(cached app)/elf" app
+}
+
+@test "truncated kallsyms are not used, and are replaced by a reader or a recorder" {
+	require_root
+	build_workload app
+	perf record -q -e cpu-clock ./app
+	local entry cut
+	entry=$HOME/.debug/[kernel.kallsyms]/$(perf buildid-list -k)/kallsyms
+	[ -e "$entry" ] || skip "the kernel's addresses are hidden"
+	perf script -F ip,sym >expected
+	grep -v '\]$' "$entry" >whole
+	for cut in '-c 0' '-c 100001' '-n 5000'; do
+		# shellcheck disable=SC2086
+		head $cut whole >"$entry"
+		perf script -F ip,sym >actual
+		assert_same_file actual expected
+		grep -v '\]$' "$entry" | cmp - whole
+	done
+	sed '/ _etext$/q' whole >"$entry"
+	perf record -q -e cpu-clock true
+	grep -v '\]$' "$entry" | cmp - whole
+
+	# A whole one stays.
+	ln "$entry" kept
+	perf record -q -e cpu-clock true
+	[ "$entry" -ef kept ]
 }

@@ -125,6 +125,31 @@ teardown() {
 	done
 }
 
+@test "upstream's pipe on stdin does not take a later build for the recorded one" {
+	require_peer 6.12
+	build sha1
+	local how
+	for how in launched attached monotonic; do
+		cp alpha app
+		case $how in
+		launched) peer 6.12 record -q --no-bpf-event -e cpu-clock:u -o - ./app 50 ;;
+		monotonic) peer 6.12 record -q --no-bpf-event -e cpu-clock:u -k 1 -o - ./app 50 ;;
+		attached)
+			background ./app 60000
+			wait_until test "/proc/$PID/exe" -ef app
+			peer 6.12 record -q --no-bpf-event -e cpu-clock:u -o - -p "$PID" -- sleep 0.3
+			kill "$PID"
+			wait "$PID" || true
+			;;
+		esac >pipe.data
+		rm -rf "$HOME/.debug"
+		assert_equal "$(names -i - < <(cat pipe.data))" alpha
+		cp beta app
+		assert_equal "$(names -i - < <(cat pipe.data) 2>errors)" ''
+		assert_file_matches errors 'app: it has changed since it was recorded'
+	done
+}
+
 @test "a flight recorder takes hold of a binary long before its dump" {
 	build sha1
 	record --overwrite sh -c './alpha 200; rm alpha'

@@ -122,6 +122,17 @@ assert_node_is_named() {
 	assert_map_names "one=one three=three two=two"
 }
 
+@test "an address that is reused every 4 ms never gets another function's name, though file times lag" {
+	local stall
+	for stall in '' :stall; do
+		record "$JIT" map $stall first :brief f{1..100}
+		rm "$MAP"
+		pairs 0 | xargs -n 1 >pairs.txt
+		assert_file_matches pairs.txt '^first=first$'
+		assert_equal "$(awk -F = '$1 != $2 && $2 != "[unknown]"' pairs.txt)" ''
+	done
+}
+
 @test "record keeps a jitdump's names and lines, whatever the clock" {
 	local clock
 	for clock in '' -k1 '-kmonotonic_raw'; do
@@ -186,12 +197,11 @@ assert_node_is_named() {
 @test "node --perf-prof, with source lines" {
 	require_command node
 	node_program
-	record node --perf-prof hot.js
+
+	# node 20 writes garbage for a file's name that was put together, as a module's path is. A literal is safe.
+	record node --perf-prof -e 'vm.runInThisContext(fs.readFileSync("hot.js", "utf8"), { filename: "hot.js" })'
 	rm jit-*.dump
 	assert_node_is_named
 	perf script -i perf.data -F ip,sym,srcline >lines.txt
-
-	# node 20 often writes garbage for the file's name, so only the line is checked.
-	assert_equal "$(grep -aA 1 hotSpot lines.txt | grep -av hotSpot | grep -ao ':[0-9]*$' | sort | uniq -c | sort -rn |
-		awk 'NR == 1 { print $2 }')" :2
+	assert_equal "$(grep -ao 'hot\.js:[0-9]*$' lines.txt | sort | uniq -c | sort -rn | awk 'NR == 1 { print $2 }')" hot.js:2
 }

@@ -8,6 +8,8 @@
  *   :child  the child does the remaining steps in the memory that it inherited
  *   :move   move the current function to another address and run it there
  *   :many   announce 100,000 functions that never run
+ *   :brief  later functions run for 4 ms each
+ *   :stall  later lines of the map get a time that is five ticks old, as when the kernel's timekeeper stalls
  *
  * It prints its pid and the address of its code.
  */
@@ -21,6 +23,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -37,7 +40,8 @@ static const uint32_t loop[] = { 0xf1000400, 0x54ffffe1, 0xd65f03c0 };
 #define CODE_SIZE 4096
 
 static FILE *out;
-static bool is_dump, swapped;
+static bool is_dump, swapped, stalls;
+static uint64_t run_ns = 200000000;
 static uint64_t code_index;
 
 static uint64_t now(clockid_t clock)
@@ -131,11 +135,25 @@ static void announce_move(uintptr_t from, uintptr_t to)
 	put64(code_index);
 }
 
+static void age_output(void)
+{
+	struct timespec tick;
+
+	clock_getres(CLOCK_REALTIME_COARSE, &tick);
+
+	const uint64_t then = now(CLOCK_REALTIME) - 5 * (uint64_t)tick.tv_nsec;
+	const struct timespec time = { (time_t)(then / 1000000000), (long)(then % 1000000000) };
+
+	futimens(fileno(out), (const struct timespec[]){ time, time });
+}
+
 static void run(char *code)
 {
-	const uint64_t end = now(CLOCK_THREAD_CPUTIME_ID) + 200000000;
+	const uint64_t end = now(CLOCK_THREAD_CPUTIME_ID) + run_ns;
 
 	fflush(NULL);
+	if (stalls)
+		age_output();
 	memcpy(code, loop, sizeof(loop));
 	__builtin___clear_cache(code, code + sizeof(loop));
 	while (now(CLOCK_THREAD_CPUTIME_ID) < end)
@@ -168,6 +186,10 @@ int main(int argc, char **argv)
 		} else if (!strcmp(argv[i], ":move")) {
 			announce_move((uintptr_t)code, (uintptr_t)code + 64);
 			run(code += 64);
+		} else if (!strcmp(argv[i], ":brief")) {
+			run_ns = 4000000;
+		} else if (!strcmp(argv[i], ":stall")) {
+			stalls = true;
 		} else if (!strcmp(argv[i], ":many")) {
 			for (uintptr_t n = 0; n < 100000; n++)
 				announce(0x10000 + n * 200, "unused");

@@ -66,7 +66,7 @@ int binaries__parse(binary_vec *binaries, char *text, struct dsos *dsos, struct 
 
 static bool has_ids_of(const binary_vec *all, const binary_vec *part)
 {
-	struct interner ids = { 0 };
+	auto_struct(interner) ids = { 0 };
 	bool has_all = true;
 
 	vec_for_each(binary, all)
@@ -74,7 +74,6 @@ static bool has_ids_of(const binary_vec *all, const binary_vec *part)
 	vec_for_each(binary, part)
 		has_all &= !binary__has_build_id(binary) ||
 		           interner__find(&ids, binary->dso->identity.build_id.bytes, BUILD_ID_MAX_SIZE) >= 0;
-	interner__free(&ids);
 	return has_all;
 }
 

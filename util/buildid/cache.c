@@ -1,9 +1,7 @@
 #include "util/buildid/cache.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "util/base/file.h"
@@ -73,49 +71,15 @@ static int make_entry(const char *directory, const struct build_id *id, const ch
 }
 
 /* A copy, not a hard link: a file that is later overwritten in place would change in the cache too. */
-static int copy_contents(int from, int to)
-{
-	off_t offset = 0;
-	ssize_t copied;
-
-	while ((copied = copy_file_range(from, &offset, to, NULL, GIB, 0)) > 0)
-		;
-	if (copied < 0) {
-		while ((copied = sendfile(to, from, &offset, GIB)) > 0)
-			;
-	}
-	return copied < 0 ? -1 : 0;
-}
-
-static int copy_file(int from, const char *path)
-{
-	auto_free char *temporary = xasprintf("%s.XXXXXX", path);
-	auto_close const int to = mkostemp(temporary, O_CLOEXEC);
-	struct stat status;
-
-	if (to < 0 || fstat(from, &status))
-		return -1;
-	if (!copy_contents(from, to) && !fchmod(to, (status.st_mode & 0055) | 0700) && !rename(temporary, path))
-		return 0;
-
-	const int cause = errno;
-
-	unlink(temporary);
-	errno = cause;
-	return -1;
-}
-
-/* Stores the file `fd`, or else the bytes. */
-static int put(const char *directory, const struct build_id *id, const char *name, const char *part, int fd,
-               const void *bytes, size_t size, struct error *err)
+int cache__replace_bytes(const char *directory, const struct build_id *id, const char *name, const char *part,
+                         const void *bytes, size_t size, struct error *err)
 {
 	auto_free char *link = build_id__link_path(directory, id);
 	auto_free char *path = xasprintf("%s/%s", link, part);
 
 	/* Another process may remove the folder while it is still empty. */
 	for (int attempts = 3; attempts--;) {
-		if (!make_entry(directory, id, name, link) &&
-		    !(fd >= 0 ? copy_file(fd, path) : replace_file(path, bytes, size, 0600)))
+		if (!make_entry(directory, id, name, link) && !replace_file(path, bytes, size, 0600))
 			return 0;
 		if (errno != ENOENT)
 			break;
@@ -123,26 +87,48 @@ static int put(const char *directory, const struct build_id *id, const char *nam
 	return error__errno(err, "cannot add %s to the build-id cache in %s", name, directory);
 }
 
-int cache__add_file(const char *directory, const struct build_id *id, const char *name, const char *part, int fd,
-                    struct error *err)
+int cache__add_text(const char *directory, const struct build_id *id, const char *name, const char *part,
+                    const void *bytes, size_t size, struct error *err)
 {
 	auto_free char *present = cache__find(directory, id, part);
+	struct stat status;
 
-	return present ? 0 : put(directory, id, name, part, fd, NULL, 0, err);
+	/* A JIT's files only grow. Whole kallsyms serve whichever boot they are from. */
+	if (present &&
+	    (!strcmp(part, CACHE_PART_KALLSYMS) || (!stat(present, &status) && (size_t)status.st_size >= size)))
+		return 0;
+	return cache__replace_bytes(directory, id, name, part, bytes, size, err);
 }
 
-int cache__add_bytes(const char *directory, const struct build_id *id, const char *name, const char *part,
-                     const void *bytes, size_t size, struct error *err)
+static int add_elf(const char *directory, const struct build_id *id, const char *name, const char *part,
+                   const struct elf_file *file, struct error *err)
 {
-	auto_free char *present = cache__find(directory, id, part);
+	auto_ptr(elf_file) present = cache__open(directory, id, part, NULL);
+	struct stat status;
 
-	return present ? 0 : put(directory, id, name, part, -1, bytes, size, err);
+	if (present &&
+	    (!present->build_id.size || !file->build_id.size || build_id__equal(&present->build_id, &file->build_id)) &&
+	    elf_file__detail(present) >= elf_file__detail(file)) {
+		/* Upstream's entries are hard links, which strip would change with the original. */
+		if (stat(present->path, &status) || status.st_nlink == 1 || status.st_uid != geteuid())
+			return 0;
+		file = present;
+	}
+	return cache__replace_bytes(directory, id, name, part, file->bytes, file->size, err);
 }
 
-int cache__replace_bytes(const char *directory, const struct build_id *id, const char *name, const char *part,
-                         const void *bytes, size_t size, struct error *err)
+int cache__add_elf(const char *directory, const struct build_id *id, const char *name, const char *part,
+                   const struct elf_file *file, struct error *err)
 {
-	return put(directory, id, name, part, -1, bytes, size, err);
+	auto_ptr(elf_file) present = strcmp(part, CACHE_PART_ELF) != 0 ? NULL : cache__open(directory, id, part, file);
+
+	/* Upstream may have filed a debug file as the binary. Neither can stand in for the other, so both are kept. */
+	if (!present || elf_file__is_debug_only(present) == elf_file__is_debug_only(file))
+		return add_elf(directory, id, name, part, file, err);
+	if (elf_file__is_debug_only(file))
+		return add_elf(directory, id, name, CACHE_PART_DEBUG, file, err);
+	return add_elf(directory, id, name, CACHE_PART_DEBUG, present, err)
+	               ?: cache__replace_bytes(directory, id, name, part, file->bytes, file->size, err);
 }
 
 /* Not under sudo with the user's home, where root's files would be in the way of the next recording. */
@@ -159,5 +145,5 @@ void cache__keep_kallsyms(const char *directory, const struct build_id *id, cons
 	struct error ignored;
 
 	if (is_own_cache(directory))
-		cache__add_bytes(directory, id, KERNEL_DSO_NAME, CACHE_PART_KALLSYMS, text, size, &ignored);
+		cache__add_text(directory, id, KERNEL_DSO_NAME, CACHE_PART_KALLSYMS, text, size, &ignored);
 }

@@ -7,11 +7,11 @@
 /* "NAME/ID", the entry's folder within the cache. The caller frees it. */
 char *cache__entry_path(const struct build_id *id, const char *name);
 
-/* Both keep a part that is there already. `name` is the binary's path, or a name such as "[vdso]". */
-int cache__add_file(const char *directory, const struct build_id *id, const char *name, const char *part, int fd,
-                    struct error *err);
-int cache__add_bytes(const char *directory, const struct build_id *id, const char *name, const char *part,
-                     const void *bytes, size_t size, struct error *err);
+/* Both keep a part that is there, whole and as good. `name` is the binary's path, or a name such as "[vdso]". */
+int cache__add_elf(const char *directory, const struct build_id *id, const char *name, const char *part,
+                   const struct elf_file *file, struct error *err);
+int cache__add_text(const char *directory, const struct build_id *id, const char *name, const char *part,
+                    const void *bytes, size_t size, struct error *err);
 
 /* Puts the bytes in the place of a part that is there already. */
 int cache__replace_bytes(const char *directory, const struct build_id *id, const char *name, const char *part,

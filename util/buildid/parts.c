@@ -23,11 +23,15 @@ const char *part_kind(const char *name)
 
 bool part_is_elf(const char *kind)
 {
-	return !strcmp(kind, CACHE_PART_ELF) || !strcmp(kind, CACHE_PART_DEBUG) || !strcmp(kind, CACHE_PART_VDSO);
+	return !strcmp(kind, CACHE_PART_ELF) || !strcmp(kind, CACHE_PART_DEBUG) || !strcmp(kind, CACHE_PART_VDSO) ||
+	       !strcmp(kind, CACHE_PART_COPY);
 }
 
 bool part_fits(const struct elf_file *file, const char *kind, const struct build_id *id)
 {
+	/* It is filed under its place in a recording, which the file does not show. */
+	if (!strcmp(kind, CACHE_PART_COPY))
+		return true;
 	if (file->build_id.size)
 		return build_id__equal(&file->build_id, id);
 
@@ -56,8 +60,7 @@ static void add(struct parts *parts, struct part part)
 
 static const struct elf_file *open_cached(struct parts *parts, const struct dso *dso, const char *kind)
 {
-	auto_free char *path = cache__find(dso->options->buildid_dir, &dso->identity.build_id, kind);
-	struct elf_file *file = path ? elf_file__open(path) : NULL;
+	struct elf_file *file = cache__open(dso->options->buildid_dir, &dso->identity.build_id, kind, NULL);
 
 	if (!file)
 		return NULL;
@@ -68,7 +71,8 @@ static const struct elf_file *open_cached(struct parts *parts, const struct dso 
 static bool add_elf(struct parts *parts, const struct dso *dso, const char *kind, const struct elf_file *file)
 {
 	if (file)
-		add(parts, (struct part){ dso__cache_id(dso), dso->identity.path, kind, file->bytes, file->size });
+		add(parts,
+		    (struct part){ dso__cache_id(dso), dso->identity.path, kind, file->bytes, file->size, file });
 	return file;
 }
 
@@ -77,7 +81,7 @@ static bool add_text(struct parts *parts, const struct dso *dso, const char *kin
 	if (!text)
 		return false;
 	vec_push(&parts->texts, text);
-	add(parts, (struct part){ dso__cache_id(dso), dso->identity.path, kind, text, size });
+	add(parts, (struct part){ dso__cache_id(dso), dso->identity.path, kind, text, size, NULL });
 	return true;
 }
 
@@ -99,14 +103,6 @@ static bool add_kallsyms(struct parts *parts, const struct dso *dso)
 	        add_text(parts, dso, CACHE_PART_KALLSYMS, text.data, text.size));
 }
 
-static bool add_image(struct parts *parts, struct dso *dso, const char *kind)
-{
-	const struct elf_file *cached = open_cached(parts, dso, kind), *image = dso__image(dso);
-
-	/* Stripping keeps the build id, so the larger of the two knows more. */
-	return add_elf(parts, dso, kind, cached && (!image || cached->size > image->size) ? cached : image);
-}
-
 static void add_debug_files(struct parts *parts, struct dso *dso)
 {
 	const struct elf_file *files[DSO_MAX_EXTRA_FILES];
@@ -117,7 +113,7 @@ static void add_debug_files(struct parts *parts, struct dso *dso)
 
 		add(parts, (struct part){ file->build_id.size ? file->build_id : dso__cache_id(dso),
 		                          file == dso->dwz ? SHARED_DEBUG_NAME : dso->identity.path, CACHE_PART_DEBUG,
-		                          file->bytes, file->size });
+		                          file->bytes, file->size, file });
 	}
 }
 
@@ -168,7 +164,8 @@ bool parts__find(struct parts *parts, struct dso *dso)
 	if (kind == DSO_KERNEL)
 		return add_kernel(parts, dso);
 
-	const bool has_image = add_image(parts, dso, kind == DSO_VDSO ? CACHE_PART_VDSO : CACHE_PART_ELF);
+	const bool has_image =
+		add_elf(parts, dso, kind == DSO_VDSO ? CACHE_PART_VDSO : CACHE_PART_ELF, dso__image(dso));
 
 	add_debug_files(parts, dso);
 	return (kind == DSO_MODULE && add_kallsyms(parts, dso)) || has_image;

@@ -9,6 +9,7 @@ struct part {
 	const char *kind; /* one of CACHE_PART_* */
 	const void *bytes;
 	size_t size;
+	const struct elf_file *file; /* NULL for text */
 };
 
 /* A zeroed one is empty. Its parts point into their DSOs, which must outlive it. */

@@ -15,23 +15,35 @@ static bool is_cached(const struct dso *dso, const char *part)
 	return path;
 }
 
-static int store_bytes(const struct dso *dso, const char *part, const void *bytes, size_t size, struct error *err)
+static bool is_cached_whole(const struct dso *dso, const char *part)
 {
-	return cache__add_bytes(dso->options->buildid_dir, &dso->identity.build_id, dso->identity.path, part, bytes,
-	                        size, err)
-	               ? -1
-	               : 1;
+	auto_ptr(elf_file) file = cache__open(dso->options->buildid_dir, &dso->identity.build_id, part, NULL);
+
+	return file;
 }
 
 /* From the mapping that was checked against the id, whatever has happened to the path since. */
-static int store_image(struct dso *dso, const char *part, struct error *err)
+static int store_elf(const struct dso *dso, const char *part, const struct elf_file *file, struct error *err)
 {
-	if (is_cached(dso, part))
-		return 1;
+	if (!file)
+		return 0;
+	return cache__add_elf(dso->options->buildid_dir, &dso->identity.build_id, dso->identity.path, part, file, err)
+	               ?: 1;
+}
 
-	const struct elf_file *image = dso__image(dso);
+/* For a module or a vDSO, which is slow to get at and has only one form. */
+static int store_once(struct dso *dso, const char *part, struct error *err)
+{
+	return is_cached_whole(dso, part) ? 1 : store_elf(dso, part, dso__image(dso), err);
+}
 
-	return image ? store_bytes(dso, part, image->bytes, image->size, err) : 0;
+/* A debug file is large, so it is stored only in the place of a damaged one. */
+static int store_file(struct dso *dso, struct error *err)
+{
+	if (is_cached(dso, CACHE_PART_DEBUG) && !is_cached_whole(dso, CACHE_PART_DEBUG) &&
+	    store_elf(dso, CACHE_PART_DEBUG, dso__debug_file(dso), err) < 0)
+		return -1;
+	return store_elf(dso, CACHE_PART_ELF, dso__image(dso), err);
 }
 
 static const char *running_kallsyms(char **kallsyms)
@@ -50,14 +62,19 @@ static bool put_module_symbols(const struct dso *dso, char **kallsyms, struct ou
 
 	if (!start || !running_kallsyms(kallsyms))
 		return false;
-	outbuf__printf(out, "%016" PRIx64 " t " MODULE_START_SYMBOL "%s", start, tag);
+
+	auto_outbuf struct outbuf lines = { 0 };
+
+	outbuf__printf(&lines, "%016" PRIx64 " t " MODULE_START_SYMBOL "%s", start, tag);
 	for (const char *end = *kallsyms; (end = strstr(end, tag));) {
 		const char *newline = memrchr(*kallsyms, '\n', (size_t)(end - *kallsyms));
 		const char *line = newline ? newline + 1 : *kallsyms;
 
 		end += strlen(tag);
-		outbuf__put(out, line, (size_t)(end - line));
+		outbuf__put(&lines, line, (size_t)(end - line));
 	}
+	outbuf__printf(out, KALLSYMS_SIZE_LINE "%zu\n", lines.size);
+	outbuf__put(out, lines.data, lines.size);
 	return true;
 }
 
@@ -76,18 +93,19 @@ bool dso__running_kallsyms(const struct dso *dso, char **kallsyms, struct outbuf
 
 static int store_kallsyms(const struct dso *dso, char **kallsyms, struct error *err)
 {
-	struct outbuf text = { 0 };
+	auto_outbuf struct outbuf text = { 0 };
 	int result = is_cached(dso, CACHE_PART_KALLSYMS);
 
 	if (!result && dso__running_kallsyms(dso, kallsyms, &text))
-		result = store_bytes(dso, CACHE_PART_KALLSYMS, text.data, text.size, err);
-	outbuf__free(&text);
+		result = cache__add_text(dso->options->buildid_dir, &dso->identity.build_id, dso->identity.path,
+		                         CACHE_PART_KALLSYMS, text.data, text.size, err)
+		                 ?: 1;
 	return result;
 }
 
 static int store_module(struct dso *dso, char **kallsyms, struct error *err)
 {
-	const int image = store_image(dso, CACHE_PART_ELF, err);
+	const int image = store_once(dso, CACHE_PART_ELF, err);
 	const int symbols = image < 0 ? -1 : store_kallsyms(dso, kallsyms, err);
 
 	return symbols ? symbols : image;
@@ -99,9 +117,9 @@ int dso__store(struct dso *dso, char **kallsyms, struct error *err)
 		return 0;
 	switch (dso->identity.kind) {
 	case DSO_FILE:
-		return store_image(dso, CACHE_PART_ELF, err);
+		return store_file(dso, err);
 	case DSO_VDSO:
-		return store_image(dso, CACHE_PART_VDSO, err);
+		return store_once(dso, CACHE_PART_VDSO, err);
 	case DSO_KERNEL:
 		return store_kallsyms(dso, kallsyms, err);
 	case DSO_MODULE:

@@ -42,19 +42,14 @@ static char *absolute_path(const char *path)
 	return whole ? whole : folder ? xasprintf("%s/%s", folder, path_basename(path)) : xstrdup(path);
 }
 
-static bool is_debug_only(const struct elf_file *file)
-{
-	return !elf_file__section(file, ".text", NULL) && !elf_file__section(file, ".dynsym", NULL) &&
-	       (elf_file__section(file, ".debug_info", NULL) || elf_file__section(file, ".symtab", NULL));
-}
-
 static int store(const char *directory, const struct part *part, bool replace, struct error *err)
 {
 	char id[BUILD_ID_TEXT_SIZE];
 
 	pr_debug("Adding %s %s (%s)", build_id__format(&part->id, id), part->name, part->kind);
-	return (replace ? cache__replace_bytes : cache__add_bytes)(directory, &part->id, part->name, part->kind,
-	                                                           part->bytes, part->size, err);
+	if (replace)
+		return cache__replace_bytes(directory, &part->id, part->name, part->kind, part->bytes, part->size, err);
+	return cache__add_elf(directory, &part->id, part->name, part->kind, part->file, err);
 }
 
 int cache__add_path(const char *directory, const char *path, bool replace, struct error *err)
@@ -63,38 +58,39 @@ int cache__add_path(const char *directory, const char *path, bool replace, struc
 
 	if (!file)
 		return -1;
+	if (file->is_truncated) {
+		elf_file__close(file);
+		return error__set(err, "%s is truncated. Add a whole copy.", path);
+	}
 
 	auto_free char *name = absolute_path(path);
 	const struct dso_identity identity = {
 		.kind = DSO_FILE, .path = name, .build_id = cache_id(file), .id_is_checksum = !file->build_id.size
 	};
-	struct dsos dsos = { 0 };
+	auto_struct(dsos) dsos = { 0 };
 	struct dso *dso = dsos__get(&dsos, &identity);
-	struct parts parts = { 0 };
+	auto_struct(parts) parts = { 0 };
 	int result = 0;
 
 	dso__adopt_image(dso, file);
-	if (is_debug_only(file))
+	if (elf_file__is_debug_only(file))
 		vec_push(&parts.found,
-		         (struct part){ identity.build_id, name, CACHE_PART_DEBUG, file->bytes, file->size });
+		         (struct part){ identity.build_id, name, CACHE_PART_DEBUG, file->bytes, file->size, file });
 	else
 		parts__find(&parts, dso);
 	vec_for_each(part, &parts.found)
 		result = result ? result : store(directory, part, replace, err);
-	parts__free(&parts);
-	dsos__free(&dsos);
 	return result;
 }
 
 static bool holds_part(const char *folder)
 {
-	string_vec names = { 0 };
+	auto_strings string_vec names = { 0 };
 	bool found = false;
 
 	list_directory(folder, &names);
 	vec_for_each(name, &names)
 		found |= part_kind(*name) != NULL;
-	string_vec__free(&names);
 	return found;
 }
 
@@ -110,7 +106,7 @@ static bool link_leads_to(const char *directory, const struct build_id *id, cons
 static void find_entries(const char *directory, const char *name, entry_vec *entries)
 {
 	auto_free char *folder = xasprintf("%s/%s", directory, name);
-	string_vec children = { 0 };
+	auto_strings string_vec children = { 0 };
 
 	list_directory(folder, &children);
 	vec_for_each(child, &children) {
@@ -127,7 +123,6 @@ static void find_entries(const char *directory, const char *name, entry_vec *ent
 		else if (S_ISDIR(status.st_mode))
 			find_entries(directory, inner, entries);
 	}
-	string_vec__free(&children);
 }
 
 static void free_entries(entry_vec *entries)
@@ -151,7 +146,7 @@ static int remove_entry(const char *directory, const struct entry *entry, struct
 	char id[BUILD_ID_TEXT_SIZE];
 	auto_free char *folder = xasprintf("%s/%s/%s", directory, entry->name, build_id__format(&entry->id, id));
 	auto_free char *link = build_id__link_path(directory, &entry->id);
-	string_vec parts = { 0 };
+	auto_strings string_vec parts = { 0 };
 
 	pr_debug("Removing %s %s", id, entry->name);
 	list_directory(folder, &parts);
@@ -160,7 +155,6 @@ static int remove_entry(const char *directory, const struct entry *entry, struct
 
 		unlink(path);
 	}
-	string_vec__free(&parts);
 	if (rmdir(folder) && (errno != ENOTDIR || unlink(folder)) && errno != ENOENT)
 		return error__errno(err, "cannot remove %s", folder);
 	remove_empty_parents(folder, strlen(directory));
@@ -198,7 +192,7 @@ static int require_some(int removed, const char *path, struct error *err)
 
 int cache__remove_path(const char *directory, const char *path, struct error *err)
 {
-	struct elf_file *file = open_elf(path, err);
+	auto_ptr(elf_file) file = open_elf(path, err);
 
 	if (!file) {
 		if (err->code == ENOENT)
@@ -208,7 +202,6 @@ int cache__remove_path(const char *directory, const char *path, struct error *er
 
 	const struct build_id id = cache_id(file);
 
-	elf_file__close(file);
 	return require_some(remove_matching(directory, NULL, &id, err), path, err);
 }
 
@@ -218,10 +211,9 @@ int cache__purge(const char *directory, const char *path, struct error *err)
 		return remove_matching(directory, NULL, NULL, err) < 0 ? -1 : 0;
 
 	auto_free char *name = absolute_path(path);
-	struct elf_file *file = elf_file__open(path);
+	auto_ptr(elf_file) file = elf_file__open(path);
 	const struct build_id id = file ? cache_id(file) : (struct build_id){ 0 };
 
-	elf_file__close(file);
 	return require_some(remove_matching(directory, name, &id, err), path, err);
 }
 
@@ -242,10 +234,14 @@ void cache__format_missing(const char *directory, const binary_vec *binaries, st
 {
 	vec_for_each(binary, binaries) {
 		const struct dso_identity *identity = &binary->dso->identity;
-		auto_free char *link = build_id__link_path(directory, &identity->build_id);
-		auto_free char *cached = cache__find(directory, &identity->build_id, cache__main_part(identity->path));
+		const char *part = identity->kind == DSO_VDSO ? CACHE_PART_VDSO : CACHE_PART_ELF;
+		auto_ptr(elf_file) file = cache__open(directory, &identity->build_id, part, NULL);
+		auto_free char *kallsyms = cache__find(directory, &identity->build_id, CACHE_PART_KALLSYMS);
+		auto_ptr(elf_file) debug = dso__is_kernel(binary->dso)
+		                                   ? cache__open(directory, &identity->build_id, CACHE_PART_DEBUG, NULL)
+		                                   : NULL;
 
-		if (binary__has_build_id(binary) && !cached && !(dso__is_kernel(binary->dso) && holds_part(link)))
+		if (binary__has_build_id(binary) && !file && !kallsyms && !debug)
 			binaries__format_line(&identity->build_id, binary->path, out);
 	}
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/utsname.h>
 
 #include "util/base/text.h"
 
@@ -85,6 +86,16 @@ static bool identify_kernel_mapping(struct identities *identities, const struct 
 	return *mapping->path == '/' || *mapping->path == '[';
 }
 
+static void note_stream(const struct header *header, struct dso_identity *identity)
+{
+	const struct evsel *first = evlist__at(&header->evlist, 0);
+	struct utsname running;
+
+	identity->is_from_local_stream =
+		header->hostname && !uname(&running) && !strcmp(header->hostname, running.nodename);
+	identity->clockid = first && first->attr.use_clockid ? first->attr.clockid : -1;
+}
+
 static void identify_file(struct identities *identities, const struct mapping *mapping, struct dso_identity *identity)
 {
 	identity->kind = DSO_FILE;
@@ -99,6 +110,8 @@ static void identify_file(struct identities *identities, const struct mapping *m
 	identity->build_id =
 		mapping->contents_id.size ? mapping->contents_id : identities__listed_id(identities, mapping->path);
 	identity->id_is_checksum = mapping->contents_id_is_checksum;
+	if (identities->header->pipe && !identity->recorded_at && !identity->build_id.size)
+		note_stream(identities->header, identity);
 }
 
 static void identify_vdso(struct identities *identities, const struct mapping *mapping, struct dso_identity *identity)

@@ -231,6 +231,7 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 	if (mapping.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    !identities__of_mapping(&machine->identities, &mapping, &identity))
 		return;
+	identity.mapped_at = time;
 	if (identity.kind == DSO_JIT)
 		process__map_generated_code(machine, process_of(machine, &mapping), &identity, mapping.path, time);
 	else if (identity.kind == DSO_FILE && is_jit_dump_path(mapping.path))

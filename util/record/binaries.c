@@ -95,13 +95,6 @@ static bool is_installed(const char *path, const struct stat *status)
 	       !stat(path, &ours) && ours.st_dev == status->st_dev && ours.st_ino == status->st_ino;
 }
 
-/* cp empties a file and then fills it, so the first part of one can have the right id. */
-static bool is_complete(const struct elf_file *file)
-{
-	return !elf_file__bytes(file, file->header.e_shoff, (u64)file->header.e_shnum * file->header.e_shentsize)
-	                .failed;
-}
-
 /* NULL unless the file is ELF, and still as `status` describes it once it has been read. */
 static struct elf_file *load(const struct binaries *binaries, int fd, const struct stat *status, const char *path)
 {
@@ -116,7 +109,9 @@ static struct elf_file *load(const struct binaries *binaries, int fd, const stru
 
 		file = elf_file__from_memory(bytes, pread_all(fd, bytes, size, 0) ? 0 : size, path);
 	}
-	if (file && is_complete(file) && !fstat(fd, &after) && after.st_size == status->st_size &&
+
+	/* cp empties a file and then fills it, so the first part of one can have the right id. */
+	if (file && !file->is_truncated && !fstat(fd, &after) && after.st_size == status->st_size &&
 	    timespec_ns(after.st_mtim) == timespec_ns(status->st_mtim))
 		return file;
 	elf_file__close(file);
@@ -319,13 +314,14 @@ void binaries__describe(struct binaries *binaries, bool all, bool with_table, bo
 		struct dso *dso = binaries->dsos->all.items[i];
 
 		/* Tracepoints name kernel functions, and unwinding reads the vDSO, even without a hit. */
-		if (!all && !binary->hit && dso->identity.kind != DSO_KERNEL && dso->identity.kind != DSO_VDSO)
+		if (!all && !dso_hits__has(&binaries->hits, dso) && dso->identity.kind != DSO_KERNEL &&
+		    dso->identity.kind != DSO_VDSO)
 			continue;
 		if (!dso->identity.id_is_checksum)
 			put_entry(&dso->identity.build_id, dso->identity.path, dso__is_kernel(dso), table);
 		store(binaries, binary, dso, &fill_cache);
-		binary->hit = false;
 	}
+	dso_hits__free(&binaries->hits);
 }
 
 void binaries__free(struct binaries *binaries)
@@ -336,6 +332,7 @@ void binaries__free(struct binaries *binaries)
 	vec_for_each(root, &binaries->roots)
 		close(root->fd);
 	vec_free(&binaries->roots);
+	dso_hits__free(&binaries->hits);
 	vec_free(&binaries->all);
 	free(binaries->kallsyms);
 }

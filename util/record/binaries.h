@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "util/machine/machine.h"
+#include "util/machine/hits.h"
 
 struct recorded_binary {
-	bool hit, stored;
+	bool stored;
 
 	/* Of a file that is mapped rather than copied, to notice that it was overwritten in place. */
 	u64 device, inode, modified_ns;
@@ -22,7 +22,7 @@ struct root {
 struct binaries {
 	struct dsos *dsos;
 	VEC(struct recorded_binary) all; /* by DSO index */
-	struct map_cache maps;
+	struct dso_hits hits;
 	size_t copied_bytes;
 	VEC(struct root) roots;   /* oldest first */
 	struct hashmap sightings; /* of files whose mappings carry no build id, by device and inode */
@@ -38,16 +38,8 @@ void binaries__free(struct binaries *binaries);
 void binaries__take_hold(struct binaries *binaries, struct mapping *mapping, struct dso_identity *identity,
                          u64 latest_wall_ns);
 
-/* The DSO of a mapping, ready to be marked. */
+/* The DSO of a mapping, ready to be described. */
 struct dso *binaries__dso(struct binaries *binaries, const struct dso_identity *identity);
-
-static inline void binaries__mark(struct binaries *binaries, const struct maps *maps, u64 address)
-{
-	const struct map *map = map_cache__find(&binaries->maps, maps, address);
-
-	if (map && likely(map->dso->index < binaries->all.count))
-		binaries->all.items[map->dso->index].hit = true;
-}
 
 /* The ids of the kernel and the vDSO, which are known from the start. */
 void describe_system_binaries(struct features *features);

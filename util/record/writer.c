@@ -72,35 +72,6 @@ static struct dso *identify_mapping(void *context, const struct mapping *mapping
 	return binaries__dso(&self->binaries, identity);
 }
 
-static void mark_chain(struct record_writer *self, const struct task_view *task, const unaligned_u64 *ips,
-                       size_t length)
-{
-	const struct maps *maps = &task->kernel_maps;
-
-	for (size_t i = 0; i < length; i++) {
-		if (is_context_marker(ips[i]))
-			maps = ips[i] == (u64)PERF_CONTEXT_KERNEL ? &task->kernel_maps : &task->maps;
-		else
-			binaries__mark(&self->binaries, maps, ips[i]);
-	}
-}
-
-static void mark_either(struct record_writer *self, const struct task_view *task, u64 address)
-{
-	binaries__mark(&self->binaries, (s64)address < 0 ? &task->kernel_maps : &task->maps, address);
-}
-
-static void mark_hits(struct record_writer *self, const struct task_view *task, const struct sample *sample)
-{
-	binaries__mark(&self->binaries, sample->cpumode == PERF_RECORD_MISC_KERNEL ? &task->kernel_maps : &task->maps,
-	               sample->ip);
-	mark_chain(self, task, sample->chain, sample->chain_length);
-	for (u32 i = 0; i < sample->branch_count; i++) {
-		mark_either(self, task, sample->branches[i].from);
-		mark_either(self, task, sample->branches[i].to);
-	}
-}
-
 static void put_sample(struct record_writer *self, struct resolver *resolver, const struct event *event,
                        const struct sample *sample, struct outbuf *out, struct stack_quality *quality)
 {
@@ -127,7 +98,7 @@ static void put_sample(struct record_writer *self, struct resolver *resolver, co
 	} else {
 		const struct unwound_stack stack = unwinder__walk(self->unwinder, task, sample);
 
-		mark_chain(self, task, stack.ips, stack.length);
+		dso_hits__add_chain(&self->binaries.hits, task, PERF_RECORD_MISC_KERNEL, stack.ips, stack.length);
 		put_unwound_sample(event->record, sample, &stack, out);
 		quality->whole += stack.end == UNWIND_WHOLE;
 		quality->cut += stack.end != UNWIND_WHOLE;
@@ -170,7 +141,7 @@ static void write_sample(void *context, struct worker *worker, const struct even
 
 	if (self->failed || self->totals.full)
 		return;
-	mark_hits(self, event->task, sample);
+	dso_hits__add_sample(&self->binaries.hits, event->task, sample);
 	if (event->evsel == self->waits.evsel) {
 		struct held_sample *held = waits__begin(&self->waits, &self->session->machine, sample);
 

@@ -1,43 +1,21 @@
 #include "util/session/binaries.h"
 
-typedef VEC(bool) hit_vec; /* by DSO index */
-
-static inline bool mark(hit_vec *hits, struct worker *worker, const struct maps *maps, u64 address)
+void dso_hits__add_unwound(struct dso_hits *hits, struct resolver *resolver, const struct event *event,
+                           const struct sample *sample)
 {
-	const struct map *map = map_cache__find(&worker->resolver->maps, maps, address);
+	dso_hits__add_sample(hits, event->task, sample);
+	if (!sample->user_regs.abi)
+		return;
 
-	if (map) {
-		vec_grow_zeroed(hits, map->dso->index + 1);
-		hits->items[map->dso->index] = true;
-	}
-	return map;
-}
+	const struct call_chain chain = resolver__chain(resolver, event->task, event->layout, sample);
 
-static inline void mark_in_mode(hit_vec *hits, struct worker *worker, const struct task_view *task, u64 address,
-                                u8 cpumode)
-{
-	if (cpumode == PERF_RECORD_MISC_USER || cpumode == PERF_RECORD_MISC_KERNEL)
-		mark(hits, worker, cpumode == PERF_RECORD_MISC_USER ? &task->maps : &task->kernel_maps, address);
-}
-
-static void mark_in_any_mode(hit_vec *hits, struct worker *worker, const struct task_view *task, u64 address)
-{
-	if (address && !mark(hits, worker, &task->maps, address))
-		mark(hits, worker, &task->kernel_maps, address);
+	for (u32 i = 0; i < chain.length; i++)
+		dso_hits__add_chain(hits, event->task, chain.entries[i].cpumode, &chain.entries[i].ip, 1);
 }
 
 static void mark_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
-	hit_vec *hits = (hit_vec *)context + worker->index;
-	const struct call_chain chain = resolver__chain(worker->resolver, event->task, event->layout, sample);
-
-	mark_in_mode(hits, worker, event->task, sample->ip, sample->cpumode);
-	for (u32 i = 0; i < chain.length; i++)
-		mark_in_mode(hits, worker, event->task, chain.entries[i].ip, chain.entries[i].cpumode);
-	for (u32 i = 0; i < sample->branch_count; i++) {
-		mark_in_any_mode(hits, worker, event->task, sample->branches[i].from);
-		mark_in_any_mode(hits, worker, event->task, sample->branches[i].to);
-	}
+	dso_hits__add_unwound((struct dso_hits *)context + worker->index, worker->resolver, event, sample);
 }
 
 static void ignore_sample(UNUSED void *context, UNUSED struct worker *worker, UNUSED const struct event *event,
@@ -45,23 +23,21 @@ static void ignore_sample(UNUSED void *context, UNUSED struct worker *worker, UN
 {
 }
 
-static int read_records(struct session *session, hit_vec *hits, struct error *err)
+static int read_records(struct session *session, struct dso_hits *hits, struct error *err)
 {
-	hit_vec *own = xcalloc((size_t)session->threads, sizeof(*own));
+	auto_free struct dso_hits *own = xcalloc((size_t)session->threads, sizeof(*own));
 	const struct consumer consumer = { .context = own,
 		                           .sample = hits ? mark_sample : ignore_sample,
 		                           .verbatim = !hits };
 	const int result = session__run(session, &consumer, err);
 
 	for (int i = 0; i < session->threads; i++) {
-		for (size_t index = 0; hits && index < own[i].count; index++) {
-			if (index == hits->count)
-				vec_push(hits, false);
-			hits->items[index] |= own[i].items[index];
+		vec_for_each(dso, &session->machine.dsos->all) {
+			if (hits && dso_hits__has(&own[i], *dso))
+				dso_hits__add(hits, *dso);
 		}
-		vec_free(&own[i]);
+		dso_hits__free(&own[i]);
 	}
-	free(own);
 	return result;
 }
 
@@ -77,23 +53,19 @@ static bool records_may_add_ids(const struct header *header)
 /* Equal for binaries with the same id and path. */
 static u32 binary_number(struct interner *seen, const struct dso *dso)
 {
-	struct outbuf key = { 0 };
+	auto_outbuf struct outbuf key = { 0 };
 
 	outbuf__put(&key, dso->identity.build_id.bytes, BUILD_ID_MAX_SIZE);
 	outbuf__put_u32(&key, dso->identity.build_id.size ? UINT32_MAX : dso->index);
 	outbuf__puts(&key, dso->identity.path);
-
-	const u32 number = interner__add(seen, key.data, key.size);
-
-	outbuf__free(&key);
-	return number;
+	return interner__add(seen, key.data, key.size);
 }
 
-static void gather(binary_vec *binaries, struct session *session, const hit_vec *hits)
+static void gather(binary_vec *binaries, struct session *session, const struct dso_hits *hits)
 {
 	struct dsos *dsos = session->machine.dsos;
 	const size_t mapped = dsos->all.count;
-	struct interner seen = { 0 };
+	auto_struct(interner) seen = { 0 };
 
 	vec_for_each(entry, &session->header->build_ids) {
 		const struct listed_binary binary = listed_binary(dsos, &entry->id, entry->path);
@@ -114,14 +86,13 @@ static void gather(binary_vec *binaries, struct session *session, const hit_vec 
 
 		/* A mapping says more about a binary than the table does. */
 		binaries->items[number].dso = dso;
-		binaries->items[number].hit |= index < hits->count && hits->items[index];
+		binaries->items[number].hit |= dso_hits__has(hits, dso);
 	}
-	interner__free(&seen);
 }
 
 int binaries__of_recording(binary_vec *binaries, struct session *session, bool with_hits, struct error *err)
 {
-	hit_vec hits = { 0 };
+	auto_struct(dso_hits) hits = { 0 };
 	size_t kept = 0;
 	int result = 0;
 
@@ -131,7 +102,6 @@ int binaries__of_recording(binary_vec *binaries, struct session *session, bool w
 	else if (reader__note(session->reader))
 		pr_warning("%s %s", session->name, reader__note(session->reader));
 	gather(binaries, session, &hits);
-	vec_free(&hits);
 
 	/* An AUX trace is not decoded, and may run through any of them. */
 	if (!with_hits || session->stats.records[RECORD_AUXTRACE])

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/buildid/binaries.h"
+#include "util/machine/hits.h"
 #include "util/session/session.h"
 
 /*
@@ -9,3 +10,7 @@
  * sample, its call chain or its branches touch. Those without a build id are included.
  */
 int binaries__of_recording(binary_vec *binaries, struct session *session, bool with_hits, struct error *err);
+
+/* As dso_hits__add_sample(), and through the stack dump too. */
+void dso_hits__add_unwound(struct dso_hits *hits, struct resolver *resolver, const struct event *event,
+                           const struct sample *sample);

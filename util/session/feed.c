@@ -86,6 +86,8 @@ static inline __attribute__((always_inline)) bool frame_sample(struct session *s
 	if (likely(evsel->time_offset)) {
 		const u64 time = load_u64(bytes + evsel->time_offset);
 
+		if (unlikely(!stats->first_sample_time) && time && !session->header->modified)
+			session->machine.dsos->options.stream_began_at = time;
 		stats->first_sample_time = stats->first_sample_time ? MIN(stats->first_sample_time, time) : time;
 		stats->last_sample_time = MAX(stats->last_sample_time, time);
 

@@ -1,9 +1,13 @@
 #include "util/symbol/cache-lookup.h"
 
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "util/base/checksum.h"
+#include "util/base/error.h"
+#include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/symbol/kallsyms.h"
 
 char *build_id__link_path(const char *root, const struct build_id *id)
 {
@@ -20,7 +24,7 @@ static bool is_file(const char *path)
 	return !stat(path, &status) && S_ISREG(status.st_mode);
 }
 
-char *cache__find(const char *directory, const struct build_id *id, const char *part)
+static char *find_part(const char *directory, const struct build_id *id, const char *part)
 {
 	if (!directory || !id->size)
 		return NULL;
@@ -37,6 +41,50 @@ char *cache__find(const char *directory, const struct build_id *id, const char *
 	const char *bracket = target ? strrchr(target, '[') : NULL;
 
 	return target && !strcmp(part, cache__main_part(bracket ? bracket : target)) ? xstrdup(link) : NULL;
+}
+
+static bool is_whole_kallsyms(const char *path)
+{
+	auto_close const int fd = open_regular(path);
+	const off_t size = lseek(fd, 0, SEEK_END);
+	char *text = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+
+	if (text == MAP_FAILED)
+		return false;
+
+	const bool is_whole = kallsyms__is_whole(text, (size_t)size);
+
+	munmap(text, (size_t)size);
+	return is_whole;
+}
+
+char *cache__find(const char *directory, const struct build_id *id, const char *part)
+{
+	char *path = find_part(directory, id, part);
+
+	if (!path || strcmp(part, CACHE_PART_KALLSYMS) != 0 || is_whole_kallsyms(path))
+		return path;
+	pr_debug("%s is truncated", path);
+	free(path);
+	return NULL;
+}
+
+struct elf_file *cache__open(const char *directory, const struct build_id *id, const char *part,
+                             const struct elf_file *known)
+{
+	auto_free char *path = find_part(directory, id, part);
+	struct stat status;
+
+	if (!path || (known && !stat(path, &status) && (size_t)status.st_size == known->size))
+		return NULL;
+
+	struct elf_file *file = elf_file__open(path);
+
+	if (file && !file->is_truncated)
+		return file;
+	pr_debug("%s is damaged", path);
+	elf_file__close(file);
+	return NULL;
 }
 
 const char *cache__main_part(const char *name)

@@ -23,8 +23,12 @@ char *build_id__link_path(const char *root, const struct build_id *id);
 /* The part that stands for the binary itself. */
 const char *cache__main_part(const char *name);
 
-/* The path of a part that is there, or NULL. `directory` may be NULL. The caller frees it. */
+/* The path of a part, or NULL, also for truncated kallsyms. `directory` may be NULL. The caller frees it. */
 char *cache__find(const char *directory, const struct build_id *id, const char *part);
+
+/* An ELF part, unless it is truncated or has the size of `known`, a copy that the caller has. That may be NULL. */
+struct elf_file *cache__open(const char *directory, const struct build_id *id, const char *part,
+                             const struct elf_file *known);
 
 /* What the cache files it under: its id or, without one, a checksum of its place in one recording. */
 struct build_id dso__cache_id(const struct dso *dso);

@@ -48,6 +48,12 @@ struct dso_identity {
 	s64 recorded_at; /* seconds since the epoch */
 	u64 recording;   /* header__fingerprint(), for dso__cache_id() */
 
+	/* A stream has no date. In one from this host, when the file was first mapped serves; zero is before the
+	 * samples. */
+	bool is_from_local_stream;
+	s32 clockid; /* -1 for perf's own */
+	u64 mapped_at;
+
 	u64 load_address, size;    /* kernel, module, ksymbol; for a JIT, a serial number */
 	const char *anchor_symbol; /* kernel: the symbol at load_address */
 	const char *vmlinux_path;  /* kernel: where the recorder found its image; may be NULL */
@@ -67,7 +73,8 @@ struct symbol_options {
 	const char *symfs, *vmlinux, *kallsyms;
 	const char *buildid_dir;
 	bool no_demangle, ignore_vmlinux;
-	bool force; /* trust files of other users */
+	bool force;          /* trust files of other users */
+	u64 stream_began_at; /* the time of its first sample */
 
 	/* Optional, from util/buildid. A recorder has neither: it cannot wait for a server, and fills the cache itself.
 	 */

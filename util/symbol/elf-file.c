@@ -49,8 +49,14 @@ static void read_layout(struct elf_file *file)
 	GElf_Phdr program;
 	size_t count = 0;
 
+	file->is_truncated =
+		elf_file__bytes(file, file->header.e_shoff, (u64)file->header.e_shnum * file->header.e_shentsize)
+			.failed;
 	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));) {
-		if (gelf_getshdr(scn, &section) && section.sh_type == SHT_NOTE)
+		if (!gelf_getshdr(scn, &section) || section.sh_type == SHT_NOBITS)
+			continue;
+		file->is_truncated |= elf_file__bytes(file, section.sh_offset, section.sh_size).failed;
+		if (section.sh_type == SHT_NOTE)
 			scan_notes(file, section.sh_offset, section.sh_size);
 	}
 	elf_getphdrnum(file->elf, &count);
@@ -59,6 +65,8 @@ static void read_layout(struct elf_file *file)
 			scan_notes(file, program.p_offset, program.p_filesz);
 		if (program.p_type != PT_LOAD)
 			continue;
+		file->is_truncated |=
+			!file->header.e_shoff && elf_file__bytes(file, program.p_offset, program.p_filesz).failed;
 		vec_push(&file->segments,
 		         (struct elf_segment){ program.p_offset, program.p_vaddr, program.p_memsz,
 		                               MAX(program.p_align, SMALLEST_PAGE), program.p_flags & PF_X });
@@ -188,13 +196,6 @@ bool elf_file__offset_of(const struct elf_file *file, u64 address, u64 *offset)
 		}
 	}
 	return false;
-}
-
-bool elf_file__has_dwarf(const struct elf_file *file)
-{
-	struct elf_section section;
-
-	return elf_file__debug_section(file, ".debug_info", &section);
 }
 
 u64 elf_file__lowest_code(const struct elf_file *file)

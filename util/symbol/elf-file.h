@@ -16,7 +16,7 @@ struct elf_file {
 	char *path;
 	u8 *bytes;
 	size_t size;
-	bool mapped;
+	bool mapped, is_truncated;
 	Elf *elf;
 	GElf_Ehdr header;
 	struct build_id build_id;
@@ -30,6 +30,7 @@ struct elf_file *elf_file__from_fd(int fd, const char *path);
 /* Takes ownership of the heap block `bytes`, even on failure. */
 struct elf_file *elf_file__from_memory(void *bytes, size_t size, const char *name);
 void elf_file__close(struct elf_file *file);
+DEFINE_GUARD(elf_file, elf_file__close);
 
 /* A section with contents in this file, or NULL. `header` may be NULL. */
 Elf_Scn *elf_file__section(const struct elf_file *file, const char *name, GElf_Shdr *header);
@@ -57,7 +58,11 @@ bool elf_file__debug_section(const struct elf_file *file, const char *name, stru
 bool elf_section__unpack(const struct elf_section *section, struct cursor *contents, u8 **block);
 
 bool elf_file__has_dwarf(const struct elf_file *file);
+bool elf_file__is_debug_only(const struct elf_file *file);
 u64 elf_file__lowest_code(const struct elf_file *file);
+
+/* Stripping keeps the build id. Of two files with one id, the one with more detail names more. Zero when truncated. */
+u64 elf_file__detail(const struct elf_file *file);
 
 /* Translate between file offsets and link-time addresses. These only read what is fixed at open. */
 bool elf_file__address_of(const struct elf_file *file, u64 offset, u64 *address);

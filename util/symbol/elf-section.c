@@ -71,3 +71,26 @@ bool elf_section__unpack(const struct elf_section *section, struct cursor *conte
 	*contents = cursor__over(*block, section->size, section->bytes.swap);
 	return true;
 }
+
+bool elf_file__has_dwarf(const struct elf_file *file)
+{
+	struct elf_section section;
+
+	return elf_file__debug_section(file, ".debug_info", &section);
+}
+
+bool elf_file__is_debug_only(const struct elf_file *file)
+{
+	return !elf_file__section(file, ".text", NULL) && !elf_file__section(file, ".dynsym", NULL) &&
+	       (elf_file__has_dwarf(file) || elf_file__section(file, ".symtab", NULL));
+}
+
+u64 elf_file__detail(const struct elf_file *file)
+{
+	GElf_Shdr header;
+	const u64 symbols = elf_file__section(file, ".symtab", &header) ? header.sh_size / sizeof(Elf32_Sym) : 0;
+
+	if (file->is_truncated)
+		return 0;
+	return (symbols ? BIT(63) : 0) + (elf_file__has_dwarf(file) ? BIT(62) : 0) + symbols + 1;
+}

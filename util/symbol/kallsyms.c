@@ -1,5 +1,6 @@
 #include "util/symbol/kallsyms.h"
 
+#include <ctype.h>
 #include <endian.h>
 
 #include "util/base/text.h"
@@ -8,6 +9,7 @@
 #define LARGEST_SYMBOL (2 * MIB)
 #define LAST_SYMBOL_SIZE (4 * KIB)
 #define TYPICAL_LINE_LENGTH 36
+#define TAIL_SIZE (32 * KIB)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 #define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
@@ -137,4 +139,22 @@ u64 kallsyms__address_of(const char *text, const char *name)
 	while (at > text && at[-1] != '\n')
 		at--;
 	return strtoull(at, NULL, 16);
+}
+
+bool kallsyms__is_whole(const char *text, size_t size)
+{
+	if (size < sizeof(KALLSYMS_SIZE_LINE) || text[size - 1] != '\n')
+		return false;
+	if (!memcmp(text, KALLSYMS_SIZE_LINE, strlen(KALLSYMS_SIZE_LINE))) {
+		const char *digits = text + strlen(KALLSYMS_SIZE_LINE), *newline = memchr(text, '\n', size);
+
+		return isdigit((u8)*digits) && strtoull(digits, NULL, 10) == (u64)(text + size - newline - 1);
+	}
+
+	auto_free char *tail = xstrndup(text + size - MIN(size, TAIL_SIZE), MIN(size, TAIL_SIZE));
+	const char *after_code = strstr(tail, " _einittext\n");
+
+	/* Modules come after the kernel. That ends with its data or, if it lists none, with the code that starts it. */
+	return text[size - 2] == ']' || strstr(tail, " _end\n") || strstr(tail, " __bss_stop\n") ||
+	       (after_code && !strstr(after_code, " d "));
 }

@@ -16,3 +16,9 @@ void kallsyms__parse(char *text, size_t size, const char *module, struct symtab 
 
 /* The address of a symbol of the kernel itself, or 0. Leaves `text` as it is. */
 u64 kallsyms__address_of(const char *text, const char *name);
+
+/* A module's cached kallsyms may begin with this and the number of bytes after that line. */
+#define KALLSYMS_SIZE_LINE "# bytes "
+
+/* False for a copy that was cut short. Looks only at the two ends of `text`, which needs no NUL. */
+bool kallsyms__is_whole(const char *text, size_t size);

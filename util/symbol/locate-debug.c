@@ -92,7 +92,7 @@ static bool is_wanted(const struct wanted_file *wanted, const struct elf_file *f
 /* Returns the file if it ends the search, and otherwise disposes of it. */
 static struct elf_file *consider(struct wanted_file *wanted, struct elf_file *file)
 {
-	const bool matches = file && is_wanted(wanted, file);
+	const bool matches = file && !file->is_truncated && is_wanted(wanted, file);
 
 	if (matches && elf_file__has_dwarf(file))
 		return file;
@@ -109,7 +109,7 @@ struct elf_file *locate_debug_file(const struct dso *dso, const struct elf_file 
 	const struct build_id *recorded_id = dso->identity.id_is_checksum ? &no_id : &dso->identity.build_id;
 	struct wanted_file wanted = { .id = image ? &image->build_id : recorded_id };
 	struct elf_file *file = NULL;
-	string_vec places = { 0 };
+	auto_strings string_vec places = { 0 };
 
 	if (!image || !elf_file__has_dwarf(image) || !elf_file__section(image, ".symtab", NULL))
 		list_places(dso, image, &wanted, &places);
@@ -117,9 +117,12 @@ struct elf_file *locate_debug_file(const struct dso *dso, const struct elf_file 
 		if (!image || strcmp(places.items[i], image->path) != 0)
 			file = consider(&wanted, elf_file__open(places.items[i]));
 	}
+
+	/* Upstream files a debug file as the binary when it is added by name. */
+	if (!file && places.count && image)
+		file = consider(&wanted, cache__open(dso->options->buildid_dir, wanted.id, CACHE_PART_ELF, image));
 	if (!file && places.count)
 		file = consider(&wanted, download_matching(dso, wanted.id, DOWNLOAD_DEBUG));
-	string_vec__free(&places);
 	if (!file)
 		return wanted.symbols_only;
 	elf_file__close(wanted.symbols_only);
@@ -165,7 +168,7 @@ static struct elf_file *open_dwz_file(const char *path, const struct build_id *i
 
 	if (file && !file->build_id.size)
 		free(read_supplement_link(file, &file->build_id));
-	if (file && build_id__equal(&file->build_id, id))
+	if (file && !file->is_truncated && build_id__equal(&file->build_id, id))
 		return file;
 	elf_file__close(file);
 	return NULL;
@@ -191,7 +194,7 @@ struct elf_file *locate_dwz_file(const struct dso *dso, const struct elf_file *u
 	struct build_id id = { 0 };
 	auto_free char *name = user ? read_dwz_link(user, &id) : NULL;
 	struct elf_file *file = NULL;
-	string_vec places = { 0 };
+	auto_strings string_vec places = { 0 };
 
 	if (!name || !id.size)
 		return NULL;
@@ -199,7 +202,6 @@ struct elf_file *locate_dwz_file(const struct dso *dso, const struct elf_file *u
 	list_dwz_places(dso, user, name, &places);
 	for (size_t i = 0; !file && i < places.count; i++)
 		file = open_dwz_file(places.items[i], &id);
-	string_vec__free(&places);
 	file = file ?: download_matching(dso, &id, DOWNLOAD_DEBUG);
 	if (!file)
 		pr_warning("%s: inlined functions will lack names, because the shared debug file %s was not found. "

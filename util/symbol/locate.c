@@ -11,6 +11,7 @@
 #include "util/base/text.h"
 #include "util/symbol/cache-lookup.h"
 #include "util/sys/kernel.h"
+#include "util/sys/sample-clock.h"
 #include "util/sys/vdso32.h"
 
 static struct elf_file *keep_if(struct elf_file *file, bool matches)
@@ -21,18 +22,11 @@ static struct elf_file *keep_if(struct elf_file *file, bool matches)
 	return NULL;
 }
 
-static struct elf_file *open_and_free(char *path)
+struct elf_file *open_matching(char *path, const struct build_id *id)
 {
 	struct elf_file *file = path ? elf_file__open(path) : NULL;
 
 	free(path);
-	return file;
-}
-
-struct elf_file *open_matching(char *path, const struct build_id *id)
-{
-	struct elf_file *file = open_and_free(path);
-
 	return keep_if(file, file && build_id__equal(&file->build_id, id));
 }
 
@@ -43,13 +37,26 @@ static bool has_recorded_id(const struct dso_identity *identity, const struct el
 	return build_id__equal(&id, &identity->build_id);
 }
 
-/* Without an id, only the file's place and age can show that it is not the recorded one. */
-static bool was_replaced(const struct dso_identity *identity, int fd)
+static bool was_written_after_mapping(const struct dso *dso, u64 written)
 {
+	const struct dso_identity *identity = &dso->identity;
+	const u64 time = identity->mapped_at ?: dso->options->stream_began_at, now = clock_ns(CLOCK_REALTIME);
+
+	/* Most files are older than this boot, which spares measuring the clock. inject makes its files afterwards. */
+	return identity->is_from_local_stream && time && written <= now && now - written < clock_ns(CLOCK_BOOTTIME) &&
+	       !starts_with(dso->name, "jitted-") &&
+	       written > sample_clock__latest_time_of_day(identity->clockid, time);
+}
+
+/* Without an id, only the file's place and age can show that it is not the recorded one. */
+static bool was_replaced(const struct dso *dso, int fd)
+{
+	const struct dso_identity *identity = &dso->identity;
 	struct stat status;
 	long generation = 0;
 
-	if (fstat(fd, &status) || (identity->recorded_at && status.st_mtime > identity->recorded_at))
+	if (fstat(fd, &status) || (identity->recorded_at && status.st_mtime > identity->recorded_at) ||
+	    was_written_after_mapping(dso, timespec_ns(status.st_mtim)))
 		return true;
 	if (!identity->inode || status.st_dev != makedev(identity->major, identity->minor))
 		return false;
@@ -84,7 +91,7 @@ static struct elf_file *open_recorded_path(struct dso *dso)
 		return keep_if(file, dso->options->symfs);
 	if (identity->build_id.size)
 		return keep_if(file, has_recorded_id(identity, file));
-	return keep_if(file, dso->options->symfs || !was_replaced(identity, fd));
+	return keep_if(file, dso->options->symfs || !was_replaced(dso, fd));
 }
 
 static struct elf_file *open_running_vdso(const struct dso_identity *identity)
@@ -100,6 +107,24 @@ static struct elf_file *open_running_vdso(const struct dso_identity *identity)
 		return keep_if(file, file && has_recorded_id(identity, file));
 	return keep_if(file,
 	               identity->os_release && !uname(&running) && !strcmp(identity->os_release, running.release));
+}
+
+static struct elf_file *open_cached(const struct dso *dso, const char *part, const struct elf_file *known)
+{
+	struct elf_file *file = cache__open(dso->options->buildid_dir, &dso->identity.build_id, part, known);
+
+	return keep_if(file, file && has_recorded_id(&dso->identity, file));
+}
+
+/* The original may have been stripped or cut since the cache got its copy. Takes ownership of it; it may be NULL. */
+static struct elf_file *better_of_cached_and(const struct dso *dso, struct elf_file *original)
+{
+	struct elf_file *cached = open_cached(dso, CACHE_PART_ELF, original);
+	const bool is_better = cached && (!original || (elf_file__detail(cached) > elf_file__detail(original) &&
+	                                                !elf_file__is_debug_only(cached)));
+
+	elf_file__close(is_better ? original : cached);
+	return is_better ? cached : original;
 }
 
 static struct elf_file *open_vmlinux(const struct dso *dso)
@@ -120,17 +145,10 @@ static struct elf_file *open_vmlinux(const struct dso *dso)
 	}
 	if (file || !id->size || dso->options->ignore_vmlinux)
 		return file;
-	file = open_matching(cache__find(dso->options->buildid_dir, id, CACHE_PART_ELF), id);
+	file = open_cached(dso, CACHE_PART_ELF, NULL);
 	for (size_t i = 0; !file && release && i < ARRAY_SIZE(places); i++)
 		file = open_matching(xasprintf("%s%s%s%s", dso__root(dso), places[i][0], release, places[i][1]), id);
 	return file ? file : open_matching(xstrdup("vmlinux"), id);
-}
-
-static struct elf_file *open_cached(const struct dso *dso, const char *part)
-{
-	struct elf_file *file = open_and_free(cache__find(dso->options->buildid_dir, &dso->identity.build_id, part));
-
-	return keep_if(file, file && has_recorded_id(&dso->identity, file));
 }
 
 static struct elf_file *open_by_id(const struct dso *dso)
@@ -161,17 +179,15 @@ struct elf_file *locate_image(struct dso *dso)
 		const struct build_id id = dso__cache_id(dso);
 
 		/* An archive may have brought a copy for this very recording. */
-		file = open_and_free(cache__find(dso->options->buildid_dir, &id, CACHE_PART_COPY));
+		file = cache__open(dso->options->buildid_dir, &id, CACHE_PART_COPY, NULL);
 		file = file ? file : open_recorded_path(dso);
 	} else if (kind == DSO_KERNEL) {
 		file = open_vmlinux(dso);
 	} else if (kind == DSO_VDSO) {
-		file = open_cached(dso, CACHE_PART_VDSO);
+		file = open_cached(dso, CACHE_PART_VDSO, NULL);
 		file = file ? file : open_running_vdso(&dso->identity);
 	} else {
-		/* The original comes first, because its debug files may lie beside it. */
-		file = *dso->identity.path == '/' ? open_recorded_path(dso) : NULL;
-		file = file ? file : open_cached(dso, CACHE_PART_ELF);
+		file = better_of_cached_and(dso, *dso->identity.path == '/' ? open_recorded_path(dso) : NULL);
 		file = file ? file : open_by_id(dso);
 	}
 	if (file)

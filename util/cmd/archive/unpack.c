@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "util/base/compress.h"
@@ -73,6 +74,21 @@ static int spool_member(const struct unpacking *unpacking)
 	return -1;
 }
 
+static enum unpack_outcome unpack_text(const struct unpacking *unpacking, const struct build_id *id, const char *name,
+                                       const char *kind, int fd)
+{
+	const size_t size = (size_t)unpacking->lib->entry_size(unpacking->entry);
+	void *text = mmap(NULL, size + 1, PROT_READ, MAP_PRIVATE, fd, 0); /* it may be empty */
+
+	if (text == MAP_FAILED)
+		return error__errno(unpacking->err, "cannot unpack %s from %s", name, unpacking->path);
+
+	const int result = cache__add_text(unpacking->cache, id, name, kind, text, size, unpacking->err);
+
+	munmap(text, size + 1);
+	return result ? FAILED : DONE;
+}
+
 static enum unpack_outcome unpack_part(const struct unpacking *unpacking, const struct build_id *id, const char *name,
                                        const char *kind)
 {
@@ -80,15 +96,16 @@ static enum unpack_outcome unpack_part(const struct unpacking *unpacking, const 
 
 	if (fd < 0)
 		return FAILED;
-	if (part_is_elf(kind)) {
-		struct elf_file *file = elf_file__from_fd(fd, name);
-		const bool fits = file && part_fits(file, kind, id);
+	if (!part_is_elf(kind))
+		return unpack_text(unpacking, id, name, kind, fd);
 
-		elf_file__close(file);
-		if (!fits)
-			return refuse(unpacking, "it does not have the build id that it is filed under");
-	}
-	return cache__add_file(unpacking->cache, id, name, kind, fd, unpacking->err) ? FAILED : DONE;
+	auto_ptr(elf_file) file = elf_file__from_fd(fd, name);
+
+	if (!file || !part_fits(file, kind, id))
+		return refuse(unpacking, "it does not have the build id that it is filed under");
+	if (file->is_truncated)
+		return refuse(unpacking, "it is truncated");
+	return cache__add_elf(unpacking->cache, id, name, kind, file, unpacking->err) ? FAILED : DONE;
 }
 
 static enum unpack_outcome unpack_inner_archive(const struct unpacking *unpacking)
@@ -215,9 +232,8 @@ static enum unpack_outcome unpack_member(const struct unpacking *unpacking)
 	const char *path = lib->entry_pathname(unpacking->entry);
 	const mode_t type = lib->entry_filetype(unpacking->entry);
 	auto_free char *copy = xstrdup(path ? path : "");
-	string_vec components = { 0 };
+	auto_strings string_vec components = { 0 };
 	bool escapes = *copy == '/';
-	enum unpack_outcome outcome;
 
 	if (!path)
 		return error__set(unpacking->err, "%s has a member without a name.", unpacking->path);
@@ -234,16 +250,12 @@ static enum unpack_outcome unpack_member(const struct unpacking *unpacking)
 
 	/* The cache makes its own folders and links. */
 	if (escapes)
-		outcome = refuse(unpacking, "its path leads outside");
-	else if (!components.count || type == AE_IFDIR ||
-	         (type == AE_IFLNK && !strcmp(components.items[0], CACHE_LINKS)))
-		outcome = DONE;
-	else if (type != AE_IFREG || lib->entry_hardlink(unpacking->entry))
-		outcome = refuse(unpacking, "it is not a regular file");
-	else
-		outcome = unpack_regular(unpacking, &components);
-	string_vec__free(&components);
-	return outcome;
+		return refuse(unpacking, "its path leads outside");
+	if (!components.count || type == AE_IFDIR || (type == AE_IFLNK && !strcmp(components.items[0], CACHE_LINKS)))
+		return DONE;
+	if (type != AE_IFREG || lib->entry_hardlink(unpacking->entry))
+		return refuse(unpacking, "it is not a regular file");
+	return unpack_regular(unpacking, &components);
 }
 
 static enum unpack_outcome unpack_file(struct unpacking unpacking, int fd)

@@ -104,13 +104,9 @@ static void keep_in_cache(struct id_table *table, const struct dso_identity *ide
 	pr_warning("%s", err.text);
 }
 
-static void visit(struct id_table *table, struct dso *dso)
+static void add_dso(void *context, struct dso *dso)
 {
-	vec_grow_zeroed(&table->visited, (size_t)dso->index + 1);
-	if (likely(table->visited.items[dso->index]))
-		return;
-	table->visited.items[dso->index] = true;
-
+	struct id_table *table = context;
 	struct dso_identity identity = dso->identity;
 
 	identity.build_id = find_id(table, dso);
@@ -124,6 +120,13 @@ static void visit(struct id_table *table, struct dso *dso)
 		list(table, (struct build_id_entry){ .id = identity.build_id, .cpumode = cpumode, .pid = -1 },
 		     identity.path);
 	keep_in_cache(table, &identity);
+}
+
+static struct dso_hits *hits_of(struct id_table *table)
+{
+	table->hits.on_first_hit = add_dso;
+	table->hits.context = table;
+	return &table->hits;
 }
 
 struct build_id id_table__mapping(struct id_table *table, const struct mapping *mapping, struct dso *dso)
@@ -142,49 +145,25 @@ struct build_id id_table__mapping(struct id_table *table, const struct mapping *
 		}
 	}
 	if (table->adds_all)
-		visit(table, dso);
+		dso_hits__add(hits_of(table), dso);
 	return id;
-}
-
-static void visit_address(struct id_table *table, struct resolver *resolver, const struct task_view *task, u64 address,
-                          u8 cpumode)
-{
-	if (cpumode != PERF_RECORD_MISC_USER && cpumode != PERF_RECORD_MISC_KERNEL)
-		return;
-
-	const struct map *map = map_cache__find(
-		&resolver->maps, cpumode == PERF_RECORD_MISC_USER ? &task->maps : &task->kernel_maps, address);
-
-	if (map)
-		visit(table, map->dso);
 }
 
 void id_table__sample(struct id_table *table, struct resolver *resolver, const struct event *event,
                       const struct sample *sample)
 {
-	if (!table->adds_hit || table->adds_all)
-		return;
-
-	const struct call_chain chain = resolver__chain(resolver, event->task, event->layout, sample);
-
-	visit_address(table, resolver, event->task, sample->ip, sample->cpumode);
-	for (u32 i = 0; i < chain.length; i++)
-		visit_address(table, resolver, event->task, chain.entries[i].ip, chain.entries[i].cpumode);
-	for (u32 i = 0; i < 2 * sample->branch_count; i++) {
-		const u64 address = i % 2 ? sample->branches[i / 2].to : sample->branches[i / 2].from;
-
-		visit_address(table, resolver, event->task, address,
-		              (s64)address < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
-	}
+	if (table->adds_hit && !table->adds_all)
+		dso_hits__add_unwound(hits_of(table), resolver, event, sample);
 }
 
-void id_table__deferred_chain(struct id_table *table, struct resolver *resolver, const struct event *event)
+void id_table__deferred_chain(struct id_table *table, const struct event *event)
 {
 	const struct deferred_callchain_record *chain = (const void *)event->record;
 	const size_t room = (event->record->size - sizeof(*chain)) / sizeof(u64);
 
-	for (size_t i = 0; table->adds_hit && i < MIN(chain->count, room); i++)
-		visit_address(table, resolver, event->task, chain->ips[i], PERF_RECORD_MISC_USER);
+	if (table->adds_hit)
+		dso_hits__add_chain(hits_of(table), event->task, PERF_RECORD_MISC_USER, chain->ips,
+		                    MIN(chain->count, room));
 }
 
 void id_table__add_file(struct id_table *table, const char *path, const struct build_id *id)
@@ -209,6 +188,6 @@ void id_table__free(struct id_table *table)
 	vec_free(&table->entries);
 	interner__free(&table->paths);
 	vec_free(&table->states);
-	vec_free(&table->visited);
+	dso_hits__free(&table->hits);
 	free(table->kallsyms);
 }

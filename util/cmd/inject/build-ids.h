@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/session/session.h"
+#include "util/session/binaries.h"
 
 struct id_table {
 	struct session *session;
@@ -15,7 +15,7 @@ struct id_table {
 	size_t taken; /* of the input's entries */
 	struct interner paths;
 	VEC(struct path_state) states; /* by path */
-	VEC(bool) visited;             /* by DSO */
+	struct dso_hits hits;
 	char *kallsyms;
 	bool cache_failed;
 };
@@ -27,7 +27,7 @@ void id_table__take_input(struct id_table *table);
 struct build_id id_table__mapping(struct id_table *table, const struct mapping *mapping, struct dso *dso);
 void id_table__sample(struct id_table *table, struct resolver *resolver, const struct event *event,
                       const struct sample *sample);
-void id_table__deferred_chain(struct id_table *table, struct resolver *resolver, const struct event *event);
+void id_table__deferred_chain(struct id_table *table, const struct event *event);
 
 /* For a file that inject made. */
 void id_table__add_file(struct id_table *table, const char *path, const struct build_id *id);

@@ -172,7 +172,8 @@ static void copy_mapping(struct inject *inject, const struct event *event, const
 			(void *)(inject->records->data + inject->records->size - event->record->size), &own_id);
 }
 
-static void copy_other(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
+static void copy_other(void *context, UNUSED struct worker *worker, const struct event *event,
+                       const struct sample *sample)
 {
 	struct inject *inject = context;
 	const struct record *record = event->record;
@@ -210,7 +211,7 @@ static void copy_other(void *context, struct worker *worker, const struct event 
 		copy_mapping(inject, event, sample);
 		break;
 	case RECORD_CALLCHAIN_DEFERRED:
-		id_table__deferred_chain(&inject->ids, worker->resolver, event);
+		id_table__deferred_chain(&inject->ids, event);
 		copy(inject, record);
 		break;
 	default:

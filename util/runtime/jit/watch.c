@@ -7,8 +7,11 @@
 #include "util/runtime/jit/clock.h"
 #include "util/runtime/jit/file.h"
 
-/* A file's time can lag its write by a tick of the kernel. */
-#define LONGEST_TICK_NS (10 * NSEC_PER_MSEC)
+/*
+ * A file's time is the clock as of an earlier tick. It is up to two ticks old as a rule, and five more when the CPU
+ * that keeps the time stalls, as a virtual one does: only then does another take over (MAX_STALLED_JIFFIES).
+ */
+#define FILE_TIME_LAG_TICKS 8
 
 /* Most processes with generated code never write a perf map, so looking for one slows down after a while. */
 #define EAGER_POLLS 100
@@ -21,7 +24,7 @@ struct jit_process {
 	bool is_followed;
 	bool has_exited; /* its EXIT record has come, so no later record needs it */
 	u64 polls;
-	u64 map_read_at; /* monotonic */
+	u64 lines_after; /* a monotonic time before any line of the map that is still unread */
 	struct jit_file files[JIT_FORMAT_COUNT];
 };
 
@@ -94,14 +97,19 @@ static void poll_dump(struct jit_watch *watch, struct jit_process *process)
 static void stamp_lines(struct jit_watch *watch, struct jit_process *process, size_t known)
 {
 	const struct jit_file *file = &process->files[JIT_PERF_MAP];
-	const u64 now = clock_ns(CLOCK_MONOTONIC), time_of_day = clock_ns(CLOCK_REALTIME);
-	const u64 age = time_of_day - MIN(file->modified_at, time_of_day);
-	const u64 written = MAX(now - MIN(age, now), process->map_read_at);
+	struct timespec tick;
 
+	/* This thread can be preempted between two readings, so each bound takes the one that errs its way. */
+	const u64 before = clock_ns(CLOCK_MONOTONIC), time_of_day = clock_ns(CLOCK_REALTIME);
+	const u64 after = clock_ns(CLOCK_MONOTONIC), age = time_of_day - MIN(file->modified_at, time_of_day);
+	const u64 written = MAX(before - MIN(age, before), process->lines_after);
+
+	clock_getres(CLOCK_REALTIME_COARSE, &tick);
 	jit_clock__update(&watch->clock, watch->now);
 
-	const u64 earliest = process->map_read_at ? jit_clock__convert(&watch->clock, process->map_read_at) : 0;
-	const u64 latest = jit_clock__convert(&watch->clock, MIN(written + LONGEST_TICK_NS, now));
+	const u64 earliest = process->lines_after ? jit_clock__convert(&watch->clock, process->lines_after) : 0;
+	const u64 latest = jit_clock__convert(
+		&watch->clock, MIN(written + (after - before) + FILE_TIME_LAG_TICKS * timespec_ns(tick), after));
 
 	for (size_t i = known; i < file->log.functions.count; i++) {
 		file->log.functions.items[i]->earliest = earliest;
@@ -109,6 +117,9 @@ static void stamp_lines(struct jit_watch *watch, struct jit_process *process, si
 	}
 	if (!file->unfinished || known + 1 == file->log.functions.count)
 		(*vec_last(&file->log.functions))->earliest = jit_clock__convert(&watch->clock, written);
+
+	/* It can be later than the start of this look, and the next lines must not be sorted before these. */
+	process->lines_after = written;
 }
 
 static void read_map(struct jit_watch *watch, struct jit_process *process)
@@ -134,7 +145,7 @@ static void poll_map(struct jit_watch *watch, struct jit_process *process)
 		jit_file__start(file, JIT_PERF_MAP, fd, &process->owner);
 		read_map(watch, process);
 	}
-	process->map_read_at = began;
+	process->lines_after = MAX(process->lines_after, began);
 }
 
 static void poll_process(struct jit_watch *watch, struct jit_process *process, bool thoroughly)
