@@ -3,6 +3,7 @@
 load ../cli/helpers
 
 @test "upstream prints the same tables of exits" {
+	require_peer 6.1
 	require_peer 7.2
 	require_guest_file x86_64 kvm-exits.data
 	for options in "--event vmexit" "--event mmio" "--event ioport"; do
@@ -16,7 +17,9 @@ load ../cli/helpers
 		"$@" kvm -i "$GUEST_OUT/kvm-exits.data" stat report -k time 2>&1 | grep 'us (' | tr -s ' '
 	}
 	rows perf >actual
-	rows peer 7.2 >expected
+	# Like 6.1, we order by the mean time. 7.2 orders by the total.
+	assert_equal "$(sort actual)" "$(rows peer 7.2 | sort)"
+	rows peer 6.1 >expected
 	assert_same_file actual expected
 }
 

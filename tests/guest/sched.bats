@@ -1,7 +1,7 @@
 # Runs on the host, after the guests: upstream and we read one recording of all CPUs.
 #
-# Upstream 6.1 ignores sched_waking in latency and takes a preempted task for a sleeping one. 6.12 forgets a task's
-# name and past when it exits, and gives idle CPUs a delay. So each view is held against the one that has it right.
+# Upstream 6.1 ignores sched_waking in latency and takes a preempted task for a sleeping one. 7.2 forgets a task's
+# past when it exits, and gives idle CPUs a delay. So each view is held against the one that has it right.
 
 load ../cli/helpers
 
@@ -33,21 +33,24 @@ tasks_and_totals() {
 }
 
 @test "timehist is upstream's" {
-	both 7.2 workload_without_delays timehist --no-call-graph
+	both 6.1 workload_without_delays timehist --no-call-graph
 
 	require_peer 7.2
 	options=(timehist -f -i "$GUEST_OUT/sched.data" --no-call-graph -wnV --state --show-prio)
-	peer 7.2 sched "${options[@]}" 2>/dev/null | grep -E '^ +time |tid/pid|---|^.{29}(napper|p[io]ng|hopper)\[' | grep -v ' :[0-9]' >expected
+	peer 7.2 sched "${options[@]}" 2>/dev/null | grep -E '^ +time |tid/pid|---|^.{29}(napper|p[io]ng|hopper)\[' |
+		awk '{ sub(/ +$/, "") } !(seen[$4]++ && $6 == "0.000" && $7 == "0.000")' >expected
 	assert_between "$(wc -l <expected)" 50 100000
-	perf sched "${options[@]}" >actual
+	perf sched "${options[@]}" | sed 's/ *$//' >actual
 	assert_equal "$(grep -vFxf actual expected)" ""
 }
 
 @test "the summary is upstream's" {
-	both 7.2 tasks_and_totals timehist -sM
+	both 6.1 tasks_and_totals timehist -sM
 }
 
 @test "map is upstream's" {
-	both 7.2 cat map
+	# 7.2's first line has no room for the CPUs that it has not met yet.
+	both 6.1 cat map
+	both 7.2 'sed 1d' map
 	both 7.2 cat map --compact
 }
