@@ -428,6 +428,7 @@ require_two_cpus() {
 }
 
 @test "the workload inherits no descriptor, limit or signal setting" {
+	[ "${VARIANT:-}" != tsan ] || skip "TSan starts a thread before main(), for which the C library takes over a signal"
 	local probe='ls /proc/self/fd; ulimit -Sn; grep "^Sig[BI]" /proc/self/status'
 	ulimit -Sn 200
 	mkfifo control
