@@ -9,15 +9,6 @@ void dso_hits__add(struct dso_hits *hits, struct dso *dso)
 		hits->on_first_hit(hits->context, dso);
 }
 
-static inline bool add_address(struct dso_hits *hits, const struct maps *maps, u64 address)
-{
-	const struct map *map = maps ? map_cache__find(&hits->maps, maps, address) : NULL;
-
-	if (map && unlikely(!dso_hits__has(hits, map->dso)))
-		dso_hits__add(hits, map->dso);
-	return map;
-}
-
 /* NULL for a guest. */
 static inline const struct maps *maps_of(const struct task_view *task, bool is_user, bool is_kernel)
 {
@@ -33,22 +24,22 @@ void dso_hits__add_chain(struct dso_hits *hits, const struct task_view *task, u8
 		if (is_context_marker(ips[i]))
 			maps = maps_of(task, ips[i] == (u64)PERF_CONTEXT_USER, ips[i] == (u64)PERF_CONTEXT_KERNEL);
 		else
-			add_address(hits, maps, ips[i]);
+			dso_hits__add_address(hits, maps, ips[i]);
 	}
 }
 
 static void add_branch_end(struct dso_hits *hits, const struct task_view *task, u64 address)
 {
-	if (address && !add_address(hits, &task->maps, address))
-		add_address(hits, &task->kernel_maps, address);
+	if (address && !dso_hits__add_address(hits, &task->maps, address))
+		dso_hits__add_address(hits, &task->kernel_maps, address);
 }
 
 void dso_hits__add_sample(struct dso_hits *hits, const struct task_view *task, const struct sample *sample)
 {
 	const u8 cpumode = sample->cpumode;
 
-	add_address(hits, maps_of(task, cpumode == PERF_RECORD_MISC_USER, cpumode == PERF_RECORD_MISC_KERNEL),
-	            sample->ip);
+	dso_hits__add_address(hits, maps_of(task, cpumode == PERF_RECORD_MISC_USER, cpumode == PERF_RECORD_MISC_KERNEL),
+	                      sample->ip);
 	dso_hits__add_chain(hits, task, cpumode, sample->chain, sample->chain_length);
 	for (u32 i = 0; i < sample->branch_count; i++) {
 		add_branch_end(hits, task, sample->branches[i].from);

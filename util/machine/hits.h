@@ -28,6 +28,16 @@ static inline bool dso_hits__has(const struct dso_hits *hits, const struct dso *
 	return dso->index < hits->by_index.count && hits->by_index.items[dso->index];
 }
 
+/* False when nothing is mapped there. `maps` may be NULL. */
+static inline bool dso_hits__add_address(struct dso_hits *hits, const struct maps *maps, u64 address)
+{
+	const struct map *map = maps ? map_cache__find(&hits->maps, maps, address) : NULL;
+
+	if (map && unlikely(!dso_hits__has(hits, map->dso)))
+		dso_hits__add(hits, map->dso);
+	return map;
+}
+
 static inline void dso_hits__free(struct dso_hits *hits)
 {
 	vec_free(&hits->by_index);

@@ -80,9 +80,9 @@ static void put_sample(struct record_writer *self, struct resolver *resolver, co
 	if (!(event->evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) || !sample->user_regs.abi) {
 		put_plain_sample(event->record, sample, &resolver->maps, &task->maps, out);
 		if (sample->user_regs.abi && self->options.unwind)
-			binaries__mark(&self->binaries, &task->maps,
-			               clear_user_registers(self->unwinder, task, sample,
-			                                    (u8 *)out->data + out->size - event->record->size));
+			dso_hits__add_address(&self->binaries.hits, &task->maps,
+			                      clear_user_registers(self->unwinder, task, sample,
+			                                           (u8 *)out->data + out->size - event->record->size));
 		if (sample->chain) {
 			const struct call_chain chain = resolver__chain(resolver, task, event->evsel, sample);
 
