@@ -50,7 +50,8 @@ int output__create(struct output *output, const char *path, struct error *err)
 			return -1;
 		output->temporary = xasprintf("%s.new.XXXXXX", path);
 		output->fd = mkostemp(output->temporary, O_CLOEXEC);
-		flock(output->fd, LOCK_EX | LOCK_NB);
+		if (output->fd >= 0)
+			flock(output->fd, LOCK_EX | LOCK_NB);
 	}
 	if (output->fd >= 0)
 		return 0;
