@@ -4,23 +4,21 @@
 #include "util/session/analysis.h"
 #include "util/session/ignored-options.h"
 
-struct convert_args {
-	const char *input, *pprof, *firefox, *json;
-	struct analysis analysis;
-};
+static const struct export_format *const formats[] = { &pprof_format, &firefox_format, &json_format };
 
-struct conversion {
-	const char *path, *format;
-	export_fn *export;
-	bool may_replace;
+struct convert_args {
+	const char *input, *outputs[ARRAY_SIZE(formats)];
+	struct filter_options filter;
+	struct analysis analysis;
 };
 
 #define OPTION_STRUCT struct convert_args
 static const struct option convert_options[] = {
 	OPT_STRING('i', "input", input, "file", "the recording; - is stdin"),
-	OPT_STRING(0, "to-pprof", pprof, "file", "write a profile for pprof and for profile stores"),
-	OPT_STRING(0, "to-firefox", firefox, "file", "write a profile for the Firefox Profiler"),
-	OPT_STRING(0, "to-json", json, "file", "write each sample as JSON; an existing file needs --force"),
+	OPT_STRING(0, "to-pprof", outputs[0], "file", "write a profile for pprof and for profile stores"),
+	OPT_STRING(0, "to-firefox", outputs[1], "file", "write a profile for the Firefox Profiler"),
+	OPT_STRING(0, "to-json", outputs[2], "file", "write each sample as JSON; an existing file needs --force"),
+	OPT_INCLUDE(profile_filter_option_table, filter),
 	OPT_INCLUDE(analysis_option_table, analysis),
 	OPT_QUIET,
 	OPT_END,
@@ -28,58 +26,48 @@ static const struct option convert_options[] = {
 
 static const struct command data_convert_command;
 
-static int convert(struct session *session, const struct conversion *conversion, struct error *err)
+static int convert(struct cli *cli, struct convert_args *args, size_t format, struct error *err)
 {
-	struct destination to;
-	struct progress progress;
+	auto_ptr(session) session = analysis__start(&args->analysis, cli, args->input, err);
+	auto_struct(destination) to = { .fd = -1 };
+	const char *path = args->outputs[format];
 
-	if (paths_name_one_file(conversion->path, strcmp(session->name, "stdin") ? session->name : "/dev/stdin"))
-		return error__set(err, "%s is the recording itself. Name another file.", conversion->path);
-	progress__start(&progress, "Reading samples");
-
-	const bool failed = destination__open(&to, conversion->path, conversion->may_replace, err) ||
-	                    conversion->export(session, &progress, &to, err) || destination__publish(&to, err);
-
-	if (!failed) {
-		pr_info("[ perf data convert: Converted '%s' into %s data '%s' ]", session->name, conversion->format,
-		        to.name);
-		pr_info("[ perf data convert: Converted and wrote %.3f MB (%" PRIu64 " samples) ]",
-		        (double)to.size / MIB, session->stats.records[PERF_RECORD_SAMPLE]);
-	}
-	destination__close(&to);
-	return failed ? -1 : 0;
-}
-
-static struct conversion choose_conversion(const struct convert_args *args)
-{
-	if (args->pprof)
-		return (struct conversion){ args->pprof, "pprof", export_pprof, true };
-	if (args->firefox)
-		return (struct conversion){ args->firefox, "Firefox Profiler", export_firefox, true };
-	return (struct conversion){ args->json, "JSON", export_json, args->analysis.session.force };
+	if (!session)
+		return -1;
+	if (paths_name_one_file(path, strcmp(session->name, "stdin") ? session->name : "/dev/stdin"))
+		return error__set(err, "%s is the recording itself. Name another file.", path);
+	if (destination__open(&to, path, !formats[format]->needs_force || args->analysis.session.force, err) ||
+	    export__run(&(struct export){ session, &args->filter, .to = &to }, formats[format], err) ||
+	    destination__publish(&to))
+		return -1;
+	pr_info("[ perf data convert: Converted '%s' into %s data '%s' ]", session->name, formats[format]->title,
+	        to.name);
+	pr_info("[ perf data convert: Converted and wrote %.3f MB (%" PRIu64 " samples%s) ]", (double)to.size / MIB,
+	        session->stats.records[PERF_RECORD_SAMPLE],
+	        filter_options__any(&args->filter) ? " before the filters" : "");
+	session__warn_about_ignored(session, cli);
+	return 0;
 }
 
 static int run_convert(struct cli *cli, int argc, char **argv)
 {
 	struct convert_args args = { 0 };
+	size_t format = 0, outputs = 0;
 	struct error err;
 
 	if (command__parse(&data_convert_command, cli, &args, argc, argv) < 0)
 		return EXIT_USAGE;
-
-	const struct conversion conversion = choose_conversion(&args);
-
-	if (!!args.pprof + !!args.firefox + !!args.json != 1 || !*conversion.path)
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		outputs += args.outputs[i] != NULL;
+		format = args.outputs[i] ? i : format;
+	}
+	if (outputs != 1 || !*args.outputs[format])
 		return command__usage_error(&data_convert_command,
 		                            "name one file, with --to-pprof, --to-firefox or --to-json.");
 
-	struct session *session = analysis__start(&args.analysis, cli, args.input, &err);
-	const bool failed = !session || convert(session, &conversion, &err);
+	const bool failed = convert(cli, &args, format, &err);
 
-	if (!failed)
-		session__warn_about_ignored(session, cli);
 	analysis__warn_about_changed_files(&args.analysis);
-	session__delete(session);
 	analysis__free(&args.analysis);
 	return failed ? command__fail(&err) : 0;
 }

@@ -3,13 +3,12 @@
 
 #include "builtin.h"
 #include "util/base/file.h"
-#include "util/export/write.h"
+#include "util/cmd/flame/flame.h"
 #include "util/report/advice.h"
 
 struct flame_args {
 	struct flame_request request;
 	struct analysis analysis;
-	const char *output;
 	string_vec events;
 
 	bool records;
@@ -21,7 +20,7 @@ struct flame_args {
 #define OPTION_STRUCT struct flame_args
 static const struct option flame_options[] = {
 	OPT_GROUP("Output"),
-	OPT_STRING('o', "output", output, "file", "ends in .html, .svg or .folded; flame.html by default"),
+	OPT_STRING('o', "output", request.output, "file", "ends in .html, .svg or .folded; flame.html by default"),
 	OPT_GROUP("Input"),
 	OPT_STRINGS('i', "input", request.inputs, "file", "the recording; - is stdin; repeat it to merge recordings"),
 	OPT_STRING(0, "diff", request.baseline, "file", "colour by the change since this recording"),
@@ -34,10 +33,7 @@ static const struct option flame_options[] = {
 	OPT_STRING(0, "keep", kept_recording, "file", "keep the recording in this file"),
 	OPT_GROUP("Stacks"),
 	OPT_BOOL(0, "no-inline", request.no_inlines, "leave out inlined functions"),
-	OPT_GROUP("Filters"),
-	OPT_BOOL('U', "hide-unresolved", request.filter.hide_unresolved, "only samples in functions that have a name"),
-	OPT_STRING('d', NULL, request.filter.dsos, "dso,...", "the same as --dsos"),
-	OPT_INCLUDE(filter_option_table, request.filter),
+	OPT_INCLUDE(profile_filter_option_table, request.filter),
 	OPT_INCLUDE(analysis_option_table, analysis),
 	OPT_GROUP("Output"),
 	OPT_QUIET,
@@ -63,17 +59,17 @@ static const char *find_conflict(const struct flame_args *args)
 		return "-F, --call-graph and --keep are for recording. Add a command or -p.";
 	if (!args->records && args->events.count > 1)
 		return "-e names the one event to draw. The page of an .html file offers the others.";
-	if (kept && (!strcmp(kept, "-") || !strcmp(kept, args->output) || paths_name_one_file(kept, args->output) ||
-	             names_a_recording(args, kept)))
+	if (kept && (!strcmp(kept, "-") || !strcmp(kept, args->request.output) ||
+	             paths_name_one_file(kept, args->request.output) || names_a_recording(args, kept)))
 		return "--keep needs a file of its own.";
-	if (names_a_recording(args, args->output))
+	if (names_a_recording(args, args->request.output))
 		return "-o names a recording. Choose another file.";
 	return NULL;
 }
 
 static void advise(const struct flame_args *args, const struct profile *profile)
 {
-	struct outbuf advice = { 0 };
+	auto_outbuf struct outbuf advice = { 0 };
 
 	analysis__warn_about_changed_files(&args->analysis);
 	if (!profile->has_stacks)
@@ -84,22 +80,19 @@ static void advise(const struct flame_args *args, const struct profile *profile)
 	advise_on_symbols(profile, "", &advice);
 	if (advice.size)
 		pr_info("%.*s", (int)advice.size - 1, advice.data);
-	outbuf__free(&advice);
 }
 
 static int draw(struct flame_args *args)
 {
-	struct flame flame;
+	auto_ptr(profile) profile = NULL;
 	struct error err;
-	const bool failed =
-		flame__load(&flame, &args->request, &args->analysis, &err) || flame__write(&flame, args->output, &err);
 
-	if (!failed)
-		advise(args, flame.profile);
-	if (!failed && strcmp(args->output, "-") != 0)
-		pr_info("[ perf flame: Wrote %s ]", args->output);
-	flame__free(&flame);
-	return failed ? command__fail(&err) : 0;
+	if (flame_request__run(&args->request, &args->analysis, &profile, &err))
+		return command__fail(&err);
+	advise(args, profile);
+	if (strcmp(args->request.output, "-") != 0)
+		pr_info("[ perf flame: Wrote %s ]", args->request.output);
+	return 0;
 }
 
 static int run_recorder(struct cli *cli, const struct flame_args *args, const char *path, int argc, char **argv)
@@ -110,7 +103,7 @@ static int run_recorder(struct cli *cli, const struct flame_args *args, const ch
 		{ "-p", args->pids },
 		{ "-F", args->frequency },
 	};
-	VEC(const char *) words = { 0 };
+	auto_vec VEC(const char *) words = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
 		if (!options[i][1])
@@ -128,11 +121,7 @@ static int run_recorder(struct cli *cli, const struct flame_args *args, const ch
 		vec_push(&words, "--sample-cpu");
 	vec_push(&words, "--");
 	vec_push(&words, NULL);
-
-	const int status = command__run_with(&record_command, words.items, cli, argc, argv);
-
-	vec_free(&words);
-	return status;
+	return command__run_with(&record_command, words.items, cli, argc, argv);
 }
 
 /* Zero unless it is a regular file. A new recording never has the inode of the file that it replaces. */
@@ -192,7 +181,7 @@ static int check_and_run(struct cli *cli, struct flame_args *args, int argc, cha
 	args->records = argc || args->pids;
 	if (find_conflict(args))
 		return command__usage_error(&flame_command, "%s", find_conflict(args));
-	if (flame__check_output(args->output, &args->request.form, &err) ||
+	if (flame_request__check_output(&args->request, &err) ||
 	    (baseline && strcmp(baseline, "-") != 0 && access(baseline, R_OK) &&
 	     error__errno(&err, "cannot read --diff %s", baseline)) ||
 	    analysis__prepare(&args->analysis, cli, &err))
@@ -206,7 +195,7 @@ static int check_and_run(struct cli *cli, struct flame_args *args, int argc, cha
 
 static int run_flame(struct cli *cli, int argc, char **argv)
 {
-	struct flame_args args = { .output = "flame.html" };
+	struct flame_args args = { .request.output = "flame.html" };
 	const int operands = command__parse(&flame_command, cli, &args, argc, argv);
 	const int status = operands < 0 ? EXIT_USAGE : check_and_run(cli, &args, operands, argv);
 

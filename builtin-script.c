@@ -125,7 +125,7 @@ static void warn_about_fields(struct cli *cli, const struct script_args *args, c
 	bool has_times = false, has_chains = false;
 
 	evlist_for_each(evsel, evlist) {
-		const u32 fields = field_choice__for_event(&args->script.fields, evsel, true);
+		const u32 fields = field_set__flags(field_choice__for_event(&args->script.fields, evsel, true));
 
 		has_times |= !!(fields & FIELD_TIME);
 		has_chains |= evsel__has_stacks(evsel) && (args->python_script || (fields & FIELD_IP));

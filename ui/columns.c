@@ -52,7 +52,7 @@ static void format_value(const struct columns *columns, u32 row, enum key_id key
 	const size_t name_start = out->size + strlen("[.] ");
 
 	table__format_value(columns->table, row, key, out);
-	if (columns->style->short_names && (key == KEY_SYMBOL || key == KEY_SYMBOL_FROM || key == KEY_SYMBOL_TO))
+	if (columns->style->short_names && keys[key].is_function)
 		shorten_name(out, name_start);
 }
 
@@ -95,7 +95,7 @@ static int widest_text(const struct columns *columns, enum key_id key, int enoug
 static int natural_width(const struct columns *columns, const struct column *column, bool last)
 {
 	const struct table *table = columns->table;
-	int width = key_is_count(column->key) ? NUMBER_WIDTH : PERCENT_WIDTH;
+	int width = keys[column->key].is_count ? NUMBER_WIDTH : PERCENT_WIDTH;
 
 	if (!key_is_sum(column->key)) {
 		width = widest_text(columns, column->key, last ? LONGEST_LAST_RULER : INT32_MAX);
@@ -201,11 +201,11 @@ void columns__format_sums(const struct columns *columns, const struct column *co
 	const int width = separator ? 0 : columns__cell_width(columns, column);
 
 	for (u32 i = 0; i < cells; i++) {
-		const u64 value = row_sums__value(&sums[i], column->key);
+		const u64 value = keys[column->key].sum(&sums[i]);
 
 		if (i && separator)
 			outbuf__puts(out, separator);
-		if (key_is_count(column->key))
+		if (keys[column->key].is_count)
 			outbuf__put_unsigned(out, value, width, ' ');
 		else
 			format_percent(table__percent(table, value, i), width, columns->style->color && !separator,
@@ -238,8 +238,7 @@ static bool is_same_cell(const struct table *table, enum key_id key, u32 row, u3
 	if (!key_is_sum(key))
 		return key != KEY_SYMBOL && table->rows.items[row].names == table->rows.items[other].names;
 	for (u32 i = 0; i < table->options.series_count; i++) {
-		if (row_sums__value(table__sums(table, row, i), key) !=
-		    row_sums__value(table__sums(table, other, i), key))
+		if (keys[key].sum(table__sums(table, row, i)) != keys[key].sum(table__sums(table, other, i)))
 			return false;
 	}
 	return true;

@@ -26,7 +26,7 @@ struct column {
 struct columns {
 	const struct table *table;
 	const struct text_style *style;
-	struct column items[KEY_COUNT];
+	struct column items[MAX_KEYS];
 	int count;
 };
 
@@ -47,7 +47,7 @@ void columns__format_row(const struct columns *columns, u32 row, struct outbuf *
 struct last_row {
 	bool exists;
 	u32 row;
-	size_t start, cell_ends[KEY_COUNT];
+	size_t start, cell_ends[MAX_KEYS];
 };
 
 /* The same, but faster: sorted rows mostly begin as the one before does, so those cells are copied. */

@@ -3,6 +3,11 @@
 
 #define MILLI (UINT64_C(1) << 20)
 
+static void add_wait(struct timeline *timeline, u32 node, u64 end, u64 duration)
+{
+	timeline__add(timeline, TIMELINE_SLOTS, (struct timed_sample){ end, duration, node, .is_wait = true });
+}
+
 static struct weight weight_at(const struct timeline *timeline, u32 node, u64 slot)
 {
 	vec_for_each(moment, &timeline->moments) {
@@ -16,7 +21,7 @@ static void a_wait_is_spread_over_its_slots(UNUSED void **state)
 {
 	struct timeline timeline = { 0 };
 
-	timeline__add_wait(&timeline, 1, 12 * MILLI + 7, 5 + MILLI + 7);
+	add_wait(&timeline, 1, 12 * MILLI + 7, 5 + MILLI + 7);
 	assert_int_equal(timeline.moments.count, 3);
 	assert_int_equal(weight_at(&timeline, 1, 10).period, 5);
 	assert_int_equal(weight_at(&timeline, 1, 11).period, MILLI);
@@ -31,8 +36,8 @@ static void merged_parts_equal_the_whole(UNUSED void **state)
 	struct timeline whole = { 0 }, early = { 0 }, late = { 0 };
 
 	for (u64 i = 0; i < 3000; i++) {
-		timeline__add_wait(&whole, 1, (100 + i) * MILLI + i, 31 * i * i % (40 * MILLI));
-		timeline__add_wait(i < 200 ? &early : &late, i < 200 ? 1 : 0, (100 + i) * MILLI + i,
+		add_wait(&whole, 1, (100 + i) * MILLI + i, 31 * i * i % (40 * MILLI));
+		add_wait(i < 200 ? &early : &late, i < 200 ? 1 : 0, (100 + i) * MILLI + i,
 		                   31 * i * i % (40 * MILLI));
 	}
 	timeline__merge(&early, &late, (u32[]){ 1 });

@@ -103,6 +103,7 @@ class Page {
 		this.table = new FunctionTable(id => this.pick(id === this.picked ? -1 : id));
 		byId('widths').hidden = !profile.isDiff;
 		byId('title').textContent = profile.title;
+		byId('notice').textContent = profile.notice;
 		document.title = `${profile.title} – flame graph`;
 		byId('search').addEventListener('input', () => this.search());
 		byId('reset').addEventListener('click', () => this.undoSteps().forEach(undo => undo()));

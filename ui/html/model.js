@@ -13,7 +13,7 @@ class Profile {
 		Object.assign(this, rest);
 		this.cells = Float64Array.from(cells);
 		this.frames = frames.map(([kind, running, waiting, binary, name, label = name]) => ({
-			kind: data.kinds[kind], isFunction: kind > 1, running, waiting, binary, name, label,
+			kind: data.kinds[kind], running, waiting, binary, name, label,
 		}));
 		this.size = nodes.length / 2;
 		this.frame = new Int32Array(this.size);
@@ -166,6 +166,6 @@ class Sample {
 			row.waiting += this.waiting.total(node);
 			row.otherTotal += this.other.total(node);
 		}
-		return rows.filter(row => row.frame.isFunction && (row.total || row.otherTotal));
+		return rows.filter(row => row.frame.kind.hasRow && (row.total || row.otherTotal));
 	}
 }

@@ -7,7 +7,7 @@
 struct hierarchy {
 	const struct columns *columns;
 	struct graph_printer *graphs;
-	const struct column *levels[KEY_COUNT];
+	const struct column *levels[MAX_KEYS];
 	int level_count;
 	double percent_limit;
 	struct outbuf *out;

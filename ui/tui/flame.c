@@ -2,13 +2,13 @@
 
 #include "util/base/statistics.h"
 #include "util/base/text.h"
-#include "util/report/flame-tree.h"
+#include "util/report/flame.h"
 
 #define FIRST_ROW 1
 #define OTHER_ROWS 3 /* the title, the details and the last */
 
 /* A frame that is at least one column wide. */
-struct cell {
+struct screen_cell {
 	u32 node;
 	int left, width;
 	double start; /* `left` before rounding */
@@ -17,55 +17,65 @@ struct cell {
 struct flame_view {
 	struct view view;
 	struct scope scope;
-	const struct profile *profile;
-	struct stack_tree tree;
+	struct flame graph;
+	struct flame_sum *totals, *own; /* for each node */
 	u32 selected, zoomed;
 	u64_vec selected_path; /* ids from the root's child down, by which both are found again after an update */
 	u64_vec zoomed_path;
-	VEC(struct cell) cells; /* row by row, from the left */
+	VEC(struct screen_cell) cells; /* row by row, from the left */
 	u32 first_depth;
-	struct outbuf search, name;
+	struct outbuf search;
 	u64 matched;
 };
 
 static u64 period_of(const struct flame_view *flame, u32 node)
 {
-	return stack_tree__total(&flame->tree, node).period;
+	return flame->totals[node].value;
 }
 
-static const char *name_of(struct flame_view *flame, u32 node)
+static const struct flame_frame *frame_of(const struct flame_view *flame, u32 node)
 {
-	flame->name.size = 0;
-	flame_tree__format_name(&flame->tree, flame->profile, node, &flame->name);
-	return outbuf__string(&flame->name);
+	return &flame->graph.frames.items[flame->graph.nodes.items[node].frame];
+}
+
+static const char *name_of(const struct flame_view *flame, u32 node)
+{
+	return frame_of(flame, node)->name;
+}
+
+/* The same after an update. */
+static u64 id_of(const struct flame_view *flame, u32 node)
+{
+	const struct flame_frame *frame = frame_of(flame, node);
+
+	return hash_pair(hash_bytes(frame->name, strlen(frame->name)),
+	                 hash_bytes(frame->binary, strlen(frame->binary))) +
+	       frame->kind;
 }
 
 static int compare_cells(const void *a, const void *b, void *context)
 {
 	struct flame_view *flame = context;
-	const u32 left = ((const struct cell *)a)->node, right = ((const struct cell *)b)->node;
+	const u32 left = ((const struct screen_cell *)a)->node, right = ((const struct screen_cell *)b)->node;
 	const int order = COMPARE(period_of(flame, right), period_of(flame, left));
 
-	if (order)
-		return order;
-
-	auto_free char *left_name = xstrdup(name_of(flame, left));
-
-	return strcmp(left_name, name_of(flame, right));
+	return order ? order : COMPARE(left, right);
 }
 
-static void add_children(struct flame_view *flame, struct cell parent, double columns_per_event)
+static void add_children(struct flame_view *flame, struct screen_cell parent, double columns_per_event)
 {
-	const struct tree_node *nodes = flame->tree.nodes;
+	const struct flame_node *nodes = flame->graph.nodes.items;
 	const size_t first = flame->cells.count;
 	double start = parent.start;
 
 	for (u32 child = parent.node + 1; child < nodes[parent.node].end; child = nodes[child].end) {
 		if ((double)period_of(flame, child) * columns_per_event >= 1)
-			vec_push(&flame->cells, (struct cell){ .node = child });
+			vec_push(&flame->cells, (struct screen_cell){ .node = child });
 	}
-	qsort_r(flame->cells.items + first, flame->cells.count - first, sizeof(struct cell), compare_cells, flame);
-	for (struct cell *cell = flame->cells.items + first; cell < flame->cells.items + flame->cells.count; cell++) {
+	qsort_r(flame->cells.items + first, flame->cells.count - first, sizeof(struct screen_cell), compare_cells,
+	        flame);
+	for (struct screen_cell *cell = flame->cells.items + first; cell < flame->cells.items + flame->cells.count;
+	     cell++) {
 		cell->start = start;
 		cell->left = (int)(start + 0.5);
 		start += (double)period_of(flame, cell->node) * columns_per_event;
@@ -76,18 +86,18 @@ static void add_children(struct flame_view *flame, struct cell parent, double co
 /* The frame that is zoomed into and its callers take the whole width. */
 static void lay_out(struct flame_view *flame, int columns)
 {
-	const u32 depth = flame->tree.nodes[flame->zoomed].depth;
+	const u32 depth = flame->graph.nodes.items[flame->zoomed].depth;
 	const double columns_per_event = columns / (double)MAX(period_of(flame, flame->zoomed), UINT64_C(1));
 
 	vec_reserve(&flame->cells, (size_t)depth + 1);
 	flame->cells.count = (size_t)depth + 1;
-	for (u32 at = depth + 1, node = flame->zoomed; at--; node = flame->tree.nodes[node].parent)
-		flame->cells.items[at] = (struct cell){ .node = node, .width = columns };
+	for (u32 at = depth + 1, node = flame->zoomed; at--; node = flame->graph.nodes.items[node].parent)
+		flame->cells.items[at] = (struct screen_cell){ .node = node, .width = columns };
 	for (size_t i = depth; i < flame->cells.count; i++)
 		add_children(flame, flame->cells.items[i], columns_per_event);
 }
 
-static const struct cell *cell_of(const struct flame_view *flame, u32 node)
+static const struct screen_cell *cell_of(const struct flame_view *flame, u32 node)
 {
 	vec_for_each(cell, &flame->cells) {
 		if (cell->node == node)
@@ -103,19 +113,16 @@ static bool matches(struct flame_view *flame, u32 node)
 
 static enum style style_of(struct flame_view *flame, u32 node)
 {
-	const struct location *location = flame_tree__location(&flame->tree, flame->profile, node);
+	const struct flame_frame *frame = frame_of(flame, node);
 
 	if (node == flame->selected)
 		return STYLE_SELECTED;
 	if (matches(flame, node))
 		return STYLE_FLAME_MATCH;
-	if (!location || !location->symbol)
+	if (!frame->location || !frame_kind_is_function(frame->kind))
 		return STYLE_FLAME_OTHER;
-
-	const char *name = location->symbol->raw_name;
-
-	return (cpumode_is_kernel(location->cpumode) ? STYLE_FLAME_KERNEL : STYLE_FLAME_USER) +
-	       hash_bytes(name, strlen(name)) % 3;
+	return (frame_kinds[frame->kind].category == CATEGORY_KERNEL ? STYLE_FLAME_KERNEL : STYLE_FLAME_USER) +
+	       hash_bytes(frame->name, strlen(frame->name)) % 3;
 }
 
 static double percent_of_all(const struct flame_view *flame, u64 period)
@@ -125,12 +132,12 @@ static double percent_of_all(const struct flame_view *flame, u64 period)
 
 static void draw_texts(struct flame_view *flame, struct browser *browser)
 {
-	const struct location *location = flame_tree__location(&flame->tree, flame->profile, flame->selected);
-	const struct weight total = stack_tree__total(&flame->tree, flame->selected);
+	const struct flame_frame *frame = frame_of(flame, flame->selected);
+	const struct flame_sum total = flame->totals[flame->selected];
 	struct line *line = browser__line(browser);
 
 	outbuf__puts(&line->text, "Flame graph of '");
-	outbuf__put_name(&line->text, flame->profile->series.items[flame->scope.series].name);
+	outbuf__put_name(&line->text, flame->graph.profile->series.items[flame->scope.series].name);
 	outbuf__putc(&line->text, '\'');
 	if (flame->search.size) {
 		outbuf__printf(&line->text, ", %.2f%% under '", percent_of_all(flame, flame->matched));
@@ -139,22 +146,20 @@ static void draw_texts(struct flame_view *flame, struct browser *browser)
 	}
 	screen__draw(&browser->screen, 0, 0, line, STYLE_BAR);
 	line__clear(line);
-	outbuf__printf(&line->text, "%.2f%% (self %.2f%%, %" PRIu64 " samples)  ", percent_of_all(flame, total.period),
-	               percent_of_all(flame, stack_tree__self(&flame->tree, flame->selected).period), total.count);
+	outbuf__printf(&line->text, "%.2f%% (self %.2f%%, %" PRIu64 " samples)  ", percent_of_all(flame, total.value),
+	               percent_of_all(flame, flame->own[flame->selected].value), total.samples);
 	browser__put_name(browser, name_of(flame, flame->selected), &line->text);
-	if (location) {
-		outbuf__puts(&line->text,
-		             location->symbol && (location->symbol->flags & SYMBOL_INLINED) ? " (inlined)  " : "  ");
-		line__style(line, STYLE_FAINT);
-		outbuf__put_name(&line->text, location__dso_name(location));
-	}
+	outbuf__puts(&line->text,
+	             frame->location && (frame->location->symbol->flags & SYMBOL_INLINED) ? " (inlined)  " : "  ");
+	line__style(line, STYLE_FAINT);
+	outbuf__put_name(&line->text, frame->binary);
 	screen__draw(&browser->screen, browser->screen.rows - 2, 0, line, STYLE_PLAIN);
 }
 
 static void draw(struct view *view, struct browser *browser)
 {
 	struct flame_view *flame = (struct flame_view *)view;
-	const struct tree_node *nodes = flame->tree.nodes;
+	const struct flame_node *nodes = flame->graph.nodes.items;
 	const u32 height = (u32)MAX(browser->screen.rows - OTHER_ROWS, 1);
 
 	lay_out(flame, browser->screen.columns);
@@ -183,32 +188,32 @@ static void draw(struct view *view, struct browser *browser)
 static void count_matches(struct flame_view *flame)
 {
 	flame->matched = 0;
-	for (u32 node = 1; flame->search.size && node < flame->tree.count;) {
+	for (u32 node = 1; flame->search.size && node < flame->graph.nodes.count;) {
 		const bool found = matches(flame, node);
 
 		flame->matched += found ? period_of(flame, node) : 0;
-		node = found ? flame->tree.nodes[node].end : node + 1;
+		node = found ? flame->graph.nodes.items[node].end : node + 1;
 	}
 }
 
 static void remember_path(const struct flame_view *flame, u32 node, u64_vec *path)
 {
-	vec_reserve(path, flame->tree.nodes[node].depth);
-	path->count = flame->tree.nodes[node].depth;
-	for (; node; node = flame->tree.nodes[node].parent)
-		path->items[flame->tree.nodes[node].depth - 1] = flame_tree__id(&flame->tree, flame->profile, node);
+	vec_reserve(path, flame->graph.nodes.items[node].depth);
+	path->count = flame->graph.nodes.items[node].depth;
+	for (; node; node = flame->graph.nodes.items[node].parent)
+		path->items[flame->graph.nodes.items[node].depth - 1] = id_of(flame, node);
 }
 
 /* As far as the path still leads. */
 static u32 follow_path(const struct flame_view *flame, const u64_vec *path)
 {
-	const struct tree_node *nodes = flame->tree.nodes;
+	const struct flame_node *nodes = flame->graph.nodes.items;
 	u32 node = 0;
 
 	vec_for_each(id, path) {
 		u32 child = node + 1;
 
-		while (child < nodes[node].end && flame_tree__id(&flame->tree, flame->profile, child) != *id)
+		while (child < nodes[node].end && id_of(flame, child) != *id)
 			child = nodes[child].end;
 		if (child == nodes[node].end)
 			break;
@@ -219,9 +224,10 @@ static u32 follow_path(const struct flame_view *flame, const u64_vec *path)
 
 static bool move(struct flame_view *flame, int key)
 {
-	const struct tree_node *nodes = flame->tree.nodes;
-	const struct cell *here = cell_of(flame, flame->selected), *end = flame->cells.items + flame->cells.count;
-	const struct cell *next = here;
+	const struct flame_node *nodes = flame->graph.nodes.items;
+	const struct screen_cell *here = cell_of(flame, flame->selected),
+				 *end = flame->cells.items + flame->cells.count;
+	const struct screen_cell *next = here;
 
 	if (!here || key == INPUT_UP || key == INPUT_HOME) {
 		flame->selected = key == INPUT_UP ? nodes[flame->selected].parent : 0;
@@ -243,7 +249,6 @@ static bool move(struct flame_view *flame, int key)
 static bool handle_key(struct view *view, struct browser *browser, int key)
 {
 	struct flame_view *flame = (struct flame_view *)view;
-	const struct location *location = flame_tree__location(&flame->tree, flame->profile, flame->selected);
 
 	if (key == INPUT_ENTER) {
 		flame->zoomed = flame->selected;
@@ -255,19 +260,33 @@ static bool handle_key(struct view *view, struct browser *browser, int key)
 			flame->search.size = 0;
 		count_matches(flame);
 	} else if (!move(flame, key)) {
-		return open_function(browser, &flame->scope, location && location->symbol ? location : NULL, key);
+		return open_function(browser, &flame->scope, frame_of(flame, flame->selected)->location, key);
 	}
 	remember_path(flame, flame->selected, &flame->selected_path);
 	remember_path(flame, flame->zoomed, &flame->zoomed_path);
 	return true;
 }
 
-static void refresh(struct view *view, UNUSED struct browser *browser)
+static void forget_graph(struct flame_view *flame)
+{
+	flame__free(&flame->graph);
+	free(flame->totals);
+	free(flame->own);
+}
+
+static void refresh(struct view *view, struct browser *browser)
 {
 	struct flame_view *flame = (struct flame_view *)view;
+	struct profile *profile = browser->report->profile;
+	auto_free struct series_use *uses = xcalloc(profile->series.count, sizeof(*uses));
 
-	stack_tree__free(&flame->tree);
-	flame_tree__build(&flame->tree, flame->profile, flame->scope.series, &flame->scope.zoom);
+	for (u32 i = 0; i < profile->series.count; i++)
+		uses[i].event = i == flame->scope.series ? 0 : NO_EVENT;
+	forget_graph(flame);
+	flame->graph = (struct flame){ .profile = profile, .waits = NO_EVENT };
+	flame__build(&flame->graph, uses, &flame->scope.zoom);
+	flame->totals = flame__total_sums(&flame->graph);
+	flame->own = flame__own_sums(&flame->graph);
 	flame->selected = follow_path(flame, &flame->selected_path);
 	flame->zoomed = follow_path(flame, &flame->zoomed_path);
 	count_matches(flame);
@@ -277,12 +296,11 @@ static void destroy(struct view *view)
 {
 	struct flame_view *flame = (struct flame_view *)view;
 
-	stack_tree__free(&flame->tree);
+	forget_graph(flame);
 	vec_free(&flame->selected_path);
 	vec_free(&flame->zoomed_path);
 	vec_free(&flame->cells);
 	outbuf__free(&flame->search);
-	outbuf__free(&flame->name);
 	free(flame);
 }
 
@@ -305,7 +323,7 @@ struct view *flame_view__new(struct browser *browser, const struct scope *scope)
 {
 	struct flame_view *flame = xcalloc(1, sizeof(*flame));
 
-	*flame = (struct flame_view){ .view.type = &flame_view, .scope = *scope, .profile = browser->report->profile };
+	*flame = (struct flame_view){ .view.type = &flame_view, .scope = *scope };
 	refresh(&flame->view, browser);
 	return &flame->view;
 }

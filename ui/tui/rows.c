@@ -1,249 +1,283 @@
+/* The rows view and its keys. */
 #include "ui/tui/rows.h"
-
+#include "ui/tui/flame.h"
 #include "ui/tui/function.h"
-#include "util/base/statistics.h"
 #include "util/base/text.h"
 #include "util/cmd/top/top.h"
 
-#define INDENT_WIDTH 3
+#define PRINT_FLUSH_SIZE MIB
 
-static bool matches_search(const struct rows_view *rows, u32 row, const char *search, struct outbuf *text)
+static void widen(struct rows_view *rows, enum narrowing narrowing)
 {
-	const struct key_list *list = &rows->table.options.keys;
-	const bool by_symbol = key_list__has(list, KEY_SYMBOL);
-
-	text->size = 0;
-	for (int i = 0; i < list->count; i++) {
-		if (!by_symbol || list->ids[i] == KEY_SYMBOL)
-			table__format_value(&rows->table, row, list->ids[i], text);
-		outbuf__putc(text, '\n');
-	}
-	return text_search(outbuf__string(text), search);
-}
-
-static void apply_search(struct rows_view *rows)
-{
-	const char *search = outbuf__string(&rows->search);
-	u32_vec *shown = &rows->table.shown;
-	struct outbuf text = { 0 };
 	size_t kept = 0;
 
-	vec_for_each(row, shown) {
-		if (matches_search(rows, *row, search, &text))
-			shown->items[kept++] = *row;
+	vec_for_each(each, &rows->narrowings) {
+		if (*each != narrowing)
+			rows->narrowings.items[kept++] = *each;
 	}
-	shown->count = kept;
-	outbuf__free(&text);
+	rows->narrowings.count = kept;
+	if (narrowing == NARROWED_TO_DSO)
+		rows->zoom.dso = NULL;
+	else if (narrowing == NARROWED_TO_KERNEL)
+		rows->zoom.no_user = false;
+	else if (narrowing == NARROWED_TO_TASK)
+		rows->zoom.task_key = 0;
+	else
+		rows->search.size = 0;
 }
 
-/* The selected row keeps its place on the screen, if it is still there. */
-static void find_selection(struct rows_view *rows)
+static const struct location *selected_place(struct rows_view *rows)
 {
-	const struct spot was = rows->selected;
+	const struct location *function = rows_view__function(rows);
 
-	rows->selected = (struct spot){ 0 };
-	for (size_t row = 0; rows->selected_id && row < rows->table.shown.count; row++) {
-		if (outline__row_id(&rows->outline, row) == rows->selected_id) {
-			rows->selected =
-				(struct spot){ row, MIN(was.line, outline__line_count(&rows->outline, row) - 1) };
-			break;
-		}
-	}
-	rows->top = rows->selected;
-	outline__back(&rows->outline, &rows->top, rows->lines_above);
+	if (function || !rows->table.shown.count || !key_list__has(&rows->table.options.keys, KEY_DSO))
+		return function;
+	return table__location(&rows->table, rows->table.shown.items[rows->selected.row]);
 }
 
-static void measure_columns(struct rows_view *rows, const struct browser *browser)
+static void zoom_dso(struct rows_view *rows, struct browser *browser)
 {
-	rows->style.short_names = !browser->whole_names;
-	columns__init(&rows->columns, &rows->table, &browser->report->columns, &rows->style);
+	const struct location *place = selected_place(rows);
+
+	if (rows->zoom.dso) {
+		widen(rows, NARROWED_TO_DSO);
+	} else if (place) {
+		rows->zoom.dso = location__dso_name(place);
+		vec_push(&rows->narrowings, NARROWED_TO_DSO);
+	} else {
+		browser__say(browser, "This line has no single DSO. Add dso to the sort keys with s.");
+	}
 }
 
-void rows_view__rebuild(struct rows_view *rows, struct browser *browser)
+static void zoom_kernel(struct rows_view *rows)
 {
-	struct table_options options = report__table_options(browser->report, rows->first_series, rows->series);
-
-	options.zoom = rows->zoom;
-	options.percent_limit = rows->percent_limit;
-	options.relative = rows->relative;
-	if (browser->top)
-		top__restrict(browser->top, &options.zoom);
-	table__free(&rows->table);
-	table__build(&rows->table, browser->report->profile, &options);
-	if (rows->search.size)
-		apply_search(rows);
-	measure_columns(rows, browser);
-	outline__reset(&rows->outline, &rows->table, &rows->graph);
-	find_selection(rows);
-}
-
-static void put_zooms(const struct rows_view *rows, struct outbuf *out)
-{
-	const struct zoom *zoom = &rows->zoom;
-
-	if (zoom->task_key == KEY_COMM) {
-		outbuf__puts(out, ", Command: ");
-		outbuf__put_name(out, (const char *)(uintptr_t)zoom->task);
-	} else if (zoom->task_key) {
-		outbuf__puts(out, zoom->task_key == KEY_TGID ? ", Process: " : ", Thread: ");
-		outbuf__put_name(out, profile__thread_name(rows->table.profile, zoom->task_key, zoom->task));
-		outbuf__printf(out, "(%d)", (s32)zoom->task);
-	}
-	if (zoom->dso || zoom->no_user) {
-		outbuf__puts(out, ", DSO: ");
-		outbuf__put_name(out, zoom->dso ? zoom->dso : "the kernel");
-	}
-	if (rows->search.size) {
-		outbuf__puts(out, ", Search: ");
-		outbuf__put_escaped(out, rows->search.data, rows->search.size);
+	if (rows->zoom.no_user) {
+		widen(rows, NARROWED_TO_KERNEL);
+	} else {
+		rows->zoom.no_user = true;
+		vec_push(&rows->narrowings, NARROWED_TO_KERNEL);
 	}
 }
 
-static int draw_heading(struct rows_view *rows, struct browser *browser)
-{
-	struct screen *screen = &browser->screen;
-	struct line *line = browser__line(browser);
-	int row = 0;
-
-	if (browser->top) {
-		top__format_status(browser->top, rows->first_series, &line->text);
-		screen__draw(screen, row++, 0, line, STYLE_BAR);
-		line__clear(line);
-	}
-
-	const struct weight total = format_table_subject(&rows->table, &line->text);
-
-	put_zooms(rows, &line->text);
-	outbuf__printf(&line->text, ", %s: %" PRIu64, table__total_label(&rows->table), total.period);
-	if (rows->graph.style != GRAPH_NONE)
-		outbuf__puts(&line->text,
-		             rows->graph.order == ORDER_CALLER ? ", unfolds callees" : ", unfolds callers");
-	screen__draw(screen, row++, 0, line, STYLE_BAR);
-	if (rows->options.show_titles) {
-		rows_view__format_titles(rows, browser__line(browser));
-		screen__draw(screen, row++, -rows->scroll, line, STYLE_BOLD);
-	}
-	return row;
-}
-
-void rows_view__format_titles(const struct rows_view *rows, struct line *line)
-{
-	columns__format_titles(&rows->columns, "  ", &line->text);
-}
-
-static void put_cells(const struct rows_view *rows, u32 row, struct line *line)
-{
-	const struct columns *columns = &rows->columns;
-
-	for (int i = 0; i < columns->count; i++) {
-		const struct column *column = &columns->items[i];
-
-		outbuf__puts(&line->text, i ? "  " : " ");
-		if (!key_is_sum(column->key)) {
-			columns__format_text(columns, column, row, i == columns->count - 1, &line->text);
-			continue;
-		}
-		for (u32 series = 0; series < rows->table.options.series_count; series++) {
-			const u64 value = row_sums__value(table__sums(&rows->table, row, series), column->key);
-
-			if (key_is_count(column->key))
-				outbuf__put_unsigned(&line->text, value, columns__cell_width(columns, column), ' ');
-			else
-				line__put_percent(line, table__percent(&rows->table, value, series),
-				                  columns__cell_width(columns, column));
-		}
-	}
-}
-
-void rows_view__format_line(struct rows_view *rows, const struct browser *browser, struct spot spot, struct line *line)
-{
-	const struct outline_line entry = outline__line(&rows->outline, spot);
-	const struct profile *profile = rows->table.profile;
-	struct outbuf *text = &line->text;
-
-	outbuf__fill(text, ' ', (s64)entry.indent * INDENT_WIDTH);
-	outbuf__putc(text, entry.sign);
-	if (!entry.node) {
-		put_cells(rows, rows->table.shown.items[spot.row], line);
-		return;
-	}
-
-	const struct weight weight = entry.node->total;
-
-	outbuf__putc(text, ' ');
-	if (entry.has_value && rows->graph.value == VALUE_PERCENT)
-		line__put_percent(line, percent_of(weight.period, entry.base), 0);
-	else if (entry.has_value)
-		outbuf__put_unsigned(text, rows->graph.value == VALUE_COUNT ? weight.count : weight.period, 0, ' ');
-	outbuf__puts(text, entry.has_value ? " " : "");
-	format_frame(&profile->all.locations.items[entry.node->location], !browser->whole_names, text);
-}
-
-/* Scrolls no more than it takes to show the selected line, and leaves no empty rows below the last. */
-static void fit(struct rows_view *rows)
-{
-	const size_t span = (size_t)MAX(rows->height, 1) - 1;
-	struct spot highest = rows->selected, last;
-
-	rows->top.line = MIN(rows->top.line, outline__line_count(&rows->outline, rows->top.row) - 1);
-	outline__back(&rows->outline, &highest, span);
-	if (spot__is_before(rows->top, highest))
-		rows->top = highest;
-	else if (spot__is_before(rows->selected, rows->top))
-		rows->top = rows->selected;
-	last = rows->top;
-	outline__back(&rows->outline, &rows->top, span - outline__forward(&rows->outline, &last, span));
-}
-
-static void draw(struct view *view, struct browser *browser)
-{
-	struct rows_view *rows = (struct rows_view *)view;
-
-	if (rows->style.short_names == browser->whole_names)
-		measure_columns(rows, browser);
-
-	const int first = draw_heading(rows, browser);
-
-	rows->height = browser->screen.rows - 1 - first;
-	if (!rows->table.shown.count) {
-		screen__draw_box(&browser->screen, first, 2, browser->screen.columns,
-		                 rows->narrowings.count ? "No row matches. Esc goes back."
-		                 : browser->top         ? "Waiting for samples..."
-		                                        : "There are no samples to show.",
-		                 STYLE_PLAIN);
-		return;
-	}
-	fit(rows);
-
-	struct spot spot = rows->top;
-
-	for (int row = 0; row < rows->height; row++) {
-		const bool is_selected = spot.row == rows->selected.row && spot.line == rows->selected.line;
-
-		rows_view__format_line(rows, browser, spot, browser__line(browser));
-		screen__draw(&browser->screen, first + row, -rows->scroll, &browser->line,
-		             is_selected ? STYLE_SELECTED : STYLE_PLAIN);
-		rows->lines_above = is_selected ? (size_t)row : rows->lines_above;
-		if (!outline__forward(&rows->outline, &spot, 1))
-			break;
-	}
-}
-
-const struct location *rows_view__function(struct rows_view *rows)
+static void zoom_task(struct rows_view *rows, enum key_id key)
 {
 	const struct table *table = &rows->table;
 
-	if (!table->shown.count)
-		return NULL;
+	if (key == KEY_TID && key_list__has(&table->options.keys, KEY_TGID))
+		key = KEY_TGID;
+	if (rows->zoom.task_key) {
+		widen(rows, NARROWED_TO_TASK);
+	} else if (table->shown.count) {
+		rows->zoom.task = table__heaviest_value(table, table->shown.items[rows->selected.row], key);
+		rows->zoom.task_key = key;
+		vec_push(&rows->narrowings, NARROWED_TO_TASK);
+	}
+}
 
-	const struct call_node *node = outline__line(&rows->outline, rows->selected).node;
+static void search(struct rows_view *rows, struct browser *browser)
+{
+	struct outbuf text = { 0 };
 
-	if (node)
-		return &table->profile->all.locations.items[node->location];
-	return key_list__has(&table->options.keys, KEY_SYMBOL) || key_list__has(&table->options.keys, KEY_SRCLINE) ||
-	                       key_list__has(&table->options.keys, KEY_SYMBOL_FROM)
-	               ? table__location(table, table->shown.items[rows->selected.row])
-	               : NULL;
+	if (dialog__ask(browser, "Show the functions whose names hold:", &text)) {
+		widen(rows, NARROWED_BY_SEARCH);
+		outbuf__put(&rows->search, text.data, text.size);
+		if (text.size)
+			vec_push(&rows->narrowings, NARROWED_BY_SEARCH);
+	}
+	outbuf__free(&text);
+}
+
+static void change_sort(struct browser *browser)
+{
+	const struct key_list *list = &browser->report->keys;
+	struct outbuf text = { 0 };
+	struct error err;
+
+	for (int i = 0; i < list->count; i++)
+		outbuf__printf(&text, i ? ",%s" : "%s", keys[list->ids[i]].name);
+	if (dialog__ask(browser, "Sort by (Ctrl-U clears; comm, pid, tgid, dso, sym, self):", &text) &&
+	    report__sort_anew(browser->report, trim(outbuf__string(&text)), &err))
+		browser__say(browser, "%s", err.text);
+	outbuf__free(&text);
+}
+
+static void change_limit(struct rows_view *rows, struct browser *browser)
+{
+	struct outbuf text = { 0 };
+	double limit;
+
+	if (dialog__ask(browser, "Hide rows below this percentage:", &text)) {
+		if (parse_double(outbuf__string(&text), &limit) && limit >= 0 && limit <= 100)
+			rows->percent_limit = limit;
+		else
+			browser__say(browser, "The limit must be a number from 0 to 100.");
+	}
+	outbuf__free(&text);
+}
+
+static void change_event(struct rows_view *rows, struct browser *browser, bool forward)
+{
+	const u32 next = report__next_table(browser->report, rows->first_series, forward);
+
+	if (next == rows->first_series)
+		browser__say(browser, "No other event has samples.");
+	rows->first_series = next;
+	rows->selected_id = 0;
+}
+
+static void change_interval(struct browser *browser)
+{
+	struct outbuf text = { 0 };
+	struct error err;
+
+	if (dialog__ask(browser, "Seconds between updates:", &text) &&
+	    top__set_interval(browser->top, outbuf__string(&text), &err))
+		browser__say(browser, "%s", err.text);
+	outbuf__free(&text);
+}
+
+static int write_lines(struct rows_view *rows, struct browser *browser, int fd, struct error *err)
+{
+	struct line line = { 0 };
+	struct spot spot = { 0 };
+	int result = 0;
+
+	rows_view__format_titles(rows, &line);
+	outbuf__putc(&line.text, '\n');
+	for (bool more = rows->table.shown.count; more && !result; more = outline__forward(&rows->outline, &spot, 1)) {
+		rows_view__format_line(rows, browser, spot, &line);
+		outbuf__putc(&line.text, '\n');
+		line.spans.count = 0;
+		if (line.text.size >= PRINT_FLUSH_SIZE)
+			result = outbuf__flush(&line.text, fd, err);
+	}
+	result = result ? result : outbuf__flush(&line.text, fd, err);
+	line__free(&line);
+	return result;
+}
+
+static void print_rows(struct rows_view *rows, struct browser *browser)
+{
+	auto_free char *path = NULL;
+	auto_close const int fd = browser__create_file(browser, "perf.hist", &path);
+	struct error err;
+
+	if (fd < 0)
+		return;
+	browser__say_now(browser, "Printing...");
+	if (write_lines(rows, browser, fd, &err))
+		browser__say(browser, "%s: %s", path, err.text);
+	else
+		browser__say(browser, "Wrote %s.", path);
+}
+
+/* Returns the key of the chosen action. */
+static int choose_from_menu(struct rows_view *rows, struct browser *browser)
+{
+	const struct zoom *zoom = &rows->zoom;
+	const bool has_function = rows_view__function(rows), has_rows = rows->table.shown.count;
+	const struct {
+		int key;
+		bool offered;
+		const char *text;
+	} actions[] = {
+		{ 'a', has_function, "Annotate the function" },
+		{ 'x', has_function && rows->graph.style != GRAPH_NONE, "Show its callers and callees" },
+		{ 't', has_rows || zoom->task_key,
+		  zoom->task_key ? "Zoom out of the thread or command" : "Zoom into the thread" },
+		{ 'T', has_rows && !zoom->task_key, "Zoom into the command" },
+		{ 'd', selected_place(rows) || zoom->dso, zoom->dso ? "Zoom out of the DSO" : "Zoom into the DSO" },
+		{ 'g', true, "Show the flame graph" },
+		{ 's', true, "Change the sort keys" },
+	};
+	int offered[ARRAY_SIZE(actions)];
+	string_vec items = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(actions); i++) {
+		if (actions[i].offered) {
+			offered[items.count] = actions[i].key;
+			vec_push(&items, xasprintf("%c  %s", actions[i].key, actions[i].text));
+		}
+	}
+
+	const int choice = dialog__choose(browser, "Actions", &items, 0);
+
+	string_vec__free(&items);
+	return choice < 0 ? INPUT_NONE : offered[choice];
+}
+
+/* Those after which the table is built anew. */
+static bool change_table(struct rows_view *rows, struct browser *browser, int key)
+{
+	switch (key) {
+	case 'd':
+		zoom_dso(rows, browser);
+		return true;
+	case 'k':
+		zoom_kernel(rows);
+		return true;
+	case 't':
+	case 'T':
+		zoom_task(rows, key == 't' ? KEY_TID : KEY_COMM);
+		return true;
+	case '/':
+		search(rows, browser);
+		return true;
+	case 's':
+		change_sort(browser);
+		return true;
+	case 'L':
+		change_limit(rows, browser);
+		return true;
+	case 'F':
+		rows->relative = !rows->relative;
+		return true;
+	case INPUT_TAB:
+	case INPUT_BACK_TAB:
+		change_event(rows, browser, key == INPUT_TAB);
+		return true;
+	case INPUT_ESCAPE:
+		if (!rows->narrowings.count)
+			return false;
+		widen(rows, *vec_last(&rows->narrowings));
+		return true;
+	default:
+		return browser->top && top__handle_key(browser->top, key);
+	}
+}
+
+static void flip(struct rows_view *rows)
+{
+	rows->graph.order = rows->graph.order == ORDER_CALLER ? ORDER_CALLEE : ORDER_CALLER;
+	rows->selected.line = 0;
+	outline__reset(&rows->outline, &rows->table, &rows->graph);
+}
+
+static bool act(struct rows_view *rows, struct browser *browser, int key)
+{
+	const struct scope scope = { rows->first_series, rows->table.options.zoom };
+
+	if (key == 'm' || key == INPUT_ENTER)
+		key = choose_from_menu(rows, browser);
+	if (change_table(rows, browser, key))
+		rows_view__rebuild(rows, browser);
+	else if (strchr("v+eEC", key) && key > 0 && key < INPUT_UP && rows->graph.style == GRAPH_NONE)
+		browser__say(browser, NO_STACKS_MESSAGE);
+	else if (key == 'v')
+		flip(rows);
+	else if (key == 'H')
+		rows->options.show_titles = !rows->options.show_titles;
+	else if (key == 'P')
+		print_rows(rows, browser);
+	else if (key == 'i' && rows->options.file_headers)
+		dialog__show(browser, "The recording", rows->options.file_headers);
+	else if (key == 'D' && browser->top)
+		change_interval(browser);
+	else if (key == 'g')
+		browser__push(browser, flame_view__new(browser, &scope));
+	else
+		return key == INPUT_NONE || open_function(browser, &scope, rows_view__function(rows), key);
+	return true;
 }
 
 static bool move(struct rows_view *rows, int key)
@@ -302,7 +336,7 @@ static bool handle_key(struct view *view, struct browser *browser, int key)
 	}
 	if (key == INPUT_LEFT && !rows->scroll && rows->narrowings.count)
 		key = INPUT_ESCAPE;
-	return scroll_sideways(&rows->scroll, key) || rows_view__act(rows, browser, key);
+	return scroll_sideways(&rows->scroll, key) || act(rows, browser, key);
 }
 
 static void refresh(struct view *view, struct browser *browser)
@@ -353,8 +387,8 @@ static const struct key_help top_help[] = {
 
 #define HINT "? keys  Enter unfold  a annotate  x callers  g flame graph  / search  q quit"
 
-static const struct view_type report_rows = { draw, handle_key, refresh, destroy, report_help, HINT };
-static const struct view_type top_rows = { draw, handle_key, refresh, destroy, top_help, HINT };
+static const struct view_type report_rows = { rows_view__draw, handle_key, refresh, destroy, report_help, HINT };
+static const struct view_type top_rows = { rows_view__draw, handle_key, refresh, destroy, top_help, HINT };
 
 struct view *rows_view__new(struct browser *browser, const struct rows_options *options)
 {

@@ -45,11 +45,9 @@ struct rows_view {
 
 /* Builds the table from the view's settings. */
 void rows_view__rebuild(struct rows_view *rows, struct browser *browser);
+void rows_view__draw(struct view *view, struct browser *browser);
 void rows_view__format_titles(const struct rows_view *rows, struct line *line);
 void rows_view__format_line(struct rows_view *rows, const struct browser *browser, struct spot spot, struct line *line);
 
 /* NULL when there are no rows, or the selected one stands for more than one function. */
 const struct location *rows_view__function(struct rows_view *rows);
-
-/* The keys that change what is shown. */
-bool rows_view__act(struct rows_view *rows, struct browser *browser, int key);

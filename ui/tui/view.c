@@ -75,7 +75,7 @@ int browser__create_file(struct browser *browser, const char *stem, char **path)
 	for (int number = 0;; number++) {
 		*path = xasprintf("%s.%d", stem, number);
 
-		const int fd = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		const int fd = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 		if (fd < 0 && errno == EEXIST) {
 			free(*path);

@@ -21,11 +21,11 @@ static void create_file(struct destination *to)
 	auto_free char *copy = xstrdup(to->path);
 
 	if (!access(OWN_DESCRIPTORS, X_OK))
-		to->fd = open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+		to->fd = open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
 	if (to->fd >= 0)
 		return;
 	to->temporary = temporary_name(to);
-	to->fd = open(to->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+	to->fd = open(to->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
 }
 
 int destination__open(struct destination *to, const char *name, bool may_replace, struct error *err)
@@ -33,14 +33,14 @@ int destination__open(struct destination *to, const char *name, bool may_replace
 	struct stat old;
 	const bool exists = !stat(name, &old);
 
-	*to = (struct destination){ .name = name, .fd = -1 };
+	*to = (struct destination){ .name = name, .fd = -1, .err = err };
 	if (!strcmp(name, "-")) {
 		to->name = "stdout";
 		to->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
 	} else if (exists && !S_ISREG(old.st_mode)) {
 		to->fd = open(name, O_WRONLY | O_CLOEXEC);
 	} else if (!exists && !lstat(name, &old)) {
-		to->fd = open(name, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+		to->fd = open(name, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	} else if (exists && !may_replace) {
 		return error__set(err, "%s exists. Use --force to overwrite it.", name);
 	} else if ((to->path = exists ? realpath(name, NULL) : xstrdup(name))) {
@@ -53,19 +53,26 @@ int destination__open(struct destination *to, const char *name, bool may_replace
 	return -1;
 }
 
-int destination__write(struct destination *to, struct outbuf *out, struct error *err)
+static void write_out(struct destination *to, struct outbuf *out)
 {
-	const size_t size = out->size;
-
+	if (!to->failed && write_all(to->fd, out->data, out->size))
+		to->failed = error__errno(to->err, "cannot write %s", to->name);
+	to->size += out->size;
 	out->size = 0;
-	to->size += size;
-	return write_all(to->fd, out->data, size) ? error__errno(err, "cannot write %s", to->name) : 0;
 }
 
-int destination__publish(struct destination *to, struct error *err)
+int destination__flush(struct destination *to, struct outbuf *more)
 {
-	if (!to->path)
-		return 0;
+	write_out(to, &to->text);
+	if (more)
+		write_out(to, more);
+	return -to->failed;
+}
+
+int destination__publish(struct destination *to)
+{
+	if (destination__flush(to, NULL) || !to->path)
+		return -to->failed;
 
 	/* A link cannot replace a file; only a rename can. */
 	if (!to->temporary) {
@@ -73,16 +80,16 @@ int destination__publish(struct destination *to, struct error *err)
 
 		to->temporary = temporary_name(to);
 		if (linkat(AT_FDCWD, own, AT_FDCWD, to->temporary, AT_SYMLINK_FOLLOW))
-			return error__errno(err, "cannot create %s", to->name);
+			return error__errno(to->err, "cannot create %s", to->name);
 	}
 	if (rename(to->temporary, to->path))
-		return error__errno(err, "cannot create %s", to->name);
+		return error__errno(to->err, "cannot create %s", to->name);
 	free(to->temporary);
 	to->temporary = NULL;
 	return 0;
 }
 
-void destination__close(struct destination *to)
+void destination__free(struct destination *to)
 {
 	if (to->fd >= 0) {
 		close(to->fd);
@@ -91,4 +98,5 @@ void destination__close(struct destination *to)
 	}
 	free(to->temporary);
 	free(to->path);
+	outbuf__free(&to->text);
 }

@@ -103,7 +103,7 @@ char *read_linef(const char *path_format, ...)
 
 int overwrite_file(const char *path, const void *bytes, size_t size)
 {
-	auto_close const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	auto_close const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
 	return fd < 0 ? -1 : write_all(fd, bytes, size);
 }

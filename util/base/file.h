@@ -17,7 +17,7 @@ char *read_filef(size_t *size, const char *path_format, ...) PRINTF(2, 3);
 /* The first line of a small file such as those of procfs and sysfs, trimmed. */
 char *read_linef(const char *path_format, ...) PRINTF(1, 2);
 
-/* Creates or truncates, as the shell's > does, so `path` may be a device or a FIFO. */
+/* Creates or truncates, as the shell's > does, so `path` may be a device or a FIFO. A new file is private. */
 int overwrite_file(const char *path, const void *bytes, size_t size);
 
 /* Readers see the old contents or the new, never a part. */

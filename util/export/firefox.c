@@ -1,58 +1,82 @@
-/*
- * Fills the tables of the Firefox Profiler. Workers unwind and resolve, and hand each sample over as a note in their
- * batch's text. The notes come back in time order, so rows get the same numbers at any thread count.
- */
-#include "util/export/firefox.h"
+/* The Firefox Profiler's processed format: tables in columns, which refer to each other's rows by number. */
+#include "util/base/json.h"
+#include "util/base/sort.h"
+#include "util/export/export.h"
 
-/* `length` pointers to frames follow it, outermost first. */
-struct note {
-	u64 time, period;
-	const struct evsel *evsel;
-	const char *comm;
+/* The profiler upgrades older versions as it loads them. This is the first in which threads share their stacks. */
+#define PROCESSED_VERSION 60
+#define GECKO_VERSION 32
+#define RESOURCE_IS_LIBRARY "1"
+
+/* Written as null. */
+#define NO_ROW UINT32_MAX
+
+/* Rows are made of u32s alone, so that they can be interned, and a column can be written by its offset. */
+struct frame_row {
+	u32 function, symbol, line, inline_depth, category;
+};
+
+struct function_row {
+	u32 name, library, source;
+};
+
+struct symbol_row {
+	u32 name, library, address, size;
+};
+
+struct library_row {
+	u32 name, path, build_id; /* strings */
+};
+
+struct track_sample {
+	u64 time, weight;
+	u32 stack; /* a node of the stack table, which is its row plus one */
+	bool is_wait;
+};
+
+/* The samples of one series in one thread. Waits share the track of the series that stands for CPU time. */
+struct firefox_track {
 	s32 pid, tid;
-	size_t length;
+	const struct series *series;
+	const char *comm; /* the latest */
+	VEC(struct track_sample) samples;
 };
 
-struct gatherer {
-	struct firefox firefox;
-	struct hashmap track_ids;  /* by thread and event, plus one */
-	struct hashmap string_ids; /* by the text's address, plus one */
-	u32_vec expansions;        /* for each frame: the number of its rows, then the rows. Its memo points here */
-	const struct evsel *waits; /* NULL without off-CPU time */
+/* What a node of the profile's tree became. Zero until a sample needs it. */
+struct firefox_node {
+	u32 stack, frame;
+	u32 root; /* its context's node */
+};
+
+struct location_row {
+	struct frame_row row;
+	u32 frame; /* NO_ROW for an inlined function */
+	bool is_made;
+};
+
+struct firefox {
+	const struct export *export;
+	const struct profile *profile;
+	const struct series *main; /* its tracks bear the plain names of their threads */
+	bool counts_intervals;     /* beside waits, its samples stand for the time between two */
+
+	/* Rows are numbered as the samples come to need them, and so alike at any thread count. */
+	struct interner strings, frames, functions, symbols, libraries, sources;
+	struct stack_table stacks;
+	VEC(struct firefox_track) tracks;
+	struct hashmap track_ids, string_ids; /* plus one: by thread and series, and by the text's address */
+	struct firefox_node *nodes;
+	struct location_row *location_rows;
+	u32_vec path;
 	u32 blocked_frame;
-	bool counts_intervals; /* a sample of the main event weighs the time between two */
-	u64 untimed_samples;
+
+	struct json json;
+	u64 start; /* times are written from here on */
 };
 
-static void put_frame(struct worker *worker, struct frame *frame)
+static bool is_timed(const struct firefox *firefox, const struct series *series)
 {
-	if (unlikely(!frame->source_count))
-		resolver__source(worker->resolver, frame);
-	outbuf__put(worker->out, &frame, sizeof(struct frame *));
-}
-
-static void note_sample(UNUSED void *context, struct worker *worker, const struct event *event,
-                        const struct sample *sample)
-{
-	const struct task_view *task = event->task;
-	struct resolver *resolver = worker->resolver;
-	const struct call_chain chain = evsel__has_stacks(event->layout)
-	                                        ? resolver__chain(resolver, task, event->layout, sample)
-	                                        : (struct call_chain){ 0 };
-	struct frame *own = resolver__sample_frame(resolver, task, sample);
-	const struct frame *last =
-		chain.length ? resolver__frame(resolver, task, chain.entries[0], sample->time) : NULL;
-
-	/* The sampled address ends the stack, in place of another in the same function. */
-	const u32 skipped = last && (last == own || (last->symbol && last->symbol == own->symbol));
-	const struct note note = {
-		sample->time, sample->period, event->evsel, task->comm, task->pid, task->tid, chain.length - skipped + 1
-	};
-
-	outbuf__put(worker->out, &note, sizeof(note));
-	for (u32 i = chain.length; i-- > skipped;)
-		put_frame(worker, resolver__frame(resolver, task, chain.entries[i], sample->time));
-	put_frame(worker, own);
+	return series__counts_time(series) || (series == firefox->main && firefox->counts_intervals);
 }
 
 static u32 add_string(struct firefox *firefox, const char *text)
@@ -61,195 +85,418 @@ static u32 add_string(struct firefox *firefox, const char *text)
 }
 
 /* For texts that outlive the run, some of which are long and come up for thousands of addresses. */
-static u32 add_name(struct gatherer *gatherer, const char *name)
+static u32 add_name(struct firefox *firefox, const char *name)
 {
-	union hashmap_value *id = hashmap__slot(&gatherer->string_ids, (uintptr_t)name, 0);
+	union hashmap_value *id = hashmap__slot(&firefox->string_ids, (uintptr_t)name, 0);
 
 	if (!id->number)
-		id->number = add_string(&gatherer->firefox, name) + 1;
+		id->number = add_string(firefox, name) + 1;
 	return (u32)id->number - 1;
 }
 
-static u32 add_library(struct gatherer *gatherer, const struct dso *dso)
+static u32 add_library(struct firefox *firefox, const struct dso *dso)
 {
 	char build_id[BUILD_ID_TEXT_SIZE];
 	struct library_row row;
 
 	if (!dso)
 		return NO_ROW;
-	row.name = add_name(gatherer, dso->name);
-	row.path = add_name(gatherer, dso__long_name(dso));
-	row.build_id = add_string(&gatherer->firefox, export__build_id(dso, build_id));
-	return interner__add(&gatherer->firefox.libraries, &row, sizeof(row));
+	row.name = add_name(firefox, dso->name);
+	row.path = add_name(firefox, dso__long_name(dso));
+	row.build_id = add_string(firefox, export__build_id(dso, build_id));
+	return interner__add(&firefox->libraries, &row, sizeof(row));
 }
 
 /* The format's addresses have 32 bits, and count from the library's start. */
-static u32 add_symbol(struct gatherer *gatherer, const struct frame *frame, u32 library)
+static u32 add_symbol(struct firefox *firefox, const struct location *location, u32 library)
 {
-	if (!frame->symbol || !frame->dso)
-		return NO_ROW;
+	const struct dso *dso = location->dso;
+	const u64 base = dso__is_kernel(dso) ? dso->identity.load_address + dso->bias : 0;
+	struct symbol_row row = { .name = add_name(firefox, symbol__name(location->symbol)), .library = library };
 
-	const u64 base = dso__is_kernel(frame->dso) ? frame->dso->identity.load_address + frame->dso->bias : 0;
-	const struct symbol_row row = { add_name(gatherer, symbol__name(frame->symbol)), library,
-		                        (u32)(frame->symbol->start - base) & INT32_MAX, frame->symbol->size };
-
-	return interner__add(&gatherer->firefox.symbols, &row, sizeof(row));
-}
-
-/* A binary's code without symbols is one function. */
-static u32 add_function(struct gatherer *gatherer, const struct frame *frame, const struct source_frame *source,
-                        u32 library)
-{
-	struct firefox *firefox = &gatherer->firefox;
-	struct function_row row = { .library = library, .source = NO_ROW };
-
-	if (source->function) {
-		row.name = add_name(gatherer, symbol__name(source->function));
-	} else {
-		const char *binary = frame->dso ? frame->dso->name : "unknown";
-		auto_free char *name = xasprintf(*binary == '[' ? "%s" : "[%s]", binary);
-
-		row.name = add_string(firefox, name);
+	if (!frame_kind_goes_by_name(location->kind)) {
+		row.address = (u32)(location->symbol->start - base) & INT32_MAX;
+		row.size = location->symbol->size;
 	}
-	if (source->function && source->file) {
-		const struct source_row file = { add_name(gatherer, source->file) };
+	return interner__add(&firefox->symbols, &row, sizeof(row));
+}
 
-		row.source = interner__add(&firefox->sources, &file, sizeof(file));
+static bool is_inlined(const struct location *location)
+{
+	return location->symbol && (location->symbol->flags & SYMBOL_INLINED);
+}
+
+/* An inlined function's row lacks what depends on its caller. A binary's code without symbols is one function. */
+static u32 add_frame(struct firefox *firefox, const struct location *location, struct frame_row *row)
+{
+	const bool is_code = frame_kind_is_function(location->kind), has_file = location->symbol && location->file;
+	struct function_row function = { .library = add_library(firefox, is_code ? location->dso : NULL),
+		                         .source = NO_ROW };
+	auto_outbuf struct outbuf name = { 0 };
+
+	row->symbol = is_code && location->symbol && !is_inlined(location)
+	                      ? add_symbol(firefox, location, function.library)
+	                      : NO_ROW;
+	if (!location->symbol)
+		format_frame_name(location->dso, NULL, &name);
+	function.name = location->symbol ? add_name(firefox, symbol__name(location->symbol))
+	                                 : add_string(firefox, outbuf__string(&name));
+	if (has_file)
+		function.source =
+			interner__add(&firefox->sources, &(u32){ add_name(firefox, location->file) }, sizeof(u32));
+	row->function = interner__add(&firefox->functions, &function, sizeof(function));
+	row->line = has_file && location->line ? location->line : NO_ROW;
+	row->category =
+		location->dso || location->kind == FRAME_KERNEL ? frame_kinds[location->kind].category : CATEGORY_OTHER;
+	return is_inlined(location) ? NO_ROW : interner__add(&firefox->frames, row, sizeof(*row));
+}
+
+static const struct frame_row *frame_row_at(const struct firefox *firefox, u32 frame)
+{
+	return interner__bytes(&firefox->frames, frame);
+}
+
+static u32 frame_of(struct firefox *firefox, u32 node, u32 caller)
+{
+	const struct location *location = profile__location_at(firefox->profile, node);
+	struct location_row *known = &firefox->location_rows[location - firefox->profile->all.locations.items];
+
+	if (!known->is_made)
+		known->frame = add_frame(firefox, location, &known->row);
+	known->is_made = true;
+	if (known->frame != NO_ROW)
+		return known->frame;
+
+	struct frame_row row = known->row;
+
+	row.symbol = frame_row_at(firefox, caller)->symbol;
+	row.inline_depth = row.symbol == NO_ROW ? 0 : frame_row_at(firefox, caller)->inline_depth + 1;
+	return interner__add(&firefox->frames, &row, sizeof(row));
+}
+
+/* Adds the node's stack, as far as it is not there yet. */
+static const struct firefox_node *add_stack(struct firefox *firefox, u32 leaf)
+{
+	const struct stack_tree *tree = &firefox->profile->tree;
+
+	for (u32 at = leaf; at && !firefox->nodes[at].root; at = tree->nodes[at].parent)
+		vec_push(&firefox->path, at);
+	while (firefox->path.count) {
+		const u32 at = firefox->path.items[--firefox->path.count];
+		struct firefox_node node = firefox->nodes[tree->nodes[at].parent];
+
+		if (!node.root) {
+			node.root = at;
+		} else if (stack_tree__is_frame(tree, at)) {
+			node.frame = frame_of(firefox, at, node.frame);
+			node.stack = stack_table__child(&firefox->stacks, node.stack, node.frame);
+		}
+		firefox->nodes[at] = node;
 	}
-	return interner__add(&firefox->functions, &row, sizeof(row));
+	return &firefox->nodes[leaf];
 }
 
-static enum category category_of(const struct frame *frame)
+static struct firefox_track *find_track(struct firefox *firefox, u32 root)
 {
-	if (cpumode_is_kernel(frame->cpumode))
-		return CATEGORY_KERNEL;
-	if (!frame->dso)
-		return CATEGORY_OTHER;
-	return frame->dso->identity.kind == DSO_JIT ? CATEGORY_JIT : CATEGORY_USER;
-}
+	const struct profile *profile = firefox->profile;
+	const u32 context = profile->tree.nodes[root].location;
+	const struct series *series = profile__series_of(profile, context);
+	const u64 pid = profile__context_value(profile, context, KEY_TGID),
+		  tid = profile__context_value(profile, context, KEY_TID);
 
-static u32 expand(struct gatherer *gatherer, const struct frame *frame)
-{
-	const u32 place = (u32)gatherer->expansions.count, library = add_library(gatherer, frame->dso);
-	struct frame_row row = { .symbol = add_symbol(gatherer, frame, library), .category = category_of(frame) };
+	if (series->is_off_cpu && is_timed(firefox, firefox->main))
+		series = firefox->main;
 
-	vec_push(&gatherer->expansions, frame->source_count);
-	for (u32 depth = 0; depth < frame->source_count; depth++) {
-		const struct source_frame *source = &frame->source[frame->source_count - 1 - depth];
-
-		row.function = add_function(gatherer, frame, source, library);
-		row.line = source->function && source->file && source->line ? source->line : NO_ROW;
-		row.inline_depth = row.symbol == NO_ROW ? 0 : depth;
-		vec_push(&gatherer->expansions, interner__add(&gatherer->firefox.frames, &row, sizeof(row)));
-	}
-	return place;
-}
-
-static u32 add_stack(struct gatherer *gatherer, struct frame *const *frames, size_t length)
-{
-	u32 node = 0;
-
-	for (size_t i = 0; i < length; i++) {
-		if (unlikely(!frames[i]->memo.ids[0]))
-			frames[i]->memo.ids[0] = expand(gatherer, frames[i]) + 1;
-
-		const u32 *rows = &gatherer->expansions.items[frames[i]->memo.ids[0] - 1];
-
-		for (u32 row = 1; row <= rows[0]; row++)
-			node = stack_table__child(&gatherer->firefox.stacks, node, rows[row]);
-	}
-	return node;
-}
-
-static struct track *find_track(struct gatherer *gatherer, const struct note *note, const struct evsel *evsel)
-{
-	struct firefox *firefox = &gatherer->firefox;
-	union hashmap_value *id =
-		hashmap__slot(&gatherer->track_ids, (u64)(u32)note->pid << 32 | (u32)note->tid, evsel->index);
+	union hashmap_value *id = hashmap__slot(&firefox->track_ids, pid << 32 | tid, (uintptr_t)series);
 
 	if (!id->number) {
-		vec_push(&firefox->tracks, (struct track){ .pid = note->pid, .tid = note->tid, .evsel = evsel });
+		vec_push(&firefox->tracks,
+		         (struct firefox_track){ .pid = (s32)pid, .tid = (s32)tid, .series = series });
 		id->number = firefox->tracks.count;
 	}
-	firefox->tracks.items[id->number - 1].comm = note->comm;
+	firefox->tracks.items[id->number - 1].comm = (const char *)(uintptr_t)profile__context_value(profile, context, KEY_COMM);
 	return &firefox->tracks.items[id->number - 1];
 }
 
 /* The profiler draws a stack from its sample to the next. So a wait stands at its start, and again, empty, at its end.
  */
-static void add_wait(struct gatherer *gatherer, struct track *track, const struct note *note, u32 stack)
+static void add_sample(struct firefox *firefox, const struct timed_sample *sample, u64 time)
 {
+	const struct firefox_node *node = add_stack(firefox, sample->node);
+	struct firefox_track *track = find_track(firefox, node->root);
 	const u64 earliest = track->samples.count ? vec_last(&track->samples)->time : 0;
-	const u64 start = MAX(earliest, note->time - MIN(note->time, note->period));
+	const u64 start = MAX(earliest, time - (sample->is_wait ? MIN(time, sample->period) : 0));
+	struct track_sample added = { start, sample->period, node->stack, sample->is_wait };
 
-	stack = stack_table__child(&gatherer->firefox.stacks, stack, gatherer->blocked_frame);
-	vec_push(&track->samples, (struct track_sample){ start, note->period, stack, true });
-	vec_push(&track->samples, (struct track_sample){ MAX(start, note->time), 0, stack, true });
+	if (sample->is_wait && frame_row_at(firefox, node->frame)->category != CATEGORY_BLOCKED)
+		added.stack = stack_table__child(&firefox->stacks, added.stack, firefox->blocked_frame);
+	else if (!sample->is_wait && track->series == firefox->main && firefox->counts_intervals)
+		added.weight = series__interval(track->series);
+	vec_push(&track->samples, added);
+	if (sample->is_wait)
+		vec_push(&track->samples, (struct track_sample){ MAX(start, time), 0, added.stack, true });
 }
 
-static void add_sample(struct gatherer *gatherer, const struct note *note, u32 stack)
+static void add_samples(struct firefox *firefox)
 {
-	const struct firefox *firefox = &gatherer->firefox;
-	const struct evsel *evsel = note->evsel;
-	const bool is_wait = evsel == gatherer->waits;
-	struct track *track =
-		find_track(gatherer, note, is_wait && firefox->main_is_timed ? firefox->main_event : evsel);
+	const struct timeline *timeline = &firefox->profile->all.timeline;
+	const bool has_times = evlist__sample_types(&firefox->export->session->header->evlist) & PERF_SAMPLE_TIME;
+	auto_free struct keyed *order = xcalloc(timeline->samples.count, sizeof(*order));
 
-	if (is_wait) {
-		add_wait(gatherer, track, note, stack);
+	for (size_t i = 0; i < timeline->samples.count; i++)
+		order[i] = (struct keyed){ timeline->samples.items[i].position, i };
+	sort_keyed(order, timeline->samples.count);
+	for (size_t i = 0; i < timeline->samples.count; i++) {
+		const struct timed_sample *sample = &timeline->samples.items[order[i].value];
+
+		prefetch(&firefox->nodes[timeline->samples.items[order[MIN(i + 8, timeline->samples.count - 1)].value]
+		                                 .node]);
+		add_sample(firefox, sample, has_times ? sample->time : i * NSEC_PER_MSEC);
+	}
+}
+
+static void choose_main_series(struct firefox *firefox)
+{
+	const struct series *all = firefox->profile->series.items;
+
+	firefox->main = all;
+	while (firefox->main->is_dummy && firefox->main + 1 < all + firefox->profile->series.count)
+		firefox->main++;
+	if (!evlist__off_cpu(&firefox->export->session->header->evlist))
 		return;
-	}
 
-	const bool by_frequency = evsel == firefox->main_event && gatherer->counts_intervals;
-	const u64 earliest = track->samples.count ? vec_last(&track->samples)->time : 0;
-	const u64 time =
-		evsel->attr.sample_type & PERF_SAMPLE_TIME ? note->time : gatherer->untimed_samples++ * NSEC_PER_MSEC;
-
-	vec_push(&track->samples,
-	         (struct track_sample){ MAX(earliest, time), by_frequency ? export__interval(evsel) : note->period,
-	                                stack, false });
-}
-
-static int take_notes(void *context, struct outbuf *text, UNUSED struct error *err)
-{
-	for (const char *at = text->data; at < text->data + text->size;) {
-		const struct note *note = (const struct note *)at;
-		struct frame *const *frames = (struct frame *const *)(note + 1);
-
-		add_sample(context, note, add_stack(context, frames, note->length));
-		at = (const char *)(frames + note->length);
-	}
-	return 0;
-}
-
-static void choose_main_event(struct gatherer *gatherer, const struct evlist *evlist)
-{
-	struct firefox *firefox = &gatherer->firefox;
-	const struct evsel *first = evlist__at(evlist, 0);
-
-	while (first && evsel__is_dummy(first))
-		first = evlist__at(evlist, first->index + 1);
-	gatherer->waits = evlist__off_cpu(evlist);
-	firefox->main_event = first;
-
-	/* Beside waits, a hardware event that is sampled at a frequency has to stand for time too. */
-	gatherer->counts_intervals = first && gatherer->waits && first->attr.freq &&
-	                             first->attr.type != PERF_TYPE_SOFTWARE && first->attr.type != PERF_TYPE_TRACEPOINT;
-	firefox->main_is_timed = first && (evsel__counts_time(first) || gatherer->counts_intervals);
-}
-
-static u32 add_blocked_frame(struct firefox *firefox)
-{
 	const struct function_row function = { add_string(firefox, "[blocked]"), NO_ROW, NO_ROW };
 	const struct frame_row row = { interner__add(&firefox->functions, &function, sizeof(function)), NO_ROW, NO_ROW,
 		                       0, CATEGORY_BLOCKED };
 
-	return interner__add(&firefox->frames, &row, sizeof(row));
+	firefox->blocked_frame = interner__add(&firefox->frames, &row, sizeof(row));
+	firefox->counts_intervals = firefox->main->frequency && !series__counts_time(firefox->main);
 }
 
-static void free_gatherer(struct gatherer *gatherer)
+static inline struct outbuf *next_item(struct firefox *firefox)
 {
-	struct firefox *firefox = &gatherer->firefox;
+	destination__drain(firefox->export->to);
+	return json__value(&firefox->json, NULL);
+}
+
+#define put_array(firefox, key, count, put_item)                                                                       \
+	do {                                                                                                           \
+		json__open(&(firefox)->json, key, '[');                                                                \
+		for (u32 i = 0; i < (count); i++)                                                                      \
+			put_item;                                                                                      \
+		json__close(&(firefox)->json, ']');                                                                    \
+	} while (0)
+
+static void put_row(struct outbuf *out, u32 row, const char *absent)
+{
+	if (row == NO_ROW)
+		outbuf__puts(out, absent);
+	else
+		outbuf__put_unsigned(out, row, 0, ' ');
+}
+
+static void put_milliseconds(struct outbuf *out, u64 ns)
+{
+	outbuf__put_unsigned(out, ns / NSEC_PER_MSEC, 0, ' ');
+	if (!(ns % NSEC_PER_MSEC))
+		return;
+	outbuf__putc(out, '.');
+	outbuf__put_unsigned(out, ns % NSEC_PER_MSEC, 6, '0');
+	while (out->data[out->size - 1] == '0')
+		out->size--;
+}
+
+/* A column holds the rows' field at `offset`, or else `constant` for each, or else their own numbers. */
+struct json_column {
+	const char *name;
+	bool is_field;
+	size_t offset;
+	const char *constant; /* for a field, what stands for NO_ROW */
+};
+
+/* clang-format off */
+#define FIELD_OR(name, type, field, absent) { name, true, offsetof(struct type, field), absent }
+#define FIELD(name, type, field) FIELD_OR(name, type, field, "null")
+#define CONSTANT(name, text) { name, false, 0, text }
+#define ROW_NUMBER(name) CONSTANT(name, NULL)
+
+static const struct json_column frame_columns[] = {
+	CONSTANT("address", "-1"), FIELD("inlineDepth", frame_row, inline_depth), FIELD("category", frame_row, category),
+	CONSTANT("subcategory", "0"), FIELD("func", frame_row, function), FIELD("nativeSymbol", frame_row, symbol),
+	CONSTANT("innerWindowID", "0"), FIELD("line", frame_row, line), CONSTANT("column", "null"), { 0 },
+}, function_columns[] = {
+	FIELD("name", function_row, name), CONSTANT("isJS", "false"), CONSTANT("relevantForJS", "false"),
+	FIELD_OR("resource", function_row, library, "-1"), FIELD("source", function_row, source),
+	CONSTANT("lineNumber", "null"), CONSTANT("columnNumber", "null"), { 0 },
+}, symbol_columns[] = {
+	FIELD("libIndex", symbol_row, library), FIELD("address", symbol_row, address), FIELD("name", symbol_row, name),
+	FIELD("functionSize", symbol_row, size), { 0 },
+}, resource_columns[] = {
+	ROW_NUMBER("lib"), FIELD("name", library_row, name), CONSTANT("host", "null"),
+	CONSTANT("type", RESOURCE_IS_LIBRARY), { 0 },
+}, source_columns[] = { CONSTANT("uuid", "null"), { "filename", true, 0, "null" }, { 0 } };
+/* clang-format on */
+
+static u32 cell_of(const struct json_column *column, const struct interner *rows, u32 row)
+{
+	return column->is_field   ? load_u32((const u8 *)interner__bytes(rows, row) + column->offset)
+	       : column->constant ? NO_ROW
+	                          : row;
+}
+
+static void put_table(struct firefox *firefox, const char *name, const struct interner *rows,
+                      const struct json_column *column)
+{
+	json__open(&firefox->json, name, '{');
+	json__unsigned(&firefox->json, "length", rows->values.count);
+	for (; column->name; column++)
+		put_array(firefox, column->name, rows->values.count,
+		          put_row(next_item(firefox), cell_of(column, rows, i), column->constant ?: ""));
+	json__close(&firefox->json, '}');
+}
+
+/* The stack table's root is no row, so its children's prefix wraps round to NO_ROW. */
+static void put_shared(struct firefox *firefox)
+{
+	const struct stack_node *stacks = firefox->stacks.nodes.items + 1;
+	const size_t count = firefox->stacks.nodes.count - 1;
+
+	json__open(&firefox->json, "shared", '{');
+	put_array(firefox, "stringArray", firefox->strings.values.count,
+	          json__put_string(next_item(firefox), interner__bytes(&firefox->strings, i)));
+	put_table(firefox, "sources", &firefox->sources, source_columns);
+	put_table(firefox, "resourceTable", &firefox->libraries, resource_columns);
+	put_table(firefox, "nativeSymbols", &firefox->symbols, symbol_columns);
+	put_table(firefox, "funcTable", &firefox->functions, function_columns);
+	put_table(firefox, "frameTable", &firefox->frames, frame_columns);
+	json__open(&firefox->json, "stackTable", '{');
+	json__unsigned(&firefox->json, "length", count);
+	put_array(firefox, "frame", count, put_row(next_item(firefox), stacks[i].location, "null"));
+	put_array(firefox, "prefix", count, put_row(next_item(firefox), stacks[i].parent - 1, "null"));
+	json__close(&firefox->json, '}');
+	json__close(&firefox->json, '}');
+}
+
+static void put_library(struct firefox *firefox, const struct library_row *row)
+{
+	static const u8 guid_order[] = { 3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15 };
+	const char *name = interner__bytes(&firefox->strings, row->name),
+		   *path = interner__bytes(&firefox->strings, row->path);
+	const char *build_id = interner__bytes(&firefox->strings, row->build_id);
+	struct json *json = &firefox->json;
+	struct build_id id = { 0 };
+
+	/* The first 16 bytes as a little-endian GUID, then an age of zero. */
+	build_id__parse(&id, build_id);
+	json__open(json, NULL, '{');
+	outbuf__putc(json__value(json, "breakpadId"), '"');
+	for (size_t i = 0; i < sizeof(guid_order); i++)
+		outbuf__printf(json->out, "%02X", id.bytes[guid_order[i]]);
+	outbuf__puts(json->out, "0\"");
+	json__string(json, "arch", firefox->export->session->header->arch ?: "");
+	json__string(json, "name", name);
+	json__string(json, "path", path);
+	json__string(json, "debugName", name);
+	json__string(json, "debugPath", path);
+	json__printf(json, "codeId", *build_id ? "\"%s\"" : "null%s", build_id);
+	json__close(json, '}');
+}
+
+static void put_samples(struct firefox *firefox, const struct firefox_track *track)
+{
+	const struct track_sample *samples = track->samples.items;
+	const size_t count = track->samples.count;
+
+	json__open(&firefox->json, "samples", '{');
+	json__unsigned(&firefox->json, "length", count);
+	json__string(&firefox->json, "weightType", is_timed(firefox, track->series) ? "tracing-ms" : "samples");
+	put_array(firefox, "stack", count, put_row(next_item(firefox), samples[i].stack - 1, "null"));
+	put_array(firefox, "time", count, put_milliseconds(next_item(firefox), samples[i].time - firefox->start));
+	if (is_timed(firefox, track->series)) {
+		put_array(firefox, "weight", count, put_milliseconds(next_item(firefox), samples[i].weight));
+		put_array(firefox, "threadCPUDelta", count,
+		          outbuf__put_unsigned(next_item(firefox), samples[i].is_wait ? 0 : samples[i].weight, 0, ' '));
+	} else {
+		put_array(firefox, "weight", count,
+		          outbuf__put_unsigned(next_item(firefox), samples[i].weight, 0, ' '));
+	}
+	json__close(&firefox->json, '}');
+}
+
+static void put_track(struct firefox *firefox, const struct firefox_track *track, const struct firefox_track **leader)
+{
+	const bool is_main = track->series == firefox->main;
+	auto_free char *name = is_main ? xstrdup(track->comm) : xasprintf("%s (%s)", track->comm, track->series->name);
+	struct json *json = &firefox->json;
+
+	*leader = (*leader)->pid == track->pid ? *leader : track;
+	json__open(json, NULL, '{');
+	json__printf(json, "pid", "\"%d\"", track->pid);
+
+	/* The profiler wants a different tid for each track. */
+	if (is_main)
+		json__signed(json, "tid", track->tid);
+	else
+		json__printf(json, "tid", "\"%d/%td\"", track->tid, track->series - firefox->profile->series.items + 1);
+	json__string(json, "name", name);
+	json__string(json, "processName", (*leader)->comm);
+	json__bool(json, "isMainThread", is_main && track->pid == track->tid);
+	outbuf__puts(json->out, ",\"processType\":\"default\",\"processStartupTime\":0,\"processShutdownTime\":null,"
+	                        "\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],"
+	                        "\"markers\":{\"length\":0,\"data\":[],\"name\":[],\"startTime\":[],\"endTime\":[],"
+	                        "\"phase\":[],\"category\":[]}");
+	put_samples(firefox, track);
+	json__close(json, '}');
+}
+
+static void put_meta(struct firefox *firefox)
+{
+	static const char *const categories[CATEGORY_COUNT][2] = {
+		[CATEGORY_OTHER] = { "Other", "grey" },          [CATEGORY_USER] = { "User", "yellow" },
+		[CATEGORY_KERNEL] = { "Kernel", "orange" },      [CATEGORY_JIT] = { "JIT", "green" },
+		[CATEGORY_BLOCKED] = { "Blocked", "lightblue" },
+	};
+	const struct session *session = firefox->export->session;
+	auto_free char *system = xasprintf("Linux %s", session->header->os_release ?: "");
+	auto_free char *loss = export__loss_notice(firefox->profile);
+	struct json *json = &firefox->json;
+
+	json__open(json, "meta", '{');
+	json__unsigned(json, "version", GECKO_VERSION);
+	json__unsigned(json, "preprocessedProfileVersion", PROCESSED_VERSION);
+	put_milliseconds(json__value(json, "interval"), series__interval(firefox->main) ?: NSEC_PER_MSEC);
+	put_milliseconds(json__value(json, "startTime"), export__wall_time(session, firefox->start));
+	json__string(json, "product", session->header->hostname ?: "perf");
+	json__string(json, "oscpu", system);
+	put_array(firefox, "categories", CATEGORY_COUNT,
+	          json__printf(json, NULL, "{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
+	                       categories[i][0], categories[i][1]));
+	if (loss)
+		json__printf(json, "extra",
+		             "[{\"label\":\"Recording\",\"entries\":[{\"label\":\"Losses\",\"format\":\"string\","
+		             "\"value\":\"%s\"}]}]",
+		             loss);
+	outbuf__puts(json->out,
+	             ",\"importedFrom\":\"perf\",\"processType\":0,\"stackwalk\":1,\"markerSchema\":[],"
+	             "\"symbolicated\":true,\"symbolicationNotSupported\":true,\"usesOnlyOneStackType\":true,"
+	             "\"sourceCodeIsNotOnSearchfox\":true,"
+	             "\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"}");
+	json__close(json, '}');
+}
+
+/* By process, and in each the main thread first. */
+static int compare_tracks(const void *a, const void *b)
+{
+	const struct firefox_track *first = a, *second = b;
+	int order = COMPARE(first->pid, second->pid);
+
+	order = order ? order : COMPARE(first->tid != first->pid, second->tid != second->pid);
+	order = order ? order : COMPARE(first->tid, second->tid);
+	return order ? order : COMPARE(first->series, second->series);
+}
+
+static void firefox__free(struct firefox *firefox)
+{
 	struct interner *tables[] = { &firefox->strings, &firefox->frames,    &firefox->functions,
 		                      &firefox->symbols, &firefox->libraries, &firefox->sources };
 
@@ -259,26 +506,57 @@ static void free_gatherer(struct gatherer *gatherer)
 		vec_free(&track->samples);
 	vec_free(&firefox->tracks);
 	stack_table__free(&firefox->stacks);
-	hashmap__free(&gatherer->track_ids);
-	hashmap__free(&gatherer->string_ids);
-	vec_free(&gatherer->expansions);
+	hashmap__free(&firefox->track_ids);
+	hashmap__free(&firefox->string_ids);
+	vec_free(&firefox->path);
+	free(firefox->nodes);
+	free(firefox->location_rows);
 }
 
-int export_firefox(struct session *session, struct progress *progress, struct destination *to, struct error *err)
+static int write_firefox(const struct export *export, struct error *err)
 {
-	struct gatherer gatherer = { .firefox.session = session };
-	const struct consumer consumer = {
-		.context = &gatherer, .sample = note_sample, .take_text = take_notes, .progress = progress
+	const struct profile *profile = export->profile;
+	auto_struct(firefox) firefox = {
+		.export = export,
+		.profile = profile,
+		.nodes = xcalloc(profile->tree.count, sizeof(struct firefox_node)),
+		.location_rows = xcalloc(profile->all.locations.count, sizeof(struct location_row)),
+		.json.out = &export->to->text,
+		.start = UINT64_MAX,
 	};
 
-	session->options.resolver.source_lines = true;
-	stack_table__init(&gatherer.firefox.stacks);
-	choose_main_event(&gatherer, &session->header->evlist);
-	if (gatherer.waits)
-		gatherer.blocked_frame = add_blocked_frame(&gatherer.firefox);
+	if (!profile->all.timeline.samples.count)
+		return error__set(err, "%s has no samples%s, and the Firefox Profiler opens no empty profile. %s.",
+		                  export->session->name,
+		                  filter_options__any(export->filter) ? " that pass the filters" : "",
+		                  filter_options__any(export->filter) ? "Widen them" : "Record for longer");
+	stack_table__init(&firefox.stacks);
+	choose_main_series(&firefox);
+	add_samples(&firefox);
+	vec_sort(&firefox.tracks, compare_tracks);
+	vec_for_each(track, &firefox.tracks)
+		firefox.start = MIN(firefox.start, track->samples.items[0].time);
 
-	const bool failed = session__run(session, &consumer, err) || firefox__write(&gatherer.firefox, to, err);
+	const struct firefox_track *leader = firefox.tracks.items;
 
-	free_gatherer(&gatherer);
-	return failed ? -1 : 0;
+	json__open(&firefox.json, NULL, '{');
+	put_meta(&firefox);
+	put_array(&firefox, "libs", firefox.libraries.values.count,
+	          put_library(&firefox, interner__bytes(&firefox.libraries, i)));
+	put_shared(&firefox);
+	put_array(&firefox, "threads", firefox.tracks.count, put_track(&firefox, &firefox.tracks.items[i], &leader));
+	outbuf__puts(firefox.json.out, "}\n");
+	return 0;
 }
+
+static const struct profile_options by_line = {
+	.keys = { { KEY_COMM, KEY_TID, KEY_TGID }, 3 },
+	.granularity = BY_LINE,
+	.stacks = true,
+	.inlines = true,
+	.lone_leaves = true,
+	.pools_unnamed = true,
+	.timeline = TIMELINE_SAMPLES,
+};
+
+const struct export_format firefox_format = { "Firefox Profiler", .profile = &by_line, .write = write_firefox };

@@ -1,5 +1,5 @@
 /* A line for each stack: its frames from the thread's name inwards, joined by ';', then a space and its weight. */
-#include "util/export/write.h"
+#include "util/export/export.h"
 
 #define WAIT_FRAME ";[off-cpu]"
 
@@ -41,12 +41,12 @@ static void put_line(struct outbuf *out, const struct outbuf *stack, const char 
 	outbuf__putc(out, '\n');
 }
 
-void flame__format_folded(const struct flame *flame, struct flame_output *output)
+static void write_folded(const struct flame *flame, struct destination *to)
 {
 	auto_free size_t *starts = xcalloc(flame->frames.count + 1, sizeof(*starts));
 	auto_free struct flame_sum *sums = flame__own_sums(flame);
-	struct outbuf names = { 0 }, stack = { 0 };
-	u64_vec lengths = { 0 }; /* of the stack at each depth */
+	auto_outbuf struct outbuf names = { 0 }, stack = { 0 };
+	auto_vec u64_vec lengths = { 0 }; /* of the stack at each depth */
 
 	for (size_t i = 0; i < flame->frames.count; i++) {
 		put_frame(&names, &flame->frames.items[i]);
@@ -66,13 +66,12 @@ void flame__format_folded(const struct flame *flame, struct flame_output *output
 			outbuf__putc(&stack, ';');
 		outbuf__put(&stack, text + starts[node->frame], starts[node->frame + 1] - starts[node->frame]);
 		lengths.items[node->depth] = stack.size;
-		put_line(&output->text, &stack, "", sum->baseline - sum->baseline_waiting, sum->value - sum->waiting,
-		         flame->request->baseline);
-		put_line(&output->text, &stack, WAIT_FRAME, sum->baseline_waiting, sum->waiting,
-		         flame->request->baseline);
-		flame_output__drain(output);
+		put_line(&to->text, &stack, "", sum->baseline - sum->baseline_waiting, sum->value - sum->waiting,
+		         flame->is_diff);
+		put_line(&to->text, &stack, flame->frames.items[node->frame].kind == FRAME_MARKER ? "" : WAIT_FRAME,
+		         sum->baseline_waiting, sum->waiting, flame->is_diff);
+		destination__drain(to);
 	}
-	outbuf__free(&names);
-	outbuf__free(&stack);
-	vec_free(&lengths);
 }
+
+const struct flame_format folded_format = { ".folded", .has_only_names = true, .write = write_folded };

@@ -4,57 +4,27 @@
 #include "util/export/export.h"
 #include "util/tracepoint/notation.h"
 
-#define HEADER_KEY(name) ",\n\t\t\"" name "\": "
-#define SAMPLE_KEY(name) ",\n\t\t\t\"" name "\": "
-#define FRAME_KEY(name) ",\n\t\t\t\t\t\"" name "\": "
+/* How deep they lie in the document. */
+#define SAMPLE_DEPTH 2
+#define FRAME_KEY_DEPTH 5
 
 struct json_export {
-	struct session *session;
-	struct destination *to;
-	struct arena *frame_texts; /* for each worker */
+	const struct export *export;
+	struct sample_filter filter;
 	bool names_events, began;
 };
 
-struct frame_text {
-	size_t size;
-	char bytes[];
-};
-
-static void put_string_feature(const struct header *header, const char *key, enum feature feature, struct outbuf *out)
+static void put_feature(struct json *json, const char *key, const struct header *header, enum feature feature)
 {
 	struct cursor cursor = header__feature(header, feature);
 
-	outbuf__puts(out, key);
-	json__put_string(out, feature__take_string(&cursor));
+	json__string(json, key, feature__take_string(&cursor));
 }
 
-static void put_number(const char *key, u64 value, struct outbuf *out)
+static void put_opening(struct json *json, const struct header *header)
 {
-	outbuf__puts(out, key);
-	outbuf__put_unsigned(out, value, 0, ' ');
-}
-
-static void put_signed(const char *key, s64 value, struct outbuf *out)
-{
-	outbuf__puts(out, key);
-	outbuf__put_signed(out, value, 0);
-}
-
-static void put_command_line(const struct header *header, struct outbuf *out)
-{
-	struct cursor words = header__feature(header, FEATURE_COMMAND_LINE);
-
-	outbuf__puts(out, HEADER_KEY("cmdline") "[");
-	for (u32 i = 0, count = cursor__u32(&words); i < count && cursor__left(&words); i++) {
-		outbuf__puts(out, i ? ",\n\t\t\t" : "\n\t\t\t");
-		json__put_string(out, feature__take_string(&words));
-	}
-	outbuf__puts(out, "\n\t\t]");
-}
-
-static void put_opening(const struct header *header, struct outbuf *out)
-{
-	struct cursor cpus = header__feature(header, FEATURE_CPU_COUNTS);
+	struct cursor cpus = header__feature(header, FEATURE_CPU_COUNTS),
+		      words = header__feature(header, FEATURE_COMMAND_LINE);
 	const u32 available = cursor__u32(&cpus), online = cursor__u32(&cpus);
 	const time_t captured = header->modified ? header->modified : time(NULL);
 	char date[64] = "";
@@ -62,72 +32,54 @@ static void put_opening(const struct header *header, struct outbuf *out)
 
 	if (gmtime_r(&captured, &utc))
 		strftime(date, sizeof(date), "%FT%TZ", &utc);
-	put_number("{\n\t\"linux-perf-json-version\": 1,\n\t\"headers\": {\n\t\t\"header-version\": ", header->version,
-	           out);
-	outbuf__puts(out, HEADER_KEY("captured-on"));
-	json__put_string(out, date);
-	put_number(HEADER_KEY("data-offset"), header->data.offset, out);
-	put_number(HEADER_KEY("data-size"), header->data.size, out);
-	put_number(HEADER_KEY("feat-offset"), header->data.offset + header->data.size, out);
-	put_string_feature(header, HEADER_KEY("hostname"), FEATURE_HOSTNAME, out);
-	put_string_feature(header, HEADER_KEY("os-release"), FEATURE_OS_RELEASE, out);
-	put_string_feature(header, HEADER_KEY("arch"), FEATURE_ARCH, out);
-	put_string_feature(header, HEADER_KEY("cpu-desc"), FEATURE_CPU_DESCRIPTION, out);
-	put_string_feature(header, HEADER_KEY("cpuid"), FEATURE_CPU_ID, out);
-	put_number(HEADER_KEY("nrcpus-online"), online, out);
-	put_number(HEADER_KEY("nrcpus-avail"), available, out);
-	put_string_feature(header, HEADER_KEY("perf-version"), FEATURE_VERSION, out);
-	put_command_line(header, out);
-	outbuf__puts(out, "\n\t},\n\t\"samples\": [");
+	json__open(json, NULL, '{');
+	json__unsigned(json, "linux-perf-json-version", 1);
+	json__open(json, "headers", '{');
+	json__unsigned(json, "header-version", header->version);
+	json__string(json, "captured-on", date);
+	json__unsigned(json, "data-offset", header->data.offset);
+	json__unsigned(json, "data-size", header->data.size);
+	json__unsigned(json, "feat-offset", header->data.offset + header->data.size);
+	put_feature(json, "hostname", header, FEATURE_HOSTNAME);
+	put_feature(json, "os-release", header, FEATURE_OS_RELEASE);
+	put_feature(json, "arch", header, FEATURE_ARCH);
+	put_feature(json, "cpu-desc", header, FEATURE_CPU_DESCRIPTION);
+	put_feature(json, "cpuid", header, FEATURE_CPU_ID);
+	json__unsigned(json, "nrcpus-online", online);
+	json__unsigned(json, "nrcpus-avail", available);
+	put_feature(json, "perf-version", header, FEATURE_VERSION);
+	json__open(json, "cmdline", '[');
+	for (u32 left = cursor__u32(&words); left && cursor__left(&words); left--)
+		json__string(json, NULL, feature__take_string(&words));
+	json__close(json, ']');
+	json__close(json, '}');
+	json__open(json, "samples", '[');
 }
 
 /* All that follows the digits of the address. */
-static const struct frame_text *make_frame_text(struct arena *arena, const struct frame *frame, struct outbuf *scratch)
+static void format_frame(UNUSED struct resolver *resolver, struct frame *frame, UNUSED u32 style, struct outbuf *out)
 {
-	scratch->size = 0;
-	outbuf__putc(scratch, '"');
+	struct json json = { out, JSON_INDENTED, FRAME_KEY_DEPTH, true };
+
+	outbuf__putc(out, '"');
 	if (frame->symbol) {
-		outbuf__puts(scratch, FRAME_KEY("symbol"));
-		json__put_string(scratch, symbol__name(frame->symbol));
-		outbuf__puts(scratch, FRAME_KEY("dso"));
-		json__put_string(scratch, frame->dso->name);
+		json__string(&json, "symbol", symbol__name(frame->symbol));
+		json__string(&json, "dso", frame->dso->name);
 	}
-	outbuf__puts(scratch, "\n\t\t\t\t}");
-
-	struct frame_text *text = arena__alloc(arena, sizeof(*text) + scratch->size);
-
-	text->size = scratch->size;
-	memcpy(text->bytes, scratch->data, scratch->size);
-	return text;
+	json__close(&json, '}');
 }
 
-static void put_call_chain(const struct json_export *export, struct worker *worker, const struct event *event,
-                           const struct sample *sample)
+/* Most of the file is frames, so their fixed part is put in one piece. */
+static inline void put_frame(struct json *json, struct resolver *resolver, struct frame *frame, u64 address)
 {
-	struct resolver *resolver = worker->resolver;
-	const struct chain_entry leaf = { .ip = sample->ip, .cpumode = sample->cpumode };
-	const struct call_chain chain = evsel__has_stacks(event->layout)
-	                                        ? resolver__chain(resolver, event->task, event->layout, sample)
-	                                        : (struct call_chain){ .entries = &leaf, .length = 1 };
-	struct outbuf *out = worker->out;
+	const struct frame_text *text = resolver__text(resolver, frame, 0, format_frame);
 
-	outbuf__puts(out, SAMPLE_KEY("callchain") "[");
-	for (u32 i = 0; i < chain.length; i++) {
-		struct frame *frame = resolver__frame(resolver, event->task, chain.entries[i], sample->time);
-
-		if (unlikely(!frame->memo.pointer))
-			frame->memo.pointer =
-				make_frame_text(&export->frame_texts[worker->index], frame, &resolver->scratch);
-
-		const struct frame_text *text = frame->memo.pointer;
-
-		if (i)
-			outbuf__putc(out, ',');
-		outbuf__puts(out, "\n\t\t\t\t{\n\t\t\t\t\t\"ip\": \"0x");
-		outbuf__put_hex(out, chain.entries[i].ip, 0, ' ');
-		outbuf__put(out, text->bytes, text->size);
-	}
-	outbuf__puts(out, "\n\t\t\t]");
+	if (json->follows)
+		outbuf__putc(json->out, ',');
+	json->follows = true;
+	outbuf__puts(json->out, "\n\t\t\t\t{\n\t\t\t\t\t\"ip\": \"0x");
+	outbuf__put_hex(json->out, address, 0, ' ');
+	outbuf__put(json->out, text->text, text->length);
 }
 
 static void put_field(const struct tracepoint_field *field, const struct sample *sample, struct outbuf *out)
@@ -155,7 +107,7 @@ static void put_field(const struct tracepoint_field *field, const struct sample 
 	outbuf__putc(out, '"');
 }
 
-static void put_fields(const struct tracepoint *tracepoint, const struct sample *sample, struct outbuf *out)
+static void put_fields(struct json *json, const struct tracepoint *tracepoint, const struct sample *sample)
 {
 	size_t count;
 	const struct tracepoint_field *fields = tracepoint__fields(tracepoint, &count);
@@ -163,81 +115,89 @@ static void put_fields(const struct tracepoint *tracepoint, const struct sample 
 	for (size_t i = 0; i < count; i++) {
 		if (fields[i].is_common)
 			continue;
-		outbuf__puts(out, ",\n\t\t\t");
-		json__put_string(out, fields[i].name);
-		outbuf__puts(out, ": ");
-		put_field(&fields[i], sample, out);
+		json__string(json, NULL, fields[i].name);
+		outbuf__puts(json->out, ": ");
+		put_field(&fields[i], sample, json->out);
 	}
 }
 
 static void put_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
 	const struct json_export *export = context;
-	const struct tracepoint *tracepoint =
-		sample->raw_size ? session__tracepoint(worker->session, event->evsel) : NULL;
-	struct outbuf *out = worker->out;
+	struct json json = { worker->out, JSON_INDENTED, SAMPLE_DEPTH, true };
+	struct sample part;
 
-	put_number(",\n\t\t{\n\t\t\t\"timestamp\": ", sample->time, out);
-	put_signed(SAMPLE_KEY("pid"), event->task->pid, out);
-	put_signed(SAMPLE_KEY("tid"), event->task->tid, out);
+	sample = sample_filter__clip(&export->filter, event->evsel, sample, &part);
+	if (!sample_filter__selects(&export->filter, worker, event, sample))
+		return;
+	json__open(&json, NULL, '{');
+	json__unsigned(&json, "timestamp", sample->time);
+	json__signed(&json, "pid", event->task->pid);
+	json__signed(&json, "tid", event->task->tid);
 	if (event->layout->attr.sample_type & PERF_SAMPLE_CPU)
-		put_signed(SAMPLE_KEY("cpu"), sample->cpu, out);
-	outbuf__puts(out, SAMPLE_KEY("comm"));
-	json__put_string(out, event->task->comm);
+		json__signed(&json, "cpu", sample->cpu);
+	json__string(&json, "comm", event->task->comm);
 	if (export->names_events) {
-		outbuf__puts(out, SAMPLE_KEY("event"));
-		json__put_string(out, event->evsel->name);
-		put_number(SAMPLE_KEY("period"), sample->period, out);
+		json__string(&json, "event", event->evsel->name);
+		json__unsigned(&json, "period", sample->period);
 	}
-	put_call_chain(export, worker, event, sample);
-	if (tracepoint)
-		put_fields(tracepoint, sample, out);
-	outbuf__puts(out, "\n\t\t}");
+	json__open(&json, "callchain", '[');
+	if (!evsel__has_stacks(event->layout))
+		put_frame(&json, worker->resolver, resolver__sample_frame(worker->resolver, event->task, sample),
+		          sample->ip);
+	else
+		stack_for_each_frame(each, worker->resolver, event->task, event->layout, sample,
+		                     export->filter.hide_unresolved ? STACK_NAMED : 0)
+			put_frame(&json, worker->resolver, each.frame, each.address);
+	json__close(&json, ']');
+	if (sample->raw_size && session__tracepoint(worker->session, event->evsel))
+		put_fields(&json, session__tracepoint(worker->session, event->evsel), sample);
+	json__close(&json, '}');
 }
 
 /* The opening waits for the first samples, because a pipe's header comes in pieces. */
 static int write_text(void *context, struct outbuf *text, struct error *err)
 {
 	struct json_export *export = context;
+	struct destination *to = export->export->to;
 
-	if (likely(export->began))
-		return destination__write(export->to, text, err);
+	if (unlikely(!export->began)) {
+		const bool has_comma = text->data[0] == ',';
 
-	struct outbuf first = { 0 };
-	const bool has_comma = text->data[0] == ',';
-
-	export->began = true;
-	put_opening(export->session->header, &first);
-	outbuf__put(&first, text->data + has_comma, text->size - has_comma);
-
-	const int result = destination__write(export->to, &first, err);
-
-	outbuf__free(&first);
-	return result;
+		export->began = true;
+		put_opening(&(struct json){ .out = &to->text, .style = JSON_INDENTED },
+		            export->export->session->header);
+		outbuf__put(&to->text, text->data + has_comma, text->size - has_comma);
+		text->size = 0;
+	}
+	if (destination__flush(to, text))
+		*err = *to->err;
+	return -to->failed;
 }
 
-int export_json(struct session *session, struct progress *progress, struct destination *to, struct error *err)
+static int write_json(const struct export *export, struct error *err)
 {
-	struct json_export export = { .session = session,
-		                      .to = to,
-		                      .frame_texts = xcalloc((size_t)session->threads, sizeof(struct arena)) };
+	struct session *session = export->session;
+	struct json_export json = { .export = export };
+	struct progress progress;
 	const struct consumer consumer = {
-		.context = &export, .sample = put_sample, .take_text = write_text, .progress = progress
+		.context = &json, .sample = put_sample, .take_text = write_text, .progress = &progress
 	};
-	struct outbuf closing = { 0 };
+	auto_outbuf struct outbuf closing = { 0 };
 	size_t events = 0;
 
 	evlist_for_each(evsel, &session->header->evlist)
 		events += !evsel__is_dummy(evsel);
-	export.names_events = events > 1;
-	session->options.resolver.pools_unmapped = true;
+	json.names_events = events > 1;
+	session->options.resolver.pools_unmapped = !export->filter->symbols;
 	outbuf__puts(&closing, "\n\t]\n}\n");
+	progress__start(&progress, "Reading samples");
 
-	const bool failed = session__run(session, &consumer, err) || write_text(&export, &closing, err);
+	const bool failed = sample_filter__init(&json.filter, export->filter, session->header, err) ||
+	                    session__run(session, &consumer, err) || write_text(&json, &closing, err);
 
-	outbuf__free(&closing);
-	for (int i = 0; i < session->threads; i++)
-		arena__free(&export.frame_texts[i]);
-	free(export.frame_texts);
-	return failed ? -1 : 0;
+	sample_filter__free(&json.filter);
+	return -failed;
 }
+
+const struct export_format json_format = { "JSON", .needs_force = true, .write = write_json };

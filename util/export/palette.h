@@ -1,7 +1,7 @@
-/* The colours of the picture and of the page, as 0xRRGGBB. Running is warm and waiting is blue. */
+/* The colours of the picture and of the page, as 0xRRGGBB. */
 #pragma once
 
-#include "util/export/flame.h"
+#include "util/report/flame.h"
 
 #define COLOUR_UNCHANGED 0xe4e4e4
 #define COLOUR_GROWN 0xf2604c
@@ -9,14 +9,6 @@
 
 /* In a comparison the largest change of share gets the full colour, if it is at least this. */
 #define FULL_COLOUR_CHANGE 0.05
-
-struct kind_look {
-	const char *label;
-	u32 running, running_too; /* each name gets a colour between these, so that neighbours differ */
-	u32 waiting;
-};
-
-extern const struct kind_look kind_looks[FRAME_KIND_COUNT];
 
 u32 colour__mix(u32 from, u32 to, double part);
 u32 flame_frame__colour(const struct flame_frame *frame, bool is_waiting);

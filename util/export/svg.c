@@ -4,8 +4,8 @@
 
 #include "util/base/markup.h"
 #include "util/base/text.h"
+#include "util/export/export.h"
 #include "util/export/palette.h"
-#include "util/export/write.h"
 #include "util/symbol/shorten.h"
 
 #define WIDTH 1200
@@ -46,7 +46,7 @@ static void survey(struct picture *picture)
 	const struct flame *flame = picture->flame;
 
 	for (size_t i = 0; i < flame->nodes.count; i++) {
-		if (flame->request->baseline)
+		if (flame->is_diff)
 			picture->full_change = MAX(picture->full_change, fabs(change_of(picture, i)));
 		if (width_of(picture, i) < MIN_FRAME_WIDTH)
 			continue;
@@ -80,7 +80,7 @@ static void put_legend(const struct picture *picture)
 {
 	double x = MARGIN;
 
-	if (picture->flame->request->baseline) {
+	if (picture->flame->is_diff) {
 		put_key(picture, &x, COLOUR_GROWN, "larger share than in the baseline");
 		put_key(picture, &x, COLOUR_UNCHANGED, "the same");
 		put_key(picture, &x, COLOUR_SHRUNK, "smaller");
@@ -88,11 +88,11 @@ static void put_legend(const struct picture *picture)
 	}
 	for (int kind = FRAME_THREAD + 1; kind < FRAME_KIND_COUNT; kind++) {
 		if (picture->kinds & BIT(kind))
-			put_key(picture, &x, kind_looks[kind].running, kind_looks[kind].label);
+			put_key(picture, &x, frame_kinds[kind].running, frame_kinds[kind].label);
 	}
 	if (picture->sums[0].waiting) {
-		put_key(picture, &x, kind_looks[FRAME_USER].waiting, "waiting");
-		put_key(picture, &x, kind_looks[FRAME_KERNEL].waiting, "waiting, kernel");
+		put_key(picture, &x, frame_kinds[FRAME_NATIVE].waiting, "waiting");
+		put_key(picture, &x, frame_kinds[FRAME_KERNEL].waiting, "waiting, kernel");
 	}
 }
 
@@ -100,6 +100,7 @@ static void put_header(const struct picture *picture)
 {
 	const struct flame *flame = picture->flame;
 	const u32 height = HEADER + (picture->depth + 1) * ROW + MARGIN;
+	auto_free char *loss = export__loss_notice(flame->profile);
 	struct outbuf *out = picture->out;
 
 	outbuf__printf(out,
@@ -114,7 +115,9 @@ static void put_header(const struct picture *picture)
 	put_amount(picture, picture->sums[0].value);
 	outbuf__puts(out, " of ");
 	markup__puts(out, picture->event->name);
-	outbuf__puts(out, flame->event != NO_EVENT && flame->waits != NO_EVENT ? " and waiting</text>\n" : "</text>\n");
+	outbuf__printf(out, "%s%s%s</text>\n",
+	               flame->event != NO_EVENT && flame->waits != NO_EVENT ? " and waiting" : "", loss ? ". " : "",
+	               loss ?: "");
 	put_legend(picture);
 }
 
@@ -127,13 +130,13 @@ static void put_tooltip(const struct picture *picture, size_t node, const struct
 	outbuf__puts(out, " (");
 	put_amount(picture, picture->sums[node].value);
 	outbuf__printf(out, ", %.2f%%", 100 * share_of(picture, node));
-	if (picture->flame->request->baseline)
+	if (picture->flame->is_diff)
 		outbuf__printf(out, ", %+.2f points", 100 * change_of(picture, node));
 	if (picture->sums[node].waiting) {
 		outbuf__puts(out, ", waiting ");
 		put_amount(picture, picture->sums[node].waiting);
 	}
-	outbuf__printf(out, ")\n%s%s", kind_looks[frame->kind].label, *frame->binary ? ", " : "");
+	outbuf__printf(out, ")\n%s%s", frame_kinds[frame->kind].label, *frame->binary ? ", " : "");
 	markup__puts(out, frame->binary);
 	outbuf__puts(out, "</title>");
 }
@@ -177,7 +180,7 @@ static void put_frame(struct picture *picture, size_t node, double x)
 
 	outbuf__puts(picture->out, "<g>");
 	put_tooltip(picture, node, frame);
-	if (flame->request->baseline) {
+	if (flame->is_diff) {
 		const double change = change_of(picture, node);
 
 		put_box(picture, x, y, width,
@@ -193,14 +196,14 @@ static void put_frame(struct picture *picture, size_t node, double x)
 	outbuf__puts(picture->out, "</g>\n");
 }
 
-void flame__format_svg(const struct flame *flame, struct flame_output *output)
+static void write_svg(const struct flame *flame, struct destination *to)
 {
 	auto_free struct flame_sum *sums = flame__total_sums(flame);
 	struct picture picture = {
 		.flame = flame,
 		.sums = sums,
 		.event = &flame->events.items[flame->event != NO_EVENT ? flame->event : flame->waits],
-		.out = &output->text,
+		.out = &to->text,
 		.scale = (WIDTH - 2 * MARGIN) / (double)sums[0].value,
 		.full_change = FULL_COLOUR_CHANGE,
 	};
@@ -227,8 +230,10 @@ void flame__format_svg(const struct flame *flame, struct flame_output *output)
 		}
 		if (width >= MIN_FRAME_WIDTH)
 			put_frame(&picture, i, rooms[i].left);
-		flame_output__drain(output);
+		destination__drain(to);
 	}
 	outbuf__puts(picture.out, "</svg>\n");
 	outbuf__free(&picture.label);
 }
+
+const struct flame_format svg_format = { ".svg", .write = write_svg };

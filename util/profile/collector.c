@@ -1,11 +1,6 @@
 /* The hot path of every report: from a sample to a node of the stack table. */
 #include "util/profile/memos.h"
 
-static bool follows_thread(enum key_id key)
-{
-	return key == KEY_COMM || key == KEY_HOST;
-}
-
 struct collector *collector__new(struct profile *profile)
 {
 	struct collector *collector = xcalloc(1, sizeof(*collector));
@@ -13,8 +8,10 @@ struct collector *collector__new(struct profile *profile)
 	collector->profile = profile;
 	collector->context_follows_thread = !profile->options.exclude_other;
 	for (int i = 0; i < profile->context_keys.count; i++)
-		collector->context_follows_thread &= follows_thread(profile->context_keys.ids[i]);
+		collector->context_follows_thread &= keys[profile->context_keys.ids[i]].follows_thread;
 	collector->locations_are_cheap = profile->options.granularity == BY_FUNCTION && !profile->options.by_name;
+	collector->stack_flags =
+		STACK_MARKED | STACK_SAMPLED | (profile->options.filter->hide_unresolved ? STACK_NAMED : 0);
 	aggregate__init(&collector->aggregate);
 	return collector;
 }
@@ -34,7 +31,7 @@ void collector__flush(struct collector *collector)
 		}
 	}
 	for (size_t i = 0; i < RECENT_THREADS; i++) {
-		struct walked_frame *frames = collector->threads[i].stack.frames.items;
+		struct recent_frame *frames = collector->threads[i].stack.frames.items;
 
 		for (size_t depth = collector->threads[i].stack.frames.count;
 		     depth-- && (frames[depth].node & IS_PENDING);)
@@ -102,36 +99,22 @@ static inline size_t count_shared_frames(struct recent_stack *recent, const stru
 	return shared;
 }
 
-/* By the unwinder, by --max-stack or, as far as one can tell, by the kernel's limit on a chain's length. */
-static bool is_cut(const struct call_chain *chain, const struct sample_source *source)
-{
-	const u32 limit = source->event->layout->attr.sample_max_stack;
-
-	return chain->state == STACK_CUT || chain->length < source->worker->resolver->chain.count ||
-	       (chain->state == STACK_UNCHECKED && chain->length == (limit ? limit : PERF_MAX_STACK_DEPTH));
-}
-
-static u32 add_cut_mark(struct aggregate *aggregate, u32 root)
-{
-	const struct location mark = { .key = (uintptr_t)&cut_stack_symbol, .symbol = &cut_stack_symbol };
-
-	return stack_table__child(&aggregate->stacks, root, aggregate__location(aggregate, &mark));
-}
-
 static inline u32 add_stack(struct collector *collector, struct recent_stack *recent,
                             const struct sample_source *source, u32 root)
 {
 	struct resolver *resolver = source->worker->resolver;
 	const struct task_view *task = source->event->task;
-	const struct call_chain chain = resolver__chain(resolver, task, source->event->layout, source->sample);
+	const struct chain_entry sampled = { .ip = source->sample->ip, .cpumode = source->sample->cpumode };
+	struct call_chain chain = resolver__chain(resolver, task, source->event->layout, source->sample);
 
-	if (collector->profile->options.marks_cuts && chain.length && is_cut(&chain, source))
-		root = add_cut_mark(&collector->aggregate, root);
+	stack_quality__count(&collector->aggregate.quality, resolver, task, &chain);
+	call_chain__shape(&chain, resolver, task, source->sample, collector->stack_flags);
+	if (unlikely(!chain.length) && collector->profile->options.lone_leaves)
+		chain = (struct call_chain){ .entries = &sampled, .length = 1 };
 
 	size_t depth = count_shared_frames(recent, task, root, &chain), reusable = chain.length;
 	u32 node = depth ? recent->frames.items[depth - 1].node : root;
 
-	stack_quality__count(&collector->aggregate.quality, resolver, task, &chain);
 	vec_reserve(&recent->frames, chain.length);
 	for (; depth < chain.length; depth++) {
 		const struct chain_entry *entry = &chain.entries[chain.length - 1 - depth];
@@ -141,13 +124,13 @@ static inline u32 add_stack(struct collector *collector, struct recent_stack *re
 		if (unlikely(frame_address__is_generated(at)))
 			reusable = MIN(reusable, depth);
 		node = descend(collector, node, collector__memo(collector, source, at, entry, MEMO_CHAIN));
-		recent->frames.items[depth] = (struct walked_frame){ *entry, node };
+		recent->frames.items[depth] = (struct recent_frame){ *entry, node };
 	}
 	recent->frames.count = reusable;
 	return node;
 }
 
-static inline void add_weight(struct collector *collector, struct pending_sample sample, u32 location)
+static inline void add_weight(struct collector *collector, struct timed_sample sample, u32 location)
 {
 	struct pending *pending = &collector->pending;
 
@@ -179,6 +162,40 @@ static inline struct recent_thread *recall_thread(struct collector *collector, c
 	return thread;
 }
 
+static u8 matches_pattern(const struct frame *frame, const void *pattern)
+{
+	return frame->symbol && !regexec(pattern, symbol__name(frame->symbol), 0, NULL, 0);
+}
+
+static const char *find_parent(const struct sample_source *source, const regex_t *pattern)
+{
+	stack_for_each_frame(each, source->worker->resolver, source->event->task, source->event->layout, source->sample,
+	                     0) {
+		if (frame__verdict(each.frame, matches_pattern, pattern))
+			return symbol__name(each.frame->symbol);
+	}
+	return NULL;
+}
+
+/* The root node of the sample's context, or zero when the sample is to be left out. */
+static u32 add_context(struct sample_source *source, u32 series)
+{
+	const struct profile *profile = source->collector->profile;
+	struct aggregate *aggregate = &source->collector->aggregate;
+	const size_t count = (size_t)profile->context_keys.count;
+	u64 values[1 + MAX_KEYS];
+
+	if (profile->options.parent_pattern)
+		source->parent = find_parent(source, profile->options.parent_pattern);
+	if (profile->options.exclude_other && !source->parent)
+		return 0;
+	values[0] = series;
+	for (size_t i = 0; i < count; i++)
+		values[1 + i] = keys[profile->context_keys.ids[i]].value(source, profile->context_keys.ids[i]);
+	return stack_table__child(&aggregate->stacks, 0,
+	                          interner__add(&aggregate->contexts, values, (1 + count) * sizeof(u64)));
+}
+
 static void add_branches(struct collector *collector, struct sample_source *source, u32 series)
 {
 	struct resolver *resolver = source->worker->resolver;
@@ -189,10 +206,10 @@ static void add_branches(struct collector *collector, struct sample_source *sour
 
 		struct frame *from =
 			resolver__any_frame(resolver, source->event->task, source->branch->from, sample->time);
-		const u32 root = collector__context(collector, source, series);
+		const u32 root = add_context(source, series);
 
 		if (root)
-			add_weight(collector, (struct pending_sample){ .node = root, .period = 1 },
+			add_weight(collector, (struct timed_sample){ .node = root, .period = 1 },
 			           collector__self_location(collector, resolver, from));
 	}
 }
@@ -206,23 +223,35 @@ static u64 divide_period(struct collector *collector, const struct sample_source
 	return (source->sample->period + threads / 2) / threads;
 }
 
-static void add_hit(struct collector *collector, const struct frame *frame, u32 series, struct weight weight)
+static void add_hit(struct collector *collector, const struct sample_source *source, u32 series, struct weight weight)
 {
+	struct frame *frame = resolver__sample_frame(source->worker->resolver, source->event->task, source->sample);
+	struct hit hit = { frame->symbol, series, frame->symbol_offset, weight, 0 };
+
+	if (frame_kind_goes_by_name(frame->kind)) {
+		const u32 own = collector__self_location(collector, source->worker->resolver, frame);
+
+		hit.shared_key = profile__function_id(collector->profile, &collector->aggregate.locations.items[own]);
+	}
 	if (frame->symbol)
-		hits__add(&collector->aggregate.hits,
-		          &(struct hit){ frame->symbol, series, frame->symbol_offset, weight });
+		hits__add(&collector->aggregate.hits, &hit);
 }
 
 void collector__add(struct collector *collector, struct worker *worker, const struct event *event,
                     const struct sample *sample, u32 series)
 {
 	const struct profile_options *options = &collector->profile->options;
+	const struct sample_filter *filter = &collector->profile->filter;
+	struct sample part;
 
-	if (!sample_filter__covers(&collector->profile->filter, sample))
+	sample = sample_filter__clip(filter, event->evsel, sample, &part);
+	if (!sample_filter__covers(filter, sample))
 		return;
 
 	struct recent_thread *thread = recall_thread(collector, event);
-	struct sample_source source = { .worker = worker, .event = event, .sample = sample, .comm = thread->comm };
+	struct sample_source source = {
+		.collector = collector, .worker = worker, .event = event, .sample = sample, .comm = thread->comm
+	};
 	struct weight weight = { sample->period, 1 };
 
 	if (options->mode == PROFILE_LATENCY)
@@ -233,14 +262,14 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 		weight = (struct weight){ sample->branch_count, sample->branch_count };
 	vec_grow_zeroed(&collector->aggregate.totals, series + 1);
 	weight__add(&collector->aggregate.totals.items[series], weight);
-	if (!thread->wanted)
+	if (!thread->wanted || (options->selected_only && !sample_filter__selects(filter, worker, event, sample)))
 		return;
 	if (options->mode == PROFILE_BRANCHES) {
 		add_branches(collector, &source, series);
 		return;
 	}
 
-	const u32 root = thread->root ? thread->root : collector__context(collector, &source, series);
+	const u32 root = thread->root ? thread->root : add_context(&source, series);
 
 	if (!root)
 		return;
@@ -252,13 +281,14 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 
 	prefetch(collector__recent(collector, at, &sampled));
 
-	const u32 leaf = options->stacks && evsel__has_stacks(event->layout)
+	const u32 leaf = options->stacks && (evsel__has_stacks(event->layout) || options->lone_leaves)
 	                         ? add_stack(collector, &thread->stack, &source, root)
 	                         : root;
 	const u32 location = collector__memo(collector, &source, at, &sampled, MEMO_SELF) - 1;
 	const bool is_wait = options->timeline && collector->profile->series.items[series].is_off_cpu;
 
-	add_weight(collector, (struct pending_sample){ leaf, is_wait, weight.period, sample->time }, location);
+	add_weight(collector, (struct timed_sample){ sample->time, weight.period, leaf, event->position, is_wait },
+	           location);
 	if (options->addresses)
-		add_hit(collector, resolver__sample_frame(worker->resolver, event->task, sample), series, weight);
+		add_hit(collector, &source, series, weight);
 }

@@ -13,10 +13,10 @@
 struct recent_stack {
 	u32 root;
 	u64 maps_version, kernel_version;
-	VEC(struct walked_frame) frames; /* outermost first */
+	VEC(struct recent_frame) frames; /* outermost first */
 };
 
-struct walked_frame {
+struct recent_frame {
 	struct chain_entry entry;
 	u32 node;
 };
@@ -51,6 +51,7 @@ struct collector {
 	struct aggregate aggregate;
 	struct pending pending;
 	VEC(struct waiting_address) waiting_addresses;
+	u32 stack_flags;
 	bool context_follows_thread;
 	bool locations_are_cheap; /* a symbol alone gives one, so no frame need be kept */
 
@@ -66,11 +67,13 @@ struct collector {
 
 /* What a context is made from. */
 struct sample_source {
+	struct collector *collector;
 	struct worker *worker;
 	const struct event *event;
 	const struct sample *sample;
 	const char *comm;
 	const struct branch *branch;
+	const char *parent; /* the function that --parent finds, or NULL */
 };
 
 /* Gives each of the session's workers a collector. */
@@ -90,6 +93,3 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 
 /* Until then the aggregate lacks the last samples. */
 void collector__flush(struct collector *collector);
-
-/* The root node of the sample's context, or zero when the sample is to be left out. */
-u32 collector__context(struct collector *collector, const struct sample_source *source, u32 series);

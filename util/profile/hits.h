@@ -9,6 +9,7 @@ struct hit {
 	u32 series;
 	u32 offset; /* from the symbol's start */
 	struct weight weight;
+	u64 shared_key; /* of its location, if that stands for several symbols */
 };
 
 struct hits {

@@ -1,137 +1,225 @@
-#include "util/profile/keys.h"
-
-#include <linux/perf_event.h>
-#include <strings.h>
-
 #include "util/base/text.h"
+#include "util/event/data-source.h"
+#include "util/profile/collector.h"
 
-#define STACKS PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER, "-g"
-#define WEIGHT PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, "-W"
-#define ADDRESS PERF_SAMPLE_ADDR, "-d"
-#define SOURCE PERF_SAMPLE_DATA_SRC, "-d"
-#define BRANCHES PERF_SAMPLE_BRANCH_STACK, "-b"
-#define ALWAYS 0, NULL
+#define SUM(name, expression)                                                                                          \
+	static u64 name(const struct row_sums *sums)                                                                   \
+	{                                                                                                              \
+		return expression;                                                                                     \
+	}
+#define VALUE(name, expression)                                                                                        \
+	static u64 name(const struct sample_source *source, UNUSED enum key_id key)                                    \
+	{                                                                                                              \
+		return expression;                                                                                     \
+	}
 
-const struct key keys[KEY_COUNT] = {
-	[KEY_CHILDREN] = { "overhead_children", "children", "Children", false, ALWAYS },
-	[KEY_OVERHEAD] = { "overhead", "self", "Overhead", false, ALWAYS },
-	[KEY_OVERHEAD_SYS] = { "overhead_sys", NULL, "sys", false, ALWAYS },
-	[KEY_OVERHEAD_US] = { "overhead_us", NULL, "usr", false, ALWAYS },
-	[KEY_LATENCY] = { "latency", NULL, "Latency", false, ALWAYS },
-	[KEY_SAMPLES] = { "samples", "sample", "Samples", false, ALWAYS },
-	[KEY_PERIOD] = { "period", NULL, "Period", false, ALWAYS },
+static u64 intern_scratch(struct collector *collector)
+{
+	return (uintptr_t)profile__string(collector->profile, outbuf__string(&collector->scratch),
+	                                  collector->scratch.size);
+}
 
-	[KEY_DSO] = { "dso", NULL, "Shared Object", true, ALWAYS },
-	[KEY_SYMBOL] = { "symbol", "sym", "Symbol", false, ALWAYS },
-	[KEY_SRCLINE] = { "srcline", NULL, "Source:Line", true, ALWAYS },
-	[KEY_SRCFILE] = { "srcfile", NULL, "Source File", true, ALWAYS },
+/* The text that `format` makes of `origin`, which is made only once. */
+static u64 text_of(const struct sample_source *source, enum key_id key, u64 origin,
+                   void (*format)(u64 origin, struct outbuf *out))
+{
+	struct collector *collector = source->collector;
+	union hashmap_value *text = hashmap__slot(&collector->texts, key, origin);
 
-	[KEY_COMM] = { "comm", NULL, "Command", true, ALWAYS },
-	[KEY_PID] = { "pid", NULL, "    Pid:Command", false, ALWAYS },
-	[KEY_TID] = { "tid", NULL, "    Tid:Command", false, ALWAYS },
-	[KEY_TGID] = { "tgid", NULL, "   Tgid:Command", false, ALWAYS },
-	[KEY_HOST] = { "host", NULL, "Host", true, ALWAYS },
-	[KEY_CPU] = { "cpu", NULL, "CPU", false, ALWAYS },
-	[KEY_TIME] = { "time", NULL, "Time", false, PERF_SAMPLE_TIME, "-T" },
-	[KEY_PARENT] = { "parent", NULL, "Parent symbol", true, STACKS },
-	[KEY_TRACE] = { "trace", NULL, "Trace output", true, PERF_SAMPLE_RAW, "a tracepoint" },
-	[KEY_PARALLELISM] = { "parallelism", NULL, "Parallelism", false, ALWAYS },
+	if (!text->number) {
+		collector->scratch.size = 0;
+		format(origin, &collector->scratch);
+		text->number = intern_scratch(collector);
+	}
+	return text->number;
+}
 
-	[KEY_LOCAL_WEIGHT] = { "local_weight", NULL, "Local Weight", false, WEIGHT },
-	[KEY_MEM] = { "mem", NULL, "Memory access", true, SOURCE },
-	[KEY_SYMBOL_DADDR] = { "symbol_daddr", NULL, "Data Symbol", true, ADDRESS },
-	[KEY_DSO_DADDR] = { "dso_daddr", NULL, "Data Object", true, ADDRESS },
-	[KEY_SNOOP] = { "snoop", NULL, "Snoop", true, SOURCE },
-	[KEY_TLB] = { "tlb", NULL, "TLB access", true, SOURCE },
-	[KEY_LOCKED] = { "locked", NULL, "Locked", true, SOURCE },
-	[KEY_BLOCKED] = { "blocked", NULL, "Blocked", true, SOURCE },
-	[KEY_INS_LAT] = { "local_ins_lat", NULL, "Local INSTR Latency", false, WEIGHT },
-	[KEY_RETIRE_LAT] = { "local_retire_lat", "local_p_stage_cyc", "Local Retire Latency", false, WEIGHT },
+static void format_string(u64 string, struct outbuf *out)
+{
+	outbuf__puts(out, (const char *)(uintptr_t)string);
+}
 
-	[KEY_DSO_FROM] = { "dso_from", NULL, "Source Shared Object", true, BRANCHES },
-	[KEY_DSO_TO] = { "dso_to", NULL, "Target Shared Object", true, BRANCHES },
-	[KEY_SYMBOL_FROM] = { "symbol_from", "sym_from", "Source Symbol", true, BRANCHES },
-	[KEY_SYMBOL_TO] = { "symbol_to", "sym_to", "Target Symbol", true, BRANCHES },
-	[KEY_MISPREDICT] = { "mispredict", NULL, "Branch Mispredicted", true, BRANCHES },
-	[KEY_ABORT] = { "abort", NULL, "Transaction abort", true, BRANCHES },
-	[KEY_IN_TX] = { "in_tx", NULL, "Branch in transaction", true, BRANCHES },
-	[KEY_CYCLES] = { "cycles", NULL, "Basic Block Cycles", false, BRANCHES },
+static u64 constant_text(const struct sample_source *source, enum key_id key, const char *text)
+{
+	return text_of(source, key, (uintptr_t)text, format_string);
+}
+
+static void format_code_symbol(u64 origin, struct outbuf *out)
+{
+	const struct frame *frame = (const struct frame *)(uintptr_t)origin;
+
+	outbuf__printf(out, "[%c] ", cpumode_level(frame->cpumode));
+	location__format_symbol(&(struct location){ .symbol = frame->symbol, .offset = frame->offset }, out);
+}
+
+static void format_data_symbol(u64 origin, struct outbuf *out)
+{
+	const struct frame *frame = (const struct frame *)(uintptr_t)origin;
+
+	format_code_symbol(origin, out);
+	if (frame->symbol)
+		outbuf__printf(out, "+0x%x", frame->symbol_offset);
+}
+
+static void format_dso(u64 origin, struct outbuf *out)
+{
+	outbuf__puts(out,
+	             location__dso_name(&(struct location){ .dso = ((const struct frame *)(uintptr_t)origin)->dso }));
+}
+
+static u64 frame_at(const struct sample_source *source, u64 address)
+{
+	return (uintptr_t)resolver__any_frame(source->worker->resolver, source->event->task, address,
+	                                      source->sample->time);
+}
+
+static void format_pmu(u64 origin, struct outbuf *out)
+{
+	const struct evsel *evsel = (const struct evsel *)(uintptr_t)origin;
+	const u32 type = evsel->attr.type;
+	const size_t length = strcspn(evsel->name, "/");
+
+	if (type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT || type == PERF_TYPE_BREAKPOINT)
+		outbuf__puts(out, type == PERF_TYPE_SOFTWARE     ? "software"
+		                  : type == PERF_TYPE_TRACEPOINT ? "tracepoint"
+		                                                 : "breakpoint");
+	else
+		outbuf__printf(out, "%.*s", (int)length, evsel->name[length] ? evsel->name : "cpu");
+}
+
+static u64 task_id(const struct sample_source *source, enum key_id key)
+{
+	const struct task_view *task = source->event->task;
+	const struct thread_name name = { source->sample->time, key != KEY_TGID || task->pid == task->tid,
+		                          source->comm };
+	const u32 id = (u32)(key == KEY_TGID ? task->pid : task->tid);
+
+	aggregate__name_thread(&source->collector->aggregate, key, id, &name);
+	return id;
+}
+
+static u64 trace(const struct sample_source *source, enum key_id key)
+{
+	struct outbuf *text = &source->collector->scratch;
+
+	text->size = 0;
+	worker__format_trace(source->worker, source->event, source->sample, text);
+	return text->size ? intern_scratch(source->collector) : constant_text(source, key, "N/A");
+}
+
+static void format_task(const struct profile *profile, enum key_id key, u64 value, struct outbuf *out)
+{
+	outbuf__put_signed(out, (s32)value, 7);
+	outbuf__putc(out, ':');
+	outbuf__put_name(out, profile__thread_name(profile, key, value));
+}
+
+static void format_number(UNUSED const struct profile *profile, UNUSED enum key_id key, u64 value, struct outbuf *out)
+{
+	outbuf__put_unsigned(out, value, 0, ' ');
+}
+
+static void format_cycles(UNUSED const struct profile *profile, UNUSED enum key_id key, u64 value, struct outbuf *out)
+{
+	outbuf__printf(out, value ? "%" PRIu64 : "-", value);
+}
+
+static void format_cpu(UNUSED const struct profile *profile, UNUSED enum key_id key, u64 value, struct outbuf *out)
+{
+	outbuf__printf(out, "%.3d", (int)value);
+}
+
+static void format_time(const struct profile *profile, UNUSED enum key_id key, u64 value, struct outbuf *out)
+{
+	outbuf__put_time(out, value, 0, profile->options.time_quantum % NSEC_PER_USEC);
+}
+
+static void format_source_file(const struct location *location, struct outbuf *out)
+{
+	outbuf__puts(out, location->file ? path_basename(location->file) : "[unknown]");
+}
+
+/* clang-format off */
+SUM(children, sums->children)
+SUM(overhead, sums->overhead)
+SUM(in_kernel, sums->kernel)
+SUM(in_user_code, sums->self.period - sums->kernel)
+SUM(samples, sums->self.count)
+SUM(period, sums->self.period)
+VALUE(comm, (uintptr_t)source->comm)
+VALUE(host, (uintptr_t)source->collector->host)
+VALUE(cpu, (u64)(s64)source->sample->cpu)
+VALUE(pmu, text_of(source, key, (uintptr_t)source->event->evsel, format_pmu))
+VALUE(time_step, source->sample->time - source->sample->time % source->collector->profile->options.time_quantum)
+VALUE(parent, constant_text(source, key, source->parent ?: "[other]"))
+VALUE(parallelism, sample_source__parallelism(source))
+VALUE(weight, source->sample->weight)
+VALUE(instruction_latency, source->sample->instruction_latency)
+VALUE(retire_latency, source->sample->retire_latency)
+VALUE(memory_level, text_of(source, key, source->sample->data_src, data_source__format_level))
+VALUE(snoop, text_of(source, key, source->sample->data_src, data_source__format_snoop))
+VALUE(tlb, text_of(source, key, source->sample->data_src, data_source__format_tlb))
+VALUE(locked, text_of(source, key, source->sample->data_src, data_source__format_lock))
+VALUE(blocked, text_of(source, key, source->sample->data_src, data_source__format_blocked))
+VALUE(data_symbol, text_of(source, key, frame_at(source, source->sample->addr), format_data_symbol))
+VALUE(data_dso, text_of(source, key, frame_at(source, source->sample->addr), format_dso))
+VALUE(dso_from, text_of(source, key, frame_at(source, source->branch->from), format_dso))
+VALUE(dso_to, text_of(source, key, frame_at(source, source->branch->to), format_dso))
+VALUE(symbol_from, text_of(source, key, frame_at(source, source->branch->from), format_code_symbol))
+VALUE(symbol_to, text_of(source, key, frame_at(source, source->branch->to), format_code_symbol))
+VALUE(mispredicted, constant_text(source, key, source->branch->predicted ? "N" : source->branch->mispredicted ? "Y" : "N/A"))
+VALUE(aborted, constant_text(source, key, source->branch->aborted ? "A" : "."))
+VALUE(in_transaction, constant_text(source, key, source->branch->in_transaction ? "T" : "."))
+VALUE(cycles, source->branch->cycles)
+
+#define NEEDS(bits, option) .needs = (bits), .how_to_record = (option)
+#define WEIGHT NEEDS(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, "-W"), .format = format_number
+#define ADDRESS NEEDS(PERF_SAMPLE_ADDR, "-d")
+#define SOURCE NEEDS(PERF_SAMPLE_DATA_SRC, "-d")
+#define BRANCHES NEEDS(PERF_SAMPLE_BRANCH_STACK, "-b")
+
+const struct key keys[MAX_KEYS] = {
+	[KEY_CHILDREN] = { "overhead_children", "children", "Children", .sum = children },
+	[KEY_OVERHEAD] = { "overhead", "self", "Overhead", .sum = overhead },
+	[KEY_LATENCY] = { "latency", NULL, "Latency", .sum = period },
+	[KEY_OVERHEAD_SYS] = { "overhead_sys", NULL, "sys", .sum = in_kernel },
+	[KEY_OVERHEAD_US] = { "overhead_us", NULL, "usr", .sum = in_user_code },
+	[KEY_SAMPLES] = { "samples", "sample", "Samples", .sum = samples, .is_count = true },
+	[KEY_PERIOD] = { "period", NULL, "Period", .sum = period, .is_count = true },
+	[KEY_DSO] = { "dso", .title = "Shared Object" },
+	[KEY_SYMBOL] = { "symbol", "sym", "Symbol", .is_function = true },
+	[KEY_SRCLINE] = { "srcline", NULL, "Source:Line", .place = location__format_line, .needs_lines = true },
+	[KEY_COMM] = { "comm", NULL, "Command", .value = comm, .follows_thread = true },
+	[KEY_PID] = { "pid", NULL, "    Pid:Command", .value = task_id, .format = format_task },
+	[KEY_TID] = { "tid", NULL, "    Tid:Command", .value = task_id, .format = format_task },
+	[KEY_TGID] = { "tgid", NULL, "   Tgid:Command", .value = task_id, .format = format_task },
+	[KEY_HOST] = { "host", NULL, "Host", .value = host, .follows_thread = true },
+	[KEY_PMU] = { "pmu", NULL, "PMU", .value = pmu, .follows_thread = true },
+	[KEY_TIME] = { "time", NULL, "Time", .value = time_step, .format = format_time, NEEDS(PERF_SAMPLE_TIME, "-T") },
+	[KEY_PARENT] = { "parent", NULL, "Parent symbol", .value = parent,
+	                 NEEDS(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER, "-g") },
+	[KEY_PARALLELISM] = { "parallelism", NULL, "Parallelism", .value = parallelism, .format = format_number },
+	[KEY_SYMBOL_FROM] = { "symbol_from", "sym_from", "Source Symbol", .value = symbol_from, .is_function = true, BRANCHES },
+
+	{ "srcfile", NULL, "Source File", .place = format_source_file, .needs_lines = true },
+	{ "cpu", NULL, "CPU", .value = cpu, .format = format_cpu },
+	{ "trace", NULL, "Trace output", .value = trace, NEEDS(PERF_SAMPLE_RAW, "a tracepoint") },
+	{ "local_weight", NULL, "Local Weight", .value = weight, WEIGHT },
+	{ "mem", NULL, "Memory access", .value = memory_level, SOURCE },
+	{ "symbol_daddr", NULL, "Data Symbol", .value = data_symbol, ADDRESS },
+	{ "dso_daddr", NULL, "Data Object", .value = data_dso, ADDRESS },
+	{ "snoop", NULL, "Snoop", .value = snoop, SOURCE },
+	{ "tlb", NULL, "TLB access", .value = tlb, SOURCE },
+	{ "locked", NULL, "Locked", .value = locked, SOURCE },
+	{ "blocked", NULL, "Blocked", .value = blocked, SOURCE },
+	{ "local_ins_lat", NULL, "Local INSTR Latency", .value = instruction_latency, WEIGHT },
+	{ "local_retire_lat", "local_p_stage_cyc", "Local Retire Latency", .value = retire_latency, WEIGHT },
+	{ "dso_from", NULL, "Source Shared Object", .value = dso_from, BRANCHES },
+	{ "dso_to", NULL, "Target Shared Object", .value = dso_to, BRANCHES },
+	{ "symbol_to", "sym_to", "Target Symbol", .value = symbol_to, .is_function = true, BRANCHES },
+	{ "mispredict", NULL, "Branch Mispredicted", .value = mispredicted, BRANCHES },
+	{ "abort", NULL, "Transaction abort", .value = aborted, BRANCHES },
+	{ "in_tx", NULL, "Branch in transaction", .value = in_transaction, BRANCHES },
+	{ "cycles", NULL, "Basic Block Cycles", .value = cycles, .format = format_cycles, BRANCHES },
 };
-
-bool key_list__has(const struct key_list *list, enum key_id key)
-{
-	for (int i = 0; i < list->count; i++) {
-		if (list->ids[i] == key)
-			return true;
-	}
-	return false;
-}
-
-void key_list__add(struct key_list *list, enum key_id key)
-{
-	if (!key_list__has(list, key))
-		list->ids[list->count++] = key;
-}
-
-void key_list__remove(struct key_list *list, enum key_id key)
-{
-	int kept = 0;
-
-	for (int i = 0; i < list->count; i++) {
-		if (list->ids[i] != key)
-			list->ids[kept++] = list->ids[i];
-	}
-	list->count = kept;
-}
-
-static int add_by_name(struct key_list *list, const char *name, struct error *err)
-{
-	struct suggestion suggestion = { .typed = name };
-	enum key_id found = KEY_COUNT;
-
-	for (enum key_id key = 0; key < KEY_COUNT; key++) {
-		const bool is_start = !strncasecmp(keys[key].name, name, strlen(name));
-
-		if (!strcasecmp(keys[key].name, name) || (keys[key].alias && !strcasecmp(keys[key].alias, name))) {
-			found = key;
-			break;
-		}
-		if (is_start && (found == KEY_COUNT || strlen(keys[key].name) < strlen(keys[found].name)))
-			found = key;
-		suggestion__consider(&suggestion, keys[key].name);
-	}
-	if (found != KEY_COUNT) {
-		key_list__add(list, found);
-		return 0;
-	}
-	error__format(err, 0, "unknown sort key or field '%s'.", name);
-	suggestion__append_to(&suggestion, err);
-	error__append(err, " 'perf help report' lists them.");
-	return -1;
-}
-
-int key_list__parse(struct key_list *list, const char *text, struct error *err)
-{
-	string_vec names = { 0 };
-
-	split_list(&names, text, ", ");
-
-	int result = names.count ? 0 : error__set(err, "the list of sort keys or fields is empty.");
-
-	vec_for_each(name, &names)
-		result = result ? result : add_by_name(list, *name, err);
-	string_vec__free(&names);
-	return result;
-}
-
-int key_list__check(const struct key_list *list, u64 sample_types, struct error *err)
-{
-	for (int i = 0; i < list->count; i++) {
-		const struct key *key = &keys[list->ids[i]];
-
-		if (key->needs && !(sample_types & key->needs))
-			return error__set(err, "the samples lack the data for the key '%s'. Record with %s.", key->name,
-			                  key->how_to_record);
-	}
-	return 0;
-}
+/* clang-format on */

@@ -1,67 +1,77 @@
-/* Sort keys and output columns, as data. */
+/* Sort keys and output columns. Each is one entry of the table in keys.c, with its functions. */
 #pragma once
 
 #include "util/base/error.h"
-#include "util/base/vec.h"
+#include "util/profile/location.h"
+#include "util/profile/stacks.h"
 
+#define MAX_KEYS 96
+
+/* The places in the table of the keys that other code names. The rest follow them. */
 /* clang-format off */
 enum key_id {
-	/* Sums over a row's samples. */
 	KEY_CHILDREN, KEY_OVERHEAD, KEY_LATENCY, KEY_OVERHEAD_SYS, KEY_OVERHEAD_US, KEY_SAMPLES, KEY_PERIOD,
-
-	/* Properties of a place in the code. With --children, each frame of a stack has its own. */
-	KEY_DSO, KEY_SYMBOL, KEY_SRCLINE, KEY_SRCFILE,
-
-	/* Properties of a sample. Together they are its context. */
-	KEY_COMM, KEY_PID, KEY_TID, KEY_TGID, KEY_HOST, KEY_CPU, KEY_TIME, KEY_PARENT, KEY_TRACE,
-	KEY_PARALLELISM, KEY_LOCAL_WEIGHT, KEY_MEM, KEY_SYMBOL_DADDR, KEY_DSO_DADDR, KEY_SNOOP, KEY_TLB, KEY_LOCKED, KEY_BLOCKED,
-	KEY_INS_LAT, KEY_RETIRE_LAT,
-	KEY_DSO_FROM, KEY_DSO_TO, KEY_SYMBOL_FROM, KEY_SYMBOL_TO, KEY_MISPREDICT, KEY_ABORT, KEY_IN_TX, KEY_CYCLES,
-
-	KEY_COUNT,
+	KEY_DSO, KEY_SYMBOL, KEY_SRCLINE,
+	KEY_COMM, KEY_PID, KEY_TID, KEY_TGID, KEY_HOST, KEY_PMU, KEY_TIME, KEY_PARENT, KEY_PARALLELISM, KEY_SYMBOL_FROM,
+	NO_KEY = MAX_KEYS,
 };
 /* clang-format on */
 
-#define FIRST_PLACE_KEY KEY_DSO
-#define FIRST_CONTEXT_KEY KEY_COMM
-#define FIRST_BRANCH_KEY KEY_DSO_FROM
+/* Of the samples in a row of a table. */
+struct row_sums {
+	struct weight self;
+	u64 children, kernel; /* periods */
+	u64 overhead;         /* self.period or, with PROFILE_LATENCY, what it would be undivided, of the same total */
+};
+
+struct profile;
+struct sample_source;
 
 struct key {
 	const char *name, *alias, *title;
-	bool is_text; /* its value is an interned string, not a number */
-	u64 needs;    /* any of these sample_type bits */
+
+	/* A key has one of these three, but for KEY_DSO and KEY_SYMBOL, which tables work out themselves. */
+	u64 (*sum)(const struct row_sums *sums);
+	void (*place)(const struct location *location, struct outbuf *out); /* with --children, of each frame */
+	u64 (*value)(const struct sample_source *source, enum key_id key);  /* all these are a sample's context */
+
+	/* For a value that is a number. Any other is a profile__string(). */
+	void (*format)(const struct profile *profile, enum key_id key, u64 value, struct outbuf *out);
+
+	bool is_count;       /* a sum that is not shown as a share */
+	bool is_function;    /* "[.] name", which may be shortened */
+	bool follows_thread; /* the value is the same for all samples of one event in one thread */
+	bool needs_lines;
+	u64 needs; /* any of these sample_type bits */
 	const char *how_to_record;
 };
 
-extern const struct key keys[KEY_COUNT];
+/* Ends with a zeroed entry. */
+extern const struct key keys[MAX_KEYS];
 
 static inline bool key_is_sum(enum key_id key)
 {
-	return key < FIRST_PLACE_KEY;
-}
-
-static inline bool key_is_count(enum key_id key)
-{
-	return key == KEY_SAMPLES || key == KEY_PERIOD;
-}
-
-static inline bool key_is_place(enum key_id key)
-{
-	return key >= FIRST_PLACE_KEY && key < FIRST_CONTEXT_KEY;
+	return keys[key].sum;
 }
 
 static inline bool key_is_context(enum key_id key)
 {
-	return key >= FIRST_CONTEXT_KEY;
+	return keys[key].value;
+}
+
+static inline bool key_is_for_branches(enum key_id key)
+{
+	return keys[key].needs == PERF_SAMPLE_BRANCH_STACK;
 }
 
 /* Distinct keys in order. */
 struct key_list {
-	enum key_id ids[KEY_COUNT];
+	enum key_id ids[MAX_KEYS];
 	int count;
 };
 
 bool key_list__has(const struct key_list *list, enum key_id key);
+bool key_list__needs_lines(const struct key_list *list);
 
 /* Does nothing when the key is there already. */
 void key_list__add(struct key_list *list, enum key_id key);

@@ -1,34 +1,43 @@
 #include "util/profile/memos.h"
 
-/* A pointer that stands for the function or, without a symbol, for the binary. */
-static u64 owner_key(struct collector *collector, const struct location *location)
+static u64 key_by_name(struct collector *collector, const struct location *location)
 {
+	const struct sample_filter *filter = &collector->profile->filter;
 	struct outbuf *name = &collector->scratch;
-
-	if (!collector->profile->options.by_name)
-		return location->symbol ? (uintptr_t)location->symbol : (uintptr_t)location->dso + location->cpumode;
 
 	/* The padding leaves room for KEY_HAS_LINE. */
 	name->size = 0;
 	outbuf__printf(name, "%-16s\n%u\n", location__dso_name(location), location->cpumode);
+	if (!collector->profile->options.by_name)
+		outbuf__put_u32(name, location->dso->index);
 	if (location->symbol)
 		location__format_symbol(location, name);
 	else
 		outbuf__put_u64(name, location__build_key(location));
 
 	/* --dsos can tell equally named binaries apart by their paths. */
-	if (collector->profile->filter.dsos.values.count)
-		outbuf__putc(name, sample_filter__wants_dso(&collector->profile->filter, location->dso) ? '+' : '-');
+	if (filter->dsos.values.count)
+		outbuf__putc(name, sample_filter__wants_dso(filter, location->dso) ? '+' : '-');
 	return (uintptr_t)profile__string(collector->profile, name->data, name->size);
 }
 
-static inline void set_location(struct collector *collector, struct location *location, const struct frame *frame,
-                                const struct source_frame *source)
+static u64 function_key(struct collector *collector, const struct location *location)
+{
+	if (!collector->profile->options.by_name && !(location->symbol && frame_kind_goes_by_name(location->kind)))
+		return location->symbol ? (uintptr_t)location->symbol : (uintptr_t)location->dso + location->cpumode;
+	return key_by_name(collector, location);
+}
+
+static inline void set_location(struct collector *collector, struct location *location,
+                                const struct stack_iterator *source)
 {
 	const enum granularity granularity = collector->profile->options.granularity;
+	const struct frame *frame = source->frame;
 
-	*location = (struct location){ .dso = frame->dso, .symbol = source->function, .cpumode = frame->cpumode };
-	location->key = owner_key(collector, location);
+	*location = (struct location){
+		.dso = frame->dso, .symbol = source->function, .cpumode = frame->cpumode, .kind = source->kind
+	};
+	location->key = function_key(collector, location);
 	if (granularity != BY_FUNCTION && source->file) {
 		location->file = profile__string(collector->profile, source->file, strlen(source->file));
 		location->line = source->line;
@@ -38,7 +47,8 @@ static inline void set_location(struct collector *collector, struct location *lo
 		location->key2 = hash_pair((uintptr_t)location->file, 0) + location->line;
 	} else if (granularity == BY_INSTRUCTION) {
 		location->key2 = location->offset = frame->offset - frame->is_return;
-	} else if (granularity != BY_FUNCTION || (!location->symbol && !collector->profile->options.pools_unnamed)) {
+	} else if (granularity == BY_ADDRESS ||
+	           (!collector->profile->options.pools_unnamed && (granularity == BY_LINE || !location->symbol))) {
 		location->key2 = location->offset = frame->offset;
 		location->symbol_offset = frame->symbol_offset;
 
@@ -47,49 +57,35 @@ static inline void set_location(struct collector *collector, struct location *lo
 	}
 }
 
-static u32 add_location(struct collector *collector, const struct frame *frame, const struct source_frame *source)
+static u32 add_location(struct collector *collector, const struct stack_iterator *source)
 {
 	struct location location;
 
-	set_location(collector, &location, frame, source);
+	set_location(collector, &location, source);
 	return aggregate__location(&collector->aggregate, &location);
-}
-
-/* The frame's own function, at the line where its innermost inlined code stands. */
-static u32 add_self_location(struct collector *collector, struct resolver *resolver, struct frame *frame)
-{
-	struct source_frame own = { .function = frame->symbol };
-
-	if (collector->profile->options.granularity != BY_FUNCTION) {
-		resolver__source(resolver, frame);
-		own.file = frame->source[0].file;
-		own.line = frame->source[0].line;
-	}
-	return add_location(collector, frame, &own);
 }
 
 u32 collector__self_location(struct collector *collector, struct resolver *resolver, struct frame *frame)
 {
-	if (unlikely(!frame->memo.ids[MEMO_SELF]))
-		frame->memo.ids[MEMO_SELF] = add_self_location(collector, resolver, frame) + 1;
-	return frame->memo.ids[MEMO_SELF] - 1;
+	if (unlikely(!frame->locations[MEMO_SELF])) {
+		frame_for_each(own, resolver, frame, 0)
+			frame->locations[MEMO_SELF] = add_location(collector, &own) + 1;
+	}
+	return frame->locations[MEMO_SELF] - 1;
 }
 
 static u32 make_chain_memo(struct collector *collector, struct resolver *resolver, struct frame *frame)
 {
-	if (collector->profile->options.inlines && frame->dso)
-		resolver__source(resolver, frame);
-	if (!collector->profile->options.inlines || frame->source_count <= 1)
-		return collector__self_location(collector, resolver, frame) + 1;
-
+	struct stack_iterator each =
+		stack_iterator__at(resolver, frame, collector->profile->options.inlines ? STACK_INLINES : 0);
 	const u32 place = (u32)collector->inline_locations.count;
 
-	vec_push(&collector->inline_locations, frame->source_count);
-	for (u32 i = frame->source_count; i--;) {
-		const u32 location = add_location(collector, frame, &frame->source[i]);
-
-		vec_push(&collector->inline_locations, location);
-	}
+	if (each.functions_left == 1)
+		return collector__self_location(collector, resolver, frame) + 1;
+	vec_push(&collector->inline_locations, each.functions_left);
+	vec_grow_zeroed(&collector->inline_locations, (size_t)place + 1 + each.functions_left);
+	while (stack_iterator__next(&each))
+		collector->inline_locations.items[place + 1 + each.functions_left] = add_location(collector, &each);
 	return place | HAS_INLINES;
 }
 
@@ -98,9 +94,9 @@ static u32 memo_of_frame(struct collector *collector, struct resolver *resolver,
 {
 	if (kind == MEMO_SELF)
 		return collector__self_location(collector, resolver, frame) + 1;
-	if (!frame->memo.ids[MEMO_CHAIN])
-		frame->memo.ids[MEMO_CHAIN] = make_chain_memo(collector, resolver, frame);
-	return frame->memo.ids[MEMO_CHAIN];
+	if (!frame->locations[MEMO_CHAIN])
+		frame->locations[MEMO_CHAIN] = make_chain_memo(collector, resolver, frame);
+	return frame->locations[MEMO_CHAIN];
 }
 
 static u32 add_waiting(struct collector *collector, struct recent_address *recent, struct frame_address at,
@@ -138,7 +134,7 @@ u32 collector__learn_address(struct collector *collector, const struct sample_so
 		struct frame *kept = resolver__frame_at(resolver, at, *entry, 0);
 
 		recent->memo[kind] = memo_of_frame(collector, resolver, kept, kind);
-		recent->memo[MEMO_SELF] = kept->memo.ids[MEMO_SELF];
+		recent->memo[MEMO_SELF] = kept->locations[MEMO_SELF];
 		return recent->memo[kind];
 	}
 	return recent->memo[kind] = recent->memo[MEMO_SELF] = add_waiting(collector, recent, at, entry) + 1;
@@ -152,12 +148,15 @@ void collector__locate_waiting(struct collector *collector)
 	}
 	vec_for_each(waiting, &collector->waiting_addresses) {
 		struct location *location = vec_extend(&collector->pending.locations);
-		const struct frame frame = { .dso = waiting->at.dso,
-			                     .offset = waiting->at.offset,
-			                     .cpumode = waiting->cpumode };
 		const struct symbol *symbol = waiting->slice ? symtab__find(waiting->symtab, waiting->address) : NULL;
+		struct frame frame = { .dso = waiting->at.dso,
+			               .offset = waiting->at.offset,
+			               .cpumode = waiting->cpumode };
 
-		set_location(collector, location, &frame, &(struct source_frame){ .function = symbol });
+		set_location(collector, location,
+		             &(struct stack_iterator){ .kind = frame_kind_of(frame.dso, symbol, frame.cpumode),
+		                                       .function = symbol,
+		                                       .frame = &frame });
 		location_index__prefetch(&collector->aggregate.location_index, location->key, location->key2);
 	}
 }

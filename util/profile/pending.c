@@ -21,7 +21,7 @@ static void take_wave(struct pending *pending, struct stack_table *stacks, u32 f
 	}
 }
 
-void pending__apply(struct pending *pending, struct aggregate *aggregate, bool with_timeline)
+void pending__apply(struct pending *pending, struct aggregate *aggregate, enum timeline_detail detail)
 {
 	vec_grow_zeroed(&pending->location_numbers, pending->locations.count);
 	aggregate__add_locations(aggregate, pending->locations.items, pending->locations.count,
@@ -29,13 +29,10 @@ void pending__apply(struct pending *pending, struct aggregate *aggregate, bool w
 	vec_for_each(first, &pending->waves)
 		take_wave(pending, &aggregate->stacks, *first);
 	vec_for_each(sample, &pending->samples) {
-		const u32 node = pending__node(pending, sample->node);
-
-		weight__add(&aggregate->stacks.nodes.items[node].self, (struct weight){ sample->period, 1 });
-		if (with_timeline && sample->is_wait)
-			timeline__add_wait(&aggregate->timeline, node, sample->time, sample->period);
-		else if (with_timeline)
-			timeline__add_sample(&aggregate->timeline, node, sample->time, sample->period);
+		sample->node = pending__node(pending, sample->node);
+		weight__add(&aggregate->stacks.nodes.items[sample->node].self, (struct weight){ sample->period, 1 });
+		if (detail)
+			timeline__add(&aggregate->timeline, detail, *sample);
 	}
 }
 

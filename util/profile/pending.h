@@ -18,18 +18,12 @@ struct pending_step {
 	u32 next;     /* in its wave, plus one */
 };
 
-struct pending_sample {
-	u32 node;
-	bool is_wait;
-	u64 period, time;
-};
-
 struct pending {
 	VEC(struct location) locations;
 	u32_vec location_numbers;
 	VEC(struct pending_step) steps;
 	u32_vec waves; /* the first step of each, plus one */
-	VEC(struct pending_sample) samples;
+	VEC(struct timed_sample) samples;
 };
 
 static inline u32 pending__step(struct pending *pending, u32 parent, u32 location)
@@ -49,7 +43,7 @@ static inline bool pending__is_full(const struct pending *pending)
 }
 
 /* Adds it all. Until pending__clear(), the two functions below then translate numbers. */
-void pending__apply(struct pending *pending, struct aggregate *aggregate, bool with_timeline);
+void pending__apply(struct pending *pending, struct aggregate *aggregate, enum timeline_detail detail);
 
 static inline u32 pending__node(const struct pending *pending, u32 node)
 {

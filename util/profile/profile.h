@@ -12,6 +12,7 @@
 #include "util/profile/hits.h"
 #include "util/profile/keys.h"
 #include "util/profile/location-index.h"
+#include "util/profile/location.h"
 #include "util/profile/timeline.h"
 #include "util/resolve/quality.h"
 #include "util/session/filter.h"
@@ -35,43 +36,33 @@ struct profile_options {
 	enum profile_mode mode;
 	enum granularity granularity;
 	bool stacks, inlines;
-	bool pools_unnamed; /* with BY_FUNCTION: all of a binary's addresses without a symbol are one place */
+	bool lone_leaves;   /* a sample without a stack has its own address as one */
+	bool pools_unnamed; /* the addresses that have no symbol, or no line, are one place in each binary or function
+	                     */
 	bool addresses;     /* keep the sampled instructions too, for profile__hits() */
 	bool by_name;       /* a function is known by its name and its binary's, as across builds and hosts */
-	bool timeline;      /* keep when each stack was sampled; not for a live session */
-	bool marks_cuts;    /* a stack that lacks its outer frames starts with cut_stack_symbol */
+	enum timeline_detail timeline; /* not for a live session */
 	u64 time_quantum;
 	const regex_t *parent_pattern;
 	bool exclude_other; /* leave out samples that have no such parent */
 	const struct filter_options *filter;
+	bool selected_only;                  /* the filters on places drop samples at once, not when they are viewed */
 	struct thread_counts *thread_counts; /* optional: gets the READ records */
 };
 
-extern const struct symbol cut_stack_symbol;
-
-/* A place in the code. What an address has no symbol for stays a place of its own. */
-struct location {
-	u64 key, key2;
-	struct dso *dso;
-	const struct symbol *symbol;
-	u64 offset;       /* zero when the place is a whole function or line */
-	const char *file; /* interned */
-	u32 line, symbol_offset;
-	u8 cpumode;
-};
-
-/* The samples of one event. Recordings that are merged share the series of equally named events. */
+/* The samples of one event, on all kinds of core. Recordings that are merged share the series of equally named events.
+ */
 struct series {
 	char *name;
 	u32 input;  /* see profile__add_session() */
 	u32 leader; /* the first series of its group */
 	u32 group_size;
 	char *group_name;
-	bool is_tracepoint;
-	bool is_clock, is_off_cpu; /* for both, periods are nanoseconds */
-	u64 frequency;             /* zero with a fixed period */
-	u32_vec roots;             /* its contexts' nodes in the finished tree, rising */
-	struct weight total;       /* of its samples, whether or not they passed the filters on tasks and places */
+	bool is_tracepoint, is_dummy, spans_pmus;
+	bool is_clock, is_off_cpu;
+	u64 frequency, period; /* one of them is zero */
+	u32_vec roots;         /* its contexts' nodes in the finished tree, rising */
+	struct weight total;   /* of its samples, whether or not they passed the filters on tasks and places */
 };
 
 /* What both a worker and the finished profile hold. */
@@ -112,13 +103,13 @@ struct profile {
 
 struct profile *profile__new(const struct profile_options *options);
 void profile__delete(struct profile *profile);
+DEFINE_GUARD(profile, profile__delete);
 
 /*
  * Runs the session and adds its samples. Events join the series of the same name and `input`, so pass one number to
  * merge recordings and different ones to compare them. The session's DSOs must outlive the profile.
  */
-int profile__add_session(struct profile *profile, struct session *session, u32 input, struct progress *progress,
-                         struct error *err);
+int profile__add_session(struct profile *profile, struct session *session, u32 input, struct error *err);
 void profile__finish(struct profile *profile);
 
 /* For a live session: attach it, consume with profile__add_sample() and the profile, and update when in sync. */
@@ -147,34 +138,34 @@ static inline bool profile__same_function(const struct profile *profile, const s
                                           const struct location *b)
 {
 	return a->symbol == b->symbol ||
-	       (profile->options.by_name && !strcmp(symbol__name(a->symbol), symbol__name(b->symbol)));
+	       ((profile->options.by_name || (frame_kind_goes_by_name(a->kind) && a->kind == b->kind)) &&
+	        !strcmp(symbol__name(a->symbol), symbol__name(b->symbol)));
 }
 
 /* The last name that a thread or process of the keys pid, tid or tgid was sampled under. */
 const char *profile__thread_name(const struct profile *profile, enum key_id key, u64 id);
 
-static inline void format_bare_address(u64 offset, struct outbuf *out)
+static inline struct series *profile__series_of(const struct profile *profile, u32 context)
 {
-	outbuf__put(out, "0x", offset ? 2 : 0);
-	outbuf__put_hex(out, offset, 16, '0');
+	return &profile->series.items[profile__context(profile, context)[0]];
 }
 
-/* "name", "name (inlined)" or "0x0000000000001234". */
-void location__format_symbol(const struct location *location, struct outbuf *out);
-
-/* "file.c:12", or "name+17" and "binary[1234]" for want of lines. */
-void location__format_line(const struct location *location, struct outbuf *out);
-
-static inline const char *location__dso_name(const struct location *location)
+/* Of a node of the finished tree that is no context's. */
+static inline struct location *profile__location_at(const struct profile *profile, u32 node)
 {
-	return location->dso ? location->dso->name : "[unknown]";
+	return &profile->all.locations.items[profile->tree.nodes[node].location & ~LOCATION_HIDDEN];
 }
 
-/* Tells apart the bare addresses of different builds. */
-static inline u64 location__build_key(const struct location *location)
+/* The nanoseconds from one sample of a busy thread to the next, or zero when the event does not say. */
+static inline u64 series__interval(const struct series *series)
 {
-	return location->dso ? dso__build_key(location->dso) : 0;
+	return series->frequency  ? MAX(NSEC_PER_SEC / series->frequency, UINT64_C(1))
+	       : series->is_clock ? series->period
+	                          : 0;
 }
 
-/* A total order that does not depend on the run. */
-int location__compare(const struct location *a, const struct location *b);
+/* Whether its periods are nanoseconds. */
+static inline bool series__counts_time(const struct series *series)
+{
+	return series->is_clock || series->is_off_cpu;
+}

@@ -117,3 +117,9 @@ static inline struct weight stack_tree__total(const struct stack_tree *tree, u32
 {
 	return weight__minus(tree->nodes[tree->nodes[node].end].before, tree->nodes[node].before);
 }
+
+/* For pictures of whole stacks, in which a sample without a stack has only its hidden node to show. */
+static inline bool stack_tree__is_frame(const struct stack_tree *tree, u32 node)
+{
+	return !(tree->nodes[node].location & LOCATION_HIDDEN) || tree->nodes[node].depth == 2;
+}

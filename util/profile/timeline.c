@@ -39,29 +39,32 @@ static void cover(struct timeline *timeline, u64 first, u64 last)
 	timeline__free(&finer);
 }
 
-void timeline__add_sample(struct timeline *timeline, u32 node, u64 time, u64 period)
+void timeline__add(struct timeline *timeline, enum timeline_detail detail, struct timed_sample sample)
 {
-	cover(timeline, time, time);
-	add(timeline, node, time >> timeline->shift, (struct weight){ period, 1 });
-}
+	u64 at = sample.time - (sample.is_wait ? MIN(sample.period, sample.time) : 0);
 
-void timeline__add_wait(struct timeline *timeline, u32 node, u64 end, u64 duration)
-{
-	u64 at = end - MIN(duration, end);
-
-	cover(timeline, at, end);
-	for (u64 slot = at >> timeline->shift; slot < end >> timeline->shift; slot++) {
+	if (detail == TIMELINE_SAMPLES) {
+		large_vec_make_room(&timeline->samples);
+		vec_push(&timeline->samples, sample);
+		return;
+	}
+	cover(timeline, at, sample.time);
+	for (u64 slot = at >> timeline->shift; slot < sample.time >> timeline->shift; slot++) {
 		const u64 part = ((slot + 1) << timeline->shift) - at;
 
-		add(timeline, node, slot, (struct weight){ part, 0 });
+		add(timeline, sample.node, slot, (struct weight){ part, 0 });
 		at += part;
-		duration -= part;
+		sample.period -= part;
 	}
-	add(timeline, node, end >> timeline->shift, (struct weight){ duration, 1 });
+	add(timeline, sample.node, sample.time >> timeline->shift, (struct weight){ sample.period, 1 });
 }
 
 void timeline__merge(struct timeline *into, const struct timeline *from, const u32 *nodes)
 {
+	vec_for_each(sample, &from->samples) {
+		vec_push(&into->samples, *sample);
+		vec_last(&into->samples)->node = nodes[sample->node];
+	}
 	if (!from->moments.count)
 		return;
 	cover(into, from->first, from->last);
@@ -71,12 +74,15 @@ void timeline__merge(struct timeline *into, const struct timeline *from, const u
 void timeline__finish(struct timeline *timeline, const u32 *nodes)
 {
 	hashmap__free(&timeline->places);
+	vec_for_each(sample, &timeline->samples)
+		sample->node = nodes[sample->node];
 	vec_for_each(moment, &timeline->moments)
 		moment->node = nodes[moment->node];
 }
 
 void timeline__free(struct timeline *timeline)
 {
+	vec_free(&timeline->samples);
 	vec_free(&timeline->moments);
 	hashmap__free(&timeline->places);
 }

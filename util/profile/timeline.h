@@ -8,6 +8,19 @@
 
 #define TIMELINE_MAX_SLOTS 400
 
+enum timeline_detail {
+	TIMELINE_NONE,
+	TIMELINE_SLOTS,
+	TIMELINE_SAMPLES, /* each one, so that memory follows their number */
+};
+
+struct timed_sample {
+	u64 time, period;
+	u32 node;
+	u32 position : 31; /* in the recording */
+	u32 is_wait : 1;   /* its period is the time that led up to it */
+};
+
 struct moment {
 	u64 slot; /* its start, shifted right */
 	u32 node;
@@ -16,16 +29,15 @@ struct moment {
 
 /* A zeroed one is empty. */
 struct timeline {
+	VEC(struct timed_sample) samples; /* in no order */
 	VEC(struct moment) moments;
 	struct hashmap places; /* (node, slot) to index plus one */
 	u64 first, last;       /* times */
 	u32 shift;
 };
 
-void timeline__add_sample(struct timeline *timeline, u32 node, u64 time, u64 period);
-
-/* A sample whose period is the time that led up to `end`. It is spread over the slots that it covers. */
-void timeline__add_wait(struct timeline *timeline, u32 node, u64 end, u64 duration);
+/* A wait is spread over the slots that it covers. */
+void timeline__add(struct timeline *timeline, enum timeline_detail detail, struct timed_sample sample);
 
 /* `nodes` gives the number that each node of `from` has in `into`. */
 void timeline__merge(struct timeline *into, const struct timeline *from, const u32 *nodes);

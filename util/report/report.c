@@ -1,6 +1,5 @@
 #include "util/report/report.h"
 
-#include "util/base/text.h"
 #include "util/profile/thread-counts.h"
 
 #define DEFAULT_PARENT_PATTERN "^sys_|^do_page_fault"
@@ -51,23 +50,20 @@ static int choose_mode(const struct report_request *request, const struct header
 
 static void add_default_keys(struct key_list *list, const struct session *session, enum profile_mode mode)
 {
-	static const enum key_id usual[] = { KEY_COMM, KEY_DSO, KEY_SYMBOL, KEY_COUNT };
-	static const enum key_id trace[] = { KEY_TRACE, KEY_COUNT };
-	static const enum key_id branches[] = { KEY_COMM,      KEY_DSO_FROM, KEY_SYMBOL_FROM,
-		                                KEY_SYMBOL_TO, KEY_CYCLES,   KEY_COUNT };
-	static const enum key_id memory[] = {
-		KEY_LOCAL_WEIGHT, KEY_MEM,    KEY_SYMBOL,  KEY_DSO,     KEY_SYMBOL_DADDR, KEY_DSO_DADDR, KEY_SNOOP,
-		KEY_TLB,          KEY_LOCKED, KEY_BLOCKED, KEY_INS_LAT, KEY_RETIRE_LAT,   KEY_COUNT,
-	};
 	const u64 fields = evlist__sample_types(&session->header->evlist);
-	const enum key_id *key = has_only_tracepoints(session) ? trace : usual;
+	const char *names = has_only_tracepoints(session) ? "trace" : "comm,dso,symbol";
+	struct key_list all = { 0 };
+	struct error unused;
 
-	for (key = mode == PROFILE_BRANCHES ? branches
-	           : mode == PROFILE_MEMORY ? memory
-	                                    : key;
-	     *key != KEY_COUNT; key++) {
-		if (!keys[*key].needs || (keys[*key].needs & fields))
-			key_list__add(list, *key);
+	if (mode == PROFILE_BRANCHES)
+		names = "comm,dso_from,symbol_from,symbol_to,cycles";
+	else if (mode == PROFILE_MEMORY)
+		names = "local_weight,mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,"
+			"local_retire_lat";
+	key_list__parse(&all, names, &unused);
+	for (int i = 0; i < all.count; i++) {
+		if (!keys[all.ids[i]].needs || (keys[all.ids[i]].needs & fields))
+			key_list__add(list, all.ids[i]);
 	}
 }
 
@@ -164,7 +160,7 @@ static int choose_keys(struct report *report, const char *sort_text, const char 
 	for (int i = 0; i < report->columns.count; i++) {
 		const enum key_id key = report->columns.ids[i];
 
-		if (key >= FIRST_BRANCH_KEY && mode != PROFILE_BRANCHES)
+		if (key_is_for_branches(key) && mode != PROFILE_BRANCHES)
 			return error__set(err, "the key '%s' is for branch stacks. Record and report with -b.",
 			                  keys[key].name);
 		if (key == KEY_LATENCY && mode != PROFILE_LATENCY)
@@ -261,8 +257,7 @@ static int plan(struct report *report, const struct session *session, struct err
 		key_list__add(&options.keys, zoom_keys[i]);
 	options.stacks = report->children || report->graph.style != GRAPH_NONE;
 	options.granularity = report->graph.style == GRAPH_NONE ? BY_FUNCTION : report->graph.granularity;
-	if (options.granularity == BY_FUNCTION &&
-	    (key_list__has(&report->keys, KEY_SRCLINE) || key_list__has(&report->keys, KEY_SRCFILE)))
+	if (options.granularity == BY_FUNCTION && key_list__needs_lines(&report->keys))
 		options.granularity = BY_LINE;
 	report->profile = profile__new(&options);
 	return 0;
@@ -284,18 +279,14 @@ static int check_fit(const struct report *report, const struct session *session,
 static int load_input(struct report *report, struct analysis *analysis, const char *path, struct outbuf *headers,
                       struct error *err)
 {
-	struct session *session = analysis__open(analysis, path, err);
-	struct progress progress;
-	int result = -1;
+	auto_ptr(session) session = analysis__open(analysis, path, err);
 
-	if (session && !(report->profile ? check_fit(report, session, path, err) : plan(report, session, err))) {
-		progress__start(&progress, "Reading samples");
-		result = profile__add_session(report->profile, session, 0, &progress, err);
-		if (headers)
-			header__format(session->header, headers);
-	}
-	session__delete(session);
-	return result;
+	if (!session || (report->profile ? check_fit(report, session, path, err) : plan(report, session, err)) ||
+	    profile__add_session(report->profile, session, 0, err))
+		return -1;
+	if (headers)
+		header__format(session->header, headers);
+	return 0;
 }
 
 int report__load(struct report *report, const struct report_request *request, struct analysis *analysis,
@@ -327,10 +318,9 @@ int report__sort_anew(struct report *report, const char *sort, struct error *err
 		return -1;
 	for (int i = 0; i < changed.keys.count; i++) {
 		const enum key_id key = changed.keys.ids[i];
-		const bool needs_lines = key == KEY_SRCLINE || key == KEY_SRCFILE;
 
 		if (key_is_context(key) ? !key_list__has(&profile->context_keys, key)
-		                        : needs_lines && profile->options.granularity == BY_FUNCTION)
+		                        : keys[key].needs_lines && profile->options.granularity == BY_FUNCTION)
 			return error__set(err, "the key '%s' was not kept. Start again with --sort +%s.",
 			                  keys[key].name, keys[key].name);
 	}
@@ -361,7 +351,7 @@ u32 report__series_in_table(const struct report *report, u32 first)
 	/* The event that only tracks tasks, which comes last, has no samples to show. */
 	u32 count = (u32)profile->series.count - first;
 
-	while (count > 1 && starts_with(profile->series.items[first + count - 1].name, "dummy"))
+	while (count > 1 && profile->series.items[first + count - 1].is_dummy)
 		count--;
 	return count;
 }

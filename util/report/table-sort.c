@@ -44,7 +44,7 @@ static u64 key_value(const struct table *table, u32 row, const struct criterion 
 
 static u64 falling_sum(const struct table *table, u32 row, const struct criterion *criterion)
 {
-	return ~row_sums__value(table__sums(table, row, criterion->column), criterion->key);
+	return ~keys[criterion->key].sum(table__sums(table, row, criterion->column));
 }
 
 static u64 depth_of(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
@@ -210,7 +210,7 @@ static void add_criteria(struct sorter *sorter, const struct key_list *order)
 		else if (key == KEY_SYMBOL)
 			add_symbol_criteria(sorter, at && order->ids[at - 1] == KEY_DSO);
 		else if (!key_is_sum(key))
-			add_criterion(sorter, key_value, keys[key].is_text ? VALUE_TEXT : VALUE_NUMBER, key, 0);
+			add_criterion(sorter, key_value, keys[key].format ? VALUE_NUMBER : VALUE_TEXT, key, 0);
 	}
 }
 

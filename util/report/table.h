@@ -37,17 +37,10 @@ struct table_options {
 	const struct hashmap *dso_aliases;
 };
 
-struct row_sums {
-	struct weight self;
-	u64 children, kernel; /* periods */
-	u64 overhead; /* self.period or, with PROFILE_LATENCY, what it would be undivided, as a share of the same total
-	               */
-};
-
 struct row {
 	u32 context, location; /* any one of those in the row; they agree on the table's keys */
 	u32 first_node;        /* in the first series. The others follow through table->next_node */
-	u32 depth;             /* the least at which it is on a stack */
+	u32 depth;             /* the least at which it is on a stack, not counting [cut stack] */
 	u32 names;             /* in table->place_names */
 
 	/* Of its location, which is large and lies elsewhere. Most rows of a long table need no more of it. */
@@ -58,8 +51,9 @@ struct row {
 
 /* The values of the place keys, interned. */
 struct place_names {
-	const char *dso, *line, *file;
-	u32 dso_index; /* orders binaries of one name */
+	const char *dso;
+	u32 dso_index;  /* orders binaries of one name */
+	u32 first_text; /* in table->place_texts */
 };
 
 struct table {
@@ -71,6 +65,8 @@ struct table {
 	u32_vec shown;             /* the rows to show, in order */
 	u32 *next_node;            /* for each node of the stack tree; zero ends a row's list */
 	VEC(struct place_names) place_names;
+	struct key_list place_keys; /* those with a function for places */
+	u64_vec place_texts;        /* one for each of these keys */
 	size_t node_count;
 	bool is_sparse; /* it uses little of next_node */
 };
@@ -97,9 +93,6 @@ static inline void table__prefetch_ahead(const struct table *table, size_t posit
 	prefetch(&table__sums(table, row, 0)->self);
 	prefetch(&table__sums(table, row, 0)->overhead);
 }
-
-/* A sum key's value. */
-u64 row_sums__value(const struct row_sums *sums, enum key_id key);
 
 static inline double table__percent(const struct table *table, u64 period, u32 column)
 {

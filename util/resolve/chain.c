@@ -108,5 +108,8 @@ struct call_chain resolver__chain(struct resolver *resolver, const struct task_v
 	}
 	chain.entries = resolver->chain.items;
 	chain.length = (u32)MIN(resolver->chain.count, limit);
+	chain.is_cut = chain.state == STACK_CUT || chain.length < resolver->chain.count ||
+	               (chain.state == STACK_UNCHECKED &&
+	                chain.length == (evsel->attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH));
 	return chain;
 }

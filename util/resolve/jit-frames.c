@@ -24,6 +24,7 @@ static struct frame *make_frame(struct resolver *resolver, struct dso *dso, u64 
 		.offset = address,
 		.symbol_offset = answer->symbol ? (u32)(address - answer->symbol->start) : 0,
 		.cpumode = entry.cpumode,
+		.kind = frame_kind_of(dso, answer->symbol, entry.cpumode),
 		.is_return = entry.is_return,
 		.source_count = 1,
 		.source = arena__memdup(&resolver->arena, &source, sizeof(source)),

@@ -1,11 +1,13 @@
 #include "util/resolve/resolver.h"
 
-struct resolver *resolver__new(const struct resolver_options *options, const struct header *header)
+struct resolver *resolver__new(const struct resolver_options *options, const struct header *header, struct dsos *dsos)
 {
 	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
 
 	resolver->options = *options;
 	resolver->header = header;
+	resolver->cut_mark =
+		dsos__get(dsos, &(struct dso_identity){ .kind = DSO_KSYMBOL, .path = CUT_STACK_NAME, .size = 1 });
 	return resolver;
 }
 
@@ -58,6 +60,7 @@ struct frame *resolver__new_frame(struct resolver *resolver, struct frame_addres
 
 	hashmap__slot(&resolver->frames, at.offset, frame_key(at.dso, entry))->pointer = frame;
 	describe(resolver, frame, at, &entry);
+	frame->kind = frame_kind_of(frame->dso, frame->symbol, frame->cpumode);
 	return frame;
 }
 
@@ -71,18 +74,28 @@ struct frame *resolver__any_frame(struct resolver *resolver, const struct task_v
 	return resolver__frame(resolver, task, entry, time);
 }
 
-char cpumode_level(u8 cpumode)
+void resolver__source(struct resolver *resolver, struct frame *frame)
 {
-	switch (cpumode) {
-	case PERF_RECORD_MISC_KERNEL:
-		return 'k';
-	case PERF_RECORD_MISC_USER:
-		return '.';
-	case PERF_RECORD_MISC_GUEST_KERNEL:
-		return 'g';
-	case PERF_RECORD_MISC_GUEST_USER:
-		return 'u';
-	default:
-		return 'H';
-	}
+	struct source_frame found[MAX_SOURCE_FRAMES];
+
+	frame->source_count = (u16)frame__read_source(frame, resolver->options.source_lines, found);
+	frame->source = arena__memdup(&resolver->arena, found, frame->source_count * sizeof(*found));
+}
+
+struct frame_text *resolver__find_text(struct resolver *resolver, struct frame *frame, u32 style,
+                                       frame_format_fn *format)
+{
+	struct outbuf *out = &resolver->scratch;
+	struct frame_text *text = frame->text;
+
+	while (text && text->style != style)
+		text = text->other_style;
+	if (text)
+		return text;
+	out->size = 0;
+	format(resolver, frame, style, out);
+	text = arena__alloc(&resolver->arena, sizeof(*text) + out->size);
+	*text = (struct frame_text){ .other_style = frame->text, .style = style, .length = (u32)out->size };
+	memcpy(text->text, outbuf__string(out), out->size);
+	return frame->text = text;
 }

@@ -4,28 +4,10 @@
  */
 #pragma once
 
-#include "util/dwarf/source-index.h"
 #include "util/event/sample.h"
 #include "util/machine/machine.h"
+#include "util/resolve/frame.h"
 #include "util/unwind/unwinder.h"
-
-struct frame {
-	struct dso *dso; /* NULL when nothing is mapped there */
-	const struct symbol *symbol;
-	u64 offset; /* in the DSO; the address itself without one */
-	u32 symbol_offset;
-	u8 cpumode;
-	bool is_return; /* a caller's address, whose names are those of the call just before it */
-
-	u16 source_count; /* zero until resolver__source() */
-	const struct source_frame *source;
-
-	/* For the consumer, to remember what it made of this frame. Zero at first. */
-	union {
-		u32 ids[2];
-		const void *pointer;
-	} memo;
-};
 
 struct chain_entry {
 	u64 ip;
@@ -50,6 +32,7 @@ struct call_chain {
 	const struct chain_entry *entries;
 	u32 length;
 	enum stack_state state;
+	bool is_cut; /* by the unwinder, by --max-stack or, as far as one can tell, by the kernel's limit */
 };
 
 struct resolver_options {
@@ -63,15 +46,16 @@ struct resolver_options {
 struct resolver {
 	struct resolver_options options;
 	const struct header *header;
+	struct dso *cut_mark;
 	struct unwinder *unwinder; /* made for the first stack dump */
 	struct map_cache maps;
 	struct hashmap frames, jit_frames;
 	struct arena arena;
 	VEC(struct chain_entry) chain;
-	struct outbuf scratch; /* for the consumer */
+	struct outbuf scratch;
 };
 
-struct resolver *resolver__new(const struct resolver_options *options, const struct header *header);
+struct resolver *resolver__new(const struct resolver_options *options, const struct header *header, struct dsos *dsos);
 void resolver__delete(struct resolver *resolver);
 void resolver__forget_frames(struct resolver *resolver);
 
@@ -95,6 +79,8 @@ resolver__address(struct resolver *resolver, const struct task_view *task, struc
 		map = map_cache__find(&resolver->maps, &task->kernel_maps, entry.ip);
 	if (map)
 		return (struct frame_address){ map->dso, map__offset(map, entry.ip) };
+	if (entry.cpumode == CPUMODE_CUT)
+		return (struct frame_address){ resolver->cut_mark, 0 };
 
 	/* A guest's maps are searched later, by this address. */
 	const bool pools = resolver->options.pools_unmapped && entry.cpumode != PERF_RECORD_MISC_GUEST_KERNEL;
@@ -161,11 +147,22 @@ static inline struct frame *resolver__sample_frame(struct resolver *resolver, co
 /* For a branch's ends or a data address, which come without a mode. */
 struct frame *resolver__any_frame(struct resolver *resolver, const struct task_view *task, u64 address, u64 time);
 
-/* Fills frame->source, innermost function first. The last one is always the frame's own symbol. */
+/* Fills frame->source, for the iterator of stack.h. */
 void resolver__source(struct resolver *resolver, struct frame *frame);
 
+typedef void frame_format_fn(struct resolver *resolver, struct frame *frame, u32 style, struct outbuf *out);
+
+struct frame_text *resolver__find_text(struct resolver *resolver, struct frame *frame, u32 style,
+                                       frame_format_fn *format);
+
+/* What `format` makes of the frame, which it is asked once for each style. */
+static inline struct frame_text *resolver__text(struct resolver *resolver, struct frame *frame, u32 style,
+                                                frame_format_fn *format)
+{
+	return likely(frame->text && frame->text->style == style) ? frame->text
+	                                                          : resolver__find_text(resolver, frame, style, format);
+}
+
+/* The addresses of the sample's stack, as recorded. */
 struct call_chain resolver__chain(struct resolver *resolver, const struct task_view *task, const struct evsel *evsel,
                                   const struct sample *sample);
-
-/* 'k' for the kernel, '.' for user code, 'g' and 'u' for a guest's, 'H' for the hypervisor. */
-char cpumode_level(u8 cpumode);

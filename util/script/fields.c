@@ -1,178 +1,294 @@
 #include "util/script/fields.h"
 
-#include "util/base/text.h"
+#include "arch/arch.h"
+#include "util/event/data-source.h"
+#include "util/script/frame-text.h"
 
-#define WEIGHTS (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)
+static void format_task(const struct script_line *line, s32 pid, s32 tid, struct outbuf *out)
+{
+	if (line->flags & FIELD_COMM) {
+		outbuf__put_name_padded(out, line->event->task->comm, line->flags & STYLE_CHAIN ? 0 : 16);
+		outbuf__putc(out, ' ');
+	}
+	if ((line->flags & FIELD_PID) && (line->flags & FIELD_TID)) {
+		outbuf__printf(out, "%7d/%-7d ", pid, tid);
+	} else if (line->flags & (FIELD_PID | FIELD_TID)) {
+		outbuf__put_signed(out, line->flags & FIELD_PID ? pid : tid, 7);
+		outbuf__putc(out, ' ');
+	}
+}
 
-static const struct {
-	const char *name;
-	enum field field;
-	u64 needs; /* any of these sample_type bits */
-} fields[] = {
-	{ "comm", FIELD_COMM, 0 },
-	{ "pid", FIELD_PID, PERF_SAMPLE_TID },
-	{ "tid", FIELD_TID, PERF_SAMPLE_TID },
-	{ "cpu", FIELD_CPU, PERF_SAMPLE_CPU },
-	{ "misc", FIELD_MISC, 0 },
-	{ "time", FIELD_TIME, PERF_SAMPLE_TIME },
-	{ "period", FIELD_PERIOD, 0 },
-	{ "event", FIELD_EVENT, 0 },
-	{ "trace", FIELD_TRACE, 0 },
-	{ "addr", FIELD_ADDR, PERF_SAMPLE_ADDR },
-	{ "data_src", FIELD_DATA_SRC, PERF_SAMPLE_DATA_SRC },
-	{ "weight", FIELD_WEIGHT, WEIGHTS },
-	{ "ins_lat", FIELD_INS_LAT, PERF_SAMPLE_WEIGHT_STRUCT },
-	{ "retire_lat", FIELD_RETIRE_LAT, PERF_SAMPLE_WEIGHT_STRUCT },
-	{ "ip", FIELD_IP, PERF_SAMPLE_IP },
-	{ "sym", FIELD_SYM, 0 },
-	{ "symoff", FIELD_SYMOFF, 0 },
-	{ "dso", FIELD_DSO, 0 },
-	{ "dsoff", FIELD_DSOFF, 0 },
-	{ "srcline", FIELD_SRCLINE, 0 },
-	{ "iregs", FIELD_IREGS, PERF_SAMPLE_REGS_INTR },
-	{ "uregs", FIELD_UREGS, PERF_SAMPLE_REGS_USER },
-	{ "brstack", FIELD_BRSTACK, PERF_SAMPLE_BRANCH_STACK },
-	{ "brstacksym", FIELD_BRSTACKSYM, PERF_SAMPLE_BRANCH_STACK },
-	{ "brstackoff", FIELD_BRSTACKOFF, PERF_SAMPLE_BRANCH_STACK },
-	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR },
-	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE },
-	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE },
+/* The text is the same for all of a thread's samples. */
+static void put_task(struct script_line *line)
+{
+	const struct event *event = line->event;
+	const struct sample *sample = line->sample;
+	struct task_text *task = &line->tasks[(u32)sample->tid % CACHED_TASKS];
+
+	if (unlikely(event->record->type != PERF_RECORD_SAMPLE)) {
+		const bool has_ids = event->evsel->trailer_tid_offset;
+
+		format_task(line, has_ids ? sample->pid : event->task->pid, has_ids ? sample->tid : event->task->tid,
+		            line->out);
+		return;
+	}
+	if (task->serial != event->task->serial || task->evsel != event->evsel || sample->pid != event->task->pid) {
+		task->serial = sample->pid == event->task->pid ? event->task->serial : 0;
+		task->evsel = event->evsel;
+		task->text.size = 0;
+		format_task(line, sample->pid, sample->tid, &task->text);
+	}
+	outbuf__put(line->out, task->text.data, task->text.size);
+}
+
+static void put_cpu(struct script_line *line)
+{
+	outbuf__putc(line->out, '[');
+	if (line->sample->cpu < 0)
+		outbuf__printf(line->out, "%03d", line->sample->cpu);
+	else
+		outbuf__put_unsigned(line->out, (u64)line->sample->cpu, 3, '0');
+	outbuf__puts(line->out, "] ");
+}
+
+static void put_time(struct script_line *line)
+{
+	outbuf__put_time(line->out, line->sample->time, 5, line->flags & STYLE_NANOSECONDS);
+	outbuf__puts(line->out, ": ");
+}
+
+static void put_period(struct script_line *line)
+{
+	outbuf__put_unsigned(line->out, line->sample->period, 10, ' ');
+	outbuf__putc(line->out, ' ');
+}
+
+static void put_place(struct script_line *line)
+{
+	struct resolver *resolver = line->worker->resolver;
+	const struct event *event = line->event;
+	const u32 style = line->flags & FRAME_STYLES;
+	struct outbuf *out = line->out;
+
+	if (!(style & STYLE_CHAIN)) {
+		put_frame(resolver, resolver__sample_frame(resolver, event->task, line->sample), line->sample->ip,
+		          style, out);
+		return;
+	}
+	outbuf__putc(out, '\n');
+	stack_for_each_frame(each, resolver, event->task, event->layout, line->sample,
+	                     line->flags & FIELD_CUT ? STACK_MARKED : 0)
+		put_frame(resolver, each.frame, each.address, style, out);
+}
+
+static void put_misc(struct script_line *line)
+{
+	static const char modes[PERF_RECORD_MISC_CPUMODE_MASK + 1][2] = { "", "K", "U", "H", "G", "g" };
+	const struct record *record = line->event->record;
+	struct outbuf *out = line->out;
+	const u32 type = record->type;
+	const char *detail = "";
+	const size_t start = out->size;
+
+	if ((type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2) && (record->misc & PERF_RECORD_MISC_MMAP_DATA))
+		detail = "M";
+	else if (type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
+		detail = "E";
+	else if ((type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE) &&
+	         (record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		detail = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "Sp" : "S";
+	outbuf__printf(out, "%s%s", modes[record__cpumode(record)], detail);
+	outbuf__fill(out, ' ', 6 - (s64)(out->size - start));
+}
+
+bool evsel__is_page_fault(const struct evsel *evsel)
+{
+	return evsel__is_software(evsel, PERF_COUNT_SW_PAGE_FAULTS) ||
+	       evsel__is_software(evsel, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
+	       evsel__is_software(evsel, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+static struct frame *frame_at(const struct script_line *line, u64 address)
+{
+	return resolver__any_frame(line->worker->resolver, line->event->task, address, line->sample->time);
+}
+
+static void put_data_address(struct script_line *line)
+{
+	outbuf__put_hex(line->out, line->sample->addr, 16, ' ');
+	if (!evsel__is_page_fault(line->event->evsel) || !(line->flags & (FIELD_SYM | FIELD_DSO)))
+		return;
+
+	const struct frame *frame = frame_at(line, line->sample->addr);
+
+	if (line->flags & FIELD_SYM) {
+		outbuf__putc(line->out, ' ');
+		put_symbol(frame->symbol, frame, line->flags, line->out);
+	}
+	if (line->flags & FIELD_DSO)
+		put_dso(frame, line->flags, line->out);
+}
+
+static void put_data_source(struct script_line *line)
+{
+	struct outbuf *out = line->out;
+	const size_t start = out->size;
+
+	outbuf__put_hex(out, line->sample->data_src, 16, ' ');
+	outbuf__putc(out, ' ');
+	data_source__format(line->sample->data_src, out);
+	line->data_src_width = MAX(line->data_src_width, out->size - start);
+	outbuf__fill(out, ' ', (s64)(start + line->data_src_width - out->size));
+}
+
+void format_registers(const struct session *session, const struct sample_regs *regs, struct outbuf *out)
+{
+	const struct arch *arch = arch__find(session->header->arch);
+	u64 value;
+
+	for (unsigned int number = 0; number < 64; number++) {
+		const char *name = arch__register_name(arch, number);
+
+		if (sample_regs__get(regs, number, &value))
+			outbuf__printf(out, "%5s:0x%" PRIx64 " ", name ? name : "unknown", value);
+	}
+}
+
+static void put_registers(const struct session *session, const struct sample_regs *regs, struct outbuf *out)
+{
+	if (!regs->abi)
+		return;
+	outbuf__printf(out, " ABI:%" PRIu64 " ", regs->abi);
+	format_registers(session, regs, out);
+}
+
+static void put_branch_end(const struct script_line *line, u64 address)
+{
+	const u32 fields = line->flags;
+	const bool needs_frame = (fields & (FIELD_DSO | FIELD_BRSTACK)) != FIELD_BRSTACK;
+	const struct frame *frame = needs_frame ? frame_at(line, address) : NULL;
+	struct outbuf *out = line->out;
+
+	if (frame && !(fields & FIELD_BRSTACK) && (fields & FIELD_BRSTACKSYM)) {
+		put_symbol(frame->symbol, frame, FIELD_SYMOFF, out);
+	} else {
+		if (frame && frame->dso && !(fields & FIELD_BRSTACK))
+			address = frame->offset -
+			          (frame->dso->identity.kind == DSO_KERNEL ? frame->dso->identity.load_address : 0);
+		outbuf__puts(out, "0x");
+		outbuf__put_hex(out, address, 0, '0');
+	}
+	if (frame && (fields & FIELD_DSO))
+		put_dso(frame, fields, out);
+}
+
+static const char *branch_type_name(const struct branch *branch)
+{
+	static const char *const names[16] = {
+		[PERF_BR_COND] = "COND",         [PERF_BR_UNCOND] = "UNCOND",     [PERF_BR_IND] = "IND",
+		[PERF_BR_CALL] = "CALL",         [PERF_BR_IND_CALL] = "IND_CALL", [PERF_BR_RET] = "RET",
+		[PERF_BR_SYSCALL] = "SYSCALL",   [PERF_BR_SYSRET] = "SYSRET",     [PERF_BR_COND_CALL] = "COND_CALL",
+		[PERF_BR_COND_RET] = "COND_RET", [PERF_BR_ERET] = "ERET",         [PERF_BR_IRQ] = "IRQ",
+		[PERF_BR_SERROR] = "SERROR",     [PERF_BR_NO_TX] = "NO_TX",
+	};
+
+	return names[branch->type] ? names[branch->type] : "";
+}
+
+static void put_branches(struct script_line *line)
+{
+	static const char *const speculation[] = { "-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
+		                                   "SPEC_CORRECT_PATH" };
+	const struct sample *sample = line->sample;
+	const bool by_name = (line->flags & (FIELD_BRSTACK | FIELD_BRSTACKSYM)) == FIELD_BRSTACKSYM;
+	struct outbuf *out = line->out;
+
+	for (const struct branch *branch = sample->branches; branch && branch < sample->branches + sample->branch_count;
+	     branch++) {
+		const char flags[] = {
+			'/', (char)(branch->mispredicted ? 'M' : branch->predicted ? 'P' : '-'),
+			'/', branch->in_transaction ? 'X' : '-',
+			'/', branch->aborted ? 'A' : '-',
+			'/',
+		};
+
+		outbuf__fill(out, ' ', !by_name);
+		put_branch_end(line, branch->from);
+		outbuf__putc(out, '/');
+		put_branch_end(line, branch->to);
+		outbuf__put(out, flags, sizeof(flags));
+		outbuf__put_unsigned(out, branch->cycles, 0, ' ');
+		outbuf__putc(out, '/');
+		outbuf__puts(out, branch_type_name(branch));
+		outbuf__putc(out, '/');
+		outbuf__puts(out, speculation[branch->speculation]);
+		outbuf__putc(out, ' ');
+	}
+}
+
+static void put_page_size(u64 size, struct outbuf *out)
+{
+	const char *unit = "BKMG";
+
+	for (; size >= KIB && unit[1]; unit++)
+		size /= KIB;
+	if (size)
+		outbuf__printf(out, " %" PRIu64 "%c", size, *unit);
+	else
+		outbuf__puts(out, " N/A");
+}
+
+#define PUT(name, call)                                                                                                \
+	static void name(struct script_line *line)                                                                     \
+	{                                                                                                              \
+		call;                                                                                                  \
+	}
+
+/* clang-format off */
+PUT(put_event, outbuf__put(line->out, line->event_name->data, line->event_name->size))
+PUT(put_trace, worker__format_trace(line->worker, line->event, line->sample, line->out))
+PUT(put_weight, outbuf__put_unsigned(line->out, line->sample->weight, 16, ' '))
+PUT(put_instruction_latency, outbuf__put_unsigned(line->out, line->sample->instruction_latency, 16, ' '))
+PUT(put_retire_latency, outbuf__put_unsigned(line->out, line->sample->retire_latency, 16, ' '))
+PUT(put_interrupt_registers, put_registers(line->worker->session, &line->sample->interrupt_regs, line->out))
+PUT(put_user_registers, put_registers(line->worker->session, &line->sample->user_regs, line->out))
+PUT(put_physical_address, outbuf__put_hex(line->out, line->sample->phys_addr, 16, ' '))
+PUT(put_data_page_size, put_page_size(line->sample->data_page_size, line->out))
+PUT(put_code_page_size, put_page_size(line->sample->code_page_size, line->out))
+
+#define ALL (BIT(CLASS_COUNT) - 1)
+#define SAMPLED (ALL & ~BIT(CLASS_TRACEPOINT))
+#define RAW BIT(CLASS_RAW)
+
+const struct script_field script_fields[MAX_FIELDS] = {
+	{ "comm", put_task, 0, ALL, FIELD_COMM, .is_heading = true },
+	{ "pid", put_task, PERF_SAMPLE_TID, 0, FIELD_PID, .is_heading = true },
+	{ "tid", put_task, PERF_SAMPLE_TID, ALL, FIELD_TID, .is_heading = true },
+	{ "cpu", put_cpu, PERF_SAMPLE_CPU, ALL, .is_heading = true },
+	{ "misc", put_misc, .is_heading = true },
+	{ "time", put_time, PERF_SAMPLE_TIME, ALL, FIELD_TIME, .is_heading = true },
+	{ "period", put_period, .classes = SAMPLED },
+	{ "event", put_event, .classes = ALL },
+	{ "trace", put_trace, .classes = BIT(CLASS_TRACEPOINT) },
+	{ "addr", put_data_address, PERF_SAMPLE_ADDR, .classes = RAW },
+	{ "data_src", put_data_source, PERF_SAMPLE_DATA_SRC, RAW, .flag = FIELD_DATA_SRC },
+	{ "weight", put_weight, PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, .classes = RAW },
+	{ "ins_lat", put_instruction_latency, PERF_SAMPLE_WEIGHT_STRUCT, .classes = RAW },
+	{ "retire_lat", put_retire_latency, PERF_SAMPLE_WEIGHT_STRUCT, .classes = RAW },
+	{ "ip", put_place, PERF_SAMPLE_IP, SAMPLED, .flag = FIELD_IP },
+	{ "sym", .classes = SAMPLED, .flag = FIELD_SYM },
+	{ "symoff", .classes = SAMPLED, .flag = FIELD_SYMOFF },
+	{ "dso", .classes = SAMPLED, .flag = FIELD_DSO },
+	{ "dsoff", .flag = FIELD_DSOFF },
+	{ "srcline", .flag = FIELD_SRCLINE },
+	{ "cut", .flag = FIELD_CUT },
+	{ "iregs", put_interrupt_registers, .needs = PERF_SAMPLE_REGS_INTR },
+	{ "uregs", put_user_registers, .needs = PERF_SAMPLE_REGS_USER },
+	{ "brstack", put_branches, PERF_SAMPLE_BRANCH_STACK, .flag = FIELD_BRSTACK },
+	{ "brstacksym", put_branches, PERF_SAMPLE_BRANCH_STACK, .flag = FIELD_BRSTACKSYM },
+	{ "brstackoff", put_branches, .needs = PERF_SAMPLE_BRANCH_STACK },
+	{ "phys_addr", put_physical_address, PERF_SAMPLE_PHYS_ADDR, .classes = RAW },
+	{ "data_page_size", put_data_page_size, PERF_SAMPLE_DATA_PAGE_SIZE, .classes = RAW },
+	{ "code_page_size", put_code_page_size, PERF_SAMPLE_CODE_PAGE_SIZE, .classes = RAW },
 };
-
-static const char *const class_names[CLASS_COUNT] = { "hw", "sw", "trace", "raw", "break" };
-
-static int find_field(const char *name, u32 *field, struct error *err)
-{
-	struct suggestion suggestion = { .typed = name };
-
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		if (!strcmp(fields[i].name, name)) {
-			*field = fields[i].field;
-			return 0;
-		}
-		suggestion__consider(&suggestion, fields[i].name);
-	}
-	error__format(err, 0, "unknown field '%s'.", name);
-	suggestion__append_to(&suggestion, err);
-	error__append(err, " 'perf help script' lists the fields.");
-	return -1;
-}
-
-static int parse_list(const char *list, u32 *plain, u32 *added, u32 *removed, struct error *err)
-{
-	string_vec names = { 0 };
-	int result = 0;
-
-	split_list(&names, list, ",");
-	vec_for_each(name, &names) {
-		u32 *set = **name == '+' ? added : **name == '-' ? removed : plain;
-		u32 field = 0;
-
-		result = result ? result : find_field(*name + (set != plain), &field, err);
-		*set |= field;
-	}
-	string_vec__free(&names);
-	if (!result && *plain && (*added || *removed))
-		return error__set(err, "'%s' mixes a full list of fields with +field or -field. Use one or the other.",
-		                  list);
-	return result;
-}
-
-int field_choice__parse(struct field_choice *choice, const char *text, struct error *err)
-{
-	const char *colon = strchr(text, ':');
-	auto_free char *class = xstrndup(text, colon ? (size_t)(colon - text) : 0);
-	u32 plain = 0, added = 0, removed = 0;
-	bool matched = false;
-
-	if (parse_list(colon ? colon + 1 : text, &plain, &added, &removed, err))
-		return -1;
-	if (!colon && !(plain | added | removed))
-		return error__set(err, "-F needs at least one field.");
-	for (size_t i = 0; i < CLASS_COUNT; i++) {
-		typeof(choice->classes[0]) *fields_of_class = &choice->classes[i];
-
-		if (colon && strcmp(class, class_names[i]) != 0)
-			continue;
-		matched = true;
-		if (!added && !removed) {
-			*fields_of_class = (typeof(*fields_of_class)){ .replaces_defaults = true, .added = plain };
-		} else {
-			fields_of_class->added = (fields_of_class->added | added) & ~removed;
-			fields_of_class->removed = (fields_of_class->removed & ~added) | removed;
-		}
-	}
-	return matched ? 0 : error__set(err, "'%s' is not a class of events. Use hw, sw, trace, raw or break.", class);
-}
-
-static enum event_class class_of(const struct evsel *evsel)
-{
-	switch (evsel->attr.type) {
-	case PERF_TYPE_SOFTWARE:
-		return CLASS_SOFTWARE;
-	case PERF_TYPE_TRACEPOINT:
-		return CLASS_TRACEPOINT;
-	case PERF_TYPE_RAW:
-		return CLASS_RAW;
-	case PERF_TYPE_BREAKPOINT:
-		return CLASS_BREAKPOINT;
-	default:
-		return CLASS_HARDWARE;
-	}
-}
-
-static u32 default_fields(const struct evsel *evsel, bool call_graphs)
-{
-	const u32 header = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT;
-	const u32 place = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO;
-	const u32 memory = FIELD_ADDR | FIELD_DATA_SRC | FIELD_WEIGHT | FIELD_INS_LAT | FIELD_RETIRE_LAT |
-	                   FIELD_PHYS_ADDR | FIELD_DATA_PAGE_SIZE | FIELD_CODE_PAGE_SIZE;
-
-	if (class_of(evsel) == CLASS_TRACEPOINT)
-		return header | FIELD_TRACE | (call_graphs && evsel__has_stacks(evsel) ? place : 0);
-	return header | FIELD_PERIOD | place | (class_of(evsel) == CLASS_RAW ? memory : 0);
-}
-
-u32 field_choice__for_event(const struct field_choice *choice, const struct evsel *evsel, bool call_graphs)
-{
-	const typeof(choice->classes[0]) *class = &choice->classes[class_of(evsel)];
-	const bool edited = class->added || class->removed;
-	u32 chosen = ((class->replaces_defaults ? 0 : default_fields(evsel, call_graphs && !edited)) | class->added) &
-	             ~class->removed;
-
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		if (fields[i].needs && !(evsel->attr.sample_type & fields[i].needs))
-			chosen &= ~(u32)fields[i].field;
-	}
-	return chosen & FIELD_DSOFF ? chosen | FIELD_DSO : chosen;
-}
-
-u32 field_choice__requested(const struct field_choice *choice)
-{
-	u32 requested = 0;
-
-	for (size_t i = 0; i < CLASS_COUNT; i++)
-		requested |= choice->classes[i].added;
-	return requested;
-}
-
-int field_choice__check(const struct field_choice *choice, const struct evlist *evlist, struct error *err)
-{
-	const u64 recorded = evlist__sample_types(evlist);
-
-	evlist_for_each(evsel, evlist) {
-		const typeof(choice->classes[0]) *class = &choice->classes[class_of(evsel)];
-
-		if (class->replaces_defaults && (class->added & (FIELD_SYMOFF | FIELD_SYM)) == FIELD_SYMOFF)
-			return error__set(err, "the symoff field is an offset from a symbol. Add the sym field.");
-		for (size_t i = 0; i < ARRAY_SIZE(fields) && !evsel__is_dummy(evsel); i++) {
-			/* Other programs, BOLT for one, match this sentence. */
-			if ((class->added & fields[i].field) && fields[i].needs && !(recorded & fields[i].needs))
-				return error__set(
-					err,
-					"Samples for '%s' event do not have %s attribute set. Cannot print '%s' field.",
-					evsel->name, sample_type_name(fields[i].needs), fields[i].name);
-		}
-	}
-	return 0;
-}
+/* clang-format on */

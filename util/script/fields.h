@@ -1,38 +1,71 @@
-/* The -F option of script: which fields are printed for which events. */
+/* The fields of script, and its option -F. Each field is one entry of the table in fields.c, with its function. */
 #pragma once
 
-#include "util/event/evlist.h"
+#include "util/session/session.h"
 
-enum field {
+/* For the few fields that other code asks about. */
+enum field_flag {
 	FIELD_COMM = 1 << 0,
 	FIELD_PID = 1 << 1,
 	FIELD_TID = 1 << 2,
-	FIELD_CPU = 1 << 3,
-	FIELD_MISC = 1 << 4,
-	FIELD_TIME = 1 << 5,
-	FIELD_PERIOD = 1 << 6,
-	FIELD_EVENT = 1 << 7,
-	FIELD_TRACE = 1 << 8,
-	FIELD_ADDR = 1 << 9,
-	FIELD_DATA_SRC = 1 << 10,
-	FIELD_WEIGHT = 1 << 11,
-	FIELD_INS_LAT = 1 << 12,
-	FIELD_RETIRE_LAT = 1 << 13,
-	FIELD_IP = 1 << 14,
-	FIELD_SYM = 1 << 15,
-	FIELD_SYMOFF = 1 << 16,
-	FIELD_DSO = 1 << 17,
-	FIELD_DSOFF = 1 << 18,
-	FIELD_SRCLINE = 1 << 19,
-	FIELD_IREGS = 1 << 20,
-	FIELD_UREGS = 1 << 21,
-	FIELD_BRSTACK = 1 << 22,
-	FIELD_BRSTACKSYM = 1 << 23,
-	FIELD_BRSTACKOFF = 1 << 24,
-	FIELD_PHYS_ADDR = 1 << 25,
-	FIELD_DATA_PAGE_SIZE = 1 << 26,
-	FIELD_CODE_PAGE_SIZE = 1 << 27,
+	FIELD_TIME = 1 << 3,
+	FIELD_DATA_SRC = 1 << 4,
+	FIELD_IP = 1 << 5,
+	FIELD_SYM = 1 << 6,
+	FIELD_SYMOFF = 1 << 7,
+	FIELD_DSO = 1 << 8,
+	FIELD_DSOFF = 1 << 9,
+	FIELD_SRCLINE = 1 << 10,
+	FIELD_CUT = 1 << 11,
+	FIELD_BRSTACK = 1 << 12,
+	FIELD_BRSTACKSYM = 1 << 13,
+
+	/* No fields, but how they are printed. */
+	STYLE_CHAIN = 1 << 14, /* a line for each frame */
+	STYLE_INLINES = 1 << 15,
+	STYLE_NANOSECONDS = 1 << 16,
 };
+
+#define CACHED_TASKS 16
+
+/* One worker's way through the lines. */
+struct script_line {
+	struct worker *worker;
+	const struct event *event;
+	const struct sample *sample;
+	struct outbuf *out;
+	u32 flags;
+	const struct outbuf *event_name; /* padded, with its colon */
+
+	size_t data_src_width;
+	struct task_text {
+		u64 serial;
+		const struct evsel *evsel;
+		struct outbuf text;
+	} tasks[CACHED_TASKS];
+};
+
+typedef void put_field_fn(struct script_line *line);
+
+struct script_field {
+	const char *name;
+	put_field_fn *put; /* neighbours may share one, which is called once; NULL if it only changes another field */
+	u64 needs;         /* any of these sample_type bits */
+	u8 classes;        /* a bit for each that shows it by default */
+	u32 flag;
+	bool is_heading; /* the lines of other records have it too */
+};
+
+#define MAX_FIELDS 128
+
+/* A bit for each place in the table. */
+typedef unsigned __int128 field_set;
+
+/* In the order of a line. Ends with a zeroed entry. */
+extern const struct script_field script_fields[MAX_FIELDS];
+
+/* The flags of its fields. */
+u32 field_set__flags(field_set fields);
 
 enum event_class {
 	CLASS_HARDWARE,
@@ -47,7 +80,7 @@ enum event_class {
 struct field_choice {
 	struct {
 		bool replaces_defaults;
-		u32 added, removed;
+		field_set added, removed;
 	} classes[CLASS_COUNT];
 };
 
@@ -57,7 +90,10 @@ int field_choice__parse(struct field_choice *choice, const char *text, struct er
 /* Refuses a field that was asked for but that no event recorded. */
 int field_choice__check(const struct field_choice *choice, const struct evlist *evlist, struct error *err);
 
-u32 field_choice__for_event(const struct field_choice *choice, const struct evsel *evsel, bool call_graphs);
+field_set field_choice__for_event(const struct field_choice *choice, const struct evsel *evsel, bool call_graphs);
 
-/* Every field that was asked for by name. */
-u32 field_choice__requested(const struct field_choice *choice);
+/* Whether its data addresses are worth naming. */
+bool evsel__is_page_fault(const struct evsel *evsel);
+
+/* "NAME:0xVALUE " for each register. */
+void format_registers(const struct session *session, const struct sample_regs *regs, struct outbuf *out);

@@ -22,7 +22,7 @@ void put_dso(const struct frame *frame, u32 fields, struct outbuf *out)
 	outbuf__putc(out, ')');
 }
 
-static void put_source_line(const struct frame *frame, const struct source_frame *source, struct outbuf *out)
+static void put_source_line(const struct frame *frame, const struct stack_iterator *source, struct outbuf *out)
 {
 	if (!frame->dso)
 		return;
@@ -37,12 +37,12 @@ static void put_source_line(const struct frame *frame, const struct source_frame
 	}
 }
 
-static void put_line(const struct frame *frame, const struct source_frame *source, u32 style, struct outbuf *out)
+static void put_line(const struct frame *frame, const struct stack_iterator *source, u32 style, struct outbuf *out)
 {
 	const bool inlined = source->function && (source->function->flags & SYMBOL_INLINED);
 
 	outbuf__putc(out, style & STYLE_CHAIN ? '\t' : ' ');
-	outbuf__fill(out, ' ', 16);
+	outbuf__put_hex(out, 0, 16, ' ');
 	if (style & FIELD_SYM) {
 		outbuf__putc(out, ' ');
 		put_symbol(source->function, frame, style, out);
@@ -57,44 +57,18 @@ static void put_line(const struct frame *frame, const struct source_frame *sourc
 		outbuf__putc(out, '\n');
 }
 
-static struct frame_text *format(struct resolver *resolver, struct frame *frame, u32 style)
+static void format_lines(struct resolver *resolver, struct frame *frame, u32 style, struct outbuf *out)
 {
-	struct outbuf *out = &resolver->scratch;
-	struct source_frame own = { .function = frame->symbol };
-
-	out->size = 0;
-	if (style & (STYLE_INLINES | FIELD_SRCLINE)) {
-		resolver__source(resolver, frame);
-		own.file = frame->source[0].file;
-		own.line = frame->source[0].line;
-	}
-	if (style & STYLE_INLINES) {
-		for (u32 i = 0; i < frame->source_count; i++)
-			put_line(frame, &frame->source[i], style, out);
-	} else {
-		put_line(frame, &own, style, out);
-	}
-
-	struct frame_text *text = arena__alloc(&resolver->arena, sizeof(*text) + out->size);
-
-	*text = (struct frame_text){ .other_style = (void *)frame->memo.pointer,
-		                     .style = style,
-		                     .length = (u32)out->size };
-	memcpy(text->text, out->data, out->size);
-	frame->memo.pointer = text;
-	return text;
+	frame_for_each(each, resolver, frame, style & STYLE_INLINES ? STACK_INLINES : 0)
+		put_line(frame, &each, style, out);
 }
 
 struct frame_text *frame_text__find(struct resolver *resolver, struct frame *frame, u64 ip, u32 style)
 {
-	struct frame_text *text = (void *)frame->memo.pointer;
+	struct frame_text *text = resolver__text(resolver, frame, style, format_lines);
 
-	while (text && text->style != style)
-		text = text->other_style;
-	if (text && text->ip == ip)
+	if (text->ip == ip)
 		return text;
-	if (!text)
-		text = format(resolver, frame, style);
 
 	/* Names have their tabs escaped, so each tab starts a line, and an address follows it. */
 	char *const end = text->text + text->length;

@@ -172,7 +172,7 @@ void batches__start(struct session *session)
 		pipeline->workers[i] = (struct worker){
 			.index = i,
 			.session = session,
-			.resolver = resolver__new(&session->options.resolver, session->header),
+			.resolver = resolver__new(&session->options.resolver, session->header, session->machine.dsos),
 		};
 	}
 	start_batch(pipeline);

@@ -63,6 +63,7 @@ static inline __attribute__((always_inline)) void emit(struct session *session, 
 		.offset = chunk->offset + (u64)((const u8 *)queued->record - chunk->bytes),
 		.count = count,
 		.parallelism = session->machine.running + !thread->running,
+		.position = pipeline->emitted++,
 	};
 	if (pipeline->consumer.ordered && !pipeline->stopped)
 		worker__consume(&pipeline->workers[0], event);

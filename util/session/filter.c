@@ -19,6 +19,14 @@ const struct option filter_option_table[] = {
 	OPT_END,
 };
 
+const struct option profile_filter_option_table[] = {
+	OPT_GROUP("Filters"),
+	OPT_BOOL('U', "hide-unresolved", hide_unresolved, "only functions that have a name"),
+	OPT_STRING('d', NULL, dsos, "dso,...", "the same as --dsos"),
+	OPT_INCLUDE(filter_option_table, comms /* the start of the struct */),
+	OPT_END,
+};
+
 static int set_percentage(void *target, const char *value, struct error *err)
 {
 	bool *relative = target;
@@ -133,6 +141,11 @@ static bool add_absolute_range(struct sample_filter *filter, char *text)
 	return range.first <= range.last;
 }
 
+static int compare_ranges(const void *a, const void *b)
+{
+	return COMPARE(((const struct time_range *)a)->first, ((const struct time_range *)b)->first);
+}
+
 static int add_times(struct sample_filter *filter, const char *text, const struct header *header, struct error *err)
 {
 	const bool in_percent = strchr(text, '%');
@@ -149,6 +162,7 @@ static int add_times(struct sample_filter *filter, const char *text, const struc
 		valid = valid &&
 		        (in_percent ? add_percent_range(filter, *range, header) : add_absolute_range(filter, *range));
 	string_vec__free(&ranges);
+	vec_sort(&filter->times, compare_ranges);
 	return valid ? 0
 	             : error__set(err,
 	                          "'%s' is not a span of time. Write START,END in seconds, or 10%%/2, or 0%%-10%%.",
@@ -210,6 +224,25 @@ bool sample_filter__covers_slowly(const struct sample_filter *filter, const stru
 	return in_time && allows_id(&filter->cpus, sample->cpu);
 }
 
+const struct sample *sample_filter__clip_slowly(const struct sample_filter *filter, const struct sample *wait,
+                                                struct sample *part)
+{
+	u64 from = wait->time - MIN(wait->time, wait->period);
+
+	*part = *wait;
+	part->period = 0;
+	vec_for_each(range, &filter->times) {
+		const u64 end = MIN(range->last, wait->time);
+
+		from = MAX(from, range->first);
+		if (from < end) {
+			part->period += end - from;
+			part->time = from = end;
+		}
+	}
+	return part;
+}
+
 bool sample_filter__wants_task(const struct sample_filter *filter, const struct task_view *task)
 {
 	return (!filter->comms.values.count || lists(&filter->comms, task->comm)) &&
@@ -222,8 +255,8 @@ bool sample_filter__wants_dso(const struct sample_filter *filter, const struct d
 	       (dso && lists(&filter->dsos, dso->identity.path));
 }
 
-bool sample_filter__wants_place(const struct sample_filter *filter, const struct dso *dso, const struct symbol *symbol,
-                                u64 offset)
+bool sample_filter__wants_place_slowly(const struct sample_filter *filter, const struct dso *dso,
+                                       const struct symbol *symbol, u64 offset)
 {
 	char address[24];
 

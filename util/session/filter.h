@@ -7,7 +7,7 @@
 /* As typed. Lists are comma-separated, and "file://PATH" stands for the lines of a file. */
 struct filter_options {
 	const char *comms, *dsos, *symbols, *pids, *tids, *cpus, *time;
-	bool hide_unresolved; /* not in the option table */
+	bool hide_unresolved;
 };
 
 static inline bool filter_options__any(const struct filter_options *options)
@@ -17,6 +17,9 @@ static inline bool filter_options__any(const struct filter_options *options)
 }
 
 extern const struct option filter_option_table[];
+
+/* The same with -U and -d, for the commands that sum samples up. */
+extern const struct option profile_filter_option_table[];
 
 /* --percentage, for a bool: whether shares are of the selected samples alone. */
 extern const struct option percentage_option_table[];
@@ -28,7 +31,7 @@ struct time_range {
 struct sample_filter {
 	struct interner comms, dsos, symbols;
 	int_vec pids, tids, cpus;
-	VEC(struct time_range) times;
+	VEC(struct time_range) times; /* by their starts */
 	bool selects_tasks, selects_frames, hide_unresolved;
 };
 
@@ -45,15 +48,33 @@ static inline bool sample_filter__covers(const struct sample_filter *filter, con
 	return likely(!filter->cpus.count && !filter->times.count) || sample_filter__covers_slowly(filter, sample);
 }
 
+const struct sample *sample_filter__clip_slowly(const struct sample_filter *filter, const struct sample *wait,
+                                                struct sample *part);
+
+/* Of a wait, only the part within --time counts. Returns `part` for that, and otherwise the sample. */
+static inline const struct sample *sample_filter__clip(const struct sample_filter *filter, const struct evsel *evsel,
+                                                       const struct sample *sample, struct sample *part)
+{
+	return unlikely(filter->times.count) && evsel__is_off_cpu(evsel)
+	               ? sample_filter__clip_slowly(filter, sample, part)
+	               : sample;
+}
+
 /* --comms, --pid and --tid. */
 bool sample_filter__wants_task(const struct sample_filter *filter, const struct task_view *task);
 
 /* --dsos. */
 bool sample_filter__wants_dso(const struct sample_filter *filter, const struct dso *dso);
 
-/* --dsos and --symbols. */
-bool sample_filter__wants_place(const struct sample_filter *filter, const struct dso *dso, const struct symbol *symbol,
-                                u64 offset);
+bool sample_filter__wants_place_slowly(const struct sample_filter *filter, const struct dso *dso,
+                                       const struct symbol *symbol, u64 offset);
+
+/* --dsos, --symbols and -U. */
+static inline bool sample_filter__wants_place(const struct sample_filter *filter, const struct dso *dso,
+                                              const struct symbol *symbol, u64 offset)
+{
+	return !filter->selects_frames || sample_filter__wants_place_slowly(filter, dso, symbol, offset);
+}
 
 /* All of them at once. */
 static inline bool sample_filter__selects(const struct sample_filter *filter, struct worker *worker,

@@ -62,6 +62,7 @@ struct pipeline {
 	struct batch *filling;
 	VEC(struct batch *) spare_batches;
 	u64 last_batch_serial;
+	u32 emitted;
 	struct postponed postponed;
 
 	_Atomic bool stopped;

@@ -11,7 +11,7 @@
 
 #include "util/cli/terminal.h"
 #include "util/perf-data/reader.h"
-#include "util/resolve/resolver.h"
+#include "util/resolve/stack.h"
 #include "util/tracepoint/tracepoints.h"
 
 struct session_options {
@@ -32,6 +32,7 @@ struct event {
 	u64 offset;                   /* of the record in its file */
 	u64 count;                    /* for a member of a sampled group: replaces the sample's period */
 	u32 parallelism; /* the threads on a CPU; it means something only in a recording with switch records */
+	u32 position;    /* in the order of time */
 };
 
 struct worker {
@@ -105,6 +106,7 @@ struct session *session__open(const char *path, const struct session_options *op
 /* Passes the whole recording through the consumer, then warns about anything lost, skipped or cut. */
 int session__run(struct session *session, const struct consumer *consumer, struct error *err);
 void session__delete(struct session *session);
+DEFINE_GUARD(session, session__delete);
 
 /* A session for live records. `header` describes them, and stays the caller's. */
 struct session *session__new(struct header *header, const struct session_options *options, struct dsos *dsos);
@@ -119,7 +121,7 @@ void session__end_round(struct session *session);
 /* Waits until the consumer has seen all that was released. With `everything`, releases the rest first. */
 int session__sync(struct session *session, bool everything, struct error *err);
 
-/* For a session that runs without end, when it is in sync: frees the resolved frames, and so their memos. */
+/* For a session that runs without end, when it is in sync: frees the resolved frames. */
 void session__forget_frames(struct session *session);
 
 /* For an ordered consumer: ends the run early, as a failure when `err` is given. Others must pass NULL. */

@@ -56,7 +56,7 @@ static int choose_keys(struct key_list *list, const char *sort, struct error *er
 	for (int i = 0; i < list->count; i++) {
 		const enum key_id key = list->ids[i];
 
-		if (key_is_sum(key) || key >= FIRST_BRANCH_KEY || key == KEY_TIME || key == KEY_PARENT)
+		if (key_is_sum(key) || key_is_for_branches(key) || key == KEY_TIME || key == KEY_PARENT)
 			return error__set(
 				err, "diff cannot pair rows by '%s'. Use keys such as comm, dso, symbol or srcline.",
 				keys[key].name);
@@ -87,7 +87,6 @@ static int load_input(struct diff *diff, struct analysis *analysis, u32 input, s
 {
 	const char *path = diff->request->inputs[input];
 	struct session *session = analysis__open(analysis, path, err);
-	struct progress progress;
 	int result = -1;
 
 	if (session && key_list__check(&diff->keys, evlist__sample_types(&session->header->evlist), err)) {
@@ -96,8 +95,7 @@ static int load_input(struct diff *diff, struct analysis *analysis, u32 input, s
 	           !(evlist__sample_types(&session->header->evlist) & PERF_SAMPLE_CALLCHAIN)) {
 		error__set(err, "%s has no call stacks. Record it with -g, or leave out --children.", path);
 	} else if (session) {
-		progress__start(&progress, "Reading samples");
-		result = profile__add_session(diff->profile, session, input, &progress, err);
+		result = profile__add_session(diff->profile, session, input, err);
 		if (!result && judges_cost(diff->request))
 			result = check_losses(diff, session, err);
 	}
@@ -205,7 +203,7 @@ int diff__load(struct diff *diff, const struct diff_request *request, struct ana
 	if (choose_keys(&diff->keys, request->sort, err))
 		return -1;
 	options.keys = diff->keys;
-	if (key_list__has(&diff->keys, KEY_SRCLINE) || key_list__has(&diff->keys, KEY_SRCFILE))
+	if (key_list__needs_lines(&diff->keys))
 		options.granularity = BY_LINE;
 	diff->profile = profile__new(&options);
 	for (u32 input = 0; input < request->input_count; input++) {

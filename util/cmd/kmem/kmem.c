@@ -226,7 +226,7 @@ static int collect(struct kmem *kmem, struct session *session, struct error *err
 
 static void format(struct kmem *kmem, const struct session *session, struct outbuf *out)
 {
-	struct resolver *resolver = resolver__new(&session->options.resolver, session->header);
+	struct resolver *resolver = resolver__new(&session->options.resolver, session->header, session->machine.dsos);
 	const struct kmem_names names = { session, kmem->options->raw_addresses ? NULL : resolver,
 		                          &kmem->pages.gfp_names };
 

@@ -5,12 +5,6 @@
 #define USUAL_ORDERS 11
 #define GFP_HEADING "GFP flags"
 
-enum frame_role {
-	ROLE_UNKNOWN,
-	ROLE_ALLOCATOR,
-	ROLE_CALLER,
-};
-
 /* By the kernel's enum migratetype. Which of CMA and isolation is 4 depends on its configuration. */
 static const struct migrate_type {
 	const char *name;
@@ -24,27 +18,25 @@ static const struct migrate_type *migrate_type_of(u32 number)
 	return &migrate_types[MIN(number, ARRAY_SIZE(migrate_types) - 1)];
 }
 
-static bool is_allocator(const char *function)
+static u8 is_allocator(const struct frame *frame, UNUSED const void *context)
 {
 	static const char *const prefixes[] = { "alloc_pages",     "alloc_frozen_pages", "folio_alloc",
 		                                "vma_alloc_folio", "get_free_pages",     "get_zeroed_page",
 		                                "perf_trace_",     "traceiter_",         "trace_mm_page" };
+	const char *function = frame->symbol ? frame->symbol->raw_name : "";
 
 	return starts_with_any(function + strspn(function, "_"), prefixes, ARRAY_SIZE(prefixes));
 }
 
 u64 page_allocation_site(struct worker *worker, const struct event *event, const struct sample *sample)
 {
-	const struct call_chain chain = resolver__chain(worker->resolver, event->task, event->evsel, sample);
+	u32 depth = 0;
 
-	for (u32 i = 0; i < chain.length && chain.entries[i].cpumode == PERF_RECORD_MISC_KERNEL; i++) {
-		struct frame *frame = resolver__frame(worker->resolver, event->task, chain.entries[i], sample->time);
-		u32 *role = &frame->memo.ids[0];
-
-		if (*role == ROLE_UNKNOWN)
-			*role = frame->symbol && is_allocator(frame->symbol->raw_name) ? ROLE_ALLOCATOR : ROLE_CALLER;
-		if (*role == ROLE_CALLER && (i || frame->symbol))
-			return chain.entries[i].ip;
+	stack_for_each_frame(each, worker->resolver, event->task, event->evsel, sample, 0) {
+		if (each.frame->cpumode != PERF_RECORD_MISC_KERNEL)
+			break;
+		if ((depth++ || each.frame->symbol) && !frame__verdict(each.frame, is_allocator, NULL))
+			return each.address;
 	}
 	return sample->ip;
 }

@@ -3,11 +3,9 @@
 #include "util/base/text.h"
 #include "util/cmd/lock/types.h"
 
-/* What is remembered in frame->memo.ids[0]. */
-enum {
-	FRAME_JUDGED = 1,
-	FRAME_TAKES_LOCKS = 2,
-	FRAME_WANTED = 4,
+enum lock_verdict {
+	FRAME_TAKES_LOCKS = 1,
+	FRAME_WANTED = 2,
 };
 
 static struct contention_decoder make_decoder(const struct tracepoint *tracepoint)
@@ -29,16 +27,14 @@ static bool needs_stacks(const struct contention_options *options)
 	       options->stack_functions.count;
 }
 
-static u32 judge(const struct contention_options *options, struct frame *frame)
+static u8 judge(const struct frame *frame, const void *context)
 {
-	u32 *verdict = &frame->memo.ids[0];
+	const struct contention_options *options = context;
+	u8 verdict = frame->symbol && is_lock_function(frame->symbol->raw_name) ? FRAME_TAKES_LOCKS : 0;
 
-	if (likely(*verdict) || !frame->symbol)
-		return *verdict;
-	*verdict = FRAME_JUDGED | (is_lock_function(frame->symbol->raw_name) ? FRAME_TAKES_LOCKS : 0);
 	vec_for_each(part, &options->stack_functions)
-		*verdict |= strstr(symbol__name(frame->symbol), *part) ? FRAME_WANTED : 0;
-	return *verdict;
+		verdict |= frame->symbol && strstr(symbol__name(frame->symbol), *part) ? FRAME_WANTED : 0;
+	return verdict;
 }
 
 /* Fills contention->stack from the lock's caller outwards. Returns whether the stack passes the filter. */
@@ -46,20 +42,23 @@ static bool read_stack(struct contention *contention, struct worker *worker, con
                        const struct sample *sample)
 {
 	const struct contention_options *options = contention->options;
-	const struct call_chain chain = resolver__chain(worker->resolver, event->task, event->evsel, sample);
 	bool wanted = !options->stack_functions.count;
+	int index = -1;
 
-	for (u32 i = 0; i < chain.length && chain.entries[i].cpumode == PERF_RECORD_MISC_KERNEL; i++) {
-		struct frame *frame = resolver__frame(worker->resolver, event->task, chain.entries[i], sample->time);
-		const u32 verdict = judge(options, frame);
+	stack_for_each_frame(each, worker->resolver, event->task, event->evsel, sample, 0) {
+		if (each.frame->cpumode != PERF_RECORD_MISC_KERNEL)
+			break;
+
+		const u8 verdict = frame__verdict(each.frame, judge, options);
 		const size_t depth = contention->stack.count;
 
+		index++;
 		wanted |= verdict & FRAME_WANTED;
 
 		/* The first frame holds the tracepoint, so it is the lock's own even without a name. */
 		if (depth ? depth < (size_t)options->max_stack
-		          : i >= (u32)MAX(options->stack_skip, 1) && !(verdict & FRAME_TAKES_LOCKS))
-			vec_push(&contention->stack, (struct stack_entry){ chain.entries[i].ip, frame });
+		          : index >= MAX(options->stack_skip, 1) && !(verdict & FRAME_TAKES_LOCKS))
+			vec_push(&contention->stack, (struct stack_entry){ each.address, each.frame });
 	}
 	return wanted;
 }

@@ -195,10 +195,11 @@ static bool shows_inlines(const struct script_options *options, u64 sample_type)
 	return !options->no_inlines && (sample_type & PERF_SAMPLE_STACK_USER);
 }
 
-static void dispatch_sample(void *context, struct worker *worker, const struct event *event,
-                            const struct sample *sample)
+static void dispatch_sample(void *context, struct worker *worker, const struct event *event, const struct sample *whole)
 {
 	struct dispatcher *dispatcher = context;
+	struct sample part;
+	const struct sample *sample = sample_filter__clip(&dispatcher->filter, event->evsel, whole, &part);
 	const struct binding *binding = binding_of(dispatcher, worker->session, event->evsel);
 	const struct sample_view view = {
 		.pickle = &dispatcher->pickle,

@@ -2,7 +2,7 @@
 
 #include "util/base/text.h"
 #include "util/event/data-source.h"
-#include "util/script/extras.h"
+#include "util/script/fields.h"
 #include "util/unwind/x86-decode.h"
 
 /* Upstream's values for fields that were not recorded. */
@@ -44,19 +44,19 @@ static void put_symbol_dict(struct pickle *pickle, const struct frame *frame, co
 	pickle__remember(pickle, function, start);
 }
 
-static void put_frame_dict(const struct sample_view *view, const struct frame *frame, const struct source_frame *source,
-                           u64 ip)
+static void put_frame_dict(const struct sample_view *view, const struct stack_iterator *source)
 {
+	const struct frame *frame = source->frame;
 	struct pickle *pickle = view->pickle;
 
 	pickle__op(pickle, PICKLE_MARK);
-	pickle__number_item(pickle, "ip", ip);
+	pickle__number_item(pickle, "ip", source->address);
 	if (source->function) {
 		pickle__constant(pickle, "sym");
 		put_symbol_dict(pickle, frame, source->function);
 		pickle__number_item(pickle, "sym_off", frame->symbol_offset);
 	}
-	if (source->file) {
+	if (source->file && view->with_inlines) {
 		struct outbuf *text = scratch_of(view);
 
 		outbuf__printf(text, "%s:%u", path_basename(source->file), source->line);
@@ -68,37 +68,23 @@ static void put_frame_dict(const struct sample_view *view, const struct frame *f
 	pickle__op(pickle, PICKLE_DICT);
 }
 
-static void put_frames(const struct sample_view *view, struct chain_entry entry)
-{
-	struct resolver *resolver = view->worker->resolver;
-	struct frame *frame = resolver__frame(resolver, view->event->task, entry, view->sample->time);
-	const struct source_frame own = { .function = frame->symbol };
-
-	if (view->with_inlines)
-		resolver__source(resolver, frame);
-	for (u32 i = 0; i < (view->with_inlines ? frame->source_count : 1U); i++) {
-		const void *owner = view->with_inlines ? (const void *)&frame->source[i] : frame;
-
-		if (likely(pickle__recall(view->pickle, owner, entry.ip)))
-			continue;
-		put_frame_dict(view, frame, view->with_inlines ? &frame->source[i] : &own, entry.ip);
-		pickle__remember(view->pickle, owner, entry.ip);
-	}
-}
-
 void put_call_chain(const struct sample_view *view)
 {
 	if (!view->with_chain) {
 		pickle__op(view->pickle, PICKLE_EMPTY_LIST);
 		return;
 	}
-
-	const struct call_chain chain =
-		resolver__chain(view->worker->resolver, view->event->task, view->event->layout, view->sample);
-
 	pickle__op(view->pickle, PICKLE_MARK);
-	for (u32 i = 0; i < chain.length; i++)
-		put_frames(view, chain.entries[i]);
+	stack_for_each(each, view->worker->resolver, view->event->task, view->event->layout, view->sample,
+	               view->with_inlines ? STACK_INLINES : 0) {
+		const void *owner =
+			view->with_inlines ? (const void *)&each.frame->source[each.functions_left] : each.frame;
+
+		if (likely(pickle__recall(view->pickle, owner, each.address)))
+			continue;
+		put_frame_dict(view, &each);
+		pickle__remember(view->pickle, owner, each.address);
+	}
 	pickle__op(view->pickle, PICKLE_LIST);
 }
 
@@ -369,17 +355,19 @@ void put_place(const struct sample_view *view)
 	const struct elf_file *image = frame->dso && !dso__is_kernel(frame->dso) ? dso__image(frame->dso) : NULL;
 	const size_t length = instruction_length(image, frame->offset);
 
-	resolver__source(view->worker->resolver, frame);
+	struct stack_iterator innermost = stack_iterator__at(view->worker->resolver, frame, STACK_INLINES);
+
+	stack_iterator__next(&innermost);
 	pickle__op(pickle, PICKLE_MARK);
 	if (image && length)
 		pickle__bytes(pickle, image->bytes + frame->offset, length);
 	else
 		pickle__op(pickle, PICKLE_NONE);
-	if (frame->source[0].file)
-		pickle__constant(pickle, frame->source[0].file);
+	if (innermost.file)
+		pickle__constant(pickle, innermost.file);
 	else
 		pickle__op(pickle, PICKLE_NONE);
-	pickle__unsigned(pickle, frame->source[0].line);
+	pickle__unsigned(pickle, innermost.line);
 	pickle__op(pickle, PICKLE_TUPLE);
 	pickle__remember(pickle, &frame->offset, 0);
 }

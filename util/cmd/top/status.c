@@ -24,7 +24,7 @@ static void format_target(const struct top *top, struct outbuf *out)
 
 void top__format_status(const struct top *top, u32 series, struct outbuf *out)
 {
-	const struct evsel *evsel = evlist__at(&top->live.sampler.header.evlist, series);
+	const struct series *event = &top->report.profile->series.items[series];
 	const struct top_counts *last = &top->last;
 
 	outbuf__printf(out, "%" PRIu64 " samples/s  kernel: %.1f%%",
@@ -36,8 +36,8 @@ void top__format_status(const struct top *top, u32 series, struct outbuf *out)
 	/* The modes come before the event and the target, which a narrow terminal cuts off. */
 	outbuf__printf(out, "%s%s%s%s", top->options->zero ? " [zeroing]" : "", top->paused ? " [frozen]" : "",
 	               top->options->hide_kernel ? " [no kernel]" : "", top->options->hide_user ? " [no user]" : "");
-	outbuf__printf(out, "  [%" PRIu64 "%s ", (u64)evsel->attr.sample_period, evsel->attr.freq ? "Hz" : "");
-	outbuf__put_name(out, evsel->name);
+	outbuf__printf(out, "  [%" PRIu64 "%s ", event->frequency ?: event->period, event->frequency ? "Hz" : "");
+	outbuf__put_name(out, event->name);
 	outbuf__puts(out, "]  (");
 	format_target(top, out);
 	outbuf__puts(out, ")");

@@ -47,20 +47,11 @@ static void put_function(const struct frame *frame, const struct symbol *functio
 int put_stack(struct worker *worker, const struct event *event, const struct sample *sample, bool kernel_too, int most,
               struct outbuf *out)
 {
-	const struct call_chain chain = resolver__chain(worker->resolver, event->task, event->layout, sample);
 	int depth = 0;
 
-	for (u32 i = 0; i < chain.length; i++) {
-		if (chain.entries[i].cpumode == PERF_RECORD_MISC_KERNEL && !kernel_too)
-			continue;
-
-		struct frame *frame = resolver__frame(worker->resolver, event->task, chain.entries[i], sample->time);
-
-		resolver__source(worker->resolver, frame);
-		for (u32 j = 0; j < frame->source_count; j++, depth++) {
-			if (!most || depth < most)
-				put_function(frame, frame->source[j].function, out);
-		}
+	stack_for_each(each, worker->resolver, event->task, event->layout, sample, STACK_INLINES) {
+		if ((kernel_too || each.frame->cpumode != PERF_RECORD_MISC_KERNEL) && (++depth <= most || !most))
+			put_function(each.frame, each.function, out);
 	}
 	return depth;
 }

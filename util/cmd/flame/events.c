@@ -1,6 +1,6 @@
 /* Which series are one event, in what unit, and which events are drawn. */
 #include "util/base/text.h"
-#include "util/export/build.h"
+#include "util/cmd/flame/flame.h"
 #include "util/profile/pairing.h"
 
 static u32 find_event(const struct flame *flame, const char *name)
@@ -23,7 +23,7 @@ static u32 add_event(struct flame *flame, const struct series *series)
 
 static void gather_by_name(struct flame *flame, struct series_use *uses)
 {
-	struct interner names = { 0 };
+	auto_interner struct interner names = { 0 };
 
 	for (u32 i = 0; i < flame->profile->series.count; i++) {
 		const struct series *series = &flame->profile->series.items[i];
@@ -34,17 +34,17 @@ static void gather_by_name(struct flame *flame, struct series_use *uses)
 		if (uses[i].event == flame->events.count)
 			add_event(flame, series);
 	}
-	interner__free(&names);
 }
 
-static int gather_as_diff_does(struct flame *flame, const struct dsos *dsos, struct series_use *uses, struct error *err)
+static int gather_as_diff_does(struct flame *flame, const struct flame_request *request, const struct dsos *dsos,
+                               struct series_use *uses, struct error *err)
 {
-	const string_vec *inputs = &flame->request->inputs;
+	const string_vec *inputs = &request->inputs;
 	const u32 count = 1 + (u32)MAX(inputs->count, (size_t)1);
 	auto_free const char **paths = xcalloc(count, sizeof(*paths));
-	struct pairing pairing = { .profile = flame->profile, .inputs = paths, .input_count = count };
+	auto_struct(pairing) pairing = { .profile = flame->profile, .inputs = paths, .input_count = count };
 
-	paths[0] = flame->request->baseline;
+	paths[0] = request->baseline;
 	for (u32 i = 1; i < count; i++)
 		paths[i] = inputs->count ? inputs->items[i - 1] : "the recording";
 
@@ -58,7 +58,6 @@ static int gather_as_diff_does(struct flame *flame, const struct dsos *dsos, str
 		vec_for_each(series, &comparison->series)
 			uses[*series] = (struct series_use){ event, .is_baseline = series == comparison->series.items };
 	}
-	pairing__free(&pairing);
 	return result;
 }
 
@@ -72,24 +71,23 @@ static bool records_waits(const struct profile *profile)
 }
 
 /* Next to waits, even if there happened to be none, an event that was sampled by frequency stands for time as well. */
-static void choose_units(struct flame *flame, struct series_use *uses)
+static void choose_units(struct flame *flame, const struct flame_request *request, struct series_use *uses)
 {
 	const struct profile *profile = flame->profile;
-	const bool has_waits = flame->request->off_cpu != TRISTATE_OFF && records_waits(profile);
+	const bool has_waits = request->off_cpu != TRISTATE_OFF && records_waits(profile);
 
 	for (u32 i = 0; i < profile->series.count; i++) {
 		const struct series *series = &profile->series.items[i];
 
-		if (uses[i].event != NO_EVENT && !series->is_clock && !series->is_off_cpu &&
-		    !(has_waits && series->frequency))
+		if (uses[i].event != NO_EVENT && !series__counts_time(series) && !(has_waits && series->frequency))
 			flame->events.items[uses[i].event].is_time = false;
 	}
 	for (u32 i = 0; i < profile->series.count; i++) {
 		const struct series *series = &profile->series.items[i];
 
-		if (uses[i].event != NO_EVENT && flame->events.items[uses[i].event].is_time && !series->is_clock &&
-		    !series->is_off_cpu)
-			uses[i].ns_per_sample = MAX(NSEC_PER_SEC / series->frequency, UINT64_C(1));
+		if (uses[i].event != NO_EVENT && flame->events.items[uses[i].event].is_time &&
+		    !series__counts_time(series))
+			uses[i].ns_per_sample = series__interval(series);
 	}
 	vec_for_each(event, &flame->events)
 		event->can_merge &= flame->waits != NO_EVENT && event->is_time;
@@ -104,7 +102,7 @@ static void list_events(const struct flame *flame, struct outbuf *out)
 /* "cycles" also finds "cycles:u". */
 static int choose_named(struct flame *flame, const char *name, struct error *err)
 {
-	struct outbuf known = { 0 };
+	auto_outbuf struct outbuf known = { 0 };
 
 	flame->event = find_event(flame, name);
 	for (u32 i = 0; flame->event == NO_EVENT && i < flame->events.count; i++) {
@@ -117,11 +115,10 @@ static int choose_named(struct flame *flame, const char *name, struct error *err
 		return 0;
 	list_events(flame, &known);
 	error__format(err, 0, "there are no samples of the event '%s'. Choose from: %s.", name, outbuf__string(&known));
-	outbuf__free(&known);
 	return -1;
 }
 
-static void choose_first(struct flame *flame)
+static void choose_first(struct flame *flame, const struct flame_request *request)
 {
 	size_t candidates = 0;
 
@@ -135,22 +132,19 @@ static void choose_first(struct flame *flame)
 		if (flame->event == NO_EVENT || (event->can_merge && !flame->events.items[flame->event].can_merge))
 			flame->event = i;
 	}
-	if (candidates > 1 && flame->request->form != FLAME_HTML) {
-		struct outbuf known = { 0 };
+	if (candidates > 1 && !request->format->is_interactive) {
+		auto_outbuf struct outbuf known = { 0 };
 
 		list_events(flame, &known);
 		pr_info("Drawing %s. -e chooses from: %s.", flame->events.items[flame->event].name,
 		        outbuf__string(&known));
-		outbuf__free(&known);
 	}
 }
 
-static int choose_drawn(struct flame *flame, struct error *err)
+static int choose_drawn(struct flame *flame, const struct flame_request *request, struct error *err)
 {
-	const struct flame_request *request = flame->request;
-
 	if (!request->event)
-		choose_first(flame);
+		choose_first(flame, request);
 	else if (choose_named(flame, request->event, err))
 		return -1;
 	if (flame->event == flame->waits)
@@ -170,10 +164,8 @@ static int choose_drawn(struct flame *flame, struct error *err)
 }
 
 /* A series without samples becomes no event. */
-static int obey_off_cpu(struct flame *flame, struct error *err)
+static int obey_off_cpu(struct flame *flame, const struct flame_request *request, struct error *err)
 {
-	const struct flame_request *request = flame->request;
-
 	vec_for_each(series, &flame->profile->series) {
 		if (series->is_off_cpu && request->off_cpu == TRISTATE_OFF)
 			series->total = (struct weight){ 0 };
@@ -183,17 +175,16 @@ static int obey_off_cpu(struct flame *flame, struct error *err)
 	return 0;
 }
 
-int flame__choose_events(struct flame *flame, const struct dsos *dsos, struct series_use *uses, struct error *err)
+int flame__choose_events(struct flame *flame, const struct flame_request *request, const struct dsos *dsos,
+                         struct series_use *uses, struct error *err)
 {
-	const struct flame_request *request = flame->request;
-
 	for (u32 i = 0; i < flame->profile->series.count; i++)
 		uses[i].event = NO_EVENT;
-	if (obey_off_cpu(flame, err))
+	if (obey_off_cpu(flame, request, err))
 		return -1;
 	if (!request->baseline)
 		gather_by_name(flame, uses);
-	else if (gather_as_diff_does(flame, dsos, uses, err))
+	else if (gather_as_diff_does(flame, request, dsos, uses, err))
 		return -1;
 	if (!flame->events.count)
 		return error__set(err, "there are no samples to draw. %s.",
@@ -202,6 +193,6 @@ int flame__choose_events(struct flame *flame, const struct dsos *dsos, struct se
 	flame->waits = NO_EVENT;
 	for (u32 i = 0; i < flame->events.count; i++)
 		flame->waits = flame->events.items[i].is_off_cpu ? i : flame->waits;
-	choose_units(flame, uses);
-	return choose_drawn(flame, err);
+	choose_units(flame, request, uses);
+	return choose_drawn(flame, request, err);
 }

@@ -1,15 +1,13 @@
 /* From the profile's locations to frames: what each is called, what kind it is, and which are one. */
-#include "util/base/text.h"
-#include "util/export/build.h"
 #include "util/profile/pairing.h"
-#include "util/report/flame-tree.h"
+#include "util/report/flame.h"
 
 struct numbered_frame {
 	struct flame_frame frame;
 	u32 number;
 };
 
-struct namer {
+struct frame_namer {
 	struct flame *flame;
 	VEC(struct numbered_frame) frames;
 	struct hashmap numbers;     /* plus one */
@@ -17,38 +15,18 @@ struct namer {
 	struct outbuf text;
 };
 
-/* inject --jit turns each function into a file. */
-static bool is_generated(const struct dso *dso)
+static u32 add_frame(struct frame_namer *namer, const char *name, enum frame_kind kind, const struct location *location)
 {
-	return dso->identity.kind == DSO_JIT || starts_with(dso->name, "jitted-");
-}
-
-static enum frame_kind kind_of(const struct location *location)
-{
-	const bool is_inlined = location->symbol && (location->symbol->flags & SYMBOL_INLINED);
-
-	if (location->symbol == &cut_stack_symbol)
-		return FRAME_CUT;
-	if (cpumode_is_kernel(location->cpumode))
-		return is_inlined ? FRAME_KERNEL_INLINED : FRAME_KERNEL;
-	if (location->dso && is_generated(location->dso))
-		return FRAME_JIT;
-	return is_inlined ? FRAME_INLINED : location->symbol ? FRAME_USER : FRAME_UNNAMED;
-}
-
-/*
- * Folded stacks have only names to go by, and a comparison must go by them: a new build may inline a function, or
- * hold it in another binary.
- */
-static u32 add_frame(struct namer *namer, const char *name, const char *binary, enum frame_kind kind)
-{
-	const struct flame_request *request = namer->flame->request;
-	const struct flame_frame frame = { interner__string(&namer->flame->names, name),
-		                           interner__string(&namer->flame->names, binary), kind };
-	const bool by_name = request->baseline || request->form == FLAME_FOLDED;
-	union hashmap_value *number =
-		hashmap__slot(&namer->numbers, (uintptr_t)frame.name,
-	                      by_name ? kind == FRAME_THREAD : (uintptr_t)frame.binary * FRAME_KIND_COUNT + kind);
+	struct interner *names = &namer->flame->names;
+	const struct flame_frame frame = {
+		interner__string(names, name),
+		interner__string(names,
+		                 location && location->dso && frame_kind_is_function(kind) ? location->dso->name : ""),
+		kind, location && location->symbol ? location : NULL
+	};
+	union hashmap_value *number = hashmap__slot(
+		&namer->numbers, (uintptr_t)frame.name,
+		namer->flame->by_name ? kind == FRAME_THREAD : (uintptr_t)frame.binary * FRAME_KIND_COUNT + kind);
 
 	if (!number->number) {
 		vec_push(&namer->frames, (struct numbered_frame){ frame, (u32)namer->frames.count });
@@ -57,23 +35,26 @@ static u32 add_frame(struct namer *namer, const char *name, const char *binary, 
 
 	struct flame_frame *known = &namer->frames.items[number->number - 1].frame;
 
+	if (known->location && frame.location && known->location->symbol != location->symbol &&
+	    location__compare(location, known->location) < 0)
+		known->location = location;
 	known->kind = MIN(known->kind, kind);
 	known->binary = known->binary == frame.binary ? frame.binary : "";
 	return (u32)number->number - 1;
 }
 
-static u32 add_named(struct namer *namer, const struct location *location)
+static u32 add_named(struct frame_namer *namer, const struct location *location)
 {
 	struct outbuf *name = &namer->text;
 
 	name->size = 0;
-	location__format_frame(location, name);
-	if (namer->flame->request->baseline && location->symbol)
+	format_frame_name(location->dso, location->symbol, name);
+	if (namer->flame->is_diff && location->symbol)
 		name->size = function_stem_length(outbuf__string(name));
-	return add_frame(namer, outbuf__string(name), location->dso ? location->dso->name : "", kind_of(location));
+	return add_frame(namer, outbuf__string(name), location->kind, location);
 }
 
-static u32 add_location(struct namer *namer, const struct location *location)
+static u32 add_location(struct frame_namer *namer, const struct location *location)
 {
 	if (location->symbol)
 		return add_named(namer, location);
@@ -96,27 +77,26 @@ static int compare_frames(const void *left, const void *right)
 
 static void demangle_all(const struct profile *profile)
 {
-	symbol_list symbols = { 0 };
+	auto_vec symbol_list symbols = { 0 };
 
 	vec_for_each(location, &profile->all.locations) {
 		if (location->symbol)
 			vec_push(&symbols, location->symbol);
 	}
 	symbols__demangle(&symbols, profile->threads);
-	vec_free(&symbols);
 }
 
 u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
 {
 	const struct aggregate *all = &flame->profile->all;
-	struct namer namer = { .flame = flame };
-	const u32 root = add_frame(&namer, "all", "", FRAME_THREAD);
+	struct frame_namer namer = { .flame = flame };
+	const u32 root = add_frame(&namer, "all", FRAME_THREAD, NULL);
 
 	demangle_all(flame->profile);
 	for (size_t i = 0; i < flame->tracks.count; i++) {
 		const char *comm = flame->tracks.items[i].comm;
 
-		of_track[i] = add_frame(&namer, *comm ? comm : "[unnamed]", "", FRAME_THREAD);
+		of_track[i] = add_frame(&namer, *comm ? comm : "[unnamed]", FRAME_THREAD, NULL);
 	}
 	for (size_t i = 0; i < all->locations.count; i++)
 		of_location[i] = add_location(&namer, &all->locations.items[i]);

@@ -1,51 +1,23 @@
 /*
- * A profile in the shape that every form of flame graph is written from: one tree of named frames, and what was
+ * A profile in the shape that every flame graph is drawn from: one tree of named frames, and what was
  * sampled in each. Everything is numbered in the order of names, so it is the same at any thread count.
  */
 #pragma once
 
-#include "util/profile/profile.h"
-#include "util/session/analysis.h"
+#include "util/report/table.h"
 
 #define NO_EVENT UINT32_MAX
-
-enum flame_form {
-	FLAME_HTML,
-	FLAME_SVG,
-	FLAME_FOLDED,
-};
-
-struct flame_request {
-	string_vec inputs;    /* none means the default recording */
-	const char *baseline; /* optional */
-	const char *event;    /* optional: the one to draw */
-	enum tristate off_cpu;
-	struct filter_options filter;
-	bool no_inlines;
-	enum flame_form form;
-};
-
-/* Where frames of different kinds merge, the earlier kind stays. */
-enum frame_kind {
-	FRAME_THREAD, /* and the root */
-	FRAME_CUT,
-	FRAME_USER,
-	FRAME_KERNEL,
-	FRAME_JIT,
-	FRAME_INLINED,
-	FRAME_KERNEL_INLINED,
-	FRAME_UNNAMED,
-	FRAME_KIND_COUNT,
-};
 
 struct flame_frame {
 	const char *name, *binary; /* not escaped; the binary is "" when there is none, or several */
 	enum frame_kind kind;
+	const struct location *location; /* one of the function's; NULL without a symbol */
 };
 
 /* In preorder, siblings by frame. Node 0 is the root, and its children are the threads' names. */
 struct flame_node {
 	u32 frame, parent, depth;
+	u32 end; /* the node after its subtree */
 };
 
 struct flame_event {
@@ -69,30 +41,43 @@ struct flame_cell {
 };
 
 struct flame {
-	const struct flame_request *request;
-	struct profile *profile;
-	struct interner names;
+	/* The caller sets these. What is drawn is an event, the waits, or both. The one that is not is NO_EVENT. */
+	struct profile *profile; /* finished, and with KEY_COMM */
+	VEC(struct flame_event) events;
+	u32 event, waits;
+	bool is_diff;
+	bool by_name; /* frames of different kinds and binaries merge too */
 
+	struct interner names;
 	VEC(struct flame_frame) frames;
 	VEC(struct flame_node) nodes;
-	VEC(struct flame_event) events;
 	VEC(struct flame_track) tracks;
 	VEC(struct flame_cell) cells; /* by node, track and slot */
 	u32 slot_count;               /* 1 without a timeline */
 	u64 slot_ns;
-
-	/* What is drawn: an event, the waits, or both in one picture. The one that is not is NO_EVENT. */
-	u32 event, waits;
 };
 
-/* Reads every input. Free the flame even on failure. */
-int flame__load(struct flame *flame, const struct flame_request *request, struct analysis *analysis, struct error *err);
+/* What becomes of a series of the profile. */
+struct series_use {
+	u32 event; /* NO_EVENT if it is left out */
+	bool is_baseline;
+	u64 ns_per_sample; /* zero if its periods count */
+};
+
+/* `uses` has an entry for each series. */
+void flame__build(struct flame *flame, const struct series_use *uses, const struct zoom *zoom);
 void flame__free(struct flame *flame);
+
+static inline bool flame__draws(const struct flame *flame, const struct flame_track *track)
+{
+	return track->event == flame->event || track->event == flame->waits;
+}
 
 /* What is drawn of a node. */
 struct flame_sum {
 	u64 value, waiting; /* the second is part of the first */
 	u64 baseline, baseline_waiting;
+	u64 samples;
 };
 
 /* For each node, by itself or with its descendants. The caller frees them. */
@@ -101,3 +86,6 @@ struct flame_sum *flame__total_sums(const struct flame *flame);
 
 /* The name of the threads with the most in the picture. */
 const char *flame__busiest_name(const struct flame *flame);
+
+/* A step of flame__build(): fills `frames`, and gives that of each location and track. Returns the root's. */
+u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track);
