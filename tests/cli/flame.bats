@@ -240,7 +240,7 @@ load 12'
 	assert_between "$(weight ';main;nap;.*;\[off-cpu\] ')" 895000000 "$(cat slept)"
 	perf script -F event,period | awk '{ sums[$2] += $1 } END { printf "%.0f %.0f\n", sums["cpu-clock:"], sums["offcpu-time:"] }' >sums
 	read -r running waiting <sums
-	assert_between "$(weight ';main;compute')" 150000000 "$running"
+	assert_between "$(weight ';main;compute' <(grep -vF -e '[waiting for CPU]' -e '[off-cpu]' out.folded))" 150000000 "$running"
 	assert_equal "$(weight .)" $((running + waiting))
 	assert_equal "$(weight . <(perf flame --no-off-cpu -o -)) $(weight . <(perf flame -e offcpu-time -o -))" "$running $waiting"
 	require_command chromium

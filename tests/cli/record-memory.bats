@@ -11,7 +11,7 @@ setup() {
 # inject undoes compression.
 assert_clean() {
 	assert_between "$(perf script -G -F tid -i "$1" | wc -l)" 20 1e6
-	assert_equal "$(perf inject -i "$1" | grep -ac $SECRET)" 0
+	assert_equal "$(perf inject -i "$1" | grep -ac "$SECRET")" 0
 	assert_equal "$(perf report --header-only -i "$1" | grep -c 'process memory')" 0
 }
 
@@ -21,7 +21,7 @@ stacks_of() {
 }
 
 assert_holds_memory() {
-	grep -aq $SECRET "$1"
+	grep -aq "$SECRET" "$1"
 	perf report --header-only -i "$1" | grep -q '^# contains process memory'
 }
 

@@ -154,6 +154,13 @@ static void end_blocked_part(struct waiting_thread *thread, u64 time)
 	thread->open.start = time;
 }
 
+/* Taking the sample was still running time. */
+static void switch_out(struct waiting_thread *thread, u64 time, bool is_preempted)
+{
+	thread->since = thread->open.start = MAX(time, thread->open.start);
+	thread->is_runnable = is_preempted;
+}
+
 static void switch_in(struct waits *waits, struct waiting_thread *thread, u64 time)
 {
 	if (waits->paused)
@@ -263,7 +270,7 @@ void waits__follow(struct waits *waits, const struct record *record, const struc
 	else if (is_exit)
 		thread->has_exited = true;
 	else if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
-		thread->is_runnable = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+		switch_out(thread, trailer->time, record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 	else
 		switch_in(waits, thread, trailer->time);
 	if (thread->has_exited && !thread->ended.count) {

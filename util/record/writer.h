@@ -26,11 +26,11 @@ struct record_writer *record_writer__new(const struct record_writer_options *opt
                                          struct backlog *backlog, struct error *err);
 
 /* Gives the output its name, and starts the thread. */
-int record_writer__start(struct record_writer *writer, struct error *err);
+int record_writer__start(struct record_writer *self, struct error *err);
 
 /* Whether the recording should end: the size limit is reached, or writing has failed. Any thread may ask. */
-bool record_writer__wants_to_stop(const struct record_writer *writer);
+bool record_writer__wants_to_stop(const struct record_writer *self);
 
 /* Waits until the block that ends the recording is written, then prints the summary. */
-int record_writer__finish(struct record_writer *writer, struct error *err);
-void record_writer__delete(struct record_writer *writer);
+int record_writer__finish(struct record_writer *self, struct error *err);
+void record_writer__delete(struct record_writer *self);
