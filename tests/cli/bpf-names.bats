@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # BPF code that was loaded before perf started has the names that /proc/kallsyms gives it.
+# Trampolines are in tests/guest/names.x86_64.sh.
 
 load helpers
 
@@ -45,10 +46,4 @@ assert_names_of_kallsyms() {
 	require_peer 7.2
 	run peer 7.2 script -i perf.data -F ip,sym
 	assert_output_matches ' bpf_prog_[0-9a-f]{16}_spin_in_'
-}
-
-@test "a trampoline" {
-	start_bpf traced
-	wait_until has_samples_in 'bpf_trampoline_[0-9_]+'
-	assert_names_of_kallsyms
 }

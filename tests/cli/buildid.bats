@@ -279,7 +279,7 @@ places() {
 	build_workload app
 	perf record -q -e cpu-clock ./app
 	local entry cut
-	entry=$HOME/.debug/[kernel.kallsyms]/$(perf buildid-list -k)/kallsyms
+	entry="$HOME/.debug/[kernel.kallsyms]/$(perf buildid-list -k)/kallsyms"
 	[ -e "$entry" ] || skip "the kernel's addresses are hidden"
 	perf script -F ip,sym >expected
 	grep -v '\]$' "$entry" >whole
