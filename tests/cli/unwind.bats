@@ -54,7 +54,7 @@ assert_agrees_with_libunwind() {
 }
 
 @test "a term that sizes an event's stacks turns them on" {
-	perf record -q -e cpu-clock/max-stack=3/u "$(program stacks.c)" plain 100
+	perf record -q -e cpu-clock/max-stack=3/u "$(program stacks.c -O0)" plain 100
 	assert_callers leaf "inner;spin"
 	perf record -q -e cpu-clock/stack-size=4096/u "$(program stacks.c "${OPTIMIZED[@]}")" plain 100
 	assert_callers leaf "$MAIN;outer;inner;spin"
