@@ -85,7 +85,7 @@ static u64 read_forward(const struct ring *ring, u64 from, ring_reader_fn *read,
 /* The newest record is at the head, and the oldest may be partly overwritten. */
 static void read_backward(struct ring *ring, ring_reader_fn *read, void *context)
 {
-	u64_vec positions = { 0 };
+	auto_vec u64_vec positions = { 0 };
 
 	ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
 
@@ -101,7 +101,6 @@ static void read_backward(struct ring *ring, ring_reader_fn *read, void *context
 		read_at(ring, positions.items[--positions.count], read, context);
 	ring->last_head = head;
 	ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 0);
-	vec_free(&positions);
 }
 
 bool ring__is_nearly_full(const struct ring *ring)

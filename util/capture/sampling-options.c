@@ -113,7 +113,7 @@ static int set_clock(void *target, const char *value, struct error *err)
 static int parse_registers(const char *list, u64 *mask, struct error *err)
 {
 	const struct arch *arch = arch__find(NULL);
-	string_vec names = { 0 };
+	auto_strings string_vec names = { 0 };
 	bool valid = true;
 
 	if (!arch)
@@ -129,7 +129,6 @@ static int parse_registers(const char *list, u64 *mask, struct error *err)
 		valid &= number < arch->register_count;
 		*mask |= BIT(number);
 	}
-	string_vec__free(&names);
 	if (valid)
 		return 0;
 	error__format(err, 0, "'%s' is not a list of registers. These can be sampled:", list);

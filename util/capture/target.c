@@ -40,7 +40,7 @@ static int choose_tasks(struct target *target, const char *list, struct error *e
 {
 	const bool threads = target->kind == TARGET_THREADS;
 	struct task_status status;
-	int_vec typed = { 0 };
+	auto_vec int_vec typed = { 0 };
 	int result = id_set__parse(&typed, list, threads ? "thread ids" : "process ids", err);
 
 	for (size_t i = 0; !result && i < typed.count; i++) {
@@ -50,7 +50,6 @@ static int choose_tasks(struct target *target, const char *list, struct error *e
 			result = error__set(err, "there is no %s %d. It may have exited.",
 			                    threads ? "thread" : "process", typed.items[i]);
 	}
-	vec_free(&typed);
 	return result;
 }
 
@@ -58,7 +57,7 @@ static int choose_user(struct target *target, const char *name, struct error *er
 {
 	const struct passwd *user = getpwnam(name);
 	struct task_status status;
-	int_vec all = { 0 };
+	auto_vec int_vec all = { 0 };
 	u64 uid = user ? user->pw_uid : 0;
 
 	if (!user && !parse_u64(name, &uid))
@@ -68,7 +67,6 @@ static int choose_user(struct target *target, const char *name, struct error *er
 		if (*pid != getpid() && procfs__status(*pid, &status) && status.uid == uid)
 			id_set__add(&target->ids, *pid);
 	}
-	vec_free(&all);
 	return target->ids.count ? 0 : error__set(err, "the user '%s' has no running process.", name);
 }
 

@@ -70,7 +70,7 @@ static int resolve_group(struct event_resolver *resolver, const struct group_syn
 {
 	resolver->events.count = 0;
 	for (const struct event_syntax *syntax = group->events; syntax; syntax = syntax->next) {
-		if (resolver__add(resolver, syntax, err))
+		if (event_resolver__add(resolver, syntax, err))
 			return -1;
 	}
 	vec_for_each(event, &resolver->events) {
@@ -94,9 +94,9 @@ static void move_events(struct evlist *to, struct evlist *from)
 
 int parse_events(struct evlist *evlist, const char *text, struct error *err)
 {
-	struct event_resolver resolver = { 0 };
-	struct evlist parsed = { 0 };
-	struct arena arena = { 0 };
+	auto_struct(event_resolver) resolver = { 0 };
+	auto_struct(evlist) parsed = { 0 };
+	auto_arena struct arena arena = { 0 };
 	struct group_syntax *groups;
 	struct error reason;
 	int result = syntax__parse_events(&arena, text, &groups, &reason);
@@ -110,8 +110,5 @@ int parse_events(struct evlist *evlist, const char *text, struct error *err)
 		error__format(err, reason.code, "cannot use the event '%.200s': %s", text, reason.text);
 	else
 		move_events(evlist, &parsed);
-	evlist__free(&parsed);
-	resolver__free(&resolver);
-	arena__free(&arena);
 	return result;
 }

@@ -81,7 +81,7 @@ static int add_branch_filter(const char *name, u64 *bits, struct error *err)
 
 int parse_branch_filter(const char *text, u64 *branch_sample_type, struct error *err)
 {
-	string_vec names = { 0 };
+	auto_strings string_vec names = { 0 };
 	u64 bits = 0;
 
 	split_list(&names, text, ",");
@@ -90,7 +90,6 @@ int parse_branch_filter(const char *text, u64 *branch_sample_type, struct error 
 
 	for (size_t i = 0; i < names.count && !result; i++)
 		result = add_branch_filter(names.items[i], &bits, err);
-	string_vec__free(&names);
 	if (!result)
 		*branch_sample_type = bits & ~(u64)BRANCH_OPTIONS ? bits : bits | PERF_SAMPLE_BRANCH_ANY;
 	return result;

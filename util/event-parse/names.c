@@ -98,7 +98,7 @@ bool builtin_event__use_own_code(struct perf_event_attr *attr)
 
 void builtin_event__suggest(struct suggestion *suggestion)
 {
-	struct outbuf name = { 0 };
+	auto_outbuf struct outbuf name = { 0 };
 
 	for (const struct generic_event *event = generic_events; event->name; event++) {
 		suggestion__consider(suggestion, event->name);
@@ -114,15 +114,13 @@ void builtin_event__suggest(struct suggestion *suggestion)
 			}
 		}
 	}
-	outbuf__free(&name);
 }
 
 void pmu_event__suggest(const struct pmu *pmu, struct suggestion *suggestion)
 {
-	string_vec names = { 0 };
+	auto_strings string_vec names = { 0 };
 
 	pmu__list_events(pmu, &names);
 	vec_for_each(name, &names)
 		suggestion__consider(suggestion, *name);
-	string_vec__free(&names);
 }

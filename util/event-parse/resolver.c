@@ -117,7 +117,7 @@ static int add_on_pmus(struct event_resolver *resolver, const struct event_synta
 	const bool names_event = selects == has_event;
 	const struct term event_term = { .name = syntax->name, .next = syntax->terms };
 	const bool hybrid = pmus__are_hybrid(resolver__pmus(resolver));
-	VEC(const struct pmu *) picked = { 0 };
+	auto_vec VEC(const struct pmu *) picked = { 0 };
 	int result = 0;
 
 	vec_for_each(pmu, &resolver->pmus) {
@@ -132,7 +132,6 @@ static int add_on_pmus(struct event_resolver *resolver, const struct event_synta
 		place_on_pmu(event, pmu, picked.count > 1 || (hybrid && pmu->is_core), names_event ? syntax->name : "");
 		result = finish_event(event, names_event ? &event_term : syntax->terms, pmu, err);
 	}
-	vec_free(&picked);
 	return result;
 }
 
@@ -326,7 +325,7 @@ static int add_from_sysfs(struct event_resolver *resolver, const struct event_sy
 	return resolver->events.count > before ? 0 : unknown_event(resolver, syntax, err);
 }
 
-int resolver__add(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)
+int event_resolver__add(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)
 {
 	struct perf_event_attr builtin;
 
@@ -343,7 +342,7 @@ int resolver__add(struct event_resolver *resolver, const struct event_syntax *sy
 	return syntax->qualifier ? add_qualified(resolver, syntax, err) : add_from_sysfs(resolver, syntax, err);
 }
 
-void resolver__free(struct event_resolver *resolver)
+void event_resolver__free(struct event_resolver *resolver)
 {
 	vec_free(&resolver->events);
 	evlist__free(&resolver->storage);

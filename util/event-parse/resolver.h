@@ -21,5 +21,5 @@ struct event_resolver {
 };
 
 /* Appends to `events`. */
-int resolver__add(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err);
-void resolver__free(struct event_resolver *resolver);
+int event_resolver__add(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err);
+void event_resolver__free(struct event_resolver *resolver);

@@ -123,7 +123,7 @@ static const struct common_term *find_common_term(const char *name)
 static int unknown_term(const struct term *term, const struct pmu *pmu, struct error *err)
 {
 	struct suggestion suggestion = { .typed = term->name };
-	string_vec names = { 0 };
+	auto_strings string_vec names = { 0 };
 
 	if (pmu) {
 		error__format(err, 0, "the PMU '%s' has no term or event '%s'.", pmu->name, term->name);
@@ -141,7 +141,6 @@ static int unknown_term(const struct term *term, const struct pmu *pmu, struct e
 	vec_for_each(name, &names)
 		error__append(err, "%s%s", name == names.items ? "\nIts terms are: " : ", ", *name);
 	error__append(err, ".");
-	string_vec__free(&names);
 	return -1;
 }
 
@@ -180,7 +179,7 @@ static bool has_term(const struct term *terms, const char *name)
 static int apply_definition(const char *definition, const struct term *typed, const struct pmu *pmu,
                             struct evsel *evsel, struct error *err)
 {
-	struct arena arena = { 0 };
+	auto_arena struct arena arena = { 0 };
 	struct term *terms;
 	int result = syntax__parse_terms(&arena, definition, &terms, err);
 
@@ -192,7 +191,6 @@ static int apply_definition(const char *definition, const struct term *typed, co
 			                    "this event of '%s' needs a value for '%s'. Add %s=NUMBER to its terms.",
 			                    pmu->name, term->name, term->name);
 	}
-	arena__free(&arena);
 	return result;
 }
 

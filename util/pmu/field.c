@@ -32,14 +32,13 @@ bool pmu__find_field(const struct pmu *pmu, const char *term, struct pmu_field *
 	if (!format || !pmu_field__whole(field, strsep(&ranges, ":")) || !ranges)
 		return false;
 
-	int_vec bits = { 0 };
+	auto_vec int_vec bits = { 0 };
 	struct error reason;
 	const bool valid = !id_set__parse(&bits, ranges, "bits", &reason) && *vec_last(&bits) < 64;
 
 	field->bits = 0;
 	for (size_t i = 0; valid && i < bits.count; i++)
 		field->bits |= BIT(bits.items[i]);
-	vec_free(&bits);
 	return valid;
 }
 

@@ -38,7 +38,7 @@ static bool read_pmu(struct pmu *pmu, const char *devices, const char *name)
 void pmus__scan(pmu_list *pmus)
 {
 	auto_free char *devices = xasprintf("%s/bus/event_source/devices", sysfs_root());
-	string_vec names = { 0 };
+	auto_strings string_vec names = { 0 };
 	struct pmu pmu;
 
 	list_directory(devices, &names);
@@ -46,7 +46,6 @@ void pmus__scan(pmu_list *pmus)
 		if (read_pmu(&pmu, devices, *name))
 			vec_push(pmus, pmu);
 	}
-	string_vec__free(&names);
 }
 
 void pmus__free(pmu_list *pmus)
@@ -93,14 +92,13 @@ static bool describes_another_event(const char *file)
 void pmu__list_events(const struct pmu *pmu, string_vec *names)
 {
 	auto_free char *directory = xasprintf("%s/events", pmu->directory);
-	string_vec files = { 0 };
+	auto_strings string_vec files = { 0 };
 
 	list_directory(directory, &files);
 	vec_for_each(file, &files) {
 		if (!describes_another_event(*file))
 			vec_push(names, xstrdup(*file));
 	}
-	string_vec__free(&files);
 }
 
 void pmu__list_terms(const struct pmu *pmu, string_vec *names)
@@ -113,16 +111,14 @@ void pmu__list_terms(const struct pmu *pmu, string_vec *names)
 /* Events are typed in any case. */
 static char *read_event_file(const struct pmu *pmu, const char *event, const char *ending)
 {
-	string_vec names = { 0 };
-	char *line = NULL;
+	auto_strings string_vec names = { 0 };
 
 	pmu__list_events(pmu, &names);
 	vec_for_each(name, &names) {
-		if (!line && !strcasecmp(*name, event))
-			line = read_linef("%s/events/%s%s", pmu->directory, *name, ending);
+		if (!strcasecmp(*name, event))
+			return read_linef("%s/events/%s%s", pmu->directory, *name, ending);
 	}
-	string_vec__free(&names);
-	return line;
+	return NULL;
 }
 
 char *pmu__event_terms(const struct pmu *pmu, const char *event)

@@ -136,7 +136,7 @@ static enum availability probe(const struct catalog_builder *collector, const st
 static void set_encoding(const struct catalog_builder *collector, struct listed_event *event,
                          const struct perf_event_attr *attr)
 {
-	struct outbuf text = { 0 };
+	auto_outbuf struct outbuf text = { 0 };
 	const char *pmu = attr->type == PERF_TYPE_RAW ? "cpu" : NULL;
 
 	vec_for_each(each, &collector->pmus)
@@ -149,7 +149,6 @@ static void set_encoding(const struct catalog_builder *collector, struct listed_
 		outbuf__printf(&text, ",config1=0x%llx", attr->config1);
 	outbuf__puts(&text, pmu ? "/" : "");
 	event->encoding = keep(collector, outbuf__string(&text));
-	outbuf__free(&text);
 }
 
 static void add_encoded(const struct catalog_builder *collector, struct listed_event listed, u32 type, u64 config)
@@ -181,7 +180,7 @@ static void add_generic(const struct catalog_builder *collector)
 
 static void add_caches(const struct catalog_builder *collector)
 {
-	struct outbuf name = { 0 };
+	auto_outbuf struct outbuf name = { 0 };
 
 	for (u64 cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
 		for (u64 operation = 0; operation < PERF_COUNT_HW_CACHE_OP_MAX; operation++) {
@@ -196,7 +195,6 @@ static void add_caches(const struct catalog_builder *collector)
 			}
 		}
 	}
-	outbuf__free(&name);
 }
 
 static void add_pmu_event(const struct catalog_builder *collector, const struct pmu *pmu, const char *own_name)
@@ -204,7 +202,7 @@ static void add_pmu_event(const struct catalog_builder *collector, const struct 
 	auto_free char *name = xasprintf("%s/%s/", pmu->name, own_name);
 	struct listed_event *event =
 		add(collector, (struct listed_event){ .kind = KIND_PMU, .name = name, .pmu = pmu->name });
-	struct evlist parsed = { 0 };
+	auto_struct(evlist) parsed = { 0 };
 	struct error reason;
 
 	if (!event)
@@ -224,18 +222,16 @@ static void add_pmu_event(const struct catalog_builder *collector, const struct 
 
 	event->scale_unit = evsel->counting.unit ? keep(collector, scale_unit) : NULL;
 	event->availability = probe(collector, &evsel->attr);
-	evlist__free(&parsed);
 }
 
 static void add_pmu_events(const struct catalog_builder *collector)
 {
 	vec_for_each(pmu, &collector->pmus) {
-		string_vec names = { 0 };
+		auto_strings string_vec names = { 0 };
 
 		pmu__list_events(pmu, &names);
 		vec_for_each(name, &names)
 			add_pmu_event(collector, pmu, *name);
-		string_vec__free(&names);
 	}
 }
 
@@ -275,8 +271,8 @@ static void add_form(const struct catalog_builder *collector, struct listed_even
 
 static void add_raw_form(const struct catalog_builder *collector, const struct pmu *pmu)
 {
-	string_vec terms = { 0 };
-	struct outbuf form = { 0 };
+	auto_strings string_vec terms = { 0 };
+	auto_outbuf struct outbuf form = { 0 };
 
 	pmu__list_terms(pmu, &terms);
 	outbuf__printf(&form, "%s/", pmu->name);
@@ -286,8 +282,6 @@ static void add_raw_form(const struct catalog_builder *collector, const struct p
 		add_form(collector,
 		         (struct listed_event){ .kind = KIND_RAW, .name = outbuf__string(&form), .pmu = pmu->name },
 		         &(struct perf_event_attr){ .type = pmu->type });
-	outbuf__free(&form);
-	string_vec__free(&terms);
 }
 
 static void add_forms(const struct catalog_builder *collector)

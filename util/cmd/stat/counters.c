@@ -19,7 +19,7 @@ static bool counts_whole_processes(const struct counters *counters)
 
 static void mute_repeats_in_package(struct counter *counter)
 {
-	cpu_places places = { 0 };
+	auto_vec cpu_places places = { 0 };
 
 	topology__read(&places);
 	vec_for_each(slot, &counter->slots) {
@@ -27,7 +27,6 @@ static void mute_repeats_in_package(struct counter *counter)
 			slot->muted |=
 				share_die(topology__place(&places, slot->cpu), topology__place(&places, earlier->cpu));
 	}
-	vec_free(&places);
 }
 
 static void add_own_slots(const struct counters *counters, struct counter *counter)

@@ -48,7 +48,7 @@ const struct option event_choice_option_table[] = {
 static void list_stall_events(struct outbuf *list)
 {
 	static const char *const names[] = { "stalled-cycles-frontend", "stalled-cycles-backend" };
-	pmu_list pmus = { 0 };
+	auto_pmus pmu_list pmus = { 0 };
 
 	pmus__scan(&pmus);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
@@ -62,12 +62,11 @@ static void list_stall_events(struct outbuf *list)
 		if (listed)
 			outbuf__printf(list, "%s,", names[i]);
 	}
-	pmus__free(&pmus);
 }
 
 static int add_implied_events(struct event_choice *choice, const struct target *target, struct error *err)
 {
-	struct outbuf list = { 0 };
+	auto_outbuf struct outbuf list = { 0 };
 
 	if (!choice->evlist.evsels.count) {
 		outbuf__puts(&list, target->kind == TARGET_CPUS ? "cpu-clock," : "task-clock,");
@@ -78,10 +77,7 @@ static int add_implied_events(struct event_choice *choice, const struct target *
 	for (size_t i = 0; i < MIN((size_t)choice->detail, ARRAY_SIZE(detailed_events)); i++)
 		outbuf__printf(&list, "%s%s", list.size ? "," : "", detailed_events[i]);
 
-	const int result = list.size ? parse_events(&choice->evlist, outbuf__string(&list), err) : 0;
-
-	outbuf__free(&list);
-	return result;
+	return list.size ? parse_events(&choice->evlist, outbuf__string(&list), err) : 0;
 }
 
 static void set_up_counting(struct evsel *evsel, const struct event_choice *choice)

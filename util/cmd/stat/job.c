@@ -41,7 +41,7 @@ static bool share_refusal(const string_vec *refusals, size_t a, size_t b)
 static void explain_unsupported(const struct job *job)
 {
 	const string_vec *refusals = &job->refusals;
-	struct outbuf names = { 0 };
+	auto_outbuf struct outbuf names = { 0 };
 
 	for (size_t i = 0; i < refusals->count; i++) {
 		bool explained = !refusals->items[i], stands_alone = true;
@@ -59,7 +59,6 @@ static void explain_unsupported(const struct job *job)
 			log_line(view__owns_stderr(&job->view), "", "Cannot count%s: %s",
 			         stands_alone ? " some events" : outbuf__string(&names), refusals->items[i]);
 	}
-	outbuf__free(&names);
 }
 
 static char *describe_subject(const struct job *job)

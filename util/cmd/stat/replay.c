@@ -196,7 +196,7 @@ static void take_sample(void *context, UNUSED struct worker *worker, UNUSED cons
 static int show_total(struct replay *replay, struct error *err)
 {
 	struct cursor words = header__feature(replay->session->header, FEATURE_COMMAND_LINE);
-	struct outbuf subject = { 0 };
+	auto_outbuf struct outbuf subject = { 0 };
 
 	if (!replay->has_begun)
 		return error__set(err, "%s holds no counts. Make it with 'perf stat record'.", replay->session->name);
@@ -205,10 +205,7 @@ static int show_total(struct replay *replay, struct error *err)
 	outbuf__puts(&subject, subject.size ? "'" : "'pipe'");
 	view__add_run(&replay->view, &replay->counts, replay->time_ns);
 
-	const int result = view__show_total(&replay->view, outbuf__string(&subject), NULL, err);
-
-	outbuf__free(&subject);
-	return result;
+	return view__show_total(&replay->view, outbuf__string(&subject), NULL, err);
 }
 
 int replay_counts(struct session *session, const struct view_options *options, bool *has_intervals, struct error *err)

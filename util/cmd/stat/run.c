@@ -136,7 +136,7 @@ static void obey_commands(struct stat_run *run)
 static bool has_live_task(const struct target *target)
 {
 	struct task_status status;
-	int_vec tids = { 0 };
+	auto_vec int_vec tids = { 0 };
 	bool alive = false;
 
 	for (size_t i = 0; i < target->ids.count && !alive; i++) {
@@ -147,7 +147,6 @@ static bool has_live_task(const struct target *target)
 			procfs__threads(target->ids.items[i], &tids);
 		alive = !status.zombie || tids.count > 1;
 	}
-	vec_free(&tids);
 	return alive;
 }
 
@@ -195,7 +194,7 @@ static int count_until_over(struct stat_run *run, struct error *err)
 static int open_counters(struct stat_run *run, struct error *err)
 {
 	struct job *job = run->job;
-	u64_vec offsets = { 0 };
+	auto_vec u64_vec offsets = { 0 };
 
 	if (job->target.kind == TARGET_COMMAND)
 		job->target.ids.items[0] = run->workload.pid;
@@ -219,7 +218,6 @@ static int open_counters(struct stat_run *run, struct error *err)
 	result = result ?: counters__open(&run->counters, err);
 	for (size_t i = 0; i < offsets.count; i++)
 		evlist__at(job->evlist, i)->attr.bp_addr = offsets.items[i];
-	vec_free(&offsets);
 	return result;
 }
 
