@@ -327,7 +327,7 @@ exit(error_code: 7) = ?'
 	refused 'maj, min or all' -F touch ran
 	refused 'nothing to trace' --no-syscalls touch ran
 	refused 'need -S' -s --failure touch ran
-	refused 'cannot create absent/log: No such file' -o absent/log touch ran
+	refused 'cannot create absent/log: No such file or directory' -o absent/log touch ran
 	refused 'takes no command' -i perf.data touch ran
 	refused 'No space left' -o /dev/full true
 	[ ! -e ran ]
