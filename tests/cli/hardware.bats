@@ -1,11 +1,9 @@
 # The commands on mocks of real PMUs. tests/programs/mock-pmu.c has the drivers' rules and the planted counts.
+# shellcheck disable=SC2030,SC2031,SC2153 # tests set MACHINE and AS for the functions that they call
 
 load helpers
 load mock-pmu
 load terminal
-
-# Names of kernel and inlined functions would take most of the time.
-FEW_NAMES=(--kallsyms /dev/null --no-inline)
 
 setup() {
 	common_setup
@@ -51,9 +49,9 @@ check_recording() {
 	! is_hybrid || assert_equal "$(awk '/^ *(big|little) / { print $2 }' <<<"$output" | sort -u | wc -l)" 2
 
 	local samples=${#lines[@]}
-	mocked data convert -q "${FEW_NAMES[@]}" --to-json out.json
+	mocked data convert -q --to-json out.json
 	assert_equal "$(python3 -c 'import json; print(len(json.load(open("out.json"))["samples"]))')" "$samples"
-	mocked data convert -q "${FEW_NAMES[@]}" --to-firefox out-firefox.json
+	mocked data convert -q --to-firefox out-firefox.json
 	assert_equal "$(python3 -c 'import json
 print(sum(thread["samples"]["length"] for thread in json.load(open("out-firefox.json"))["threads"]))')" "$samples"
 }
@@ -64,7 +62,7 @@ print(sum(thread["samples"]["length"] for thread in json.load(open("out-firefox.
 
 check_pprof() {
 	mocked record -qN "${ON_BOTH_CORES[@]}"
-	mocked data convert -q "${FEW_NAMES[@]}" --to-pprof out.pb.gz
+	mocked data convert -q --to-pprof out.pb.gz
 	run "$PPROF" -symbolize=none -top -nodefraction=0 -sample_index=0 out.pb.gz
 	assert_output_matches " of $(perf script -f -F comm | wc -l) total"
 	run "$PPROF" -symbolize=none -tags out.pb.gz
@@ -79,7 +77,7 @@ check_pprof() {
 }
 
 check_flame() {
-	mocked flame -q "${FEW_NAMES[@]}" -o out.folded -- "${ON_BOTH_CORES[@]}"
+	mocked flame -q -o out.folded -- "${ON_BOTH_CORES[@]}"
 	for comm in big little; do
 		assert_between "$(awk -v comm=$comm '{ all += $NF } $0 ~ "^" comm ";.*;main;(heavy|light)_loop " { own += $NF }
 			END { print 100 * own / all }' out.folded)" 25 65
@@ -94,7 +92,7 @@ check_top() {
 	local pids=() cpu=0 comm
 	for comm in big little; do
 		background "$AS" taskset -c $((cpu++)) ./$comm 170000
-		wait_until test /proc/$PID/exe -ef $comm
+		wait_until test "/proc/$PID/exe" -ef $comm
 		pids+=("$PID")
 	done
 	background on_machine "$MACHINE" "$AS" perf top --stdio -d 0.1 -s comm -p "${pids[0]},${pids[1]}" >out 2>&1
