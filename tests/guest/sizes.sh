@@ -9,13 +9,14 @@ assert_whole_stacks() {
 	assert_between "$(grep -c ' _start$' frames)" "$2" 100000
 }
 
+# Under emulation a copy is slow, and at a high rate would use up the time of the program.
 test_stack_copies_beside_interrupt_registers() {
 	for fields in -I '-I --no-unwind' '-I -d -W -R --phys-data --sample-cpu'; do
 		# shellcheck disable=SC2086 # a list of options
-		perf record -q -e cpu-clock -F 1000 --call-graph dwarf $fields stacks plain 100
+		perf record -q -e cpu-clock -F 100 --call-graph dwarf $fields stacks plain 800
 		assert_whole_stacks leaf 20
 	done
-	perf record -q -e '{cpu-clock,cs,faults}:S' -i -F 1000 --call-graph dwarf,65528 -I stacks plain 100
+	perf record -q -e '{cpu-clock,cs,faults}:S' -i -F 100 --call-graph dwarf,65528 -I stacks plain 800
 	assert_whole_stacks leaf 20
 }
 
