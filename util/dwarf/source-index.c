@@ -2,9 +2,11 @@
 
 #include "util/base/error.h"
 #include "util/dwarf/entries.h"
+#include "util/dwarf/go-source.h"
 #include "util/dwarf/lines.h"
 #include "util/dwarf/reader.h"
 #include "util/dwarf/scopes.h"
+#include "util/symbol/go-table.h"
 
 struct inlined_call {
 	const struct symbol *function;
@@ -254,13 +256,18 @@ bool dso__has_source(struct dso *dso)
 {
 	const struct source_index *index = dso__attachment(dso, DSO_SOURCE_INDEX, create_index, destroy_index);
 
-	return load_published(&index->units) != &no_scopes;
+	return load_published(&index->units) != &no_scopes || dso__go_table(dso);
 }
 
 size_t dso__source_frames(struct dso *dso, u64 address, bool with_lines, struct source_frame frames[MAX_SOURCE_FRAMES])
 {
 	struct source_index *index = dso__attachment(dso, DSO_SOURCE_INDEX, create_index, destroy_index);
 	struct scope *unit = scope_table__find(publish_once(index, &index->units, read_units(index)), address);
+	const size_t go_count = unit ? 0 : dso__go_source_frames(dso, address, with_lines, frames);
+
+	if (go_count)
+		return go_count;
+
 	const struct inlined_call *calls[MAX_SOURCE_FRAMES];
 	const size_t count = unit ? find_calls(index, unit, address, calls) : 0;
 

@@ -1,5 +1,6 @@
 /* A DSO's symbols, and what depends on where they came from: its addresses and the file with its DWARF. */
 #include "util/base/error.h"
+#include "util/symbol/go-table.h"
 #include "util/symbol/kernel-symbols.h"
 #include "util/symbol/locate.h"
 
@@ -54,6 +55,12 @@ static void load_elf_symbols(struct dso *dso)
 		whole = elf_file__read_symbols(dso->debug, false, &dso->symtab);
 	if (!whole && image && (dso->mini_debug = open_mini_debug_info(image)))
 		whole = elf_file__read_symbols(dso->mini_debug, false, &dso->symtab);
+	if (!whole && dso__go_table(dso)) {
+		pclntab__read_symbols(dso__go_table(dso), &dso->symtab);
+
+		/* The table lacks the C code that another linker added. */
+		whole = !elf_file__section(image, ".eh_frame", NULL);
+	}
 	if (image) {
 		elf_file__read_symbols(image, true, &dso->symtab);
 		elf_file__read_plt(image, &dso->symtab);

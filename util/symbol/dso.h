@@ -87,6 +87,8 @@ enum dso_attachment {
 	DSO_CALL_FRAMES,
 	DSO_SOURCE_INDEX,
 	DSO_RUNTIME, /* what names the code of a DSO_JIT, which has no symbols */
+	DSO_GO_TABLE,
+	DSO_UNWIND_ENTRIES,
 	DSO_ATTACHMENT_COUNT,
 };
 

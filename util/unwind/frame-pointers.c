@@ -11,7 +11,8 @@ bool walk__follows_call(struct walk *walk, u64 pc)
 
 	const struct elf_file *image = dso__image(map->dso);
 
-	return image && is_after_call(image, map__offset(map, pc), walk->abi);
+	return image && (is_after_call(image, map__offset(map, pc), walk->abi) ||
+	                 go_plants_return(map->dso, map__offset(map, pc)));
 }
 
 /*
@@ -63,7 +64,7 @@ enum cfi_outcome walk__follow_frame_pointer(struct walk *walk, const struct step
  * Repeats the kernel's walk inside the copy. Returns the index in the sample's chain of the return address that the
  * kernel read from `record`, or zero when it never came there.
  */
-static u32 find_in_kernel_chain(const struct walk *walk, u64 record)
+u32 walk__find_in_kernel_chain(const struct walk *walk, u64 record)
 {
 	const struct sample *sample = walk->sample;
 	const struct unwind_abi *abi = walk->abi;
@@ -104,11 +105,13 @@ enum unwind_end walk__join_kernel_chain(struct walk *walk, const struct step *st
 {
 	const struct sample *sample = walk->sample;
 
+	if (step->go_role && !step->has_record)
+		return walk__leave_go_stack(walk, step);
 	if (!points_at_own_record(walk, step))
 		return UNWIND_OUT_OF_STACK;
 
 	/* An entry is right if the function before it keeps a frame record. */
-	for (u32 index = find_in_kernel_chain(walk, walk->state.values[walk->abi->frame_pointer]);
+	for (u32 index = walk__find_in_kernel_chain(walk, walk->state.values[walk->abi->frame_pointer]);
 	     index && index < sample->chain_length && step->has_record; index++) {
 		const u64 pc = sample->chain[index] & walk->code_mask;
 
@@ -118,6 +121,8 @@ enum unwind_end walk__join_kernel_chain(struct walk *walk, const struct step *st
 			break;
 		if (step->kind == STEP_OUTERMOST)
 			return UNWIND_WHOLE;
+		if (step->go_role)
+			return walk__follow_go_chain(walk, step, pc, index + 1);
 	}
 	return UNWIND_OUT_OF_STACK;
 }

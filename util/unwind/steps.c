@@ -92,6 +92,22 @@ static const struct step *step_of_row(struct step_cache *cache, const struct cfi
 	return step;
 }
 
+static const struct step *step_of_go(struct step_cache *cache, const struct go_step *go)
+{
+	const struct step *plain = step_of_row(cache, &go->row, STEP_CFI);
+	union hashmap_value *shared = hashmap__slot(&cache->by_row, (uintptr_t)plain, go->role << 1 | go->has_record);
+
+	if (!shared->pointer) {
+		struct step *step = shared->pointer = arena__memdup(&cache->arena, plain, sizeof(*plain));
+
+		step->go_role = go->role;
+		step->has_record = go->has_record;
+		step->record_offset = -2 * cache->abi->word_size;
+		step->depth = go->role >= GO_SWITCH ? 0 : step->depth;
+	}
+	return shared->pointer;
+}
+
 /* Entry code without CFI ends where the next function with CFI begins. */
 static bool is_entry_code(struct dso *dso, u64 entry, u64 address, const struct unwind_abi *abi)
 {
@@ -111,11 +127,14 @@ static const struct step *derive(struct step_cache *cache, struct dso *dso, u64 
 	const struct unwind_abi *abi = cache->abi;
 	const struct elf_file *image = dso__image(dso);
 	struct cfi_row row;
+	struct go_step go;
 	u64 address;
 
 	/* A call may be the last instruction of its function, so a return address is looked up at one less. */
 	if (!dso__address_of(dso, offset - !is_exact, &address))
 		return image ? NULL : &no_file;
+	if (go_step__find(&go, dso, address, is_exact, abi))
+		return step_of_go(cache, &go);
 	if (cfi__find_row(dso, CFI_IN_IMAGE, address, abi, &row) ||
 	    cfi__find_row(dso, CFI_IN_DEBUG_FILE, address, abi, &row))
 		return step_of_row(cache, &row, STEP_CFI);

@@ -3,6 +3,7 @@
 
 #include "util/dwarf/cfi.h"
 #include "util/machine/maps.h"
+#include "util/unwind/go.h"
 
 enum step_kind {
 	STEP_CFI,
@@ -15,6 +16,7 @@ enum step_kind {
 
 struct step {
 	u8 kind;
+	u8 go_role;
 	bool is_signal_frame;
 	bool returns_by_link; /* the return address is still in the link register */
 

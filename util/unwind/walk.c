@@ -148,6 +148,8 @@ static inline __attribute__((always_inline)) enum unwind_end run(struct walk *wa
 				return UNWIND_WHOLE;
 			if (step->kind == STEP_NO_FILE)
 				return UNWIND_NO_INFO;
+			if (step->go_role >= GO_SWITCH)
+				return walk__leave_go_stack(walk, step);
 
 			const enum cfi_outcome outcome =
 				step->row ? apply_row(walk, step) : walk__follow_frame_pointer(walk, step);

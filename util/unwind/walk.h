@@ -55,3 +55,11 @@ enum cfi_outcome walk__follow_frame_pointer(struct walk *walk, const struct step
 
 /* The current frame's return address lies past the copy: adds what the kernel's chain proves of the rest. */
 enum unwind_end walk__join_kernel_chain(struct walk *walk, const struct step *step);
+
+u32 walk__find_in_kernel_chain(const struct walk *walk, u64 record);
+
+/* Adds the callers of the Go code at `pc` from the kernel's chain, in which `index` is the first. Zero is none. */
+enum unwind_end walk__follow_go_chain(struct walk *walk, const struct step *step, u64 pc, u32 index);
+
+/* Ends a walk in Go code whose callers are not in the copy. */
+enum unwind_end walk__leave_go_stack(struct walk *walk, const struct step *step);

@@ -1,0 +1,91 @@
+// stacks MODE: spends 0.2 s of CPU time in one kind of Go stack.
+package main
+
+import (
+	"os"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+var sink uint64
+var keep []byte
+
+func innermost(n uint64) {
+	for i := uint64(0); i < n; i++ { sink += i * sink } // the loop
+}
+
+func inlined(n uint64) {
+	innermost(n) // the inner call
+}
+
+//go:noinline
+func leaf() {
+	inlined(1000000) // the outer call
+}
+
+//go:noinline
+func deep(levels int) {
+	var room [2000]byte
+	room[sink%2000] = 1
+	if levels == 0 {
+		leaf()
+	} else {
+		deep(levels - 1)
+	}
+	sink += uint64(room[levels])
+}
+
+//go:noinline
+func allocate() { keep = make([]byte, 40000) }
+
+//go:noinline
+func clock() { sink += uint64(time.Now().UnixNano()) }
+
+//go:noinline
+func yield() { runtime.Gosched() }
+
+//go:noinline
+func grow() {
+	done := make(chan bool)
+	go func() { shallow(200); done <- true }()
+	<-done
+}
+
+//go:noinline
+func shallow(levels int) {
+	if levels > 0 {
+		shallow(levels - 1)
+	}
+	sink++
+}
+
+//go:noinline
+func repeat(times int, work func()) {
+	for usage := (syscall.Rusage{}); usage.Utime.Nano()+usage.Stime.Nano() < 2e8; syscall.Getrusage(0, &usage) {
+		for i := 0; i < times; i++ {
+			work()
+		}
+	}
+}
+
+var modes = map[string]func(){}
+
+func main() {
+	switch os.Args[1] {
+	case "plain":
+		repeat(1, leaf)
+	case "deep":
+		repeat(1, func() { deep(50) })
+	case "allocate":
+		repeat(100, allocate)
+	case "clock":
+		repeat(1000, clock)
+	case "yield":
+		repeat(1000, yield)
+	case "grow":
+		repeat(10, grow)
+	default:
+		repeat(1, modes[os.Args[1]])
+	}
+}

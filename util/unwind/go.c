@@ -1,0 +1,255 @@
+#include "util/base/text.h"
+#include "util/symbol/go-table.h"
+#include "util/unwind/walk.h"
+
+#define CALL_OPCODE 0xe8
+#define CALL_SIZE 5
+
+static bool is_named(const struct go_function *function, const char *name)
+{
+	return starts_with(function->name, "runtime.") && !strcmp(function->name + strlen("runtime."), name);
+}
+
+static bool is_root(const struct go_function *function)
+{
+	return (function->flags & GO_TOP_FRAME) ||
+	       (starts_with(function->name, "_rt0_") && !strstr(function->name, "_lib"));
+}
+
+static enum go_role role_of(const struct go_function *function)
+{
+	/* In clone the stack pointer changes only for the new thread, which has no callers. */
+	if (!(function->flags & GO_WRITES_SP) || is_named(function, "clone"))
+		return GO_ORDINARY;
+	if (is_named(function, "cgocallback"))
+		return GO_CALLBACK;
+	return is_named(function, "mcall") ? GO_MCALL : is_named(function, "morestack") ? GO_MORESTACK : GO_SWITCH;
+}
+
+static struct cursor code_at(const struct elf_file *image, u64 address, u64 size)
+{
+	u64 offset;
+
+	return elf_file__offset_of(image, address, &offset) ? elf_file__bytes(image, offset, size)
+	                                                    : (struct cursor){ .failed = true };
+}
+
+enum record_state {
+	RECORD_NONE,
+	RECORD_STORED, /* but the frame pointer is the caller's */
+	RECORD_IN_USE,
+};
+
+/* The table does not follow the frame pointer, but the assembler writes each prologue and epilogue in a fixed way. */
+static enum record_state record_state_at(const struct elf_file *image, u64 address)
+{
+	struct cursor code = code_at(image, address, 5);
+	const u32 start = cursor__u32(&code), opcode = start & 0xffffff;
+
+	if (start == 0x246c8948 || start == 0x24ac8948 || start == 0x242c8948) /* mov %rbp,N(%rsp) */
+		return RECORD_NONE;
+	if (start == 0x246c8d48 || start == 0x24ac8d48 || start == 0x242c8d48 || /* lea N(%rsp),%rbp */
+	    opcode == 0xe58948 ||                                                /* mov %rsp,%rbp */
+	    (opcode == 0xc48348 && cursor__u8(&code) == 0xc3))                   /* add $N,%rsp; ret */
+		return RECORD_STORED;
+	return RECORD_IN_USE;
+}
+
+/* Before Go 1.21, what mcall pushes is no frame pointer. */
+static bool lacks_record(const struct elf_file *image, const struct go_function *function)
+{
+	struct cursor code = code_at(image, function->start, 1);
+
+	return role_of(function) == GO_MCALL && cursor__u8(&code) != 0x55;
+}
+
+static bool is_edge(const struct elf_file *image, const struct go_function *function, u64 address)
+{
+	struct cursor code = code_at(image, address, 1);
+
+	return address == function->start || cursor__u8(&code) == 0xc3;
+}
+
+bool go_step__find(struct go_step *step, struct dso *dso, u64 address, bool is_exact, const struct unwind_abi *abi)
+{
+	const struct pclntab *table = dso__go_table(dso);
+	struct cfi_row *row = &step->row;
+	struct go_function function;
+
+	if (!table || dso->image->header.e_machine != abi->elf_machine || !pclntab__find(table, address, &function))
+		return false;
+	*step = (struct go_step){ GO_ORDINARY, .row = { .count = 1, .return_register = abi->return_address } };
+	row->rules[0] = (struct cfi_rule){ .number = abi->return_address, .kind = CFI_UNDEFINED };
+	if (is_root(&function))
+		return true;
+
+	const s32 size = pclntab__frame_size(table, &function, address), word = abi->word_size;
+
+	if (abi->elf_machine != EM_X86_64 || size < 0 || size > INT32_MAX - word)
+		return false;
+
+	const bool is_frameless = !size || lacks_record(dso->image, &function);
+	const enum record_state record = is_frameless ? RECORD_NONE
+	                                 : is_exact   ? record_state_at(dso->image, address)
+	                                              : RECORD_IN_USE;
+
+	row->cfa = (struct cfi_rule){ .kind = CFI_IS_REGISTER, .source = abi->stack_pointer, .offset = size + word };
+	row->rules[0].kind = CFI_AT_OFFSET;
+	row->rules[0].offset = -word;
+	if (record != RECORD_NONE)
+		row->rules[row->count++] =
+			(struct cfi_rule){ .number = abi->frame_pointer, .kind = CFI_AT_OFFSET, .offset = -2 * word };
+	step->has_record = record == RECORD_IN_USE;
+
+	/* A signal handler makes it look as if the interrupted instruction had called these. */
+	row->is_signal_frame = is_named(&function, "asyncPreempt") || is_named(&function, "sigpanic0") ||
+	                       is_named(&function, "sigpanic");
+
+	/* In a prologue or an epilogue the stack is still the caller's. */
+	if (step->has_record || (is_frameless && !(is_exact && is_edge(dso->image, &function, address))))
+		step->role = role_of(&function);
+	if (step->role == GO_SWITCH && step->has_record) {
+		row->cfa.source = abi->frame_pointer;
+		row->cfa.offset = 2 * word;
+		step->role = GO_ORDINARY;
+	}
+	return true;
+}
+
+bool go_plants_return(struct dso *dso, u64 offset)
+{
+	const struct pclntab *table = dso__go_table(dso);
+	struct go_function function;
+	u64 address;
+
+	return table && dso__address_of(dso, offset, &address) && pclntab__find(table, address, &function) &&
+	       address != function.start &&
+	       (is_named(&function, "goexit") || is_named(&function, "systemstack_switch"));
+}
+
+/* Zero unless a direct call is at that address. */
+static u64 call_target(struct cursor code, u64 address)
+{
+	return cursor__u8(&code) == CALL_OPCODE ? address + CALL_SIZE + (u64)(s64)(s32)cursor__u32(&code) : 0;
+}
+
+/*
+ * The chain skips the caller of a function without a record: a leaf or, before Go 1.21, one that switches stacks. That
+ * caller is what the call before `next` went to. Gives a return address in it, or zero; `is_proven` if it calls the one
+ * at `pc`.
+ */
+static u64 find_skipped_caller(struct walk *walk, u64 pc, u64 next, bool *is_proven)
+{
+	const struct map *map = map_cache__find(walk->map_cache, walk->maps, next);
+	const struct pclntab *table = dso__go_table(map->dso);
+	struct go_function callee, caller;
+	u64 address, found = 0;
+
+	*is_proven = false;
+	if (!table || !dso__address_of(map->dso, map__offset(map, next), &address))
+		return 0;
+
+	const u64 bias = next - address, call = address - CALL_SIZE;
+	const u64 target = call_target(code_at(map->dso->image, call, CALL_SIZE), call);
+
+	if (!pclntab__find(table, pc - bias, &callee) || !pclntab__find(table, target, &caller) ||
+	    caller.start != target || target == callee.start)
+		return 0;
+
+	struct cursor code = code_at(map->dso->image, caller.start, caller.room);
+
+	/* Of several calls none is known to be the one, so the function's first line stands for them. */
+	for (u64 at = caller.start; cursor__left(&code); at++, code.at++) {
+		if (*code.at == CALL_OPCODE && call_target(code, at) == callee.start)
+			found = found ? caller.start + 1 : at + CALL_SIZE;
+	}
+	*is_proven = found;
+	return (found ?: caller.start + 1) + bias;
+}
+
+/* Fails when the chain is not to be believed from `next` on. */
+static bool add_skipped_caller(struct walk *walk, const struct step *step, u64 pc, u64 next)
+{
+	bool is_proven;
+	const u64 caller = find_skipped_caller(walk, pc, next, &is_proven);
+
+	/* A parked goroutine may be running again, on another thread. */
+	if (step->go_role == GO_MCALL && (step->has_record ? caller : !is_proven))
+		return false;
+	return !caller || walk__add_frame(walk, caller, false);
+}
+
+enum unwind_end walk__follow_go_chain(struct walk *walk, const struct step *step, u64 pc, u32 index)
+{
+	const struct sample *sample = walk->sample;
+	u64 *root = NULL;
+
+	for (;; index++) {
+		if (step->go_role >= GO_MCALL && !root)
+			root = walk->next;
+		if (!index || index >= sample->chain_length || !(step->has_record || step->go_role))
+			break;
+
+		const u64 next = sample->chain[index];
+		const struct step *caller = walk__step_at(walk, next, step->is_signal_frame);
+
+		if (!caller || !(step->is_signal_frame || walk__follows_call(walk, next)) ||
+		    ((!step->has_record || step->go_role == GO_MCALL) && !add_skipped_caller(walk, step, pc, next)) ||
+		    !walk__add_frame(walk, next, step->is_signal_frame))
+			break;
+		if (caller->kind == STEP_OUTERMOST)
+			return UNWIND_WHOLE;
+		step = caller;
+		pc = next;
+	}
+	walk->next = root ?: walk->next;
+	return root ? UNWIND_WHOLE : UNWIND_OUT_OF_STACK;
+}
+
+static enum unwind_end resume_at(struct walk *walk, u64 pc, u64 sp)
+{
+	const struct step *step = walk__step_at(walk, pc, false);
+
+	if (!step || !walk__follows_call(walk, pc) || sp <= walk->state.values[walk->abi->stack_pointer])
+		return UNWIND_STUCK;
+	if (!walk__add_frame(walk, pc, false))
+		return UNWIND_OUT_OF_STACK;
+	walk->pc = pc;
+	walk->is_exact = false;
+	walk->state.values[walk->abi->stack_pointer] = sp;
+	return walk__run(walk, step);
+}
+
+/* cgocallback has a second frame, on the goroutine's stack, which returns to the Go code that called C. */
+static enum unwind_end skip_c_frames(struct walk *walk, const struct step *step)
+{
+	const u64 sp = walk->state.values[walk->abi->stack_pointer] + (u64)step->row->cfa.offset;
+	u64 pc;
+
+	if (!cfi_state__read(&walk->state, sp - sizeof(u64), &pc))
+		return UNWIND_OUT_OF_STACK;
+
+	/* Before Go 1.21 it is the first byte of a function. */
+	return resume_at(walk, walk__follows_call(walk, pc) ? pc : pc + 1, sp);
+}
+
+enum unwind_end walk__leave_go_stack(struct walk *walk, const struct step *step)
+{
+	struct cfi_state *state = &walk->state;
+	u64 *callers = walk->next, *frame_pointer = &state->values[walk->abi->frame_pointer], next;
+	const u64 record = state->known & BIT(walk->abi->frame_pointer) ? *frame_pointer : 0;
+
+	/* There was no need to switch. */
+	if (step->go_role == GO_SWITCH && cfi_state__read(state, record + sizeof(u64), &next) &&
+	    walk__follows_call(walk, next) && cfi_state__read(state, record, frame_pointer))
+		return add_skipped_caller(walk, step, walk->pc, next) ? resume_at(walk, next, record + 2 * sizeof(u64))
+		                                                      : UNWIND_OUT_OF_STACK;
+
+	const enum unwind_end end =
+		walk__follow_go_chain(walk, step, walk->pc, record ? walk__find_in_kernel_chain(walk, record) : 0);
+
+	if (end == UNWIND_WHOLE || step->go_role != GO_CALLBACK)
+		return end;
+	walk->next = callers;
+	return skip_c_frames(walk, step);
+}
