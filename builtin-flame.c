@@ -29,7 +29,7 @@ static const struct option flame_options[] = {
 	OPT_GROUP("Recording"),
 	OPT_STRING('p', NULL, pids, "pid,...", "record these running processes"),
 	OPT_STRING('F', "freq", frequency, "hz|max", "record this many samples a second"),
-	OPT_STRING(0, "call-graph", call_graph, "fp|dwarf[,size]|lbr", "how to record stacks; dwarf by default"),
+	OPT_STRING(0, "call-graph", call_graph, "auto|fp|dwarf[,size]|lbr", "how to record stacks; auto by default"),
 	OPT_STRING(0, "keep", kept_recording, "file", "keep the recording in this file"),
 	OPT_GROUP("Stacks"),
 	OPT_BOOL(0, "no-inline", request.no_inlines, "leave out inlined functions"),
@@ -73,8 +73,7 @@ static void advise(const struct flame_args *args, const struct profile *profile)
 
 	analysis__warn_about_changed_files(&args->analysis);
 	if (!profile->has_stacks)
-		outbuf__puts(&advice,
-		             "The samples have no stacks, so the graph is flat. Record with --call-graph dwarf.\n");
+		outbuf__puts(&advice, "The samples have no stacks, so the graph is flat. Record with -g.\n");
 	if (!args->records) /* record has said it */
 		stack_quality__advise(&profile->all.quality, "", &advice);
 	advise_on_symbols(profile, "", &advice);
@@ -99,7 +98,7 @@ static int run_recorder(struct cli *cli, const struct flame_args *args, const ch
 {
 	const char *const options[][2] = {
 		{ "-o", path },
-		{ "--call-graph", args->call_graph ? args->call_graph : "dwarf" },
+		{ "--call-graph", args->call_graph ? args->call_graph : "auto" },
 		{ "-p", args->pids },
 		{ "-F", args->frequency },
 	};

@@ -62,7 +62,7 @@ static int set_sort(void *target, const char *value, struct error *err)
 
 static int set_call_graph(void *target, const char *value, struct error *err)
 {
-	return call_graph_choice__parse(&options_of(target)->call_graph, value, err);
+	return call_graph_choice__parse(&options_of(target)->call_graph, value ?: "auto", err);
 }
 
 static int set_ring_size(void *target, const char *value, struct error *err)
@@ -105,7 +105,9 @@ static const struct option trace_option_table[] = {
 	OPT_CALLBACK(0, "payloads", REQUIRED, choose_payloads, "auto|kernel|bpf|none",
 	             "what reads the contents of pointers"),
 	OPT_GROUP("Stacks"),
-	OPT_CALLBACK(0, "call-graph", REQUIRED, set_call_graph, "fp|dwarf[,size]", "show each event's stack"),
+	OPT_CALLBACK('g', NULL, NONE, set_call_graph, NULL, "show each event's whole stack"),
+	OPT_CALLBACK(0, "call-graph", REQUIRED, set_call_graph, "auto|fp|dwarf[,size]",
+	             "show stacks, found in this way"),
 	OPT_INT(0, "max-stack", trace.most_frames, 1, "n", "show at most this many frames"),
 	OPT_INT(0, "min-stack", trace.least_frames, 1, "n", "only events with at least this many frames"),
 	OPT_BOOL(0, "kernel-syscall-graph", trace.kernel_frames, "show the kernel's frames of system calls too"),

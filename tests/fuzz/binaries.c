@@ -38,7 +38,7 @@ static void walk(struct unwinder *unwinder, struct dso *dso, const u64 *register
 
 	const struct unwound_stack found = unwinder__walk(unwinder, &task, &sample);
 
-	require(!found.length || found.ips[0] == (u64)PERF_CONTEXT_USER);
+	require(!found.length || !found.entries[0].is_return);
 	maps__release(&task.maps);
 }
 

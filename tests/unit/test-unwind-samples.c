@@ -1,4 +1,5 @@
 /* Samples that no machine here produces on demand, laid out by the arm64 ABI in generated code. */
+#include "tests/unit/stored-stack.h"
 #include "tests/unit/unit.h"
 
 #include "util/unwind/unwinder.h"
@@ -28,7 +29,7 @@ static void assert_walk(const u64 stack[4], const u64 *kernel_chain, u32 kernel_
 
 	maps__insert(&task.maps, &(struct map){ CODE, CODE + 4 * KIB, CODE, dso }, 1);
 
-	const struct unwound_stack found = unwinder__walk(unwinder, &task, &sample);
+	const struct stored_stack found = store_stack(unwinder__walk(unwinder, &task, &sample));
 
 	assert_int_equal(found.end, end);
 	assert_int_equal(found.length, length);

@@ -2,6 +2,7 @@
  * Steps a real program one instruction at a time, notes its calls and returns, and holds the walker's answer against
  * them at every instruction.
  */
+#include "tests/unit/stored-stack.h"
 #include "tests/unit/unit.h"
 
 #include <signal.h>
@@ -88,9 +89,9 @@ static void take_sample(struct tracee *tracee)
 		read_maps(tracee);
 }
 
-static struct unwound_stack walk(struct tracee *tracee)
+static struct stored_stack walk(struct tracee *tracee)
 {
-	return unwinder__walk(tracee->unwinder, &tracee->task, &tracee->sample);
+	return store_stack(unwinder__walk(tracee->unwinder, &tracee->task, &tracee->sample));
 }
 
 static bool resume(const struct tracee *tracee, enum __ptrace_request how)
@@ -124,7 +125,7 @@ static bool step(struct tracee *tracee)
 /* Whatever a walk gives must be the start of the true stack, and all of it if the walk calls itself whole. */
 static bool check_walk(struct tracee *tracee)
 {
-	const struct unwound_stack stack = walk(tracee);
+	const struct stored_stack stack = walk(tracee);
 	const bool is_whole = stack.end == UNWIND_WHOLE;
 	const size_t callers = stack.length - 2 - !is_whole;
 	bool is_right = stack.ips[1] == tracee->pc &&
@@ -169,7 +170,7 @@ static void walk_damaged_sample(struct tracee *tracee)
 
 	tracee->sample.stack = exact_copy;
 
-	const struct unwound_stack stack = walk(tracee);
+	const struct stored_stack stack = walk(tracee);
 
 	assert_in_range(stack.length, 1, 4 + tracee->sample.stack_size / 2);
 	assert_int_equal(stack.end == UNWIND_WHOLE, !is_context_marker(stack.ips[stack.length - 1]));
@@ -220,7 +221,7 @@ static void run_to_main(struct tracee *tracee)
 	assert_true(resume(tracee, PTRACE_CONT));
 	take_sample(tracee);
 
-	const struct unwound_stack stack = walk(tracee);
+	const struct stored_stack stack = walk(tracee);
 
 	assert_int_equal(stack.end, UNWIND_WHOLE);
 	for (u32 i = stack.length - 1; i >= 2; i--)

@@ -44,7 +44,7 @@ size_t affordable_ring(size_t wanted, size_t count, u64 memory)
 	return wanted;
 }
 
-size_t largest_ring(size_t count)
+size_t largest_ring(size_t count, size_t other)
 {
 	const u64 page = (u64)sysconf(_SC_PAGESIZE);
 	struct rlimit limit;
@@ -57,7 +57,7 @@ size_t largest_ring(size_t count)
 	const u64 budget = (u64)kernel_sysctl("perf_event_mlock_kb", 0) * KIB * (u64)sysconf(_SC_NPROCESSORS_ONLN) +
 	                   limit.rlim_cur;
 
-	while (size > page && (size + page) * count > budget)
+	while (size > page && (size + page + (other ? other + page : 0)) * count > budget)
 		size /= 2;
 	return size;
 }
@@ -108,19 +108,39 @@ static enum open_outcome classify_refusal(struct capture *capture, struct evsel 
 	return REFUSED;
 }
 
+/* Samples do without their copies where this fails. */
+static void open_copies(struct capture *capture, struct cpu_rings *rings, const struct evsel *evsel, pid_t tid,
+                        unsigned long flags)
+{
+	const struct evsel half = evsel__only_copies(evsel, capture->copy_ring_size);
+	const int fd = open_event(&half, tid, rings->cpu, -1, flags);
+	struct ring *ring = &rings->copies.ring;
+	struct error unused;
+
+	if (fd < 0)
+		return;
+	vec_push(&capture->copy_fds, fd);
+	evsel__apply_filter(evsel, fd, &unused);
+	if (ring->control)
+		ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd);
+	else
+		ring__map(ring, fd, capture->copy_ring_size, false);
+}
+
 static enum open_outcome open_on_cpu(struct capture *capture, struct cpu_rings *rings, pid_t tid, struct error *err)
 {
 	int leader_fd = -1;
 
 	evlist_for_each(evsel, capture->evlist) {
 		const int cgroup_fd = capture->cgroup_fds.items[evsel->index];
+		const unsigned long flags = cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP;
+		const struct evsel half = evsel__without_copies(evsel);
 		struct open_event event = { .evsel = evsel, .cpu = rings->cpu, .tid = tid };
 
 		leader_fd = evsel->leader == evsel ? -1 : leader_fd;
 		if (!runs_on(capture, evsel, rings->cpu))
 			continue;
-		event.fd = open_event(evsel, cgroup_fd < 0 ? tid : cgroup_fd, rings->cpu, leader_fd,
-		                      cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+		event.fd = open_event(&half, cgroup_fd < 0 ? tid : cgroup_fd, rings->cpu, leader_fd, flags);
 		if (event.fd < 0)
 			return classify_refusal(capture, evsel, tid, err);
 		leader_fd = evsel->leader == evsel ? event.fd : leader_fd;
@@ -133,6 +153,8 @@ static enum open_outcome open_on_cpu(struct capture *capture, struct cpu_rings *
 
 		if (outcome != OPENED)
 			return outcome;
+		if (evsel->copies_apart)
+			open_copies(capture, rings, evsel, cgroup_fd < 0 ? tid : cgroup_fd, flags);
 	}
 	return OPENED;
 }
@@ -200,8 +222,14 @@ static void close_events(struct capture *capture)
 	vec_for_each(rings, &capture->cpus) {
 		ring__unmap(&rings->forward);
 		ring__unmap(&rings->backward);
+		ring__unmap(&rings->copies.ring);
+		free(rings->copies.joined);
+		rings->copies = (struct stack_copies){ 0 };
 		vec_free(&rings->fds);
 	}
+	vec_for_each(fd, &capture->copy_fds)
+		close(*fd);
+	vec_free(&capture->copy_fds);
 	vec_for_each(event, &capture->events)
 		close(event->fd);
 	capture->events.count = 0;
@@ -227,11 +255,13 @@ static int prepare(struct capture *capture, struct error *err)
 }
 
 int capture__open(struct capture *capture, struct evlist *evlist, const struct target *target, size_t ring_size,
-                  bool may_shrink, struct error *err)
+                  size_t copy_ring_size, bool may_shrink, struct error *err)
 {
 	enum open_outcome outcome;
 
-	*capture = (struct capture){ .evlist = evlist, .target = target, .ring_size = ring_size };
+	*capture = (struct capture){
+		.evlist = evlist, .target = target, .ring_size = ring_size, .copy_ring_size = copy_ring_size
+	};
 	if (prepare(capture, err))
 		return -1;
 	do {
@@ -244,6 +274,7 @@ int capture__open(struct capture *capture, struct evlist *evlist, const struct t
 		if (outcome == RING_TOO_LARGE && (!may_shrink || capture->ring_size <= (size_t)sysconf(_SC_PAGESIZE)))
 			outcome = REFUSED;
 		capture->ring_size /= outcome == RING_TOO_LARGE ? 2 : 1;
+		capture->copy_ring_size /= outcome == RING_TOO_LARGE ? 2 : 1;
 	} while (outcome == RING_TOO_LARGE);
 	if (outcome == REFUSED)
 		return -1;
@@ -273,6 +304,8 @@ static void control_leaders(const struct capture *capture, unsigned long request
 		if (event->evsel->leader == event->evsel && (event->evsel == capture->tracker) == tracker_only)
 			ioctl(event->fd, request, 0);
 	}
+	for (size_t i = 0; !tracker_only && i < capture->copy_fds.count; i++)
+		ioctl(capture->copy_fds.items[i], request, 0);
 }
 
 /* The kernel passes over a thread that is inheriting the events just then, so the request is made again. */
@@ -300,7 +333,7 @@ bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
 {
 	const struct timespec timeout = timespec_of(timeout_ns);
 	const size_t count = capture->cpus.count;
-	auto_free struct pollfd *polled = xcalloc(count + 1, sizeof(*polled));
+	auto_free struct pollfd *polled = xcalloc(2 * count + 1, sizeof(*polled));
 	bool alive = false;
 	sigset_t mask;
 
@@ -310,6 +343,8 @@ bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
 		polled[i] = (struct pollfd){
 			rings->first_alive < rings->fds.count ? rings->fds.items[rings->first_alive] : -1, POLLIN, 0
 		};
+		polled[count + 1 + i] =
+			(struct pollfd){ rings->copies.ring.control ? rings->copies.ring.fd : -1, POLLIN, 0 };
 	}
 	if (capture->repeats_left) {
 		capture->repeats_left--;
@@ -318,11 +353,14 @@ bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
 	polled[count] = (struct pollfd){ .fd = extra_fd, .events = POLLIN };
 	if (!capture->leaves_signals)
 		signals__wait_mask(&mask);
-	ppoll(polled, count + 1, &timeout, capture->leaves_signals ? NULL : &mask);
+	ppoll(polled, capture->copy_fds.count ? 2 * count + 1 : count + 1, &timeout,
+	      capture->leaves_signals ? NULL : &mask);
 	for (size_t i = 0; i < count; i++) {
 		struct cpu_rings *rings = &capture->cpus.items[i];
 
 		rings->first_alive += !!(polled[i].revents & (POLLHUP | POLLERR));
+		if (polled[count + 1 + i].revents & (POLLHUP | POLLERR))
+			rings->copies.ring.fd = -1;
 		alive |= rings->first_alive < rings->fds.count;
 	}
 	return alive;
@@ -346,15 +384,24 @@ static void read_unless_repeated(void *context, const struct record *record)
 void capture__drain_cpu(struct capture *capture, size_t index, bool backward_too, ring_reader_fn *read_record,
                         void *context)
 {
+	struct cpu_rings *rings = &capture->cpus.items[index];
 	struct sieve sieve = { &capture->duplicates, index, read_record, context };
 
 	if (capture->has_duplicates) {
 		read_record = read_unless_repeated;
 		context = &sieve;
 	}
-	ring__drain(&capture->cpus.items[index].forward, read_record, context);
+
+	/* A copy that had no sample in two drains never will. */
+	const u64 stale = rings->copies_before;
+
+	rings->copies_before = rings->copies.ring.control ? ring__head(&rings->copies.ring) : 0;
+	capture->draining = rings;
+	ring__drain(&rings->forward, read_record, context);
+	capture->draining = NULL;
+	stack_copies__release(&rings->copies, stale);
 	if (backward_too)
-		ring__drain(&capture->cpus.items[index].backward, read_record, context);
+		ring__drain(&rings->backward, read_record, context);
 }
 
 void capture__drain(struct capture *capture, bool backward_too, ring_reader_fn *read_record, void *context)

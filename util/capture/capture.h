@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/capture/duplicates.h"
-#include "util/capture/ring.h"
+#include "util/capture/stack-copies.h"
 #include "util/capture/target.h"
 
 struct open_event {
@@ -16,6 +16,8 @@ struct open_event {
 struct cpu_rings {
 	int cpu;
 	struct ring forward, backward;
+	struct stack_copies copies;
+	u64 copies_before; /* the head of that ring when the last drain began */
 
 	/* Any event of the forward ring can be polled for it, until its task and all that task's children have gone. */
 	int_vec fds;
@@ -26,8 +28,10 @@ struct capture {
 	struct evlist *evlist;
 	const struct target *target;
 	const struct evsel *tracker; /* the dummy that follows tasks and maps on every CPU, if there is one */
-	size_t ring_size;
+	size_t ring_size, copy_ring_size;
 	VEC(struct open_event) events;
+	int_vec copy_fds;
+	struct cpu_rings *draining;
 	VEC(struct cpu_rings) cpus;
 	int_vec cgroup_fds; /* by evsel index */
 	int_vec anchor_fds;
@@ -41,12 +45,13 @@ struct capture {
 /* Halves `wanted` until `count` such rings are a fair default on a machine with that much memory. */
 size_t affordable_ring(size_t wanted, size_t count, u64 memory);
 
-/* The largest ring, a power of two, that the lock limit allows for each of `count` rings. */
-size_t largest_ring(size_t count);
+/* The largest ring, a power of two, that the lock limit allows for each of `count` rings, each beside one of `other`.
+ */
+size_t largest_ring(size_t count, size_t other);
 
 /* Gives the events their ids. Rings shrink below `ring_size` if they have to and `may_shrink` is set. */
 int capture__open(struct capture *capture, struct evlist *evlist, const struct target *target, size_t ring_size,
-                  bool may_shrink, struct error *err);
+                  size_t copy_ring_size, bool may_shrink, struct error *err);
 void capture__close(struct capture *capture);
 
 /* These leave the tracker alone, or with `tracker_only` act on nothing else. */
@@ -63,6 +68,13 @@ void capture__drain(struct capture *capture, bool backward_too, ring_reader_fn *
 
 /* One step of it, by the index in `cpus`. After the last, call duplicate_filter__end_round(). */
 void capture__drain_cpu(struct capture *capture, size_t index, bool backward_too, ring_reader_fn *read, void *context);
+
+/* While it is being drained: the stack copy for a sample of an event that keeps those apart. */
+static inline struct cursor capture__find_copy(struct capture *capture, const struct sample *sample)
+{
+	return capture->draining && !sample->stack_size ? stack_copies__find(&capture->draining->copies, sample)
+	                                                : cursor__over(sample->stack, sample->stack_size, false);
+}
 
 /* The samples that the kernel could not write for this descriptor; zero where it does not count them. */
 u64 capture__lost(const struct capture *capture, const struct open_event *event);

@@ -46,11 +46,6 @@ void ring__unmap(struct ring *ring)
 	ring->control = NULL;
 }
 
-static u64 head_of(const struct ring *ring)
-{
-	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-}
-
 /* A header never wraps, because records are multiples of eight bytes. */
 static const struct record *header_at(const struct ring *ring, u64 position)
 {
@@ -75,7 +70,7 @@ static void read_at(const struct ring *ring, u64 position, ring_reader_fn *read,
 
 static u64 read_forward(const struct ring *ring, u64 from, ring_reader_fn *read, void *context)
 {
-	const u64 head = head_of(ring);
+	const u64 head = ring__head(ring);
 
 	for (u64 at = from; at < head && header_at(ring, at)->size; at += header_at(ring, at)->size)
 		read_at(ring, at, read, context);
@@ -89,7 +84,7 @@ static void read_backward(struct ring *ring, ring_reader_fn *read, void *context
 
 	ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1);
 
-	const u64 head = head_of(ring), available = MIN(ring->last_head - head, (u64)ring->size);
+	const u64 head = ring__head(ring), available = MIN(ring->last_head - head, (u64)ring->size);
 
 	for (u64 used = 0, size; used < available; used += size) {
 		size = header_at(ring, head + used)->size;
@@ -105,7 +100,7 @@ static void read_backward(struct ring *ring, ring_reader_fn *read, void *context
 
 bool ring__is_nearly_full(const struct ring *ring)
 {
-	return ring->control && head_of(ring) - ring->control->data_tail + RECORD_MAX_SIZE >= ring->size;
+	return ring->control && ring__head(ring) - ring->control->data_tail + RECORD_MAX_SIZE >= ring->size;
 }
 
 static void drain_forward(struct ring *ring, ring_reader_fn *read, void *context)

@@ -18,6 +18,11 @@ struct ring {
 int ring__map(struct ring *ring, int fd, size_t size, bool backward);
 void ring__unmap(struct ring *ring);
 
+static inline u64 ring__head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
 typedef void ring_reader_fn(void *context, const struct record *record);
 
 /* Passes on each new record, oldest first, and frees its space. The record is valid only during the call. */

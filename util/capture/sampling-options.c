@@ -9,7 +9,7 @@
 
 int call_graph_choice__parse(struct call_graph_choice *choice, const char *text, struct error *err)
 {
-	static const char *const modes[] = { "no", "fp", "dwarf", "lbr" };
+	static const char *const modes[] = { "no", "fp", "dwarf", "lbr", "auto" };
 	auto_free char *copy = xstrdup(text);
 	char *size_text = copy;
 	const char *mode = trim(strsep(&size_text, ","));
@@ -20,7 +20,8 @@ int call_graph_choice__parse(struct call_graph_choice *choice, const char *text,
 		choice->mode++;
 	if (choice->mode == ARRAY_SIZE(modes) ||
 	    (size_text && choice->mode != CALL_GRAPH_FP && choice->mode != CALL_GRAPH_DWARF))
-		return error__set(err, "'%s' is not a way to record call graphs. Use fp[,depth], dwarf[,size] or lbr.",
+		return error__set(err,
+		                  "'%s' is not a way to record call graphs. Use auto, fp[,depth], dwarf[,size] or lbr.",
 		                  text);
 	if (size_text && (!parse_size(size_text, &size) || !size || size > LARGEST_STACK_COPY))
 		return error__set(err, "in '%s', the number must be from 1 to %d.", text, LARGEST_STACK_COPY);
@@ -170,8 +171,9 @@ const struct option event_option_table[] = {
 	OPT_CALLBACK('F', "freq", REQUIRED, set_frequency, "hz|max", "samples per second"),
 	OPT_CALLBACK('c', "count", REQUIRED, set_period, "n", "take a sample every n events"),
 	OPT_GROUP("Stacks"),
-	OPT_BOOL('g', NULL, wants_call_graph, "record call graphs; by frame pointers unless configured otherwise"),
-	OPT_CALLBACK(0, "call-graph", REQUIRED, set_call_graph, "fp|dwarf[,size]|lbr",
+	OPT_BOOL('g', NULL, wants_call_graph,
+	         "record whole stacks; the same as --call-graph auto unless configured otherwise"),
+	OPT_CALLBACK(0, "call-graph", REQUIRED, set_call_graph, "auto|fp|dwarf[,size]|lbr",
 	             "record call graphs in this way"),
 	OPT_BOOL(0, "user-callchains", user_chains, "only the user part of call chains"),
 	OPT_BOOL(0, "kernel-callchains", kernel_chains, "only the kernel part of call chains"),
@@ -220,7 +222,7 @@ int sampling__apply_config(struct sampling *sampling, const struct config *confi
 	const char *mode = config__get(config, "call-graph.record-mode"),
 		   *size = config__get(config, "call-graph.dump-size");
 	const bool sized = size && mode && !strcmp(mode, "dwarf");
-	auto_free char *text = xasprintf("%s%s%s", mode ? mode : "fp", sized ? "," : "", sized ? size : "");
+	auto_free char *text = xasprintf("%s%s%s", mode ?: "auto", sized ? "," : "", sized ? size : "");
 
 	if (!sampling->wants_call_graph || sampling->call_graph.mode ||
 	    !call_graph_choice__parse(&sampling->call_graph, text, err))

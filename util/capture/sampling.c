@@ -5,13 +5,9 @@
 #include "arch/arch.h"
 #include "util/capture/breakpoint.h"
 #include "util/capture/open.h"
+#include "util/capture/stack-plan.h"
 #include "util/event-parse/events.h"
 #include "util/sys/procfs.h"
-
-#define DEFAULT_FREQUENCY 4000
-#define USUAL_RING (2 * MIB)
-#define TRACING_RING (16 * MIB)
-#define STACK_DUMP_RING (32 * MIB)
 
 /* Bounds on a sample's fields: the kernel's PERF_MAX_TRACE_SIZE, 64 branches, and all others but the call chain. */
 #define ROOM_FOR_RAW 8200
@@ -19,23 +15,16 @@
 #define ROOM_FOR_OTHERS 1024
 #define LONGEST_CHAIN_BESIDE_COPY 2048
 
-/* A ring should hold this much of a second's samples, because the reader may have to wait that long for a CPU. */
-#define RING_SLACK_DIVISOR 16
-#define LOWEST_DEFAULT_FREQUENCY 250
-#define SMALLEST_DEFAULT_COPY 8192
-
-struct plan {
+struct sampling_plan {
 	const struct sampling *sampling;
 	const struct target *target;
 	bool on_exec; /* the workload's exec enables the events */
-	u64 frequency;
-	u32 stack_size;
+	struct stack_plan stacks;
 };
 
-static bool counts_occurrences(const struct evsel *evsel)
+static void sampling_plan__free(struct sampling_plan *plan)
 {
-	return evsel->attr.type == PERF_TYPE_TRACEPOINT || evsel->attr.type == PERF_TYPE_BREAKPOINT ||
-	       evsel__is_dummy(evsel) || evsel__is_off_cpu(evsel);
+	vec_free(&plan->stacks.choices);
 }
 
 static bool tri(signed char own, bool fallback)
@@ -59,15 +48,16 @@ static const struct evsel *sampler_of(const struct evlist *evlist, const struct 
 	return leader;
 }
 
-static void set_rate(struct evsel *evsel, const struct evlist *evlist, const struct plan *plan)
+static void set_rate(struct evsel *evsel, const struct evlist *evlist, const struct sampling_plan *plan)
 {
 	const struct sampling *sampling = plan->sampling;
 	struct perf_event_attr *attr = &evsel->attr;
 	const int limit = kernel_sysctl("perf_event_max_sample_rate", INT32_MAX);
 
 	if (!evsel->request.period) {
-		attr->freq = !sampling->period && (sampling->frequency || !counts_occurrences(evsel));
-		attr->sample_period = attr->freq ? plan->frequency : MAX(sampling->period, UINT64_C(1));
+		attr->freq = !sampling->period && (sampling->frequency || !evsel__counts_occurrences(evsel));
+		attr->sample_period =
+			attr->freq ? sampling->frequency ?: DEFAULT_FREQUENCY : MAX(sampling->period, UINT64_C(1));
 	}
 	if (attr->freq && attr->sample_freq > (u64)limit) {
 		if (sampling->frequency || evsel->request.period)
@@ -80,21 +70,6 @@ static void set_rate(struct evsel *evsel, const struct evlist *evlist, const str
 	/* In a group that is read with each sample, the others only count. */
 	if (evsel->leader->request.sample_read && evsel != sampler_of(evlist, evsel->leader))
 		attr->sample_period = attr->freq = 0;
-}
-
-static int choose_call_graph(const struct evsel *evsel, const struct sampling *sampling,
-                             struct call_graph_choice *choice, struct error *err)
-{
-	*choice = sampling->call_graph;
-	if (evsel->request.call_graph && call_graph_choice__parse(choice, evsel->request.call_graph, err))
-		return -1;
-
-	/* A term that sizes stacks asks for them. */
-	if (!evsel->request.call_graph && !choice->mode && (evsel->request.stack_size || evsel->attr.sample_max_stack))
-		choice->mode = evsel->request.stack_size ? CALL_GRAPH_DWARF : CALL_GRAPH_FP;
-	if (evsel->request.stack_size)
-		choice->stack_size = (u32)ALIGN_UP(MIN(evsel->request.stack_size, LARGEST_STACK_COPY), 8);
-	return 0;
 }
 
 /*
@@ -117,15 +92,13 @@ static void leave_room_beside_copy(struct evsel *evsel)
 	attr->sample_stack_user = (u32)MIN((u64)attr->sample_stack_user, LARGEST_STACK_COPY - others);
 }
 
-static int set_call_graph(struct evsel *evsel, const struct plan *plan, struct error *err)
+static int set_call_graph(struct evsel *evsel, const struct sampling_plan *plan, struct error *err)
 {
 	const struct sampling *sampling = plan->sampling;
 	const struct arch *arch = arch__find(NULL);
 	struct perf_event_attr *attr = &evsel->attr;
-	struct call_graph_choice choice;
+	const struct call_graph_choice choice = plan->stacks.choices.items[evsel->index];
 
-	if (choose_call_graph(evsel, sampling, &choice, err))
-		return -1;
 	if (choice.mode == CALL_GRAPH_NONE)
 		return 0;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -140,10 +113,10 @@ static int set_call_graph(struct evsel *evsel, const struct plan *plan, struct e
 		                           PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
 	} else if (choice.mode == CALL_GRAPH_DWARF && !sampling->kernel_chains) {
 		if (!arch)
-			return error__set(err, "--call-graph dwarf does not support this architecture. Use -g.");
+			return error__set(err, "--call-graph dwarf does not support this architecture. Use fp.");
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user |= arch->unwind_registers | arch->optional_unwind_registers;
-		attr->sample_stack_user = choice.stack_size ? choice.stack_size : plan->stack_size;
+		attr->sample_stack_user = choice.stack_size;
 
 		/* The kernel's frame-pointer chain is of use only to the recorder's unwinder. */
 		attr->exclude_callchain_user = sampling->keep_dumps;
@@ -156,13 +129,13 @@ static int set_call_graph(struct evsel *evsel, const struct plan *plan, struct e
 	return 0;
 }
 
-static bool wants_cpus(const struct plan *plan)
+static bool wants_cpus(const struct sampling_plan *plan)
 {
 	return plan->sampling->cpus || plan->target->kind == TARGET_CPUS ||
 	       plan->target->cpus.count < plan->target->online.count;
 }
 
-static void set_fields(struct evsel *evsel, const struct plan *plan)
+static void set_fields(struct evsel *evsel, const struct sampling_plan *plan)
 {
 	const struct sampling *sampling = plan->sampling;
 	struct perf_event_attr *attr = &evsel->attr;
@@ -201,14 +174,14 @@ static void set_fields(struct evsel *evsel, const struct plan *plan)
 }
 
 /* Only what the recorder needs, and what synthesize_blocked_threads() can supply. */
-static void set_off_cpu_fields(struct evsel *evsel, const struct plan *plan)
+static void set_off_cpu_fields(struct evsel *evsel, const struct sampling_plan *plan)
 {
 	evsel->attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
 	                          bit_if(wants_cpus(plan), PERF_SAMPLE_CPU);
 }
 
 /* What the tracker shares with the sampling events. */
-static void set_common(struct evsel *evsel, const struct plan *plan, bool starts_disabled)
+static void set_common(struct evsel *evsel, const struct sampling_plan *plan, bool starts_disabled)
 {
 	const struct sampling *sampling = plan->sampling;
 	const enum target_kind kind = plan->target->kind;
@@ -224,7 +197,7 @@ static void set_common(struct evsel *evsel, const struct plan *plan, bool starts
 	attr->clockid = sampling->clock;
 }
 
-static bool needs_own_tracker(const struct evlist *evlist, const struct plan *plan)
+static bool needs_own_tracker(const struct evlist *evlist, const struct sampling_plan *plan)
 {
 	const struct evsel *first = evlist__at(evlist, 0);
 	bool needed = plan->sampling->starts_disabled || plan->sampling->gets_disabled ||
@@ -237,7 +210,7 @@ static bool needs_own_tracker(const struct evlist *evlist, const struct plan *pl
 }
 
 /* One event also reports tasks and maps. It must see all of them, whenever and wherever samples are taken. */
-static void add_tracking(struct evlist *evlist, const struct plan *plan)
+static void add_tracking(struct evlist *evlist, const struct sampling_plan *plan)
 {
 	const struct sampling *sampling = plan->sampling;
 	const u64 fields = evlist__sample_types(evlist);
@@ -271,54 +244,6 @@ static void add_tracking(struct evlist *evlist, const struct plan *plan)
 	}
 }
 
-static int choose_ring_size(const struct sampling *sampling, const struct evlist *evlist, const struct target *target,
-                            size_t *size, u32 *default_copy, struct error *err)
-{
-	const u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * (u64)sysconf(_SC_PAGESIZE);
-	struct call_graph_choice choice;
-	size_t rings = target->online.count;
-
-	*size = USUAL_RING;
-	*default_copy = 0;
-	evlist_for_each(evsel, evlist) {
-		if (choose_call_graph(evsel, sampling, &choice, err))
-			return -1;
-		if (tri(evsel->request.overwrite, sampling->overwrite))
-			rings = 2 * target->online.count;
-		if (choice.mode == CALL_GRAPH_DWARF)
-			*default_copy = MAX(*default_copy, choice.stack_size ? choice.stack_size : LARGEST_STACK_COPY);
-		*size = MAX(*size, choice.mode == CALL_GRAPH_DWARF ? STACK_DUMP_RING
-		                   : counts_occurrences(evsel)     ? TRACING_RING
-		                                                   : 0);
-	}
-	*size = sampling->ring_size ?: MIN(affordable_ring(*size, rings, memory), largest_ring(rings));
-	return 0;
-}
-
-/* The kernel reserves room for the whole copy in each sample, however little of it the stack fills. */
-static void fit_dumps_to_ring(struct plan *plan, size_t ring_size, u32 copy)
-{
-	const struct sampling *sampling = plan->sampling;
-	const bool default_rate = !sampling->frequency && !sampling->period;
-
-	if (!copy || sampling->overwrite)
-		return;
-	while (default_rate && plan->frequency > LOWEST_DEFAULT_FREQUENCY &&
-	       plan->frequency * copy > ring_size * RING_SLACK_DIVISOR)
-		plan->frequency /= 2;
-	while (!sampling->call_graph.stack_size && plan->stack_size > SMALLEST_DEFAULT_COPY &&
-	       (default_rate ? plan->frequency * plan->stack_size > ring_size * RING_SLACK_DIVISOR
-	                     : 4 * (size_t)plan->stack_size > ring_size))
-		plan->stack_size = ALIGN_UP(plan->stack_size / 2, 8);
-	if ((default_rate && plan->frequency < DEFAULT_FREQUENCY) || plan->stack_size < LARGEST_STACK_COPY)
-		pr_info("The rings hold only %zu KB, so the default is lowered to %" PRIu64
-		        " Hz with stack copies of %u bytes. %s",
-		        ring_size / 1024, plan->frequency, MIN(copy, plan->stack_size),
-		        sampling->ring_size || ring_size < largest_ring(plan->target->online.count)
-		                ? "A larger -m allows more."
-		                : "A higher lock limit (ulimit -l) allows more.");
-}
-
 static void dissolve_group(struct evlist *evlist, struct evsel *leader)
 {
 	const u32 size = leader->group_size;
@@ -345,36 +270,33 @@ static int settle_group(struct evlist *evlist, struct evsel *leader, const struc
 	return evsels__settle(&leader, 1, target, test_fds, err);
 }
 
-static int complete_events(const struct sampling *sampling, struct evlist *evlist, const struct target *target,
-                           struct workload *workload, size_t *ring_size, int_vec *test_fds, struct error *err)
+static int complete_events(struct sampling_plan *plan, struct evlist *evlist, struct workload *workload,
+                           int_vec *test_fds, struct error *err)
 {
-	struct plan plan = {
-		.sampling = sampling,
-		.target = target,
-		.frequency = sampling->frequency ? sampling->frequency : DEFAULT_FREQUENCY,
-		.stack_size = LARGEST_STACK_COPY,
-	};
-	u32 copy;
+	const struct sampling *sampling = plan->sampling;
+	const struct target *target = plan->target;
 
-	if (choose_ring_size(sampling, evlist, target, ring_size, &copy, err) ||
-	    evlist__place_breakpoints(evlist, target, workload, err))
+	if (evlist__place_breakpoints(evlist, target, workload, err))
 		return -1;
-	plan.on_exec = target->kind == TARGET_COMMAND && !workload->held_after_exec;
-	fit_dumps_to_ring(&plan, *ring_size, copy);
+	plan->on_exec = target->kind == TARGET_COMMAND && !workload->held_after_exec;
 	evlist_for_each(evsel, evlist) {
-		set_rate(evsel, evlist, &plan);
+		set_rate(evsel, evlist, plan);
 		if (evsel__is_off_cpu(evsel))
-			set_off_cpu_fields(evsel, &plan);
+			set_off_cpu_fields(evsel, plan);
 		else
-			set_fields(evsel, &plan);
-		set_common(evsel, &plan, sampling->starts_disabled);
-		if (set_call_graph(evsel, &plan, err))
+			set_fields(evsel, plan);
+		set_common(evsel, plan, sampling->starts_disabled);
+	}
+	if (stack_plan__make(&plan->stacks, sampling, evlist, target->online.count, err))
+		return -1;
+	evlist_for_each(evsel, evlist) {
+		if (set_call_graph(evsel, plan, err))
 			return -1;
 	}
 	if ((sampling->user_chains || sampling->kernel_chains) &&
 	    !(evlist__sample_types(evlist) & PERF_SAMPLE_CALLCHAIN))
 		return error__set(err, "--user-callchains and --kernel-callchains need -g or --call-graph.");
-	add_tracking(evlist, &plan);
+	add_tracking(evlist, plan);
 	evlist__fit_kernel(evlist);
 	evlist_for_each(evsel, evlist) {
 		if (evsel->leader != evsel || !settle_group(evlist, evsel, target, test_fds, err))
@@ -405,7 +327,12 @@ static int add_default_event(const struct sampling *sampling, struct evlist *evl
 	 * by when the program has moved on from a precise address.
 	 */
 	if (fd >= 0 || sampling->branch_type || sampling->call_graph.mode == CALL_GRAPH_LBR)
-		return parse_events(evlist, sampling->call_graph.mode == CALL_GRAPH_DWARF ? "cycles" : "cycles:P", err);
+		return parse_events(evlist,
+		                    sampling->call_graph.mode == CALL_GRAPH_DWARF ||
+		                                    sampling->call_graph.mode == CALL_GRAPH_AUTO
+		                            ? "cycles"
+		                            : "cycles:P",
+		                    err);
 	pr_debug("cycles cannot be sampled here, so the default event is cpu-clock");
 	return parse_events(evlist, "cpu-clock", err);
 }
@@ -448,7 +375,7 @@ int sampling__open(struct sampling *sampling, struct evlist *evlist, const struc
                    struct error *err)
 {
 	auto_close_all int_vec test_fds = { 0 };
-	size_t ring_size;
+	auto_struct(sampling_plan) plan = { .sampling = sampling, .target = target };
 
 	*evlist = sampling->evlist;
 	sampling->evlist = (struct evlist){ 0 };
@@ -459,14 +386,15 @@ int sampling__open(struct sampling *sampling, struct evlist *evlist, const struc
 	if ((sampling->off_cpu && add_off_cpu_event(sampling, evlist, err)) ||
 	    (!evlist->evsels.count && add_default_event(sampling, evlist, err)) ||
 	    target__assign_cgroups(target, target_options, evlist, err) ||
-	    complete_events(sampling, evlist, target, workload, &ring_size, &test_fds, err))
+	    complete_events(&plan, evlist, workload, &test_fds, err))
 		return -1;
 	evlist_for_each(evsel, evlist) {
-		if (evsel->attr.sample_stack_user >= ring_size)
+		if (evsel->attr.sample_stack_user >= plan.stacks.ring_size && !evsel->copies_apart)
 			return error__set(err,
 			                  "a stack copy of %u bytes does not fit in a ring of %zu KB. Use a larger -m, "
 			                  "or a smaller size after dwarf.",
-			                  evsel->attr.sample_stack_user, ring_size / 1024);
+			                  evsel->attr.sample_stack_user, plan.stacks.ring_size / 1024);
 	}
-	return capture__open(capture, evlist, target, ring_size, !sampling->ring_size, err);
+	return capture__open(capture, evlist, target, plan.stacks.ring_size, plan.stacks.copy_ring_size,
+	                     !sampling->ring_size, err);
 }

@@ -3,15 +3,14 @@
 
 #include "util/capture/capture.h"
 #include "util/cli/config.h"
-
-/* A record's size is 16 bits. */
-#define LARGEST_STACK_COPY 65528
+#include "util/event/sample.h"
 
 enum call_graph {
 	CALL_GRAPH_NONE,
 	CALL_GRAPH_FP,
 	CALL_GRAPH_DWARF,
 	CALL_GRAPH_LBR,
+	CALL_GRAPH_AUTO, /* dwarf as far as it can be afforded; see stack-plan.h */
 };
 
 struct call_graph_choice {
@@ -20,7 +19,7 @@ struct call_graph_choice {
 	u16 max_stack;  /* for fp; zero for the kernel's limit */
 };
 
-/* "fp[,depth]", "dwarf[,size]", "lbr" or "no". */
+/* "fp[,depth]", "dwarf[,size]", "lbr", "auto" or "no". */
 int call_graph_choice__parse(struct call_graph_choice *choice, const char *text, struct error *err);
 
 /* A zeroed one gives the defaults. */

@@ -3,6 +3,9 @@
 
 #include "util/event/evlist.h"
 
+/* A record's size is 16 bits. */
+#define LARGEST_STACK_COPY 65528
+
 /* In a call chain: the user part follows in a CALLCHAIN_DEFERRED record, whose cookie is the next entry. */
 #define CONTEXT_USER_DEFERRED ((u64)-640)
 

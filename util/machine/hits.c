@@ -9,6 +9,14 @@ void dso_hits__add(struct dso_hits *hits, struct dso *dso)
 		hits->on_first_hit(hits->context, dso);
 }
 
+void dso_hits__merge(struct dso_hits *hits, const struct dso_hits *more, const struct dsos *dsos)
+{
+	for (size_t i = 0; i < more->by_index.count; i++) {
+		if (more->by_index.items[i])
+			dso_hits__add(hits, dsos->all.items[i]);
+	}
+}
+
 /* NULL for a guest. */
 static inline const struct maps *maps_of(const struct task_view *task, bool is_user, bool is_kernel)
 {

@@ -16,6 +16,9 @@ struct dso_hits {
 
 void dso_hits__add(struct dso_hits *hits, struct dso *dso);
 
+/* Adds those of `more`, whose DSOs are among `dsos`. */
+void dso_hits__merge(struct dso_hits *hits, const struct dso_hits *more, const struct dsos *dsos);
+
 /* The chain is in `cpumode` until one of its markers says otherwise. */
 void dso_hits__add_chain(struct dso_hits *hits, const struct task_view *task, u8 cpumode, const unaligned_u64 *ips,
                          size_t length);

@@ -20,6 +20,7 @@ void aggregate__free(struct aggregate *aggregate)
 	vec_free(&aggregate->undivided);
 	hashmap__free(&aggregate->thread_names);
 	arena__free(&aggregate->arena);
+	stack_quality__free(&aggregate->quality);
 }
 
 static u32 add_location(struct aggregate *aggregate, const struct location *location)

@@ -107,7 +107,8 @@ static inline u32 add_stack(struct collector *collector, struct recent_stack *re
 	const struct chain_entry sampled = { .ip = source->sample->ip, .cpumode = source->sample->cpumode };
 	struct call_chain chain = resolver__chain(resolver, task, source->event->layout, source->sample);
 
-	stack_quality__count(&collector->aggregate.quality, resolver, task, &chain);
+	stack_quality__count(&collector->aggregate.quality, call_chain__judge(&chain, resolver, task),
+	                     source->event->layout);
 	call_chain__shape(&chain, resolver, task, source->sample, collector->stack_flags);
 	if (unlikely(!chain.length) && collector->profile->options.lone_leaves)
 		chain = (struct call_chain){ .entries = &sampled, .length = 1 };

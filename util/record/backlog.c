@@ -6,6 +6,9 @@
 
 #define BLOCK_SIZE (1 * MIB)
 
+/* From this far behind, stack copies are dropped, so that no samples are. */
+#define TOO_FAR_BEHIND (96 * MIB)
+
 void backlog__init(struct backlog *backlog, const struct evlist *evlist)
 {
 	*backlog = (struct backlog){ .evlist = evlist,
@@ -91,15 +94,20 @@ struct block *backlog__take(struct backlog *backlog)
 	return block;
 }
 
-static size_t copy_trimmed(u8 *to, const struct record *record, const struct sample *sample)
+/* With `stack` in the place of the sample's own. */
+static size_t copy_trimmed(u8 *to, const struct record *record, const struct sample *sample, struct cursor stack)
 {
 	const u8 *from = (const u8 *)record;
-	const u64 kept = ALIGN_UP((u64)sample->stack_size, 8), copied = sample->stack_size;
-	u8 *at = mempcpy(to, from, (size_t)(sample->stack - from) - sizeof(kept));
+	const size_t head =
+		sample->user_regs_offset + (1 + (size_t)__builtin_popcountll(sample->user_regs.mask)) * sizeof(u64);
+	const size_t others = head + 2 * sizeof(u64) + record->size - sample->stack_end_offset;
+	const u64 copied = MIN(cursor__left(&stack), RECORD_MAX_SIZE - MIN(others, RECORD_MAX_SIZE)),
+		  kept = ALIGN_UP(copied, 8);
+	u8 *at = mempcpy(to, from, head);
 
 	at = mempcpy(at, &kept, sizeof(kept));
 	if (kept) {
-		at = mempcpy(at, sample->stack, kept);
+		at = mempcpy(at, stack.at, kept);
 		at = mempcpy(at, &copied, sizeof(copied));
 	}
 	at = mempcpy(at, from + sample->stack_end_offset, record->size - sample->stack_end_offset);
@@ -114,7 +122,7 @@ void backlog__add(void *context, const struct record *record)
 	const struct evsel *evsel = record->type < RECORD_USER_TYPES ? evlist__owner(backlog->evlist, record) : NULL;
 	struct sample sample;
 
-	if (backlog->filling->size + record->size > BLOCK_SIZE)
+	if (backlog->filling->size + RECORD_MAX_SIZE > BLOCK_SIZE)
 		backlog__hand_over(backlog, BLOCK_CONTINUES);
 
 	struct block *block = backlog->filling;
@@ -131,8 +139,14 @@ void backlog__add(void *context, const struct record *record)
 			detached_programs__see(backlog->detached, record, time);
 	}
 	if (is_sample && evsel && (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) &&
-	    sample__parse(&sample, evsel, record) && sample.stack) {
-		block->size += copy_trimmed(block->chunk->bytes + block->size, record, &sample);
+	    sample__parse(&sample, evsel, record) && sample.user_regs.abi) {
+		struct cursor stack = cursor__over(sample.stack, sample.stack_size, false);
+
+		if (backlog->may_drop_copies && backlog__bytes(backlog) >= TOO_FAR_BEHIND)
+			stack.end = stack.at;
+		else if (evsel->copies_apart)
+			stack = capture__find_copy(backlog->capture, &sample);
+		block->size += copy_trimmed(block->chunk->bytes + block->size, record, &sample, stack);
 	} else {
 		memcpy(block->chunk->bytes + block->size, record, record->size);
 		block->size += record->size;

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 
+#include "util/capture/capture.h"
 #include "util/capture/detached.h"
 #include "util/session/session.h"
 
@@ -30,6 +31,8 @@ struct backlog {
 	const struct evlist *evlist;
 	struct block *filling; /* the draining thread's own */
 	u64 newest_time;
+	struct capture *capture; /* the source of the records, for the stack copies that it keeps apart */
+	bool may_drop_copies;
 	struct detached_programs *detached; /* sees the records too; may be NULL */
 
 	pthread_mutex_t lock;

@@ -2,11 +2,11 @@
 
 #include "arch/unwind.h"
 
-/* Appends the record up to the end of its kernel frames, with room in the chain's count for `more`. */
-static void put_head(const struct record *record, const struct sample *sample, size_t more, struct outbuf *out)
+/* Appends the record up to the end of its kernel frames. */
+static void put_head(const struct record *record, const struct sample *sample, struct outbuf *out)
 {
 	outbuf__put(out, record, sample->chain_offset);
-	outbuf__put_u64(out, sample__kernel_entries(sample) + more);
+	outbuf__put_u64(out, sample__kernel_entries(sample));
 	outbuf__put(out, sample->chain, sample__kernel_entries(sample) * sizeof(u64));
 }
 
@@ -23,13 +23,15 @@ void put_unwound_sample(const struct record *record, const struct sample *sample
 		     tail = record->size - sample->stack_end_offset;
 	const size_t fixed =
 		sample->chain_offset + (3 + (size_t)sample__kernel_entries(sample)) * sizeof(u64) + middle + tail;
-	const size_t length = MIN((size_t)stack->length, (RECORD_MAX_SIZE - fixed) / sizeof(u64));
-	const u64 cut = (u64)PERF_CONTEXT_USER;
+	const size_t room =
+		MIN(2 * (size_t)stack->length + 2 * UNWIND_END_COUNT, (RECORD_MAX_SIZE - fixed) / sizeof(u64));
 
-	put_head(record, sample, length, out);
-	outbuf__put(out, stack->ips, length * sizeof(u64));
-	if (length < stack->length)
-		memcpy(out->data + out->size - sizeof(cut), &cut, sizeof(cut));
+	put_head(record, sample, out);
+
+	const u32 length = unwound_stack__store(stack, (unaligned_u64 *)outbuf__reserve(out, room * sizeof(u64)), room);
+
+	*(unaligned_u64 *)(out->data + start + sample->chain_offset) += length;
+	out->size += length * sizeof(u64);
 	outbuf__put(out, bytes + chain_end(sample), middle);
 	outbuf__put_u64(out, PERF_SAMPLE_REGS_ABI_NONE);
 	outbuf__put_u64(out, 0);
@@ -42,20 +44,6 @@ static bool is_code(struct map_cache *cache, const struct maps *maps, u64 addres
 	const struct map *map = map_cache__find(cache, maps, address);
 
 	return map && map->dso->identity.kind != DSO_MEMORY;
-}
-
-void put_cut_sample(const struct record *record, const struct sample *sample, struct map_cache *cache,
-                    const struct maps *maps, struct outbuf *out)
-{
-	u64 ips[PERF_MAX_STACK_DEPTH + 2] = { (u64)PERF_CONTEXT_USER };
-	u32 length = 1;
-
-	for (u32 i = sample__kernel_entries(sample) + 1;
-	     i < sample->chain_length && length <= PERF_MAX_STACK_DEPTH && is_code(cache, maps, sample->chain[i]); i++)
-		ips[length++] = sample->chain[i];
-	if (length > 1)
-		ips[length++] = (u64)PERF_CONTEXT_USER;
-	put_unwound_sample(record, sample, &(struct unwound_stack){ .ips = ips, .length = length }, out);
 }
 
 void put_plain_sample(const struct record *record, const struct sample *sample, struct map_cache *cache,
@@ -89,7 +77,7 @@ void put_raw_sample(const struct record *record, const struct sample *sample, st
 {
 	const size_t start = out->size;
 
-	put_head(record, sample, 0, out);
+	put_head(record, sample, out);
 	outbuf__put(out, (const u8 *)record + chain_end(sample), record->size - chain_end(sample));
 	record__end(out, start);
 }

@@ -7,10 +7,6 @@
 void put_unwound_sample(const struct record *record, const struct sample *sample, const struct unwound_stack *stack,
                         struct outbuf *out);
 
-/* For when there is no time to unwind: the kernel's frame-pointer chain as far as it lies in code, marked as cut. */
-void put_cut_sample(const struct record *record, const struct sample *sample, struct map_cache *cache,
-                    const struct maps *maps, struct outbuf *out);
-
 /* The dump stays. The kernel's user frames go, because a reader would show them as well as those that it unwinds. */
 void put_raw_sample(const struct record *record, const struct sample *sample, struct outbuf *out);
 

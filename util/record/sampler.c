@@ -39,6 +39,8 @@ int sampler__open(struct sampler *sampler, struct sampling *sampling, const stru
                   const string_vec *command_line, struct error *err)
 {
 	sampler->sampling = sampling;
+	sampler->backlog.capture = &sampler->capture;
+	sampler->backlog.may_drop_copies = !sampling->keep_dumps;
 	if (target__init(&sampler->target, target, sampler->workload.pid, err) ||
 	    sampling__open(sampling, &sampler->header.evlist, &sampler->target, target, &sampler->workload,
 	                   &sampler->capture, err))

@@ -22,9 +22,6 @@ void print_record_summary(const struct record_totals *totals, const struct recor
 	/* With --no-unwind only the few samples without a dump were judged. */
 	if (!totals->raw_dumps)
 		stack_quality__advise(&totals->quality, "", &text);
-	if (totals->dropped_dumps)
-		outbuf__printf(&text, "%" PRIu64 " stacks are cut because the recorder fell behind. Use a lower -F.\n",
-		               totals->dropped_dumps);
 	if (evlist__holds_memory(&session->header->evlist))
 		outbuf__puts(&text,
 		             "The recording holds process memory (stack copies or registers). Before sharing it, "

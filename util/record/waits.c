@@ -52,16 +52,13 @@ static struct held_sample *open_wait(struct waiting_thread *thread, u64 time, bo
 	thread->is_new = false;
 	thread->woken_by = 0;
 	thread->open.sample.record.size = 0;
-	thread->open.sample.quality = (struct stack_quality){ 0 };
+	thread->open.sample.verdict = (struct stack_verdict){ 0 };
 	return &thread->open.sample;
 }
 
-struct held_sample *waits__begin(struct waits *waits, struct machine *machine, const struct sample *sample)
+struct held_sample *waits__begin(struct waits *waits, s32 tid, u64 time)
 {
-	/* The idle task waits for nothing, and a thread's last switch is for good. */
-	if (sample->tid <= 0 || machine__thread(machine, sample->pid, sample->tid)->exited)
-		return NULL;
-	return open_wait(thread_of(waits, sample->tid), sample->time, false);
+	return open_wait(thread_of(waits, tid), time, false);
 }
 
 /* A new thread waits for its first turn, and has no stack yet. */
@@ -78,7 +75,7 @@ static void begin_life(struct waits *waits, const struct task_record *fork, stru
 	thread->is_new = thread->knows_delay = true;
 	thread->has_exited = false;
 	thread->run_delay = 0;
-	sample->quality.whole = has_dumps;
+	sample->verdict.is_checked = has_dumps;
 	record__begin(out, PERF_RECORD_SAMPLE, 0);
 	outbuf__put_u64(out, evsel->ids.items[0]);
 	outbuf__put_u64(out, 0);
@@ -137,13 +134,13 @@ static void put_slice(struct waits *waits, struct held_wait *wait, u64 time, boo
 		outbuf__put(waits->out, record->data, record->size);
 	store_u64(waits->out->data + start + waits->evsel->time_offset, time);
 	store_u64(waits->out->data + start + waits->evsel->sample_min_size - sizeof(u64), time - wait->start);
-	record_totals__add_sample(waits->totals, time, &wait->sample.quality);
+	record_totals__add_sample(waits->totals, time, wait->sample.verdict, waits->evsel);
 	wait->start = time;
 }
 
 static void end_blocked_part(struct waiting_thread *thread, u64 time)
 {
-	struct held_wait ended = { .sample.quality = thread->open.sample.quality,
+	struct held_wait ended = { .sample.verdict = thread->open.sample.verdict,
 		                   .start = thread->open.start,
 		                   .end = time };
 

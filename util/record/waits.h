@@ -15,7 +15,7 @@
 
 struct held_sample {
 	struct outbuf record;
-	struct stack_quality quality;
+	struct stack_verdict verdict;
 };
 
 struct waits {
@@ -29,8 +29,8 @@ struct waits {
 
 void waits__free(struct waits *waits);
 
-/* Where to put the thread's sample, or NULL if it begins no wait. */
-struct held_sample *waits__begin(struct waits *waits, struct machine *machine, const struct sample *sample);
+/* Where to put the thread's sample. */
+struct held_sample *waits__begin(struct waits *waits, s32 tid, u64 time);
 
 /* Takes note of any other record, and writes the samples that it settles. */
 void waits__follow(struct waits *waits, const struct record *record, const struct sample *trailer);

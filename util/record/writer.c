@@ -20,11 +20,20 @@
 #define FLUSH_INTERVAL_NS (100 * NSEC_PER_MSEC)
 #define FLUSH_SIZE (1 * MIB)
 
-/* From this far behind, dumps are dropped without a walk, so that no samples are. */
-#define TOO_FAR_BEHIND (96 * MIB)
+/* Unwinding takes a few microseconds, so one thread keeps up with the samples of many CPUs. */
+#define CPUS_PER_THREAD 8
 
 /* A flight recorder's task and map records wait in memory for the samples, up to this much. */
 #define FLIGHT_QUEUE_SIZE (32 * MIB)
+
+/* What a worker says of the record that follows it in the batch's text. */
+struct record_note {
+	const struct evsel *evsel;
+	u64 time;
+	s32 tid;
+	bool is_raw_dump;
+	struct stack_verdict verdict;
+};
 
 struct record_writer {
 	struct record_writer_options options;
@@ -36,7 +45,7 @@ struct record_writer {
 	struct session *session;
 	struct binaries binaries;
 	struct jit_watch *jits;
-	struct unwinder *unwinder;
+	struct dso_hits *hits; /* for each worker */
 	struct waits waits;
 
 	struct output output;
@@ -72,37 +81,65 @@ static struct dso *identify_mapping(void *context, const struct mapping *mapping
 	return binaries__dso(&self->binaries, identity);
 }
 
-static void put_sample(struct record_writer *self, struct resolver *resolver, const struct event *event,
-                       const struct sample *sample, struct outbuf *out, struct stack_quality *quality)
+static void observe_record(void *context, const struct record *record, u64 time)
 {
-	const struct task_view *task = event->task;
+	jit_watch__task(((struct record_writer *)context)->jits, record, time);
+}
 
+static struct stack_verdict put_sample(const struct record_writer *self, struct worker *worker,
+                                       const struct event *event, const struct sample *sample)
+{
+	struct dso_hits *hits = &self->hits[worker->index];
+	struct resolver *resolver = worker->resolver;
+	const struct task_view *task = event->task;
+	struct outbuf *out = worker->out;
+
+	dso_hits__add_sample(hits, task, sample);
 	if (!(event->evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) || !sample->user_regs.abi) {
+		const struct call_chain chain = resolver__chain(resolver, task, event->evsel, sample);
+
 		put_plain_sample(event->record, sample, &resolver->maps, &task->maps, out);
 		if (sample->user_regs.abi && self->options.unwind)
-			dso_hits__add_address(&self->binaries.hits, &task->maps,
-			                      clear_user_registers(self->unwinder, task, sample,
+			dso_hits__add_address(hits, &task->maps,
+			                      clear_user_registers(resolver__unwinder(resolver), task, sample,
 			                                           (u8 *)out->data + out->size - event->record->size));
-		if (sample->chain) {
-			const struct call_chain chain = resolver__chain(resolver, task, event->evsel, sample);
-
-			stack_quality__count(quality, resolver, task, &chain);
-		}
-	} else if (!self->options.unwind) {
-		put_raw_sample(event->record, sample, out);
-		self->totals.raw_dumps++;
-	} else if (backlog__bytes(self->backlog) >= TOO_FAR_BEHIND) {
-		put_cut_sample(event->record, sample, &resolver->maps, &task->maps, out);
-		self->totals.dropped_dumps++;
-		quality->cut++;
-	} else {
-		const struct unwound_stack stack = unwinder__walk(self->unwinder, task, sample);
-
-		dso_hits__add_chain(&self->binaries.hits, task, PERF_RECORD_MISC_KERNEL, stack.ips, stack.length);
-		put_unwound_sample(event->record, sample, &stack, out);
-		quality->whole += stack.end == UNWIND_WHOLE;
-		quality->cut += stack.end != UNWIND_WHOLE;
+		return call_chain__judge(&chain, resolver, task);
 	}
+	if (!self->options.unwind) {
+		put_raw_sample(event->record, sample, out);
+		return (struct stack_verdict){ 0 };
+	}
+
+	const struct unwound_stack stack = unwinder__walk(resolver__unwinder(resolver), task, sample);
+
+	for (u32 i = 0; i < stack.length; i++)
+		dso_hits__add_address(hits, &task->maps, stack.entries[i].ip);
+	put_unwound_sample(event->record, sample, &stack, out);
+	return unwound_stack__judge(&stack, resolver, task);
+}
+
+/* Workers run this, side by side. */
+static void note_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
+{
+	const struct record_writer *self = context;
+	const size_t start = worker->out->size;
+	struct record_note note = { event->evsel, sample->time, sample->tid,
+		                    .is_raw_dump = !self->options.unwind && sample->user_regs.abi &&
+		                                   (event->evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) };
+
+	/* The idle task waits for nothing, and a thread's last switch is for good. */
+	if (event->evsel == self->waits.evsel && (sample->tid <= 0 || event->has_exited))
+		return;
+	outbuf__put(worker->out, &note, sizeof(note));
+	note.verdict = put_sample(self, worker, event, sample);
+	memcpy(worker->out->data + start, &note, sizeof(note));
+}
+
+static void note_record(UNUSED void *context, struct worker *worker, const struct event *event,
+                        UNUSED const struct sample *sample)
+{
+	outbuf__put(worker->out, &(struct record_note){ .evsel = event->evsel }, sizeof(struct record_note));
+	outbuf__put(worker->out, event->record, event->record->size);
 }
 
 /* At the end of a round, readers release all that is older than the round before. A held wait must not be. */
@@ -135,46 +172,50 @@ static void after_record(struct record_writer *self)
 	}
 }
 
-static void write_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
+static void write_sample(struct record_writer *self, const struct record_note *note, const struct record *record)
 {
-	struct record_writer *self = context;
+	self->totals.raw_dumps += note->is_raw_dump;
+	if (note->evsel == self->waits.evsel) {
+		struct held_sample *held = waits__begin(&self->waits, note->tid, note->time);
 
-	if (self->failed || self->totals.full)
-		return;
-	dso_hits__add_sample(&self->binaries.hits, event->task, sample);
-	if (event->evsel == self->waits.evsel) {
-		struct held_sample *held = waits__begin(&self->waits, &self->session->machine, sample);
-
-		if (held)
-			put_sample(self, worker->resolver, event, sample, &held->record, &held->quality);
+		outbuf__put(&held->record, record, record->size);
+		held->verdict = note->verdict;
 		return;
 	}
-
-	struct stack_quality quality = { 0 };
-
-	put_sample(self, worker->resolver, event, sample, writer__records(self->writer), &quality);
-	record_totals__add_sample(&self->totals, sample->time, &quality);
+	outbuf__put(writer__records(self->writer), record, record->size);
+	record_totals__add_sample(&self->totals, note->time, note->verdict, note->evsel);
 	after_record(self);
 }
 
-static void write_record(void *context, UNUSED struct worker *worker, const struct event *event,
-                         const struct sample *sample)
+static void write_record(struct record_writer *self, const struct record_note *note, const struct record *record)
 {
-	struct record_writer *self = context;
-
-	jit_watch__task(self->jits, event->record, sample->time);
-	if (self->failed || self->totals.full)
-		return;
-
 	struct outbuf *out = writer__records(self->writer);
 	const size_t size = out->size;
+	struct sample trailer;
 
-	if (!self->waits.evsel || event->record->type != RECORD_DELAY_NOTE)
-		outbuf__put(out, event->record, event->record->size);
-	if (self->waits.evsel)
-		waits__follow(&self->waits, event->record, sample);
+	if (!self->waits.evsel || record->type != RECORD_DELAY_NOTE)
+		outbuf__put(out, record, record->size);
+	if (self->waits.evsel) {
+		sample__parse_trailer(&trailer, note->evsel ?: evlist__at(&self->header->evlist, 0), record);
+		waits__follow(&self->waits, record, &trailer);
+	}
 	if (out->size > size)
 		after_record(self);
+}
+
+static int take_notes(void *context, struct outbuf *text, UNUSED struct error *err)
+{
+	struct record_writer *self = context;
+	struct record_note note;
+
+	for (size_t at = 0; at < text->size && !self->failed && !self->totals.full;) {
+		const struct record *record = (const struct record *)(text->data + at + sizeof(note));
+
+		memcpy(&note, text->data + at, sizeof(note));
+		(record->type == PERF_RECORD_SAMPLE ? write_sample : write_record)(self, &note, record);
+		at += sizeof(note) + record->size;
+	}
+	return 0;
 }
 
 static bool is_out_of_space(const struct error *err)
@@ -255,6 +296,8 @@ static void handle(struct record_writer *self, const struct block *block)
 	if (!options->flight_recorder)
 		session__end_round(self->session);
 	check(self, session__sync(self->session, block->end != BLOCK_ENDS_ROUND, &self->error));
+	for (int i = 0; i < self->session->threads; i++)
+		dso_hits__merge(&self->binaries.hits, &self->hits[i], &self->dsos);
 	jit_watch__poll(self->jits, block->newest_time);
 	if (self->failed)
 		return;
@@ -291,10 +334,17 @@ static void *run(void *argument)
 	return NULL;
 }
 
+static int count_threads(const struct record_writer_options *options, const struct evlist *evlist)
+{
+	const bool unwinds = options->unwind && (evlist__sample_types(evlist) & PERF_SAMPLE_STACK_USER);
+
+	return unwinds ? (int)MIN(2 + sysconf(_SC_NPROCESSORS_ONLN) / CPUS_PER_THREAD, MAX_WORKERS) : 1;
+}
+
 struct record_writer *record_writer__new(const struct record_writer_options *options, struct header *header,
                                          struct backlog *backlog, struct error *err)
 {
-	const struct session_options session_options = { .jobs = 1,
+	const struct session_options session_options = { .jobs = count_threads(options, &header->evlist),
 		                                         .queue_size =
 		                                                 options->flight_recorder ? FLIGHT_QUEUE_SIZE : 0 };
 	const struct perf_event_attr *first = &evlist__at(&header->evlist, 0)->attr;
@@ -312,15 +362,16 @@ struct record_writer *record_writer__new(const struct record_writer_options *opt
 	self->dsos.options = (struct symbol_options){ .buildid_dir = options->buildid_dir };
 	self->binaries.dsos = &self->dsos;
 	self->jits = jit_watch__new(first->use_clockid ? first->clockid : -1);
-	self->unwinder = unwinder__new(NULL, UNWINDER_BUILT_IN);
 	self->session = session__new(header, &session_options, &self->dsos);
+	self->hits = xcalloc((size_t)self->session->threads, sizeof(*self->hits));
 	self->session->machine.identify_mapping = identify_mapping;
 	self->session->machine.pools_generated_code = true;
 	self->session->machine.context = self;
 	session__start(self->session, &(struct consumer){ .context = self,
-	                                                  .sample = write_sample,
-	                                                  .record = write_record,
-	                                                  .ordered = true,
+	                                                  .sample = note_sample,
+	                                                  .record = note_record,
+	                                                  .observe = observe_record,
+	                                                  .take_text = take_notes,
 	                                                  .verbatim = true });
 	if (!begin_file(self, err))
 		return self;
@@ -360,9 +411,14 @@ void record_writer__delete(struct record_writer *self)
 {
 	if (!self)
 		return;
+	const int threads = self->session->threads;
+
 	session__delete(self->session);
+	for (int i = 0; i < threads; i++)
+		dso_hits__free(&self->hits[i]);
+	free(self->hits);
 	waits__free(&self->waits);
-	unwinder__delete(self->unwinder);
+	stack_quality__free(&self->totals.quality);
 	jit_watch__delete(self->jits);
 	binaries__free(&self->binaries);
 	dsos__free(&self->dsos);

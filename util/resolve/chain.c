@@ -2,7 +2,7 @@
  * Turns what a sample holds about its stack into a list of addresses.
  *
  * In a stored chain, the entry after a context marker is the exact address where that context was interrupted, and
- * the others are return addresses. A chain that ends in a marker was cut.
+ * the others are return addresses. A chain that ends in markers was cut, and their number says why.
  */
 #include "util/resolve/resolver.h"
 
@@ -64,52 +64,47 @@ static void append_branch_calls(struct resolver *resolver, const struct sample *
 }
 
 /* As upstream shows them, callers that are found here are the calls themselves, not their return addresses. */
-static enum stack_state append_walk(struct resolver *resolver, const struct task_view *task,
-                                    const struct sample *sample)
+static enum unwind_end append_walk(struct resolver *resolver, const struct task_view *task, const struct sample *sample)
 {
-	const struct unwound_stack stack = unwinder__walk(resolver->unwinder, task, sample);
+	const struct unwound_stack stack = unwinder__walk(resolver__unwinder(resolver), task, sample);
 
 	vec_reserve(&resolver->chain, resolver->chain.count + stack.length + 1);
 
 	struct chain_entry *next = resolver->chain.items + resolver->chain.count;
-	bool is_return = false;
 
-	for (const u64 *ip = stack.ips; ip < stack.ips + stack.length; ip++) {
-		if (!is_context_marker(*ip))
-			*next++ = (struct chain_entry){ .ip = *ip - is_return, .cpumode = PERF_RECORD_MISC_USER };
-		is_return = !is_context_marker(*ip);
-	}
-	resolver->chain.count = (size_t)(next - resolver->chain.items);
-	return stack.end == UNWIND_WHOLE ? STACK_WHOLE : STACK_CUT;
+	for (const struct chain_entry *entry = stack.entries; entry < stack.entries + stack.length; entry++)
+		*next++ = (struct chain_entry){ entry->ip - entry->is_return, entry->cpumode, false,
+			                        entry->stack_offset };
+	resolver->chain.count += stack.length;
+	return stack.end;
 }
 
 struct call_chain resolver__chain(struct resolver *resolver, const struct task_view *task, const struct evsel *evsel,
                                   const struct sample *sample)
 {
 	const size_t limit = resolver->options.max_stack ? (size_t)resolver->options.max_stack : UINT32_MAX;
-	struct call_chain chain = { .state = STACK_UNCHECKED };
+	struct call_chain chain = { 0 };
 
 	resolver->chain.count = 0;
-	if (sample->user_regs.abi && !resolver->unwinder)
-		resolver->unwinder = unwinder__new(resolver->header->arch, resolver->options.unwinder);
 	if (sample->user_regs.abi && !(evsel->attr.sample_type & PERF_SAMPLE_STACK_USER))
-		sample = unwinder__mend_chain(resolver->unwinder, task, sample);
+		sample = unwinder__mend_chain(resolver__unwinder(resolver), task, sample);
 	if (sample->branch_count && (evsel->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)) {
 		append_stored(resolver, sample->chain, sample__kernel_entries(sample), sample->cpumode);
 		append_branch_calls(resolver, sample);
 	} else if (sample->user_regs.abi && (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER)) {
 		append_stored(resolver, sample->chain, sample__kernel_entries(sample), sample->cpumode);
-		chain.state = append_walk(resolver, task, sample);
+		chain.is_checked = true;
+		chain.end = append_walk(resolver, task, sample);
 	} else {
 		append_stored(resolver, sample->chain, sample->chain_length, sample->cpumode);
-		if ((evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) && sample->chain_length)
-			chain.state = sample->chain[sample->chain_length - 1] == (u64)PERF_CONTEXT_USER ? STACK_CUT
-			                                                                                : STACK_WHOLE;
+		chain.is_checked = (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) && sample->chain_length;
+		while (chain.is_checked && chain.end < MIN(UNWIND_END_COUNT - 1U, sample->chain_length) &&
+		       sample->chain[sample->chain_length - 1 - chain.end] == (u64)PERF_CONTEXT_USER)
+			chain.end++;
 	}
 	chain.entries = resolver->chain.items;
 	chain.length = (u32)MIN(resolver->chain.count, limit);
-	chain.is_cut = chain.state == STACK_CUT || chain.length < resolver->chain.count ||
-	               (chain.state == STACK_UNCHECKED &&
-	                chain.length == (evsel->attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH));
+	chain.is_cut = chain.end != UNWIND_WHOLE || chain.length < resolver->chain.count ||
+	               (!chain.is_checked && chain.length == (evsel->attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH));
 	return chain;
 }

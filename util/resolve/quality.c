@@ -10,26 +10,100 @@
 
 void stack_quality__add(struct stack_quality *sum, const struct stack_quality *more)
 {
-	sum->whole += more->whole;
-	sum->cut += more->cut;
+	for (size_t end = 0; end < UNWIND_END_COUNT; end++)
+		sum->ends[end] += more->ends[end];
+	hashmap_for_each(entry, &more->cuts)
+		hashmap__slot(&sum->cuts, entry->key, entry->key2)->number += entry->value.number;
+	sum->copy_size = MAX(sum->copy_size, more->copy_size);
 	sum->unchecked += more->unchecked;
 	sum->broken += more->broken;
 }
 
+static const char *binary_name(const struct dso *dso)
+{
+	return dso ? dso->name : "unmapped code";
+}
+
+/* Where most of the stacks with that end stop. */
+static struct dso *find_culprit(const struct stack_quality *quality, enum unwind_end end)
+{
+	struct dso *culprit = NULL;
+	u64 most = 0;
+
+	hashmap_for_each(entry, &quality->cuts) {
+		struct dso *dso = (struct dso *)(uintptr_t)entry->key;
+
+		if (entry->key2 == end &&
+		    (entry->value.number > most ||
+		     (entry->value.number == most && strcmp(binary_name(dso), binary_name(culprit)) < 0))) {
+			most = entry->value.number;
+			culprit = dso;
+		}
+	}
+	return culprit;
+}
+
+static void explain_cuts(const struct stack_quality *quality, struct outbuf *out)
+{
+	enum unwind_end end = UNWIND_STUCK;
+
+	for (enum unwind_end other = end; other < UNWIND_END_COUNT; other++)
+		end = quality->ends[other] > quality->ends[end] ? other : end;
+
+	struct dso *culprit = find_culprit(quality, end);
+	auto_outbuf struct outbuf escaped = { 0 };
+
+	outbuf__put_name(&escaped, binary_name(culprit));
+
+	const char *name = outbuf__string(&escaped);
+
+	outbuf__puts(out, " The rest are cut, mostly ");
+	if (end == UNWIND_NOT_COPIED)
+		outbuf__puts(
+			out,
+			"for lack of a stack copy. The kernel takes none during exec and exit, and perf leaves them "
+			"out of a flood of events; a larger -m or fewer events help with that.");
+	else if (end == UNWIND_OUT_OF_STACK && quality->copy_size < LARGEST_STACK_COPY)
+		outbuf__printf(out,
+		               "because they are deeper than the %u bytes that were copied. Copies can have up to %d.",
+		               quality->copy_size, LARGEST_STACK_COPY);
+	else if (end == UNWIND_OUT_OF_STACK)
+		outbuf__printf(
+			out, "because they are deeper than the largest copy. Frame pointers in %s would lead further.",
+			name);
+	else if (culprit && culprit->identity.kind == DSO_JIT)
+		outbuf__puts(out, "in generated code that keeps no frame pointer. Have the runtime keep it, or write a "
+		                  "jitdump with unwinding records.");
+	else if (end == UNWIND_NO_INFO && culprit && !dso__image(culprit))
+		outbuf__printf(out,
+		               "in %s, which is missing or has changed. Pass --symfs DIR with the recorded file in it.",
+		               name);
+	else if (end == UNWIND_NO_INFO)
+		outbuf__printf(out,
+		               "in %s, which has no unwind information there. Build it with unwind tables or frame "
+		               "pointers, or install its debug file.",
+		               name);
+	else
+		outbuf__printf(out,
+		               "in %s, where the stack leads to no caller, as at the start of a coroutine or on a "
+		               "signal's own stack.",
+		               name);
+}
+
 void stack_quality__advise(const struct stack_quality *quality, const char *prefix, struct outbuf *out)
 {
-	const u64 unwound = quality->whole + quality->cut;
+	u64 unwound = 0;
 
+	for (size_t end = 0; end < UNWIND_END_COUNT; end++)
+		unwound += quality->ends[end];
 	if (unwound) {
-		const double whole = percent_of(quality->whole, unwound);
+		const double whole = percent_of(quality->ends[UNWIND_WHOLE], unwound);
 
 		/* Rounded down, so that 100.0% means all. */
 		outbuf__printf(out, "%s%.1f%% of the stacks are whole (%" PRIu64 " of %" PRIu64 ").", prefix,
-		               (double)(u64)(whole * 10) / 10, quality->whole, unwound);
+		               (double)(u64)(whole * 10) / 10, quality->ends[UNWIND_WHOLE], unwound);
 		if (whole < GOOD_ENOUGH_PERCENT)
-			outbuf__puts(out,
-			             " The rest are cut. Deep ones need --call-graph dwarf with its default size, or "
-			             "-fno-omit-frame-pointer; others need their binaries' unwind information.");
+			explain_cuts(quality, out);
 		outbuf__putc(out, '\n');
 	}
 	if (quality->broken >= FEWEST_TO_JUDGE &&

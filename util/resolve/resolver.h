@@ -9,29 +9,18 @@
 #include "util/resolve/frame.h"
 #include "util/unwind/unwinder.h"
 
-struct chain_entry {
-	u64 ip;
-	u8 cpumode;
-	bool is_return;
-};
-
 /* What a frame is filed under, together with its entry's mode. */
 struct frame_address {
 	struct dso *dso;
 	u64 offset;
 };
 
-enum stack_state {
-	STACK_UNCHECKED, /* a frame-pointer chain, which does not say whether it is whole */
-	STACK_WHOLE,
-	STACK_CUT,
-};
-
 /* Leaf first. Valid until the resolver's next chain. */
 struct call_chain {
 	const struct chain_entry *entries;
 	u32 length;
-	enum stack_state state;
+	bool is_checked; /* a frame-pointer chain does not say whether it is whole */
+	enum unwind_end end;
 	bool is_cut; /* by the unwinder, by --max-stack or, as far as one can tell, by the kernel's limit */
 };
 
@@ -161,6 +150,13 @@ static inline struct frame_text *resolver__text(struct resolver *resolver, struc
 {
 	return likely(frame->text && frame->text->style == style) ? frame->text
 	                                                          : resolver__find_text(resolver, frame, style, format);
+}
+
+static inline struct unwinder *resolver__unwinder(struct resolver *resolver)
+{
+	if (unlikely(!resolver->unwinder))
+		resolver->unwinder = unwinder__new(resolver->header->arch, resolver->options.unwinder);
+	return resolver->unwinder;
 }
 
 /* The addresses of the sample's stack, as recorded. */

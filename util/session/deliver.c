@@ -63,8 +63,11 @@ static inline __attribute__((always_inline)) void emit(struct session *session, 
 		.offset = chunk->offset + (u64)((const u8 *)queued->record - chunk->bytes),
 		.count = count,
 		.parallelism = session->machine.running + !thread->running,
+		.has_exited = thread->exited,
 		.position = pipeline->emitted++,
 	};
+	if (unlikely(queued->type != PERF_RECORD_SAMPLE) && pipeline->consumer.observe)
+		pipeline->consumer.observe(pipeline->consumer.context, queued->record, queued->time);
 	if (pipeline->consumer.ordered && !pipeline->stopped)
 		worker__consume(&pipeline->workers[0], event);
 	batch->bytes += queued->size;

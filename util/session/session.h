@@ -31,8 +31,9 @@ struct event {
 	const struct task_view *task; /* the thread that it happened in */
 	u64 offset;                   /* of the record in its file */
 	u64 count;                    /* for a member of a sampled group: replaces the sample's period */
-	u32 parallelism; /* the threads on a CPU; it means something only in a recording with switch records */
-	u32 position;    /* in the order of time */
+	u32 parallelism : 31; /* the threads on a CPU; it means something only in a recording with switch records */
+	u32 has_exited : 1;
+	u32 position; /* in the order of time */
 };
 
 struct worker {
@@ -51,6 +52,10 @@ struct consumer {
 
 	/* Optional: every other record, after the machine has applied it. `sample` holds its sample_id fields. */
 	consumer_fn *record;
+
+	/* Optional: sees those records first, one at a time on the feeding thread, while session->machine is current.
+	 */
+	void (*observe)(void *context, const struct record *record, u64 time);
 
 	/* Call them one at a time, in time order, on the feeding thread; session->machine is then current. */
 	bool ordered;

@@ -182,7 +182,7 @@ static bool add_skipped_caller(struct walk *walk, const struct step *step, u64 p
 enum unwind_end walk__follow_go_chain(struct walk *walk, const struct step *step, u64 pc, u32 index)
 {
 	const struct sample *sample = walk->sample;
-	u64 *root = NULL;
+	struct chain_entry *root = NULL;
 
 	for (;; index++) {
 		if (step->go_role >= GO_MCALL && !root)
@@ -236,7 +236,8 @@ static enum unwind_end skip_c_frames(struct walk *walk, const struct step *step)
 enum unwind_end walk__leave_go_stack(struct walk *walk, const struct step *step)
 {
 	struct cfi_state *state = &walk->state;
-	u64 *callers = walk->next, *frame_pointer = &state->values[walk->abi->frame_pointer], next;
+	struct chain_entry *callers = walk->next;
+	u64 *frame_pointer = &state->values[walk->abi->frame_pointer], next;
 	const u64 record = state->known & BIT(walk->abi->frame_pointer) ? *frame_pointer : 0;
 
 	/* There was no need to switch. */

@@ -14,7 +14,8 @@ struct unwinder {
 	u64 code_mask, code_mask_version;
 	u16 usual_vg; /* for samples without it: the kernel gives it to no software event */
 	struct sample mended;
-	u64 chain[LONGEST_CHAIN];
+	struct chain_entry entries[LONGEST_CHAIN];
+	u64 chain[LONGEST_CHAIN]; /* of a mended sample */
 };
 
 int unwinder__check(const char *machine, enum unwind_backend backend, struct error *err)
@@ -105,7 +106,8 @@ static void load_registers(struct walk *walk)
 /* Assembly often has CFI that misses a push. When it finds no caller at all, the instructions may. */
 static enum unwind_end walk_built_in(struct walk *walk, const struct step *first)
 {
-	const u64 pc = walk->pc, *callers = walk->next;
+	const struct chain_entry *callers = walk->next;
+	const u64 pc = walk->pc;
 	const enum unwind_end end = walk__run(walk, first);
 
 	if (end != UNWIND_STUCK || walk->next != callers || first->kind != STEP_CFI)
@@ -144,7 +146,7 @@ static enum unwind_end walk_sample(struct unwinder *unwinder, struct walk *walk,
 	/* In the first exec, the registers are those of a program that the recording knows nothing of. */
 	if (sample->cpumode != PERF_RECORD_MISC_USER && !sample->stack_size && !maps__find(walk->maps, walk->pc))
 		return UNWIND_OUT_OF_STACK;
-	walk__add_frame(walk, walk->pc, true);
+	*walk->next++ = (struct chain_entry){ .ip = walk->pc, .cpumode = PERF_RECORD_MISC_USER };
 	if (!has_pc || !(sample->user_regs.mask & BIT(abi->perf_numbers[abi->stack_pointer])))
 		return UNWIND_NO_INFO;
 	load_registers(walk);
@@ -172,8 +174,8 @@ static struct walk begin_walk(struct unwinder *unwinder, const struct task_view 
 		.steps = steps,
 		.state.vg = unwinder->usual_vg,
 		.is_exact = true,
-		.next = unwinder->chain,
-		.end = unwinder->chain + LONGEST_CHAIN - 1,
+		.next = unwinder->entries,
+		.end = unwinder->entries + LONGEST_CHAIN,
 	};
 }
 
@@ -183,9 +185,22 @@ static struct unwound_stack walk_from(struct unwinder *unwinder, const struct ta
 	struct walk walk = begin_walk(unwinder, task, sample);
 	const enum unwind_end end = walk_sample(unwinder, &walk, other_pc);
 
-	if (end != UNWIND_WHOLE)
-		*walk.next++ = (u64)PERF_CONTEXT_USER;
-	return (struct unwound_stack){ unwinder->chain, (u32)(walk.next - unwinder->chain), end };
+	return (struct unwound_stack){ unwinder->entries, (u32)(walk.next - unwinder->entries),
+		                       end == UNWIND_OUT_OF_STACK && !sample->stack_size ? UNWIND_NOT_COPIED : end };
+}
+
+u32 unwound_stack__store(const struct unwound_stack *stack, unaligned_u64 *words, size_t room)
+{
+	u32 count = 0, stored = 0;
+
+	for (; stored < stack->length && count + 2 + UNWIND_END_COUNT <= room; stored++) {
+		if (!stack->entries[stored].is_return)
+			words[count++] = (u64)PERF_CONTEXT_USER;
+		words[count++] = stack->entries[stored].ip;
+	}
+	for (u32 marks = stored < stack->length ? UNWIND_OUT_OF_STACK : stack->end; marks && count < room; marks--)
+		words[count++] = (u64)PERF_CONTEXT_USER;
+	return count;
 }
 
 /* The user part of the kernel's chain: 0 is the interrupted address. Zero past its end. */

@@ -9,23 +9,43 @@ enum unwind_backend {
 	UNWINDER_LIBUNWIND,
 };
 
+/* Recordings store these numbers; see unwound_stack__store(). */
 enum unwind_end {
 	UNWIND_WHOLE,        /* reached the entry point of the program or thread */
+	UNWIND_STUCK,        /* the rules led nowhere */
 	UNWIND_OUT_OF_STACK, /* the copy ended, and the frame-pointer chain did not finish the stack */
 	UNWIND_NO_INFO,      /* a file or its unwind information was missing: a later try may get further */
-	UNWIND_STUCK,        /* the rules led nowhere */
+	UNWIND_NOT_COPIED,   /* there was no copy, and the frame-pointer chain did not finish the stack */
+	UNWIND_END_COUNT,
 };
 
-/*
- * The user part of a call chain in its stored form, valid until the next walk: PERF_CONTEXT_USER, the interrupted
- * address, then return addresses. Another marker precedes each later address that is exact, as around a signal
- * frame, and one ends a stack that is not whole.
- */
+struct chain_entry {
+	u64 ip;
+	u8 cpumode;
+	bool is_return; /* otherwise the address is exact: where the code was interrupted, as around a signal frame */
+
+	/*
+	 * The frame's part of the stack reaches from here to the next entry's, in bytes above the sampled stack
+	 * pointer. A runtime places its own frames by that. It is empty where it is not known, as in a stored chain.
+	 */
+	u32 stack_offset;
+};
+
+/* A chain of this length fits a record. */
+#define LONGEST_CHAIN 8000
+
+/* The user part of a stack, leaf first. Valid until the next walk. */
 struct unwound_stack {
-	const u64 *ips;
+	const struct chain_entry *entries;
 	u32 length;
 	enum unwind_end end;
 };
+
+/*
+ * Its stored form, in at most `room` words. PERF_CONTEXT_USER precedes each exact address, and ends a cut stack as many
+ * times as the number of its `end`. Returns the number of words.
+ */
+u32 unwound_stack__store(const struct unwound_stack *stack, unaligned_u64 *words, size_t room);
 
 /* Fails when the back end cannot be loaded, or cannot walk that machine's stacks. */
 int unwinder__check(const char *machine, enum unwind_backend backend, struct error *err);

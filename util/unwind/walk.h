@@ -4,9 +4,6 @@
 #include "util/unwind/steps.h"
 #include "util/unwind/unwinder.h"
 
-/* A chain of this length still fits a record. */
-#define LONGEST_CHAIN 8000
-
 struct walk {
 	const struct unwind_abi *abi;
 	const struct sample *sample;
@@ -20,17 +17,17 @@ struct walk {
 	u64 pc;
 	bool is_exact;
 
-	u64 *next, *end; /* room for the chain */
+	struct chain_entry *next, *end; /* room for the chain */
 };
 
 /* Fails when the chain is full. */
 static inline bool walk__add_frame(struct walk *walk, u64 pc, bool is_exact)
 {
-	if (unlikely(walk->end - walk->next < 2))
+	if (unlikely(walk->next == walk->end))
 		return false;
-	if (unlikely(is_exact))
-		*walk->next++ = (u64)PERF_CONTEXT_USER;
-	*walk->next++ = pc;
+	*walk->next++ =
+		(struct chain_entry){ pc, PERF_RECORD_MISC_USER, !is_exact,
+		                      (u32)(walk->state.values[walk->abi->stack_pointer] - walk->state.stack_start) };
 	return true;
 }
 

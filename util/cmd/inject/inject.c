@@ -7,7 +7,6 @@
 #include "util/perf-data/output.h"
 #include "util/perf-data/writer.h"
 #include "util/record/rewrite.h"
-#include "util/resolve/quality.h"
 
 #define FLUSH_SIZE (1 * MIB)
 
@@ -20,7 +19,7 @@ struct inject {
 	struct id_table ids;
 	struct jitted *jitted;
 	struct unwinder *unwinder; /* with --convert-callchain */
-	struct stack_quality quality;
+	u64 stacks, cut_stacks;
 };
 
 static int refuse_aux_data(const struct session *session, struct error *err)
@@ -122,8 +121,8 @@ static void copy_without_memory(struct inject *inject, struct resolver *resolver
 		const struct unwound_stack stack = unwinder__walk(inject->unwinder, event->task, sample);
 
 		put_unwound_sample(event->record, sample, &stack, inject->records);
-		inject->quality.whole += stack.end == UNWIND_WHOLE;
-		inject->quality.cut += stack.end != UNWIND_WHOLE;
+		inject->stacks++;
+		inject->cut_stacks += stack.end != UNWIND_WHOLE;
 	} else {
 		put_plain_sample(event->record, sample, &resolver->maps, &event->task->maps, inject->records);
 		clear_user_registers(inject->unwinder, event->task, sample, (u8 *)inject->records->data + start);
@@ -283,9 +282,9 @@ static int copy_recording(struct inject *inject, const struct inject_options *op
 		return -1;
 	if (inject->jitted)
 		jitted__warn(inject->jitted);
-	if (inject->quality.cut)
+	if (inject->cut_stacks)
 		pr_info("%" PRIu64 " of %" PRIu64 " stacks are cut: the copy or the unwind information ended early.",
-		        inject->quality.cut, inject->quality.cut + inject->quality.whole);
+		        inject->cut_stacks, inject->stacks);
 	return finish(inject, output, err);
 }
 

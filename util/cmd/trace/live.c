@@ -138,7 +138,7 @@ static void choose_sampling(const struct trace_options *options, struct sampling
 {
 	sampling->call_graph = options->call_graph;
 	if (!sampling->call_graph.mode && (options->least_frames || options->most_frames || options->kernel_frames))
-		sampling->call_graph.mode = CALL_GRAPH_DWARF;
+		sampling->call_graph.mode = CALL_GRAPH_AUTO;
 	if (sampling->call_graph.mode == CALL_GRAPH_DWARF && !sampling->call_graph.stack_size)
 		sampling->call_graph.stack_size = DEFAULT_STACK_COPY;
 	sampling->user_chains =
