@@ -32,23 +32,18 @@ static int pack(const struct cli *cli, const char *named, const struct archive_a
 		recording[--length] = '\0';
 
 	auto_free char *output = args->output ? xstrdup(args->output) : xasprintf("%s" ARCHIVE_SUFFIX, recording);
-	struct dsos dsos = { .options = { .buildid_dir = cli->buildid_dir, .force = args->session.force } };
-	binary_vec binaries = { 0 };
+	auto_struct(dsos) dsos = { .options = { .buildid_dir = cli->buildid_dir, .force = args->session.force } };
+	auto_vec binary_vec binaries = { 0 };
 	const struct archive_request request = {
 		.output = output,
 		.binaries = &binaries,
 		.recording = args->all ? recording : NULL,
 		.threads = workers__count(args->session.jobs),
 	};
-	const int result = archive__choose_binaries(named, &args->session, &dsos, &binaries, err)
-	                           ? -1
-	                           : archive__write(&request, err);
-
-	if (!result)
-		pr_info("Wrote %s. On the other machine, run: perf archive --unpack %s", output, path_basename(output));
-	vec_free(&binaries);
-	dsos__free(&dsos);
-	return result;
+	if (archive__choose_binaries(named, &args->session, &dsos, &binaries, err) || archive__write(&request, err))
+		return -1;
+	pr_info("Wrote %s. On the other machine, run: perf archive --unpack %s", output, path_basename(output));
+	return 0;
 }
 
 static int run_archive(struct cli *cli, int argc, char **argv)

@@ -73,7 +73,7 @@ static int run_benchmark(const struct benchmark *benchmark, const struct bench_s
 {
 	auto_free void *options = xmemdup(benchmark->defaults, benchmark->options_size);
 	const int runs = benchmark->repeats_itself ? 1 : MAX(settings->repeat, 1);
-	struct outbuf out = { 0 };
+	auto_outbuf struct outbuf out = { 0 };
 	struct error err;
 
 	if (command__parse(&benchmark->command, cli, options, argc, argv) < 0)
@@ -81,10 +81,8 @@ static int run_benchmark(const struct benchmark *benchmark, const struct bench_s
 	if (!settings->simple)
 		outbuf__printf(&out, "# Running '%s/%s' benchmark:\n", benchmark->collection, benchmark->name);
 	for (int i = 0; i < runs; i++) {
-		if (outbuf__flush(&out, STDOUT_FILENO, &err) || benchmark->run(options, settings, &out, &err)) {
-			outbuf__free(&out);
+		if (outbuf__flush(&out, STDOUT_FILENO, &err) || benchmark->run(options, settings, &out, &err))
 			return command__fail(&err);
-		}
 	}
 	return command__print(&out);
 }

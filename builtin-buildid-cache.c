@@ -39,7 +39,7 @@ static int update_path(const char *directory, const char *path, struct error *er
 /* One bad file does not stop the others. Returns the exit status. */
 static int apply(cache_action *action, const char *directory, const string_vec *lists)
 {
-	string_vec paths = { 0 };
+	auto_strings string_vec paths = { 0 };
 	struct error err;
 	int status = 0;
 
@@ -53,63 +53,56 @@ static int apply(cache_action *action, const char *directory, const string_vec *
 		if (action(directory, *path, &err))
 			status = command__fail(&err);
 	}
-	string_vec__free(&paths);
 	return status;
 }
 
 static int list_missing(const char *directory, const struct buildid_cache_args *args, struct outbuf *out)
 {
-	struct dsos dsos = { 0 };
-	binary_vec binaries = { 0 };
+	auto_struct(dsos) dsos = { 0 };
+	auto_vec binary_vec binaries = { 0 };
 	struct error err;
-	struct session *session = session__open(args->missing, &args->session, &dsos, &err);
-	const int result = session ? binaries__of_recording(&binaries, session, false, &err) : -1;
+	const int result = binaries__of_recording(&binaries, args->missing, &args->session, &dsos, false, &err);
 
 	cache__format_missing(directory, &binaries, out);
-	vec_free(&binaries);
-	session__delete(session);
-	dsos__free(&dsos);
 	return result ? command__fail(&err) : 0;
 }
 
-static int change_and_list(const char *directory, const struct buildid_cache_args *args)
+static void buildid_cache_args__free(struct buildid_cache_args *args)
 {
+	string_vec__free(&args->add);
+	string_vec__free(&args->update);
+	string_vec__free(&args->remove);
+	string_vec__free(&args->purge);
+}
+
+static int run_buildid_cache(struct cli *cli, int argc, char **argv)
+{
+	auto_struct(buildid_cache_args) args = { 0 };
+	const char *directory = cli->buildid_dir;
 	struct outbuf out = { 0 };
 	struct error err;
 	int status = 0;
 
-	if (!args->add.count && !args->update.count && !args->remove.count && !args->purge.count && !args->purge_all &&
-	    !args->list && !args->missing)
+	if (command__parse(&buildid_cache_command, cli, &args, argc, argv) < 0)
+		return EXIT_USAGE;
+	if (!args.add.count && !args.update.count && !args.remove.count && !args.purge.count && !args.purge_all &&
+	    !args.list && !args.missing)
 		return command__usage_error(&buildid_cache_command, "say what to do, such as --add FILE or --list.");
 	if (!directory) {
 		pr_error("the build-id cache is turned off. Set HOME, or pass 'perf --buildid-dir DIR'.");
 		return EXIT_FAILURE;
 	}
-	if (args->purge_all && cache__purge(directory, NULL, &err))
+	if (args.purge_all && cache__purge(directory, NULL, &err))
 		status = command__fail(&err);
-	status |= apply(cache__purge, directory, &args->purge);
-	status |= apply(cache__remove_path, directory, &args->remove);
-	status |= apply(add_path, directory, &args->add);
-	status |= apply(update_path, directory, &args->update);
-	if (args->list)
+	status |= apply(cache__purge, directory, &args.purge);
+	status |= apply(cache__remove_path, directory, &args.remove);
+	status |= apply(add_path, directory, &args.add);
+	status |= apply(update_path, directory, &args.update);
+	if (args.list)
 		cache__format(directory, &out);
-	if (args->missing)
-		status |= list_missing(directory, args, &out);
+	if (args.missing)
+		status |= list_missing(directory, &args, &out);
 	return status | command__print(&out);
-}
-
-static int run_buildid_cache(struct cli *cli, int argc, char **argv)
-{
-	struct buildid_cache_args args = { 0 };
-	const int status = command__parse(&buildid_cache_command, cli, &args, argc, argv) < 0
-	                           ? EXIT_USAGE
-	                           : change_and_list(cli->buildid_dir, &args);
-
-	string_vec__free(&args.add);
-	string_vec__free(&args.update);
-	string_vec__free(&args.remove);
-	string_vec__free(&args.purge);
-	return status;
 }
 
 const struct command buildid_cache_command = {

@@ -44,15 +44,11 @@ static int list_elf(const struct elf_file *file, const struct buildid_list_args 
 static int list_recording(const struct cli *cli, const struct buildid_list_args *args, struct outbuf *out,
                           struct error *err)
 {
-	struct dsos dsos = { .options = { .buildid_dir = cli->buildid_dir, .force = args->session.force } };
-	struct session *session = session__open(args->input, &args->session, &dsos, err);
-	binary_vec binaries = { 0 };
-	const int result = session ? binaries__of_recording(&binaries, session, args->with_hits, err) : -1;
+	auto_struct(dsos) dsos = { .options = { .buildid_dir = cli->buildid_dir, .force = args->session.force } };
+	auto_vec binary_vec binaries = { 0 };
+	const int result = binaries__of_recording(&binaries, args->input, &args->session, &dsos, args->with_hits, err);
 
 	binaries__format(&binaries, out);
-	vec_free(&binaries);
-	session__delete(session);
-	dsos__free(&dsos);
 	return result;
 }
 
@@ -72,13 +68,12 @@ static int run_buildid_list(struct cli *cli, int argc, char **argv)
 		return command__usage_error(&buildid_list_command,
 		                            "-k is about the running kernel. Leave out the file and --with-hits.");
 
-	struct elf_file *file = args.input ? open_unless_recording(args.input) : NULL;
+	auto_ptr(elf_file) file = args.input ? open_unless_recording(args.input) : NULL;
 	const int result = args.kernel ? list_kernel(&out, &err)
 	                   : file      ? list_elf(file, &args, &out, &err)
 	                               : list_recording(cli, &args, &out, &err);
 	const int status = command__print(&out);
 
-	elf_file__close(file);
 	return result ? command__fail(&err) : status;
 }
 

@@ -1,10 +1,7 @@
 #include "builtin.h"
 #include "util/base/text.h"
 #include "util/cli/completion.h"
-#include "util/cmd/check/features.h"
-#include "util/cmd/check/system.h"
-
-static const struct command feature_subcommand, system_subcommand;
+#include "util/cmd/check/check.h"
 
 static const struct option check_options[] = {
 	OPTION_ENTRY(QUIET, NONE, 'q', "quiet", NULL, "print nothing; the exit status is the answer", ),
@@ -24,12 +21,12 @@ static int run_feature(struct cli *cli, int argc, char **argv)
 	auto_strings string_vec names = { 0 };
 	bool all_on = true;
 
-	argc = command__parse(&feature_subcommand, cli, NULL, argc, argv);
+	argc = command__parse(cli->command, cli, NULL, argc, argv);
 	if (argc < 0)
 		return EXIT_USAGE;
 	split_list(&names, argc ? argv[0] : "", ",");
 	if (!names.count)
-		return command__usage_error(&feature_subcommand, "name a feature, such as libelf.");
+		return command__usage_error(cli->command, "name a feature, such as libelf.");
 	vec_for_each(name, &names) {
 		struct error err;
 		const struct build_feature *feature = feature__find(*name, &err);
@@ -51,7 +48,7 @@ static int run_system(struct cli *cli, int argc, char **argv)
 {
 	struct outbuf out = { 0 };
 
-	if (command__parse(&system_subcommand, cli, NULL, argc, argv) < 0)
+	if (command__parse(cli->command, cli, NULL, argc, argv) < 0)
 		return EXIT_USAGE;
 	return answer(check_system(&out), &out);
 }

@@ -15,10 +15,8 @@ static const struct option config_options[] = {
 
 static void show(const char *name, const char *value, struct outbuf *out)
 {
-	outbuf__put_name(out, name);
-	outbuf__putc(out, '=');
-	outbuf__put_name(out, value);
-	outbuf__putc(out, '\n');
+	outbuf__put_name_between(out, "", name, "=");
+	outbuf__put_name_between(out, "", value, "\n");
 }
 
 static int show_or_store(const struct config *config, const char *path, char *argument, struct outbuf *out,
@@ -41,7 +39,7 @@ static int show_or_store(const struct config *config, const char *path, char *ar
 static int run_config(struct cli *cli, int argc, char **argv)
 {
 	struct config_args args = { 0 };
-	struct config one_file = { 0 };
+	auto_struct(config) one_file = { 0 };
 	struct outbuf out = { 0 };
 	struct error err;
 
@@ -61,7 +59,6 @@ static int run_config(struct cli *cli, int argc, char **argv)
 		show(config->entries.items[i].name, config->entries.items[i].value, &out);
 	for (int i = 0; !result && i < argc; i++)
 		result = show_or_store(config, path, argv[i], &out, &err);
-	config__free(&one_file);
 
 	const int status = command__print(&out);
 

@@ -24,8 +24,6 @@ static const struct option convert_options[] = {
 	OPT_END,
 };
 
-static const struct command data_convert_command;
-
 static int convert(struct cli *cli, struct convert_args *args, size_t format, struct error *err)
 {
 	auto_ptr(session) session = analysis__start(&args->analysis, cli, args->input, err);
@@ -55,21 +53,16 @@ static int run_convert(struct cli *cli, int argc, char **argv)
 	size_t format = 0, outputs = 0;
 	struct error err;
 
-	if (command__parse(&data_convert_command, cli, &args, argc, argv) < 0)
+	if (command__parse(cli->command, cli, &args, argc, argv) < 0)
 		return EXIT_USAGE;
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		outputs += args.outputs[i] != NULL;
 		format = args.outputs[i] ? i : format;
 	}
 	if (outputs != 1 || !*args.outputs[format])
-		return command__usage_error(&data_convert_command,
-		                            "name one file, with --to-pprof, --to-firefox or --to-json.");
+		return command__usage_error(cli->command, "name one file, with --to-pprof, --to-firefox or --to-json.");
 
-	const bool failed = convert(cli, &args, format, &err);
-
-	analysis__warn_about_changed_files(&args.analysis);
-	analysis__free(&args.analysis);
-	return failed ? command__fail(&err) : 0;
+	return analysis__finish(&args.analysis, NULL, convert(cli, &args, format, &err), &err);
 }
 
 static const struct command data_convert_command = {

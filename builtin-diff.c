@@ -75,22 +75,17 @@ static const struct config_default diff_defaults[] = {
 
 static int print_diff(struct cli *cli, struct diff_args *args)
 {
-	struct diff diff = { 0 };
+	auto_struct(diff) diff = { 0 };
 	struct error err;
-	int status;
 
-	if (analysis__prepare(&args->analysis, cli, &err) || diff__load(&diff, &args->request, &args->analysis, &err)) {
-		status = command__fail(&err);
-	} else {
-		analysis__warn_about_changed_files(&args->analysis);
-		pager__start(&cli->pager, &cli->config);
+	if (analysis__prepare(&args->analysis, cli, &err) || diff__load(&diff, &args->request, &args->analysis, &err))
+		return command__fail(&err);
+	analysis__warn_about_changed_files(&args->analysis);
+	pager__start(&cli->pager, &cli->config);
 
-		const ssize_t rises = diff__print(&diff, &args->style, &err);
+	const ssize_t rises = diff__print(&diff, &args->style, &err);
 
-		status = rises < 0 ? command__fail(&err) : rises ? EXIT_REGRESSION : EXIT_SUCCESS;
-	}
-	diff__free(&diff);
-	return status;
+	return rises < 0 ? command__fail(&err) : rises ? EXIT_REGRESSION : EXIT_SUCCESS;
 }
 
 static int run_diff(struct cli *cli, int argc, char **argv)

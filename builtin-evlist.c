@@ -22,8 +22,7 @@ static void format_event(const struct session *session, const struct evsel *evse
                          struct outbuf *out)
 {
 	const struct perf_event_attr *attr = &evsel->attr;
-	const struct tracepoint *tracepoint =
-		attr->type == PERF_TYPE_TRACEPOINT ? tracepoints__find(session->tracepoints, attr->config) : NULL;
+	const struct tracepoint *tracepoint = session__tracepoint(session, evsel);
 
 	if (args->groups && evsel->leader != evsel)
 		return;
@@ -50,7 +49,7 @@ static int run_evlist(struct cli *cli, int argc, char **argv)
 {
 	struct evlist_args args = { 0 };
 	struct outbuf out = { 0 };
-	struct dsos dsos = { 0 };
+	auto_struct(dsos) dsos = { 0 };
 	struct error err;
 
 	if (command__parse(&evlist_command, cli, &args, argc, argv) < 0)
@@ -58,7 +57,7 @@ static int run_evlist(struct cli *cli, int argc, char **argv)
 	if (args.groups && (args.details || args.frequency || args.trace_fields))
 		return command__usage_error(&evlist_command, "--group shows only names. Leave out the other options.");
 
-	struct session *session = session__open(args.input, &args.session, &dsos, &err);
+	auto_ptr(session) session = session__open(args.input, &args.session, &dsos, &err);
 
 	if (!session)
 		return command__fail(&err);
@@ -66,8 +65,6 @@ static int run_evlist(struct cli *cli, int argc, char **argv)
 		format_event(session, evsel, &args, &out);
 	if (reader__note(session->reader))
 		pr_warning("%s %s", session->name, reader__note(session->reader));
-	session__delete(session);
-	dsos__free(&dsos);
 	return command__print(&out);
 }
 

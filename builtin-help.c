@@ -24,13 +24,12 @@ static int run_help(struct cli *cli, int argc, char **argv)
 	argc = command__parse(&help_command, cli, NULL, argc, argv);
 	if (argc < 0)
 		return EXIT_USAGE;
-	if (!argc) {
-		format_overview(&out);
-	} else if (manual__format(argv[0], &out)) {
-		pager__start(&cli->pager, &cli->config);
-	} else {
+	if (argc && !manual__format(argv[0], &out))
 		return refuse_page(argv[0]);
-	}
+	if (argc)
+		pager__start(&cli->pager, &cli->config);
+	else
+		format_overview(&out);
 	return command__print(&out);
 }
 

@@ -26,20 +26,13 @@ static int run_inject(struct cli *cli, int argc, char **argv)
 {
 	struct inject_args args = { .inject.output = "-" };
 	struct error err;
-	int result = -1;
 
 	if (command__parse(&inject_command, cli, &args, argc, argv) < 0)
 		return EXIT_USAGE;
 
 	struct session *session = analysis__start(&args.analysis, cli, args.input, &err);
 
-	if (session) {
-		result = inject__run(session, &args.inject, &err);
-		analysis__warn_about_changed_files(&args.analysis);
-	}
-	session__delete(session);
-	analysis__free(&args.analysis);
-	return result ? command__fail(&err) : 0;
+	return analysis__finish(&args.analysis, session, session ? inject__run(session, &args.inject, &err) : -1, &err);
 }
 
 const struct command inject_command = {

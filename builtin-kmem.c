@@ -16,8 +16,6 @@ struct kmem_args {
 	struct kmem_table_options *named_last; /* what -s and -l are for; NULL for both tables */
 };
 
-static const struct command kmem_record_command, kmem_stat_command;
-
 static int show_table(struct kmem_args *args, enum kmem_view view)
 {
 	args->named_last = &args->kmem.tables[view];
@@ -97,7 +95,7 @@ static int run_record(struct cli *cli, int argc, char **argv)
 {
 	struct kmem_options options = { 0 };
 
-	if (delegate__take_options(&kmem_record_command, cli, &options, &record_command, &argc, argv) < 0)
+	if (delegate__take_options(cli->command, cli, &options, &record_command, &argc, argv) < 0)
 		return EXIT_USAGE;
 
 	const char *events = !options.page ? SLAB_EVENTS : options.slab ? SLAB_EVENTS "," PAGE_EVENTS : PAGE_EVENTS;
@@ -123,10 +121,10 @@ static int run_stat(struct cli *cli, int argc, char **argv)
 	struct outbuf out = { 0 };
 	struct error err;
 
-	if (command__parse(&kmem_stat_command, cli, &args, argc, argv) < 0)
+	if (command__parse(cli->command, cli, &args, argc, argv) < 0)
 		return EXIT_USAGE;
 	if (args.kmem.separator && !args.named_last)
-		return command__usage_error(&kmem_stat_command, "-x is for the tables. Add --caller or --alloc.");
+		return command__usage_error(cli->command, "-x is for the tables. Add --caller or --alloc.");
 	args.kmem.slab |= !args.kmem.page;
 	warn_about_options(cli, &args.kmem);
 

@@ -15,10 +15,6 @@ struct kvm_args {
 	string_vec inputs;
 };
 
-static const struct command kvm_record_command, kvm_report_command, kvm_top_command, kvm_diff_command,
-	kvm_buildid_list_command, kvm_stat_command, kvm_stat_record_command, kvm_stat_report_command,
-	kvm_stat_live_command;
-
 static int refuse_guest_files(UNUSED void *target, UNUSED const char *value, struct error *err)
 {
 	return error__set(err, "--guestmount is not supported. Pass --guestkallsyms and --guestmodules.");
@@ -105,12 +101,11 @@ static const struct option stat_live_options[] = {
 #undef OPTION_STRUCT
 
 /* Takes kvm's own options out of the arguments and puts their meaning in `cli`. Returns the operands, or -1. */
-static int take_options(const struct command *own, const struct command *inner, struct kvm_args *args, struct cli *cli,
-                        int *argc, char **argv)
+static int take_options(struct kvm_args *args, struct cli *cli, int *argc, char **argv)
 {
 	*args = (struct kvm_args){ .sides.guest = true };
 
-	const int operands = delegate__take_options(own, cli, args, inner, argc, argv);
+	const int operands = delegate__take_options(cli->command, cli, args, cli->command->inner, argc, argv);
 
 	cli->guest = args->choice;
 	cli->guest.without_host = !args->sides.host;
@@ -119,16 +114,16 @@ static int take_options(const struct command *own, const struct command *inner, 
 		cli, { operands >= 0 && !args->sides.guest, GUEST_FILES, "with --no-guest. Leave out one of them." });
 	if (operands < 0 || args->sides.host || args->sides.guest)
 		return operands;
-	command__usage_error(own, "--no-guest leaves nothing. Add --host.");
+	command__usage_error(cli->command, "--no-guest leaves nothing. Add --host.");
 	return -1;
 }
 
-static int record_with(const struct command *own, const char *events, struct cli *cli, int argc, char **argv)
+static int record_with(const char *events, struct cli *cli, int argc, char **argv)
 {
 	struct kvm_args args;
 	struct error err;
 
-	if (take_options(own, &record_command, &args, cli, &argc, argv) < 0)
+	if (take_options(&args, cli, &argc, argv) < 0)
 		return EXIT_USAGE;
 	if (args.choice.kallsyms && guest_kernel__start(args.choice.kallsyms, &cli->guest.kernel_start, &err))
 		return command__fail(&err);
@@ -149,19 +144,20 @@ static int record_with(const struct command *own, const char *events, struct cli
 
 static int run_record(struct cli *cli, int argc, char **argv)
 {
-	return record_with(&kvm_record_command, NULL, cli, argc, argv);
+	return record_with(NULL, cli, argc, argv);
 }
 
 static int run_stat_record(struct cli *cli, int argc, char **argv)
 {
-	return record_with(&kvm_stat_record_command, KVM_EVENTS, cli, argc, argv);
+	return record_with(KVM_EVENTS, cli, argc, argv);
 }
 
-static int read_with(const struct command *own, const struct command *inner, struct cli *cli, int argc, char **argv)
+static int run_reader(struct cli *cli, int argc, char **argv)
 {
 	auto_vec VEC(const char *) preset = { 0 };
 	struct kvm_args args;
-	const int operands = take_options(own, inner, &args, cli, &argc, argv);
+	const struct command *inner = cli->command->inner;
+	const int operands = take_options(&args, cli, &argc, argv);
 
 	warn_about_ignored(cli, { operands >= 0 && inner == &buildid_list_command, GUEST_FILES,
 	                          "on the list: a recording holds no build ids of guests. Leave it out." });
@@ -179,21 +175,11 @@ static int read_with(const struct command *own, const struct command *inner, str
 	return status;
 }
 
-static int run_report(struct cli *cli, int argc, char **argv)
-{
-	return read_with(&kvm_report_command, &report_command, cli, argc, argv);
-}
-
-static int run_buildid_list(struct cli *cli, int argc, char **argv)
-{
-	return read_with(&kvm_buildid_list_command, &buildid_list_command, cli, argc, argv);
-}
-
 static int run_top(struct cli *cli, int argc, char **argv)
 {
 	struct kvm_args args;
 
-	if (take_options(&kvm_top_command, &top_command, &args, cli, &argc, argv) < 0)
+	if (take_options(&args, cli, &argc, argv) < 0)
 		return EXIT_USAGE;
 	return command__run(&top_command, cli, argc, argv);
 }
@@ -201,12 +187,12 @@ static int run_top(struct cli *cli, int argc, char **argv)
 static int run_diff(struct cli *cli, int argc, char **argv)
 {
 	struct kvm_args args;
-	const int operands = take_options(&kvm_diff_command, &diff_command, &args, cli, &argc, argv);
+	const int operands = take_options(&args, cli, &argc, argv);
 
 	if (operands < 0)
 		return EXIT_USAGE;
 	if (operands == 1)
-		return command__usage_error(&kvm_diff_command, "name two recordings, or none.");
+		return command__usage_error(cli->command, "name two recordings, or none.");
 	if (operands)
 		return command__run(&diff_command, cli, argc, argv);
 	cli->guest.without_host = false;
@@ -216,55 +202,37 @@ static int run_diff(struct cli *cli, int argc, char **argv)
 
 static int run_stat(struct cli *cli, int argc, char **argv)
 {
-	struct outbuf usage = { 0 };
-
-	if (argc && strcmp(*argv, "-h") != 0 && strcmp(*argv, "--help") != 0)
+	if (argc && !is_help_option(*argv))
 		return command__run(&stat_command, cli, argc, argv);
-	command__format_usage(&kvm_stat_command, &usage);
-	command__print(&usage);
-	return EXIT_USAGE;
-}
-
-static int report_exits(struct kvm_stat *stat, struct cli *cli)
-{
-	struct outbuf out = { 0 };
-	struct error err;
-
-	if (stat->inputs.count > 1)
-		return command__usage_error(&kvm_stat_report_command, "name one recording.");
-	warn_about_ignored(cli, { stat->inputs.count, "--host --no-guest",
-	                          "with -i: here it only chooses the recording. Leave it out." });
-	return kvm_stat__report(stat, cli, &out, &err) ? command__fail(&err) : command__print(&out);
-}
-
-static int watch_exits(struct kvm_stat *stat, struct cli *cli, char *const *command)
-{
-	struct error err;
-	int status;
-
-	return kvm_stat__watch(stat, cli, command, &status, &err) ? workload_failure_status(status, command__fail(&err))
-	                                                          : status;
-}
-
-static int show_exits(const struct command *command, struct cli *cli, int argc, char **argv)
-{
-	struct kvm_stat stat = { .sides.guest = true, .kvm.vcpu = ALL_VCPUS, .interval = 1 };
-	const int status = command__parse(command, cli, &stat, argc, argv) < 0 ? EXIT_USAGE
-	                   : command == &kvm_stat_live_command                 ? watch_exits(&stat, cli, argv)
-	                                                                       : report_exits(&stat, cli);
-
-	kvm_stat__free(&stat);
-	return status;
+	return command__print_usage(cli->command);
 }
 
 static int run_stat_report(struct cli *cli, int argc, char **argv)
 {
-	return show_exits(&kvm_stat_report_command, cli, argc, argv);
+	auto_struct(kvm_stat) stat = { .sides.guest = true, .kvm.vcpu = ALL_VCPUS };
+	struct outbuf out = { 0 };
+	struct error err;
+
+	if (command__parse(cli->command, cli, &stat, argc, argv) < 0)
+		return EXIT_USAGE;
+	if (stat.inputs.count > 1)
+		return command__usage_error(cli->command, "name one recording.");
+	warn_about_ignored(cli, { stat.inputs.count, "--host --no-guest",
+	                          "with -i: here it only chooses the recording. Leave it out." });
+	return kvm_stat__report(&stat, cli, &out, &err) ? command__fail(&err) : command__print(&out);
 }
 
 static int run_stat_live(struct cli *cli, int argc, char **argv)
 {
-	return show_exits(&kvm_stat_live_command, cli, argc, argv);
+	auto_struct(kvm_stat) stat = { .sides.guest = true, .kvm.vcpu = ALL_VCPUS, .interval = 1 };
+	struct error err;
+	int status;
+
+	if (command__parse(cli->command, cli, &stat, argc, argv) < 0)
+		return EXIT_USAGE;
+	if (kvm_stat__watch(&stat, cli, argv, &status, &err))
+		return workload_failure_status(status, command__fail(&err));
+	return status;
 }
 
 static const struct command kvm_record_command = {
@@ -282,7 +250,7 @@ static const struct command kvm_report_command = {
 	.usage = "kvm [<options>] report [<report options>]",
 	.options = reader_options,
 	.inner = &report_command,
-	.run = run_report,
+	.run = run_reader,
 };
 
 static const struct command kvm_top_command = {
@@ -309,7 +277,7 @@ static const struct command kvm_buildid_list_command = {
 	.usage = "kvm [<options>] buildid-list [<buildid-list options>]",
 	.options = reader_options,
 	.inner = &buildid_list_command,
-	.run = run_buildid_list,
+	.run = run_reader,
 };
 
 static const struct command kvm_stat_record_command = {

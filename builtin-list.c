@@ -1,7 +1,7 @@
 #include "builtin.h"
 #include "util/base/file.h"
 #include "util/cli/ignored-options.h"
-#include "util/cmd/list/print.h"
+#include "util/cmd/list/catalog.h"
 
 struct list_args {
 	struct catalog_query query;
@@ -25,8 +25,7 @@ static const struct option list_options[] = {
 static int write_listing(struct cli *cli, const struct catalog *catalog, const struct list_args *args,
                          struct error *err)
 {
-	struct outbuf out = { 0 };
-	int result = 0;
+	auto_outbuf struct outbuf out = { 0 };
 
 	if (args->json)
 		catalog__format_json(catalog, &out);
@@ -37,17 +36,15 @@ static int write_listing(struct cli *cli, const struct catalog *catalog, const s
 	if (!args->output && !args->names_only)
 		pager__start(&cli->pager, &cli->config);
 	if (!args->output)
-		result = outbuf__flush(&out, STDOUT_FILENO, err);
-	else if (overwrite_file(args->output, out.data, out.size))
-		result = error__errno(err, "cannot write %s", args->output);
-	outbuf__free(&out);
-	return result;
+		return outbuf__flush(&out, STDOUT_FILENO, err);
+	return overwrite_file(args->output, out.data, out.size) ? error__errno(err, "cannot write %s", args->output)
+	                                                        : 0;
 }
 
 static int run_list(struct cli *cli, int argc, char **argv)
 {
 	struct list_args args = { .style.descriptions = true };
-	struct catalog catalog = { 0 };
+	auto_struct(catalog) catalog = { 0 };
 	struct error err;
 
 	argc = command__parse(&list_command, cli, &args, argc, argv);
@@ -62,7 +59,6 @@ static int run_list(struct cli *cli, int argc, char **argv)
 	const bool failed = catalog_query__parse(&args.query, argc, argv, &err) ||
 	                    catalog__collect(&catalog, &args.query, &err) || write_listing(cli, &catalog, &args, &err);
 
-	catalog__free(&catalog);
 	string_vec__free(&args.query.patterns);
 	return failed ? command__fail(&err) : 0;
 }

@@ -2,8 +2,8 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/cli/ignored-options.h"
+#include "util/cmd/lock/contention.h"
 #include "util/cmd/lock/table.h"
-#include "util/cmd/lock/types.h"
 #include "util/record/live.h"
 
 #define USUAL_STACK_DEPTH 8
@@ -17,22 +17,14 @@ struct lock_args {
 	bool by_thread, by_lock, live;
 };
 
-static const struct command contention_command;
-
 static int add_types(void *target, const char *value, struct error *err)
 {
 	return lock_types__parse(&((struct lock_args *)target)->contention.types, value, err);
 }
 
-static int add_locks(void *target, const char *value, UNUSED struct error *err)
+static int add_words(void *words, const char *value, UNUSED struct error *err)
 {
-	split_list(&((struct lock_args *)target)->contention.locks, value, ", ");
-	return 0;
-}
-
-static int add_stack_functions(void *target, const char *value, UNUSED struct error *err)
-{
-	split_list(&((struct lock_args *)target)->contention.stack_functions, value, ", ");
+	split_list(words, value, ", ");
 	return 0;
 }
 
@@ -52,9 +44,10 @@ static const struct option contention_options[] = {
 	OPT_SEPARATOR('x', table.style.separator, "print CSV; times are nanoseconds"),
 	OPT_GROUP("Filters"),
 	OPT_CALLBACK('Y', "type-filter", REQUIRED, add_types, "type,...", "only such locks, as in mutex,rwsem:W"),
-	OPT_CALLBACK('L', "lock-filter", REQUIRED, add_locks, "lock,...", "only locks with these addresses or names"),
-	OPT_CALLBACK('S', "callstack-filter", REQUIRED, add_stack_functions, "name,...",
-	             "only waits with such a function on the stack"),
+	OPT_PARSED('L', "lock-filter", contention.locks, add_words, "lock,...",
+	           "only locks with these addresses or names"),
+	OPT_PARSED('S', "callstack-filter", contention.stack_functions, add_words, "name,...",
+	           "only waits with such a function on the stack"),
 	OPT_GROUP("Stacks"),
 	OPT_INT(0, "stack-skip", contention.stack_skip, 0, "n", "look for the caller only after this many frames"),
 	OPT_INT(0, "max-stack", contention.max_stack, 1, "n", "the frames that -v shows"),
@@ -94,11 +87,10 @@ static int print_table(const struct lock_args *args, const struct contention *co
 static int read_recording(struct lock_args *args, struct contention *contention, struct error *err)
 {
 	const struct consumer consumer = contention__consumer(contention);
-	struct session *session = analysis__open(&args->analysis, args->input, err);
+	auto_ptr(session) session = analysis__open(&args->analysis, args->input, err);
 	const bool failed = !session || session__run(session, &consumer, err) ||
 	                    contention__check_events(contention, session, err) || print_table(args, contention, err);
 
-	session__delete(session);
 	return failed ? command__fail(err) : 0;
 }
 
@@ -157,43 +149,36 @@ static void warn_about_options(struct cli *cli, const struct lock_args *args)
 	                     SYMBOL_OPTIONS, "with --threads, unless -L or -S names a symbol. Leave it out." });
 }
 
-static int check_and_run(struct cli *cli, struct lock_args *args, int operands, char *const *command)
+static void lock_args__free(struct lock_args *args)
 {
-	const struct target_options *target = &args->target;
-	struct contention contention = { .options = &args->contention };
-	struct error err;
-
-	args->live |= target->all_cpus || target->cpus || target->pids || target->tids;
-	args->table.no_heading = log_level.verbose < 0;
-	args->contention.grouping = args->by_thread         ? CONTENTION_BY_THREAD
-	                            : args->by_lock         ? CONTENTION_BY_LOCK
-	                            : log_level.verbose > 0 ? CONTENTION_BY_STACK
-	                                                    : CONTENTION_BY_CALLER;
-	if (find_conflict(args, operands))
-		return command__usage_error(&contention_command, "%s", find_conflict(args, operands));
-	if (lock_table__check(&args->table, &err))
-		return command__usage_error(&contention_command, "%s", err.text);
-	warn_about_options(cli, args);
-	if (analysis__prepare(&args->analysis, cli, &err))
-		return command__fail(&err);
-
-	const int status =
-		args->live ? watch(cli, args, &contention, command, &err) : read_recording(args, &contention, &err);
-
-	contention__free(&contention);
-	return status;
+	string_vec__free(&args->contention.locks);
+	string_vec__free(&args->contention.stack_functions);
+	analysis__free(&args->analysis);
 }
 
 static int run_contention(struct cli *cli, int argc, char **argv)
 {
-	struct lock_args args = { .contention.max_stack = USUAL_STACK_DEPTH };
-	const int operands = command__parse(&contention_command, cli, &args, argc, argv);
-	const int status = operands < 0 ? EXIT_USAGE : check_and_run(cli, &args, operands, argv);
+	auto_struct(lock_args) args = { .contention.max_stack = USUAL_STACK_DEPTH };
+	auto_struct(contention) contention = { .options = &args.contention };
+	const int operands = command__parse(cli->command, cli, &args, argc, argv);
+	struct error err;
 
-	string_vec__free(&args.contention.locks);
-	string_vec__free(&args.contention.stack_functions);
-	analysis__free(&args.analysis);
-	return status;
+	if (operands < 0)
+		return EXIT_USAGE;
+	args.live |= args.target.all_cpus || args.target.cpus || args.target.pids || args.target.tids;
+	args.table.no_heading = log_level.verbose < 0;
+	args.contention.grouping = args.by_thread          ? CONTENTION_BY_THREAD
+	                           : args.by_lock          ? CONTENTION_BY_LOCK
+	                           : log_level.verbose > 0 ? CONTENTION_BY_STACK
+	                                                   : CONTENTION_BY_CALLER;
+	if (find_conflict(&args, operands))
+		return command__usage_error(cli->command, "%s", find_conflict(&args, operands));
+	if (lock_table__check(&args.table, &err))
+		return command__usage_error(cli->command, "%s", err.text);
+	warn_about_options(cli, &args);
+	if (analysis__prepare(&args.analysis, cli, &err))
+		return command__fail(&err);
+	return args.live ? watch(cli, &args, &contention, argv, &err) : read_recording(&args, &contention, &err);
 }
 
 static int run_record(struct cli *cli, int argc, char **argv)

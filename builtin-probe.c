@@ -84,34 +84,32 @@ static int check_arguments(struct probe_job *job, int count, char **operands, st
 	return (job->filter && name_filter__check(job->filter, err)) || probe_job__check_targets(job, err) ? -1 : 0;
 }
 
-static int run_tasks(struct cli *cli, struct probe_job *job)
+static void probe_job__free(struct probe_job *job)
 {
-	const u64 placing = BIT(ACTION_ADD) | BIT(ACTION_DEFINE);
-
-	warn_about_ignored(
-		cli, { !(job->actions & BIT(ACTION_ADD)), "--force", "when no probe is added. Leave it out." },
-		{ !(job->actions & placing), "--max-probes", "without --add or --definition. Leave it out." },
-		{ !(job->actions & (placing | BIT(ACTION_VARIABLES) | BIT(ACTION_LINES))), "--source --no-inlines",
-	          "with --del, --list or --funcs. Leave it out." },
-		{ job->actions == BIT(ACTION_DELETE), "--vmlinux", "with --del. Leave it out." });
-	return probe_job__run(job, cli);
+	probe_targets__free(&job->targets);
+	vec_free(&job->tasks);
+	vec_free(&job->target_names);
+	arena__free(&job->arena);
 }
 
 static int run_probe(struct cli *cli, int argc, char **argv)
 {
-	struct probe_job job = { .targets.options.max_probes = DEFAULT_MAX_PROBES, .demangle = true };
+	auto_struct(probe_job) job = { .targets.options.max_probes = DEFAULT_MAX_PROBES, .demangle = true };
 	const int count = command__parse(&probe_command, cli, &job, argc, argv);
+	const u64 placing = BIT(ACTION_ADD) | BIT(ACTION_DEFINE);
 	struct error err;
-	int status = EXIT_USAGE;
 
-	if (count >= 0)
-		status = check_arguments(&job, count, argv, &err) ? command__usage_error(&probe_command, "%s", err.text)
-		                                                  : run_tasks(cli, &job);
-	probe_targets__free(&job.targets);
-	vec_free(&job.tasks);
-	vec_free(&job.target_names);
-	arena__free(&job.arena);
-	return status;
+	if (count < 0)
+		return EXIT_USAGE;
+	if (check_arguments(&job, count, argv, &err))
+		return command__usage_error(&probe_command, "%s", err.text);
+	warn_about_ignored(cli,
+	                   { !(job.actions & BIT(ACTION_ADD)), "--force", "when no probe is added. Leave it out." },
+	                   { !(job.actions & placing), "--max-probes", "without --add or --definition. Leave it out." },
+	                   { !(job.actions & (placing | BIT(ACTION_VARIABLES) | BIT(ACTION_LINES))),
+	                     "--source --no-inlines", "with --del, --list or --funcs. Leave it out." },
+	                   { job.actions == BIT(ACTION_DELETE), "--vmlinux", "with --del. Leave it out." });
+	return probe_job__run(&job, cli);
 }
 
 const struct command probe_command = {

@@ -1,12 +1,9 @@
 #include "builtin.h"
 #include "util/cli/delegate.h"
 #include "util/cli/ignored-options.h"
-#include "util/cmd/sched/callers.h"
-#include "util/cmd/sched/latency.h"
-#include "util/cmd/sched/map.h"
 #include "util/cmd/sched/record-events.h"
-#include "util/cmd/sched/replay.h"
-#include "util/cmd/sched/timehist.h"
+#include "util/cmd/sched/scheduler.h"
+#include "util/cmd/sched/views.h"
 #include "util/script/script.h"
 #include "util/session/analysis.h"
 #include "util/session/ignored-options.h"
@@ -132,8 +129,9 @@ static void warn_about_options(struct cli *cli, const struct sched_args *args)
 	          "without colours. Use a terminal, or 'perf config color.ui=always'." });
 }
 
-static int run_view(const struct command *view, struct cli *cli, int argc, char **argv)
+static int run_view(struct cli *cli, int argc, char **argv)
 {
+	const struct command *view = cli->command;
 	struct sched_args args = { .call_graph = true, .rounds = DEFAULT_ROUNDS };
 	int *max_stack = &args.analysis.session.resolver.max_stack;
 	struct error err;
@@ -157,52 +155,21 @@ static int run_view(const struct command *view, struct cli *cli, int argc, char 
 		result = show(view, session, &args, &err);
 		if (!result)
 			session__warn_about_ignored(session, cli);
-		analysis__warn_about_changed_files(&args.analysis);
 	}
-	session__delete(session);
-	analysis__free(&args.analysis);
-	return result ? command__fail(&err) : 0;
-}
-
-static int run_latency(struct cli *cli, int argc, char **argv)
-{
-	return run_view(&latency_subcommand, cli, argc, argv);
-}
-
-static int run_timehist(struct cli *cli, int argc, char **argv)
-{
-	return run_view(&timehist_subcommand, cli, argc, argv);
-}
-
-static int run_map(struct cli *cli, int argc, char **argv)
-{
-	return run_view(&map_subcommand, cli, argc, argv);
-}
-
-static int run_replay(struct cli *cli, int argc, char **argv)
-{
-	return run_view(&replay_subcommand, cli, argc, argv);
-}
-
-static int run_script(struct cli *cli, int argc, char **argv)
-{
-	return command__run(&script_command, cli, argc, argv);
+	return analysis__finish(&args.analysis, session, result, &err);
 }
 
 static int run_record(struct cli *cli, int argc, char **argv)
 {
 	auto_outbuf struct outbuf events = { 0 };
 	struct error err;
-	int status;
 
-	if (event_list__add_scheduler(&events, true, &err)) {
-		status = command__fail(&err);
-	} else {
-		const char *const preset[] = { "-c", "1", "-e", outbuf__string(&events), NULL };
+	if (event_list__add_scheduler(&events, true, &err))
+		return command__fail(&err);
 
-		status = delegate__run_on_all_cpus(&record_command, preset, cli, argc, argv);
-	}
-	return status;
+	const char *const preset[] = { "-c", "1", "-e", outbuf__string(&events), NULL };
+
+	return delegate__run_on_all_cpus(&record_command, preset, cli, argc, argv);
 }
 
 static const struct command record_subcommand = {
@@ -218,7 +185,7 @@ static const struct command latency_subcommand = {
 	.summary = "Show how long each task waited for a CPU",
 	.usage = "sched latency [<options>]",
 	.options = latency_option_table,
-	.run = run_latency,
+	.run = run_view,
 };
 
 static const struct command timehist_subcommand = {
@@ -226,7 +193,7 @@ static const struct command timehist_subcommand = {
 	.summary = "Print the wait, delay and run time at each switch",
 	.usage = "sched timehist [<options>]",
 	.options = timehist_option_table,
-	.run = run_timehist,
+	.run = run_view,
 };
 
 static const struct command map_subcommand = {
@@ -234,7 +201,7 @@ static const struct command map_subcommand = {
 	.summary = "Print what is on each CPU at each switch",
 	.usage = "sched map [<options>]",
 	.options = map_option_table,
-	.run = run_map,
+	.run = run_view,
 };
 
 static const struct command script_subcommand = {
@@ -242,7 +209,6 @@ static const struct command script_subcommand = {
 	.summary = "Print each event",
 	.usage = "sched script [<script options>]",
 	.inner = &script_command,
-	.run = run_script,
 };
 
 static const struct command replay_subcommand = {
@@ -250,7 +216,7 @@ static const struct command replay_subcommand = {
 	.summary = "Act out the recorded schedule with threads, and time it",
 	.usage = "sched replay [<options>]",
 	.options = replay_option_table,
-	.run = run_replay,
+	.run = run_view,
 };
 
 const struct command sched_command = {

@@ -160,7 +160,6 @@ static int run_script(struct cli *cli, int argc, char **argv)
 {
 	struct script_args args = { 0 };
 	struct error err;
-	int status = -1;
 
 	if (command__parse(&script_command, cli, &args, argc, argv) < 0)
 		return EXIT_USAGE;
@@ -172,15 +171,11 @@ static int run_script(struct cli *cli, int argc, char **argv)
 
 	struct session *session = analysis__start(&args.analysis, cli, args.input, &err);
 
-	if (session) {
-		status = read_recording(cli, session, &args, argv, &err);
-		if (status >= 0)
-			warn_about_fields(cli, &args, &session->header->evlist);
-		analysis__warn_about_changed_files(&args.analysis);
-	}
-	session__delete(session);
-	analysis__free(&args.analysis);
-	return status < 0 ? command__fail(&err) : status;
+	const int status = session ? read_recording(cli, session, &args, argv, &err) : -1;
+
+	if (status >= 0)
+		warn_about_fields(cli, &args, &session->header->evlist);
+	return analysis__finish(&args.analysis, session, status, &err);
 }
 
 const struct command script_command = {

@@ -10,8 +10,6 @@ struct stat_report_args {
 	struct view_options view;
 };
 
-static const struct command stat_record_command, stat_report_command;
-
 #define OPTION_STRUCT struct stat_options
 static const struct option counting_options[] = {
 	OPT_GROUP("Events"),
@@ -113,12 +111,13 @@ static void warn_about_counting(struct cli *cli, const struct stat_options *opti
 	warn_about_view(cli, &options->view);
 }
 
-static int parse_and_count(const struct command *command, struct cli *cli, const char *recording, int argc, char **argv)
+static int run_stat(struct cli *cli, int argc, char **argv)
 {
+	const struct command *command = cli->command;
 	struct stat_options options = {
 		.view = VIEW_OPTIONS_INIT,
 		.repeats = 1,
-		.recording = recording,
+		.recording = command == &stat_command ? NULL : DEFAULT_RECORDING,
 		.command_line = &cli->command_line,
 	};
 	const int operands = command__parse(command, cli, &options, argc, argv);
@@ -137,46 +136,29 @@ static int parse_and_count(const struct command *command, struct cli *cli, const
 	return status;
 }
 
-static int run_stat(struct cli *cli, int argc, char **argv)
-{
-	return parse_and_count(&stat_command, cli, NULL, argc, argv);
-}
-
-static int run_record(struct cli *cli, int argc, char **argv)
-{
-	return parse_and_count(&stat_record_command, cli, DEFAULT_RECORDING, argc, argv);
-}
-
 static int run_report(struct cli *cli, int argc, char **argv)
 {
 	struct stat_report_args args = { .view = VIEW_OPTIONS_INIT };
-	struct dsos dsos = { 0 };
+	auto_struct(dsos) dsos = { 0 };
 	struct error err;
 
-	if (command__parse(&stat_report_command, cli, &args, argc, argv) < 0)
+	if (command__parse(cli->command, cli, &args, argc, argv) < 0)
 		return EXIT_USAGE;
 	if (view_options__find_conflict(&args.view))
-		return command__usage_error(&stat_report_command, "%s", view_options__find_conflict(&args.view));
+		return command__usage_error(cli->command, "%s", view_options__find_conflict(&args.view));
 	if (args.view.path && paths_name_one_file(args.view.path, args.input ?: DEFAULT_RECORDING))
-		return command__usage_error(&stat_report_command,
-		                            "-o names the recording itself. Choose another file.");
+		return command__usage_error(cli->command, "-o names the recording itself. Choose another file.");
 	if (may_warn(&args.view))
 		warn_about_view(cli, &args.view);
 
-	struct session *session = session__open(args.input, &args.session, &dsos, &err);
-
-	if (!session)
-		return command__fail(&err);
-
+	auto_ptr(session) session = session__open(args.input, &args.session, &dsos, &err);
 	bool has_intervals;
-	const int status =
-		replay_counts(session, &args.view, &has_intervals, &err) ? command__fail(&err) : EXIT_SUCCESS;
 
-	warn_about_ignored(cli, { !status && !has_intervals && may_warn(&args.view), "--interval-clear",
+	if (!session || replay_counts(session, &args.view, &has_intervals, &err))
+		return command__fail(&err);
+	warn_about_ignored(cli, { !has_intervals && may_warn(&args.view), "--interval-clear",
 	                          "on a recording without intervals. Record with -I." });
-	session__delete(session);
-	dsos__free(&dsos);
-	return status;
+	return EXIT_SUCCESS;
 }
 
 static const struct command stat_record_command = {
@@ -186,7 +168,7 @@ static const struct command stat_record_command = {
 	.options = record_options,
 	.runs_workload = true,
 	.max_operands = -1,
-	.run = run_record,
+	.run = run_stat,
 };
 
 static const struct command stat_report_command = {
@@ -200,9 +182,9 @@ static const struct command stat_report_command = {
 const struct command stat_command = {
 	.name = "stat",
 	.summary = "Count the events of a command, running tasks or the system",
-	.usage = "stat [<options>] [--] <command> [<arguments>]\nstat [<options>] [-p <pid> | -t <tid> | -u <user> | "
-		 "-a | "
-		 "-C <cpus>]\nstat record|report [<options>]",
+	.usage = "stat [<options>] [--] <command> [<arguments>]\n"
+		 "stat [<options>] [-p <pid> | -t <tid> | -u <user> | -a | -C <cpus>]\n"
+		 "stat record|report [<options>]",
 	.options = stat_options,
 	.subcommands = (const struct command *const[]){ &stat_record_command, &stat_report_command, NULL },
 	.runs_workload = true,

@@ -17,20 +17,10 @@ struct timechart_args {
 	bool power_only, io_only, callchains;
 };
 
-static int parse_time(const char *value, u64 *ns, struct error *err)
+static int parse_time(void *ns, const char *value, struct error *err)
 {
 	return parse_duration(value, 1, ns) ? 0
 	                                    : error__set(err, "'%s' is not a time such as 500ns, 20us or 1ms.", value);
-}
-
-static int set_min_time(void *target, const char *value, struct error *err)
-{
-	return parse_time(value, &((struct timechart_args *)target)->chart.io_min_time, err);
-}
-
-static int set_merge_distance(void *target, const char *value, struct error *err)
-{
-	return parse_time(value, &((struct timechart_args *)target)->chart.io_merge_distance, err);
 }
 
 #define OPTION_STRUCT struct timechart_args
@@ -48,8 +38,9 @@ static const struct option chart_options[] = {
 	OPT_STRING(0, "highlight", chart.highlight, "duration|name", "mark runs this long, or of this task"),
 	OPT_BOOL('t', "topology", chart.by_topology, "order CPUs by socket and core"),
 	OPT_BOOL(0, "io-skip-eagain", chart.skip_eagain, "leave out calls that fail with EAGAIN"),
-	OPT_CALLBACK(0, "io-min-time", REQUIRED, set_min_time, "time", "draw shorter calls this long"),
-	OPT_CALLBACK(0, "io-merge-dist", REQUIRED, set_merge_distance, "time", "join like calls that are this close"),
+	OPT_PARSED(0, "io-min-time", chart.io_min_time, parse_time, "time", "draw shorter calls this long"),
+	OPT_PARSED(0, "io-merge-dist", chart.io_merge_distance, parse_time, "time",
+	           "join like calls that are this close"),
 	OPT_INCLUDE(analysis_option_table, analysis),
 	OPT_END,
 };
@@ -68,8 +59,7 @@ static const char *find_conflict(const struct timechart_args *args)
 		return "-P, -T and -I exclude each other.";
 	if (args->chart.tasks.count && (args->power_only || !args->chart.min_tasks))
 		return "-P and -n 0 show no tasks for -p to choose from.";
-	if (args->chart.output &&
-	    paths_name_one_file(args->chart.output, args->input ? args->input : DEFAULT_RECORDING))
+	if (args->chart.output && paths_name_one_file(args->chart.output, args->input ?: DEFAULT_RECORDING))
 		return "-o names the recording itself. Choose another file.";
 	return NULL;
 }
@@ -88,7 +78,6 @@ static void warn_about_recording(struct cli *cli, const struct session *session)
 static int draw(struct cli *cli, struct timechart_args *args)
 {
 	struct error err;
-	int result = -1;
 
 	if (find_conflict(args))
 		return command__usage_error(&timechart_command, "%s", find_conflict(args));
@@ -102,15 +91,11 @@ static int draw(struct cli *cli, struct timechart_args *args)
 
 	struct session *session = analysis__start(&args->analysis, cli, args->input, &err);
 
-	if (session) {
-		result = timechart__write(session, &args->chart, &err);
-		if (!result)
-			warn_about_recording(cli, session);
-		analysis__warn_about_changed_files(&args->analysis);
-	}
-	session__delete(session);
-	analysis__free(&args->analysis);
-	return result ? command__fail(&err) : 0;
+	const int result = session ? timechart__write(session, &args->chart, &err) : -1;
+
+	if (!result)
+		warn_about_recording(cli, session);
+	return analysis__finish(&args->analysis, session, result, &err);
 }
 
 static int run_timechart(struct cli *cli, int argc, char **argv)
@@ -126,31 +111,25 @@ static int run_timechart(struct cli *cli, int argc, char **argv)
 	return status;
 }
 
-static const struct command record_subcommand;
-
 static int run_record(struct cli *cli, int argc, char **argv)
 {
 	struct timechart_args args = { .recording = DEFAULT_RECORDING };
-	const int operands = command__parse(&record_subcommand, cli, &args, argc, argv);
+	const int operands = command__parse(cli->command, cli, &args, argc, argv);
 	auto_outbuf struct outbuf events = { 0 };
 	struct error err;
-	int status;
 
 	if (operands < 0)
 		return EXIT_USAGE;
 	if (find_conflict(&args))
-		return command__usage_error(&record_subcommand, "%s", find_conflict(&args));
-	if (timechart__list_events(&events, !args.power_only, !args.chart.no_power, args.io_only, &err)) {
-		status = command__fail(&err);
-	} else {
-		const char *const preset[] = {
-			"-c", "1", "-e", outbuf__string(&events), "-o", args.recording, args.callchains ? "-g" : NULL,
-			NULL
-		};
+		return command__usage_error(cli->command, "%s", find_conflict(&args));
+	if (timechart__list_events(&events, !args.power_only, !args.chart.no_power, args.io_only, &err))
+		return command__fail(&err);
 
-		status = delegate__run_on_all_cpus(&record_command, preset, cli, operands, argv);
-	}
-	return status;
+	const char *const preset[] = {
+		"-c", "1", "-e", outbuf__string(&events), "-o", args.recording, args.callchains ? "-g" : NULL, NULL
+	};
+
+	return delegate__run_on_all_cpus(&record_command, preset, cli, operands, argv);
 }
 
 static const struct command record_subcommand = {

@@ -2,11 +2,12 @@
 #include "util/base/text.h"
 #include "util/capture/ignored-options.h"
 #include "util/capture/workload.h"
-#include "util/cmd/trace/record-filter.h"
 #include "util/cmd/trace/summary.h"
 #include "util/cmd/trace/trace.h"
 #include "util/cmd/trace/tracer.h"
+#include "util/record/writer.h"
 #include "util/session/ignored-options.h"
+#include "util/sys/procfs.h"
 
 struct trace_args {
 	const char *input;
@@ -170,43 +171,50 @@ static void warn_about_options(struct cli *cli, const struct trace_args *args, b
 
 static int read_recording(struct cli *cli, struct trace_args *args, struct error *err)
 {
-	struct session *session = analysis__open(&args->analysis, args->input, err);
-	const int result = session ? trace_recording(&args->trace, session, err) : -1;
+	auto_ptr(session) session = analysis__open(&args->analysis, args->input, err);
 
-	if (!result)
-		session__warn_about_ignored(session, cli);
-	session__delete(session);
-	return result;
+	if (!session || trace_recording(&args->trace, session, err))
+		return -1;
+	session__warn_about_ignored(session, cli);
+	return 0;
 }
 
-static int check_and_trace(struct cli *cli, struct trace_args *args, char *const *command)
+static void trace_args__free(struct trace_args *args)
 {
-	struct trace_options *options = &args->trace;
-	struct error err;
-	int status = 0;
-
-	options->summary_only = (options->summary_only || options->errno_summary) && !options->with_summary;
-	if (find_conflict(args, *command))
-		return command__usage_error(&trace_command, "%s", find_conflict(args, *command));
-	warn_about_options(cli, args, *command);
-	if (analysis__prepare(&args->analysis, cli, &err) ||
-	    (args->input ? read_recording(cli, args, &err)
-	                 : trace_live(options, &args->analysis, command, &cli->command_line, &status, &err)))
-		return workload_failure_status(status, command__fail(&err));
-	analysis__warn_about_changed_files(&args->analysis);
-	return status;
+	analysis__free(&args->analysis);
+	trace_options__free(&args->trace);
 }
 
 static int run_trace(struct cli *cli, int argc, char **argv)
 {
-	struct trace_args args = { 0 };
-	const int status = command__parse(&trace_command, cli, &args, argc, argv) < 0
-	                           ? EXIT_USAGE
-	                           : check_and_trace(cli, &args, argv);
+	auto_struct(trace_args) args = { 0 };
+	struct trace_options *options = &args.trace;
+	struct error err;
+	int status = 0;
 
-	analysis__free(&args.analysis);
-	trace_options__free(&args.trace);
+	if (command__parse(&trace_command, cli, &args, argc, argv) < 0)
+		return EXIT_USAGE;
+	options->summary_only = (options->summary_only || options->errno_summary) && !options->with_summary;
+	if (find_conflict(&args, *argv))
+		return command__usage_error(&trace_command, "%s", find_conflict(&args, *argv));
+	warn_about_options(cli, &args, *argv);
+	if (analysis__prepare(&args.analysis, cli, &err) ||
+	    (args.input ? read_recording(cli, &args, &err)
+	                : trace_live(options, &args.analysis, argv, &cli->command_line, &status, &err)))
+		return workload_failure_status(status, command__fail(&err));
+	analysis__warn_about_changed_files(&args.analysis);
 	return status;
+}
+
+/* A tracepoint's common_pid is the id in the initial namespace. Elsewhere only our name tells us apart. */
+/* A tracepoint filter against the calls of the recorder itself. Free it. */
+static char *trace_record__own_calls_filter(void)
+{
+	struct task_status status;
+
+	if (procfs__in_initial_pid_namespace() || !procfs__status(getpid(), &status))
+		return xasprintf("common_pid != %d && COMM != \"" WRITER_THREAD_NAME "\"", getpid());
+	return xasprintf("COMM != \"%s\" && COMM != \"" WRITER_THREAD_NAME "\"", status.comm);
 }
 
 static int run_record(struct cli *cli, int argc, char **argv)

@@ -1,5 +1,5 @@
 #include "builtin.h"
-#include "util/cmd/check/features.h"
+#include "util/cmd/check/check.h"
 
 struct version_args {
 	bool build_options;

@@ -121,11 +121,8 @@ static int run_command(struct cli *cli, int argc, char **argv)
 		return EXIT_FAILURE;
 	if (argc > 1 && !strcmp(argv[1], "--help"))
 		return help_command.run(cli, 1, (char *[]){ argv[0], NULL });
-	if (argc > 1 && !strcmp(argv[1], "-h")) {
-		command__format_usage(command, &out);
-		command__print(&out);
-		return EXIT_USAGE;
-	}
+	if (argc > 1 && !strcmp(argv[1], "-h"))
+		return command__print_usage(command);
 	if (argc > 1 && !strcmp(argv[1], "--list-opts")) {
 		command__list_options(command, &out);
 		return command__print(&out);

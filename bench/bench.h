@@ -1,6 +1,7 @@
 /* The benchmarks of perf bench. Their text has upstream's layout, which scripts parse. */
 #pragma once
 
+#include "util/base/statistics.h"
 #include "util/cli/command.h"
 
 /* The options that stand before a benchmark's name. */
@@ -30,3 +31,13 @@ struct benchmark {
 
 extern const struct benchmark sched_messaging_benchmark, sched_pipe_benchmark, syscall_basic_benchmark,
 	mem_memcpy_benchmark, mem_memset_benchmark, futex_hash_benchmark, futex_wake_benchmark, epoll_wait_benchmark;
+
+/* Each of these prints its one main figure under --format simple. */
+void put_total_time(const struct bench_settings *settings, u64 ns, struct outbuf *out);
+void put_operation_rate(const struct bench_settings *settings, u64 ns, u64 operations, struct outbuf *out);
+
+/* From the operations that each thread did in `ns`. */
+void put_thread_rates(const struct bench_settings *settings, const u64_vec *operations, u64 ns, bool each_thread,
+                      struct outbuf *out);
+
+struct spread spread_of(const u64_vec *values);

@@ -4,7 +4,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
-#include "bench/figures.h"
+#include "bench/bench.h"
 #include "bench/worker-group.h"
 #include "util/base/file.h"
 

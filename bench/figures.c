@@ -1,4 +1,5 @@
-#include "bench/figures.h"
+/* The lines of results that several benchmarks share. */
+#include "bench/bench.h"
 
 static double seconds_of(u64 ns)
 {

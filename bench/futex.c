@@ -3,7 +3,7 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 
-#include "bench/figures.h"
+#include "bench/bench.h"
 #include "bench/worker-group.h"
 
 #define DEFAULT_WAKE_RUNS 10
@@ -71,8 +71,7 @@ static int run_hash(const void *context, const struct bench_settings *settings, 
 	return 0;
 }
 
-/* Threads fall asleep at the entrance. Moving them on from there counts them, so none is still on its way when timed.
- */
+/* Threads fall asleep at the entrance. Moving them on from there counts them, so none is on its way when timed. */
 struct dormitory {
 	const struct futex_options *options;
 	u32 entrance, beds;
@@ -82,8 +81,7 @@ static int sleep_until_woken(struct group_member *member)
 {
 	struct dormitory *dormitory = member->context;
 
-	while (futex(&dormitory->entrance, scoped(dormitory->options, FUTEX_WAIT), 0) && errno == EINTR)
-		;
+	TEMP_FAILURE_RETRY(futex(&dormitory->entrance, scoped(dormitory->options, FUTEX_WAIT), 0));
 	return 0;
 }
 

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-#include "bench/figures.h"
+#include "bench/bench.h"
 #include "bench/worker-group.h"
 #include "util/base/file.h"
 

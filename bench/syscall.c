@@ -1,5 +1,5 @@
 /* The cost of entering and leaving the kernel. */
-#include "bench/figures.h"
+#include "bench/bench.h"
 
 struct syscall_options {
 	int loops;

@@ -1,7 +1,7 @@
 /* The unwinder on arbitrary stacks, and our readers of ELF files, line tables, CFI and SDT notes. */
 #include "tests/fuzz/fuzz.h"
 #include "util/base/file.h"
-#include "util/cmd/probe/operands.h"
+#include "util/cmd/probe/fetch.h"
 #include "util/dwarf/lines.h"
 #include "util/dwarf/source-index.h"
 #include "util/unwind/unwinder.h"

@@ -102,11 +102,3 @@ void table_free(void *table, size_t size)
 	else
 		munmap(table, ALIGN_UP(size, HUGE_PAGE_SIZE));
 }
-
-u64 monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec;
-}

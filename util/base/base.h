@@ -30,8 +30,6 @@ _Noreturn void out_of_memory(void);
 void *table_alloc(size_t size) __attribute__((returns_nonnull));
 void table_free(void *table, size_t size);
 
-u64 monotonic_ns(void);
-
 static inline u64 timespec_ns(struct timespec time)
 {
 	return (u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_nsec;
@@ -43,6 +41,11 @@ static inline u64 clock_ns(clockid_t clock)
 
 	clock_gettime(clock, &now);
 	return timespec_ns(now);
+}
+
+static inline u64 monotonic_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 static inline struct timespec timespec_of(u64 ns)

@@ -48,9 +48,7 @@ int destination__open(struct destination *to, const char *name, bool may_replace
 	}
 	if (to->fd >= 0 && (!exists || !to->path || !fchmod(to->fd, old.st_mode & 0777)))
 		return 0;
-	error__format_errno(err, "cannot create %s", name);
-	error__append(err, ". Name another file.");
-	return -1;
+	return error__advise(err, "Name another file.", "cannot create %s", name);
 }
 
 static void write_out(struct destination *to, struct outbuf *out)

@@ -19,9 +19,12 @@ static inline int failure(void)
 	return -1;
 }
 
-/* Both evaluate to -1. error__errno() appends ": " and the text of errno. */
-#define error__set(err, ...) (error__format(err, 0, __VA_ARGS__), failure())
-#define error__errno(err, ...) (error__format_errno(err, __VA_ARGS__), failure())
-
 /* Appends to an error that is already set. */
 void error__append(struct error *err, const char *format, ...) PRINTF(2, 3);
+
+/* These evaluate to -1. error__errno() appends ": " and the text of errno, and error__advise() a sentence after it. */
+#define error__set(err, ...) error__set_code(err, 0, __VA_ARGS__)
+#define error__set_code(err, code, ...) (error__format(err, code, __VA_ARGS__), failure())
+#define error__errno(err, ...) (error__format_errno(err, __VA_ARGS__), failure())
+#define error__advise(err, advice, ...) (error__format_errno(err, __VA_ARGS__), error__finish(err, ". %s", advice))
+#define error__finish(err, ...) (error__append(err, __VA_ARGS__), failure())

@@ -42,15 +42,11 @@ char *read_fd(int fd, size_t *size)
 
 	if (!fstat(fd, &status) && status.st_size > 0)
 		outbuf__reserve(&contents, (size_t)status.st_size + 4 * KIB);
-	for (;;) {
+	for (ssize_t got = 1; got; contents.size += (size_t)got) {
 		char *room = outbuf__reserve(&contents, 4 * KIB - 1);
-		const ssize_t got = read(fd, room, contents.capacity - contents.size - 1);
 
-		if (got > 0) {
-			contents.size += (size_t)got;
-		} else if (!got) {
-			break;
-		} else if (errno != EINTR) {
+		got = TEMP_FAILURE_RETRY(read(fd, room, contents.capacity - contents.size - 1));
+		if (got < 0) {
 			outbuf__free(&contents);
 			return NULL;
 		}

@@ -21,10 +21,8 @@ void log_line(int level, const char *prefix, const char *format, ...)
 	va_end(args);
 
 	outbuf__puts(&line, prefix);
-	for (char *rest = outbuf__string(&message); rest;) {
-		outbuf__put_name(&line, strsep(&rest, "\n"));
-		outbuf__putc(&line, '\n');
-	}
+	for (char *rest = outbuf__string(&message); rest;)
+		outbuf__put_name_between(&line, "", strsep(&rest, "\n"), "\n");
 	fwrite(line.data, 1, line.size, stderr);
 	errno = saved_errno;
 }

@@ -165,6 +165,13 @@ void outbuf__put_name(struct outbuf *out, const char *name)
 	outbuf__put_escaped(out, name, strlen(name));
 }
 
+void outbuf__put_name_between(struct outbuf *out, const char *before, const char *name, const char *after)
+{
+	outbuf__puts(out, before);
+	outbuf__put_name(out, name);
+	outbuf__puts(out, after);
+}
+
 void outbuf__pad(struct outbuf *out, size_t start, int width)
 {
 	outbuf__reserve(out, (size_t)abs(width));

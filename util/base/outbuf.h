@@ -60,6 +60,18 @@ static inline void outbuf__put_u64(struct outbuf *out, u64 value)
 	outbuf__put(out, &value, sizeof(value));
 }
 
+/* With its terminator. */
+static inline void outbuf__put_string(struct outbuf *out, const char *text)
+{
+	outbuf__put(out, text, strlen(text) + 1);
+}
+
+/* Appends zeros until what follows `start` is whole 64-bit words. */
+static inline void outbuf__align(struct outbuf *out, size_t start)
+{
+	outbuf__fill(out, 0, (s64)((start - out->size) % sizeof(u64)));
+}
+
 /* Writes all 16 hex digits of `value`, with `pad` in place of leading zeros. */
 void format_hex16(char digits[16], u64 value, char pad);
 
@@ -76,6 +88,7 @@ void outbuf__put_time(struct outbuf *out, u64 ns, int width, bool nanoseconds);
 
 /* Text from a recording or a process. Control characters become \xNN, so they cannot steer a terminal. */
 void outbuf__put_name(struct outbuf *out, const char *name);
+void outbuf__put_name_between(struct outbuf *out, const char *before, const char *name, const char *after);
 void outbuf__put_escaped(struct outbuf *out, const char *text, size_t length);
 
 /* Pads the text from `start` on to `width` columns: on the left if positive, on the right if negative. */

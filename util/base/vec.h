@@ -77,6 +77,17 @@ static inline void *vec_storage(void *items, size_t *capacity, size_t needed, si
 #define vec_for_each(item, vec)                                                                                        \
 	for (typeof(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 
+/* Keeps, in their order, the elements for which the condition holds. It sees each as the pointer `item`. */
+#define vec_keep_if(item, vec, ...)                                                                                    \
+	do {                                                                                                           \
+		size_t kept_count = 0;                                                                                 \
+		vec_for_each(item, vec) {                                                                              \
+			if (__VA_ARGS__)                                                                               \
+				(vec)->items[kept_count++] = *item;                                                    \
+		}                                                                                                      \
+		(vec)->count = kept_count;                                                                             \
+	} while (0)
+
 typedef VEC(u32) u32_vec;
 typedef VEC(u64) u64_vec;
 typedef VEC(int) int_vec;

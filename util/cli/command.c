@@ -35,6 +35,20 @@ void command__format_usage(const struct command *command, struct outbuf *out)
 	outbuf__putc(out, '\n');
 }
 
+int command__print_usage(const struct command *command)
+{
+	struct outbuf out = { 0 };
+
+	command__format_usage(command, &out);
+	command__print(&out);
+	return EXIT_USAGE;
+}
+
+bool is_help_option(const char *word)
+{
+	return !strcmp(word, "-h") || !strcmp(word, "--help");
+}
+
 int command__usage_error(const struct command *command, const char *format, ...)
 {
 	auto_outbuf struct outbuf text = { 0 };
@@ -69,19 +83,13 @@ int command__print(struct outbuf *out)
 	return result ? command__fail(&err) : 0;
 }
 
-static void forget_presets(struct cli *cli)
+static bool is_preset(const struct cli *cli, const char *word)
 {
-	size_t kept = 0;
-
-	vec_for_each(use, &cli->typed) {
-		bool is_preset = false;
-
-		for (size_t i = 0; cli->preset && i < cli->preset->count; i++)
-			is_preset |= use->word == cli->preset->items[i];
-		if (!is_preset)
-			cli->typed.items[kept++] = *use;
+	for (size_t i = 0; cli->preset && i < cli->preset->count; i++) {
+		if (word == cli->preset->items[i])
+			return true;
 	}
-	cli->typed.count = kept;
+	return false;
 }
 
 int command__parse(const struct command *command, struct cli *cli, void *target, int argc, char **argv)
@@ -102,23 +110,16 @@ int command__parse(const struct command *command, struct cli *cli, void *target,
 	const int operands =
 		options__parse(command->options, target, argc, argv, command->runs_workload, &cli->typed, &err);
 
-	forget_presets(cli);
-	if (operands < 0 && err.code == OPTIONS_HELP_WANTED) {
-		struct outbuf out = { 0 };
-
-		command__format_usage(command, &out);
-		command__print(&out);
-		return -1;
-	}
-	if (operands < 0) {
+	vec_keep_if(use, &cli->typed, !is_preset(cli, use->word));
+	if (operands < 0 && err.code == OPTIONS_HELP_WANTED)
+		command__print_usage(command);
+	else if (operands < 0)
 		command__usage_error(command, "%s", err.text);
-		return -1;
-	}
-	if (command->max_operands >= 0 && operands > command->max_operands) {
+	else if (command->max_operands >= 0 && operands > command->max_operands)
 		command__usage_error(command, "unexpected argument '%s'.", argv[command->max_operands]);
-		return -1;
-	}
-	return operands;
+	else
+		return operands;
+	return -1;
 }
 
 void command__list_options(const struct command *command, struct outbuf *out)
@@ -164,10 +165,8 @@ static bool is_unknown_option(const struct command *command, const char *argumen
 
 	command__list_options(command, &names);
 
-	const bool unknown = starts_with(argument, "--") &&
-	                     !memmem(outbuf__string(&names), names.size, argument, strcspn(argument, "="));
-
-	return unknown;
+	return starts_with(argument, "--") &&
+	       !memmem(outbuf__string(&names), names.size, argument, strcspn(argument, "="));
 }
 
 static int refuse_subcommand(const struct command *command, const char *word)
@@ -188,8 +187,9 @@ int command__run(const struct command *command, struct cli *cli, int argc, char 
 {
 	int at = 0;
 
+	cli->command = command;
 	if (!command->subcommands)
-		return command->run(cli, argc, argv);
+		return command->run ? command->run(cli, argc, argv) : command__run(command->inner, cli, argc, argv);
 	while (at < argc && *argv[at] == '-' && strcmp(argv[at], "--") != 0)
 		at += takes_next_word(command, argv[at]) ? 2 : 1;
 
@@ -201,13 +201,8 @@ int command__run(const struct command *command, struct cli *cli, int argc, char 
 	}
 	if (command->run)
 		return command->run(cli, argc, argv);
-	if (argc && (!strcmp(argv[0], "-h") || !strcmp(argv[0], "--help"))) {
-		struct outbuf out = { 0 };
-
-		command__format_usage(command, &out);
-		command__print(&out);
-		return EXIT_USAGE;
-	}
+	if (argc && is_help_option(argv[0]))
+		return command__print_usage(command);
 	if (argc && is_unknown_option(command, argv[0]))
 		return command__usage_error(command, "unknown option '%s'.", argv[0]);
 	return refuse_subcommand(command, at < argc ? argv[at] : NULL);
@@ -215,7 +210,8 @@ int command__run(const struct command *command, struct cli *cli, int argc, char 
 
 int command__run_with(const struct command *command, const char *const *preset, struct cli *cli, int argc, char **argv)
 {
-	string_vec owned = { 0 }, words = { 0 };
+	auto_strings string_vec owned = { 0 };
+	auto_vec string_vec words = { 0 };
 
 	for (; *preset; preset++) {
 		vec_push(&owned, xstrdup(*preset));
@@ -229,7 +225,5 @@ int command__run_with(const struct command *command, const char *const *preset, 
 	const int status = command__run(command, cli, (int)words.count - 1, words.items);
 
 	cli->preset = NULL;
-	vec_free(&words);
-	string_vec__free(&owned);
 	return status;
 }

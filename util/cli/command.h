@@ -18,6 +18,7 @@ struct guest_choice {
 };
 
 struct cli {
+	const struct command *command; /* the one whose `run` was called last */
 	struct config config;
 	struct pager pager;
 	const char *buildid_dir;
@@ -55,7 +56,7 @@ struct command {
 	const struct command *inner; /* takes the arguments that are not this one's */
 	void (*offer_operands)(struct completion *completion);
 
-	/* argv holds the arguments after the command's name. Returns the exit status. */
+	/* argv holds the arguments after the command's name. Returns the exit status. Without it, `inner` is run. */
 	int (*run)(struct cli *cli, int argc, char **argv);
 };
 
@@ -81,6 +82,10 @@ void command__list_options(const struct command *command, struct outbuf *out);
 int command__parse(const struct command *command, struct cli *cli, void *target, int argc, char **argv);
 
 void command__format_usage(const struct command *command, struct outbuf *out);
+
+/* Returns EXIT_USAGE. */
+int command__print_usage(const struct command *command);
+bool is_help_option(const char *word);
 
 /* Both print the error and return the exit status. */
 int command__usage_error(const struct command *command, const char *format, ...) PRINTF(2, 3);

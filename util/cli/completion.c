@@ -8,20 +8,19 @@ void completion__offer(struct completion *completion, const char *text, const ch
 		outbuf__printf(&completion->offers, "%s\t%s\n", text, description);
 }
 
-static void offer_option(struct completion *completion, const struct option *option)
+static void offer_option(struct completion *completion, const struct bound_option *bound)
 {
-	if (option->short_name)
-		completion__offer(completion, (char[]){ '-', option->short_name, 0 }, option->help);
-	if (!option->long_name)
+	if (bound->short_name)
+		completion__offer(completion, (char[]){ '-', bound->short_name, 0 }, bound->option->help);
+	if (!bound->long_name)
 		return;
 
-	auto_free char *name = xasprintf("--%s", option->long_name);
+	auto_free char *name = xasprintf("--%s", bound->long_name);
 
-	completion__offer(completion, name, option->help);
-
+	completion__offer(completion, name, bound->option->help);
 	/* Unasked, the opposites would double the list. */
-	if (option__is_flag(option) && starts_with(completion->word, "--no-") && !starts_with(name, "--no-")) {
-		auto_free char *opposite = xasprintf("--no-%s", option->long_name);
+	if (option__is_flag(bound->option) && starts_with(completion->word, "--no-") && !starts_with(name, "--no-")) {
+		auto_free char *opposite = xasprintf("--no-%s", bound->long_name);
 		auto_free char *description = xasprintf("the opposite of %s", name);
 
 		completion__offer(completion, opposite, description);
@@ -32,13 +31,8 @@ void completion__offer_options(struct completion *completion, const struct optio
 {
 	auto_vec option_list options = options__flatten(table);
 
-	vec_for_each(bound, &options) {
-		struct option named = *bound->option;
-
-		named.short_name = bound->short_name;
-		named.long_name = bound->long_name;
-		offer_option(completion, &named);
-	}
+	vec_for_each(bound, &options)
+		offer_option(completion, bound);
 }
 
 /* Options that stand before a subcommand's word belong to it, so such a command takes those of them all. */
@@ -103,14 +97,9 @@ static void offer_all_options(struct completion *completion, const struct comman
 		completion__offer_options(completion, (*each)->options);
 }
 
-static const struct command *taker_of_operands(const struct command *command)
-{
-	return command->inner ? command->inner : command;
-}
-
 static const char *offer_operands(struct completion *completion, const struct command *command)
 {
-	const struct command *taker = taker_of_operands(command);
+	const struct command *taker = command->inner ?: command;
 	const size_t given = completion->operands.count;
 
 	for (const struct command *const *each = command->subcommands; !given && each && *each; each++)
@@ -147,7 +136,7 @@ static const char *complete(struct completion *completion, const struct command 
 			command = subcommand;
 		} else {
 			vec_push(&completion->operands, words[i]);
-			takes_options &= !taker_of_operands(command)->runs_workload;
+			takes_options &= !(command->inner ?: command)->runs_workload;
 		}
 	}
 	if (!takes_options || *completion->word != '-')

@@ -267,9 +267,7 @@ int config__store(const char *path, const char *name, const char *value, struct 
 		return error__set(err, "cannot store variables in %s, which is not a regular file.", path);
 	rewrite(text, section, dot + 1, value, &out);
 
-	const int result = replace_file(real_path ? real_path : path, out.data, out.size, status.st_mode & 0777);
-
-	if (result)
-		error__format_errno(err, "cannot write %s", path);
-	return result;
+	if (replace_file(real_path ?: path, out.data, out.size, status.st_mode & 0777))
+		return error__errno(err, "cannot write %s", path);
+	return 0;
 }

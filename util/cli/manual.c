@@ -10,9 +10,7 @@ static const struct {
 
 static const char *without_prefix(const char *name)
 {
-	const char *rest = after_prefix(name, "perf-");
-
-	return rest ? rest : name;
+	return after_prefix(name, "perf-") ?: name;
 }
 
 const char *manual__page_name(size_t index)

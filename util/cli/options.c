@@ -48,9 +48,29 @@ static int store_int(const struct option *option, int *field, const char *value,
 	return parse_int(value, field) && *field >= option->minimum ? 0 : bad_value(option, value, expected, err);
 }
 
-static int store_value(const struct option *option, void *field, const char *value, struct error *err)
+static int store(const struct option_parser *parser, const struct bound_option *bound, const char *value, bool on)
 {
+	const struct option *option = bound->option;
+	void *field = parser->target + bound->base + option->offset;
+	struct error *err = parser->err;
+
+	if (!value && option->kind != OPTION_CALLBACK)
+		value = "";
 	switch (option->kind) {
+	case OPTION_BOOL:
+		*(bool *)field = on;
+		return 0;
+	case OPTION_TRISTATE:
+		*(enum tristate *)field = on ? TRISTATE_ON : TRISTATE_OFF;
+		return 0;
+	case OPTION_VERBOSE:
+		log_level.verbose = MAX(log_level.verbose, 0) + 1;
+		return 0;
+	case OPTION_QUIET:
+		log_level.verbose = -1;
+		return 0;
+	case OPTION_CALLBACK:
+		return option->callback(field, value, err);
 	case OPTION_INT:
 		return store_int(option, field, value, err);
 	case OPTION_U64:
@@ -68,31 +88,6 @@ static int store_value(const struct option *option, void *field, const char *val
 	default:
 		*(const char **)field = value;
 		return 0;
-	}
-}
-
-static int store(const struct option_parser *parser, const struct bound_option *bound, const char *value, bool on)
-{
-	const struct option *option = bound->option;
-	void *field = parser->target + bound->base + option->offset;
-
-	switch (option->kind) {
-	case OPTION_BOOL:
-		*(bool *)field = on;
-		return 0;
-	case OPTION_TRISTATE:
-		*(enum tristate *)field = on ? TRISTATE_ON : TRISTATE_OFF;
-		return 0;
-	case OPTION_VERBOSE:
-		log_level.verbose = MAX(log_level.verbose, 0) + 1;
-		return 0;
-	case OPTION_QUIET:
-		log_level.verbose = -1;
-		return 0;
-	case OPTION_CALLBACK:
-		return option->callback(parser->target + bound->base, value, parser->err);
-	default:
-		return store_value(option, field, value ? value : "", parser->err);
 	}
 }
 
@@ -139,11 +134,9 @@ static int parse_short(struct option_parser *parser, const char *letters)
 			if (!found && bound->short_name == *letters)
 				found = bound;
 		}
-		if (!found) {
-			error__format(parser->err, *letters == 'h' ? OPTIONS_HELP_WANTED : 0, "unknown option '-%c'.",
-			              *letters);
-			return -1;
-		}
+		if (!found)
+			return error__set_code(parser->err, *letters == 'h' ? OPTIONS_HELP_WANTED : 0,
+			                       "unknown option '-%c'.", *letters);
 		note_use(parser, found->option, true, true);
 		if (found->option->takes != OPTION_VALUE_NONE) {
 			const bool equals = found->option->takes != OPTION_VALUE_REQUIRED && letters[1] == '=';
@@ -233,11 +226,11 @@ static int parse_long(struct option_parser *parser, const char *argument)
 int options__parse(const struct option *table, void *target, int argc, char **argv, bool stop_at_operand,
                    option_uses *uses, struct error *err)
 {
-	struct option_parser parser = { .target = target, .next = argv, .end = argv + argc, .uses = uses, .err = err };
+	auto_vec option_list options = options__flatten(table);
+	struct option_parser parser = { options, target, argv, argv + argc, uses, err };
 	bool only_operands = false;
 	int operands = 0, result = 0;
 
-	parser.options = options__flatten(table);
 	while (!result && parser.next < parser.end) {
 		char *argument = *parser.next++;
 
@@ -251,27 +244,22 @@ int options__parse(const struct option *table, void *target, int argc, char **ar
 			                            : parse_short(&parser, argument + 1);
 		}
 	}
-	vec_free(&parser.options);
 	argv[operands] = NULL;
 	return result ? -1 : operands;
 }
 
 int options__set(const struct option *table, void *target, const char *long_name, const char *value, struct error *err)
 {
-	struct option_parser parser = { .target = target, .err = err };
+	auto_vec option_list options = options__flatten(table);
+	const struct option_parser parser = { .options = options, .target = target, .err = err };
 	struct long_match match;
 	bool on = true;
 
-	parser.options = options__flatten(table);
-
-	int result = find_long(&parser, long_name, &match);
-
-	if (!result && option__is_flag(match.bound->option) && !parse_bool(value, &on))
-		result = bad_value(match.bound->option, value, "true or false", err);
-	if (!result)
-		result = store(&parser, match.bound, value, on == match.on);
-	vec_free(&parser.options);
-	return result;
+	if (find_long(&parser, long_name, &match))
+		return -1;
+	if (option__is_flag(match.bound->option) && !parse_bool(value, &on))
+		return bad_value(match.bound->option, value, "true or false", err);
+	return store(&parser, match.bound, value, on == match.on);
 }
 
 static void describe(const struct option *option, struct outbuf *out)

@@ -103,6 +103,11 @@ static inline bool option__is_flag(const struct option *option)
 #define OPT_CALLBACK(s, l, takes, function, value, help)                                                               \
 	OPTION_ENTRY(CALLBACK, takes, s, l, value, help, .callback = (function))
 
+/* The same, but the function's target is one field. */
+#define OPT_PARSED(s, l, field, function, value, help)                                                                 \
+	OPTION_ENTRY(CALLBACK, REQUIRED, s, l, value, help, .callback = (function),                                    \
+	             .offset = offsetof(OPTION_STRUCT, field))
+
 /* The entries of another table, whose own OPTION_STRUCT is the type of `field`. */
 #define OPT_INCLUDE(table, field)                                                                                      \
 	OPTION_ENTRY(INCLUDE, NONE, 0, NULL, NULL, NULL, .included = (table), .offset = offsetof(OPTION_STRUCT, field))

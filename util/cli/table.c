@@ -96,7 +96,7 @@ static void put_cell(const struct text_table *table, const struct table_column *
 	const size_t start = out->size;
 
 	if (format == CELL_CUSTOM || format == CELL_LABEL) {
-		column->put(table, row, &FIELD(row, column, char), out);
+		column->put(&(struct table_cell){ table, row, &FIELD(row, column, char) }, out);
 		outbuf__pad(out, start, width);
 		return;
 	}

@@ -26,7 +26,10 @@ enum cell_format {
 	CELL_LABEL,   /* by put(), in CSV too; the field only sorts */
 };
 
-struct text_table;
+struct table_cell {
+	const struct text_table *table;
+	const void *row, *field;
+};
 
 struct table_column {
 	const char *name; /* its sort key and its title in CSV; NULL ends the array */
@@ -37,7 +40,7 @@ struct table_column {
 	int width;          /* negative to align left */
 	const char *after;
 	unsigned int only; /* if not zero, it is shown when the table's `parts` has one of these bits */
-	void (*put)(const struct text_table *table, const void *row, const void *field, struct outbuf *out);
+	void (*put)(const struct table_cell *cell, struct outbuf *out);
 };
 
 // clang-format off

@@ -16,20 +16,10 @@
 #define SHELL_CANNOT_RUN 126
 #define SHELL_NOT_FOUND 127
 
-static const char *pager_command(const struct config *config)
-{
-	const char *const choices[] = { getenv("PERF_PAGER"), config__get(config, "core.pager"), getenv("PAGER") };
-
-	for (size_t i = 0; i < ARRAY_SIZE(choices); i++) {
-		if (choices[i])
-			return choices[i];
-	}
-	return "if command -v less >/dev/null; then exec less; else exec cat; fi";
-}
-
 void pager__start(struct pager *pager, const struct config *config)
 {
-	const char *command = pager_command(config);
+	const char *fallback = "if command -v less >/dev/null; then exec less; else exec cat; fi";
+	const char *command = getenv("PERF_PAGER") ?: config__get(config, "core.pager") ?: getenv("PAGER") ?: fallback;
 	char *const argv[] = { "sh", "-c", (char *)command, NULL };
 	posix_spawn_file_actions_t actions;
 	int ends[2];
@@ -70,8 +60,7 @@ bool pager__finish(struct pager *pager)
 		close(pager->saved_stderr);
 	}
 	signal(SIGINT, SIG_IGN);
-	while (waitpid(pager->pid, &status, 0) < 0 && errno == EINTR)
-		;
+	TEMP_FAILURE_RETRY(waitpid(pager->pid, &status, 0));
 	pager->pid = 0;
 	return !WIFEXITED(status) ||
 	       (WEXITSTATUS(status) != SHELL_CANNOT_RUN && WEXITSTATUS(status) != SHELL_NOT_FOUND);

@@ -1,9 +1,9 @@
-#include "util/event-parse/breakpoint.h"
-
+/* mem:ADDR and mem:SYMBOL. */
 #include <ctype.h>
 #include <linux/hw_breakpoint.h>
 
 #include "util/base/text.h"
+#include "util/event-parse/resolver.h"
 
 static int parse_location(const char *text, struct evsel *evsel, struct error *err)
 {

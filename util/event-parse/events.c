@@ -107,8 +107,7 @@ int parse_events(struct evlist *evlist, const char *text, struct error *err)
 			add_group(&parsed, &resolver, group);
 	}
 	if (result)
-		error__format(err, reason.code, "cannot use the event '%.200s': %s", text, reason.text);
-	else
-		move_events(evlist, &parsed);
-	return result;
+		return error__set_code(err, reason.code, "cannot use the event '%.200s': %s", text, reason.text);
+	move_events(evlist, &parsed);
+	return 0;
 }

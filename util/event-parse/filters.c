@@ -75,8 +75,7 @@ static int add_branch_filter(const char *name, u64 *bits, struct error *err)
 	suggestion__append_to(&suggestion, err);
 	for (size_t i = 0; i < ARRAY_SIZE(branch_filters); i++)
 		error__append(err, "%s%s", i ? ", " : "\nThe filters are: ", branch_filters[i].name);
-	error__append(err, ".");
-	return -1;
+	return error__finish(err, ".");
 }
 
 int parse_branch_filter(const char *text, u64 *branch_sample_type, struct error *err)

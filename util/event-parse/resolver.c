@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "util/event-parse/breakpoint.h"
 #include "util/event-parse/names.h"
-#include "util/event-parse/terms.h"
 #include "util/pmu/vendor.h"
 #include "util/tracepoint/tracefs.h"
 
@@ -137,20 +135,21 @@ static int add_on_pmus(struct event_resolver *resolver, const struct event_synta
 
 static int add_tracepoints(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)
 {
-	tracepoint_ids found = { 0 };
-	int result = tracefs__find(syntax->name, syntax->qualifier, &found, err);
+	auto_tracepoint_ids tracepoint_ids found = { 0 };
 
-	for (size_t i = 0; i < found.count && !result; i++) {
+	if (tracefs__find(syntax->name, syntax->qualifier, &found, err))
+		return -1;
+	vec_for_each(id, &found) {
 		struct resolved_event *event = new_event(resolver, syntax);
 
 		event->evsel->attr.type = PERF_TYPE_TRACEPOINT;
-		event->evsel->attr.config = found.items[i].id;
-		evsel__set_name(event->evsel, xstrdup(found.items[i].name));
-		result = terms__apply(syntax->terms, NULL, event->evsel, err)
-		                 ?: modifiers__add(&event->modifiers, syntax->modifiers, err);
+		event->evsel->attr.config = id->id;
+		evsel__set_name(event->evsel, xstrdup(id->name));
+		if (terms__apply(syntax->terms, NULL, event->evsel, err) ||
+		    modifiers__add(&event->modifiers, syntax->modifiers, err))
+			return -1;
 	}
-	tracepoint_ids__free(&found);
-	return result;
+	return 0;
 }
 
 static int add_breakpoint(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)
@@ -210,26 +209,24 @@ static void suggest_vendor_event(void *suggestion, const struct vendor_event *ev
 /* Covers a forgotten or wrong system. */
 static void suggest_tracepoint_named(const char *name, struct suggestion *suggestion)
 {
-	tracepoint_ids found = { 0 };
+	auto_tracepoint_ids tracepoint_ids found = { 0 };
 	struct error ignored;
 
 	if (!tracefs__find("*", name, &found, &ignored) && found.count == 1)
 		snprintf(suggestion->best, sizeof(suggestion->best), "%s", found.items[0].name);
-	tracepoint_ids__free(&found);
 }
 
 static int unknown_tracepoint(const struct event_syntax *syntax, struct error *err)
 {
 	auto_free char *typed = xasprintf("%s:%s", syntax->name, syntax->qualifier);
 	struct suggestion suggestion = { .typed = typed };
-	tracepoint_ids all = { 0 };
+	auto_tracepoint_ids tracepoint_ids all = { 0 };
 
 	suggest_tracepoint_named(syntax->qualifier, &suggestion);
 	if (!*suggestion.best)
 		tracefs__find("*", "*", &all, err);
 	vec_for_each(id, &all)
 		suggestion__consider(&suggestion, id->name);
-	tracepoint_ids__free(&all);
 	error__format(err, 0, "this kernel has no tracepoint '%s'.", typed);
 	suggestion__append_to(&suggestion, err);
 	if (!*suggestion.best)
@@ -246,9 +243,8 @@ static int missing_core_pmu(struct event_resolver *resolver, const char *name, s
 		if (pmu->is_core)
 			error__append(err, "%s'%s'", cores++ ? " or " : " Use ", pmu->name);
 	}
-	error__append(err, "%s",
-	              cores ? "." : " It has no hardware counters, so use a software event such as cpu-clock.");
-	return -1;
+	return error__finish(err, "%s",
+	                     cores ? "." : " It has no hardware counters, so use a software event such as cpu-clock.");
 }
 
 static int unknown_event(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)

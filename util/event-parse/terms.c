@@ -1,7 +1,7 @@
-#include "util/event-parse/terms.h"
-
+/* What the terms between an event's slashes mean. */
 #include "util/base/text.h"
 #include "util/event-parse/names.h"
+#include "util/event-parse/resolver.h"
 
 /* The kernel takes a multiple of 8 that fits a record's 16-bit size. */
 #define MAX_STACK_SIZE 65528
@@ -68,29 +68,17 @@ static int set_max_stack(const struct term *term, struct evsel *evsel, struct er
 	return 0;
 }
 
-static int set_switch(const struct term *term, signed char *setting, struct error *err)
+static int set_switch(const struct term *term, struct evsel *evsel, struct error *err)
 {
+	signed char *setting = ends_with(term->name, "time")      ? &evsel->request.time
+	                       : ends_with(term->name, "inherit") ? &evsel->request.inherit
+	                                                          : &evsel->request.overwrite;
 	u64 on;
 
 	if (term__number(term, 0, 1, &on, err))
 		return -1;
 	*setting = on != starts_with(term->name, "no-") ? 1 : -1;
 	return 0;
-}
-
-static int set_time(const struct term *term, struct evsel *evsel, struct error *err)
-{
-	return set_switch(term, &evsel->request.time, err);
-}
-
-static int set_inherit(const struct term *term, struct evsel *evsel, struct error *err)
-{
-	return set_switch(term, &evsel->request.inherit, err);
-}
-
-static int set_overwrite(const struct term *term, struct evsel *evsel, struct error *err)
-{
-	return set_switch(term, &evsel->request.overwrite, err);
 }
 
 static const struct common_term {
@@ -104,11 +92,11 @@ static const struct common_term {
 	{ "call-graph", set_call_graph, "fp" },
 	{ "stack-size", set_stack_size, "8192" },
 	{ "max-stack", set_max_stack, "16" },
-	{ "time", set_time, NULL },
-	{ "inherit", set_inherit, NULL },
-	{ "no-inherit", set_inherit, NULL },
-	{ "overwrite", set_overwrite, NULL },
-	{ "no-overwrite", set_overwrite, NULL },
+	{ "time", set_switch, NULL },
+	{ "inherit", set_switch, NULL },
+	{ "no-inherit", set_switch, NULL },
+	{ "overwrite", set_switch, NULL },
+	{ "no-overwrite", set_switch, NULL },
 };
 
 static const struct common_term *find_common_term(const char *name)
@@ -140,8 +128,7 @@ static int unknown_term(const struct term *term, const struct pmu *pmu, struct e
 	suggestion__append_to(&suggestion, err);
 	vec_for_each(name, &names)
 		error__append(err, "%s%s", name == names.items ? "\nIts terms are: " : ", ", *name);
-	error__append(err, ".");
-	return -1;
+	return error__finish(err, ".");
 }
 
 static bool find_field(const struct pmu *pmu, const char *name, struct pmu_field *field)

@@ -162,20 +162,11 @@ void evsel__set_name(struct evsel *evsel, char *name)
 	evsel->has_made_up_name = false;
 }
 
-static void format_members(const struct evlist *evlist, const struct evsel *leader, const char *separator,
-                           struct outbuf *out)
-{
-	for (u32 i = 0; i < leader->group_size; i++) {
-		outbuf__puts(out, i ? separator : "");
-		outbuf__put_name(out, evlist->evsels.items[leader->index + i]->name);
-	}
-}
-
 void evsel__format_braced(const struct evlist *evlist, const struct evsel *leader, struct outbuf *out)
 {
-	outbuf__put_name(out, leader->group_name ? leader->group_name : "");
-	outbuf__putc(out, '{');
-	format_members(evlist, leader, ",", out);
+	outbuf__put_name_between(out, "", leader->group_name ?: "", "{");
+	for (u32 i = 0; i < leader->group_size; i++)
+		outbuf__put_name_between(out, i ? "," : "", evlist->evsels.items[leader->index + i]->name, "");
 	outbuf__putc(out, '}');
 }
 

@@ -26,8 +26,8 @@ static void format_mapping(const struct record *record, struct outbuf *out)
 
 static void format_comm(const struct comm_record *comm, struct outbuf *out)
 {
-	outbuf__puts(out, comm->header.misc & PERF_RECORD_MISC_COMM_EXEC ? " exec: " : ": ");
-	outbuf__put_name(out, comm->comm);
+	outbuf__put_name_between(out, comm->header.misc & PERF_RECORD_MISC_COMM_EXEC ? " exec: " : ": ", comm->comm,
+	                         "");
 	outbuf__printf(out, ":%d/%d", (s32)comm->pid, (s32)comm->tid);
 }
 

@@ -32,26 +32,6 @@ static inline void start_sample(struct sample *sample, const struct evsel *evsel
 	sample->cpumode = record__cpumode(record);
 }
 
-static inline void take_task(struct sample *sample, struct cursor *cursor, u64 type)
-{
-	if (type & PERF_SAMPLE_TID) {
-		sample->pid = (s32)cursor__u32(cursor);
-		sample->tid = (s32)cursor__u32(cursor);
-	}
-	sample->time = take_if(cursor, type & PERF_SAMPLE_TIME);
-}
-
-static inline void take_id_and_cpu(struct sample *sample, struct cursor *cursor, u64 type)
-{
-	if (type & PERF_SAMPLE_ID)
-		sample->id = cursor__u64(cursor);
-	take_if(cursor, type & PERF_SAMPLE_STREAM_ID);
-	if (type & PERF_SAMPLE_CPU) {
-		sample->cpu = (s32)cursor__u32(cursor);
-		cursor__u32(cursor);
-	}
-}
-
 static void take_counters(struct sample *sample, struct cursor *cursor, u64 format)
 {
 	const size_t times = count_bits(format & READ_TIMES), per_counter = 1 + count_bits(format & READ_PER_COUNTER);
@@ -218,8 +198,17 @@ bool sample__parse_trailer(struct sample *sample, const struct evsel *evsel, con
 	struct cursor cursor =
 		cursor__over((const u8 *)record + record->size - evsel->trailer_size, evsel->trailer_size, false);
 
-	take_task(sample, &cursor, type);
-	take_id_and_cpu(sample, &cursor, type);
+	if (type & PERF_SAMPLE_TID) {
+		sample->pid = (s32)cursor__u32(&cursor);
+		sample->tid = (s32)cursor__u32(&cursor);
+	}
+	sample->time = take_if(&cursor, type & PERF_SAMPLE_TIME);
+	sample->id = take_if(&cursor, type & PERF_SAMPLE_ID);
+	take_if(&cursor, type & PERF_SAMPLE_STREAM_ID);
+	if (type & PERF_SAMPLE_CPU) {
+		sample->cpu = (s32)cursor__u32(&cursor);
+		cursor__u32(&cursor);
+	}
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		sample->id = cursor__u64(&cursor);
 	return true;

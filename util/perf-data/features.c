@@ -96,8 +96,7 @@ void feature__put_whole_words(enum feature feature, const struct outbuf *payload
 			return;
 		}
 	}
-	if (payload->size)
-		outbuf__put(out, payload->data, payload->size);
+	outbuf__put(out, payload->data, payload->size);
 	outbuf__fill(out, 0, (s64)gap);
 }
 

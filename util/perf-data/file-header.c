@@ -50,7 +50,7 @@ static void take_feature_bits(struct cursor *cursor, u64 *bits)
 
 static bool read_events(struct source *source, const struct file_header *file)
 {
-	struct outbuf table = { 0 }, ids = { 0 };
+	auto_outbuf struct outbuf table = { 0 }, ids = { 0 };
 	const u64 entry_size = file->attr_entry_size;
 	bool sound = entry_size >= PERF_ATTR_SIZE_VER0 + sizeof(struct file_section) &&
 	             file->attrs.size / entry_size <= LARGEST_EVENT_COUNT && read_section(source, file->attrs, &table);
@@ -62,8 +62,6 @@ static bool read_events(struct source *source, const struct file_header *file)
 		sound = read_section(source, take_section(&entries), &ids) &&
 		        header__add_event(source->header, attr, cursor_over(source, &ids));
 	}
-	outbuf__free(&ids);
-	outbuf__free(&table);
 	return sound && source->header->evlist.evsels.count;
 }
 

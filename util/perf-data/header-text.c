@@ -7,8 +7,7 @@ static void put_string_feature(const struct header *header, enum feature feature
 	if (!cursor__left(&cursor))
 		return;
 	outbuf__printf(out, "# %s : ", label);
-	outbuf__put_name(out, feature__take_string(&cursor));
-	outbuf__putc(out, '\n');
+	outbuf__put_name_between(out, "", feature__take_string(&cursor), "\n");
 }
 
 static void put_file_facts(const struct header *header, struct outbuf *out)
@@ -53,19 +52,15 @@ static void put_command_line(const struct header *header, struct outbuf *out)
 	if (!cursor__left(&cursor))
 		return;
 	outbuf__puts(out, "# cmdline : ");
-	for (u32 count = cursor__u32(&cursor); count && !cursor.failed; count--) {
-		outbuf__put_name(out, feature__take_string(&cursor));
-		outbuf__putc(out, ' ');
-	}
+	for (u32 count = cursor__u32(&cursor); count && !cursor.failed; count--)
+		outbuf__put_name_between(out, "", feature__take_string(&cursor), " ");
 	outbuf__putc(out, '\n');
 }
 
 static void put_events(const struct evlist *evlist, struct outbuf *out)
 {
 	evlist_for_each(evsel, evlist) {
-		outbuf__puts(out, "# event : name = ");
-		outbuf__put_name(out, evsel->name);
-		outbuf__puts(out, ", , ");
+		outbuf__put_name_between(out, "# event : name = ", evsel->name, ", , ");
 		vec_for_each(id, &evsel->ids)
 			outbuf__printf(out, "%s%" PRIu64 "%s", id == evsel->ids.items ? "id = { " : "", *id,
 			               id == vec_last(&evsel->ids) ? " }, " : ", ");
@@ -90,16 +85,12 @@ static void put_pmus(const struct header *header, struct outbuf *out)
 	for (u32 i = 0; i < count && !pmus.failed; i++) {
 		const u32 type = cursor__u32(&pmus);
 
-		outbuf__puts(out, i ? ", " : "# pmu mappings: ");
-		outbuf__put_name(out, feature__take_string(&pmus));
+		outbuf__put_name_between(out, i ? ", " : "# pmu mappings: ", feature__take_string(&pmus), "");
 		outbuf__printf(out, " = %u%s", type, i + 1 == count || pmus.failed ? "\n" : "");
 	}
 	for (u32 left = cursor__u32(&hybrid); left && !hybrid.failed; left--) {
-		outbuf__puts(out, "# ");
-		outbuf__put_name(out, feature__take_string(&hybrid));
-		outbuf__puts(out, " cpu list : ");
-		outbuf__put_name(out, feature__take_string(&hybrid));
-		outbuf__putc(out, '\n');
+		outbuf__put_name_between(out, "# ", feature__take_string(&hybrid), " cpu list : ");
+		outbuf__put_name_between(out, "", feature__take_string(&hybrid), "\n");
 	}
 }
 
@@ -135,11 +126,8 @@ static void put_recorder_settings(const struct header *header, struct outbuf *ou
 	if (cursor__take(&clock, sizeof(u32)))
 		outbuf__printf(out, "# clockid: %u\n", cursor__u32(&clock));
 	while (cursor__left(&notes)) {
-		outbuf__puts(out, "# ");
-		outbuf__put_name(out, cursor__string(&notes));
-		outbuf__puts(out, " : ");
-		outbuf__put_name(out, cursor__string(&notes));
-		outbuf__putc(out, '\n');
+		outbuf__put_name_between(out, "# ", cursor__string(&notes), " : ");
+		outbuf__put_name_between(out, "", cursor__string(&notes), "\n");
 	}
 }
 

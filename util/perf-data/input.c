@@ -12,10 +12,8 @@
 
 static ssize_t read_some(int fd, void *buffer, size_t room, struct error *err)
 {
-	ssize_t got;
+	const ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer, room));
 
-	while ((got = read(fd, buffer, room)) < 0 && errno == EINTR)
-		;
 	return got < 0 ? error__errno(err, "cannot read the recording") : got;
 }
 
@@ -114,8 +112,7 @@ int input__open(struct input *input, const char *path, bool force, struct error 
 
 void input__close(struct input *input)
 {
-	if (input->fd >= 0)
-		close(input->fd);
+	close_pointee(&input->fd);
 	decompressor__delete(input->decompressor);
 	free(input->buffer);
 	*input = (struct input){ .fd = -1 };

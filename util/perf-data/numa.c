@@ -45,17 +45,14 @@ void header__cpu_nodes(const struct header *header, u32_vec *nodes)
 
 	for (u32 left = cursor__u32(&cursor); left && !cursor.failed; left--) {
 		const u32 node = cursor__u32(&cursor);
-		int_vec cpus = { 0 };
+		auto_vec int_vec cpus = { 0 };
 		struct error has_no_cpus;
 
 		cursor__take(&cursor, 2 * sizeof(u64));
 		id_set__parse(&cpus, feature__take_string(&cursor), "CPUs", &has_no_cpus);
 		vec_for_each(cpu, &cpus) {
-			if (*cpu > UINT16_MAX)
-				break;
-			vec_grow_zeroed(nodes, (size_t)*cpu + 1);
-			nodes->items[*cpu] = node;
+			if (*cpu <= UINT16_MAX)
+				*vec_item_for(nodes, *cpu) = node;
 		}
-		vec_free(&cpus);
 	}
 }

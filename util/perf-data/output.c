@@ -53,11 +53,7 @@ int output__create(struct output *output, const char *path, struct error *err)
 		if (output->fd >= 0)
 			flock(output->fd, LOCK_EX | LOCK_NB);
 	}
-	if (output->fd >= 0)
-		return 0;
-	error__format_errno(err, "cannot create %s", path);
-	error__append(err, ". Choose another place with -o.");
-	return -1;
+	return output->fd < 0 ? error__advise(err, "Choose another place with -o.", "cannot create %s", path) : 0;
 }
 
 /* An output is locked until it is closed. Another user's cannot be opened, but the kernel lists its lock. */

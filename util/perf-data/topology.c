@@ -14,7 +14,7 @@ static char *read_topology(int cpu, const char *name)
 /* Each distinct list once. Returns how many there are. */
 static size_t put_sibling_lists(struct outbuf *out, int cpu_count, const char *name)
 {
-	struct interner lists = { 0 };
+	auto_interner struct interner lists = { 0 };
 
 	for (int cpu = 0; cpu < cpu_count; cpu++) {
 		auto_free char *list = read_topology(cpu, name);
@@ -23,21 +23,19 @@ static size_t put_sibling_lists(struct outbuf *out, int cpu_count, const char *n
 			interner__string(&lists, list);
 	}
 
-	const size_t count = lists.values.count;
-
-	outbuf__put_u32(out, (u32)count);
+	outbuf__put_u32(out, (u32)lists.values.count);
 	vec_for_each(list, &lists.values)
 		feature__put_string(out, list->bytes);
-	interner__free(&lists);
-	return count;
+	return lists.values.count;
 }
 
-static void put_id(struct outbuf *out, int cpu, const char *name)
+/* Machines without such a level give -1, or no file. */
+static int read_id(int cpu, const char *name)
 {
 	auto_free char *text = read_topology(cpu, name);
 	int id;
 
-	outbuf__put_u32(out, (u32)(text && parse_int(text, &id) ? id : -1));
+	return text && parse_int(text, &id) ? id : -1;
 }
 
 void features__describe_cpus(struct features *features)
@@ -51,43 +49,38 @@ void features__describe_cpus(struct features *features)
 		return;
 	}
 	for (int cpu = 0; cpu < cpu_count; cpu++) {
-		put_id(out, cpu, "core_id");
-		put_id(out, cpu, "physical_package_id");
+		outbuf__put_u32(out, (u32)read_id(cpu, "core_id"));
+		outbuf__put_u32(out, (u32)read_id(cpu, "physical_package_id"));
 	}
 
 	/* Without the dies, upstream would take a pipe's padding for their start. */
 	put_sibling_lists(out, cpu_count, "die_cpus_list");
 	for (int cpu = 0; cpu < cpu_count; cpu++)
-		put_id(out, cpu, "die_id");
+		outbuf__put_u32(out, (u32)read_id(cpu, "die_id"));
 }
 
-/* Machines without such a level give -1, or no file. */
-static u32 read_id(size_t cpu, const char *file)
+static u32 known_id(int id)
 {
-	auto_free char *text = read_topology((int)cpu, file);
-	int id;
-
-	return text && parse_int(text, &id) && id > 0 ? (u32)id : 0;
+	return id < 0 ? 0 : (u32)id;
 }
 
 static void assign_nodes(cpu_places *places, const struct header *header)
 {
-	u32_vec nodes = { 0 };
+	auto_vec u32_vec nodes = { 0 };
 
 	header__cpu_nodes(header, &nodes);
 	for (size_t cpu = 0; cpu < MIN(nodes.count, places->count); cpu++)
 		places->items[cpu].node = nodes.items[cpu];
-	vec_free(&nodes);
 }
 
 void topology__read(cpu_places *places)
 {
 	auto_free struct header *machine = xcalloc(1, sizeof(*machine));
 
-	for (size_t cpu = 0, count = (size_t)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
-		vec_push(places, (struct cpu_place){ .socket = read_id(cpu, "physical_package_id"),
-		                                     .die = read_id(cpu, "die_id"),
-		                                     .core = read_id(cpu, "core_id") });
+	for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
+		vec_push(places, (struct cpu_place){ .socket = known_id(read_id(cpu, "physical_package_id")),
+		                                     .die = known_id(read_id(cpu, "die_id")),
+		                                     .core = known_id(read_id(cpu, "core_id")) });
 	features__describe_nodes(&machine->features);
 	assign_nodes(places, machine);
 	header__free(machine);
@@ -101,9 +94,7 @@ static void skip_siblings(struct cursor *cursor)
 
 static u32 take_id(struct cursor *cursor)
 {
-	const u32 id = cursor__u32(cursor);
-
-	return (s32)id < 0 ? 0 : id;
+	return known_id((s32)cursor__u32(cursor));
 }
 
 void topology__load(cpu_places *places, const struct header *header)

@@ -39,11 +39,6 @@ static int write_failed(struct error *err)
 	return error__errno(err, "cannot write the recording");
 }
 
-static void pad_to_words(struct outbuf *out)
-{
-	outbuf__fill(out, 0, (s64)(ALIGN_UP(out->size, 8) - out->size));
-}
-
 static void put_feature_table(const struct writer *writer, const u64 *bits, struct outbuf *out)
 {
 	for (unsigned int feature = 0; feature < FEATURE_BITS; feature++) {
@@ -62,7 +57,7 @@ static void place_features(struct writer *writer, const struct features *feature
 			continue;
 		writer->sections[feature] = (struct file_section){ out_offset + out->size, payload->size };
 		outbuf__put(out, payload->data, payload->size);
-		pad_to_words(out);
+		outbuf__align(out, 0);
 	}
 }
 
@@ -139,7 +134,7 @@ static void put_tracing_data_record(const struct outbuf *payload, struct outbuf 
 	outbuf__put_u32(out, 0);
 	record__end(out, start);
 	outbuf__put(out, payload->data, payload->size);
-	outbuf__fill(out, 0, (s64)(ALIGN_UP(payload->size, 8) - payload->size));
+	outbuf__align(out, start);
 }
 
 static void put_pipe_features(const struct features *features, struct outbuf *out)

@@ -73,10 +73,9 @@ int vendor_event__encode(const char *name, struct perf_event_attr *attr, struct 
 	struct encoding request = { .attr = &encoded.attr, .size = sizeof(request) };
 	struct libpfm lib;
 
-	if (load(&lib, err) || !is_vendor_event(&lib, name)) {
-		error__format(err, ENOENT, "libpfm4 is missing, or knows no event '%s' on this machine.", name);
-		return -1;
-	}
+	if (load(&lib, err) || !is_vendor_event(&lib, name))
+		return error__set_code(err, ENOENT, "libpfm4 is missing, or knows no event '%s' on this machine.",
+		                       name);
 
 	const int code = lib.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
 

@@ -149,3 +149,11 @@ void analysis__free(struct analysis *analysis)
 	dsos__free(&analysis->dsos);
 	free(analysis->symfs);
 }
+
+int analysis__finish(struct analysis *analysis, struct session *session, int status, const struct error *err)
+{
+	analysis__warn_about_changed_files(analysis);
+	session__delete(session);
+	analysis__free(analysis);
+	return status < 0 ? command__fail(err) : status;
+}

@@ -28,3 +28,6 @@ void analysis__warn_about_changed_files(const struct analysis *analysis);
 /* Warns if the kernel's symbols were needed and not found. */
 void analysis__warn_about_kernel(const struct analysis *analysis);
 void analysis__free(struct analysis *analysis);
+
+/* Warns about changed files, frees both and returns the exit status. A `status` of -1 stands for `err`. */
+int analysis__finish(struct analysis *analysis, struct session *session, int status, const struct error *err);

@@ -90,12 +90,15 @@ static void gather(binary_vec *binaries, struct session *session, const struct d
 	}
 }
 
-int binaries__of_recording(binary_vec *binaries, struct session *session, bool with_hits, struct error *err)
+int binaries__of_recording(binary_vec *binaries, const char *path, const struct session_options *options,
+                           struct dsos *dsos, bool with_hits, struct error *err)
 {
+	auto_ptr(session) session = session__open(path, options, dsos, err);
 	auto_struct(dso_hits) hits = { 0 };
-	size_t kept = 0;
 	int result = 0;
 
+	if (!session)
+		return -1;
 	session->options.no_itrace |= !with_hits;
 	if (with_hits || records_may_add_ids(session->header))
 		result = read_records(session, with_hits ? &hits : NULL, err);
@@ -104,12 +107,7 @@ int binaries__of_recording(binary_vec *binaries, struct session *session, bool w
 	gather(binaries, session, &hits);
 
 	/* An AUX trace is not decoded, and may run through any of them. */
-	if (!with_hits || session->stats.records[RECORD_AUXTRACE])
-		return result;
-	vec_for_each(binary, binaries) {
-		if (binary->hit)
-			binaries->items[kept++] = *binary;
-	}
-	binaries->count = kept;
+	if (with_hits && !session->stats.records[RECORD_AUXTRACE])
+		vec_keep_if(binary, binaries, binary->hit);
 	return result;
 }

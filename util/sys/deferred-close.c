@@ -22,16 +22,14 @@ static _Noreturn void hold(const int_vec *kept, int alive_fd)
 			_exit(0);
 		next = *fd + 1;
 	}
-	if (close_between(next, INT32_MAX) && !chdir("/")) {
-		while (read(alive_fd, &nothing, 1) < 0 && errno == EINTR)
-			;
-	}
+	if (close_between(next, INT32_MAX) && !chdir("/"))
+		TEMP_FAILURE_RETRY(read(alive_fd, &nothing, 1));
 	_exit(0);
 }
 
 void close_after_exit(const int_vec *fds)
 {
-	int_vec kept = { 0 };
+	auto_vec int_vec kept = { 0 };
 	int alive[2];
 
 	if (!fds->count || pipe2(alive, O_CLOEXEC))
@@ -44,5 +42,4 @@ void close_after_exit(const int_vec *fds)
 
 	/* The other end stays open until our exit. */
 	close(alive[0]);
-	vec_free(&kept);
 }

@@ -54,7 +54,7 @@ static bool add_range(int_vec *set, char *range)
 
 int id_set__parse(int_vec *set, const char *list, const char *what, struct error *err)
 {
-	string_vec ranges = { 0 };
+	auto_strings string_vec ranges = { 0 };
 
 	split_list(&ranges, list, ", \t\n");
 
@@ -62,7 +62,6 @@ int id_set__parse(int_vec *set, const char *list, const char *what, struct error
 
 	vec_for_each(range, &ranges)
 		valid = valid && add_range(set, *range);
-	string_vec__free(&ranges);
 	return valid ? 0
 	             : error__set(err, "'%s' is not a list of %s. Write numbers or ranges, as in 1,4-7.", list, what);
 }

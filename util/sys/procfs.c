@@ -11,7 +11,7 @@
 
 static void add_numbered_entries(const char *directory, int_vec *ids)
 {
-	string_vec names = { 0 };
+	auto_strings string_vec names = { 0 };
 	int id;
 
 	list_directory(directory, &names);
@@ -19,7 +19,6 @@ static void add_numbered_entries(const char *directory, int_vec *ids)
 		if (parse_int(*name, &id))
 			id_set__add(ids, id);
 	}
-	string_vec__free(&names);
 }
 
 void procfs__processes(int_vec *pids)

@@ -66,8 +66,8 @@ void *vdso32__copy(size_t *size)
 
 	if (!child)
 		copy_in_child(own, place, fd);
-	while (child > 0 && waitpid((pid_t)child, NULL, __WCLONE) < 0 && errno == EINTR)
-		;
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid((pid_t)child, NULL, __WCLONE));
 
 	const ssize_t length = pread(fd, place, ROOM, 0);
 

@@ -49,8 +49,8 @@ size_t dry_run__first_crash(size_t first, size_t end, void (*attempt)(void *cont
 		}
 		_exit(0);
 	}
-	while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
-		;
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 
 	const size_t crashed = child > 0 ? *index : end;
 

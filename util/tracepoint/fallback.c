@@ -171,11 +171,6 @@ void fallback__attach(struct fallback *fallback, struct tep_handle *tep)
 		out_of_memory();
 }
 
-void fallback__free(struct fallback *fallback)
-{
-	free(fallback->copy);
-}
-
 static void print_record(const struct tep_event *event, struct tep_record *record, struct outbuf *out)
 {
 	struct trace_seq text;

@@ -17,7 +17,6 @@ struct fallback {
 };
 
 void fallback__attach(struct fallback *fallback, struct tep_handle *tep);
-void fallback__free(struct fallback *fallback);
 
 /* NULL when no payload can mislead the library. */
 const struct guard *guards__compile(struct arena *arena, struct tep_event *event);

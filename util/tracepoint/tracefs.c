@@ -38,15 +38,13 @@ static int find_in_system(const char *events, const char *system, const char *na
 		auto_free char *text = read_linef("%s/%s/id", directory, *name);
 		u64 id;
 
-		if (text && parse_u64(text, &id)) {
+		if (text && parse_u64(text, &id))
 			vec_push(found, (struct tracepoint_id){ xasprintf("%s:%s", system, *name), id });
-		} else if (errno == EACCES) {
-			error__format(
+		else if (errno == EACCES)
+			return error__set_code(
 				err, EACCES,
 				"this user may not read %s/%s/id. Run perf as root, or let your group read tracefs.",
 				directory, *name);
-			return -1;
-		}
 	}
 	return 0;
 }
@@ -75,13 +73,13 @@ void tracepoint_ids__free(tracepoint_ids *ids)
 	vec_free(ids);
 }
 
-static bool has_id(const tracepoint_ids *ids, u64 id)
+static const struct tracepoint_id *find_id(const tracepoint_ids *ids, u64 id)
 {
 	vec_for_each(item, ids) {
 		if (item->id == id)
-			return true;
+			return item;
 	}
-	return false;
+	return NULL;
 }
 
 /* An evsel's name usually leads straight to its directory. */
@@ -103,19 +101,6 @@ static bool name_leads_to(const char *root, const struct evsel *evsel, tracepoin
 	return true;
 }
 
-static int search_for(u64 id, tracepoint_ids *all, tracepoint_ids *needed, struct error *err)
-{
-	if (!all->count && tracefs__find("*", "*", all, err))
-		return -1;
-	vec_for_each(item, all) {
-		if (item->id == id) {
-			vec_push(needed, (struct tracepoint_id){ xstrdup(item->name), id });
-			return 0;
-		}
-	}
-	return error__set(err, "this kernel has no tracepoint with the id %" PRIu64 ". Name it as system:event.", id);
-}
-
 static int compare_names(const void *a, const void *b)
 {
 	return strcmp(((const struct tracepoint_id *)a)->name, ((const struct tracepoint_id *)b)->name);
@@ -123,17 +108,24 @@ static int compare_names(const void *a, const void *b)
 
 static int find_needed(const char *root, const struct evlist *evlist, tracepoint_ids *needed, struct error *err)
 {
-	tracepoint_ids all = { 0 };
-	int result = 0;
+	auto_tracepoint_ids tracepoint_ids all = { 0 };
 
 	evlist_for_each(evsel, evlist) {
-		if (!result && evsel->attr.type == PERF_TYPE_TRACEPOINT && !has_id(needed, evsel->attr.config) &&
-		    !name_leads_to(root, evsel, needed))
-			result = search_for(evsel->attr.config, &all, needed, err);
+		const u64 id = evsel->attr.config;
+
+		if (evsel->attr.type != PERF_TYPE_TRACEPOINT || find_id(needed, id) ||
+		    name_leads_to(root, evsel, needed))
+			continue;
+		if (!all.count && tracefs__find("*", "*", &all, err))
+			return -1;
+		if (!find_id(&all, id))
+			return error__set(
+				err, "this kernel has no tracepoint with the id %" PRIu64 ". Name it as system:event.",
+				id);
+		vec_push(needed, (struct tracepoint_id){ xstrdup(find_id(&all, id)->name), id });
 	}
-	tracepoint_ids__free(&all);
 	vec_sort(needed, compare_names);
-	return result;
+	return 0;
 }
 
 static int read_text(struct arena *arena, struct cursor *text, const char *root, const char *file, struct error *err)
@@ -168,8 +160,7 @@ static int read_parts(const char *root, const tracepoint_ids *needed, struct are
 			has_string_pointers = true;
 	}
 
-	/* The table names constant strings by address. Without it they print as addresses, which is no reason to fail.
-	 */
+	/* The table names constant strings by address. Without it they print as addresses, which is no failure. */
 	struct error reason;
 
 	if (has_string_pointers && read_text(arena, &data->printk_formats, root, "printk_formats", &reason))
@@ -185,13 +176,12 @@ int tracefs__describe(const struct evlist *evlist, struct outbuf *tracing_data, 
 		return -1;
 
 	struct tracing_data data = { .long_size = sizeof(long), .page_size = (u32)sysconf(_SC_PAGESIZE) };
-	tracepoint_ids needed = { 0 };
+	auto_tracepoint_ids tracepoint_ids needed = { 0 };
 	auto_arena struct arena arena = { 0 };
 	const bool failed = find_needed(root, evlist, &needed, err) || read_parts(root, &needed, &arena, &data, err);
 
 	if (!failed)
 		tracing_data__write(&data, tracing_data);
 	vec_free(&data.formats);
-	tracepoint_ids__free(&needed);
 	return failed ? -1 : 0;
 }

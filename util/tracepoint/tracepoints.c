@@ -243,7 +243,7 @@ void tracepoints__delete(struct tracepoints *tracepoints)
 	if (!tracepoints)
 		return;
 	tep_free(tracepoints->tep);
-	fallback__free(&tracepoints->fallback);
+	free(tracepoints->fallback.copy);
 	hashmap__free(&tracepoints->by_id);
 	hashmap__free(&tracepoints->strings);
 	arena__free(&tracepoints->arena);
@@ -282,10 +282,8 @@ void tracepoint__visit_value_names(const struct tracepoint *tracepoint, value_na
 
 void tracepoint__format_field_names(const struct tracepoint *tracepoint, struct outbuf *out)
 {
-	for (const struct tep_format_field *field = tracepoint->event->format.fields; field; field = field->next) {
-		outbuf__put_name(out, field->name);
-		outbuf__puts(out, field->next ? "," : "");
-	}
+	for (const struct tep_format_field *field = tracepoint->event->format.fields; field; field = field->next)
+		outbuf__put_name_between(out, "", field->name, field->next ? "," : "");
 }
 
 bool tracepoint__is_compiled(const struct tracepoint *tracepoint)

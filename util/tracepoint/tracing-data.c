@@ -46,11 +46,6 @@ int tracing_data__read(struct tracing_data *data, struct cursor input, struct er
 	return error__set(err, "the recording's tracepoint formats are damaged or cut short. Record it again.");
 }
 
-static void put_string(struct outbuf *out, const char *text)
-{
-	outbuf__put(out, text, strlen(text) + 1);
-}
-
 static void put_file(struct outbuf *out, const struct cursor *text)
 {
 	outbuf__put_u64(out, cursor__left(text));
@@ -80,13 +75,13 @@ void tracing_data__write(const struct tracing_data *data, struct outbuf *out)
 {
 	u32 systems = 0;
 
-	put_string(out, MAGIC "0.6");
+	outbuf__put_string(out, MAGIC "0.6");
 	outbuf__putc(out, HOST_IS_BIG_ENDIAN);
 	outbuf__putc(out, (char)data->long_size);
 	outbuf__put_u32(out, data->page_size);
-	put_string(out, "header_page");
+	outbuf__put_string(out, "header_page");
 	put_file(out, &data->header_page);
-	put_string(out, "header_event");
+	outbuf__put_string(out, "header_event");
 	put_file(out, &data->header_event);
 	put_system(data, "ftrace", out);
 	vec_for_each(format, &data->formats)
@@ -94,7 +89,7 @@ void tracing_data__write(const struct tracing_data *data, struct outbuf *out)
 	outbuf__put_u32(out, systems);
 	vec_for_each(format, &data->formats) {
 		if (starts_named_system(data, format)) {
-			put_string(out, format->system);
+			outbuf__put_string(out, format->system);
 			put_system(data, format->system, out);
 		}
 	}

@@ -3,16 +3,6 @@
 #include "util/base/file.h"
 #include "util/cmd/archive/archive.h"
 
-static int read_hits(const char *recording, const struct session_options *options, struct dsos *dsos,
-                     binary_vec *binaries, struct error *err)
-{
-	struct session *session = session__open(recording, options, dsos, err);
-	const int result = session ? binaries__of_recording(binaries, session, true, err) : -1;
-
-	session__delete(session);
-	return result;
-}
-
 /* Scripts often run with an empty pipe on stdin, which is no list. */
 static int read_list(struct dsos *dsos, binary_vec *binaries, bool *given, struct error *err)
 {
@@ -36,7 +26,7 @@ static void complete_list(const struct session_options *options, struct dsos *ds
 	binary_vec recorded = { 0 };
 	struct error ignored;
 
-	if (!read_hits(DEFAULT_RECORDING, options, dsos, &recorded, &ignored) &&
+	if (!binaries__of_recording(&recorded, DEFAULT_RECORDING, options, dsos, true, &ignored) &&
 	    binaries__same_ids(binaries, &recorded)) {
 		vec_free(binaries);
 		*binaries = recorded;
@@ -53,7 +43,7 @@ int archive__choose_binaries(const char *named, const struct session_options *op
 	if (!named && read_list(dsos, binaries, &listed, err))
 		return -1;
 	if (!listed)
-		return read_hits(named ? named : DEFAULT_RECORDING, options, dsos, binaries, err);
+		return binaries__of_recording(binaries, named ?: DEFAULT_RECORDING, options, dsos, true, err);
 	complete_list(options, dsos, binaries);
 	return 0;
 }

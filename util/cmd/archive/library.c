@@ -14,7 +14,5 @@ int libarchive__load(struct libarchive *lib, struct error *err)
 
 const char *libarchive__reason(const struct libarchive *lib, struct archive *archive)
 {
-	const char *reason = lib->error_string(archive);
-
-	return reason ? reason : "unknown error";
+	return lib->error_string(archive) ?: "unknown error";
 }

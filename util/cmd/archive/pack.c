@@ -8,7 +8,7 @@
 #include "util/buildid/parts.h"
 #include "util/buildid/sniff.h"
 #include "util/cmd/archive/archive.h"
-#include "util/cmd/archive/tar-writer.h"
+#include "util/cmd/archive/library.h"
 #include "util/runtime/jit/jit.h"
 
 #define COPY_SIZE (1 * MIB)
@@ -35,7 +35,7 @@ static void find_parts(struct parts *parts, const binary_vec *binaries, struct o
 
 static void add_parts(struct tar_writer *writer, const struct parts *parts)
 {
-	struct interner linked = { 0 };
+	auto_interner struct interner linked = { 0 };
 
 	vec_for_each(part, &parts->found) {
 		auto_free char *folder = cache__entry_path(&part->id, part->name);
@@ -49,7 +49,6 @@ static void add_parts(struct tar_writer *writer, const struct parts *parts)
 		if (interner__find(&linked, link, strlen(link)) < 0)
 			tar_writer__add_link(writer, after_prefix(interner__string(&linked, link), "./"), target);
 	}
-	interner__free(&linked);
 }
 
 static int add_file(struct tar_writer *writer, const char *path, const char *member, struct error *err)
@@ -75,8 +74,7 @@ static int add_file(struct tar_writer *writer, const char *path, const char *mem
 static int add_recording(struct tar_writer *writer, const char *path, struct error *err)
 {
 	const char *name = path_basename(path);
-	string_vec files = { 0 };
-	int result = 0;
+	auto_strings string_vec files = { 0 };
 
 	/* Unpacking refuses hidden files. */
 	name += strspn(name, ".");
@@ -87,11 +85,10 @@ static int add_recording(struct tar_writer *writer, const char *path, struct err
 		auto_free char *inner = xasprintf("%s/%s", path, *file);
 		auto_free char *member = xasprintf("%s/%s", name, *file);
 
-		if (!result && is_directory_member(*file))
-			result = add_file(writer, inner, member, err);
+		if (is_directory_member(*file) && add_file(writer, inner, member, err))
+			return -1;
 	}
-	string_vec__free(&files);
-	return result;
+	return 0;
 }
 
 static int write_members(const struct libarchive *lib, const struct archive_request *request, const struct parts *parts,
@@ -131,8 +128,8 @@ static int write_file(const struct libarchive *lib, const struct archive_request
 int archive__write(const struct archive_request *request, struct error *err)
 {
 	struct libarchive lib;
-	struct parts parts = { 0 };
-	struct outbuf missing = { 0 };
+	auto_struct(parts) parts = { 0 };
+	auto_outbuf struct outbuf missing = { 0 };
 	auto_close const int existing = open_regular(request->output);
 	struct stat status;
 
@@ -162,7 +159,5 @@ int archive__write(const struct archive_request *request, struct error *err)
 	} else if (empty) {
 		error__append(err, " No sample lies in a file; --all packs the recording alone.");
 	}
-	outbuf__free(&missing);
-	parts__free(&parts);
 	return result;
 }

@@ -1,10 +1,10 @@
-#include "util/cmd/archive/tar-writer.h"
-
+/* Writes a .tar.bz2. It is compressed in parallel, as a sequence of bzip2 streams, which readers join. */
 #include <errno.h>
 #include <time.h>
 
 #include "util/base/file.h"
 #include "util/base/workers.h"
+#include "util/cmd/archive/library.h"
 
 /* Just below bzip2's own block, so that cutting the input costs no compression. */
 #define BLOCK_SIZE 890000

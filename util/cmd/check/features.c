@@ -1,9 +1,9 @@
-#include "util/cmd/check/features.h"
-
+/* What this binary can do here, under upstream's names, which programs such as hotspot look for. */
 #include <strings.h>
 
 #include "util/base/library.h"
 #include "util/base/text.h"
+#include "util/cmd/check/check.h"
 
 struct build_feature {
 	const char *name, *macro;
@@ -84,10 +84,8 @@ bool feature__describe(const struct build_feature *feature, struct outbuf *out)
 	const bool is_on = feature->when != NEVER && !is_missing;
 
 	outbuf__printf(out, "%22s: [ %s ]", feature->name, is_on ? "on " : "OFF");
-	if (is_missing) {
-		outbuf__puts(out, "  # ");
-		outbuf__put_name(out, reason.text);
-	}
+	if (is_missing)
+		outbuf__put_name_between(out, "  # ", reason.text, "");
 	outbuf__putc(out, '\n');
 	return is_on;
 }

@@ -1,5 +1,4 @@
-#include "util/cmd/check/system.h"
-
+/* What this user can profile on this machine. Each answer comes from trying it, without recording anything. */
 #include <errno.h>
 #include <linux/capability.h>
 #include <linux/hw_breakpoint.h>
@@ -12,6 +11,7 @@
 #include "util/base/text.h"
 #include "util/bpf/copier.h"
 #include "util/capture/open.h"
+#include "util/cmd/check/check.h"
 #include "util/event-parse/events.h"
 #include "util/symbol/kallsyms.h"
 #include "util/symbol/kcore.h"
@@ -42,21 +42,6 @@ static int try_event(const char *name, pid_t pid, void (*adjust)(struct perf_eve
 	return fd < 0 ? explain_refusal(evsel, pid, errno, err) : 0;
 }
 
-static int try_own_programs(struct error *err)
-{
-	return try_event("cpu-clock:u", OWN_TASK, NULL, err);
-}
-
-static int try_kernel_mode(struct error *err)
-{
-	return try_event("cpu-clock:k", OWN_TASK, NULL, err);
-}
-
-static int try_all_cpus(struct error *err)
-{
-	return try_event("cpu-clock", ANY_TASK, NULL, err);
-}
-
 /* By the kernel's rule, since there may be no such process to try. */
 static int try_other_users(struct error *err)
 {
@@ -65,36 +50,16 @@ static int try_other_users(struct error *err)
 	return error__set(err, "Run perf as that user, as root, or with CAP_PERFMON.");
 }
 
-static int try_counters(struct error *err)
-{
-	return try_event("cycles:u", OWN_TASK, NULL, err);
-}
-
-static int try_precision(struct error *err)
-{
-	return try_event("cycles:up", OWN_TASK, NULL, err);
-}
-
 static void ask_for_branches(struct perf_event_attr *attr)
 {
 	attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 	attr->branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
 }
 
-static int try_branches(struct error *err)
-{
-	return try_event("cycles:u", OWN_TASK, ask_for_branches, err);
-}
-
 static void watch_a_variable(struct perf_event_attr *attr)
 {
 	attr->bp_addr = (uintptr_t)&log_level.verbose;
 	attr->bp_len = HW_BREAKPOINT_LEN_4;
-}
-
-static int try_breakpoints(struct error *err)
-{
-	return try_event("mem:0x1000:w:u", OWN_TASK, watch_a_variable, err);
 }
 
 static int try_kernel_symbols(struct error *err)
@@ -164,33 +129,42 @@ static int try_bpf(struct error *err)
 		return error__set(err, "perf does not know the system calls of this architecture.");
 
 	struct bpf_loader *copier = copier__load(arch, false, err);
-	const int result = copier ? 0 : -1;
 
+	if (!copier)
+		return -1;
 	bpf_loader__delete(copier);
-	return result;
+	return 0;
 }
 
 /* Each is tried only if the nearest one above it with less depth worked. */
 static const struct ability {
 	int depth;
 	const char *subject;
-	int (*try)(struct error *err);
+	int (*try)(struct error *err); /* without it, `event` is opened */
+	const char *event;
+	pid_t pid;
+	void (*adjust)(struct perf_event_attr *attr);
 } abilities[] = {
-	{ 0, "your own programs", try_own_programs },
-	{ 1, "their time in the kernel", try_kernel_mode },
-	{ 1, "all CPUs (-a, top)", try_all_cpus },
-	{ 1, "other users' processes (-p, -u)", try_other_users },
-	{ 1, "hardware counters (cycles)", try_counters },
-	{ 2, "precise samples (:p)", try_precision },
-	{ 2, "branch stacks (-b)", try_branches },
-	{ 1, "breakpoints (mem:)", try_breakpoints },
-	{ 1, "tracepoints (trace, sched, lock, kmem)", try_tracepoints },
-	{ 2, "probes in programs", try_uprobes },
-	{ 2, "probes in the kernel", try_kprobes },
-	{ 2, "BPF (trace --payloads bpf)", try_bpf },
-	{ 0, "names of kernel functions", try_kernel_symbols },
-	{ 0, "kernel code (annotate)", try_kernel_code },
+	{ 0, "your own programs", .event = "cpu-clock:u" },
+	{ 1, "their time in the kernel", .event = "cpu-clock:k" },
+	{ 1, "all CPUs (-a, top)", .event = "cpu-clock", .pid = ANY_TASK },
+	{ 1, "other users' processes (-p, -u)", .try = try_other_users },
+	{ 1, "hardware counters (cycles)", .event = "cycles:u" },
+	{ 2, "precise samples (:p)", .event = "cycles:up" },
+	{ 2, "branch stacks (-b)", .event = "cycles:u", .adjust = ask_for_branches },
+	{ 1, "breakpoints (mem:)", .event = "mem:0x1000:w:u", .adjust = watch_a_variable },
+	{ 1, "tracepoints (trace, sched, lock, kmem)", .try = try_tracepoints },
+	{ 2, "probes in programs", .try = try_uprobes },
+	{ 2, "probes in the kernel", .try = try_kprobes },
+	{ 2, "BPF (trace --payloads bpf)", .try = try_bpf },
+	{ 0, "names of kernel functions", .try = try_kernel_symbols },
+	{ 0, "kernel code (annotate)", .try = try_kernel_code },
 };
+
+static bool is_lacking(const struct ability *ability, struct error *reason)
+{
+	return ability->try ? ability->try(reason) : try_event(ability->event, ability->pid, ability->adjust, reason);
+}
 
 /* Lines are not wrapped, so that a command in one can be copied. `reason` is NULL for a yes. */
 static void put_answer(const char *subject, char *reason, struct outbuf *out)
@@ -213,7 +187,7 @@ static void put_abilities(struct outbuf *out)
 		if (failed && each->depth > failed->depth)
 			error__format(&reason, 0, "First see the answer for %s.", failed->subject);
 		else
-			failed = each->try(&reason) ? each : NULL;
+			failed = is_lacking(each, &reason) ? each : NULL;
 		put_answer(each->subject, failed ? reason.text : NULL, out);
 	}
 }
@@ -256,5 +230,5 @@ bool check_system(struct outbuf *out)
 	put_libraries(out);
 	outbuf__puts(out, "\nSettings:\n");
 	put_settings(out);
-	return !try_own_programs(&reason);
+	return !is_lacking(&abilities[0], &reason);
 }

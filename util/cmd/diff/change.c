@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "util/base/statistics.h"
 #include "util/cmd/diff/noise.h"
 
 /* Standard deviations. Student's t at the level of the other tests would pass a doubling against three runs. */
@@ -51,13 +52,12 @@ struct cost diff__baseline(const struct diff *diff, const struct table *table, u
 /* Whether one more run of the baseline would hardly measure `value`. A single run has no spread. */
 static bool is_beyond_spread(const struct table *table, u32 row, u32 runs, double (*measure)(struct cost), double value)
 {
-	double mean = 0, squares = 0;
+	struct spread spread = { 0 };
 
 	for (u32 run = 0; run < runs; run++)
-		mean += measure(table__cost(table, row, run)) / runs;
-	for (u32 run = 0; run < runs; run++)
-		squares += pow(measure(table__cost(table, row, run)) - mean, 2);
-	return runs == 1 || fabs(value - mean) > SPREAD_LIMIT * sqrt(squares / (runs - 1) * (1 + 1.0 / runs));
+		spread__add(&spread, measure(table__cost(table, row, run)));
+	return runs == 1 ||
+	       fabs(value - spread.mean) > SPREAD_LIMIT * sqrt(spread.squares / (runs - 1) * (1 + 1.0 / runs));
 }
 
 static bool shares_differ(const struct table *table, u32 row, u32 column, struct cost base)

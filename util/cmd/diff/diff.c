@@ -86,30 +86,24 @@ static int check_losses(const struct diff *diff, const struct session *session, 
 static int load_input(struct diff *diff, struct analysis *analysis, u32 input, struct error *err)
 {
 	const char *path = diff->request->inputs[input];
-	struct session *session = analysis__open(analysis, path, err);
-	int result = -1;
+	auto_ptr(session) session = analysis__open(analysis, path, err);
 
-	if (session && key_list__check(&diff->keys, evlist__sample_types(&session->header->evlist), err)) {
-		error__append(err, " The recording is %s.", path);
-	} else if (session && diff->request->children &&
-	           !(evlist__sample_types(&session->header->evlist) & PERF_SAMPLE_CALLCHAIN)) {
-		error__set(err, "%s has no call stacks. Record it with -g, or leave out --children.", path);
-	} else if (session) {
-		result = profile__add_session(diff->profile, session, input, err);
-		if (!result && judges_cost(diff->request))
-			result = check_losses(diff, session, err);
-	}
-	session__delete(session);
-	return result;
+	if (!session)
+		return -1;
+	if (key_list__check(&diff->keys, evlist__sample_types(&session->header->evlist), err))
+		return error__finish(err, " The recording is %s.", path);
+	if (diff->request->children && !(evlist__sample_types(&session->header->evlist) & PERF_SAMPLE_CALLCHAIN))
+		return error__set(err, "%s has no call stacks. Record it with -g, or leave out --children.", path);
+	if (profile__add_session(diff->profile, session, input, err))
+		return -1;
+	return judges_cost(diff->request) ? check_losses(diff, session, err) : 0;
 }
 
 static int compare_ranked_rows(const void *left, const void *right)
 {
 	const struct ranked_row *a = left, *b = right;
-	int order = COMPARE(b->score, a->score);
 
-	order = order ? order : COMPARE(b->baseline, a->baseline);
-	return order ? order : COMPARE(a->position, b->position);
+	return COMPARE(b->score, a->score) ?: COMPARE(b->baseline, a->baseline) ?: COMPARE(a->position, b->position);
 }
 
 static double score_of(const struct diff *diff, const struct table *table, u32 row, u32 column)
@@ -123,7 +117,7 @@ static void choose_rows(const struct diff *diff, struct table *table)
 {
 	const struct diff_request *request = diff->request;
 	const u32 input = request->order ? (u32)MAX(request->order, request->baselines) : 0;
-	VEC(struct ranked_row) ranked = { 0 };
+	auto_vec VEC(struct ranked_row) ranked = { 0 };
 	u32 column = table->options.series_count - 1;
 
 	while (column && table__series(table, column)->input != input)
@@ -139,7 +133,6 @@ static void choose_rows(const struct diff *diff, struct table *table)
 	table->shown.count = 0;
 	vec_for_each(item, &ranked)
 		vec_push(&table->shown, item->row);
-	vec_free(&ranked);
 }
 
 void diff__build_table(const struct diff *diff, const struct comparison *comparison, struct table *table)

@@ -24,8 +24,7 @@ static struct path_state *state_of(struct id_table *table, const char *path)
 {
 	const u32 place = interner__add(&table->paths, path, strlen(path));
 
-	vec_grow_zeroed(&table->states, (size_t)place + 1);
-	return &table->states.items[place];
+	return vec_item_for(&table->states, place);
 }
 
 static void list(struct id_table *table, struct build_id_entry entry, const char *path)
@@ -138,7 +137,7 @@ struct build_id id_table__mapping(struct id_table *table, const struct mapping *
 	if (dso->identity.kind == DSO_FILE) {
 		struct path_state *state = state_of(table, dso->identity.path);
 
-		state->first = state->first ? state->first : dso;
+		state->first = state->first ?: dso;
 		if (state->first != dso && !mapping->build_id.size && !state->from_input) {
 			id = find_id(table, dso);
 			state->contested |= !id.size;

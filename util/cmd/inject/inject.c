@@ -228,7 +228,7 @@ static void copy_other(void *context, UNUSED struct worker *worker, const struct
 static int finish(struct inject *inject, struct output *output, struct error *err)
 {
 	const struct header *header = inject->session->header;
-	struct features late = { 0 };
+	auto_struct(features) late = { 0 };
 
 	copy_features(&header->features, &inject->written, output->pipe, &late);
 	if (!output->pipe) {
@@ -236,10 +236,7 @@ static int finish(struct inject *inject, struct output *output, struct error *er
 		id_table__describe(&inject->ids, &late);
 	}
 
-	const int result = writer__finish(inject->writer, &late, err);
-
-	features__free(&late);
-	if (result)
+	if (writer__finish(inject->writer, &late, err))
 		return -1;
 
 	/* A recording's age is what shows that a file without a build id has changed since. */

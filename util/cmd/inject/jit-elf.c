@@ -1,10 +1,10 @@
-#include "util/cmd/inject/jit-elf.h"
-
+/* A shared object that holds one generated function: its code, its symbol, its lines and a build id. */
 #include <elf.h>
 
 #include "util/base/checksum.h"
 #include "util/base/hashmap.h"
 #include "util/base/sort.h"
+#include "util/cmd/inject/jitted.h"
 
 enum section {
 	SECTION_NONE,
@@ -58,11 +58,6 @@ enum {
 
 #define PUT_BYTES(out, ...) outbuf__put(out, (const u8[]){ __VA_ARGS__ }, sizeof((const u8[]){ __VA_ARGS__ }))
 
-static void put_text(const char *text, struct outbuf *out)
-{
-	outbuf__put(out, text, strlen(text) + 1);
-}
-
 /* Signed LEB128, which for a number that is not negative is also valid as unsigned. */
 static void put_operation(u8 opcode, s64 value, struct outbuf *out)
 {
@@ -106,7 +101,7 @@ static void put_abbreviations(struct outbuf *out)
 
 static void put_name_and_range(const char *name, const struct jit_function *function, struct outbuf *out)
 {
-	put_text(name, out);
+	outbuf__put_string(out, name);
 	outbuf__put_u64(out, JIT_ELF_CODE_OFFSET);
 	outbuf__put_u32(out, function->symbol.size);
 }
@@ -140,7 +135,7 @@ static void put_line_header(const struct jit_function *function, struct hashmap 
 		if (number->number)
 			continue;
 		number->number = files->count;
-		put_text(function->lines[i].file, out);
+		outbuf__put_string(out, function->lines[i].file);
 		PUT_BYTES(out, 0, 0, 0);
 	}
 	PUT_BYTES(out, 0);
@@ -193,7 +188,7 @@ static void put_note(const struct build_id *id, struct outbuf *out)
 	const Elf64_Nhdr note = { .n_namesz = sizeof(ELF_NOTE_GNU), .n_descsz = id->size, .n_type = NT_GNU_BUILD_ID };
 
 	outbuf__put(out, &note, sizeof(note));
-	put_text(ELF_NOTE_GNU, out);
+	outbuf__put_string(out, ELF_NOTE_GNU);
 	outbuf__put(out, id->bytes, id->size);
 }
 
@@ -208,8 +203,8 @@ static void put_section(enum section section, const struct jit_function *functio
 		put_symbols(function, out);
 		break;
 	case SECTION_STRINGS:
-		put_text("", out);
-		put_text(function->symbol.raw_name, out);
+		outbuf__put_string(out, "");
+		outbuf__put_string(out, function->symbol.raw_name);
 		break;
 	case SECTION_ABBREVIATIONS:
 		put_abbreviations(out);
@@ -222,18 +217,13 @@ static void put_section(enum section section, const struct jit_function *functio
 		break;
 	case SECTION_NAMES:
 		for (size_t i = 0; i < SECTION_COUNT; i++)
-			put_text(section_kinds[i].name, out);
+			outbuf__put_string(out, section_kinds[i].name);
 		break;
 	default:
 		*id = checksum__id(out->data, out->size);
 		put_note(id, out);
 		break;
 	}
-}
-
-static void align(struct outbuf *out)
-{
-	outbuf__fill(out, 0, (s64)(ALIGN_UP(out->size, 8) - out->size));
 }
 
 static void fill_headers(const struct jit_function *function, u32 machine, u64 sections_at, struct outbuf *out)
@@ -284,7 +274,7 @@ struct build_id jit_elf__build(const struct jit_function *function, u32 machine,
 		sections[i].sh_offset = out->size;
 		put_section(i, function, &id, out);
 		sections[i].sh_size = out->size - sections[i].sh_offset;
-		align(out);
+		outbuf__align(out, 0);
 	}
 	fill_headers(function, machine, out->size, out);
 	outbuf__put(out, sections, sizeof(sections));

@@ -5,7 +5,6 @@
 #include "util/base/file.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
-#include "util/cmd/inject/jit-elf.h"
 #include "util/runtime/jit/file.h"
 
 /* How often, in the time of the samples, a stream's jitdumps are looked at again. */
@@ -108,11 +107,9 @@ static int open_dump(const struct jitted *jitted, struct dump *dump, struct erro
 	const struct jit_owner owner = { .trust_anyone = jitted->session->options.force };
 	const int fd = open_regular(dump->path);
 
-	if (fd < 0) {
-		error__format_errno(err, "cannot read the jitdump %s", dump->path);
-		error__append(err, ". Put it back, or skip inject if this perf made the recording.");
-		return -1;
-	}
+	if (fd < 0)
+		return error__advise(err, "Put it back, or skip inject if this perf made the recording.",
+		                     "cannot read the jitdump %s", dump->path);
 	dump->file.dump.keep_code = true;
 	jit_file__start(&dump->file, JIT_DUMP, fd, &owner);
 	if (dump->file.refusal == JIT_FOREIGN)
@@ -181,11 +178,8 @@ static int add_function(struct jitted *jitted, struct dump *dump, struct outbuf 
 
 	const struct build_id id = jit_elf__build(function, dump->file.dump.elf_machine, &jitted->image);
 
-	if (replace_file(path, jitted->image.data, jitted->image.size, 0644)) {
-		error__format_errno(err, "cannot write %s", path);
-		error__append(err, ". The jitdump's folder must be writable.");
-		return -1;
-	}
+	if (replace_file(path, jitted->image.data, jitted->image.size, 0644))
+		return error__advise(err, "The jitdump's folder must be writable.", "cannot write %s", path);
 	id_table__add_file(jitted->ids, path, &id);
 	dump->trailer.time = jitted->time = MAX(jitted->time, function->latest);
 	put_mapping(dump, function, path, &id, out);

@@ -1,7 +1,9 @@
 /* Turns the functions of jitdumps into files named jitted-PID-N.so, and into the records that map them. */
 #pragma once
 
+#include "util/base/build-id.h"
 #include "util/cmd/inject/build-ids.h"
+#include "util/runtime/jit/log.h"
 
 struct jitted *jitted__new(const struct session *session, struct id_table *ids);
 void jitted__delete(struct jitted *jitted);
@@ -20,3 +22,9 @@ int jitted__add_mappings(struct jitted *jitted, u64 time, struct outbuf *out, st
 
 /* Says so if the recording announced no jitdump. */
 void jitted__warn(const struct jitted *jitted);
+
+/* The code's offset in the file, and its address. */
+#define JIT_ELF_CODE_OFFSET 128
+
+/* Replaces the contents of `out`, and returns the build id. */
+struct build_id jit_elf__build(const struct jit_function *function, u32 machine, struct outbuf *out);

@@ -109,16 +109,14 @@ void page_stats__add_free(struct page_stats *stats, u64 frame_number, u32 order)
 	hashmap__remove(&stats->live, frame_number, 0);
 }
 
-static void put_kilobytes(UNUSED const struct text_table *table, UNUSED const void *row, const void *bytes,
-                          struct outbuf *out)
+static void put_kilobytes(const struct table_cell *cell, struct outbuf *out)
 {
-	outbuf__put_unsigned(out, load_u64(bytes) / KIB, 0, ' ');
+	outbuf__put_unsigned(out, load_u64(cell->field) / KIB, 0, ' ');
 }
 
-static void put_migrate_type(UNUSED const struct text_table *table, UNUSED const void *row, const void *type,
-                             struct outbuf *out)
+static void put_migrate_type(const struct table_cell *cell, struct outbuf *out)
 {
-	outbuf__puts(out, migrate_type_of(load_u32(type))->name);
+	outbuf__puts(out, migrate_type_of(load_u32(cell->field))->name);
 }
 
 static int width_of(const struct gfp_names *names)
@@ -127,25 +125,25 @@ static int width_of(const struct gfp_names *names)
 }
 
 /* CSV has no legend for the short names. */
-static void put_gfp(const struct text_table *table, UNUSED const void *row, const void *value, struct outbuf *out)
+static void put_gfp(const struct table_cell *cell, struct outbuf *out)
 {
-	const struct gfp_names *names = ((const struct kmem_names *)table->context)->gfp;
-	const struct gfp_mask *mask = gfp_names__find(names, load_u64(value));
+	const struct gfp_names *names = ((const struct kmem_names *)cell->table->context)->gfp;
+	const struct gfp_mask *mask = gfp_names__find(names, load_u64(cell->field));
 
-	if (table->style.separator)
+	if (cell->table->style.separator)
 		outbuf__put_name(out, mask->name);
 	else
 		outbuf__put_name_padded(out, mask->short_name, -width_of(names));
 }
 
-static void put_site(const struct text_table *table, UNUSED const void *row, const void *site, struct outbuf *out)
+static void put_site(const struct table_cell *cell, struct outbuf *out)
 {
-	const struct frame *frame = kmem_names__site(table->context, load_u64(site));
+	const struct frame *frame = kmem_names__site(cell->table->context, load_u64(cell->field));
 
 	if (frame)
 		outbuf__put_name(out, symbol__name(frame->symbol));
 	else
-		outbuf__put_hex(out, load_u64(site), 0, ' ');
+		outbuf__put_hex(out, load_u64(cell->field), 0, ' ');
 }
 
 #define TABLE_ROW struct kmem_row

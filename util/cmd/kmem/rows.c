@@ -10,17 +10,11 @@ static int by_identity(const void *left, const void *right)
 
 size_t kmem_rows__arrange(struct kmem_rows *rows, struct text_table table, int lines)
 {
-	size_t count = 0;
-
-	vec_for_each(row, &rows->all) {
-		if (row->hits)
-			rows->all.items[count++] = *row;
-	}
-	rows->all.count = count;
+	vec_keep_if(row, &rows->all, row->hits);
 	hashmap__free(&rows->index);
 	table.break_tie = by_identity;
 	text_table__sort(&table, &rows->all);
-	return lines ? MIN(count, (size_t)lines) : count;
+	return lines ? MIN(rows->all.count, (size_t)lines) : rows->all.count;
 }
 
 void kmem_rows__put_csv(const struct kmem_rows *rows, const struct text_table *table, size_t shown, struct outbuf *out)

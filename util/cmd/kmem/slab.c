@@ -67,34 +67,32 @@ void slab_stats__add_free(struct slab_stats *stats, u64 address, s32 cpu)
 	end_life(stats, place - 1);
 }
 
-static void put_address(UNUSED const struct text_table *table, UNUSED const void *row, const void *address,
-                        struct outbuf *out)
+static void put_address(const struct table_cell *cell, struct outbuf *out)
 {
-	outbuf__puts(out, load_u64(address) ? "0x" : "");
-	outbuf__put_hex(out, load_u64(address), 0, ' ');
+	outbuf__puts(out, load_u64(cell->field) ? "0x" : "");
+	outbuf__put_hex(out, load_u64(cell->field), 0, ' ');
 }
 
-static void put_site(const struct text_table *table, const void *row, const void *site, struct outbuf *out)
+static void put_site(const struct table_cell *cell, struct outbuf *out)
 {
-	const struct frame *frame = kmem_names__site(table->context, load_u64(site));
+	const struct frame *frame = kmem_names__site(cell->table->context, load_u64(cell->field));
 
 	if (frame) {
 		outbuf__put_name(out, symbol__name(frame->symbol));
 		outbuf__printf(out, "+%x", frame->symbol_offset);
 	} else {
-		put_address(table, row, site, out);
+		put_address(cell, out);
 	}
 }
 
-static void put_total_and_mean(UNUSED const struct text_table *table, const void *row, const void *total,
-                               struct outbuf *out)
+static void put_total_and_mean(const struct table_cell *cell, struct outbuf *out)
 {
-	outbuf__put_unsigned(out, load_u64(total), 9, ' ');
+	outbuf__put_unsigned(out, load_u64(cell->field), 9, ' ');
 	outbuf__putc(out, '/');
 
 	const size_t start = out->size;
 
-	outbuf__put_unsigned(out, load_u64(total) / ((const struct kmem_row *)row)->hits, 0, ' ');
+	outbuf__put_unsigned(out, load_u64(cell->field) / ((const struct kmem_row *)cell->row)->hits, 0, ' ');
 	outbuf__fill(out, ' ', 5 - (s64)(out->size - start));
 }
 

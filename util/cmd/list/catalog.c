@@ -315,7 +315,7 @@ static enum availability probe_tracepoints(const struct catalog_builder *collect
 
 static int add_tracepoints(const struct catalog_builder *collector, struct error *err)
 {
-	tracepoint_ids ids = { 0 };
+	auto_tracepoint_ids tracepoint_ids ids = { 0 };
 	const int result = tracefs__find("*", "*", &ids, err);
 	enum availability shared = UNSUPPORTED;
 	bool probed = false;
@@ -332,7 +332,6 @@ static int add_tracepoints(const struct catalog_builder *collector, struct error
 		event->availability = shared;
 		set_encoding(collector, event, &attr);
 	}
-	tracepoint_ids__free(&ids);
 	return result;
 }
 

@@ -58,3 +58,13 @@ static inline bool listed_event__can_open(const struct listed_event *event)
 {
 	return event->availability <= AVAILABLE_IN_USER_MODE;
 }
+
+struct listing_style {
+	bool descriptions, long_descriptions, details;
+};
+
+void catalog__format_text(const struct catalog *catalog, const struct listing_style *style, struct outbuf *out);
+void catalog__format_json(const struct catalog *catalog, struct outbuf *out);
+
+/* Only those that can be opened, on one line. */
+void catalog__format_names(const struct catalog *catalog, struct outbuf *out);

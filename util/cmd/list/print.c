@@ -1,6 +1,6 @@
-#include "util/cmd/list/print.h"
-
+/* A catalog as text for people, as JSON with upstream's keys, or as bare names. */
 #include "util/base/json.h"
+#include "util/cmd/list/catalog.h"
 
 #define NAME_COLUMNS 52
 
@@ -26,11 +26,8 @@ static const char *const restrictions[] = {
 
 static void put_note(const char *text, const char *before, const char *after, struct outbuf *out)
 {
-	if (!text)
-		return;
-	outbuf__puts(out, before);
-	outbuf__put_name(out, text);
-	outbuf__puts(out, after);
+	if (text)
+		outbuf__put_name_between(out, before, text, after);
 }
 
 void catalog__format_text(const struct catalog *catalog, const struct listing_style *style, struct outbuf *out)

@@ -1,7 +1,6 @@
 #include "util/cmd/lock/contention.h"
 
 #include "util/base/text.h"
-#include "util/cmd/lock/types.h"
 
 enum lock_verdict {
 	FRAME_TAKES_LOCKS = 1,

@@ -1,6 +1,7 @@
 /* Pairs lock:contention_begin with lock:contention_end, and sums the waits by caller, thread or lock. */
 #pragma once
 
+#include "util/base/error.h"
 #include "util/base/statistics.h"
 #include "util/session/session.h"
 
@@ -73,3 +74,15 @@ struct consumer contention__consumer(struct contention *contention);
 /* Fails if the recording lacks the events or stacks that it takes. */
 int contention__check_events(const struct contention *contention, const struct session *session, struct error *err);
 void contention__free(struct contention *contention);
+
+/* Numbers the kinds from zero to below 32. */
+u32 lock_type__of_flags(u32 flags);
+const char *lock_type__name(u32 type);
+
+/* A mutex announces each change between spinning and sleeping as if it were a new wait. */
+bool lock_type__begins_repeatedly(u32 type);
+
+/* Sets a bit for each type of a list, in which "rwsem" stands for "rwsem:R,rwsem:W". */
+int lock_types__parse(u32 *chosen, const char *list, struct error *err);
+
+bool is_lock_function(const char *function);

@@ -1,7 +1,7 @@
 #include "util/cmd/lock/table.h"
 
 #include "util/base/text.h"
-#include "util/cmd/lock/types.h"
+#include "util/cmd/lock/contention.h"
 
 #define USUAL_FIELDS "contended,wait_total,wait_max,avg_wait"
 #define USUAL_KEY "wait_total"
@@ -12,8 +12,7 @@ struct lock_row {
 	u64 average;
 };
 
-static void put_duration(UNUSED const struct text_table *table, UNUSED const void *row, const void *field,
-                         struct outbuf *out)
+static void put_duration(const struct table_cell *cell, struct outbuf *out)
 {
 	static const struct {
 		u64 ns;
@@ -23,7 +22,7 @@ static void put_duration(UNUSED const struct text_table *table, UNUSED const voi
 		      { NSEC_PER_SEC, "s " },
 		      { NSEC_PER_MSEC, "ms" },
 		      { NSEC_PER_USEC, "us" } };
-	const u64 ns = load_u64(field);
+	const u64 ns = load_u64(cell->field);
 
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		if (ns >= units[i].ns) {
@@ -34,11 +33,8 @@ static void put_duration(UNUSED const struct text_table *table, UNUSED const voi
 	outbuf__printf(out, "%" PRIu64 " ns", ns);
 }
 
-static void put_place(UNUSED const struct text_table *table, UNUSED const void *row, const void *field,
-                      struct outbuf *out)
+static void put_entry(const struct stack_entry *entry, struct outbuf *out)
 {
-	const struct stack_entry *entry = field;
-
 	if (!entry->frame) {
 		outbuf__puts(out, "Unknown");
 	} else if (entry->frame->symbol) {
@@ -49,37 +45,39 @@ static void put_place(UNUSED const struct text_table *table, UNUSED const void *
 	}
 }
 
-static void put_stack(const struct text_table *table, const void *row, UNUSED const void *field, struct outbuf *out)
+static void put_place(const struct table_cell *cell, struct outbuf *out)
 {
-	const struct contention_row *of = row;
+	put_entry(cell->field, out);
+}
+
+static void put_stack(const struct table_cell *cell, struct outbuf *out)
+{
+	const struct contention_row *of = cell->row;
 
 	for (u32 i = 0; i < of->depth; i++) {
-		if (table->style.separator)
+		if (cell->table->style.separator)
 			outbuf__printf(out, "%s0x%" PRIx64 " ", i ? ": " : "", of->stack[i].ip);
 		else
 			outbuf__printf(out, "\n\t\t\t0x%" PRIx64 "  ", of->stack[i].ip);
-		put_place(table, row, &of->stack[i], out);
+		put_entry(&of->stack[i], out);
 	}
 }
 
-static void put_address(UNUSED const struct text_table *table, UNUSED const void *row, const void *address,
-                        struct outbuf *out)
+static void put_address(const struct table_cell *cell, struct outbuf *out)
 {
-	outbuf__put_hex(out, load_u64(address), 16, '0');
+	outbuf__put_hex(out, load_u64(cell->field), 16, '0');
 }
 
-static void put_symbol(UNUSED const struct text_table *table, UNUSED const void *row, const void *lock,
-                       struct outbuf *out)
+static void put_symbol(const struct table_cell *cell, struct outbuf *out)
 {
-	const struct symbol *symbol = ((const struct stack_entry *)lock)->frame->symbol;
+	const struct symbol *symbol = ((const struct stack_entry *)cell->field)->frame->symbol;
 
 	outbuf__put_name(out, symbol ? symbol__name(symbol) : "");
 }
 
-static void put_type(UNUSED const struct text_table *table, UNUSED const void *row, const void *type,
-                     struct outbuf *out)
+static void put_type(const struct table_cell *cell, struct outbuf *out)
 {
-	outbuf__puts(out, lock_type__name(load_u32(type)));
+	outbuf__puts(out, lock_type__name(load_u32(cell->field)));
 }
 
 #define TABLE_ROW struct lock_row

@@ -1,6 +1,6 @@
-#include "util/cmd/lock/types.h"
-
+/* Kinds of kernel locks, as the flags of lock:contention_begin tell them apart, and the functions that take locks. */
 #include "util/base/text.h"
+#include "util/cmd/lock/contention.h"
 
 /* The kernel's LCB_F_ flags. */
 enum {

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "util/cmd/probe/btf.h"
-#include "util/cmd/probe/operands.h"
+#include "util/cmd/probe/fetch.h"
 
 /* Leaves room for a number that tells equal names apart. */
 #define LONGEST_MADE_NAME (LONGEST_ARGUMENT_NAME - 4)
@@ -56,23 +56,17 @@ static int read_kernel_types(const struct probe_site *site, struct probe_target 
 	if (target->kind == PROBE_PROGRAM ||
 	    (target->image && target->kind == PROBE_KERNEL && target->options->is_offline))
 		return -1;
-	if (!symbol || symbol->start != site->address) {
-		error__append(err, " BTF describes only the entry of a function.");
-		return -1;
-	}
+	if (!symbol || symbol->start != site->address)
+		return error__finish(err, " BTF describes only the entry of a function.");
 	if (!target->types &&
-	    !(target->types = kernel_types__load(target->kind == PROBE_MODULE ? target->name : NULL, &reason))) {
-		error__append(err, " BTF would do for parameters, but: %s", reason.text);
-		return -1;
-	}
+	    !(target->types = kernel_types__load(target->kind == PROBE_MODULE ? target->name : NULL, &reason)))
+		return error__finish(err, " BTF would do for parameters, but: %s", reason.text);
 
 	/* A clone's parameters are not those of the function that it is named after. */
 	if (strchr(symbol->raw_name, '.') ||
 	    !(kernel_types__function(target->types, site->function, variables, result) ||
-	      kernel_types__function(target->types, symbol->raw_name, variables, result))) {
-		error__append(err, " BTF does not describe %s.", symbol->raw_name);
-		return -1;
-	}
+	      kernel_types__function(target->types, symbol->raw_name, variables, result)))
+		return error__finish(err, " BTF does not describe %s.", symbol->raw_name);
 	return 0;
 }
 
@@ -130,8 +124,7 @@ static int explain_unknown(const struct probe_site *site, const variable_vec *va
 	vec_for_each(variable, variables)
 		suggestion__consider(&suggestion, variable->name);
 	suggestion__append_to(&suggestion, err);
-	error__append(err, " -V lists the variables.");
-	return -1;
+	return error__finish(err, " -V lists the variables.");
 }
 
 static int fetch_variable(const struct fetcher *fetcher, const struct probe_site *site,

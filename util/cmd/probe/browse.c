@@ -4,8 +4,7 @@
 
 #include "util/cmd/probe/arguments.h"
 #include "util/cmd/probe/filter.h"
-#include "util/cmd/probe/functions.h"
-#include "util/cmd/probe/source.h"
+#include "util/cmd/probe/sites.h"
 
 static void keep_if_accepted(string_vec *names, char *name, const char *filter)
 {
@@ -33,10 +32,8 @@ void browse_functions(const struct probe_target *target, const char *filter, str
 	}
 	string_vec__sort(&names);
 	vec_for_each(name, &names) {
-		if (name == names.items || strcmp(name[-1], *name)) {
-			outbuf__put_name(out, *name);
-			outbuf__putc(out, '\n');
-		}
+		if (name == names.items || strcmp(name[-1], *name))
+			outbuf__put_name_between(out, "", *name, "\n");
 	}
 }
 
@@ -76,8 +73,7 @@ static int put_listing(const struct probe_target *target, const struct source_ex
 		if (start->line <= count && (listing->function || !strcmp(start->file, listing->file)))
 			has_code[start->line] = true;
 	}
-	outbuf__put_name(out, title);
-	outbuf__putc(out, '\n');
+	outbuf__put_name_between(out, "", title, "\n");
 	for (u64 line = MAX(listing->first, UINT64_C(1)); line <= MIN(listing->last, count); line++) {
 		if (has_code[line])
 			outbuf__printf(out, "%7" PRIu64 "  ", line - listing->origin);
@@ -125,20 +121,20 @@ static int list_files(struct probe_target *target, const struct line_range *rang
 
 	debug_info__lines_of_file(target->debug, range->point.file, 0, &starts);
 
-	int result = starts.count
-	                     ? 0
-	                     : error__set(err, "%s has no code from a file named %s.", target->name, range->point.file);
+	if (!starts.count)
+		return error__set(err, "%s has no code from a file named %s.", target->name, range->point.file);
 
 	vec_for_each(start, &starts)
 		interner__string(&files, start->file);
-	for (u32 i = 0; i < files.values.count && !result; i++)
-		result = put_listing(target,
-		                     &(struct source_excerpt){ .file = interner__bytes(&files, i),
-		                                               .first = MAX(range->first, 1U),
-		                                               .last = range->last,
-		                                               .starts = &starts },
-		                     out, err);
-	return result;
+	vec_for_each(file, &files.values) {
+		const struct source_excerpt listing = {
+			.file = file->bytes, .first = MAX(range->first, 1U), .last = range->last, .starts = &starts
+		};
+
+		if (put_listing(target, &listing, out, err))
+			return -1;
+	}
+	return 0;
 }
 
 int browse_lines(struct probe_target *target, const struct line_range *range, struct outbuf *out, struct error *err)
@@ -191,11 +187,8 @@ static void put_variables(const struct probe_target *target, const struct probe_
 			continue;
 		type.size = 0;
 		variable->type.methods->format(&variable->type, &type);
-		outbuf__puts(out, "\t\t");
-		outbuf__put_name(out, outbuf__string(&type));
-		outbuf__putc(out, '\t');
-		outbuf__put_name(out, variable->name);
-		outbuf__putc(out, '\n');
+		outbuf__put_name_between(out, "\t\t", outbuf__string(&type), "\t");
+		outbuf__put_name_between(out, "", variable->name, "\n");
 		shown++;
 	}
 	if (!shown)
@@ -218,11 +211,8 @@ int browse_variables(struct probe_target *target, const struct probe_point *poin
 			return -1;
 		if (with_globals)
 			debug_info__globals(target->debug, site->copy, &variables);
-		if (site == sites.items) {
-			outbuf__puts(out, "Available variables at ");
-			outbuf__put_name(out, point->text);
-			outbuf__putc(out, '\n');
-		}
+		if (site == sites.items)
+			outbuf__put_name_between(out, "Available variables at ", point->text, "\n");
 		put_variables(target, site, &variables, filter, &arena, out);
 	}
 	return 0;

@@ -24,8 +24,7 @@ struct fetch_walk {
 
 static int unavailable(const struct fetch_walk *walk, const char *reason)
 {
-	error__format(walk->err, ENODATA, "'%s' %s", walk->argument->expression, reason ?: "is optimised out");
-	return -1;
+	return error__set_code(walk->err, ENODATA, "'%s' %s", walk->argument->expression, reason ?: "is optimised out");
 }
 
 static int mismatch(const struct fetch_walk *walk, const char *complaint, const char *detail)

@@ -1,4 +1,5 @@
-#include "util/cmd/probe/functions.h"
+/* Functions by name, in the symbols and in the debug information. */
+#include "util/cmd/probe/sites.h"
 
 bool is_function_entry(const struct probe_target *target, const struct symbol *symbol)
 {
@@ -136,9 +137,8 @@ static int explain_absence(const struct entry_search *search, struct error *err)
 			suggestion__consider(&suggestion, name);
 	}
 	suggestion__append_to(&suggestion, err);
-	error__append(err, " -F lists the functions%s.",
-	              target->debug ? "" : ", but inlined and stripped ones need debug information");
-	return -1;
+	return error__finish(err, " -F lists the functions%s.",
+	                     target->debug ? "" : ", but inlined and stripped ones need debug information");
 }
 
 int find_function_entries(probe_sites *sites, struct probe_target *target, const struct probe_point *point,

@@ -62,8 +62,7 @@ static int print_definitions(struct probe_job *job, struct outbuf *out, struct e
 	vec_for_each(definition, &plan.definitions) {
 		auto_free char *text = probe_definition__text(definition);
 
-		outbuf__put_name(out, text);
-		outbuf__putc(out, '\n');
+		outbuf__put_name_between(out, "", text, "\n");
 	}
 	return 0;
 }
@@ -85,18 +84,18 @@ static int rehearse(struct probe_job *job, struct error *err)
 static int add_probes(struct probe_job *job, struct error *err)
 {
 	const bool has_stale_names = job->dry_run && job->actions == REPLACING;
-	struct probe_registry registry;
+	auto_struct(probe_registry) registry = { 0 };
 	auto_struct(probe_plan) plan = { .registry = has_stale_names ? NULL : &registry, .renames = job->force };
-	const bool failed = probe_registry__open(&registry, err) || make_plan(job, &plan, err) ||
-	                    probe_registry__add(&registry, &plan.definitions, job->dry_run, err);
 	auto_outbuf struct outbuf news = { 0 };
 
-	if (!failed && log_level.verbose >= 0) {
+	if (probe_registry__open(&registry, err) || make_plan(job, &plan, err) ||
+	    probe_registry__add(&registry, &plan.definitions, job->dry_run, err))
+		return -1;
+	if (log_level.verbose >= 0) {
 		probe_events__announce(&plan.definitions, &job->targets, job->dry_run, &news);
 		outbuf__flush(&news, STDERR_FILENO, err);
 	}
-	probe_registry__close(&registry);
-	return failed ? -1 : 0;
+	return 0;
 }
 
 static int run_on_events(struct probe_job *job, const struct probe_task *task, struct outbuf *out, struct error *err)

@@ -1,8 +1,9 @@
-#include "util/cmd/probe/operands.h"
-
+/* The arguments of an SDT marker, which its note gives as assembly operands. */
 #include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
+
+#include "util/cmd/probe/fetch.h"
 
 #define ARM64_LINK_REGISTER 30
 

@@ -34,11 +34,9 @@ static int read_installed(struct probe_registry *registry, bool is_uprobe, bool 
 	auto_free char *text = read_filef(NULL, "%s/%s", registry->root, file_name(is_uprobe));
 	char *rest = text;
 
-	if (!text && errno != ENOENT) {
-		error__format_errno(err, "cannot read %s/%s", registry->root, file_name(is_uprobe));
-		error__append(err, ". Run perf as root.");
-		return -1;
-	}
+	if (!text && errno != ENOENT)
+		return error__advise(err, "Run perf as root.", "cannot read %s/%s", registry->root,
+		                     file_name(is_uprobe));
 	*is_offered |= text != NULL;
 	for (const char *line; (line = next_line(&rest));)
 		parse_line(registry, line, is_uprobe);
@@ -63,7 +61,7 @@ int probe_registry__open(struct probe_registry *registry, struct error *err)
 	return 0;
 }
 
-void probe_registry__close(struct probe_registry *registry)
+void probe_registry__free(struct probe_registry *registry)
 {
 	free(registry->root);
 	vec_free(&registry->installed);
@@ -98,16 +96,13 @@ static int open_for_commands(const struct probe_registry *registry, bool is_upro
 	auto_free char *path = xasprintf("%s/%s", registry->root, file_name(is_uprobe));
 	const int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 
-	if (fd < 0 && errno == ENOENT) {
-		error__format(err, ENOENT, "this kernel has no %s: it was built without CONFIG_%cPROBE_EVENTS. %s",
-		              is_uprobe ? "uprobes" : "kprobes", is_uprobe ? 'U' : 'K',
-		              is_uprobe ? "Only the kernel and its modules can be probed."
-		                        : "Programs can still be probed, with -x.");
-	} else if (fd < 0) {
-		error__format_errno(err, "cannot write to %s", path);
-		error__append(err, ". Run perf as root.");
-	}
-	return fd;
+	if (fd < 0 && errno == ENOENT)
+		return error__set_code(err, ENOENT,
+		                       "this kernel has no %s: it was built without CONFIG_%cPROBE_EVENTS. %s",
+		                       is_uprobe ? "uprobes" : "kprobes", is_uprobe ? 'U' : 'K',
+		                       is_uprobe ? "Only the kernel and its modules can be probed."
+		                                 : "Programs can still be probed, with -x.");
+	return fd < 0 ? error__advise(err, "Run perf as root.", "cannot write to %s", path) : fd;
 }
 
 static int send_line(int fd, const char *command)
@@ -165,8 +160,7 @@ static int add_one(const struct probe_registry *registry, const struct probe_def
 		error__append(
 			err,
 			"\nKprobes cannot go into functions that are marked notrace or that kprobes themselves need.");
-	error__append(err, "\nNo probe was added.");
-	return -1;
+	return error__finish(err, "\nNo probe was added.");
 }
 
 static void take_back(const struct probe_registry *registry, const probe_definitions *definitions, size_t count)

@@ -24,7 +24,7 @@ struct probe_registry {
 
 /* Close it even after a failure. */
 int probe_registry__open(struct probe_registry *registry, struct error *err);
-void probe_registry__close(struct probe_registry *registry);
+void probe_registry__free(struct probe_registry *registry);
 
 /* Whether any event has the name, be it a probe or a tracepoint. */
 bool probe_registry__has(const struct probe_registry *registry, const char *group, const char *event);

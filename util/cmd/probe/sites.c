@@ -1,8 +1,6 @@
 #include "util/cmd/probe/sites.h"
 
 #include "util/base/file.h"
-#include "util/cmd/probe/functions.h"
-#include "util/cmd/probe/source.h"
 #include "util/unwind/x86-decode.h"
 
 #define KPROBE_BLACKLIST "/sys/kernel/debug/kprobes/blacklist"
@@ -200,44 +198,39 @@ static int find_lines(const struct site_search *search)
 	struct debug_info *info = probe_target__require_debug_info(search->target, "a probe on a line", search->err);
 	auto_vec probe_sites functions = { 0 };
 	auto_vec line_starts starts = { 0 };
-	int result = info ? 0 : -1;
-
-	if (!result && point->name.text)
-		result = probe_sites__find_definitions(&functions, search->target, point, search->arena, search->err);
-	else if (!result)
+	if (!info || (point->name.text &&
+	              probe_sites__find_definitions(&functions, search->target, point, search->arena, search->err)))
+		return -1;
+	if (!point->name.text)
 		debug_info__lines_of_file(info, point->file, (u32)point->number, &starts);
 	vec_for_each(function, &functions)
 		debug_info__lines_of_copy(info, function->copy, &starts);
 	vec_sort(&starts, compare_lines);
-	if (!result && point->kind == POINT_TEXT)
-		result = add_matching_text(search, &starts);
+	if (point->kind == POINT_TEXT && add_matching_text(search, &starts))
+		return -1;
 	vec_for_each(start, &starts) {
 		if (point->kind == POINT_LINE &&
 		    start->line == point->number + (point->name.text ? start->copy->line : 0))
 			add_line(search, start);
 	}
-	if (!result && !search->sites->count)
-		result = explain_no_line(search, &starts,
-		                         (u32)point->number + (functions.count ? functions.items[0].copy->line : 0));
-	return result;
+	if (search->sites->count)
+		return 0;
+	return explain_no_line(search, &starts,
+	                       (u32)point->number + (functions.count ? functions.items[0].copy->line : 0));
 }
 
 int probe_sites__find_definitions(probe_sites *sites, struct probe_target *target, const struct probe_point *point,
                                   struct arena *arena, struct error *err)
 {
-	size_t kept = 0;
-
 	if (find_function_entries(sites, target, point, !target->options->no_inlines, arena, err))
 		return -1;
-	vec_for_each(site, sites) {
+	vec_for_each(site, sites)
 		site->copy = site->copy ?: copy_at(target->debug, site->address, false);
-		if (site->copy && site->copy->file)
-			sites->items[kept++] = *site;
-	}
-	sites->count = kept;
-	return kept ? 0
-	            : error__set(err, "the debug information of %s has no lines for %s. Build that file with -g.",
-	                         target->name, point->name.text);
+	vec_keep_if(site, sites, site->copy && site->copy->file);
+	return sites->count
+	               ? 0
+	               : error__set(err, "the debug information of %s has no lines for %s. Build that file with -g.",
+	                            target->name, point->name.text);
 }
 
 static int find_by_kind(const struct site_search *search)

@@ -1,7 +1,8 @@
-#include "util/cmd/probe/source.h"
-
+/* Finding source files, and lines in them. */
 #include <ctype.h>
 #include <fnmatch.h>
+
+#include "util/cmd/probe/sites.h"
 
 int source_text__find(struct source_text *source, const char *path, const char *folder, struct error *err)
 {
@@ -11,11 +12,10 @@ int source_text__find(struct source_text *source, const char *path, const char *
 		if (!source_text__read(source, moved))
 			return 0;
 	}
-	if (!source_text__read(source, path))
-		return 0;
-	error__format_errno(err, "cannot read the source file %s", path);
-	error__append(err, ". Pass -s with the folder that holds it.");
-	return -1;
+	if (source_text__read(source, path))
+		return error__advise(err, "Pass -s with the folder that holds it.", "cannot read the source file %s",
+		                     path);
+	return 0;
 }
 
 bool source_text__line_matches(const struct source_text *source, u32 line, const char *glob)

@@ -1,6 +1,6 @@
-#include "util/cmd/sched/callers.h"
-
+/* The call chain of a scheduler's event, as one line. */
 #include "util/base/text.h"
+#include "util/cmd/sched/scheduler.h"
 
 /* Nothing for the scheduler's own functions. */
 static void format_caller(UNUSED struct resolver *resolver, struct frame *frame, UNUSED u32 style, struct outbuf *out)

@@ -1,7 +1,7 @@
-#include "util/cmd/sched/latency.h"
-
+/* perf sched latency: how long each task waited for a CPU. */
 #include "util/base/statistics.h"
 #include "util/cmd/sched/scheduler.h"
+#include "util/cmd/sched/views.h"
 #include "util/sys/id-set.h"
 
 #define NAME_WIDTH 22
@@ -80,17 +80,13 @@ static void merge_rows(struct latency *latency, bool per_task)
 		row->average = row->delays.sum / MAX(row->delays.count, 1);
 		row->max_start = row->max_end - row->delays.max;
 	}
-	latency->rows.count = 0;
-	for (size_t i = 0; i < merged; i++) {
-		if (latency->rows.items[i].delays.count)
-			latency->rows.items[latency->rows.count++] = latency->rows.items[i];
-	}
+	latency->rows.count = merged;
+	vec_keep_if(row, &latency->rows, row->delays.count);
 }
 
-static void put_task(UNUSED const struct text_table *table, const void *item, UNUSED const void *field,
-                     struct outbuf *out)
+static void put_task(const struct table_cell *cell, struct outbuf *out)
 {
-	const struct latency_row *row = item;
+	const struct latency_row *row = cell->row;
 
 	outbuf__put_name(out, row->comm);
 	outbuf__printf(out, row->tasks > 1 ? ":(%d)" : ":%d", row->tasks > 1 ? (s32)row->tasks : row->tid);
@@ -144,31 +140,27 @@ static void put_table(struct latency *latency, struct table_style style, struct 
 	outbuf__putc(out, '\n');
 }
 
-static int report(struct latency *latency, struct session *session, const struct latency_options *options,
-                  struct outbuf *out, struct error *err)
+static void latency__free(struct latency *latency)
 {
-	const struct sched_observer observer = { .context = latency, .see = see };
-
-	if (table_columns__check_keys(columns, options->style.sort, err) ||
-	    (options->cpus && id_set__parse(&latency->cpus, options->cpus, "CPUs", err)) ||
-	    scheduler__run(&latency->scheduler, session, &observer, err))
-		return -1;
-	if (!latency->scheduler.decoder.has[SCHED_EVENT_WAKEUP])
-		pr_warning("%s has no wake-ups, so only delays after preemption count. Add sched:sched_waking.",
-		           session->name);
-	merge_rows(latency, options->per_task);
-	put_table(latency, options->style, out);
-	return outbuf__flush(out, STDOUT_FILENO, err);
+	vec_free(&latency->rows);
+	vec_free(&latency->cpus);
+	scheduler__free(&latency->scheduler);
 }
 
 int latency__report(struct session *session, const struct latency_options *options, struct error *err)
 {
-	struct latency latency = { 0 };
+	auto_struct(latency) latency = { 0 };
+	const struct sched_observer observer = { .context = &latency, .see = see };
 	auto_outbuf struct outbuf out = { 0 };
-	const int result = report(&latency, session, options, &out, err);
 
-	vec_free(&latency.rows);
-	vec_free(&latency.cpus);
-	scheduler__free(&latency.scheduler);
-	return result;
+	if (table_columns__check_keys(columns, options->style.sort, err) ||
+	    (options->cpus && id_set__parse(&latency.cpus, options->cpus, "CPUs", err)) ||
+	    scheduler__run(&latency.scheduler, session, &observer, err))
+		return -1;
+	if (!latency.scheduler.decoder.has[SCHED_EVENT_WAKEUP])
+		pr_warning("%s has no wake-ups, so only delays after preemption count. Add sched:sched_waking.",
+		           session->name);
+	merge_rows(&latency, options->per_task);
+	put_table(&latency, options->style, &out);
+	return outbuf__flush(&out, STDOUT_FILENO, err);
 }

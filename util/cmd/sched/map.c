@@ -1,7 +1,7 @@
-#include "util/cmd/sched/map.h"
-
+/* perf sched map: a column for each CPU, and a line for each switch. */
 #include "util/base/text.h"
 #include "util/cmd/sched/scheduler.h"
+#include "util/cmd/sched/views.h"
 #include "util/sys/id-set.h"
 
 #define COLOR_OF_CPUS "\033[41m"
@@ -158,35 +158,29 @@ static void see(void *context, const struct sched_event *event)
 	outbuf__putc(out, '\n');
 }
 
-static int report(struct cpu_map *map, struct session *session, struct error *err)
+static void cpu_map__free(struct cpu_map *map)
 {
-	const struct cpu_map_options *options = map->options;
-	const struct sched_observer observer = { .context = map, .see = see };
-
-	if (options->task_names) {
-		split_list(&map->names, options->task_names, ",");
-		if (!map->names.count)
-			return error__set(err, "the list of --task-name is empty. Give it a name or leave it out.");
-	}
-	if ((options->cpus && id_set__parse(&map->cpus, options->cpus, "CPUs", err)) ||
-	    (options->color_cpus && id_set__parse(&map->color_cpus, options->color_cpus, "CPUs", err)) ||
-	    (options->color_pids && id_set__parse(&map->color_pids, options->color_pids, "process ids", err)))
-		return -1;
-	return scheduler__run(&map->scheduler, session, &observer, err);
+	vec_free(&map->cpus);
+	vec_free(&map->color_cpus);
+	vec_free(&map->color_pids);
+	string_vec__free(&map->names);
+	vec_free(&map->tasks);
+	vec_free(&map->occupants);
+	vec_free(&map->columns);
+	scheduler__free(&map->scheduler);
 }
 
 int cpu_map__report(struct session *session, const struct cpu_map_options *options, struct error *err)
 {
-	struct cpu_map map = { .options = options, .idle.code = { '.', ' ' } };
-	const int result = report(&map, session, err);
+	auto_struct(cpu_map) map = { .options = options, .idle.code = { '.', ' ' } };
+	const struct sched_observer observer = { .context = &map, .see = see };
 
-	vec_free(&map.cpus);
-	vec_free(&map.color_cpus);
-	vec_free(&map.color_pids);
-	string_vec__free(&map.names);
-	vec_free(&map.tasks);
-	vec_free(&map.occupants);
-	vec_free(&map.columns);
-	scheduler__free(&map.scheduler);
-	return result;
+	split_list(&map.names, options->task_names ?: "", ",");
+	if (options->task_names && !map.names.count)
+		return error__set(err, "the list of --task-name is empty. Give it a name or leave it out.");
+	if ((options->cpus && id_set__parse(&map.cpus, options->cpus, "CPUs", err)) ||
+	    (options->color_cpus && id_set__parse(&map.color_cpus, options->color_cpus, "CPUs", err)) ||
+	    (options->color_pids && id_set__parse(&map.color_pids, options->color_pids, "process ids", err)))
+		return -1;
+	return scheduler__run(&map.scheduler, session, &observer, err);
 }

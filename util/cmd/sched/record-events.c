@@ -4,12 +4,11 @@
 
 int event_list__add_if_present(struct outbuf *list, const char *system, const char *name, struct error *err)
 {
-	tracepoint_ids found = { 0 };
+	auto_tracepoint_ids tracepoint_ids found = { 0 };
 	const int result = tracefs__find(system, name, &found, err) ? -1 : found.count > 0;
 
 	if (result > 0)
 		outbuf__printf(list, "%s%s:%s", list->size ? "," : "", system, name);
-	tracepoint_ids__free(&found);
 	return result;
 }
 

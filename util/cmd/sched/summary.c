@@ -1,7 +1,7 @@
 #include "util/cmd/sched/summary.h"
 
 #include "util/base/statistics.h"
-#include "util/cmd/sched/callers.h"
+#include "util/cmd/sched/scheduler.h"
 #include "util/sys/id-set.h"
 
 #define RULE_WIDTH 117
@@ -101,18 +101,17 @@ static bool shows_waits(const struct summary *summary)
 	return summary->options->state && !summary->options->idle_only;
 }
 
-static void put_label(UNUSED const struct text_table *table, const void *row, UNUSED const void *field,
-                      struct outbuf *out)
+static void put_label(const struct table_cell *cell, struct outbuf *out)
 {
-	auto_free char *label = sched_task__label(((const struct task_row *)row)->task);
+	auto_free char *label = sched_task__label(((const struct task_row *)cell->row)->task);
 
 	outbuf__put_name(out, label);
 }
 
 /* Cut off as in the lines, not rounded. */
-static void put_time(UNUSED const struct text_table *table, UNUSED const void *row, const void *ns, struct outbuf *out)
+static void put_time(const struct table_cell *cell, struct outbuf *out)
 {
-	put_milliseconds(out, load_u64(ns), 0);
+	put_milliseconds(out, load_u64(cell->field), 0);
 }
 
 enum {

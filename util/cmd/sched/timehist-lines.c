@@ -1,7 +1,7 @@
 #include "util/cmd/sched/timehist-lines.h"
 
 #include "util/base/text.h"
-#include "util/cmd/sched/callers.h"
+#include "util/cmd/sched/scheduler.h"
 
 #define PRIORITY_WIDTH 8
 #define TIME_WIDTH 10
@@ -134,18 +134,13 @@ static inline void put_padded_label(struct timehist_lines *lines, const struct s
 	outbuf__putc(out, ' ');
 }
 
-static void pad_from(struct outbuf *out, size_t start, s64 width)
-{
-	outbuf__fill(out, ' ', width - (s64)text_width(out->data + start, out->size - start));
-}
-
 static void put_priority(const struct sched_event *event, struct outbuf *out)
 {
 	const size_t start = out->size;
 
 	outbuf__putc(out, ' ');
 	outbuf__put_signed(out, (s64)field__number(event->format->task.prio, event->sample), 0);
-	pad_from(out, start, PRIORITY_WIDTH + 2);
+	outbuf__pad(out, start, -(PRIORITY_WIDTH + 2));
 }
 
 static void put_next(const struct sched_event *event, struct outbuf *out)
@@ -159,7 +154,7 @@ static void put_next(const struct sched_event *event, struct outbuf *out)
 	outbuf__putc(out, '[');
 	outbuf__put_signed(out, event->next->tid, 0);
 	outbuf__putc(out, ']');
-	pad_from(out, start, TIMEHIST_NAME_WIDTH + 1);
+	outbuf__pad(out, start, -(TIMEHIST_NAME_WIDTH + 1));
 }
 
 void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched_event *event,

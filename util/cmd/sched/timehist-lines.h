@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/cmd/sched/scheduler.h"
-#include "util/cmd/sched/timehist.h"
+#include "util/cmd/sched/views.h"
 
 #define TIMEHIST_NAME_WIDTH 30
 

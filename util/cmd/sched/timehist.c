@@ -1,7 +1,6 @@
 /* Chooses the events and works out their times. timehist-lines.c prints them, and summary.c sums them up. */
-#include "util/cmd/sched/timehist.h"
-
 #include "util/cmd/sched/summary.h"
+#include "util/cmd/sched/views.h"
 #include "util/sys/id-set.h"
 
 struct timehist {

@@ -89,20 +89,11 @@ static bool receive_functions(struct interpreter *python)
 	return rest && *rest;
 }
 
-static sigset_t interrupt_set(void)
-{
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGINT);
-	return set;
-}
-
 int interpreter__start(struct interpreter *python, const char *script, char *const *arguments, const char *machine,
                        struct error *err)
 {
 	const char *chosen = getenv("PYTHON");
-	const sigset_t interrupt = interrupt_set();
+	sigset_t interrupt;
 	int sockets[2];
 
 	*python = (struct interpreter){ .program = chosen && *chosen ? chosen : default_python };
@@ -120,6 +111,8 @@ int interpreter__start(struct interpreter *python, const char *script, char *con
 		return error__set(err, "cannot run %s: %s. Install Python 3, or name an interpreter in PYTHON.",
 		                  python->program, strerror(code));
 	}
+	sigemptyset(&interrupt);
+	sigaddset(&interrupt, SIGINT);
 	pthread_sigmask(SIG_BLOCK, &interrupt, &python->saved_mask);
 	python->socket = sockets[0];
 	python->is_ready = !send_modules(python->socket, machine) && receive_functions(python);
@@ -147,8 +140,7 @@ int interpreter__finish(struct interpreter *python, struct error *err)
 	int status = 0;
 
 	close(python->socket);
-	while (waitpid(python->pid, &status, 0) < 0 && errno == EINTR)
-		;
+	TEMP_FAILURE_RETRY(waitpid(python->pid, &status, 0));
 	vec_for_each(function, &python->functions)
 		free(function->name);
 	vec_free(&python->functions);
@@ -157,8 +149,7 @@ int interpreter__finish(struct interpreter *python, struct error *err)
 	pthread_sigmask(SIG_SETMASK, &python->saved_mask, NULL);
 	if (WIFEXITED(status))
 		return WEXITSTATUS(status);
-	error__format(err, WTERMSIG(status) == SIGPIPE ? EPIPE : 0,
-	              "%s ended with a signal while it ran the script: %s.", python->program,
-	              strsignal(WTERMSIG(status)));
-	return -1;
+	return error__set_code(err, WTERMSIG(status) == SIGPIPE ? EPIPE : 0,
+	                       "%s ended with a signal while it ran the script: %s.", python->program,
+	                       strsignal(WTERMSIG(status)));
 }

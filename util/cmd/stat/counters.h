@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include "util/capture/target.h"
-#include "util/cmd/stat/tool-clocks.h"
+#include "util/cmd/stat/counts.h"
 
 /* How long a task was on one CPU of a hybrid machine. */
 struct core_clock {

@@ -1,5 +1,5 @@
-#include "util/cmd/stat/metrics.h"
-
+/* The figures that are derived from counts: CPUs utilized, GHz, instructions per cycle, miss rates, events a second. */
+#include "util/cmd/stat/tally.h"
 #include "util/event-parse/names.h"
 
 /* A generic event as one number. */

@@ -6,7 +6,7 @@
 #include "util/base/json.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
-#include "util/cmd/stat/metrics.h"
+#include "util/cmd/stat/tally.h"
 
 #define COUNT_WIDTH 18
 #define LEAST_UNIT_WIDTH 4

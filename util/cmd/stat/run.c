@@ -221,20 +221,6 @@ static int open_counters(struct stat_run *run, struct error *err)
 	return result;
 }
 
-static int open_store(struct job *job, const struct counts *counts, struct error *err)
-{
-	const struct stat_options *options = job->options;
-	const struct store_settings settings = {
-		.path = options->recording,
-		.command_line = options->command_line,
-		.aggregation = job->aggregation,
-		.interval_ms = options->interval_ms,
-		.scale = tristate__or(options->view.scale, true),
-	};
-
-	return store__open(&job->store, &settings, job->evlist, counts, err);
-}
-
 static u64 deadline(const struct stat_run *run, int ms)
 {
 	return ms ? run->origin_ns + (u64)ms * NSEC_PER_MSEC : NEVER;
@@ -246,7 +232,8 @@ static int start(struct stat_run *run, struct error *err)
 	struct job *job = run->job;
 	const struct stat_options *options = job->options;
 
-	if (options->recording && open_store(job, &run->counters.counts, err))
+	if (options->recording &&
+	    store__open(&job->store, options, job->aggregation, job->evlist, &run->counters.counts, err))
 		return -1;
 	if (!job->has_begun)
 		run->exec_watch = exec_watch__new(&job->target);

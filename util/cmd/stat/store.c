@@ -26,7 +26,7 @@ static void end_with_cpus(const int_vec *cpus, size_t start, struct outbuf *out)
 		put_u16(out, (u16)*cpu);
 	if (!cpus->count)
 		put_u16(out, UINT16_MAX);
-	outbuf__fill(out, 0, (s64)(ALIGN_UP(out->size - start, 8) - (out->size - start)));
+	outbuf__align(out, start);
 	record__end(out, start);
 }
 
@@ -72,13 +72,12 @@ static void put_threads(const struct counts *counts, struct outbuf *out)
 }
 
 /* Upstream's versions agree on the numbers of the aggregations only up to PER_DIE. */
-static void put_settings(const struct store_settings *settings, struct outbuf *out)
+static void put_settings(const struct stat_options *options, enum aggregation own, struct outbuf *out)
 {
-	const enum aggregation own = settings->aggregation;
 	const u64 pairs[][2] = {
 		{ SETTING_AGGREGATION, own <= PER_DIE ? own : OVERALL },
-		{ SETTING_INTERVAL_MS, (u64)settings->interval_ms },
-		{ SETTING_SCALE, settings->scale },
+		{ SETTING_INTERVAL_MS, (u64)options->interval_ms },
+		{ SETTING_SCALE, tristate__or(options->view.scale, true) },
 	};
 	const size_t start = record__begin(out, RECORD_STAT_CONFIG, 0);
 
@@ -89,8 +88,7 @@ static void put_settings(const struct store_settings *settings, struct outbuf *o
 	record__end(out, start);
 }
 
-static int write_header(struct store *store, const struct store_settings *settings, struct evlist *evlist,
-                        struct error *err)
+static int write_header(struct store *store, const string_vec *command_line, struct evlist *evlist, struct error *err)
 {
 	auto_free struct header *header = xcalloc(1, sizeof(*header));
 
@@ -99,7 +97,7 @@ static int write_header(struct store *store, const struct store_settings *settin
 	header->evlist = *evlist;
 	features__describe_cpus(&header->features);
 	features__set(&header->features, FEATURE_STAT);
-	if (!describe_recording(header, settings->command_line, err)) {
+	if (!describe_recording(header, command_line, err)) {
 		features__clear(&header->features, FEATURE_BUILD_ID);
 		store->writer = writer__new(store->output.fd, &(struct writer_options){ .pipe = store->output.pipe },
 		                            evlist, &header->features, err);
@@ -109,14 +107,15 @@ static int write_header(struct store *store, const struct store_settings *settin
 	return store->writer ? 0 : -1;
 }
 
-int store__open(struct store *store, const struct store_settings *settings, struct evlist *evlist,
-                const struct counts *counts, struct error *err)
+int store__open(struct store *store, const struct stat_options *options, enum aggregation aggregation,
+                struct evlist *evlist, const struct counts *counts, struct error *err)
 {
 	if (counts->threads.count > MAX_THREADS)
 		return error__set(
 			err, "a recording holds the counts of %zu threads at most, and the target has %zu. Use -a.",
 			MAX_THREADS, counts->threads.count);
-	if (output__create(&store->output, settings->path, err) || write_header(store, settings, evlist, err))
+	if (output__create(&store->output, options->recording, err) ||
+	    write_header(store, options->command_line, evlist, err))
 		return -1;
 
 	struct outbuf *out = writer__records(store->writer);
@@ -125,7 +124,7 @@ int store__open(struct store *store, const struct store_settings *settings, stru
 		put_event_details(evsel, out);
 	put_threads(counts, out);
 	end_with_cpus(&counts->cpus, record__begin(out, RECORD_CPU_MAP, 0), out);
-	put_settings(settings, out);
+	put_settings(options, aggregation, out);
 	return writer__flush(store->writer, false, err);
 }
 
@@ -167,7 +166,5 @@ int store__add_round(struct store *store, const struct counts *counts, bool ends
 
 int store__finish(struct store *store, struct error *err)
 {
-	auto_free struct features *none = xcalloc(1, sizeof(*none));
-
-	return writer__finish(store->writer, none, err);
+	return writer__finish(store->writer, &(struct features){ 0 }, err);
 }

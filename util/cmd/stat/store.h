@@ -1,7 +1,7 @@
 /* Writes counts to a recording. */
 #pragma once
 
-#include "util/cmd/stat/tally.h"
+#include "util/cmd/stat/job.h"
 #include "util/perf-data/output.h"
 #include "util/perf-data/writer.h"
 
@@ -10,17 +10,9 @@ struct store {
 	struct writer *writer;
 };
 
-struct store_settings {
-	const char *path;
-	const string_vec *command_line;
-	enum aggregation aggregation;
-	int interval_ms;
-	bool scale;
-};
-
 /* Gives the events their ids. The file gets its name from output__publish(). Close it even on failure. */
-int store__open(struct store *store, const struct store_settings *settings, struct evlist *evlist,
-                const struct counts *counts, struct error *err);
+int store__open(struct store *store, const struct stat_options *options, enum aggregation aggregation,
+                struct evlist *evlist, const struct counts *counts, struct error *err);
 void store__close(struct store *store);
 
 /* `time_ns` is when the interval ended, or how long the run was. */

@@ -61,3 +61,21 @@ void tally__add(struct tally *tally, const struct counts *counts, bool interval,
 
 /* Empties it. It can be used again. */
 void tally__clear(struct tally *tally);
+
+#define MAX_METRICS 2
+
+enum metric_style {
+	METRIC_QUANTITY,
+	METRIC_RATIO,
+	METRIC_PERCENT,
+};
+
+struct metric {
+	double value;
+	const char *unit;
+	enum metric_style style;
+};
+
+/* Those for one cell. Returns how many there are. */
+size_t metrics__derive(const struct tally *tally, const struct bin *bin, size_t line,
+                       struct metric metrics[MAX_METRICS]);

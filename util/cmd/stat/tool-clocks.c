@@ -1,9 +1,9 @@
-#include "util/cmd/stat/tool-clocks.h"
-
+/* The clocks behind duration_time, user_time and system_time. */
 #include <stdio.h>
 #include <sys/resource.h>
 
 #include "util/base/file.h"
+#include "util/cmd/stat/counts.h"
 
 /* In /proc/PID/stat, between the name and utime. */
 #define FIELDS_BEFORE_TIMES 11

@@ -30,11 +30,8 @@ static int open_output(struct stat_view *view, struct error *err)
 			fcntl(view->fd, F_SETFL, flags | O_APPEND);
 	} else if (writes_own_file(options)) {
 		view->fd = open(options->path, O_WRONLY | O_CREAT | O_CLOEXEC | (options->append ? O_APPEND : 0), 0666);
-		if (view->fd < 0) {
-			error__format_errno(err, "cannot write %s", options->path);
-			error__append(err, ". Choose another place with -o.");
-			return -1;
-		}
+		if (view->fd < 0)
+			return error__advise(err, "Choose another place with -o.", "cannot write %s", options->path);
 		view->has_old_text =
 			!options->append && !fstat(view->fd, &status) && S_ISREG(status.st_mode) && status.st_size;
 	}
@@ -51,7 +48,6 @@ static locale_t load_number_locale(void)
 
 int view__open(struct stat_view *view, const struct view_options *options, struct error *err)
 {
-
 	*view = (struct stat_view){
 		.options = options,
 		.fd = STDERR_FILENO,
@@ -186,8 +182,7 @@ static void put_report(struct stat_view *view, const char *subject, const struct
 {
 	struct outbuf *out = &view->out;
 
-	outbuf__puts(out, "\n Performance counter stats for ");
-	outbuf__put_name(out, subject);
+	outbuf__put_name_between(out, "\n Performance counter stats for ", subject, "");
 	if (view->style.shows_spread)
 		outbuf__printf(out, " (%zu runs)", view->run_times_ns.count);
 	outbuf__puts(out, ":\n\n");

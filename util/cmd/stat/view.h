@@ -4,8 +4,8 @@
 #include <locale.h>
 
 #include "util/cli/options.h"
+#include "util/cmd/stat/counts.h"
 #include "util/cmd/stat/rows.h"
-#include "util/cmd/stat/tool-clocks.h"
 
 struct view_options {
 	const char *path; /* the command's -o */

@@ -2,8 +2,7 @@
 
 #include <errno.h>
 
-#include "util/cmd/sched/callers.h"
-#include "util/cmd/timechart/io-calls.h"
+#include "util/cmd/sched/scheduler.h"
 
 #define CALLERS_SHOWN 12
 

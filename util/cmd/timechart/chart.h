@@ -67,3 +67,17 @@ struct chart {
 
 int chart__read(struct chart *chart, struct session *session, struct error *err);
 void chart__free(struct chart *chart);
+
+/* `cpus` and `tasks` are the lanes to draw, from the top. */
+void chart__draw(const struct chart *chart, const int_vec *cpus, const u32_vec *tasks, struct outbuf *out);
+
+struct io_call {
+	const char *name;
+	enum slice_kind kind;
+};
+
+/* Ends with a NULL name. */
+extern const struct io_call io_calls[];
+
+/* NULL when the tracepoint is neither the entry to one nor the exit. */
+const struct io_call *io_call__of(const struct tracepoint *tracepoint, bool *is_entry);

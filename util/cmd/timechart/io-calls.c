@@ -1,6 +1,6 @@
-#include "util/cmd/timechart/io-calls.h"
-
+/* The system calls that the I/O lanes show. */
 #include "util/base/text.h"
+#include "util/cmd/timechart/chart.h"
 
 const struct io_call io_calls[] = {
 	{ "read", SLICE_READ },        { "readv", SLICE_READ },       { "pread64", SLICE_READ },

@@ -1,6 +1,6 @@
 /* The events that timechart record asks for. */
 #include "util/cmd/sched/record-events.h"
-#include "util/cmd/timechart/io-calls.h"
+#include "util/cmd/timechart/chart.h"
 #include "util/cmd/timechart/timechart.h"
 
 static int list_calls(struct outbuf *list, struct error *err)

@@ -1,8 +1,7 @@
-/* The page: legend, time axis, lanes and wake-ups. slices.c fills the lanes. */
-#include "util/cmd/timechart/svg.h"
-
+/* The page: legend, time axis, lanes and wake-ups. slices.c fills the lanes. Details are tooltips, not scripts. */
 #include "util/base/markup.h"
 #include "util/base/text.h"
+#include "util/cmd/timechart/chart.h"
 #include "util/cmd/timechart/slices.h"
 
 #define MARGIN 12

@@ -4,7 +4,7 @@
 #include "util/base/file.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
-#include "util/cmd/timechart/svg.h"
+#include "util/cmd/timechart/chart.h"
 #include "util/sys/id-set.h"
 
 /* A task that ran this long is shown however many others there are. */
@@ -60,14 +60,13 @@ static int read_siblings(struct cursor *topology, struct keyed *cpus, size_t cou
 	int result = 0;
 
 	for (u64 list = 0; list < lists && !result; list++) {
-		int_vec siblings = { 0 };
+		auto_vec int_vec siblings = { 0 };
 
 		result = id_set__parse(&siblings, feature__take_string(topology), "CPUs", err);
 		vec_for_each(cpu, &siblings) {
 			if ((size_t)*cpu < count)
 				cpus[*cpu].key |= list << shift;
 		}
-		vec_free(&siblings);
 	}
 	return result || !lists ? error__set(err, "the recording does not describe its CPUs' topology. Leave -t out.")
 	                        : 0;
@@ -105,21 +104,18 @@ static int save(struct outbuf *picture, const char *path, struct error *err)
 
 int timechart__write(struct session *session, const struct timechart_options *options, struct error *err)
 {
-	struct chart chart = { .options = options };
+	auto_struct(chart) chart = { .options = options };
 	auto_outbuf struct outbuf picture = { 0 };
 	auto_vec int_vec cpus = { 0 };
 	auto_vec u32_vec tasks = { 0 };
-	int result = -1;
 
-	if (!chart__read(&chart, session, err) && !choose_cpus(&chart, session->header, &cpus, err) &&
-	    !choose_tasks(&chart, &tasks, err)) {
-		chart__draw(&chart, &cpus, &tasks, &picture);
-		result = save(&picture, options->output, err);
-	}
-	if (!result)
-		pr_info("Written %.1f seconds of trace to %s.",
-		        (double)(chart.scheduler.last_time - chart.scheduler.first_time) / NSEC_PER_SEC,
-		        options->output);
-	chart__free(&chart);
-	return result;
+	if (chart__read(&chart, session, err) || choose_cpus(&chart, session->header, &cpus, err) ||
+	    choose_tasks(&chart, &tasks, err))
+		return -1;
+	chart__draw(&chart, &cpus, &tasks, &picture);
+	if (save(&picture, options->output, err))
+		return -1;
+	pr_info("Written %.1f seconds of trace to %s.",
+	        (double)(chart.scheduler.last_time - chart.scheduler.first_time) / NSEC_PER_SEC, options->output);
+	return 0;
 }

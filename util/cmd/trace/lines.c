@@ -37,11 +37,11 @@ static void put_function(const struct frame *frame, const struct symbol *functio
 		outbuf__put_name(out, symbol__name(function));
 	else
 		outbuf__printf(out, "[%#" PRIx64 "]", frame->offset);
-	outbuf__puts(out, " (");
-	outbuf__put_name(out, function && (function->flags & SYMBOL_INLINED) ? "inlined"
-	                      : frame->dso                                   ? dso__long_name(frame->dso)
-	                                                                     : "[unknown]");
-	outbuf__puts(out, ")\n");
+	outbuf__put_name_between(out, " (",
+	                         function && (function->flags & SYMBOL_INLINED) ? "inlined"
+	                         : frame->dso                                   ? dso__long_name(frame->dso)
+	                                                                        : "[unknown]",
+	                         ")\n");
 }
 
 int put_stack(struct worker *worker, const struct event *event, const struct sample *sample, bool kernel_too, int most,
@@ -62,15 +62,11 @@ void put_fault(struct worker *worker, const struct event *event, const struct sa
 	const struct map *data = maps__find(&event->task->maps, sample->addr);
 
 	outbuf__puts(out, event->evsel->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ? "majfault [" : "minfault [");
-	if (code->symbol) {
-		outbuf__put_name(out, symbol__name(code->symbol));
-		outbuf__putc(out, '+');
-	}
+	if (code->symbol)
+		outbuf__put_name_between(out, "", symbol__name(code->symbol), "+");
 	outbuf__printf(out, "0x%" PRIx64 "] => ", code->symbol ? code->symbol_offset : code->offset);
-	if (data) {
-		outbuf__put_name(out, dso__long_name(data->dso));
-		outbuf__putc(out, '@');
-	}
+	if (data)
+		outbuf__put_name_between(out, "", dso__long_name(data->dso), "@");
 	put_hex(data && data->dso->identity.kind == DSO_FILE ? map__offset(data, sample->addr) : sample->addr, out);
 	outbuf__printf(out, " (%c%c)",
 	               !data                        ? '?'

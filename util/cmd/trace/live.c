@@ -52,10 +52,9 @@ static int add_syscall_event(struct live_trace *trace, const char *name, bool fa
 	struct evlist *evlist = &trace->sampling.evlist;
 	auto_free char *filter = syscall_table__filter(trace->tracer.table, failures_only);
 
-	return parse_events(evlist, name, err) ||
-	                       (filter && parse_filter(evlist, evlist->evsels.count - 1, filter, err))
-	               ? -1
-	               : 0;
+	if (parse_events(evlist, name, err))
+		return -1;
+	return filter ? parse_filter(evlist, evlist->evsels.count - 1, filter, err) : 0;
 }
 
 static int add_syscalls(struct live_trace *trace, struct error *err)
@@ -84,14 +83,6 @@ static int add_syscalls(struct live_trace *trace, struct error *err)
 		evsel->request.is_bare = true;
 	}
 	return 0;
-}
-
-static int add_faults(unsigned int faults, struct evlist *evlist, struct error *err)
-{
-	return ((faults & FAULTS_MAJOR) && parse_events(evlist, "major-faults/period=1/", err)) ||
-	                       ((faults & FAULTS_MINOR) && parse_events(evlist, "minor-faults/period=1/", err))
-	               ? -1
-	               : 0;
 }
 
 static void leave_out_readers(struct tracer *tracer)
@@ -157,9 +148,10 @@ static int choose_events(struct live_trace *trace, struct error *err)
 	if (add_users_events(options, evlist, err))
 		return -1;
 	trace->tracer.first_own_event = (u32)evlist->evsels.count;
-	if (trace_options__wants_syscalls(options) && add_syscalls(trace, err))
+	if ((trace_options__wants_syscalls(options) && add_syscalls(trace, err)) ||
+	    ((options->faults & FAULTS_MAJOR) && parse_events(evlist, "major-faults/period=1/", err)))
 		return -1;
-	return add_faults(options->faults, evlist, err);
+	return options->faults & FAULTS_MINOR ? parse_events(evlist, "minor-faults/period=1/", err) : 0;
 }
 
 static int attach_copier(struct live_trace *trace, struct error *err)

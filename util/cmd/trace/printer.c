@@ -50,10 +50,8 @@ static bool begin_line(struct trace_printer *printer, struct traced_thread *thre
 	if (trace_printer__is_full(printer))
 		return false;
 	if (unlikely(!thread->label.size)) {
-		if (tristate__or(printer->options->comms, true)) {
-			outbuf__put_name(&thread->label, thread->comm);
-			outbuf__putc(&thread->label, '/');
-		}
+		if (tristate__or(printer->options->comms, true))
+			outbuf__put_name_between(&thread->label, "", thread->comm, "/");
 		outbuf__printf(&thread->label, "%d ", thread->tid);
 	}
 	printer->lines++;

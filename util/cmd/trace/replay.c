@@ -52,41 +52,26 @@ static int check_events(const struct session *session, const struct trace_option
 	return 0;
 }
 
-static int select_tasks(struct tracer *tracer, const struct target_options *target, struct error *err)
+int trace_recording(const struct trace_options *options, struct session *session, struct error *err)
 {
-	return (target->pids && id_set__parse(&tracer->only_tasks, target->pids, "process ids", err)) ||
-	                       (target->tids && id_set__parse(&tracer->only_tasks, target->tids, "thread ids", err)) ||
-	                       (target->cpus && id_set__parse(&tracer->only_cpus, target->cpus, "CPUs", err))
-	               ? -1
-	               : 0;
-}
-
-static int replay(struct tracer *tracer, struct session *session, struct error *err)
-{
-	const struct trace_options *options = tracer->options;
+	const struct target_options *target = &options->target;
 	const bool is_stream = session->header->pipe;
+	auto_struct(tracer) tracer = { 0 };
 
-	if (select_tasks(tracer, &options->target, err) || (!is_stream && check_events(session, options, err)) ||
-	    trace_printer__open(&tracer->printer, err))
+	if (tracer__init(&tracer, options, session->header->arch, err) ||
+	    (target->pids && id_set__parse(&tracer.only_tasks, target->pids, "process ids", err)) ||
+	    (target->tids && id_set__parse(&tracer.only_tasks, target->tids, "thread ids", err)) ||
+	    (target->cpus && id_set__parse(&tracer.only_cpus, target->cpus, "CPUs", err)) ||
+	    (!is_stream && check_events(session, options, err)) || trace_printer__open(&tracer.printer, err))
 		return -1;
 
-	const struct consumer consumer = tracer__consumer(tracer);
+	const struct consumer consumer = tracer__consumer(&tracer);
 
-	if (session__run(session, &consumer, err) || tracer__finish(tracer, session, err))
+	if (session__run(session, &consumer, err) || tracer__finish(&tracer, session, err))
 		return -1;
-	if (tracer->saw_pointers && !tracer->saw_contents)
+	if (tracer.saw_pointers && !tracer.saw_contents)
 		pr_info("%s holds only the addresses of paths and other pointers. A live perf trace shows their "
 		        "contents.",
 		        session->name);
 	return is_stream ? check_events(session, options, err) : 0;
-}
-
-int trace_recording(const struct trace_options *options, struct session *session, struct error *err)
-{
-	struct tracer tracer;
-	const int result =
-		tracer__init(&tracer, options, session->header->arch, err) ? -1 : replay(&tracer, session, err);
-
-	tracer__free(&tracer);
-	return result;
 }

@@ -33,8 +33,7 @@ void call_totals__add(struct traced_thread *thread, s64 result, u64 duration)
 	totals->calls++;
 	if (is_error(result)) {
 		totals->errors++;
-		vec_grow_zeroed(&totals->by_errno, (size_t)-result + 1);
-		totals->by_errno.items[-result]++;
+		(*vec_item_for(&totals->by_errno, -result))++;
 	}
 	if (duration != UNKNOWN_TIME)
 		accumulator__add(&totals->times, duration);
@@ -51,20 +50,20 @@ void call_totals__free(struct traced_thread *thread)
 	hashmap__free(&thread->totals);
 }
 
-static void put_errnos(const struct text_table *table, const void *item, UNUSED const void *field, struct outbuf *out)
+static void put_errnos(const struct table_cell *cell, struct outbuf *out)
 {
-	const u64_vec *counts = &((const struct call_row *)item)->totals.by_errno;
+	const u64_vec *counts = &((const struct call_row *)cell->row)->totals.by_errno;
 	const size_t start = out->size;
 
 	for (int code = 0; code < (int)counts->count; code++) {
 		if (!counts->items[code])
 			continue;
-		outbuf__puts(out, !table->style.separator ? "\n\t\t\t\t" : out->size > start ? " " : "");
+		outbuf__puts(out, !cell->table->style.separator ? "\n\t\t\t\t" : out->size > start ? " " : "");
 		if (errno_name(code))
 			outbuf__puts(out, errno_name(code));
 		else
 			outbuf__put_signed(out, code, 0);
-		outbuf__printf(out, ":%s%" PRIu64, table->style.separator ? "" : " ", counts->items[code]);
+		outbuf__printf(out, ":%s%" PRIu64, cell->table->style.separator ? "" : " ", counts->items[code]);
 	}
 }
 
@@ -112,8 +111,7 @@ static void add_rows(call_rows *rows, const struct traced_thread *thread, struct
 static void put_thread(const struct text_table *table, const struct traced_thread *thread, call_rows *rows,
                        u64 all_events, struct outbuf *out)
 {
-	outbuf__putc(out, ' ');
-	outbuf__put_name(out, thread->comm);
+	outbuf__put_name_between(out, " ", thread->comm, "");
 	outbuf__printf(out, " (%d), %" PRIu64 " events, %.1f%%", thread->tid, thread->events,
 	               percent_of(thread->events, all_events));
 	if (thread->major_faults)

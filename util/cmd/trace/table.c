@@ -10,7 +10,7 @@ struct syscall_table *syscall_table__new(const char *machine, struct error *err)
 
 	if (!arch) {
 		error__format(err, 0, "trace knows the system calls of x86 and arm64, not those of %s.",
-		              machine ? machine : "this machine");
+		              machine ?: "this machine");
 		return NULL;
 	}
 

@@ -22,7 +22,6 @@ static void free_buffers(struct traced_thread *thread)
 	file__release(thread->call.closed);
 	outbuf__free(&thread->label);
 	thread->call = (struct call){ 0 };
-	thread->label = (struct outbuf){ 0 };
 }
 
 static void delete_thread(struct traced_thread *thread)

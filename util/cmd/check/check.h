@@ -1,4 +1,4 @@
-/* What this binary can do here, under upstream's names, which programs such as hotspot look for. */
+/* The answers of perf check. */
 #pragma once
 
 #include "util/base/outbuf.h"
@@ -14,3 +14,6 @@ const struct build_feature *feature__find(const char *name, struct error *err);
 
 /* Appends its line, and returns whether it is on. An optional library must be built in, and load now. */
 bool feature__describe(const struct build_feature *feature, struct outbuf *out);
+
+/* Appends the report, and returns whether anything can be profiled. Moves the process to a new mount namespace. */
+bool check_system(struct outbuf *out);
