@@ -155,14 +155,14 @@ static int print_table(struct annotation_printer *printer, const struct table *t
 {
 	vec_for_each(row, &table->shown) {
 		const struct location *location = table__location(table, *row);
+		const struct symbol *function = location__function(location);
 		struct error cause;
 
 		/* A few stray addresses in a binary that has its symbols are no news. */
-		if (!location->symbol && (!location->dso || location->dso->problem == DSO_FINE))
+		if (!function && (!location->dso || location->dso->problem == DSO_FINE))
 			continue;
 
-		struct annotation *annotation =
-			annotation__new(&printer->annotator, location->dso, location->symbol, &cause);
+		struct annotation *annotation = annotation__new(&printer->annotator, location->dso, function, &cause);
 
 		if (!annotation) {
 			complain(printer, location, &cause);

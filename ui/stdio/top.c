@@ -55,10 +55,12 @@ static void format_rows(const struct top_printer *printer, struct table *table, 
 static const struct location *find_function(const struct table *table, const char *name)
 {
 	vec_for_each(location, &table->profile->all.locations) {
+		const struct symbol *function =
+			starts_with(name, "0x") ? location__function(location) : location->symbol;
 		size_t hits;
 
-		if (location->symbol && !strcmp(symbol__name(location->symbol), name) &&
-		    profile__hits(table->profile, table->options.series[0], location->symbol, &hits))
+		if (function && !strcmp(symbol__name(function), name) &&
+		    profile__hits(table->profile, table->options.series[0], function, &hits))
 			return location;
 	}
 	return NULL;
@@ -71,7 +73,8 @@ static void format_annotation(struct top_printer *printer, const struct table *t
 	struct error err = { .text = "it has no samples yet." };
 
 	if (function)
-		printer->annotation = annotation__new(&printer->annotator, function->dso, function->symbol, &err);
+		printer->annotation =
+			annotation__new(&printer->annotator, function->dso, location__function(function), &err);
 	if (printer->annotation) {
 		annotation__count(printer->annotation, table->profile, table->options.series[0],
 		                  table->options.series_count);

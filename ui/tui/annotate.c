@@ -321,7 +321,7 @@ int browser__annotate(struct browser *browser, u32 series, const struct location
 	};
 
 	annotator__init(pattern.annotator, &pattern.options);
-	if (!open_view(browser, &pattern, location->dso, location->symbol, 0, err))
+	if (!open_view(browser, &pattern, location->dso, location__function(location), 0, err))
 		return 0;
 	delete_annotator(pattern.annotator);
 	return -1;

@@ -45,9 +45,9 @@ static void format_line(const struct function_view *self, struct browser *browse
 	line__put_percent(line, percent_of(period, self->neighbours.total), PERCENT_WIDTH + 2);
 	outbuf__puts(&line->text, index < callers ? "  caller    " : index > callers ? "  callee    " : "  ");
 	line__style(line, index == callers ? STYLE_BOLD : STYLE_PLAIN);
-	format_frame(
-		&(struct location){ .symbol = location->symbol, .offset = location->symbol ? 0 : location->offset },
-		!browser->whole_names, &line->text);
+	format_frame(&(struct location){ .symbol = location->symbol,
+	                                 .offset = location->symbol ? 0 : location__bare_address(location) },
+	             !browser->whole_names, &line->text);
 	line__style(line, STYLE_FAINT);
 	outbuf__puts(&line->text, "  ");
 	outbuf__put_name(&line->text, location__dso_name(location));

@@ -1,4 +1,5 @@
 /* The hot path of every report: from a sample to a node of the stack table. */
+#include "util/dwarf/cfi-entries.h"
 #include "util/profile/memos.h"
 
 struct collector *collector__new(struct profile *profile)
@@ -49,6 +50,7 @@ void collector__start_session(struct collector *collector, const char *host)
 	collector->host = host;
 	collector->inline_locations.count = 0;
 	hashmap__free(&collector->texts);
+	hashmap__free(&collector->unnamed_functions);
 }
 
 void collector__delete(struct collector *collector)
@@ -59,6 +61,7 @@ void collector__delete(struct collector *collector)
 	pending__free(&collector->pending);
 	vec_free(&collector->waiting_addresses);
 	hashmap__free(&collector->texts);
+	hashmap__free(&collector->unnamed_functions);
 	vec_free(&collector->inline_locations);
 	outbuf__free(&collector->scratch);
 	free(collector);
@@ -224,6 +227,18 @@ static u64 divide_period(struct collector *collector, const struct sample_source
 	return (source->sample->period + threads / 2) / threads;
 }
 
+static void place_in_unnamed_function(struct collector *collector, const struct frame *frame, struct hit *hit)
+{
+	union hashmap_value *known = hashmap__slot(&collector->unnamed_functions, frame->offset, (uintptr_t)frame->dso);
+	u64 address;
+
+	known->pointer = known->pointer ?: (void *)dso__unnamed_function(frame->dso, frame->offset) ?: frame->dso;
+	if (known->pointer == frame->dso || !dso__address_of(frame->dso, frame->offset, &address))
+		return;
+	hit->symbol = known->pointer;
+	hit->offset = (u32)(address - hit->symbol->start);
+}
+
 static void add_hit(struct collector *collector, const struct sample_source *source, u32 series, struct weight weight)
 {
 	struct frame *frame = resolver__sample_frame(source->worker->resolver, source->event->task, source->sample);
@@ -234,7 +249,9 @@ static void add_hit(struct collector *collector, const struct sample_source *sou
 
 		hit.shared_key = profile__function_id(collector->profile, &collector->aggregate.locations.items[own]);
 	}
-	if (frame->symbol)
+	if (!frame->symbol && frame->dso)
+		place_in_unnamed_function(collector, frame, &hit);
+	if (hit.symbol)
 		hits__add(&collector->aggregate.hits, &hit);
 }
 

@@ -41,6 +41,7 @@ struct waiting_address {
 	struct recent_address *recent; /* its memos may be pending */
 	struct frame_address at;
 	u8 cpumode;
+	bool is_return;
 	const struct symtab *symtab;
 	const u32 *slice; /* NULL if it has no symbol for sure */
 	u64 address;      /* as the symbols have it */
@@ -57,7 +58,8 @@ struct collector {
 
 	/* For one session. */
 	const char *host;
-	struct hashmap texts; /* (key, what it was made from) to an interned string */
+	struct hashmap texts;             /* (key, what it was made from) to an interned string */
+	struct hashmap unnamed_functions; /* (offset, DSO) to a symbol or, if there is none, to the DSO */
 	struct recent_thread threads[RECENT_THREADS];
 	struct recent_address addresses[1 << RECENT_ADDRESS_BITS];
 

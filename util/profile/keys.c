@@ -1,4 +1,5 @@
 #include "util/base/text.h"
+#include "util/dwarf/cfi-entries.h"
 #include "util/event/data-source.h"
 #include "util/profile/collector.h"
 
@@ -47,9 +48,10 @@ static u64 constant_text(const struct sample_source *source, enum key_id key, co
 static void format_code_symbol(u64 origin, struct outbuf *out)
 {
 	const struct frame *frame = (const struct frame *)(uintptr_t)origin;
+	const u32 inside = frame->symbol ? 0 : dso__unnamed_offset(frame->dso, frame->offset, false);
 
 	outbuf__printf(out, "[%c] ", cpumode_level(frame->cpumode));
-	location__format_symbol(&(struct location){ .symbol = frame->symbol, .offset = frame->offset }, out);
+	location__format_symbol(&(struct location){ .symbol = frame->symbol, .offset = frame->offset - inside }, out);
 }
 
 static void format_data_symbol(u64 origin, struct outbuf *out)

@@ -1,11 +1,17 @@
 #include "util/profile/location.h"
 
 #include "util/base/text.h"
+#include "util/dwarf/cfi-entries.h"
+
+const struct symbol *location__function(const struct location *location)
+{
+	return location->symbol ?: dso__unnamed_function(location->dso, location__bare_address(location));
+}
 
 void location__format_symbol(const struct location *location, struct outbuf *out)
 {
 	if (!location->symbol) {
-		format_bare_address(location->offset, out);
+		format_bare_address(location__bare_address(location), out);
 		return;
 	}
 	outbuf__put_name(out, symbol__name(location->symbol));

@@ -3,7 +3,7 @@
 
 #include "util/resolve/frame.h"
 
-/* A place in the code. What an address has no symbol for stays a place of its own. */
+/* A place in the code. Without a symbol it goes by its offset: that of its function, if an unwind entry tells. */
 struct location {
 	u64 key, key2;
 	struct dso *dso;
@@ -20,6 +20,15 @@ static inline void format_bare_address(u64 offset, struct outbuf *out)
 	outbuf__put(out, "0x", offset ? 2 : 0);
 	outbuf__put_hex(out, offset, 16, '0');
 }
+
+/* What stands for the function of a location without a symbol. */
+static inline u64 location__bare_address(const struct location *location)
+{
+	return location->offset - location->symbol_offset;
+}
+
+/* Its symbol, or one that stands in for a stripped function. NULL when the function's bounds are unknown. */
+const struct symbol *location__function(const struct location *location);
 
 /* "name", "name (inlined)" or "0x0000000000001234". */
 void location__format_symbol(const struct location *location, struct outbuf *out);

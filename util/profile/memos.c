@@ -1,5 +1,7 @@
 #include "util/profile/memos.h"
 
+#include "util/dwarf/cfi-entries.h"
+
 static u64 key_by_name(struct collector *collector, const struct location *location)
 {
 	const struct sample_filter *filter = &collector->profile->filter;
@@ -49,11 +51,15 @@ static inline void set_location(struct collector *collector, struct location *lo
 		location->key2 = location->offset = frame->offset - frame->is_return;
 	} else if (granularity == BY_ADDRESS ||
 	           (!collector->profile->options.pools_unnamed && (granularity == BY_LINE || !location->symbol))) {
-		location->key2 = location->offset = frame->offset;
-		location->symbol_offset = frame->symbol_offset;
+		const u32 inside = frame->symbol ? frame->symbol_offset
+		                                 : dso__unnamed_offset(frame->dso, frame->offset, frame->is_return);
 
-		/* The same address as a return address belongs to the line before. */
+		location->key2 = location->offset = frame->offset - (granularity == BY_FUNCTION ? inside : 0);
+		location->symbol_offset = granularity == BY_FUNCTION ? 0 : inside;
+
+		/* The same address as a return address belongs to the line before, or the function before. */
 		location->key2 ^= location->file && frame->is_return ? BIT(62) : 0;
+		location->key2 ^= location->symbol ? 0 : (u64)location->symbol_offset << 32;
 	}
 }
 
@@ -104,7 +110,9 @@ static u32 add_waiting(struct collector *collector, struct recent_address *recen
 {
 	struct waiting_address *waiting = vec_extend(&collector->waiting_addresses);
 
-	*waiting = (struct waiting_address){ .recent = recent, .at = at, .cpumode = entry->cpumode };
+	*waiting = (struct waiting_address){
+		.recent = recent, .at = at, .cpumode = entry->cpumode, .is_return = entry->is_return
+	};
 	if (at.dso) {
 		waiting->symtab = dso__symbols(at.dso);
 		if (dso__address_of(at.dso, at.offset - entry->is_return, &waiting->address))
@@ -151,7 +159,8 @@ void collector__locate_waiting(struct collector *collector)
 		const struct symbol *symbol = waiting->slice ? symtab__find(waiting->symtab, waiting->address) : NULL;
 		struct frame frame = { .dso = waiting->at.dso,
 			               .offset = waiting->at.offset,
-			               .cpumode = waiting->cpumode };
+			               .cpumode = waiting->cpumode,
+			               .is_return = waiting->is_return };
 
 		set_location(collector, location,
 		             &(struct stack_iterator){ .kind = frame_kind_of(frame.dso, symbol, frame.cpumode),

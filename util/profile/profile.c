@@ -24,7 +24,7 @@ u64 profile__context_value(const struct profile *profile, u32 context, enum key_
 u64 profile__function_id(const struct profile *profile, const struct location *location)
 {
 	if (!location->symbol)
-		return hash_pair(location->key, location->key2);
+		return hash_pair(location->key, location->file ? location->key2 : location__bare_address(location));
 	return location->key - (profile->options.granularity == BY_LINE && location->file ? KEY_HAS_LINE : 0);
 }
 

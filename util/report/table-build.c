@@ -95,7 +95,7 @@ static u32 group_place(struct table_builder *builder, u32 index, const struct lo
 		values[2] = (u64)(location->symbol->flags & SYMBOL_INLINED) << 8 | location->cpumode;
 	} else if (key_list__has(table_keys, KEY_SYMBOL)) {
 		values[1] = hash_pair((uintptr_t)names->dso + location->cpumode, location__build_key(location));
-		values[2] = location->offset;
+		values[2] = location__bare_address(location);
 	}
 
 	const u32 group = interner__add(&builder->place_groups, values, (3 + texts) * sizeof(u64));
@@ -112,10 +112,11 @@ static void describe_place(struct table_builder *builder, u32 index)
 	const struct location *location = &table->profile->all.locations.items[index];
 	struct row_place *place = &builder->places[index];
 
-	place->wanted = sample_filter__wants_place(filter, location->dso, location->symbol, location->offset) &&
-	                zoom__wants_place(&table->options.zoom, location);
+	place->wanted =
+		sample_filter__wants_place(filter, location->dso, location->symbol, location__bare_address(location)) &&
+		zoom__wants_place(&table->options.zoom, location);
 	place->cpumode = location->cpumode;
-	place->offset = location->offset;
+	place->offset = location->symbol ? location->offset : location__bare_address(location);
 	place->is_named = location->symbol;
 	place->names = name_dso(builder, location);
 	if (table->place_keys.count)

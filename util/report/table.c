@@ -48,7 +48,7 @@ bool table__same_value(const struct table *table, u32 row, u32 other, enum key_i
 	if (key != KEY_SYMBOL)
 		return table__value(table, row, key) == table__value(table, other, key);
 	if (!a->symbol || !b->symbol)
-		return a->symbol == b->symbol && a->offset == b->offset &&
+		return a->symbol == b->symbol && location__bare_address(a) == location__bare_address(b) &&
 		       table__same_value(table, row, other, KEY_DSO);
 	return profile__same_function(table->profile, a, b);
 }

@@ -4,6 +4,7 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/dwarf/cfi-entries.h"
 #include "util/sys/id-set.h"
 
 #define OPTION_STRUCT struct filter_options
@@ -255,24 +256,29 @@ bool sample_filter__wants_dso(const struct sample_filter *filter, const struct d
 	       (dso && lists(&filter->dsos, dso->identity.path));
 }
 
-bool sample_filter__wants_place_slowly(const struct sample_filter *filter, const struct dso *dso,
-                                       const struct symbol *symbol, u64 offset)
+static bool lists_address(const struct interner *names, u64 offset)
 {
-	char address[24];
+	char text[24];
 
+	snprintf(text, sizeof(text), "0x%" PRIx64, offset);
+	if (lists(names, text))
+		return true;
+
+	/* As report prints it. */
+	snprintf(text, sizeof(text), "0x%016" PRIx64, offset);
+	return lists(names, text);
+}
+
+bool sample_filter__wants_place_slowly(const struct sample_filter *filter, struct dso *dso, const struct symbol *symbol,
+                                       u64 offset)
+{
 	if ((filter->hide_unresolved && !symbol) || !sample_filter__wants_dso(filter, dso))
 		return false;
 	if (!filter->symbols.values.count)
 		return true;
 	if (symbol)
 		return lists(&filter->symbols, symbol__name(symbol)) || lists(&filter->symbols, symbol->raw_name);
-	snprintf(address, sizeof(address), "0x%" PRIx64, offset);
-	if (lists(&filter->symbols, address))
-		return true;
-
-	/* As report prints it. */
-	snprintf(address, sizeof(address), "0x%016" PRIx64, offset);
-	return lists(&filter->symbols, address);
+	return lists_address(&filter->symbols, offset - dso__unnamed_offset(dso, offset, false));
 }
 
 const char *single_name(const struct interner *names)

@@ -66,11 +66,11 @@ bool sample_filter__wants_task(const struct sample_filter *filter, const struct 
 /* --dsos. */
 bool sample_filter__wants_dso(const struct sample_filter *filter, const struct dso *dso);
 
-bool sample_filter__wants_place_slowly(const struct sample_filter *filter, const struct dso *dso,
-                                       const struct symbol *symbol, u64 offset);
+bool sample_filter__wants_place_slowly(const struct sample_filter *filter, struct dso *dso, const struct symbol *symbol,
+                                       u64 offset);
 
 /* --dsos, --symbols and -U. */
-static inline bool sample_filter__wants_place(const struct sample_filter *filter, const struct dso *dso,
+static inline bool sample_filter__wants_place(const struct sample_filter *filter, struct dso *dso,
                                               const struct symbol *symbol, u64 offset)
 {
 	return !filter->selects_frames || sample_filter__wants_place_slowly(filter, dso, symbol, offset);

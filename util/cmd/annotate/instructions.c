@@ -2,6 +2,7 @@
 #include <elf.h>
 
 #include "util/cmd/annotate/annotation.h"
+#include "util/dwarf/cfi-entries.h"
 #include "util/runtime/jit/jit.h"
 
 u32 annotation__find(const struct annotation *annotation, u32 offset)
@@ -24,6 +25,7 @@ static void name_by_address(const struct annotation *annotation, struct instruct
 	const struct symbol *own = annotation->symbol, *symbol = own;
 	const struct code *code = &annotation->code;
 	const bool is_inside = address - own->start < code->size;
+	u64 offset;
 
 	if (!is_inside && code->jit)
 		symbol = dso__find_jit_function(annotation->dso, address, code->jit->latest).symbol;
@@ -43,8 +45,11 @@ static void name_by_address(const struct annotation *annotation, struct instruct
 		return;
 	if (is_inside && instruction->flow == FLOW_JUMP && instruction->target_kind == TARGET_CODE)
 		instruction->jumps_to = annotation__find(annotation, (u32)(address - own->start));
-	else
+	else if (symbol)
 		instruction->callee = symbol;
+	else if (code->is_from_file && instruction->target_kind == TARGET_CODE &&
+	         elf_file__offset_of(dso__image(annotation->dso), address, &offset))
+		instruction->callee = dso__unnamed_function(annotation->dso, offset);
 }
 
 static void name_by_reference(struct annotation *annotation, struct instruction *instruction,

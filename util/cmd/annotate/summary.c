@@ -46,9 +46,12 @@ int explain_no_functions(const struct report *report, struct error *err)
 
 	vec_for_each(location, &report->profile->all.locations) {
 		lacks_names |= !location->symbol && location->dso && location->dso->problem != DSO_FINE;
-		if (suggestion.typed && location->symbol) {
-			suggestion__consider(&suggestion, symbol__name(location->symbol));
-			is_sampled |= !strcmp(suggestion.typed, symbol__name(location->symbol));
+
+		const struct symbol *function = suggestion.typed ? location__function(location) : NULL;
+
+		if (function) {
+			suggestion__consider(&suggestion, symbol__name(function));
+			is_sampled |= !strcmp(suggestion.typed, symbol__name(function));
 		}
 	}
 	if (suggestion.typed && !is_sampled) {
@@ -76,7 +79,7 @@ int report__hottest_function(const struct report *report, struct hottest_functio
 
 		report__build_table(report, first, series, &table);
 		for (size_t i = 0; i < table.shown.count && !hottest->location; i++) {
-			if (table__location(&table, table.shown.items[i])->symbol)
+			if (location__function(table__location(&table, table.shown.items[i])))
 				*hottest = (struct hottest_function){ table__location(&table, table.shown.items[i]),
 					                              .series = first };
 		}
