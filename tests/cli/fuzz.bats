@@ -40,3 +40,8 @@ replay() {
 	FUZZ_MUTATIONS=100 replay analyses schedule
 	FUZZ_MUTATIONS=200 replay stat counts
 }
+
+@test "seeded damage to a Go function table" {
+	require_arch x86_64
+	FUZZ_MUTATIONS=1000 replay elf "$(program go-table.S -s -Wl,-z,noseparate-code)"
+}

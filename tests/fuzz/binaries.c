@@ -2,6 +2,8 @@
 #include "tests/fuzz/fuzz.h"
 #include "util/base/file.h"
 #include "util/cmd/probe/fetch.h"
+#include "util/cmd/probe/operands.h"
+#include "util/dwarf/cfi-entries.h"
 #include "util/dwarf/lines.h"
 #include "util/dwarf/source-index.h"
 #include "util/unwind/unwinder.h"
@@ -93,6 +95,10 @@ static void visit_place(struct dso *dso, struct unwinder *unwinder, u64 address)
 	require(dso__source_frames(dso, address, true, frames) >= 1);
 	if (!elf_file__offset_of(dso__image(dso), address, &offset))
 		return;
+
+	const struct symbol *unnamed = dso__unnamed_function(dso, offset);
+
+	require(unnamed || !dso__unnamed_offset(dso, offset, false));
 	for (size_t i = 0; i < REGISTER_COUNT; i++)
 		registers[i] = STACK;
 	for (size_t i = 0; i < ARRAY_SIZE(stack); i++)

@@ -13,6 +13,7 @@ from bench import Bench, Recording, Result, Row, Workload, reading_costs, smalle
 from measure import Command
 
 SAMPLED_ROW = r"^ +([0-9.]+% +)+[1-9]"  # under -n
+BARE_ROW = r"\] 0x[0-9a-f]{16}"
 SCRIPT_FRAME = r"^\s+[0-9a-f]+ "
 OUTPUT_TOLERANCE = 0.05
 TIMING_NOISE = 0.01
@@ -21,17 +22,28 @@ SHORT_RUNS = 7  # for each of --runs
 SHORT_RUN_ROUNDS = "150"  # the last argument of the threaded C++ workload
 
 
+def named_rows_and_other_samples(command: Command) -> tuple[int, int]:
+    """Upstream has a row for each bare address and we have one for its function, so there the samples are compared."""
+    script = 'set -o pipefail; "${@:2}" | { LC_ALL=C grep -aE "$1" || true; }'
+    text = measure.run(["bash", "-c", script, "-", SAMPLED_ROW, *command, "-n"], keep_output=True).stdout
+    rows = text.splitlines()
+    bare = [row for row in rows if re.search(BARE_ROW, row)]
+    return len(rows) - len(bare), sum(int(next(word for word in row.split() if word.isdigit())) for row in bare)
+
+
 def reading(source: Recording, words: str, speed: float, memory: Optional[float], bench: Bench) -> Iterator[Result]:
     path = source(bench.peer)
     commands = [[perf, *words.split(), "-i", str(path)] for perf in (bench.peer, bench.perf)]
     # Upstream repeats rows of callers: an inlined function for each function that holds it, and a bare address both
     # as an offset and as an address. So the rows that are compared are those with samples of their own.
-    script = words.startswith("script")
-    what, pattern = ("frames", SCRIPT_FRAME) if script else ("sampled rows", SAMPLED_ROW)
-    expected, printed = (measure.count_lines(command + ([] if script else ["-n"]), pattern) for command in commands)
+    if words.startswith("script"):
+        counts = {"frames": tuple(measure.count_lines(command, SCRIPT_FRAME) for command in commands)}
+    else:
+        counts = dict(zip(("named rows", "unnamed samples"), zip(*map(named_rows_and_other_samples, commands))))
     yield from reading_costs(bench, commands, path, speed, memory)
-    enough = printed >= max(1, expected * (1 - OUTPUT_TOLERANCE))
-    yield Result(what, str(expected), str(printed), "", "as many", enough)
+    for what, (expected, printed) in counts.items():
+        least = max(0 if what == "unnamed samples" else 1, expected * (1 - OUTPUT_TOLERANCE))
+        yield Result(what, str(expected), str(printed), "", "as many", printed >= least)
 
 
 def start_to_exit(bench: Bench) -> Iterator[Result]:

@@ -116,15 +116,31 @@ bool go_step__find(struct go_step *step, struct dso *dso, u64 address, bool is_e
 	return true;
 }
 
-bool go_plants_return(struct dso *dso, u64 offset)
+static bool find_function(struct dso *dso, u64 offset, struct go_function *function, u64 *address)
 {
 	const struct pclntab *table = dso__go_table(dso);
+
+	return table && dso__address_of(dso, offset, address) && pclntab__find(table, *address, function);
+}
+
+bool go_plants_return(struct dso *dso, u64 offset)
+{
 	struct go_function function;
 	u64 address;
 
-	return table && dso__address_of(dso, offset, &address) && pclntab__find(table, address, &function) &&
-	       address != function.start &&
+	return find_function(dso, offset, &function, &address) && address != function.start &&
 	       (is_named(&function, "goexit") || is_named(&function, "systemstack_switch"));
+}
+
+/* Since Go 1.21, C calls Go through a function with a second record, which holds no return address. */
+static bool has_two_records(struct walk *walk, u64 pc)
+{
+	const struct map *map = map_cache__find(walk->map_cache, walk->maps, pc);
+	struct go_function function;
+	u64 address;
+
+	return find_function(map->dso, map__offset(map, pc), &function, &address) &&
+	       !strcmp(function.name, "crosscall2");
 }
 
 /* Zero unless a direct call is at that address. */
@@ -193,6 +209,8 @@ enum unwind_end walk__follow_go_chain(struct walk *walk, const struct step *step
 		const u64 next = sample->chain[index];
 		const struct step *caller = walk__step_at(walk, next, step->is_signal_frame);
 
+		if (!caller && sample->chain[index - 1] == pc && has_two_records(walk, pc))
+			continue;
 		if (!caller || !(step->is_signal_frame || walk__follows_call(walk, next)) ||
 		    ((!step->has_record || step->go_role == GO_MCALL) && !add_skipped_caller(walk, step, pc, next)) ||
 		    !walk__add_frame(walk, next, step->is_signal_frame))

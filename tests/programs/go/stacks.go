@@ -12,7 +12,9 @@ var sink uint64
 var keep []byte
 
 func innermost(n uint64) {
-	for i := uint64(0); i < n; i++ { sink += i * sink } // the loop
+	for i := uint64(0); i < n; i++ {
+		sink += i * sink // the loop
+	}
 }
 
 func inlined(n uint64) {
@@ -48,16 +50,18 @@ func yield() { runtime.Gosched() }
 //go:noinline
 func grow() {
 	done := make(chan bool)
-	go func() { shallow(200); done <- true }()
+	go func() { shallow(60); done <- true }()
 	<-done
 }
 
 //go:noinline
 func shallow(levels int) {
+	var room [200]byte
+	room[sink%200] = 1
 	if levels > 0 {
 		shallow(levels - 1)
 	}
-	sink++
+	sink += uint64(room[levels])
 }
 
 //go:noinline
@@ -82,7 +86,7 @@ func main() {
 	case "clock":
 		repeat(1000, clock)
 	case "yield":
-		repeat(1000, yield)
+		repeat(1000, func() { yield() })
 	case "grow":
 		repeat(10, grow)
 	default:
