@@ -2,7 +2,6 @@
 #include "tests/fuzz/fuzz.h"
 #include "util/base/file.h"
 #include "util/cmd/probe/fetch.h"
-#include "util/cmd/probe/operands.h"
 #include "util/dwarf/cfi-entries.h"
 #include "util/dwarf/lines.h"
 #include "util/dwarf/source-index.h"
