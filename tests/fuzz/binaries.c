@@ -161,7 +161,7 @@ static void fuzz_lines(const struct fuzz_input *input)
 
 	line_table__read(&table, &(struct line_input){ bytes, bytes, bytes, "/source", 1, true });
 	vec_for_each(row, &table.rows) {
-		const struct line_row *found = line_table__find(&table, row->address);
+		const struct line_row *found = line_table__find(&table, row->address, (struct line_hint){ 0 });
 
 		require(!found || found->address <= row->address);
 		line_table__file(&table, row->file);

@@ -20,6 +20,7 @@ Dwarf_Die *die__seek_holder(Dwarf_Die *die, unsigned int name);
 
 /* The same on a copy, which lives until the end of the enclosing block. */
 #define die__holder(die, name) die__seek_holder((Dwarf_Die[]){ *(die) }, name)
+#define die__declaration(die) die__holder(die, DW_AT_hi_user) /* no entry has that, so this is the last */
 #define die__inherited_text(die, name) die__text(die__holder(die, name), name)
 #define die__inherited_number(die, name) die__number(die__holder(die, name), name, 0)
 

@@ -12,7 +12,7 @@ struct line_parser {
 	const u8 *operand_counts;
 
 	struct line_row row;
-	u32 column;
+	u32 column, opening_line;
 	bool default_is_statement, is_statement, ends_prologue;
 	size_t sequence_start, first_statement;
 };
@@ -181,6 +181,8 @@ static void add_row(struct line_parser *parser)
 		vec_push(&table->statements,
 		         (struct line_statement){ parser->row, parser->column, parser->ends_prologue });
 	parser->ends_prologue = false;
+	if (!last)
+		parser->opening_line = parser->row.line;
 	if (last && last->address == parser->row.address)
 		*last = parser->row;
 	else if (!last || last->line != parser->row.line || last->file != parser->row.file)
@@ -201,9 +203,12 @@ static void end_sequence(struct line_parser *parser)
 	struct line_table *table = parser->table;
 	const size_t first = parser->sequence_start, count = table->rows.count - first;
 	const u64 start = count ? table->rows.items[first].address : UINT64_MAX;
+	const struct symtab *live = parser->input->live_code;
 
-	if (start >= parser->input->lowest_code && start < parser->row.address) {
-		vec_push(&table->sequences, (struct line_sequence){ start, parser->row.address, first, count });
+	if (start >= parser->input->lowest_code && start < parser->row.address &&
+	    !(live && symtab__is_cut_by(live, start, parser->row.address))) {
+		vec_push(&table->sequences,
+		         (struct line_sequence){ start, parser->row.address, first, count, parser->opening_line });
 	} else {
 		table->rows.count = first;
 		table->statements.count = parser->first_statement;
@@ -310,7 +315,13 @@ void line_table__free(struct line_table *table)
 	arena__free(&table->names);
 }
 
-const struct line_row *line_table__find(const struct line_table *table, u64 address)
+/* A sequence that opens on the wrong side of the line wraps round to a great distance. */
+static u32 distance(const struct line_sequence *sequence, struct line_hint hint)
+{
+	return hint.is_in_body ? hint.line - sequence->opening_line : sequence->opening_line - hint.line;
+}
+
+const struct line_row *line_table__find(const struct line_table *table, u64 address, struct line_hint hint)
 {
 	const struct line_sequence *sequence = table->sequences.items;
 
@@ -318,6 +329,11 @@ const struct line_row *line_table__find(const struct line_table *table, u64 addr
 		sequence += sequence[length / 2].start <= address ? length / 2 : 0;
 	if (!sequence || address < sequence->start || address >= sequence->end)
 		return NULL;
+	for (const struct line_sequence *copy = sequence;
+	     hint.line && copy > table->sequences.items && (--copy)->start == sequence->start;) {
+		if (address < copy->end && distance(copy, hint) < distance(sequence, hint))
+			sequence = copy;
+	}
 
 	const struct line_row *row = table->rows.items + sequence->first_row;
 

@@ -7,6 +7,7 @@
 #include "util/base/arena.h"
 #include "util/base/cursor.h"
 #include "util/base/vec.h"
+#include "util/symbol/symtab.h"
 
 struct line_row {
 	u64 address;
@@ -16,6 +17,7 @@ struct line_row {
 struct line_sequence {
 	u64 start, end;
 	size_t first_row, row_count;
+	u32 opening_line;
 };
 
 /* A row that the compiler recommends for a breakpoint. */
@@ -38,6 +40,7 @@ struct line_input {
 	struct cursor strings, line_strings;
 	const char *directory; /* of the compilation; may be NULL */
 	u64 lowest_code;
+	const struct symtab *live_code; /* as in scopes.h */
 	bool wants_statements;
 };
 
@@ -45,7 +48,13 @@ struct line_input {
 void line_table__read(struct line_table *table, const struct line_input *input);
 void line_table__free(struct line_table *table);
 
-const struct line_row *line_table__find(const struct line_table *table, u64 address);
+/* Functions that were folded into one have a sequence each. One of its lines, or zeros, says which is wanted. */
+struct line_hint {
+	u32 line;
+	bool is_in_body; /* else it is the declaration's */
+};
+
+const struct line_row *line_table__find(const struct line_table *table, u64 address, struct line_hint hint);
 
 static inline const char *line_table__file(const struct line_table *table, u64 number)
 {

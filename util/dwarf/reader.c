@@ -108,17 +108,31 @@ bool dwarf_reader__open(struct dwarf_reader *reader)
 	return reader->dwarf;
 }
 
+bool dwarf_reader__open_parts(struct dwarf_reader *reader, const struct elf_file *like,
+                              const struct cursor sections[SECTION_COUNT])
+{
+	reader->file = like;
+	reader->lent = SECTION_LINE;
+	for (size_t i = 0; i < SECTION_COUNT; i++)
+		reader->sections[i] = (struct dwarf_section){ .contents = sections[i], .loaded = true };
+	return dwarf_reader__open(reader);
+}
+
+void dwarf_reader__relocate(struct dwarf_reader *reader, size_t sections)
+{
+	/* The contents lie in a private mapping or on the heap. */
+	for (size_t i = 0; i < sections; i++) {
+		const struct cursor contents = dwarf_reader__section(reader, i);
+
+		elf_file__relocate(reader->file, section_names[i], (u8 *)contents.at, cursor__left(&contents));
+	}
+}
+
 bool dwarf_reader__open_whole(struct dwarf_reader *reader)
 {
 	reader->lent = SECTION_COUNT;
 	load_sections(reader);
-
-	/* The contents lie in a private mapping or on the heap. */
-	for (size_t i = 0; i < SECTION_COUNT; i++) {
-		const struct cursor *contents = &reader->sections[i].contents;
-
-		elf_file__relocate(reader->file, section_names[i], (u8 *)contents->at, cursor__left(contents));
-	}
+	dwarf_reader__relocate(reader, SECTION_COUNT);
 	return dwarf_reader__open(reader);
 }
 

@@ -47,11 +47,21 @@ void dwarf_reader__init(struct dwarf_reader *reader, const struct elf_file *file
 /* Unpacks them and sets reader->dwarf. Fails when they are damaged. */
 bool dwarf_reader__open(struct dwarf_reader *reader);
 
-/* The same, with the sections that describe data too, and with a kernel module's relocations applied. */
+/* Applies a kernel module's relocations, which needs the lock of the file's DSO. */
+void dwarf_reader__relocate(struct dwarf_reader *reader, size_t sections);
+
+/* Opens a zeroed reader over sections that lie elsewhere. `like` gives the class and the byte order. */
+bool dwarf_reader__open_parts(struct dwarf_reader *reader, const struct elf_file *like,
+                              const struct cursor sections[SECTION_COUNT]);
+
+/* As dwarf_reader__open(), with the sections that describe data too, and with a kernel module's relocations applied. */
 bool dwarf_reader__open_whole(struct dwarf_reader *reader);
 void dwarf_reader__close(struct dwarf_reader *reader);
 
-/* Moves from a skeleton unit to the one in its .dwo file. Fails when that is absent or from another build. */
+/*
+ * Moves from a skeleton unit to the one in its .dwo file. Fails when that is absent or from another build. Unlike
+ * split.h this knows no packages, but libdw then links the two units, as the locations of variables need.
+ */
 bool dwarf_reader__enter_split_unit(const struct dwarf_reader *reader, Dwarf_Die *root);
 
 /* A section's contents, unpacked on first use. */

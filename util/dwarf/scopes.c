@@ -3,13 +3,41 @@
 #include "util/base/sort.h"
 #include "util/dwarf/entries.h"
 
+/* Where a DWARF 5 split unit's list begins: its table has a header, and then offsets from the end of that. */
+static ptrdiff_t list_offset(const struct scope_builder *builder, Dwarf_Die *die)
+{
+	struct cursor table = builder->lists.table;
+	const bool wide = cursor__u32(&table) == UINT32_MAX;
+	const u64 number = die__number(die, DW_AT_ranges, 0), header = wide ? 20 : 12;
+	Dwarf_Attribute attribute;
+
+	if (dwarf_whatform(dwarf_attr(die, DW_AT_ranges, &attribute)) != DW_FORM_rnglistx)
+		return (ptrdiff_t)number;
+	cursor__take(&table, header - sizeof(u32));
+	cursor__take_array(&table, number, wide ? sizeof(u64) : sizeof(u32));
+	return (ptrdiff_t)(header + (wide ? cursor__u64(&table) : cursor__u32(&table)));
+}
+
 static void add_scope(struct scope_builder *builder, Dwarf_Die *die)
 {
 	struct scope *scope = NULL;
-	Dwarf_Addr base, start, end;
+	Dwarf_Addr base = 0, start, end;
+	const bool is_listed = builder->lists.base && dwarf_hasattr(die, DW_AT_ranges);
+	ptrdiff_t next = is_listed ? list_offset(builder, die) : 0;
 
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+	/* libdw takes the base from us only when it resumes a list, which offset 0 cannot ask for. */
+	if (next)
+		base = builder->lists.base;
+	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
+		if (is_listed && !base) {
+			base = builder->lists.base;
+			start += base;
+			end += base;
+		}
 		if (start >= end || start < builder->lowest_code)
+			continue;
+		if (builder->live_code && dwarf_tag(die) != DW_TAG_inlined_subroutine &&
+		    symtab__is_cut_by(builder->live_code, start, end))
 			continue;
 		if (!scope) {
 			scope = arena__alloc(&builder->arena, sizeof(*scope));
@@ -46,7 +74,8 @@ const struct scope_table *scope_builder__units(struct scope_builder *builder, Dw
 	u8 type;
 
 	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL);) {
-		if (type == DW_UT_compile || type == DW_UT_skeleton)
+		/* libdw takes a DWARF 4 skeleton that has children, as rustc's have, for a split unit. */
+		if (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_split_compile)
 			add_scope(builder, &die);
 	}
 	return finish_table(builder);
@@ -95,11 +124,12 @@ void scope_builder__free(struct scope_builder *builder)
 	vec_free(&builder->ranges);
 }
 
-struct scope *scope_table__find(const struct scope_table *table, u64 address)
+const struct scope_range *scope_table__next(const struct scope_table *table, u64 address,
+                                            const struct scope_range *previous)
 {
-	size_t after = 0;
+	size_t after = previous ? (size_t)(previous - table->ranges) : 0;
 
-	for (size_t high = table->count; after < high;) {
+	for (size_t high = previous ? 0 : table->count; after < high;) {
 		const size_t middle = after + (high - after) / 2;
 
 		if (table->ranges[middle].start <= address)
@@ -109,7 +139,7 @@ struct scope *scope_table__find(const struct scope_table *table, u64 address)
 	}
 	for (; after && table->ranges[after - 1].reach > address; after--) {
 		if (address < table->ranges[after - 1].end)
-			return table->ranges[after - 1].scope;
+			return &table->ranges[after - 1];
 	}
 	return NULL;
 }

@@ -1,37 +1,14 @@
 #include "util/dwarf/source-index.h"
 
 #include "util/base/error.h"
-#include "util/dwarf/entries.h"
 #include "util/dwarf/go-source.h"
-#include "util/dwarf/lines.h"
-#include "util/dwarf/reader.h"
-#include "util/dwarf/scopes.h"
+#include "util/dwarf/source-index-parts.h"
 #include "util/symbol/go-table.h"
+#include "util/symbol/relocate.h"
 
 struct inlined_call {
 	const struct symbol *function;
 	u32 file, line; /* of the call */
-};
-
-struct unit {
-	Dwarf_Die root; /* in the .dwo file, if there is one */
-	const struct scope_table *nested_functions;
-	const struct line_table *lines;
-};
-
-/* Pointers that start as NULL are set once, under the lock, which also covers every call of libdw. */
-struct source_index {
-	pthread_mutex_t lock;
-	struct dso *dso;
-	struct dwarf_reader main, shared; /* the second is dwz's */
-	struct scope_builder builder;
-	const struct scope_table *units;
-	VEC(struct line_table *) line_tables;
-	bool warned_of_split_unit;
-
-	struct hashmap function_by_origin;
-	struct interner names;
-	VEC(const struct symbol *) function_by_name;
 };
 
 static const struct scope_table no_scopes;
@@ -50,6 +27,14 @@ static const struct scope_table no_scopes;
 		*(pointer);                                                                                            \
 	})
 
+static bool is_from_folding_linker(const struct elf_file *file)
+{
+	const struct cursor comment = elf_file__section_bytes(file, ".comment");
+
+	return cursor__left(&comment) && (memmem(comment.at, cursor__left(&comment), "LLD ", strlen("LLD ")) ||
+	                                  memmem(comment.at, cursor__left(&comment), "mold ", strlen("mold ")));
+}
+
 static void *create_index(struct dso *dso)
 {
 	struct source_index *index = xcalloc(1, sizeof(*index));
@@ -57,14 +42,27 @@ static void *create_index(struct dso *dso)
 
 	pthread_mutex_init(&index->lock, NULL);
 	index->dso = dso;
-
-	/* A kernel module's debug information has no addresses until it is relocated. */
-	if (!file || file->header.e_type == ET_REL) {
+	if (!file) {
 		index->units = &no_scopes;
 		return index;
 	}
 	index->builder.lowest_code = elf_file__lowest_code(file);
+	index->symbols = dso__symbols(dso);
+	if (elf_file__section(file, ".note.gnu.gold-version", NULL))
+		index->builder.live_code = index->symbols;
+	index->linker_folds = is_from_folding_linker(file);
+	index->split = (struct split_units){ .dso = dso, .main = &index->main };
 	dwarf_reader__init(&index->main, file);
+	if (file->header.e_type == ET_REL) {
+		index->builder.lowest_code = RELOCATED_CODE;
+		dwarf_reader__relocate(&index->main, SECTION_LINE + 1);
+		elf_file__read_symbols(file, false, &index->module_symbols);
+		vec_for_each(symbol, &index->module_symbols.symbols)
+			symbol->start += RELOCATED_CODE;
+		symtab__finish(&index->module_symbols);
+		index->symbols = &index->module_symbols;
+	}
+	index->owners = xcalloc(index->symbols->symbols.count + 1, sizeof(const struct owner *));
 	if (dso__dwz_file(dso))
 		dwarf_reader__init(&index->shared, dso__dwz_file(dso));
 	return index;
@@ -77,6 +75,12 @@ static void destroy_index(void *value)
 	vec_for_each(table, &index->line_tables)
 		line_table__free(*table);
 	vec_free(&index->line_tables);
+	split_units__free(&index->split);
+	symtab__free(&index->module_symbols);
+	free(index->owners);
+	hashmap__free(&index->definitions);
+	hashmap__free(&index->copy_by_origin);
+	ancestry__free(&index->ancestry);
 	dwarf_reader__close(&index->main);
 	dwarf_reader__close(&index->shared);
 	scope_builder__free(&index->builder);
@@ -105,95 +109,55 @@ static struct cursor attribute_value(struct source_index *index, const Dwarf_Att
 	return value;
 }
 
-static const struct scope_table *read_functions(struct source_index *index, struct scope *unit)
+struct unit *source_index__enter_unit(struct source_index *index, struct scope *unit)
 {
-	unit->details = arena__zalloc(&index->builder.arena, sizeof(*unit->details));
-	unit->details->root = scope__die(unit);
-	if (!dwarf_reader__enter_split_unit(&index->main, &unit->details->root) && !index->warned_of_split_unit) {
+	if (unit->details)
+		return unit->details;
+
+	struct unit *details = unit->details = arena__zalloc(&index->builder.arena, sizeof(*details));
+
+	details->root = scope__die(unit);
+	if (!split_units__enter(&index->split, &details->root, &details->lists) && !index->warned_of_split_unit) {
 		index->warned_of_split_unit = true;
 		pr_warning(
 			"%s: inline frames will be missing, because its .dwo files are absent or from another build. "
-			"Put them back in the build folder, or beside the binary.",
+			"Put them back in the build folder, or put them or their .dwp package beside the binary.",
 			index->dso->identity.path);
 	}
-	return scope_builder__children(&index->builder, &unit->details->root, FIND_FUNCTIONS);
+	return details;
 }
 
-static struct scope *find_function(struct source_index *index, struct scope *unit, u64 address)
+static const struct scope_table *read_scopes(struct source_index *index, const struct unit *unit, Dwarf_Die *parent,
+                                             enum scope_search search)
 {
-	struct scope *function =
-		scope_table__find(publish_once(index, &unit->inner, read_functions(index, unit)), address);
-	struct unit *details = unit->details;
-
-	if (function)
-		return function;
-	return scope_table__find(
-		publish_once(index, &details->nested_functions,
-	                     scope_builder__children(&index->builder, &details->root, FIND_NESTED_FUNCTIONS)),
-		address);
+	index->builder.lists = unit->lists;
+	return scope_builder__children(&index->builder, parent, search);
 }
 
-static const char *function_name(Dwarf_Die die)
+const struct scope_table *source_index__functions(struct source_index *index, struct scope *unit,
+                                                  enum scope_search search)
 {
-	const char *plain = NULL;
+	struct unit *details = source_index__enter_unit(index, unit);
+	const struct scope_table **table = search == FIND_FUNCTIONS ? &unit->inner : &details->nested_functions;
 
-	for (int hops = 0; hops < LONGEST_ORIGIN_CHAIN; hops++) {
-		const char *linkage = die__text(&die, DW_AT_linkage_name) ?: die__text(&die, DW_AT_MIPS_linkage_name);
-		Dwarf_Die next;
-
-		if (linkage)
-			return linkage;
-		plain = plain ?: die__text(&die, DW_AT_name);
-		if (!die__follow(&die, DW_AT_abstract_origin, &next) && !die__follow(&die, DW_AT_specification, &next))
-			break;
-		die = next;
-	}
-	return plain ?: "[unknown]";
+	if (!*table)
+		__atomic_store_n(table, read_scopes(index, details, &details->root, search), __ATOMIC_RELEASE);
+	return *table;
 }
 
-/* By the name as shown: overloads are one function to a reader, whichever of them was met first. */
-static const struct symbol *intern_function(struct source_index *index, const char *raw_name)
-{
-	auto_free char *readable = index->dso->options->no_demangle ? NULL : demangle(raw_name);
-	const char *name = readable ?: raw_name;
-	const u32 id = interner__add(&index->names, name, strlen(name));
-
-	if (id == index->function_by_name.count) {
-		struct symbol *symbol = arena__alloc(&index->builder.arena, sizeof(*symbol));
-
-		name = interner__bytes(&index->names, id);
-		*symbol = (struct symbol){ .raw_name = name, .name = name, .flags = SYMBOL_INLINED };
-		vec_push(&index->function_by_name, symbol);
-	}
-	return index->function_by_name.items[id];
-}
-
-static const struct symbol *inlined_function(struct source_index *index, Dwarf_Die *call)
-{
-	Dwarf_Die origin;
-
-	if (!die__follow(call, DW_AT_abstract_origin, &origin))
-		origin = *call;
-
-	union hashmap_value *known = hashmap__slot(&index->function_by_origin, (uintptr_t)origin.addr, 0);
-
-	if (!known->pointer)
-		known->pointer = (void *)intern_function(index, function_name(origin));
-	return known->pointer;
-}
-
-static const struct scope_table *read_calls(struct source_index *index, struct scope *scope, bool is_inlined)
+static const struct scope_table *read_calls(struct source_index *index, struct scope *unit, struct scope *scope,
+                                            bool is_inlined)
 {
 	Dwarf_Die die = scope__die(scope);
 
 	if (is_inlined) {
-		const struct inlined_call call = { .function = inlined_function(index, &die),
+		const struct inlined_call call = { .function = source_index__inlined_function(index, unit, &die),
 			                           .file = (u32)die__number(&die, DW_AT_call_file, UINT32_MAX),
 			                           .line = (u32)die__number(&die, DW_AT_call_line, 0) };
 
 		scope->call = arena__memdup(&index->builder.arena, &call, sizeof(call));
 	}
-	return scope_builder__children(&index->builder, &die, FIND_INLINED_CALLS);
+	return read_scopes(index, unit->details, &die, FIND_INLINED_CALLS);
 }
 
 /* libdw gives out no offset into a section that it lacks. */
@@ -221,6 +185,7 @@ static const struct line_table *read_lines(struct source_index *index, const str
 		.line_strings = dwarf_reader__section(&index->main, SECTION_LINE_STR),
 		.directory = die__text(&die, DW_AT_comp_dir),
 		.lowest_code = index->builder.lowest_code,
+		.live_code = index->builder.live_code,
 	};
 
 	cursor__take(&input.program, line_table_offset(index, &die));
@@ -229,15 +194,72 @@ static const struct line_table *read_lines(struct source_index *index, const str
 	return table;
 }
 
-/* Outermost first. */
-static size_t find_calls(struct source_index *index, struct scope *unit, u64 address, const struct inlined_call **calls)
+/* By address alone, for code that no function's symbol begins. */
+static struct scope *find_function(struct source_index *index, struct scope *unit, u64 address)
 {
-	struct scope *scope = find_function(index, unit, address);
+	return scope_table__find(
+		       publish_once(index, &unit->inner, source_index__functions(index, unit, FIND_FUNCTIONS)), address)
+	               ?: scope_table__find(publish_once(index, &unit->details->nested_functions,
+	                                                 source_index__functions(index, unit, FIND_NESTED_FUNCTIONS)),
+	                                    address);
+}
+
+static struct owner owner_at(struct source_index *index, u64 address)
+{
+	const struct scope_table *units = publish_once(index, &index->units, read_units(index));
+	struct scope *unit = scope_table__find(units, address);
+	const struct symbol *symbol = unit ? symtab__find(index->symbols, address) : NULL;
+
+	if (symbol && (index->builder.live_code || !(symbol->flags & SYMBOL_SIZELESS))) {
+		const struct owner **known = &index->owners[symbol - index->symbols->symbols.items];
+		const struct owner *owner = publish_once(index, known, source_index__owner(index, symbol));
+
+		if (owner->unit)
+			return owner->is_unknown ? (struct owner){ 0 } : *owner;
+	}
+
+	const struct owner found = { .unit = unit, .function = unit ? find_function(index, unit, address) : NULL };
+
+	/* A function that gold left on another's symbol was discarded. */
+	return index->builder.live_code && symbol && found.function ? (struct owner){ 0 } : found;
+}
+
+/* The kernel may place a module's sections otherwise than we do, so an address from kallsyms goes by its symbol. */
+static u64 relocated_address(struct source_index *index, u64 address)
+{
+	const struct symbol *loaded = symtab__find(dso__symbols(index->dso), address);
+	const u64 expected = address - index->dso->bias + RELOCATED_CODE;
+
+	if (!loaded)
+		return 0;
+
+	const struct symbol *own = symtab__find(index->symbols, expected);
+	const u64 offset = address - loaded->start;
+
+	if (own && expected - own->start == offset &&
+	    ((own->flags & SYMBOL_SHARED) || !strcmp(own->raw_name, loaded->raw_name)))
+		return expected;
+	own = NULL;
+	vec_for_each(symbol, &index->symbols->symbols) {
+		if (strcmp(symbol->raw_name, loaded->raw_name) != 0)
+			continue;
+		if (own)
+			return 0;
+		own = symbol;
+	}
+	return own && offset < own->size ? own->start + offset : 0;
+}
+
+/* Outermost first. */
+static size_t find_calls(struct source_index *index, const struct owner *owner, u64 address,
+                         const struct inlined_call **calls)
+{
+	struct scope *scope = owner->function;
 	size_t count = 0;
 
 	for (bool is_inlined = false; scope && count < MAX_SOURCE_FRAMES - 1; is_inlined = true) {
 		const struct scope_table *inner =
-			publish_once(index, &scope->inner, read_calls(index, scope, is_inlined));
+			publish_once(index, &scope->inner, read_calls(index, owner->unit, scope, is_inlined));
 
 		if (is_inlined)
 			calls[count++] = scope->call;
@@ -262,14 +284,19 @@ bool dso__has_source(struct dso *dso)
 size_t dso__source_frames(struct dso *dso, u64 address, bool with_lines, struct source_frame frames[MAX_SOURCE_FRAMES])
 {
 	struct source_index *index = dso__attachment(dso, DSO_SOURCE_INDEX, create_index, destroy_index);
-	struct scope *unit = scope_table__find(publish_once(index, &index->units, read_units(index)), address);
+
+	if (index->symbols == &index->module_symbols)
+		address = relocated_address(index, address);
+
+	const struct owner owner = owner_at(index, address);
+	struct scope *unit = owner.unit;
 	const size_t go_count = unit ? 0 : dso__go_source_frames(dso, address, with_lines, frames);
 
 	if (go_count)
 		return go_count;
 
 	const struct inlined_call *calls[MAX_SOURCE_FRAMES];
-	const size_t count = unit ? find_calls(index, unit, address, calls) : 0;
+	const size_t count = find_calls(index, &owner, address, calls);
 
 	for (size_t i = 0; i < count; i++)
 		frames[i] = (struct source_frame){ .function = calls[count - 1 - i]->function };
@@ -278,7 +305,7 @@ size_t dso__source_frames(struct dso *dso, u64 address, bool with_lines, struct 
 		return count + 1;
 
 	const struct line_table *lines = publish_once(index, &unit->details->lines, read_lines(index, unit));
-	const struct line_row *row = line_table__find(lines, address);
+	const struct line_row *row = line_table__find(lines, address, owner.hint);
 
 	if (row)
 		set_place(&frames[0], lines, row->file, row->line);

@@ -7,6 +7,7 @@
 
 #include "util/base/text.h"
 #include "util/base/workers.h"
+#include "util/symbol/decoders.h"
 #include "util/symbol/symtab.h"
 
 #define SYMBOLS_PER_JOB 256
@@ -14,6 +15,13 @@
 /* The C++ demangler gives up at 1,024 characters to spare the stack, but templates often make longer names. */
 #define LONGEST_CXX_NAME (8 * KIB)
 #define RUST_HASH_LENGTH 16
+
+/* The D demangler calls this. libiberty's own would bring a second xmalloc() with it. */
+void *xrealloc(void *block, size_t size);
+void *xrealloc(void *block, size_t size)
+{
+	return xreallocarray(block, 1, size ?: 1);
+}
 
 /* Legacy Rust names look like C++, but may hold dots, and end in "17h", a hash and "E". Zero for any other name. */
 static size_t legacy_rust_length(const char *name)
@@ -38,9 +46,54 @@ static char *append_suffix(char *readable, const char *suffix)
 	return whole;
 }
 
+/* libiberty's D has the parameters, and after them attributes such as " const". */
+static char *demangle_d(const char *name)
+{
+	char *readable = dlang_demangle(name, DMGL_NO_OPTS), *at = readable ? strrchr(readable, ')') : NULL;
+
+	if (!at || strchr(at, '.'))
+		return readable;
+	for (int depth = 1; depth && at > readable;) {
+		at--;
+		depth += (*at == ')') - (*at == '(');
+	}
+	if (at > readable && at[-1] != '!')
+		*at = '\0';
+	return readable;
+}
+
+static char *demangle_cxx(const char *name)
+{
+	/* "_ZGV" also starts the names of vector functions, which are not C++ and not worth loading LLVM for. */
+	return cplus_demangle_v3(name, DMGL_NO_RECURSE_LIMIT)
+	               ?: starts_with(name, "_ZGV") ? NULL
+	                                            : demangle_by_llvm(name);
+}
+
+char *demangle_signature(const char *name)
+{
+	return cplus_demangle_v3(name, DMGL_PARAMS | DMGL_RET_DROP);
+}
+
+char *demangle_ada(const char *name)
+{
+	const size_t length = strcspn(name, ".@");
+	auto_free char *mangled = xstrndup(name, length);
+	/* libiberty allots room for one attribute, such as "SR" for 'Read, but decodes any number of them. */
+	const char *attribute = strchr(mangled, 'S');
+	char *readable = attribute && strchr(attribute + 1, 'S') ? NULL : ada_demangle(mangled, DMGL_NO_OPTS);
+
+	if (readable && *readable != '<')
+		return append_suffix(readable, name + length);
+	free(readable);
+	return demangle(name);
+}
+
 char *demangle(const char *name)
 {
-	if (!starts_with(name, "_Z") && !starts_with(name, "_R"))
+	if (*name != '_')
+		return *name == 'c' ? demangle_ocaml(name) : *name == 'L' ? demangle_java(name) : NULL;
+	if (name[1] != 'Z' && name[1] != 'R' && name[1] != 'D')
 		return NULL;
 
 	/* Version and PLT marks follow an '@', and a compiler's clone marks, such as ".cold", follow a '.'. */
@@ -49,14 +102,14 @@ char *demangle(const char *name)
 	auto_free char *mangled = xstrndup(name, length);
 	char *readable = rust_length || name[1] == 'R' ? rust_demangle(mangled, DMGL_NO_OPTS) : NULL;
 
-	if (!readable && length <= LONGEST_CXX_NAME)
-		readable = cplus_demangle_v3(mangled, DMGL_NO_RECURSE_LIMIT);
+	if (!readable && name[1] != 'R' && length <= LONGEST_CXX_NAME)
+		readable = name[1] == 'D' ? demangle_d(mangled) : demangle_cxx(mangled);
 	return readable && name[length] ? append_suffix(readable, name + length) : readable;
 }
 
 const char *symbol__demangle(const struct symbol *symbol)
 {
-	char *readable = demangle(symbol->raw_name);
+	char *readable = (symbol->flags & SYMBOL_ADA ? demangle_ada : demangle)(symbol->raw_name);
 	const char *name = readable ? readable : symbol->raw_name, *winner = NULL;
 
 	if (__atomic_compare_exchange_n(&((struct symbol *)symbol)->name, &winner, name, false, __ATOMIC_ACQ_REL,

@@ -11,8 +11,10 @@ const struct elf_file *dso__dwarf_file(struct dso *dso)
 	if (kind != DSO_FILE && kind != DSO_VDSO && kind != DSO_KERNEL && kind != DSO_MODULE)
 		return NULL;
 
-	/* Addresses that come from kallsyms are not link-time addresses. */
-	if (dso__is_kernel(dso) && (!dso__symbols(dso)->symbols.count || dso->symbol_text))
+	/* Addresses from kallsyms are not link-time addresses. A module's follow from its symbols, if it is the same
+	 * build. */
+	if (dso__is_kernel(dso) && (!dso__symbols(dso)->symbols.count ||
+	                            (dso->symbol_text && (kind == DSO_KERNEL || !dso->identity.build_id.size))))
 		return NULL;
 	pthread_mutex_lock(&dso->lock);
 

@@ -147,7 +147,7 @@ void elf_file__close(struct elf_file *file)
 	free(file);
 }
 
-Elf_Scn *elf_file__section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+Elf_Scn *elf_file__next_section(const struct elf_file *file, Elf_Scn *section, const char *name, GElf_Shdr *header)
 {
 	GElf_Shdr unused;
 	size_t names;
@@ -155,7 +155,7 @@ Elf_Scn *elf_file__section(const struct elf_file *file, const char *name, GElf_S
 	header = header ? header : &unused;
 	if (elf_getshdrstrndx(file->elf, &names))
 		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+	while ((section = elf_nextscn(file->elf, section))) {
 		const char *found =
 			gelf_getshdr(section, header) ? elf_strptr(file->elf, names, header->sh_name) : NULL;
 

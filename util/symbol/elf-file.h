@@ -32,8 +32,13 @@ struct elf_file *elf_file__from_memory(void *bytes, size_t size, const char *nam
 void elf_file__close(struct elf_file *file);
 DEFINE_GUARD(elf_file, elf_file__close);
 
-/* A section with contents in this file, or NULL. `header` may be NULL. */
-Elf_Scn *elf_file__section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/* A section with contents in this file, after `section` if that is not NULL. `header` may be NULL. */
+Elf_Scn *elf_file__next_section(const struct elf_file *file, Elf_Scn *section, const char *name, GElf_Shdr *header);
+
+static inline Elf_Scn *elf_file__section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+	return elf_file__next_section(file, NULL, name, header);
+}
 
 /* A section's bytes as stored; empty when it is absent. */
 struct cursor elf_file__section_bytes(const struct elf_file *file, const char *name);
@@ -52,7 +57,13 @@ struct elf_section {
 };
 
 /* Finds ".debug_NAME" or the older ".zdebug_NAME". An absent section is empty. */
-bool elf_file__debug_section(const struct elf_file *file, const char *name, struct elf_section *section);
+Elf_Scn *elf_file__next_debug_section(const struct elf_file *file, Elf_Scn *after, const char *name,
+                                      struct elf_section *section);
+
+static inline bool elf_file__debug_section(const struct elf_file *file, const char *name, struct elf_section *section)
+{
+	return elf_file__next_debug_section(file, NULL, name, section);
+}
 
 /* Needs no libelf, so no lock. The caller frees *block, even on failure; it is NULL if nothing was compressed. */
 bool elf_section__unpack(const struct elf_section *section, struct cursor *contents, u8 **block);

@@ -30,26 +30,29 @@ static void read_zdebug_header(struct elf_section *section)
 	section->packing = PACKING_ZLIB;
 }
 
-bool elf_file__debug_section(const struct elf_file *file, const char *name, struct elf_section *section)
+Elf_Scn *elf_file__next_debug_section(const struct elf_file *file, Elf_Scn *after, const char *name,
+                                      struct elf_section *section)
 {
 	GElf_Shdr header;
+	Elf_Scn *found = elf_file__next_section(file, after, name, &header);
 
 	*section = (struct elf_section){ 0 };
-	if (elf_file__section(file, name, &header)) {
+	if (found) {
 		section->bytes = elf_file__bytes(file, header.sh_offset, header.sh_size);
 		section->size = header.sh_size;
 		if (header.sh_flags & SHF_COMPRESSED)
 			read_compression_header(file, section);
-		return true;
+		return found;
 	}
 
 	auto_free char *old_name = xasprintf(".z%s", name + 1);
 
-	if (!elf_file__section(file, old_name, &header))
-		return false;
+	found = elf_file__next_section(file, after, old_name, &header);
+	if (!found)
+		return NULL;
 	section->bytes = elf_file__bytes(file, header.sh_offset, header.sh_size);
 	read_zdebug_header(section);
-	return true;
+	return found;
 }
 
 bool elf_section__unpack(const struct elf_section *section, struct cursor *contents, u8 **block)

@@ -1,6 +1,8 @@
 #include "util/base/text.h"
 #include "util/symbol/elf-file.h"
 
+#define VERSION_HIDDEN 0x8000
+
 struct placed_section {
 	u64 bias; /* added to a symbol's value */
 	u64 start, end;
@@ -77,10 +79,11 @@ static u8 binding_of(const GElf_Sym *symbol)
 }
 
 static void add_symbol(const struct elf_file *file, const GElf_Sym *symbol, const struct placed_section *section,
-                       const char *name, struct symtab *symtab)
+                       const char *name, u8 flags, struct symtab *symtab)
 {
-	const u8 flags = GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? SYMBOL_INDIRECT : 0;
 	u64 start = symbol->st_value + section->bias;
+
+	flags |= GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? SYMBOL_INDIRECT : 0;
 
 	/* The low bit marks Thumb code. */
 	if (file->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
@@ -112,6 +115,9 @@ bool elf_file__read_symbols(const struct elf_file *file, bool dynamic, struct sy
 
 	const size_t count = entries->d_size / gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT);
 	section_table sections = { 0 };
+	Elf_Data *versions = dynamic ? elf_getdata(find_table(file, SHT_GNU_versym, &header), NULL) : NULL;
+	const size_t first = symtab->symbols.count;
+	bool has_ada = false;
 	GElf_Sym symbol;
 
 	place_sections(file, &sections);
@@ -121,10 +127,20 @@ bool elf_file__read_symbols(const struct elf_file *file, bool dynamic, struct sy
 			continue;
 
 		const char *name = (const char *)strings->d_buf + symbol.st_name;
+		GElf_Versym version = 0;
 
+		if (versions)
+			gelf_getversym(versions, (int)i, &version);
 		if (is_wanted(&symbol, &sections.items[symbol.st_shndx], name))
-			add_symbol(file, &symbol, &sections.items[symbol.st_shndx], name, symtab);
+			add_symbol(file, &symbol, &sections.items[symbol.st_shndx], name,
+			           version & VERSION_HIDDEN ? SYMBOL_OBSOLETE : 0, symtab);
+		/* Names are read only where that is cheap: GNAT's runtime is either imported, or has this variable. */
+		if (symbol.st_shndx == SHN_UNDEF ||
+		    (symbol.st_size == sizeof(u32) && binding_of(&symbol) == BINDING_GLOBAL))
+			has_ada = has_ada || starts_with(name, "__gnat_") || !strcmp(name, "gnat_argc");
 	}
+	for (size_t i = first; has_ada && i < symtab->symbols.count; i++)
+		symtab->symbols.items[i].flags |= SYMBOL_ADA;
 	vec_free(&sections);
 	return true;
 }

@@ -210,6 +210,32 @@ struct elf_file *locate_dwz_file(const struct dso *dso, const struct elf_file *u
 	return file;
 }
 
+void list_package_places(const struct dso *dso, const struct elf_file *user, string_vec *places)
+{
+	auto_free char *name = xasprintf("%s.dwp", path_basename(dso->identity.path));
+	auto_free char *own = xasprintf("%s%s", dso__root(dso), dso->identity.path);
+
+	list_places_by_name(dso, name, places);
+	if (strcmp(user->path, own) != 0)
+		vec_push(places, xasprintf("%s.dwp", user->path));
+}
+
+void list_dwo_places(const struct dso *dso, const struct elf_file *user, const char *directory, const char *name,
+                     string_vec *places)
+{
+	auto_free char *built = *name == '/' ? xstrdup(name) : xasprintf("%s/%s", directory, name);
+	auto_free char *own = xasprintf("%s%s", dso__root(dso), dso->identity.path);
+	const char *const neighbours[] = { user->path, own }, *const names[] = { name, built, path_basename(name) };
+
+	vec_push(places, xstrdup(built));
+	if (dso->options->symfs)
+		vec_push(places, xasprintf("%s/%s", dso__root(dso), built));
+	for (size_t i = 0; i < ARRAY_SIZE(neighbours); i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(names); j++)
+			vec_push(places, xasprintf("%.*s%s", directory_length(neighbours[i]), neighbours[i], names[j]));
+	}
+}
+
 struct elf_file *open_mini_debug_info(const struct elf_file *image)
 {
 	const struct cursor packed = elf_file__section_bytes(image, ".gnu_debugdata");

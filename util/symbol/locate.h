@@ -12,6 +12,11 @@ struct elf_file *locate_image(struct dso *dso);
 struct elf_file *locate_debug_file(const struct dso *dso, const struct elf_file *image);
 struct elf_file *locate_dwz_file(const struct dso *dso, const struct elf_file *user);
 
+/* Where split DWARF may be. `user` is the file with the skeleton units, one of which gives `directory` and `name`. */
+void list_package_places(const struct dso *dso, const struct elf_file *user, string_vec *places);
+void list_dwo_places(const struct dso *dso, const struct elf_file *user, const char *directory, const char *name,
+                     string_vec *places);
+
 /* The symbols that some distributions pack into a stripped binary, as an ELF file of their own. */
 struct elf_file *open_mini_debug_info(const struct elf_file *image);
 

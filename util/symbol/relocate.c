@@ -54,6 +54,19 @@ static size_t absolute_width(u16 machine, u64 type)
 	return 0;
 }
 
+static u64 section_bias(const struct elf_file *file, const u64_vec *addresses, size_t section)
+{
+	GElf_Shdr header;
+
+	if (section >= addresses->count)
+		return 0;
+	if (addresses->items[section] != SECTION_NOT_LOADED)
+		return RELOCATED_CODE + addresses->items[section];
+
+	/* Init code is gone. At zero, an empty range of it would end its list. */
+	return gelf_getshdr(elf_getscn(file->elf, section), &header) && (header.sh_flags & SHF_ALLOC);
+}
+
 void elf_file__relocate(const struct elf_file *file, const char *section, u8 *contents, size_t size)
 {
 	auto_free char *name = xasprintf(".rela%s", section);
@@ -61,7 +74,10 @@ void elf_file__relocate(const struct elf_file *file, const char *section, u8 *co
 	Elf_Data *symbols = relocations ? symbol_table(file) : NULL;
 	GElf_Rela relocation;
 	GElf_Sym symbol;
+	auto_vec u64_vec addresses = { 0 };
 
+	if (relocations && file->header.e_type == ET_REL)
+		elf_file__section_addresses(file, &addresses);
 	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
 		const size_t width = absolute_width(file->header.e_machine, GELF_R_TYPE(relocation.r_info));
 
@@ -69,7 +85,8 @@ void elf_file__relocate(const struct elf_file *file, const char *section, u8 *co
 		    !gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol))
 			continue;
 
-		const u64 value = htole64(symbol.st_value + (u64)relocation.r_addend);
+		const u64 value = htole64(section_bias(file, &addresses, symbol.st_shndx) + symbol.st_value +
+		                          (u64)relocation.r_addend);
 
 		if (width)
 			memcpy(contents + relocation.r_offset, &value, width);

@@ -1,13 +1,26 @@
 #include "util/symbol/symtab.h"
 
 #include "util/base/sort.h"
+#include "util/base/text.h"
 
 /* How many symbols may start inside another before a look-up stops finding the outer one. */
 #define DEEPEST_NESTING 16
 
 #define SYMBOLS_PER_SLICE 2
 
-/* Among names for one address, people know the sized, public, plain and descriptive one best. */
+/* Lower for a name that people are likelier to call. The vDSO's prefix tells its functions from their callers in libc.
+ */
+static size_t obscurity(const struct symbol *symbol)
+{
+	const char *name = symbol->raw_name, *version = strchr(name, '@');
+	const bool is_obsolete = (symbol->flags & SYMBOL_OBSOLETE) || (version && version[1] != '@');
+
+	if (starts_with(name, "__vdso_"))
+		return 0;
+	return 1 + 4 * strspn(name, "_") + (is_obsolete ? 2 : 0) + !!version;
+}
+
+/* Among names for one address, people know the sized, plain, current and public one best. */
 bool symbol__is_better_name(const struct symbol *challenger, const struct symbol *holder)
 {
 	/* Some linkers label stubs in their own way, or move an IFUNC's symbol to its stub. */
@@ -19,15 +32,26 @@ bool symbol__is_better_name(const struct symbol *challenger, const struct symbol
 	/* As in kallsyms, where section markers come before the function that starts the section. */
 	if (challenger->flags & SYMBOL_SIZELESS)
 		return true;
+
+	const char *name = challenger->raw_name, *held = holder->raw_name;
+
+	if (obscurity(challenger) != obscurity(holder))
+		return obscurity(challenger) < obscurity(holder);
+
+	/* A C library's weak aliases, such as open and open64. After them, clone marks such as ".localalias". */
+	if (challenger->binding == BINDING_WEAK && holder->binding == BINDING_WEAK && *name != '_')
+		return strlen(name) != strlen(held) ? strlen(name) < strlen(held) : strcmp(name, held) < 0;
+	if (*(after_prefix(name, held) ?: "") == '.' || *(after_prefix(held, name) ?: "") == '.')
+		return strlen(name) < strlen(held);
+
 	if (challenger->binding != holder->binding)
 		return challenger->binding > holder->binding;
+	if (starts_with(name, "__"))
+		return strlen(name) > strlen(held);
 
-	const size_t underscores = strspn(challenger->raw_name, "_"),
-		     holder_underscores = strspn(holder->raw_name, "_");
-
-	if (underscores != holder_underscores)
-		return underscores < holder_underscores;
-	return strlen(challenger->raw_name) > strlen(holder->raw_name);
+	/* Of folded functions, the debug information describes the first or, where rustc merged them, the least name.
+	 */
+	return *name == '_' && (name[1] == 'R' || strstr(name, "17h")) && strcmp(name, held) < 0;
 }
 
 static void sort_by_start(struct symtab *symtab)
@@ -94,8 +118,13 @@ void symtab__finish(struct symtab *symtab)
 		struct symbol *previous = kept ? &symtab->symbols.items[kept - 1] : NULL;
 
 		if (previous && previous->start == symbol->start) {
+			const bool is_shared = (previous->flags & SYMBOL_SHARED) ||
+			                       (!((previous->flags | symbol->flags) & SYMBOL_SIZELESS) &&
+			                        strcmp(previous->raw_name, symbol->raw_name) != 0);
+
 			if (symbol__is_better_name(symbol, previous))
 				*previous = *symbol;
+			previous->flags |= is_shared ? SYMBOL_SHARED : 0;
 		} else if (!(symbol->flags & SYMBOL_SIZELESS) || symbol->start >= covered_until) {
 			if (previous && (previous->flags & SYMBOL_SIZELESS))
 				previous->size = (u32)MIN(previous->size, symbol->start - previous->start);
@@ -136,6 +165,15 @@ const struct symbol *symtab__find(const struct symtab *symtab, u64 address)
 			break;
 	}
 	return NULL;
+}
+
+bool symtab__is_cut_by(const struct symtab *symtab, u64 start, u64 end)
+{
+	const struct symbol *first = symtab__find(symtab, start), *last = symtab__find(symtab, end - 1);
+
+	if (first && first->start != start)
+		return true;
+	return last && !(last->flags & SYMBOL_SIZELESS) && last->start + last->size != end;
 }
 
 const struct symbol *symtab__find_by_name(const struct symtab *symtab, const char *name)

@@ -11,10 +11,13 @@ enum symbol_binding {
 };
 
 enum symbol_flags {
-	SYMBOL_INLINED = 1,  /* a function as inlined somewhere; it has no address of its own */
-	SYMBOL_SIZELESS = 2, /* `size` is only a limit: the symbol ends where the next begins */
-	SYMBOL_INDIRECT = 4, /* an IFUNC: the code here only chooses the function of this name */
-	SYMBOL_STUB = 8,     /* in the PLT */
+	SYMBOL_INLINED = 1,   /* a function as inlined somewhere; it has no address of its own */
+	SYMBOL_SIZELESS = 2,  /* `size` is only a limit: the symbol ends where the next begins */
+	SYMBOL_INDIRECT = 4,  /* an IFUNC: the code here only chooses the function of this name */
+	SYMBOL_STUB = 8,      /* in the PLT */
+	SYMBOL_OBSOLETE = 16, /* a version that only old programs can link to */
+	SYMBOL_SHARED = 32,   /* its code has other names too, which may be those of other functions */
+	SYMBOL_ADA = 64,      /* in a file with Ada, whose mangling has no mark of its own */
 };
 
 struct symbol {
@@ -48,8 +51,12 @@ bool symbol__is_better_name(const struct symbol *challenger, const struct symbol
 /* Frees what symbol__name() allocated, for a symbol that lives outside a symtab. */
 void symbol__release(struct symbol *symbol);
 
-/* The readable form of a C++ or Rust name, on the heap; NULL when it is not mangled. */
+/* The readable form of a name, on the heap; NULL when it is not mangled. */
 char *demangle(const char *name);
+
+/* The same for a name that may be Ada's, and for a C++ function with its parameters. */
+char *demangle_ada(const char *name);
+char *demangle_signature(const char *name);
 
 struct symtab {
 	VEC(struct symbol) symbols;
@@ -95,6 +102,9 @@ static inline void symtab__prefetch(const struct symtab *symtab, const u32 *slic
 }
 
 const struct symbol *symtab__find(const struct symtab *symtab, u64 address);
+
+/* Whether a range begins or ends in the middle of a function, so that it cannot be one of whole functions. */
+bool symtab__is_cut_by(const struct symtab *symtab, u64 start, u64 end);
 
 /* By its raw or its readable name. Works before symtab__finish() too, which drops aliases. */
 const struct symbol *symtab__find_by_name(const struct symtab *symtab, const char *name);
