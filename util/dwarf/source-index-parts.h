@@ -45,6 +45,8 @@ struct source_index {
 };
 
 struct unit *source_index__enter_unit(struct source_index *index, struct scope *unit);
+const struct scope_table *source_index__read_scopes(struct source_index *index, const struct unit *unit,
+                                                    Dwarf_Die *parent, enum scope_search search);
 const struct scope_table *source_index__functions(struct source_index *index, struct scope *unit,
                                                   enum scope_search search);
 

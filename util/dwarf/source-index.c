@@ -1,6 +1,5 @@
 #include "util/dwarf/source-index.h"
 
-#include "util/base/error.h"
 #include "util/dwarf/go-source.h"
 #include "util/dwarf/source-index-parts.h"
 #include "util/symbol/go-table.h"
@@ -109,42 +108,6 @@ static struct cursor attribute_value(struct source_index *index, const Dwarf_Att
 	return value;
 }
 
-struct unit *source_index__enter_unit(struct source_index *index, struct scope *unit)
-{
-	if (unit->details)
-		return unit->details;
-
-	struct unit *details = unit->details = arena__zalloc(&index->builder.arena, sizeof(*details));
-
-	details->root = scope__die(unit);
-	if (!split_units__enter(&index->split, &details->root, &details->lists) && !index->warned_of_split_unit) {
-		index->warned_of_split_unit = true;
-		pr_warning(
-			"%s: inline frames will be missing, because its .dwo files are absent or from another build. "
-			"Put them back in the build folder, or put them or their .dwp package beside the binary.",
-			index->dso->identity.path);
-	}
-	return details;
-}
-
-static const struct scope_table *read_scopes(struct source_index *index, const struct unit *unit, Dwarf_Die *parent,
-                                             enum scope_search search)
-{
-	index->builder.lists = unit->lists;
-	return scope_builder__children(&index->builder, parent, search);
-}
-
-const struct scope_table *source_index__functions(struct source_index *index, struct scope *unit,
-                                                  enum scope_search search)
-{
-	struct unit *details = source_index__enter_unit(index, unit);
-	const struct scope_table **table = search == FIND_FUNCTIONS ? &unit->inner : &details->nested_functions;
-
-	if (!*table)
-		__atomic_store_n(table, read_scopes(index, details, &details->root, search), __ATOMIC_RELEASE);
-	return *table;
-}
-
 static const struct scope_table *read_calls(struct source_index *index, struct scope *unit, struct scope *scope,
                                             bool is_inlined)
 {
@@ -157,7 +120,7 @@ static const struct scope_table *read_calls(struct source_index *index, struct s
 
 		scope->call = arena__memdup(&index->builder.arena, &call, sizeof(call));
 	}
-	return read_scopes(index, unit->details, &die, FIND_INLINED_CALLS);
+	return source_index__read_scopes(index, unit->details, &die, FIND_INLINED_CALLS);
 }
 
 /* libdw gives out no offset into a section that it lacks. */
@@ -296,7 +259,7 @@ size_t dso__source_frames(struct dso *dso, u64 address, bool with_lines, struct 
 		return go_count;
 
 	const struct inlined_call *calls[MAX_SOURCE_FRAMES];
-	const size_t count = find_calls(index, &owner, address, calls);
+	const size_t count = unit ? find_calls(index, &owner, address, calls) : 0;
 
 	for (size_t i = 0; i < count; i++)
 		frames[i] = (struct source_frame){ .function = calls[count - 1 - i]->function };
