@@ -159,7 +159,7 @@ static void fuzz_lines(const struct fuzz_input *input)
 	const struct cursor bytes = cursor__over(input->bytes, input->size, false);
 	struct line_table table = { 0 };
 
-	line_table__read(&table, &(struct line_input){ bytes, bytes, bytes, "/source", 1, true });
+	line_table__read(&table, &(struct line_input){ bytes, bytes, bytes, "/source", 1, NULL, true });
 	vec_for_each(row, &table.rows) {
 		const struct line_row *found = line_table__find(&table, row->address, (struct line_hint){ 0 });
 
