@@ -11,7 +11,7 @@ struct flame_args {
 	struct analysis analysis;
 	string_vec events;
 
-	bool records;
+	bool records, tree;
 
 	/* For record. */
 	const char *pids, *frequency, *call_graph, *kept_recording;
@@ -28,6 +28,7 @@ static const struct option flame_options[] = {
 	OPT_TRISTATE(0, "off-cpu", request.off_cpu, "record and draw the time that threads wait, too"),
 	OPT_GROUP("Recording"),
 	OPT_STRING('p', NULL, pids, "pid,...", "record these running processes"),
+	OPT_BOOL(0, "tree", tree, "with -p, also the children that they have already, and theirs"),
 	OPT_STRING('F', "freq", frequency, "hz|max", "record this many samples a second"),
 	OPT_STRING(0, "call-graph", call_graph, "auto|fp|dwarf[,size]|lbr", "how to record stacks; auto by default"),
 	OPT_STRING(0, "keep", kept_recording, "file", "keep the recording in this file"),
@@ -55,8 +56,8 @@ static const char *find_conflict(const struct flame_args *args)
 
 	if (args->records && args->request.inputs.count)
 		return "-i draws a recording, and a command or -p makes one. Choose one of the two.";
-	if (!args->records && (args->frequency || args->call_graph || kept))
-		return "-F, --call-graph and --keep are for recording. Add a command or -p.";
+	if (!args->records && (args->frequency || args->call_graph || args->tree || kept))
+		return "-F, --call-graph, --tree and --keep are for recording. Add a command or -p.";
 	if (!args->records && args->events.count > 1)
 		return "-e names the one event to draw. The page of an .html file offers the others.";
 	if (kept && (!strcmp(kept, "-") || !strcmp(kept, args->request.output) ||
@@ -116,6 +117,8 @@ static int run_recorder(struct cli *cli, const struct flame_args *args, const ch
 	}
 	if (args->request.off_cpu == TRISTATE_ON)
 		vec_push(&words, "--off-cpu");
+	if (args->tree)
+		vec_push(&words, "--tree");
 	if (args->request.filter.cpus)
 		vec_push(&words, "--sample-cpu");
 	vec_push(&words, "--");

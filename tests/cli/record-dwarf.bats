@@ -128,12 +128,12 @@ bytes_a_sample() {
 	require_both_peers
 }
 
-@test "-g suggests dwarf for code without frame pointers, and only for that" {
-	run record -g "$STACKS" plain 100
+@test "fp suggests dwarf for code without frame pointers, and only for that" {
+	run record --call-graph fp "$STACKS" plain 100
 	assert_output_contains "without frame pointers. Record with --call-graph dwarf."
 	run perf report --stdio
 	assert_output_contains "without frame pointers. Record with --call-graph dwarf."
-	run record -g "$(program stacks.c -O0)" plain 100
+	run record --call-graph fp "$(program stacks.c -O0)" plain 100
 	assert_success
 	refute_output_contains dwarf
 }

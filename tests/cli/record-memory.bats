@@ -55,7 +55,7 @@ assert_holds_memory() {
 	require_root
 	perf record -e cpu-clock -F 5000 --call-graph dwarf -o - sh -c "$SECRETS 1100; touch ended" 2>summary |
 		{ wait_until test -e ended && cat; } >pipe.data
-	assert_file_matches summary '^[0-9]+ stacks are cut because the recorder fell behind'
+	assert_file_matches summary 'The rest are cut, mostly for lack of a stack copy'
 	assert_clean pipe.data
 	assert_between "$(perf script -G -F tid -i pipe.data | wc -l)" 4500 6500
 }

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -54,7 +55,7 @@ int main(void)
 		wait(NULL);
 		return 0;
 	}
-	if (nice(3) < 0)
+	if (setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 3))
 		return 1;
 	for (int i = 0; i < 100; i++) {
 		nap();

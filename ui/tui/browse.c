@@ -37,6 +37,61 @@ int choose_interface(enum interface *interface, const char *text_option, bool is
 	return -1;
 }
 
+static void put_help(const struct key_help *help, struct outbuf *out)
+{
+	for (; help->keys; help++)
+		outbuf__printf(out, "%-16s %s\n", help->keys, help->action);
+}
+
+static void show_help(struct browser *browser, const struct view *view)
+{
+	static const struct key_help everywhere[] = {
+		{ "w", "Show long names whole, or shortened" },
+		{ "? h F1", "This help" },
+		{ "q Esc", "Go back; q in the first view quits" },
+		{ "Ctrl-C", "Quit" },
+		{ 0 },
+	};
+	struct outbuf text = { 0 };
+
+	put_help(view->type->help, &text);
+	put_help(everywhere, &text);
+	dialog__show(browser, "Keys", outbuf__string(&text));
+	outbuf__free(&text);
+}
+
+static void handle_key(struct browser *browser, int key)
+{
+	struct view *view = browser__current_view(browser);
+
+	browser->message.size = 0;
+	if (view->type->handle_key(view, browser, key))
+		return;
+	if (key == '?' || key == 'h' || key == INPUT_F1)
+		show_help(browser, view);
+	else if (key == 'w')
+		browser->whole_names = !browser->whole_names;
+	else if (key == 'q' || (key == INPUT_ESCAPE && browser->views.count > 1))
+		browser__pop(browser);
+	else
+		browser__say(browser, key == INPUT_ESCAPE ? "There is nothing to go back to; q quits."
+		                                          : "That key does nothing here; ? lists the keys.");
+}
+
+/* Returns when the last view is left. */
+static void run(struct browser *browser)
+{
+	while (browser->views.count && !browser->quitting) {
+		browser__draw(browser);
+		screen__show(&browser->screen, -1, 0);
+
+		const int key = browser__wait_for_key(browser, true);
+
+		if (key != INPUT_RESIZE && key != INPUT_QUIT)
+			handle_key(browser, key);
+	}
+}
+
 static void greet(struct browser *browser, bool has_advice)
 {
 	const struct profile *profile = browser->report->profile;
@@ -70,7 +125,7 @@ int browse(struct report *report, struct top *top, const struct text_style *styl
 	}
 	browser__say_now(&browser, "Sorting...");
 	browser__push(&browser, rows_view__new(&browser, &options));
-	browser__run(&browser);
+	run(&browser);
 	browser__close(&browser);
 	outbuf__free(&about);
 	return 0;
@@ -93,7 +148,7 @@ int browse_annotations(struct report *report, const struct annotate_options *ann
 
 	if (result && !hottest.is_alone)
 		browser__say(&browser, "The hottest function cannot be annotated; a on it says why.");
-	browser__run(&browser);
+	run(&browser);
 	browser__close(&browser);
 	return hottest.is_alone ? result : 0;
 }

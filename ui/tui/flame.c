@@ -16,7 +16,7 @@ struct screen_cell {
 
 struct flame_view {
 	struct view view;
-	struct scope scope;
+	struct view_scope scope;
 	struct flame graph;
 	struct flame_sum *totals, *own; /* for each node */
 	u32 selected, zoomed;
@@ -319,7 +319,7 @@ static const struct view_type flame_view = {
 	destroy, help,       "? keys  arrows move  Enter zoom  / mark  a annotate  x callers  Esc back"
 };
 
-struct view *flame_view__new(struct browser *browser, const struct scope *scope)
+struct view *flame_view__new(struct browser *browser, const struct view_scope *scope)
 {
 	struct flame_view *flame = xcalloc(1, sizeof(*flame));
 

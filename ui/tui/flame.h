@@ -3,4 +3,4 @@
 
 #include "ui/tui/function.h"
 
-struct view *flame_view__new(struct browser *browser, const struct scope *scope);
+struct view *flame_view__new(struct browser *browser, const struct view_scope *scope);

@@ -9,7 +9,7 @@
 /* Its lines are the callers, the function itself, and the callees. */
 struct function_view {
 	struct view view;
-	struct scope scope;
+	struct view_scope scope;
 	struct location function;
 	struct neighbours neighbours;
 	struct list list;
@@ -118,7 +118,7 @@ static const struct key_help help[] = {
 static const struct view_type function_view = { draw,    handle_key, refresh,
 	                                        destroy, help,       "? keys  Enter go to it  a annotate  Esc back" };
 
-static void show_neighbours(struct browser *browser, const struct scope *scope, const struct location *location)
+static void show_neighbours(struct browser *browser, const struct view_scope *scope, const struct location *location)
 {
 	struct function_view *self = xcalloc(1, sizeof(*self));
 
@@ -138,7 +138,7 @@ static void show_name(struct browser *browser, const struct location *location)
 	outbuf__free(&text);
 }
 
-static void annotate(struct browser *browser, const struct scope *scope, const struct location *location)
+static void annotate(struct browser *browser, const struct view_scope *scope, const struct location *location)
 {
 	struct error err;
 
@@ -146,7 +146,7 @@ static void annotate(struct browser *browser, const struct scope *scope, const s
 		browser__explain(browser, &err);
 }
 
-bool open_function(struct browser *browser, const struct scope *scope, const struct location *location, int key)
+bool open_function(struct browser *browser, const struct view_scope *scope, const struct location *location, int key)
 {
 	if (key != 'a' && key != 'x' && key != 'n')
 		return false;

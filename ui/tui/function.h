@@ -4,7 +4,7 @@
 #include "ui/tui/view.h"
 
 /* The samples that a view passes on to the next. */
-struct scope {
+struct view_scope {
 	u32 series;
 	struct zoom zoom;
 };
@@ -19,4 +19,4 @@ struct scope {
 #define NO_STACKS_MESSAGE "There are no call graphs. Sample with -g or --call-graph dwarf."
 
 /* Handles the keys of FUNCTION_HELP. `location` is NULL when no function is selected. */
-bool open_function(struct browser *browser, const struct scope *scope, const struct location *location, int key);
+bool open_function(struct browser *browser, const struct view_scope *scope, const struct location *location, int key);

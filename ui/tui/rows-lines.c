@@ -58,6 +58,15 @@ static void measure_columns(struct rows_view *rows, const struct browser *browse
 	columns__init(&rows->columns, &rows->table, &browser->report->columns, &rows->style);
 }
 
+static void put_self_first(struct key_list *order, enum key_id self)
+{
+	struct key_list changed = { { self }, 1 };
+
+	for (int i = 0; i < order->count; i++)
+		key_list__add(&changed, order->ids[i]);
+	*order = changed;
+}
+
 void rows_view__rebuild(struct rows_view *rows, struct browser *browser)
 {
 	struct table_options options = report__table_options(browser->report, rows->first_series, rows->series);
@@ -65,6 +74,8 @@ void rows_view__rebuild(struct rows_view *rows, struct browser *browser)
 	options.zoom = rows->zoom;
 	options.percent_limit = rows->percent_limit;
 	options.relative = rows->relative;
+	if (rows->by_self && options.children && !browser->report->has_own_order)
+		put_self_first(&options.order, browser->report->request->latency ? KEY_LATENCY : KEY_OVERHEAD);
 	if (browser->top)
 		top__restrict(browser->top, &options.zoom);
 	table__free(&rows->table);

@@ -229,6 +229,13 @@ static bool change_table(struct rows_view *rows, struct browser *browser, int ke
 	case 'L':
 		change_limit(rows, browser);
 		return true;
+	case 'o':
+		if (!browser->report->children || browser->report->has_own_order)
+			browser__say(browser, browser->report->children ? "The sort keys set the order; s changes them."
+			                                                : "There is no Children column.");
+		rows->by_self = !rows->by_self;
+		rows->selected_id = 0;
+		return true;
 	case 'F':
 		rows->relative = !rows->relative;
 		return true;
@@ -255,7 +262,7 @@ static void flip(struct rows_view *rows)
 
 static bool act(struct rows_view *rows, struct browser *browser, int key)
 {
-	const struct scope scope = { rows->first_series, rows->table.options.zoom };
+	const struct view_scope scope = { rows->first_series, rows->table.options.zoom };
 
 	if (key == 'm' || key == INPUT_ENTER)
 		key = choose_from_menu(rows, browser);
@@ -364,8 +371,8 @@ static void destroy(struct view *view)
 		{ "d k", "Zoom into the line's DSO or the kernel, or out" },                                           \
 		{ "t T", "Zoom into the row's thread or command, or out" },                                            \
 		{ "/", "Show only rows whose function's name holds a text" }, { "m", "A menu of these" },              \
-		{ "s", "Change the sort keys" }, { "Tab Shift-Tab", "The next or the previous event" },                \
-		{ "L", "Hide rows below a percentage" },                                                               \
+		{ "o", "Order the rows by Children, or by Self" }, { "s", "Change the sort keys" },                    \
+		{ "Tab Shift-Tab", "The next or the previous event" }, { "L", "Hide rows below a percentage" },        \
 		{ "F", "Percentages of all samples, or of those zoomed into" },                                        \
 		{ "H", "Hide or show the column titles" },                                                             \
 	{                                                                                                              \
@@ -385,7 +392,7 @@ static const struct key_help top_help[] = {
 	{ 0 },
 };
 
-#define HINT "? keys  Enter unfold  a annotate  x callers  g flame graph  / search  q quit"
+#define HINT "? keys  Enter unfold  o order  a annotate  x callers  g flame  / search  q quit"
 
 static const struct view_type report_rows = { rows_view__draw, handle_key, refresh, destroy, report_help, HINT };
 static const struct view_type top_rows = { rows_view__draw, handle_key, refresh, destroy, top_help, HINT };
@@ -404,6 +411,7 @@ struct view *rows_view__new(struct browser *browser, const struct rows_options *
 		.graph = report->graph,
 		.percent_limit = report->request->percent_limit,
 		.relative = report->request->relative,
+		.by_self = report->request->children != TRISTATE_ON,
 	};
 	rows_view__rebuild(rows, browser);
 	return &rows->view;

@@ -29,6 +29,7 @@ struct rows_view {
 	struct graph_options graph;
 	double percent_limit;
 	bool relative;
+	bool by_self; /* the rows are ordered by their own samples, not by those with their callees */
 
 	struct zoom zoom;
 	struct outbuf search;

@@ -20,7 +20,7 @@ void browser__push(struct browser *browser, struct view *view)
 	vec_push(&browser->views, view);
 }
 
-static void pop(struct browser *browser)
+void browser__pop(struct browser *browser)
 {
 	struct view *view = browser->views.items[--browser->views.count];
 
@@ -31,7 +31,7 @@ void browser__close(struct browser *browser)
 {
 	screen__close(&browser->screen);
 	while (browser->views.count)
-		pop(browser);
+		browser__pop(browser);
 	vec_free(&browser->views);
 	line__free(&browser->line);
 	outbuf__free(&browser->message);
@@ -87,7 +87,7 @@ int browser__create_file(struct browser *browser, const char *stem, char **path)
 	}
 }
 
-static struct view *current_view(struct browser *browser)
+struct view *browser__current_view(struct browser *browser)
 {
 	struct view *view = *vec_last(&browser->views);
 
@@ -100,7 +100,7 @@ static struct view *current_view(struct browser *browser)
 
 void browser__draw(struct browser *browser)
 {
-	struct view *view = current_view(browser);
+	struct view *view = browser__current_view(browser);
 
 	for (int row = 0; row < browser->screen.rows; row++)
 		screen__draw_box(&browser->screen, row, 0, browser->screen.columns, "", STYLE_PLAIN);
@@ -128,58 +128,4 @@ int browser__wait_for_key(struct browser *browser, bool may_update)
 			return INPUT_RESIZE;
 	}
 	return INPUT_QUIT;
-}
-
-static void put_help(const struct key_help *help, struct outbuf *out)
-{
-	for (; help->keys; help++)
-		outbuf__printf(out, "%-16s %s\n", help->keys, help->action);
-}
-
-static void show_help(struct browser *browser, const struct view *view)
-{
-	static const struct key_help everywhere[] = {
-		{ "w", "Show long names whole, or shortened" },
-		{ "? h F1", "This help" },
-		{ "q Esc", "Go back; q in the first view quits" },
-		{ "Ctrl-C", "Quit" },
-		{ 0 },
-	};
-	struct outbuf text = { 0 };
-
-	put_help(view->type->help, &text);
-	put_help(everywhere, &text);
-	dialog__show(browser, "Keys", outbuf__string(&text));
-	outbuf__free(&text);
-}
-
-static void handle_key(struct browser *browser, int key)
-{
-	struct view *view = current_view(browser);
-
-	browser->message.size = 0;
-	if (view->type->handle_key(view, browser, key))
-		return;
-	if (key == '?' || key == 'h' || key == INPUT_F1)
-		show_help(browser, view);
-	else if (key == 'w')
-		browser->whole_names = !browser->whole_names;
-	else if (key == 'q' || (key == INPUT_ESCAPE && browser->views.count > 1))
-		pop(browser);
-	else
-		browser__say(browser, key == INPUT_ESCAPE ? "There is nothing to go back to; q quits."
-		                                          : "That key does nothing here; ? lists the keys.");
-}
-
-void browser__run(struct browser *browser)
-{
-	while (browser->views.count && !browser->quitting) {
-		browser__draw(browser);
-		screen__show(&browser->screen, -1, 0);
-
-		const int key = browser__wait_for_key(browser, true);
-
-		if (key != INPUT_RESIZE && key != INPUT_QUIT)
-			handle_key(browser, key);
-	}
 }

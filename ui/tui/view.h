@@ -54,8 +54,8 @@ int browser__open(struct browser *browser, struct report *report, struct top *to
 /* Takes ownership. */
 void browser__push(struct browser *browser, struct view *view);
 
-/* Returns when the last view is left. */
-void browser__run(struct browser *browser);
+void browser__pop(struct browser *browser);
+struct view *browser__current_view(struct browser *browser);
 void browser__close(struct browser *browser);
 
 /* For the last row, until the next key. Names in it need no escaping. */

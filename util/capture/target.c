@@ -7,10 +7,15 @@
 #include "util/sys/id-set.h"
 #include "util/sys/procfs.h"
 
+/* Processes are idle if they have used less than this share of a CPU by then. */
+#define IDLE_DIVISOR 50
+#define IDLE_WAIT_NS NSEC_PER_SEC
+
 #define OPTION_STRUCT struct target_options
 const struct option target_option_table[] = {
 	OPT_GROUP("What to watch"),
 	OPT_STRING('p', "pid", pids, "pid,...", "running processes, with all their threads"),
+	OPT_BOOL(0, "tree", tree, "with -p, also the children that they have already, and theirs"),
 	OPT_STRING('t', "tid", tids, "tid,...", "running threads"),
 	OPT_STRING('u', "uid", user, "user", "the running processes of a user"),
 	OPT_BOOL('a', "all-cpus", all_cpus, "everything that runs"),
@@ -53,6 +58,63 @@ static int choose_tasks(struct target *target, const char *list, struct error *e
 	return result;
 }
 
+/* Leaves out perf itself and what it started. A child mostly has a higher id than its parent, so passes are few. */
+static void add_descendants(int_vec *family)
+{
+	auto_vec int_vec all = { 0 }, parents = { 0 };
+	struct task_status status;
+
+	procfs__processes(&all);
+	vec_for_each(pid, &all)
+		vec_push(&parents,
+		         *pid != getpid() && procfs__status(*pid, &status) && !status.zombie ? status.parent : -1);
+	for (size_t known = 0; known != family->count;) {
+		known = family->count;
+		for (size_t i = 0; i < all.count; i++) {
+			if (id_set__contains(family, parents.items[i]))
+				id_set__add(family, all.items[i]);
+		}
+	}
+}
+
+static u64 cpu_time_of(const int_vec *pids)
+{
+	clockid_t clock;
+	u64 sum = 0;
+
+	vec_for_each(pid, pids)
+		sum += clock_getcpuclockid(*pid, &clock) ? 0 : clock_ns(clock);
+	return sum;
+}
+
+static int choose_processes(struct target *target, const struct target_options *options, struct error *err)
+{
+	auto_vec int_vec family = { 0 };
+
+	if (choose_tasks(target, options->pids, err))
+		return -1;
+	vec_for_each(pid, &target->ids)
+		id_set__add(&family, *pid);
+	add_descendants(options->tree ? &target->ids : &family);
+	target->descendants = options->tree ? 0 : family.count - target->ids.count;
+	target->started_ns = monotonic_ns();
+	target->cpu_ns = cpu_time_of(&target->ids);
+	return 0;
+}
+
+void target__notice_idleness(struct target *target, bool is_over)
+{
+	const u64 elapsed = target->descendants ? monotonic_ns() - target->started_ns : 0;
+
+	if (!elapsed || (!is_over && elapsed < IDLE_WAIT_NS))
+		return;
+	if (cpu_time_of(&target->ids) - target->cpu_ns < elapsed / IDLE_DIVISOR)
+		pr_warning("process %d is idle, and -p leaves out the %zu that it had started. Add --tree to watch "
+		           "those too.",
+		           target->ids.items[0], target->descendants);
+	target->descendants = 0;
+}
+
 static int choose_user(struct target *target, const char *name, struct error *err)
 {
 	const struct passwd *user = getpwnam(name);
@@ -75,11 +137,14 @@ int target__init(struct target *target, const struct target_options *options, pi
 	*target = (struct target){ .kind = TARGET_CPUS };
 	if (!!options->pids + !!options->tids + !!options->user + options->all_cpus > 1)
 		return error__set(err, "-p, -t, -u and -a exclude each other. Choose one.");
+	if (options->tree && !options->pids)
+		return error__set(err, "--tree adds the descendants of the processes of -p. Add -p, or leave it out.");
 	if (choose_cpus(target, options->cpus, err))
 		return -1;
 	if (options->pids || options->tids) {
 		target->kind = options->pids ? TARGET_PROCESSES : TARGET_THREADS;
-		return choose_tasks(target, options->pids ? options->pids : options->tids, err);
+		return options->pids ? choose_processes(target, options, err)
+		                     : choose_tasks(target, options->tids, err);
 	}
 	if (options->user) {
 		target->kind = TARGET_USER;

@@ -7,7 +7,7 @@
 
 struct target_options {
 	const char *pids, *tids, *user, *cpus;
-	bool all_cpus;
+	bool all_cpus, tree;
 	string_vec cgroups;
 };
 
@@ -38,11 +38,19 @@ struct target {
 	int_vec ids;    /* processes, or threads for TARGET_THREADS */
 	int_vec cpus;   /* where samples are taken */
 	int_vec online; /* where tasks and maps are tracked */
+
+	/* For processes whose descendants are left out. */
+	size_t descendants;
+	u64 started_ns, cpu_ns;
 };
 
 /* With no option and no command, the target is every CPU. `workload` is zero without a command. */
 int target__init(struct target *target, const struct target_options *options, pid_t workload, struct error *err);
 void target__free(struct target *target);
+
+/* Call it now and then, and with `is_over` at the end. Says once if the processes idle, and their children are left
+ * out. */
+void target__notice_idleness(struct target *target, bool is_over);
 
 /* Adds the threads that the target has now; -1 stands for whatever runs on a CPU. */
 void target__threads(const struct target *target, int_vec *tids);

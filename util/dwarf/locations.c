@@ -3,26 +3,28 @@
 
 #define DEEPEST_STACK 8
 
-static const struct location optimised_out = { .text = "is optimised out" };
-static const struct location computed = { .text = "is optimised into a computation that a probe cannot do" };
-static const struct location per_thread = { .text = "is thread-local, which a probe cannot read" };
-static const struct location unframed = { .text = "is on the stack, and no call frame information says where" };
+static const struct variable_location optimised_out = { .text = "is optimised out" };
+static const struct variable_location computed = { .text = "is optimised into a computation that a probe cannot do" };
+static const struct variable_location per_thread = { .text = "is thread-local, which a probe cannot read" };
+static const struct variable_location unframed = {
+	.text = "is on the stack, and no call frame information says where"
+};
 
 struct frame_bases {
 	u64 address;
-	struct location cfa, base;
+	struct variable_location cfa, base;
 };
 
 struct location_evaluation {
 	const struct frame_bases *frame;
 	Dwarf_Attribute *attribute;
-	struct location stack[DEEPEST_STACK];
+	struct variable_location stack[DEEPEST_STACK];
 	size_t depth;
 	u64 narrowed_to; /* bytes; 0 before any conversion */
 	bool is_value;
 };
 
-static bool push(struct location_evaluation *state, struct location value, u64 addend)
+static bool push(struct location_evaluation *state, struct variable_location value, u64 addend)
 {
 	if (state->depth == DEEPEST_STACK || value.base == BASE_NONE)
 		return false;
@@ -33,7 +35,7 @@ static bool push(struct location_evaluation *state, struct location value, u64 a
 
 static bool push_base(struct location_evaluation *state, enum location_base base, u64 number, u64 addend)
 {
-	return push(state, (struct location){ .base = base, .number = number }, addend);
+	return push(state, (struct variable_location){ .base = base, .number = number }, addend);
 }
 
 static bool add_constant(struct location_evaluation *state, bool negated)
@@ -41,7 +43,7 @@ static bool add_constant(struct location_evaluation *state, bool negated)
 	if (state->depth < 2)
 		return false;
 
-	const struct location right = state->stack[--state->depth], left = state->stack[--state->depth];
+	const struct variable_location right = state->stack[--state->depth], left = state->stack[--state->depth];
 	const u64 number = right.number + (u64)right.addend;
 
 	return right.base == BASE_CONSTANT && !right.load_count && push(state, left, negated ? -number : number);
@@ -144,8 +146,8 @@ static bool step(struct location_evaluation *state, const Dwarf_Op *operation)
 	}
 }
 
-static struct location evaluate(const struct frame_bases *frame, Dwarf_Attribute *attribute, const Dwarf_Op *operations,
-                                size_t count)
+static struct variable_location evaluate(const struct frame_bases *frame, Dwarf_Attribute *attribute,
+                                         const Dwarf_Op *operations, size_t count)
 {
 	struct location_evaluation state = { .frame = frame, .attribute = attribute };
 
@@ -168,7 +170,7 @@ static struct location evaluate(const struct frame_bases *frame, Dwarf_Attribute
 	if (!state.depth)
 		return optimised_out;
 
-	struct location result = state.stack[state.depth - 1];
+	struct variable_location result = state.stack[state.depth - 1];
 
 	/* Linkers leave zero for data that they discarded. */
 	if (result.base == BASE_ADDRESS && !result.number)
@@ -225,7 +227,7 @@ static void locate_pieces(const struct frame_bases *frame, Dwarf_Attribute *attr
 void debug_info__locate(struct debug_info *info, Dwarf_Die *die, Dwarf_Die *function, u64 address,
                         struct variable *variable)
 {
-	struct location constant = { .base = BASE_CONSTANT };
+	struct variable_location constant = { .base = BASE_CONSTANT };
 	struct frame_bases frame = { .address = address };
 	Dwarf_Attribute attribute;
 	Dwarf_Op *operations;

@@ -18,7 +18,7 @@ enum location_base {
 };
 
 /* Take the base. For each load, add its offset and read a pointer there. Then add `addend`. */
-struct location {
+struct variable_location {
 	enum location_base base;
 	u64 number;
 	const char *text; /* the symbol's name, or with BASE_NONE why: "is optimised out" */
@@ -28,7 +28,7 @@ struct location {
 };
 
 /* Replaces the result by the pointer that is stored at it. Fails after too many. */
-static inline bool location__load(struct location *location)
+static inline bool location__load(struct variable_location *location)
 {
 	if (location->load_count == MAX_LOADS)
 		return false;
@@ -84,7 +84,7 @@ static inline struct type_shape type__shape(const struct type *type)
 /* An optimiser may keep the members of one variable in different places. */
 struct piece {
 	u64 offset, size;
-	struct location location;
+	struct variable_location location;
 };
 
 struct variable {
@@ -97,7 +97,7 @@ struct variable {
 
 typedef VEC(struct variable) variable_vec;
 
-static inline void variable__place(struct variable *variable, struct location location)
+static inline void variable__place(struct variable *variable, struct variable_location location)
 {
 	variable->piece_count = 1;
 	variable->pieces[0] = (struct piece){ .size = UINT64_MAX, .location = location };

@@ -19,9 +19,9 @@ static struct variable describe(const struct variable_search *search, Dwarf_Die 
 
 	if (dwarf_hasattr(die, DW_AT_declaration) && !dwarf_hasattr(die, DW_AT_const_value))
 		variable__place(&variable,
-		                (struct location){ .base = BASE_SYMBOL,
-		                                   .text = die__text(die, DW_AT_linkage_name) ?: variable.name,
-		                                   .in_memory = true });
+		                (struct variable_location){ .base = BASE_SYMBOL,
+		                                            .text = die__text(die, DW_AT_linkage_name) ?: variable.name,
+		                                            .in_memory = true });
 	else
 		debug_info__locate(search->info, die, search->function, search->address, &variable);
 	return variable;
@@ -78,11 +78,11 @@ static void hide_frame(const struct variable_search *search)
 {
 	for (size_t i = search->first; i < search->variables->count; i++) {
 		struct variable *variable = &search->variables->items[i];
-		const struct location *place = &variable->pieces[0].location;
+		const struct variable_location *place = &variable->pieces[0].location;
 
 		if (place->base == BASE_REGISTER && (place->in_memory || place->load_count))
-			variable__place(variable,
-			                (struct location){ .text = "is not in its place before the prologue ends" });
+			variable__place(variable, (struct variable_location){
+							  .text = "is not in its place before the prologue ends" });
 	}
 }
 

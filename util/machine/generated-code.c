@@ -1,8 +1,17 @@
 #include "util/machine/generated-code.h"
 
+#include "util/runtime/jit/advice.h"
+
 static void create_dso(struct machine *machine, struct process *process, s32 pid, u64 time)
 {
 	process_code__create_dso(&process->code, &machine->jit_sections, machine->dsos, pid, time);
+
+	const char **advice = &process->code.dso->naming_advice;
+
+	*advice = process->code.parent ? process->code.parent->naming_advice : NULL;
+	for (const struct map *map = maps__next(&process->maps, 0); map && !*advice;
+	     map = maps__next(&process->maps, map->end))
+		*advice = map->dso ? jit_naming_advice(map->dso->name) : NULL;
 }
 
 static void hand_over(struct machine *machine, struct maps *maps, struct dso *to)

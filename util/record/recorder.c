@@ -1,11 +1,15 @@
 #include "util/record/recorder.h"
 
+#include <sys/resource.h>
+
 #include "util/base/signals.h"
 #include "util/record/control.h"
 #include "util/record/sampler.h"
 
 /* Short, so that a mapped file is seen before its process is gone, and a kill loses little. */
 #define ROUND_INTERVAL_NS (25 * NSEC_PER_MSEC)
+
+#define DRAINING_NICENESS (-10)
 
 struct recorder {
 	struct recorder_options *options;
@@ -84,7 +88,13 @@ static int begin(struct recorder *recorder, struct error *err)
 		recorder->enable_at_ns = monotonic_ns() + (u64)options->delay_ms * NSEC_PER_MSEC;
 	if (options->split_interval_ns)
 		recorder->split_at_ns = monotonic_ns() + options->split_interval_ns;
-	return record_writer__start(recorder->writer, err);
+	if (record_writer__start(recorder->writer, err))
+		return -1;
+
+	/* Copies fill a ring in a fraction of a second. Where it is allowed, this thread alone gets a CPU sooner. */
+	if (evlist__sample_types(&recorder->sampler.header.evlist) & PERF_SAMPLE_STACK_USER)
+		setpriority(PRIO_PROCESS, (id_t)gettid(), MIN(getpriority(PRIO_PROCESS, 0), DRAINING_NICENESS));
+	return 0;
 }
 
 static int set_up(struct recorder *recorder, char *const *command, struct error *err)

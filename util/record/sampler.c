@@ -150,6 +150,7 @@ int sampler__start(struct sampler *sampler, struct error *err)
 bool sampler__is_over(struct sampler *sampler)
 {
 	sampler->interrupted |= signals__take(SIGINT) || signals__take(SIGTERM) || signals__take(SIGHUP);
+	target__notice_idleness(&sampler->target, false);
 
 	/* The command's last delay can be read only until it is reaped. */
 	if (sampler->sampling->off_cpu && sampler->workload.pid) {
@@ -198,6 +199,7 @@ void sampler__drain(struct sampler *sampler, enum block_end end)
 
 int sampler__stop_workload(struct sampler *sampler)
 {
+	target__notice_idleness(&sampler->target, true);
 	detached_programs__finish(&sampler->detached);
 	workload__stop(&sampler->workload);
 

@@ -6,7 +6,7 @@
 
 #include "util/base/sort.h"
 
-enum walk {
+enum walk_direction {
 	WALK_UP,         /* towards the outermost caller */
 	WALK_DOWN_OWN,   /* from the outermost caller towards the row's own samples */
 	WALK_DOWN_OTHER, /* from the row towards samples in its callees */
@@ -14,7 +14,7 @@ enum walk {
 
 struct walker {
 	u32 node;
-	enum walk walk;
+	enum walk_direction walk;
 	u32 first_own, end_own; /* the row's own samples below the node */
 	struct weight weight;
 };
@@ -62,7 +62,8 @@ static u32 find_own(const struct build *build, u32 first, u32 end, u32 node)
 	return first;
 }
 
-static void add_downward_walker(const struct build *build, u32 node, enum walk walk, u32 first_own, u32 end_own)
+static void add_downward_walker(const struct build *build, u32 node, enum walk_direction walk, u32 first_own,
+                                u32 end_own)
 {
 	const struct own_sample *own = build->tree->own_samples.items;
 	struct walker walker = { .node = node, .walk = walk };

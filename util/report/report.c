@@ -150,7 +150,8 @@ static int choose_keys(struct report *report, const char *sort_text, const char 
 		key_list__add(&report->columns, KEY_PERIOD);
 
 	/* Overhead comes first, unless the user has given sums a place of their own. */
-	if (!fields_alone && !has_sum(&sort))
+	report->has_own_order = fields_alone || has_sum(&sort);
+	if (!report->has_own_order)
 		key_list__add(&report->order, report->children   ? KEY_CHILDREN
 		                              : request->latency ? KEY_LATENCY
 		                                                 : KEY_OVERHEAD);

@@ -28,6 +28,7 @@ struct report {
 	struct key_list default_keys;
 	struct graph_options graph; /* GRAPH_NONE when none are shown */
 	bool children;
+	bool has_own_order;                  /* the user gave the sums their places */
 	struct thread_counts *thread_counts; /* NULL unless they are shown */
 	regex_t parent_pattern;
 	bool has_parent_pattern;

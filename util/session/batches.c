@@ -153,8 +153,6 @@ void batches__submit(struct session *session)
 
 void batches__drain(struct session *session)
 {
-	batches__submit(session);
-	postponed__release(session);
 	while (retire_oldest(session->pipeline, true))
 		;
 }

@@ -224,7 +224,7 @@ int session__sync(struct session *session, bool everything, struct error *err)
 		flush_queue(session, UINT64_MAX, "final");
 		deferred__release(&pipeline->deferred, NULL, deliver_held_samples, session);
 	}
-	batches__drain(session);
+	pipeline__drain(session);
 	for (int i = 0; i < session->threads; i++) {
 		session->stats.malformed_records += pipeline->workers[i].malformed;
 		pipeline->workers[i].malformed = 0;

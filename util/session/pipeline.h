@@ -82,6 +82,9 @@ void batches__free(struct session *session);
 /* Hands the batch being filled to the workers, and writes the text of those that are done. */
 void batches__submit(struct session *session);
 void batches__drain(struct session *session);
+
+/* Submits what is left, the postponed batches too, and then does that. */
+void pipeline__drain(struct session *session);
 struct batch *batches__new(struct pipeline *pipeline);
 void batches__submit_one(struct session *session, struct batch *batch);
 

@@ -27,6 +27,13 @@ void postponed__release(struct session *session)
 	vec_free(&postponed->batches);
 }
 
+void pipeline__drain(struct session *session)
+{
+	batches__submit(session);
+	postponed__release(session);
+	batches__drain(session);
+}
+
 void postponed__start(struct session *session)
 {
 	struct postponed *postponed = &session->pipeline->postponed;

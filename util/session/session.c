@@ -148,7 +148,7 @@ int session__run(struct session *session, const struct consumer *consumer, struc
 		if (status <= 0)
 			break;
 		if (unlikely(stored.changes_header)) {
-			batches__drain(session);
+			pipeline__drain(session);
 			reader__apply(session->reader, &stored);
 			memset(session->pipeline->recent_owners, 0, sizeof(session->pipeline->recent_owners));
 			load_tracepoints(session);
@@ -163,12 +163,12 @@ int session__run(struct session *session, const struct consumer *consumer, struc
 		if (unlikely(reader__held_bytes(session->reader) >
 		             session->options.queue_size + MOST_BYTES_AROUND_QUEUE)) {
 			flush_older_half(session);
-			batches__drain(session);
+			pipeline__drain(session);
 		}
 
 		/* Someone may be watching a live pipe. */
 		if (unlikely(stored.record->type == RECORD_FINISHED_ROUND) && reader__may_block(session->reader))
-			batches__drain(session);
+			pipeline__drain(session);
 		if (unreported >= RECORDS_PER_PROGRESS_UPDATE) {
 			show_progress(session);
 			unreported = 0;

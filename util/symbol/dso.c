@@ -178,23 +178,39 @@ const char *dso__long_name(const struct dso *dso)
 void dso__explain_problem(const struct dso *dso, struct outbuf *out)
 {
 	const bool has_id = dso->identity.build_id.size && !dso->identity.id_is_checksum;
+	static const char *const packaged[] = { "/usr/", "/lib", "/bin/", "/sbin/", "[" };
+	const bool is_absent = dso->problem == DSO_CHANGED || dso->problem == DSO_MISSING;
+	const char *state = dso->problem == DSO_CHANGED ? "it has changed since it was recorded" : "not found";
+	const char *servers = getenv("DEBUGINFOD_URLS");
 	char id[BUILD_ID_TEXT_SIZE];
 
 	if (dso->problem == DSO_RESTRICTED)
 		outbuf__puts(out, "kernel.kptr_restrict hides its addresses. Run as root, or set that sysctl to 0.");
+	else if (dso->identity.kind == DSO_JIT && dso->problem == DSO_FINE)
+		outbuf__puts(out, "the runtime's perf map or jitdump leaves this code out.");
 	else if (dso->identity.kind == DSO_JIT)
-		outbuf__puts(out, "generated code needs a perf map or a jitdump, as from node --perf-basic-prof.");
+		outbuf__printf(out, "generated code needs a perf map or a jitdump. %s",
+		               dso->naming_advice ?: "See 'perf help jit'.");
+	else if (dso->identity.kind == DSO_KERNEL && (dso->options->vmlinux || dso->options->kallsyms))
+		outbuf__puts(out,
+		             "the file of -k or --kallsyms does not name this code. Take it from the recorded kernel.");
 	else if (dso->identity.kind == DSO_KERNEL)
 		outbuf__puts(out, "the recorded kernel was not found. Pass -k VMLINUX or --kallsyms FILE.");
+	else if (is_absent && dso->options->symfs)
+		outbuf__printf(out, "%s. Put the recorded file at this path under the directory of --symfs.", state);
 	else if (dso->problem == DSO_CHANGED)
-		outbuf__puts(out,
-		             "it has changed since it was recorded. Pass --symfs DIR with the recorded file in it.");
-	else if (dso->problem == DSO_MISSING)
+		outbuf__printf(out, "%s. Pass --symfs DIR with the recorded file in it.", state);
+	else if (is_absent)
 		outbuf__puts(out,
 		             "not found. Pass --symfs DIR, or unpack a 'perf archive' from the recording machine.");
+	else if (!starts_with_any(dso->identity.path, packaged, ARRAY_SIZE(packaged)) ||
+	         starts_with(dso->identity.path, "/usr/local/"))
+		outbuf__puts(
+			out,
+			"it lacks symbols. Do not strip it, or give the unstripped file to 'perf buildid-cache -a'.");
 	else
-		outbuf__puts(out,
-		             "it lacks symbols. Install its -dbgsym or -debuginfo package, or set DEBUGINFOD_URLS.");
+		outbuf__printf(out, "it lacks symbols. Install its -dbgsym or -debuginfo package%s.",
+		               servers && *servers ? "" : ", or set DEBUGINFOD_URLS");
 	if (has_id)
 		outbuf__printf(out, " Build id: %s.", build_id__format(&dso->identity.build_id, id));
 }

@@ -105,6 +105,7 @@ struct dso {
 	char *symbol_text; /* kallsyms, which the names point into */
 	u64 bias;          /* from offset to address, for the kernel and modules */
 	enum dso_problem problem;
+	const char *naming_advice; /* for generated code of a known runtime */
 
 	struct {
 		void *value;

@@ -68,6 +68,7 @@ bool procfs__status(pid_t tid, struct task_status *status)
 		return false;
 	*status = (struct task_status){
 		.tgid = (pid_t)strtol(status_field(text, "Tgid"), NULL, 10),
+		.parent = (pid_t)strtol(status_field(text, "PPid"), NULL, 10),
 		.uid = (uid_t)strtoul(status_field(text, "Uid"), NULL, 10),
 		.zombie = *status_field(text, "State") == 'Z',
 	};

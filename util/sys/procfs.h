@@ -6,7 +6,7 @@
 #include "util/base/vec.h"
 
 struct task_status {
-	pid_t tgid;
+	pid_t tgid, parent;
 	pid_t innermost_tgid; /* in the task's own pid namespace */
 	uid_t uid;
 	bool zombie;

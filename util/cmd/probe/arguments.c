@@ -88,18 +88,19 @@ int probe_site__variables(const struct probe_site *site, struct probe_target *ta
 	if (!site->is_return)
 		return 0;
 	vec_for_each(variable, variables) {
-		const struct location *place = &variable->pieces[0].location;
+		const struct variable_location *place = &variable->pieces[0].location;
 
 		if (place->base != BASE_ARGUMENT && !(place->base == BASE_ADDRESS && place->in_memory))
 			variable__place(variable,
-			                (struct location){ .text = "is gone once the function has returned" });
+			                (struct variable_location){ .text = "is gone once the function has returned" });
 	}
 
 	/* Other results are in other registers, or in memory. */
 	const bool is_pointer =
 		type__shape(&result.type).kind == TYPE_POINTER || type__shape(&result.type).kind == TYPE_REFERENCE;
 
-	variable__place(&result, (struct location){ .base = is_pointer ? BASE_RESULT : BASE_NONE,
+	variable__place(&result,
+	                (struct variable_location){ .base = is_pointer ? BASE_RESULT : BASE_NONE,
 	                                            .text = "cannot be followed, because the result is no pointer" });
 	vec_push(variables, result);
 	return 0;

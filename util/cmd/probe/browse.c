@@ -164,7 +164,7 @@ static bool is_available(const struct probe_target *target, const struct probe_s
 	if (!fetch__compile(&fetch, target, site->address, variable, &whole, arena, &reason))
 		return true;
 	for (size_t i = 0; i < variable->piece_count && (reason.code != ENODATA || variable->piece_count > 1); i++) {
-		const struct location *location = &variable->pieces[i].location;
+		const struct variable_location *location = &variable->pieces[i].location;
 
 		if (location->base != BASE_NONE &&
 		    fetch__set_source(&fetch, target, site->address, location, false, arena))

@@ -169,7 +169,7 @@ bool kernel_types__function(struct kernel_types *types, const char *name, variab
 
 		is_placed = is_placed && shape_of(&parameter.type).size <= sizeof(long);
 		variable__place(&parameter,
-		                (struct location){
+		                (struct variable_location){
 					.base = is_placed ? BASE_ARGUMENT : BASE_NONE,
 					.number = i + 1,
 					.text = "is in a place that only a vmlinux with debug information can tell" });

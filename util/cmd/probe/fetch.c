@@ -10,7 +10,7 @@
 struct object {
 	struct type type;
 	const struct variable *variable; /* NULL once `location` holds */
-	struct location location;
+	struct variable_location location;
 	u64 bit_offset;
 	u32 bits;
 };
@@ -132,7 +132,7 @@ static int enter_element(struct fetch_walk *walk, s64 index)
 	return 0;
 }
 
-static bool format_base(const struct probe_target *target, const struct location *location, struct outbuf *out)
+static bool format_base(const struct probe_target *target, const struct variable_location *location, struct outbuf *out)
 {
 	const struct unwind_abi *abi = target->abi;
 
@@ -154,7 +154,7 @@ static bool format_base(const struct probe_target *target, const struct location
 }
 
 /* A static place comes with its first load. */
-static bool format_static(const struct probe_target *target, u64 probe, const struct location *location,
+static bool format_static(const struct probe_target *target, u64 probe, const struct variable_location *location,
                           struct outbuf *out)
 {
 	const struct symbol *symbol =
@@ -167,8 +167,8 @@ static bool format_static(const struct probe_target *target, u64 probe, const st
 	return target->kind != PROBE_PROGRAM && !location->text[identifier_length(location->text)];
 }
 
-static bool format_location(const struct probe_target *target, u64 probe, struct location location, bool in_user_memory,
-                            struct outbuf *out)
+static bool format_location(const struct probe_target *target, u64 probe, struct variable_location location,
+                            bool in_user_memory, struct outbuf *out)
 {
 	const bool is_static = location.base == BASE_ADDRESS || location.base == BASE_SYMBOL;
 
@@ -192,7 +192,7 @@ static bool format_location(const struct probe_target *target, u64 probe, struct
 }
 
 bool fetch__set_source(struct fetch *fetch, const struct probe_target *target, u64 address,
-                       const struct location *location, bool in_user_memory, struct arena *arena)
+                       const struct variable_location *location, bool in_user_memory, struct arena *arena)
 {
 	auto_outbuf struct outbuf text = { 0 };
 	const bool is_possible = format_location(target, address, *location, in_user_memory, &text);
@@ -305,7 +305,7 @@ static int follow_path(struct fetch_walk *walk)
 
 static const char *explain_unreachable(const struct fetch_walk *walk)
 {
-	const struct location *location = &walk->object.location;
+	const struct variable_location *location = &walk->object.location;
 	const struct unwind_abi *abi = walk->target->abi;
 
 	if (location->base == BASE_REGISTER && (!abi || location->number >= abi->register_count))

@@ -17,7 +17,7 @@ int fetch__compile(struct fetch *fetch, const struct probe_target *target, u64 a
 
 /* Fails when the kernel has no way to read the location. */
 bool fetch__set_source(struct fetch *fetch, const struct probe_target *target, u64 address,
-                       const struct location *location, bool in_user_memory, struct arena *arena);
+                       const struct variable_location *location, bool in_user_memory, struct arena *arena);
 
 /* Appends arg1, arg2 and so on, with a warning for each that a probe cannot read. */
 void fetch_marker_operands(fetch_vec *fetches, const struct probe_target *target, const struct sdt_marker *marker,

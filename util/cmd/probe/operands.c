@@ -20,7 +20,7 @@ static void widen_x86_name(const char *name, char whole[static 4])
 		snprintf(whole, 4, "%.2s", name + (length == 3 && strchr("re", name[0])));
 }
 
-static bool parse_register(const struct probe_target *target, const char *name, struct location *location)
+static bool parse_register(const struct probe_target *target, const char *name, struct variable_location *location)
 {
 	char whole[4] = "";
 
@@ -46,7 +46,7 @@ static bool parse_number(const char *text, s64 *number)
 }
 
 /* SYMBOL, SYMBOL+N or N+SYMBOL. */
-static bool parse_symbol(char *text, struct location *location)
+static bool parse_symbol(char *text, struct variable_location *location)
 {
 	char *name;
 
@@ -64,7 +64,7 @@ static bool parse_symbol(char *text, struct location *location)
 	return is_sound;
 }
 
-static bool parse_x86(const struct probe_target *target, char *text, struct location *location)
+static bool parse_x86(const struct probe_target *target, char *text, struct variable_location *location)
 {
 	if (*text == '%')
 		return parse_register(target, text, location);
@@ -82,7 +82,7 @@ static bool parse_x86(const struct probe_target *target, char *text, struct loca
 	       parse_number(displacement, &location->addend);
 }
 
-static bool parse_arm64(const struct probe_target *target, char *text, struct location *location)
+static bool parse_arm64(const struct probe_target *target, char *text, struct variable_location *location)
 {
 	location->base = BASE_CONSTANT;
 	if (*text != '[')
@@ -103,7 +103,7 @@ static bool compile_operand(struct fetch *fetch, const struct probe_target *targ
 	auto_free char *text = xstrdup(operand);
 	char *place = strchr(text, '@');
 	const long size = place ? strtol(text, NULL, 10) : target->abi->word_size;
-	struct location location = { 0 };
+	struct variable_location location = { 0 };
 
 	if (size != 1 && size != 2 && size != 4 && size != 8 && size != -1 && size != -2 && size != -4 && size != -8)
 		return false;
