@@ -32,7 +32,7 @@ sample() {
 		awk '{ count = $NF / 500000; sub(/ [0-9]+$/, ""); while (count-- > 0) print }' >stacks
 }
 
-# assert_stacks PART PATTERN [PERCENT]: many stacks have the part, and all of them, or that share, start with the pattern.
+# assert_stacks PART PATTERN [PERCENT]: many stacks have the part, and all, or that share, start with the pattern.
 assert_stacks() {
 	grep -E "$1" stacks >chosen || true
 	assert_between "$(wc -l <chosen)" 10 100000 || fail "too few stacks with $1"
@@ -49,10 +49,9 @@ check_go_stacks() {
 	assert_stacks 'main.innermost$' "$MAIN;main.main.func1(;main.deep){51};$LEAF\$"
 	sample clock
 	assert_stacks 'time.now;.' "$MAIN;main.clock;time.Now;(time.runtimeNow;)?time.now;"
-
-	# The collector's threads allocate too.
+	sample trace
+	assert_stacks 'runtime.Stack.func1' "$MAIN;main.trace;runtime.Stack;runtime.systemstack;runtime.Stack.func1"
 	sample allocate
-	assert_stacks 'mheap..alloc.func1' "$MAIN;main.allocate;.*;runtime...mheap..alloc;runtime.systemstack;runtime...mheap..alloc.func1" 60
 	assert_stacks . 'runtime.(goexit|mstart|rt0_go|mcall|morestack|sigtramp)' 97
 }
 

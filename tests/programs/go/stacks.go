@@ -41,6 +41,11 @@ func deep(levels int) {
 //go:noinline
 func allocate() { keep = make([]byte, 40000) }
 
+var text [4096]byte
+
+//go:noinline
+func trace() { sink += uint64(runtime.Stack(text[:], false)) }
+
 //go:noinline
 func clock() { sink += uint64(time.Now().UnixNano()) }
 
@@ -83,6 +88,8 @@ func main() {
 		repeat(1, func() { deep(50) })
 	case "allocate":
 		repeat(100, allocate)
+	case "trace":
+		repeat(100, trace)
 	case "clock":
 		repeat(1000, clock)
 	case "yield":
