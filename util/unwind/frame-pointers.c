@@ -77,7 +77,18 @@ u32 walk__find_in_kernel_chain(const struct walk *walk, u64 record)
 		return 0;
 
 	/* The marker and the sampled address come first. */
-	for (index += 2; index < sample->chain_length; index++) {
+	index += 2;
+
+	/* Around some calls Go keeps a record just below the stack pointer. The next is known by its return address. */
+	if (walk->state.stack_start - link - 1 < 2U * abi->word_size && ++index < sample->chain_length) {
+		for (link = walk->state.stack_start;; link += abi->word_size) {
+			if (!cfi_state__read(&walk->state, link + abi->word_size, &return_address))
+				return 0;
+			if (return_address == sample->chain[index])
+				break;
+		}
+	}
+	for (; index < sample->chain_length; index++) {
 		if (link == record)
 			return index;
 		if (!cfi_state__read(&walk->state, link + abi->word_size, &return_address) ||
