@@ -100,7 +100,7 @@ require_off_cpu() {
 
 	firefox_stacks firefox >stacks
 	assert_between "$(weight_of '^waiter\|tracing-ms\|.*!main;.*!nap;.*;\[blocked\]\|' <stacks)" 890 $((blocked + 1))
-	assert_between "$(grep -vF '[blocked]' stacks | weight_of '\|tracing-ms\|')" $((running - 1)) $((running + 1))
+	assert_between "$(grep -vF -e '[blocked]' -e '[waiting for CPU]' stacks | weight_of '\|tracing-ms\|')" $((running - 1)) $((running + 1))
 	assert_equal "$(jq '.threads | length' firefox)" 1
 
 	assert_between "$(jq '[.samples[] | select(.event == "offcpu-time").period] | add / 1e6' json)" \

@@ -262,7 +262,7 @@ load 12'
 	require_root
 	perf flame --off-cpu -e page-faults -F 500 --keep perf.data -o out.folded "$(program fault-shares.c)" 5000
 	samples=$(perf script -F event | grep -c page-faults)
-	assert_equal "$(weight . <(grep -vF '[off-cpu]' out.folded))" $((samples * 2000000))
+	assert_equal "$(weight . <(grep -vF -e '[waiting for CPU]' -e '[off-cpu]' out.folded))" $((samples * 2000000))
 	perf record --off-cpu -e page-faults/period=1/ -o perf.data sleep 0.3
 	run perf flame --off-cpu
 	assert_failure

@@ -191,7 +191,7 @@ like_upstream() {
 	assert_equal "$(graph recurse -g folded,count)" "\
 300 recurse;recurse;recurse;leaf
 150 thread_main;run_beta;recurse;recurse"
-	assert_equal "$(graph leaf -g folded,0,2,callee,period --max-stack 2)" $'400 leaf;outer\n300 leaf;recurse'
+	assert_equal "$(graph leaf -g folded,0,2,callee,period --max-stack 2)" $'400 leaf;outer;[cut stack]\n300 leaf;recurse;[cut stack]'
 	assert_equal "$(graph outer --no-children -g flat -G | squeeze | xargs)" '10.00% thread_main run_alpha outer'
 	assert_equal "$(graph outer --no-children -g folded,srcline --max-stack 1)" "10.00% outer $(line_of outer)"
 }
@@ -246,7 +246,7 @@ like_upstream() {
 @test "--percent-limit hides rows, and branches unless -g has a threshold" {
 	use known
 	assert_equal "$(counts sym --percent-limit 15)" '710 [.] leaf; 150 [.] recurse'
-	assert_equal "$(graph leaf -g folded,count,callee --max-stack 2 --percent-limit 35)" '400 leaf;outer'
+	assert_equal "$(graph leaf -g folded,count,callee --max-stack 2 --percent-limit 35)" '400 leaf;outer;[cut stack]'
 	assert_equal "$(graph leaf -g folded,0.5 --percent-limit 35 | wc -l)" 3
 	assert_equal "$(rows -H -s comm,sym --percent-limit 35)" '51.00% alpha; 41.00% [.] leaf; 49.00% beta'
 }

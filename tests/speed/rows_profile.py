@@ -53,10 +53,10 @@ def start_to_exit(bench: Bench) -> Iterator[Result]:
     yield smaller("peak memory", "MB", upstream.megabytes, ours.megabytes, None)
 
 
-def overhead(workload: Workload, call_graph: str, bench: Bench) -> Iterator[Result]:
+def overhead(workload: Workload, words: str, allowance: float, bench: Bench) -> Iterator[Result]:
     """A machine's speed drifts by more than a recorder costs, so many short runs alternate and medians count."""
     command = [*bench.reachable(workload())[:-1], SHORT_RUN_ROUNDS]
-    options = ["--no-bpf-event", "-F", "4000", "--call-graph", call_graph]
+    options = ["--no-bpf-event", *words.split()]
     recorders = [bench.recorder(perf, options) for perf in (bench.peer, bench.perf)]
     ratios: list[list[float]] = [[], []]
     lost = [0, 0]
@@ -67,8 +67,8 @@ def overhead(workload: Workload, call_graph: str, bench: Bench) -> Iterator[Resu
             lost[index] += measure.lost_samples(bench.peer, path)
             path.unlink()
     upstream, ours = (f"{100 * (median(each) - 1):+.1f}%" for each in ratios)
-    no_slower = median(mine / theirs for theirs, mine in zip(*ratios)) <= 1 + TIMING_NOISE
-    yield Result("slow-down", upstream, ours, "", f"same +{TIMING_NOISE:.0%}", None if bench.as_user else no_slower)
+    no_slower = median(mine / theirs for theirs, mine in zip(*ratios)) <= 1 + allowance
+    yield Result("slow-down", upstream, ours, "", f"same +{allowance:.0%}", None if bench.as_user else no_slower)
     yield Result("lost samples", str(lost[0]), str(lost[1]), "", "0", None if bench.as_user else not lost[1])
 
 
@@ -84,6 +84,15 @@ def stacks(workload: Workload, bench: Bench) -> Iterator[Result]:
     met = None if bench.as_user else whole[1] >= 99
     yield Result("whole stacks", f"{whole[0]:.1f}%", f"{whole[1]:.1f}%", "", "99%", met)
     yield smaller("a sample", "B", sample_bytes[0], sample_bytes[1], 25, judged=not bench.as_user)
+
+
+def whole_by_default(bench: Bench) -> Iterator[Result]:
+    whole = []
+    for perf in (bench.peer, bench.perf):
+        recorder, path = bench.recorder(perf, ["-g"])
+        measure.record([*recorder, *bench.reachable(workloads.compiler())])
+        whole.append(measure.whole_stack_percent(perf, path))
+    yield Result("whole stacks", f"{whole[0]:.1f}%", f"{whole[1]:.1f}%", "", "99%", whole[1] >= 99)
 
 
 def merging(bench: Bench) -> Iterator[Result]:
@@ -133,18 +142,20 @@ ROWS: dict[str, Row] = {
     "flat-g++": partial(reading, compiler_chains, "report --stdio --no-children -g none", 5, None),
     "flat-c++": partial(reading, templates_chains, "report --stdio --no-children -g none", 5, None),
     "record-true": start_to_exit,
-    "record-fp": partial(overhead, workloads.templates_with_frame_pointers, "fp"),
+    "record-fp": partial(overhead, workloads.templates_with_frame_pointers, "-F 4000 --call-graph fp", TIMING_NOISE),
     "dwarf-script": partial(reading, templates_dumps, "script --inline", 10, 2),
     "dwarf-script-no-inline": partial(reading, templates_dumps, "script --no-inline", 5, None),
     "dwarf-report-python": partial(reading, interpreter_dumps, "report --stdio", 10, None),
     "merge": merging,
 }
 
-# As root these run a second time as an ordinary user, whose figures are shown but not judged.
+# As root these run a second time as an ordinary user, most of whose figures are shown but not judged.
 ROWS_FOR_USERS_TOO: dict[str, Row] = {
     "dwarf-record-g++": partial(stacks, workloads.compiler),
     "dwarf-record-deep": partial(stacks, workloads.deep_stack),
     "dwarf-record-python": partial(stacks, workloads.interpreter),
     "dwarf-record-c++": partial(stacks, workloads.templates),
-    "dwarf-record-busy": partial(overhead, workloads.templates, "dwarf,8192"),
+    "dwarf-record-busy": partial(overhead, workloads.templates, "-F 4000 --call-graph dwarf,8192", TIMING_NOISE),
+    "g-record-busy": partial(overhead, workloads.busy_deep_stacks, "-g", 0.03),
+    "g-record-g++": whole_by_default,
 }

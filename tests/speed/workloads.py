@@ -54,6 +54,10 @@ def deep_stack() -> Command:
     return [built("deep-stack", "gcc", "deep-stack.c")]
 
 
+def busy_deep_stacks() -> Command:
+    return [built("busy-stacks", "gcc", "busy-stacks.c"), "1000"]
+
+
 def recording(peer: str, name: str, options: Command, workload: Command, samples: int) -> Path:
     """A recording with `samples` samples or up to a quarter more, reached by tuning the frequency and repeats."""
     version = run([peer, "--version"], keep_output=True).stdout.split()[-1]
