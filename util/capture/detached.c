@@ -10,6 +10,12 @@
 
 #define RING_PAGES 16
 
+/*
+ * glibc takes this signal with its first thread, and hides it from sigaction(). A later command must inherit it as we
+ * did: make, for one, leaves it ignored.
+ */
+#define SETXID_SIGNAL 33
+
 /* The latest of each. */
 struct exec_times {
 	u64 exec, map, exit;
@@ -21,6 +27,7 @@ struct exec_watch {
 	VEC(struct pollfd) polled; /* stop_fd, then the rings */
 	int stop_fd;
 	pthread_t thread;
+	u64 setxid_action[4]; /* the kernel's struct sigaction */
 	struct detached_programs programs;
 };
 
@@ -112,6 +119,7 @@ static void exec_watch__delete(struct exec_watch *watch)
 		close(ring->fd);
 		ring__unmap(ring);
 	}
+	syscall(SYS_rt_sigaction, SETXID_SIGNAL, watch->setxid_action, NULL, sizeof(u64));
 	close_pointee(&watch->stop_fd);
 	vec_free(&watch->rings);
 	vec_free(&watch->polled);
@@ -140,6 +148,7 @@ struct exec_watch *exec_watch__new(const struct target *target)
 
 	struct exec_watch *watch = xcalloc(1, sizeof(*watch));
 
+	syscall(SYS_rt_sigaction, SETXID_SIGNAL, NULL, watch->setxid_action, sizeof(u64));
 	watch->stop_fd = eventfd(0, EFD_CLOEXEC);
 	vec_push(&watch->polled, (struct pollfd){ watch->stop_fd, POLLIN, 0 });
 	vec_for_each(cpu, &target->online) {
