@@ -1,5 +1,4 @@
 #include "builtin.h"
-#include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/base/workers.h"
 #include "util/cmd/archive/archive.h"

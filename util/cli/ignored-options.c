@@ -1,6 +1,5 @@
 #include "util/cli/ignored-options.h"
 
-#include "util/base/text.h"
 
 static bool has_word(const char *list, const char *word)
 {

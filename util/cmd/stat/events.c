@@ -1,6 +1,5 @@
 #include "util/cmd/stat/events.h"
 
-#include "util/cmd/stat/counts.h"
 #include "util/event-parse/events.h"
 #include "util/pmu/pmu.h"
 
