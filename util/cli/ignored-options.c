@@ -1,6 +1,5 @@
 #include "util/cli/ignored-options.h"
 
-
 static bool has_word(const char *list, const char *word)
 {
 	auto_free char *padded_list = xasprintf(" %s ", list);
