@@ -27,7 +27,7 @@ static void assert_walk(const u64 stack[4], const u64 *kernel_chain, u32 kernel_
 	struct dso *dso = dsos__get(&dsos, &(struct dso_identity){ .kind = DSO_JIT, .path = "generated" });
 	struct task_view task = { 0 };
 
-	maps__insert(&task.maps, &(struct map){ CODE, CODE + 4 * KIB, CODE, dso }, 1);
+	maps__insert(&task.maps, &(struct map){ .start = CODE, .end = CODE + 4 * KIB, .pgoff = CODE, .dso = dso }, 1);
 
 	const struct stored_stack found = store_stack(unwinder__walk(unwinder, &task, &sample));
 

@@ -43,7 +43,7 @@ static void read_maps(struct tracee *tracee)
 	uname(&system);
 	while (getline(&line, &capacity, maps) > 0) {
 		char access[8], path[256];
-		struct map map;
+		struct map map = { 0 };
 
 		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %7s %" SCNx64 " %*s %*s %255s", &map.start, &map.end, access,
 		           &map.pgoff, path) != 5 ||

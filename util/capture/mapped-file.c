@@ -1,5 +1,6 @@
 #include "util/capture/mapped-file.h"
 
+#include <dirent.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
@@ -8,14 +9,19 @@
 #include <sys/sysmacros.h>
 
 #include "util/base/file.h"
+#include "util/base/text.h"
 #include "util/symbol/elf-file.h"
+
+bool is_elf_fd(int fd)
+{
+	char magic[SELFMAG];
+
+	return !pread_all(fd, magic, sizeof(magic), 0) && !memcmp(magic, ELFMAG, SELFMAG);
+}
 
 struct build_id build_id_of_fd(int fd)
 {
-	char magic[SELFMAG];
-	struct elf_file *file = !pread_all(fd, magic, sizeof(magic), 0) && !memcmp(magic, ELFMAG, SELFMAG)
-	                                ? elf_file__from_fd(fd, "")
-	                                : NULL;
+	struct elf_file *file = is_elf_fd(fd) ? elf_file__from_fd(fd, "") : NULL;
 	const struct build_id id = file ? file->build_id : (struct build_id){ 0 };
 
 	elf_file__close(file);
@@ -61,6 +67,26 @@ static int try_path(const struct mapping *mapping, char *path)
 	return -1;
 }
 
+/* Only root may open map_files, but a file without a name is often still open in its process. */
+static int try_descriptors(const struct mapping *mapping)
+{
+	auto_free char *path = xasprintf("/proc/%u/fd", mapping->pid);
+	DIR *folder = opendir(path);
+	char target[PATH_MAX];
+	int fd = -1;
+
+	for (const struct dirent *entry; folder && fd < 0 && (entry = readdir(folder));) {
+		const ssize_t size = readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1);
+
+		target[MAX(size, 0)] = '\0';
+		if (starts_with(target, mapping->path))
+			fd = try_path(mapping, xasprintf("%s/%s", path, entry->d_name));
+	}
+	if (folder)
+		closedir(folder);
+	return fd;
+}
+
 int open_mapped_file(const struct mapping *mapping, int root_fd)
 {
 	int fd = try_path(mapping, xasprintf("/proc/%u/root%s", mapping->pid, mapping->path));
@@ -74,5 +100,5 @@ int open_mapped_file(const struct mapping *mapping, int root_fd)
 		fd = try_path(mapping, xstrdup(mapping->path));
 	if (fd < 0 && root_fd >= 0)
 		fd = try_path(mapping, xasprintf("/proc/self/fd/%d%s", root_fd, mapping->path));
-	return fd;
+	return fd < 0 && root_fd < 0 ? try_descriptors(mapping) : fd;
 }

@@ -11,3 +11,4 @@ int open_mapped_file(const struct mapping *mapping, int root_fd);
 
 /* Its size is zero when the file has none. */
 struct build_id build_id_of_fd(int fd);
+bool is_elf_fd(int fd);

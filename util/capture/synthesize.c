@@ -5,6 +5,7 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/capture/mapped-file.h"
+#include "util/capture/moved-code.h"
 #include "util/event/sample.h"
 #include "util/sys/id-set.h"
 #include "util/sys/procfs.h"
@@ -180,6 +181,16 @@ static void synthesize_map(struct synthesizer *synthesizer, pid_t pid, const str
 	if (mapping.build_id.size && ends_with(path, DELETED_SUFFIX))
 		path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
 	synthesize_mapping(synthesizer, &mapping);
+
+	struct mapping moved;
+	auto_free char *moved_from =
+		mapping__may_hold_moved_code(&mapping) ? mapping__find_moved_code(&mapping, &moved) : NULL;
+
+	if (!moved_from)
+		return;
+	if (!synthesizer->inodes_only)
+		moved.build_id = id_of_file(synthesizer, &moved);
+	synthesize_mapping(synthesizer, &moved);
 }
 
 static void synthesize_process(struct synthesizer *synthesizer, pid_t pid, const int_vec *only_tids)

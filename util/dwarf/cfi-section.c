@@ -4,10 +4,12 @@
 
 #define COMPRESSED_WITH_ZSTD 2
 #define LARGEST_SECTION (1 * GIB)
-#define NAMES "\0.shstrtab\0.debug_frame"
+#define NAMES "\0.shstrtab\0.debug_frame\0.eh_frame"
+#define DEBUG_FRAME_NAME sizeof("\0.shstrtab")
+#define EH_FRAME_NAME sizeof("\0.shstrtab\0.debug_frame")
 
 /* Everything before the section's contents, for either ELF class. */
-#define APPEND_HEADERS(bits, out, original, size)                                                                      \
+#define APPEND_HEADERS(bits, out, original, name, address, size)                                                       \
 	do {                                                                                                           \
 		struct headers {                                                                                       \
 			Elf##bits##_Ehdr file;                                                                         \
@@ -26,7 +28,8 @@
 			                 .sh_type = SHT_STRTAB,                                                        \
 			                 .sh_offset = offsetof(struct headers, names),                                 \
 			                 .sh_size = sizeof(NAMES) },                                                   \
-			.sections[2] = { .sh_name = 1 + sizeof(".shstrtab"),                                           \
+			.sections[2] = { .sh_name = (name),                                                            \
+			                 .sh_addr = (address),                                                         \
 			                 .sh_type = SHT_PROGBITS,                                                      \
 			                 .sh_offset = sizeof(headers),                                                 \
 			                 .sh_size = (size) },                                                          \
@@ -75,9 +78,9 @@ bool cfi__isolate_debug_frame(const struct elf_file *file, struct outbuf *out)
 	if (section.bytes.failed || section.bytes.swap || !section.size || section.size > LARGEST_SECTION)
 		return false;
 	if (file->header.e_ident[EI_CLASS] == ELFCLASS64)
-		APPEND_HEADERS(64, out, &file->header, section.size);
+		APPEND_HEADERS(64, out, &file->header, DEBUG_FRAME_NAME, 0, section.size);
 	else
-		APPEND_HEADERS(32, out, &file->header, section.size);
+		APPEND_HEADERS(32, out, &file->header, DEBUG_FRAME_NAME, 0, section.size);
 	if (!section.compression) {
 		outbuf__put(out, section.bytes.at, stored_size);
 		return true;
@@ -89,4 +92,20 @@ bool cfi__isolate_debug_frame(const struct elf_file *file, struct outbuf *out)
 	if (section.compression == COMPRESSED_WITH_ZSTD)
 		return !unzstd_exact(section.bytes.at, stored_size, contents, section.size);
 	return !inflate_exact(section.bytes.at, stored_size, contents, section.size);
+}
+
+void cfi__wrap_eh_frame(struct cursor section, u64 address, const struct unwind_abi *abi, struct outbuf *out)
+{
+	const GElf_Ehdr header = {
+		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, abi->word_size == 8 ? ELFCLASS64 : ELFCLASS32,
+		             ELFDATA2LSB, EV_CURRENT },
+		.e_machine = abi->elf_machine,
+	};
+	const size_t size = cursor__left(&section);
+
+	if (abi->word_size == 8)
+		APPEND_HEADERS(64, out, &header, EH_FRAME_NAME, address, size);
+	else
+		APPEND_HEADERS(32, out, &header, EH_FRAME_NAME, address, size);
+	outbuf__put(out, section.at, size);
 }

@@ -183,6 +183,25 @@ bool cfi__find_row(struct dso *dso, enum cfi_source source, u64 address, const s
 	return found;
 }
 
+bool cfi__find_row_in(struct cursor section, u64 section_address, u64 address, const struct unwind_abi *abi,
+                      struct cfi_row *row)
+{
+	auto_outbuf struct outbuf bytes = { 0 };
+
+	elf_version(EV_CURRENT);
+	cfi__wrap_eh_frame(section, section_address, abi, &bytes);
+
+	Elf *elf = elf_memory((char *)bytes.data, bytes.size);
+	Dwarf_CFI *cfi = elf ? dwarf_getcfi_elf(elf) : NULL;
+	bool found = read_row(cfi, address, abi, row) && !row->cfa.operations;
+
+	for (u32 i = 0; found && i < row->count; i++)
+		found = !row->rules[i].operations;
+	dwarf_cfi_end(cfi);
+	elf_end(elf);
+	return found;
+}
+
 bool cfi__search_table(struct dso *dso, u64 *address)
 {
 	const struct elf_file *image = dso__image(dso);

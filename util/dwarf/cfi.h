@@ -50,6 +50,10 @@ enum cfi_source {
 bool cfi__find_row(struct dso *dso, enum cfi_source source, u64 address, const struct unwind_abi *abi,
                    struct cfi_row *row);
 
+/* In a bare .eh_frame that lies at `section_address`. Nothing is kept, so a row with an expression is not found. */
+bool cfi__find_row_in(struct cursor section, u64 section_address, u64 address, const struct unwind_abi *abi,
+                      struct cfi_row *row);
+
 /* The address of the image's .eh_frame_hdr, from its program headers. */
 bool cfi__search_table(struct dso *dso, u64 *address);
 

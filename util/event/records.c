@@ -1,5 +1,7 @@
 #include "util/event/records.h"
 
+#include "util/base/text.h"
+
 #include <sys/mman.h>
 
 /* `fields` gives the width in bytes of each fixed field; an 's' ends it when a string follows. */
@@ -134,6 +136,14 @@ void mapping__put_contents_note(const struct mapping *mapping, struct outbuf *ou
 	memcpy(note.id, mapping->contents_id.bytes, sizeof(note.id));
 	if (note.id_size)
 		outbuf__put(out, &note, sizeof(note));
+}
+
+bool mapping__is_fileless(const struct mapping *mapping)
+{
+	const char *path = mapping->path;
+
+	return !mapping->build_id.size && (!strcmp(path, "//anon") || starts_with(path, "[anon") ||
+	                                   starts_with(path, "/dev/zero") || ends_with(path, " (deleted)"));
 }
 
 void record__read_mapping(const struct record *record, struct mapping *mapping)

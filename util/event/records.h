@@ -172,6 +172,9 @@ struct mapping {
 	const char *path;
 };
 
+/* Whether it maps anonymous memory, or a nameless file that is not known to be a binary. */
+bool mapping__is_fileless(const struct mapping *mapping);
+
 static inline u8 record__cpumode(const struct record *record)
 {
 	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;

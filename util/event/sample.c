@@ -76,7 +76,7 @@ static inline void take_regs(struct sample_regs *regs, struct cursor *cursor, u6
 		regs->values = cursor__take_array(cursor, count_bits(mask), sizeof(u64));
 }
 
-static inline void take_stack(struct sample *sample, struct cursor *cursor)
+static inline void take_stack(struct sample *sample, struct cursor *cursor, u32 wanted)
 {
 	const u64 capacity = cursor__u64(cursor);
 
@@ -87,6 +87,7 @@ static inline void take_stack(struct sample *sample, struct cursor *cursor)
 	const u64 copied = cursor__u64(cursor);
 
 	sample->stack_capacity = (u32)capacity;
+	sample->stack_wanted = wanted;
 	sample->stack_size = (u32)MIN(copied, capacity);
 }
 
@@ -177,7 +178,7 @@ bool sample__parse(struct sample *sample, const struct evsel *evsel, const struc
 	if (type & PERF_SAMPLE_REGS_USER)
 		take_regs(&sample->user_regs, &cursor, evsel->attr.sample_regs_user);
 	if (type & PERF_SAMPLE_STACK_USER)
-		take_stack(sample, &cursor);
+		take_stack(sample, &cursor, evsel->attr.sample_stack_user);
 	sample->stack_end_offset = (u16)(cursor.at - start);
 
 	if (type & LATE_FIELDS)

@@ -47,6 +47,7 @@ struct sample {
 	const u8 *stack;
 	u32 stack_size;     /* the bytes that the kernel copied */
 	u32 stack_capacity; /* the bytes that the record has room for */
+	u32 stack_wanted;   /* the bytes that the event asks for */
 
 	/* Offsets in the record, for rewriting it: the chain's count, the registers' ABI, the end of the stack. */
 	u16 chain_offset, user_regs_offset, stack_end_offset;

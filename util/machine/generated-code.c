@@ -1,6 +1,8 @@
 #include "util/machine/generated-code.h"
 
 #include "util/runtime/jit/advice.h"
+#include "util/runtime/jit/dump.h"
+#include "util/runtime/jit/jit.h"
 
 static void create_dso(struct machine *machine, struct process *process, s32 pid, u64 time)
 {
@@ -50,17 +52,49 @@ static void replace_dso(struct machine *machine, struct process *process, s32 pi
 	hand_over(machine, &process->new_program_maps, process->code.dso);
 }
 
-void process__announce_jit_dump(struct machine *machine, struct process *process, const char *path, u64 time)
+static bool has_symbol(const struct map *file, u64 at)
 {
-	const struct dso *old = process->code.dso;
+	const struct symtab *symtab = dso__symbols(file->dso);
+	u64 address;
 
+	return dso__address_of(file->dso, map__offset(file, at), &address) && symtab__find(symtab, address);
+}
+
+void process__find_generated_code(struct machine *machine, struct process *process, const struct map *file, u64 time)
+{
+	auto_vec keyed_vec ranges = { 0 };
+
+	if (!process->code.dump_path || !process->code.dso || file->is_data ||
+	    is_jit_dump_path(file->dso->identity.path))
+		return;
+	dso__list_dumped_code(process->code.dso, file->start, file->end, time, &ranges);
+	vec_for_each(range, &ranges) {
+		if (!has_symbol(file, range->key))
+			process__map(machine, process,
+			             &(struct map){ .start = range->key,
+			                            .end = range->value,
+			                            .pgoff = range->key,
+			                            .dso = process->code.dso });
+	}
+}
+
+void process__announce_jit_dump(struct machine *machine, struct process *process, s32 pid, const char *path, u64 time)
+{
 	path = interner__string(&machine->comms, path);
 	if (process->code.dump_path == path)
 		return;
 	process->code.dump_path = path;
-	if (!old)
+	if (!process->code.dso && machine->pools_generated_code)
 		return;
-	replace_dso(machine, process, old->identity.pid, time);
+	replace_dso(machine, process, pid, time);
+
+	struct maps before = maps__share(process->leaving_old_program ? &process->new_program_maps : &process->maps);
+
+	for (const struct map *map = maps__next(&before, 0); map; map = maps__next(&before, map->end)) {
+		if (map->dso->identity.kind == DSO_FILE)
+			process__find_generated_code(machine, process, map, 0);
+	}
+	maps__release(&before);
 }
 
 void process__inherit_generated_code(struct machine *machine, struct process *child, s32 pid,

@@ -9,7 +9,9 @@ static struct dso *add_map(struct guest_kernel *guest, struct dsos *dsos, enum d
                            u64 start, u64 size)
 {
 	const struct dso_identity identity = { .kind = kind, .path = name, .load_address = start, .size = size };
-	const struct map map = { start, start + MIN(size, UINT64_MAX - start), 0, dsos__get(dsos, &identity) };
+	const struct map map = { .start = start,
+		                 .end = start + MIN(size, UINT64_MAX - start),
+		                 .dso = dsos__get(dsos, &identity) };
 
 	map.dso->options = &guest->options;
 	maps__insert(&guest->maps, &map, ++dsos->last_serial);

@@ -133,7 +133,8 @@ bool identities__of_mapping(struct identities *identities, const struct mapping 
 
 	if (!strcmp(mapping->path, VDSO_NAME)) {
 		identify_vdso(identities, mapping, identity);
-	} else if (mapping->build_id.size || !(is_anonymous(mapping->path) || has_no_file(mapping->path))) {
+	} else if (mapping->build_id.size || mapping->contents_id.size ||
+	           !(is_anonymous(mapping->path) || has_no_file(mapping->path))) {
 		identify_file(identities, mapping, identity);
 	} else if ((mapping->prot & PROT_EXEC) && strcmp(mapping->path, "[vsyscall]") != 0 &&
 	           (is_anonymous(mapping->path) || starts_with(mapping->path, "[stack") ||

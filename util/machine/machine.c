@@ -40,6 +40,13 @@ void process__enter_new_program(struct process *process)
 	process->leaving_old_program = false;
 }
 
+void process__map(struct machine *machine, struct process *process, const struct map *map)
+{
+	maps__insert(&process->maps, map, next_serial(machine));
+	if (process->leaving_old_program)
+		maps__insert(&process->new_program_maps, map, next_serial(machine));
+}
+
 static struct thread *find_thread(const struct machine *machine, s32 tid)
 {
 	return hashmap__get(&machine->threads, (u32)tid, 0).pointer;
@@ -106,6 +113,7 @@ static void apply_comm(struct machine *machine, const struct comm_record *record
 		thread->exited = false;
 		maps__release(&thread->process->new_program_maps);
 		thread->process->leaving_old_program = true;
+		thread->process->program = (struct map){ 0 };
 		thread->process->code =
 			(struct process_code){ .forked_at = thread->process->code.forked_at, .began_at = time };
 	}
@@ -137,6 +145,7 @@ static void apply_fork(struct machine *machine, const struct task_record *record
 		maps__release(&child->process->maps);
 		child->process->maps =
 			maps__share(inherited->leaving_old_program ? &inherited->new_program_maps : &inherited->maps);
+		child->process->program = inherited->program;
 		process__inherit_generated_code(machine, child->process, child->pid, inherited, time);
 	}
 }
@@ -235,7 +244,8 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 	if (identity.kind == DSO_JIT)
 		process__map_generated_code(machine, process_of(machine, &mapping), &identity, mapping.path, time);
 	else if (identity.kind == DSO_FILE && is_jit_dump_path(mapping.path))
-		process__announce_jit_dump(machine, process_of(machine, &mapping), mapping.path, time);
+		process__announce_jit_dump(machine, process_of(machine, &mapping), (s32)mapping.pid, mapping.path,
+		                           time);
 
 	struct map map = {
 		.start = mapping.start,
@@ -244,6 +254,7 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 		.dso = machine->identify_mapping
 		               ? machine->identify_mapping(machine->context, &mapping, time, &identity)
 		               : dso_of(machine, &identity),
+		.is_data = !(mapping.prot & PROT_EXEC),
 	};
 
 	if (identity.kind == DSO_KERNEL || identity.kind == DSO_JIT || identity.kind == DSO_MEMORY)
@@ -261,10 +272,17 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 	}
 
 	struct process *process = process_of(machine, &mapping);
+	const struct map moved = map__part(&process->program, map.start, map.end);
 
-	maps__insert(&process->maps, &map, next_serial(machine));
-	if (process->leaving_old_program)
-		maps__insert(&process->new_program_maps, &map, next_serial(machine));
+	process__map(machine, process, &map);
+
+	/* A program is never unloaded, so other memory in the place of its code is a copy, as on huge pages. */
+	if (moved.start < moved.end && mapping__is_fileless(&mapping))
+		process__map(machine, process, &moved);
+	else if (identity.kind == DSO_FILE && !map.is_data && !process->program.dso)
+		process->program = map;
+	if (identity.kind == DSO_FILE)
+		process__find_generated_code(machine, process, &map, time);
 }
 
 static void apply_ksymbol(struct machine *machine, const struct ksymbol_record *record)

@@ -14,6 +14,7 @@ struct process {
 	bool leaving_old_program;
 	struct maps new_program_maps;
 
+	struct map program; /* the first code that it mapped */
 	struct process_code code;
 };
 
@@ -22,7 +23,8 @@ struct task_view {
 	s32 pid, tid;
 	const char *comm; /* interned: equal names have equal addresses */
 	struct maps maps, kernel_maps;
-	u64 serial; /* equal serials have equal contents */
+	bool is_in_exec; /* no user code has been sampled since an exec */
+	u64 serial;      /* equal serials have equal contents */
 };
 
 struct thread {
@@ -88,6 +90,8 @@ static inline void machine__set_running(struct machine *machine, struct thread *
 	machine->running += (u32)running - thread->running;
 	thread->running = running;
 }
+
+void process__map(struct machine *machine, struct process *process, const struct map *map);
 
 /* Call it for a sample in user mode while process->leaving_old_program is set. */
 void process__enter_new_program(struct process *process);

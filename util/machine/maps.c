@@ -127,10 +127,8 @@ void maps__insert(struct maps *maps, const struct map *map, u64 version)
 	const struct map *first = maps__find(maps, map->start), *last = maps__find(maps, map->end - 1);
 
 	/* What is left of the maps that the new one overlaps in part. */
-	const struct map head =
-		first ? (struct map){ first->start, map->start, first->pgoff, first->dso } : (struct map){ 0 };
-	const struct map tail =
-		last ? (struct map){ map->end, last->end, map__offset(last, map->end), last->dso } : (struct map){ 0 };
+	const struct map head = first ? map__part(first, 0, map->start) : (struct map){ 0 };
+	const struct map tail = last ? map__part(last, map->end, UINT64_MAX) : (struct map){ 0 };
 	const struct map *const pieces[] = { &head, map, &tail };
 	struct map_node *below, *covered, *above;
 

@@ -11,11 +11,19 @@ struct map {
 	u64 start, end;
 	u64 pgoff; /* the DSO offset of `start` */
 	struct dso *dso;
+	bool is_data;
 };
 
 static inline u64 map__offset(const struct map *map, u64 address)
 {
 	return address - map->start + map->pgoff;
+}
+
+/* What lies between two addresses. If nothing does, its start is not below its end. */
+static inline struct map map__part(const struct map *map, u64 start, u64 end)
+{
+	start = MAX(start, map->start);
+	return (struct map){ start, MIN(end, map->end), map__offset(map, start), map->dso, map->is_data };
 }
 
 struct maps {

@@ -11,11 +11,14 @@
 #include "util/base/text.h"
 #include "util/buildid/store.h"
 #include "util/capture/mapped-file.h"
+#include "util/capture/moved-code.h"
 #include "util/sys/kernel.h"
 
 #define LARGEST_COPY (32 * MIB)
 #define ALL_COPIES (256 * MIB)
 #define MOST_ROOTS 32
+#define MOST_FAILED_SEARCHES 16
+#define HUGE_PAGE_SIZE (2 * MIB)
 
 /* File times lag the clock by up to a tick. */
 #define CLOCK_TOLERANCE_NS (1 * NSEC_PER_MSEC)
@@ -243,6 +246,39 @@ void binaries__take_hold(struct binaries *binaries, struct mapping *mapping, str
 
 	if (!dso->image)
 		hold_by_build_id(binaries, mapping, dso);
+}
+
+bool binaries__find_in_memory(struct binaries *binaries, struct mapping *mapping)
+{
+	if (!starts_with(mapping->path, "/memfd:") || mapping->inode == binaries->raw_inode)
+		return false;
+
+	auto_close const int fd = open_mapped_file(mapping, -1);
+
+	if (fd < 0 || !is_elf_fd(fd)) {
+		binaries->raw_inode = mapping->inode;
+		return false;
+	}
+	mapping->contents_id = checksum__id("", 0);
+	return true;
+}
+
+/* Programs move their code as they start, or else to huge pages. */
+char *binaries__find_moved_code(struct binaries *binaries, const struct mapping *mapping, struct mapping *moved)
+{
+	struct code_searches *searches = &binaries->searches[mapping->pid % ARRAY_SIZE(binaries->searches)];
+
+	if (!mapping__may_hold_moved_code(mapping))
+		return NULL;
+	if (searches->pid != mapping->pid)
+		*searches = (struct code_searches){ .pid = mapping->pid };
+	if (searches->count >= MOST_FAILED_SEARCHES && (mapping->start | mapping->length) % HUGE_PAGE_SIZE)
+		return NULL;
+
+	char *path = mapping__find_moved_code(mapping, moved);
+
+	searches->count += !path;
+	return path;
 }
 
 static void put_entry(const struct build_id *id, const char *path, bool kernel, struct outbuf *table)

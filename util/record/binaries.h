@@ -27,6 +27,12 @@ struct binaries {
 	VEC(struct root) roots;   /* oldest first */
 	struct hashmap sightings; /* of files whose mappings carry no build id, by device and inode */
 	char *kallsyms;
+
+	/* A JIT maps code by the thousand, and these spare a look at each. */
+	u64 raw_inode; /* of the last memfd that held no binary */
+	struct code_searches {
+		u32 pid, count;
+	} searches[256];
 };
 
 void binaries__free(struct binaries *binaries);
@@ -37,6 +43,12 @@ void binaries__free(struct binaries *binaries);
  */
 void binaries__take_hold(struct binaries *binaries, struct mapping *mapping, struct dso_identity *identity,
                          u64 latest_wall_ns);
+
+/* Whether a mapping that looks like generated code is of a binary in a memfd. If so, it gets a contents id. */
+bool binaries__find_in_memory(struct binaries *binaries, struct mapping *mapping);
+
+/* mapping__find_moved_code(), where that is worth the time. */
+char *binaries__find_moved_code(struct binaries *binaries, const struct mapping *mapping, struct mapping *moved);
 
 /* The DSO of a mapping, ready to be described. */
 struct dso *binaries__dso(struct binaries *binaries, const struct dso_identity *identity);

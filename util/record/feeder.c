@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "util/capture/synthesize.h"
 #include "util/record/rewrite.h"
 
 /* Unwinding asks for the data maps of files. Those of a program's heap come with them, in great numbers. */
@@ -23,35 +24,61 @@ static u64 latest_wall_time(const struct feeder *self, const struct block *block
 	return time ? block->wall_time_ns - (MAX(block->newest_time, time) - time) : 0;
 }
 
-static void feed_with_note(const struct feeder *self, const struct record *record, const struct mapping *mapping)
+static void feed_made(const struct feeder *self, const struct outbuf *record)
 {
-	auto_outbuf struct outbuf noted = { 0 };
+	struct chunk *chunk = chunk__new(record->size);
 
-	put_noted_mapping(record, mapping, &noted);
-
-	struct chunk *chunk = chunk__new(noted.size);
-
-	session__feed(self->session, memcpy(chunk->bytes, noted.data, noted.size), chunk);
+	session__feed(self->session, memcpy(chunk->bytes, record->data, record->size), chunk);
 	chunk__put(chunk);
+}
+
+static void take_hold(const struct feeder *self, struct mapping *mapping, u64 latest_wall_ns)
+{
+	struct identities *identities = &self->session->machine.identities;
+	struct dso_identity identity;
+
+	if (!(mapping->prot & PROT_EXEC) || !identities__of_mapping(identities, mapping, &identity))
+		return;
+	if (identity.kind == DSO_JIT && binaries__find_in_memory(self->binaries, mapping))
+		identities__of_mapping(identities, mapping, &identity);
+	if (identity.kind == DSO_FILE)
+		binaries__take_hold(self->binaries, mapping, &identity, latest_wall_ns);
+}
+
+/* A second record, of the same time, maps the file over the copy of its code. */
+static void feed_moved_code(const struct feeder *self, const struct record *record, const struct mapping *mapping)
+{
+	const struct evsel *evsel = evlist__owner(&self->session->header->evlist, record);
+	auto_outbuf struct outbuf made = { 0 };
+	struct mapping moved;
+	auto_free char *path = evsel ? binaries__find_moved_code(self->binaries, mapping, &moved) : NULL;
+
+	if (!path)
+		return;
+	take_hold(self, &moved, 0);
+	synthesize_mapping(&(struct synthesizer){ .layout = evsel, .out = &made }, &moved);
+	made.size -= evsel->trailer_size;
+	outbuf__put(&made, (const u8 *)record + record->size - evsel->trailer_size, evsel->trailer_size);
+	feed_made(self, &made);
 }
 
 /* Files are opened before their records are ordered, which takes a round, or in a flight recorder until its dump. */
 static void feed_mapping(const struct feeder *self, const struct block *block, const struct record *record)
 {
-	struct dso_identity identity;
+	auto_outbuf struct outbuf noted = { 0 };
 	struct mapping mapping;
 
 	record__read_mapping(record, &mapping);
 	if (!self->keep_data_maps && is_heap_noise(&mapping))
 		return;
-	if ((mapping.prot & PROT_EXEC) &&
-	    identities__of_mapping(&self->session->machine.identities, &mapping, &identity) &&
-	    identity.kind == DSO_FILE)
-		binaries__take_hold(self->binaries, &mapping, &identity, latest_wall_time(self, block, record));
-	if (mapping.contents_id.size)
-		feed_with_note(self, record, &mapping);
-	else
+	take_hold(self, &mapping, latest_wall_time(self, block, record));
+	if (mapping.contents_id.size) {
+		put_noted_mapping(record, &mapping, &noted);
+		feed_made(self, &noted);
+	} else {
 		session__feed(self->session, record, block->chunk);
+	}
+	feed_moved_code(self, record, &mapping);
 }
 
 /* An exit must stay behind its task's samples, because upstream forgets the task there. */

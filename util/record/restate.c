@@ -18,7 +18,7 @@ static void restate_map(const struct map *map, s32 pid, const struct synthesizer
 		.inode = identity->inode,
 		.inode_generation = identity->inode_generation,
 		.contents_id_is_checksum = identity->id_is_checksum,
-		.prot = identity->kind == DSO_MEMORY ? PROT_READ | PROT_WRITE : PROT_READ | PROT_EXEC,
+		.prot = identity->kind == DSO_MEMORY || map->is_data ? PROT_READ | PROT_WRITE : PROT_READ | PROT_EXEC,
 		.flags = MAP_PRIVATE,
 		.cpumode = pid < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
 		.path = kernel_name                  ? kernel_name

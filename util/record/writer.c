@@ -112,6 +112,8 @@ static struct stack_verdict put_sample(const struct record_writer *self, struct 
 
 	const struct unwound_stack stack = unwinder__walk(resolver__unwinder(resolver), task, sample);
 
+	if (stack.end == UNWIND_UNTOUCHED)
+		touch_rest_of_stack(sample);
 	for (u32 i = 0; i < stack.length; i++)
 		dso_hits__add_address(hits, &task->maps, stack.entries[i].ip);
 	put_unwound_sample(event->record, sample, &stack, out);
@@ -361,7 +363,7 @@ struct record_writer *record_writer__new(const struct record_writer_options *opt
 	}
 	self->dsos.options = (struct symbol_options){ .buildid_dir = options->buildid_dir };
 	self->binaries.dsos = &self->dsos;
-	self->jits = jit_watch__new(first->use_clockid ? first->clockid : -1);
+	self->dsos.options.jit_watch = self->jits = jit_watch__new(first->use_clockid ? first->clockid : -1);
 	self->session = session__new(header, &session_options, &self->dsos);
 	self->hits = xcalloc((size_t)self->session->threads, sizeof(*self->hits));
 	self->session->machine.identify_mapping = identify_mapping;

@@ -59,10 +59,14 @@ static void explain_cuts(const struct stack_quality *quality, struct outbuf *out
 
 	outbuf__puts(out, " The rest are cut, mostly ");
 	if (end == UNWIND_NOT_COPIED)
-		outbuf__puts(
-			out,
-			"for lack of a stack copy. The kernel takes none during exec and exit, and perf leaves them "
-			"out of a flood of events; a larger -m or fewer events help with that.");
+		outbuf__puts(out,
+		             "for lack of a stack copy. The kernel takes none as a stack grows, and perf leaves them "
+		             "out of a flood of events; a larger -m or fewer events help with that.");
+	else if (end == UNWIND_UNTOUCHED)
+		outbuf__printf(out,
+		               "because the kernel's copy ends at a stack page that was never used, as in a large "
+		               "buffer. Frame pointers in %s would lead further.",
+		               name);
 	else if (end == UNWIND_OUT_OF_STACK && quality->copy_size < LARGEST_STACK_COPY)
 		outbuf__printf(out,
 		               "because they are deeper than the %u bytes that were copied. Copies can have up to %d.",

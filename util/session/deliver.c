@@ -11,6 +11,7 @@ static const struct task_view *make_view(struct session *session, struct batch *
 		.comm = thread->comm,
 		.maps = maps__share(&thread->process->maps),
 		.kernel_maps = maps__share(&session->machine.kernel_maps),
+		.is_in_exec = thread->process->leaving_old_program,
 		.serial = ++session->machine.dsos->last_serial,
 	};
 	vec_push(&batch->views, view);

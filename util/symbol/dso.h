@@ -73,8 +73,9 @@ struct symbol_options {
 	const char *symfs, *vmlinux, *kallsyms;
 	const char *buildid_dir;
 	bool no_demangle, ignore_vmlinux;
-	bool force;          /* trust files of other users */
-	u64 stream_began_at; /* the time of its first sample */
+	bool force;                  /* trust files of other users */
+	u64 stream_began_at;         /* the time of its first sample */
+	struct jit_watch *jit_watch; /* a recorder's: it knows generated code, and the DSOs do not */
 
 	/* Optional, from util/buildid. A recorder has neither: it cannot wait for a server, and fills the cache itself.
 	 */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #include "util/base/file.h"
 #include "util/base/text.h"
@@ -129,4 +130,12 @@ char *procfs__find_mount(const char *type, const char *option)
 	}
 	endmntent(mounts);
 	return found;
+}
+
+size_t procfs__read_memory(pid_t pid, u64 address, void *bytes, size_t size)
+{
+	const ssize_t got = process_vm_readv(pid, &(struct iovec){ bytes, size }, 1,
+	                                     &(struct iovec){ (void *)address, size }, 1, 0);
+
+	return (size_t)MAX(got, 0);
 }

@@ -41,3 +41,6 @@ int kernel_sysctl(const char *name, int fallback);
 
 /* Where a file system of this type is mounted, with this option if one is given. The caller frees it. */
 char *procfs__find_mount(const char *type, const char *option);
+
+/* Reads a running process's memory up to the first page that cannot be read, and returns how much that is. */
+size_t procfs__read_memory(pid_t pid, u64 address, void *bytes, size_t size);

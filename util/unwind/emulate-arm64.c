@@ -122,7 +122,7 @@ static enum flow execute(struct emulation *run, u64 *target)
 	if (word == 0xd65f03c0 || (word & 0xfffffbff) == 0xd65f0bff) /* ret, retaa, retab */
 		return FLOW_RETURN;
 	if ((word & 0xfe000000) == 0xd6000000) { /* br: through x16 or x17 it is a tail call */
-		if (field(word, 5, 5) != IP0 && field(word, 5, 5) != IP1)
+		if (run->is_generated || (field(word, 5, 5) != IP0 && field(word, 5, 5) != IP1))
 			return FLOW_LOST;
 		if (is_plt_header_jump(run->image, start))
 			run->registers[SP] = term__plus(run->registers[SP], 16);
@@ -140,11 +140,33 @@ static enum flow execute(struct emulation *run, u64 *target)
 	return FLOW_NEXT;
 }
 
-static bool ends_with_call(const struct elf_file *image, u64 offset)
+static u32 word_before(const struct elf_file *image, u64 offset)
 {
 	struct cursor code = code_at(image, offset - 4);
 
-	return offset % 4 == 0 && is_call(cursor__u32(&code));
+	return offset % 4 ? 0 : cursor__u32(&code);
+}
+
+static bool ends_with_indirect_call(const struct elf_file *image, u64 offset)
+{
+	return (word_before(image, offset) & 0xfefff000) == 0xd63f0000;
+}
+
+static u64 called_address(const struct elf_file *image, u64 offset, u64 address)
+{
+	const u32 word = word_before(image, offset);
+
+	return (word & 0xfc000000) == 0x94000000 ? address - 4 + (u64)signed_field(word, 0, 26) * 4 : 0;
+}
+
+/* Shortly after clone's `svc #0`, and followed by `mov x8, #93; svc #0`, which ends the thread. */
+static bool starts_thread(const struct elf_file *image, u64 offset)
+{
+	static const u32 leave[] = { 0xd2800ba8, 0xd4000001 };
+	const struct cursor before = elf_file__bytes(image, offset - 32, 32);
+
+	return code_matches(image, offset, leave, sizeof(leave)) && !before.failed &&
+	       memmem(before.at, 32, &leave[1], sizeof(u32));
 }
 
 /* `mov x8, #139; svc #0`, which the vDSO gives no CFI. A siginfo_t and a ucontext_t are on top of the stack. */
@@ -167,4 +189,5 @@ static bool signal_return_row(const struct elf_file *image, u64 offset, struct c
 	return true;
 }
 
-const struct instruction_set instructions_arm64 = { execute, ends_with_call, signal_return_row };
+const struct instruction_set instructions_arm64 = { execute, ends_with_indirect_call, called_address, starts_thread,
+	                                            signal_return_row };

@@ -36,6 +36,7 @@ static struct symbolic_value pop(struct emulation *run)
 	struct symbolic_value *sp = &run->registers[run->abi->stack_pointer];
 	const struct symbolic_value value = emulation__load(run, *sp);
 
+	run->popped_record |= sp->kind == TERM_SUM && sp->base == run->abi->frame_pointer && !sp->offset;
 	*sp = term__plus(*sp, run->abi->word_size);
 	return value;
 }
@@ -65,7 +66,8 @@ static void write_rm(struct emulation *run, const struct x86_instruction *instru
 		value = (struct symbolic_value){ 0 };
 	if (!instruction->in_memory)
 		*register_of(run, instruction->rm) = value;
-	else if (value.kind != TERM_UNKNOWN)
+	else if (value.kind != TERM_UNKNOWN &&
+	         (BIT(value.base) & (run->abi->callee_saved | BIT(run->abi->stack_pointer))))
 		emulation__store(run, address_of(run, instruction), value);
 }
 
@@ -78,6 +80,9 @@ static void write_reg(struct emulation *run, const struct x86_instruction *instr
 static enum flow jump_indirectly(struct emulation *run, const struct x86_instruction *instruction, u64 start)
 {
 	const bool is_32_bit = run->abi->word_size == 4;
+
+	if (run->is_generated)
+		return FLOW_LOST;
 
 	/* A PLT's header has pushed two words for the dynamic loader, the second just now. */
 	if (CODE_MATCHES(run->image, start - 6, "\xff\x35") ||
@@ -223,22 +228,39 @@ static enum flow execute(struct emulation *run, u64 *target)
 	}
 }
 
-static bool ends_with_call(const struct elf_file *image, u64 offset)
+static u64 called_address(const struct elf_file *image, u64 offset, u64 address)
 {
-	/* Direct calls, the usual ones, have five bytes. Prefixes do not matter here. */
-	static const u8 lengths[] = { 5, 2, 3, 6, 4, 7 };
+	struct cursor code = code_at(image, offset - 5);
+
+	return cursor__u8(&code) == 0xe8 ? address + (u64)(s64)(s32)cursor__u32(&code) : 0;
+}
+
+static bool ends_with_indirect_call(const struct elf_file *image, u64 offset)
+{
+	/* Prefixes do not matter here. */
+	static const u8 lengths[] = { 2, 3, 6, 4, 7 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
 		struct cursor rest = code_at(image, offset - lengths[i]), code = cursor__split(&rest, lengths[i]);
 		struct x86_instruction instruction;
 
-		if (code.failed || !code.at || (*code.at != 0xe8 && *code.at != 0xff))
+		if (code.failed || !code.at || *code.at != 0xff)
 			continue;
-		if (x86_decode(&code, false, &instruction) && !cursor__left(&code) &&
-		    (instruction.opcode == 0xe8 || instruction.reg == GROUP5_CALL))
+		if (x86_decode(&code, false, &instruction) && !cursor__left(&code) && instruction.reg == GROUP5_CALL)
 			return true;
 	}
 	return false;
+}
+
+/* clone's system call, `xor %ebp, %ebp` for the outermost frame, the call, and the system call that ends the thread. */
+static bool starts_thread(const struct elf_file *image, u64 offset)
+{
+	const char *enter = image->header.e_machine == EM_386 ? "\xcd\x80" : "\x0f\x05";
+	const struct cursor around = elf_file__bytes(image, offset - 24, 24 + 16);
+	const u8 *clone = around.failed ? NULL : memmem(around.at, 24, enter, 2);
+
+	return clone && memmem(clone, (size_t)(around.at + 24 - clone), "\x31\xed", 2) &&
+	       memmem(around.at + 24, 16, enter, 2);
 }
 
 /* `mov $15, %rax; syscall`, with a ucontext_t on top of the stack. Only glibc gives this code CFI. */
@@ -264,5 +286,7 @@ static bool signal_return_row(const struct elf_file *image, u64 offset, struct c
 	return true;
 }
 
-const struct instruction_set instructions_x86_64 = { execute, ends_with_call, signal_return_row };
-const struct instruction_set instructions_i386 = { execute, ends_with_call, NULL };
+const struct instruction_set instructions_x86_64 = { execute, ends_with_indirect_call, called_address, starts_thread,
+	                                             signal_return_row };
+const struct instruction_set instructions_i386 = { execute, ends_with_indirect_call, called_address, starts_thread,
+	                                           NULL };

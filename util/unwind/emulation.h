@@ -20,8 +20,11 @@ struct symbolic_value {
 struct emulation {
 	const struct unwind_abi *abi;
 	const struct elf_file *image;
-	u64 offset; /* of the next instruction */
-	u32 calls;  /* that this path has passed */
+	u64 offset;         /* of the next instruction */
+	u32 calls;          /* that this path has passed */
+	bool is_generated;  /* so it has no PLT or GOT */
+	bool popped_record; /* from where the frame pointer pointed at the start */
+	struct symbolic_value sp_at_call;
 	struct symbolic_value registers[CFI_REGISTERS];
 	u32 store_count;
 	struct {
@@ -69,7 +72,13 @@ static inline bool code_matches(const struct elf_file *image, u64 offset, const 
 struct instruction_set {
 	/* Runs one instruction and moves past it. */
 	enum flow (*execute)(struct emulation *run, u64 *target);
-	bool (*is_after_call)(const struct elf_file *image, u64 offset);
+	bool (*is_after_indirect_call)(const struct elf_file *image, u64 offset);
+
+	/* The address that the call before `offset` names, or zero. */
+	u64 (*called_address)(const struct elf_file *image, u64 offset, u64 address);
+
+	/* Whether a new thread makes its first call just before `offset`. */
+	bool (*starts_thread)(const struct elf_file *image, u64 offset);
 
 	/* Optional: recognizes code that no call leads to, such as the return from a signal handler. */
 	bool (*special_row)(const struct elf_file *image, u64 offset, struct cfi_row *row);

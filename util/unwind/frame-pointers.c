@@ -1,40 +1,40 @@
 /* Frame pointers, as far as they can be trusted: in code without CFI, and past the end of the copy. */
-#include "util/unwind/infer.h"
 #include "util/unwind/walk.h"
 
 bool walk__follows_call(struct walk *walk, u64 pc)
 {
-	const struct map *map = map_cache__find(walk->map_cache, walk->maps, pc);
+	const struct step *step = walk__step_at(walk, pc, false);
 
-	if (!map || map->dso->identity.kind == DSO_JIT)
-		return map;
-
-	const struct elf_file *image = dso__image(map->dso);
-
-	return image && (is_after_call(image, map__offset(map, pc), walk->abi) ||
-	                 go_plants_return(map->dso, map__offset(map, pc)));
+	return step && step->kind != STEP_NO_FILE;
 }
 
 /*
  * A function that keeps no frame pointer leaves an older function's in the register, and following that one would
  * skip callers. Their return addresses then lie on the way to it.
  */
-static bool hides_callers(struct walk *walk, u64 record)
+static bool hides_callers(struct walk *walk, u64 record, bool counts_generated)
 {
 	const u64 sp = walk->state.values[walk->abi->stack_pointer];
 	u64 word;
 
 	for (u64 at = sp; at < record && cfi_state__read(&walk->state, at, &word); at += walk->state.word_size) {
-		word &= walk->code_mask;
-		if (!walk__follows_call(walk, word))
-			continue;
+		const struct step *step = walk__step_at(walk, word & walk->code_mask, false);
 
-		const struct step *step = walk__step_at(walk, word, false);
-
-		if (step && step->kind != STEP_GENERATED)
+		if (step && step->kind != STEP_NO_FILE && (counts_generated || step->kind != STEP_GENERATED))
 			return true;
 	}
 	return false;
+}
+
+bool walk__is_at_record(struct walk *walk)
+{
+	const struct unwind_abi *abi = walk->abi;
+	const u64 record = walk->state.values[abi->frame_pointer];
+	u64 word;
+
+	return (walk->state.known & BIT(abi->frame_pointer)) && record >= walk->state.values[abi->stack_pointer] &&
+	       cfi_state__read(&walk->state, record + abi->word_size, &word) &&
+	       walk__follows_call(walk, word & walk->code_mask) && !hides_callers(walk, record, true);
 }
 
 enum cfi_outcome walk__follow_frame_pointer(struct walk *walk, const struct step *step)
@@ -49,7 +49,7 @@ enum cfi_outcome walk__follow_frame_pointer(struct walk *walk, const struct step
 		return CFI_FAILED;
 	if (!cfi_state__read(state, record, &link) || !cfi_state__read(state, record + abi->word_size, &return_address))
 		return step->kind == STEP_GENERATED ? CFI_OUTSIDE_COPY : CFI_FAILED;
-	if (step->kind == STEP_UNKNOWN && hides_callers(walk, record))
+	if (step->kind == STEP_UNKNOWN && hides_callers(walk, record, false))
 		return CFI_FAILED;
 	walk->pc = return_address & walk->code_mask;
 	state->values[abi->frame_pointer] = link;
@@ -127,11 +127,12 @@ enum unwind_end walk__join_kernel_chain(struct walk *walk, const struct step *st
 		const u64 pc = sample->chain[index] & walk->code_mask;
 
 		step = walk__step_at(walk, pc, false);
-		if (!step || !(step->is_signal_frame || walk__follows_call(walk, pc)) ||
-		    !walk__add_frame(walk, pc, step->is_signal_frame))
+		if (!step || step->kind == STEP_NO_FILE || !walk__add_frame(walk, pc, step->is_signal_frame))
 			break;
 		if (step->kind == STEP_OUTERMOST)
 			return UNWIND_WHOLE;
+		if (step->kind == STEP_GENERATED)
+			step = walk__generated_step(walk, pc, false);
 		if (step->go_role)
 			return walk__follow_go_chain(walk, step, pc, index + 1);
 	}

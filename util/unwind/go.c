@@ -211,7 +211,7 @@ enum unwind_end walk__follow_go_chain(struct walk *walk, const struct step *step
 
 		if (!caller && sample->chain[index - 1] == pc && has_two_records(walk, pc))
 			continue;
-		if (!caller || !(step->is_signal_frame || walk__follows_call(walk, next)) ||
+		if (!caller || (caller->kind == STEP_NO_FILE && !step->is_signal_frame) ||
 		    ((!step->has_record || step->go_role == GO_MCALL) && !add_skipped_caller(walk, step, pc, next)) ||
 		    !walk__add_frame(walk, next, step->is_signal_frame))
 			break;

@@ -2,15 +2,14 @@
 
 #include "util/unwind/infer.h"
 
-/* The dynamic loader's entry code is the longest, at about 80 bytes. */
-#define LONGEST_ENTRY_CODE 128
-
 /* Beside a DSO's address in a key, whose lowest bit says that the place is exact. */
 #define KEY_IGNORES_CFI 2
+#define KEY_FROM_START 4
 
 static const struct step generated = { .kind = STEP_GENERATED, .has_record = true };
 static const struct step unknown = { .kind = STEP_UNKNOWN };
 static const struct step no_file = { .kind = STEP_NO_FILE };
+static const struct step no_caller = { .kind = STEP_NO_CALLER };
 static const struct step outermost = { .kind = STEP_OUTERMOST };
 
 static const struct cfi_rule *find_rule(const struct cfi_row *row, u16 number)
@@ -69,7 +68,7 @@ static void compact(struct step *step, const struct cfi_row *row, const struct u
 }
 
 /* A program has few distinct rows, so sharing their steps keeps them in the processor's cache. */
-static const struct step *step_of_row(struct step_cache *cache, const struct cfi_row *row, enum step_kind kind)
+const struct step *step_cache__of_row(struct step_cache *cache, const struct cfi_row *row, enum step_kind kind)
 {
 	const struct cfi_rule *ret = find_rule(row, row->return_register);
 	const size_t size = cfi_row__size(row);
@@ -94,7 +93,7 @@ static const struct step *step_of_row(struct step_cache *cache, const struct cfi
 
 static const struct step *step_of_go(struct step_cache *cache, const struct go_step *go)
 {
-	const struct step *plain = step_of_row(cache, &go->row, STEP_CFI);
+	const struct step *plain = step_cache__of_row(cache, &go->row, STEP_CFI);
 	union hashmap_value *shared = hashmap__slot(&cache->by_row, (uintptr_t)plain, go->role << 1 | go->has_record);
 
 	if (!shared->pointer) {
@@ -106,20 +105,6 @@ static const struct step *step_of_go(struct step_cache *cache, const struct go_s
 		step->depth = go->role >= GO_SWITCH ? 0 : step->depth;
 	}
 	return shared->pointer;
-}
-
-/* Entry code without CFI ends where the next function with CFI begins. */
-static bool is_entry_code(struct dso *dso, u64 entry, u64 address, const struct unwind_abi *abi)
-{
-	struct cfi_row row;
-
-	if (!entry || address - entry >= LONGEST_ENTRY_CODE)
-		return false;
-	for (u64 at = entry; at < address; at += 4) {
-		if (cfi__find_row(dso, CFI_IN_IMAGE, at, abi, &row))
-			return false;
-	}
-	return true;
 }
 
 static const struct step *derive(struct step_cache *cache, struct dso *dso, u64 offset, bool is_exact)
@@ -137,16 +122,28 @@ static const struct step *derive(struct step_cache *cache, struct dso *dso, u64 
 		return step_of_go(cache, &go);
 	if (cfi__find_row(dso, CFI_IN_IMAGE, address, abi, &row) ||
 	    cfi__find_row(dso, CFI_IN_DEBUG_FILE, address, abi, &row))
-		return step_of_row(cache, &row, STEP_CFI);
+		return step_cache__of_row(cache, &row, STEP_CFI);
 	if (!image || image->header.e_machine != abi->elf_machine)
 		return &no_file;
 
 	/* A signal handler returns to the first byte of a trampoline, whose CFI need not cover the byte before. */
 	if (!is_exact && cfi__find_row(dso, CFI_IN_IMAGE, address + 1, abi, &row) && row.is_signal_frame)
-		return step_of_row(cache, &row, STEP_CFI);
+		return step_cache__of_row(cache, &row, STEP_CFI);
+	if (is_entry_code(image, offset, is_exact, false, abi) || (!is_exact && is_thread_start(image, offset, abi)))
+		return &outermost;
 	if (infer_row(image, offset, is_exact, abi, &row))
-		return step_of_row(cache, &row, STEP_INFERRED);
-	return is_entry_code(dso, image->header.e_entry, address, abi) ? &outermost : &unknown;
+		return step_cache__of_row(cache, &row, STEP_INFERRED);
+
+	/* Older linkers make a library's first function its entry point, but that one returns. */
+	return is_entry_code(image, offset, is_exact, true, abi) ? &outermost : &unknown;
+}
+
+static bool can_be_returned_to(const struct step_cache *cache, struct dso *dso, u64 offset, const struct step *step)
+{
+	const struct elf_file *image = dso__image(dso);
+
+	return step == &no_file || step->is_signal_frame || !image || is_after_call(image, offset, cache->abi) ||
+	       go_plants_return(dso, offset);
 }
 
 const struct step *step_cache__add(struct step_cache *cache, struct dso *dso, u64 offset, bool is_exact)
@@ -157,6 +154,9 @@ const struct step *step_cache__add(struct step_cache *cache, struct dso *dso, u6
 		return NULL;
 
 	const struct step *step = derive(cache, dso, offset, is_exact);
+
+	if (step && !is_exact && !can_be_returned_to(cache, dso, offset, step))
+		step = &no_caller;
 
 	/* The recorder may yet get hold of a missing file. */
 	if (step && step != &no_file)
@@ -176,7 +176,20 @@ const struct step *step_cache__infer(struct step_cache *cache, struct dso *dso, 
 
 	if (!cached->pointer)
 		cached->pointer = (void *)(infer_row(image, offset, true, cache->abi, &row)
-		                                   ? step_of_row(cache, &row, STEP_INFERRED)
+		                                   ? step_cache__of_row(cache, &row, STEP_INFERRED)
+		                                   : &unknown);
+	return cached->pointer == &unknown ? NULL : cached->pointer;
+}
+
+const struct step *step_cache__infer_from(struct step_cache *cache, struct dso *dso, u64 start, u64 offset)
+{
+	union hashmap_value *cached =
+		hashmap__slot(&cache->by_place, start << 32 ^ offset, (uintptr_t)dso | KEY_FROM_START);
+	struct cfi_row row;
+
+	if (!cached->pointer)
+		cached->pointer = (void *)(infer_row_from_start(dso__image(dso), start, offset, cache->abi, &row)
+		                                   ? step_cache__of_row(cache, &row, STEP_INFERRED)
 		                                   : &unknown);
 	return cached->pointer == &unknown ? NULL : cached->pointer;
 }
@@ -185,5 +198,6 @@ void step_cache__free(struct step_cache *cache)
 {
 	hashmap__free(&cache->by_place);
 	hashmap__free(&cache->by_row);
+	hashmap__free(&cache->generated);
 	arena__free(&cache->arena);
 }

@@ -8,10 +8,11 @@
 enum step_kind {
 	STEP_CFI,
 	STEP_INFERRED,  /* code without CFI, whose row was read from its instructions */
-	STEP_GENERATED, /* a JIT's code, which is taken to keep a frame pointer */
+	STEP_GENERATED, /* a JIT's code, which without a row is taken to keep a frame pointer */
 	STEP_UNKNOWN,   /* other code without CFI, which may keep one */
 	STEP_NO_FILE,
 	STEP_OUTERMOST,
+	STEP_NO_CALLER, /* no call leaves this address on a stack */
 };
 
 struct step {
@@ -37,7 +38,7 @@ struct step {
 		u16 number, at; /* `at` counts from CFA - depth, as return_slot does */
 	} slots[12];
 
-	const struct cfi_row *row; /* for STEP_CFI and STEP_INFERRED */
+	const struct cfi_row *row;
 };
 
 /* A zeroed one with an ABI is empty. */
@@ -45,18 +46,25 @@ struct step_cache {
 	const struct unwind_abi *abi;
 	struct hashmap by_place, by_row;
 	struct arena arena;
+
+	/* Of running processes' generated code, by address and pid, for one period of the samples' time. */
+	struct hashmap generated;
+	u64 generated_period;
 };
 
+static inline const struct step *step_cache__find(const struct step_cache *cache, const struct dso *dso, u64 offset,
+                                                  bool is_exact)
+{
+	return hashmap__get(&cache->by_place, offset, (uintptr_t)dso | is_exact).pointer;
+}
+
+/* NULL when the DSO holds no code. An address that is not exact is a return address. */
 const struct step *step_cache__add(struct step_cache *cache, struct dso *dso, u64 offset, bool is_exact);
+const struct step *step_cache__of_row(struct step_cache *cache, const struct cfi_row *row, enum step_kind kind);
 
 /* For an exact address: what the instructions say, whatever the CFI does. NULL when they do not tell. */
 const struct step *step_cache__infer(struct step_cache *cache, struct dso *dso, u64 offset);
+
+/* The same for any address, by the way to it from the `start` of its function. */
+const struct step *step_cache__infer_from(struct step_cache *cache, struct dso *dso, u64 start, u64 offset);
 void step_cache__free(struct step_cache *cache);
-
-/* NULL when the DSO holds no code. An address that is not exact is a return address. */
-static inline const struct step *step_cache__find(struct step_cache *cache, struct dso *dso, u64 offset, bool is_exact)
-{
-	const struct step *step = hashmap__get(&cache->by_place, offset, (uintptr_t)dso | is_exact).pointer;
-
-	return likely(step) ? step : step_cache__add(cache, dso, offset, is_exact);
-}

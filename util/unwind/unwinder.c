@@ -3,6 +3,8 @@
 #include <sys/prctl.h>
 
 #include "arch/arch.h"
+#include "util/sys/procfs.h"
+#include "util/unwind/infer.h"
 #include "util/unwind/libunwind.h"
 #include "util/unwind/walk.h"
 
@@ -124,6 +126,22 @@ static enum unwind_end walk_built_in(struct walk *walk, const struct step *first
 	return walk__run(walk, inferred);
 }
 
+/*
+ * In exec and exit the registers outlive the program and its stack. Those of the first exec are of a program that the
+ * recording knows nothing of. Without an address space, the kernel's own chain has no user part.
+ */
+static bool has_left_program(const struct walk *walk)
+{
+	const struct sample *sample = walk->sample;
+	const struct map *map = maps__find(walk->maps, walk->pc);
+	const struct elf_file *image = map && map->dso->identity.kind != DSO_JIT ? dso__image(map->dso) : NULL;
+
+	if (!map)
+		return walk->is_in_exec || !walk->maps->root;
+	return image && is_after_system_call(image, map__offset(map, walk->pc), walk->abi) &&
+	       (walk->is_in_exec || sample__kernel_entries(sample) == sample->chain_length);
+}
+
 /* `other_pc`, unless it is zero, replaces the one among the registers. */
 static enum unwind_end walk_sample(struct unwinder *unwinder, struct walk *walk, u64 other_pc)
 {
@@ -143,9 +161,12 @@ static enum unwind_end walk_sample(struct unwinder *unwinder, struct walk *walk,
 	if (is_context_marker(walk->pc))
 		return UNWIND_STUCK;
 
-	/* In the first exec, the registers are those of a program that the recording knows nothing of. */
-	if (sample->cpumode != PERF_RECORD_MISC_USER && !sample->stack_size && !maps__find(walk->maps, walk->pc))
-		return UNWIND_OUT_OF_STACK;
+	if (sample->cpumode != PERF_RECORD_MISC_USER && !sample->stack_size) {
+		if (has_left_program(walk))
+			return UNWIND_WHOLE;
+		if (!maps__find(walk->maps, walk->pc))
+			return UNWIND_OUT_OF_STACK;
+	}
 	*walk->next++ = (struct chain_entry){ .ip = walk->pc, .cpumode = PERF_RECORD_MISC_USER };
 	if (!has_pc || !(sample->user_regs.mask & BIT(abi->perf_numbers[abi->stack_pointer])))
 		return UNWIND_NO_INFO;
@@ -170,6 +191,7 @@ static struct walk begin_walk(struct unwinder *unwinder, const struct task_view 
 		.abi = steps->abi,
 		.sample = sample,
 		.maps = &task->maps,
+		.is_in_exec = task->is_in_exec,
 		.map_cache = &unwinder->maps,
 		.steps = steps,
 		.state.vg = unwinder->usual_vg,
@@ -179,14 +201,37 @@ static struct walk begin_walk(struct unwinder *unwinder, const struct task_view 
 	};
 }
 
+/* A record's other fields can take some of the room of the largest copies. */
+static bool ends_at_absent_page(const struct walk *walk)
+{
+	const struct sample *sample = walk->sample;
+
+	return sample->stack_size < MIN(sample->stack_wanted, 60 * KIB) &&
+	       (walk->state.stack_start + sample->stack_size) % (4 * KIB) == 0;
+}
+
+void touch_rest_of_stack(const struct sample *sample)
+{
+	const struct arch *arch = arch__find(NULL);
+	const struct unwind_abi *abi =
+		sample->user_regs.abi == PERF_SAMPLE_REGS_ABI_32 ? arch->unwind_abi_32 : arch->unwind_abi;
+	const size_t size = sample->stack_wanted - sample->stack_size;
+	auto_free u8 *unused = xmalloc(size);
+	u64 sp;
+
+	if (sample_regs__get(&sample->user_regs, abi->perf_numbers[abi->stack_pointer], &sp))
+		procfs__read_memory((pid_t)sample->pid, sp + sample->stack_size, unused, size);
+}
+
 static struct unwound_stack walk_from(struct unwinder *unwinder, const struct task_view *task,
                                       const struct sample *sample, u64 other_pc)
 {
 	struct walk walk = begin_walk(unwinder, task, sample);
-	const enum unwind_end end = walk_sample(unwinder, &walk, other_pc);
+	enum unwind_end end = walk_sample(unwinder, &walk, other_pc);
 
-	return (struct unwound_stack){ unwinder->entries, (u32)(walk.next - unwinder->entries),
-		                       end == UNWIND_OUT_OF_STACK && !sample->stack_size ? UNWIND_NOT_COPIED : end };
+	if (end == UNWIND_OUT_OF_STACK)
+		end = !sample->stack_size ? UNWIND_NOT_COPIED : ends_at_absent_page(&walk) ? UNWIND_UNTOUCHED : end;
+	return (struct unwound_stack){ unwinder->entries, (u32)(walk.next - unwinder->entries), end };
 }
 
 u32 unwound_stack__store(const struct unwound_stack *stack, unaligned_u64 *words, size_t room)

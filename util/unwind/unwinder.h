@@ -16,6 +16,7 @@ enum unwind_end {
 	UNWIND_OUT_OF_STACK, /* the copy ended, and the frame-pointer chain did not finish the stack */
 	UNWIND_NO_INFO,      /* a file or its unwind information was missing: a later try may get further */
 	UNWIND_NOT_COPIED,   /* there was no copy, and the frame-pointer chain did not finish the stack */
+	UNWIND_UNTOUCHED,    /* as UNWIND_OUT_OF_STACK, but the copy ended early, at a page that was not in memory */
 	UNWIND_END_COUNT,
 };
 
@@ -53,6 +54,9 @@ int unwinder__check(const char *machine, enum unwind_backend backend, struct err
 /* `machine` is the recording's uname machine; NULL means this one's. */
 struct unwinder *unwinder__new(const char *machine, enum unwind_backend backend);
 void unwinder__delete(struct unwinder *unwinder);
+
+/* For an UNWIND_UNTOUCHED of a running process. A read maps the shared page of zeros, so later copies get past it. */
+void touch_rest_of_stack(const struct sample *sample);
 
 /* The sample must have user registers. The user part of its own chain, if any, continues the stack past the copy. */
 struct unwound_stack unwinder__walk(struct unwinder *unwinder, const struct task_view *task,

@@ -1,6 +1,17 @@
 /* The built-in walker's loop, and how it applies a row of call frame information. */
 #include "util/unwind/walk.h"
 
+const struct step *walk__new_step(struct walk *walk, const struct map *map, u64 pc, bool is_exact)
+{
+	/* A stack can be executable, but nothing calls from there. */
+	if (!is_exact && (map->is_data || pc - walk->state.stack_start < walk->state.stack_size))
+		return NULL;
+
+	const struct step *step = step_cache__add(walk->steps, map->dso, map__offset(map, pc), is_exact);
+
+	return step && step->kind != STEP_NO_CALLER ? step : NULL;
+}
+
 /* Fails, and changes nothing, unless the whole frame lies in the copy and above the stack pointer. */
 static inline __attribute__((always_inline)) bool apply_compact(struct walk *walk, const struct step *step,
                                                                 size_t word_size)
@@ -128,6 +139,33 @@ static enum cfi_outcome apply_row(struct walk *walk, const struct step *step)
 	return CFI_DONE;
 }
 
+/* Replaces the step with the one that was tried. A JIT's row can be stale or wrong, so it must lead to a caller. */
+static enum cfi_outcome leave_without_row(struct walk *walk, const struct step **step)
+{
+	const struct step *plain = *step, *found = plain;
+
+	if (plain->kind == STEP_UNKNOWN)
+		found = walk__is_at_record(walk) ? plain : walk__search_caller(walk) ?: plain;
+	else if (plain->kind == STEP_NO_FILE || !walk->is_exact || !walk__is_at_record(walk))
+		found = walk__generated_step(walk, walk->pc, walk->is_exact);
+	if (!found)
+		return CFI_FAILED;
+	*step = found;
+	if (!found->row)
+		return walk__follow_frame_pointer(walk, found);
+
+	const struct cfi_state state = walk->state;
+	const u64 pc = walk->pc;
+	const enum cfi_outcome outcome = apply_row(walk, found);
+
+	if (outcome == CFI_OUTSIDE_COPY || (outcome == CFI_DONE && walk__step_at(walk, walk->pc, false)))
+		return outcome;
+	walk->state = state;
+	walk->pc = pc;
+	*step = plain;
+	return plain->kind == STEP_NO_FILE ? CFI_FAILED : walk__follow_frame_pointer(walk, plain);
+}
+
 /* The ABIs' other mark of the outermost frame, beside an undefined return address. */
 static bool is_null_frame(const struct walk *walk)
 {
@@ -146,23 +184,22 @@ static inline __attribute__((always_inline)) enum unwind_end run(struct walk *wa
 		if (unlikely(!apply_compact(walk, step, word_size))) {
 			if (step->kind == STEP_OUTERMOST)
 				return UNWIND_WHOLE;
-			if (step->kind == STEP_NO_FILE)
-				return UNWIND_NO_INFO;
 			if (step->go_role >= GO_SWITCH)
 				return walk__leave_go_stack(walk, step);
 
 			const enum cfi_outcome outcome =
-				step->row ? apply_row(walk, step) : walk__follow_frame_pointer(walk, step);
+				step->row ? apply_row(walk, step) : leave_without_row(walk, &step);
 
 			if (outcome == CFI_OUTSIDE_COPY)
 				return walk__join_kernel_chain(walk, step);
 			if (outcome == CFI_FAILED)
-				return step->kind == STEP_UNKNOWN ? UNWIND_NO_INFO : UNWIND_STUCK;
+				return step->kind == STEP_UNKNOWN || step->kind == STEP_NO_FILE ? UNWIND_NO_INFO
+				                                                                : UNWIND_STUCK;
 		}
 		walk->is_exact = callee->is_signal_frame;
 		step = walk__step_at(walk, walk->pc, walk->is_exact);
-		if (unlikely(!step || (callee->kind != STEP_CFI && !walk->is_exact && !step->is_signal_frame &&
-		                       !walk__follows_call(walk, walk->pc)))) {
+		if (unlikely(!step || (callee->kind != STEP_CFI && step->kind == STEP_NO_FILE && !walk->is_exact &&
+		                       !walk__generated_step(walk, walk->pc, false)))) {
 			if (callee->kind == STEP_CFI && is_null_frame(walk))
 				return UNWIND_WHOLE;
 			return callee->kind == STEP_CFI || callee->kind == STEP_GENERATED ? UNWIND_STUCK

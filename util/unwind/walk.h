@@ -8,6 +8,7 @@ struct walk {
 	const struct unwind_abi *abi;
 	const struct sample *sample;
 	const struct maps *maps;
+	bool is_in_exec;
 	struct map_cache *map_cache;
 	struct step_cache *steps;
 	u64 code_mask; /* clears a return address's pointer authentication code */
@@ -31,21 +32,37 @@ static inline bool walk__add_frame(struct walk *walk, u64 pc, bool is_exact)
 	return true;
 }
 
-/* NULL when no code is mapped there. */
+const struct step *walk__new_step(struct walk *walk, const struct map *map, u64 pc, bool is_exact);
+
+/* NULL when no code is mapped there, or it is not exact and no call could have left it. */
 static inline __attribute__((always_inline)) const struct step *walk__step_at(struct walk *walk, u64 pc, bool is_exact)
 {
 	const struct map *map = map_cache__find(walk->map_cache, walk->maps, pc);
 
 	if (unlikely(!map || is_context_marker(pc)))
 		return NULL;
-	return step_cache__find(walk->steps, map->dso, map__offset(map, pc), is_exact);
+
+	const struct step *step = step_cache__find(walk->steps, map->dso, map__offset(map, pc), is_exact);
+
+	if (unlikely(!step))
+		return walk__new_step(walk, map, pc, is_exact);
+	return likely(step->kind != STEP_NO_CALLER) ? step : NULL;
 }
 
 /* Adds the callers of the sampled frame, whose step is `first`. */
 enum unwind_end walk__run(struct walk *walk, const struct step *first);
 
-/* Whether a call could have left this return address. Generated code, which cannot be read, always could. */
+/* Whether it is a return address, and not in a missing file. Any in generated code is taken to be. */
 bool walk__follows_call(struct walk *walk, u64 pc);
+
+/* For a STEP_GENERATED or STEP_NO_FILE: what the JIT's records and the code itself say. NULL if it is no JIT's. */
+const struct step *walk__generated_step(struct walk *walk, u64 pc, bool is_exact);
+
+/* For a STEP_UNKNOWN: the step to a return address on the stack that is proven to be the frame's, or NULL. */
+const struct step *walk__search_caller(struct walk *walk);
+
+/* Whether the frame pointer leads to a return address, and no other lies on the way. */
+bool walk__is_at_record(struct walk *walk);
 
 /* Moves to the caller by the frame pointer, if that can be trusted in code of this kind. */
 enum cfi_outcome walk__follow_frame_pointer(struct walk *walk, const struct step *step);

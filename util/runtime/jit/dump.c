@@ -7,6 +7,7 @@
 #define DUMP_FLAG_PROCESSOR_TIMES 1
 #define RECORD_PREFIX_SIZE 16
 #define SMALLEST_LINE_SIZE 17
+#define LONGEST_TRAMPOLINE 256
 
 /* V8 fills the header's padding with this, and adds the size of an ELF header to the address of each line. */
 #define V8_PADDING UINT32_C(0xdeadbeef)
@@ -16,6 +17,7 @@ enum {
 	CODE_LOAD = 0,
 	CODE_MOVE = 1,
 	CODE_DEBUG_INFO = 2,
+	CODE_UNWINDING_INFO = 4,
 };
 
 struct waiting_lines {
@@ -81,6 +83,18 @@ static void parse_debug_info(struct jit_dump *dump, struct jit_log *log, struct 
 	hashmap__slot(&dump->lines_by_address, start, 0)->pointer = waiting;
 }
 
+/* .eh_frame, then .eh_frame_hdr. V8 writes the latter alone for code that has a frame pointer. */
+static void parse_unwinding_info(struct jit_dump *dump, struct jit_log *log, struct cursor body)
+{
+	const u64 size = cursor__u64(&body), header_size = cursor__u64(&body);
+
+	cursor__u64(&body); /* how much of it is mapped */
+	if (dump->swap || size > cursor__left(&body) || header_size >= size)
+		return;
+	dump->eh_frame_size = (u32)(size - header_size);
+	dump->eh_frame = arena__memdup(&log->arena, body.at, dump->eh_frame_size);
+}
+
 static struct jit_function *parse_load(struct jit_dump *dump, struct jit_log *log, struct cursor body)
 {
 	cursor__take(&body, 2 * sizeof(u32) + sizeof(u64)); /* pid, tid, vma */
@@ -88,7 +102,9 @@ static struct jit_function *parse_load(struct jit_dump *dump, struct jit_log *lo
 	const u64 start = cursor__u64(&body), size = cursor__u64(&body), code_index = cursor__u64(&body);
 	const char *name = cursor__string(&body);
 	const struct waiting_lines *waiting = hashmap__get(&dump->lines_by_address, start, 0).pointer;
+	const u8 *eh_frame = dump->eh_frame;
 
+	dump->eh_frame = NULL;
 	if (waiting)
 		hashmap__remove(&dump->lines_by_address, start, 0);
 	if (body.failed || !size || !*name)
@@ -97,7 +113,9 @@ static struct jit_function *parse_load(struct jit_dump *dump, struct jit_log *lo
 	struct jit_function *function = jit_log__make(log, start, size, name);
 
 	function->code_index = code_index;
-	if (dump->keep_code && size <= cursor__left(&body))
+	function->eh_frame = eh_frame;
+	function->eh_frame_size = dump->eh_frame_size;
+	if ((dump->keep_code || size <= LONGEST_TRAMPOLINE) && size <= cursor__left(&body))
 		function->code = arena__memdup(&log->arena, body.at, size);
 	if (waiting) {
 		function->lines = waiting->lines;
@@ -126,6 +144,8 @@ static struct jit_function *parse_move(const struct jit_dump *dump, struct jit_l
 	moved->line_count = loaded->line_count;
 	moved->code_index = loaded->code_index;
 	moved->code = loaded->code;
+	moved->eh_frame = loaded->eh_frame;
+	moved->eh_frame_size = loaded->eh_frame_size;
 	return moved;
 }
 
@@ -151,6 +171,8 @@ size_t jit_dump__parse(struct jit_dump *dump, struct jit_log *log, const void *b
 			function = parse_move(dump, log, body);
 		else if (type == CODE_DEBUG_INFO)
 			parse_debug_info(dump, log, body);
+		else if (type == CODE_UNWINDING_INFO)
+			parse_unwinding_info(dump, log, body);
 		if (function) {
 			function->earliest = function->latest = dump->has_times ? time : 0;
 			vec_push(&log->functions, function);

@@ -15,6 +15,8 @@ struct jit_dump {
 	u64 line_bias;
 	struct hashmap lines_by_address; /* debug information that waits for its code */
 	struct hashmap by_code_index;
+	const u8 *eh_frame; /* for the next function */
+	u32 eh_frame_size;
 };
 
 /* Appends the functions of the whole records in `bytes`, and returns the size of those records. */

@@ -1,8 +1,6 @@
 /* A function is listed in each bucket of addresses that it touches. Larger functions go into larger buckets. */
 #include "util/runtime/jit/index.h"
 
-#include "util/base/sort.h"
-
 #define LEVELS 3
 #define SMALLEST_BUCKET_BITS 11
 #define BITS_PER_LEVEL 7
@@ -178,6 +176,15 @@ struct jit_answer jit_index__find(const struct jit_index *index, u64 address, u6
 		answer.symbol = entry->symbol;
 	}
 	return answer;
+}
+
+void jit_index__list(const struct jit_index *index, u64 start, u64 end, u64 time, keyed_vec *ranges)
+{
+	vec_for_each(entry, &index->entries) {
+		if (entry->start >= start && entry->start + entry->size <= end &&
+		    (!entry->earliest || entry->earliest + LATEST_REPORT_NS >= time))
+			vec_push(ranges, (struct keyed){ entry->start, entry->start + entry->size });
+	}
 }
 
 void jit_index__free(struct jit_index *index)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/base/hashmap.h"
+#include "util/base/sort.h"
 #include "util/runtime/jit/log.h"
 
 struct jit_index {
@@ -23,4 +24,7 @@ struct jit_answer {
 /* Empties the log's list of functions. They must outlive the index. */
 void jit_index__take(struct jit_index *index, struct jit_log *log, bool keep_mangled);
 struct jit_answer jit_index__find(const struct jit_index *index, u64 address, u64 time);
+
+/* Appends the start and end of each function between two addresses, but for those known to be older than `time`. */
+void jit_index__list(const struct jit_index *index, u64 start, u64 end, u64 time, keyed_vec *ranges);
 void jit_index__free(struct jit_index *index);

@@ -2,6 +2,7 @@
 
 #include "util/base/file.h"
 #include "util/runtime/jit/file.h"
+#include "util/runtime/jit/watch.h"
 #include "util/symbol/cache-lookup.h"
 
 /* How long, in the time of the samples, one look at a growing file is good for. */
@@ -245,6 +246,29 @@ struct jit_answer dso__find_jit_function(struct dso *dso, u64 address, u64 time)
 			break;
 	}
 	return prefer(own, inherited, time);
+}
+
+void dso__list_dumped_code(struct dso *dso, u64 start, u64 end, u64 time, keyed_vec *ranges)
+{
+	const struct jit_code *code = loaded_code(dso);
+
+	pthread_mutex_lock(&dso->lock);
+	jit_index__list(&code->indexes[JIT_DUMP], start, end, time, ranges);
+	pthread_mutex_unlock(&dso->lock);
+}
+
+const struct jit_function *dso__generated_function(struct dso *dso, s32 pid, u64 address, u64 time)
+{
+	if (dso->options->jit_watch)
+		return jit_watch__find(dso->options->jit_watch, (u32)pid, address, time);
+	return dso->identity.kind == DSO_JIT ? dso__find_jit_function(dso, address, time).function : NULL;
+}
+
+/* Only commands that sample for themselves pool generated code in DSOs without a process. */
+bool dso__runs_now(struct dso *dso)
+{
+	return dso->options->jit_watch ||
+	       (dso->identity.kind == DSO_JIT && (!code_of(dso) || loaded_code(dso)->follows_files));
 }
 
 int dso__open_jit_file(struct dso *dso, enum jit_format format)

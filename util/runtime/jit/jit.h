@@ -28,6 +28,15 @@ bool dso__has_jit_origin(const struct dso *dso);
 /* Any thread may ask. A time of zero means the end. */
 struct jit_answer dso__find_jit_function(struct dso *dso, u64 address, u64 time);
 
+/* jit_index__list() for its jitdump. */
+void dso__list_dumped_code(struct dso *dso, u64 start, u64 end, u64 time, keyed_vec *ranges);
+
+/* For walking stacks: the function at an address of process `pid`, in a DSO of any kind. Any thread may ask. */
+const struct jit_function *dso__generated_function(struct dso *dso, s32 pid, u64 address, u64 time);
+
+/* Whether the samples in it are of processes that run on this machine now. */
+bool dso__runs_now(struct dso *dso);
+
 /* Warns about files that were refused and names that were guessed, once the look-ups are over. */
 void dso__warn_about_jit(const struct dso *dso);
 

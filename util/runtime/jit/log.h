@@ -24,10 +24,12 @@ struct jit_function {
 	u64 earliest, latest; /* it took its place between these times; both are zero when nobody knows */
 	const struct jit_line *lines;
 	u32 line_count;
+	u32 eh_frame_size;
 
 	/* From a jitdump on disk. A function that moved shares them with its earlier self. */
 	u64 code_index;
-	const u8 *code;
+	const u8 *code;     /* of a short function, or of all with jit_dump.keep_code */
+	const u8 *eh_frame; /* laid out to follow the code, at a multiple of 8 bytes from its start */
 };
 
 /* Functions never move in memory. A zeroed log is empty. */

@@ -6,6 +6,7 @@
 #include "util/base/file.h"
 #include "util/runtime/jit/clock.h"
 #include "util/runtime/jit/file.h"
+#include "util/runtime/jit/index.h"
 
 /*
  * A file's time is the clock as of an earlier tick. It is up to two ticks old as a rule, and five more when the CPU
@@ -26,9 +27,14 @@ struct jit_process {
 	u64 polls;
 	u64 lines_after; /* a monotonic time before any line of the map that is still unread */
 	struct jit_file files[JIT_FORMAT_COUNT];
+
+	/* Only for walking stacks, so each takes in its file's log when it is asked. */
+	struct jit_index indexes[JIT_FORMAT_COUNT];
+	size_t indexed[JIT_FORMAT_COUNT];
 };
 
 struct jit_watch {
+	pthread_mutex_t lock;
 	struct jit_clock clock;
 	u64 now, started_at;
 	bool has_leftovers;
@@ -40,9 +46,23 @@ struct jit_watch *jit_watch__new(int clockid)
 {
 	struct jit_watch *watch = xcalloc(1, sizeof(*watch));
 
+	pthread_mutex_init(&watch->lock, NULL);
 	watch->clock.clockid = clockid;
 	watch->started_at = clock_ns(CLOCK_REALTIME);
 	return watch;
+}
+
+#define auto_unlock __attribute__((cleanup(unlock), unused))
+
+static pthread_mutex_t *lock(struct jit_watch *watch)
+{
+	pthread_mutex_lock(&watch->lock);
+	return &watch->lock;
+}
+
+static void unlock(pthread_mutex_t **held)
+{
+	pthread_mutex_unlock(*held);
 }
 
 static void let_go(struct jit_process *process)
@@ -58,8 +78,10 @@ static void let_go(struct jit_process *process)
 static void delete_process(struct jit_process *process)
 {
 	let_go(process);
-	for (size_t format = 0; format < JIT_FORMAT_COUNT; format++)
+	for (size_t format = 0; format < JIT_FORMAT_COUNT; format++) {
+		jit_index__free(&process->indexes[format]);
 		jit_file__free(&process->files[format]);
+	}
 	free(process);
 }
 
@@ -73,6 +95,7 @@ void jit_watch__delete(struct jit_watch *watch)
 	vec_free(&watch->followed);
 	hashmap__free(&watch->by_pid);
 	jit_clock__free(&watch->clock);
+	pthread_mutex_destroy(&watch->lock);
 	free(watch);
 }
 
@@ -220,6 +243,7 @@ void jit_watch__mapping(struct jit_watch *watch, const struct mapping *mapping, 
 	if (!is_dump && identity->kind != DSO_JIT)
 		return;
 
+	auto_unlock pthread_mutex_t *held = lock(watch);
 	struct jit_process *process = find_process(watch, mapping->pid);
 
 	watch->now = MAX(watch->now, time);
@@ -248,6 +272,11 @@ void jit_watch__task(struct jit_watch *watch, const struct record *record, u64 t
 	const bool is_exec = record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
 	const bool is_fork = record->type == PERF_RECORD_FORK && task->pid == task->tid && task->pid != task->ppid &&
 	                     !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
+
+	if (record->type != PERF_RECORD_EXIT && !is_exec && !is_fork)
+		return;
+
+	auto_unlock pthread_mutex_t *held = lock(watch);
 
 	if (record->type == PERF_RECORD_EXIT && task->pid == task->tid && find_process(watch, task->pid)) {
 		find_process(watch, task->pid)->has_exited = true;
@@ -305,12 +334,48 @@ static void poll_all(struct jit_watch *watch, bool thoroughly)
 
 void jit_watch__poll(struct jit_watch *watch, u64 now)
 {
+	auto_unlock pthread_mutex_t *held = lock(watch);
+
 	watch->now = MAX(watch->now, now);
 	poll_all(watch, false);
 }
 
+static const struct jit_function *find_function(struct jit_process *process, u64 address, u64 time)
+{
+	const struct jit_function *function = NULL;
+
+	for (size_t format = 0; format < JIT_FORMAT_COUNT && !function; format++) {
+		struct jit_log news = process->files[format].log;
+
+		if (news.functions.count > process->indexed[format]) {
+			news.functions.items += process->indexed[format];
+			news.functions.count -= process->indexed[format];
+			process->indexed[format] += news.functions.count;
+			jit_index__take(&process->indexes[format], &news, true);
+		}
+		function = jit_index__find(&process->indexes[format], address, time ?: UINT64_MAX).function;
+	}
+	return function;
+}
+
+const struct jit_function *jit_watch__find(struct jit_watch *watch, u32 pid, u64 address, u64 time)
+{
+	auto_unlock pthread_mutex_t *held = lock(watch);
+	struct jit_process *process = find_process(watch, pid);
+	const struct jit_function *function = process ? find_function(process, address, time) : NULL;
+
+	if (function || !process || !process->is_followed)
+		return function;
+
+	/* The code may be newer than the last look, and some runtimes write their jitdump only as they end. */
+	poll_dump(watch, process);
+	read_map(watch, process);
+	return find_function(process, address, time);
+}
+
 void jit_watch__describe(struct jit_watch *watch, struct features *features)
 {
+	auto_unlock pthread_mutex_t *held = lock(watch);
 	struct outbuf *out = NULL;
 
 	poll_all(watch, true);
