@@ -18,8 +18,12 @@ const struct elf_file *dso__dwarf_file(struct dso *dso)
 		return NULL;
 	pthread_mutex_lock(&dso->lock);
 
+	const enum dso_problem problem = dso->problem;
 	const struct elf_file *file = dso__image(dso);
 
+	/* A module that kallsyms names does not miss its file. */
+	if (dso->symbol_text)
+		dso->problem = problem;
 	if (!file || !elf_file__has_dwarf(file))
 		file = dso__debug_file(dso) && elf_file__has_dwarf(dso->debug) ? dso->debug : NULL;
 	pthread_mutex_unlock(&dso->lock);
