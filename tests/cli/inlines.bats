@@ -4,22 +4,6 @@
 load helpers
 load names
 
-line_of() {
-	grep -n "$1" "$PROGRAMS/inlined.c" | cut -d : -f 1
-}
-
-# check_inlined BINARY [REFERENCE]: the known chain is there, and every instruction is placed as llvm-symbolizer does.
-check_inlined() {
-	local hot inner middle
-	hot=$(line_of 'hot line') inner=$(line_of 'call of inner') middle=$(line_of 'call of middle')
-	instructions "$1" -j .text >addresses
-	sample_at "$1" <addresses >perf.data
-	places >actual
-	assert_file_matches actual "^inner inlined.c:$hot;middle inlined.c:$inner;inlined.c:$middle\$"
-	llvm_places "${2:-$1}" <addresses >expected
-	assert_same_file actual expected
-}
-
 @test "a real recording has inline frames, and the function with the symbol is never marked inlined" {
 	require_peer 7.2
 	peer 7.2 record -g -o perf.data "$(program inlined.c)"
@@ -51,86 +35,6 @@ check_inlined() {
 	done
 }
 
-# split_build COMPILER FLAG...: builds "split" of two units, and "whole", the same code with ordinary DWARF.
-split_build() {
-	rm -f ./*.o ./*.dwo ./*.dwp
-	"$1" -O2 -g "${@:2}" -c "$PROGRAMS/inlined.c" -o second.o
-	"$1" -O2 -g "${@:2}" -c "$PROGRAMS/inlined.c" -Dmain=other_main -Douter=other -o first.o
-	"$1" "${@:2}" first.o second.o -o split
-	local flags=("${@:2}")
-	flags=("${flags[@]/#-gsplit-dwarf*/-g}")
-	"$1" -O2 -g "${flags[@]}" -c "$PROGRAMS/inlined.c" -o whole-second.o
-	"$1" -O2 -g "${flags[@]}" -c "$PROGRAMS/inlined.c" -Dmain=other_main -Douter=other -o whole-first.o
-	"$1" "${flags[@]}" whole-first.o whole-second.o -o whole
-}
-
-@test ".dwp packages of dwp and llvm-dwp" {
-	require_command clang dwp llvm-dwp llvm-symbolizer
-	while read -ru 4 packer compiler flags; do
-		echo "$packer $compiler $flags"
-		# shellcheck disable=SC2086 # a list of flags
-		split_build "$compiler" -gsplit-dwarf $flags
-		"$packer" first.dwo second.dwo -o split.dwp
-		rm ./*.dwo
-		check_inlined split whole
-	done 4<<-END
-		dwp gcc -gdwarf-4
-		dwp gcc -gdwarf-4 -fno-reorder-functions
-		llvm-dwp clang -gdwarf-4
-		llvm-dwp clang -gdwarf-5
-		llvm-dwp clang -gdwarf-5 -ffunction-sections
-	END
-}
-
-@test "split DWARF in object files, beside type units, compressed, 64-bit, and with one range a unit" {
-	require_command clang llvm-symbolizer
-	while read -ru 4 compiler flags; do
-		echo "$compiler $flags"
-		# shellcheck disable=SC2086 # a list of flags
-		split_build "$compiler" $flags
-		check_inlined split whole
-	done 4<<-END
-		clang -gsplit-dwarf=single -gdwarf-4
-		clang -gsplit-dwarf=single -gdwarf-5
-		clang -gsplit-dwarf -gdwarf-4 -fsplit-dwarf-inlining
-		clang -gsplit-dwarf -gdwarf-5 -gdwarf64
-		gcc -gsplit-dwarf -gdwarf-5 -fdebug-types-section
-		gcc -gsplit-dwarf -gdwarf-5 -fno-reorder-functions
-	END
-	objcopy --compress-debug-sections=zstd second.dwo
-	check_inlined split whole
-}
-
-@test "a package of another build, or a cut one, is not used" {
-	require_command dwp
-	split_build gcc -gsplit-dwarf -gdwarf-4
-	dwp first.dwo second.dwo -o old
-	split_build gcc -gsplit-dwarf -gdwarf-4 -O1
-	dwp first.dwo second.dwo -o new
-	head -c 700 new >short
-	rm ./*.dwo
-	instructions split -j .text | sample_at split >perf.data
-	for package in old short; do
-		cp $package split.dwp
-		run stacks
-		assert_success
-		assert_output_contains 'absent or from another build'
-		refute_output_matches inlined
-	done
-}
-
-@test "rustc's packed and unpacked split DWARF" {
-	require_command rustc
-	for kind in packed unpacked; do
-		mkdir $kind
-		rustc -g -O -Csplit-debuginfo=$kind "$PROGRAMS/inlined-rust.rs" -o $kind/program
-		instructions $kind/program -j .text | sample_at $kind/program >perf.data
-		stacks >actual 2>errors
-		assert_file_matches actual 'Counter>?::step \(inlined\);<inlined_rust::Counter as inlined_rust::Work>::work$'
-		refute_file_matches errors absent
-	done
-}
-
 @test "a kernel module, with its own symbols and with those of kallsyms" {
 	require_command llvm-symbolizer
 	local place name
@@ -159,31 +63,6 @@ split_build() {
 	assert_same_file actual expected
 }
 
-@test "folded functions never get each other's inlined frames or lines" {
-	require_command clang ld.gold ld.lld ld.mold
-	local compiler linker binary
-	for compiler in 'gcc -g' 'g++ -g -xc++' 'clang -g' 'clang++ -gline-tables-only -xc++'; do
-		for order in '' -DREORDERED; do
-			# shellcheck disable=SC2086 # lists of words
-			$compiler -O1 -ffunction-sections $order -c "$PROGRAMS/folded.c" -o folded.o
-			for linker in gold lld mold; do
-				echo "$compiler $order $linker"
-				binary=folded-$linker
-				gcc -fuse-ld=$linker -Wl,--icf=all folded.o -o $binary
-				[ "$(nm $binary | awk '/apple|pear/ { print $1 }' | sort -u | wc -l)" = 1 ]
-				instructions $binary -j .text | sample_at $binary >perf.data
-				stacks | grep -E 'apple|pear' >actual
-				refute_file_matches actual 'apple.*pear|pear.*apple'
-				[[ $order && $linker != gold ]] ||
-					assert_file_matches actual '^peel_(apple|pear) \(inlined\);(apple|pear)$'
-				places >actual
-				refute_file_matches actual "peel_apple.* folded.c:($(grep -n pear "$PROGRAMS/folded.c" | cut -d : -f 1 | paste -sd '|'));"
-				refute_file_matches actual "peel_pear.* folded.c:($(grep -n apple "$PROGRAMS/folded.c" | cut -d : -f 1 | paste -sd '|'));"
-			done
-		done
-	done
-}
-
 @test "inlined C++ with internal linkage has the names that its own code would have" {
 	local binary
 	binary=$(program internal-linkage.cc -O0 -DNOT_INLINED)
@@ -204,21 +83,6 @@ split_build() {
 	for kind in zlib zstd zlib-gnu; do
 		objcopy --compress-debug-sections=$kind "$(program inlined.c)" $kind
 		check_inlined $kind "$(program inlined.c)"
-	done
-}
-
-@test "code that the linker discarded lends its lines to no live code" {
-	require_command llvm-symbolizer
-	local flags=(-ffunction-sections '-Wl,--gc-sections')
-	check_inlined "$(program inlined.c -DDISCARDED "${flags[@]}")" "$(program inlined.c "${flags[@]}")"
-}
-
-@test "nor its functions, wherever gold, lld or mold leave them" {
-	require_command ld.gold ld.lld ld.mold llvm-symbolizer
-	for linker in gold lld mold; do
-		local flags=(-ffunction-sections '-Wl,--gc-sections' "-fuse-ld=$linker")
-		echo $linker
-		check_inlined "$(program inlined.c -DDISCARDED "${flags[@]}")" "$(program inlined.c "${flags[@]}")"
 	done
 }
 
@@ -249,19 +113,6 @@ split_build() {
 		assert_success
 		assert_output_contains 'shared/common.debug was not found'
 	done
-}
-
-@test "a .dwo file is found beside a moved binary, and its absence is reported" {
-	mkdir build
-	(cd build && gcc -O1 -g -gsplit-dwarf "$PROGRAMS/inlined.c" -o inlined)
-	mv build moved
-	instructions moved/inlined -j .text | sample_at moved/inlined >perf.data
-	run stacks
-	assert_output_matches '^inner \(inlined\);middle \(inlined\);outer$'
-	rm moved/*.dwo
-	run stacks
-	assert_output_contains 'its .dwo files are absent'
-	assert_output_matches '^outer$'
 }
 
 @test "C++ names lack parameters and keep clone suffixes, in local classes too" {

@@ -48,3 +48,19 @@ llvm_places() {
 		}
 	}'
 }
+
+inlined_line() {
+	grep -n "$1" "$PROGRAMS/inlined.c" | cut -d : -f 1
+}
+
+# check_inlined BINARY [REFERENCE]: the known chain is there, and every instruction is placed as llvm-symbolizer does.
+check_inlined() {
+	local hot inner middle
+	hot=$(inlined_line 'hot line') inner=$(inlined_line 'call of inner') middle=$(inlined_line 'call of middle')
+	instructions "$1" -j .text >addresses
+	sample_at "$1" <addresses >perf.data
+	places --inline >actual
+	assert_file_matches actual "^inner inlined.c:$hot;middle inlined.c:$inner;inlined.c:$middle\$"
+	llvm_places "${2:-$1}" <addresses >expected
+	assert_same_file actual expected
+}
