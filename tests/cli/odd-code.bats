@@ -69,17 +69,17 @@ record_running() {
 
 @test "musl's stacks are whole from its entry point and its thread start" {
 	require_command musl-gcc
-	local name='[^;]+' linking
+	local name='[^;]+' linking odd
 	for linking in -static -pie; do
-		ODD=$(COMPILER=musl-gcc program odd-code.c "${OPTIMIZED[@]}" -fno-asynchronous-unwind-tables -g0 $linking)
-		record "$ODD" plain
+		odd=$(COMPILER=musl-gcc program odd-code.c "${OPTIMIZED[@]}" -fno-asynchronous-unwind-tables -g0 $linking)
+		record "$odd" plain
 		assert_stacks "_start;$name;main;run;$CALLS"
-		record "$ODD" thread
+		record "$odd" thread
 		assert_stacks "$name;$name;thread;$CALLS"
-		record "$ODD" exit
+		record "$odd" exit
 		assert_stacks "_start;$name;main;run;exit;$name;handler;never_returns;$CALLS"
 
-		strip -K leaf -o stripped "$ODD"
+		strip -K leaf -o stripped "$odd"
 		objcopy -R .note.gnu.build-id stripped
 		record ./stripped plain
 		assert_stacks "(\[unknown\];|$name;){7}leaf"
@@ -198,7 +198,7 @@ record_running() {
 
 @test "a sample in exec has no user stack to lack" {
 	require_root
-	perf record -q -e cpu-clock:k -F 10000 --call-graph dwarf -o perf.data sh -c 'for i in $(seq 100); do env true; done'
+	perf record -q -e cpu-clock:k -F 10000 --call-graph dwarf -o perf.data sh -c 'seq 100 | xargs -n 1 env true'
 	stacks
 	grep 'setup_arg_pages\|begin_new_exec;.*exit_mmap\|elf_load\|elf_map' all-stacks >chosen || skip "needs the kernel's symbols"
 	assert_between "$(grep -c 'cut stack' chosen)" 0 $(($(wc -l <chosen) / 10))

@@ -16,6 +16,13 @@ static void create_dso(struct machine *machine, struct process *process, s32 pid
 		*advice = map->dso ? jit_naming_advice(map->dso->name) : NULL;
 }
 
+void process__map(struct machine *machine, struct process *process, const struct map *map)
+{
+	maps__insert(&process->maps, map, ++machine->dsos->last_serial);
+	if (process->leaving_old_program)
+		maps__insert(&process->new_program_maps, map, ++machine->dsos->last_serial);
+}
+
 static void hand_over(struct machine *machine, struct maps *maps, struct dso *to)
 {
 	u64 address = 0;

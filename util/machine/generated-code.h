@@ -3,6 +3,8 @@
 
 #include "util/machine/machine.h"
 
+void process__map(struct machine *machine, struct process *process, const struct map *map);
+
 /* Completes the identity of a DSO_JIT mapping. */
 void process__map_generated_code(struct machine *machine, struct process *process, struct dso_identity *identity,
                                  const char *mapping_path, u64 time);

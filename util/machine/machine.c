@@ -40,13 +40,6 @@ void process__enter_new_program(struct process *process)
 	process->leaving_old_program = false;
 }
 
-void process__map(struct machine *machine, struct process *process, const struct map *map)
-{
-	maps__insert(&process->maps, map, next_serial(machine));
-	if (process->leaving_old_program)
-		maps__insert(&process->new_program_maps, map, next_serial(machine));
-}
-
 static struct thread *find_thread(const struct machine *machine, s32 tid)
 {
 	return hashmap__get(&machine->threads, (u32)tid, 0).pointer;

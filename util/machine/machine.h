@@ -91,8 +91,6 @@ static inline void machine__set_running(struct machine *machine, struct thread *
 	thread->running = running;
 }
 
-void process__map(struct machine *machine, struct process *process, const struct map *map);
-
 /* Call it for a sample in user mode while process->leaving_old_program is set. */
 void process__enter_new_program(struct process *process);
 

@@ -1,17 +1,6 @@
 /* The built-in walker's loop, and how it applies a row of call frame information. */
 #include "util/unwind/walk.h"
 
-const struct step *walk__new_step(struct walk *walk, const struct map *map, u64 pc, bool is_exact)
-{
-	/* A stack can be executable, but nothing calls from there. */
-	if (!is_exact && (map->is_data || pc - walk->state.stack_start < walk->state.stack_size))
-		return NULL;
-
-	const struct step *step = step_cache__add(walk->steps, map->dso, map__offset(map, pc), is_exact);
-
-	return step && step->kind != STEP_NO_CALLER ? step : NULL;
-}
-
 /* Fails, and changes nothing, unless the whole frame lies in the copy and above the stack pointer. */
 static inline __attribute__((always_inline)) bool apply_compact(struct walk *walk, const struct step *step,
                                                                 size_t word_size)

@@ -32,7 +32,16 @@ static inline bool walk__add_frame(struct walk *walk, u64 pc, bool is_exact)
 	return true;
 }
 
-const struct step *walk__new_step(struct walk *walk, const struct map *map, u64 pc, bool is_exact);
+static inline const struct step *walk__new_step(struct walk *walk, const struct map *map, u64 pc, bool is_exact)
+{
+	/* A stack can be executable, but nothing calls from there. */
+	if (!is_exact && (map->is_data || pc - walk->state.stack_start < walk->state.stack_size))
+		return NULL;
+
+	const struct step *step = step_cache__add(walk->steps, map->dso, map__offset(map, pc), is_exact);
+
+	return step && step->kind != STEP_NO_CALLER ? step : NULL;
+}
 
 /* NULL when no code is mapped there, or it is not exact and no call could have left it. */
 static inline __attribute__((always_inline)) const struct step *walk__step_at(struct walk *walk, u64 pc, bool is_exact)
