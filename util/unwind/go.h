@@ -30,3 +30,7 @@ bool go_step__find(struct go_step *step, struct dso *dso, u64 address, bool is_e
 
 /* Whether it is a return address that the runtime writes to a stack itself, as it does goexit's. */
 bool go_plants_return(struct dso *dso, u64 offset);
+
+struct go_function;
+struct cursor go_code_at(const struct elf_file *image, u64 address, u64 size);
+bool go_find_function(struct dso *dso, u64 offset, struct go_function *function, u64 *address);

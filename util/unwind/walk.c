@@ -201,5 +201,13 @@ static inline __attribute__((always_inline)) enum unwind_end run(struct walk *wa
 
 enum unwind_end walk__run(struct walk *walk, const struct step *first)
 {
-	return walk->abi->word_size == sizeof(u64) ? run(walk, first, sizeof(u64)) : run(walk, first, sizeof(u32));
+	for (const struct step *step = first;; step = walk->resumed) {
+		walk->resumed = NULL;
+
+		const enum unwind_end end = walk->abi->word_size == sizeof(u64) ? run(walk, step, sizeof(u64))
+		                                                                : run(walk, step, sizeof(u32));
+
+		if (!walk->resumed)
+			return end;
+	}
 }

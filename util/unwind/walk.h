@@ -17,6 +17,7 @@ struct walk {
 	struct cfi_state state;
 	u64 pc;
 	bool is_exact;
+	const struct step *resumed; /* of a frame from which the walk goes on, though it has just ended */
 
 	struct chain_entry *next, *end; /* room for the chain */
 };
