@@ -119,9 +119,10 @@ static bool is_affordable(const struct stack_planner *planner, enum call_graph m
 	evlist_for_each(evsel, planner->evlist) {
 		const struct call_graph_choice *choice = &planner->plan->choices.items[evsel->index];
 		const u64 rate = has_default_frequency(evsel, planner->sampling) ? frequency : highest_rate(evsel);
+		const u64 own = (rate ?: frequency) * (choice->stack_size ?: copy);
 
 		if (choice->mode == mode && !evsel->copies_apart)
-			bytes = (evsel->cpus.count ? 0 : bytes) + rate * (choice->stack_size ?: copy);
+			bytes = mode == CALL_GRAPH_DWARF || evsel->cpus.count ? MAX(bytes, own) : bytes + own;
 	}
 	return bytes <= planner->plan->ring_size * RING_SLACK_DIVISOR &&
 	       (mode == CALL_GRAPH_DWARF || bytes * planner->cpus <= MOST_BYTES_A_SECOND);
