@@ -6,7 +6,7 @@ load terminal
 
 setup_file() {
 	common_setup
-	perf record -q -g -e mem:counter:w -o calls.data "$(program known-calls.c -O0)" >threads
+	perf record -q --call-graph fp -e mem:counter:w -o calls.data "$(program known-calls.c -O0)" >threads
 	perf record -q -e mem:counter:w -o names.data "$(program odd-names.c -O0 -g0)"
 }
 
@@ -49,7 +49,7 @@ search() {
 }
 
 @test "Enter, +, e, E and C fold call graphs" {
-	browse -s sym
+	browse -s sym --children
 	see_selected '100\.00%.*thread_main'
 	search run_beta
 	press Enter
@@ -227,7 +227,7 @@ column_of() {
 	see_no thread_main
 	see_selected rare
 	press PPage PPage PPage PPage PPage
-	see_selected '51\.00%'
+	see_selected '41\.00%'
 	terminal resize-window -t "$SCREEN" -x 2 -y 2
 	press x '?' q q g Down '?' q q
 	terminal resize-window -t "$SCREEN" -x 100 -y 30

@@ -67,7 +67,7 @@ require_npm_packages() {
 same_as_upstream() {
 	peer 7.2 "$@" >theirs
 	perf "$@" >ours
-	assert_same_file ours theirs
+	assert_same_samples ours theirs
 }
 
 # --- Command lines

@@ -191,7 +191,7 @@ require_off_cpu() {
 
 @test "the result is the same at any thread count, and on stdout" {
 	cp "$(program fault-shares.c)" faults
-	perf record -q -e page-faults -c 1 -g sh -c './faults 3000 2000 & ./faults 1000 4000; wait'
+	perf record -q -e page-faults -c 1 --call-graph fp sh -c './faults 3000 2000 & ./faults 1000 4000; wait'
 	for format in "${FORMATS[@]}"; do
 		perf data convert --jobs 1 "--to-$format" "$format"
 		perf data convert --jobs 4 "--to-$format" - >parallel

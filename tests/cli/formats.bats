@@ -21,7 +21,7 @@ places() {
 assert_read_like_upstream() {
 	places perf script -i "$1" >ours
 	places peer 7.2 script -i "$1" >theirs
-	assert_same_file ours theirs
+	assert_same_samples ours theirs
 	assert_file_matches ours ' inner '
 }
 

@@ -238,7 +238,7 @@ precision() {
 @test "the default event is as precise as the CPU allows, but not with stack copies" {
 	require_root
 	require_unprivileged_profiling
-	assert_equal "$(precision sapphire-rapids -g) $(precision intel-hybrid) $(precision amd)" "3 3 2"
+	assert_equal "$(precision sapphire-rapids --call-graph fp) $(precision intel-hybrid) $(precision amd)" "3 3 2"
 	assert_equal "$(AS=as_user precision sapphire-rapids) $(AS=as_user precision amd)" "3 0"
 	for MACHINE in sapphire-rapids intel-hybrid amd; do
 		assert_equal "$(precision $MACHINE --call-graph dwarf)" 0

@@ -55,7 +55,7 @@ assert_profiles() {
 	assert_output_contains "'a/b' cannot be the program's name"
 	run make_with_this_binary install prefix="$PWD/p" WITHOUT=libelf
 	assert_failure
-	assert_output_contains 'the optional libraries are: capstone libarchive'
+	assert_output_contains 'the optional libraries are: capstone clang libarchive'
 	assert_equal "$(ls)" ''
 }
 

@@ -27,7 +27,7 @@ record_walks() {
 }
 
 @test "frame-pointer chains, in each style of graph" {
-	record_walks 4000 -g --sample-cpu
+	record_walks 4000 --call-graph fp --sample-cpu
 	assert_samples 6000
 	for style in graph,0.05 fractal,5,callee flat,0.02 folded,0,callee; do
 		same_at_any_count report -g $style
@@ -55,7 +55,7 @@ record_walks() {
 
 @test "many processes, with the kernel and bare addresses" {
 	# shellcheck disable=SC2016 # the inner shell expands it
-	perf record -q -e page-faults -c 1 -d -g sh -c 'for i in $(seq 30); do ls / | sort | cat; done >/dev/null'
+	perf record -q -e page-faults -c 1 -d --call-graph fp sh -c 'for i in $(seq 30); do ls / | sort | cat; done >/dev/null'
 	assert_samples 4000
 	same_at_any_count report --no-inline
 	same_at_any_count report --no-inline -s pid,dso,symbol_daddr -g none

@@ -24,7 +24,8 @@ assert_all_read() {
 }
 
 @test "files and pipes, plain and compressed, with each kind of stack" {
-	for options in -F4000 -z '-g -z' '--call-graph dwarf' '--call-graph dwarf -z' '--call-graph dwarf --no-unwind -z'; do
+	for options in -F4000 -z '-g -z' '--call-graph fp -z' \
+		'--call-graph dwarf' '--call-graph dwarf -z' '--call-graph dwarf --no-unwind -z'; do
 		# shellcheck disable=SC2086 # several options
 		perf record $options -o "file$options" "${WORK[@]}"
 		# shellcheck disable=SC2086
@@ -34,7 +35,7 @@ assert_all_read() {
 }
 
 @test "pieces, flight recordings and inject's copies" {
-	perf record --switch-output -z -o piece "$(program ticks.c)" 100 1000 "$(kill -l USR2)" 50
+	perf record --switch-output -z -o piece "$(program ticks.c)" 140 1000 "$(kill -l USR2)" 50
 	perf record --overwrite -o flight "${WORK[@]}"
 	perf record --call-graph dwarf --no-unwind -o raw "${WORK[@]}"
 	perf inject -b -i raw -o copy

@@ -29,3 +29,9 @@ build_id() {
 build_workload() {
 	cp "$(program short-stack.c "${@:2}")" "$1"
 }
+
+# assert_same_samples OURS THEIRS: script's text. Of a function's several names, we show the one that people call.
+assert_same_samples() {
+	command -p python3 -S "$PROGRAMS/unalias.py" "$1" "$2" >"$1.unaliased"
+	assert_same_file "$1.unaliased" "$2"
+}

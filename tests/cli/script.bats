@@ -36,7 +36,7 @@ like_upstream() {
 	perf script --no-inline -i "$file" "${@:2}" >ours.raw
 	forget_boundary_callers theirs.raw >theirs
 	forget_boundary_callers ours.raw >ours
-	assert_same_file ours theirs
+	assert_same_samples ours theirs
 }
 
 setup() {

@@ -9,7 +9,7 @@ UPSTREAM_SCRIPTS=$UPSTREAM_CORE/scripts/python
 
 setup_file() {
 	common_setup
-	perf record -q -e page-faults:u -c 1 -d -g -o faults.data "$(program known-counts.c)" touch=3000
+	perf record -q -e page-faults:u -c 1 -d --call-graph fp -o faults.data "$(program known-counts.c)" touch=3000
 	with_tracefs perf record -q -g --switch-events -o trace.data \
 		-e syscalls:sys_enter_close,raw_syscalls:sys_enter,raw_syscalls:sys_exit,sched:sched_switch,sched:sched_process_exec \
 		"$(program known-counts.c)" close=50 sleep=20 2>/dev/null || rm -f trace.data

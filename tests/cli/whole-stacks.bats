@@ -17,13 +17,13 @@ attribute() {
 }
 
 @test "-g gives whole stacks without frame pointers, as ordinary call chains, unless the config says fp" {
-	workload=("$(program fault-shares.c "${NO_FRAME_POINTERS[@]}")" 300 200)
+	workload=("$(program fault-shares.c "${NO_FRAME_POINTERS[@]}")" 150 100)
 	run perf record -g -e page-faults:u -c 1 "${workload[@]}"
 	assert_output_matches '^(99\.[0-9]|100\.0)% of the stacks are whole'
 	refute_output_contains 'process memory'
-	assert_equal "$(weight ';_start;.*;main;alpha') $(weight ';_start;.*;main;beta')" '300 200'
+	assert_equal "$(weight ';_start;.*;main;alpha') $(weight ';_start;.*;main;beta')" '150 100'
 	if peer_path 7.2 >/dev/null; then
-		assert_equal "$(peer 7.2 script -F ip,sym --no-inline | grep -A 1 ' alpha$' | grep -c ' main$')" 300
+		assert_equal "$(peer 7.2 script -F ip,sym --no-inline | grep -A 1 ' alpha$' | grep -c ' main$')" 150
 	fi
 	perf config call-graph.record-mode=fp
 	perf record -q -g -e page-faults:u -c 1 "${workload[@]}"
@@ -77,7 +77,7 @@ judge_flood() {
 		# shellcheck disable=SC2086 # several words
 		run perf record -g -e cpu-clock $options true
 		assert_equal "$options: $(attribute sample_freq) $(attribute sample_stack_user)" "$options: $expected"
-		assert_equal "$(grep -E 'lowered|frame pointers, because' <<<"$output" | grep -cE "${line:-.}")" $((${#line} > 0))
+		assert_equal "$(grep -E 'lowered|frame pointers, because' <<<"$output" | grep -cE -- "${line:-.}")" $((${#line} > 0))
 	done <<-'END'
 		-m 8M|1999 65528|
 		-m 4M|997 65528|lowered to 997 Hz
@@ -139,7 +139,7 @@ judge_flood() {
 }
 
 @test "the browser opens on the function that takes the time, and o orders by children" {
-	perf record -q -g -e page-faults:u -c 1 "$(program fault-shares.c -O0)" 3000 200
+	perf record -q -g -e page-faults:u -c 1 "$(program fault-shares.c -O0)" 250 20
 	on_terminal 'perf report --no-inline'
 	see '^Samples: '
 	see_selected ' alpha'

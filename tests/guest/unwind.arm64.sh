@@ -58,22 +58,22 @@ test_the_kernels_chain_continues_a_stack_with_signing_instructions() {
 }
 
 test_a_frame_pointer_chain_has_a_frameless_leafs_caller() {
-	perf record -q -e cpu-clock -F 2000 -g -o framed.data stacks-framed plain 50
+	perf record -q -e cpu-clock -F 2000 --call-graph fp -o framed.data stacks-framed plain 50
 	assert_callers framed.data leaf "$MAIN;outer;inner;spin"
 	hand_back framed.data
 	run perf report --header-only -i framed.data
 	refute_output_contains 'process memory'
-	perf record -q -e cpu-clock -F 2000 -g --user-regs -o registers.data stacks-framed plain 50
+	perf record -q -e cpu-clock -F 2000 --call-graph fp --user-regs -o registers.data stacks-framed plain 50
 	perf inject --convert-callchain -i registers.data -o perf.data
 	assert_callers perf.data leaf "$MAIN;outer;inner;spin"
 
 	# The register is of no use in a function with a frame, and adds nothing there.
-	perf record -q -e cpu-clock -F 2000 -g -o perf.data stacks-signed vdso 50
+	perf record -q -e cpu-clock -F 2000 --call-graph fp -o perf.data stacks-signed vdso 50
 	assert_callers perf.data read_clock "$MAIN"
 	assert_equal "$(perf script -F ip,sym,uregs -G | grep ' read_clock ' | grep -v 'lr:0x0 *$')" ""
 	assert_equal "$(grep -E '(^|;)([^;[]+);\2(;|$)' all)" ""
 
-	perf record -q --off-cpu -g -o perf.data stacks-framed plain 50
+	perf record -q --off-cpu --call-graph fp -o perf.data stacks-framed plain 50
 	assert_callers perf.data leaf "$MAIN;outer;inner;spin"
 }
 

@@ -104,7 +104,8 @@ struct call_chain resolver__chain(struct resolver *resolver, const struct task_v
 	}
 	chain.entries = resolver->chain.items;
 	chain.length = (u32)MIN(resolver->chain.count, limit);
-	chain.is_cut = chain.end != UNWIND_WHOLE || chain.length < resolver->chain.count ||
-	               (!chain.is_checked && chain.length == (evsel->attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH));
+	chain.is_cut =
+		chain.end != UNWIND_WHOLE || chain.length < resolver->chain.count ||
+		(!chain.is_checked && chain.length == (evsel->attr.sample_max_stack ?: (u32)PERF_MAX_STACK_DEPTH));
 	return chain;
 }

@@ -105,7 +105,7 @@ struct session *analysis__open(struct analysis *analysis, const char *path, stru
 	const u64 types = session ? evlist__sample_types(&session->header->evlist) : 0;
 
 	if (analysis->session.resolver.unwinder != UNWINDER_BUILT_IN && (types & PERF_SAMPLE_CALLCHAIN) &&
-	    !(types & PERF_SAMPLE_STACK_USER))
+	    !((types & PERF_SAMPLE_STACK_USER) && evlist__holds_memory(&session->header->evlist)))
 		pr_warning("--unwinder has no effect on %s, which has no stack dumps. Record with --call-graph dwarf "
 		           "--no-unwind.",
 		           session->name);
