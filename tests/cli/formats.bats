@@ -109,9 +109,9 @@ record_workload() {
 	peer 7.2 record -q --no-bpf-event -z -o - -- "$(program short-stack.c -fno-plt)" >pipe.data
 	assert_read_like_upstream pipe.data
 	places perf script -i - <pipe.data >redirected
-	assert_same_file redirected theirs
+	assert_same_samples redirected theirs
 	places perf script < <(cat pipe.data) >piped
-	assert_same_file piped theirs
+	assert_same_samples piped theirs
 }
 
 @test "a sampled group gives each member its own count" {

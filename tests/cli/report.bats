@@ -193,7 +193,7 @@ like_upstream() {
 150 thread_main;run_beta;recurse;recurse"
 	assert_equal "$(graph leaf -g folded,0,2,callee,period --max-stack 2)" $'400 leaf;outer;[cut stack]\n300 leaf;recurse;[cut stack]'
 	assert_equal "$(graph outer --no-children -g flat -G | squeeze | xargs)" '10.00% thread_main run_alpha outer'
-	assert_equal "$(graph outer --no-children -g folded,srcline --max-stack 1)" "10.00% outer $(line_of outer)"
+	assert_equal "$(graph outer --no-children -g folded,srcline --max-stack 1)" "10.00% outer $(line_of outer);[cut stack]"
 }
 
 @test "inlined functions are frames unless --no-inline is given" {

@@ -9,6 +9,9 @@
 /* Short, so that a mapped file is seen before its process is gone, and a kill loses little. */
 #define ROUND_INTERVAL_NS (25 * NSEC_PER_MSEC)
 
+/* With stack copies the rounds start short, so that even a brief command gains from touch_rest_of_stack(). */
+#define FIRST_ROUND_NS NSEC_PER_MSEC
+
 #define DRAINING_NICENESS (-10)
 
 struct recorder {
@@ -17,6 +20,7 @@ struct recorder {
 	struct control control;
 	struct record_writer *writer;
 	u64 enable_at_ns, split_at_ns; /* zero for never */
+	u64 round_ns;
 };
 
 static void set_enabled(struct recorder *recorder, bool enabled)
@@ -56,8 +60,8 @@ static u64 time_to_sleep(const struct recorder *recorder)
 {
 	const u64 now = monotonic_ns();
 
-	return recorder->enable_at_ns ? MIN(MAX(recorder->enable_at_ns, now) - now, ROUND_INTERVAL_NS)
-	                              : ROUND_INTERVAL_NS;
+	return recorder->enable_at_ns ? MIN(MAX(recorder->enable_at_ns, now) - now, recorder->round_ns)
+	                              : recorder->round_ns;
 }
 
 static void run_until_stopped(struct recorder *recorder)
@@ -73,6 +77,7 @@ static void run_until_stopped(struct recorder *recorder)
 		if (recorder->enable_at_ns && monotonic_ns() >= recorder->enable_at_ns)
 			set_enabled(recorder, true);
 		sampler__drain(&recorder->sampler, is_time_to_split(recorder) ? BLOCK_ENDS_FILE : BLOCK_ENDS_ROUND);
+		recorder->round_ns = MIN(recorder->round_ns * 5 / 4, ROUND_INTERVAL_NS);
 	}
 }
 
@@ -91,8 +96,12 @@ static int begin(struct recorder *recorder, struct error *err)
 	if (record_writer__start(recorder->writer, err))
 		return -1;
 
+	const bool copies = evlist__sample_types(&recorder->sampler.header.evlist) & PERF_SAMPLE_STACK_USER;
+
+	recorder->round_ns = copies && recorder->sampler.target.kind == TARGET_COMMAND ? FIRST_ROUND_NS : ROUND_INTERVAL_NS;
+
 	/* Copies fill a ring in a fraction of a second. Where it is allowed, this thread alone gets a CPU sooner. */
-	if (evlist__sample_types(&recorder->sampler.header.evlist) & PERF_SAMPLE_STACK_USER)
+	if (copies)
 		setpriority(PRIO_PROCESS, (id_t)gettid(), MIN(getpriority(PRIO_PROCESS, 0), DRAINING_NICENESS));
 	return 0;
 }
