@@ -9,9 +9,9 @@
 #define MARKER ((u64)PERF_CONTEXT_USER)
 #define SIGNED(address) (UINT64_C(0x5a) << 48 | (address))
 
-/* The stack is four words, and the frame pointer is at its start. */
-static void assert_walk(const u64 stack[4], const u64 *kernel_chain, u32 kernel_length, enum unwind_end end,
-                        const u64 *expected, u32 length)
+/* The stack is four words, and the frame pointer is at its start. Returns where the last frame's part of it begins. */
+static u32 assert_walk(const u64 stack[4], const u64 *kernel_chain, u32 kernel_length, enum unwind_end end,
+                       const u64 *expected, u32 length)
 {
 	const u64 registers[] = { STACK, 0, STACK, CODE + 4 };
 	const struct sample sample = {
@@ -29,7 +29,9 @@ static void assert_walk(const u64 stack[4], const u64 *kernel_chain, u32 kernel_
 
 	maps__insert(&task.maps, &(struct map){ .start = CODE, .end = CODE + 4 * KIB, .pgoff = CODE, .dso = dso }, 1);
 
-	const struct stored_stack found = store_stack(unwinder__walk(unwinder, &task, &sample));
+	const struct unwound_stack walked = unwinder__walk(unwinder, &task, &sample);
+	const struct stored_stack found = store_stack(walked);
+	const u32 offset = walked.entries[walked.length - 1].stack_offset;
 
 	assert_int_equal(found.end, end);
 	assert_int_equal(found.length, length);
@@ -37,6 +39,7 @@ static void assert_walk(const u64 stack[4], const u64 *kernel_chain, u32 kernel_
 	unwinder__delete(unwinder);
 	maps__release(&task.maps);
 	dsos__free(&dsos);
+	return offset;
 }
 
 #define LIST(...) (const u64[]){ __VA_ARGS__ }, sizeof((const u64[]){ __VA_ARGS__ }) / sizeof(u64)
@@ -46,6 +49,16 @@ TEST(authentication_codes_are_removed)
 	const u64 stack[] = { STACK + 16, SIGNED(CODE + 8), STACK + 64, SIGNED(CODE + 12) };
 
 	assert_walk(stack, NULL, 0, UNWIND_OUT_OF_STACK, LIST(MARKER, CODE + 4, CODE + 8, CODE + 12, MARKER));
+}
+
+TEST(a_frames_part_of_the_stack_begins_above_its_callees_record)
+{
+	const u64 two[] = { STACK + 64, CODE + 8, 0, 0 }, three[] = { STACK + 16, CODE + 8, STACK + 64, CODE + 12 };
+
+	assert_int_equal(assert_walk(two, NULL, 0, UNWIND_OUT_OF_STACK, LIST(MARKER, CODE + 4, CODE + 8, MARKER)), 16);
+	assert_int_equal(
+		assert_walk(three, NULL, 0, UNWIND_OUT_OF_STACK, LIST(MARKER, CODE + 4, CODE + 8, CODE + 12, MARKER)),
+		32);
 }
 
 TEST(a_loop_of_frame_pointers_ends)
@@ -84,6 +97,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(authentication_codes_are_removed),
+		cmocka_unit_test(a_frames_part_of_the_stack_begins_above_its_callees_record),
 		cmocka_unit_test(a_loop_of_frame_pointers_ends),
 		cmocka_unit_test(an_unmapped_caller_is_not_a_frame),
 		cmocka_unit_test(the_kernels_chain_is_used_only_if_it_agrees_with_the_copy),
