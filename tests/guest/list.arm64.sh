@@ -9,7 +9,7 @@ test_list_marks_the_counters_that_the_cpu_has() {
 	assert_output_matches '/inst_retired/ +\[Kernel PMU event\]$'
 }
 
-# The library does not know the emulated Cortex-A72, whose architectural events are those of the A57.
+# The library does not know the emulated processor, whose architectural events are those of the Cortex-A57.
 test_a_vendor_event_is_sampled() {
 	export LIBPFM_FORCE_PMU=arm_ac57
 	run perf list vendor

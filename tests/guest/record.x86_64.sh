@@ -3,6 +3,7 @@
 # program: known-counts known-counts.c
 # program: fixed-counts known-counts.c -no-pie
 # program: deny-perf deny-perf.c
+# program: frameless-loops two-loops.c -O2 -fomit-frame-pointer
 # module: brd
 
 # tally FIELDS [OPTION...]: how often each line of script's text occurs, on one line.
@@ -173,4 +174,11 @@ test_kptr_restrict_hides_the_kernel_with_a_warning() {
 	run perf record -a -e mem:tasklist_lock true
 	assert_failure
 	assert_output_contains "sysctl kernel.kptr_restrict=1"
+}
+
+test_g_on_all_cpus_gives_whole_stacks_without_frame_pointers() {
+	perf record -q -a -g -e cpu-clock -F 200 frameless-loops 300
+	perf script -F ip,sym --no-inline >stacks
+	assert_between "$(grep -c ' heavy_loop$' stacks)" 10 10000
+	assert_equal "$(grep -A 1 ' heavy_loop$' stacks | grep -c ' main$')" "$(grep -c ' heavy_loop$' stacks)"
 }

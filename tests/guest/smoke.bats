@@ -9,8 +9,8 @@ load ../cli/helpers
 	assert_between "$(awk '/heavy_loop/ { print $1 + 0 }' <<<"$output")" 65 80
 }
 
-@test "an arm64 recording names its processor, a Cortex-A72" {
+@test "an arm64 recording names its processor, QEMU's own with the part number Q" {
 	require_guest_file arm64 smoke.data
 	run perf report --header-only -i "$GUEST_OUT/smoke.data"
-	assert_output_matches '^# cpuid : 0x0000000041.fd08.$'
+	assert_output_matches '^# cpuid : 0x00000000000f0510$'
 }

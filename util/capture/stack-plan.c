@@ -170,24 +170,38 @@ static void fit_copies(struct stack_planner *planner, enum call_graph mode, u64 
 	}
 }
 
+static void put_lowered_defaults(const struct stack_planner *planner, struct outbuf *line)
+{
+	const struct sampling *sampling = planner->sampling;
+	const size_t ring_size = planner->plan->ring_size;
+	const char *remedy = "A higher lock limit (ulimit -l) allows more.";
+
+	if (sampling->call_graph.mode != CALL_GRAPH_DWARF &&
+	    ring_size * RING_SLACK_DIVISOR * planner->cpus > MOST_BYTES_A_SECOND) {
+		outbuf__printf(line, "To keep up with %zu CPUs,", planner->cpus);
+		remedy = "Fewer CPUs (-C) allow more.";
+	} else {
+		outbuf__printf(line, "The rings hold only %zu KB, so", ring_size / 1024);
+		if (sampling->ring_size || 2 * ring_size < largest_ring(planner->cpus, 0))
+			remedy = "A larger -m allows more.";
+	}
+	outbuf__puts(line, " the default is lowered to ");
+	if (planner->frequency)
+		outbuf__printf(line, "%" PRIu64 " Hz with ", planner->frequency);
+	outbuf__printf(line, "stack copies of %u bytes. %s ",
+	               planner->copy ?: sampling->call_graph.stack_size ?: LARGEST_STACK_COPY, remedy);
+}
+
 static void tell_concessions(const struct stack_planner *planner)
 {
-	const size_t ring_size = planner->plan->ring_size;
 	auto_outbuf struct outbuf line = { 0 };
 
 	if (planner->obstacle)
 		outbuf__printf(&line,
 		               "Stacks are taken by frame pointers, because %s. --call-graph dwarf insists on copies. ",
 		               planner->obstacle);
-	if (planner->frequency || planner->copy) {
-		outbuf__printf(&line, "The rings hold only %zu KB, so the default is lowered to ", ring_size / 1024);
-		if (planner->frequency)
-			outbuf__printf(&line, "%" PRIu64 " Hz with ", planner->frequency);
-		outbuf__printf(&line, "stack copies of %u bytes. %s ", planner->copy ?: planner->sampling->call_graph.stack_size ?: LARGEST_STACK_COPY,
-		        planner->sampling->ring_size || 2 * ring_size < largest_ring(planner->cpus, 0)
-		                ? "A larger -m allows more."
-		                : "A higher lock limit (ulimit -l) allows more.");
-	}
+	if (planner->frequency || planner->copy)
+		put_lowered_defaults(planner, &line);
 	if (line.size)
 		pr_info("%.*s", (int)line.size - 1, line.data);
 }
