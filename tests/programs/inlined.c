@@ -37,12 +37,12 @@ void outer(unsigned long rounds) __attribute__((alias("outer_body")));
 	DISCARD(name##1, inner(i);)                                                                                    \
 	DISCARD(name##2, inner(i + 1);) DISCARD(name##3, middle(i);) DISCARD(name##4, middle(i + 1);)
 #define DISCARD_16(name) DISCARD_4(name##1) DISCARD_4(name##2) DISCARD_4(name##3) DISCARD_4(name##4)
-DISCARD_16(a)
-DISCARD_16(b)
-DISCARD_16(c) DISCARD_16(d) DISCARD(discarded, TIMES_8(TIMES_8(TIMES_8(middle(i);))))
+#define DISCARD_64 DISCARD_16(a) DISCARD_16(b) DISCARD_16(c) DISCARD_16(d)
+DISCARD_64
+DISCARD(discarded, TIMES_8(TIMES_8(TIMES_8(middle(i);))))
 #endif
 
-	int main(int argc, char **argv)
+int main(int argc, char **argv)
 {
 	outer(argc > 1 ? strtoul(argv[1], NULL, 10) : 100000000);
 	return 0;

@@ -37,8 +37,7 @@ static void merged_parts_equal_the_whole(UNUSED void **state)
 
 	for (u64 i = 0; i < 3000; i++) {
 		add_wait(&whole, 1, (100 + i) * MILLI + i, 31 * i * i % (40 * MILLI));
-		add_wait(i < 200 ? &early : &late, i < 200 ? 1 : 0, (100 + i) * MILLI + i,
-		                   31 * i * i % (40 * MILLI));
+		add_wait(i < 200 ? &early : &late, i < 200 ? 1 : 0, (100 + i) * MILLI + i, 31 * i * i % (40 * MILLI));
 	}
 	timeline__merge(&early, &late, (u32[]){ 1 });
 	assert_int_equal(whole.shift, 23);

@@ -279,12 +279,13 @@ static void refresh(struct view *view, struct browser *browser)
 	struct flame_view *flame = (struct flame_view *)view;
 	struct profile *profile = browser->report->profile;
 	auto_free struct series_use *uses = xcalloc(profile->series.count, sizeof(*uses));
+	struct flame graph = { .profile = profile, .waits = NO_EVENT };
 
 	for (u32 i = 0; i < profile->series.count; i++)
 		uses[i].event = i == flame->scope.series ? 0 : NO_EVENT;
 	forget_graph(flame);
-	flame->graph = (struct flame){ .profile = profile, .waits = NO_EVENT };
-	flame__build(&flame->graph, uses, &flame->scope.zoom);
+	flame__build(&graph, uses, &flame->scope.zoom);
+	flame->graph = graph;
 	flame->totals = flame__total_sums(&flame->graph);
 	flame->own = flame__own_sums(&flame->graph);
 	flame->selected = follow_path(flame, &flame->selected_path);

@@ -27,7 +27,7 @@ struct json {
 	bool follows; /* the next value is not the first of its object or array */
 };
 
-static inline void json__break_line(struct json *json)
+__attribute__((always_inline)) static inline void json__break_line(struct json *json)
 {
 	if (json->style != JSON_INDENTED)
 		return;
@@ -57,14 +57,14 @@ __attribute__((always_inline)) static inline struct outbuf *json__value(struct j
 }
 
 /* `bracket` is that of an object or an array. */
-static inline void json__open(struct json *json, const char *key, char bracket)
+__attribute__((always_inline)) static inline void json__open(struct json *json, const char *key, char bracket)
 {
 	outbuf__putc(json__value(json, key), bracket);
 	json->depth++;
 	json->follows = false;
 }
 
-static inline void json__close(struct json *json, char bracket)
+__attribute__((always_inline)) static inline void json__close(struct json *json, char bracket)
 {
 	json->depth--;
 	json->follows = true;

@@ -70,7 +70,7 @@ static void add_descendants(int_vec *family)
 		         *pid != getpid() && procfs__status(*pid, &status) && !status.zombie ? status.parent : -1);
 	for (size_t known = 0; known != family->count;) {
 		known = family->count;
-		for (size_t i = 0; i < all.count; i++) {
+		for (size_t i = 0; i < parents.count; i++) {
 			if (id_set__contains(family, parents.items[i]))
 				id_set__add(family, all.items[i]);
 		}

@@ -214,7 +214,8 @@ static struct firefox_track *find_track(struct firefox *firefox, u32 root)
 		         (struct firefox_track){ .pid = (s32)pid, .tid = (s32)tid, .series = series });
 		id->number = firefox->tracks.count;
 	}
-	firefox->tracks.items[id->number - 1].comm = (const char *)(uintptr_t)profile__context_value(profile, context, KEY_COMM);
+	firefox->tracks.items[id->number - 1].comm =
+		(const char *)(uintptr_t)profile__context_value(profile, context, KEY_COMM);
 	return &firefox->tracks.items[id->number - 1];
 }
 

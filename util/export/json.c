@@ -70,7 +70,8 @@ static void format_frame(UNUSED struct resolver *resolver, struct frame *frame, 
 }
 
 /* Most of the file is frames, so their fixed part is put in one piece. */
-static inline void put_frame(struct json *json, struct resolver *resolver, struct frame *frame, u64 address)
+__attribute__((always_inline)) static inline void put_frame(struct json *json, struct resolver *resolver,
+                                                            struct frame *frame, u64 address)
 {
 	const struct frame_text *text = resolver__text(resolver, frame, 0, format_frame);
 
@@ -107,7 +108,8 @@ static void put_field(const struct tracepoint_field *field, const struct sample 
 	outbuf__putc(out, '"');
 }
 
-static void put_fields(struct json *json, const struct tracepoint *tracepoint, const struct sample *sample)
+/* By value, so that the caller's style and depth stay constants. */
+static void put_fields(struct json json, const struct tracepoint *tracepoint, const struct sample *sample)
 {
 	size_t count;
 	const struct tracepoint_field *fields = tracepoint__fields(tracepoint, &count);
@@ -115,9 +117,9 @@ static void put_fields(struct json *json, const struct tracepoint *tracepoint, c
 	for (size_t i = 0; i < count; i++) {
 		if (fields[i].is_common)
 			continue;
-		json__string(json, NULL, fields[i].name);
-		outbuf__puts(json->out, ": ");
-		put_field(&fields[i], sample, json->out);
+		json__string(&json, NULL, fields[i].name);
+		outbuf__puts(json.out, ": ");
+		put_field(&fields[i], sample, json.out);
 	}
 }
 
@@ -151,7 +153,7 @@ static void put_sample(void *context, struct worker *worker, const struct event 
 			put_frame(&json, worker->resolver, each.frame, each.address);
 	json__close(&json, ']');
 	if (sample->raw_size && session__tracepoint(worker->session, event->evsel))
-		put_fields(&json, session__tracepoint(worker->session, event->evsel), sample);
+		put_fields(json, session__tracepoint(worker->session, event->evsel), sample);
 	json__close(&json, '}');
 }
 

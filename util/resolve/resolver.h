@@ -83,8 +83,8 @@ static inline bool frame_address__is_generated(struct frame_address at)
 }
 
 /* The frame lives as long as the resolver. `time` matters for generated code, whose memory is reused. */
-static inline struct frame *resolver__frame_at(struct resolver *resolver, struct frame_address at,
-                                               struct chain_entry entry, u64 time)
+static inline __attribute__((always_inline)) struct frame *
+resolver__frame_at(struct resolver *resolver, struct frame_address at, struct chain_entry entry, u64 time)
 {
 	struct frame *frame = hashmap__get(&resolver->frames, at.offset, frame_key(at.dso, entry)).pointer;
 
@@ -94,8 +94,8 @@ static inline struct frame *resolver__frame_at(struct resolver *resolver, struct
 	                                       : resolver__new_frame(resolver, at, entry);
 }
 
-static inline struct frame *resolver__frame(struct resolver *resolver, const struct task_view *task,
-                                            struct chain_entry entry, u64 time)
+static inline __attribute__((always_inline)) struct frame *
+resolver__frame(struct resolver *resolver, const struct task_view *task, struct chain_entry entry, u64 time)
 {
 	return resolver__frame_at(resolver, resolver__address(resolver, task, entry), entry, time);
 }

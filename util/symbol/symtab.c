@@ -6,6 +6,7 @@
 /* How many symbols may start inside another before a look-up stops finding the outer one. */
 #define DEEPEST_NESTING 16
 
+#define NAMES_AHEAD 16
 #define SYMBOLS_PER_SLICE 2
 
 /* Lower for a name that people are likelier to call. The vDSO's prefix tells its functions from their callers in libc.
@@ -108,23 +109,40 @@ static void build_index(struct symtab *symtab)
 		symtab->slices.items[symtab->slices.count++] = (u32)count - 1;
 }
 
+static void add_alias(struct symbol *holder, const struct symbol *alias)
+{
+	const bool differs = ((holder->flags | alias->flags) & SYMBOL_SIZELESS) == 0 &&
+	                     strcmp(holder->raw_name, alias->raw_name) != 0;
+	const u8 shared = differs ? SYMBOL_SHARED : holder->flags & SYMBOL_SHARED;
+
+	/* Most are one name in both .symtab and .dynsym. */
+	if (!differs && !(alias->flags & SYMBOL_SIZELESS) && alias->flags == (holder->flags & ~SYMBOL_SHARED) &&
+	    alias->binding == holder->binding)
+		return;
+	if (symbol__is_better_name(alias, holder))
+		*holder = *alias;
+	holder->flags |= shared;
+}
+
 void symtab__finish(struct symtab *symtab)
 {
 	size_t kept = 0;
 	u64 covered_until = 0;
 
 	sort_by_start(symtab);
+
+	const struct symbol *end = symtab->symbols.count ? symtab->symbols.items + symtab->symbols.count : NULL;
+
 	vec_for_each(symbol, &symtab->symbols) {
 		struct symbol *previous = kept ? &symtab->symbols.items[kept - 1] : NULL;
 
+		/* Only aliases have their names read, each a cache miss. */
+		if (end - symbol > NAMES_AHEAD && symbol[NAMES_AHEAD].start == symbol[NAMES_AHEAD - 1].start) {
+			prefetch(symbol[NAMES_AHEAD - 1].raw_name);
+			prefetch(symbol[NAMES_AHEAD].raw_name);
+		}
 		if (previous && previous->start == symbol->start) {
-			const bool is_shared = (previous->flags & SYMBOL_SHARED) ||
-			                       (!((previous->flags | symbol->flags) & SYMBOL_SIZELESS) &&
-			                        strcmp(previous->raw_name, symbol->raw_name) != 0);
-
-			if (symbol__is_better_name(symbol, previous))
-				*previous = *symbol;
-			previous->flags |= is_shared ? SYMBOL_SHARED : 0;
+			add_alias(previous, symbol);
 		} else if (!(symbol->flags & SYMBOL_SIZELESS) || symbol->start >= covered_until) {
 			if (previous && (previous->flags & SYMBOL_SIZELESS))
 				previous->size = (u32)MIN(previous->size, symbol->start - previous->start);
