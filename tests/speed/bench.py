@@ -19,6 +19,9 @@ MOST_MEMORY = 1.25
 # With the lock limit that distributions give a login.
 AS_USER = ["prlimit", "--memlock=8388608", "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
+# A fetched peer's libraries lie in root's home. Reading there changes nothing that perf_event_open checks.
+MAY_READ = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+
 
 @dataclass(frozen=True)
 class Result:
@@ -49,11 +52,13 @@ class Bench:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         folder.chmod(0o777)
         # A cache of its own, so that the reading rows find only what upstream cached for their recordings.
-        prefix = [*(AS_USER if self.as_user else []), "env", f"HOME={folder}"]
+        user = AS_USER if self.as_user else []
         if self.as_user and perf == self.peer:
+            user = [*user, *MAY_READ]
             # Recent kernels refuse kernel call chains to such a user, and upstream does not drop them by itself.
             options = [*options, "--user-callchains"]
-        return [*prefix, perf, "record", *options, "-o", str(folder / "perf.data")], folder / "perf.data"
+        path = folder / "perf.data"
+        return [*user, "env", f"HOME={folder}", perf, "record", *options, "-o", str(path)], path
 
 
 Row = Callable[[Bench], Iterator[Result]]
