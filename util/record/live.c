@@ -15,6 +15,7 @@ static void *drain_rings(void *context)
 {
 	struct live *live = context;
 
+	sampler__hasten_draining(&live->sampler);
 	for (;;) {
 		if (!capture__wait(&live->sampler.capture, live->stop_fd,
 		                   live->round_ns ? live->round_ns : DEFAULT_ROUND_NS))

@@ -1,7 +1,5 @@
 #include "util/record/recorder.h"
 
-#include <sys/resource.h>
-
 #include "util/base/signals.h"
 #include "util/record/control.h"
 #include "util/record/sampler.h"
@@ -11,8 +9,6 @@
 
 /* With stack copies the rounds start short, so that even a brief command gains from touch_rest_of_stack(). */
 #define FIRST_ROUND_NS NSEC_PER_MSEC
-
-#define DRAINING_NICENESS (-10)
 
 struct recorder {
 	struct recorder_options *options;
@@ -98,11 +94,9 @@ static int begin(struct recorder *recorder, struct error *err)
 
 	const bool copies = evlist__sample_types(&recorder->sampler.header.evlist) & PERF_SAMPLE_STACK_USER;
 
-	recorder->round_ns = copies && recorder->sampler.target.kind == TARGET_COMMAND ? FIRST_ROUND_NS : ROUND_INTERVAL_NS;
-
-	/* Copies fill a ring in a fraction of a second. Where it is allowed, this thread alone gets a CPU sooner. */
-	if (copies)
-		setpriority(PRIO_PROCESS, (id_t)gettid(), MIN(getpriority(PRIO_PROCESS, 0), DRAINING_NICENESS));
+	recorder->round_ns =
+		copies && recorder->sampler.target.kind == TARGET_COMMAND ? FIRST_ROUND_NS : ROUND_INTERVAL_NS;
+	sampler__hasten_draining(&recorder->sampler);
 	return 0;
 }
 

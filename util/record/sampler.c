@@ -1,6 +1,9 @@
 #include "util/record/sampler.h"
 
+#include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "util/base/signals.h"
@@ -11,6 +14,9 @@
 #include "util/record/describe.h"
 #include "util/record/run-delays.h"
 #include "util/record/waits.h"
+
+#define DRAINING_NICENESS (-10)
+#define DRAINING_SLICE_NS (100 * NSEC_PER_USEC)
 
 static void watch_signals(void)
 {
@@ -145,6 +151,28 @@ int sampler__start(struct sampler *sampler, struct error *err)
 		add_delay_notes(sampler, ROUND_FIRST);
 	}
 	return 0;
+}
+
+void sampler__hasten_draining(const struct sampler *sampler)
+{
+	/* The kernel's sched_attr, whose header clashes with the C library's. */
+	struct {
+		u32 size, policy;
+		u64 flags;
+		s32 nice;
+		u32 priority;
+		u64 runtime, deadline, period;
+	} attr = { 0 };
+
+	if (!(evlist__sample_types(&sampler->header.evlist) & PERF_SAMPLE_STACK_USER))
+		return;
+	setpriority(PRIO_PROCESS, (id_t)gettid(), MIN(getpriority(PRIO_PROCESS, 0), DRAINING_NICENESS));
+
+	/* That takes privileges. From Linux 6.12 on, anybody's thread wakes first if it asks for short slices. */
+	if (!syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) && attr.policy == SCHED_OTHER) {
+		attr.runtime = DRAINING_SLICE_NS;
+		syscall(SYS_sched_setattr, 0, &attr, 0);
+	}
 }
 
 bool sampler__is_over(struct sampler *sampler)

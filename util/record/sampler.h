@@ -33,6 +33,9 @@ int sampler__open(struct sampler *sampler, struct sampling *sampling, const stru
 /* Describes what exists already to the backlog, enables the events unless they start disabled, and runs the command. */
 int sampler__start(struct sampler *sampler, struct error *err);
 
+/* Copies fill a ring in a fraction of a second. With them, this gets the calling thread alone a CPU sooner. */
+void sampler__hasten_draining(const struct sampler *sampler);
+
 /* Whether the user has interrupted the run or the workload has ended. */
 bool sampler__is_over(struct sampler *sampler);
 
