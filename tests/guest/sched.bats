@@ -27,6 +27,11 @@ tasks_and_totals() {
 	grep -E 'summary|comm|count|---|Terminated|napper|p[io]ng|hopper|spinner|CPU|Total (number|sched)'
 }
 
+# 7.2's map has no room for a CPU until that has switched.
+after_second_cpu() {
+	awk 'began; /^.{6}\*/ { began = 1 }'
+}
+
 @test "latency is upstream's" {
 	both 7.2 workload_rows latency
 	both 7.2 workload_rows latency -p -s runtime
@@ -49,8 +54,7 @@ tasks_and_totals() {
 }
 
 @test "map is upstream's" {
-	# 7.2's first line has no room for the CPUs that it has not met yet.
 	both 6.1 cat map
-	both 7.2 'sed 1d' map
+	both 7.2 after_second_cpu map
 	both 7.2 cat map --compact
 }
