@@ -29,7 +29,7 @@ tasks_and_totals() {
 
 # 7.2's map has no room for a CPU until that has switched.
 after_second_cpu() {
-	awk 'began; /^.{6}\*/ { began = 1 }'
+	awk 'began; /^......\*/ { began = 1 }'
 }
 
 @test "latency is upstream's" {
