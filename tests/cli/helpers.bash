@@ -49,7 +49,13 @@ common_teardown() {
 		kill -KILL -- "-$pid" 2>/dev/null || true
 		wait "$pid" 2>/dev/null || true
 	done
-	[ ! -S "$TEST_DIR/tmux" ] || terminal kill-server 2>/dev/null || true
+	if [ -S "$TEST_DIR/tmux" ]; then
+		# By session, since LeakSanitizer can spin for ever in a process that exits on a hang-up.
+		for pid in $(terminal list-panes -a -F '#{pane_pid}' 2>/dev/null); do
+			pkill -KILL -s "$pid" || true
+		done
+		terminal kill-server 2>/dev/null || true
+	fi
 	if compgen -G "$TEST_DIR/sanitizer/*" >/dev/null; then
 		fail "a sanitizer found an error" "$(cat "$TEST_DIR"/sanitizer/*)"
 	fi
