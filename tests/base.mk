@@ -16,8 +16,7 @@ export FILTER
 test:
 	@scripts/install-packages build test
 	@scripts/fetch-peer || echo "Tests that compare with that upstream perf will be skipped."
-	@scripts/fetch-go || echo "Tests of the newest Go will be skipped."
-	@scripts/fetch-python || echo "Tests of Python's trampolines will be skipped."
+	@scripts/fetch-conda test || echo "Tests of the programs that are missing will be skipped."
 	@scripts/fetch-consumers || echo "Tests that run 0x and speedscope will be skipped."
 	@$(MAKE) $(SUBMAKE_FLAGS) run-tests
 

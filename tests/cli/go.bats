@@ -13,7 +13,7 @@ use() {
 		GO=go
 	else
 		GO=$PERF_DEV_CACHE/go-newest/bin/go
-		[ -e "$PERF_DEV_CACHE/go-newest/complete" ] || skip "needs the newest Go, which scripts/fetch-go gets with micromamba"
+		[ -e "$PERF_DEV_CACHE/go-newest/complete" ] || skip "needs the newest Go, which scripts/fetch-conda gets with micromamba"
 	fi
 }
 

@@ -110,7 +110,7 @@ record_running() {
 
 @test "Python's trampolines, with a perf map and with a jitdump" {
 	local python=$PERF_DEV_CACHE/python-3.13 option pid
-	[ -e "$python/complete" ] || skip "needs Python 3.13, which scripts/fetch-python gets with micromamba"
+	[ -e "$python/complete" ] || skip "needs Python 3.13, which scripts/fetch-conda gets with micromamba"
 	cat >calls.py <<-'END'
 		import os, time
 		def leaf():

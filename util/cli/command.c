@@ -113,6 +113,8 @@ int command__parse(const struct command *command, struct cli *cli, void *target,
 	vec_keep_if(use, &cli->typed, !is_preset(cli, use->word));
 	if (operands < 0 && err.code == OPTIONS_HELP_WANTED)
 		command__print_usage(command);
+	else if (operands < 0 && err.code == OPTIONS_LACKING)
+		pr_error("%s", err.text);
 	else if (operands < 0)
 		command__usage_error(command, "%s", err.text);
 	else if (command->max_operands >= 0 && operands > command->max_operands)

@@ -21,8 +21,8 @@ static void flatten(option_list *list, const struct option *table, size_t base, 
 		else if (entry->kind == OPTION_ALIAS)
 			vec_push(list, (struct bound_option){ entry - 1, base, 0, entry->long_name, NULL });
 		else
-			vec_push(list,
-			         (struct bound_option){ entry, base, entry->short_name, entry->long_name, group });
+			vec_push(list, (struct bound_option){ entry, base, entry->short_name, entry->long_name,
+			                                      entry->kind == OPTION_LACKING ? NULL : group });
 	}
 }
 
@@ -71,6 +71,14 @@ static int store(const struct option_parser *parser, const struct bound_option *
 		return 0;
 	case OPTION_CALLBACK:
 		return option->callback(field, value, err);
+	case OPTION_UNNEEDED:
+		return 0;
+	case OPTION_LACKING:
+		if (option->long_name)
+			return error__set_code(err, OPTIONS_LACKING, "this perf lacks --%s. %s", option->long_name,
+			                       option->help);
+		return error__set_code(err, OPTIONS_LACKING, "this perf lacks -%c. %s", option->short_name,
+		                       option->help);
 	case OPTION_INT:
 		return store_int(option, field, value, err);
 	case OPTION_U64:
@@ -178,6 +186,8 @@ static void try_spelling(struct long_match *match, const struct bound_option *bo
 {
 	const char *typed = match->suggestion.typed;
 
+	if (bound->option->kind == OPTION_LACKING && strcmp(spelling, typed))
+		return;
 	suggestion__consider(&match->suggestion, spelling);
 	if (match->exact || !starts_with(spelling, typed))
 		return;
@@ -311,6 +321,8 @@ void options__list(const struct option *table, struct outbuf *out)
 	auto_vec option_list options = options__flatten(table);
 
 	vec_for_each(bound, &options) {
+		if (bound->option->kind == OPTION_LACKING)
+			continue;
 		if (bound->short_name)
 			outbuf__printf(out, "-%c\n", bound->short_name);
 		if (bound->long_name)

@@ -27,6 +27,8 @@ enum option_kind {
 	OPTION_STRINGS,
 	OPTION_SEPARATOR,
 	OPTION_CALLBACK,
+	OPTION_UNNEEDED,
+	OPTION_LACKING,
 };
 
 enum option_value {
@@ -108,6 +110,12 @@ static inline bool option__is_flag(const struct option *option)
 	OPTION_ENTRY(CALLBACK, REQUIRED, s, l, value, help, .callback = (function),                                    \
 	             .offset = offsetof(OPTION_STRUCT, field))
 
+/* Upstream's option for a limit or a mechanism that this perf does not have. It cannot change a result. */
+#define OPT_UNNEEDED(s, l, takes, value, why) OPTION_ENTRY(UNNEEDED, takes, s, l, value, "not needed: " why, )
+
+/* Upstream's option that this perf refuses. `nearest` is a sentence that gives the nearest way. -h leaves it out. */
+#define OPT_LACKING(s, l, nearest) OPTION_ENTRY(LACKING, ATTACHED, s, l, NULL, nearest, )
+
 /* The entries of another table, whose own OPTION_STRUCT is the type of `field`. */
 #define OPT_INCLUDE(table, field)                                                                                      \
 	OPTION_ENTRY(INCLUDE, NONE, 0, NULL, NULL, NULL, .included = (table), .offset = offsetof(OPTION_STRUCT, field))
@@ -142,6 +150,7 @@ option_list options__flatten(const struct option *table);
 
 /* An error's code when -h or --help stands among the options and the table has no other use for it. */
 #define OPTIONS_HELP_WANTED (-1)
+#define OPTIONS_LACKING (-2)
 
 struct option_use {
 	const struct option *option;
