@@ -233,6 +233,35 @@ hide code=13"
 ns_Foo_bar_1"
 }
 
+@test "a name with its parameters picks one overload, inlined or not" {
+	require_uprobes
+	require_command g++
+	use probed-members.cc -O2
+	run hits 'a=ns::Foo::bar(int) n' 'b=Foo::bar(char const *)' 'c=long ns::twice<long>(long)%return $retval:s64' \
+		'd=ns::(anonymous namespace)::Gauge::show(int) const whole' 'e=touch(int) level'
+	assert_output 'a n=7
+b
+e level=1
+c__return arg1=24
+d whole=14'
+	run perf probe -x "$TARGET" -D 'ns::Foo::bar(long)'
+	assert_failure
+	assert_output_contains "has no function 'ns::Foo::bar(long)'"
+}
+
+@test "each C++ name that upstream prints stands for its own address" {
+	require_command g++
+	require_peer 7.2
+	use probed-members.cc -O2 -no-pie
+	peer 7.2 probe -x "$TARGET" -F '*ns::*' | grep -F '(' >names
+	assert_file_matches names '^ns::Foo::bar\(char const\*\)'
+	while read -r name; do
+		printf '%x %s\n' $(($(perf probe -x "$TARGET" -D "$name" | sed 's/.*://') + 0x400000)) "$name"
+	done <names | sort >ours
+	nm -C "$TARGET" | sed -n 's/^0*\([0-9a-f]*\) [tTW] \(.*ns::.*\)/\1 \2/p' | sort >expected
+	assert_same_file ours expected
+}
+
 @test "every function that -F lists can be probed by that name" {
 	require_command g++
 	use probed-members.cc -O0

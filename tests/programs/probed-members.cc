@@ -51,6 +51,19 @@ APART void hidden(int code)
 {
 	sink = code;
 }
+
+struct Gauge {
+	__attribute__((always_inline)) void show(int whole) const
+	{
+		sink = whole;
+		sink = whole;
+	}
+	__attribute__((always_inline)) void show(long part) const
+	{
+		sink = part;
+		sink = part;
+	}
+};
 } // namespace
 } // namespace ns
 
@@ -65,4 +78,6 @@ int main(int argc, char **argv)
 	foo.touch(argc);
 	sink = ns::twice(11 * argc) + ns::twice(12L * argc) + ns::limit + int(foo);
 	ns::hidden(13 * argc);
+	ns::Gauge().show(14 * argc);
+	ns::Gauge().show(15L * argc);
 }

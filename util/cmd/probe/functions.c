@@ -9,10 +9,9 @@ bool is_function_entry(const struct probe_target *target, const struct symbol *s
 	       !starts_with(name, "__pfx_") && !starts_with(name, "__cfi_");
 }
 
-char *function_name_of(const struct symbol *symbol)
+static char *cut_marks(char *name)
 {
 	static const char *const marks[] = { "@", ".isra.", ".constprop.", ".lto_priv.", ".llvm.", ".localalias" };
-	char *name = demangle(symbol->raw_name) ?: xstrdup(symbol->raw_name);
 
 	for (size_t i = 0; i < ARRAY_SIZE(marks) && strpbrk(name, ".@"); i++) {
 		char *mark = strstr(name, marks[i]);
@@ -21,6 +20,11 @@ char *function_name_of(const struct symbol *symbol)
 			*mark = '\0';
 	}
 	return name;
+}
+
+char *function_name_of(const struct symbol *symbol)
+{
+	return cut_marks(demangle(symbol->raw_name) ?: xstrdup(symbol->raw_name));
 }
 
 static bool is_inlined(const struct probe_site *site)
@@ -72,14 +76,18 @@ static bool is_in_file(const struct entry_search *search, u64 address)
 static void search_symbols(struct entry_search *search, struct arena *arena)
 {
 	const struct name_pattern *pattern = &search->point->name;
+	const bool has_parameters = signature_length(pattern->text);
 	bool warned = false;
 
 	vec_for_each(symbol, &search->target->names.symbols) {
 		auto_free char *name = function_name_of(symbol);
-		enum name_match match =
-			is_function_entry(search->target, symbol) ? name_pattern__match(pattern, name) : NAME_DIFFERS;
+		auto_free char *mangled = has_parameters ? cut_marks(xstrdup(symbol->raw_name)) : NULL;
+		enum name_match match = is_function_entry(search->target, symbol)
+		                                ? name_pattern__match(pattern, mangled ?: name)
+		                                : NAME_DIFFERS;
 
-		if (!strcmp(pattern->text, symbol->raw_name) && probe_target__is_code(search->target, symbol->start))
+		if ((!strcmp(pattern->text, symbol->raw_name) || signature_matches(pattern->text, symbol->raw_name)) &&
+		    probe_target__is_code(search->target, symbol->start))
 			match = NAME_MATCHES;
 		if (!match || !is_in_file(search, symbol->start))
 			continue;

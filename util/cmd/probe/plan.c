@@ -48,7 +48,8 @@ static const char *wanted_name(const struct probe_planner *planner, const struct
 {
 	const struct probe_request *request = planner->request;
 	const struct probe_point *point = &request->point;
-	const bool is_named = point->name.text && !point->name.is_glob && point->kind != POINT_ADDRESS;
+	const bool is_named = point->name.text && !point->name.is_glob && point->kind != POINT_ADDRESS &&
+	                      !signature_length(point->name.text);
 	struct outbuf name = { 0 };
 
 	outbuf__puts(&name, request->event

@@ -67,6 +67,10 @@ static int take_name(struct probe_parser *parser, struct name *name)
 	int depth = 0;
 
 	*name = (struct name){ .pattern.text = text };
+	if (signature_length(at)) {
+		name->pattern.text = take(parser, signature_length(at));
+		return 0;
+	}
 	while (*at) {
 		const bool is_plain = !in_quotes && !depth;
 		const size_t kept = starts_with(at, "::") || (depth && starts_with(at, "->")) ? 2
