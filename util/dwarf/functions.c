@@ -1,5 +1,6 @@
 /* The copies of functions, by name and by address. */
 #include "util/dwarf/debug-info-parts.h"
+#include "util/dwarf/qualify.h"
 
 static bool has_namespaces(Dwarf_Die *die)
 {
@@ -87,6 +88,7 @@ struct function_search {
 	struct hashmap match_by_origin; /* one more than the enum */
 	enum name_match best;
 	copy_vec *copies;
+	struct ancestry *ancestry; /* when the pattern has parameters */
 };
 
 static enum name_match match_function(struct function_search *search, Dwarf_Die *die)
@@ -103,6 +105,10 @@ static enum name_match match_function(struct function_search *search, Dwarf_Die 
 		auto_free char *name =
 			plain && name_pattern__may_end_in(search->pattern, plain) ? die__full_name(&origin) : NULL;
 
+		if (name && search->ancestry && !die__linkage_name(&origin)) {
+			free(name);
+			name = die__signature(&origin, search->ancestry);
+		}
 		known->number = 1 + (name ? name_pattern__match(search->pattern, name) : NAME_DIFFERS);
 	}
 	return known->number - 1;
@@ -149,7 +155,9 @@ enum name_match debug_info__find_functions(struct debug_info *info, const struct
                                            copy_vec *copies)
 {
 	struct function_search search = { .info = info, .pattern = pattern, .copies = copies };
+	auto_struct(ancestry) ancestry = { 0 };
 
+	search.ancestry = signature_length(pattern->text) ? &ancestry : NULL;
 	vec_for_each(unit, &info->units)
 		die__walk(&(*unit)->root, visit_function, &search);
 	hashmap__free(&search.match_by_origin);

@@ -259,3 +259,20 @@ char *die__qualified_name(Dwarf_Die *function, struct ancestry *ancestry)
 	put_name(&speller, function);
 	return outbuf__string(&speller.out);
 }
+
+char *die__signature(Dwarf_Die *function, struct ancestry *ancestry)
+{
+	struct speller speller = { .ancestry = ancestry };
+	Dwarf_Die self;
+
+	if (die__follow(die__holder(function, DW_AT_object_pointer), DW_AT_object_pointer, &self))
+		put_type_of(&speller, &self, true);
+
+	const bool is_const = ends_with(outbuf__string(&speller.out), " const*");
+
+	speller.out.size = 0;
+	put_name(&speller, function);
+	put_parameters(&speller, function);
+	outbuf__puts(&speller.out, is_const ? " const" : "");
+	return outbuf__string(&speller.out);
+}

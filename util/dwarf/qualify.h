@@ -20,3 +20,6 @@ bool is_cxx(int language);
 
 /* The name with its namespaces, classes and enclosing functions, as a demangler would spell it. The caller frees it. */
 char *die__qualified_name(Dwarf_Die *function, struct ancestry *ancestry);
+
+/* The same with its parameters. */
+char *die__signature(Dwarf_Die *function, struct ancestry *ancestry);
