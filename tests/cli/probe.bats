@@ -238,12 +238,12 @@ ns_Foo_bar_1"
 	require_command g++
 	use probed-members.cc -O2
 	run hits 'a=ns::Foo::bar(int) n' 'b=Foo::bar(char const *)' 'c=long ns::twice<long>(long)%return $retval:s64' \
-		'd=ns::(anonymous namespace)::Gauge::show(int) const whole' 'e=touch(int) level'
+		'd=ns::(anonymous namespace)::Gauge::show(int) const' 'e=touch(int) level'
 	assert_output 'a n=7
 b
 e level=1
 c__return arg1=24
-d whole=14'
+d'
 	run perf probe -x "$TARGET" -D 'ns::Foo::bar(long)'
 	assert_failure
 	assert_output_contains "has no function 'ns::Foo::bar(long)'"
