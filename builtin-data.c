@@ -20,6 +20,7 @@ static const struct option convert_options[] = {
 	OPT_STRING(0, "to-json", outputs[2], "file", "write each sample as JSON; an existing file needs --force"),
 	OPT_INCLUDE(profile_filter_option_table, filter),
 	OPT_INCLUDE(analysis_option_table, analysis),
+	OPT_INCLUDE(weight_option_table, analysis.session),
 	OPT_QUIET,
 	OPT_END,
 };

@@ -61,6 +61,7 @@ static const struct option diff_options[] = {
 	OPT_STRING('d', "dsos", request.filter.dsos, "dso,...", "only code in these binaries"),
 	OPT_STRING('S', "symbols", request.filter.symbols, "name,...", "only these functions"),
 	OPT_INCLUDE(analysis_option_table, analysis),
+	OPT_INCLUDE(weight_option_table, analysis.session),
 	OPT_GROUP("Output"),
 	OPT_QUIET,
 	OPT_END,

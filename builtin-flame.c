@@ -36,6 +36,7 @@ static const struct option flame_options[] = {
 	OPT_BOOL(0, "no-inline", request.no_inlines, "leave out inlined functions"),
 	OPT_INCLUDE(profile_filter_option_table, request.filter),
 	OPT_INCLUDE(analysis_option_table, analysis),
+	OPT_INCLUDE(weight_option_table, analysis.session),
 	OPT_GROUP("Output"),
 	OPT_QUIET,
 	OPT_END,

@@ -77,6 +77,7 @@ static const struct option report_options[] = {
 	OPT_BOOL('T', "threads", request.show_threads, "end with each thread's counts, from record -s"),
 	OPT_INCLUDE(profile_filter_option_table, request.filter),
 	OPT_INCLUDE(analysis_option_table, analysis),
+	OPT_INCLUDE(weight_option_table, analysis.session),
 	OPT_GROUP("Output"),
 	OPT_QUIET,
 	OPT_END,

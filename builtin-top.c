@@ -45,6 +45,7 @@ static const struct option top_options[] = {
 	OPT_STRING(0, "symbols", top.request.filter.symbols, "name,...", "only these functions"),
 	OPT_STRING(0, "sym-annotate", text.annotated, "name", "annotate this function, as text"),
 	OPT_INCLUDE(analysis_option_table, top.analysis),
+	OPT_INCLUDE(weight_option_table, top.analysis.session),
 	OPT_END,
 };
 

@@ -72,15 +72,19 @@ documented_options() {
 }
 
 @test "every command has a manual page with exactly its options" {
+	sed -n '/^== OPTIONS OF READERS/,/^== TABLES/p' "$MANUAL/perf.adoc" >readers.adoc
+	documented_options readers.adoc >shared
+	assert_equal "$(perf report --list-opts | grep -Fxf shared | sort)" "$(cat shared)"
 	for command in $(perf --list-cmds); do
 		echo "perf-$command.adoc"
 		assert_file_matches "$MANUAL/perf-$command.adoc" "^perf-$command - "
 		perf "$command" --list-opts | sort -u >options
 		# A flag's opposite may have an entry too.
-		assert_equal "$(documented_options "$MANUAL/perf-$command.adoc" | grep -vFxf <(sed 's/^--/--no-/;t;d' options))" \
+		assert_equal "$({ documented_options "$MANUAL/perf-$command.adoc" && grep -Fxf options shared; } | sort -u |
+			grep -vFxf <(sed 's/^--/--no-/;t;d' options))" \
 			"$(cat options)"
 	done
-	assert_equal "$(documented_options "$MANUAL/perf.adoc")" \
+	assert_equal "$(documented_options "$MANUAL/perf.adoc" | grep -vFxf shared)" \
 		"$(perf help | grep -oE -- '^ {4,8}(-[a-z], )?--[-a-z]+' | grep -oE -- '-[-a-z]+' | sort)"
 }
 

@@ -139,7 +139,7 @@ static void put_sample(void *context, struct worker *worker, const struct event 
 	if (event->layout->attr.sample_type & PERF_SAMPLE_CPU)
 		json__signed(&json, "cpu", sample->cpu);
 	json__string(&json, "comm", event->task->comm);
-	if (export->names_events) {
+	if (export->names_events || worker->session->options.weight) {
 		json__string(&json, "event", event->evsel->name);
 		json__unsigned(&json, "period", sample->period);
 	}

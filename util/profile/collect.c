@@ -74,7 +74,7 @@ int profile__attach(struct profile *profile, struct session *session, u32 input,
 	sample_filter__free(&profile->filter);
 	if (sample_filter__init(&profile->filter, profile->options.filter, session->header, err))
 		return -1;
-	profile__map_events(profile, &session->header->evlist, input);
+	profile__map_events(profile, session, input);
 	profile__add_collectors(profile, session);
 	session->options.resolver.source_lines = profile->options.granularity != BY_FUNCTION;
 	session->options.resolver.pools_unmapped = profile->options.pools_unnamed;

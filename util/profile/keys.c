@@ -138,7 +138,7 @@ static void format_time(const struct profile *profile, UNUSED enum key_id key, u
 
 static void format_source_file(const struct location *location, struct outbuf *out)
 {
-	outbuf__puts(out, location->file ? path_basename(location->file) : "[unknown]");
+	outbuf__puts(out, location->file ? dso__source_name(location->dso, location->file) : "[unknown]");
 }
 
 /* clang-format off */

@@ -1,6 +1,5 @@
 #include "util/profile/location.h"
 
-#include "util/base/text.h"
 #include "util/dwarf/cfi-entries.h"
 
 const struct symbol *location__function(const struct location *location)
@@ -22,7 +21,7 @@ void location__format_symbol(const struct location *location, struct outbuf *out
 void location__format_line(const struct location *location, struct outbuf *out)
 {
 	if (location->file) {
-		outbuf__put_name(out, path_basename(location->file));
+		outbuf__put_name(out, dso__source_name(location->dso, location->file));
 		outbuf__printf(out, ":%u", location->line);
 	} else if (location->symbol) {
 		outbuf__put_name(out, symbol__name(location->symbol));

@@ -3,7 +3,7 @@
 #include "util/base/text.h"
 #include "util/profile/name-queues.h"
 
-static u32 add_series(struct profile *profile, const struct evsel *evsel, const char *name, u32 input)
+static u32 add_series(struct profile *profile, const struct evsel *evsel, const char *name, u32 input, bool is_weighted)
 {
 	const u32 index = (u32)profile->series.count;
 
@@ -24,6 +24,8 @@ static u32 add_series(struct profile *profile, const struct evsel *evsel, const 
 	                                            .is_off_cpu = evsel__is_off_cpu(evsel),
 	                                            .frequency = evsel->attr.freq ? evsel->attr.sample_freq : 0,
 	                                            .period = evsel->attr.freq ? 0 : evsel->attr.sample_period });
+	if (is_weighted)
+		vec_last(&profile->series)->frequency = vec_last(&profile->series)->period = 0;
 	profile->series.items[leader].group_size++;
 	return index;
 }
@@ -69,8 +71,9 @@ static void find_core_events(const struct evlist *evlist, struct interner *names
 	hashmap__free(&firsts);
 }
 
-void profile__map_events(struct profile *profile, const struct evlist *evlist, u32 input)
+void profile__map_events(struct profile *profile, const struct session *session, u32 input)
 {
+	const struct evlist *evlist = &session->header->evlist;
 	auto_free struct core_event *events = xcalloc(evlist->evsels.count + 1, sizeof(*events));
 	auto_free u32 *places = xcalloc(evlist->evsels.count + 1, sizeof(*places));
 	struct name_queues earlier = { 0 };
@@ -85,12 +88,14 @@ void profile__map_events(struct profile *profile, const struct evlist *evlist, u
 	profile->series_of_event.count = 0;
 	evlist_for_each(evsel, evlist) {
 		struct core_event *event = &events[places[evsel->index]];
-		const char *name = event->evsels > 1 ? event->name : evsel->name;
+		const struct tracepoint_field *weight = session__weight_field(session, evsel);
+		auto_free char *weighted = weight ? xasprintf("%s/weight=%s/", evsel->name, weight->name) : NULL;
+		const char *name = weighted ?: event->evsels > 1 ? event->name : evsel->name;
 
 		if (!event->series) {
 			const s64 known = name_queues__take(&earlier, name, strlen(name));
 
-			event->series = 1 + (known >= 0 ? (u32)known : add_series(profile, evsel, name, input));
+			event->series = 1 + (known >= 0 ? (u32)known : add_series(profile, evsel, name, input, weight));
 		}
 		profile->series.items[event->series - 1].spans_pmus |= event->evsels > 1;
 		vec_push(&profile->series_of_event, event->series - 1);

@@ -28,7 +28,7 @@ static void put_source_line(const struct frame *frame, const struct stack_iterat
 		return;
 	outbuf__puts(out, "\n  ");
 	if (source->file) {
-		outbuf__put_name(out, path_basename(source->file));
+		outbuf__put_name(out, dso__source_name(frame->dso, source->file));
 		outbuf__putc(out, ':');
 		outbuf__put_unsigned(out, source->line, 0, ' ');
 	} else {

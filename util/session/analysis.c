@@ -25,6 +25,30 @@ static int choose_unwinder(void *target, const char *value, struct error *err)
 	return 0;
 }
 
+/* Upstream's spelling. */
+static int choose_unwind_style(void *target, const char *value, struct error *err)
+{
+	if (strcmp(value, "libdw") && strcmp(value, "libunwind"))
+		return error__set(err, "--unwind-style must be libdw or libunwind, not '%s'.", value);
+	return choose_unwinder(target, strcmp(value, "libdw") ? value : "builtin", err);
+}
+
+#define OPTION_STRUCT struct session_options
+const struct option switch_option_table[] = {
+	OPT_GROUP("Filters"),
+	OPT_STRING(0, "switch-on", switch_on, "event", "only samples after this event"),
+	OPT_STRING(0, "switch-off", switch_off, "event", "no samples after this event, until the next --switch-on"),
+	OPT_BOOL(0, "show-on-off-events", shows_switches, "keep those two events' own samples"),
+	OPT_END,
+};
+
+const struct option weight_option_table[] = {
+	OPT_GROUP("Input"),
+	OPT_STRING(0, "weight", weight, "field", "count each sample of a probe or tracepoint as this field's value"),
+	OPT_END,
+};
+#undef OPTION_STRUCT
+
 #define OPTION_STRUCT struct analysis
 const struct option analysis_option_table[] = {
 	OPT_GROUP("Input"),
@@ -41,8 +65,19 @@ const struct option analysis_option_table[] = {
 	OPT_BOOL(0, "ignore-vmlinux", dsos.options.ignore_vmlinux, "do not search for a vmlinux"),
 	OPT_STRING(0, "kallsyms", dsos.options.kallsyms, "file", "the recorded kernel's /proc/kallsyms"),
 	OPT_BOOL(0, "no-demangle", dsos.options.no_demangle, "show names as the linker spells them"),
+	OPT_BOOL(0, "full-source-path", dsos.options.full_source_paths, "name source files with their folders"),
+	OPT_INCLUDE(switch_option_table, session),
 	OPT_GROUP("Output"),
 	OPT_VERBOSE,
+	OPT_HIDDEN,
+	OPT_CALLBACK(0, "unwind-style", REQUIRED, choose_unwind_style, "name", "as --unwinder; libdw is builtin"),
+	OPT_UNNEEDED(0, "demangle-kernel", NONE, NULL, "the kernel's names are demangled like any others"),
+	OPT_UNNEEDED(0, "modules", NONE, NULL, "the symbols of modules are always loaded"),
+	OPT_UNNEEDED(0, "addr2line", REQUIRED, "program", "perf reads source lines itself"),
+	OPT_UNNEEDED(0, "addr2line-style", REQUIRED, "name", "perf reads source lines itself"),
+	OPT_LACKING(0, "itrace",
+	            "It decodes no hardware traces. For the last branches of each sample, record with -b."),
+	OPT_LACKING(0, "stitch-lbr", "For stacks of any depth, record with -g."),
 	OPT_END,
 };
 
@@ -85,6 +120,8 @@ int analysis__prepare(struct analysis *analysis, const struct cli *cli, struct e
 	if (queue_size && !parse_size(queue_size, &analysis->session.queue_size))
 		return error__set(err, "config variable report.queue-size must be a size such as 100M, not '%s'.",
 		                  queue_size);
+	if (analysis->session.shows_switches && !analysis->session.switch_on && !analysis->session.switch_off)
+		return error__set(err, "--show-on-off-events needs --switch-on or --switch-off.");
 	if (check_files(options, err))
 		return -1;
 	if (options->symfs) {

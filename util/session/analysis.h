@@ -15,6 +15,10 @@ struct analysis {
 /* -f, --jobs, --symfs, -k and the like. */
 extern const struct option analysis_option_table[];
 
+/* For a struct session_options. The first is part of the table above; --weight is for those who sum samples up. */
+extern const struct option switch_option_table[];
+extern const struct option weight_option_table[];
+
 /* Checks the options and completes them from the config. Call it once, before any session__open(). */
 int analysis__prepare(struct analysis *analysis, const struct cli *cli, struct error *err);
 struct session *analysis__open(struct analysis *analysis, const char *path, struct error *err);

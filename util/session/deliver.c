@@ -77,16 +77,10 @@ static inline __attribute__((always_inline)) void emit(struct session *session, 
 }
 
 /* A sampled group gives one sample for each member whose counter moved, weighted by how far. */
-static __attribute__((noinline)) void emit_group_members(struct session *session, const struct queued_record *queued)
+static void emit_group_members(struct session *session, const struct queued_record *queued, const struct sample *sample)
 {
-	struct sample sample;
-
-	if (!sample__parse(&sample, queued->evsel, queued->record)) {
-		session->stats.malformed_records++;
-		return;
-	}
-	for (u32 i = 0; i < sample.counter_count; i++) {
-		const struct counter_value counter = sample__counter(&sample, queued->evsel, i);
+	for (u32 i = 0; i < sample->counter_count; i++) {
+		const struct counter_value counter = sample__counter(sample, queued->evsel, i);
 		const struct evsel *member = evlist__by_id(&session->header->evlist, counter.id);
 		union hashmap_value *last = hashmap__slot(&session->pipeline->counter_values, counter.id,
 		                                          queued->evsel->attr.inherit ? (u32)queued->tid : 0);
@@ -100,15 +94,30 @@ static __attribute__((noinline)) void emit_group_members(struct session *session
 	}
 }
 
+/* Returns false for a sample that counts as its period after all. */
+static __attribute__((noinline)) bool emit_counted(struct session *session, const struct queued_record *queued)
+{
+	const struct evsel *evsel = queued->evsel;
+	const struct tracepoint_field *field = *vec_item_for(&session->pipeline->weight_fields, evsel->index);
+	struct sample sample;
+	u64 weight;
+
+	if (!field && !((evsel->attr.sample_type & PERF_SAMPLE_READ) && (evsel->attr.read_format & PERF_FORMAT_ID)))
+		return false;
+	if (!sample__parse(&sample, evsel, queued->record))
+		session->stats.malformed_records++;
+	else if (!field)
+		emit_group_members(session, queued, &sample);
+	else if ((weight = weights__of_sample(field, evsel, &sample)))
+		emit(session, queued, evsel, weight);
+	return true;
+}
+
 static inline __attribute__((always_inline)) void deliver_sample(struct session *session,
                                                                  const struct queued_record *queued)
 {
-	const struct perf_event_attr *attr = &queued->evsel->attr;
-
-	if (unlikely(attr->sample_type & PERF_SAMPLE_READ) && (attr->read_format & PERF_FORMAT_ID) &&
-	    !session->pipeline->consumer.verbatim)
-		emit_group_members(session, queued);
-	else
+	if (likely(!(queued->evsel->attr.sample_type & session->pipeline->counting_fields)) ||
+	    !emit_counted(session, queued))
 		emit(session, queued, queued->evsel, 0);
 	chunk__put(queued->chunk);
 }
@@ -135,6 +144,8 @@ static __attribute__((noinline)) void deliver_other(struct session *session, con
 	if (queued->type == RECORD_CALLCHAIN_DEFERRED || queued->type == PERF_RECORD_EXIT)
 		deferred__release(&pipeline->deferred, queued, deliver_held_samples, session);
 	machine__apply(&session->machine, queued->record, queued->time);
+	if (queued->type == PERF_RECORD_CGROUP || queued->type == PERF_RECORD_NAMESPACES)
+		cgroups__apply(pipeline, queued->record);
 	if (record__is_switch(queued->record))
 		machine__set_running(&session->machine, machine__thread(&session->machine, queued->pid, queued->tid),
 		                     !(queued->record->misc & PERF_RECORD_MISC_SWITCH_OUT));

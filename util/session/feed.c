@@ -16,7 +16,7 @@ static void flush_queue(struct session *session, u64 limit, const char *reason)
 	struct order_queue *queue = &session->pipeline->queue;
 	const size_t before = queue->waiting;
 
-	order_queue__flush(queue, limit, deliver_records, session);
+	order_queue__flush(queue, limit, session->pipeline->deliver, session);
 	if (log_level.ordered_events)
 		fprintf(stderr,
 		        "ordered events: %s flush up to %" PRIu64 ": %zu delivered, %zu kept (%" PRIu64 " bytes)\n",
@@ -44,7 +44,7 @@ void flush_older_half(struct session *session)
 /* By value, so that the usual record never has an address, and stays in registers. */
 static __attribute__((noinline)) void deliver_at_once(struct session *session, struct queued_record queued)
 {
-	deliver_records(session, &queued, 1);
+	session->pipeline->deliver(session, &queued, 1);
 }
 
 static inline __attribute__((always_inline)) void enqueue(struct session *session, const struct queued_record *queued)
@@ -209,11 +209,23 @@ size_t feed_samples(struct session *session, struct window *window)
 
 void session__start(struct session *session, const struct consumer *consumer)
 {
-	if (!session->options.queue_size)
-		session->options.queue_size = DEFAULT_QUEUE_SIZE;
-	session->pipeline = xcalloc(1, sizeof(*session->pipeline));
-	session->pipeline->consumer = *consumer;
+	struct session_options *options = &session->options;
+	struct pipeline *pipeline = session->pipeline = xcalloc(1, sizeof(*pipeline));
+	const bool has_switches = options->switch_on || options->switch_off;
+
+	options->queue_size = options->queue_size ?: DEFAULT_QUEUE_SIZE;
+	pipeline->consumer = *consumer;
+	pipeline->deliver = has_switches ? deliver_switched_records : deliver_records;
+	if (!consumer->verbatim)
+		pipeline->counting_fields = PERF_SAMPLE_READ | (options->weight ? PERF_SAMPLE_RAW : 0);
+	pthread_mutex_init(&pipeline->cgroups.lock, NULL);
 	batches__start(session);
+	if (options->weight)
+		weights__find_fields(session);
+
+	/* A stream may name its events as late as just before the first sample. */
+	if (has_switches && !session->header->pipe)
+		switches__find_events(session);
 }
 
 int session__sync(struct session *session, bool everything, struct error *err)

@@ -45,8 +45,21 @@ struct postponed {
 	VEC(struct batch *) batches;
 };
 
+struct switches {
+	bool knows_events, is_on;
+	u32_vec roles; /* by evsel index */
+};
+
+struct cgroup_names {
+	pthread_mutex_t lock;
+	struct hashmap latest;
+	struct arena arena;
+};
+
 struct pipeline {
 	struct consumer consumer;
+	order_deliver_fn *deliver;
+	u64 counting_fields; /* the sample_type bits of samples that may count as something else than their period */
 	struct order_queue queue;
 	u64 round_limit; /* the newest time when the last round ended */
 	size_t kept_by_round;
@@ -55,7 +68,10 @@ struct pipeline {
 		const struct evsel *evsel;
 	} recent_owners[RECENT_OWNERS];
 	struct deferred_chains deferred;
-	struct hashmap counter_values; /* the last value of each counter in sampled groups */
+	struct hashmap counter_values;                      /* the last value of each counter in sampled groups */
+	VEC(const struct tracepoint_field *) weight_fields; /* by evsel index */
+	struct switches switches;
+	struct cgroup_names cgroups;
 
 	struct workers *pool;
 	struct worker *workers;
@@ -98,6 +114,19 @@ void postponed__release(struct session *session);
 /* Applies records to the machine and passes them on to the consumer. Takes over their chunk references. */
 void deliver_records(void *context, const struct queued_record *records, size_t count);
 void deliver_held_samples(void *session, const struct queued_record *samples, size_t count);
+
+/* The same, for a session with switch events. */
+void deliver_switched_records(void *session, const struct queued_record *records, size_t count);
+
+/* Both stop the session if the recording lacks what the options name. */
+void switches__find_events(struct session *session);
+void weights__find_fields(struct session *session);
+
+/* Zero for a sample that is to be left out. */
+u64 weights__of_sample(const struct tracepoint_field *field, const struct evsel *evsel, const struct sample *sample);
+
+/* For CGROUP and NAMESPACES records. */
+void cgroups__apply(struct pipeline *pipeline, const struct record *record);
 
 /* Runs the consumer on one event. */
 void worker__consume(struct worker *worker, const struct event *event);

@@ -48,13 +48,19 @@ struct session *session__new(struct header *header, const struct session_options
 	return create("the recording", header, options, dsos);
 }
 
+static bool stdin_is_pipe(void)
+{
+	struct stat status;
+
+	return !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode);
+}
+
 /* Scripts and CI jobs often run with an empty pipe on stdin, which is no reason to ignore perf.data. */
 static const char *default_input(void)
 {
 	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
-	struct stat status;
 
-	if (fstat(STDIN_FILENO, &status) || !S_ISFIFO(status.st_mode))
+	if (!stdin_is_pipe())
 		return DEFAULT_RECORDING;
 	while (poll(&input, 1, -1) < 0 && errno == EINTR)
 		;
@@ -72,6 +78,8 @@ static int name_input(const char *name, struct error *err)
 struct session *session__open(const char *path, const struct session_options *options, struct dsos *dsos,
                               struct error *err)
 {
+	const bool may_be_piped = (!path || !strcmp(path, "-")) && stdin_is_pipe();
+
 	path = path ? path : default_input();
 
 	const char *name = strcmp(path, "-") ? path : "stdin";
@@ -81,6 +89,9 @@ struct session *session__open(const char *path, const struct session_options *op
 		name_input(name, err);
 		if (err->code == ENOENT)
 			error__append(err, ". Run 'perf record' first, or name a recording with -i.");
+		if (may_be_piped && (err->code == ENOENT || name != path))
+			error__append(err, " %sTo pipe a recording in, make it with 'perf record -o -'.",
+			              name == path ? "The pipe on stdin is empty. " : "");
 		return NULL;
 	}
 
@@ -198,6 +209,11 @@ void session__delete(struct session *session)
 		order_queue__free(&session->pipeline->queue);
 		deferred__free(&session->pipeline->deferred);
 		hashmap__free(&session->pipeline->counter_values);
+		vec_free(&session->pipeline->weight_fields);
+		vec_free(&session->pipeline->switches.roles);
+		hashmap__free(&session->pipeline->cgroups.latest);
+		arena__free(&session->pipeline->cgroups.arena);
+		pthread_mutex_destroy(&session->pipeline->cgroups.lock);
 		free(session->pipeline);
 	}
 	machine__free(&session->machine);

@@ -21,6 +21,10 @@ struct session_options {
 	u64 queue_size;      /* bytes of records held for ordering; zero for the default */
 	u8 skipped_cpumodes; /* a bit for each mode whose samples are left out */
 	struct resolver_options resolver;
+
+	const char *switch_on, *switch_off; /* events: only the samples between them are passed on */
+	bool shows_switches;                /* and those events' own */
+	const char *weight;                 /* a field of tracepoints that replaces their periods */
 };
 
 /* A record as a consumer gets it. Everything here is valid only during the call. */
@@ -30,7 +34,7 @@ struct event {
 	const struct evsel *layout;   /* the event that wrote the record: the leader, in a sampled group */
 	const struct task_view *task; /* the thread that it happened in */
 	u64 offset;                   /* of the record in its file */
-	u64 count;                    /* for a member of a sampled group: replaces the sample's period */
+	u64 count;                    /* for a group's member, or with a weight: replaces the period */
 	u32 parallelism : 31; /* the threads on a CPU; it means something only in a recording with switch records */
 	u32 has_exited : 1;
 	u32 position; /* in the order of time */
@@ -145,6 +149,13 @@ static inline const struct tracepoint *session__tracepoint(const struct session 
 	return evsel->attr.type == PERF_TYPE_TRACEPOINT ? tracepoints__find(session->tracepoints, evsel->attr.config)
 	                                                : NULL;
 }
+
+/* The field that weights the event's samples, or NULL. */
+const struct tracepoint_field *session__weight_field(const struct session *session, const struct evsel *evsel);
+
+/* The path of the sample's cgroup, and "DEVICE/0xINODE" of its cgroup namespace; NULL if unknown. For any thread. */
+const char *session__cgroup(const struct session *session, const struct event *event, const struct sample *sample);
+const char *session__cgroup_namespace(const struct session *session, const struct event *event);
 
 /* A tracepoint sample's payload as text. Appends nothing for other samples. */
 void worker__format_trace(struct worker *worker, const struct event *event, const struct sample *sample,

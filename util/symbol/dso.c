@@ -166,6 +166,11 @@ void *dso__attachment(struct dso *dso, enum dso_attachment slot, void *(*create_
 	return value;
 }
 
+const char *dso__source_name(const struct dso *dso, const char *path)
+{
+	return dso && dso->options->full_source_paths ? path : path_basename(path);
+}
+
 const char *dso__long_name(const struct dso *dso)
 {
 	const struct dso_identity *identity = &dso->identity;

@@ -72,7 +72,7 @@ struct dso;
 struct symbol_options {
 	const char *symfs, *vmlinux, *kallsyms;
 	const char *buildid_dir;
-	bool no_demangle, ignore_vmlinux;
+	bool no_demangle, ignore_vmlinux, full_source_paths;
 	bool force;                  /* trust files of other users */
 	u64 stream_began_at;         /* the time of its first sample */
 	struct jit_watch *jit_watch; /* a recorder's: it knows generated code, and the DSOs do not */
@@ -177,6 +177,9 @@ void *dso__attachment(struct dso *dso, enum dso_attachment slot, void *(*create)
 
 /* Equal for DSOs in which an offset means the same code: by build id or, failing that, as the same file. */
 u64 dso__build_key(const struct dso *dso);
+
+/* One of its source files, as listings show it. */
+const char *dso__source_name(const struct dso *dso, const char *path);
 
 /* The name that script prints. */
 const char *dso__long_name(const struct dso *dso);

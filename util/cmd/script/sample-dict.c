@@ -59,7 +59,7 @@ static void put_frame_dict(const struct sample_view *view, const struct stack_it
 	if (source->file && view->with_inlines) {
 		struct outbuf *text = scratch_of(view);
 
-		outbuf__printf(text, "%s:%u", path_basename(source->file), source->line);
+		outbuf__printf(text, "%s:%u", dso__source_name(frame->dso, source->file), source->line);
 		pickle__constant(pickle, "sym_srcline");
 		pickle__text(pickle, text->data, text->size);
 	}
