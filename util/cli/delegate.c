@@ -41,7 +41,10 @@ int delegate__take_options(const struct command *own, struct cli *cli, void *tar
 	vec_push(&taken, NULL);
 	cli->typed.count = 0;
 	if (options__parse(own->options, target, (int)taken.count - 1, taken.items, false, &cli->typed, &err) < 0) {
-		command__usage_error(own, "%s", err.text);
+		if (err.code == OPTIONS_LACKING)
+			pr_error("%s", err.text);
+		else
+			command__usage_error(own, "%s", err.text);
 		operands = -1;
 	}
 	return operands;

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "util/base/cursor.h"
+
 static void format_mapping(const struct record *record, struct outbuf *out)
 {
 	char id[BUILD_ID_TEXT_SIZE];
@@ -80,6 +82,28 @@ static void format_cgroup(const struct cgroup_record *cgroup, struct outbuf *out
 	outbuf__put_name(out, cgroup->path);
 }
 
+static void format_bpf_event(struct cursor body, struct outbuf *out)
+{
+	const u16 type = cursor__u16(&body), flags = cursor__u16(&body);
+
+	outbuf__printf(out, " type %u, flags %u, id %u", type, flags, cursor__u32(&body));
+}
+
+static void format_text_poke(struct cursor body, struct outbuf *out)
+{
+	const u64 address = cursor__u64(&body);
+	const u16 old_length = cursor__u16(&body), lengths[] = { old_length, cursor__u16(&body) };
+
+	outbuf__printf(out, " %" PRIx64 " old len %u new len %u", address, lengths[0], lengths[1]);
+	for (size_t side = 0; side < ARRAY_SIZE(lengths); side++) {
+		for (u32 i = 0; i < lengths[side] && cursor__left(&body); i++) {
+			if (i % 16 == 0)
+				outbuf__printf(out, "\n%21s:", side ? "New bytes" : "Old bytes");
+			outbuf__printf(out, " %02x", cursor__u8(&body));
+		}
+	}
+}
+
 void record__format(const struct record *record, struct outbuf *out)
 {
 	const char *name = record_type_name(record->type);
@@ -114,6 +138,12 @@ void record__format(const struct record *record, struct outbuf *out)
 	case PERF_RECORD_KSYMBOL:
 		format_ksymbol(body, out);
 		break;
+	case PERF_RECORD_BPF_EVENT:
+		format_bpf_event(cursor__over(record + 1, record->size - sizeof(*record), false), out);
+		break;
+	case PERF_RECORD_TEXT_POKE:
+		format_text_poke(cursor__over(record + 1, record->size - sizeof(*record), false), out);
+		break;
 	case PERF_RECORD_CGROUP:
 		format_cgroup(body, out);
 		break;
@@ -123,7 +153,8 @@ void record__format(const struct record *record, struct outbuf *out)
 	outbuf__putc(out, '\n');
 }
 
-static void format_regs(const char *title, const struct sample_regs *regs, struct outbuf *out)
+static void format_regs(const char *title, const struct sample_regs *regs, const char *const names[64],
+                        struct outbuf *out)
 {
 	u64 value;
 
@@ -132,7 +163,11 @@ static void format_regs(const char *title, const struct sample_regs *regs, struc
 	               : regs->abi                          ? "32-bit"
 	                                                    : "none");
 	for (unsigned int number = 0; number < 64; number++) {
-		if (sample_regs__get(regs, number, &value))
+		if (!sample_regs__get(regs, number, &value))
+			continue;
+		if (names[number])
+			outbuf__printf(out, ".... %-5s 0x%016" PRIx64 "\n", names[number], value);
+		else
 			outbuf__printf(out, ".... %-5u 0x%016" PRIx64 "\n", number, value);
 	}
 }
@@ -163,7 +198,8 @@ static void format_arrays(const struct sample *sample, const struct evsel *evsel
 	}
 }
 
-void sample__format(const struct sample *sample, const struct evsel *evsel, struct outbuf *out)
+void sample__format(const struct sample *sample, const struct evsel *evsel, const char *const register_names[64],
+                    struct outbuf *out)
 {
 	const u64 type = evsel->attr.sample_type;
 
@@ -172,9 +208,9 @@ void sample__format(const struct sample *sample, const struct evsel *evsel, stru
 	               sample->misc, sample->pid, sample->tid, sample->ip, sample->period, sample->addr);
 	format_arrays(sample, evsel, out);
 	if (type & PERF_SAMPLE_REGS_USER)
-		format_regs("user", &sample->user_regs, out);
+		format_regs("user", &sample->user_regs, register_names, out);
 	if (type & PERF_SAMPLE_REGS_INTR)
-		format_regs("intr", &sample->interrupt_regs, out);
+		format_regs("intr", &sample->interrupt_regs, register_names, out);
 	if (type & PERF_SAMPLE_STACK_USER)
 		outbuf__printf(out, "... ustack: size %u, room %u\n", sample->stack_size, sample->stack_capacity);
 	if (type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))

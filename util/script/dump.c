@@ -1,4 +1,5 @@
 /* The raw views of a recording: -D and --stats. */
+#include "arch/arch.h"
 #include "util/base/statistics.h"
 #include "util/event/record-text.h"
 #include "util/script/script.h"
@@ -23,10 +24,14 @@ static void dump_sample(UNUSED void *context, struct worker *worker, const struc
                         const struct sample *sample)
 {
 	const struct frame *frame = resolver__sample_frame(worker->resolver, event->task, sample);
+	const struct arch *arch = arch__find(worker->session->header->arch);
 	struct outbuf *out = worker->out;
+	const char *register_names[64];
 
+	for (unsigned int number = 0; number < ARRAY_SIZE(register_names); number++)
+		register_names[number] = arch__register_name(arch, number);
 	put_raw(worker, event, sample);
-	sample__format(sample, event->evsel, out);
+	sample__format(sample, event->evsel, register_names, out);
 	outbuf__puts(out, " ... thread: ");
 	outbuf__put_name(out, event->task->comm);
 	outbuf__printf(out, ":%d\n ...... dso: ", event->task->tid);
