@@ -119,6 +119,18 @@ void data_source__format_blocked(u64 data_src, struct outbuf *out)
 	format_bits(FIELD(data_src, BLK, 3), causes, out);
 }
 
+void format_page_size(u64 size, struct outbuf *out)
+{
+	const char *unit = "BKMG";
+
+	for (; size >= KIB && unit[1]; unit++)
+		size /= KIB;
+	if (size)
+		outbuf__printf(out, "%" PRIu64 "%c", size, *unit);
+	else
+		outbuf__puts(out, "N/A");
+}
+
 void data_source__format(u64 data_src, struct outbuf *out)
 {
 	static const struct named_bit operations[] = {

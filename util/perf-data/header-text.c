@@ -1,4 +1,5 @@
-#include "util/perf-data/header.h"
+#include "util/perf-data/numa.h"
+#include "util/perf-data/topology.h"
 
 static void put_string_feature(const struct header *header, enum feature feature, const char *label, struct outbuf *out)
 {
@@ -131,13 +132,17 @@ static void put_recorder_settings(const struct header *header, struct outbuf *ou
 	}
 }
 
-void header__format(const struct header *header, struct outbuf *out)
+void header__describe(const struct header *header, bool details, struct outbuf *out)
 {
 	outbuf__puts(out, "# ========\n");
 	put_file_facts(header, out);
 	put_machine(header, out);
 	put_command_line(header, out);
 	put_events(&header->evlist, out);
+	if (details) {
+		header__format_cpus(header, out);
+		header__format_nodes(header, out);
+	}
 	put_pmus(header, out);
 	put_times(header, out);
 	put_recorder_settings(header, out);

@@ -239,6 +239,16 @@ void header__add_record(struct header *header, const struct record *record, stru
 	}
 }
 
+bool header__time_of_day(const struct header *header, u64 time, u64 *wall)
+{
+	struct cursor clock = header__feature(header, FEATURE_CLOCK_DATA);
+
+	cursor__take(&clock, 2 * sizeof(u32));
+	*wall = cursor__u64(&clock) + time;
+	*wall -= cursor__u64(&clock);
+	return !clock.failed;
+}
+
 u64 header__fingerprint(const struct header *header)
 {
 	const struct evsel *first = evlist__at(&header->evlist, 0);

@@ -92,5 +92,13 @@ void feature__put_whole_words(enum feature feature, const struct outbuf *payload
 /* The payload's size without the padding of a pipe's record, which other readers refuse in a file. */
 size_t feature__unpadded_size(enum feature feature, struct cursor payload);
 
-/* The text of --header. */
-void header__format(const struct header *header, struct outbuf *out);
+/* Nanoseconds since the epoch, for a time of the samples. False unless they were recorded with -k. */
+bool header__time_of_day(const struct header *header, u64 time, u64 *wall);
+
+/* The text of --header. With `details`, for -I, also the CPUs, their caches and the memory. */
+void header__describe(const struct header *header, bool details, struct outbuf *out);
+
+static inline void header__format(const struct header *header, struct outbuf *out)
+{
+	header__describe(header, false, out);
+}

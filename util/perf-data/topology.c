@@ -114,3 +114,49 @@ void topology__load(cpu_places *places, const struct header *header)
 		place->die = take_id(&cpus);
 	assign_nodes(places, header);
 }
+
+/* Returns whether there are any. */
+static bool put_siblings(struct cursor *cursor, const char *label, struct outbuf *out)
+{
+	const u32 count = cursor__u32(cursor);
+
+	for (u32 i = 0; i < count && cursor__left(cursor); i++)
+		outbuf__put_name_between(out, label, feature__take_string(cursor), "\n");
+	return count;
+}
+
+static void put_caches(struct cursor caches, struct outbuf *out)
+{
+	const u32 version = cursor__u32(&caches), count = cursor__u32(&caches);
+
+	for (u32 i = 0; version == 1 && i < count && cursor__left(&caches); i++) {
+		outbuf__printf(out, "%s#  L%u ", i ? "" : "# CPU cache info:\n", cursor__u32(&caches));
+		cursor__take(&caches, 3 * sizeof(u32));
+		outbuf__put_name_padded(out, feature__take_string(&caches), -16);
+		outbuf__put_name_padded(out, feature__take_string(&caches), 8);
+		outbuf__put_name_between(out, " [", feature__take_string(&caches), "]\n");
+	}
+}
+
+void header__format_cpus(const struct header *header, struct outbuf *out)
+{
+	struct cursor cpus = header__feature(header, FEATURE_CPU_TOPOLOGY);
+	auto_outbuf struct outbuf threads = { 0 };
+	auto_vec cpu_places places = { 0 };
+
+	topology__load(&places, header);
+	put_siblings(&cpus, "# sibling sockets : ", out);
+	put_siblings(&cpus, "# sibling threads : ", &threads);
+	cursor__take_array(&cpus, places.count, 2 * sizeof(u32));
+
+	const bool has_dies = put_siblings(&cpus, "# sibling dies    : ", out);
+
+	outbuf__put(out, threads.data, threads.size);
+	vec_for_each(place, &places) {
+		outbuf__printf(out, "# CPU %td: Core ID %u, ", place - places.items, place->core);
+		if (has_dies)
+			outbuf__printf(out, "Die ID %u, ", place->die);
+		outbuf__printf(out, "Socket ID %u\n", place->socket);
+	}
+	put_caches(header__feature(header, FEATURE_CACHES), out);
+}

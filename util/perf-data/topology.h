@@ -18,6 +18,9 @@ void features__describe_cpus(struct features *features);
 /* Leaves `places` empty when the recording has no topology. */
 void topology__load(cpu_places *places, const struct header *header);
 
+/* For --header -I: where the CPUs lie, and their caches. */
+void header__format_cpus(const struct header *header, struct outbuf *out);
+
 static inline struct cpu_place topology__place(const cpu_places *places, int cpu)
 {
 	return (size_t)cpu < places->count ? places->items[cpu] : (struct cpu_place){ 0 };

@@ -90,16 +90,19 @@ int raw_view__print(struct session *session, const struct raw_view *view, struct
 		.sample = view->records ? dump_sample : skip_sample,
 		.record = view->records ? dump_record : NULL,
 		.verbatim = true,
+		.unsorted = view->unsorted,
 	};
 	struct outbuf out = { 0 };
 
 	if (view->header)
-		header__format(session->header, &out);
+		header__describe(session->header, view->details, &out);
 
 	int result = outbuf__flush(&out, STDOUT_FILENO, err);
 
-	if (!result && (view->records || view->stats))
+	if (!result && (view->records || view->stats || view->checks))
 		result = session__run(session, &consumer, err);
+	if (!result && view->checks)
+		pr_info("Misordered timestamps: %" PRIu64, session->stats.out_of_order);
 	if (!result && view->stats) {
 		format_stats(session, &out);
 		result = outbuf__flush(&out, STDOUT_FILENO, err);

@@ -1,11 +1,40 @@
 /* The option -F: which fields are printed for which events. */
 #include "util/base/text.h"
+#include "util/cli/options.h"
 #include "util/script/fields.h"
 
 #define field_for_each(field) for (const struct script_field *field = script_fields; field->name; field++)
 #define FIELD_BIT(field) ((field_set)1 << ((field)-script_fields))
 
 static const char *const class_names[CLASS_COUNT] = { "hw", "sw", "trace", "raw", "break" };
+
+static int refuse_lacking(const char *name, struct error *err)
+{
+#define FOR_TRACES "It is for hardware traces, such as Intel PT. For the last branches of each sample, use brstacksym."
+#define FOR_BLOCKS "Use brstack for the branches, and insn or disasm for the sampled instruction."
+#define FOR_GUESTS "It is for traces from inside a guest. --guestkallsyms names the samples of a guest's kernel."
+	static const char *const lacking[][2] = {
+		{ "flags", FOR_TRACES },
+		{ "callindent", FOR_TRACES },
+		{ "synth", FOR_TRACES },
+		{ "ipc", FOR_TRACES },
+		{ "brstackinsn", FOR_BLOCKS },
+		{ "brstackinsnlen", FOR_BLOCKS },
+		{ "brstackdisasm", FOR_BLOCKS },
+		{ "brcntr", "Use brstack, which has each branch's cycles." },
+		{ "machine_pid", FOR_GUESTS },
+		{ "vcpu", FOR_GUESTS },
+		{ "metric", "Use 'perf stat -I MS -M METRIC'." },
+		{ "bpf-output", "-D shows a sample's bytes, and a script of -s gets them as raw_buf." },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lacking); i++) {
+		if (!strcmp(lacking[i][0], name))
+			return error__set_code(err, OPTIONS_LACKING, "this perf lacks the field %s. %s", name,
+			                       lacking[i][1]);
+	}
+	return 0;
+}
 
 static int add_field(field_set *set, const char *name, struct error *err)
 {
@@ -18,6 +47,8 @@ static int add_field(field_set *set, const char *name, struct error *err)
 		}
 		suggestion__consider(&suggestion, field->name);
 	}
+	if (refuse_lacking(name, err))
+		return -1;
 	error__format(err, 0, "unknown field '%s'.", name);
 	suggestion__append_to(&suggestion, err);
 	error__append(err, " 'perf help script' lists the fields.");
@@ -111,10 +142,23 @@ field_set field_choice__for_event(const struct field_choice *choice, const struc
 	return chosen & ~class->removed;
 }
 
-int field_choice__check(const struct field_choice *choice, const struct evlist *evlist, struct error *err)
+u32 field_choice__added_flags(const struct field_choice *choice)
 {
-	const u64 recorded = evlist__sample_types(evlist);
+	u32 flags = 0;
 
+	for (size_t i = 0; i < CLASS_COUNT; i++)
+		flags |= field_set__flags(choice->classes[i].added);
+	return flags;
+}
+
+int field_choice__check(const struct field_choice *choice, const struct header *header, struct error *err)
+{
+	const struct evlist *evlist = &header->evlist;
+	const u64 recorded = evlist__sample_types(evlist);
+	u64 wall;
+
+	if ((field_choice__added_flags(choice) & FIELD_TOD) && !header__time_of_day(header, 0, &wall))
+		return error__set(err, "the field tod needs a recording with a known clock. Record with -k mono.");
 	evlist_for_each(evsel, evlist) {
 		const typeof(choice->classes[0]) *class = &choice->classes[class_of(evsel)];
 

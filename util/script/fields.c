@@ -1,13 +1,20 @@
 #include "util/script/fields.h"
 
 #include "arch/arch.h"
+#include "util/base/text.h"
 #include "util/event/data-source.h"
 #include "util/script/frame-text.h"
+#include "util/script/rare-fields.h"
 
 static void format_task(const struct script_line *line, s32 pid, s32 tid, struct outbuf *out)
 {
 	if (line->flags & FIELD_COMM) {
-		outbuf__put_name_padded(out, line->event->task->comm, line->flags & STYLE_CHAIN ? 0 : 16);
+		const size_t start = out->size;
+
+		outbuf__put_name(out, line->event->task->comm);
+		if (line->flags & STYLE_NARROW)
+			out->size = start + text_clip(outbuf__string(out) + start, out->size - start, 8);
+		outbuf__pad(out, start, line->flags & STYLE_NARROW ? 8 : line->flags & STYLE_CHAIN ? 0 : 16);
 		outbuf__putc(out, ' ');
 	}
 	if ((line->flags & FIELD_PID) && (line->flags & FIELD_TID)) {
@@ -228,14 +235,14 @@ static void put_branches(struct script_line *line)
 
 static void put_page_size(u64 size, struct outbuf *out)
 {
-	const char *unit = "BKMG";
+	outbuf__putc(out, ' ');
+	format_page_size(size, out);
+}
 
-	for (; size >= KIB && unit[1]; unit++)
-		size /= KIB;
-	if (size)
-		outbuf__printf(out, " %" PRIu64 "%c", size, *unit);
-	else
-		outbuf__puts(out, " N/A");
+static void put_cgroup(struct script_line *line)
+{
+	outbuf__put_name_between(line->out, " ",
+	                         session__cgroup(line->worker->session, line->event, line->sample) ?: "unknown", "");
 }
 
 #define PUT(name, call)                                                                                                \
@@ -245,6 +252,7 @@ static void put_page_size(u64 size, struct outbuf *out)
 	}
 
 /* clang-format off */
+PUT(put_narrow_cpu, outbuf__printf(line->out, "%3d ", line->sample->cpu))
 PUT(put_event, outbuf__put(line->out, line->event_name->data, line->event_name->size))
 PUT(put_trace, worker__format_trace(line->worker, line->event, line->sample, line->out))
 PUT(put_weight, outbuf__put_unsigned(line->out, line->sample->weight, 16, ' '))
@@ -266,6 +274,7 @@ const struct script_field script_fields[MAX_FIELDS] = {
 	{ "tid", put_task, PERF_SAMPLE_TID, ALL, FIELD_TID, .is_heading = true },
 	{ "cpu", put_cpu, PERF_SAMPLE_CPU, ALL, .is_heading = true },
 	{ "misc", put_misc, .is_heading = true },
+	{ "tod", put_time_of_day, PERF_SAMPLE_TIME, 0, FIELD_TOD, .is_heading = true },
 	{ "time", put_time, PERF_SAMPLE_TIME, ALL, FIELD_TIME, .is_heading = true },
 	{ "period", put_period, .classes = SAMPLED },
 	{ "event", put_event, .classes = ALL },
@@ -275,6 +284,7 @@ const struct script_field script_fields[MAX_FIELDS] = {
 	{ "weight", put_weight, PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, .classes = RAW },
 	{ "ins_lat", put_instruction_latency, PERF_SAMPLE_WEIGHT_STRUCT, .classes = RAW },
 	{ "retire_lat", put_retire_latency, PERF_SAMPLE_WEIGHT_STRUCT, .classes = RAW },
+	{ "cgroup", put_cgroup, .needs = PERF_SAMPLE_CGROUP },
 	{ "ip", put_place, PERF_SAMPLE_IP, SAMPLED, .flag = FIELD_IP },
 	{ "sym", .classes = SAMPLED, .flag = FIELD_SYM },
 	{ "symoff", .classes = SAMPLED, .flag = FIELD_SYMOFF },
@@ -287,8 +297,21 @@ const struct script_field script_fields[MAX_FIELDS] = {
 	{ "brstack", put_branches, PERF_SAMPLE_BRANCH_STACK, .flag = FIELD_BRSTACK },
 	{ "brstacksym", put_branches, PERF_SAMPLE_BRANCH_STACK, .flag = FIELD_BRSTACKSYM },
 	{ "brstackoff", put_branches, .needs = PERF_SAMPLE_BRANCH_STACK },
+	{ "insnlen", put_instruction, PERF_SAMPLE_IP, .flag = FIELD_INSNLEN },
+	{ "insn", put_instruction, PERF_SAMPLE_IP, .flag = FIELD_INSN },
+	{ "disasm", put_instruction, PERF_SAMPLE_IP, .flag = FIELD_DISASM },
 	{ "phys_addr", put_physical_address, PERF_SAMPLE_PHYS_ADDR, .classes = RAW },
 	{ "data_page_size", put_data_page_size, PERF_SAMPLE_DATA_PAGE_SIZE, .classes = RAW },
 	{ "code_page_size", put_code_page_size, PERF_SAMPLE_CODE_PAGE_SIZE, .classes = RAW },
+	{ "srccode", put_source_code, PERF_SAMPLE_IP, .flag = FIELD_SRCCODE },
 };
 /* clang-format on */
+
+put_field_fn *script_field__function(const struct script_field *field, u32 flags)
+{
+	if (field->put == put_time && (flags & (STYLE_RELATIVE_TIME | STYLE_DELTA_TIME)))
+		return put_relative_time;
+	if (field->put == put_place && (flags & STYLE_STOPS) && (flags & STYLE_CHAIN))
+		return put_chain_to_stop;
+	return field->put == put_cpu && (flags & STYLE_NARROW) ? put_narrow_cpu : field->put;
+}

@@ -19,11 +19,22 @@ enum field_flag {
 	FIELD_CUT = 1 << 11,
 	FIELD_BRSTACK = 1 << 12,
 	FIELD_BRSTACKSYM = 1 << 13,
+	FIELD_TOD = 1 << 14,
+	FIELD_INSNLEN = 1 << 15,
+	FIELD_INSN = 1 << 16,
+	FIELD_DISASM = 1 << 17,
+	FIELD_SRCCODE = 1 << 18,
+	FIELDS_OF_INSTRUCTION = FIELD_INSNLEN | FIELD_INSN | FIELD_DISASM,
 
 	/* No fields, but how they are printed. */
-	STYLE_CHAIN = 1 << 14, /* a line for each frame */
-	STYLE_INLINES = 1 << 15,
-	STYLE_NANOSECONDS = 1 << 16,
+	STYLE_CHAIN = 1 << 20, /* a line for each frame */
+	STYLE_INLINES = 1 << 21,
+	STYLE_NANOSECONDS = 1 << 22,
+	STYLE_RELATIVE_TIME = 1 << 23,
+	STYLE_DELTA_TIME = 1 << 24,
+	STYLE_NARROW = 1 << 25,
+	STYLE_STOPS = 1 << 26,
+	STYLE_KERNEL_PATH = 1 << 27,
 };
 
 #define CACHED_TASKS 16
@@ -43,6 +54,11 @@ struct script_line {
 		const struct evsel *evsel;
 		struct outbuf text;
 	} tasks[CACHED_TASKS];
+
+	struct rare_fields *rare;
+	struct hashmap instructions; /* by frame */
+	time_t second;
+	char date[32]; /* of that second */
 };
 
 typedef void put_field_fn(struct script_line *line);
@@ -63,6 +79,9 @@ typedef unsigned __int128 field_set;
 
 /* In the order of a line. Ends with a zeroed entry. */
 extern const struct script_field script_fields[MAX_FIELDS];
+
+/* A style that changes a field gives it another function, so that the usual one need not test for it. */
+put_field_fn *script_field__function(const struct script_field *field, u32 flags);
 
 /* The flags of its fields. */
 u32 field_set__flags(field_set fields);
@@ -88,7 +107,10 @@ struct field_choice {
 int field_choice__parse(struct field_choice *choice, const char *text, struct error *err);
 
 /* Refuses a field that was asked for but that no event recorded. */
-int field_choice__check(const struct field_choice *choice, const struct evlist *evlist, struct error *err);
+int field_choice__check(const struct field_choice *choice, const struct header *header, struct error *err);
+
+/* The flags of all fields that were asked for. */
+u32 field_choice__added_flags(const struct field_choice *choice);
 
 field_set field_choice__for_event(const struct field_choice *choice, const struct evsel *evsel, bool call_graphs);
 

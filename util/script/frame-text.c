@@ -13,8 +13,12 @@ void put_symbol(const struct symbol *symbol, const struct frame *frame, u32 fiel
 
 void put_dso(const struct frame *frame, u32 fields, struct outbuf *out)
 {
+	struct dso *dso = frame->dso;
+	const struct elf_file *kernel =
+		(fields & STYLE_KERNEL_PATH) && dso && dso__is_kernel(dso) ? dso__image(dso) : NULL;
+
 	outbuf__puts(out, " (");
-	outbuf__put_name(out, frame->dso ? dso__long_name(frame->dso) : "[unknown]");
+	outbuf__put_name(out, kernel ? kernel->path : dso ? dso__long_name(dso) : "[unknown]");
 	if (frame->dso && (fields & FIELD_DSOFF) && frame->dso->identity.kind != DSO_KERNEL) {
 		outbuf__puts(out, "+0x");
 		outbuf__put_hex(out, frame->offset, 0, '0');

@@ -3,7 +3,9 @@
 
 #include "util/script/fields.h"
 
-#define FRAME_STYLES (FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF | FIELD_SRCLINE | STYLE_CHAIN | STYLE_INLINES)
+#define FRAME_STYLES                                                                                                   \
+	(FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_DSOFF | FIELD_SRCLINE | STYLE_CHAIN | STYLE_INLINES |            \
+	 STYLE_KERNEL_PATH)
 
 struct frame_text *frame_text__find(struct resolver *resolver, struct frame *frame, u64 ip, u32 style);
 
