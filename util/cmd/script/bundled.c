@@ -158,12 +158,14 @@ int bundled__list(void)
 
 void bundled__offer(struct completion *completion)
 {
-	if (!completion->operands.count) {
+	const size_t given = completion->operands.count;
+
+	if (!given) {
 		completion__offer(completion, "record", "record what a bundled script needs");
 		completion__offer(completion, "report", "run a bundled script on a recording");
 	}
 	for (const struct bundled_script *script = bundled_scripts; script->run; script++) {
-		if (completion->operands.count <= 1)
+		if (!given || (given == 1 && !find_bundled(completion->operands.items[0])))
 			completion__offer(completion, command__word(&script->report), script->report.summary);
 	}
 }
