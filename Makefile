@@ -42,7 +42,7 @@ SONAMES := $(filter-out $(addsuffix =%,$(WITHOUT)), \
 LEFT_OUT := $(strip $(foreach name,$(OPTIONAL),$(if $(filter $(name)=%,$(SONAMES)),,$(name))))
 
 LIBRARY_SOURCES := $(filter $(LEFT_OUT:%=util/stubs/%.c),$(STUBS)) \
-	$(filter-out $(STUBS) %.bpf.c $(foreach name,$(LEFT_OUT),$(USERS_OF_$(name))), \
+	$(filter-out $(STUBS) %.bpf.c %.preload.c $(foreach name,$(LEFT_OUT),$(USERS_OF_$(name))), \
 	$(wildcard util/*/*.c util/*/*/*.c arch/*.c arch/*/*.c ui/*.c ui/*/*.c bench/*.c))
 COMMAND_SOURCES := perf.c $(wildcard builtin-*.c)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)

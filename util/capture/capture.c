@@ -10,6 +10,7 @@
 #include "util/base/file.h"
 #include "util/base/signals.h"
 #include "util/capture/open.h"
+#include "util/event/heap.h"
 #include "util/sys/id-set.h"
 #include "util/sys/procfs.h"
 
@@ -134,9 +135,14 @@ static enum open_outcome open_on_cpu(struct capture *capture, struct cpu_rings *
 	evlist_for_each(evsel, capture->evlist) {
 		const int cgroup_fd = capture->cgroup_fds.items[evsel->index];
 		const unsigned long flags = cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP;
-		const struct evsel half = evsel__without_copies(evsel);
+		struct evsel half = evsel__without_copies(evsel);
 		struct open_event event = { .evsel = evsel, .cpu = rings->cpu, .tid = tid };
 
+		/* A free gets the stack of its allocation. */
+		if (evsel__is_heap_live(evsel)) {
+			half.attr.sample_stack_user = 0;
+			half.attr.exclude_callchain_user = 1;
+		}
 		leader_fd = evsel->leader == evsel ? -1 : leader_fd;
 		if (!runs_on(capture, evsel, rings->cpu))
 			continue;
@@ -267,6 +273,8 @@ int capture__open(struct capture *capture, struct evlist *evlist, const struct t
 	do {
 		close_events(capture);
 		evlist_for_each(evsel, evlist) {
+			if (!evsel->attr.watermark && evsel->attr.wakeup_events)
+				continue;
 			evsel->attr.watermark = 1;
 			evsel->attr.wakeup_watermark = (u32)(capture->ring_size / WATERMARK_DIVISOR);
 		}
@@ -301,7 +309,9 @@ void capture__close(struct capture *capture)
 static void control_leaders(const struct capture *capture, unsigned long request, bool tracker_only)
 {
 	vec_for_each(event, &capture->events) {
-		if (event->evsel->leader == event->evsel && (event->evsel == capture->tracker) == tracker_only)
+		const bool tracks = event->evsel == capture->tracker || evsel__is_heap_live(event->evsel);
+
+		if (event->evsel->leader == event->evsel && tracks == tracker_only)
 			ioctl(event->fd, request, 0);
 	}
 	for (size_t i = 0; !tracker_only && i < capture->copy_fds.count; i++)
@@ -353,8 +363,11 @@ bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
 	polled[count] = (struct pollfd){ .fd = extra_fd, .events = POLLIN };
 	if (!capture->leaves_signals)
 		signals__wait_mask(&mask);
-	ppoll(polled, capture->copy_fds.count ? 2 * count + 1 : count + 1, &timeout,
-	      capture->leaves_signals ? NULL : &mask);
+
+	const int ready = ppoll(polled, capture->copy_fds.count ? 2 * count + 1 : count + 1, &timeout,
+	                        capture->leaves_signals ? NULL : &mask);
+
+	capture->wakeups += ready > !!polled[count].revents;
 	for (size_t i = 0; i < count; i++) {
 		struct cpu_rings *rings = &capture->cpus.items[i];
 

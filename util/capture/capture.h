@@ -40,6 +40,7 @@ struct capture {
 	struct duplicate_filter duplicates;
 	unsigned long last_request; /* to enable or disable; the next waits repeat it */
 	int repeats_left;
+	u64 wakeups; /* the waits that a ring has ended */
 };
 
 /* Halves `wanted` until `count` such rings are a fair default on a machine with that much memory. */
@@ -54,7 +55,7 @@ int capture__open(struct capture *capture, struct evlist *evlist, const struct t
                   size_t copy_ring_size, bool may_shrink, struct error *err);
 void capture__close(struct capture *capture);
 
-/* These leave the tracker alone, or with `tracker_only` act on nothing else. */
+/* These leave the tracker and the frees of --heap alone, or with `tracker_only` act on nothing else. */
 void capture__enable(struct capture *capture, bool tracker_only);
 void capture__disable(struct capture *capture);
 

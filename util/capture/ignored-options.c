@@ -10,7 +10,7 @@ void events__warn_about_ignored(const struct evlist *evlist, bool watches_cpus, 
 	}
 	warn_about_ignored(
 		cli,
-		{ watches_cpus, "--no-inherit -i",
+		{ watches_cpus, "--no-inherit -i --per-thread",
 	          "when whole CPUs are watched. Name a command, -p or -t, without -a and -G." },
 		{ all_inherit, "--no-inherit -i", "when each event has the term inherit. Remove the terms." },
 		{ all_name_modes, "--all-user --all-kernel",
@@ -46,6 +46,8 @@ void sampling__warn_about_ignored(const struct sampling *sampling, bool watches_
 		{ all_keep_samples, "--overwrite", "when each event has the term no-overwrite. Remove the terms." },
 		{ all_have_graphs, "-g --call-graph",
 	          "when each event has a call-graph term of its own. Leave it out." },
+		{ sampling->heap && !evlist->evsels.count && !sampling->off_cpu, "--freq --count",
+	          "on the heap's events. --heap=BYTES sets their interval." },
 		{ lacks_times, "--clockid", "with --no-timestamp. Leave out one of them." },
 		{ watches_cpus, "--stat", "when whole CPUs are watched. Name a command or -p, without -a and -G." });
 }

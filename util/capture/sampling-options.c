@@ -5,6 +5,7 @@
 #include "util/base/text.h"
 #include "util/capture/sampling.h"
 #include "util/event-parse/events.h"
+#include "util/event/heap.h"
 #include "util/sys/procfs.h"
 
 int call_graph_choice__parse(struct call_graph_choice *choice, const char *text, struct error *err)
@@ -36,6 +37,8 @@ static int add_events(void *target, const char *value, struct error *err)
 {
 	struct sampling *sampling = target;
 
+	if (strstr(value, HEAP_ALLOCATED_EVENT) || strstr(value, HEAP_LIVE_EVENT))
+		return error__set(err, "the events of the heap come from 'perf record --heap', not from -e.");
 	sampling->last_argument_start = sampling->evlist.evsels.count;
 	return parse_events(&sampling->evlist, value, err);
 }
@@ -162,6 +165,26 @@ static int drop_times(void *target, UNUSED const char *value, UNUSED struct erro
 	return 0;
 }
 
+static int choose_synthesis(void *target, const char *value, struct error *err)
+{
+	static const char *const names[] = { "no", "task", "mmap", "cgroup", "all" };
+	static const u8 bits[] = { 0, SYNTHESIZE_TASKS, SYNTHESIZE_TASKS | SYNTHESIZE_MAPS, SYNTHESIZE_CGROUPS,
+		                   SYNTHESIZE_ALL };
+	u8 *unsynthesized = &((struct sampling *)target)->unsynthesized;
+	auto_strings string_vec words = { 0 };
+	int known = -1;
+
+	split_list(&words, value, ",");
+	*unsynthesized = SYNTHESIZE_ALL;
+	vec_for_each(word, &words) {
+		known = find_word(*word, names, ARRAY_SIZE(names));
+		if (known < 0)
+			break;
+		*unsynthesized &= (u8)~bits[known];
+	}
+	return known >= 0 ? 0 : error__set(err, "--synth expects no, all, task, mmap or cgroup, not '%s'.", value);
+}
+
 #define OPTION_STRUCT struct sampling
 const struct option event_option_table[] = {
 	OPT_GROUP("Events"),
@@ -185,13 +208,33 @@ const struct option event_option_table[] = {
 	OPT_CALLBACK('i', NULL, NONE, refuse_inheritance, NULL, "the same as --no-inherit"),
 	OPT_GROUP("What to watch"),
 	OPT_TRISTATE(0, "inherit", inherit, "follow new threads and children (default, except with -t)"),
+	OPT_GROUP("Events"),
+	OPT_BOOL(0, "overwrite", overwrite, "keep only the newest samples, in the rings"),
+	OPT_INT('r', "realtime", realtime_priority, 0, "priority", "drain the rings at this SCHED_FIFO priority"),
+	OPT_GROUP("What samples hold"),
+	OPT_CALLBACK('b', "branch-any", NONE, set_branch_filter, NULL, "record the last taken branches"),
+	OPT_CALLBACK('j', "branch-filter", REQUIRED, set_branch_filter, "kind,...",
+	             "record the last branches of these kinds"),
+	OPT_BOOL(0, "all-cgroups", cgroups, "record the cgroup of each sample"),
+	OPT_BOOL(0, "namespaces", namespaces, "record the namespaces of each task"),
+	OPT_GROUP("Accepted for upstream's sake"),
+	OPT_UNNEEDED(0, "no-bpf-event", NONE, NULL, "only the names of BPF programs are ever recorded"),
+	OPT_UNNEEDED(0, "proc-map-timeout", REQUIRED, "ms", "a process's maps are always read whole"),
+	OPT_UNNEEDED(0, "num-thread-synthesize", REQUIRED, "n", "one thread describes the running tasks"),
 	OPT_END,
 };
 
 const struct option sampling_option_table[] = {
 	{ .kind = OPTION_INCLUDE, .included = event_option_table },
+	OPT_GROUP("Events"),
+	OPT_BOOL(0, "strict-freq", strict_frequency, "fail if the frequency is above the kernel's limit"),
+	OPT_BOOL('n', "no-samples", no_samples, "take no samples, as for -s alone"),
+	OPT_GROUP("What to watch"),
+	OPT_CALLBACK(0, "per-thread", NONE, refuse_inheritance, NULL, "the same as --no-inherit"),
 	OPT_GROUP("Output"),
-	OPT_BOOL(0, "overwrite", overwrite, "keep only the newest samples, in the rings"),
+	OPT_BOOL(0, "no-buffering", unbuffered, "pass each sample on at once"),
+	OPT_CALLBACK(0, "synth", REQUIRED, choose_synthesis, "no|all|task|mmap|cgroup",
+	             "what to describe of all that exists already"),
 	OPT_GROUP("What samples hold"),
 	OPT_TRISTATE('T', "timestamp", times, "record the time of each sample (default)"),
 	OPT_HIDDEN,
@@ -206,9 +249,13 @@ const struct option sampling_option_table[] = {
 	OPT_BOOL('R', "raw-samples", raw, "record raw event data, as for tracepoints"),
 	OPT_BOOL('s', "stat", counts, "record each thread's event counts when it exits"),
 	OPT_BOOL(0, "switch-events", switches, "record context switches"),
-	OPT_CALLBACK('b', "branch-any", NONE, set_branch_filter, NULL, "record the last taken branches"),
-	OPT_CALLBACK('j', "branch-filter", REQUIRED, set_branch_filter, "kind,...",
-	             "record the last branches of these kinds"),
+	OPT_BOOL(0, "sample-mem-info", data_sources, "record data sources"),
+	OPT_BOOL(0, "data-mmap", data_maps, "record the maps of data"),
+	OPT_BOOL(0, "data-page-size", data_page_sizes, "record the page size at the data address"),
+	OPT_BOOL(0, "code-page-size", code_page_sizes, "record the page size at the sampled address"),
+	OPT_BOOL(0, "transaction", transactions, "record the flags of memory transactions"),
+	OPT_BOOL(0, "sample-identifier", identifiers, "record the event's id, even when it is the only one"),
+	OPT_BOOL(0, "running-time", running_times, "record how long the counters of an :S group have run"),
 	OPT_CALLBACK(0, "user-regs", ATTACHED, set_user_registers, "name,...", "record user-mode registers"),
 	OPT_CALLBACK('I', "intr-regs", ATTACHED, set_interrupt_registers, "name,...",
 	             "record the registers at the interrupt"),

@@ -1,12 +1,15 @@
 #include "util/capture/sampling.h"
 
 #include <errno.h>
+#include <linux/capability.h>
 
 #include "arch/arch.h"
 #include "util/capture/breakpoint.h"
+#include "util/capture/heap.h"
 #include "util/capture/open.h"
 #include "util/capture/stack-plan.h"
 #include "util/event-parse/events.h"
+#include "util/event/heap.h"
 #include "util/sys/procfs.h"
 
 /* Bounds on a sample's fields: the kernel's PERF_MAX_TRACE_SIZE, 64 branches, and all others but the call chain. */
@@ -14,6 +17,9 @@
 #define ROOM_FOR_BRANCHES (66 * 32)
 #define ROOM_FOR_OTHERS 1024
 #define LONGEST_CHAIN_BESIDE_COPY 2048
+
+/* A program waits for room there, so a larger one would only be slower to set up. */
+#define HEAP_RING (8 * MIB)
 
 struct sampling_plan {
 	const struct sampling *sampling;
@@ -48,7 +54,7 @@ static const struct evsel *sampler_of(const struct evlist *evlist, const struct 
 	return leader;
 }
 
-static void set_rate(struct evsel *evsel, const struct evlist *evlist, const struct sampling_plan *plan)
+static int set_rate(struct evsel *evsel, const struct evlist *evlist, const struct sampling_plan *plan, struct error *err)
 {
 	const struct sampling *sampling = plan->sampling;
 	struct perf_event_attr *attr = &evsel->attr;
@@ -60,6 +66,11 @@ static void set_rate(struct evsel *evsel, const struct evlist *evlist, const str
 			attr->freq ? sampling->frequency ?: DEFAULT_FREQUENCY : MAX(sampling->period, UINT64_C(1));
 	}
 	if (attr->freq && attr->sample_freq > (u64)limit) {
+		if (sampling->strict_frequency)
+			return error__set(err,
+			                  "%llu Hz is above %d, the limit set by the kernel.perf_event_max_sample_rate "
+			                  "sysctl. Lower -F, or leave out --strict-freq.",
+			                  attr->sample_freq, limit);
 		if (sampling->frequency || evsel->request.period)
 			pr_warning(
 				"sampling %s at %d Hz, the limit set by the kernel.perf_event_max_sample_rate sysctl.",
@@ -68,8 +79,9 @@ static void set_rate(struct evsel *evsel, const struct evlist *evlist, const str
 	}
 
 	/* In a group that is read with each sample, the others only count. */
-	if (evsel->leader->request.sample_read && evsel != sampler_of(evlist, evsel->leader))
+	if (sampling->no_samples || (evsel->leader->request.sample_read && evsel != sampler_of(evlist, evsel->leader)))
 		attr->sample_period = attr->freq = 0;
+	return 0;
 }
 
 /*
@@ -149,6 +161,11 @@ static void set_fields(struct evsel *evsel, const struct sampling_plan *plan)
 	                     bit_if(wants_cpus(plan) || tracepoint || sampling->raw, PERF_SAMPLE_CPU) |
 	                     bit_if(tracepoint || sampling->raw, PERF_SAMPLE_RAW) |
 	                     bit_if(sampling->addresses, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC) |
+	                     bit_if(sampling->data_sources, PERF_SAMPLE_DATA_SRC) |
+	                     bit_if(sampling->data_page_sizes, PERF_SAMPLE_DATA_PAGE_SIZE) |
+	                     bit_if(sampling->code_page_sizes, PERF_SAMPLE_CODE_PAGE_SIZE) |
+	                     bit_if(sampling->transactions, PERF_SAMPLE_TRANSACTION) |
+	                     bit_if(sampling->cgroups, PERF_SAMPLE_CGROUP) |
 	                     bit_if(sampling->physical_addresses, PERF_SAMPLE_PHYS_ADDR) |
 	                     bit_if(sampling->weights, PERF_SAMPLE_WEIGHT) | bit_if(read_group, PERF_SAMPLE_READ) |
 	                     bit_if(sampling->branch_type, PERF_SAMPLE_BRANCH_STACK) |
@@ -156,7 +173,7 @@ static void set_fields(struct evsel *evsel, const struct sampling_plan *plan)
 	                     bit_if(sampling->interrupt_regs, PERF_SAMPLE_REGS_INTR);
 	attr->sample_type &= ~bit_if(evsel->request.is_bare, PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CPU);
 	attr->read_format |= bit_if(read_group && evsel->leader->group_size > 1, PERF_FORMAT_GROUP) |
-	                     bit_if(sampling->counts, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
+	                     bit_if(sampling->counts || sampling->running_times, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
 	attr->inherit_stat = sampling->counts;
 	attr->branch_sample_type = sampling->branch_type;
 	attr->sample_regs_user = sampling->user_regs;
@@ -193,6 +210,7 @@ static void set_common(struct evsel *evsel, const struct sampling_plan *plan, bo
 	                tri(evsel->request.inherit, tristate__or(sampling->inherit, kind != TARGET_THREADS));
 	attr->disabled = evsel->leader == evsel;
 	attr->enable_on_exec = attr->disabled && plan->on_exec && !starts_disabled;
+	attr->wakeup_events = sampling->unbuffered;
 	attr->use_clockid = sampling->use_clock;
 	attr->clockid = sampling->clock;
 }
@@ -235,11 +253,13 @@ static void add_tracking(struct evlist *evlist, const struct sampling_plan *plan
 	tracker->attr.ksymbol = 1;
 	tracker->attr.build_id = tristate__or(sampling->build_ids_in_maps, true);
 	tracker->attr.context_switch = sampling->switches;
+	tracker->attr.cgroup = sampling->cgroups;
+	tracker->attr.namespaces = sampling->namespaces;
 
 	/* Upstream's unwinder finds .eh_frame through the maps that are not executable. */
-	tracker->attr.mmap_data = sampling->addresses || (fields & PERF_SAMPLE_STACK_USER);
+	tracker->attr.mmap_data = sampling__wants_data_maps(sampling) || (fields & PERF_SAMPLE_STACK_USER);
 	evlist_for_each(evsel, evlist) {
-		evsel->attr.sample_type |= bit_if(evlist->evsels.count > 1, PERF_SAMPLE_IDENTIFIER);
+		evsel->attr.sample_type |= bit_if(evlist->evsels.count > 1 || sampling->identifiers, PERF_SAMPLE_IDENTIFIER);
 		evsel__compute_layout(evsel);
 	}
 }
@@ -280,12 +300,16 @@ static int complete_events(struct sampling_plan *plan, struct evlist *evlist, st
 		return -1;
 	plan->on_exec = target->kind == TARGET_COMMAND && !workload->held_after_exec;
 	evlist_for_each(evsel, evlist) {
-		set_rate(evsel, evlist, plan);
+		if (set_rate(evsel, evlist, plan, err))
+			return -1;
 		if (evsel__is_off_cpu(evsel))
 			set_off_cpu_fields(evsel, plan);
+		else if (evsel__is_heap(evsel))
+			evsel->attr.sample_type |= bit_if(wants_cpus(plan), PERF_SAMPLE_CPU) |
+			                           bit_if(sampling->cgroups, PERF_SAMPLE_CGROUP);
 		else
 			set_fields(evsel, plan);
-		set_common(evsel, plan, sampling->starts_disabled);
+		set_common(evsel, plan, sampling->starts_disabled && !evsel__is_heap_live(evsel));
 	}
 	if (stack_plan__make(&plan->stacks, sampling, evlist, target->online.count, err))
 		return -1;
@@ -305,12 +329,15 @@ static int complete_events(struct sampling_plan *plan, struct evlist *evlist, st
 			error__format(err, err->code,
 			              "--off-cpu needs root, CAP_PERFMON, or kernel.perf_event_paranoid of 1 or less: "
 			              "threads are switched in the kernel, which this user may not sample.");
+		else if (evsel__is_heap(evsel) && err->code != EACCES && err->code != EPERM)
+			error__append(err, "\n--heap needs two of the CPU's debug registers.");
 		return -1;
 	}
 	return 0;
 }
 
-static int add_default_event(const struct sampling *sampling, struct evlist *evlist, struct error *err)
+/* The errno of the kernel's refusal, or zero. */
+static int try_cycles(void)
 {
 	const struct evsel cycles = {
 		.attr = { .type = PERF_TYPE_HARDWARE,
@@ -322,11 +349,40 @@ static int add_default_event(const struct sampling *sampling, struct evlist *evl
 	};
 	auto_close const int fd = open_event(&cycles, 0, -1, -1, 0);
 
-	/*
-	 * Branch records need the hardware, so its refusal is the one to explain. A stack is copied at the interrupt,
-	 * by when the program has moved on from a precise address.
-	 */
-	if (fd >= 0 || sampling->branch_type || sampling->call_graph.mode == CALL_GRAPH_LBR)
+	return fd < 0 ? errno : 0;
+}
+
+/* No clock can stand in for the hardware then, so its refusal is the one to explain. */
+static bool needs_branches(const struct sampling *sampling)
+{
+	return sampling->branch_type || sampling->call_graph.mode == CALL_GRAPH_LBR;
+}
+
+static void replace_cycles(const struct sampling *sampling, struct evsel *evsel)
+{
+	struct perf_event_attr *attr = &evsel->attr;
+	const bool is_cycles = attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES;
+	const int code = is_cycles && !needs_branches(sampling) ? try_cycles() : 0;
+
+	if (code != ENOENT && code != ENODEV && code != ENXIO && code != EOPNOTSUPP)
+		return;
+
+	char *name = xasprintf("cpu-clock%s%s%s", attr->exclude_user || attr->exclude_kernel ? ":" : "",
+	                       attr->exclude_kernel && !attr->exclude_user ? "u" : "",
+	                       attr->exclude_user ? attr->exclude_kernel ? "h" : "k" : "");
+
+	pr_info("This machine has no PMU that samples %s, so %s is sampled instead%s.", evsel->name, name,
+	        (evsel->request.period ? !attr->freq : sampling->period) ? ", and the period is nanoseconds" : "");
+	evsel__set_name(evsel, name);
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->config = PERF_COUNT_SW_CPU_CLOCK;
+	attr->precise_ip = evsel->request.max_precise = false;
+}
+
+static int add_default_event(const struct sampling *sampling, struct evlist *evlist, struct error *err)
+{
+	/* A stack is copied at the interrupt, by when the program has moved on from a precise address. */
+	if (!try_cycles() || needs_branches(sampling))
 		return parse_events(evlist,
 		                    sampling->call_graph.mode == CALL_GRAPH_DWARF ||
 		                                    sampling->call_graph.mode == CALL_GRAPH_AUTO
@@ -370,6 +426,29 @@ static int add_off_cpu_event(struct sampling *sampling, struct evlist *evlist, s
 	return 0;
 }
 
+static int add_heap_events(const struct sampling *sampling, struct evlist *evlist, const struct target *target,
+                           struct error *err)
+{
+	const char *conflict = sampling->overwrite                 ? "--overwrite"
+	                       : sampling->times == TRISTATE_OFF   ? "--no-time"
+	                       : sampling->inherit == TRISTATE_OFF ? "--no-inherit or --per-thread"
+	                       : sampling->keep_dumps              ? "--no-unwind or --user-regs"
+	                       : sampling->kernel_chains           ? "--kernel-callchains"
+	                       : sampling->no_samples              ? "--no-samples"
+	                       : needs_branches(sampling)          ? "branch records"
+	                                                           : NULL;
+
+	if (target->kind != TARGET_COMMAND)
+		return error__set(err, "--heap works only on a command that perf starts, because it preloads a library. "
+		                       "Leave out -p, -t, -u, -a, -C and -G, and start the program under perf.");
+	if (conflict)
+		return error__set(err, "--heap does not work with %s. Leave out one of them.", conflict);
+	evlist__add_heap_events(evlist, sampling->call_graph.mode == CALL_GRAPH_AUTO ||
+	                                        (sampling->call_graph.mode == CALL_GRAPH_DWARF &&
+	                                         !sampling->call_graph.stack_size));
+	return 0;
+}
+
 int sampling__open(struct sampling *sampling, struct evlist *evlist, const struct target *target,
                    const struct target_options *target_options, struct workload *workload, struct capture *capture,
                    struct error *err)
@@ -383,11 +462,18 @@ int sampling__open(struct sampling *sampling, struct evlist *evlist, const struc
 		return error__set(err, "-F and -c exclude each other: sample by time or by count.");
 	if ((sampling->all_user && sampling->all_kernel) || (sampling->user_chains && sampling->kernel_chains))
 		return error__set(err, "the options for user mode only and for the kernel only exclude each other.");
+	if (sampling->namespaces && !has_capability(CAP_PERFMON) && !has_capability(CAP_SYS_ADMIN))
+		return error__set(err, "--namespaces needs root or CAP_PERFMON.");
+	evlist_for_each(evsel, evlist)
+		replace_cycles(sampling, evsel);
 	if ((sampling->off_cpu && add_off_cpu_event(sampling, evlist, err)) ||
+	    (sampling->heap && add_heap_events(sampling, evlist, target, err)) ||
 	    (!evlist->evsels.count && add_default_event(sampling, evlist, err)) ||
 	    target__assign_cgroups(target, target_options, evlist, err) ||
 	    complete_events(&plan, evlist, workload, &test_fds, err))
 		return -1;
+	if (evsel__is_heap(evlist__at(evlist, 0)) && !sampling->ring_size)
+		plan.stacks.ring_size = MIN(plan.stacks.ring_size, HEAP_RING);
 	evlist_for_each(evsel, evlist) {
 		if (evsel->attr.sample_stack_user >= plan.stacks.ring_size && !evsel->copies_apart)
 			return error__set(err,

@@ -22,6 +22,14 @@ struct call_graph_choice {
 /* "fp[,depth]", "dwarf[,size]", "lbr", "auto" or "no". */
 int call_graph_choice__parse(struct call_graph_choice *choice, const char *text, struct error *err);
 
+/* What is stated at the start, of all that exists already. */
+enum {
+	SYNTHESIZE_TASKS = 1,
+	SYNTHESIZE_MAPS = 2,
+	SYNTHESIZE_CGROUPS = 4,
+	SYNTHESIZE_ALL = 7,
+};
+
 /* A zeroed one gives the defaults. */
 struct sampling {
 	struct evlist evlist;
@@ -36,7 +44,12 @@ struct sampling {
 	int clock;
 	enum tristate inherit, times, build_ids_in_maps;
 	bool addresses, weights, raw, cpus, periods, switches, counts, physical_addresses;
-	bool off_cpu;
+	bool data_maps, data_sources, data_page_sizes, code_page_sizes, transactions, identifiers, running_times;
+	bool cgroups, namespaces;
+	bool off_cpu, heap;
+	bool strict_frequency, no_samples, unbuffered;
+	int realtime_priority; /* of the thread that drains the rings */
+	u8 unsynthesized;      /* the SYNTHESIZE bits that are not wanted */
 	bool all_user, all_kernel, user_chains, kernel_chains, overwrite;
 	bool without_host, without_guests; /* for events that have neither G nor H */
 	u64 guest_kernel_start;            /* zero when it is unknown */
@@ -45,7 +58,12 @@ struct sampling {
 	bool gets_disabled;   /* the command may pause them */
 };
 
-/* What to sample and how often; and those together with the options that add fields to a recording. */
+static inline bool sampling__wants_data_maps(const struct sampling *sampling)
+{
+	return sampling->addresses || sampling->data_maps;
+}
+
+/* What to sample and how; and those together with the options that only matter in a recording. */
 extern const struct option event_option_table[], sampling_option_table[];
 
 /* Gives -g the mode that the config names. */

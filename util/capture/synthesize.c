@@ -1,6 +1,8 @@
 #include "util/capture/synthesize.h"
 
+#include <fts.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "util/base/file.h"
 #include "util/base/text.h"
@@ -44,6 +46,50 @@ void synthesize_id_index(const struct synthesizer *synthesizer, const struct cap
 	}
 }
 
+/* A cgroup's id is the inode number of its folder. */
+void synthesize_cgroups(const struct synthesizer *synthesizer)
+{
+	auto_free char *root = cgroup_root();
+	FTS *walk = root ? fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL)
+	                 : NULL;
+	struct stat status;
+
+	if (!walk) {
+		pr_warning("no cgroup file system is mounted, so the cgroups that exist already will have no names.");
+		return;
+	}
+	for (const FTSENT *entry; (entry = fts_read(walk));) {
+		if (entry->fts_info != FTS_D || stat(entry->fts_path, &status))
+			continue;
+
+		const size_t start = record__begin(synthesizer->out, PERF_RECORD_CGROUP, 0);
+
+		outbuf__put_u64(synthesizer->out, status.st_ino);
+		record__put_string(synthesizer->out, start, entry->fts_level ? entry->fts_path + strlen(root) : "/");
+		end_record(synthesizer, start);
+	}
+	fts_close(walk);
+}
+
+static void synthesize_namespaces(const struct synthesizer *synthesizer, pid_t pid, pid_t tid)
+{
+	static const char *const names[NR_NAMESPACES] = { "net", "uts", "ipc", "pid", "user", "mnt", "cgroup" };
+	const size_t start = record__begin(synthesizer->out, PERF_RECORD_NAMESPACES, 0);
+
+	outbuf__put_u32(synthesizer->out, (u32)pid);
+	outbuf__put_u32(synthesizer->out, (u32)tid);
+	outbuf__put_u64(synthesizer->out, ARRAY_SIZE(names));
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		auto_free char *path = xasprintf("/proc/%d/ns/%s", tid, names[i]);
+		struct stat status = { 0 };
+
+		stat(path, &status);
+		outbuf__put_u64(synthesizer->out, status.st_dev);
+		outbuf__put_u64(synthesizer->out, status.st_ino);
+	}
+	end_record(synthesizer, start);
+}
+
 void synthesize_comm(const struct synthesizer *synthesizer, pid_t pid, pid_t tid, const char *comm)
 {
 	const size_t start = record__begin(synthesizer->out, PERF_RECORD_COMM, 0);
@@ -52,6 +98,8 @@ void synthesize_comm(const struct synthesizer *synthesizer, pid_t pid, pid_t tid
 	outbuf__put_u32(synthesizer->out, (u32)tid);
 	record__put_string(synthesizer->out, start, comm);
 	end_record(synthesizer, start);
+	if (synthesizer->namespaces)
+		synthesize_namespaces(synthesizer, pid, tid);
 }
 
 /* Without a build id the kernel's maps need no MMAP2, which upstream's 'perf lock' does not read. */
@@ -208,7 +256,7 @@ static void synthesize_process(struct synthesizer *synthesizer, pid_t pid, const
 			synthesize_thread(synthesizer, *tid, &status);
 
 		/* A leader that has exited before its threads shows no maps. */
-		if (!maps || !*maps) {
+		if (!synthesizer->no_maps && (!maps || !*maps)) {
 			free(maps);
 			maps = read_filef(NULL, "/proc/%d/task/%d/maps", pid, *tid);
 		}

@@ -7,6 +7,7 @@ struct synthesizer {
 	const struct evsel *layout; /* the first event, whose sample_id fields the records end in */
 	struct outbuf *out;
 	bool data_maps;          /* also maps that are not executable */
+	bool no_maps, namespaces;
 	bool inodes_only;        /* no build ids in MMAP2 records */
 	struct hashmap file_ids; /* (device, inode) to a struct build_id on the heap */
 };
@@ -20,6 +21,9 @@ bool synthesize_kernel(const struct synthesizer *synthesizer);
 void synthesize_bpf_code(const struct synthesizer *synthesizer);
 void synthesize_tasks(struct synthesizer *synthesizer, const struct target *target);
 
+void synthesize_cgroups(const struct synthesizer *synthesizer);
+
+/* With the task's namespaces, if those are wanted. */
 void synthesize_comm(const struct synthesizer *synthesizer, pid_t pid, pid_t tid, const char *comm);
 void synthesize_mapping(const struct synthesizer *synthesizer, const struct mapping *mapping);
 void synthesize_ksymbol(const struct synthesizer *synthesizer, u64 address, u32 length, const char *name);

@@ -199,10 +199,14 @@ int target__assign_cgroups(const struct target *target, const struct target_opti
 	return 0;
 }
 
+char *cgroup_root(void)
+{
+	return procfs__find_mount("cgroup", "perf_event") ?: procfs__find_mount("cgroup2", NULL);
+}
+
 int open_cgroup(const char *name, struct error *err)
 {
-	auto_free char *first_version = procfs__find_mount("cgroup", "perf_event");
-	auto_free char *root = first_version ? xstrdup(first_version) : procfs__find_mount("cgroup2", NULL);
+	auto_free char *root = cgroup_root();
 
 	if (!root)
 		return error__set(

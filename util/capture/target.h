@@ -59,5 +59,8 @@ void target__threads(const struct target *target, int_vec *tids);
 int target__assign_cgroups(const struct target *target, const struct target_options *options, struct evlist *evlist,
                            struct error *err);
 
+/* Where the cgroups that perf events see are mounted, or NULL. The caller frees it. */
+char *cgroup_root(void);
+
 /* A descriptor of the cgroup's directory. */
 int open_cgroup(const char *name, struct error *err);

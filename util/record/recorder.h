@@ -9,11 +9,16 @@ struct recorder_options {
 	struct sampling sampling;
 	struct record_writer_options output;
 	const char *control;
-	int delay_ms; /* -1 waits for an enable command */
+	u64_vec toggles_ms;   /* when the events are enabled and disabled, in turn */
+	u64 heap_interval;    /* zero for the default */
+	struct sampling splitters; /* each hit of its events ends a file */
 	u64 split_interval_ns;
 	bool split_on_signal;
 	const string_vec *command_line;
 };
+
+/* A tracepoint filter that leaves out what the recorder itself does. The caller frees it. */
+char *filter_against_recorder(void);
 
 /* `command` may be empty. On success `status` is the workload's exit status; on failure, the one to exit with. */
 int record(struct recorder_options *options, char *const *command, int *status, struct error *err);

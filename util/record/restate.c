@@ -44,8 +44,15 @@ static void restate_maps(const struct maps *maps, s32 pid, const struct synthesi
 		restate_map(map, pid, synthesizer);
 }
 
-void restate_machine(const struct machine *machine, const struct synthesizer *synthesizer)
+void restate_machine(const struct machine *machine, const struct evlist *evlist, struct outbuf *out)
 {
+	struct synthesizer *synthesizer = &(struct synthesizer){ .layout = evlist__at(evlist, 0), .out = out };
+
+	evlist_for_each(evsel, evlist) {
+		synthesizer->namespaces |= evsel->attr.namespaces;
+		if (evsel->attr.cgroup)
+			synthesize_cgroups(synthesizer);
+	}
 	restate_maps(&machine->kernel_maps, -1, synthesizer);
 	hashmap_for_each(entry, &machine->threads) {
 		const struct thread *thread = entry->value.pointer;

@@ -4,4 +4,4 @@
 #include "util/capture/synthesize.h"
 #include "util/machine/machine.h"
 
-void restate_machine(const struct machine *machine, const struct synthesizer *synthesizer);
+void restate_machine(const struct machine *machine, const struct evlist *evlist, struct outbuf *out);

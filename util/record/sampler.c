@@ -41,13 +41,29 @@ int sampler__prepare(struct sampler *sampler, char *const *command, bool stdout_
 	return 0;
 }
 
+static int check_realtime(int priority, struct error *err)
+{
+	const int policy = sched_getscheduler(0);
+	struct sched_param before;
+
+	if (priority > sched_get_priority_max(SCHED_FIFO))
+		return error__set(err, "-r expects a priority from 1 to %d.", sched_get_priority_max(SCHED_FIFO));
+	if (sched_getparam(0, &before) || sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ priority })) {
+		error__format_errno(err, "cannot set the realtime priority %d", priority);
+		return error__finish(err, ". It needs root, CAP_SYS_NICE or a higher 'ulimit -r'.");
+	}
+	sched_setscheduler(0, policy, &before);
+	return 0;
+}
+
 int sampler__open(struct sampler *sampler, struct sampling *sampling, const struct target_options *target,
                   const string_vec *command_line, struct error *err)
 {
 	sampler->sampling = sampling;
 	sampler->backlog.capture = &sampler->capture;
 	sampler->backlog.may_drop_copies = !sampling->keep_dumps;
-	if (target__init(&sampler->target, target, sampler->workload.pid, err) ||
+	if ((sampling->realtime_priority && check_realtime(sampling->realtime_priority, err)) ||
+	    target__init(&sampler->target, target, sampler->workload.pid, err) ||
 	    sampling__open(sampling, &sampler->header.evlist, &sampler->target, target, &sampler->workload,
 	                   &sampler->capture, err))
 		return -1;
@@ -77,7 +93,9 @@ static void synthesize_start(struct sampler *sampler)
 	struct synthesizer synthesizer = {
 		.layout = evlist__at(evlist, 0),
 		.out = &records,
-		.data_maps = sampling->addresses || (evlist__sample_types(evlist) & PERF_SAMPLE_STACK_USER),
+		.data_maps = sampling__wants_data_maps(sampling) || (evlist__sample_types(evlist) & PERF_SAMPLE_STACK_USER),
+		.no_maps = sampling->unsynthesized & SYNTHESIZE_MAPS,
+		.namespaces = sampling->namespaces,
 		.inodes_only = sampling->build_ids_in_maps == TRISTATE_OFF,
 	};
 
@@ -88,9 +106,11 @@ static void synthesize_start(struct sampler *sampler)
 	if (sampling->off_cpu)
 		synthesize_ksymbol(&synthesizer, RUNNABLE_MARKER_ADDRESS, RUNNABLE_MARKER_SIZE, RUNNABLE_MARKER_NAME);
 	synthesize_guest_kernel(&synthesizer, sampling->guest_kernel_start);
+	if (sampling->cgroups && !(sampling->unsynthesized & SYNTHESIZE_CGROUPS))
+		synthesize_cgroups(&synthesizer);
 	if (sampler->target.kind == TARGET_COMMAND && !workload->held_after_exec)
 		synthesize_comm(&synthesizer, workload->pid, workload->pid, "perf-exec");
-	else
+	else if (!(sampling->unsynthesized & SYNTHESIZE_TASKS))
 		synthesize_tasks(&synthesizer, &sampler->target);
 	record__end(&records, record__begin(&records, RECORD_FINISHED_INIT, 0));
 	backlog__add_all(&sampler->backlog, &records);
@@ -164,6 +184,8 @@ void sampler__hasten_draining(const struct sampler *sampler)
 		u64 runtime, deadline, period;
 	} attr = { 0 };
 
+	if (sampler->sampling->realtime_priority)
+		sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ sampler->sampling->realtime_priority });
 	if (!(evlist__sample_types(&sampler->header.evlist) & PERF_SAMPLE_STACK_USER))
 		return;
 	setpriority(PRIO_PROCESS, (id_t)gettid(), MIN(getpriority(PRIO_PROCESS, 0), DRAINING_NICENESS));
@@ -216,7 +238,7 @@ void sampler__drain(struct sampler *sampler, enum block_end end)
 	else if (sampler->sampling->off_cpu)
 		capture__drain(&sampler->capture, false, add_noting_switches, sampler);
 	else
-		capture__drain(&sampler->capture, end != BLOCK_ENDS_ROUND, backlog__add, &sampler->backlog);
+		capture__drain(&sampler->capture, end != BLOCK_ENDS_ROUND || !sampler->keeps_overwritten, backlog__add, &sampler->backlog);
 	if (sampler->sampling->off_cpu)
 		add_delay_notes(sampler, end == BLOCK_ENDS_ROUND ? 0 : ROUND_ENDS_FILE);
 	if (end == BLOCK_ENDS_RECORDING)

@@ -18,6 +18,7 @@ struct sampler {
 	struct detached_programs detached;
 	int_vec switched_in; /* with --off-cpu, the threads that ran in this round */
 	bool interrupted, paused;
+	bool keeps_overwritten; /* backward rings are read only when a file ends */
 	bool places_losses; /* see losses.h; not for flight recorders */
 	loss_totals losses;
 };
@@ -33,7 +34,7 @@ int sampler__open(struct sampler *sampler, struct sampling *sampling, const stru
 /* Describes what exists already to the backlog, enables the events unless they start disabled, and runs the command. */
 int sampler__start(struct sampler *sampler, struct error *err);
 
-/* Copies fill a ring in a fraction of a second. With them, this gets the calling thread alone a CPU sooner. */
+/* Copies fill a ring in a fraction of a second. With them or -r, this gets the calling thread alone a CPU sooner. */
 void sampler__hasten_draining(const struct sampler *sampler);
 
 /* Whether the user has interrupted the run or the workload has ended. */

@@ -8,6 +8,8 @@
 #include "util/perf-data/writer.h"
 #include "util/record/binaries.h"
 #include "util/record/feeder.h"
+#include "util/record/heap-blocks.h"
+#include "util/record/heap-samples.h"
 #include "util/record/pieces.h"
 #include "util/record/restate.h"
 #include "util/record/rewrite.h"
@@ -47,6 +49,7 @@ struct record_writer {
 	struct jit_watch *jits;
 	struct dso_hits *hits; /* for each worker */
 	struct waits waits;
+	struct heap_blocks heap;
 
 	struct output output;
 	struct writer *writer;
@@ -132,8 +135,15 @@ static void note_sample(void *context, struct worker *worker, const struct event
 	/* The idle task waits for nothing, and a thread's last switch is for good. */
 	if (event->evsel == self->waits.evsel && (sample->tid <= 0 || event->has_exited))
 		return;
+	if (heap_blocks__own(&self->heap, event->evsel) && !heap_hit__is_genuine(sample))
+		return;
 	outbuf__put(worker->out, &note, sizeof(note));
-	note.verdict = put_sample(self, worker, event, sample);
+	if (event->evsel == self->heap.live)
+		outbuf__put(worker->out, event->record, event->record->size);
+	else
+		note.verdict = put_sample(self, worker, event, sample);
+	if (event->evsel == self->heap.allocated)
+		heap_hit__complete(event, sample, self->options.heap_library, worker->out, start + sizeof(note));
 	memcpy(worker->out->data + start, &note, sizeof(note));
 }
 
@@ -150,6 +160,10 @@ static void flush(struct record_writer *self)
 	const bool ends_round = waits__oldest_held(&self->waits) >= self->round_time;
 
 	if (!self->failed && writer__records(self->writer)->size) {
+		/* With a second end of the round, a reader passes all of it on. */
+		if (self->options.unbuffered && !self->waits.evsel)
+			record__end(writer__records(self->writer),
+			            record__begin(writer__records(self->writer), RECORD_FINISHED_ROUND, 0));
 		check(self, writer__flush(self->writer, ends_round, &self->error));
 		self->round_time = ends_round ? self->totals.last_time : self->round_time;
 	}
@@ -184,8 +198,12 @@ static void write_sample(struct record_writer *self, const struct record_note *n
 		held->verdict = note->verdict;
 		return;
 	}
-	outbuf__put(writer__records(self->writer), record, record->size);
-	record_totals__add_sample(&self->totals, note->time, note->verdict, note->evsel);
+	if (heap_blocks__own(&self->heap, note->evsel)) {
+		heap_blocks__add(&self->heap, note->evsel, record, note->verdict);
+	} else {
+		outbuf__put(writer__records(self->writer), record, record->size);
+		record_totals__add_sample(&self->totals, note->time, note->verdict, note->evsel);
+	}
 	after_record(self);
 }
 
@@ -195,7 +213,11 @@ static void write_record(struct record_writer *self, const struct record_note *n
 	const size_t size = out->size;
 	struct sample trailer;
 
-	if (!self->waits.evsel || record->type != RECORD_DELAY_NOTE)
+	const bool is_stored = !self->waits.evsel || record->type != RECORD_DELAY_NOTE;
+
+	if (is_stored && self->heap.live)
+		heap_blocks__follow(&self->heap, note->evsel, record);
+	else if (is_stored)
 		outbuf__put(out, record, record->size);
 	if (self->waits.evsel) {
 		sample__parse_trailer(&trailer, note->evsel ?: evlist__at(&self->header->evlist, 0), record);
@@ -236,7 +258,7 @@ static int begin_file(struct record_writer *self, struct error *err)
 		                                .compression_level = self->options.compression_level };
 
 	self->writer = writer__new(self->output.fd, &options, &self->header->evlist, &self->header->features, err);
-	self->waits.out = self->writer ? writer__records(self->writer) : NULL;
+	self->waits.out = self->heap.out = self->writer ? writer__records(self->writer) : NULL;
 	self->totals.first_time = self->totals.last_time = 0;
 	self->has_news = false;
 	return self->writer ? 0 : -1;
@@ -246,6 +268,8 @@ static int end_file(struct record_writer *self, struct error *err)
 {
 	const struct record_writer_options *options = &self->options;
 	auto_free struct features *late = xcalloc(1, sizeof(*late));
+
+	heap_blocks__end_file(&self->heap);
 
 	/* Filling the cache takes time, and a kill meanwhile must not cost samples. */
 	if (writer__flush(self->writer, true, err))
@@ -280,11 +304,7 @@ static int switch_files(struct record_writer *self, struct error *err)
 	output__close(&self->output);
 	if (begin_file(self, err) || output__publish(&self->output, err))
 		return -1;
-
-	const struct synthesizer synthesizer = { .layout = evlist__at(&self->header->evlist, 0),
-		                                 .out = writer__records(self->writer) };
-
-	restate_machine(&self->session->machine, &synthesizer);
+	restate_machine(&self->session->machine, &self->header->evlist, writer__records(self->writer));
 	return 0;
 }
 
@@ -308,7 +328,7 @@ static void handle(struct record_writer *self, const struct block *block)
 	else if (block->end == BLOCK_ENDS_FILE ||
 	         (options->split_size && self->has_news && file_size(self) >= options->split_size))
 		check(self, switch_files(self, &self->error));
-	else if (monotonic_ns() - self->last_flush_ns >= FLUSH_INTERVAL_NS)
+	else if (options->unbuffered || monotonic_ns() - self->last_flush_ns >= FLUSH_INTERVAL_NS)
 		flush(self);
 }
 
@@ -357,6 +377,7 @@ struct record_writer *record_writer__new(const struct record_writer_options *opt
 	self->backlog = backlog;
 	self->waits.evsel = evlist__off_cpu(&header->evlist);
 	self->waits.totals = &self->totals;
+	heap_blocks__init(&self->heap, &header->evlist, &self->totals);
 	evlist_for_each(evsel, &header->evlist) {
 		if (options->unwind && !evsel->attr.sample_regs_intr)
 			evsel__mark_memory_free(evsel);
@@ -400,6 +421,7 @@ int record_writer__finish(struct record_writer *self, struct error *err)
 		                                            : output__current_path(&self->output);
 
 		print_record_summary(&self->totals, &self->options, self->session, path);
+		heap_blocks__print_summary(&self->heap);
 		return 0;
 	}
 	*err = self->error;
@@ -420,6 +442,7 @@ void record_writer__delete(struct record_writer *self)
 		dso_hits__free(&self->hits[i]);
 	free(self->hits);
 	waits__free(&self->waits);
+	heap_blocks__free(&self->heap);
 	stack_quality__free(&self->totals.quality);
 	jit_watch__delete(self->jits);
 	binaries__free(&self->binaries);

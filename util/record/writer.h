@@ -12,8 +12,9 @@
 
 struct record_writer_options {
 	const char *path, *buildid_dir;
+	const char *heap_library;
 	int compression_level;
-	bool unwind, keep_data_maps, flight_recorder;
+	bool unwind, keep_data_maps, flight_recorder, unbuffered;
 	bool no_build_ids, no_cache, all_build_ids;
 	u64 max_size;
 	bool splits; /* finished files get a timestamp in their names */

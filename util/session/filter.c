@@ -5,6 +5,7 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/dwarf/cfi-entries.h"
+#include "util/event/heap.h"
 #include "util/sys/id-set.h"
 
 #define OPTION_STRUCT struct filter_options
@@ -170,6 +171,18 @@ static int add_times(struct sample_filter *filter, const char *text, const struc
 	                          text);
 }
 
+/* It is the end of --time, or its start if it has no end. */
+static void choose_heap_time(struct sample_filter *filter, const struct header *header)
+{
+	if (!filter->times.count)
+		vec_push(&filter->times, (struct time_range){ 0, UINT64_MAX });
+
+	const struct time_range *range = vec_last(&filter->times);
+	const u64 time = range->last == UINT64_MAX && range->first ? range->first : range->last;
+
+	filter->heap_time = header->last_sample_time && time >= header->last_sample_time ? UINT64_MAX : time;
+}
+
 int sample_filter__init(struct sample_filter *filter, const struct filter_options *options, const struct header *header,
                         struct error *err)
 {
@@ -192,7 +205,12 @@ int sample_filter__init(struct sample_filter *filter, const struct filter_option
 	    (options->tids && id_set__parse(&filter->tids, options->tids, "thread ids", err)) ||
 	    (options->cpus && id_set__parse(&filter->cpus, options->cpus, "CPUs", err)))
 		return -1;
-	return options->time ? add_times(filter, options->time, header, err) : 0;
+	if (options->time && add_times(filter, options->time, header, err))
+		return -1;
+	filter->has_heap = evlist__has_heap(&header->evlist);
+	if (filter->has_heap)
+		choose_heap_time(filter, header);
+	return 0;
 }
 
 void sample_filter__free(struct sample_filter *filter)
@@ -222,11 +240,24 @@ bool sample_filter__covers_slowly(const struct sample_filter *filter, const stru
 
 	vec_for_each(range, &filter->times)
 		in_time |= sample->time >= range->first && sample->time <= range->last;
-	return in_time && allows_id(&filter->cpus, sample->cpu);
+	return in_time && (sample->period || !filter->has_heap) && allows_id(&filter->cpus, sample->cpu);
 }
 
-const struct sample *sample_filter__clip_slowly(const struct sample_filter *filter, const struct sample *wait,
-                                                struct sample *part)
+/* A block that is not in use gets no period, which leaves it out. */
+static const struct sample *clip_block(const struct sample_filter *filter, const struct sample *life,
+                                       struct sample *part)
+{
+	const struct heap_block block = sample__heap_block(life);
+	const u64 time = filter->heap_time;
+
+	*part = *life;
+	part->time = time == UINT64_MAX ? MAX(life->time, vec_last(&filter->times)->first) : time;
+	if (time != UINT64_MAX)
+		part->period = block.allocated_at <= time && time < life->time ? block.bytes : 0;
+	return part;
+}
+
+static const struct sample *clip_wait(const struct sample_filter *filter, const struct sample *wait, struct sample *part)
 {
 	u64 from = wait->time - MIN(wait->time, wait->period);
 
@@ -242,6 +273,14 @@ const struct sample *sample_filter__clip_slowly(const struct sample_filter *filt
 		}
 	}
 	return part;
+}
+
+const struct sample *sample_filter__clip_slowly(const struct sample_filter *filter, const struct evsel *evsel,
+                                                const struct sample *sample, struct sample *part)
+{
+	if (evsel__is_heap_live(evsel))
+		return clip_block(filter, sample, part);
+	return evsel__is_off_cpu(evsel) ? clip_wait(filter, sample, part) : sample;
 }
 
 bool sample_filter__wants_task(const struct sample_filter *filter, const struct task_view *task)

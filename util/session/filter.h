@@ -33,6 +33,8 @@ struct sample_filter {
 	int_vec pids, tids, cpus;
 	VEC(struct time_range) times; /* by their starts */
 	bool selects_tasks, selects_frames, hide_unresolved;
+	bool has_heap;
+	u64 heap_time; /* at which heap-live is taken; UINT64_MAX for the end */
 };
 
 /* `header` is the recording's: it must have the fields that are selected on, and gives percentages their meaning. */
@@ -48,16 +50,17 @@ static inline bool sample_filter__covers(const struct sample_filter *filter, con
 	return likely(!filter->cpus.count && !filter->times.count) || sample_filter__covers_slowly(filter, sample);
 }
 
-const struct sample *sample_filter__clip_slowly(const struct sample_filter *filter, const struct sample *wait,
-                                                struct sample *part);
+const struct sample *sample_filter__clip_slowly(const struct sample_filter *filter, const struct evsel *evsel,
+                                                const struct sample *sample, struct sample *part);
 
-/* Of a wait, only the part within --time counts. Returns `part` for that, and otherwise the sample. */
+/*
+ * Of a wait, only the part within --time counts, and of heap-live only the blocks in use at its end. Returns `part` for
+ * those, and otherwise the sample.
+ */
 static inline const struct sample *sample_filter__clip(const struct sample_filter *filter, const struct evsel *evsel,
                                                        const struct sample *sample, struct sample *part)
 {
-	return unlikely(filter->times.count) && evsel__is_off_cpu(evsel)
-	               ? sample_filter__clip_slowly(filter, sample, part)
-	               : sample;
+	return unlikely(filter->times.count) ? sample_filter__clip_slowly(filter, evsel, sample, part) : sample;
 }
 
 /* --comms, --pid and --tid. */
