@@ -4,6 +4,7 @@
 #include "builtin.h"
 #include "util/base/file.h"
 #include "util/cmd/flame/flame.h"
+#include "util/event/heap.h"
 #include "util/report/advice.h"
 
 struct flame_args {
@@ -11,11 +12,20 @@ struct flame_args {
 	struct analysis analysis;
 	string_vec events;
 
-	bool records, tree;
+	bool records, tree, heap;
 
 	/* For record. */
-	const char *pids, *frequency, *call_graph, *kept_recording;
+	const char *pids, *frequency, *call_graph, *kept_recording, *heap_interval;
 };
+
+static int set_heap(void *target, const char *value, UNUSED struct error *err)
+{
+	struct flame_args *args = target;
+
+	args->heap = true;
+	args->heap_interval = value;
+	return 0;
+}
 
 #define OPTION_STRUCT struct flame_args
 static const struct option flame_options[] = {
@@ -26,6 +36,7 @@ static const struct option flame_options[] = {
 	OPT_STRING(0, "diff", request.baseline, "file", "colour by the change since this recording"),
 	OPT_STRINGS('e', "event", events, "event", "the events to record, or the one to draw"),
 	OPT_TRISTATE(0, "off-cpu", request.off_cpu, "record and draw the time that threads wait, too"),
+	OPT_CALLBACK(0, "heap", ATTACHED, set_heap, "bytes", "record and draw what is allocated, and what leaks"),
 	OPT_GROUP("Recording"),
 	OPT_STRING('p', NULL, pids, "pid,...", "record these running processes"),
 	OPT_BOOL(0, "tree", tree, "with -p, also the children that they have already, and theirs"),
@@ -57,8 +68,8 @@ static const char *find_conflict(const struct flame_args *args)
 
 	if (args->records && args->request.inputs.count)
 		return "-i draws a recording, and a command or -p makes one. Choose one of the two.";
-	if (!args->records && (args->frequency || args->call_graph || args->tree || kept))
-		return "-F, --call-graph, --tree and --keep are for recording. Add a command or -p.";
+	if (!args->records && (args->frequency || args->call_graph || args->tree || kept || args->heap_interval))
+		return "-F, --call-graph, --tree, --keep and --heap=BYTES are for recording. Add a command or -p.";
 	if (!args->records && args->events.count > 1)
 		return "-e names the one event to draw. The page of an .html file offers the others.";
 	if (kept && (!strcmp(kept, "-") || !strcmp(kept, args->request.output) ||
@@ -104,6 +115,7 @@ static int run_recorder(struct cli *cli, const struct flame_args *args, const ch
 		{ "-p", args->pids },
 		{ "-F", args->frequency },
 	};
+	auto_free char *heap = xasprintf("--heap%s%s", args->heap_interval ? "=" : "", args->heap_interval ?: "");
 	auto_vec VEC(const char *) words = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
@@ -113,9 +125,13 @@ static int run_recorder(struct cli *cli, const struct flame_args *args, const ch
 		vec_push(&words, options[i][1]);
 	}
 	vec_for_each(event, &args->events) {
+		if (*event == args->request.event)
+			continue;
 		vec_push(&words, "-e");
 		vec_push(&words, *event);
 	}
+	if (args->heap)
+		vec_push(&words, heap);
 	if (args->request.off_cpu == TRISTATE_ON)
 		vec_push(&words, "--off-cpu");
 	if (args->tree)
@@ -175,6 +191,18 @@ static int record_in_private(struct cli *cli, struct flame_args *args, int argc,
 	return status;
 }
 
+/* No -e records an event of the heap, so there it names the one to draw. */
+static void choose_heap_event(struct flame_args *args)
+{
+	args->request.event = args->heap ? HEAP_ALLOCATED_EVENT : NULL;
+	vec_for_each(event, &args->events) {
+		if (!strcmp(*event, HEAP_ALLOCATED_EVENT) || !strcmp(*event, HEAP_LIVE_EVENT)) {
+			args->request.event = *event;
+			args->heap = true;
+		}
+	}
+}
+
 /* What can be found wrong is found before the command runs. */
 static int check_and_run(struct cli *cli, struct flame_args *args, int argc, char **argv)
 {
@@ -189,10 +217,11 @@ static int check_and_run(struct cli *cli, struct flame_args *args, int argc, cha
 	     error__errno(&err, "cannot read --diff %s", baseline)) ||
 	    analysis__prepare(&args->analysis, cli, &err))
 		return command__fail(&err);
+	choose_heap_event(args);
 	if (args->records)
 		return args->kept_recording ? record_and_draw(cli, args, args->kept_recording, argc, argv)
 		                            : record_in_private(cli, args, argc, argv);
-	args->request.event = args->events.count ? args->events.items[0] : NULL;
+	args->request.event = args->events.count ? args->events.items[0] : args->request.event;
 	return draw(args);
 }
 

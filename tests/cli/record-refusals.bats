@@ -83,10 +83,11 @@ require_paranoid_2() {
 
 @test "a missing PMU is explained" {
 	! compgen -G '/sys/bus/event_source/devices/@(cpu*|armv*)' >/dev/null || skip "needs a machine without a PMU"
-	for event in cycles LLC-loads r1a8 cycles:pp; do
-		refused "no PMU" perf record -e $event
+	for event in instructions LLC-loads r1a8 '{cycles,instructions}'; do
+		refused "no PMU" perf record -e "$event"
 	done
 	refused "no PMU" perf record -b
+	refused "no PMU" perf record -e cycles -b
 }
 
 @test "branch records need a hardware event" {

@@ -88,7 +88,8 @@ static const char *find_obstacle(const struct elf_file *file)
 	if (elf_file__section(file, ".go.buildinfo", NULL) && !has_loader(file))
 		return "it is a static Go program, which has a heap of its own. Use Go's runtime/pprof";
 	if (!has_loader(file) && !mentions(file, "_rtld_global"))
-		return "it is linked statically. Link it dynamically, or see what touches new memory with -e page-faults -g";
+		return "it is linked statically. Link it dynamically, or see what touches new memory with -e "
+		       "page-faults -g";
 	if (file->header.e_ident[EI_CLASS] != ELFCLASS64)
 		return "it is a 32-bit program. Build it for 64 bits";
 	if (!stat(file->path, &status) && (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
@@ -198,8 +199,9 @@ int heap_preload__init(struct heap_preload *preload, const char *program, u64 in
 	for (size_t i = 0; !preload->library && i < ARRAY_SIZE(parents); i++)
 		preload->library = install_in(parents[i]);
 	if (!preload->library)
-		return error__set(err, "--heap has no place for its library. Set TMPDIR to a writable folder that is not "
-		                       "mounted noexec and has no space or colon in its path.");
+		return error__set(err,
+		                  "--heap has no place for its library. Set TMPDIR to a writable folder that is not "
+		                  "mounted noexec and has no space or colon in its path.");
 	make_environment(preload, interval, share_pacing(preload));
 	return 0;
 }
@@ -237,8 +239,8 @@ void heap_preload__end_drain(struct heap_preload *preload, const struct capture 
 		}
 	}
 	vec_for_each(rings, &capture->cpus)
-		__atomic_store_n(&pacing->rings[rings->cpu % HEAP_RINGS].drained, preload->sent[rings->cpu % HEAP_RINGS],
-		                 __ATOMIC_RELAXED);
+		__atomic_store_n(&pacing->rings[rings->cpu % HEAP_RINGS].drained,
+		                 preload->sent[rings->cpu % HEAP_RINGS], __ATOMIC_RELAXED);
 	__atomic_store_n(&pacing->room, paces ? capture->ring_size / 2 : 0, __ATOMIC_RELAXED);
 }
 
@@ -253,8 +255,8 @@ static void add_event(struct evlist *evlist, const char *name, u64 word, bool co
 		.bp_addr = word,
 		.bp_len = HW_BREAKPOINT_LEN_8,
 		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW |
-		               PERF_SAMPLE_REGS_USER,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
+		               PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER,
 		.sample_regs_user = BIT(HEAP_REGISTER_COUNT) - 1,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,

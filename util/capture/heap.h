@@ -5,8 +5,8 @@
 #include "util/capture/heap-protocol.h"
 
 struct heap_preload {
-	char *library;          /* its path */
-	string_vec environment; /* for the command; ends with NULL */
+	char *library;              /* its path */
+	string_vec environment;     /* for the command; ends with NULL */
 	struct heap_pacing *pacing; /* NULL where the kernel has no shared memory */
 	u64 sent[HEAP_RINGS];       /* when the drain began */
 };

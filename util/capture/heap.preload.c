@@ -136,7 +136,10 @@ static __attribute__((noinline)) void report(u64 word, const void *block, u64 si
 	if (process.pacing)
 		wait_for_room(process.pacing, bytes ? process.pacing->allocation_cost : process.pacing->free_cost);
 #if defined(__x86_64__)
-	__asm__ volatile("movq %%rax, (%0)" : : "r"(word), "a"(HEAP_MAGIC), "b"(block), "c"(size), "d"(bytes) : "memory");
+	__asm__ volatile("movq %%rax, (%0)"
+	                 :
+	                 : "r"(word), "a"(HEAP_MAGIC), "b"(block), "c"(size), "d"(bytes)
+	                 : "memory");
 #elif defined(__aarch64__)
 	register u64 x0 __asm__("x0") = HEAP_MAGIC, x1 __asm__("x1") = (u64)block;
 	register u64 x2 __asm__("x2") = size, x3 __asm__("x3") = bytes;
@@ -434,8 +437,9 @@ EXPORT(void *, mallocx, (size_t size, int flags))
 EXPORT(void *, rallocx, (void *block, size_t size, int flags))
 {
 	forget(block);
-	return keep_on_failure(COUNT_ONCE((HAS_NEXT(rallocx) ? next.rallocx : imitate_rallocx)(block, size, flags), size),
-	                       block, size);
+	return keep_on_failure(
+		COUNT_ONCE((HAS_NEXT(rallocx) ? next.rallocx : imitate_rallocx)(block, size, flags), size), block,
+		size);
 }
 
 /* In a C program that has opened a C++ library, only that library's runtime can throw. */

@@ -54,7 +54,8 @@ static const struct evsel *sampler_of(const struct evlist *evlist, const struct 
 	return leader;
 }
 
-static int set_rate(struct evsel *evsel, const struct evlist *evlist, const struct sampling_plan *plan, struct error *err)
+static int set_rate(struct evsel *evsel, const struct evlist *evlist, const struct sampling_plan *plan,
+                    struct error *err)
 {
 	const struct sampling *sampling = plan->sampling;
 	struct perf_event_attr *attr = &evsel->attr;
@@ -173,7 +174,8 @@ static void set_fields(struct evsel *evsel, const struct sampling_plan *plan)
 	                     bit_if(sampling->interrupt_regs, PERF_SAMPLE_REGS_INTR);
 	attr->sample_type &= ~bit_if(evsel->request.is_bare, PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CPU);
 	attr->read_format |= bit_if(read_group && evsel->leader->group_size > 1, PERF_FORMAT_GROUP) |
-	                     bit_if(sampling->counts || sampling->running_times, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
+	                     bit_if(sampling->counts || sampling->running_times,
+	                            PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
 	attr->inherit_stat = sampling->counts;
 	attr->branch_sample_type = sampling->branch_type;
 	attr->sample_regs_user = sampling->user_regs;
@@ -259,7 +261,8 @@ static void add_tracking(struct evlist *evlist, const struct sampling_plan *plan
 	/* Upstream's unwinder finds .eh_frame through the maps that are not executable. */
 	tracker->attr.mmap_data = sampling__wants_data_maps(sampling) || (fields & PERF_SAMPLE_STACK_USER);
 	evlist_for_each(evsel, evlist) {
-		evsel->attr.sample_type |= bit_if(evlist->evsels.count > 1 || sampling->identifiers, PERF_SAMPLE_IDENTIFIER);
+		evsel->attr.sample_type |=
+			bit_if(evlist->evsels.count > 1 || sampling->identifiers, PERF_SAMPLE_IDENTIFIER);
 		evsel__compute_layout(evsel);
 	}
 }
@@ -439,13 +442,14 @@ static int add_heap_events(const struct sampling *sampling, struct evlist *evlis
 	                                                           : NULL;
 
 	if (target->kind != TARGET_COMMAND)
-		return error__set(err, "--heap works only on a command that perf starts, because it preloads a library. "
-		                       "Leave out -p, -t, -u, -a, -C and -G, and start the program under perf.");
+		return error__set(err,
+		                  "--heap works only on a command that perf starts, because it preloads a library. "
+		                  "Leave out -p, -t, -u, -a, -C and -G, and start the program under perf.");
 	if (conflict)
 		return error__set(err, "--heap does not work with %s. Leave out one of them.", conflict);
-	evlist__add_heap_events(evlist, sampling->call_graph.mode == CALL_GRAPH_AUTO ||
-	                                        (sampling->call_graph.mode == CALL_GRAPH_DWARF &&
-	                                         !sampling->call_graph.stack_size));
+	evlist__add_heap_events(
+		evlist, sampling->call_graph.mode == CALL_GRAPH_AUTO ||
+				(sampling->call_graph.mode == CALL_GRAPH_DWARF && !sampling->call_graph.stack_size));
 	return 0;
 }
 

@@ -6,7 +6,7 @@
 struct synthesizer {
 	const struct evsel *layout; /* the first event, whose sample_id fields the records end in */
 	struct outbuf *out;
-	bool data_maps;          /* also maps that are not executable */
+	bool data_maps; /* also maps that are not executable */
 	bool no_maps, namespaces;
 	bool inodes_only;        /* no build ids in MMAP2 records */
 	struct hashmap file_ids; /* (device, inode) to a struct build_id on the heap */

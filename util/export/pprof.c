@@ -288,7 +288,7 @@ static void put_sample_types(struct pprof *pprof)
 			continue;
 
 		auto_free char *name = type_name(pprof, series), *count_name = xasprintf("%s_samples", name);
-		const char *unit = series__counts_time(series) ? "nanoseconds" : "count";
+		const char *unit = series__counts_time(series) ? "nanoseconds" : series->is_heap ? "bytes" : "count";
 		const bool is_first = !pprof->column_count++;
 
 		put_value_type(pprof, PPROF_SAMPLE_TYPE, is_first ? "samples" : count_name, "count");

@@ -16,6 +16,7 @@ void aggregate__free(struct aggregate *aggregate)
 	stack_table__free(&aggregate->stacks);
 	hits__free(&aggregate->hits);
 	timeline__free(&aggregate->timeline);
+	vec_free(&aggregate->heap);
 	vec_free(&aggregate->totals);
 	vec_free(&aggregate->undivided);
 	hashmap__free(&aggregate->thread_names);
@@ -125,6 +126,7 @@ static void merge_stacks(struct aggregate *into, const struct aggregate *from)
 	for (size_t i = 1; i < count; i++)
 		weight__add(&into->stacks.nodes.items[nodes[i]].self, from->stacks.nodes.items[i].self);
 	timeline__merge(&into->timeline, &from->timeline, nodes);
+	heap_usage__merge(&into->heap, &from->heap);
 }
 
 void aggregate__merge(struct aggregate *into, const struct aggregate *from)

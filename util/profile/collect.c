@@ -162,6 +162,7 @@ void profile__finish(struct profile *profile)
 		profile->series.items[i].total = profile->all.totals.items[i];
 	location_index__free(&profile->all.location_index);
 	hits__finish(&profile->all.hits);
+	heap_usage__finish(&profile->all.heap);
 	choose_compilations(profile);
 
 	auto_free u32 *places =

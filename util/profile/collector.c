@@ -262,6 +262,9 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	const struct sample_filter *filter = &collector->profile->filter;
 	struct sample part;
 
+	if (unlikely(filter->has_heap) && options->timeline && evsel__is_heap_live(event->evsel) &&
+	    sample_filter__wants_task(filter, event->task))
+		heap_usage__add(&collector->aggregate.heap, sample);
 	sample = sample_filter__clip(filter, event->evsel, sample, &part);
 	if (!sample_filter__covers(filter, sample))
 		return;

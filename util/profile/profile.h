@@ -9,6 +9,7 @@
 
 #include <regex.h>
 
+#include "util/profile/heap-usage.h"
 #include "util/profile/hits.h"
 #include "util/profile/keys.h"
 #include "util/profile/location-index.h"
@@ -60,6 +61,7 @@ struct series {
 	char *group_name;
 	bool is_tracepoint, is_dummy, spans_pmus;
 	bool is_clock, is_off_cpu;
+	bool is_heap;          /* its periods are bytes */
 	u64 frequency, period; /* one of them is zero */
 	u32_vec roots;         /* its contexts' nodes in the finished tree, rising */
 	struct weight total;   /* of its samples, whether or not they passed the filters on tasks and places */
@@ -73,6 +75,7 @@ struct aggregate {
 	struct stack_table stacks;
 	struct hits hits;
 	struct timeline timeline;    /* when finished, its nodes are those of the tree */
+	heap_usage heap;             /* with a timeline: of the selected tasks, whatever --time says */
 	VEC(struct weight) totals;   /* by series */
 	u64_vec undivided;           /* likewise, for PROFILE_LATENCY: the periods as sampled */
 	struct hashmap thread_names; /* (key, id) to struct thread_name */

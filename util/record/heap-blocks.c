@@ -39,8 +39,9 @@ static struct heap_process *process_of(struct heap_blocks *heap, s32 pid)
 {
 	union hashmap_value *slot = hashmap__slot(&heap->processes, (u32)pid, 0);
 
-	return slot->pointer = slot->pointer ?: xmemdup(&(struct heap_process){ .pid = pid, .threads = 1 },
-	                                                sizeof(struct heap_process));
+	return slot->pointer = slot->pointer
+	                               ?: xmemdup(&(struct heap_process){ .pid = pid, .threads = 1 },
+	                                          sizeof(struct heap_process));
 }
 
 static void heap_process__delete(struct heap_process *process)
@@ -287,7 +288,8 @@ static void follow_mapping(struct heap_blocks *heap, const struct evsel *evsel, 
 	struct heap_process *process = process_of(heap, (s32)record->pid);
 
 	vec_for_each(code, &process->code) {
-		if ((*code)->start < record->start + record->length && record->start < (*code)->start + (*code)->length) {
+		if ((*code)->start < record->start + record->length &&
+		    record->start < (*code)->start + (*code)->length) {
 			(*code)->pid = (*code)->tid = record->pid;
 			move_unloaded_code(heap, process, *code, evsel->trailer_size);
 			free(*code);

@@ -108,8 +108,8 @@ static u64 time_to_toggle(const struct recorder *recorder)
 static void run_until_stopped(struct recorder *recorder)
 {
 	for (;;) {
-		const bool target_alive =
-			capture__wait(&recorder->sampler.capture, recorder->control.fd, MIN(time_to_toggle(recorder), recorder->round_ns));
+		const bool target_alive = capture__wait(&recorder->sampler.capture, recorder->control.fd,
+		                                        MIN(time_to_toggle(recorder), recorder->round_ns));
 
 		obey_commands(recorder);
 		if (sampler__is_over(&recorder->sampler) || record_writer__wants_to_stop(recorder->writer) ||
@@ -214,7 +214,8 @@ int record(struct recorder_options *options, char *const *command, int *status, 
 		run_until_stopped(recorder);
 		sampler__drain(sampler, BLOCK_ENDS_RECORDING);
 		heap_preload__end_drain(&recorder->heap, &sampler->capture, false);
-		pr_info("[ perf record: Woken up %" PRIu64 " times to write data ]", MAX(sampler->capture.wakeups, UINT64_C(1)));
+		pr_info("[ perf record: Woken up %" PRIu64 " times to write data ]",
+		        MAX(sampler->capture.wakeups, UINT64_C(1)));
 		capture__close(&sampler->capture);
 		result = record_writer__finish(recorder->writer, err);
 	}

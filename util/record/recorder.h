@@ -9,8 +9,8 @@ struct recorder_options {
 	struct sampling sampling;
 	struct record_writer_options output;
 	const char *control;
-	u64_vec toggles_ms;   /* when the events are enabled and disabled, in turn */
-	u64 heap_interval;    /* zero for the default */
+	u64_vec toggles_ms;        /* when the events are enabled and disabled, in turn */
+	u64 heap_interval;         /* zero for the default */
 	struct sampling splitters; /* each hit of its events ends a file */
 	u64 split_interval_ns;
 	bool split_on_signal;

@@ -93,7 +93,8 @@ static void synthesize_start(struct sampler *sampler)
 	struct synthesizer synthesizer = {
 		.layout = evlist__at(evlist, 0),
 		.out = &records,
-		.data_maps = sampling__wants_data_maps(sampling) || (evlist__sample_types(evlist) & PERF_SAMPLE_STACK_USER),
+		.data_maps =
+			sampling__wants_data_maps(sampling) || (evlist__sample_types(evlist) & PERF_SAMPLE_STACK_USER),
 		.no_maps = sampling->unsynthesized & SYNTHESIZE_MAPS,
 		.namespaces = sampling->namespaces,
 		.inodes_only = sampling->build_ids_in_maps == TRISTATE_OFF,
@@ -238,7 +239,8 @@ void sampler__drain(struct sampler *sampler, enum block_end end)
 	else if (sampler->sampling->off_cpu)
 		capture__drain(&sampler->capture, false, add_noting_switches, sampler);
 	else
-		capture__drain(&sampler->capture, end != BLOCK_ENDS_ROUND || !sampler->keeps_overwritten, backlog__add, &sampler->backlog);
+		capture__drain(&sampler->capture, end != BLOCK_ENDS_ROUND || !sampler->keeps_overwritten, backlog__add,
+		               &sampler->backlog);
 	if (sampler->sampling->off_cpu)
 		add_delay_notes(sampler, end == BLOCK_ENDS_ROUND ? 0 : ROUND_ENDS_FILE);
 	if (end == BLOCK_ENDS_RECORDING)

@@ -19,7 +19,7 @@ struct sampler {
 	int_vec switched_in; /* with --off-cpu, the threads that ran in this round */
 	bool interrupted, paused;
 	bool keeps_overwritten; /* backward rings are read only when a file ends */
-	bool places_losses; /* see losses.h; not for flight recorders */
+	bool places_losses;     /* see losses.h; not for flight recorders */
 	loss_totals losses;
 };
 

@@ -257,7 +257,8 @@ static const struct sample *clip_block(const struct sample_filter *filter, const
 	return part;
 }
 
-static const struct sample *clip_wait(const struct sample_filter *filter, const struct sample *wait, struct sample *part)
+static const struct sample *clip_wait(const struct sample_filter *filter, const struct sample *wait,
+                                      struct sample *part)
 {
 	u64 from = wait->time - MIN(wait->time, wait->period);
 

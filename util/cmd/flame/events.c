@@ -114,8 +114,11 @@ static int choose_named(struct flame *flame, const char *name, struct error *err
 	if (flame->event != NO_EVENT)
 		return 0;
 	list_events(flame, &known);
+	if (!strcmp(name, HEAP_LIVE_EVENT) && find_event(flame, HEAP_ALLOCATED_EVENT) != NO_EVENT)
+		return error__set(err, "there is nothing to draw: every sampled block had been freed. See -e %s.",
+		                  HEAP_ALLOCATED_EVENT);
 	error__format(err, 0, "there are no samples of the event '%s'. Choose from: %s.", name, outbuf__string(&known));
-	return -1;
+	return error__finish(err, "%s", starts_with(name, "heap-") ? " Or record with --heap." : "");
 }
 
 static void choose_first(struct flame *flame, const struct flame_request *request)
