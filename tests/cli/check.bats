@@ -16,8 +16,8 @@ assert_answers_hold() {
 	"$@" perf check system >answers
 	assert_agrees 'your own programs' "$@" perf record -e cpu-clock:u -o perf.data true
 	assert_agrees 'their time in the kernel' "$@" perf record -e cpu-clock:k -o perf.data true
-	assert_agrees 'hardware counters' "$@" perf record -e cycles:u -o perf.data true
-	assert_agrees 'precise samples' "$@" perf record -e cycles:up -o perf.data true
+	assert_agrees 'hardware counters' "$@" perf record -e instructions:u -o perf.data true
+	assert_agrees 'precise samples' "$@" perf record -e instructions:up -o perf.data true
 	assert_agrees 'branch stacks' "$@" perf record -e cycles:u -j any,u -o perf.data true
 	assert_agrees 'breakpoints' "$@" perf record -e mem:0x1000:w:u -o perf.data true
 	assert_agrees 'tracepoints' "$@" perf record -e sched:sched_switch -o perf.data true

@@ -143,7 +143,7 @@ require_two_cpus() {
 
 @test "the default event is cycles, or cpu-clock without a PMU, at 4000 Hz" {
 	local expected=cpu-clock
-	! perf record -e cycles true || expected=cycles
+	! perf record -e instructions true || expected=cycles
 	perf record true
 	run perf evlist -F
 	assert_output_matches "^$expected.*sample_freq=4000"
