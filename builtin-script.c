@@ -256,6 +256,8 @@ static int run_script(struct cli *cli, int argc, char **argv)
 	warn_about_modes(cli, &args);
 	cli->guest = args.guest;
 
+	args.analysis.session.resolver.view = args.analysis.session.resolver.view ?: VIEW_ALL;
+
 	struct session *session = analysis__start(&args.analysis, cli, args.input, &err);
 
 	const int status = session ? read_recording(cli, session, &args, argv, &err) : -1;

@@ -5,6 +5,7 @@
 #include "util/buildid/cache.h"
 #include "util/buildid/store.h"
 #include "util/runtime/jit/jit.h"
+#include "util/runtime/table/table.h"
 
 /* What dwz moved out of several binaries belongs to none of them. */
 #define SHARED_DEBUG_NAME "[dwz]"
@@ -153,12 +154,25 @@ static bool add_kernel(struct parts *parts, struct dso *dso)
 	return add_elf(parts, dso, CACHE_PART_ELF, vmlinux) || has_kallsyms;
 }
 
+/* The cache lacks it after a kill. A list of build ids names one without its recording. */
+static bool add_table(struct parts *parts, struct dso *dso)
+{
+	struct outbuf file = { 0 };
+
+	if (!dso__table_length(dso))
+		return add_elf(parts, dso, CACHE_PART_ELF, dso__image(dso));
+	dso__put_table_elf(dso, &file);
+	return add_text(parts, dso, CACHE_PART_ELF, file.data, file.size);
+}
+
 bool parts__find(struct parts *parts, struct dso *dso)
 {
 	const enum dso_kind kind = dso->identity.kind;
 
 	if (kind == DSO_JIT)
 		return add_jit_files(parts, dso);
+	if (kind == DSO_TABLE)
+		return add_table(parts, dso);
 	if (!dso->identity.build_id.size)
 		return add_copy(parts, dso);
 	if (kind == DSO_KERNEL)

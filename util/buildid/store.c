@@ -4,6 +4,7 @@
 #include "util/base/outbuf.h"
 #include "util/base/text.h"
 #include "util/buildid/cache.h"
+#include "util/runtime/table/table.h"
 #include "util/symbol/kallsyms.h"
 #include "util/symbol/kernel-symbols.h"
 #include "util/sys/kernel.h"
@@ -111,6 +112,19 @@ static int store_module(struct dso *dso, char **kallsyms, struct error *err)
 	return symbols ? symbols : image;
 }
 
+/* Only other programs need it: a recording holds the table. Each piece of a recording has more of it. */
+static int store_table(struct dso *dso, struct error *err)
+{
+	auto_outbuf struct outbuf file = { 0 };
+
+	if (!dso__table_length(dso))
+		return 0;
+	dso__put_table_elf(dso, &file);
+	return cache__add_text(dso->options->buildid_dir, &dso->identity.build_id, dso->identity.path, CACHE_PART_ELF,
+	                       file.data, file.size, err)
+	               ?: 1;
+}
+
 int dso__store(struct dso *dso, char **kallsyms, struct error *err)
 {
 	if (!dso->options->buildid_dir || !dso->identity.build_id.size)
@@ -118,6 +132,8 @@ int dso__store(struct dso *dso, char **kallsyms, struct error *err)
 	switch (dso->identity.kind) {
 	case DSO_FILE:
 		return store_file(dso, err);
+	case DSO_TABLE:
+		return store_table(dso, err);
 	case DSO_VDSO:
 		return store_once(dso, CACHE_PART_VDSO, err);
 	case DSO_KERNEL:

@@ -22,7 +22,7 @@ struct ignored_rule {
 #define ALL_BUT "* --input --force --jobs --no-itrace --verbose --quiet "
 
 /* Those of analysis_option_table that are for stacks, and for naming code. */
-#define STACK_OPTIONS "--max-stack --unwinder"
+#define STACK_OPTIONS "--max-stack --frames --unwinder"
 #define SYMBOL_OPTIONS "--symfs --vmlinux --kallsyms"
 
 /* Warns once about each option of the last parse, with the reason of the first rule that applies to it. */

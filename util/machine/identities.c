@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "util/base/text.h"
+#include "util/runtime/table/table.h"
 
 /* The vDSO of a 32-bit process lies below this, and is another binary under the same name. */
 #define FIRST_64_BIT_ADDRESS (4 * GIB)
@@ -131,7 +132,9 @@ bool identities__of_mapping(struct identities *identities, const struct mapping 
 	if (mapping->cpumode == PERF_RECORD_MISC_KERNEL)
 		return identify_kernel_mapping(identities, mapping, identity);
 
-	if (!strcmp(mapping->path, VDSO_NAME)) {
+	if (mapping__is_table(mapping)) {
+		identity->kind = DSO_TABLE;
+	} else if (!strcmp(mapping->path, VDSO_NAME)) {
 		identify_vdso(identities, mapping, identity);
 	} else if (mapping->build_id.size || mapping->contents_id.size ||
 	           !(is_anonymous(mapping->path) || has_no_file(mapping->path))) {

@@ -5,6 +5,7 @@
 
 #include "util/machine/generated-code.h"
 #include "util/runtime/jit/dump.h"
+#include "util/runtime/table/table.h"
 
 /* Samples follow a thread's EXIT record while the kernel tears it down, so it is forgotten only later. */
 #define EXIT_GRACE_NS (2 * NSEC_PER_SEC)
@@ -34,6 +35,7 @@ static void release_process(struct process *process)
 
 void process__enter_new_program(struct process *process)
 {
+	process->has_runtime = process->new_program_has_runtime;
 	maps__release(&process->maps);
 	process->maps = process->new_program_maps;
 	process->new_program_maps = (struct maps){ 0 };
@@ -106,6 +108,7 @@ static void apply_comm(struct machine *machine, const struct comm_record *record
 		thread->exited = false;
 		maps__release(&thread->process->new_program_maps);
 		thread->process->leaving_old_program = true;
+		thread->process->new_program_has_runtime = false;
 		thread->process->program = (struct map){ 0 };
 		thread->process->code =
 			(struct process_code){ .forked_at = thread->process->code.forked_at, .began_at = time };
@@ -139,6 +142,7 @@ static void apply_fork(struct machine *machine, const struct task_record *record
 		child->process->maps =
 			maps__share(inherited->leaving_old_program ? &inherited->new_program_maps : &inherited->maps);
 		child->process->program = inherited->program;
+		child->process->has_runtime = inherited->has_runtime;
 		process__inherit_generated_code(machine, child->process, child->pid, inherited, time);
 	}
 }
@@ -254,6 +258,8 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 		map.pgoff = map.start;
 	else if (identity.kind != DSO_FILE)
 		map.pgoff = 0;
+	if (identity.kind == DSO_TABLE)
+		dso__read_table_note(map.dso, record);
 	if (identity.kind == DSO_KERNEL) {
 		/* kptr_restrict hid the range. */
 		map.end = map.end ? map.end : UINT64_MAX;
@@ -265,9 +271,17 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 	}
 
 	struct process *process = process_of(machine, &mapping);
+
+	/* Each part of a table comes with its map again, which must not cost the workers their caches. */
+	if (identity.kind == DSO_TABLE && !process->leaving_old_program &&
+	    (maps__find(&process->maps, map.start) ?: &(struct map){ 0 })->dso == map.dso)
+		return;
+
 	const struct map moved = map__part(&process->program, map.start, map.end);
 
 	process__map(machine, process, &map);
+	if (identity.kind == DSO_TABLE)
+		process->has_runtime = process->new_program_has_runtime = true;
 
 	/* A program is never unloaded, so other memory in the place of its code is a copy, as on huge pages. */
 	if (moved.start < moved.end && mapping__is_fileless(&mapping))

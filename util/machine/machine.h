@@ -13,6 +13,7 @@ struct process {
 	/* The kernel samples an exec on its way out of the old program, so the old maps stay until user code runs. */
 	bool leaving_old_program;
 	struct maps new_program_maps;
+	bool has_runtime, new_program_has_runtime; /* those maps hold a DSO_TABLE */
 
 	struct map program; /* the first code that it mapped */
 	struct process_code code;
@@ -24,7 +25,8 @@ struct task_view {
 	const char *comm; /* interned: equal names have equal addresses */
 	struct maps maps, kernel_maps;
 	bool is_in_exec; /* no user code has been sampled since an exec */
-	u64 serial;      /* equal serials have equal contents */
+	bool has_runtime;
+	u64 serial; /* equal serials have equal contents */
 };
 
 struct thread {

@@ -136,9 +136,9 @@ u32 collector__learn_address(struct collector *collector, const struct sample_so
 	if (!recent_address__is(recent, at, entry))
 		*recent = (struct recent_address){ .offset = at.offset, .key = frame_key(at.dso, *entry) };
 
-	/* Only the resolver knows a guest's binaries. */
+	/* Only the resolver knows a guest's binaries, and a runtime's functions. */
 	if (!collector->locations_are_cheap || entry->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
-	    (wants_inlines && at.dso && dso__has_source(at.dso))) {
+	    (at.dso && at.dso->identity.kind == DSO_TABLE) || (wants_inlines && at.dso && dso__has_source(at.dso))) {
 		struct frame *kept = resolver__frame_at(resolver, at, *entry, 0);
 
 		recent->memo[kind] = memo_of_frame(collector, resolver, kept, kind);

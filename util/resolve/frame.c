@@ -1,6 +1,7 @@
 #include "util/resolve/frame.h"
 
 #include "util/base/text.h"
+#include "util/runtime/table/table.h"
 
 /* Running is warm and waiting is blue. */
 const struct frame_kind_info frame_kinds[FRAME_KIND_COUNT] = {
@@ -14,6 +15,7 @@ const struct frame_kind_info frame_kinds[FRAME_KIND_COUNT] = {
 	                           0xc8cef8 },
 	[FRAME_UNNAMED] = { "no symbol", CATEGORY_USER, FRAME_INLINED, 0xcdb092, 0xdcc4a8, 0x9db8cc },
 	[FRAME_INTERPRETED] = { "interpreted", CATEGORY_JIT, FRAME_INTERPRETED, 0xc4d455, 0xdfe67f, 0x7fd4c1 },
+	[FRAME_LANGUAGE] = { "Python or Java", CATEGORY_JIT, FRAME_LANGUAGE, 0x6cc9a0, 0xa5e0a5, 0x6fd0d8 },
 	[FRAME_MARKER] = { "waiting for a CPU", CATEGORY_BLOCKED, FRAME_MARKER, 0xb48ae0, 0xb48ae0, 0xb48ae0 },
 };
 
@@ -27,6 +29,8 @@ enum frame_kind frame_kind_of(const struct dso *dso, const struct symbol *symbol
 	/* python -X perf stands a trampoline in for each function, and inject --jit turns each function into a file. */
 	if (dso && dso->identity.kind == DSO_JIT)
 		return symbol && starts_with(symbol->raw_name, "py::") ? FRAME_INTERPRETED : FRAME_GENERATED;
+	if (dso && dso->identity.kind == DSO_TABLE)
+		return FRAME_LANGUAGE;
 	if (dso && *dso->name == 'j' && starts_with(dso->name, "jitted-"))
 		return FRAME_GENERATED;
 	return symbol ? FRAME_NATIVE : FRAME_UNNAMED;
@@ -38,7 +42,12 @@ size_t frame__read_source(const struct frame *frame, bool with_lines, struct sou
 	u64 address;
 
 	functions[0] = (struct source_frame){ 0 };
-	if (frame->dso && dso__address_of(frame->dso, frame->offset - frame->is_return, &address))
+	if (frame->kind == FRAME_LANGUAGE && frame->symbol) {
+		const struct table_function *function = (const struct table_function *)frame->symbol;
+
+		functions[0].file = with_lines ? function->file : NULL;
+		functions[0].line = table_function__line(function, frame->offset - frame->is_return);
+	} else if (frame->dso && dso__address_of(frame->dso, frame->offset - frame->is_return, &address))
 		count = dso__source_frames(frame->dso, address, with_lines, functions);
 	functions[count - 1].function = frame->symbol;
 	return count;

@@ -19,7 +19,8 @@ enum frame_kind {
 	FRAME_KERNEL_INLINED,
 	FRAME_UNNAMED,
 	FRAME_INTERPRETED,
-	FRAME_MARKER, /* a state of the thread, such as [waiting for CPU] */
+	FRAME_LANGUAGE, /* a function of Python or Java, from a runtime's table */
+	FRAME_MARKER,   /* a state of the thread, such as [waiting for CPU] */
 	FRAME_KIND_COUNT,
 };
 
@@ -54,7 +55,7 @@ static inline bool frame_kind_is_function(enum frame_kind kind)
 /* Its code is compiled again and again, so only a name tells its functions apart. */
 static inline bool frame_kind_goes_by_name(enum frame_kind kind)
 {
-	return frame_kinds[kind].category == CATEGORY_JIT;
+	return kind == FRAME_GENERATED || kind == FRAME_INTERPRETED;
 }
 
 /* What resolver__text() keeps. */

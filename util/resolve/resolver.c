@@ -1,5 +1,7 @@
 #include "util/resolve/resolver.h"
 
+#include "util/runtime/table/table.h"
+
 struct resolver *resolver__new(const struct resolver_options *options, const struct header *header, struct dsos *dsos)
 {
 	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
@@ -25,6 +27,7 @@ void resolver__delete(struct resolver *resolver)
 	unwinder__delete(resolver->unwinder);
 	resolver__forget_frames(resolver);
 	vec_free(&resolver->chain);
+	vec_free(&resolver->viewed);
 	outbuf__free(&resolver->scratch);
 	free(resolver);
 }
@@ -48,8 +51,10 @@ static void describe(const struct resolver *resolver, struct frame *frame, struc
 
 	const struct symtab *symtab = dso__symbols(at.dso);
 
-	if (dso__address_of(at.dso, at.offset - entry->is_return, &address))
-		frame->symbol = symtab__find(symtab, address);
+	if (!dso__address_of(at.dso, at.offset - entry->is_return, &address))
+		return;
+	frame->symbol = at.dso->identity.kind == DSO_TABLE ? (const struct symbol *)dso__table_function(at.dso, address)
+	                                                   : symtab__find(symtab, address);
 	if (frame->symbol)
 		frame->symbol_offset = (u32)(address + entry->is_return - frame->symbol->start);
 }

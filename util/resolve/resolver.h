@@ -24,7 +24,20 @@ struct call_chain {
 	bool is_cut; /* by the unwinder, by --max-stack or, as far as one can tell, by the kernel's limit */
 };
 
+/* Which frames a stack keeps where a runtime has added its own, those of FRAME_LANGUAGE. */
+enum frame_view {
+	VIEW_DEFAULT, /* as VIEW_MIXED, unless the command chooses another */
+	VIEW_MIXED,   /* the runtime's functions in the place of its interpreter */
+	VIEW_LANGUAGE,
+	VIEW_NATIVE,
+	VIEW_ALL,
+};
+
+/* An option_callback. */
+int frame_view__parse(void *view, const char *text, struct error *err);
+
 struct resolver_options {
+	enum frame_view view;
 	int max_stack;       /* zero for no limit */
 	bool source_lines;   /* source frames carry files and lines, not only functions */
 	bool pools_unmapped; /* addresses in no map share a frame: a broken chain has a new one each time */
@@ -41,6 +54,7 @@ struct resolver {
 	struct hashmap frames, jit_frames;
 	struct arena arena;
 	VEC(struct chain_entry) chain;
+	u64_vec viewed;
 	struct outbuf scratch;
 };
 
@@ -158,6 +172,13 @@ static inline struct unwinder *resolver__unwinder(struct resolver *resolver)
 		resolver->unwinder = unwinder__new(resolver->header->arch, resolver->options.unwinder);
 	return resolver->unwinder;
 }
+
+/*
+ * Gives the sample the address and the chain that it has in a view, until the next call. The session does that before
+ * a consumer gets it. One that wants several views asks for VIEW_ALL, and passes copies here if task->has_runtime.
+ */
+void resolver__view(struct resolver *resolver, const struct task_view *task, enum frame_view view,
+                    struct sample *sample);
 
 /* The addresses of the sample's stack, as recorded. */
 struct call_chain resolver__chain(struct resolver *resolver, const struct task_view *task, const struct evsel *evsel,

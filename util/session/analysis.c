@@ -56,6 +56,8 @@ const struct option analysis_option_table[] = {
 	OPT_INT(0, "jobs", session.jobs, 1, "n", "the number of threads"),
 	OPT_GROUP("Stacks"),
 	OPT_INT(0, "max-stack", session.resolver.max_stack, 1, "n", "use only this many frames of each stack"),
+	OPT_PARSED(0, "frames", session.resolver.view, frame_view__parse, "view",
+	           "for Python and Java: mixed, language, native or all"),
 	OPT_CALLBACK(0, "unwinder", REQUIRED, choose_unwinder, "name", "what walks stack dumps: builtin or libunwind"),
 	OPT_GROUP("Input"),
 	OPT_CALLBACK(0, "no-itrace", NONE, skip_itrace, NULL, "do not mention AUX area traces, which are not decoded"),

@@ -4,6 +4,16 @@
 /* How many events each step of prefetching runs ahead of the next: the record, the frame's entry, the frame. */
 #define PREFETCH_STEP 3
 
+static __attribute__((noinline)) void show_runtime_frames(struct worker *worker, const struct event *event,
+                                                          struct sample *sample)
+{
+	const struct session *session = worker->session;
+
+	if (session->add_runtime_frames)
+		session->add_runtime_frames(session->runtimes, worker, event, sample);
+	resolver__view(worker->resolver, event->task, worker->resolver->options.view, sample);
+}
+
 static inline void consume(const struct consumer *consumer, struct worker *worker, const struct event *event)
 {
 	struct sample sample;
@@ -17,6 +27,8 @@ static inline void consume(const struct consumer *consumer, struct worker *worke
 	} else if (likely(sample__parse(&sample, event->layout, event->record))) {
 		if (event->count)
 			sample.period = event->count;
+		if (unlikely(event->task->has_runtime | worker->views_all_tasks) && !consumer->verbatim)
+			show_runtime_frames(worker, event, &sample);
 		consumer->sample(consumer->context, worker, event, &sample);
 	} else {
 		worker->malformed++;
@@ -169,6 +181,7 @@ void batches__start(struct session *session)
 	for (int i = 0; i < session->threads; i++) {
 		pipeline->workers[i] = (struct worker){
 			.index = i,
+			.views_all_tasks = session->options.resolver.view == VIEW_LANGUAGE,
 			.session = session,
 			.resolver = resolver__new(&session->options.resolver, session->header, session->machine.dsos),
 		};

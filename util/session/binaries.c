@@ -100,6 +100,7 @@ int binaries__of_recording(binary_vec *binaries, const char *path, const struct 
 	if (!session)
 		return -1;
 	session->options.no_itrace |= !with_hits;
+	session->options.resolver.view = VIEW_ALL;
 	if (with_hits || records_may_add_ids(session->header))
 		result = read_records(session, with_hits ? &hits : NULL, err);
 	else if (reader__note(session->reader))

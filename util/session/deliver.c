@@ -12,6 +12,7 @@ static const struct task_view *make_view(struct session *session, struct batch *
 		.maps = maps__share(&thread->process->maps),
 		.kernel_maps = maps__share(&session->machine.kernel_maps),
 		.is_in_exec = thread->process->leaving_old_program,
+		.has_runtime = thread->process->has_runtime,
 		.serial = ++session->machine.dsos->last_serial,
 	};
 	vec_push(&batch->views, view);

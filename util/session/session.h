@@ -41,7 +41,8 @@ struct event {
 };
 
 struct worker {
-	int index; /* below session->threads */
+	int index;            /* below session->threads */
+	bool views_all_tasks; /* a JIT's functions are of a language too, though no runtime adds them */
 	struct session *session;
 	struct resolver *resolver;
 	struct outbuf *out; /* text for stdout, which is written in the order of the events */
@@ -106,6 +107,11 @@ struct session {
 	struct session_stats stats;
 	int threads;
 	struct pipeline *pipeline;
+
+	/* For live samples, which no recorder has unwound. It changes the sample as the recorder would have. */
+	void (*add_runtime_frames)(void *runtimes, struct worker *worker, const struct event *event,
+	                           struct sample *sample);
+	void *runtimes;
 };
 
 /* `path` NULL means perf.data, or stdin when that is a pipe. */

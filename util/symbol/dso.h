@@ -7,9 +7,8 @@
  */
 #pragma once
 
-#include <pthread.h>
-
 #include "util/base/interner.h"
+#include "util/base/lock.h"
 #include "util/symbol/elf-file.h"
 
 #define KERNEL_DSO_NAME "[kernel.kallsyms]"
@@ -23,6 +22,7 @@ enum dso_kind {
 	DSO_MODULE,
 	DSO_KSYMBOL, /* one function that the kernel generated, such as a BPF program */
 	DSO_JIT,
+	DSO_TABLE,  /* the functions of a runtime; see runtime/table/table.h */
 	DSO_MEMORY, /* a stack, the heap and the like */
 };
 
@@ -87,7 +87,7 @@ struct symbol_options {
 enum dso_attachment {
 	DSO_CALL_FRAMES,
 	DSO_SOURCE_INDEX,
-	DSO_RUNTIME, /* what names the code of a DSO_JIT, which has no symbols */
+	DSO_RUNTIME, /* what names the code of a DSO_JIT or DSO_TABLE, which have no symbols */
 	DSO_GO_TABLE,
 	DSO_UNWIND_ENTRIES,
 	DSO_ATTACHMENT_COUNT,

@@ -174,6 +174,8 @@ struct elf_file *locate_image(struct dso *dso)
 
 	if (kind == DSO_KSYMBOL || kind == DSO_JIT || kind == DSO_MEMORY)
 		return NULL;
+	if (kind == DSO_TABLE)
+		return open_cached(dso, CACHE_PART_ELF, NULL);
 	dso->problem = DSO_MISSING;
 	if (kind == DSO_FILE && !dso->identity.build_id.size) {
 		const struct build_id id = dso__cache_id(dso);

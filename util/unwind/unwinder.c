@@ -71,7 +71,9 @@ static u64 find_code_mask(struct unwinder *unwinder, const struct maps *maps)
 	if (!unwinder->code_mask || unwinder->code_mask_version != maps->version) {
 		size_t i = 0;
 
-		while (i + 1 < ARRAY_SIZE(address_bits) && maps__next(maps, BIT(address_bits[i])))
+		for (const struct map *above; i + 1 < ARRAY_SIZE(address_bits) &&
+		                              (above = maps__next(maps, BIT(address_bits[i]))) &&
+		                              above->dso->identity.kind != DSO_TABLE;)
 			i++;
 		unwinder->code_mask = BIT(address_bits[i]) - 1;
 		unwinder->code_mask_version = maps->version;

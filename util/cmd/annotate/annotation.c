@@ -2,6 +2,7 @@
 
 #include "util/base/statistics.h"
 #include "util/profile/hits.h"
+#include "util/runtime/table/table.h"
 
 void annotator__init(struct annotator *annotator, const struct annotate_options *options)
 {
@@ -51,6 +52,14 @@ static void explain_no_symbol(const struct dso *dso, struct error *err)
 	error__format(err, 0, "%s", problem.size ? outbuf__string(&problem) : "the address is in no known function.");
 }
 
+static int take_lines_for_code(struct annotation *annotation, struct error *err)
+{
+	const struct table_function *function = (const struct table_function *)annotation->symbol;
+
+	annotation->code = (struct code){ .size = function->symbol.size, .origin = annotation->dso->name };
+	return function->file && function->first_line ? 0 : error__set(err, "the runtime knows no source lines of it.");
+}
+
 struct annotation *annotation__new(struct annotator *annotator, struct dso *dso, const struct symbol *symbol,
                                    struct error *err)
 {
@@ -66,8 +75,10 @@ struct annotation *annotation__new(struct annotator *annotator, struct dso *dso,
 	struct annotation *annotation = xcalloc(1, sizeof(*annotation));
 
 	*annotation = (struct annotation){ .annotator = annotator, .dso = dso, .symbol = symbol };
-	if (code_reader__read(&annotator->code, dso, symbol, &annotation->code, err) ||
-	    choose_disassembler(annotation, err)) {
+	if (annotation__has_only_lines(annotation)
+	            ? take_lines_for_code(annotation, err)
+	            : code_reader__read(&annotator->code, dso, symbol, &annotation->code, err) ||
+	                      choose_disassembler(annotation, err)) {
 		annotation__delete(annotation);
 		return NULL;
 	}
@@ -157,7 +168,8 @@ static void add_column(struct annotation *annotation, const struct profile *prof
 void annotation__count(struct annotation *annotation, const struct profile *profile, u32 first_series, u32 series_count)
 {
 	forget_columns(annotation);
-	for (u32 i = 0; i < series_count && !dso__is_kernel(annotation->dso); i++)
+	for (u32 i = 0; i < series_count && !dso__is_kernel(annotation->dso) && !annotation__has_only_lines(annotation);
+	     i++)
 		learn_starts(annotation, profile, first_series + i);
 	for (u32 i = 0; i < series_count; i++)
 		add_column(annotation, profile, first_series + i);

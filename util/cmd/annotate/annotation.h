@@ -101,6 +101,12 @@ void annotation__delete(struct annotation *annotation);
 void annotation__count(struct annotation *annotation, const struct profile *profile, u32 first_series,
                        u32 series_count);
 
+/* A function of Python or Java. Each of its lines is one instruction without text. */
+static inline bool annotation__has_only_lines(const struct annotation *annotation)
+{
+	return annotation->dso->identity.kind == DSO_TABLE;
+}
+
 /* The instruction that holds an offset within the function. */
 u32 annotation__find(const struct annotation *annotation, u32 offset);
 

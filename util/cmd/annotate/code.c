@@ -222,6 +222,8 @@ int code_reader__read(struct code_reader *reader, struct dso *dso, const struct 
 		return read_kernel_code(&reader->kcore, dso, known_of(reader, dso), symbol, code, err);
 	case DSO_JIT:
 		return read_generated_code(reader, dso, symbol, code, err);
+	case DSO_TABLE:
+		return error__set(err, "it is a function of a runtime, and has no machine code.");
 	default:
 		return error__set(err, "the kernel generated this code, and a recording does not keep it.");
 	}

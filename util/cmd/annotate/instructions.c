@@ -4,6 +4,7 @@
 #include "util/cmd/annotate/annotation.h"
 #include "util/dwarf/cfi-entries.h"
 #include "util/runtime/jit/jit.h"
+#include "util/runtime/table/table.h"
 
 u32 annotation__find(const struct annotation *annotation, u32 offset)
 {
@@ -124,6 +125,9 @@ void annotation__disassemble(struct annotation *annotation)
 {
 	u32 offset = 0;
 
+	for (; annotation__has_only_lines(annotation) && offset < annotation->code.size; offset += LINE_SLOT_SIZE)
+		vec_push(&annotation->instructions,
+		         (struct instruction){ .text = "", .offset = offset, .line = NO_INDEX, .jumps_to = NO_INDEX });
 	vec_for_each(start, &annotation->known_starts) {
 		decode_span(annotation, offset, *start);
 		offset = *start;

@@ -3,6 +3,7 @@
 
 #include "util/cmd/annotate/annotation.h"
 #include "util/dwarf/source-index.h"
+#include "util/runtime/table/table.h"
 
 struct line_finder {
 	struct annotation *annotation;
@@ -36,6 +37,13 @@ static u32 add_line(struct line_finder *finder, u32 parent, const struct source_
 
 static size_t frames_at(const struct annotation *annotation, u64 address, struct source_frame *frames)
 {
+	if (annotation__has_only_lines(annotation)) {
+		const struct table_function *function = (const struct table_function *)annotation->symbol;
+
+		frames[0] = (struct source_frame){ .file = function->file,
+			                           .line = table_function__line(function, address) };
+		return 1;
+	}
 	if (!annotation->code.jit)
 		return dso__source_frames(annotation->dso, address, true, frames);
 

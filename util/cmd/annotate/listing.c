@@ -158,7 +158,8 @@ static void measure(struct listing *listing)
 void listing__build(struct listing *listing)
 {
 	listing->rows.count = 0;
-	listing->is_source_only = listing->options->source_only && listing->annotation->lines.count;
+	listing->is_source_only = (listing->options->source_only || annotation__has_only_lines(listing->annotation)) &&
+	                          listing->annotation->lines.count;
 	(listing->is_source_only ? list_source : list_instructions)(listing);
 	measure(listing);
 }

@@ -176,7 +176,8 @@ static int add_function(struct jitted *jitted, struct dump *dump, struct outbuf 
 	if (!function->code)
 		return 0;
 
-	const struct build_id id = jit_elf__build(function, dump->file.dump.elf_machine, &jitted->image);
+	const struct build_id id = jit_elf__build(
+		&(struct jit_elf){ function, 1, .machine = (u16)dump->file.dump.elf_machine }, &jitted->image);
 
 	if (replace_file(path, jitted->image.data, jitted->image.size, 0644))
 		return error__advise(err, "The jitdump's folder must be writable.", "cannot write %s", path);

@@ -3,7 +3,7 @@
 
 #include "util/base/build-id.h"
 #include "util/cmd/inject/build-ids.h"
-#include "util/runtime/jit/log.h"
+#include "util/runtime/jit/elf.h"
 
 struct jitted *jitted__new(const struct session *session, struct id_table *ids);
 void jitted__delete(struct jitted *jitted);
@@ -22,9 +22,3 @@ int jitted__add_mappings(struct jitted *jitted, u64 time, struct outbuf *out, st
 
 /* Says so if the recording announced no jitdump. */
 void jitted__warn(const struct jitted *jitted);
-
-/* The code's offset in the file, and its address. */
-#define JIT_ELF_CODE_OFFSET 128
-
-/* Replaces the contents of `out`, and returns the build id. */
-struct build_id jit_elf__build(const struct jit_function *function, u32 machine, struct outbuf *out);

@@ -52,19 +52,6 @@ struct jit_watch *jit_watch__new(int clockid)
 	return watch;
 }
 
-#define auto_unlock __attribute__((cleanup(unlock), unused))
-
-static pthread_mutex_t *lock(struct jit_watch *watch)
-{
-	pthread_mutex_lock(&watch->lock);
-	return &watch->lock;
-}
-
-static void unlock(pthread_mutex_t **held)
-{
-	pthread_mutex_unlock(*held);
-}
-
 static void let_go(struct jit_process *process)
 {
 	for (size_t format = 0; format < JIT_FORMAT_COUNT; format++)
@@ -243,7 +230,7 @@ void jit_watch__mapping(struct jit_watch *watch, const struct mapping *mapping, 
 	if (!is_dump && identity->kind != DSO_JIT)
 		return;
 
-	auto_unlock pthread_mutex_t *held = lock(watch);
+	hold_lock(&watch->lock);
 	struct jit_process *process = find_process(watch, mapping->pid);
 
 	watch->now = MAX(watch->now, time);
@@ -276,7 +263,7 @@ void jit_watch__task(struct jit_watch *watch, const struct record *record, u64 t
 	if (record->type != PERF_RECORD_EXIT && !is_exec && !is_fork)
 		return;
 
-	auto_unlock pthread_mutex_t *held = lock(watch);
+	hold_lock(&watch->lock);
 
 	if (record->type == PERF_RECORD_EXIT && task->pid == task->tid && find_process(watch, task->pid)) {
 		find_process(watch, task->pid)->has_exited = true;
@@ -334,7 +321,7 @@ static void poll_all(struct jit_watch *watch, bool thoroughly)
 
 void jit_watch__poll(struct jit_watch *watch, u64 now)
 {
-	auto_unlock pthread_mutex_t *held = lock(watch);
+	hold_lock(&watch->lock);
 
 	watch->now = MAX(watch->now, now);
 	poll_all(watch, false);
@@ -360,7 +347,7 @@ static const struct jit_function *find_function(struct jit_process *process, u64
 
 const struct jit_function *jit_watch__find(struct jit_watch *watch, u32 pid, u64 address, u64 time)
 {
-	auto_unlock pthread_mutex_t *held = lock(watch);
+	hold_lock(&watch->lock);
 	struct jit_process *process = find_process(watch, pid);
 	const struct jit_function *function = process ? find_function(process, address, time) : NULL;
 
@@ -375,7 +362,7 @@ const struct jit_function *jit_watch__find(struct jit_watch *watch, u32 pid, u64
 
 void jit_watch__describe(struct jit_watch *watch, struct features *features)
 {
-	auto_unlock pthread_mutex_t *held = lock(watch);
+	hold_lock(&watch->lock);
 	struct outbuf *out = NULL;
 
 	poll_all(watch, true);

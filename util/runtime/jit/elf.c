@@ -1,10 +1,10 @@
-/* A shared object that holds one generated function: its code, its symbol, its lines and a build id. */
+#include "util/runtime/jit/elf.h"
+
 #include <elf.h>
 
 #include "util/base/checksum.h"
 #include "util/base/hashmap.h"
 #include "util/base/sort.h"
-#include "util/cmd/inject/jitted.h"
 
 enum section {
 	SECTION_NONE,
@@ -99,28 +99,47 @@ static void put_abbreviations(struct outbuf *out)
 	PUT_BYTES(out, 0);
 }
 
-static void put_name_and_range(const char *name, const struct jit_function *function, struct outbuf *out)
+#define function_for_each(function, elf)                                                                               \
+	for (const struct jit_function *function = (elf)->functions; function < (elf)->functions + (elf)->count;       \
+	     function++)
+
+static u64 address_of(const struct jit_elf *elf, const struct jit_function *function)
 {
-	outbuf__put_string(out, name);
-	outbuf__put_u64(out, JIT_ELF_CODE_OFFSET);
-	outbuf__put_u32(out, function->symbol.size);
+	return JIT_ELF_CODE_OFFSET + function->symbol.start - elf->functions->symbol.start;
 }
 
-static void put_unit(const struct jit_function *function, struct outbuf *out)
+static u64 code_size(const struct jit_elf *elf)
+{
+	const struct symbol *last = &elf->functions[elf->count - 1].symbol;
+
+	return last->start + last->size - elf->functions->symbol.start;
+}
+
+static void put_name_and_range(const char *name, u64 address, u64 size, struct outbuf *out)
+{
+	outbuf__put_string(out, name);
+	outbuf__put_u64(out, address);
+	outbuf__put_u32(out, (u32)size);
+}
+
+static void put_unit(const struct jit_elf *elf, struct outbuf *out)
 {
 	const size_t start = begin_unit(out);
 
 	outbuf__put_u32(out, 0); /* the abbreviations' offset */
 	PUT_BYTES(out, sizeof(u64), 1);
 	outbuf__put_u32(out, 0); /* the line table's offset */
-	put_name_and_range(function->line_count ? function->lines[0].file : "", function, out);
-	PUT_BYTES(out, 2);
-	put_name_and_range(function->symbol.raw_name, function, out);
+	put_name_and_range(elf->functions->line_count ? elf->functions->lines[0].file : "", JIT_ELF_CODE_OFFSET,
+	                   code_size(elf), out);
+	function_for_each(function, elf) {
+		PUT_BYTES(out, 2);
+		put_name_and_range(function->symbol.raw_name, address_of(elf, function), function->symbol.size, out);
+	}
 	PUT_BYTES(out, 0);
 	end_length(out, start);
 }
 
-static void put_line_header(const struct jit_function *function, struct hashmap *files, struct outbuf *out)
+static void put_line_header(const struct jit_elf *elf, struct hashmap *files, struct outbuf *out)
 {
 	const size_t start = begin_length(out);
 
@@ -129,37 +148,37 @@ static void put_line_header(const struct jit_function *function, struct hashmap 
 
 	/* The first special opcode, the operand counts of the standard ones, and no directories. */
 	PUT_BYTES(out, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0);
-	for (u32 i = 0; i < function->line_count; i++) {
-		union hashmap_value *number = hashmap__slot(files, (uintptr_t)function->lines[i].file, 0);
+	function_for_each(function, elf) {
+		for (u32 i = 0; i < function->line_count; i++) {
+			union hashmap_value *number = hashmap__slot(files, (uintptr_t)function->lines[i].file, 0);
 
-		if (number->number)
-			continue;
-		number->number = files->count;
-		outbuf__put_string(out, function->lines[i].file);
-		PUT_BYTES(out, 0, 0, 0);
+			if (number->number)
+				continue;
+			number->number = files->count;
+			outbuf__put_string(out, function->lines[i].file);
+			PUT_BYTES(out, 0, 0, 0);
+		}
 	}
 	PUT_BYTES(out, 0);
 	end_length(out, start);
 }
 
-static void put_lines(const struct jit_function *function, struct outbuf *out)
+static void put_sequence(const struct jit_function *function, u64 address, const struct hashmap *files,
+                         struct outbuf *out)
 {
 	auto_free struct keyed *order = xcalloc((size_t)function->line_count + 1, sizeof(*order));
-	const size_t start = begin_unit(out);
 	struct jit_line last = { .line = 1 };
-	auto_hashmap struct hashmap files = { 0 };
 
-	put_line_header(function, &files, out);
 	for (u32 i = 0; i < function->line_count; i++)
 		order[i] = (struct keyed){ function->lines[i].offset, i };
 	sort_keyed(order, function->line_count);
 	PUT_BYTES(out, LINE_EXTENDED, 1 + sizeof(u64), LINE_SET_ADDRESS);
-	outbuf__put_u64(out, JIT_ELF_CODE_OFFSET);
+	outbuf__put_u64(out, address);
 	for (u32 i = 0; i < function->line_count && order[i].key < function->symbol.size; i++) {
 		const struct jit_line *line = &function->lines[order[i].value];
 
 		if (line->file != last.file)
-			put_operation(LINE_SET_FILE, (s64)hashmap__get(&files, (uintptr_t)line->file, 0).number, out);
+			put_operation(LINE_SET_FILE, (s64)hashmap__get(files, (uintptr_t)line->file, 0).number, out);
 		put_operation(LINE_ADVANCE_PC, line->offset - last.offset, out);
 		put_operation(LINE_ADVANCE_LINE, (s64)line->line - last.line, out);
 		PUT_BYTES(out, LINE_COPY);
@@ -167,20 +186,34 @@ static void put_lines(const struct jit_function *function, struct outbuf *out)
 	}
 	put_operation(LINE_ADVANCE_PC, function->symbol.size - last.offset, out);
 	PUT_BYTES(out, LINE_EXTENDED, 1, LINE_END_SEQUENCE);
+}
+
+static void put_lines(const struct jit_elf *elf, struct outbuf *out)
+{
+	const size_t start = begin_unit(out);
+	auto_hashmap struct hashmap files = { 0 };
+
+	put_line_header(elf, &files, out);
+	function_for_each(function, elf)
+		put_sequence(function, address_of(elf, function), &files, out);
 	end_length(out, start);
 }
 
-static void put_symbols(const struct jit_function *function, struct outbuf *out)
+static void put_symbols(const struct jit_elf *elf, struct outbuf *out)
 {
-	const Elf64_Sym symbols[2] = {
-		[1] = { .st_name = 1,
-		        .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
-		        .st_shndx = SECTION_TEXT,
-		        .st_value = JIT_ELF_CODE_OFFSET,
-		        .st_size = function->symbol.size },
-	};
+	Elf64_Sym symbol = { 0 };
+	u32 name = 1;
 
-	outbuf__put(out, symbols, sizeof(symbols));
+	outbuf__put(out, &symbol, sizeof(symbol));
+	function_for_each(function, elf) {
+		symbol = (Elf64_Sym){ .st_name = name,
+			              .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
+			              .st_shndx = SECTION_TEXT,
+			              .st_value = address_of(elf, function),
+			              .st_size = function->symbol.size };
+		outbuf__put(out, &symbol, sizeof(symbol));
+		name += (u32)strlen(function->symbol.raw_name) + 1;
+	}
 }
 
 static void put_note(const struct build_id *id, struct outbuf *out)
@@ -192,47 +225,47 @@ static void put_note(const struct build_id *id, struct outbuf *out)
 	outbuf__put(out, id->bytes, id->size);
 }
 
-static void put_section(enum section section, const struct jit_function *function, struct build_id *id,
-                        struct outbuf *out)
+static void put_section(enum section section, const struct jit_elf *elf, struct build_id *id, struct outbuf *out)
 {
 	switch (section) {
 	case SECTION_TEXT:
-		outbuf__put(out, function->code, function->symbol.size);
+		outbuf__put(out, elf->functions->code, elf->functions->code ? code_size(elf) : 0);
 		break;
 	case SECTION_SYMBOLS:
-		put_symbols(function, out);
+		put_symbols(elf, out);
 		break;
 	case SECTION_STRINGS:
 		outbuf__put_string(out, "");
-		outbuf__put_string(out, function->symbol.raw_name);
+		function_for_each(function, elf)
+			outbuf__put_string(out, function->symbol.raw_name);
 		break;
 	case SECTION_ABBREVIATIONS:
 		put_abbreviations(out);
 		break;
 	case SECTION_UNIT:
-		put_unit(function, out);
+		put_unit(elf, out);
 		break;
 	case SECTION_LINES:
-		put_lines(function, out);
+		put_lines(elf, out);
 		break;
 	case SECTION_NAMES:
 		for (size_t i = 0; i < SECTION_COUNT; i++)
 			outbuf__put_string(out, section_kinds[i].name);
 		break;
 	default:
-		*id = checksum__id(out->data, out->size);
+		*id = elf->id.size ? elf->id : checksum__id(out->data, out->size);
 		put_note(id, out);
 		break;
 	}
 }
 
-static void fill_headers(const struct jit_function *function, u32 machine, u64 sections_at, struct outbuf *out)
+static void fill_headers(const struct jit_elf *elf, u64 sections_at, struct outbuf *out)
 {
 	const Elf64_Ehdr header = {
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
 		             __BYTE_ORDER == __LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB, EV_CURRENT },
 		.e_type = ET_DYN,
-		.e_machine = (u16)machine,
+		.e_machine = elf->machine,
 		.e_version = EV_CURRENT,
 		.e_phoff = sizeof(header),
 		.e_shoff = sections_at,
@@ -248,8 +281,8 @@ static void fill_headers(const struct jit_function *function, u32 machine, u64 s
 		.p_flags = PF_R | PF_X,
 		.p_offset = JIT_ELF_CODE_OFFSET,
 		.p_vaddr = JIT_ELF_CODE_OFFSET,
-		.p_filesz = function->symbol.size,
-		.p_memsz = function->symbol.size,
+		.p_filesz = elf->functions->code ? code_size(elf) : 0,
+		.p_memsz = code_size(elf),
 		.p_align = 1,
 	};
 
@@ -257,7 +290,7 @@ static void fill_headers(const struct jit_function *function, u32 machine, u64 s
 	memcpy(out->data + sizeof(header), &segment, sizeof(segment));
 }
 
-struct build_id jit_elf__build(const struct jit_function *function, u32 machine, struct outbuf *out)
+struct build_id jit_elf__build(const struct jit_elf *elf, struct outbuf *out)
 {
 	Elf64_Shdr sections[SECTION_COUNT] = {
 		[SECTION_TEXT] = { .sh_flags = SHF_ALLOC | SHF_EXECINSTR, .sh_addr = JIT_ELF_CODE_OFFSET },
@@ -272,11 +305,13 @@ struct build_id jit_elf__build(const struct jit_function *function, u32 machine,
 		sections[i].sh_type = section_kinds[i].type;
 		sections[i].sh_addralign = i == SECTION_SYMBOLS ? 8 : i == SECTION_NOTE ? 4 : 1;
 		sections[i].sh_offset = out->size;
-		put_section(i, function, &id, out);
+		put_section(i, elf, &id, out);
 		sections[i].sh_size = out->size - sections[i].sh_offset;
 		outbuf__align(out, 0);
 	}
-	fill_headers(function, machine, out->size, out);
+	sections[SECTION_TEXT].sh_type = elf->functions->code ? SHT_PROGBITS : SHT_NOBITS;
+	sections[SECTION_TEXT].sh_size = code_size(elf);
+	fill_headers(elf, out->size, out);
 	outbuf__put(out, sections, sizeof(sections));
 	return id;
 }
