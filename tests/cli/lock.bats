@@ -102,3 +102,58 @@ record() {
 		assert_status 129
 	done
 }
+
+@test "report, info and script print what upstream does" {
+	require_peer 7.2
+	record
+	for options in report "report -t" "report -c" "report -q -F wait_min -k contended" info "info -t" "info -m"; do
+		# shellcheck disable=SC2086 # a word list
+		peer 7.2 lock $options 2>&1 | sort >expected
+		# shellcheck disable=SC2086
+		perf lock $options 2>&1 | sort >actual
+		assert_same_file actual expected
+	done
+	assert_equal "$(perf lock script -F tid,time,event)" "$(peer 7.2 lock script -F tid,time,event)"
+	assert_equal "$(perf lock report -D | grep -c PERF_RECORD_SAMPLE)" "$(perf script -F event | wc -l)"
+}
+
+@test "with lockdep, report counts every acquisition" {
+	require_command python3
+	python3 "$PROGRAMS/craft-schedule.py" >stream <<-EOF
+		0 0 a/10 lock:lock_acquire 0 inode 0x1000
+		0 0 a/10 lock:lock_acquired inode 0x1000
+		1 1 b/20 lock:lock_acquire 0 inode 0x1000
+		2 1 b/20 lock:lock_contended inode 0x1000
+		5 0 a/10 lock:lock_release inode 0x1000
+		6 1 b/20 lock:lock_acquired inode 0x1000
+		7 1 b/20 lock:lock_release inode 0x1000
+		8 0 a/10 lock:lock_acquire 1 inode 0x2000
+		9 0 a/10 lock:lock_release inode 0x2000
+		10 0 a/10 lock:lock_acquire 2 rcu 0x3000
+		11 0 a/10 lock:lock_release rcu 0x3000
+	EOF
+	perf inject -i stream -o perf.data
+	run perf lock report -q -x , -c -F acquired,contended,wait_total
+	assert_output $'inode, 3, 1, 4000000\nrcu, 1, 0, 0'
+	run perf lock info -m
+	assert_output $'Address of instance: name of class\n 0x1000: inode\n 0x2000: inode\n 0x3000: rcu'
+	require_peer 7.2
+	for options in report "report -c" "report -t" info; do
+		# shellcheck disable=SC2086 # a word list
+		assert_equal "$(perf lock $options 2>&1 | sort)" "$(peer 7.2 lock $options 2>&1 | sort)"
+	done
+}
+
+@test "-o lays the waits on the thread that held the lock" {
+	require_tracepoint lock:contended_release
+	record -e lock:contended_release
+	run perf lock contention -q -o -Y mutex -S n_tty_read
+	assert_equal "$(awk '{ sum += $1 } END { print sum }' <<<"$output")" 4
+	refute_output_matches 'waiter|Unknown'
+	run with_tracefs perf lock contention -bq -o -Y mutex -S n_tty_read "$WORKLOAD" 2 5
+	assert_equal "$(grep -vE 'waiter|Unknown' <<<"$output" | awk '{ sum += $1 } END { print sum }')" 2
+	record
+	run perf lock contention -o
+	assert_failure
+	assert_output_contains "-e lock:contended_release"
+}

@@ -5,6 +5,7 @@ A story has a line for each event: MILLISECONDS CPU TASK EVENT ARGUMENT..., wher
 
   switch STATE NEXT    waking TASK    wakeup TASK    irq-waking TASK    migrate TASK FROM TO    runtime MILLISECONDS
   fork TASK            idle STATE     frequency KHZ  enter FD           exit RESULT (of a read)
+  SYSTEM:NAME VALUE... (each field of that event, as listed in EVENTS)
 
 Time starts at 100 s. With `old`, task states have the bits of Linux 3.10.
 """
@@ -18,8 +19,12 @@ CPU_COUNTS, TOPOLOGY, SAMPLE_ID_ALL, HARD_INTERRUPT = 7, 13, 1 << 18, 8
 LETTERS = "SDTtZXxKW" if "old" in sys.argv else "SDTtXZPI"
 PREEMPTED = 1 << len(LETTERS)
 
+PAGE_FIELDS = (("u64 timestamp", 0, 8), ("local_t commit", 8, 8), ("int overwrite", 8, 1), ("char data", 16, 4080))
+PAGE = "".join(f"\tfield: {name};\toffset:{at};\tsize:{size};\tsigned:0;\n" for name, at, size in PAGE_FIELDS).encode()
+
 COMMON = "common_type:H common_flags:B common_preempt_count:B common_pid:i"
 WAKEUP = "comm:16s pid:i prio:i"
+LOCK = "name:16s lockdep_addr:Q"
 EVENTS = {
     "sched:sched_switch": "prev_comm:16s prev_pid:i prev_prio:i prev_state:q next_comm:16s next_pid:i next_prio:i",
     "sched:sched_waking": WAKEUP,
@@ -30,6 +35,18 @@ EVENTS = {
     "power:cpu_frequency": "state:i cpu_id:i",
     "syscalls:sys_enter_read": "fd:q",
     "syscalls:sys_exit_read": "ret:q",
+    "lock:lock_acquire": "flags:I " + LOCK,
+    "lock:lock_contended": LOCK,
+    "lock:lock_acquired": LOCK,
+    "lock:lock_release": LOCK,
+    "irq:irq_handler_entry": "irq:i name:16s",
+    "irq:irq_handler_exit": "irq:i ret:i",
+    "irq:softirq_raise": "vec:I",
+    "irq:softirq_entry": "vec:I",
+    "irq:softirq_exit": "vec:I",
+    "workqueue:workqueue_activate_work": "work:Q",
+    "workqueue:workqueue_execute_start": "work:Q function:Q",
+    "workqueue:workqueue_execute_end": "work:Q function:Q",
 }
 NUMBERS = {name: number for number, name in enumerate(EVENTS, 1)}
 
@@ -48,7 +65,9 @@ def describe(name: str) -> bytes:
     flags = ", ".join(f'{{ {1 << bit}, "{letter}" }}' for bit, letter in enumerate(LETTERS))
     state = f"REC->prev_state & {PREEMPTED - 1}"
     switch = f'"prev_comm=%s prev_state=%s", REC->prev_comm, {state} ? __print_flags({state}, "|", {flags}) : "R"'
-    return (text + "\nprint fmt: " + (switch if name.endswith("switch") else '"crafted"') + "\n").encode()
+    softirq = '"vec=%u [action=%s]", REC->vec, __print_symbolic(REC->vec, { 1, "TIMER" }, { 3, "NET_RX" }, { 9, "RCU" })'
+    shown = switch if name.endswith("switch") else softirq if "softirq" in name else '"crafted"'
+    return f"{text}\nprint fmt: {shown}\n".encode()
 
 
 def sized(text: bytes) -> bytes:
@@ -69,7 +88,7 @@ def lists(*items: bytes) -> bytes:
 
 def header(names: list[str]) -> bytes:
     formats = b"\x17\x08Dtracing0.6\0" + struct.pack("<BBI", 0, 8, 4096)
-    formats += b"header_page\0" + sized(b"") + b"header_event\0" + sized(b"") + struct.pack("<II", 0, len(names))
+    formats += b"header_page\0" + sized(PAGE) + b"header_event\0" + sized(b"\n") + struct.pack("<II", 0, len(names))
     parts = [b"PERFILE2", struct.pack("<Q", 16)]
     for name in names:
         number = NUMBERS[name]
@@ -78,7 +97,8 @@ def header(names: list[str]) -> bytes:
         parts.append(record(ATTR, attr.ljust(128, b"\0") + struct.pack("<Q", number)))
     formats = padded(formats + bytes(16))
     parts.append(record(FEATURE, struct.pack("<QII", CPU_COUNTS, 4, 4)))
-    parts.append(record(FEATURE, struct.pack("<Q", TOPOLOGY) + lists(b"0-3") + lists(b"0,2", b"1,3")))
+    places = struct.pack("<8I", 0, 0, 1, 0, 0, 0, 1, 0) + lists(b"0-3") + bytes(16)
+    parts.append(record(FEATURE, struct.pack("<Q", TOPOLOGY) + lists(b"0-3") + lists(b"0,2", b"1,3") + places))
     return b"".join(parts) + record(TRACING_DATA, struct.pack("<I", len(formats))) + formats
 
 
@@ -92,6 +112,8 @@ def nanoseconds(milliseconds: str) -> int:
 
 
 def payload(cpu: int, current: str, event: str, words: list[str]) -> tuple[str, tuple[bytes | int, ...]]:
+    if event in EVENTS:
+        return event, tuple(int(word, 0) if word[0].isdigit() else word.encode() for word in words)
     if event == "switch":
         state = {"R": 0, "R+": PREEMPTED}[words[0]] if words[0][0] == "R" else 1 << LETTERS.index(words[0])
         return "sched:sched_switch", (*task(current), 120, state, *task(words[1]), 120)

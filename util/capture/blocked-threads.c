@@ -14,9 +14,10 @@
 struct blocked_thread {
 	pid_t pid, tid;
 	u64 time, sp, pc;
+	u64 call[7]; /* its number and arguments */
 };
 
-/* The line is "running", or ends with the two registers. */
+/* The line is "running", or has any call and ends with the two registers. */
 static bool find_blocked(struct blocked_thread *thread)
 {
 	auto_free char *line = read_linef("/proc/%d/syscall", thread->tid);
@@ -29,6 +30,10 @@ static bool find_blocked(struct blocked_thread *thread)
 	thread->pid = status.tgid;
 
 	const char *sp = strrchr(line, ' ');
+	char *rest = line;
+
+	for (size_t i = 0; i < ARRAY_SIZE(thread->call); i++)
+		thread->call[i] = strtoull(rest, &rest, 0);
 
 	return sp && parse_u64(sp + 1, &thread->sp) && parse_u64(pc, &thread->pc) && thread->pc;
 }
@@ -73,6 +78,12 @@ static void put_sample(const struct evsel *evsel, const struct blocked_thread *t
 	}
 	outbuf__put_u64(out, 1);
 	outbuf__put(out, chain, sizeof(chain));
+	if (type & PERF_SAMPLE_RAW) {
+		outbuf__put_u32(out, sizeof(u64) + sizeof(thread->call) + sizeof(u32));
+		outbuf__put_u64(out, 0); /* the common fields */
+		outbuf__put(out, thread->call, sizeof(thread->call));
+		outbuf__put_u32(out, 0);
+	}
 	if (type & PERF_SAMPLE_STACK_USER)
 		put_dump(&evsel->attr, thread, out);
 	else if (type & PERF_SAMPLE_REGS_USER)
@@ -80,7 +91,7 @@ static void put_sample(const struct evsel *evsel, const struct blocked_thread *t
 	record__end(out, start);
 }
 
-void synthesize_blocked_threads(const struct evsel *evsel, const struct target *target, struct outbuf *out)
+void synthesize_blocked_threads(const struct evsel *evsel, int syscall, const struct target *target, struct outbuf *out)
 {
 	auto_vec int_vec tids = { 0 };
 
@@ -89,7 +100,8 @@ void synthesize_blocked_threads(const struct evsel *evsel, const struct target *
 		/* The time comes first, so that a thread that wakes meanwhile wakes after it. */
 		struct blocked_thread thread = { .tid = *tid, .time = clock_ns(evsel->attr.clockid) };
 
-		if (*tid > 0 && evsel->ids.count && find_blocked(&thread))
+		if (*tid > 0 && evsel->ids.count && find_blocked(&thread) &&
+		    (syscall == ANY_SYSCALL || thread.call[0] == (u64)syscall))
 			put_sample(evsel, &thread, target->cpus.items[0], out);
 	}
 }

@@ -160,6 +160,18 @@ static inline bool evsel__is_off_cpu(const struct evsel *evsel)
 	return evsel->name && !strcmp(evsel->name, OFF_CPU_EVENT);
 }
 
+#define LOCK_WAIT_EVENT "lock-wait"
+#define LOCK_RELEASE_EVENT "lock-release"
+#define IDLE_WAIT_EVENT "idle-wait"
+
+/* One of those, from 'lock record --user'. A period is the nanoseconds that a thread waited, or that a release cost. */
+static inline bool evsel__is_lock_time(const struct evsel *evsel)
+{
+	return evsel__is_software(evsel, PERF_COUNT_SW_CONTEXT_SWITCHES) && evsel->name &&
+	       (!strcmp(evsel->name, LOCK_WAIT_EVENT) || !strcmp(evsel->name, LOCK_RELEASE_EVENT) ||
+	        !strcmp(evsel->name, IDLE_WAIT_EVENT));
+}
+
 /* Whether samples may hold stack copies or registers. The mark says that those have been taken out. */
 bool evlist__holds_memory(const struct evlist *evlist);
 void evsel__mark_memory_free(struct evsel *evsel);

@@ -23,6 +23,7 @@ static u32 add_series(struct profile *profile, const struct evsel *evsel, const 
 	                                            .is_dummy = evsel__is_dummy(evsel),
 	                                            .is_off_cpu = evsel__is_off_cpu(evsel),
 	                                            .is_heap = evsel__is_heap(evsel),
+	                                            .is_lock_time = evsel__is_lock_time(evsel),
 	                                            .frequency = evsel->attr.freq ? evsel->attr.sample_freq : 0,
 	                                            .period = evsel->attr.freq ? 0 : evsel->attr.sample_period });
 	if (is_weighted)

@@ -12,6 +12,7 @@
 #include "util/capture/synthesize.h"
 #include "util/machine/guest-kernel.h"
 #include "util/record/describe.h"
+#include "util/record/lock-waits.h"
 #include "util/record/run-delays.h"
 #include "util/record/waits.h"
 
@@ -65,7 +66,8 @@ int sampler__open(struct sampler *sampler, struct sampling *sampling, const stru
 	if ((sampling->realtime_priority && check_realtime(sampling->realtime_priority, err)) ||
 	    target__init(&sampler->target, target, sampler->workload.pid, err) ||
 	    sampling__open(sampling, &sampler->header.evlist, &sampler->target, target, &sampler->workload,
-	                   &sampler->capture, err))
+	                   &sampler->capture, err) ||
+	    lock_waits__add_events(&sampler->header.evlist, sampling, err))
 		return -1;
 	return describe_recording(&sampler->header, command_line, err);
 }
@@ -120,9 +122,14 @@ static void synthesize_start(struct sampler *sampler)
 
 static void add_blocked_threads(struct sampler *sampler)
 {
+	const struct evsel *futex_calls = evlist__futex_calls(&sampler->header.evlist);
 	auto_outbuf struct outbuf records = { 0 };
 
-	synthesize_blocked_threads(evlist__off_cpu(&sampler->header.evlist), &sampler->target, &records);
+	if (sampler->sampling->off_cpu)
+		synthesize_blocked_threads(evlist__off_cpu(&sampler->header.evlist), ANY_SYSCALL, &sampler->target,
+		                           &records);
+	if (futex_calls)
+		synthesize_blocked_threads(futex_calls, SYS_futex, &sampler->target, &records);
 	backlog__add_all(&sampler->backlog, &records);
 }
 
@@ -163,7 +170,7 @@ int sampler__start(struct sampler *sampler, struct error *err)
 	sampler->backlog.detached = sampler->target.kind == TARGET_CPUS ? NULL : &sampler->detached;
 	if (!on_exec && !sampler->sampling->starts_disabled)
 		capture__enable(&sampler->capture, false);
-	if (sampler->sampling->off_cpu && sampler->target.kind != TARGET_COMMAND && !sampler->sampling->starts_disabled)
+	if (sampler->target.kind != TARGET_COMMAND && !sampler->sampling->starts_disabled)
 		add_blocked_threads(sampler);
 	if (sampler->workload.pid && workload__start(&sampler->workload, err))
 		return -1;

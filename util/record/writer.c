@@ -10,6 +10,7 @@
 #include "util/record/feeder.h"
 #include "util/record/heap-blocks.h"
 #include "util/record/heap-samples.h"
+#include "util/record/lock-waits.h"
 #include "util/record/pieces.h"
 #include "util/record/restate.h"
 #include "util/record/rewrite.h"
@@ -50,6 +51,7 @@ struct record_writer {
 	struct dso_hits *hits; /* for each worker */
 	struct waits waits;
 	struct heap_blocks heap;
+	struct lock_waits *locks;
 
 	struct output output;
 	struct writer *writer;
@@ -145,6 +147,8 @@ static void note_sample(void *context, struct worker *worker, const struct event
 	if (event->evsel == self->heap.allocated)
 		heap_hit__complete(event, sample, self->options.heap_library, worker->out, start + sizeof(note));
 	memcpy(worker->out->data + start, &note, sizeof(note));
+	if (self->locks && lock_waits__owns(self->locks, event->evsel))
+		lock_waits__prepare(self->locks, worker, event, start + sizeof(note));
 }
 
 static void note_record(UNUSED void *context, struct worker *worker, const struct event *event,
@@ -200,6 +204,8 @@ static void write_sample(struct record_writer *self, const struct record_note *n
 	}
 	if (heap_blocks__own(&self->heap, note->evsel)) {
 		heap_blocks__add(&self->heap, note->evsel, record, note->verdict);
+	} else if (self->locks && lock_waits__owns(self->locks, note->evsel)) {
+		lock_waits__take(self->locks, record, note->verdict, writer__records(self->writer));
 	} else {
 		outbuf__put(writer__records(self->writer), record, record->size);
 		record_totals__add_sample(&self->totals, note->time, note->verdict, note->evsel);
@@ -215,6 +221,8 @@ static void write_record(struct record_writer *self, const struct record_note *n
 
 	const bool is_stored = !self->waits.evsel || record->type != RECORD_DELAY_NOTE;
 
+	if (self->locks)
+		lock_waits__follow(self->locks, record, out);
 	if (is_stored && self->heap.live)
 		heap_blocks__follow(&self->heap, note->evsel, record);
 	else if (is_stored)
@@ -323,6 +331,8 @@ static void handle(struct record_writer *self, const struct block *block)
 	jit_watch__poll(self->jits, block->newest_time);
 	if (self->failed)
 		return;
+	if (self->locks && block->end != BLOCK_ENDS_ROUND)
+		lock_waits__end_file(self->locks, block->wall_time_ns, writer__records(self->writer));
 	if (block->end == BLOCK_ENDS_RECORDING)
 		check(self, end_file(self, &self->error));
 	else if (block->end == BLOCK_ENDS_FILE ||
@@ -387,6 +397,7 @@ struct record_writer *record_writer__new(const struct record_writer_options *opt
 	self->dsos.options.jit_watch = self->jits = jit_watch__new(first->use_clockid ? first->clockid : -1);
 	self->session = session__new(header, &session_options, &self->dsos);
 	self->hits = xcalloc((size_t)self->session->threads, sizeof(*self->hits));
+	self->locks = lock_waits__new(self->session, &self->totals);
 	self->session->machine.identify_mapping = identify_mapping;
 	self->session->machine.pools_generated_code = true;
 	self->session->machine.context = self;
@@ -443,6 +454,7 @@ void record_writer__delete(struct record_writer *self)
 	free(self->hits);
 	waits__free(&self->waits);
 	heap_blocks__free(&self->heap);
+	lock_waits__delete(self->locks);
 	stack_quality__free(&self->totals.quality);
 	jit_watch__delete(self->jits);
 	binaries__free(&self->binaries);

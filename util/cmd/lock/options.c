@@ -1,6 +1,7 @@
-/* Kinds of kernel locks, as the flags of lock:contention_begin tell them apart, and the functions that take locks. */
+#include "util/cmd/lock/options.h"
+
 #include "util/base/text.h"
-#include "util/cmd/lock/contention.h"
+#include "util/record/futex-kinds.h"
 
 /* The kernel's LCB_F_ flags. */
 enum {
@@ -63,26 +64,52 @@ static u32 types_named(const char *name)
 
 static int refuse(const char *name, struct error *err)
 {
-	error__format(err, 0, "'%s' is not a type of lock. The types are", name);
+	error__format(err, 0, "'%s' is not a type of lock. The kernel's are", name);
 	for (u32 type = 0; type < ARRAY_SIZE(types); type++)
-		error__append(err, " %s%c", types[type].name, type + 1 < ARRAY_SIZE(types) ? ',' : '.');
+		error__append(err, " %s%s", types[type].name,
+		              type + 1 < ARRAY_SIZE(types) ? "," : ". Those of --user are");
+	for (u32 kind = FUTEX_KIND_COUNT; kind--;)
+		error__append(err, " %s%c", futex_kind_names[kind], kind ? ',' : '.');
 	return -1;
 }
 
-int lock_types__parse(u32 *chosen, const char *list, struct error *err)
+int lock_types__parse(struct lock_types *chosen, const char *list, struct error *err)
 {
 	auto_strings string_vec names = { 0 };
 
 	split_list(&names, list, ", ");
-
-	int result = names.count ? 0 : refuse(list, err);
-
 	vec_for_each(name, &names) {
-		*chosen |= types_named(*name);
-		if (!result && !types_named(*name))
-			result = refuse(*name, err);
+		const int kind = find_word(*name, futex_kind_names, FUTEX_KIND_COUNT);
+
+		if (kind < 0 && !types_named(*name))
+			return refuse(*name, err);
+		chosen->kernel |= types_named(*name);
+		chosen->user |= kind < 0 ? 0 : (u32)BIT(kind);
 	}
-	return result;
+	return names.count ? 0 : refuse(list, err);
+}
+
+/* A name may leave out its namespaces. */
+bool lock_options__wants_lock(const struct lock_options *options, u64 address, const char *name)
+{
+	vec_for_each(lock, &options->locks) {
+		const size_t scope = name && ends_with(name, *lock) ? strlen(name) - strlen(*lock) : SIZE_MAX;
+		char *end;
+
+		if ((strtoull(*lock, &end, 16) == address && !*end) || !scope ||
+		    (scope != SIZE_MAX && name[scope - 1] == ':'))
+			return true;
+	}
+	return !options->locks.count;
+}
+
+bool lock_options__wants_function(const struct lock_options *options, const struct symbol *function)
+{
+	vec_for_each(part, &options->stack_functions) {
+		if (function && strstr(symbol__name(function), *part))
+			return true;
+	}
+	return !options->stack_functions.count;
 }
 
 /* By name, because the symbols that bound the kernel's locking code share their addresses with functions. */
