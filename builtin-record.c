@@ -1,13 +1,15 @@
 #include "builtin.h"
 #include "util/base/compress.h"
 #include "util/base/text.h"
+#include "util/buildid/kernel-code.h"
 #include "util/capture/ignored-options.h"
 #include "util/event-parse/events.h"
 #include "util/record/recorder.h"
 
 struct record_args {
 	struct recorder_options recorder;
-	bool no_unwind, dry_run;
+	bool no_unwind, dry_run, kcore;
+	const char *vmlinux;
 };
 
 static struct recorder_options *options_of(void *target)
@@ -143,6 +145,8 @@ static const struct option record_options[] = {
 	OPT_BOOL(0, "buildid-all", recorder.output.all_build_ids, "list and cache every mapped binary, hit or not"),
 	OPT_BOOL('B', "no-buildid", recorder.output.no_build_ids, "neither list nor cache the binaries"),
 	OPT_BOOL('N', "no-buildid-cache", recorder.output.no_cache, "do not copy binaries to the build-id cache"),
+	OPT_BOOL(0, "kcore", kcore, "copy the running kernel's code there, for annotate"),
+	OPT_STRING(0, "vmlinux", vmlinux, "file", "copy the running kernel's image there"),
 	OPT_GROUP("Output"),
 	OPT_CALLBACK('f', "force", NONE, accept_default, NULL, "replace an existing recording (default)"),
 	OPT_BOOL(0, "dry-run", dry_run, "check the options, and record nothing"),
@@ -207,7 +211,9 @@ static int check_and_record(struct cli *cli, struct record_args *args, char *con
 	options->output.unbuffered = options->sampling.unbuffered;
 	options->output.buildid_dir = cli->buildid_dir;
 	options->command_line = &cli->command_line;
-	if (sampling__apply_config(&options->sampling, &cli->config, &err))
+	if (sampling__apply_config(&options->sampling, &cli->config, &err) ||
+	    (args->kcore && cache__add_kcore(cli->buildid_dir, &err)) ||
+	    (args->vmlinux && cache__add_vmlinux(cli->buildid_dir, args->vmlinux, &err)))
 		return command__fail(&err);
 	sampling__warn_about_ignored(&options->sampling, target_options__watch_cpus(&options->target, *command), cli);
 	if (record(options, command, &status, &err))

@@ -5,9 +5,8 @@
 #include "util/cmd/trace/summary.h"
 #include "util/cmd/trace/trace.h"
 #include "util/cmd/trace/tracer.h"
-#include "util/record/writer.h"
+#include "util/record/recorder.h"
 #include "util/session/ignored-options.h"
-#include "util/sys/procfs.h"
 
 struct trace_args {
 	const char *input;
@@ -206,22 +205,11 @@ static int run_trace(struct cli *cli, int argc, char **argv)
 	return status;
 }
 
-/* A tracepoint's common_pid is the id in the initial namespace. Elsewhere only our name tells us apart. */
-/* A tracepoint filter against the calls of the recorder itself. Free it. */
-static char *trace_record__own_calls_filter(void)
-{
-	struct task_status status;
-
-	if (procfs__in_initial_pid_namespace() || !procfs__status(getpid(), &status))
-		return xasprintf("common_pid != %d && COMM != \"" WRITER_THREAD_NAME "\"", getpid());
-	return xasprintf("COMM != \"%s\" && COMM != \"" WRITER_THREAD_NAME "\"", status.comm);
-}
-
 static int run_record(struct cli *cli, int argc, char **argv)
 {
 	/* Upstream finds the events by their names. */
 	static const char events[] = ENTER_EVENT "/call-graph=no,name='" ENTER_EVENT "'/," EXIT_EVENT;
-	auto_free char *filter = trace_record__own_calls_filter();
+	auto_free char *filter = filter_against_recorder();
 	const char *const preset[] = { "-e", events, "--filter", filter, NULL };
 
 	return command__run_with(&record_command, preset, cli, argc, argv);

@@ -158,3 +158,54 @@ require_tiny_jit() {
 	assert_output_contains "No space left"
 	assert_equal "$(ls)" ""
 }
+
+# mapped_ids FILE: the name and build id of each user mapping that has one.
+mapped_ids() {
+	perf script -i "$1" --show-mmap-events | sed -nE 's/.*MMAP2 [0-9].*<([0-9a-f]+)>.* (\/.*)/\2 \1/p' | sort -u
+}
+
+@test "-B keeps the mappings that samples touch, with upstream's ids, and --mmap2-buildid-all keeps all" {
+	require_peer 7.2
+	perf script -i "$BARE" >expected.txt
+	for option in -B --mmap2-buildid-all; do
+		perf inject $option -i "$BARE" -o ours.data
+		peer 7.2 inject $option -i "$BARE" -o theirs.data
+		mapped_ids ours.data >"ids$option"
+		assert_file_matches "ids$option" "^$BINARY $(id_of "$BINARY")$"
+		assert_equal "$(cat "ids$option")" "$(mapped_ids theirs.data)"
+		perf script -i ours.data >found.txt
+		assert_same_file found.txt expected.txt
+	done
+	assert_file_matches ids--mmap2-buildid-all /libc
+}
+
+@test "-B follows forks and execs" {
+	perf record -e page-faults:u -c 1 -g sh -c "$(program two-loops.c) 1; (echo | cat); true"
+	perf inject -B -i perf.data -o used.data
+	perf script >expected.txt
+	perf script -i used.data >found.txt
+	assert_same_file found.txt expected.txt
+	assert_between "$(perf script -i used.data --show-mmap-events | grep -c MMAP2)" 5 $(($(perf script --show-mmap-events | grep -c MMAP2) - 10))
+}
+
+@test "--known-build-ids gives an id to a binary that is gone" {
+	require_peer 7.2
+	local id=0123456789abcdef0123456789abcdef01234567
+	mv "$BINARY" "$BINARY.away"
+	printf '%s %s\r\n\r\n' $id "$BINARY" >list
+	for known in "$id $BINARY" file://list; do
+		perf inject -b --known-build-ids "$known" -i "$BARE" -o ours.data
+		run peer 7.2 buildid-list -i ours.data
+		assert_output_matches "^$id +$BINARY$"
+	done
+	run perf inject -b --known-build-ids "$BINARY" -i "$BARE" -o ours.data
+	assert_failure
+	assert_output_contains "expects a build id"
+}
+
+@test "-s refuses a recording without the scheduler's events" {
+	perf record -e page-faults true
+	run perf inject -s -i perf.data -o copy.data
+	assert_failure
+	assert_output_contains "sched:sched_stat_sleep"
+}

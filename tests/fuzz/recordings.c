@@ -36,6 +36,8 @@ static const struct reading general_readings[] = {
 	{ "evlist -g", "" },
 	{ "buildid-list --with-hits", "" },
 	{ "inject -o injected.data", "" },
+	{ "inject -B -o injected.data", "" },
+	{ "inject -s -o injected.data", "" },
 	{ "flame --jobs 1 -o flame.html" NAMES, "" },
 	{ "data convert -f --jobs 1 --to-pprof exported" NAMES, "" },
 	{ "data convert -f --jobs 1 --to-firefox exported" NAMES, "" },

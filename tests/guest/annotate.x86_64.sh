@@ -19,6 +19,19 @@ test_kernel_code_comes_from_kcore() {
 	assert_output_contains 'only root may read /proc/kcore'
 }
 
+test_record_keeps_a_copy_of_kcore() {
+	perf --buildid-dir cache record -q --kcore -e mem:kernel_clone -c 1 known-counts child=0
+	perf annotate --stdio >live
+	chmod -R a+rX cache perf.data
+	as_user perf --buildid-dir cache annotate -f --stdio >copied
+	run cat copied
+	assert_output_contains '<kernel_clone>:  from the copy of /proc/kcore'
+	assert_equal "$(sed 's/the copy of //' copied)" "$(cat live)"
+	run perf record --vmlinux "$(which known-counts)" true
+	assert_status 1
+	assert_output_contains 'is not the running kernel'
+}
+
 test_calls_in_the_kernel_are_named() {
 	perf record -q -e mem:kernel_clone -c 1 known-counts child=0 child=0
 	run perf annotate -n

@@ -32,3 +32,21 @@ load ../cli/helpers
 		assert_equal "$(sort <<<"$output" | uniq -c | xargs)" "20 a: 3 b: 123 c:"
 	done
 }
+
+@test "upstream names the cgroups of --all-cgroups" {
+	require_peer 7.2
+	require_guest_file x86_64 all-cgroups.data
+	assert_equal "$(peer 7.2 script -f -i "$GUEST_OUT/all-cgroups.data" -F cgroup | sort | uniq -c | xargs)" \
+		"100 / 3 /new 20 /old/inner"
+}
+
+@test "inject -s merges the sleeps as upstream does" {
+	require_peer 7.2
+	require_guest_file x86_64 sleeps.data
+	perf inject -f -s -i "$GUEST_OUT/sleeps.data" -o ours.data
+	peer 7.2 inject -f -s -i "$GUEST_OUT/sleeps.data" -o theirs.data
+	for name in ours theirs; do
+		perf script -i $name.data --ns -F tid,time,period,event,trace,ip >$name.txt
+	done
+	assert_same_file ours.txt theirs.txt
+}

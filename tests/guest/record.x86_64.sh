@@ -82,6 +82,36 @@ test_cgroups() {
 	hand_back cgroups.data
 }
 
+test_all_cgroups_names_old_and_new_cgroups() {
+	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p /sys/fs/cgroup/old/inner
+	perf record -a --all-cgroups -e "$(store_event)" sh -c 'fixed-counts write=100
+		echo $$ >/sys/fs/cgroup/old/inner/cgroup.procs; fixed-counts write=20
+		mkdir /sys/fs/cgroup/new; echo $$ >/sys/fs/cgroup/new/cgroup.procs; fixed-counts write=3'
+	assert_equal "$(tally cgroup)" "100 / 3 /new 20 /old/inner"
+	cp perf.data all-cgroups.data
+	hand_back all-cgroups.data
+}
+
+test_exclude_perf_leaves_out_the_recorder() {
+	mount_tracefs
+	perf record -a -e syscalls:sys_enter_ppoll,syscalls:sys_enter_pwrite64,syscalls:sys_enter_close --exclude-perf \
+		known-counts sleep=150
+	run tally comm
+	assert_output_contains known-counts
+	refute_output_matches ' perf(-writer)?( |$)'
+}
+
+test_inject_shows_where_a_task_slept() {
+	mount_tracefs
+	set_sysctl kernel.sched_schedstats 1
+	perf record -a -g --call-graph fp -o sleeps.data \
+		-e sched:sched_stat_sleep,sched:sched_switch,sched:sched_process_exit sleep 0.3
+	perf inject -s -i sleeps.data -o perf.data
+	assert_between "$(perf script -G -F period --comms sleep | sort -n | tail -n 1 | xargs)" 200000000 30000000000
+	hand_back sleeps.data
+}
+
 test_module_symbols_outlive_the_module() {
 	load_module brd rd_nr=1
 	perf record -e mem:brd_submit_bio dd if=/dev/zero of=/dev/ram0 bs=4k count=25 oflag=direct

@@ -130,13 +130,17 @@ static void phases(void)
 	leak_large();
 }
 
-/* It allocates until a file appears. */
+/* It goes on when the file appears. */
 static void linger(const char *path)
 {
-	for (void *block = leak_large(); access(path, F_OK); usleep(5000)) {
-		free(block);
-		block = leak_large();
-	}
+	leak_large();
+
+	void *block = temporary();
+
+	while (access(path, F_OK))
+		usleep(5000);
+	free(block);
+	leak_large();
 }
 
 static void plugins(char **paths)
@@ -155,7 +159,7 @@ static void small(long count)
 
 	for (long i = 0; i < count; i++) {
 		free(blocks[i % 64]);
-		blocks[i % 64] = malloc(16 + i * 40 % 97);
+		blocks[i % 64] = malloc(16 + i % 7 * 16);
 	}
 	keep(blocks);
 }

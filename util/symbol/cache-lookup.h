@@ -11,6 +11,7 @@
 #define CACHE_PART_DEBUG "debug"
 #define CACHE_PART_KALLSYMS "kallsyms"
 #define CACHE_PART_VDSO "vdso"
+#define CACHE_PART_KCORE "kcore" /* ours */
 
 /* Ours, for what a recording gives no id: they are filed under dso__cache_id(). */
 #define CACHE_PART_COPY "copy"

@@ -5,6 +5,7 @@
 #include <link.h>
 
 #include "util/base/file.h"
+#include "util/base/outbuf.h"
 #include "util/symbol/kallsyms.h"
 
 #define KCORE "/proc/kcore"
@@ -17,6 +18,7 @@ static int read_segments(struct kcore *kcore)
 	if (pread_all(kcore->fd, &header, sizeof(header), 0))
 		return -1;
 	kcore->machine = header.e_machine;
+	kcore->text = header.e_entry;
 	for (size_t i = 0; i < header.e_phnum; i++) {
 		ElfW(Phdr) program;
 
@@ -62,6 +64,52 @@ int kcore__open(struct kcore *kcore, struct error *err)
 	}
 	kcore__close(kcore);
 	return -1;
+}
+
+int kcore__copy_code(struct outbuf *copy, struct error *err)
+{
+	struct kcore kcore = { 0 };
+	ElfW(Ehdr) header;
+
+	if (kcore__open(&kcore, err))
+		return -1;
+
+	/* Parsing has taken the text apart. */
+	auto_free char *symbols = read_file(RUNNING_KALLSYMS, NULL);
+	const u64 end = symbols ? kallsyms__address_of(symbols, "_etext") : 0, size = MAX(end, kcore.stext) - kcore.stext;
+	const ElfW(Phdr) code = { .p_type = PT_LOAD,
+		                  .p_flags = PF_R | PF_X,
+		                  .p_offset = sizeof(header) + sizeof(code),
+		                  .p_vaddr = kcore.stext,
+		                  .p_filesz = size,
+		                  .p_memsz = size };
+	int result = size && !pread_all(kcore.fd, &header, sizeof(header), 0)
+	                     ? 0
+	                     : error__set(err, "cannot find the kernel's code in " KCORE ".");
+
+	if (!result) {
+		header.e_entry = kcore.text;
+		header.e_phoff = sizeof(header);
+		header.e_phnum = 1;
+		outbuf__put(copy, &header, sizeof(header));
+		outbuf__put(copy, &code, sizeof(code));
+		result = kcore__read(&kcore, kcore.stext, outbuf__reserve(copy, size), size, err);
+		copy->size += size;
+	}
+	kcore__close(&kcore);
+	return result;
+}
+
+bool kcore__open_copy(struct kcore *kcore, const char *path)
+{
+	kcore->fd = open_regular(path);
+	kcore->is_open = kcore->fd >= 0;
+	if (!kcore->is_open || read_segments(kcore) || kcore->segments.count != 1) {
+		kcore__close(kcore);
+		return false;
+	}
+	kcore->stext = kcore->segments.items[0].address;
+	return true;
 }
 
 void kcore__close(struct kcore *kcore)

@@ -15,5 +15,11 @@ struct kcore {
 };
 
 int kcore__open(struct kcore *kcore, struct error *err);
+
+/* The kernel's own code as a small file of that kind, and the way to read such a file. It has no `symbols`. */
+struct outbuf;
+int kcore__copy_code(struct outbuf *copy, struct error *err);
+bool kcore__open_copy(struct kcore *kcore, const char *path);
+
 void kcore__close(struct kcore *kcore);
 int kcore__read(const struct kcore *kcore, u64 address, void *bytes, size_t size, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "util/runtime/jit/file.h"
 #include "util/runtime/jit/jit.h"
+#include "util/symbol/cache-lookup.h"
 #include "util/symbol/kernel-symbols.h"
 
 #define LEAST_FILLING 128
@@ -159,6 +160,25 @@ static int read_from_kcore(struct kcore *kcore, const struct dso *dso, struct ds
 	return 0;
 }
 
+static bool read_from_kcore_copy(const struct dso *dso, const struct symbol *symbol, struct code *code)
+{
+	auto_free char *path = cache__find(dso->options->buildid_dir, &dso->identity.build_id, CACHE_PART_KCORE);
+	struct dso_code known = { 0 };
+	struct kcore copy = { 0 };
+	struct error unused;
+
+	if (!path || !kcore__open_copy(&copy, path))
+		return false;
+	known.is_running = shift_by_anchor(dso, strcmp(dso->identity.anchor_symbol, "_stext") ? copy.text : copy.stext,
+	                                   &known.running_shift);
+
+	const bool found = known.is_running && !read_from_kcore(&copy, dso, &known, symbol, code, &unused);
+
+	code->origin = "the copy of /proc/kcore";
+	kcore__close(&copy);
+	return found;
+}
+
 /* The kernel patches its own code, so its memory is truer than its file, unless the user has named that. */
 static int read_kernel_code(struct kcore *kcore, struct dso *dso, struct dso_code *known, const struct symbol *symbol,
                             struct code *code, struct error *err)
@@ -167,6 +187,8 @@ static int read_kernel_code(struct kcore *kcore, struct dso *dso, struct dso_cod
 	const bool was_named = is_kernel && dso->options->vmlinux && known->is_placed_in_file;
 
 	if (!was_named && !read_from_kcore(kcore, dso, known, symbol, code, err))
+		return 0;
+	if (!was_named && is_kernel && read_from_kcore_copy(dso, symbol, code))
 		return 0;
 	if (known->is_placed_in_file)
 		return read_from_file(dso, known, symbol, code, err);

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
+#include "util/base/file.h"
+#include "util/base/text.h"
 #include "util/buildid/store.h"
 #include "util/sys/kernel.h"
 
@@ -35,6 +37,48 @@ static void list(struct id_table *table, struct build_id_entry entry, const char
 		build_id_entry__put(&entry, table->pipe);
 	else
 		vec_push(&table->entries, entry);
+}
+
+static int add_known(struct id_table *table, char *text, struct error *err)
+{
+	const char *id = strsep(&text, " \t");
+	struct build_id_entry entry = { 0 };
+
+	if (!text || !build_id__parse(&entry.id, id))
+		return error__set(err, "--known-build-ids expects a build id in hex, a space and a path, not '%s%s%s'.", id,
+		                  text ? " " : "", text ?: "");
+	entry.path = (char *)interner__string(&table->paths, trim(text));
+	vec_push(&table->known, entry);
+	return 0;
+}
+
+static int add_known_from_file(struct id_table *table, const char *path, struct error *err)
+{
+	auto_free char *text = read_file(path, NULL);
+	char *rest = text;
+
+	if (!text)
+		return error__errno(err, "cannot read the build ids in %s", path);
+	mend_line_ends(text, strlen(text));
+	for (char *line; (line = next_line(&rest));) {
+		if (*line && add_known(table, line, err))
+			return -1;
+	}
+	return 0;
+}
+
+int id_table__add_known(struct id_table *table, const char *list, struct error *err)
+{
+	auto_strings string_vec items = { 0 };
+
+	split_list(&items, list, ",");
+	vec_for_each(item, &items) {
+		const char *path = after_prefix(*item, "file://");
+
+		if (path ? add_known_from_file(table, path, err) : add_known(table, *item, err))
+			return -1;
+	}
+	return 0;
 }
 
 void id_table__take_input(struct id_table *table)
@@ -79,9 +123,13 @@ static struct build_id find_id(const struct id_table *table, struct dso *dso)
 	const struct dso_identity *identity = &dso->identity;
 	struct build_id id = { 0 };
 
+	vec_for_each(known, &table->known) {
+		if (!strcmp(known->path, identity->path))
+			return known->id;
+	}
 	if (identity->build_id.size)
 		return identity->id_is_checksum ? id : identity->build_id;
-	if (identity->kind == DSO_FILE || identity->kind == DSO_VDSO)
+	if (identity->kind == DSO_FILE || identity->kind == DSO_VDSO || (identity->kind == DSO_KERNEL && dso->options->vmlinux))
 		return dso__image(dso) ? dso__image(dso)->build_id : id;
 	if (!is_this_system(table->session->header))
 		return id;
@@ -132,6 +180,8 @@ struct build_id id_table__mapping(struct id_table *table, const struct mapping *
 {
 	struct build_id id = { 0 };
 
+	if (table->marks_all && dso && !mapping->build_id.size)
+		id = find_id(table, dso);
 	if (!table->adds_hit || !dso || !(mapping->prot & PROT_EXEC))
 		return id;
 	if (dso->identity.kind == DSO_FILE) {
@@ -185,6 +235,7 @@ void id_table__describe(const struct id_table *table, struct features *features)
 void id_table__free(struct id_table *table)
 {
 	vec_free(&table->entries);
+	vec_free(&table->known);
 	interner__free(&table->paths);
 	vec_free(&table->states);
 	dso_hits__free(&table->hits);

@@ -10,6 +10,8 @@ struct id_table {
 	struct session *session;
 	struct outbuf *pipe; /* takes each entry at once; NULL when they go into a file's header */
 	bool adds_hit, adds_all;
+	bool marks_all; /* every mapping's record gets its id */
+	VEC(struct build_id_entry) known;
 
 	VEC(struct build_id_entry) entries;
 	size_t taken; /* of the input's entries */
@@ -19,6 +21,9 @@ struct id_table {
 	char *kallsyms;
 	bool cache_failed;
 };
+
+/* The ids that the user gives for some paths: "ID PATH,ID PATH", where "file://PATH" stands for a file's lines. */
+int id_table__add_known(struct id_table *table, const char *list, struct error *err);
 
 /* Carries over the entries that the input has gained. */
 void id_table__take_input(struct id_table *table);

@@ -2,8 +2,11 @@
 
 #include <sys/stat.h>
 
+#include "util/capture/synthesize.h"
 #include "util/cmd/inject/build-ids.h"
 #include "util/cmd/inject/jitted.h"
+#include "util/cmd/inject/sleeps.h"
+#include "util/cmd/inject/used-maps.h"
 #include "util/perf-data/output.h"
 #include "util/perf-data/writer.h"
 #include "util/record/rewrite.h"
@@ -20,6 +23,9 @@ struct inject {
 	struct jitted *jitted;
 	struct unwinder *unwinder; /* with --convert-callchain */
 	u64 stacks, cut_stacks;
+	bool merges_sleeps, holds_maps;
+	struct sleeps sleeps;
+	struct used_maps used_maps;
 };
 
 static int refuse_aux_data(const struct session *session, struct error *err)
@@ -52,7 +58,7 @@ static int check_input(const struct session *session, const struct inject_option
 			                  "inject: report and script read jitdumps themselves.",
 			                  session->name);
 	}
-	return 0;
+	return options->sched_stat ? sleeps__check(&header->evlist, err) : 0;
 }
 
 /* The others describe how the input was stored, or are built anew. */
@@ -133,16 +139,35 @@ static void copy_without_memory(struct inject *inject, struct resolver *resolver
 		memset((void *)written.stack, 0, written.stack_capacity);
 }
 
+/* The sample at `start`, which is the last of the records, is replaced by what comes of it. */
+static void merge_sleep(struct inject *inject, const struct event *event, const struct sample *sample, size_t start)
+{
+	auto_free struct record *record = xmemdup(inject->records->data + start, inject->records->size - start);
+	struct event copied = *event;
+
+	copied.record = record;
+	inject->records->size = start;
+	if (!sleeps__take(&inject->sleeps, inject->session, &copied, sample, inject->records))
+		copy(inject, record);
+}
+
 static void copy_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
 	struct inject *inject = context;
 
 	add_due_code(inject, sample->time);
 	id_table__sample(&inject->ids, worker->resolver, event, sample);
+	if (inject->holds_maps)
+		used_maps__need_for_sample(&inject->used_maps, event, sample, inject->records);
+
+	const size_t start = inject->records->size;
+
 	if (inject->unwinder)
 		copy_without_memory(inject, worker->resolver, event, sample);
 	else
 		copy(inject, event->record);
+	if (inject->merges_sleeps)
+		merge_sleep(inject, event, sample, start);
 	if (inject->records->size >= FLUSH_SIZE)
 		flush(inject);
 }
@@ -164,11 +189,31 @@ static void copy_mapping(struct inject *inject, const struct event *event, const
 		session__stop(inject->session, &err);
 
 	const struct build_id own_id = id_table__mapping(&inject->ids, &mapping, map ? map->dso : NULL);
+	const size_t start = inject->records->size;
 
-	copy(inject, event->record);
+	if (own_id.size && inject->ids.marks_all && event->record->type == PERF_RECORD_MMAP) {
+		mapping.build_id = own_id;
+		synthesize_mapping(&(struct synthesizer){ .layout = event->evsel, .out = inject->records }, &mapping);
+		inject->records->size -= event->evsel->trailer_size;
+		sample__put_trailer(sample, event->evsel, inject->records);
+	} else {
+		copy(inject, event->record);
+	}
 	if (own_id.size && event->record->type == PERF_RECORD_MMAP2)
-		mmap2_record__set_build_id(
-			(void *)(inject->records->data + inject->records->size - event->record->size), &own_id);
+		mmap2_record__set_build_id((void *)(inject->records->data + start), &own_id);
+	if (inject->holds_maps)
+		used_maps__hold(&inject->used_maps, event, map, inject->records, start);
+}
+
+static void copy_deferred_chain(struct inject *inject, const struct event *event, const struct sample *sample)
+{
+	const struct deferred_callchain_record *chain = (const void *)event->record;
+
+	id_table__deferred_chain(&inject->ids, event);
+	if (inject->holds_maps)
+		used_maps__need(&inject->used_maps, event, sample, (const unaligned_u64 *)(chain + 1),
+		                MIN(chain->count, (chain->header.size - sizeof(*chain)) / sizeof(u64)), inject->records);
+	copy(inject, event->record);
 }
 
 static void copy_other(void *context, UNUSED struct worker *worker, const struct event *event,
@@ -210,14 +255,15 @@ static void copy_other(void *context, UNUSED struct worker *worker, const struct
 		copy_mapping(inject, event, sample);
 		break;
 	case RECORD_CALLCHAIN_DEFERRED:
-		id_table__deferred_chain(&inject->ids, event);
-		copy(inject, record);
+		copy_deferred_chain(inject, event, sample);
 		break;
 	default:
-		if (inject->jitted &&
-		    ((record->type == PERF_RECORD_FORK && task->pid == task->tid && sample->time) ||
-		     (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))))
-			jitted__forget(inject->jitted, task->pid);
+		if ((record->type == PERF_RECORD_FORK && task->pid == task->tid && sample->time) ||
+		    (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))) {
+			used_maps__forget(&inject->used_maps, task->pid);
+			if (inject->jitted)
+				jitted__forget(inject->jitted, task->pid);
+		}
 		copy(inject, record);
 		break;
 	}
@@ -253,8 +299,14 @@ static int copy_recording(struct inject *inject, const struct inject_options *op
 		.context = inject, .sample = copy_sample, .record = copy_other, .ordered = true, .verbatim = true
 	};
 
+	/* Unwinding needs maps that no address of a sample lies in. */
+	const struct evlist *evlist = &session->header->evlist;
+
+	inject->holds_maps = options->only_used_maps &&
+	                     !((evlist__sample_types(evlist) & PERF_SAMPLE_STACK_USER) && evlist__holds_memory(evlist));
+	inject->merges_sleeps = options->sched_stat;
 	if (options->convert_callchain) {
-		inject->unwinder = unwinder__new(session->header->arch, UNWINDER_BUILT_IN);
+		inject->unwinder = unwinder__new(session->header->arch, session->options.resolver.unwinder);
 		evlist_for_each(evsel, &session->header->evlist) {
 			evsel__mark_memory_free(evsel);
 			evsel->attr.exclude_callchain_user &= !(evsel->attr.sample_type & PERF_SAMPLE_STACK_USER);
@@ -272,13 +324,18 @@ static int copy_recording(struct inject *inject, const struct inject_options *op
 		.pipe = output->pipe ? inject->records : NULL,
 		.adds_hit = options->build_ids || options->all_build_ids,
 		.adds_all = options->all_build_ids,
+		.marks_all = options->ids_in_maps || options->only_used_maps,
 	};
+	if (options->known_ids && id_table__add_known(&inject->ids, options->known_ids, err))
+		return -1;
 	id_table__take_input(&inject->ids);
 	inject->jitted = options->jit ? jitted__new(session, &inject->ids) : NULL;
 	if (session__run(session, &consumer, err))
 		return -1;
 	if (inject->jitted)
 		jitted__warn(inject->jitted);
+	if (inject->merges_sleeps && !inject->sleeps.merged)
+		pr_warning("-s found no sleeps. The kernel reports them only with: sudo sysctl kernel.sched_schedstats=1");
 	if (inject->cut_stacks)
 		pr_info("%" PRIu64 " of %" PRIu64 " stacks are cut: the copy or the unwind information ended early.",
 		        inject->cut_stacks, inject->stacks);
@@ -299,6 +356,8 @@ int inject__run(struct session *session, const struct inject_options *options, s
 	jitted__delete(inject.jitted);
 	unwinder__delete(inject.unwinder);
 	id_table__free(&inject.ids);
+	sleeps__free(&inject.sleeps);
+	used_maps__free(&inject.used_maps);
 	writer__delete(inject.writer);
 	features__free(&inject.written);
 	output__close(&output);

@@ -5,7 +5,9 @@
 
 struct inject_options {
 	const char *output; /* "-" is stdout */
-	bool build_ids, all_build_ids, jit, convert_callchain;
+	const char *known_ids; /* "ID PATH,ID PATH" */
+	bool build_ids, all_build_ids, jit, convert_callchain, sched_stat;
+	bool ids_in_maps, only_used_maps;
 };
 
 /* A file that has the output's name is replaced only by a whole copy. */
