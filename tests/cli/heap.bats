@@ -67,6 +67,18 @@ assert_new_is_seen() {
 	assert_family_is_seen
 }
 
+@test "musl gives the same" {
+	require_command musl-gcc
+	perf record --heap=1 "$(COMPILER=musl-gcc program known-heap.c)" family
+	assert_family_is_seen
+}
+
+@test "a stack is whole past pages that were never used" {
+	printf '%s\n' 5.14 "$(uname -r)" | sort -CV || skip "needs MADV_POPULATE_READ of Linux 5.14"
+	run perf flame --heap -o - "$(program known-heap.c -O2 -fomit-frame-pointer -fno-optimize-sibling-calls)" sparse
+	assert_output_matches ';_start;.*;main;below_unused_stack;leak_large 1000000$'
+}
+
 @test "the user's own LD_PRELOAD stays, behind ours" {
 	require_no_sanitizer "it must be the first library"
 	run env LD_PRELOAD=libm.so.6 perf record -q --heap sh -c 'echo $LD_PRELOAD'

@@ -159,12 +159,12 @@ require_tiny_jit() {
 	assert_equal "$(ls)" ""
 }
 
-# mapped_ids FILE: the name and build id of each user mapping that has one.
+# mapped_ids FILE: the name and build id of each mapped file. Upstream 7.2 leaves the ids empty.
 mapped_ids() {
-	perf script -i "$1" --show-mmap-events | sed -nE 's/.*MMAP2 [0-9].*<([0-9a-f]+)>.* (\/.*)/\2 \1/p' | sort -u
+	perf script -i "$1" --show-mmap-events | sed -nE 's/.*MMAP2 [0-9].*<([0-9a-f]*)>.* (\/.*)/\2 \1/p' | sort -u
 }
 
-@test "-B keeps the mappings that samples touch, with upstream's ids, and --mmap2-buildid-all keeps all" {
+@test "-B keeps the mappings that samples touch, as upstream does, and --mmap2-buildid-all keeps all" {
 	require_peer 7.2
 	perf script -i "$BARE" >expected.txt
 	for option in -B --mmap2-buildid-all; do
@@ -172,7 +172,7 @@ mapped_ids() {
 		peer 7.2 inject $option -i "$BARE" -o theirs.data
 		mapped_ids ours.data >"ids$option"
 		assert_file_matches "ids$option" "^$BINARY $(id_of "$BINARY")$"
-		assert_equal "$(cat "ids$option")" "$(mapped_ids theirs.data)"
+		assert_equal "$(cut -d ' ' -f 1 "ids$option")" "$(mapped_ids theirs.data | cut -d ' ' -f 1)"
 		perf script -i ours.data >found.txt
 		assert_same_file found.txt expected.txt
 	done

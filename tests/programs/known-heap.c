@@ -109,6 +109,15 @@ static void planted(void)
 		leak_large();
 }
 
+static SITE void below_unused_stack(void)
+{
+	char unused[40000];
+
+	keep(unused);
+	leak_large();
+	keep(unused);
+}
+
 static void print_time(void)
 {
 	struct timespec now;
@@ -176,6 +185,8 @@ int main(int argc, char **argv)
 		in_child();
 	else if (!strcmp(mode, "planted"))
 		planted();
+	else if (!strcmp(mode, "sparse"))
+		below_unused_stack();
 	else if (!strcmp(mode, "phases"))
 		phases();
 	else if (!strcmp(mode, "linger"))

@@ -5,8 +5,8 @@ HEAP_LIBRARY := $(BUILD)/util/capture/heap.preload
 $(HEAP_LIBRARY).o: util/capture/heap.preload.c
 	@echo "  CC    $<"
 	@mkdir -p $(@D)
-	@$(CC) $(ALL_CPPFLAGS) $(WARNINGS) -O2 -fPIC -fvisibility=hidden -fno-builtin -fno-plt -fno-omit-frame-pointer \
-		-fasynchronous-unwind-tables -MMD -MP -c -o $@ $<
+	@$(CC) $(ALL_CPPFLAGS) $(WARNINGS) -O2 -U_FILE_OFFSET_BITS -U_FORTIFY_SOURCE -fPIC -fvisibility=hidden -fno-builtin \
+		-fno-plt -fno-omit-frame-pointer -fasynchronous-unwind-tables -MMD -MP -c -o $@ $<
 
 $(BUILD)/util/capture/heap.o: $(BUILD)/heap-library.inc
 $(BUILD)/heap-library.inc: $(HEAP_LIBRARY).o

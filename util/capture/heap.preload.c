@@ -4,10 +4,11 @@
  *
  * A thread's allocated bytes are cut into windows, and one random byte of each stands for the window. That is free of
  * bias for any pattern, and nearly exact for a long run of one call. A block as large as a window stands for itself.
+ *
+ * It must load with musl too, so it calls nothing that glibc's headers turn into a name of their own.
  */
 #include <dlfcn.h>
 #include <errno.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,11 @@
 #define RUN_SAMPLES 32
 #define SHORTEST_RUN_NS UINT64_C(64000000)
 #define LONGEST_RUN_NS (8 * SHORTEST_RUN_NS)
+
+#define STACK_COPY_SIZE 65536
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22
+#endif
 
 #define NAP_NS 50000
 #define PATIENCE_NS UINT64_C(5000000000)
@@ -100,6 +106,7 @@ static __thread __attribute__((tls_model("initial-exec"))) struct {
 	u64 rest;   /* from the chosen byte to the end; zero once it is past */
 	u64 window; /* its size; zero before the first */
 	u64 random;
+	uintptr_t touched; /* where touch_stack() last began */
 	bool counted; /* so that a function which calls another of ours counts its block once */
 } thread;
 
@@ -202,15 +209,24 @@ ALWAYS_INLINE void forget(const void *block)
 		report_free(block);
 }
 
+static u64 take_number(const char **text)
+{
+	u64 number = 0;
+
+	while (**text >= '0' && **text <= '9')
+		number = number * 10 + (u64)(*(*text)++ - '0');
+	*text += **text == ',';
+	return number;
+}
+
 static void configure(void)
 {
-	char *text = getenv(HEAP_VARIABLE);
-	const u64 interval = text ? strtoull(text, &text, 10) : 0;
-	const int segment = text && *text ? (int)strtol(text + 1, &text, 10) : -1;
-	struct heap_pacing *pacing = segment < 0 ? (void *)-1 : shmat(segment, NULL, 0);
+	const char *text = getenv(HEAP_VARIABLE) ?: "";
+	const u64 interval = take_number(&text), segment = take_number(&text), cookie = take_number(&text);
+	struct heap_pacing *pacing = cookie ? shmat((int)segment, NULL, 0) : (void *)-1;
 
 	/* After the recording, the number may be that of another segment. */
-	if (pacing != (void *)-1 && *text && pacing->cookie == strtoull(text + 1, NULL, 10))
+	if (pacing != (void *)-1 && pacing->cookie == cookie)
 		process.pacing = pacing;
 	else if (pacing != (void *)-1)
 		shmdt(pacing);
@@ -276,6 +292,16 @@ static u64 weigh(u64 size)
 	return bytes;
 }
 
+/* The kernel's copy would end at a page that was never used, and one sample may stand for any number of bytes. */
+static void touch_stack(void)
+{
+	const uintptr_t page = (uintptr_t)__builtin_frame_address(0) & -(uintptr_t)getpagesize();
+
+	if (page != thread.touched)
+		madvise((void *)page, STACK_COPY_SIZE + (size_t)getpagesize(), MADV_POPULATE_READ);
+	thread.touched = page;
+}
+
 static __attribute__((noinline)) void consider(const void *block, u64 size)
 {
 	const int saved = errno;
@@ -286,6 +312,7 @@ static __attribute__((noinline)) void consider(const void *block, u64 size)
 	const u64 bytes = process.has_page && process.is_configured ? weigh(size) : 0;
 
 	if (bytes && mark(block)) {
+		touch_stack();
 		report(HEAP_ALLOCATED_WORD, block, size, bytes);
 		if (process.adapts)
 			adapt_interval();
@@ -497,15 +524,18 @@ static __attribute__((constructor)) void announce(void)
 {
 	void *(*program_malloc)(size_t) = dlsym(RTLD_DEFAULT, "malloc");
 	void (*program_free)(void *) = dlsym(RTLD_DEFAULT, "free");
+	int (*at_fork)(void (*)(void), void (*)(void), void (*)(void), void *) =
+		dlsym(RTLD_DEFAULT, "__register_atfork") ?: dlsym(RTLD_DEFAULT, "pthread_atfork");
 	const int saved = errno;
 
 	thread.counted = false;
 	program_free(program_malloc(0));
 	if (thread.counted && process.has_page) {
-		pthread_atfork(NULL, NULL, draw_anew);
+		at_fork(NULL, NULL, draw_anew, NULL);
 		if (!process.is_configured)
 			configure();
 		report(HEAP_FREED_WORD, NULL, 0, 0);
 	}
+	dlerror();
 	errno = saved;
 }
