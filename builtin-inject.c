@@ -10,7 +10,8 @@ struct inject_args {
 
 static int choose_unwinder(void *target, const char *value, struct error *err)
 {
-	return options__set(analysis_option_table, &((struct inject_args *)target)->analysis, "unwind-style", value, err);
+	return options__set(analysis_option_table, &((struct inject_args *)target)->analysis, "unwind-style", value,
+	                    err);
 }
 
 #define OPTION_STRUCT struct inject_args
@@ -19,7 +20,8 @@ static const struct option inject_option_table[] = {
 	OPT_STRING('o', "output", inject.output, "file", "the copy; by default -, which is stdout"),
 	OPT_BOOL('b', "build-ids", inject.build_ids, "add the build ids of the binaries that samples touch"),
 	OPT_BOOL(0, "buildid-all", inject.all_build_ids, "add the build ids of all mapped binaries"),
-	OPT_BOOL('B', "mmap2-buildids", inject.only_used_maps, "keep only the mappings that samples touch, with their ids"),
+	OPT_BOOL('B', "mmap2-buildids", inject.only_used_maps,
+	         "keep only the mappings that samples touch, with their ids"),
 	OPT_BOOL(0, "mmap2-buildid-all", inject.ids_in_maps, "put a build id in every mapping"),
 	OPT_STRING(0, "known-build-ids", inject.known_ids, "id path,...", "the build ids to use for these files"),
 	OPT_BOOL('s', "sched-stat", inject.sched_stat, "give each sched_switch the time that its task then slept"),
@@ -27,7 +29,8 @@ static const struct option inject_option_table[] = {
 	OPT_BOOL(0, "convert-callchain", inject.convert_callchain,
 	         "turn stack copies into call chains, and leave out all process memory"),
 	OPT_CALLBACK(0, "unwind-style", REQUIRED, choose_unwinder, "libdw|libunwind", "what walks those copies"),
-	OPT_STRING('k', "vmlinux", analysis.dsos.options.vmlinux, "file", "the recorded kernel's image, for its build id"),
+	OPT_STRING('k', "vmlinux", analysis.dsos.options.vmlinux, "file",
+	           "the recorded kernel's image, for its build id"),
 	OPT_BOOL(0, "ignore-vmlinux", analysis.dsos.options.ignore_vmlinux, "do not search for a vmlinux"),
 	OPT_STRING(0, "kallsyms", analysis.dsos.options.kallsyms, "file", "the recorded kernel's /proc/kallsyms"),
 	OPT_LACKING(0, "itrace", "It decodes no AUX area traces. Record branches with -b."),

@@ -104,7 +104,7 @@ test_exclude_perf_leaves_out_the_recorder() {
 
 test_inject_shows_where_a_task_slept() {
 	mount_tracefs
-	set_sysctl kernel.sched_schedstats 1
+	set_sysctl sched_schedstats 1
 	perf record -a -g --call-graph fp -o sleeps.data \
 		-e sched:sched_stat_sleep,sched:sched_switch,sched:sched_process_exit sleep 0.3
 	perf inject -s -i sleeps.data -o perf.data

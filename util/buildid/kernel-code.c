@@ -9,7 +9,8 @@ static int identify_kernel(const char *directory, struct build_id *id, struct er
 {
 	kernel__build_id(id);
 	if (!directory)
-		return error__set(err, "there is no build-id cache for the kernel's code. Set HOME, or use --buildid-dir.");
+		return error__set(err,
+		                  "there is no build-id cache for the kernel's code. Set HOME, or use --buildid-dir.");
 	return id->size ? 0 : error__set(err, "the running kernel has no build id, so its code cannot be cached.");
 }
 
@@ -20,7 +21,8 @@ int cache__add_kcore(const char *directory, struct error *err)
 
 	return identify_kernel(directory, &id, err) || kcore__copy_code(&copy, err)
 	               ? -1
-	               : cache__replace_bytes(directory, &id, KERNEL_DSO_NAME, CACHE_PART_KCORE, copy.data, copy.size, err);
+	               : cache__replace_bytes(directory, &id, KERNEL_DSO_NAME, CACHE_PART_KCORE, copy.data, copy.size,
+	                                      err);
 }
 
 int cache__add_vmlinux(const char *directory, const char *path, struct error *err)

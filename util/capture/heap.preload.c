@@ -107,7 +107,7 @@ static __thread __attribute__((tls_model("initial-exec"))) struct {
 	u64 window; /* its size; zero before the first */
 	u64 random;
 	uintptr_t touched; /* where touch_stack() last began */
-	bool counted; /* so that a function which calls another of ours counts its block once */
+	bool counted;      /* so that a function which calls another of ours counts its block once */
 } thread;
 
 static u64 now_ns(void)
@@ -375,12 +375,22 @@ static __attribute__((noinline)) void begin(void)
 	__attribute__((visibility("default"))) type exported_##name parameters __asm__(#name);                         \
 	type exported_##name parameters
 
-EXPORT(void *, malloc, (size_t size))
+static __attribute__((noinline)) void *allocate(size_t size)
 {
 	return HAS_NEXT(malloc) ? count(next.malloc(size), size) : NULL;
 }
 
-ALWAYS_INLINE void release(void *block)
+/* This and free() mostly only jump on, without a frame. */
+EXPORT(void *, malloc, (size_t size))
+{
+	if (unlikely(size >= thread.left))
+		return allocate(size);
+	thread.left -= size;
+	thread.counted = true;
+	return next.malloc(size);
+}
+
+static __attribute__((noinline)) void release(void *block)
 {
 	forget(block);
 	if (HAS_NEXT(free))
@@ -389,7 +399,10 @@ ALWAYS_INLINE void release(void *block)
 
 EXPORT(void, free, (void *block))
 {
-	release(block);
+	if (unlikely(is_marked(block) || !next.free))
+		release(block);
+	else
+		next.free(block);
 }
 
 EXPORT(void *, calloc, (size_t number, size_t size))

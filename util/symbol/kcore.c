@@ -76,7 +76,8 @@ int kcore__copy_code(struct outbuf *copy, struct error *err)
 
 	/* Parsing has taken the text apart. */
 	auto_free char *symbols = read_file(RUNNING_KALLSYMS, NULL);
-	const u64 end = symbols ? kallsyms__address_of(symbols, "_etext") : 0, size = MAX(end, kcore.stext) - kcore.stext;
+	const u64 end = symbols ? kallsyms__address_of(symbols, "_etext") : 0,
+		  size = MAX(end, kcore.stext) - kcore.stext;
 	const ElfW(Phdr) code = { .p_type = PT_LOAD,
 		                  .p_flags = PF_R | PF_X,
 		                  .p_offset = sizeof(header) + sizeof(code),

@@ -45,8 +45,8 @@ static int add_known(struct id_table *table, char *text, struct error *err)
 	struct build_id_entry entry = { 0 };
 
 	if (!text || !build_id__parse(&entry.id, id))
-		return error__set(err, "--known-build-ids expects a build id in hex, a space and a path, not '%s%s%s'.", id,
-		                  text ? " " : "", text ?: "");
+		return error__set(err, "--known-build-ids expects a build id in hex, a space and a path, not '%s%s%s'.",
+		                  id, text ? " " : "", text ?: "");
 	entry.path = (char *)interner__string(&table->paths, trim(text));
 	vec_push(&table->known, entry);
 	return 0;
@@ -129,7 +129,8 @@ static struct build_id find_id(const struct id_table *table, struct dso *dso)
 	}
 	if (identity->build_id.size)
 		return identity->id_is_checksum ? id : identity->build_id;
-	if (identity->kind == DSO_FILE || identity->kind == DSO_VDSO || (identity->kind == DSO_KERNEL && dso->options->vmlinux))
+	if (identity->kind == DSO_FILE || identity->kind == DSO_VDSO ||
+	    (identity->kind == DSO_KERNEL && dso->options->vmlinux))
 		return dso__image(dso) ? dso__image(dso)->build_id : id;
 	if (!is_this_system(table->session->header))
 		return id;

@@ -212,7 +212,8 @@ static void copy_deferred_chain(struct inject *inject, const struct event *event
 	id_table__deferred_chain(&inject->ids, event);
 	if (inject->holds_maps)
 		used_maps__need(&inject->used_maps, event, sample, (const unaligned_u64 *)(chain + 1),
-		                MIN(chain->count, (chain->header.size - sizeof(*chain)) / sizeof(u64)), inject->records);
+		                MIN(chain->count, (chain->header.size - sizeof(*chain)) / sizeof(u64)),
+		                inject->records);
 	copy(inject, event->record);
 }
 
@@ -335,7 +336,8 @@ static int copy_recording(struct inject *inject, const struct inject_options *op
 	if (inject->jitted)
 		jitted__warn(inject->jitted);
 	if (inject->merges_sleeps && !inject->sleeps.merged)
-		pr_warning("-s found no sleeps. The kernel reports them only with: sudo sysctl kernel.sched_schedstats=1");
+		pr_warning(
+			"-s found no sleeps. The kernel reports them only with: sudo sysctl kernel.sched_schedstats=1");
 	if (inject->cut_stacks)
 		pr_info("%" PRIu64 " of %" PRIu64 " stacks are cut: the copy or the unwind information ended early.",
 		        inject->cut_stacks, inject->stacks);

@@ -4,7 +4,7 @@
 #include "util/session/session.h"
 
 struct inject_options {
-	const char *output; /* "-" is stdout */
+	const char *output;    /* "-" is stdout */
 	const char *known_ids; /* "ID PATH,ID PATH" */
 	bool build_ids, all_build_ids, jit, convert_callchain, sched_stat;
 	bool ids_in_maps, only_used_maps;

@@ -18,8 +18,10 @@ int sleeps__check(const struct evlist *evlist, struct error *err)
 	bool has_switches = false, has_stats = false;
 
 	evlist_for_each(evsel, evlist) {
-		if (starts_with(evsel->name, SWITCH_EVENT) && (evsel->attr.sample_type & NEEDED_FIELDS) != NEEDED_FIELDS)
-			return error__set(err, "-s needs the time and period of " SWITCH_EVENT ". Record with -T and -P.");
+		if (starts_with(evsel->name, SWITCH_EVENT) &&
+		    (evsel->attr.sample_type & NEEDED_FIELDS) != NEEDED_FIELDS)
+			return error__set(err,
+			                  "-s needs the time and period of " SWITCH_EVENT ". Record with -T and -P.");
 		has_switches |= starts_with(evsel->name, SWITCH_EVENT);
 		has_stats |= starts_with(evsel->name, STAT_EVENTS);
 	}
@@ -58,7 +60,8 @@ bool sleeps__take(struct sleeps *sleeps, const struct session *session, const st
 		last_switch__delete(hashmap__get(&sleeps->switches, (u32)sample->tid, 0).pointer);
 		hashmap__remove(&sleeps->switches, (u32)sample->tid, 0);
 	} else if (starts_with(name, STAT_EVENTS)) {
-		const struct tracepoint_field *pid = tracepoint__field(session__tracepoint(session, event->evsel), "pid");
+		const struct tracepoint_field *pid =
+			tracepoint__field(session__tracepoint(session, event->evsel), "pid");
 		struct last_switch *last = hashmap__get(&sleeps->switches, (u32)field__number(pid, sample), 0).pointer;
 
 		if (pid && last)

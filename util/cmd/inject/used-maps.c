@@ -33,13 +33,14 @@ void used_maps__need(struct used_maps *used, const struct event *event, const st
 {
 	for (size_t i = 0; i < count; i++) {
 		const struct map *map = maps__find(&event->task->maps, addresses[i]);
-		struct mmap2_record *model = map ? hashmap__get(&used->models, map->dso->index, map->is_data).pointer : NULL;
+		struct mmap2_record *model =
+			map ? hashmap__get(&used->models, map->dso->index, map->is_data).pointer : NULL;
 		struct maps *written = model ? written_for(used, event->task->pid) : NULL;
 		const struct map *known = written ? maps__find(written, addresses[i]) : NULL;
 		const size_t start = out->size;
 
-		if (!model ||
-		    (known && known->dso == map->dso && map__offset(known, addresses[i]) == map__offset(map, addresses[i])))
+		if (!model || (known && known->dso == map->dso &&
+		               map__offset(known, addresses[i]) == map__offset(map, addresses[i])))
 			continue;
 		maps__insert(written, map, 1);
 		model->pid = (u32)event->task->pid;
@@ -59,7 +60,8 @@ void used_maps__need_for_sample(struct used_maps *used, const struct event *even
 	used_maps__need(used, event, sample, (const u64[]){ sample->ip, sample->addr }, 2, out);
 	used_maps__need(used, event, sample, sample->chain, sample->chain_length, out);
 	for (u32 i = 0; i < sample->branch_count; i++)
-		used_maps__need(used, event, sample, (const u64[]){ sample->branches[i].from, sample->branches[i].to }, 2, out);
+		used_maps__need(used, event, sample, (const u64[]){ sample->branches[i].from, sample->branches[i].to },
+		                2, out);
 }
 
 void used_maps__forget(struct used_maps *used, u32 pid)
