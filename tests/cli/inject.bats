@@ -203,6 +203,21 @@ mapped_ids() {
 	assert_output_contains "expects a build id"
 }
 
+# sched_stat_runtime takes the same way as the sleeps, and needs no sysctl.
+@test "-s merges the scheduler's times into its switches as upstream does" {
+	require_peer 7.2
+	require_tracepoint sched:sched_stat_runtime
+	peer 7.2 record -q -N --no-bpf-event -g -e sched:sched_stat_runtime,sched:sched_switch,sched:sched_process_exit \
+		"$(program known-counts.c)" sleep=5 child=1 sleep=5
+	perf inject -s -i perf.data -o ours.data
+	peer 7.2 inject -s -i perf.data -o theirs.data
+	for name in ours theirs; do
+		perf script -i $name.data --ns -F tid,time,period,event,trace,ip >$name.txt
+	done
+	assert_file_matches ours.txt 'sched_switch: .*prev_comm=known-counts'
+	assert_same_file ours.txt theirs.txt
+}
+
 @test "-s refuses a recording without the scheduler's events" {
 	perf record -e page-faults true
 	run perf inject -s -i perf.data -o copy.data

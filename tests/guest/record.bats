@@ -40,11 +40,12 @@ load ../cli/helpers
 		"100 / 3 /new 20 /old/inner"
 }
 
+# 7.2's inject crashes on a header feature that it does not know. tests/cli/inject.bats compares with it.
 @test "inject -s merges the sleeps as upstream does" {
-	require_peer 7.2
+	require_peer 6.12
 	require_guest_file x86_64 sleeps.data
 	perf inject -f -s -i "$GUEST_OUT/sleeps.data" -o ours.data
-	peer 7.2 inject -f -s -i "$GUEST_OUT/sleeps.data" -o theirs.data
+	peer 6.12 inject -f -s -i "$GUEST_OUT/sleeps.data" -o theirs.data
 	for name in ours theirs; do
 		perf script -i $name.data --ns -F tid,time,period,event,trace,ip >$name.txt
 	done
