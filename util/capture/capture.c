@@ -11,6 +11,7 @@
 #include "util/base/signals.h"
 #include "util/capture/open.h"
 #include "util/event/heap.h"
+#include "util/capture/uprobes.h"
 #include "util/sys/id-set.h"
 #include "util/sys/procfs.h"
 
@@ -291,6 +292,7 @@ int capture__open(struct capture *capture, struct evlist *evlist, const struct t
 			err, "no task of the target can be profiled: they have exited, or belong to another user.");
 	vec_for_each(event, &capture->events)
 		evlist__add_id(evlist, evlist__at(evlist, event->evsel->index), event->id);
+	keep_uprobes_in_place(evlist, target, &capture->anchor_fds);
 	pr_debug("rings of %zu KB", capture->ring_size / 1024);
 	return 0;
 }

@@ -60,7 +60,7 @@ struct series {
 	u32 group_size;
 	char *group_name;
 	bool is_tracepoint, is_dummy, spans_pmus;
-	bool is_clock, is_off_cpu, is_lock_time;
+	bool is_clock, is_off_cpu, is_lock_time, is_call_time;
 	bool is_heap;          /* its periods are bytes */
 	u64 frequency, period; /* one of them is zero */
 	u32_vec roots;         /* its contexts' nodes in the finished tree, rising */
@@ -170,5 +170,5 @@ static inline u64 series__interval(const struct series *series)
 /* Whether its periods are nanoseconds. */
 static inline bool series__counts_time(const struct series *series)
 {
-	return series->is_clock || series->is_off_cpu || series->is_lock_time;
+	return series->is_clock || series->is_off_cpu || series->is_lock_time || series->is_call_time;
 }

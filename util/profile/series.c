@@ -1,6 +1,7 @@
 #include "util/profile/series.h"
 
 #include "util/base/text.h"
+#include "util/event/call-time.h"
 #include "util/profile/name-queues.h"
 
 static u32 add_series(struct profile *profile, const struct evsel *evsel, const char *name, u32 input, bool is_weighted)
@@ -20,6 +21,7 @@ static u32 add_series(struct profile *profile, const struct evsel *evsel, const 
 	                                            .group_name = evsel->group_name ? xstrdup(evsel->group_name) : NULL,
 	                                            .is_tracepoint = evsel->attr.type == PERF_TYPE_TRACEPOINT,
 	                                            .is_clock = evsel__is_clock(evsel),
+	                                            .is_call_time = evsel__is_call_time(evsel),
 	                                            .is_dummy = evsel__is_dummy(evsel),
 	                                            .is_off_cpu = evsel__is_off_cpu(evsel),
 	                                            .is_heap = evsel__is_heap(evsel),

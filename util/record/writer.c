@@ -15,6 +15,7 @@
 #include "util/record/restate.h"
 #include "util/record/rewrite.h"
 #include "util/record/run-delays.h"
+#include "util/record/sieve.h"
 #include "util/record/waits.h"
 #include "util/runtime/jit/watch.h"
 #include "util/session/session.h"
@@ -192,6 +193,14 @@ static void after_record(struct record_writer *self)
 	}
 }
 
+static void sift(struct record_writer *self, const struct record_note *note, const struct record *record)
+{
+	if (self->options.sift)
+		self->options.sift(self->options.sift_context,
+		                   &(struct sifted_record){ self->session, note->evsel, record, note->verdict,
+		                                            writer__records(self->writer), &self->totals });
+}
+
 static void write_sample(struct record_writer *self, const struct record_note *note, const struct record *record)
 {
 	self->totals.raw_dumps += note->is_raw_dump;
@@ -206,7 +215,7 @@ static void write_sample(struct record_writer *self, const struct record_note *n
 		heap_blocks__add(&self->heap, note->evsel, record, note->verdict);
 	} else if (self->locks && lock_waits__owns(self->locks, note->evsel)) {
 		lock_waits__take(self->locks, record, note->verdict, writer__records(self->writer));
-	} else {
+	} else if (!self->options.sift) {
 		outbuf__put(writer__records(self->writer), record, record->size);
 		record_totals__add_sample(&self->totals, note->time, note->verdict, note->evsel);
 	}
@@ -244,6 +253,7 @@ static int take_notes(void *context, struct outbuf *text, UNUSED struct error *e
 		const struct record *record = (const struct record *)(text->data + at + sizeof(note));
 
 		memcpy(&note, text->data + at, sizeof(note));
+		sift(self, &note, record);
 		(record->type == PERF_RECORD_SAMPLE ? write_sample : write_record)(self, &note, record);
 		at += sizeof(note) + record->size;
 	}
@@ -278,6 +288,7 @@ static int end_file(struct record_writer *self, struct error *err)
 	auto_free struct features *late = xcalloc(1, sizeof(*late));
 
 	heap_blocks__end_file(&self->heap);
+	sift(self, &(struct record_note){ 0 }, NULL);
 
 	/* Filling the cache takes time, and a kill meanwhile must not cost samples. */
 	if (writer__flush(self->writer, true, err))

@@ -10,6 +10,8 @@
 /* Lets a tracepoint filter leave the recorder out. */
 #define WRITER_THREAD_NAME "perf-writer"
 
+struct sifted_record;
+
 struct record_writer_options {
 	const char *path, *buildid_dir;
 	const char *heap_library;
@@ -20,6 +22,10 @@ struct record_writer_options {
 	bool splits; /* finished files get a timestamp in their names */
 	u64 split_size;
 	int max_files;
+
+	/* Optional: gets every record in time order, on the writer's thread; see sieve.h. */
+	void (*sift)(void *context, const struct sifted_record *sifted);
+	void *sift_context;
 };
 
 /* Creates the output under a temporary name, and writes its header. */

@@ -1,5 +1,6 @@
 #include "util/report/report.h"
 
+#include "util/event/call-time.h"
 #include "util/profile/thread-counts.h"
 
 #define DEFAULT_PARENT_PATTERN "^sys_|^do_page_fault"
@@ -8,7 +9,7 @@
 static bool has_only_tracepoints(const struct session *session)
 {
 	evlist_for_each(evsel, &session->header->evlist) {
-		if (evsel->attr.type != PERF_TYPE_TRACEPOINT && !evsel__is_dummy(evsel))
+		if ((evsel->attr.type != PERF_TYPE_TRACEPOINT && !evsel__is_dummy(evsel)) || evsel__is_call_time(evsel))
 			return false;
 	}
 	return session->tracepoints && (evlist__sample_types(&session->header->evlist) & PERF_SAMPLE_RAW);

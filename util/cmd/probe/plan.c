@@ -150,7 +150,7 @@ static int plan_site(struct probe_planner *planner, const struct probe_site *sit
 	if (!is_planned(plan, planner->first_definition, event.group, event.name, place))
 		vec_push(&plan->definitions,
 		         (struct probe_definition){ event.group, event.name, place, join_fetches(plan, fetches, true),
-		                                    target->kind == PROBE_PROGRAM, site->is_return });
+		                                    target->kind == PROBE_PROGRAM, site->is_return, 0 });
 	return 0;
 }
 

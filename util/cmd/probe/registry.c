@@ -86,8 +86,8 @@ bool probe_definitions__starts_event(const probe_definitions *all, const struct 
 
 char *probe_definition__text(const struct probe_definition *definition)
 {
-	return xasprintf("%c:%s/%s %s%s", definition->is_return ? 'r' : 'p', definition->group, definition->event,
-	                 definition->place, definition->arguments);
+	return xasprintf("%c%.0d:%s/%s %s%s", definition->is_return ? 'r' : 'p', definition->most_calls,
+	                 definition->group, definition->event, definition->place, definition->arguments);
 }
 
 /* Truncating one of these files would remove everyone's probes. */

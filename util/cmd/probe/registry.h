@@ -11,6 +11,7 @@ struct probe_definition {
 	const char *place;
 	const char *arguments; /* each after a blank */
 	bool is_uprobe, is_return;
+	int most_calls; /* that a kernel's return probe follows at once; zero for its default */
 };
 
 typedef VEC(struct probe_definition) probe_definitions;

@@ -354,6 +354,19 @@ int probe_request__parse(struct probe_request *request, const char *text, struct
 	return take_request(&(struct probe_parser){ text, arena, &reason }, request) ? blame(text, &reason, err) : 0;
 }
 
+int probe_point__parse_function(struct probe_point *point, const char *text, struct arena *arena, struct error *err)
+{
+	struct error reason;
+	struct probe_parser parser = { trim(arena__strdup(arena, text)), arena, &reason };
+
+	*point = (struct probe_point){ .text = parser.at };
+	if (take_place(&parser, point))
+		return blame(text, &reason, err);
+	return *parser.at || point->kind != POINT_ENTRY
+	               ? error__set(err, "'%s' is not one function. Write FUNC or FUNC@FILE.", text)
+	               : 0;
+}
+
 static int take_range(struct probe_parser *parser, struct line_range *range)
 {
 	struct probe_point *point = &range->point;

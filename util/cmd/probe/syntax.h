@@ -64,6 +64,9 @@ struct line_range {
 };
 
 int probe_request__parse(struct probe_request *request, const char *text, struct arena *arena, struct error *err);
+
+/* FUNC or FUNC@FILE alone. */
+int probe_point__parse_function(struct probe_point *point, const char *text, struct arena *arena, struct error *err);
 int line_range__parse(struct line_range *range, const char *text, struct arena *arena, struct error *err);
 
 /* The length of the C identifier at the start of `text`. */

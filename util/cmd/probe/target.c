@@ -128,8 +128,7 @@ static int open_kernel(struct probe_target *target, struct error *err)
 	                                         : read_kallsyms(target, err);
 }
 
-/* Where the system keeps it, or a name that leads nowhere. */
-static char *installed_module_path(const char *name)
+char *installed_module_path(const char *name)
 {
 	struct utsname system = { 0 };
 

@@ -61,3 +61,6 @@ bool probe_target__format_data(const struct probe_target *target, u64 address, u
 
 /* The loaded module that has a function which the kernel itself lacks, or NULL. The caller frees it. */
 char *probe_target__find_module(const struct probe_target *kernel, const char *function);
+
+/* Where the system keeps a module's file, or "[NAME]". The caller frees it. */
+char *installed_module_path(const char *name);

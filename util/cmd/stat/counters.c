@@ -6,6 +6,7 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/capture/open.h"
+#include "util/capture/uprobes.h"
 #include "util/perf-data/topology.h"
 #include "util/sys/id-set.h"
 #include "util/sys/procfs.h"
@@ -325,6 +326,8 @@ int counters__open(struct counters *counters, struct error *err)
 		if (open_on_threads(counters, &tids, err))
 			return -1;
 		open_core_clocks(counters);
+		close_all(&counters->guard_fds);
+		keep_uprobes_in_place(counters->evlist, counters->target, &counters->guard_fds);
 		if (counters->target->kind != TARGET_PROCESSES || attempt == ATTACH_ATTEMPTS ||
 		    !has_new_threads(counters->target, &tids))
 			return tids.count ? 0 : error__set(err, "the target has exited.");
@@ -337,6 +340,7 @@ void counters__close(struct counters *counters)
 {
 	close_counts(&counters->counts);
 	close_core_clocks(counters);
+	close_all(&counters->guard_fds);
 	string_vec__free(&counters->refusals);
 
 	/* The next command that is started inherits it. */

@@ -21,6 +21,7 @@ struct counters {
 
 	struct counts counts;
 	VEC(struct core_clock) core_clocks;
+	int_vec guard_fds;   /* see capture/uprobes.h */
 	string_vec refusals; /* by evsel index: why it is not supported, or NULL */
 	u64 counted_ns;      /* for how long counting has been on, as of the last read */
 	u64 last_look_ns;
