@@ -1,7 +1,7 @@
 #include "builtin.h"
+#include "ui/listing-options.h"
 #include "ui/stdio/annotate.h"
 #include "ui/tui/browse.h"
-#include "util/base/text.h"
 #include "util/cli/ignored-options.h"
 
 struct annotate_args {
@@ -13,29 +13,6 @@ struct annotate_args {
 	enum tristate source;
 	enum interface interface;
 };
-
-static int set_percent_type(void *target, const char *value, struct error *err)
-{
-	static const char *const types[] = { "local-period", "local-hits", "global-period", "global-hits" };
-	struct annotate_options *options = &((struct annotate_args *)target)->options;
-	const int type = find_word(value, types, ARRAY_SIZE(types));
-
-	if (type < 0)
-		return error__set(err,
-		                  "--percent-type is local-period, local-hits, global-period or global-hits, not '%s'.",
-		                  value);
-	options->by_hits = type & 1;
-	options->global = type & 2;
-	return 0;
-}
-
-static int set_syntax(void *target, const char *value, struct error *err)
-{
-	const bool is_intel = !strcmp(value, "intel");
-
-	((struct annotate_args *)target)->options.intel_syntax = is_intel;
-	return is_intel || !strcmp(value, "att") ? 0 : error__set(err, "-M is att or intel, not '%s'.", value);
-}
 
 #define OPTION_STRUCT struct annotate_args
 static const struct option annotate_option_table[] = {
@@ -51,15 +28,11 @@ static const struct option annotate_option_table[] = {
 	OPT_BOOL(0, "source-only", options.source_only, "show source lines with their samples, and no instructions"),
 	OPT_BOOL('l', "print-line", style.summary, "print each function's hottest lines before it"),
 	OPT_BOOL('P', "full-paths", options.full_paths, "name files with their folders"),
-	OPT_BOOL(0, "asm-raw", options.raw_bytes, "show each instruction's bytes"),
-	OPT_CALLBACK('M', "disassembler-style", REQUIRED, set_syntax, "att|intel", "the syntax of x86 instructions"),
+	OPT_INCLUDE(listing_option_table, options),
 	OPT_BOOL('n', "show-nr-samples", request.show_samples, "show sample counts, not percentages"),
 	OPT_BOOL(0, "show-total-period", request.show_period, "show event counts, not percentages"),
-	OPT_CALLBACK(0, "percent-type", REQUIRED, set_percent_type, "type", "local or global, then -period or -hits"),
 	OPT_DOUBLE(0, "percent-limit", request.percent_limit, "percent", "leave out functions below this"),
 	OPT_TRISTATE(0, "group", request.group, "show events side by side"),
-	OPT_STRING(0, "prefix", options.prefix, "directory", "look for source files under this directory"),
-	OPT_INT(0, "prefix-strip", options.prefix_strip, 0, "n", "first drop this many parts of their paths"),
 	OPT_BOOL(0, "skip-missing", style.skip_missing, "pass over functions whose code cannot be read"),
 	OPT_GROUP("Filters"),
 	OPT_STRING('d', NULL, request.filter.dsos, "dso,...", "the same as --dsos"),

@@ -1,6 +1,7 @@
 #include "builtin.h"
 #include "ui/stdio/diff.h"
 #include "util/base/text.h"
+#include "util/script/script.h"
 
 #define EXIT_REGRESSION 2
 
@@ -8,6 +9,7 @@ struct diff_args {
 	struct diff_request request;
 	struct analysis analysis;
 	struct text_style style;
+	bool dump;
 };
 
 static int set_method(void *target, const char *value, struct error *err)
@@ -42,6 +44,7 @@ static const struct option diff_options[] = {
 	OPT_STRING('s', "sort", request.sort, "key,...", "what makes a row; the default is dso,symbol"),
 	OPT_INT('o', "order", request.order, 0, "n", "order the rows by this recording's column; 0 is the baseline"),
 	OPT_BOOL('p', "period", request.show_period, "add columns of event counts"),
+	OPT_BOOL('F', "formula", request.show_formula, "add columns of how each change is computed"),
 	OPT_INCLUDE(percentage_option_table, request.relative),
 	OPT_CALLBACK('t', "field-separator", REQUIRED, set_separator, "text",
 	             "separate fields by this instead of aligning them"),
@@ -64,6 +67,11 @@ static const struct option diff_options[] = {
 	OPT_INCLUDE(weight_option_table, analysis.session),
 	OPT_GROUP("Output"),
 	OPT_QUIET,
+	OPT_HIDDEN,
+	OPT_BOOL('D', "dump-raw-trace", dump, "first print every record of each recording"),
+	OPT_UNNEEDED('m', NULL, NONE, NULL, "the symbols of modules are always loaded"),
+	OPT_LACKING(0, "cycles-hist", "'perf report -b' shows the cycles of each recording's blocks."),
+	OPT_LACKING(0, "stream", "'perf flame --diff' compares whole stacks."),
 	OPT_END,
 };
 
@@ -74,6 +82,17 @@ static const struct config_default diff_defaults[] = {
 	{ 0 },
 };
 
+static int dump_inputs(struct diff_args *args, struct error *err)
+{
+	for (u32 i = 0; i < args->request.input_count; i++) {
+		auto_ptr(session) session = analysis__open(&args->analysis, args->request.inputs[i], err);
+
+		if (!session || raw_view__print(session, &(struct raw_view){ .records = true, .stats = true }, err))
+			return -1;
+	}
+	return 0;
+}
+
 static int print_diff(struct cli *cli, struct diff_args *args)
 {
 	auto_struct(diff) diff = { 0 };
@@ -83,6 +102,8 @@ static int print_diff(struct cli *cli, struct diff_args *args)
 		return command__fail(&err);
 	analysis__warn_about_changed_files(&args->analysis);
 	pager__start(&cli->pager, &cli->config);
+	if (args->dump && dump_inputs(args, &err))
+		return command__fail(&err);
 
 	const ssize_t rises = diff__print(&diff, &args->style, &err);
 
@@ -98,6 +119,7 @@ static int run_diff(struct cli *cli, int argc, char **argv)
 	args.request.inputs = operands < 2 ? usual : (const char *const *)argv;
 	args.request.input_count = (u32)MAX(operands, 2);
 	args.style.quiet = log_level.verbose < 0;
+	args.style.is_verbose = log_level.verbose > 0;
 
 	const int status = operands < 0 ? EXIT_USAGE : print_diff(cli, &args);
 

@@ -1,17 +1,22 @@
+#include <sys/stat.h>
+
 #include "builtin.h"
+#include "ui/listing-options.h"
 #include "ui/stdio/report.h"
 #include "ui/tui/browse.h"
 #include "util/base/text.h"
 #include "util/report/ignored-options.h"
+#include "util/report/tasks.h"
 #include "util/script/script.h"
 
 struct report_args {
 	struct report_request request;
 	struct analysis analysis;
 	struct text_style style;
+	struct annotate_options annotate;
 	const char *color;
 	enum interface interface;
-	bool header, header_only, stats, dump;
+	bool header, header_only, stats, dump, unsorted, tasks, maps;
 };
 
 static int set_graph(void *target, const char *value, struct error *err)
@@ -20,6 +25,14 @@ static int set_graph(void *target, const char *value, struct error *err)
 
 	request->graph_requested = true;
 	return value ? graph_options__parse(&request->graph, value, err) : 0;
+}
+
+static int set_thread_style(void *target, const char *value, struct error *err)
+{
+	const bool is_raw = !strcmp(value, "raw");
+
+	((struct report_args *)target)->request.raw_threads = is_raw;
+	return is_raw || !strcmp(value, "normal") ? 0 : error__set(err, "--pretty is normal or raw, not '%s'.", value);
 }
 
 static int set_caller_order(void *target, UNUSED const char *value, struct error *err)
@@ -43,25 +56,21 @@ static const struct option report_options[] = {
 	OPT_GROUP("Output"),
 	OPT_INCLUDE(interface_option_table, interface),
 	OPT_GROUP("Rows and columns"),
-	OPT_STRING('s', "sort", request.sort, "key,...", "what makes a row: comm, pid, dso, sym, srcline and more"),
+	OPT_INCLUDE(report_option_table, request),
 	OPT_STRING('F', "fields", request.fields, "key,...", "the columns: overhead, samples, period and sort keys"),
-	OPT_BOOL('n', "show-nr-samples", request.show_samples, "add a column of sample counts"),
-	OPT_BOOL(0, "show-total-period", request.show_period, "add a column of event counts"),
 	OPT_BOOL(0, "show-cpu-utilization", request.show_cpu_modes,
 	         "add columns for the kernel's and user code's shares"),
+	OPT_ALIAS("showcpuutilization"),
 	OPT_GROUP("Stacks"),
-	OPT_TRISTATE(0, "children", request.children, "count a sample for its callers too (default)"),
 	OPT_CALLBACK('g', "call-graph", FOLLOWING, set_graph, "style,threshold,order,...", "how call graphs are shown"),
 	OPT_CALLBACK('G', "inverted", NONE, set_caller_order, NULL, "show call graphs from callers down"),
 	OPT_BOOL(0, "no-inline", request.no_inlines, "leave inlined functions out of call graphs"),
 	OPT_GROUP("Rows and columns"),
-	OPT_DOUBLE(0, "percent-limit", request.percent_limit, "percent", "hide rows below this"),
-	OPT_INCLUDE(percentage_option_table, request.relative),
-	OPT_TRISTATE(0, "group", request.group, "show events side by side"),
-	OPT_BOOL('H', "hierarchy", request.hierarchy, "nest the rows, a level for each sort key"),
 	OPT_STRING('p', "parent", request.parent, "regex", "add a column for the innermost caller that matches"),
 	OPT_BOOL('x', "exclude-other", request.exclude_other, "only samples that have such a caller"),
 	OPT_CALLBACK(0, "time-quantum", REQUIRED, set_time_quantum, "duration", "the step of the time key"),
+	OPT_BOOL(0, "ns", request.nanoseconds, "show the time key in nanoseconds"),
+	OPT_TRISTATE(0, "skip-empty", request.skips_empty, "leave out the columns of events without samples too"),
 	OPT_TRISTATE('b', "branch-stack", request.branches, "count taken branches instead of samples"),
 	OPT_BOOL(0, "latency", request.latency, "weight each sample by how few threads were running"),
 	OPT_BOOL(0, "mem-mode", request.memory, "show memory accesses, weighted by latency"),
@@ -72,14 +81,31 @@ static const struct option report_options[] = {
 	OPT_GROUP("Other views"),
 	OPT_BOOL(0, "header", header, "print the recording's header first"),
 	OPT_BOOL(0, "header-only", header_only, "print only the header"),
+	OPT_BOOL('I', "show-info", request.header_details, "print the header with the CPUs, caches and nodes"),
 	OPT_BOOL(0, "stats", stats, "count the records of each type"),
+	OPT_BOOL(0, "tasks", tasks, "list the threads under their parents"),
+	OPT_BOOL(0, "mmaps", maps, "the same, with each process's mappings"),
 	OPT_BOOL('D', "dump-raw-trace", dump, "print every record in hex and decoded"),
 	OPT_BOOL('T', "threads", request.show_threads, "end with each thread's counts, from record -s"),
 	OPT_INCLUDE(profile_filter_option_table, request.filter),
+	OPT_GROUP("Filters"),
+	OPT_STRING(0, "symbol-filter", request.filter.symbol_part, "text", "only functions whose names hold this"),
+	OPT_STRING(0, "socket-filter", request.sockets, "socket,...", "only the CPUs of these sockets"),
+	OPT_STRING(0, "parallelism", request.parallelisms, "n,...", "only samples taken while this many threads ran"),
 	OPT_INCLUDE(analysis_option_table, analysis),
 	OPT_INCLUDE(weight_option_table, analysis.session),
 	OPT_GROUP("Output"),
 	OPT_QUIET,
+	OPT_HIDDEN,
+	OPT_BOOL(0, "disable-order", unsorted, "with -D, print the records in the order of the file"),
+	OPT_CALLBACK(0, "pretty", REQUIRED, set_thread_style, "normal|raw",
+	             "with raw, -T prints a line for each count"),
+	OPT_UNNEEDED('m', NULL, NONE, NULL, "the symbols of modules are always loaded"),
+	OPT_LACKING(0, "gtk", "Use --tui, or 'perf flame' for a page."),
+	OPT_LACKING(0, "samples", "'perf script -S FUNCTION' lists a function's samples."),
+	OPT_LACKING(0, "show-ref-call-graph", "With --group, all events stand beside the first one's call graphs."),
+	OPT_LACKING(0, "total-cycles", "'-b -s srcline_from,srcline_to,cycles' gives the cycles of each block."),
+	OPT_INCLUDE(browser_listing_option_table, annotate),
 	OPT_END,
 };
 
@@ -113,16 +139,21 @@ static enum tristate configured_off(const struct config *config, const char *var
 
 static int print_raw_view(struct report_args *args, const char *path, struct error *err)
 {
-	struct session *session = analysis__open(&args->analysis, path, err);
+	auto_ptr(session) session = analysis__open(&args->analysis, path, err);
+	auto_outbuf struct outbuf tasks = { 0 };
 	const struct raw_view view = {
 		.header = args->header || args->header_only,
+		.details = args->request.header_details,
+		.unsorted = args->unsorted,
 		.records = args->dump && !args->header_only,
 		.stats = (args->dump || args->stats) && !args->header_only,
 	};
-	const int result = session ? raw_view__print(session, &view, err) : -1;
 
-	session__delete(session);
-	return result;
+	if (!session || raw_view__print(session, &view, err))
+		return -1;
+	if (args->header_only || !args->tasks)
+		return 0;
+	return tasks__format(session, args->maps, &tasks, err) ?: outbuf__flush(&tasks, STDOUT_FILENO, err);
 }
 
 /* The first option in use that the browser does not have. */
@@ -138,7 +169,7 @@ static const char *text_option(const struct report_args *args)
 		{ args->dump, "-D" },
 		{ args->style.separator, "-t" },
 		{ args->color, "--stdio-color" },
-		{ request->hierarchy, "--hierarchy" },
+		{ args->tasks, args->maps ? "--mmaps" : "--tasks" },
 		{ request->show_threads, "-T" },
 		{ request->graph.style == GRAPH_FLAT || request->graph.style == GRAPH_FOLDED, "-g flat or folded" },
 	};
@@ -157,11 +188,16 @@ static int print_report(struct cli *cli, struct report_args *args, struct error 
 	struct report report;
 	int result = 0;
 
-	if (args->header_only || args->stats || args->dump) {
+	warn_about_ignored(cli, { !args->dump, "--disable-order", "without -D." });
+	if (args->header_only || args->stats || args->dump || args->tasks) {
 		warn_about_ignored(cli,
-		                   { args->header_only, ALL_BUT "--header-only --header --stdio",
+		                   { args->header_only, ALL_BUT "--header-only --header --show-info --stdio",
 		                     "with --header-only. Use --header to see more." },
-		                   { !args->header_only, ALL_BUT "--stats --dump-raw-trace --header --stdio",
+		                   { !args->header_only && args->tasks,
+		                     ALL_BUT "--tasks --mmaps --header --show-info --stdio",
+		                     "with --tasks or --mmaps. Leave it out." },
+		                   { !args->header_only && !args->tasks,
+		                     ALL_BUT "--stats --dump-raw-trace --disable-order --header --show-info --stdio",
 		                     "with --stats or -D, which show records as they are stored. Leave it out." });
 		pager__start(&cli->pager, &cli->config);
 		for (size_t i = 0; !result && i < MAX(inputs->count, (size_t)1); i++)
@@ -175,12 +211,14 @@ static int print_report(struct cli *cli, struct report_args *args, struct error 
 		report__warn_about_ignored(&report, cli);
 		warn_about_ignored(cli,
 		                   { args->style.color && args->style.separator && report.graph.style == GRAPH_NONE,
-		                     "--stdio-color", "with -t, whose fields are plain. Leave out one of them." });
+		                     "--stdio-color", "with -t, whose fields are plain. Leave out one of them." },
+		                   { !args->request.interactive, LISTING_OPTIONS,
+		                     "in text. It styles the browser's annotations." });
 		analysis__warn_about_changed_files(&args->analysis);
 	}
 	if (!result && args->request.interactive &&
 	    report__has_samples(&report, report__next_table(&report, UINT32_MAX, true))) {
-		result = browse(&report, NULL, &args->style, &headers, &cli->config, err);
+		result = browse(&report, NULL, &args->style, &args->annotate, &headers, &cli->config, err);
 	} else if (!result) {
 		pager__start(&cli->pager, &cli->config);
 		result = report__print(&report, &args->style, args->header ? &headers : NULL, err);
@@ -188,6 +226,22 @@ static int print_report(struct cli *cli, struct report_args *args, struct error 
 	report__free(&report);
 	outbuf__free(&headers);
 	return result;
+}
+
+static bool names_recording(const char *word)
+{
+	struct stat status;
+
+	return strchr(word, '/') || strstr(word, ".data") ||
+	       (!stat(word, &status) && S_ISREG(status.st_mode) && !(status.st_mode & S_IXUSR));
+}
+
+static bool has_filters(const struct report_args *args)
+{
+	const struct session_options *session = &args->analysis.session;
+
+	return filter_options__any(&args->request.filter) || args->request.sockets || args->request.parallelisms ||
+	       session->switch_on || session->switch_off;
 }
 
 static int run_report(struct cli *cli, int argc, char **argv)
@@ -204,20 +258,29 @@ static int run_report(struct cli *cli, int argc, char **argv)
 	if (read_graph_config(&cli->config, &args.request.graph, &err))
 		return command__fail(&err);
 	argc = command__parse(&report_command, cli, &args, argc, argv);
+	args.tasks |= args.maps;
+	args.header |= args.request.header_details;
+
+	/* Upstream takes one word as --symbol-filter. A recording's name is far more likely a forgotten -i. */
+	if (argc == 1 && !args.request.filter.symbol_part && !names_recording(argv[0]))
+		args.request.filter.symbol_part = argv[--argc];
 	if (argc < 0) {
 		status = EXIT_USAGE;
 	} else if (argc) {
 		status = command__usage_error(
 			&report_command, "unexpected argument '%s'. Name a recording with -i, or a function with -S.",
-			argv[0]);
+			argv[argc - 1]);
+	} else if (args.tasks && (args.stats || args.dump)) {
+		status = command__usage_error(&report_command, "--tasks and --mmaps do not go with --stats or -D.");
 	} else if (args.style.separator && !*args.style.separator) {
 		status = command__usage_error(&report_command, "the separator of -t is empty.");
-	} else if ((args.stats || args.dump) && filter_options__any(&args.request.filter)) {
+	} else if ((args.stats || args.dump || args.tasks) && has_filters(&args)) {
 		status = command__usage_error(&report_command,
-		                              "--stats and -D cover every record, and take no filters.");
+		                              "--stats, --tasks and -D cover every record, and take no filters.");
 	} else {
 		args.style.screen_width = terminal__width();
 		args.style.quiet = log_level.verbose < 0;
+		args.style.is_verbose = log_level.verbose > 0;
 		if (choose_interface(&args.interface, text_option(&args),
 		                     config__get_bool(&cli->config, "tui.report", true), &err) ||
 		    terminal__wants_color(args.color, &cli->config, &args.style.color, &err) ||
@@ -233,7 +296,7 @@ static int run_report(struct cli *cli, int argc, char **argv)
 const struct command report_command = {
 	.name = "report",
 	.summary = "Show where the samples of a recording fall",
-	.usage = "report [<options>]",
+	.usage = "report [<options>] [<part of a function's name>]",
 	.options = report_options,
 	.defaults = report_defaults,
 	.max_operands = -1,

@@ -1,6 +1,8 @@
 #include "builtin.h"
+#include "ui/listing-options.h"
 #include "ui/stdio/top.h"
 #include "ui/tui/browse.h"
+#include "util/base/text.h"
 #include "util/capture/ignored-options.h"
 #include "util/report/ignored-options.h"
 
@@ -10,12 +12,24 @@ struct top_args {
 	struct top_options top;
 	struct top_text_options text;
 	struct text_style style;
+	struct annotate_options annotate;
 	enum interface interface;
 };
 
 static int set_interval(void *target, const char *value, struct error *err)
 {
 	return top__parse_interval(value, &((struct top_args *)target)->top.interval_ns, err);
+}
+
+/* Upstream's -f N is --count-filter, and in every other command -f is --force. */
+static int set_count_or_force(void *target, const char *value, struct error *err)
+{
+	struct top_options *top = &((struct top_args *)target)->top;
+
+	top->analysis.session.force |= !value;
+	return !value || (parse_int(value, &top->request.count_limit) && top->request.count_limit >= 0)
+	               ? 0
+	               : error__set(err, "-f expects a number of samples, not '%s'.", value);
 }
 
 #define OPTION_STRUCT struct top_args
@@ -31,21 +45,21 @@ static const struct option top_options[] = {
 	OPT_BOOL('K', "hide_kernel_symbols", top.hide_kernel, "hide the kernel's functions"),
 	OPT_BOOL('U', "hide_user_symbols", top.hide_user, "hide the functions of programs"),
 	OPT_GROUP("Rows and columns"),
-	OPT_STRING('s', "sort", top.request.sort, "key,...", "what makes a row: comm, pid, dso, sym, srcline and more"),
+	OPT_INCLUDE(report_option_table, top.request),
 	OPT_STRING(0, "fields", top.request.fields, "key,...", "the columns: overhead, samples, period and sort keys"),
-	OPT_BOOL('n', "show-nr-samples", top.request.show_samples, "add a column of sample counts"),
-	OPT_BOOL(0, "show-total-period", top.request.show_period, "add a column of event counts"),
-	OPT_TRISTATE(0, "children", top.request.children, "count a sample for its callers too (default)"),
-	OPT_TRISTATE(0, "group", top.request.group, "show events side by side"),
-	OPT_DOUBLE(0, "percent-limit", top.request.percent_limit, "percent", "hide rows below this"),
 	OPT_INCLUDE(width_option_table, style),
 	OPT_GROUP("Filters"),
 	OPT_STRING(0, "comms", top.request.filter.comms, "comm,...", "only these commands"),
 	OPT_STRING(0, "dsos", top.request.filter.dsos, "dso,...", "only these binaries"),
 	OPT_STRING(0, "symbols", top.request.filter.symbols, "name,...", "only these functions"),
+	OPT_INT(0, "count-filter", top.request.count_limit, 0, "n", "only rows with more samples than this"),
+	OPT_CALLBACK('f', NULL, FOLLOWING, set_count_or_force, "n", "with a number, the same as --count-filter"),
 	OPT_STRING(0, "sym-annotate", text.annotated, "name", "annotate this function, as text"),
 	OPT_INCLUDE(analysis_option_table, top.analysis),
 	OPT_INCLUDE(weight_option_table, top.analysis.session),
+	OPT_LACKING('D', "dump-symtab",
+	            "'perf probe -F' lists the functions of the kernel, and with -x those of a binary."),
+	OPT_INCLUDE(browser_listing_option_table, annotate),
 	OPT_END,
 };
 
@@ -54,6 +68,7 @@ static int show(struct cli *cli, struct top_args *args, struct error *err)
 	const char *text_option = args->text.entries ? "-E" : args->text.annotated ? "--sym-annotate" : NULL;
 	struct top top;
 
+	args->style.is_verbose = log_level.verbose > 0;
 	args->top.sampling.without_host = cli->guest.without_host;
 	args->top.sampling.without_guests = cli->guest.without_guests;
 	if (choose_interface(&args->interface, text_option, config__get_bool(&cli->config, "tui.top", true), err) ||
@@ -71,7 +86,7 @@ static int show(struct cli *cli, struct top_args *args, struct error *err)
 		                           cli);
 		report__warn_about_ignored(&top.report, cli);
 		result = args->interface == INTERFACE_TUI
-		                 ? browse(&top.report, &top, &args->style, NULL, &cli->config, err)
+		                 ? browse(&top.report, &top, &args->style, &args->annotate, NULL, &cli->config, err)
 		                 : top__print(&top, &args->text, err);
 	}
 	if (!result && top.target_ended)
@@ -91,7 +106,7 @@ static int run_top(struct cli *cli, int argc, char **argv)
 		                      .interactive = true },
 		         .interval_ns = DEFAULT_INTERVAL_NS,
 		         .command_line = &cli->command_line },
-		.text.style = &args.style,
+		.text = { .style = &args.style, .annotate = &args.annotate },
 	};
 	struct error err;
 	int status = EXIT_USAGE;

@@ -47,8 +47,44 @@ void format_percent(double percent, int width, bool color, struct outbuf *out)
 		outbuf__puts(out, COLOR_RESET);
 }
 
+/* Upstream's letter for where the names come from. */
+static char origin_letter(const struct dso *dso)
+{
+	if (!dso || dso->identity.kind == DSO_MEMORY)
+		return '!';
+	if (dso->identity.kind == DSO_JIT)
+		return 'j';
+	if (dso__is_kernel(dso))
+		return dso->identity.kind == DSO_KSYMBOL || !dso->image ? 'k'
+		       : dso->identity.kind == DSO_KERNEL               ? 'v'
+		                                                        : 'K';
+	if (dso->debug || !dso->image)
+		return dso->debug ? 'D' : '!';
+	return dso->options->buildid_dir && starts_with(dso->image->path, dso->options->buildid_dir) ? 'B' : 'd';
+}
+
+static void format_address(const struct location *location, struct outbuf *out)
+{
+	const u64 address = !location->symbol                          ? location__bare_address(location)
+	                    : location->symbol->flags & SYMBOL_INLINED ? 0
+	                                                               : location->symbol->start - location->dso->bias;
+
+	outbuf__printf(out, "%-#18" PRIx64 " %c ", address, origin_letter(location->dso));
+}
+
 static void format_value(const struct columns *columns, u32 row, enum key_id key, struct outbuf *out)
 {
+	if (unlikely(columns->style->is_verbose)) {
+		const struct location *location = table__location(columns->table, row);
+
+		if (key == KEY_SYMBOL)
+			format_address(location, out);
+		if (key == KEY_DSO && location->dso) {
+			outbuf__put_name(out, dso__long_name(location->dso));
+			return;
+		}
+	}
+
 	const size_t name_start = out->size + strlen("[.] ");
 
 	table__format_value(columns->table, row, key, out);
@@ -78,7 +114,7 @@ static int widest_text(const struct columns *columns, enum key_id key, int enoug
 		const u32 row = table->shown.count == table->rows.count ? (u32)i : table->shown.items[i];
 		const u64 value = width_class(table, row, key);
 
-		if (widest && value == previous)
+		if (widest && value == previous && !columns->style->is_verbose)
 			continue;
 		previous = value;
 		text.size = 0;
@@ -114,20 +150,23 @@ static int natural_width(const struct columns *columns, const struct column *col
 void columns__init(struct columns *columns, const struct table *table, const struct key_list *list,
                    const struct text_style *style)
 {
-	*columns = (struct columns){ .table = table, .style = style, .count = list->count };
+	*columns = (struct columns){ .table = table, .style = style };
 	for (int i = 0; i < list->count; i++) {
+		if (key_is_sum(list->ids[i]) || key_list__has(&table->options.keys, list->ids[i]))
+			columns->items[columns->count++].key = list->ids[i];
+	}
+	for (int i = 0; i < columns->count; i++) {
 		struct column *column = &columns->items[i];
 
-		column->key = list->ids[i];
 		column->title =
 			column->key == (table->profile->options.mode == PROFILE_LATENCY ? KEY_LATENCY : KEY_OVERHEAD) &&
 					table->options.children
 				? "Self"
-				: keys[column->key].title;
+				: profile__key_title(table->profile, column->key);
 		column->width = (size_t)i < style->widths.count ? style->widths.items[i] : 0;
 		column->clipped = column->width;
 		if (!column->width && !style->separator)
-			column->width = natural_width(columns, column, i == list->count - 1);
+			column->width = natural_width(columns, column, i == columns->count - 1);
 	}
 }
 
@@ -170,6 +209,27 @@ void columns__format_titles(const struct columns *columns, const char *prefix, s
 		outbuf__printf(out, "%s%*.*s", i ? "  " : prefix, key_is_sum(column->key) ? width : -width, width,
 		               column->title);
 	}
+}
+
+void columns__format_level_titles(const struct columns *columns, struct outbuf *out)
+{
+	const char *gap = "";
+
+	for (const struct column *column = columns->items; column < columns->items + columns->count; column++) {
+		if (!key_is_sum(column->key)) {
+			outbuf__printf(out, "%s%s", gap, column->title + strspn(column->title, " "));
+			gap = " / ";
+		}
+	}
+}
+
+const struct column *columns__find(const struct columns *columns, enum key_id key)
+{
+	for (int i = 0; i < columns->count; i++) {
+		if (columns->items[i].key == key)
+			return &columns->items[i];
+	}
+	return NULL;
 }
 
 void columns__format_header(const struct columns *columns, struct outbuf *out)

@@ -8,6 +8,7 @@
 
 struct text_style {
 	bool color, quiet, short_names;
+	bool is_verbose;       /* functions have their addresses, and binaries their paths */
 	const char *separator; /* instead of padding; NULL for aligned columns */
 	int_vec widths;        /* by column; zero leaves one as wide as its contents */
 	int screen_width;      /* zero when the text is not for a terminal */
@@ -30,7 +31,7 @@ struct columns {
 	int count;
 };
 
-/* Measures the table's shown rows. */
+/* Measures the table's shown rows. Keys that the table lacks are left out. */
 void columns__init(struct columns *columns, const struct table *table, const struct key_list *list,
                    const struct text_style *style);
 
@@ -58,6 +59,12 @@ void columns__format_sums(const struct columns *columns, const struct column *co
                           struct outbuf *out);
 void columns__format_text(const struct columns *columns, const struct column *column, u32 row, bool last,
                           struct outbuf *out);
+
+/* "Command / Symbol", for a hierarchy. */
+void columns__format_level_titles(const struct columns *columns, struct outbuf *out);
+
+/* NULL if the key has none. */
+const struct column *columns__find(const struct columns *columns, enum key_id key);
 
 /* Of one series' share of a column of sums. */
 int columns__cell_width(const struct columns *columns, const struct column *column);

@@ -38,7 +38,7 @@ search() {
 }
 
 @test "text is the default elsewhere, and for the options that only text has" {
-	on_terminal 'perf --no-pager report -H -g none; perf --no-pager report --stdio -g none -s tgid; TERM=nonesuch perf --no-pager report -q -g none -s host'
+	on_terminal 'perf --no-pager report --header -g none; perf --no-pager report --stdio -g none -s tgid; TERM=nonesuch perf --no-pager report -q -g none -s host'
 	see '^ended with 0'
 	run perf report --tui
 	assert_failure
@@ -258,4 +258,52 @@ column_of() {
 	press C / f05432 Enter
 	see f054329
 	assert_equal "$(screen | grep -c '\[\.\] f')" 10
+}
+
+@test "--hierarchy nests the rows, and each level folds" {
+	browse -H -s comm,dso,sym
+	see '^  Overhead  Command / Shared Object / Symbol'
+	see_selected '^\+ +51\.00% +alpha'
+	see '^\+ +49\.00% +beta'
+	hides known-calls
+	press Down Enter
+	see '^   \+ +49\.00% +known-calls'
+	press Down Enter
+	see '^      \+ +30\.00% +\[\.\] leaf'
+	hides outer
+	press Down Enter
+	see '^         - 30\.00% leaf'
+	press a
+	see '^leaf +in known-calls'
+	press q C
+	see_selected '^\+ +49\.00% +beta'
+	see_no leaf
+	press Up a
+	see 'This line is not one function'
+	press E
+	see '^      - +41\.00% +\[\.\] leaf'
+	search leaf
+	see '^- +41\.00% +alpha'
+	press Escape L 50 Enter
+	see_no beta
+	see '^   - +51\.00% +known-calls'
+	press s C-u sym,comm Enter
+	see '^- +71\.00% +\[\.\] leaf'
+
+	browse -H -s comm,sym -g none
+	press e
+	see '^     +41\.00% +\[\.\] leaf'
+	press Down T
+	see ', Command: alpha'
+	hides beta
+}
+
+@test "annotate's options style the browser's annotations" {
+	browse -s sym --no-source --asm-raw -M intel --percent-type global-hits
+	press a
+	see '^leaf +in known-calls.*global hits'
+	[ "$(uname -m)" != x86_64 ] || see '55 +push +rbp'
+	hides 'WRITE\(times\)'
+	run perf report --stdio --asm-raw
+	assert_output_contains '--asm-raw has no effect in text'
 }

@@ -81,7 +81,7 @@ documented_options() {
 		perf "$command" --list-opts | sort -u >options
 		# A flag's opposite may have an entry too.
 		assert_equal "$({ documented_options "$MANUAL/perf-$command.adoc" && grep -Fxf options shared; } | sort -u |
-			grep -vFxf <(sed 's/^--/--no-/;t;d' options))" \
+			grep -vFxf <(sed 's/^--/--no-/;t;d' options | grep -vFxf options))" \
 			"$(cat options)"
 	done
 	assert_equal "$(documented_options "$MANUAL/perf.adoc" | grep -vFxf shared)" \

@@ -347,7 +347,7 @@ print(*(round(random.gauss(5000, 400)) for _ in range(25)))'); do
 		[ "$status" != 2 ]
 		assert_output_contains "$1"
 	}
-	refused "not 'cycles'" -c cycles
+	refused "not 'sum'" -c sum
 	refused "two whole weights" -c wdiff:1
 	refused "two whole weights" -c wdiff:0,1
 	refused "numbered from 0 to 1" -o 2
@@ -394,8 +394,23 @@ print(*(round(random.gauss(5000, 400)) for _ in range(25)))'); do
 	assert_same_file parallel serial
 }
 
-@test "the manual has every option" {
-	for option in $(perf diff --list-opts); do
-		assert_file_matches "$SOURCE_ROOT/Documentation/perf-diff.adoc" "^(-., )?${option}[ ,:].*:$"
+@test "--formula shows the arithmetic, -D the records, and what is lacking says so" {
+	craft old places
+	craft new plain
+	assert_equal "$(perf diff -q -F -s dso old new | squeeze)" '100.00% +0.00% ~ (3000 * 100 / 3000) - (15 * 100 / 15) demo'
+	assert_equal "$(perf diff -q -F -s dso -c ratio -t , old new | cut -d , -f 2,4)" '200.000000,3000 / 15'
+	assert_equal "$(perf diff -q -F -s dso -c wdiff:2,3 -t , old new | cut -d , -f 2,4)" '8970,(3000 * 3) - (15 * 2)'
+	assert_equal "$(perf diff -D -m old new | grep -c 'PERF_RECORD_SAMPLE')" 18
+	for option in --stream --cycles-hist '-c cycles'; do
+		# shellcheck disable=SC2086 # an option and its value
+		run perf diff $option old new
+		assert_failure
+		assert_output_contains "this perf lacks $option."
+		assert_equal "${#lines[@]}" 1
+	done
+	require_peer 7.2
+	for method in delta ratio wdiff:2,3; do
+		assert_equal "$(perf diff -F -s dso -c $method old new | grep -oE '\(?3000 [*/].*[0-9]\)?')" \
+			"$(peer 7.2 diff -F -s dso -c $method old new | grep -oE '\(?3000 [*/].*[0-9]\)?')"
 	done
 }

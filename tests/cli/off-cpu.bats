@@ -2,6 +2,7 @@
 # record --off-cpu and report --latency. waiter.c says what each workload does.
 
 load helpers
+load terminal
 
 setup() {
 	common_setup
@@ -158,14 +159,101 @@ is_asleep() {
 	run perf report --stdio --latency -s parallelism,sym -S alone,together
 	assert_output_matches '% +1 +\[\.\] alone'
 	refute_output_matches '% +[02-9] +\[\.\] alone'
+	assert_equal "$(perf report -q -F samples --parallelism 1 | tr -d ' ')" \
+		"$(perf report -q -F samples,parallelism | awk '$2 == 1 { print $1 }')"
 }
 
 @test "--latency needs switch records" {
 	perf record -o perf.data "$(program two-loops.c)" 20
-	for option in --latency '-s parallelism' '-F latency,sym'; do
+	for option in --latency '-s parallelism' '--parallelism 1' '-F latency,sym'; do
 		# shellcheck disable=SC2086 # an option and its value
 		run perf report --stdio $option
 		assert_failure
 		assert_output_contains 'Record with --latency'
 	done
+}
+
+# blockers [OPTION...]: "FUNCTION KIND NANOSECONDS" for the rows of the waits.
+blockers() {
+	perf report --no-children -g none -F period,wait,sym -t $'\t' "$@" | sed -n '/offcpu-time/,$p' |
+		awk -F '\t' '/^[0-9]/ { print substr($3, 5), $2, $1 }'
+}
+
+# assert_blockers LIST [OPTION...]: the planted functions that always block, each with its longest kind of blocking.
+assert_blockers() {
+	assert_equal "$(blockers "${@:2}" | awk '$1 ~ /(^|::)in_|^task::/ && $1 !~ /in_(fsync|queue)/ && $(NF - 1) != "CPU" &&
+		!seen[$1]++ { print $1, $(NF - 1) }' | sed 's/^blockers_rust:://' | sort | paste -sd ,)" "$1"
+}
+
+C_BLOCKERS='in_condition condition,in_join condition,in_mutex lock,in_pipe network/pipe,in_poll network/pipe'
+C_BLOCKERS+=',in_semaphore condition,in_sleep sleep,in_socket network/pipe'
+
+@test "a wait's row is the program's function that blocked, with the kind of wait" {
+	perf record -q --off-cpu "$(program blockers.c -O2 -fomit-frame-pointer)" >truth
+	assert_blockers "$C_BLOCKERS"
+	blockers >rows
+	cat truth rows
+	for name in in_mutex in_pipe in_socket in_condition; do
+		assert_near "$(awk -v name=$name '$1 == name && $2 != "CPU" { print $3 }' rows)" "$(sed -n "s/^$name //p" truth)"
+	done
+	assert_near "$(sed -n 's/^in_queue CPU //p' rows)" "$(awk '/^in_queue/ { sum += $2 } END { printf "%.0f", sum }' truth)"
+
+	# By default the blockers come first, and only the waits have the column.
+	perf report >text
+	assert_equal "$(grep -c '^# Children .* Wait ' text)" 1
+	sed -n '/offcpu-time/,$p' text >waits
+	awk '/^ +[0-9.]+% / { print $2 + 0 }' waits | sort -c -g -r
+	assert_file_matches waits '^ +[0-9.]+% +[0-9.]+% +blockers +lock +blockers +\[\.\] in_mutex$'
+	assert_equal "$(perf report -q -g none -s wait | awk 'NF { print $NF }' | grep -vE 'disk|other' | sort | paste -sd ' ')" \
+		'CPU condition lock network/pipe running sleep'
+	run perf diff -s wait,sym perf.data perf.data
+	assert_output_matches ' lock +\[\.\] in_mutex$'
+	run perf annotate --stdio --source-only in_pipe
+	assert_output_matches '100\.00 .*BLOCKER\(in_pipe'
+
+	# Without the kernel's names, libc's tell all that they can.
+	echo 'ffffffff00000000 T _stext' >kallsyms
+	assert_blockers "${C_BLOCKERS/in_pipe network\/pipe/in_pipe other}" --kallsyms kallsyms
+}
+
+@test "the wait for a disk is told apart" {
+	perf record -q --off-cpu "$(program blockers.c -O2 -fomit-frame-pointer)" >truth
+	(($(waits_in in_fsync | cut -d ' ' -f 1))) || skip "needs a file system whose fsync waits"
+	blockers | grep ^in_fsync >rows
+	assert_file_matches rows '^in_fsync disk '
+	refute_file_matches rows '^in_fsync (network|sleep|condition)'
+}
+
+@test "blockers are found past a static libc, and past one without symbols" {
+	perf record -q --off-cpu "$(program blockers.c -O2 -static)" >truth
+	assert_blockers "$C_BLOCKERS"
+
+	workload=$(program blockers.c -O2)
+	perf record -q -N --off-cpu "$workload" >truth
+	rm -rf ~/.debug
+	cat /proc/kallsyms >kallsyms
+	for file in "$workload" $(ldd "$workload" | grep -oE '/[^ ]+'); do
+		install -D "$file" "root$(realpath "$file")"
+	done
+	assert_blockers "$C_BLOCKERS" --symfs root --kallsyms kallsyms
+}
+
+@test "blockers are found past C++'s and Rust's libraries" {
+	for level in -O0 -O2; do
+		perf record -q --off-cpu "$(program blockers-cxx.cc $level)"
+		assert_blockers 'core::in_mutex lock,in_condition condition,in_future condition,in_sleep sleep,task::operator() lock'
+	done
+	require_command rustc
+	perf record -q --off-cpu "$(program blockers_rust.rs -O)"
+	assert_blockers 'in_channel condition,in_mutex lock,in_sleep sleep,in_socket network/pipe'
+}
+
+@test "the browser names blockers, and sorts anew by the kind of wait" {
+	perf record -q --off-cpu "$(program blockers.c -O2 -fomit-frame-pointer)" >truth
+	on_terminal 'perf report -s sym'
+	see "event 'cpu-clock'|event 'cycles"
+	press Tab
+	see '^\+ +[0-9.]+% +[1-9][0-9.]*% +\[\.\] in_mutex'
+	press s C-u wait Enter
+	see '^\+ +[0-9.]+% +[0-9.]+% +network/pipe'
 }

@@ -55,7 +55,7 @@ callers() {
 	record_writes perf.data 1 -g
 	record_writes double 2 -g
 	assert_equal "$(perf report -g none -s sym | callers)" '82.64% often,11.57% marked,3.31% nothing,2.48% seldom'
-	perf report -g none -s sym --weight count >text
+	perf report -g none --weight count >text
 	assert_equal "$(callers <text)" '78.95% seldom,12.28% marked,8.77% often'
 	assert_file_matches text "^# Samples: 117 +of event '$WRITE/weight=count/'"
 	assert_file_matches text '^# Event count.*: 11400$'

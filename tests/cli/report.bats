@@ -472,3 +472,165 @@ like_upstream() {
 	refused 'Name a recording with -i' perf.data
 	refused 'not a directory' --symfs perf.data
 }
+
+@test "the keys comm_nodigit, cgroup, cgroup_id, socket and addr, and --socket-filter" {
+	craft perf.data places
+	assert_equal "$(counts comm_nodigit)" '12 pool-<N>/<N>; 3 main'
+	assert_equal "$(counts cgroup)" '8 /web; 4 /db/a; 2 /db/b; 1 unknown'
+	assert_equal "$(counts cgroup_id)" '8 3/0xf1; 4 3/0xf2; 3 3/0xf3'
+	assert_equal "$(counts socket)" '9 000; 6 001'
+	assert_equal "$(counts addr)" '8 0x400001; 4 0x400002; 2 0x400003; 1 0x400004'
+	assert_equal "$(rows -s cpu --socket-filter 1)" '26.67% 002; 13.33% 003'
+	assert_equal "$(rows -s time --time-quantum 2s --ns)" '53.33% 0.000000000; 40.00% 2.000000000; 6.67% 4.000000000'
+	require_peer 7.2
+	for key in comm_nodigit cgroup_id socket addr; do
+		like_upstream -s $key
+	done
+	like_upstream -s cgroup --time 0,3.5
+	like_upstream -s comm_nodigit,cpu --socket-filter 1
+
+	craft perf.data plain
+	refused 'Record with --all-cgroups' -s cgroup
+	refused 'Record with --sample-cpu' -s socket
+	refused 'Record with --sample-cpu' --socket-filter 0
+	refused 'Record with --off-cpu' -s wait
+	for key in type typeoff typecln simd ipc_lbr ipc_null callchain_branch_cycles dso_size overhead_guest_sys; do
+		refused "this perf lacks the key '$key'." -s $key
+		assert_equal "${#lines[@]}" 1
+	done
+}
+
+@test "symoff, symbol_size and -v give the places that the binary has" {
+	use known
+	read -r start size < <(nm -S "$FILES/known-calls" | awk '$NF == "leaf" { print $1, $2 }')
+	address=$(perf script -G -F ip,sym,symoff | awk '/ leaf\+/ { print $NF; exit }')
+	assert_equal "$(counts symoff -S leaf)" "710 [.] $address"
+	assert_equal "$(counts symbol_size -S leaf)" "710 $((0x$size))"
+	assert_equal "$(perf report -g none --no-children -F samples,dso,sym -S leaf -v | grep -v '^#' | squeeze)" "710 $FILES/known-calls $(printf %#x "0x$start") d [.] leaf"
+	require_peer 7.2
+	like_upstream -g none --no-children -s symoff
+	BLUR='s/0x[0-9a-f]+ [A-Za-z] \[/ADDRESS [/; s, / .*,,; /%/!d' like_upstream -g none --no-children -v
+}
+
+@test "--symbol-filter, --ignore-callees, --no-call-graph and --showcpuutilization" {
+	use known
+	assert_equal "$(counts sym --symbol-filter r)" '150 [.] recurse; 100 [.] outer; 40 [.] wrapper'
+	assert_equal "$(counts sym ecur)" '150 [.] recurse'
+	assert_equal "$(counts sym --ignore-callees '^(recurse|outer)$')" \
+		'500 [.] outer; 450 [.] recurse; 40 [.] wrapper; 10 [.] leaf'
+	assert_equal "$(graph recurse --no-children --ignore-callees recurse -g folded,count)" '450 recurse;run_beta;thread_main'
+	assert_equal "$(perf report --no-call-graph)" "$(perf report -g none)"
+	assert_equal "$(perf report --showcpuutilization)" "$(perf report --show-cpu-utilization)"
+	refused "--ignore-callees '(' is not a regular expression" --ignore-callees '('
+	require_peer 7.2
+	like_upstream -g none --no-children --symbol-filter r
+	like_upstream --no-children --no-inline --ignore-callees '^(recurse|outer)$'
+	like_upstream --no-children --no-call-graph
+}
+
+@test "filters take C++ functions with their parameters, as upstream prints them" {
+	perf record -q -e cpu-clock -c 50000 "$(program overloads.cc)"
+	number='ns::Box::spin(int) const' text='ns::Box::spin(char const*, long) const' shift='ns::operator<<(ns::Box&, int)'
+	total() {
+		perf report -q -F samples -S "$1" | squeeze
+	}
+	assert_equal "$(total "$number")" "$(total _ZNK2ns3Box4spinEi)"
+	assert_equal "$(total "$text")" "$(total _ZNK2ns3Box4spinEPKcl)"
+	assert_equal "$(total "$shift,$text,$number")" $(($(total ns::Box::spin) + $(total 'ns::operator<<')))
+	assert_equal "$(perf report -q -F samples --symbol-filter 'spin(char' | squeeze)" "$(total "$text")"
+	assert_equal "$(perf script -S "$text" | wc -l)" "$(total "$text")"
+	assert_between "$(total "$text")" 1 $(($(total ns::Box::spin) - 1))
+	require_peer 7.2
+	peer 7.2 report -v --stdio -d overloads -F sample,sym 2>/dev/null | sed -n 's/^ *\([0-9]*\) .* \[\.\] \(.*ns::.*[^ ]\) *$/\1 \2/p' >theirs
+	assert_equal "$(wc -l <theirs)" 4
+	while read -r count name; do
+		assert_equal "$name $(total "$name")" "$name $count"
+	done <theirs
+}
+
+@test "tracepoint fields are sort keys" {
+	require_tracepoint syscalls:sys_enter_write
+	require_tracepoint sched:sched_switch
+	with_tracefs perf record -q -e syscalls:sys_enter_write -e syscalls:sys_exit_write "$(program known-writes.c -O0)"
+	written='4 0; 100 10; 14 100; 3 3000'
+	assert_equal "$(rows -F samples,count -s count,samples)" "$written; 121"
+	assert_equal "$(rows -F samples,%2.ret -s exit.ret,samples)" "121; $written"
+	assert_equal "$(perf diff -q -s count perf.data perf.data | squeeze | head -n 1)" '82.64% +0.00% ~ 10'
+	refused "Did you mean 'count'?" -s cuont
+	refused "'write' could be syscalls:sys_enter_write or syscalls:sys_exit_write" -s write.count
+
+	with_tracefs perf record -q -e sched:sched_switch sh -c 'sleep 0.01; sleep 0.01'
+	assert_equal "$(counts prev_state -c sleep | tr ';' '\n' | grep -c ' S$')" 1
+	assert_equal "$(counts prev_state/raw -c sleep | tr ';' '\n' | grep -c ' 1$')" 1
+	require_peer 7.2
+	for options in '-s next_comm,prev_state' '-s switch.prev_pid' '-s trace_fields' '-s sched:sched_switch.*' --raw-trace; do
+		# shellcheck disable=SC2086 # word lists
+		like_upstream $options
+	done
+}
+
+@test "--tasks and --mmaps list the threads under their parents" {
+	use known
+	run perf report --tasks
+	pid=$(id_of alpha 2)
+	assert_equal "$(squeeze <<<"$output" | paste -sd ,)" \
+		"# pid tid ppid comm,$pid $pid -1 |known-calls,$pid $(id_of alpha 3) $pid | alpha,$pid $(id_of beta 3) $pid | beta"
+	refused 'take no filters' --tasks -c alpha
+
+	perf record -q sh -c 'cat /proc/self/maps >maps; true'
+	assert_equal "$(perf report --mmaps | sed -n '/| cat$/,$p' | awk '$NF ~ /^\// { print $1, $2, $3, $NF }')" \
+		"$(awk '$2 ~ /x/ && $NF ~ /^\// { print $1, $2, $3, $NF }' maps)"
+	require_peer 7.2
+	assert_equal "$(perf report --tasks | tr -d '|' | squeeze)" "$(peer 7.2 report --tasks | grep -v swapper | tr -d '|' | squeeze)"
+}
+
+@test "--branch-history puts the last branches before the callers, and a loop once" {
+	craft perf.data history
+	assert_equal "$(perf report -q --no-children --branch-history -g folded | sed -n '2s/0x//gp')" \
+		'100.00% 208;200;240;230;210;200;110;100;20;25'
+	assert_equal "$(counts addr_from,addr_to -b | sed 's/\[.\] 0x0*//g')" '3 210 230; 3 240 200; 1 20 100; 1 110 200'
+	assert_equal "$(counts srcline_from -b)" '3 demo[210]; 3 demo[240]; 1 demo[110]; 1 demo[20]'
+	craft perf.data plain
+	refused 'Record with -b' --branch-history
+
+	require_samples
+	require_peer 7.2
+	# Upstream starts at the last branch's target, adds each one's figures, and gives addresses, not offsets.
+	targets() {
+		"$@" report --stdio -f -i "$PERF_SAMPLES/branch-4.14.data" --no-children --branch-history -g folded,0 -d ld-2.23.so |
+			sed -E -n 's/ \([^)]*\)//g; s/0x[0-9a-f]*([0-9a-f]{3})/\1/g; s/^[0-9.]+% //p'
+	}
+	assert_equal "$(targets perf | cut -d ';' -f 2-5 | sort)" "$(targets peer 7.2 | cut -d ';' -f 1-4 | sort)"
+}
+
+@test "--group-sort-idx and --skip-empty choose among a group's columns" {
+	require_samples
+	cp "$PERF_SAMPLES/group_desc-4.14.data" perf.data
+	assert_equal "$(rows -s dso --group-sort-idx 1)" '68.35% 75.22% ld-2.23.so; 31.65% 24.78% [kernel.kallsyms]'
+	assert_equal "$(rows -s comm,sym --group-sort-idx 1 | cut -d ';' -f 1)" '0.00% 75.22% echo [.] 0x000000000001b6f0'
+	assert_equal "$(rows -H -s sym --group-sort-idx 1 | cut -d ';' -f 1)" '0.00% 75.22% [.] 0x000000000001b6f0'
+
+	perf record -q -e cpu-clock,alignment-faults "$(program two-loops.c)" 5
+	assert_equal "$(rows -s comm --group)" '100.00% 0.00% two-loops'
+	assert_equal "$(rows -s comm --group --skip-empty)" '100.00% two-loops'
+	assert_equal "$(perf report | grep -c '^# Samples')" 1
+	run perf report --no-skip-empty
+	assert_output_matches "^# Samples: 0 +of event 'alignment-faults"
+}
+
+@test "--disable-order, -I and --pretty" {
+	craft perf.data two-rings
+	times() {
+		perf report -D "$@" | awk '/PERF_RECORD_SAMPLE/ && ++n <= 3 { print $1 / 1e9 }' | paste -sd ' '
+	}
+	assert_equal "$(times), $(times --disable-order)" '1 2 3, 1 3 5'
+	craft perf.data places
+	run perf report -I
+	assert_output_matches '^# CPU 2: Core ID 0, .*Socket ID 1'
+
+	perf record -q -s -e cpu-clock sh -c '/bin/true; /bin/true'
+	assert_equal "$(perf report -T --pretty raw | sed -n '/^# *PID/,$p' | awk '/^ / { print $1, $2, $5 }')" \
+		"$(perf report -T | sed -n '/^# *PID/,$p' | awk '/^ / { print $1, $2, $3 }')"
+	run perf report -T --pretty raw
+	assert_output_matches '^ +[0-9]+ +[0-9]+ +cpu-clock[:a-z]* +0 +[1-9][0-9]*$'
+}

@@ -242,3 +242,16 @@ has_caught_up() {
 	# 4,000 more processes. Each would cost over a kilobyte if it were kept.
 	assert_between $((memory[3] - memory[1])) -100000 2500
 }
+
+@test "--hierarchy, --count-filter, --ignore-callees and --percentage" {
+	busy
+	top_until '^ +[6-8][0-9]\.[0-9]+% +\[\.\] heavy_loop' -p "$PID" -H -s dso,sym -E 2
+	assert_file_matches updates '^# +Overhead +Shared Object / Symbol'
+	assert_file_matches updates '^ +[0-9.]+% +two-loops$'
+	assert_equal "$(awk '/^PerfTop/ { rows = 0 } /^ .*%/ && ++rows > 2' updates)" ''
+	top_until 'heavy_loop' -p "$PID" -n -f 200 --fields samples,sym
+	assert_equal "$(awk '/\[.\]/ && $1 <= 200' updates)" ''
+	top_until '^ +(9[0-9]|100)\.[0-9]+% +two-loops +\[\.\] main' -p "$PID" -g --no-children --no-call-graph --ignore-callees '^main$'
+	refute_file_matches updates '_loop|---'
+	top_until '^ +100\.00% +two-loops +\[\.\] light_loop' -p "$PID" --symbols light_loop --percentage relative -f
+}

@@ -253,6 +253,34 @@ def from_zero(out: Recording) -> None:
     out.sample(CODE + 0x10, SECOND + 1)
 
 
+def places(out: Recording) -> None:
+    """Four CPUs in two sockets, and a thread that changes its name, its cgroup and its cgroup namespace."""
+    out.sample_type |= CPU | CGROUP
+    siblings = out.pack("I", 2) + out.string("0-1") + out.string("2-3")
+    out.features[7] = out.pack("II", 4, 4)
+    out.features[13] = siblings + siblings + out.pack("8I", 0, 0, 1, 0, 0, 1, 1, 1)
+    out.start_process()
+    for step, (comm, cgroup, cpu, count) in enumerate(((b"pool-12/3", b"/web", 0, 8), (b"pool-7/40", b"/db/a", 2, 4),
+                                                       (b"main", b"/db/b", 3, 2), (b"main", None, 1, 1)), 1):
+        out.add(COMM, out.pack("II", PID, PID), comm, step * SECOND)
+        if cgroup:
+            out.add(19, out.words(step), cgroup, step * SECOND)
+            out.add(16, out.pack("IIQ", PID, PID, 7) + bytes(96) + out.words(3, 0xf0 + step), time=step * SECOND)
+        for index in range(count):
+            body = out.pack("QIIQIIQQ", CODE + step, PID, PID, step * SECOND + 1 + index, cpu, 0, 1, step)
+            out.records.append(out.record(SAMPLE, body, USER))
+
+
+def history(out: Recording) -> None:
+    """A call from 0x20, a jump from 0x110, and then three rounds of a loop that has two branches."""
+    out.sample_type |= CALLCHAIN | BRANCH_STACK
+    out.branch_type = 1 << 3 | 1
+    out.start_process()
+    branches = [(0x240, 0x200), (0x210, 0x230)] * 3 + [(0x110, 0x200), (0x20, 0x100)]
+    words = [word for source, target in branches for word in (CODE + source, CODE + target, 0)]
+    out.sample(CODE + 0x208, SECOND, out.words(3, CONTEXT_USER, CODE + 0x208, CODE + 0x25, len(branches), *words))
+
+
 CASES: dict[str, Callable[[Recording], None]] = {
     "plain": plain,
     "every-field": every_field,
@@ -270,6 +298,8 @@ CASES: dict[str, Callable[[Recording], None]] = {
     "shuffled": shuffled,
     "varied": varied,
     "from-zero": from_zero,
+    "places": places,
+    "history": history,
     "control-characters": control_characters,
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "util/base/csv.h"
 #include "util/cmd/diff/change.h"
 #include "util/cmd/diff/noise.h"
 #include "util/report/advice.h"
@@ -14,6 +15,7 @@ enum figure_kind {
 	FIGURE_PERIOD,
 	FIGURE_CHANGE,
 	FIGURE_SIGNIFICANT,
+	FIGURE_FORMULA,
 };
 
 /* A column of numbers. They come before the keys. */
@@ -57,6 +59,21 @@ static void format_change(const struct diff_printer *printer, struct change chan
 		outbuf__puts(out, change.significant ? NO_MARK : NOISE_MARK);
 }
 
+/* Several baselines stand in it as their average run. */
+static void format_formula(const struct diff_request *request, struct cost base, struct cost cost, struct outbuf *out)
+{
+	const u64 new = cost.own.period, old = base.own.period / base.runs;
+
+	if (request->method == DIFF_RATIO)
+		outbuf__printf(out, "%" PRIu64 " / %" PRIu64, new, old);
+	else if (request->method == DIFF_WEIGHTED)
+		outbuf__printf(out, "(%" PRIu64 " * %u) - (%" PRIu64 " * %u)", new, request->new_weight, old,
+		               request->base_weight);
+	else
+		outbuf__printf(out, "(%" PRIu64 " * 100 / %" PRIu64 ") - (%" PRIu64 " * 100 / %" PRIu64 ")", new,
+		               cost.total.period, old, base.total.period / base.runs);
+}
+
 /* Valid until the next call. */
 static const char *cell_text(struct diff_printer *printer, const struct figure *figure, u32 row)
 {
@@ -69,6 +86,10 @@ static const char *cell_text(struct diff_printer *printer, const struct figure *
 	out->size = 0;
 	if (figure->kind == FIGURE_PERIOD) {
 		outbuf__put_unsigned(out, cost.own.period / cost.runs, 0, ' ');
+	} else if (figure->kind == FIGURE_FORMULA) {
+		format_formula(printer->diff->request, base, cost, out);
+		if (printer->style->separator)
+			csv__quote(out, 0, printer->style->separator);
 	} else if (figure->kind == FIGURE_SIGNIFICANT) {
 		outbuf__puts(out, diff__change(printer->diff, table, row, figure->column).significant ? "yes" : "no");
 	} else if (figure->kind == FIGURE_CHANGE && is_sampled) {
@@ -114,6 +135,8 @@ static void add_figures(struct diff_printer *printer)
 		add_figure(printer, FIGURE_CHANGE, column, method_titles[request->method]);
 		if (printer->style->separator)
 			add_figure(printer, FIGURE_SIGNIFICANT, column, "Significant");
+		if (request->show_formula)
+			add_figure(printer, FIGURE_FORMULA, column, "Formula");
 		if (request->show_period)
 			add_figure(printer, FIGURE_PERIOD, column, "Period");
 	}

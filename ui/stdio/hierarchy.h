@@ -5,4 +5,4 @@
 #include "ui/stdio/graph.h"
 
 void hierarchy__format(const struct columns *columns, struct graph_printer *graphs, double percent_limit,
-                       struct outbuf *out);
+                       size_t most_rows, struct outbuf *out);

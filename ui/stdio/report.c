@@ -111,7 +111,7 @@ static int print_table(const struct report *report, const struct table *table, c
 	if (!style->quiet)
 		format_table_title(table, out);
 	if (report->request->hierarchy) {
-		hierarchy__format(&printer.columns, &printer.graphs, report->request->percent_limit, out);
+		hierarchy__format(&printer.columns, &printer.graphs, report->request->percent_limit, SIZE_MAX, out);
 		graph_printer__free(&printer.graphs);
 	} else {
 		if (!style->quiet)
@@ -153,6 +153,7 @@ static void put_advice(const struct profile *profile, const struct text_style *s
 int report__print(const struct report *report, const struct text_style *style, const struct outbuf *headers,
                   struct error *err)
 {
+	const struct report_request *request = report->request;
 	const struct profile *profile = report->profile;
 	auto_free u32 *series = xcalloc(profile->series.count, sizeof(u32));
 	struct key_list columns = report->columns;
@@ -174,7 +175,7 @@ int report__print(const struct report *report, const struct text_style *style, c
 		struct table table;
 
 		count = report__series_in_table(report, first);
-		if (!report__has_samples(report, first))
+		if (!report__has_samples(report, first) && request->skips_empty != TRISTATE_OFF)
 			continue;
 		report__build_table(report, first, series, &table);
 		result = print_table(report, &table, &columns, style, &out, err);
@@ -182,10 +183,11 @@ int report__print(const struct report *report, const struct text_style *style, c
 		table__free(&table);
 	}
 	if (!rows)
-		pr_warning(filter_options__any(&report->request->filter) || report->request->exclude_other
+		pr_warning(filter_options__any(&request->filter) || request->exclude_other || request->sockets ||
+		                           request->parallelisms
 		                   ? "no sample passes the filters."
 		                   : "there are no samples to show.");
-	if (report->thread_counts && !thread_counts__format(report->thread_counts, profile, &out))
+	if (report->thread_counts && !thread_counts__format(report->thread_counts, profile, request->raw_threads, &out))
 		pr_warning("the recording has no counts of threads for -T. Record with -s.");
 	if (!style->quiet)
 		put_advice(profile, style, &out);

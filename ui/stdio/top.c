@@ -3,10 +3,11 @@
 #include <sys/ioctl.h>
 
 #include "ui/stdio/annotate.h"
-#include "ui/stdio/graph.h"
+#include "ui/stdio/hierarchy.h"
 #include "util/base/text.h"
 #include "util/cli/keyboard.h"
 #include "util/cli/terminal.h"
+#include "util/symbol/name-pattern.h"
 
 #define DEFAULT_ENTRIES 20
 
@@ -41,13 +42,17 @@ static void format_rows(const struct top_printer *printer, struct table *table, 
 		                        .color = printer->options.style->color };
 	struct columns columns;
 
-	table->shown.count = MIN(table->shown.count, count);
+	table->shown.count = MIN(table->shown.count, report->request->hierarchy ? SIZE_MAX : count);
 	columns__init(&columns, table, &report->columns, printer->options.style);
-	columns__format_titles(&columns, "  ", out);
-	outbuf__putc(out, '\n');
-	vec_for_each(row, &table->shown) {
-		columns__format_row(&columns, *row, out);
-		graph_printer__format(&graphs, *row, out);
+	if (report->request->hierarchy) {
+		hierarchy__format(&columns, &graphs, report->request->percent_limit, count, out);
+	} else {
+		columns__format_titles(&columns, "  ", out);
+		outbuf__putc(out, '\n');
+		vec_for_each(row, &table->shown) {
+			columns__format_row(&columns, *row, out);
+			graph_printer__format(&graphs, *row, out);
+		}
 	}
 	graph_printer__free(&graphs);
 }
@@ -59,7 +64,8 @@ static const struct location *find_function(const struct table *table, const cha
 			starts_with(name, "0x") ? location__function(location) : location->symbol;
 		size_t hits;
 
-		if (function && !strcmp(symbol__name(function), name) &&
+		if (function &&
+		    (!strcmp(symbol__name(function), name) || signature_matches(name, function->raw_name)) &&
 		    profile__hits(table->profile, table->options.series[0], function, &hits))
 			return location;
 	}
@@ -225,7 +231,7 @@ int top__print(struct top *top, const struct top_text_options *options, struct e
 
 	if (top->own_processes_only)
 		outbuf__puts(&printer.notice, OWN_PROCESSES_NOTICE "\n");
-	annotator__init(&printer.annotator, &(struct annotate_options){ 0 });
+	annotator__init(&printer.annotator, options->annotate);
 	annotate(&printer, options->annotated ? options->annotated : "");
 	keyboard__open(&printer.keyboard, NULL);
 

@@ -4,7 +4,10 @@
 #include "ui/columns.h"
 #include "util/cmd/top/top.h"
 
+struct annotate_options;
+
 struct top_text_options {
+	const struct annotate_options *annotate;
 	const struct text_style *style;
 	int entries;           /* zero for as many as fit */
 	const char *annotated; /* the function to annotate instead of showing rows; may be NULL */

@@ -314,7 +314,7 @@ int browser__annotate(struct browser *browser, u32 series, const struct location
 {
 	const struct annotate_view pattern = {
 		.annotator = xmalloc(sizeof(struct annotator)),
-		.options = browser->annotate ? *browser->annotate : (struct annotate_options){ 0 },
+		.options = *browser->annotate,
 		.first_series = series,
 		.series_count = report__series_in_table(browser->report, series),
 		.listing = { .compact = true },

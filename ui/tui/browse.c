@@ -104,8 +104,9 @@ static void greet(struct browser *browser, bool has_advice)
 		browser__say(browser, "Some stacks or names are missing; i says why. ? lists the keys.");
 }
 
-int browse(struct report *report, struct top *top, const struct text_style *style, const struct outbuf *headers,
-           const struct config *config, struct error *err)
+int browse(struct report *report, struct top *top, const struct text_style *style,
+           const struct annotate_options *annotate, const struct outbuf *headers, const struct config *config,
+           struct error *err)
 {
 	struct rows_options options = { .style = style,
 		                        .show_titles = config__get_bool(config, "ui.show-headers", true) };
@@ -114,6 +115,7 @@ int browse(struct report *report, struct top *top, const struct text_style *styl
 
 	if (browser__open(&browser, report, top, style->color, err))
 		return -1;
+	browser.annotate = annotate;
 	if (headers) {
 		stack_quality__advise(&report->profile->all.quality, "", &about);
 		advise_on_symbols(report->profile, "", &about);

@@ -20,10 +20,12 @@ extern const struct option interface_option_table[];
  */
 int choose_interface(enum interface *interface, const char *text_option, bool is_wanted, struct error *err);
 
+struct annotate_options;
+
 /* `top` is NULL for a recording, and `headers` for top. */
-int browse(struct report *report, struct top *top, const struct text_style *style, const struct outbuf *headers,
-           const struct config *config, struct error *err);
+int browse(struct report *report, struct top *top, const struct text_style *style,
+           const struct annotate_options *annotate, const struct outbuf *headers, const struct config *config,
+           struct error *err);
 
 /* Opens the hottest function, above the list of all if there are several. */
-struct annotate_options;
 int browse_annotations(struct report *report, const struct annotate_options *annotate, bool color, struct error *err);

@@ -17,6 +17,12 @@ struct inherited {
 	bool open;
 };
 
+struct visible_node {
+	u32 node;
+	bool is_open;
+	struct inherited above;
+};
+
 static void free_graphs(struct outline *outline)
 {
 	hashmap_for_each(entry, &outline->graphs) {
@@ -29,27 +35,51 @@ static void free_graphs(struct outline *outline)
 	hashmap__free(&outline->graphs);
 }
 
-void outline__reset(struct outline *outline, const struct table *table, const struct graph_options *options)
-{
-	free_graphs(outline);
-	outline->table = table;
-	outline->options = options;
-}
-
 void outline__free(struct outline *outline)
 {
 	free_graphs(outline);
+	vec_free(&outline->visible);
 	hashmap__free(&outline->folds);
+}
+
+const struct hierarchy_node *outline__node(const struct outline *outline, size_t row)
+{
+	return outline->hierarchy ? &outline->hierarchy->nodes.items[outline->visible.items[row].node] : NULL;
+}
+
+u32 outline__table_row(const struct outline *outline, size_t row)
+{
+	return outline->hierarchy ? outline__node(outline, row)->row : outline->table->shown.items[row];
+}
+
+static const struct key_list *keys_of_row(const struct outline *outline, size_t row, int *count)
+{
+	const struct key_list *list = outline->hierarchy ? &outline->hierarchy->levels : &outline->table->options.keys;
+
+	*count = outline->hierarchy ? outline__node(outline, row)->level + 1 : list->count;
+	return list;
+}
+
+bool outline__row_has_key(const struct outline *outline, size_t row, enum key_id key)
+{
+	int count;
+	const struct key_list *list = keys_of_row(outline, row, &count);
+
+	while (count && list->ids[count - 1] != key)
+		count--;
+	return count;
 }
 
 u64 outline__row_id(const struct outline *outline, size_t row)
 {
 	const struct table *table = outline->table;
-	const u32 index = table->shown.items[row];
+	const u32 index = outline__table_row(outline, row);
+	int count;
+	const struct key_list *list = keys_of_row(outline, row, &count);
 	u64 id = 0;
 
-	for (int i = 0; i < table->options.keys.count; i++) {
-		const enum key_id key = table->options.keys.ids[i];
+	for (int i = 0; i < count; i++) {
+		const enum key_id key = list->ids[i];
 
 		id += hash_pair(key, key == KEY_SYMBOL
 		                             ? profile__function_id(table->profile, table__location(table, index))
@@ -69,6 +99,45 @@ static bool is_open(const struct outline *outline, struct inherited *state, bool
 	if (fold == FOLD_ALL_OPEN || fold == FOLD_ALL_CLOSED)
 		*state = (struct inherited){ state->id, entry >> FOLD_BITS, fold == FOLD_ALL_OPEN };
 	return fold == FOLD_OPEN || fold == FOLD_ALL_OPEN;
+}
+
+/* Lists the nodes from `first` up to `end` that share a parent, each followed by what is unfolded of it. */
+static void list_nodes(struct outline *outline, u32 first, u32 end, struct inherited above)
+{
+	const struct hierarchy_node *nodes = outline->hierarchy->nodes.items;
+
+	for (u32 node = first; node < end; node = nodes[node].end) {
+		struct inherited state = above;
+
+		vec_push(&outline->visible, (struct visible_node){ .node = node, .above = above });
+		state.id = outline__row_id(outline, outline->visible.count - 1);
+		vec_last(&outline->visible)->is_open = is_open(outline, &state, false);
+		if (vec_last(&outline->visible)->is_open)
+			list_nodes(outline, node + 1, nodes[node].end, state);
+	}
+}
+
+static void list_visible(struct outline *outline)
+{
+	outline->visible.count = 0;
+	if (outline->hierarchy)
+		list_nodes(outline, 0, (u32)outline->hierarchy->nodes.count,
+		           (struct inherited){ .open = outline->all_open });
+}
+
+void outline__reset(struct outline *outline, const struct table *table, const struct hierarchy *hierarchy,
+                    const struct graph_options *options)
+{
+	free_graphs(outline);
+	outline->table = table;
+	outline->hierarchy = hierarchy;
+	outline->options = options;
+	list_visible(outline);
+}
+
+static bool is_group(const struct outline *outline, size_t row)
+{
+	return outline->hierarchy && !hierarchy__is_leaf(outline->hierarchy, outline__node(outline, row));
 }
 
 static const struct call_node *only_child(const struct row_graph *graph, const struct call_node *node)
@@ -117,10 +186,9 @@ static void list_branches(const struct outline *outline, struct row_graph *graph
 	}
 }
 
-static struct row_graph *build_graph(const struct outline *outline, size_t row)
+static struct row_graph *build_graph(const struct outline *outline, u32 index)
 {
 	const struct table *table = outline->table;
-	const u32 index = table->shown.items[row];
 	struct row_graph *graph = xcalloc(1, sizeof(*graph));
 	struct graph_options options = *outline->options;
 
@@ -135,18 +203,21 @@ static struct row_graph *build_graph(const struct outline *outline, size_t row)
 /* NULL when the row is folded. */
 static const struct row_graph *unfolded_graph(struct outline *outline, size_t row)
 {
-	struct inherited state = { .id = outline__row_id(outline, row), .open = outline->all_open };
+	const u32 index = outline__table_row(outline, row);
+	struct inherited state = outline->hierarchy ? outline->visible.items[row].above
+	                                            : (struct inherited){ .open = outline->all_open };
 
-	if (outline->options->style == GRAPH_NONE || !is_open(outline, &state, false))
+	state.id = outline__row_id(outline, row);
+	if (outline->options->style == GRAPH_NONE || is_group(outline, row) || !is_open(outline, &state, false))
 		return NULL;
 
-	struct row_graph *graph = hashmap__get(&outline->graphs, row, 0).pointer;
+	struct row_graph *graph = hashmap__get(&outline->graphs, index, 0).pointer;
 
 	if (!graph) {
 		if (outline->graphs.count >= MOST_KEPT_GRAPHS)
 			free_graphs(outline);
-		graph = build_graph(outline, row);
-		hashmap__slot(&outline->graphs, row, 0)->pointer = graph;
+		graph = build_graph(outline, index);
+		hashmap__slot(&outline->graphs, index, 0)->pointer = graph;
 	}
 	if (graph->fold_count != outline->fold_count) {
 		graph->fold_count = outline->fold_count;
@@ -169,20 +240,24 @@ struct outline_line outline__line(struct outline *outline, struct spot spot)
 
 	if (graph && spot.line)
 		return graph->lines.items[spot.line - 1];
+
+	const bool is_parent = is_group(outline, spot.row);
+	const bool open = is_parent ? outline->visible.items[spot.row].is_open : graph != NULL;
+
 	return (struct outline_line){ .id = outline__row_id(outline, spot.row),
-		                      .sign = (char)(graph                                   ? '-'
-		                                     : outline->options->style == GRAPH_NONE ? ' '
-		                                                                             : '+') };
+		                      .sign = (char)(open                                                 ? '-'
+		                                     : is_parent || outline->options->style != GRAPH_NONE ? '+'
+		                                                                                          : ' ') };
 }
 
 size_t outline__forward(struct outline *outline, struct spot *spot, size_t lines)
 {
 	size_t moved = 0;
 
-	for (; moved < lines && outline->table->shown.count; moved++) {
+	for (; moved < lines && outline__row_count(outline); moved++) {
 		if (spot->line + 1 < outline__line_count(outline, spot->row))
 			spot->line++;
-		else if (spot->row + 1 < outline->table->shown.count)
+		else if (spot->row + 1 < outline__row_count(outline))
 			*spot = (struct spot){ spot->row + 1, 0 };
 		else
 			break;
@@ -215,11 +290,18 @@ void outline__toggle(struct outline *outline, struct spot *spot, bool deep)
 
 	if (line.sign != ' ')
 		hashmap__slot(&outline->folds, line.id, 0)->number = ++outline->fold_count << FOLD_BITS | fold;
+	list_visible(outline);
 }
 
-void outline__fold_all(struct outline *outline, bool open)
+void outline__fold_all(struct outline *outline, struct spot *spot, bool open)
 {
+	const u32 node = outline->hierarchy ? outline->visible.items[spot->row].node : 0;
+
 	hashmap__free(&outline->folds);
 	outline->all_open = open;
 	outline->fold_count++;
+	list_visible(outline);
+	spot->line = 0;
+	for (size_t row = 0; row < outline->visible.count && outline->visible.items[row].node <= node; row++)
+		spot->row = row;
 }

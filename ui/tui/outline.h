@@ -1,13 +1,15 @@
 /*
  * A table's rows, each with as much of its call graph as is unfolded. Graphs are built only for the rows that are
- * looked at, so a place is a row and a line of it, not a number in one long list.
+ * looked at, so a place is a row and a line of it, not a number in one long list. With a hierarchy, the rows are its
+ * nodes that are not folded away, and only the leaves have graphs.
  */
 #pragma once
 
 #include "util/report/call-tree.h"
+#include "util/report/hierarchy.h"
 
 struct spot {
-	size_t row;  /* a place in table->shown */
+	size_t row;  /* a place in table->shown, or in the list of visible nodes */
 	size_t line; /* zero is the row itself */
 };
 
@@ -30,7 +32,9 @@ enum fold {
 struct outline {
 	const struct table *table;
 	const struct graph_options *options;
-	struct hashmap graphs; /* by row */
+	const struct hierarchy *hierarchy; /* may be NULL */
+	VEC(struct visible_node) visible;
+	struct hashmap graphs; /* by the table's row */
 
 	/* These outlive the table: an id names a row by its keys, and a line by the functions above it. */
 	struct hashmap folds;
@@ -39,8 +43,21 @@ struct outline {
 };
 
 /* Call it with each new table, and when the options have changed. */
-void outline__reset(struct outline *outline, const struct table *table, const struct graph_options *options);
+void outline__reset(struct outline *outline, const struct table *table, const struct hierarchy *hierarchy,
+                    const struct graph_options *options);
 void outline__free(struct outline *outline);
+
+static inline size_t outline__row_count(const struct outline *outline)
+{
+	return outline->hierarchy ? outline->visible.count : outline->table->shown.count;
+}
+
+/* NULL without a hierarchy. */
+const struct hierarchy_node *outline__node(const struct outline *outline, size_t row);
+
+/* The table's row that is shown there, or the heaviest of them; and the keys on which all of those agree. */
+u32 outline__table_row(const struct outline *outline, size_t row);
+bool outline__row_has_key(const struct outline *outline, size_t row, enum key_id key);
 
 u64 outline__row_id(const struct outline *outline, size_t row);
 size_t outline__line_count(struct outline *outline, size_t row);
@@ -54,7 +71,9 @@ size_t outline__back(struct outline *outline, struct spot *spot, size_t lines);
 
 /* Folds or unfolds the line, and with `deep` all below it. `spot` moves to the first line of its run. */
 void outline__toggle(struct outline *outline, struct spot *spot, bool deep);
-void outline__fold_all(struct outline *outline, bool open);
+
+/* `spot` moves to its row, or to what hides that. */
+void outline__fold_all(struct outline *outline, struct spot *spot, bool open);
 
 static inline bool spot__is_before(struct spot a, struct spot b)
 {

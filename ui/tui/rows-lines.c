@@ -41,7 +41,7 @@ static void find_selection(struct rows_view *rows)
 	const struct spot was = rows->selected;
 
 	rows->selected = (struct spot){ 0 };
-	for (size_t row = 0; rows->selected_id && row < rows->table.shown.count; row++) {
+	for (size_t row = 0; rows->selected_id && row < outline__row_count(&rows->outline); row++) {
 		if (outline__row_id(&rows->outline, row) == rows->selected_id) {
 			rows->selected =
 				(struct spot){ row, MIN(was.line, outline__line_count(&rows->outline, row) - 1) };
@@ -58,24 +58,15 @@ static void measure_columns(struct rows_view *rows, const struct browser *browse
 	columns__init(&rows->columns, &rows->table, &browser->report->columns, &rows->style);
 }
 
-static void put_self_first(struct key_list *order, enum key_id self)
-{
-	struct key_list changed = { { self }, 1 };
-
-	for (int i = 0; i < order->count; i++)
-		key_list__add(&changed, order->ids[i]);
-	*order = changed;
-}
-
 void rows_view__rebuild(struct rows_view *rows, struct browser *browser)
 {
 	struct table_options options = report__table_options(browser->report, rows->first_series, rows->series);
+	const bool nests = browser->report->request->hierarchy && options.keys.count;
 
 	options.zoom = rows->zoom;
-	options.percent_limit = rows->percent_limit;
+	options.percent_limit = nests ? 0 : rows->percent_limit;
 	options.relative = rows->relative;
-	if (rows->by_self && options.children && !browser->report->has_own_order)
-		put_self_first(&options.order, browser->report->request->latency ? KEY_LATENCY : KEY_OVERHEAD);
+	report__order_rows(browser->report, rows->by_self, &options);
 	if (browser->top)
 		top__restrict(browser->top, &options.zoom);
 	table__free(&rows->table);
@@ -83,7 +74,9 @@ void rows_view__rebuild(struct rows_view *rows, struct browser *browser)
 	if (rows->search.size)
 		apply_search(rows);
 	measure_columns(rows, browser);
-	outline__reset(&rows->outline, &rows->table, &rows->graph);
+	if (nests)
+		hierarchy__build(&rows->hierarchy, &rows->table, &browser->report->columns, rows->percent_limit);
+	outline__reset(&rows->outline, &rows->table, nests ? &rows->hierarchy : NULL, &rows->graph);
 	find_selection(rows);
 }
 
@@ -138,23 +131,43 @@ static int draw_heading(struct rows_view *rows, struct browser *browser)
 
 void rows_view__format_titles(const struct rows_view *rows, struct line *line)
 {
-	columns__format_titles(&rows->columns, "  ", &line->text);
+	struct columns sums = rows->columns;
+
+	if (!rows->outline.hierarchy) {
+		columns__format_titles(&rows->columns, "  ", &line->text);
+		return;
+	}
+	sums.count = 0;
+	for (int i = 0; i < rows->columns.count; i++) {
+		if (key_is_sum(rows->columns.items[i].key))
+			sums.items[sums.count++] = rows->columns.items[i];
+	}
+	columns__format_titles(&sums, "  ", &line->text);
+	outbuf__puts(&line->text, "  ");
+	columns__format_level_titles(&rows->columns, &line->text);
 }
 
-static void put_cells(const struct rows_view *rows, u32 row, struct line *line)
+/* A node of a hierarchy has its sums, and then its own level's key alone. */
+static void put_cells(const struct rows_view *rows, size_t place, struct line *line)
 {
 	const struct columns *columns = &rows->columns;
+	const struct hierarchy_node *node = outline__node(&rows->outline, place);
+	const u32 row = outline__table_row(&rows->outline, place);
+	const struct row_sums *sums =
+		node ? hierarchy__sums(&rows->hierarchy, node) : table__sums(&rows->table, row, 0);
 
 	for (int i = 0; i < columns->count; i++) {
 		const struct column *column = &columns->items[i];
 
+		if (node && !key_is_sum(column->key))
+			continue;
 		outbuf__puts(&line->text, i ? "  " : " ");
 		if (!key_is_sum(column->key)) {
 			columns__format_text(columns, column, row, i == columns->count - 1, &line->text);
 			continue;
 		}
 		for (u32 series = 0; series < rows->table.options.series_count; series++) {
-			const u64 value = keys[column->key].sum(table__sums(&rows->table, row, series));
+			const u64 value = keys[column->key].sum(&sums[series]);
 
 			if (keys[column->key].is_count)
 				outbuf__put_unsigned(&line->text, value, columns__cell_width(columns, column), ' ');
@@ -163,18 +176,24 @@ static void put_cells(const struct rows_view *rows, u32 row, struct line *line)
 				                  columns__cell_width(columns, column));
 		}
 	}
+	if (node) {
+		outbuf__puts(&line->text, "  ");
+		columns__format_text(columns, columns__find(columns, rows->hierarchy.levels.ids[node->level]), row,
+		                     true, &line->text);
+	}
 }
 
 void rows_view__format_line(struct rows_view *rows, const struct browser *browser, struct spot spot, struct line *line)
 {
 	const struct outline_line entry = outline__line(&rows->outline, spot);
 	const struct profile *profile = rows->table.profile;
+	const struct hierarchy_node *node = outline__node(&rows->outline, spot.row);
 	struct outbuf *text = &line->text;
 
-	outbuf__fill(text, ' ', (s64)entry.indent * INDENT_WIDTH);
+	outbuf__fill(text, ' ', ((s64)entry.indent + (node ? node->level : 0)) * INDENT_WIDTH);
 	outbuf__putc(text, entry.sign);
 	if (!entry.node) {
-		put_cells(rows, rows->table.shown.items[spot.row], line);
+		put_cells(rows, spot.row, line);
 		return;
 	}
 
@@ -215,7 +234,7 @@ void rows_view__draw(struct view *view, struct browser *browser)
 	const int first = draw_heading(rows, browser);
 
 	rows->height = browser->screen.rows - 1 - first;
-	if (!rows->table.shown.count) {
+	if (!outline__row_count(&rows->outline)) {
 		screen__draw_box(&browser->screen, first, 2, browser->screen.columns,
 		                 rows->narrowings.count ? "No row matches. Esc goes back."
 		                 : browser->top         ? "Waiting for samples..."
@@ -241,17 +260,19 @@ void rows_view__draw(struct view *view, struct browser *browser)
 
 const struct location *rows_view__function(struct rows_view *rows)
 {
+	static const enum key_id naming[] = { KEY_SYMBOL, KEY_SYMOFF, KEY_SRCLINE, KEY_SYMBOL_FROM };
 	const struct table *table = &rows->table;
 
-	if (!table->shown.count)
+	if (!outline__row_count(&rows->outline))
 		return NULL;
 
 	const struct call_node *node = outline__line(&rows->outline, rows->selected).node;
 
 	if (node)
 		return &table->profile->all.locations.items[node->location];
-	return key_list__has(&table->options.keys, KEY_SYMBOL) || key_list__has(&table->options.keys, KEY_SRCLINE) ||
-	                       key_list__has(&table->options.keys, KEY_SYMBOL_FROM)
-	               ? table__location(table, table->shown.items[rows->selected.row])
-	               : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(naming); i++) {
+		if (outline__row_has_key(&rows->outline, rows->selected.row, naming[i]))
+			return table__location(table, outline__table_row(&rows->outline, rows->selected.row));
+	}
+	return NULL;
 }

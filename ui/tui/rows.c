@@ -30,9 +30,10 @@ static const struct location *selected_place(struct rows_view *rows)
 {
 	const struct location *function = rows_view__function(rows);
 
-	if (function || !rows->table.shown.count || !key_list__has(&rows->table.options.keys, KEY_DSO))
+	if (function || !outline__row_count(&rows->outline) ||
+	    !outline__row_has_key(&rows->outline, rows->selected.row, KEY_DSO))
 		return function;
-	return table__location(&rows->table, rows->table.shown.items[rows->selected.row]);
+	return table__location(&rows->table, outline__table_row(&rows->outline, rows->selected.row));
 }
 
 static void zoom_dso(struct rows_view *rows, struct browser *browser)
@@ -67,8 +68,9 @@ static void zoom_task(struct rows_view *rows, enum key_id key)
 		key = KEY_TGID;
 	if (rows->zoom.task_key) {
 		widen(rows, NARROWED_TO_TASK);
-	} else if (table->shown.count) {
-		rows->zoom.task = table__heaviest_value(table, table->shown.items[rows->selected.row], key);
+	} else if (outline__row_count(&rows->outline)) {
+		rows->zoom.task =
+			table__heaviest_value(table, outline__table_row(&rows->outline, rows->selected.row), key);
 		rows->zoom.task_key = key;
 		vec_push(&rows->narrowings, NARROWED_TO_TASK);
 	}
@@ -94,7 +96,7 @@ static void change_sort(struct browser *browser)
 	struct error err;
 
 	for (int i = 0; i < list->count; i++)
-		outbuf__printf(&text, i ? ",%s" : "%s", keys[list->ids[i]].name);
+		outbuf__printf(&text, i ? ",%s" : "%s", key_name(&browser->report->fields, list->ids[i]));
 	if (dialog__ask(browser, "Sort by (Ctrl-U clears; comm, pid, tgid, dso, sym, self):", &text) &&
 	    report__sort_anew(browser->report, trim(outbuf__string(&text)), &err))
 		browser__say(browser, "%s", err.text);
@@ -144,7 +146,8 @@ static int write_lines(struct rows_view *rows, struct browser *browser, int fd, 
 
 	rows_view__format_titles(rows, &line);
 	outbuf__putc(&line.text, '\n');
-	for (bool more = rows->table.shown.count; more && !result; more = outline__forward(&rows->outline, &spot, 1)) {
+	for (bool more = outline__row_count(&rows->outline); more && !result;
+	     more = outline__forward(&rows->outline, &spot, 1)) {
 		rows_view__format_line(rows, browser, spot, &line);
 		outbuf__putc(&line.text, '\n');
 		line.spans.count = 0;
@@ -175,7 +178,7 @@ static void print_rows(struct rows_view *rows, struct browser *browser)
 static int choose_from_menu(struct rows_view *rows, struct browser *browser)
 {
 	const struct zoom *zoom = &rows->zoom;
-	const bool has_function = rows_view__function(rows), has_rows = rows->table.shown.count;
+	const bool has_function = rows_view__function(rows), has_rows = outline__row_count(&rows->outline);
 	const struct {
 		int key;
 		bool offered;
@@ -257,7 +260,7 @@ static void flip(struct rows_view *rows)
 {
 	rows->graph.order = rows->graph.order == ORDER_CALLER ? ORDER_CALLEE : ORDER_CALLER;
 	rows->selected.line = 0;
-	outline__reset(&rows->outline, &rows->table, &rows->graph);
+	outline__reset(&rows->outline, &rows->table, rows->outline.hierarchy, &rows->graph);
 }
 
 static bool act(struct rows_view *rows, struct browser *browser, int key)
@@ -290,7 +293,7 @@ static bool act(struct rows_view *rows, struct browser *browser, int key)
 static bool move(struct rows_view *rows, int key)
 {
 	struct outline *outline = &rows->outline;
-	const size_t page = (size_t)MAX(rows->height, 1), last = rows->table.shown.count - 1;
+	const size_t page = (size_t)MAX(rows->height, 1), last = outline__row_count(&rows->outline) - 1;
 
 	switch (key) {
 	case INPUT_UP:
@@ -319,11 +322,14 @@ static bool move(struct rows_view *rows, int key)
 
 static bool fold(struct rows_view *rows, int key)
 {
-	if (rows->graph.style == GRAPH_NONE)
+	if (rows->graph.style == GRAPH_NONE && !rows->outline.hierarchy)
 		return false;
 	if (key == 'E' || key == 'C') {
-		outline__fold_all(&rows->outline, key == 'E');
-		rows->selected.line = 0;
+		outline__fold_all(&rows->outline, &rows->selected, key == 'E');
+		if (rows->outline.hierarchy) {
+			rows->top = rows->selected;
+			outline__back(&rows->outline, &rows->top, rows->lines_above);
+		}
 		return true;
 	}
 	if (key != '+' && key != 'e' &&
@@ -337,7 +343,7 @@ static bool handle_key(struct view *view, struct browser *browser, int key)
 {
 	struct rows_view *rows = (struct rows_view *)view;
 
-	if (rows->table.shown.count && (move(rows, key) || fold(rows, key))) {
+	if (outline__row_count(&rows->outline) && (move(rows, key) || fold(rows, key))) {
 		rows->selected_id = key == INPUT_HOME ? 0 : outline__row_id(&rows->outline, rows->selected.row);
 		return true;
 	}
@@ -356,6 +362,7 @@ static void destroy(struct view *view)
 	struct rows_view *rows = (struct rows_view *)view;
 
 	outline__free(&rows->outline);
+	hierarchy__free(&rows->hierarchy);
 	table__free(&rows->table);
 	outbuf__free(&rows->search);
 	vec_free(&rows->narrowings);
@@ -365,7 +372,7 @@ static void destroy(struct view *view)
 
 #define COMMON_HELP                                                                                                    \
 	{ "Up Down PgUp ...", "Move; Left and Right scroll sideways" },                                                \
-		{ "Enter +", "Fold or unfold a line of the call graph" },                                              \
+		{ "Enter +", "Fold or unfold a level, or a line of the call graph" },                                  \
 		{ "e", "The same, with everything below it" }, { "E C", "Unfold or fold all call graphs" },            \
 		{ "v", "Flip the call graphs between callees and callers" }, FUNCTION_HELP, { "g", "Flame graph" },    \
 		{ "d k", "Zoom into the line's DSO or the kernel, or out" },                                           \

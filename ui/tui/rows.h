@@ -37,6 +37,7 @@ struct rows_view {
 
 	struct table table;
 	struct columns columns;
+	struct hierarchy hierarchy; /* empty unless the rows are nested */
 	struct outline outline;
 	struct spot top, selected;
 	u64 selected_id;    /* of the row to stay on when the table changes; zero for the first, whichever that is */

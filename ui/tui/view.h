@@ -40,8 +40,8 @@ struct view {
 struct browser {
 	struct screen screen;
 	struct report *report;
-	struct top *top;                         /* NULL for a recording */
-	const struct annotate_options *annotate; /* NULL for the defaults */
+	struct top *top; /* NULL for a recording */
+	const struct annotate_options *annotate;
 	VEC(struct view *) views;
 	struct line line; /* scratch, for drawing */
 	struct outbuf message;

@@ -30,6 +30,7 @@ void profile__delete(struct profile *profile)
 	}
 	vec_free(&profile->series);
 	vec_free(&profile->series_of_event);
+	vec_free(&profile->cpus);
 	aggregate__free(&profile->all);
 	stack_tree__free(&profile->tree);
 	sample_filter__free(&profile->filter);
@@ -74,6 +75,8 @@ int profile__attach(struct profile *profile, struct session *session, u32 input,
 	sample_filter__free(&profile->filter);
 	if (sample_filter__init(&profile->filter, profile->options.filter, session->header, err))
 		return -1;
+	profile->cpus.count = 0;
+	topology__load(&profile->cpus, session->header);
 	profile__map_events(profile, session, input);
 	profile__add_collectors(profile, session);
 	session->options.resolver.source_lines = profile->options.granularity != BY_FUNCTION;

@@ -1,13 +1,17 @@
 /* The hot path of every report: from a sample to a node of the stack table. */
 #include "util/dwarf/cfi-entries.h"
 #include "util/profile/memos.h"
+#include "util/profile/reshape.h"
+#include "util/sys/id-set.h"
 
 struct collector *collector__new(struct profile *profile)
 {
 	struct collector *collector = xcalloc(1, sizeof(*collector));
 
 	collector->profile = profile;
-	collector->context_follows_thread = !profile->options.exclude_other;
+	collector->screens_samples =
+		profile->options.parent_pattern || profile->options.sockets || profile->options.parallelisms;
+	collector->context_follows_thread = !collector->screens_samples;
 	for (int i = 0; i < profile->context_keys.count; i++)
 		collector->context_follows_thread &= keys[profile->context_keys.ids[i]].follows_thread;
 	collector->locations_are_cheap = profile->options.granularity == BY_FUNCTION && !profile->options.by_name;
@@ -51,6 +55,7 @@ void collector__start_session(struct collector *collector, const char *host)
 	collector->inline_locations.count = 0;
 	hashmap__free(&collector->texts);
 	hashmap__free(&collector->unnamed_functions);
+	hashmap__free(&collector->wait_roles);
 }
 
 void collector__delete(struct collector *collector)
@@ -62,6 +67,8 @@ void collector__delete(struct collector *collector)
 	vec_free(&collector->waiting_addresses);
 	hashmap__free(&collector->texts);
 	hashmap__free(&collector->unnamed_functions);
+	hashmap__free(&collector->wait_roles);
+	vec_free(&collector->chain);
 	vec_free(&collector->inline_locations);
 	outbuf__free(&collector->scratch);
 	free(collector);
@@ -102,17 +109,27 @@ static inline size_t count_shared_frames(struct recent_stack *recent, const stru
 	return shared;
 }
 
-static inline u32 add_stack(struct collector *collector, struct recent_stack *recent,
-                            const struct sample_source *source, u32 root)
+static inline __attribute__((always_inline)) struct call_chain read_chain(struct collector *collector,
+                                                                          const struct sample_source *source)
 {
 	struct resolver *resolver = source->worker->resolver;
 	const struct task_view *task = source->event->task;
-	const struct chain_entry sampled = { .ip = source->sample->ip, .cpumode = source->sample->cpumode };
 	struct call_chain chain = resolver__chain(resolver, task, source->event->layout, source->sample);
 
 	stack_quality__count(&collector->aggregate.quality, call_chain__judge(&chain, resolver, task),
 	                     source->event->layout);
 	call_chain__shape(&chain, resolver, task, source->sample, collector->stack_flags);
+	return chain;
+}
+
+static inline __attribute__((always_inline)) u32 add_stack(struct collector *collector, struct recent_stack *recent,
+                                                           const struct sample_source *source, u32 root,
+                                                           struct call_chain chain)
+{
+	struct resolver *resolver = source->worker->resolver;
+	const struct task_view *task = source->event->task;
+	const struct chain_entry sampled = { .ip = source->sample->ip, .cpumode = source->sample->cpumode };
+
 	if (unlikely(!chain.length) && collector->profile->options.lone_leaves)
 		chain = (struct call_chain){ .entries = &sampled, .length = 1 };
 
@@ -134,7 +151,8 @@ static inline u32 add_stack(struct collector *collector, struct recent_stack *re
 	return node;
 }
 
-static inline void add_weight(struct collector *collector, struct timed_sample sample, u32 location)
+static inline __attribute__((always_inline)) void add_weight(struct collector *collector, struct timed_sample sample,
+                                                             u32 location)
 {
 	struct pending *pending = &collector->pending;
 
@@ -145,9 +163,10 @@ static inline void add_weight(struct collector *collector, struct timed_sample s
 		collector__flush(collector);
 }
 
-static inline struct recent_thread *recall_thread(struct collector *collector, const struct event *event)
+static inline struct recent_thread *recall_thread(struct collector *collector, const struct event *event, u32 series)
 {
 	const struct task_view *task = event->task;
+	const struct profile_options *options = &collector->profile->options;
 	struct recent_thread *thread = &collector->threads[(u32)task->tid % RECENT_THREADS];
 
 	if (likely(thread->serial == task->serial && thread->evsel == event->evsel))
@@ -163,6 +182,8 @@ static inline struct recent_thread *recall_thread(struct collector *collector, c
 	thread->serial = task->serial;
 	thread->evsel = event->evsel;
 	thread->root = 0;
+	thread->is_reshaped = options->ignored_callees || options->branch_history ||
+	                      (options->names_blockers && collector->profile->series.items[series].is_off_cpu);
 	return thread;
 }
 
@@ -181,6 +202,18 @@ static const char *find_parent(const struct sample_source *source, const regex_t
 	return NULL;
 }
 
+static bool passes_screen(struct sample_source *source)
+{
+	const struct profile_options *options = &source->collector->profile->options;
+
+	if (options->parent_pattern)
+		source->parent = find_parent(source, options->parent_pattern);
+	return (!options->exclude_other || source->parent) &&
+	       (!options->sockets || id_set__contains(options->sockets, sample_source__socket(source))) &&
+	       (!options->parallelisms ||
+	        id_set__contains(options->parallelisms, (int)sample_source__parallelism(source)));
+}
+
 /* The root node of the sample's context, or zero when the sample is to be left out. */
 static u32 add_context(struct sample_source *source, u32 series)
 {
@@ -189,9 +222,7 @@ static u32 add_context(struct sample_source *source, u32 series)
 	const size_t count = (size_t)profile->context_keys.count;
 	u64 values[1 + MAX_KEYS];
 
-	if (profile->options.parent_pattern)
-		source->parent = find_parent(source, profile->options.parent_pattern);
-	if (profile->options.exclude_other && !source->parent)
+	if (unlikely(source->collector->screens_samples) && !passes_screen(source))
 		return 0;
 	values[0] = series;
 	for (size_t i = 0; i < count; i++)
@@ -239,10 +270,11 @@ static void place_in_unnamed_function(struct collector *collector, const struct 
 	hit->offset = (u32)(address - hit->symbol->start);
 }
 
-static void add_hit(struct collector *collector, const struct sample_source *source, u32 series, struct weight weight)
+static void add_hit(struct collector *collector, const struct sample_source *source, struct frame *frame,
+                    struct hit hit)
 {
-	struct frame *frame = resolver__sample_frame(source->worker->resolver, source->event->task, source->sample);
-	struct hit hit = { frame->symbol, series, frame->symbol_offset, weight, 0 };
+	hit.symbol = frame->symbol;
+	hit.offset = frame->symbol_offset;
 
 	if (frame_kind_goes_by_name(frame->kind)) {
 		const u32 own = collector__self_location(collector, source->worker->resolver, frame);
@@ -251,8 +283,38 @@ static void add_hit(struct collector *collector, const struct sample_source *sou
 	}
 	if (!frame->symbol && frame->dso)
 		place_in_unnamed_function(collector, frame, &hit);
+	hit.offset -= frame->is_return && hit.offset;
 	if (hit.symbol)
 		hits__add(&collector->aggregate.hits, &hit);
+}
+
+static __attribute__((noinline)) void add_reshaped(struct collector *collector, struct recent_stack *recent,
+                                                   struct sample_source *source, u32 series, struct weight weight)
+{
+	const struct profile_options *options = &collector->profile->options;
+	const struct event *event = source->event;
+	const bool is_wait = collector->profile->series.items[series].is_off_cpu;
+	const struct reshaped_sample reshaped = collector__reshape(
+		collector, source,
+		evsel__has_stacks(event->layout) ? read_chain(collector, source) : (struct call_chain){ 0 }, is_wait);
+
+	source->wait = reshaped.wait;
+
+	const u32 root = add_context(source, series);
+
+	if (!root)
+		return;
+
+	const u32 leaf = options->stacks ? add_stack(collector, recent, source, root, reshaped.chain) : root;
+	const bool is_call =
+		reshaped.frame != resolver__sample_frame(source->worker->resolver, event->task, source->sample);
+
+	add_weight(collector,
+	           (struct timed_sample){ source->sample->time, weight.period, leaf, event->position, is_wait },
+	           reshaped.location);
+	if (options->addresses)
+		add_hit(collector, source, reshaped.frame,
+		        (struct hit){ .series = series, .weight = weight, .is_call = is_call });
 }
 
 void collector__add(struct collector *collector, struct worker *worker, const struct event *event,
@@ -269,7 +331,7 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	if (!sample_filter__covers(filter, sample))
 		return;
 
-	struct recent_thread *thread = recall_thread(collector, event);
+	struct recent_thread *thread = recall_thread(collector, event, series);
 	struct sample_source source = {
 		.collector = collector, .worker = worker, .event = event, .sample = sample, .comm = thread->comm
 	};
@@ -289,6 +351,10 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 		add_branches(collector, &source, series);
 		return;
 	}
+	if (!thread->root && unlikely(thread->is_reshaped)) {
+		add_reshaped(collector, &thread->stack, &source, series, weight);
+		return;
+	}
 
 	const u32 root = thread->root ? thread->root : add_context(&source, series);
 
@@ -303,7 +369,7 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	prefetch(collector__recent(collector, at, &sampled));
 
 	const u32 leaf = options->stacks && (evsel__has_stacks(event->layout) || options->lone_leaves)
-	                         ? add_stack(collector, &thread->stack, &source, root)
+	                         ? add_stack(collector, &thread->stack, &source, root, read_chain(collector, &source))
 	                         : root;
 	const u32 location = collector__memo(collector, &source, at, &sampled, MEMO_SELF) - 1;
 	const bool is_wait = options->timeline && collector->profile->series.items[series].is_off_cpu;
@@ -311,5 +377,6 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	add_weight(collector, (struct timed_sample){ sample->time, weight.period, leaf, event->position, is_wait },
 	           location);
 	if (options->addresses)
-		add_hit(collector, &source, series, weight);
+		add_hit(collector, &source, resolver__sample_frame(worker->resolver, event->task, sample),
+		        (struct hit){ .series = series, .weight = weight });
 }

@@ -26,7 +26,8 @@ struct recent_thread {
 	const struct evsel *evsel;
 	const char *comm;
 	bool wanted;
-	u32 root; /* when the thread alone decides the context; else zero */
+	bool is_reshaped; /* see reshape.h */
+	u32 root;         /* when the thread alone decides the context; else zero */
 	struct recent_stack stack;
 };
 
@@ -54,16 +55,19 @@ struct collector {
 	VEC(struct waiting_address) waiting_addresses;
 	u32 stack_flags;
 	bool context_follows_thread;
+	bool screens_samples;     /* by their parents, sockets or parallelism */
 	bool locations_are_cheap; /* a symbol alone gives one, so no frame need be kept */
 
 	/* For one session. */
 	const char *host;
 	struct hashmap texts;             /* (key, what it was made from) to an interned string */
 	struct hashmap unnamed_functions; /* (offset, DSO) to a symbol or, if there is none, to the DSO */
+	struct hashmap wait_roles;        /* see blockers.c */
 	struct recent_thread threads[RECENT_THREADS];
 	struct recent_address addresses[1 << RECENT_ADDRESS_BITS];
 
-	u32_vec inline_locations; /* for each frame with inlined functions: their count, then their locations */
+	u32_vec inline_locations;      /* for each frame with inlined functions: their count, then their locations */
+	VEC(struct chain_entry) chain; /* of a reshaped sample */
 	struct outbuf scratch;
 };
 
@@ -76,6 +80,7 @@ struct sample_source {
 	const char *comm;
 	const struct branch *branch;
 	const char *parent; /* the function that --parent finds, or NULL */
+	u8 wait;            /* enum wait_kind */
 };
 
 /* Gives each of the session's workers a collector. */
@@ -85,6 +90,21 @@ void profile__add_collectors(struct profile *profile, const struct session *sess
 static inline u32 sample_source__parallelism(const struct sample_source *source)
 {
 	return evsel__is_off_cpu(source->event->evsel) ? 1 : source->event->parallelism;
+}
+
+/* -1 when the recording does not say. */
+static inline int sample_source__socket(const struct sample_source *source)
+{
+	const cpu_places *cpus = &source->collector->profile->cpus;
+
+	return (size_t)source->sample->cpu < cpus->count ? (int)cpus->items[source->sample->cpu].socket : -1;
+}
+
+/* The text in `scratch`, as a key's value. */
+static inline u64 collector__intern_scratch(struct collector *collector)
+{
+	return (uintptr_t)profile__string(collector->profile, outbuf__string(&collector->scratch),
+	                                  collector->scratch.size);
 }
 
 struct collector *collector__new(struct profile *profile);

@@ -10,6 +10,7 @@ struct hit {
 	u32 offset; /* from the symbol's start */
 	struct weight weight;
 	u64 shared_key; /* of its location, if that stands for several symbols */
+	bool is_call;   /* so the offset may lie inside its instruction */
 };
 
 struct hits {

@@ -1,7 +1,9 @@
+#include <ctype.h>
+
 #include "util/base/text.h"
 #include "util/dwarf/cfi-entries.h"
 #include "util/event/data-source.h"
-#include "util/profile/collector.h"
+#include "util/profile/blockers.h"
 
 #define SUM(name, expression)                                                                                          \
 	static u64 name(const struct row_sums *sums)                                                                   \
@@ -14,12 +16,6 @@
 		return expression;                                                                                     \
 	}
 
-static u64 intern_scratch(struct collector *collector)
-{
-	return (uintptr_t)profile__string(collector->profile, outbuf__string(&collector->scratch),
-	                                  collector->scratch.size);
-}
-
 /* The text that `format` makes of `origin`, which is made only once. */
 static u64 text_of(const struct sample_source *source, enum key_id key, u64 origin,
                    void (*format)(u64 origin, struct outbuf *out))
@@ -30,7 +26,7 @@ static u64 text_of(const struct sample_source *source, enum key_id key, u64 orig
 	if (!text->number) {
 		collector->scratch.size = 0;
 		format(origin, &collector->scratch);
-		text->number = intern_scratch(collector);
+		text->number = collector__intern_scratch(collector);
 	}
 	return text->number;
 }
@@ -61,6 +57,57 @@ static void format_data_symbol(u64 origin, struct outbuf *out)
 	format_code_symbol(origin, out);
 	if (frame->symbol)
 		outbuf__printf(out, "+0x%x", frame->symbol_offset);
+}
+
+static void format_place(const struct location *location, struct outbuf *out)
+{
+	outbuf__printf(out, "[%c] ", cpumode_level(location->cpumode));
+	if (!location->symbol) {
+		format_bare_address(location->offset, out);
+		return;
+	}
+	location__format_symbol(location, out);
+	if (!(location->symbol->flags & SYMBOL_INLINED))
+		outbuf__printf(out, "+0x%x", location->symbol_offset);
+}
+
+static struct location location_of(u64 origin)
+{
+	const struct frame *frame = (const struct frame *)(uintptr_t)origin;
+
+	return (struct location){ .dso = frame->dso,
+		                  .symbol = frame->symbol,
+		                  .offset = frame->offset,
+		                  .symbol_offset = frame->symbol_offset,
+		                  .cpumode = frame->cpumode };
+}
+
+static void format_frame_place(u64 origin, struct outbuf *out)
+{
+	const struct location location = location_of(origin);
+
+	format_place(&location, out);
+}
+
+static void format_frame_line(u64 origin, struct outbuf *out)
+{
+	struct source_frame functions[MAX_SOURCE_FRAMES];
+	struct location location = location_of(origin);
+
+	frame__read_source((const struct frame *)(uintptr_t)origin, true, functions);
+	location.file = functions[0].file;
+	location.line = functions[0].line;
+	location__format_line(&location, out);
+}
+
+static void format_without_digits(u64 origin, struct outbuf *out)
+{
+	for (const char *at = (const char *)(uintptr_t)origin; *at; at++) {
+		if (!isdigit((u8)*at))
+			outbuf__putc(out, *at);
+		else if (!isdigit((u8)at[1]))
+			outbuf__puts(out, "<N>");
+	}
 }
 
 static void format_dso(u64 origin, struct outbuf *out)
@@ -106,7 +153,7 @@ static u64 trace(const struct sample_source *source, enum key_id key)
 
 	text->size = 0;
 	worker__format_trace(source->worker, source->event, source->sample, text);
-	return text->size ? intern_scratch(source->collector) : constant_text(source, key, "N/A");
+	return text->size ? collector__intern_scratch(source->collector) : constant_text(source, key, "N/A");
 }
 
 static void format_task(const struct profile *profile, enum key_id key, u64 value, struct outbuf *out)
@@ -133,7 +180,22 @@ static void format_cpu(UNUSED const struct profile *profile, UNUSED enum key_id 
 
 static void format_time(const struct profile *profile, UNUSED enum key_id key, u64 value, struct outbuf *out)
 {
-	outbuf__put_time(out, value, 0, profile->options.time_quantum % NSEC_PER_USEC);
+	outbuf__put_time(out, value, 0, profile->options.nanoseconds || profile->options.time_quantum % NSEC_PER_USEC);
+}
+
+static void format_address(UNUSED const struct profile *profile, UNUSED enum key_id key, u64 value, struct outbuf *out)
+{
+	outbuf__printf(out, "0x%" PRIx64, value);
+}
+
+static void format_symbol_size(const struct location *location, struct outbuf *out)
+{
+	const struct symbol *function = location__function(location);
+
+	if (function && !(function->flags & SYMBOL_INLINED))
+		outbuf__put_unsigned(out, function->size, 0, ' ');
+	else
+		outbuf__puts(out, "unknown");
 }
 
 static void format_source_file(const struct location *location, struct outbuf *out)
@@ -149,6 +211,12 @@ SUM(in_user_code, sums->self.period - sums->kernel)
 SUM(samples, sums->self.count)
 SUM(period, sums->self.period)
 VALUE(comm, (uintptr_t)source->comm)
+VALUE(comm_pattern, text_of(source, key, (uintptr_t)source->comm, format_without_digits))
+VALUE(cgroup, constant_text(source, key, session__cgroup(source->worker->session, source->event, source->sample) ?: (source->sample->cgroup ? "unknown" : "N/A")))
+VALUE(cgroup_namespace, constant_text(source, key, session__cgroup_namespace(source->worker->session, source->event) ?: "0/0x0"))
+VALUE(socket_number, (u64)(s64)sample_source__socket(source))
+VALUE(sampled_address, source->sample->ip)
+VALUE(wait_kind, constant_text(source, key, wait_kind_names[source->wait]))
 VALUE(host, (uintptr_t)source->collector->host)
 VALUE(cpu, (u64)(s64)source->sample->cpu)
 VALUE(pmu, text_of(source, key, (uintptr_t)source->event->evsel, format_pmu))
@@ -169,6 +237,10 @@ VALUE(dso_from, text_of(source, key, frame_at(source, source->branch->from), for
 VALUE(dso_to, text_of(source, key, frame_at(source, source->branch->to), format_dso))
 VALUE(symbol_from, text_of(source, key, frame_at(source, source->branch->from), format_code_symbol))
 VALUE(symbol_to, text_of(source, key, frame_at(source, source->branch->to), format_code_symbol))
+VALUE(address_from, text_of(source, key, frame_at(source, source->branch->from), format_frame_place))
+VALUE(address_to, text_of(source, key, frame_at(source, source->branch->to), format_frame_place))
+VALUE(line_from, text_of(source, key, frame_at(source, source->branch->from), format_frame_line))
+VALUE(line_to, text_of(source, key, frame_at(source, source->branch->to), format_frame_line))
 VALUE(mispredicted, constant_text(source, key, source->branch->predicted ? "N" : source->branch->mispredicted ? "Y" : "N/A"))
 VALUE(aborted, constant_text(source, key, source->branch->aborted ? "A" : "."))
 VALUE(in_transaction, constant_text(source, key, source->branch->in_transaction ? "T" : "."))
@@ -202,10 +274,19 @@ const struct key keys[MAX_KEYS] = {
 	                 NEEDS(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER, "-g") },
 	[KEY_PARALLELISM] = { "parallelism", NULL, "Parallelism", .value = parallelism, .format = format_number },
 	[KEY_SYMBOL_FROM] = { "symbol_from", "sym_from", "Source Symbol", .value = symbol_from, .is_function = true, BRANCHES },
+	[KEY_LATENCY_CHILDREN] = { "latency_children", NULL, "Latency", .sum = children },
+	[KEY_WAIT] = { "wait", NULL, "Wait", .value = wait_kind },
+	[KEY_TRACE] = { "trace", NULL, "Trace output", .value = trace, NEEDS(PERF_SAMPLE_RAW, "a tracepoint") },
+	[KEY_SYMOFF] = { "symoff", NULL, "Symbol Offset", .place = format_place, .is_function = true, .needs_addresses = true },
 
+	{ "symbol_size", NULL, "Symbol size", .place = format_symbol_size, .has_numbers = true },
+	{ "addr", NULL, "Address", .value = sampled_address, .format = format_address },
+	{ "comm_nodigit", NULL, "CommandNoDigit", .value = comm_pattern, .follows_thread = true },
+	{ "cgroup", NULL, "Cgroup", .value = cgroup, NEEDS(PERF_SAMPLE_CGROUP, "--all-cgroups") },
+	{ "cgroup_id", NULL, "cgroup id (dev/inode)", .value = cgroup_namespace },
+	{ "socket", NULL, "Socket", .value = socket_number, .format = format_cpu, NEEDS(PERF_SAMPLE_CPU, "--sample-cpu") },
 	{ "srcfile", NULL, "Source File", .place = format_source_file, .needs_lines = true },
 	{ "cpu", NULL, "CPU", .value = cpu, .format = format_cpu },
-	{ "trace", NULL, "Trace output", .value = trace, NEEDS(PERF_SAMPLE_RAW, "a tracepoint") },
 	{ "local_weight", NULL, "Local Weight", .value = weight, WEIGHT },
 	{ "mem", NULL, "Memory access", .value = memory_level, SOURCE },
 	{ "symbol_daddr", NULL, "Data Symbol", .value = data_symbol, ADDRESS },
@@ -219,9 +300,15 @@ const struct key keys[MAX_KEYS] = {
 	{ "dso_from", NULL, "Source Shared Object", .value = dso_from, BRANCHES },
 	{ "dso_to", NULL, "Target Shared Object", .value = dso_to, BRANCHES },
 	{ "symbol_to", "sym_to", "Target Symbol", .value = symbol_to, .is_function = true, BRANCHES },
+	{ "addr_from", NULL, "Source Address", .value = address_from, .is_function = true, BRANCHES },
+	{ "addr_to", NULL, "Target Address", .value = address_to, .is_function = true, BRANCHES },
+	{ "srcline_from", NULL, "From Source:Line", .value = line_from, BRANCHES },
+	{ "srcline_to", NULL, "To Source:Line", .value = line_to, BRANCHES },
 	{ "mispredict", NULL, "Branch Mispredicted", .value = mispredicted, BRANCHES },
 	{ "abort", NULL, "Transaction abort", .value = aborted, BRANCHES },
 	{ "in_tx", NULL, "Branch in transaction", .value = in_transaction, BRANCHES },
 	{ "cycles", NULL, "Basic Block Cycles", .value = cycles, .format = format_cycles, BRANCHES },
+
+	[KEY_FIRST_FIELD ... MAX_KEYS - 1] = { .value = field_key_value, .has_numbers = true },
 };
 /* clang-format on */

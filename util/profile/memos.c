@@ -80,6 +80,15 @@ u32 collector__self_location(struct collector *collector, struct resolver *resol
 	return frame->locations[MEMO_SELF] - 1;
 }
 
+u32 collector__inlined_location(struct collector *collector, struct resolver *resolver, struct frame *frame, u32 index)
+{
+	struct stack_iterator each = stack_iterator__at(resolver, frame, STACK_INLINES);
+
+	while (stack_iterator__next(&each) && index--)
+		;
+	return add_location(collector, &each);
+}
+
 static u32 make_chain_memo(struct collector *collector, struct resolver *resolver, struct frame *frame)
 {
 	struct stack_iterator each =

@@ -12,6 +12,9 @@ enum memo_kind {
 };
 
 u32 collector__self_location(struct collector *collector, struct resolver *resolver, struct frame *frame);
+
+/* Of one of the functions that are inlined at the frame; the innermost is zero. */
+u32 collector__inlined_location(struct collector *collector, struct resolver *resolver, struct frame *frame, u32 index);
 u32 collector__learn_address(struct collector *collector, const struct sample_source *source,
                              struct recent_address *recent, struct frame_address at, const struct chain_entry *entry,
                              enum memo_kind kind);

@@ -1,6 +1,18 @@
 /* What can be asked of a profile. */
 #include "util/profile/collector.h"
 
+enum granularity key_list__granularity(const struct key_list *list)
+{
+	enum granularity least = BY_FUNCTION;
+
+	for (int i = 0; i < list->count; i++) {
+		if (keys[list->ids[i]].needs_addresses)
+			return BY_ADDRESS;
+		least = keys[list->ids[i]].needs_lines ? BY_LINE : least;
+	}
+	return least;
+}
+
 const char *profile__string(struct profile *profile, const char *text, size_t length)
 {
 	pthread_mutex_lock(&profile->strings_lock);

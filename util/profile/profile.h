@@ -9,9 +9,10 @@
 
 #include <regex.h>
 
+#include "util/perf-data/topology.h"
+#include "util/profile/field-keys.h"
 #include "util/profile/heap-usage.h"
 #include "util/profile/hits.h"
-#include "util/profile/keys.h"
 #include "util/profile/location-index.h"
 #include "util/profile/location.h"
 #include "util/profile/timeline.h"
@@ -33,7 +34,8 @@ enum profile_mode {
 };
 
 struct profile_options {
-	struct key_list keys; /* the context keys among these tell samples apart */
+	struct key_list keys;            /* the context keys among these tell samples apart */
+	const struct field_keys *fields; /* what those from KEY_FIRST_FIELD on stand for */
 	enum profile_mode mode;
 	enum granularity granularity;
 	bool stacks, inlines;
@@ -44,6 +46,11 @@ struct profile_options {
 	bool by_name;       /* a function is known by its name and its binary's, as across builds and hosts */
 	enum timeline_detail timeline; /* not for a live session */
 	u64 time_quantum;
+	bool nanoseconds;
+	bool names_blockers; /* a wait counts for the program's function that blocked, not for the scheduler */
+	bool branch_history; /* stacks begin with the last branches */
+	const regex_t *ignored_callees;        /* stacks end at the outermost function that matches */
+	const int_vec *sockets, *parallelisms; /* optional: leave out the samples that have another one */
 	const regex_t *parent_pattern;
 	bool exclude_other; /* leave out samples that have no such parent */
 	const struct filter_options *filter;
@@ -61,8 +68,10 @@ struct series {
 	char *group_name;
 	bool is_tracepoint, is_dummy, spans_pmus;
 	bool is_clock, is_off_cpu, is_lock_time, is_call_time;
-	bool is_heap;          /* its periods are bytes */
+	bool is_heap; /* its periods are bytes */
+	u64 config;
 	u64 frequency, period; /* one of them is zero */
+	u64 field_keys;        /* a bit for each of those that it has */
 	u32_vec roots;         /* its contexts' nodes in the finished tree, rising */
 	struct weight total;   /* of its samples, whether or not they passed the filters on tasks and places */
 };
@@ -89,6 +98,7 @@ struct profile {
 	VEC(struct series) series;
 	struct sample_filter filter; /* of the last session */
 	u32_vec series_of_event;     /* likewise */
+	cpu_places cpus;             /* likewise */
 	u64 lost_samples;
 	bool has_stacks; /* some event of some session does */
 	u32 updates;
@@ -103,6 +113,9 @@ struct profile {
 	struct stack_tree tree;
 	int threads;
 };
+
+/* The least that the keys need. */
+enum granularity key_list__granularity(const struct key_list *list);
 
 struct profile *profile__new(const struct profile_options *options);
 void profile__delete(struct profile *profile);
@@ -143,6 +156,11 @@ static inline bool profile__same_function(const struct profile *profile, const s
 	return a->symbol == b->symbol ||
 	       ((profile->options.by_name || (frame_kind_goes_by_name(a->kind) && a->kind == b->kind)) &&
 	        !strcmp(symbol__name(a->symbol), symbol__name(b->symbol)));
+}
+
+static inline const char *profile__key_title(const struct profile *profile, enum key_id key)
+{
+	return keys[key].title ?: key_name(profile->options.fields, key);
 }
 
 /* The last name that a thread or process of the keys pid, tid or tgid was sampled under. */

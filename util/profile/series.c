@@ -26,6 +26,7 @@ static u32 add_series(struct profile *profile, const struct evsel *evsel, const 
 	                                            .is_off_cpu = evsel__is_off_cpu(evsel),
 	                                            .is_heap = evsel__is_heap(evsel),
 	                                            .is_lock_time = evsel__is_lock_time(evsel),
+	                                            .config = evsel->attr.config,
 	                                            .frequency = evsel->attr.freq ? evsel->attr.sample_freq : 0,
 	                                            .period = evsel->attr.freq ? 0 : evsel->attr.sample_period });
 	if (is_weighted)
@@ -102,6 +103,10 @@ void profile__map_events(struct profile *profile, const struct session *session,
 			event->series = 1 + (known >= 0 ? (u32)known : add_series(profile, evsel, name, input, weight));
 		}
 		profile->series.items[event->series - 1].spans_pmus |= event->evsels > 1;
+		for (int i = 0; profile->options.fields && i < profile->options.fields->count; i++) {
+			if (field_keys__find(profile->options.fields, KEY_FIRST_FIELD + (enum key_id)i, session, evsel))
+				profile->series.items[event->series - 1].field_keys |= BIT(i);
+		}
 		vec_push(&profile->series_of_event, event->series - 1);
 		profile->has_stacks |= evsel__has_stacks(evsel);
 	}

@@ -5,6 +5,7 @@
 #include "util/profile/profile.h"
 
 #define COUNT_WIDTH 14
+#define NAME_WIDTH 24
 
 struct thread_count {
 	u32 pid, tid, series;
@@ -70,7 +71,14 @@ static int compare_threads(const void *a, const void *b)
 	return left->pid != right->pid ? COMPARE(left->pid, right->pid) : COMPARE(left->tid, right->tid);
 }
 
-bool thread_counts__format(struct thread_counts *counts, const struct profile *profile, struct outbuf *out)
+static void put_raw(const struct thread_count *thread, const struct series *series, u64 sum, struct outbuf *out)
+{
+	outbuf__printf(out, "%9u%9u  ", thread->pid, thread->tid);
+	outbuf__put_name_padded(out, series->name, NAME_WIDTH);
+	outbuf__printf(out, "  %16" PRIx64 "  %*" PRIu64 "\n", series->config, COUNT_WIDTH, sum);
+}
+
+bool thread_counts__format(struct thread_counts *counts, const struct profile *profile, bool is_raw, struct outbuf *out)
 {
 	const size_t columns = profile->series.count;
 	auto_free int *widths = xcalloc(columns, sizeof(int));
@@ -82,8 +90,10 @@ bool thread_counts__format(struct thread_counts *counts, const struct profile *p
 	vec_for_each(count, &counts->all)
 		widths[count->series] = MAX((int)strlen(profile->series.items[count->series].name), COUNT_WIDTH);
 	outbuf__puts(out, "#     PID      TID");
+	if (is_raw)
+		outbuf__printf(out, "  %*s  %16s  %*s", NAME_WIDTH, "Name", "Raw", COUNT_WIDTH, "Count");
 	for (size_t i = 0; i < columns; i++) {
-		if (widths[i]) {
+		if (widths[i] && !is_raw) {
 			outbuf__fill(out, ' ', 2 + widths[i] - (s64)strlen(profile->series.items[i].name));
 			outbuf__put_name(out, profile->series.items[i].name);
 		}
@@ -95,13 +105,16 @@ bool thread_counts__format(struct thread_counts *counts, const struct profile *p
 		sums[count->series] += count->value;
 		if (count != vec_last(&counts->all) && !compare_threads(count, count + 1))
 			continue;
-		outbuf__printf(out, "%9u%9u", count->pid, count->tid);
+		if (!is_raw)
+			outbuf__printf(out, "%9u%9u", count->pid, count->tid);
 		for (size_t i = 0; i < columns; i++) {
-			if (widths[i])
+			if (widths[i] && is_raw)
+				put_raw(count, &profile->series.items[i], sums[i], out);
+			else if (widths[i])
 				outbuf__put_unsigned(out, sums[i], 2 + widths[i], ' ');
 			sums[i] = 0;
 		}
-		outbuf__putc(out, '\n');
+		outbuf__fill(out, '\n', !is_raw);
 	}
 	return true;
 }

@@ -13,5 +13,6 @@ void thread_counts__add(struct thread_counts *counts, const struct event *event,
 
 struct profile;
 
-/* A line for each thread, with a column for each series that has counts. Returns false if there are none. */
-bool thread_counts__format(struct thread_counts *counts, const struct profile *profile, struct outbuf *out);
+/* A line for each thread, with a column for each series that has counts; or one for each count. False without any. */
+bool thread_counts__format(struct thread_counts *counts, const struct profile *profile, bool is_raw,
+                           struct outbuf *out);

@@ -31,6 +31,7 @@ struct graph_options {
 	enum granularity granularity;
 	double threshold;   /* in percent */
 	bool has_threshold; /* the user chose it */
+	bool has_branches;  /* each stack begins with the sample's last branches */
 	int limit;          /* of a row's top-level branches or chains; zero for none */
 };
 

@@ -5,7 +5,8 @@ enum setting {
 	STYLE,
 	ORDER,
 	VALUE,
-	GRANULARITY
+	GRANULARITY,
+	BRANCHES,
 };
 
 static const struct {
@@ -26,6 +27,7 @@ static const struct {
 	{ "function", GRANULARITY, BY_FUNCTION },
 	{ "srcline", GRANULARITY, BY_LINE },
 	{ "address", GRANULARITY, BY_ADDRESS },
+	{ "branch", BRANCHES, true },
 };
 
 static int apply_word(struct graph_options *options, const char *word, struct error *err)
@@ -42,6 +44,8 @@ static int apply_word(struct graph_options *options, const char *word, struct er
 			options->order = (enum graph_order)words[i].value;
 		else if (words[i].setting == VALUE)
 			options->value = (enum graph_value)words[i].value;
+		else if (words[i].setting == BRANCHES)
+			options->has_branches = true;
 		else
 			options->granularity = (enum granularity)words[i].value;
 		return 0;

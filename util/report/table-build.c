@@ -240,8 +240,10 @@ static void scan_context(struct table_builder *builder, u32 root, u32 column)
 static bool passes_limit(const struct table *table, u32 row)
 {
 	for (u32 column = 0; column < table->options.series_count; column++) {
-		if (table__percent(table, table__sums(table, row, column)->children, column) >=
-		    table->options.percent_limit)
+		const struct row_sums *sums = table__sums(table, row, column);
+
+		if (table__percent(table, sums->children, column) >= table->options.percent_limit &&
+		    sums->self.count >= table->options.least_samples)
 			return true;
 	}
 	return false;
@@ -339,7 +341,7 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 	for (u32 column = 0; column < options->series_count && profile->options.mode == PROFILE_LATENCY; column++)
 		scale_overheads(table, column);
 	for (u32 row = 0; row < table->rows.count; row++) {
-		if (options->percent_limit <= 0 || passes_limit(table, row))
+		if ((options->percent_limit <= 0 && !options->least_samples) || passes_limit(table, row))
 			vec_push(&table->shown, row);
 	}
 	interner__free(&builder.place_groups);

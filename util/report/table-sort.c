@@ -2,6 +2,8 @@
  * Orders rows without comparing them. Each criterion turns its values into dense ranks, side by side with the others.
  * The ranks are short, so a few words hold them all, and radix sorts of those give the order.
  */
+#include <math.h>
+
 #include "util/base/sort.h"
 #include "util/base/workers.h"
 #include "util/report/table.h"
@@ -17,6 +19,7 @@ typedef u64 row_value_fn(const struct table *table, u32 row, const struct criter
 enum value_kind {
 	VALUE_NUMBER,
 	VALUE_TEXT,     /* interned; zero comes first */
+	VALUE_NUMERAL,  /* a text that mostly holds a number */
 	VALUE_FUNCTION, /* a location with a symbol; zero comes last */
 };
 
@@ -82,6 +85,17 @@ static int compare_texts(const void *left, const void *right)
 	return a && b ? strcmp(a, b) : COMPARE(!!a, !!b);
 }
 
+static int compare_numerals(const void *left, const void *right)
+{
+	const char *a = (const char *)(uintptr_t)((const struct keyed *)left)->key;
+	const char *b = (const char *)(uintptr_t)((const struct keyed *)right)->key;
+	char *a_end, *b_end;
+	const long double x = strtold(a, &a_end), y = strtold(b, &b_end);
+	const bool a_is_number = !*a_end && isfinite(x), b_is_number = !*b_end && isfinite(y);
+
+	return COMPARE(b_is_number, a_is_number) ?: (a_is_number ? COMPARE(x, y) : 0) ?: strcmp(a, b);
+}
+
 static const struct location *location_in(const struct keyed *item)
 {
 	return (const struct location *)(uintptr_t)item->key;
@@ -98,6 +112,8 @@ static void sort_values(const struct criterion *criterion, keyed_vec *values)
 {
 	if (criterion->kind == VALUE_NUMBER)
 		sort_keyed(values->items, values->count);
+	else if (criterion->kind == VALUE_NUMERAL)
+		vec_sort(values, compare_numerals);
 	else
 		vec_sort(values, criterion->kind == VALUE_TEXT ? compare_texts : compare_functions);
 }
@@ -201,6 +217,8 @@ static void add_criteria(struct sorter *sorter, const struct key_list *order)
 	for (int at = 0; at < order->count; at++) {
 		const enum key_id key = order->ids[at];
 
+		if (key_is_sum(key) && sorter->table->options.leading_column)
+			add_criterion(sorter, falling_sum, VALUE_NUMBER, key, sorter->table->options.leading_column);
 		for (u32 column = 0; key_is_sum(key) && column < sorter->table->options.series_count; column++)
 			add_criterion(sorter, falling_sum, VALUE_NUMBER, key, column);
 
@@ -210,7 +228,11 @@ static void add_criteria(struct sorter *sorter, const struct key_list *order)
 		else if (key == KEY_SYMBOL)
 			add_symbol_criteria(sorter, at && order->ids[at - 1] == KEY_DSO);
 		else if (!key_is_sum(key))
-			add_criterion(sorter, key_value, keys[key].format ? VALUE_NUMBER : VALUE_TEXT, key, 0);
+			add_criterion(sorter, key_value,
+			              keys[key].format        ? VALUE_NUMBER
+			              : keys[key].has_numbers ? VALUE_NUMERAL
+			                                      : VALUE_TEXT,
+			              key, 0);
 	}
 }
 

@@ -25,10 +25,12 @@ static inline bool zoom__wants_place(const struct zoom *zoom, const struct locat
 struct table_options {
 	struct key_list keys;  /* rows are told apart by those that are not sums */
 	struct key_list order; /* sums descend, and other keys ascend */
-	const u32 *series;     /* the first one orders the rows and has the call graphs */
+	const u32 *series;     /* the first one has the call graphs */
 	u32 series_count;
+	u32 leading_column;   /* the one that orders the rows before the others do */
 	bool children;        /* a sample also counts for the callers on its stack */
 	double percent_limit; /* rows below it in every series are left out */
+	u64 least_samples;    /* and so are those with fewer of their own */
 	bool relative;        /* percentages are of the samples that passed the filters, not of all */
 
 	struct zoom zoom;

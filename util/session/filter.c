@@ -6,6 +6,7 @@
 #include "util/base/text.h"
 #include "util/dwarf/cfi-entries.h"
 #include "util/event/heap.h"
+#include "util/symbol/name-pattern.h"
 #include "util/sys/id-set.h"
 
 #define OPTION_STRUCT struct filter_options
@@ -60,14 +61,21 @@ static int add_names_from_file(struct interner *names, const char *path, struct 
 	return 0;
 }
 
-/* Commas inside <> or () belong to a C++ name. A bracket without a partner, as in operator<, does not count. */
+/* Commas inside <> or () belong to a C++ name. An operator's signs, and brackets without a partner, do not count. */
 static size_t name_length(const char *list)
 {
 	size_t length = 0;
 	int depth = 0;
 
-	for (; list[length] && (list[length] != ',' || depth); length++)
+	while (list[length] && (list[length] != ',' || depth)) {
+		const size_t signs =
+			starts_with(list + length, "operator,") && list[length + strlen("operator,")] != '('
+				? 0
+				: operator_name_length(list + length);
+
 		depth += strchr("<(", list[length]) ? 1 : -(depth && strchr(">)", list[length]));
+		length += signs ?: 1;
+	}
 	return depth ? strcspn(list, ",") : length;
 }
 
@@ -190,7 +198,8 @@ int sample_filter__init(struct sample_filter *filter, const struct filter_option
 
 	*filter = (struct sample_filter){
 		.selects_tasks = options->comms || options->pids || options->tids,
-		.selects_frames = options->dsos || options->symbols || options->hide_unresolved,
+		.selects_frames = options->dsos || options->symbols || options->hide_unresolved || options->symbol_part,
+		.symbol_part = options->symbol_part,
 		.hide_unresolved = options->hide_unresolved,
 	};
 	if (options->cpus && !(fields & PERF_SAMPLE_CPU))
@@ -205,6 +214,10 @@ int sample_filter__init(struct sample_filter *filter, const struct filter_option
 	    (options->tids && id_set__parse(&filter->tids, options->tids, "thread ids", err)) ||
 	    (options->cpus && id_set__parse(&filter->cpus, options->cpus, "CPUs", err)))
 		return -1;
+	vec_for_each(name, &filter->symbols.values) {
+		if (signature_length(name->bytes))
+			vec_push(&filter->signatures, name->bytes);
+	}
 	if (options->time && add_times(filter, options->time, header, err))
 		return -1;
 	filter->has_heap = evlist__has_heap(&header->evlist);
@@ -218,6 +231,7 @@ void sample_filter__free(struct sample_filter *filter)
 	interner__free(&filter->comms);
 	interner__free(&filter->dsos);
 	interner__free(&filter->symbols);
+	vec_free(&filter->signatures);
 	vec_free(&filter->pids);
 	vec_free(&filter->tids);
 	vec_free(&filter->cpus);
@@ -309,15 +323,42 @@ static bool lists_address(const struct interner *names, u64 offset)
 	return lists(names, text);
 }
 
+/* An inlined function has no mangled name, and stands for all its overloads. */
+static bool names_inlined(const char *signature, const struct symbol *symbol)
+{
+	const char *name = symbol->flags & SYMBOL_INLINED ? strstr(signature, symbol->raw_name) : NULL;
+
+	return name && (name == signature || strchr(" *&", name[-1])) && name[strlen(symbol->raw_name)] == '(';
+}
+
+static bool lists_function(const struct sample_filter *filter, const struct symbol *symbol)
+{
+	vec_for_each(signature, &filter->signatures) {
+		if (signature_matches(*signature, symbol->raw_name) || names_inlined(*signature, symbol))
+			return true;
+	}
+	return lists(&filter->symbols, symbol__name(symbol)) || lists(&filter->symbols, symbol->raw_name);
+}
+
+/* With a parenthesis, the part may reach into the parameters. */
+static bool name_holds(const struct symbol *symbol, const char *part)
+{
+	auto_free char *signature = strchr(part, '(') ? demangle_signature(symbol->raw_name) : NULL;
+
+	return strstr(symbol__name(symbol), part) || (signature && strstr(signature, part));
+}
+
 bool sample_filter__wants_place_slowly(const struct sample_filter *filter, struct dso *dso, const struct symbol *symbol,
                                        u64 offset)
 {
 	if ((filter->hide_unresolved && !symbol) || !sample_filter__wants_dso(filter, dso))
 		return false;
+	if (filter->symbol_part && !(symbol && name_holds(symbol, filter->symbol_part)))
+		return false;
 	if (!filter->symbols.values.count)
 		return true;
 	if (symbol)
-		return lists(&filter->symbols, symbol__name(symbol)) || lists(&filter->symbols, symbol->raw_name);
+		return lists_function(filter, symbol);
 	return lists_address(&filter->symbols, offset - dso__unnamed_offset(dso, offset, false));
 }
 

@@ -7,13 +7,14 @@
 /* As typed. Lists are comma-separated, and "file://PATH" stands for the lines of a file. */
 struct filter_options {
 	const char *comms, *dsos, *symbols, *pids, *tids, *cpus, *time;
+	const char *symbol_part; /* what a function's name must hold */
 	bool hide_unresolved;
 };
 
 static inline bool filter_options__any(const struct filter_options *options)
 {
 	return options->comms || options->dsos || options->symbols || options->pids || options->tids || options->cpus ||
-	       options->time || options->hide_unresolved;
+	       options->time || options->hide_unresolved || options->symbol_part;
 }
 
 extern const struct option filter_option_table[];
@@ -30,6 +31,8 @@ struct time_range {
 
 struct sample_filter {
 	struct interner comms, dsos, symbols;
+	VEC(const char *) signatures; /* those of the symbols that have C++ parameters */
+	const char *symbol_part;
 	int_vec pids, tids, cpus;
 	VEC(struct time_range) times; /* by their starts */
 	bool selects_tasks, selects_frames, hide_unresolved;

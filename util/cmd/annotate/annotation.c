@@ -131,7 +131,7 @@ static void learn_starts(struct annotation *annotation, const struct profile *pr
 		for (size_t i = 0; i < count; i++) {
 			const u32 offset = hits[i].offset;
 
-			if (offset < annotation->code.size &&
+			if (offset < annotation->code.size && !hits[i].is_call &&
 			    annotation->instructions.items[annotation__find(annotation, offset)].offset != offset)
 				vec_push(starts, offset);
 		}

@@ -39,19 +39,26 @@ int diff_request__parse_method(struct diff_request *request, const char *text, s
 		    !parse_weight(rest, &request->new_weight))
 			return error__set(err, "wdiff needs two whole weights above zero, as in wdiff:1,2, not '%s'.",
 			                  text);
+	} else if (!strcmp(text, "cycles")) {
+		return error__set_code(
+			err, OPTIONS_LACKING,
+			"this perf lacks -c cycles. 'perf report -b' shows the cycles of each recording's blocks.");
 	} else {
 		return error__set(err, "--compute is delta, delta-abs, ratio or wdiff:A,B, not '%s'.", text);
 	}
 	return 0;
 }
 
-static int choose_keys(struct key_list *list, const char *sort, struct error *err)
+static int choose_keys(struct diff *diff, struct error *err)
 {
+	const char *sort = diff->request->sort;
+	struct key_list *list = &diff->keys;
+
 	if (!sort || *sort == '+') {
 		key_list__add(list, KEY_DSO);
 		key_list__add(list, KEY_SYMBOL);
 	}
-	if (sort && key_list__parse(list, sort + (*sort == '+'), err))
+	if (sort && key_list__parse_with_fields(list, sort + (*sort == '+'), &diff->fields, err))
 		return -1;
 	for (int i = 0; i < list->count; i++) {
 		const enum key_id key = list->ids[i];
@@ -61,6 +68,24 @@ static int choose_keys(struct key_list *list, const char *sort, struct error *er
 				err, "diff cannot pair rows by '%s'. Use keys such as comm, dso, symbol or srcline.",
 				keys[key].name);
 	}
+	return 0;
+}
+
+/* The baseline says which fields of tracepoints can be keys. */
+static int make_profile(struct diff *diff, const struct session *session, struct error *err)
+{
+	field_keys__offer(&diff->fields, session);
+	if (choose_keys(diff, err))
+		return -1;
+	diff->profile = profile__new(&(struct profile_options){
+		.keys = diff->keys,
+		.fields = &diff->fields,
+		.granularity = key_list__granularity(&diff->keys),
+		.by_name = true,
+		.names_blockers = true,
+		.stacks = diff->request->children,
+		.filter = &diff->request->filter,
+	});
 	return 0;
 }
 
@@ -88,7 +113,7 @@ static int load_input(struct diff *diff, struct analysis *analysis, u32 input, s
 	const char *path = diff->request->inputs[input];
 	auto_ptr(session) session = analysis__open(analysis, path, err);
 
-	if (!session)
+	if (!session || (!diff->profile && make_profile(diff, session, err)))
 		return -1;
 	if (key_list__check(&diff->keys, evlist__sample_types(&session->header->evlist), err))
 		return error__finish(err, " The recording is %s.", path);
@@ -178,8 +203,6 @@ static int check_units(const struct diff *diff, struct error *err)
 
 int diff__load(struct diff *diff, const struct diff_request *request, struct analysis *analysis, struct error *err)
 {
-	struct profile_options options = { .by_name = true, .stacks = request->children, .filter = &request->filter };
-
 	*diff = (struct diff){ .request = request };
 	if ((u32)request->order >= request->input_count)
 		return error__set(err, "--order %d names no recording. They are numbered from 0 to %u.", request->order,
@@ -193,12 +216,6 @@ int diff__load(struct diff *diff, const struct diff_request *request, struct ana
 		return error__set(
 			err,
 			"diff does not read call stacks without --children. Leave out --max-stack and --unwinder.");
-	if (choose_keys(&diff->keys, request->sort, err))
-		return -1;
-	options.keys = diff->keys;
-	if (key_list__needs_lines(&diff->keys))
-		options.granularity = BY_LINE;
-	diff->profile = profile__new(&options);
 	for (u32 input = 0; input < request->input_count; input++) {
 		if (load_input(diff, analysis, input, err))
 			return -1;
@@ -217,4 +234,5 @@ void diff__free(struct diff *diff)
 {
 	pairing__free(&diff->pairing);
 	profile__delete(diff->profile);
+	field_keys__free(&diff->fields);
 }

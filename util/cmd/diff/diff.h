@@ -22,7 +22,7 @@ struct diff_request {
 	enum diff_method method;
 	u32 base_weight, new_weight;
 	int order; /* the input whose column orders the rows */
-	bool baseline_only, relative, show_period, children;
+	bool baseline_only, relative, show_period, show_formula, children;
 
 	bool has_limit, limits_shares;
 	double limit; /* percent of the baseline's total */
@@ -32,6 +32,7 @@ struct diff {
 	const struct diff_request *request;
 	struct profile *profile;
 	struct key_list keys;
+	struct field_keys fields;
 	struct pairing pairing;
 };
 
