@@ -13,6 +13,9 @@
 
 #define FEATURE_BITS 256
 
+/* Ours: a kind of EVENT_UPDATE record, with pairs of an event's index and one more id of it. */
+#define EVENT_UPDATE_IDS 32774
+
 enum feature {
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,

@@ -111,7 +111,8 @@ static void put_recorder_settings(const struct header *header, struct outbuf *ou
 {
 	struct cursor compression = header__feature(header, FEATURE_COMPRESSED);
 	struct cursor clock = header__feature(header, FEATURE_CLOCK_DATA);
-	struct cursor notes = header__feature(header, FEATURE_RECORDER_NOTES);
+	struct cursor notes =
+		header__feature(header, header->is_simpleperf ? FEATURE_SIMPLEPERF_META_INFO : FEATURE_RECORDER_NOTES);
 
 	if (evlist__holds_memory(&header->evlist))
 		outbuf__puts(out, "# contains process memory (stack copies or registers)\n");

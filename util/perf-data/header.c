@@ -1,6 +1,7 @@
 #include "util/perf-data/header.h"
 
 #include "util/base/checksum.h"
+#include "util/perf-data/simpleperf.h"
 
 /* Writers before 2.6.36 had no pid field, so this is what a reader finds where it expects the kernel's name. */
 #define KERNEL_NAME_WITHOUT_PID "nel.kallsyms]"
@@ -138,6 +139,11 @@ void header__decode_feature(struct header *header, enum feature feature)
 		header->first_sample_time = cursor__u64(&cursor);
 		header->last_sample_time = cursor__u64(&cursor);
 		break;
+	case FEATURE_SIMPLEPERF_FILES ... FEATURE_SIMPLEPERF_FIRST_MAPS:
+		header->is_simpleperf = true;
+		if (feature == FEATURE_SIMPLEPERF_META_INFO)
+			simpleperf__name_events(&header->evlist, cursor);
+		break;
 	default:
 		header->unknown_features += feature > FEATURE_LAST_UPSTREAM && feature < FEATURE_FIRST_PRIVATE;
 		break;
@@ -209,6 +215,24 @@ static void name_tracepoints(struct header *header, struct cursor body)
 	}
 }
 
+static void update_event(struct header *header, struct cursor body)
+{
+	const u64 kind = cursor__u64(&body);
+
+	if (kind == EVENT_UPDATE_NAME) {
+		struct evsel *evsel = evlist__by_id(&header->evlist, cursor__u64(&body));
+
+		rename_event(evsel, body);
+	}
+	while (kind == EVENT_UPDATE_IDS && cursor__left(&body)) {
+		struct evsel *evsel = evlist__at(&header->evlist, cursor__u64(&body));
+		const u64 id = cursor__u64(&body);
+
+		if (evsel && !evlist__by_id(&header->evlist, id))
+			evlist__add_id(&header->evlist, evsel, id);
+	}
+}
+
 void header__add_record(struct header *header, const struct record *record, struct cursor payload)
 {
 	struct cursor body = cursor__over(record + 1, record->size - sizeof(*record), false);
@@ -230,11 +254,7 @@ void header__add_record(struct header *header, const struct record *record, stru
 		add_feature_record(header, body);
 		break;
 	default:
-		if (cursor__u64(&body) == EVENT_UPDATE_NAME) {
-			struct evsel *evsel = evlist__by_id(&header->evlist, cursor__u64(&body));
-
-			rename_event(evsel, body);
-		}
+		update_event(header, body);
 		break;
 	}
 }
@@ -266,6 +286,7 @@ void header__free(struct header *header)
 	vec_for_each(entry, &header->build_ids)
 		free(entry->path);
 	vec_free(&header->build_ids);
+	free(header->kallsyms);
 	features__free(&header->features);
 	evlist__free(&header->evlist);
 }

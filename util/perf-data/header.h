@@ -56,6 +56,9 @@ struct header {
 	VEC(struct build_id_entry) build_ids;
 	u64 first_sample_time, last_sample_time;
 	u32 unknown_features;
+
+	bool is_simpleperf; /* among other things, its callers' addresses lie in their calls */
+	char *kallsyms;     /* from a record of simpleperf, or NULL */
 };
 
 /* Reads the header of a file-mode recording. `note` is set when part of it was missing. */

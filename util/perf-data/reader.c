@@ -7,16 +7,21 @@
 #include "util/base/text.h"
 #include "util/event/sample.h"
 #include "util/perf-data/input.h"
+#include "util/perf-data/simpleperf.h"
 
 /* Event names can follow the synthesized records of a pipe, so this many are read ahead, and two for each event. */
 #define LONGEST_PRELUDE 100000
 #define LARGEST_PRELUDE (64 * MIB)
 
 #define LARGEST_TRACING_DATA (64 * MIB)
+#define LARGEST_SIMPLEPERF_RECORD (128 * MIB)
 
 /* See header__revisits_events(). A real pipe has a few dozen such records, or an old one, one for each tracepoint. */
 #define MOST_REVISITS 4096
 #define MOST_EVENTS_REVISITED (MOST_REVISITS * MOST_REVISITS)
+
+/* Beside 1, 0 and -1: the record was simpleperf's. */
+#define TRANSLATED 2
 
 /* One file of records. A directory-mode recording has several. */
 struct stream {
@@ -40,6 +45,10 @@ struct reader {
 	VEC(struct stream *) streams;
 	struct stream *current;
 	struct cursor payload; /* of the last HEADER_TRACING_DATA record */
+
+	struct outbuf pieces, whole; /* of a record of simpleperf */
+	struct cursor event_ids;     /* the pairs in `whole` that are still to be passed on */
+	struct chunk *translated;
 
 	VEC(struct stored_record) prelude;
 	size_t replayed;
@@ -87,6 +96,82 @@ static void start_unpacking(struct stream *stream, const struct stored_record *s
 	stream->unpacking = true;
 }
 
+/* Makes one of upstream's records that change the header. */
+static int make_record(struct reader *reader, u32 type, u64 first_word, struct cursor rest,
+                       struct stored_record *stored)
+{
+	auto_outbuf struct outbuf record = { 0 };
+
+	record__begin(&record, type, 0);
+	outbuf__put_u64(&record, first_word);
+	outbuf__put(&record, rest.at, cursor__left(&rest));
+	record__end(&record, 0);
+	chunk__put(reader->translated);
+	reader->translated = chunk__new(record.size);
+	*stored = (struct stored_record){ memcpy(reader->translated->bytes, record.data, record.size),
+		                          reader->translated, true };
+	return 1;
+}
+
+static __attribute__((noinline)) int take_event_ids(struct reader *reader, struct stored_record *stored)
+{
+	const size_t size = MIN(cursor__left(&reader->event_ids), (size_t)(32 * KIB));
+
+	return make_record(reader, RECORD_EVENT_UPDATE, EVENT_UPDATE_IDS, cursor__split(&reader->event_ids, size),
+	                   stored);
+}
+
+/* Fills `stored` only if there is something to pass on at once. */
+static void translate(struct reader *reader, struct cursor whole, struct stored_record *stored)
+{
+	const u32 type = cursor__u32(&whole);
+
+	cursor__take(&whole, 2 * sizeof(u16));
+	if (type == SIMPLEPERF_EVENT_IDS) {
+		reader->event_ids = cursor__split(&whole, cursor__u64(&whole) * 2 * sizeof(u64));
+		return;
+	}
+
+	const struct cursor contents = cursor__split(&whole, cursor__u32(&whole));
+
+	if (type == SIMPLEPERF_KALLSYMS && !contents.failed && !reader->header.kallsyms)
+		reader->header.kallsyms = xstrndup((const char *)contents.at, cursor__left(&contents));
+	if ((type == SIMPLEPERF_TRACING_DATA || type == RECORD_HEADER_TRACING_DATA) && !contents.failed) {
+		reader->payload = contents;
+		make_record(reader, RECORD_HEADER_TRACING_DATA, 0, (struct cursor){ 0 }, stored);
+	}
+}
+
+static __attribute__((noinline)) int take_simpleperf_record(struct reader *reader, struct window *window,
+                                                            struct stored_record *stored, struct error *err)
+{
+	const struct record start = *(const struct record *)window->at;
+	const u32 size = (u32)start.misc << 16 | start.size;
+
+	if (size < sizeof(start) || size + reader->pieces.size > LARGEST_SIMPLEPERF_RECORD)
+		return error__set(err, "it is damaged: the record at byte %" PRIu64 " claims to be %u bytes long.",
+		                  window__offset(window), size);
+
+	const int status = window__need(window, size, err);
+
+	if (status <= 0)
+		return status;
+	*stored = (struct stored_record){ 0 };
+	if (start.type == SIMPLEPERF_PIECE) {
+		outbuf__put(&reader->pieces, window->at + sizeof(start), size - sizeof(start));
+	} else {
+		const bool is_joined = start.type == SIMPLEPERF_LAST_PIECE;
+
+		reader->whole.size = 0;
+		outbuf__put(&reader->whole, is_joined ? (u8 *)reader->pieces.data : window->at,
+		            is_joined ? reader->pieces.size : size);
+		outbuf__free(&reader->pieces);
+		translate(reader, cursor__over(reader->whole.data, reader->whole.size, false), stored);
+	}
+	window__advance(window, size);
+	return TRANSLATED;
+}
+
 static inline int take_record(struct reader *reader, struct window *window, struct stored_record *stored,
                               struct error *err)
 {
@@ -98,6 +183,8 @@ static inline int take_record(struct reader *reader, struct window *window, stru
 	u16 size = ((const struct record *)window->at)->size;
 
 	size = reader->header.swap ? bswap_16(size) : size;
+	if (unlikely(is_simpleperf_record(((const struct record *)window->at)->type)) && !reader->header.swap)
+		return take_simpleperf_record(reader, window, stored, err);
 	if (unlikely(size < sizeof(struct record))) {
 		if (reader__note(reader))
 			return 0;
@@ -128,6 +215,12 @@ static int take_payload(struct reader *reader, struct window *window, struct sto
 	struct cursor body = cursor__over(record + 1, record->size - sizeof(*record), false);
 	const u64 size = record->type == RECORD_AUXTRACE ? cursor__u64(&body) : cursor__u32(&body);
 	struct stream *stream = reader->current;
+
+	/* Old versions of simpleperf count it after all. */
+	if (record->type != RECORD_AUXTRACE && size > sizeof(u32) && size <= cursor__left(&body)) {
+		reader->payload = cursor__split(&body, size);
+		return 1;
+	}
 
 	/* The window may move on, and the record must outlive that. */
 	chunk__get(stored->chunk);
@@ -165,6 +258,9 @@ static u32 most_revisits(const struct reader *reader)
 static int next_in_stream(struct reader *reader, struct stream *stream, struct stored_record *stored, struct error *err)
 {
 	for (;;) {
+		if (unlikely(cursor__left(&reader->event_ids)))
+			return take_event_ids(reader, stored);
+
 		const bool unpacking = stream->unpacking;
 		int status = take_record(reader, unpacking ? &stream->unpacked : &stream->stored, stored, err);
 
@@ -174,8 +270,10 @@ static int next_in_stream(struct reader *reader, struct stream *stream, struct s
 		}
 		if (!status)
 			note_early_end(reader, stream);
-		if (status <= 0 || likely(stored->record->type < RECORD_USER_TYPES))
-			return status;
+		if (unlikely(status == TRANSLATED) && !stored->record)
+			continue;
+		if (status != 1 || likely(stored->record->type < RECORD_USER_TYPES))
+			return MIN(status, 1);
 
 		const u32 type = stored->record->type;
 
@@ -321,6 +419,43 @@ static int read_prelude(struct reader *reader, struct error *err)
 	return status < 0 ? -1 : 0;
 }
 
+static ssize_t read_payload(void *payload, void *buffer, size_t room, UNUSED struct error *err)
+{
+	const size_t size = MIN(room, cursor__left(payload));
+
+	if (size)
+		memcpy(buffer, cursor__take(payload, size), size);
+	return (ssize_t)size;
+}
+
+static void close_stream(struct stream *stream)
+{
+	chunk__put(stream->packed_chunk);
+	decompressor__delete(stream->zstd);
+	window__close(&stream->unpacked);
+	window__close(&stream->stored);
+}
+
+/* simpleperf may store the maps and names that were there at the start as a feature. */
+static int read_first_maps(struct reader *reader, struct error *err)
+{
+	struct cursor payload = header__feature(&reader->header, FEATURE_SIMPLEPERF_FIRST_MAPS);
+	struct stream *data = reader->current, maps = { .stored = { .read = read_payload, .context = &payload } };
+	struct stored_record stored;
+	int status;
+
+	reader->current = &maps;
+	while ((status = next_in_stream(reader, &maps, &stored, err)) > 0) {
+		if (stored.record->type < RECORD_USER_TYPES) {
+			chunk__get(stored.chunk);
+			vec_push(&reader->prelude, stored);
+		}
+	}
+	reader->current = data;
+	close_stream(&maps);
+	return status;
+}
+
 static struct stream *add_stream(struct reader *reader, const char *path, bool force, struct error *err)
 {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
@@ -386,7 +521,9 @@ static int open_main_file(struct reader *reader, const char *path, bool force, s
 		.limit = header->data.offset + header->data.size,
 		.writable = header->swap,
 	};
-	return header->pipe ? read_prelude(reader, err) : 0;
+	if (header->is_simpleperf && !header->pipe && read_first_maps(reader, err))
+		return -1;
+	return header->pipe || header->is_simpleperf ? read_prelude(reader, err) : 0;
 }
 
 bool is_directory_member(const char *name)
@@ -458,14 +595,14 @@ void reader__close(struct reader *reader)
 	vec_for_each(slot, &reader->streams) {
 		struct stream *stream = *slot;
 
-		chunk__put(stream->packed_chunk);
-		decompressor__delete(stream->zstd);
-		window__close(&stream->unpacked);
-		window__close(&stream->stored);
+		close_stream(stream);
 		input__close(&stream->input);
 		free(stream);
 	}
 	vec_free(&reader->streams);
+	outbuf__free(&reader->pieces);
+	outbuf__free(&reader->whole);
+	chunk__put(reader->translated);
 	header__free(&reader->header);
 	free(reader);
 }
