@@ -34,6 +34,12 @@ replay() {
 	FUZZ_MUTATIONS=60 replay pipe ./*.pipe
 }
 
+@test "seeded damage to what simpleperf adds" {
+	python3 "$PROGRAMS/craft-simpleperf.py" new
+	python3 "$PROGRAMS/craft-simpleperf.py" old old
+	FUZZ_MUTATIONS=40 replay file new old
+}
+
 @test "seeded damage to a schedule and to counts" {
 	python3 "$PROGRAMS/craft-schedule.py" <"$SOURCE_ROOT/tests/fuzz/schedule.txt" >schedule
 	python3 "$PROGRAMS/craft-counts.py" 1000000 task-clock=1:1:5000 cycles=0:0:900:10:5 >counts

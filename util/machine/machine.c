@@ -237,6 +237,9 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 	if (mapping.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    !identities__of_mapping(&machine->identities, &mapping, &identity))
 		return;
+	if (machine->identities.header->is_simpleperf)
+		recorded_files__apply(&machine->recorded_files, machine->identities.header, machine->dsos, &mapping,
+		                      &identity);
 	identity.mapped_at = time;
 	if (identity.kind == DSO_JIT)
 		process__map_generated_code(machine, process_of(machine, &mapping), &identity, mapping.path, time);
@@ -252,6 +255,7 @@ static void apply_mapping(struct machine *machine, const struct record *record, 
 		               ? machine->identify_mapping(machine->context, &mapping, time, &identity)
 		               : dso_of(machine, &identity),
 		.is_data = !(mapping.prot & PROT_EXEC),
+		.is_shared = mapping.flags & MAP_SHARED,
 	};
 
 	if (identity.kind == DSO_KERNEL || identity.kind == DSO_JIT || identity.kind == DSO_MEMORY)
@@ -354,6 +358,7 @@ void machine__free(struct machine *machine)
 	interner__free(&machine->comms);
 	maps__release(&machine->kernel_maps);
 	identities__free(&machine->identities);
+	recorded_files__free(&machine->recorded_files);
 	jit_sections__free(&machine->jit_sections);
 	vec_free(&machine->exited);
 }

@@ -3,6 +3,7 @@
 
 #include "util/machine/identities.h"
 #include "util/machine/maps.h"
+#include "util/machine/recorded-symbols.h"
 #include "util/perf-data/header.h"
 #include "util/runtime/jit/generated-code.h"
 
@@ -48,6 +49,7 @@ struct exited_thread {
 struct machine {
 	struct dsos *dsos;
 	struct identities identities;
+	struct recorded_files recorded_files;
 	struct hashmap threads;
 	struct thread *recent_threads[64];
 	struct interner comms;

@@ -11,7 +11,7 @@ struct map {
 	u64 start, end;
 	u64 pgoff; /* the DSO offset of `start` */
 	struct dso *dso;
-	bool is_data;
+	bool is_data, is_shared;
 };
 
 static inline u64 map__offset(const struct map *map, u64 address)
@@ -23,7 +23,9 @@ static inline u64 map__offset(const struct map *map, u64 address)
 static inline struct map map__part(const struct map *map, u64 start, u64 end)
 {
 	start = MAX(start, map->start);
-	return (struct map){ start, MIN(end, map->end), map__offset(map, start), map->dso, map->is_data };
+	return (struct map){
+		start, MIN(end, map->end), map__offset(map, start), map->dso, map->is_data, map->is_shared
+	};
 }
 
 struct maps {

@@ -29,6 +29,7 @@ static void append_stored(struct resolver *resolver, const unaligned_u64 *ips, s
 	vec_reserve(&resolver->chain, resolver->chain.count + length + 1);
 
 	struct chain_entry *next = resolver->chain.items + resolver->chain.count;
+	const bool callers_return = !resolver->header->is_simpleperf;
 	bool is_return = false;
 
 	for (size_t i = 0; i < length; i++) {
@@ -44,7 +45,7 @@ static void append_stored(struct resolver *resolver, const unaligned_u64 *ips, s
 			continue;
 		}
 		*next++ = (struct chain_entry){ .ip = ip, .cpumode = cpumode, .is_return = is_return };
-		is_return = true;
+		is_return = callers_return;
 	}
 	resolver->chain.count = (size_t)(next - resolver->chain.items);
 }

@@ -75,6 +75,17 @@ static void load_elf_symbols(struct dso *dso)
 		dso->problem = whole || dso->identity.kind == DSO_VDSO ? DSO_FINE : DSO_STRIPPED;
 }
 
+static void add_recorded_symbols(struct dso *dso)
+{
+	const struct dso_identity *identity = &dso->identity;
+
+	for (const struct symbol *each = identity->recorded_symbols;
+	     each < identity->recorded_symbols + identity->recorded_count; each++)
+		symtab__add(&dso->symtab, each->start, each->size, each->raw_name, BINDING_GLOBAL, each->flags);
+	dso->bias = identity->recorded_bias;
+	dso->problem = DSO_FINE;
+}
+
 static void load_symbols(struct dso *dso)
 {
 	const struct dso_identity *identity = &dso->identity;
@@ -85,6 +96,8 @@ static void load_symbols(struct dso *dso)
 		load_kernel_symbols(dso);
 	else if (identity->kind == DSO_KSYMBOL)
 		symtab__add(&dso->symtab, 0, identity->size, identity->path, BINDING_GLOBAL, 0);
+	if (identity->recorded_count && (dso->problem != DSO_FINE || !dso->symtab.symbols.count))
+		add_recorded_symbols(dso);
 	symtab__finish(&dso->symtab);
 	pr_debug("%s: %zu symbols", identity->path, dso->symtab.symbols.count);
 }
@@ -100,7 +113,8 @@ bool dso__address_of(struct dso *dso, u64 offset, u64 *address)
 	if (dso->identity.kind == DSO_FILE || dso->identity.kind == DSO_VDSO) {
 		const struct elf_file *layout = dso__image(dso) ? dso->image : dso__debug_file(dso);
 
-		return layout && elf_file__address_of(layout, offset, address);
+		if (layout || !dso->identity.recorded_count)
+			return layout && elf_file__address_of(layout, offset, address);
 	}
 	dso__symbols(dso);
 	*address = offset + dso->bias;

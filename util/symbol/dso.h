@@ -54,12 +54,17 @@ struct dso_identity {
 	s32 clockid; /* -1 for perf's own */
 	u64 mapped_at;
 
-	u64 load_address, size;    /* kernel, module, ksymbol; for a JIT, a serial number */
+	u64 load_address, size;    /* kernel, module, ksymbol; for a JIT or recorded symbols, a serial number */
 	const char *anchor_symbol; /* kernel: the symbol at load_address */
 	const char *vmlinux_path;  /* kernel: where the recorder found its image; may be NULL */
 	bool is_unlisted_module;   /* it had no id when it was mapped, so script shows its short name */
 	const char *os_release;    /* kernel, module, vDSO */
 	s32 pid;                   /* JIT */
+
+	/* From the recording, for when no file has them. An offset plus the bias is their address. */
+	const struct symbol *recorded_symbols;
+	size_t recorded_count;
+	u64 recorded_bias;
 };
 
 enum download_kind {
