@@ -1,5 +1,3 @@
-#include <sys/stat.h>
-
 #include "builtin.h"
 #include "ui/listing-options.h"
 #include "ui/stdio/report.h"
@@ -228,14 +226,6 @@ static int print_report(struct cli *cli, struct report_args *args, struct error 
 	return result;
 }
 
-static bool names_recording(const char *word)
-{
-	struct stat status;
-
-	return strchr(word, '/') || strstr(word, ".data") ||
-	       (!stat(word, &status) && S_ISREG(status.st_mode) && !(status.st_mode & S_IXUSR));
-}
-
 static bool has_filters(const struct report_args *args)
 {
 	const struct session_options *session = &args->analysis.session;
@@ -261,8 +251,8 @@ static int run_report(struct cli *cli, int argc, char **argv)
 	args.tasks |= args.maps;
 	args.header |= args.request.header_details;
 
-	/* Upstream takes one word as --symbol-filter. A recording's name is far more likely a forgotten -i. */
-	if (argc == 1 && !args.request.filter.symbol_part && !names_recording(argv[0]))
+	/* Upstream takes one word as --symbol-filter. A file's name is far more likely a forgotten -i. */
+	if (argc == 1 && !args.request.filter.symbol_part && !strstr(argv[0], ".data") && access(argv[0], F_OK))
 		args.request.filter.symbol_part = argv[--argc];
 	if (argc < 0) {
 		status = EXIT_USAGE;

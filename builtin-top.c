@@ -69,6 +69,8 @@ static int show(struct cli *cli, struct top_args *args, struct error *err)
 	struct top top;
 
 	args->style.is_verbose = log_level.verbose > 0;
+	if (args->top.request.graph.has_branches && !args->top.sampling.branch_type)
+		args->top.sampling.branch_type = PERF_SAMPLE_BRANCH_ANY;
 	args->top.sampling.without_host = cli->guest.without_host;
 	args->top.sampling.without_guests = cli->guest.without_guests;
 	if (choose_interface(&args->interface, text_option, config__get_bool(&cli->config, "tui.top", true), err) ||

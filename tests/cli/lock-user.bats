@@ -96,6 +96,7 @@ PTHREAD_LOCKS='1 mutex - lookup trim
 	waits=$(perf lock contention -q -t -x , -F wait_total --output - | awk -F , '{ sum += $1 } END { printf "%.0f", sum }')
 	assert_equal "$(perf report -g none | grep -A 1 "event 'lock-wait'" | sed -n 's/.*count.*: //p')" "$waits"
 	assert_equal "$(perf diff perf.data perf.data | grep -A 1 "Event 'lock-wait'" | grep -oE '[0-9]+' | head -n 1)" "$waits"
+	assert_equal "$(perf report -g none | sed -n "/event 'lock-wait'/,\$p" | awk '/^ / { print $NF; exit }')" lookup
 	assert_between "$(folded lock-wait lookup)" 110 $((waits / 1000000 - 29))
 	assert_between "$(folded lock-release rebuild)" 90 "$(total -L table_lock -S lookup)"
 	assert_equal "$(folded lock-wait main) $(folded lock-release lookup)" '0 0'

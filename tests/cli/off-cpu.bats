@@ -119,6 +119,7 @@ is_asleep() {
 	read -r count time < <(waits_in stuck)
 	assert_between "$count" 1 $((1 + time / 500000000))
 	assert_between "$time" 300000000 "${elapsed}000"
+	assert_equal "$(blockers | cut -d ' ' -f 1,2)" 'stuck sleep'
 
 	perf record --off-cpu -p "$PID" -o piece --switch-output=0.2s sleep 0.7
 	for INPUT in piece.*; do

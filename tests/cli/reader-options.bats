@@ -103,6 +103,9 @@ callers() {
 		"$PROGRAMS/known-writes.c"
 	run perf report -q -g none -s srcline -S often --full-source-path
 	assert_output_matches " $PROGRAMS/known-writes.c:[0-9]+\$"
+	perf record -q -o loops "$(program two-loops.c)" 20
+	run perf annotate --stdio -l -i loops --full-source-path heavy_loop
+	assert_output_matches " $PROGRAMS/two-loops.c:[0-9]+"
 	run perf script -F ip,srcline --full-source-path
 	assert_output_matches "^  $PROGRAMS/known-writes.c:[0-9]+\$"
 }

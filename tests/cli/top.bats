@@ -255,3 +255,13 @@ has_caught_up() {
 	refute_file_matches updates '_loop|---'
 	top_until '^ +100\.00% +two-loops +\[\.\] light_loop' -p "$PID" --symbols light_loop --percentage relative -f
 }
+
+@test "a --switch-on event or a --weight that is not sampled is refused" {
+	busy
+	run perf top --stdio -p "$PID" -e cpu-clock --switch-on faults
+	assert_status 1
+	assert_output_contains "--switch-on names 'faults', which is not sampled"
+	run perf top --stdio -p "$PID" -e cpu-clock --weight count
+	assert_status 1
+	assert_output_contains "has a numeric field 'count'"
+}

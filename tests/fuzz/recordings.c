@@ -24,7 +24,10 @@ static const struct reading general_readings[] = {
 	{ "report --stdio --jobs 1 --mem-mode" NAMES, "" },
 	{ "report --stdio --jobs 1 --latency --time 10%-90%" NAMES, "" },
 	{ "report --stdio --jobs 1 --threads" NAMES, "" },
+	{ "report --stdio --jobs 1 -v -s comm_nodigit,cgroup_id,symoff,dso,sym --ignore-callees ." NAMES, "" },
+	{ "report --stdio --jobs 1 --branch-history" NAMES, "" },
 	{ "report --stats", "" },
+	{ "report --mmaps", "" },
 	{ "report --header-only", "" },
 	{ "report -D" NAMES, "" },
 	{ "script --jobs 2 --header" NAMES, "" },
@@ -68,6 +71,7 @@ static const struct reading analysis_readings[] = {
 	{ "trace -S --errno-summary -T --symfs root", "sys_enter" },
 	{ "script --jobs 1" NAMES, "print fmt" },
 	{ "report --stdio --jobs 1 -s trace" NAMES, "print fmt" },
+	{ "report --stdio --jobs 1 -s trace_fields --weight common_pid" NAMES, "print fmt" },
 	{ 0 },
 };
 

@@ -95,8 +95,10 @@ static void change_sort(struct browser *browser)
 	struct outbuf text = { 0 };
 	struct error err;
 
-	for (int i = 0; i < list->count; i++)
-		outbuf__printf(&text, i ? ",%s" : "%s", key_name(&browser->report->fields, list->ids[i]));
+	for (int i = 0; i < list->count; i++) {
+		outbuf__fill(&text, ',', i > 0);
+		field_keys__format_key(&browser->report->fields, list->ids[i], &text);
+	}
 	if (dialog__ask(browser, "Sort by (Ctrl-U clears; comm, pid, tgid, dso, sym, self):", &text) &&
 	    report__sort_anew(browser->report, trim(outbuf__string(&text)), &err))
 		browser__say(browser, "%s", err.text);

@@ -182,8 +182,9 @@ static inline struct recent_thread *recall_thread(struct collector *collector, c
 	thread->serial = task->serial;
 	thread->evsel = event->evsel;
 	thread->root = 0;
-	thread->is_reshaped = options->ignored_callees || options->branch_history ||
-	                      (options->names_blockers && collector->profile->series.items[series].is_off_cpu);
+	thread->is_reshaped =
+		options->ignored_callees || options->branch_history ||
+		(options->names_blockers && series__has_blockers(&collector->profile->series.items[series]));
 	return thread;
 }
 
@@ -293,10 +294,11 @@ static __attribute__((noinline)) void add_reshaped(struct collector *collector, 
 {
 	const struct profile_options *options = &collector->profile->options;
 	const struct event *event = source->event;
-	const bool is_wait = collector->profile->series.items[series].is_off_cpu;
+	const struct series *own = &collector->profile->series.items[series];
 	const struct reshaped_sample reshaped = collector__reshape(
 		collector, source,
-		evsel__has_stacks(event->layout) ? read_chain(collector, source) : (struct call_chain){ 0 }, is_wait);
+		evsel__has_stacks(event->layout) ? read_chain(collector, source) : (struct call_chain){ 0 },
+		options->names_blockers && series__has_blockers(own));
 
 	source->wait = reshaped.wait;
 
@@ -310,7 +312,7 @@ static __attribute__((noinline)) void add_reshaped(struct collector *collector, 
 		reshaped.frame != resolver__sample_frame(source->worker->resolver, event->task, source->sample);
 
 	add_weight(collector,
-	           (struct timed_sample){ source->sample->time, weight.period, leaf, event->position, is_wait },
+	           (struct timed_sample){ source->sample->time, weight.period, leaf, event->position, own->is_off_cpu },
 	           reshaped.location);
 	if (options->addresses)
 		add_hit(collector, source, reshaped.frame,

@@ -18,11 +18,15 @@ void field_keys__offer(struct field_keys *fields, const struct session *session)
 		size_t count = 0;
 		const struct tracepoint_field *all = tracepoint ? tracepoint__fields(tracepoint, &count) : NULL;
 
-		for (size_t i = 0; i < count; i++)
+		for (size_t i = 0; i < count; i++) {
+			/* A name becomes a title. */
+			if (text_plain_prefix(all[i].name, strlen(all[i].name)) < strlen(all[i].name))
+				continue;
 			vec_push(&fields->offered,
 			         (struct offered_field){ interner__string(&fields->names, all[i].name),
 			                                 interner__string(&fields->names, tracepoint__name(tracepoint)),
 			                                 evsel->index, all[i].is_common });
+		}
 	}
 }
 
@@ -94,6 +98,15 @@ int field_keys__add(struct field_keys *fields, struct key_list *list, const char
 		count++;
 	}
 	return count;
+}
+
+void field_keys__format_key(const struct field_keys *fields, enum key_id key, struct outbuf *out)
+{
+	const struct field_key *field = key_is_field(key) ? &fields->items[key - KEY_FIRST_FIELD] : NULL;
+
+	if (field && field->event)
+		outbuf__put_name_between(out, "", field->event, ".");
+	outbuf__printf(out, "%s%s", key_name(fields, key), field && field->is_raw ? "/raw" : "");
 }
 
 const struct tracepoint_field *field_keys__find(const struct field_keys *fields, enum key_id key,

@@ -34,6 +34,9 @@ void field_keys__free(struct field_keys *fields);
  */
 int field_keys__add(struct field_keys *fields, struct key_list *list, const char *word, struct error *err);
 
+/* Any key, as it is typed. */
+void field_keys__format_key(const struct field_keys *fields, enum key_id key, struct outbuf *out);
+
 /* The event's field for the key, or NULL. */
 const struct tracepoint_field *field_keys__find(const struct field_keys *fields, enum key_id key,
                                                 const struct session *session, const struct evsel *evsel);

@@ -185,6 +185,12 @@ static inline u64 series__interval(const struct series *series)
 	                          : 0;
 }
 
+/* Its samples are all taken in the same few functions of the kernel or of libc. */
+static inline bool series__has_blockers(const struct series *series)
+{
+	return series->is_off_cpu || series->is_lock_time;
+}
+
 /* Whether its periods are nanoseconds. */
 static inline bool series__counts_time(const struct series *series)
 {

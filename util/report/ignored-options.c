@@ -7,9 +7,11 @@ void report__warn_about_ignored(const struct report *report, struct cli *cli)
 	bool has_waits = false;
 	u32 columns = 0;
 
-	for (u32 i = 0; i < report->profile->series.count; i++) {
-		has_waits |= report->profile->series.items[i].is_off_cpu;
-		columns = MAX(columns, report__series_in_table(report, i));
+	vec_for_each(series, &report->profile->series)
+		has_waits |= series__has_blockers(series);
+	for (u32 first = 0, count; first < report->profile->series.count; first += count) {
+		count = report__series_in_table(report, first);
+		columns = MAX(columns, count);
 	}
 
 	warn_about_ignored(cli,

@@ -483,8 +483,8 @@ struct table_options report__table_options(const struct report *report, u32 firs
 			key_list__add(&options.keys, report->keys.ids[i]);
 	}
 
-	/* All waits have the scheduler on their stacks, so by Children the blockers would come late. */
-	report__order_rows(report, all[series[0]].is_off_cpu && request->children != TRISTATE_ON, &options);
+	/* All waits end in the same functions, so by Children the blockers would come late. */
+	report__order_rows(report, series__has_blockers(&all[series[0]]) && request->children != TRISTATE_ON, &options);
 	return options;
 }
 

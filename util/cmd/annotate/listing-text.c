@@ -131,7 +131,9 @@ void listing__format_text(const struct listing *listing, const struct listing_ro
 
 void listing__format_place(const struct listing *listing, const struct source_line *line, struct outbuf *out)
 {
-	outbuf__put_name(out, listing->options->full_paths ? line->file->path : path_basename(line->file->path));
+	outbuf__put_name(out, listing->options->full_paths
+	                              ? line->file->path
+	                              : dso__source_name(listing->annotation->dso, line->file->path));
 	outbuf__putc(out, ':');
 	outbuf__put_unsigned(out, line->number, 0, ' ');
 }

@@ -122,7 +122,8 @@ int top__start(struct top *top, struct top_options *options, struct error *err)
 	session->machine.context = top;
 	top->counts = xcalloc((size_t)session->threads, sizeof(*top->counts));
 	if (report__attach(&top->report, &options->request, session, err) ||
-	    live__start(&top->live, &(struct consumer){ .context = top, .sample = add_sample }, err))
+	    live__start(&top->live, &(struct consumer){ .context = top, .sample = add_sample }, err) ||
+	    session__sync(session, false, err))
 		return -1;
 	profile__update(top->report.profile, session, 0);
 	top->last_update_ns = monotonic_ns();
