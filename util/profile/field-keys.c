@@ -102,11 +102,12 @@ int field_keys__add(struct field_keys *fields, struct key_list *list, const char
 
 void field_keys__format_key(const struct field_keys *fields, enum key_id key, struct outbuf *out)
 {
-	const struct field_key *field = key_is_field(key) ? &fields->items[key - KEY_FIRST_FIELD] : NULL;
+	const struct field_key typed =
+		key_is_field(key) ? fields->items[key - KEY_FIRST_FIELD] : (struct field_key){ .name = keys[key].name };
 
-	if (field && field->event)
-		outbuf__put_name_between(out, "", field->event, ".");
-	outbuf__printf(out, "%s%s", key_name(fields, key), field && field->is_raw ? "/raw" : "");
+	if (typed.event)
+		outbuf__put_name_between(out, "", typed.event, ".");
+	outbuf__printf(out, "%s%s", typed.name, typed.is_raw ? "/raw" : "");
 }
 
 const struct tracepoint_field *field_keys__find(const struct field_keys *fields, enum key_id key,

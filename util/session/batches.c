@@ -217,3 +217,19 @@ void session__forget_frames(struct session *session)
 	for (int i = 0; i < session->threads; i++)
 		resolver__forget_frames(session->pipeline->workers[i].resolver);
 }
+
+void session__stop(struct session *session, const struct error *err)
+{
+	struct pipeline *pipeline = session->pipeline;
+
+	pipeline->stopped = true;
+	if (err && !pipeline->failed) {
+		pipeline->failed = true;
+		pipeline->error = *err;
+	}
+}
+
+bool session__is_stopped(const struct session *session)
+{
+	return session->pipeline->stopped;
+}

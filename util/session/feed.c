@@ -247,19 +247,3 @@ int session__sync(struct session *session, bool everything, struct error *err)
 	*err = pipeline->error;
 	return -1;
 }
-
-void session__stop(struct session *session, const struct error *err)
-{
-	struct pipeline *pipeline = session->pipeline;
-
-	pipeline->stopped = true;
-	if (err && !pipeline->failed) {
-		pipeline->failed = true;
-		pipeline->error = *err;
-	}
-}
-
-bool session__is_stopped(const struct session *session)
-{
-	return session->pipeline->stopped;
-}
