@@ -76,6 +76,12 @@ static const char *find_conflict(const struct stat_options *options, bool has_co
 		return "-o needs a file name.";
 	if (options->view.no_merge && options->view.hybrid_merge)
 		return "--no-merge and --hybrid-merge exclude each other.";
+	if (options->events.cgroups.count && (options->target.cgroups.count || options->view.per[PER_THREAD] ||
+	                                      target_options__name_tasks(&options->target)))
+		return "--for-each-cgroup watches CPUs, and does not go with -G, -p, -t, -u or --per-thread.";
+	if (metric_choice__is_made(&options->events.metrics) && options->target.cgroups.count &&
+	    (options->target.cgroups.count > 1 || strchr(options->target.cgroups.items[0], ',')))
+		return "with metrics, -G takes a single cgroup. Use --for-each-cgroup for several.";
 	return view_options__find_conflict(&options->view);
 }
 
@@ -102,13 +108,34 @@ static void warn_about_counting(struct cli *cli, const struct stat_options *opti
 		cli,
 		{ options->events.none,
 	          "--all-user --all-kernel --no-inherit --no-scale --no-merge --hybrid-merge --no-aggr --per-core "
-	          "--per-die --per-socket --per-node --per-thread",
+	          "--per-cluster --per-cache --per-die --per-socket --per-node --per-thread --metric-only --cputype "
+	          "--for-each-cgroup",
 	          "with -n, which counts nothing. Leave out one of them." },
 		{ options->recording && !strcmp(options->recording, "-"),
-	          "--field-separator --json-output --log-fd --append --summary --no-csv-summary --interval-clear",
-	          "with -o -, which prints no counts. Give it to 'perf stat report'." });
+	          "--field-separator --json-output --log-fd --append --summary --no-csv-summary --interval-clear "
+	          "--metric-only",
+	          "with -o -, which prints no counts. Give it to 'perf stat report'." },
+		{ !options->events.metrics.topdown, "--td-level", "without --topdown. Add it." },
+		{ !metric_choice__is_made(&options->events.metrics), "--metric-no-group --metric-no-merge --tpebs-mode",
+	          "without metrics. Add -M." });
 	events__warn_about_ignored(&options->events.evlist, watches_cpus, cli);
 	warn_about_view(cli, &options->view);
+}
+
+/* What some options imply. */
+static void complete_options(struct stat_options *options, const struct config *config)
+{
+	struct event_choice *events = &options->events;
+	struct metric_choice *metrics = &events->metrics;
+
+	if ((metrics->topdown || metrics->smi_cost) && options->view.metric_only == TRISTATE_UNSET)
+		options->view.metric_only = TRISTATE_ON;
+	metrics->wants_default = options->view.metric_only == TRISTATE_ON && !events->evlist.evsels.count &&
+	                         !events->none && !events->one_group && !metric_choice__is_made(metrics);
+	metrics->config = config;
+	metrics->counts_cgroups = events->cgroups.count || options->target.cgroups.count;
+	metrics->may_warn = may_warn(&options->view);
+	options->target.all_cpus |= events->cgroups.count && !options->target.cpus;
 }
 
 static int run_stat(struct cli *cli, int argc, char **argv)
@@ -121,6 +148,9 @@ static int run_stat(struct cli *cli, int argc, char **argv)
 		.command_line = &cli->command_line,
 	};
 	const int operands = command__parse(command, cli, &options, argc, argv);
+
+	complete_options(&options, &cli->config);
+
 	const char *conflict = operands < 0 ? NULL : find_conflict(&options, operands);
 	int status = EXIT_USAGE;
 	struct error err;
@@ -131,7 +161,7 @@ static int run_stat(struct cli *cli, int argc, char **argv)
 		command__usage_error(command, "%s", conflict);
 	else if (operands >= 0 && count_events(&options, argv, &status, &err))
 		command__fail(&err);
-	evlist__free(&options.events.evlist);
+	event_choice__free(&options.events);
 	string_vec__free(&options.target.cgroups);
 	return status;
 }

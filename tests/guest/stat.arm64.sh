@@ -67,3 +67,13 @@ test_sampling_cycles_takes_a_sample_for_each_period() {
 	perf record -e cycles:u -c 1000000 counted-loop 100
 	assert_between "$(perf script -F ip,sym | grep -c counted_loop)" 98 101
 }
+
+# The emulator's CPU has no built-in metrics, but its driver takes the events of any other.
+test_metrics_in_groups_that_the_driver_runs() {
+	perf stat -x, -o counts -M insn_per_cycle,cycles_frequency --metric-only counted-loop 50
+	assert_between "$(tail -n 1 counts | cut -d, -f 1)" 0.99 1.01
+	assert_between "$(tail -n 1 counts | cut -d, -f 2)" 0.97 1.03
+	PERF_CPUID=0x410fd4f0 perf stat record -x, -a -M TopdownL1,Cache,Branch,TLB counted-loop 100 2>counts
+	assert_equal "$(grep -c '<not' counts)" 0
+	assert_between "$(perf evlist -g | grep -c '^{')" 3 6
+}

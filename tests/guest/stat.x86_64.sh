@@ -1,5 +1,7 @@
 # shellcheck shell=dash disable=SC2154 # run sets output
 # program: known-counts known-counts.c
+# library: libjansson.so.4
+# peer: 7.2
 
 CLOSES='syscalls:sys_enter_close'
 
@@ -18,6 +20,44 @@ test_cgroups() {
 	assert_failure
 	assert_output_contains "cannot open the cgroup /sys/fs/cgroup/absent"
 	rmdir /sys/fs/cgroup/few /sys/fs/cgroup/many
+}
+
+# for_each_cgroup PERF NAMES: prints COUNT,CGROUP of the marked calls, which are 3 in few, 20 below many and 100 elsewhere.
+for_each_cgroup() {
+	"$1" stat -x, -o counts -a -e "$CLOSES" --filter 'fd >= 1000' --for-each-cgroup "$2" sh -c '
+		known-counts close=100
+		echo $$ >/sys/fs/cgroup/few/cgroup.procs; known-counts close=3
+		echo $$ >/sys/fs/cgroup/many/inner/cgroup.procs; known-counts close=20'
+	grep "$CLOSES" counts | cut -d, -f 1,4 | xargs
+}
+
+test_each_cgroup() {
+	mount_tracefs
+	mkdir -p /sys/fs/cgroup/few /sys/fs/cgroup/many/inner
+	assert_equal "$(for_each_cgroup perf many,few,/,few)" "20,many 3,few 123,/"
+	assert_equal "$(for_each_cgroup perf '^man.*')" "20,many 20,many/inner"
+
+	echo '[{"MetricName": "twice", "MetricExpr": "2 * syscalls:sys_enter_getppid"}]' >mine.json
+	perf config metrics.dir=.
+	perf stat record -q -M twice --for-each-cgroup few,many sh -c '
+		echo $$ >/sys/fs/cgroup/few/cgroup.procs; sh -c :; sh -c :
+		echo $$ >/sys/fs/cgroup/many/inner/cgroup.procs; sh -c :; true'
+	assert_equal "$(perf stat report -x, --metric-only 2>&1 | xargs)" "cgroup,twice, few,4.00, many,2.00,"
+
+	run perf stat --for-each-cgroup 'absent.*' true
+	assert_failure
+	assert_output_contains "no cgroup matches 'absent.*'"
+	run perf stat --for-each-cgroup few -e user_time true
+	assert_failure
+	assert_output_contains "user_time does not tell cgroups apart"
+}
+
+test_each_cgroup_as_upstream_does() {
+	[ -e /bin/peer-7.2 ] || skip "needs upstream perf 7.2"
+	mount_tracefs
+	mkdir -p /sys/fs/cgroup/few /sys/fs/cgroup/many/inner
+	assert_equal "$(for_each_cgroup peer-7.2 many,few,/,few)" "20,many 3,few 123,/"
+	assert_equal "$(for_each_cgroup peer-7.2 '^man.*')" "20,many 20,many/inner"
 }
 
 test_every_thread_of_the_system() {

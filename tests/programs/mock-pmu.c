@@ -2,7 +2,7 @@
  * Preloaded by tests/cli/bin/on_machine. It applies the rules of a machine's PMU drivers to perf_event_open(), and runs
  * each hardware event that they accept as task-clock. Where there are two kinds of core, CPU 0 is big and CPU 1 little.
  *
- * Counts are planted: see count_per_microsecond().
+ * Counts are planted: see count_per_microsecond(), and planted_count() for exact ones.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -21,7 +21,8 @@
 enum {
 	ARM_BIG = 9,
 	LITTLE = 10,
-	IBS_OP = 11
+	IBS_OP = 11,
+	FIRST_OUTSIDE_CORE = 20, /* msr and the uncore */
 };
 
 enum {
@@ -30,14 +31,18 @@ enum {
 	MEM_LOADS = 0x01cd,
 	MEM_LOADS_AUX = 0x8203,
 	SLOTS = 0x0400,
-	GROUP_LIMIT = 6, /* any number will do */
+	COUNTERS = 6, /* any number will do */
+	MAX_GROUP = 32,
 };
 
 struct event {
 	uint64_t id, config, read_format;
-	uint32_t type, pmu; /* `pmu` is zero for a software event */
-	int cpu, members;
-	bool samples, has_aux;
+	uint32_t type, pmu;       /* `pmu` is zero for a software event */
+	int cpu, counters;        /* that its group takes */
+	int size, fds[MAX_GROUP]; /* of its group */
+	uint64_t reads;
+	uint32_t metrics; /* a bit for each field of PERF_METRICS in its group */
+	bool samples, has_aux, is_starved;
 };
 
 static struct event events[4096];
@@ -54,12 +59,24 @@ static bool is_arm(void)
 
 static bool has_two_kinds(void)
 {
-	return is_arm() || is("intel-hybrid");
+	return (is_arm() && !is("arm-server")) || is("intel-hybrid");
 }
 
 static bool is_generic(const struct event *event)
 {
 	return event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE;
+}
+
+static bool is_topdown_metric(const struct event *event)
+{
+	return !is_arm() && !is("amd") && !is_generic(event) && !(event->config & 0xff) && event->config >= 0x8000 &&
+	       event->config <= 0x8700;
+}
+
+/* arch/x86/events/intel/core.c, intel_glc_event_constraints: slots and the metrics have registers of their own. */
+static bool takes_counter(const struct event *event)
+{
+	return event->pmu && !is_topdown_metric(event) && (is_arm() || is("amd") || event->config != SLOTS);
 }
 
 static uint32_t pmu_of_cpu(int cpu)
@@ -127,16 +144,23 @@ static int intel_refusal(const struct perf_event_attr *attr, const struct event 
 		return 0;
 
 	/* arch/x86/events/intel/core.c, intel_pmu_hw_config(): both rules. */
-	if (!(event->config & 0xff) && event->config >= 0x8000 && event->config <= 0x8700 &&
-	    (event->samples || !leader || leader->config != SLOTS || leader->samples))
+	if (is_topdown_metric(event) && (event->samples || !leader || leader->config != SLOTS || leader->samples))
 		return EINVAL;
 	if (event->config == MEM_LOADS && (attr->sample_type & PERF_SAMPLE_DATA_SRC) && !(leader && leader->has_aux))
 		return ENODATA;
+
+	/* arch/x86/events/core.c, validate_group(): two events cannot have one register. */
+	if (leader &&
+	    (event->config == SLOTS ? leader->config == SLOTS
+	                            : is_topdown_metric(event) && leader->metrics >> (event->config >> 8 & 7) & 1))
+		return EINVAL;
 	return 0;
 }
 
 static int refusal(const struct perf_event_attr *attr, const struct event *event, const struct event *leader)
 {
+	if (event->pmu >= FIRST_OUTSIDE_CORE)
+		return leader && leader->pmu && leader->pmu != event->pmu ? EINVAL : 0;
 	if (event->pmu != pmu_of_cpu(0) && event->pmu != pmu_of_cpu(1) && !(is("amd") && event->pmu == IBS_OP))
 		return ENOENT;
 
@@ -149,7 +173,8 @@ static int refusal(const struct perf_event_attr *attr, const struct event *event
 	                             : intel_refusal(attr, event, leader);
 
 	/* validate_group() in the same two files: a group lies on one PMU, and fits its counters. */
-	if (!code && leader && ((leader->pmu && leader->pmu != event->pmu) || leader->members + 1 == GROUP_LIMIT))
+	if (!code && leader &&
+	    ((leader->pmu && leader->pmu != event->pmu) || leader->counters + takes_counter(event) > COUNTERS))
 		return EINVAL;
 	return code;
 }
@@ -168,6 +193,35 @@ static uint64_t count_per_microsecond(const struct event *event)
 	if (event->config == (is_generic(event) ? PERF_COUNT_HW_INSTRUCTIONS : own_instructions))
 		return event->pmu == LITTLE ? cycles : 2 * cycles;
 	return cycles / 10;
+}
+
+/*
+ * With MOCK_COUNTS, each read finds that exactly one more second has passed, and nothing but perf itself is watched.
+ * The variable lists counts for a second as CONFIG[@CPU]=COUNT[%SHARE], where the first match wins, a config is in hex,
+ * and SHARE is the percentage of the time that the event has a counter. Any other count follows from the config.
+ */
+static uint64_t planted_count(const struct event *event, unsigned *share)
+{
+	uint64_t config = event->config;
+
+	if (event->type == PERF_TYPE_HARDWARE && config <= PERF_COUNT_HW_INSTRUCTIONS)
+		config = config ? (is_arm() ? 0x08 : 0xc0) : is_arm() ? 0x11 : is("amd") ? 0x76 : 0x3c;
+	else if (is_generic(event) || !event->pmu)
+		config |= (uint64_t)(0xf0 + event->type) << 32;
+	*share = 100;
+	for (char *at = getenv("MOCK_COUNTS"); *at;) {
+		const uint64_t listed = strtoull(at, &at, 16);
+		const long cpu = *at == '@' ? strtol(at + 1, &at, 10) : event->cpu;
+		const uint64_t count = (uint64_t)strtod(at + 1, &at);
+		const unsigned percent = *at == '%' ? (unsigned)strtol(at + 1, &at, 10) : 100;
+
+		if (listed == config && cpu == event->cpu) {
+			*share = percent;
+			return count;
+		}
+		at += strspn(at, " \t\n");
+	}
+	return 1000000 + (config * 0x9e3779b97f4a7c15 >> 42);
 }
 
 static struct event *event_of(long fd)
@@ -204,6 +258,11 @@ static long open_event(typeof(syscall) *real, const struct perf_event_attr *attr
 		clock.attr.config1 = clock.attr.precise_ip = 0;
 	}
 
+	if (getenv("MOCK_COUNTS")) {
+		pid = 0;
+		flags &= ~PERF_FLAG_PID_CGROUP;
+	}
+
 	int code = event.pmu ? refusal(attr, &event, leader) : 0;
 
 	/* drivers/perf/arm_pmu.c, armpmu_filter_match(): a task's event runs only on its PMU's cores. So on Intel. */
@@ -223,10 +282,17 @@ static long open_event(typeof(syscall) *real, const struct perf_event_attr *attr
 	}
 	ioctl(fd, PERF_EVENT_IOC_ID, &event.id);
 	events[fd] = event;
-	if (leader) {
-		leader->members += !!event.pmu;
-		leader->has_aux |= event.has_aux;
-	}
+	leader = leader ?: &events[fd];
+	leader->counters += takes_counter(&event);
+	leader->has_aux |= event.has_aux;
+	leader->metrics |= is_topdown_metric(&event) << (event.config >> 8 & 7);
+	if (leader->size < MAX_GROUP)
+		leader->fds[leader->size++] = fd;
+
+	/* arch/x86/events/core.c, validate_group() tries an empty PMU, but the watchdog's pinned event keeps a counter.
+	 */
+	for (int i = 0; getenv("MOCK_WATCHDOG") && leader->counters == COUNTERS && i < leader->size; i++)
+		events[leader->fds[i]].is_starved = true;
 	return fd;
 }
 
@@ -245,14 +311,33 @@ long syscall(long number, ...)
 	return real(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
+static void plant_reading(struct event *event, uint64_t *words)
+{
+	const bool is_group = event->read_format & PERF_FORMAT_GROUP;
+	const int stride = 1 + !!(event->read_format & PERF_FORMAT_ID) + !!(event->read_format & PERF_FORMAT_LOST);
+	const uint64_t seconds = ++event->reads;
+
+	for (int i = is_group ? event->size - 1 : 0; i >= 0; i--) {
+		unsigned share;
+		const uint64_t count = planted_count(is_group ? &events[event->fds[i]] : event, &share);
+
+		share = event->is_starved ? 0 : share;
+		words[is_group ? 3 + i * stride : 0] = seconds * count * share / 100;
+		words[1] = seconds * 1000000000;
+		words[2] = words[1] * share / 100;
+	}
+}
+
 ssize_t read(int fd, void *buffer, size_t size)
 {
 	const ssize_t result = ((typeof(read) *)dlsym(RTLD_NEXT, "read"))(fd, buffer, size);
-	const struct event *event = result > 0 ? event_of(fd) : NULL;
+	struct event *event = result > 0 ? event_of(fd) : NULL;
 	uint64_t *words = buffer;
 
-	if (event && event->pmu &&
-	    event->read_format == (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING))
+	if (event && getenv("MOCK_COUNTS") && (event->read_format & PERF_FORMAT_TOTAL_TIME_ENABLED))
+		plant_reading(event, words);
+	else if (event && event->pmu &&
+	         event->read_format == (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING))
 		words[0] = words[2] * count_per_microsecond(event) / 1000;
 	return result;
 }

@@ -30,16 +30,11 @@ void counts__advance(struct counts *counts)
 	}
 }
 
-bool evsels__share_cgroup(const struct evsel *a, const struct evsel *b)
-{
-	return !strcmp(a->cgroup ?: "", b->cgroup ?: "");
-}
-
 bool evsels__share_scope(const struct evsel *a, const struct evsel *b)
 {
 	const struct perf_event_attr *x = &a->attr, *y = &b->attr;
 
 	return x->exclude_user == y->exclude_user && x->exclude_kernel == y->exclude_kernel &&
 	       x->exclude_hv == y->exclude_hv && x->exclude_host == y->exclude_host &&
-	       x->exclude_idle == y->exclude_idle && evsels__share_cgroup(a, b);
+	       x->exclude_idle == y->exclude_idle && !strcmp(a->cgroup ?: "", b->cgroup ?: "");
 }

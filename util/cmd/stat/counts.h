@@ -48,8 +48,6 @@ struct slot *counter__add_slot(struct counter *counter, int cpu, u32 thread);
 /* Starts the next interval. */
 void counts__advance(struct counts *counts);
 
-bool evsels__share_cgroup(const struct evsel *a, const struct evsel *b);
-
 /* Whether both count in the same cgroup and the same modes of the CPU. */
 bool evsels__share_scope(const struct evsel *a, const struct evsel *b);
 

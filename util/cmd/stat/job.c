@@ -1,7 +1,9 @@
 #include "util/cmd/stat/job.h"
 
+#include "util/base/file.h"
 #include "util/cmd/stat/run.h"
 #include "util/sys/procfs.h"
+#include "util/sys/sysfs.h"
 
 static int show_total(struct job *job, struct error *err)
 {
@@ -94,8 +96,7 @@ static int choose_target(struct job *job, struct error *err)
 	if (job->aggregation != PER_THREAD)
 		return job->aggregation == OVERALL || target->kind == TARGET_CPUS
 		               ? 0
-		               : error__set(err,
-		                            "-A, --per-core, --per-die, --per-socket and --per-node need -a or -C.");
+		               : error__set(err, "-A and the --per-* options for parts of the machine need -a or -C.");
 	if (target->kind == TARGET_COMMAND || typed->cpus || typed->cgroups.count)
 		return error__set(err, "--per-thread needs running threads: -p, -t, -u, or -a without -C and -G.");
 	if (target->kind == TARGET_CPUS) {
@@ -105,25 +106,50 @@ static int choose_target(struct job *job, struct error *err)
 	return 0;
 }
 
+static int find_places(struct job *job, struct error *err)
+{
+	if (job->aggregation != OVERALL)
+		topology__read(&job->view.places);
+	if (job->aggregation == PER_CACHE)
+		return cpu_domains__read_caches(&job->view.domains, job->options->view.cache_level, err);
+	return job->aggregation == PER_CLUSTER ? cpu_domains__read_clusters(&job->view.domains, err) : 0;
+}
+
+/* With that, the cycles stand still in system management mode, and APERF does not. */
+static int freeze_on_smi(struct job *job, struct error *err)
+{
+	auto_free char *path = xasprintf("%s/bus/event_source/devices/%s/freeze_on_smi", sysfs_root(),
+	                                 job->view.figures.plan.metrics.items[0].core[0] ? "cpu_core" : "cpu");
+	auto_free char *setting = read_linef("%s", path);
+
+	if (!setting)
+		return error__set(err, "--smi-cost needs %s, which only Intel's driver has. -M smi_num counts SMIs.",
+		                  path);
+	if (strcmp(setting, "0") != 0)
+		return 0;
+	if (overwrite_file(path, "1\n", 2))
+		return error__advise(err, "Run as root.", "--smi-cost cannot write %s", path);
+	job->smi_switch = xstrdup(path);
+	return 0;
+}
+
 static int set_up(struct job *job, struct error *err)
 {
 	struct stat_options *options = job->options;
 	struct stat_view *view = &job->view;
 
 	if (control__open(&job->control, options->control, err) || choose_target(job, err) ||
-	    event_choice__complete(&options->events, &job->target, err) ||
-	    target__assign_cgroups(&job->target, &options->target, job->evlist, err) ||
+	    event_choice__complete(&options->events, &job->target, &view->figures.plan, err) ||
+	    target__assign_cgroups(&job->target, &options->target, job->evlist, err) || find_places(job, err) ||
 	    view__open(view, &options->view, err))
 		return -1;
-	if (job->aggregation != OVERALL)
-		topology__read(&view->places);
 	view->silent |= options->recording && !strcmp(options->recording, "-");
 	view->style.shows_spread = options->repeats > 1;
 	view->style.hides_idle = job->aggregation == PER_THREAD && job->target.kind == TARGET_USER;
 	job->subject = describe_subject(job);
 	sigprocmask(SIG_BLOCK, NULL, &job->inherited_mask);
 	sigaction(SIGINT, NULL, &job->inherited_interrupt);
-	return 0;
+	return options->events.metrics.smi_cost ? freeze_on_smi(job, err) : 0;
 }
 
 int count_events(struct stat_options *options, char *const *command, int *status, struct error *err)
@@ -140,6 +166,9 @@ int count_events(struct stat_options *options, char *const *command, int *status
 		explain_unsupported(&job);
 	*status = job.status ?: result ? EXIT_FAILURE : EXIT_SUCCESS;
 	string_vec__free(&job.refusals);
+	if (job.smi_switch && overwrite_file(job.smi_switch, "0\n", 2))
+		pr_warning("%s is still 1. Write 0 to it.", job.smi_switch);
+	free(job.smi_switch);
 	free(job.subject);
 	store__close(&job.store);
 	view__close(&job.view);

@@ -24,9 +24,43 @@ static struct cursor body_of(const struct record *record, size_t skipped, bool s
 	return body;
 }
 
-/* The reader has brought the first words of these records into our byte order, and not the rest. */
-static void take_event_update(const struct header *header, const struct record *record)
+static struct formula_step take_step(struct cursor *body)
 {
+	struct formula_step step = { .op = cursor__u32(body) };
+
+	step.a = cursor__u32(body);
+	if (step.op == OP_NUMBER) {
+		const u64 bits = cursor__u64(body);
+
+		memcpy(&step.number, &bits, sizeof(bits));
+	} else {
+		step.b = cursor__u32(body);
+		step.c = cursor__u32(body);
+	}
+	return step;
+}
+
+static void take_metric(struct replay *replay, const struct evsel *evsel, struct cursor *body)
+{
+	auto_struct(planned_metric) metric = { .event = evsel->index };
+	struct error err;
+
+	for (u64 count = cursor__u64(body); count && !body->failed; count--)
+		vec_push(&metric.steps, take_step(body));
+	metric.label = xstrdup(cursor__string(body));
+	metric.core = xstrdup(cursor__string(body));
+	if (!body->failed && formula__is_valid(&metric.steps, replay->counts.counters.count)) {
+		metric_plan__add(&replay->view.figures.plan, &metric, &replay->session->header->evlist, 0);
+		return;
+	}
+	error__format(&err, 0, "%s is damaged: the formula of one of its metrics is not valid.", replay->session->name);
+	session__stop(replay->session, &err);
+}
+
+/* The reader has brought the first words of these records into our byte order, and not the rest. */
+static void take_event_update(struct replay *replay, const struct record *record)
+{
+	const struct header *header = replay->session->header;
 	struct cursor start = body_of(record, 0, false), rest = body_of(record, 2 * sizeof(u64), header->swap);
 	const u64 kind = cursor__u64(&start);
 	struct evsel *evsel = evlist__by_id(&header->evlist, cursor__u64(&start));
@@ -40,6 +74,11 @@ static void take_event_update(const struct header *header, const struct record *
 
 		memcpy(&scale, &bits, sizeof(scale));
 		evsel->counting.scale = isfinite(scale) ? scale : 0;
+	} else if (evsel && kind == EVENT_UPDATE_CGROUP) {
+		free(evsel->cgroup);
+		evsel->cgroup = xstrdup(cursor__string(&rest));
+	} else if (evsel && kind == EVENT_UPDATE_METRIC) {
+		take_metric(replay, evsel, &rest);
 	}
 }
 
@@ -67,6 +106,14 @@ static enum aggregation upstream_aggregation(u64 number, bool knows_caches)
 	return number - first_shifted < ARRAY_SIZE(older) ? older[number - first_shifted] : OVERALL;
 }
 
+static void take_domains(struct cpu_domains *domains, struct cursor *body)
+{
+	domains->cache_level = (int)cursor__u32(body);
+	domains->ids.count = 0;
+	for (u32 count = cursor__u32(body); count && cursor__left(body) >= sizeof(u32); count--)
+		vec_push(&domains->ids, (int)cursor__u32(body));
+}
+
 static void take_settings(struct replay *replay, const struct record *record, bool swap)
 {
 	struct cursor body = body_of(record, 0, false);
@@ -89,6 +136,10 @@ static void take_settings(struct replay *replay, const struct record *record, bo
 	replay->recorded_aggregation = has_note && noted < AGGREGATION_COUNT
 	                                       ? (enum aggregation)noted
 	                                       : upstream_aggregation(aggregation, knows_caches);
+	if (has_note) {
+		body.swap = swap;
+		take_domains(&replay->view.domains, &body);
+	}
 }
 
 static void take_reading(struct replay *replay, const struct stat_record *record)
@@ -120,6 +171,10 @@ static const char *find_obstacle(const struct replay *replay, enum aggregation a
 		return counts_cpus ? "holds the counts of CPUs, not of threads. Record with -p or -t." : NULL;
 	if (!counts_cpus)
 		return "holds the counts of tasks, not of CPUs. Record with -a or -C.";
+	if (aggregation >= PER_CLUSTER &&
+	    (aggregation != replay->recorded_aggregation ||
+	     (replay->options.cache_level && replay->options.cache_level != replay->view.domains.cache_level)))
+		return "does not say which CPUs share those. Record with the same --per-cluster or --per-cache.";
 	if (aggregation != PER_CPU && !replay->view.places.count)
 		return "does not say where its CPUs lie. Use -A, or record to a file.";
 	return NULL;
@@ -172,7 +227,7 @@ static void take_record(void *context, UNUSED struct worker *worker, const struc
 	struct error err;
 
 	if (record->type == RECORD_EVENT_UPDATE)
-		take_event_update(header, record);
+		take_event_update(replay, record);
 	else if (record->type == RECORD_THREAD_MAP)
 		take_threads(&replay->counts, record, header->swap);
 	else if (record->type == RECORD_STAT_CONFIG)

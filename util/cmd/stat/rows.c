@@ -1,38 +1,14 @@
-#include "util/cmd/stat/rows.h"
-
+/* A row for each count. */
 #include <math.h>
 
 #include "util/base/csv.h"
-#include "util/base/json.h"
 #include "util/base/sort.h"
-#include "util/base/text.h"
-#include "util/cmd/stat/tally.h"
+#include "util/cmd/stat/layout.h"
 
 #define COUNT_WIDTH 18
-#define LEAST_UNIT_WIDTH 4
-#define NAME_WIDTH 32
-#define CGROUP_WIDTH 16
 #define METRIC_UNIT_WIDTH 26
 #define METRIC_WIDTH (12 + METRIC_UNIT_WIDTH)
 #define SECOND_METRIC_INDENT 49
-
-static const struct bin_kind {
-	const char *name;
-	int width;
-	bool shows_cpus; /* and keeps the rows of a bin together */
-} bin_kinds[AGGREGATION_COUNT] = {
-	[PER_CPU] = { "cpu", 6, false },   [PER_SOCKET] = { "socket", 6, true }, [PER_DIE] = { "die", 12, true },
-	[PER_CORE] = { "core", 18, true }, [PER_NODE] = { "node", 6, true },     [PER_THREAD] = { "thread", 0, false },
-};
-
-struct stat_table {
-	const struct tally *tally;
-	const struct row_style *style;
-	const struct bin_kind *kind;
-	int unit_width;
-	bool has_cgroups;
-	struct outbuf *out;
-};
 
 struct stat_row {
 	const struct bin *bin;
@@ -43,47 +19,41 @@ struct stat_row {
 	u32 cpus;
 	u64 running_ns;
 	bool multiplexed;
-	struct metric metrics[MAX_METRICS];
-	size_t metric_count;
+	figure_vec figures;
 };
 
-static int decimals_of(const struct metric *metric)
+static void scale_rate(struct stat_figure *figure)
 {
-	return metric->style == METRIC_QUANTITY ? 3 : 2;
+	static const char *const units[] = { "K/sec", "M/sec", "G/sec" };
+
+	for (size_t i = 0; figure->style == FIGURE_RATE && figure->value > 1000 && i < ARRAY_SIZE(units); i++) {
+		figure->value /= 1000;
+		figure->unit = units[i];
+	}
 }
 
-static void put_text_prefix(const struct stat_table *table, const struct stat_row *row)
+static void put_text_figure(const struct stat_figure *figure, struct outbuf *out)
 {
-	struct outbuf *out = table->out;
+	const char *ending = figure->style == FIGURE_RATIO ? " " : figure->style == FIGURE_PERCENT ? "%" : "";
 
-	if (table->style->is_interval) {
-		outbuf__put_time(out, table->style->time_ns, 6, true);
-		outbuf__putc(out, ' ');
-	}
-	if (table->tally->rules.aggregation == PER_THREAD) {
-		outbuf__put_name_padded(out, row->bin->thread.comm, COMM_SIZE);
-		outbuf__printf(out, "-%-7d ", row->bin->thread.tid);
-	} else if (table->kind->name) {
-		outbuf__printf(out, "%-*s ", table->kind->width, row->bin->label);
-	}
-	if (table->kind->shows_cpus)
-		outbuf__printf(out, "%4u ", row->cpus);
+	outbuf__printf(out, " # %*.*f%s ", 8 - (int)strlen(ending), stat_figure__decimals(figure), figure->value,
+	               ending);
+	outbuf__put_name_padded(out, figure->unit, -METRIC_UNIT_WIDTH);
 }
 
-static void put_text_metric(const struct metric *metric, struct outbuf *out)
+/* Metrics stand below each other. A usual event's second figure stands where upstream has it. */
+static int further_indent(const struct stat_table *table, const struct stat_figure *figure)
 {
-	static const char *const endings[] = { [METRIC_QUANTITY] = "", [METRIC_RATIO] = " ", [METRIC_PERCENT] = "%" };
-	const char *ending = endings[metric->style];
-
-	outbuf__printf(out, " # %*.*f%s %-*s", 8 - (int)strlen(ending), decimals_of(metric), metric->value, ending,
-	               METRIC_UNIT_WIDTH, metric->unit);
+	if (!figure->metric)
+		return SECOND_METRIC_INDENT;
+	return COUNT_WIDTH + table->unit_width + table->name_width + 2 + (table->has_cgroups ? CGROUP_WIDTH + 1 : 0);
 }
 
 static void put_text_row(const struct stat_table *table, const struct stat_row *row)
 {
 	struct outbuf *out = table->out;
 
-	put_text_prefix(table, row);
+	stat_table__start_text(table, row->bin, row->cpus);
 	if (row->absence)
 		outbuf__printf(out, "%*s ", COUNT_WIDTH, row->absence);
 	else
@@ -91,19 +61,19 @@ static void put_text_row(const struct stat_table *table, const struct stat_row *
 		               row->value);
 	outbuf__put_name_padded(out, row->unit, -table->unit_width);
 	outbuf__putc(out, ' ');
-	outbuf__put_name_padded(out, row->name, -NAME_WIDTH);
+	outbuf__put_name_padded(out, row->name, -table->name_width);
 	if (table->has_cgroups) {
 		outbuf__putc(out, ' ');
 		outbuf__put_name_padded(out, row->cgroup, -CGROUP_WIDTH);
 	}
-	outbuf__fill(out, ' ', row->metric_count ? 0 : METRIC_WIDTH);
-	for (size_t i = 0; i < row->metric_count; i++) {
-		if (i) {
+	outbuf__fill(out, ' ', row->figures.count ? 0 : METRIC_WIDTH);
+	vec_for_each(figure, &row->figures) {
+		if (figure > row->figures.items) {
 			outbuf__putc(out, '\n');
-			put_text_prefix(table, row);
-			outbuf__fill(out, ' ', SECOND_METRIC_INDENT);
+			stat_table__start_text(table, row->bin, row->cpus);
+			outbuf__fill(out, ' ', further_indent(table, figure));
 		}
-		put_text_metric(&row->metrics[i], out);
+		put_text_figure(figure, out);
 	}
 	if (row->spread_percent > 0)
 		outbuf__printf(out, "  ( +-%6.2f%% )", row->spread_percent);
@@ -112,75 +82,44 @@ static void put_text_row(const struct stat_table *table, const struct stat_row *
 	outbuf__putc(out, '\n');
 }
 
-static void put_csv_name(const struct stat_table *table, const char *name)
-{
-	csv__put_name(table->out, name, table->style->separator);
-	outbuf__puts(table->out, table->style->separator);
-}
-
-static void put_csv_prefix(const struct stat_table *table, const struct stat_row *row)
-{
-	const struct row_style *style = table->style;
-
-	if (style->is_interval)
-		outbuf__put_time(table->out, style->time_ns, 0, true);
-	if (style->is_interval || style->is_summary)
-		outbuf__printf(table->out, "%s%s", style->is_summary ? "summary" : "", style->separator);
-	if (table->kind->name)
-		put_csv_name(table, row->bin->label);
-	if (table->kind->shows_cpus)
-		outbuf__printf(table->out, "%u%s", row->cpus, style->separator);
-}
-
 static void put_csv_row(const struct stat_table *table, const struct stat_row *row)
 {
 	const char *separator = table->style->separator;
 	const int count_fields = 5 + table->has_cgroups + table->style->shows_spread;
 	struct outbuf *out = table->out;
 
-	put_csv_prefix(table, row);
+	stat_table__start_csv(table, row->bin, row->cpus);
 	if (row->absence)
 		outbuf__printf(out, "%s%s", row->absence, separator);
 	else
 		outbuf__printf(out, "%.*f%s", row->decimals, row->value, separator);
-	put_csv_name(table, row->unit);
-	put_csv_name(table, row->name);
+	stat_table__put_field(table, row->unit);
+	stat_table__put_field(table, row->name);
 	if (table->has_cgroups)
-		put_csv_name(table, row->cgroup);
+		stat_table__put_field(table, row->cgroup);
 	if (table->style->shows_spread)
 		outbuf__printf(out, "%.2f%%%s", row->spread_percent, separator);
 	outbuf__printf(out, "%" PRIu64 "%s%.2f%s", row->running_ns, separator, row->running_percent, separator);
-	if (!row->metric_count)
+	if (!row->figures.count)
 		outbuf__printf(out, "%s\n", separator);
-	for (const struct metric *metric = row->metrics; metric < row->metrics + row->metric_count; metric++) {
-		if (metric > row->metrics) {
-			put_csv_prefix(table, row);
+	vec_for_each(figure, &row->figures) {
+		if (figure > row->figures.items) {
+			stat_table__start_csv(table, row->bin, row->cpus);
 			for (int i = 0; i < count_fields; i++)
 				outbuf__puts(out, separator);
 		}
-		outbuf__printf(out, "%.*f%s%s\n", decimals_of(metric), metric->value, separator, metric->unit);
+		outbuf__printf(out, "%.*f%s", stat_figure__decimals(figure), figure->value, separator);
+		if (figure->metric)
+			csv__put_name(out, figure->unit, separator);
+		else
+			outbuf__puts(out, figure->unit);
+		outbuf__putc(out, '\n');
 	}
-}
-
-static struct json open_json_row(const struct stat_table *table, const struct stat_row *row)
-{
-	const char *label = row->bin->label;
-	struct json json = { .out = table->out, .style = JSON_SPACED };
-
-	json__open(&json, NULL, '{');
-	if (table->style->is_interval)
-		outbuf__put_time(json__value(&json, "interval"), table->style->time_ns, 0, true);
-	if (table->kind->name)
-		json__string(&json, table->kind->name,
-		             table->tally->rules.aggregation == PER_CPU ? after_prefix(label, "CPU") : label);
-	if (table->kind->shows_cpus)
-		json__unsigned(&json, "aggregate-number", row->cpus);
-	return json;
 }
 
 static void put_json_row(const struct stat_table *table, const struct stat_row *row)
 {
-	struct json json = open_json_row(table, row);
+	struct json json = stat_table__start_json(table, row->bin, row->cpus);
 
 	if (row->absence)
 		json__string(&json, "counter-value", row->absence);
@@ -194,11 +133,14 @@ static void put_json_row(const struct stat_table *table, const struct stat_row *
 		json__printf(&json, "variance", "%.2f", row->spread_percent);
 	json__unsigned(&json, "event-runtime", row->running_ns);
 	json__printf(&json, "pcnt-running", "%.2f", row->running_percent);
-	for (size_t i = 0; i < MAX(row->metric_count, 1); i++) {
+	for (size_t i = 0; i < MAX(row->figures.count, 1); i++) {
+		const struct stat_figure figure =
+			row->figures.count ? row->figures.items[i] : (struct stat_figure){ .unit = "" };
+
 		if (i)
-			json = open_json_row(table, row);
-		json__printf(&json, "metric-value", "\"%f\"", row->metrics[i].value);
-		json__string(&json, "metric-unit", row->metrics[i].unit ?: "");
+			json = stat_table__start_json(table, row->bin, row->cpus);
+		json__printf(&json, "metric-value", "\"%f\"", figure.value);
+		json__string(&json, "metric-unit", figure.unit);
 		json__close(&json, '}');
 		outbuf__putc(table->out, '\n');
 	}
@@ -234,13 +176,16 @@ static void put_row(const struct stat_table *table, const struct bin *bin, size_
 		.running_percent = multiplexed ? percent_of(cell->running_ns, cell->enabled_ns) : 100,
 	};
 
-	row.metric_count = metrics__derive(table->tally, bin, index, row.metrics);
+	figure_rules__apply(table->style->figures, table->tally, bin, index, &row.figures);
+	vec_for_each(figure, &row.figures)
+		scale_rate(figure);
 	if (table->style->json)
 		put_json_row(table, &row);
 	else if (table->style->separator)
 		put_csv_row(table, &row);
 	else
 		put_text_row(table, &row);
+	vec_free(&row.figures);
 }
 
 /* CPUs come in their order, and threads with the largest count first. */
@@ -257,20 +202,9 @@ static void put_rows_of_line(const struct stat_table *table, size_t line)
 		put_row(table, tally->bins.items[order[i].value], line);
 }
 
-static struct stat_table lay_out(const struct tally *tally, const struct row_style *style, struct outbuf *out)
-{
-	struct stat_table table = { tally, style, &bin_kinds[tally->rules.aggregation], LEAST_UNIT_WIDTH, false, out };
-
-	vec_for_each(line, &tally->lines) {
-		table.unit_width = MAX(table.unit_width, (int)strlen(line->evsel->counting.unit ?: ""));
-		table.has_cgroups |= line->evsel->cgroup != NULL;
-	}
-	return table;
-}
-
 void rows__format(const struct tally *tally, const struct row_style *style, struct outbuf *out)
 {
-	const struct stat_table table = lay_out(tally, style, out);
+	const struct stat_table table = stat_table__lay_out(tally, style, out);
 
 	if (!table.kind->shows_cpus) {
 		for (size_t line = 0; line < tally->lines.count; line++)
@@ -283,15 +217,10 @@ void rows__format(const struct tally *tally, const struct row_style *style, stru
 	}
 }
 
-void rows__format_heading(const struct tally *tally, struct outbuf *out)
+void rows__format_heading(const struct tally *tally, const struct row_style *style, struct outbuf *out)
 {
-	const struct stat_table table = lay_out(tally, NULL, out);
+	const struct stat_table table = stat_table__lay_out(tally, style, out);
 
-	outbuf__printf(out, "#%15s ", "time");
-	if (tally->rules.aggregation == PER_THREAD)
-		outbuf__printf(out, "%*s-%-7s ", COMM_SIZE, "comm", "pid");
-	else if (table.kind->name)
-		outbuf__printf(out, "%-*s %s", table.kind->width, table.kind->name,
-		               table.kind->shows_cpus ? "cpus " : "");
+	stat_table__start_heading(&table);
 	outbuf__printf(out, "%*s %-*s events\n", COUNT_WIDTH, "counts", table.unit_width, "unit");
 }

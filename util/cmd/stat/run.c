@@ -233,7 +233,7 @@ static int start(struct stat_run *run, struct error *err)
 	const struct stat_options *options = job->options;
 
 	if (options->recording &&
-	    store__open(&job->store, options, job->aggregation, job->evlist, &run->counters.counts, err))
+	    store__open(&job->store, options, &job->view, job->aggregation, job->evlist, &run->counters.counts, err))
 		return -1;
 	if (!job->has_begun)
 		run->exec_watch = exec_watch__new(&job->target);

@@ -18,6 +18,7 @@ struct job {
 	struct stat_view view;
 	struct store store;
 	char *subject;
+	char *smi_switch; /* the file in sysfs, if we have set it */
 	string_vec refusals;
 	sigset_t inherited_mask;
 	struct sigaction inherited_interrupt;

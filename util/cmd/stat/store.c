@@ -55,8 +55,25 @@ static void put_event_details(const struct evsel *evsel, struct outbuf *out)
 		outbuf__put(out, &counting->scale, sizeof(counting->scale));
 		record__end(out, start);
 	}
+	if (evsel->cgroup) {
+		const size_t start = begin_update(evsel, EVENT_UPDATE_CGROUP, out);
+
+		record__put_string(out, start, evsel->cgroup);
+		record__end(out, start);
+	}
 	if (counting->uncore)
 		end_with_cpus(&evsel->cpus, begin_update(evsel, EVENT_UPDATE_CPUS, out), out);
+}
+
+static void put_metric(const struct planned_metric *metric, const struct evlist *evlist, struct outbuf *out)
+{
+	const size_t start = begin_update(evlist__at(evlist, metric->event), EVENT_UPDATE_METRIC, out);
+
+	outbuf__put_u64(out, metric->steps.count);
+	outbuf__put(out, metric->steps.items, metric->steps.count * sizeof(*metric->steps.items));
+	outbuf__put_string(out, metric->label);
+	record__put_string(out, start, metric->core);
+	record__end(out, start);
 }
 
 static void put_threads(const struct counts *counts, struct outbuf *out)
@@ -72,7 +89,8 @@ static void put_threads(const struct counts *counts, struct outbuf *out)
 }
 
 /* Upstream's versions agree on the numbers of the aggregations only up to PER_DIE. */
-static void put_settings(const struct stat_options *options, enum aggregation own, struct outbuf *out)
+static void put_settings(const struct stat_options *options, enum aggregation own, const struct cpu_domains *domains,
+                         struct outbuf *out)
 {
 	const u64 pairs[][2] = {
 		{ SETTING_AGGREGATION, own <= PER_DIE ? own : OVERALL },
@@ -85,6 +103,12 @@ static void put_settings(const struct stat_options *options, enum aggregation ow
 	outbuf__put(out, pairs, sizeof(pairs));
 	outbuf__put(out, AGGREGATION_NOTE_MAGIC, sizeof(u64));
 	outbuf__put_u64(out, own);
+	if (domains->ids.count) {
+		outbuf__put_u32(out, (u32)domains->cache_level);
+		outbuf__put_u32(out, (u32)domains->ids.count);
+		outbuf__put(out, domains->ids.items, domains->ids.count * sizeof(int));
+		outbuf__align(out, start);
+	}
 	record__end(out, start);
 }
 
@@ -107,8 +131,8 @@ static int write_header(struct store *store, const string_vec *command_line, str
 	return store->writer ? 0 : -1;
 }
 
-int store__open(struct store *store, const struct stat_options *options, enum aggregation aggregation,
-                struct evlist *evlist, const struct counts *counts, struct error *err)
+int store__open(struct store *store, const struct stat_options *options, const struct stat_view *view,
+                enum aggregation aggregation, struct evlist *evlist, const struct counts *counts, struct error *err)
 {
 	if (counts->threads.count > MAX_THREADS)
 		return error__set(
@@ -122,9 +146,11 @@ int store__open(struct store *store, const struct stat_options *options, enum ag
 
 	evlist_for_each(evsel, evlist)
 		put_event_details(evsel, out);
+	vec_for_each(metric, &view->figures.plan.metrics)
+		put_metric(metric, evlist, out);
 	put_threads(counts, out);
 	end_with_cpus(&counts->cpus, record__begin(out, RECORD_CPU_MAP, 0), out);
-	put_settings(options, aggregation, out);
+	put_settings(options, aggregation, &view->domains, out);
 	return writer__flush(store->writer, false, err);
 }
 

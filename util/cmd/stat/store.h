@@ -11,8 +11,8 @@ struct store {
 };
 
 /* Gives the events their ids. The file gets its name from output__publish(). Close it even on failure. */
-int store__open(struct store *store, const struct stat_options *options, enum aggregation aggregation,
-                struct evlist *evlist, const struct counts *counts, struct error *err);
+int store__open(struct store *store, const struct stat_options *options, const struct stat_view *view,
+                enum aggregation aggregation, struct evlist *evlist, const struct counts *counts, struct error *err);
 void store__close(struct store *store);
 
 /* `time_ns` is when the interval ended, or how long the run was. */

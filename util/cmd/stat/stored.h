@@ -7,6 +7,10 @@ enum {
 	EVENT_UPDATE_UNIT = 0,
 	EVENT_UPDATE_SCALE = 1,
 	EVENT_UPDATE_CPUS = 3,
+
+	/* Ours. Upstream passes over them. */
+	EVENT_UPDATE_CGROUP = 0x100,
+	EVENT_UPDATE_METRIC = 0x101,
 };
 
 enum stat_setting {
@@ -16,7 +20,7 @@ enum stat_setting {
 	SETTING_CACHE_LEVEL, /* only from upstream 6.5 on, which numbers the aggregations differently */
 };
 
-/* Ours: this and an enum aggregation follow the settings, where upstream does not look. */
+/* Ours: this, an enum aggregation and any struct cpu_domains follow the settings, where upstream does not look. */
 #define AGGREGATION_NOTE_MAGIC "PERFAGG1"
 
 enum {

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "util/base/interner.h"
+
 #define KEY_BITS 21
 
 static bool has_member_on_pmu(const struct tally *tally, const struct counts *counts, u32 line, const char *pmu)
@@ -42,6 +44,26 @@ static void name_family(struct tally_line *line, const struct evsel *member)
 	line->name = xasprintf("%s%s", family, !fell_back ? "" : strpbrk(family, ":/") ? "u" : ":u");
 }
 
+static void link_cgroups(struct tally *tally)
+{
+	auto_interner struct interner names = { 0 };
+	auto_vec u32_vec last = { 0 };
+
+	for (u32 i = 0; i < tally->lines.count; i++) {
+		struct tally_line *line = &tally->lines.items[i];
+		const char *name = line->evsel->cgroup ?: "";
+		const u32 id = interner__add(&names, name, strlen(name));
+
+		line->first_in_cgroup = i;
+		if (id < last.count) {
+			line->first_in_cgroup = tally->lines.items[last.items[id]].first_in_cgroup;
+			tally->lines.items[last.items[id]].next_in_cgroup = i;
+		}
+		line->next_in_cgroup = NO_LINE;
+		*vec_item_for(&last, id) = i;
+	}
+}
+
 static void plan_lines(struct tally *tally, const struct counts *counts)
 {
 	vec_for_each(counter, &counts->counters) {
@@ -55,16 +77,19 @@ static void plan_lines(struct tally *tally, const struct counts *counts)
 		vec_push(&tally->line_of, line);
 		tally->lines.items[line].supported += !counter->unsupported;
 	}
+	link_cgroups(tally);
 }
 
 static u64 bin_key(const struct tally_rules *rules, int cpu, pid_t tid)
 {
 	const struct cpu_place place = topology__place(rules->places, cpu);
 	const u64 die = (u64)place.socket << KEY_BITS | place.die;
+	const u64 domain = die << KEY_BITS | (cpu_domains__id(rules->domains, cpu) & (BIT(KEY_BITS) - 1));
 	const u64 keys[AGGREGATION_COUNT] = {
 		[PER_CPU] = (u64)cpu,    [PER_SOCKET] = place.socket,
 		[PER_DIE] = die,         [PER_CORE] = die << KEY_BITS | place.core,
 		[PER_THREAD] = (u64)tid, [PER_NODE] = place.node,
+		[PER_CLUSTER] = domain,  [PER_CACHE] = domain,
 	};
 
 	return keys[rules->aggregation];
@@ -73,6 +98,7 @@ static u64 bin_key(const struct tally_rules *rules, int cpu, pid_t tid)
 static void label_bin(struct bin *bin, const struct tally_rules *rules, int cpu)
 {
 	const struct cpu_place place = topology__place(rules->places, cpu);
+	const int domain = cpu_domains__id(rules->domains, cpu);
 	const size_t room = sizeof(bin->label);
 
 	if (rules->aggregation == PER_CPU)
@@ -83,6 +109,11 @@ static void label_bin(struct bin *bin, const struct tally_rules *rules, int cpu)
 		snprintf(bin->label, room, "S%u-D%u", place.socket, place.die);
 	else if (rules->aggregation == PER_CORE)
 		snprintf(bin->label, room, "S%u-D%u-C%u", place.socket, place.die, place.core);
+	else if (rules->aggregation == PER_CLUSTER)
+		snprintf(bin->label, room, "S%u-D%u-CLS%d", place.socket, place.die, domain);
+	else if (rules->aggregation == PER_CACHE)
+		snprintf(bin->label, room, "S%u-D%u-L%d-ID%d", place.socket, place.die, rules->domains->cache_level,
+		         domain);
 	else if (rules->aggregation == PER_NODE)
 		snprintf(bin->label, room, "N%u", place.node);
 	else if (rules->aggregation == PER_THREAD)

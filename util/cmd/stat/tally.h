@@ -6,6 +6,7 @@
 
 #include "util/base/statistics.h"
 #include "util/cmd/stat/counts.h"
+#include "util/cmd/stat/domains.h"
 #include "util/perf-data/topology.h"
 
 /* Recordings store these numbers. */
@@ -17,13 +18,18 @@ enum aggregation {
 	PER_CORE = 4,
 	PER_THREAD = 5,
 	PER_NODE = 6,
+	PER_CLUSTER = 7,
+	PER_CACHE = 8,
 	AGGREGATION_COUNT,
 };
+
+#define NO_LINE UINT32_MAX
 
 struct tally_line {
 	const struct evsel *evsel; /* the first, of those that were merged */
 	char *name;
-	u32 supported; /* how many of those */
+	u32 supported;                       /* how many of those */
+	u32 first_in_cgroup, next_in_cgroup; /* lines */
 };
 
 struct tally_cell {
@@ -36,7 +42,7 @@ struct tally_cell {
 
 struct bin {
 	u64 key;
-	char label[48];
+	char label[56];
 	struct counted_thread thread;
 	struct tally_cell *cells; /* by line */
 };
@@ -44,6 +50,7 @@ struct bin {
 struct tally_rules {
 	enum aggregation aggregation;
 	const cpu_places *places;
+	const struct cpu_domains *domains;
 	bool scale, merge_uncore, merge_hybrid;
 };
 
@@ -61,21 +68,3 @@ void tally__add(struct tally *tally, const struct counts *counts, bool interval,
 
 /* Empties it. It can be used again. */
 void tally__clear(struct tally *tally);
-
-#define MAX_METRICS 2
-
-enum metric_style {
-	METRIC_QUANTITY,
-	METRIC_RATIO,
-	METRIC_PERCENT,
-};
-
-struct metric {
-	double value;
-	const char *unit;
-	enum metric_style style;
-};
-
-/* Those for one cell. Returns how many there are. */
-size_t metrics__derive(const struct tally *tally, const struct bin *bin, size_t line,
-                       struct metric metrics[MAX_METRICS]);

@@ -1,5 +1,20 @@
 /* The options that choose how counts are shown. */
+#include <ctype.h>
+
+#include "util/base/text.h"
 #include "util/cmd/stat/view.h"
+
+static int choose_cache(void *target, const char *value, struct error *err)
+{
+	struct view_options *options = target;
+
+	options->per[PER_CACHE] = true;
+	options->cache_level = 0;
+	if (value && (tolower((u8)*value) != 'l' || !parse_int(value + 1, &options->cache_level) ||
+	              options->cache_level < 1 || options->cache_level > MAX_CACHE_LEVEL))
+		return error__set(err, "--per-cache takes a level, as in --per-cache=L2, not '%s'.", value);
+	return 0;
+}
 
 #define OPTION_STRUCT struct view_options
 const struct option view_option_table[] = {
@@ -10,9 +25,14 @@ const struct option view_option_table[] = {
 	OPT_INT(0, "log-fd", log_fd, 0, "fd", "print to this descriptor instead of stderr"),
 	OPT_TRISTATE('B', "big-num", big_numbers, "group digits as the locale does (default)"),
 	OPT_TRISTATE(0, "scale", scale, "scale multiplexed counts up to the whole time (default)"),
+	OPT_GROUP("Metrics"),
+	OPT_TRISTATE(0, "metric-only", metric_only, "a column for each metric, and no counts"),
 	OPT_GROUP("Rows"),
 	OPT_BOOL('A', "no-aggr", per[PER_CPU], "a row for each CPU"),
 	OPT_BOOL(0, "per-core", per[PER_CORE], "a row for each core"),
+	OPT_BOOL(0, "per-cluster", per[PER_CLUSTER], "a row for each cluster of cores"),
+	OPT_CALLBACK(0, "per-cache", ATTACHED, choose_cache, "Ln",
+	             "a row for each cache of this level, or of the last"),
 	OPT_BOOL(0, "per-die", per[PER_DIE], "a row for each die"),
 	OPT_BOOL(0, "per-socket", per[PER_SOCKET], "a row for each socket"),
 	OPT_BOOL(0, "per-node", per[PER_NODE], "a row for each NUMA node"),

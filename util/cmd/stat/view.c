@@ -48,14 +48,13 @@ static locale_t load_number_locale(void)
 
 int view__open(struct stat_view *view, const struct view_options *options, struct error *err)
 {
-	*view = (struct stat_view){
-		.options = options,
-		.fd = STDERR_FILENO,
-		.silent = log_level.verbose < 0,
-		.style = { .separator = csv__separator(options->separator),
-		           .json = options->json,
-		           .group_digits = tristate__or(options->big_numbers, true) },
-	};
+	view->options = options;
+	view->fd = STDERR_FILENO;
+	view->silent = log_level.verbose < 0;
+	view->style = (struct row_style){ .figures = &view->figures,
+		                          .separator = csv__separator(options->separator),
+		                          .json = options->json,
+		                          .group_digits = tristate__or(options->big_numbers, true) };
 	if (row_style__is_text(&view->style))
 		view->numbers = load_number_locale();
 	return open_output(view, err);
@@ -70,6 +69,8 @@ void view__close(struct stat_view *view)
 	outbuf__free(&view->out);
 	tally__clear(&view->total);
 	vec_free(&view->places);
+	vec_free(&view->domains.ids);
+	figure_rules__free(&view->figures);
 	vec_free(&view->run_times_ns);
 }
 
@@ -95,15 +96,29 @@ int view__begin(struct stat_view *view, enum aggregation aggregation, struct err
 	view->total.rules = (struct tally_rules){
 		.aggregation = aggregation,
 		.places = &view->places,
+		.domains = &view->domains,
 		.scale = tristate__or(options->scale, true),
 		.merge_uncore = !options->no_merge,
 		.merge_hybrid = options->hybrid_merge,
 	};
+	figure_rules__prepare(&view->figures);
 	if (view->has_old_text && ftruncate(view->fd, 0))
 		return error__errno(err, "cannot write %s", options->path);
 	if (writes_own_file(options) && !options->json)
 		outbuf__printf(&view->out, "# started on %s\n", ctime_r(&now, date));
 	return finish_text(view, err);
+}
+
+static void put_rows(struct stat_view *view, const struct tally *tally, const struct row_style *style, bool starts_page)
+{
+	if (view->options->metric_only == TRISTATE_ON) {
+		columns__format(tally, style, style->separator ? !view->has_heading : starts_page, &view->out);
+		view->has_heading = true;
+		return;
+	}
+	if (starts_page && style->is_interval && row_style__is_text(style))
+		rows__format_heading(tally, style, &view->out);
+	rows__format(tally, style, &view->out);
 }
 
 int view__show_interval(struct stat_view *view, struct counts *counts, u64 time_ns, u64 length_ns, struct error *err)
@@ -119,11 +134,8 @@ int view__show_interval(struct stat_view *view, struct counts *counts, u64 time_
 
 	start_text(view);
 	outbuf__puts(&view->out, view->options->clears_screen ? CLEAR_SCREEN : "");
-	if (row_style__is_text(&style) &&
-	    (view->options->clears_screen || view->intervals % INTERVALS_PER_HEADING == 0))
-		rows__format_heading(&interval, &view->out);
+	put_rows(view, &interval, &style, view->options->clears_screen || view->intervals % INTERVALS_PER_HEADING == 0);
 	view->intervals++;
-	rows__format(&interval, &style, &view->out);
 	tally__clear(&interval);
 	return finish_text(view, err);
 }
@@ -186,7 +198,7 @@ static void put_report(struct stat_view *view, const char *subject, const struct
 	if (view->style.shows_spread)
 		outbuf__printf(out, " (%zu runs)", view->run_times_ns.count);
 	outbuf__puts(out, ":\n\n");
-	rows__format(&view->total, &view->style, out);
+	put_rows(view, &view->total, &view->style, true);
 	outbuf__puts(out, view->total.lines.count ? "\n" : "");
 	if (view->style.shows_spread)
 		put_mean_time(view);
@@ -203,7 +215,7 @@ int view__show_total(struct stat_view *view, const char *subject, const struct c
 	if (wanted && row_style__is_text(&view->style))
 		put_report(view, subject, times);
 	else if (wanted)
-		rows__format(&view->total, &view->style, &view->out);
+		put_rows(view, &view->total, &view->style, true);
 	view->style.is_summary = false;
 	tally__clear(&view->total);
 	view->run_times_ns.count = 0;

@@ -13,8 +13,9 @@ struct view_options {
 	int log_fd;
 	const char *separator;
 	bool json;
-	enum tristate big_numbers, scale;
+	enum tristate big_numbers, scale, metric_only;
 	bool per[AGGREGATION_COUNT];
+	int cache_level; /* zero for the last */
 	bool no_merge, hybrid_merge;
 	bool summary, no_csv_summary, clears_screen;
 	bool lists_runs; /* the command's --table */
@@ -40,13 +41,18 @@ struct stat_view {
 	struct row_style style;
 	struct outbuf out;
 
-	cpu_places places; /* the caller fills them, if the aggregation needs them */
+	/* The caller fills these, as far as they are needed. */
+	cpu_places places;
+	struct cpu_domains domains;
+	struct figure_rules figures;
+
+	bool has_heading; /* which CSV gets once */
 	struct tally total;
 	u64_vec run_times_ns;
 	u64 intervals;
 };
 
-/* Close it even on failure. */
+/* `view` starts out zeroed. Close it even on failure. */
 int view__open(struct stat_view *view, const struct view_options *options, struct error *err);
 void view__close(struct stat_view *view);
 
