@@ -26,6 +26,7 @@ LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -liberty -lm -l
 # An optional library is left out when its headers are missing or WITHOUT names it. util/stubs/NAME.c then takes the
 # place of its users. clang, which compiles the BPF programs, is left out likewise.
 USERS_OF_capstone := util/cmd/annotate/disassembler.c
+USERS_OF_jansson := util/metric/json-tree.c
 USERS_OF_libarchive := util/cmd/archive/%
 USERS_OF_libbpf := util/bpf/loader.c util/cmd/probe/btf.c
 USERS_OF_libdebuginfod := util/buildid/debuginfod.c

@@ -43,7 +43,7 @@ static int write_listing(struct cli *cli, const struct catalog *catalog, const s
 
 static int run_list(struct cli *cli, int argc, char **argv)
 {
-	struct list_args args = { .style.descriptions = true };
+	struct list_args args = { .query.config = &cli->config, .style.descriptions = true };
 	auto_struct(catalog) catalog = { 0 };
 	struct error err;
 
@@ -66,7 +66,8 @@ static int run_list(struct cli *cli, int argc, char **argv)
 const struct command list_command = {
 	.name = "list",
 	.summary = "List the events of this machine",
-	.usage = "list [<options>] [hw|sw|tool|cache|pmu|vendor|raw|breakpoint|tracepoint|<glob>]...",
+	.usage =
+		"list [<options>] [hw|sw|tool|cache|pmu|vendor|raw|breakpoint|tracepoint|metric|metricgroup|<glob>]...",
 	.options = list_options,
 	.max_operands = -1,
 	.run = run_list,

@@ -6,7 +6,7 @@ export BATS_TEST_TIMEOUT=900
 
 load helpers
 
-OPTIONAL_HEADERS=(archive.h bpf capstone elfutils/debuginfod.h perfmon libunwind.h slang.h)
+OPTIONAL_HEADERS=(archive.h bpf capstone elfutils/debuginfod.h jansson.h perfmon libunwind.h slang.h)
 
 # Without what the make that runs the tests has put in the environment.
 clean_make() {
@@ -55,7 +55,7 @@ assert_profiles() {
 	assert_output_contains "'a/b' cannot be the program's name"
 	run make_with_this_binary install prefix="$PWD/p" WITHOUT=libelf
 	assert_failure
-	assert_output_contains 'the optional libraries are: capstone clang libarchive'
+	assert_output_contains 'the optional libraries are: capstone clang jansson libarchive'
 	assert_equal "$(ls)" ''
 }
 
@@ -247,7 +247,7 @@ assert_needs() {
 		CPPFLAGS="--sysroot=$PWD/sysroot"
 	assert_success
 	refute_output_matches "warning:"
-	assert_output_contains 'Building without capstone libarchive libbpf libdebuginfod libpfm4 libunwind slang.'
+	assert_output_contains 'Building without capstone jansson libarchive libbpf libdebuginfod libpfm4 libunwind slang.'
 
 	# With libbpf, but nothing to compile its programs.
 	cp -rs /usr/include/bpf sysroot/usr/include/
@@ -265,7 +265,7 @@ assert_needs() {
 	cp "$(program two-loops.c)" .
 	assert_profiles "$ours"
 	run "$ours" version --build-options
-	assert_equal "$(grep -c 'OFF.*built without it' <<<"$output")" 7
+	assert_equal "$(grep -c 'OFF.*built without it' <<<"$output")" 8
 	assert_output_matches '^ +zstd: \[ on  \]'
 	assert_needs libarchive "$ours" archive
 	assert_needs libarchive "$ours" archive --unpack perf.data

@@ -100,9 +100,6 @@ for e in json.load(open("list.json")): print(ascii(e["EventName"]), e["Encoding"
 }
 
 @test "mistakes are explained" {
-	run perf list metricgroup
-	assert_status 1
-	assert_output_contains "no 'metricgroup' events"
 	run perf list -o absent/file sw
 	assert_status 1
 	assert_output_contains 'cannot write absent/file'

@@ -76,9 +76,16 @@ static const struct reading analysis_readings[] = {
 };
 
 static const struct reading stat_readings[] = {
-	{ "stat report", "" },           { "stat report -A", "" },           { "stat report --per-core", "" },
-	{ "stat report --per-die", "" }, { "stat report --per-socket", "" }, { "stat report --per-node", "" },
-	{ "script" NAMES, "" },          { "report -D" NAMES, "" },          { 0 },
+	{ "stat report", "" },
+	{ "stat report -A", "" },
+	{ "stat report --metric-only", "" },
+	{ "stat report --per-core", "" },
+	{ "stat report --per-die", "" },
+	{ "stat report --per-socket", "" },
+	{ "stat report --per-node", "" },
+	{ "script" NAMES, "" },
+	{ "report -D" NAMES, "" },
+	{ 0 },
 };
 
 static int filled_pipe(const struct fuzz_input *input)

@@ -16,6 +16,7 @@ static const struct description {
 	[LIBRARY_CLANG] = { "clang", SONAME_clang, "clang", "clang", "its BPF programs" },
 	[LIBRARY_DEBUGINFOD] = { "libdebuginfod", SONAME_libdebuginfod, "libdebuginfod1", "libdebuginfod-dev",
 	                         "downloads of debug files" },
+	[LIBRARY_JANSSON] = { "jansson", SONAME_jansson, "libjansson4", "libjansson-dev", "files of metrics" },
 	[LIBRARY_PFM] = { "libpfm4", SONAME_libpfm4, "libpfm4", "libpfm4-dev", "the CPU vendor's event names" },
 	[LIBRARY_SLANG] = { "slang", SONAME_slang, "libslang2", "libslang2-dev", "the terminal browser" },
 	[LIBRARY_UNWIND] = { "libunwind", SONAME_libunwind, "libunwind8", "libunwind-dev", "--unwinder=libunwind" },

@@ -13,6 +13,7 @@ enum library {
 	LIBRARY_CAPSTONE,
 	LIBRARY_CLANG, /* not a library, but left out like one */
 	LIBRARY_DEBUGINFOD,
+	LIBRARY_JANSSON,
 	LIBRARY_PFM,
 	LIBRARY_SLANG,
 	LIBRARY_UNWIND,

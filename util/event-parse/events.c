@@ -7,7 +7,7 @@ static char *copy_text(const char *text)
 	return text ? xstrdup(text) : NULL;
 }
 
-static struct evsel *add_copy(struct evlist *evlist, const struct evsel *original, const int_vec *cpus)
+struct evsel *evlist__add_copy(struct evlist *evlist, const struct evsel *original, const int_vec *cpus)
 {
 	struct evsel *evsel = evlist__add(evlist);
 
@@ -35,7 +35,7 @@ static void add_group_on(struct evlist *evlist, const struct event_resolver *res
 		if (event->sibling && event->sibling != pmu)
 			continue;
 
-		struct evsel *evsel = add_copy(evlist, event->evsel, pmu ? &pmu->cpus : &event->evsel->cpus);
+		struct evsel *evsel = evlist__add_copy(evlist, event->evsel, pmu ? &pmu->cpus : &event->evsel->cpus);
 
 		if (group->braced)
 			evsel->leader = evlist__at(evlist, first);

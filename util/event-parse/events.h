@@ -10,6 +10,9 @@
  */
 int parse_events(struct evlist *evlist, const char *text, struct error *err);
 
+/* Appends a copy of what parse_events() made of one event, but in no group and on these CPUs. */
+struct evsel *evlist__add_copy(struct evlist *evlist, const struct evsel *original, const int_vec *cpus);
+
 /* ANDs `filter` onto the evsels from index `first` on, which the last -e added. They must be tracepoints. */
 int parse_filter(struct evlist *evlist, size_t first, const char *filter, struct error *err);
 

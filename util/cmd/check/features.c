@@ -27,6 +27,7 @@ static const struct build_feature features[] = {
 	{ "dwarf", "HAVE_DWARF_SUPPORT", .when = ALWAYS },
 	{ "dwarf-unwind", "HAVE_DWARF_UNWIND_SUPPORT", .when = ALWAYS },
 	{ "dwarf_getlocations", "HAVE_DWARF_GETLOCATIONS_SUPPORT", .when = ALWAYS },
+	{ "jansson", NULL, WITH_LIBRARY, LIBRARY_JANSSON },
 	{ "libarchive", NULL, WITH_LIBRARY, LIBRARY_ARCHIVE },
 	{ "libaudit", "HAVE_LIBAUDIT_SUPPORT", .when = NEVER },
 	{ "libbfd", "HAVE_LIBBFD_SUPPORT", .when = NEVER },

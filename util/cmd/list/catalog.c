@@ -29,10 +29,10 @@ static const struct {
 	{ "breakpoint", BIT(KIND_BREAKPOINT) },
 	{ "tracepoint", BIT(KIND_TRACEPOINT) },
 	{ "sdt", 0 },
-	{ "metric", 0 },
-	{ "metrics", 0 },
-	{ "metricgroup", 0 },
-	{ "metricgroups", 0 },
+	{ "metric", BIT(KIND_METRIC) },
+	{ "metrics", BIT(KIND_METRIC) },
+	{ "metricgroup", BIT(KIND_METRIC_GROUP) },
+	{ "metricgroups", BIT(KIND_METRIC_GROUP) },
 };
 
 static int add_word(struct catalog_query *query, const char *word, struct error *err)
@@ -52,7 +52,7 @@ static int add_word(struct catalog_query *query, const char *word, struct error 
 
 int catalog_query__parse(struct catalog_query *query, int count, char *const *words, struct error *err)
 {
-	query->kinds = count ? 0 : BIT(KIND_COUNT) - 1;
+	query->kinds = count ? 0 : BIT(KIND_METRIC) - 1;
 	for (int i = 0; i < count; i++) {
 		if (add_word(query, words[i], err))
 			return -1;
@@ -365,6 +365,8 @@ int catalog__collect(struct catalog *catalog, const struct catalog_query *query,
 		result = excuse(query, KIND_VENDOR, "vendor events", err);
 	if (may_want(&collector, KIND_TRACEPOINT) && !query->pmu && add_tracepoints(&collector, err))
 		result = excuse(query, KIND_TRACEPOINT, "tracepoints", err);
+	if (query->kinds >= BIT(KIND_METRIC) && catalog__add_metrics(catalog, query, err))
+		result = -1;
 	pmus__free(&collector.pmus);
 	vec_sort(&catalog->events, compare_events);
 	if (!result && !catalog->events.count && (query->patterns.count || query->pmu))

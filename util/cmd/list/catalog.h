@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/base/arena.h"
+#include "util/cli/config.h"
 #include "util/event/evlist.h"
 
 /* In the order of listing. */
@@ -15,6 +16,8 @@ enum event_kind {
 	KIND_RAW,
 	KIND_BREAKPOINT,
 	KIND_TRACEPOINT,
+	KIND_METRIC, /* these two only when they are asked for */
+	KIND_METRIC_GROUP,
 	KIND_COUNT,
 };
 
@@ -34,9 +37,11 @@ struct listed_event {
 	const char *name, *alias, *pmu;
 	const char *description, *long_description;
 	const char *encoding, *scale_unit;
+	const char *groups; /* of a metric, whose encoding is its formula */
 };
 
 struct catalog_query {
+	const struct config *config;
 	u32 kinds;           /* BIT(kind) for each that is wanted whole */
 	string_vec patterns; /* globs for events of any kind */
 	const char *pmu;     /* only this one's */
@@ -52,6 +57,7 @@ struct catalog {
 
 /* Fails when nothing matches a pattern or a PMU, or when the only kind asked for cannot be read. */
 int catalog__collect(struct catalog *catalog, const struct catalog_query *query, struct error *err);
+int catalog__add_metrics(struct catalog *catalog, const struct catalog_query *query, struct error *err);
 void catalog__free(struct catalog *catalog);
 
 static inline bool listed_event__can_open(const struct listed_event *event)

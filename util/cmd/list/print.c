@@ -13,6 +13,8 @@ static const char *const kind_names[KIND_COUNT] = {
 	[KIND_VENDOR] = "Vendor event",
 	[KIND_RAW] = "Raw hardware event descriptor",
 	[KIND_BREAKPOINT] = "Hardware breakpoint",
+	[KIND_METRIC] = "Metric",
+	[KIND_METRIC_GROUP] = "Metric group",
 	[KIND_TRACEPOINT] = "Tracepoint event",
 };
 
@@ -39,6 +41,7 @@ void catalog__format_text(const struct catalog *catalog, const struct listing_st
 		put_note(event->alias, " OR ", "", out);
 		outbuf__fill(out, ' ', (s64)(start + NAME_COLUMNS) - (s64)out->size);
 		put_note(kind_names[event->kind], " [", "]", out);
+		put_note(event->kind == KIND_METRIC ? event->pmu : NULL, " [", "]", out);
 		put_note(restrictions[event->availability], " (", ")", out);
 		outbuf__putc(out, '\n');
 		put_note(style->long_descriptions ? event->long_description : NULL, "       [", "]\n", out);
@@ -64,13 +67,18 @@ void catalog__format_json(const struct catalog *catalog, struct outbuf *out)
 		outbuf__puts(out, event == catalog->events.items ? "\n" : ",\n");
 		json__open(&json, NULL, '{');
 		put_member(&json, "Unit", event->pmu);
-		put_member(&json, "EventName", event->name);
+		put_member(&json,
+		           event->kind == KIND_METRIC         ? "MetricName"
+		           : event->kind == KIND_METRIC_GROUP ? "MetricGroup"
+		                                              : "EventName",
+		           event->name);
+		put_member(&json, "MetricGroup", event->groups);
 		put_member(&json, "EventAlias", event->alias);
 		put_member(&json, "ScaleUnit", event->scale_unit);
 		put_member(&json, "EventType", kind_names[event->kind]);
 		put_member(&json, "BriefDescription", event->description);
 		put_member(&json, "PublicDescription", event->long_description);
-		put_member(&json, "Encoding", event->encoding);
+		put_member(&json, event->kind == KIND_METRIC ? "MetricExpr" : "Encoding", event->encoding);
 		put_member(&json, "Restriction", restrictions[event->availability]);
 		json__bool(&json, "CanOpen", listed_event__can_open(event));
 		json__close(&json, '}');
