@@ -3,6 +3,9 @@
 #include "ui/stdio/annotate.h"
 #include "ui/tui/browse.h"
 #include "util/cli/ignored-options.h"
+#include "util/script/script.h"
+
+#define DATA_TYPE_ADVICE "It has no profiles by data type. 'perf mem report' shows the variables that are accessed."
 
 struct annotate_args {
 	struct report_request request;
@@ -12,6 +15,7 @@ struct annotate_args {
 	const char *color;
 	enum tristate source;
 	enum interface interface;
+	bool dump;
 };
 
 #define OPTION_STRUCT struct annotate_args
@@ -33,18 +37,27 @@ static const struct option annotate_option_table[] = {
 	OPT_BOOL(0, "show-total-period", request.show_period, "show event counts, not percentages"),
 	OPT_DOUBLE(0, "percent-limit", request.percent_limit, "percent", "leave out functions below this"),
 	OPT_TRISTATE(0, "group", request.group, "show events side by side"),
+	OPT_TRISTATE(0, "skip-empty", request.skips_empty, "leave out the columns of events without samples"),
 	OPT_BOOL(0, "skip-missing", style.skip_missing, "pass over functions whose code cannot be read"),
 	OPT_GROUP("Filters"),
 	OPT_STRING('d', NULL, request.filter.dsos, "dso,...", "the same as --dsos"),
 	OPT_INCLUDE(filter_option_table, request.filter),
 	OPT_INCLUDE(analysis_option_table, analysis),
 	OPT_GROUP("Output"),
+	OPT_BOOL('D', "dump-raw-trace", dump, "print every record in hex and decoded instead"),
 	OPT_QUIET,
+	OPT_HIDDEN,
+	OPT_UNNEEDED('m', NULL, NONE, NULL, "the symbols of modules are always loaded"),
+	OPT_LACKING(0, "data-type", DATA_TYPE_ADVICE),
+	OPT_LACKING(0, "code-with-type", DATA_TYPE_ADVICE),
+	OPT_LACKING(0, "type-stat", DATA_TYPE_ADVICE),
+	OPT_LACKING(0, "insn-stat", DATA_TYPE_ADVICE),
 	OPT_END,
 };
 
 static const struct config_default annotate_defaults[] = {
 	{ "annotate.disassembler_style", "disassembler-style" },
+	{ "annotate.objdump", "objdump" },
 	{ 0 },
 };
 
@@ -71,6 +84,24 @@ static const char *text_option(const struct annotate_args *args)
 	if (args->style.compact || args->style.summary)
 		return args->style.compact ? "--stdio2" : "-l";
 	return args->color ? "--stdio-color" : args->style.skip_missing ? "--skip-missing" : NULL;
+}
+
+static int dump_records(struct cli *cli, struct annotate_args *args, struct error *err)
+{
+	const string_vec *inputs = &args->request.inputs;
+
+	if (analysis__prepare(&args->analysis, cli, err))
+		return -1;
+	warn_about_ignored(cli, { true, ALL_BUT "--dump-raw-trace --stdio", "with -D. Leave out one of them." });
+	pager__start(&cli->pager, &cli->config);
+	for (size_t i = 0; i < MAX(inputs->count, (size_t)1); i++) {
+		auto_ptr(session) session =
+			analysis__open(&args->analysis, inputs->count ? inputs->items[i] : NULL, err);
+
+		if (!session || raw_view__print(session, &(struct raw_view){ .records = true, .stats = true }, err))
+			return -1;
+	}
+	return 0;
 }
 
 static int annotate(struct cli *cli, struct annotate_args *args, struct error *err)
@@ -121,7 +152,7 @@ static int run_annotate(struct cli *cli, int argc, char **argv)
 		args.request.filter.symbols = argv[0];
 	if (conflict)
 		status = command__usage_error(&annotate_command, "%s", conflict);
-	else if (!status && annotate(cli, &args, &err))
+	else if (!status && (args.dump ? dump_records : annotate)(cli, &args, &err))
 		status = command__fail(&err);
 	analysis__free(&args.analysis);
 	string_vec__free(&args.request.inputs);

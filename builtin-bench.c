@@ -38,6 +38,34 @@ static bool is_selected(const struct benchmark *benchmark, const char *collectio
 	return selects(collection, benchmark->collection) && selects(name, benchmark->name);
 }
 
+/* The nearest way for one of upstream's other benchmarks, or NULL. */
+static const char *lacking_benchmark(const char *collection, const char *name)
+{
+	static const struct {
+		const char *collection, *names, *nearest; /* without names, the whole collection */
+	} lacking[] = {
+		{ "sched", " seccomp-notify ", "'perf bench sched pipe' times the switches between two tasks." },
+		{ "syscall", " getpgid fork execve ",
+		  "Run 'perf bench syscall basic', or time a program's start with 'perf stat -r 100 true'." },
+		{ "mem", " find_bit mmap ", "'perf bench mem memset' measures writing to memory." },
+		{ "futex", " wake-parallel requeue lock-pi ",
+		  "Run 'perf bench futex wake' or 'perf bench futex hash'." },
+		{ "epoll", " ctl ", "Run 'perf bench epoll wait'." },
+		{ "numa", NULL, "Run 'perf bench mem memcpy' under numactl." },
+		{ "internals", NULL, "It times upstream's own code; time a command of this perf with 'perf stat'." },
+		{ "breakpoint", NULL, "Time a program with and without one, as in 'perf stat -e mem:SYMBOL:w'." },
+		{ "uprobe", NULL,
+		  "'perf ftrace latency -n -x FILE -T FUNCTION' on a short function shows a probe's cost." },
+	};
+	auto_free char *word = xasprintf(" %s ", name ?: "");
+
+	for (size_t i = 0; i < ARRAY_SIZE(lacking); i++) {
+		if (!strcmp(collection, lacking[i].collection) && (!lacking[i].names || strstr(lacking[i].names, word)))
+			return lacking[i].nearest;
+	}
+	return NULL;
+}
+
 static int check_names(const char *collection, const char *name, struct error *err)
 {
 	auto_free char *typed = xasprintf("%s%s%s", collection, name ? " " : "", name ?: "");
@@ -101,6 +129,11 @@ static int run_bench(struct cli *cli, int argc, char **argv)
 	const bool runs_many = collection && (!strcmp(collection, EVERY) || (name && !strcmp(name, EVERY)));
 	const int words = MIN(argc, 2);
 
+	if (collection && lacking_benchmark(collection, name)) {
+		pr_error("this perf lacks the benchmark '%s%s%s'. %s", collection, name ? " " : "", name ?: "",
+		         lacking_benchmark(collection, name));
+		return EXIT_USAGE;
+	}
 	if (collection && check_names(collection, name, &err))
 		return command__usage_error(&bench_command, "%s", err.text);
 	warn_about_ignored(cli,

@@ -53,6 +53,11 @@ static const struct option probe_options[] = {
 	OPT_BOOL(0, "externs", externs, "with -V, show globals too"),
 	OPT_STRING(0, "filter", filter, "filter", "with -F or -V, show only these names"),
 	OPT_BOOL(0, "demangle", demangle, "with -F, show readable names; on by default"),
+	OPT_INT(0, "target-ns", targets.options.pid, 1, "pid", "-x names a file in this process's container"),
+	OPT_BOOL(0, "cache", cache, "with --list, show the markers of the files in the build-id cache"),
+	OPT_BOOL(0, "bootconfig", bootconfig, "with -D, print it for the kernel's boot configuration"),
+	OPT_UNNEEDED(0, "demangle-kernel", NONE, NULL, "the kernel's names are demangled like any others"),
+	OPT_LACKING(0, "range", "'perf probe -V FUNC:LINE' shows the variables that can be read at each line."),
 	OPT_QUIET,
 	OPT_VERBOSE,
 	OPT_END,
@@ -77,6 +82,13 @@ static int check_arguments(struct probe_job *job, int count, char **operands, st
 			err, "only --add and --del can be combined. Put quotes around a probe that has arguments.");
 	if (job->targets.options.symbols.vmlinux && job->target_names.count)
 		return error__set(err, "-k is for probes in the kernel itself. Leave it out with -x or -m.");
+	if (job->cache && (job->actions != BIT(ACTION_LIST) || job->target_names.count))
+		return error__set(err, "this perf lacks a cache of definitions, so --cache goes with --list alone. To "
+		                       "keep a definition, print it with -D.");
+	if (job->bootconfig && job->actions != BIT(ACTION_DEFINE))
+		return error__set(err, "--bootconfig needs -D.");
+	if (job->targets.options.pid && !job->target_names.count)
+		return error__set(err, "--target-ns needs -x.");
 	if (job->externs && job->actions != BIT(ACTION_VARIABLES))
 		return error__set(err, "--externs needs -V.");
 	if (job->filter && !(job->actions & (BIT(ACTION_VARIABLES) | BIT(ACTION_FUNCTIONS))))

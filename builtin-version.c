@@ -1,6 +1,9 @@
 #include "builtin.h"
 #include "util/cmd/check/check.h"
 
+/* Programs choose the features that they use by this number. */
+#define UPSTREAM_VERSION "7.2.0"
+
 struct version_args {
 	bool build_options;
 };
@@ -18,7 +21,7 @@ static int run_version(struct cli *cli, int argc, char **argv)
 
 	if (command__parse(&version_command, cli, &args, argc, argv) < 0)
 		return EXIT_USAGE;
-	outbuf__puts(&out, "perf version " PERF_VERSION "\n");
+	outbuf__puts(&out, "perf version " UPSTREAM_VERSION "-fastperf-" PERF_VERSION "\n");
 	for (size_t i = 0; args.build_options && feature__at(i); i++)
 		feature__describe(feature__at(i), &out);
 	return command__print(&out);

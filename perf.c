@@ -98,12 +98,26 @@ void format_overview(struct outbuf *out)
 
 static const struct command *find_command(const char *name)
 {
+	static const struct {
+		const char *name, *nearest;
+	} lacking[] = {
+		{ "daemon", "Run 'perf record --switch-output' as a service; see 'perf help fleet'." },
+		{ "iostat",
+		  "Count the PCIe ports' events, which 'perf list uncore_iio' names, with 'perf stat -a -e'." },
+		{ "test", "'perf check system' tries what this machine can profile." },
+	};
 	const struct command *found = command_named(name);
 	struct suggestion suggestion = { .typed = name };
 	struct error err;
 
 	if (found)
 		return found;
+	for (size_t i = 0; i < ARRAY_SIZE(lacking); i++) {
+		if (!strcmp(name, lacking[i].name)) {
+			pr_error("this perf lacks the command '%s'. %s", name, lacking[i].nearest);
+			return NULL;
+		}
+	}
 	for (const struct command *const *command = commands; *command; command++)
 		suggestion__consider(&suggestion, (*command)->name);
 	error__format(&err, 0, "'%s' is not a perf command. 'perf help' lists them.", name);

@@ -11,7 +11,7 @@ peer_path() {
 	local candidate pattern="^perf version ${1/./\\.}([^0-9]|$)"
 	[ "$1" != 7.2 ] || pattern='^perf version (7\.([2-9]|[1-9][0-9])|[89]\.|[1-9][0-9]\.)'
 	for candidate in "$PERF_DEV_CACHE/peer-$1/usr/bin/perf" /usr/bin/perf; do
-		if [[ $("$candidate" --version 2>/dev/null) =~ $pattern ]]; then
+		if [[ $("$candidate" --version 2>/dev/null | grep -v fastperf) =~ $pattern ]]; then
 			echo "$candidate"
 			return
 		fi

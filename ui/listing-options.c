@@ -30,6 +30,7 @@ const struct option listing_option_table[] = {
 	OPT_BOOL(0, "asm-raw", raw_bytes, "show each instruction's bytes"),
 	OPT_CALLBACK('M', "disassembler-style", REQUIRED, set_syntax, "att|intel", "the syntax of x86 instructions"),
 	OPT_CALLBACK(0, "percent-type", REQUIRED, set_percent_type, "type", "local or global, then -period or -hits"),
+	OPT_STRING(0, "objdump", objdump, "program", "let this objdump spell the instructions"),
 	OPT_STRING(0, "prefix", prefix, "directory", "look for source files under this directory"),
 	OPT_INT(0, "prefix-strip", prefix_strip, 0, "n", "first drop this many parts of their paths"),
 	OPT_END,

@@ -78,6 +78,40 @@ line_of() {
 	assert_equal "$(perf annotate --jobs 1 -q)" "$(perf annotate --jobs 4 -q -i - <perf.data)"
 }
 
+@test "--objdump spells each instruction as upstream's listing does, and samples and targets stay" {
+	require_command objdump
+	require_peer 7.2
+	own_copy
+	assert_samples_stay --objdump objdump
+	for style in '' -Mintel; do
+		peer 7.2 annotate --stdio --no-source --objdump objdump ${style:+-M intel} >theirs.txt
+		rows_in theirs.txt | cut -d ' ' -f 1,3- | sed 's/ *[#<].*//' | tr -s ' ' >theirs
+		rows --objdump objdump ${style:+-M intel} | cut -d ' ' -f 1,3- | sed -E 's/ *([#<]|←).*//' | tr -s ' ' >ours
+		assert_same_file ours theirs
+	done
+	assert_equal "$(rows --objdump objdump | grep -o '<.*>')" "$(rows | grep -o '<.*>')"
+	perf config annotate.objdump=no-such-objdump
+	run perf annotate --stdio
+	assert_failure
+	assert_output_contains 'cannot run no-such-objdump'
+	run perf annotate --stdio --objdump false
+	assert_failure
+	assert_output_contains 'false failed'
+}
+
+@test "a C++ function is chosen by its name with parameters, as upstream prints it" {
+	require_command g++
+	require_peer 7.2
+	cp "$(program probed-members.cc -O0)" app
+	{ instructions app --disassemble=_ZN2ns3Foo3barEi && instructions app --disassemble=_ZN2ns3Foo3barEPKc; } |
+		sample_at app >perf.data
+	peer 7.2 annotate --stdio 'ns::Foo::bar(char const*)' >theirs.txt
+	rows_in theirs.txt | cut -d ' ' -f 1,2 >theirs
+	rows 'ns::Foo::bar(char const*)' | cut -d ' ' -f 1,2 >ours
+	assert_same_file ours theirs
+	assert_equal "$(perf annotate -D)" "$(perf report -D)"
+}
+
 @test "the instructions of a static C library are objdump's" {
 	check_boundaries "$(program two-loops.c -static)"
 }
@@ -232,6 +266,10 @@ line_of() {
 	assert_equal "$(rows -n -k "$vmlinux" | cut -d ' ' -f 1,2)" "$(sed 's/$/ 1/' addresses)"
 	assert_file_matches annotated.txt 'outer\(argc > 1'
 	rows -n -k "$vmlinux" | cut -d ' ' -f 2,3 >expected
+	for objdump in objdump $(command -v llvm-objdump); do
+		assert_equal "$(rows -n -k "$vmlinux" --objdump "$objdump" | cut -d ' ' -f 1,2)" "$(sed 's/$/ 1/' addresses)"
+		assert_file_matches annotated.txt 'callq? +ffffffff81[0-9a-f]+ <outer>'
+	done
 	nm "$vmlinux" | sed 's/^ffffffff81/ffffffffa3/' >kallsyms
 	rows -n -k "$vmlinux" --kallsyms kallsyms | cut -d ' ' -f 2,3 >actual
 	assert_same_file actual expected

@@ -299,3 +299,23 @@ places() {
 	perf record -q -e cpu-clock true
 	[ "$entry" -ef kept ]
 }
+
+@test "buildid-list -m prints the kernel's line as upstream does" {
+	require_root
+	require_peer 7.2
+	assert_equal "$(perf buildid-list -m | head -n 1)" "$(peer 7.2 buildid-list -m | head -n 1)"
+}
+
+@test "buildid-cache adds a recording's binaries, and downloads a missing one if it may" {
+	cp "$(program two-loops.c)" app
+	id=$(perf buildid-list app | cut -d ' ' -f 1)
+	perf record -q -N -e cpu-clock:u ./app
+	mkdir -p "served/buildid/$id"
+	mv app "served/buildid/$id/executable"
+	run perf buildid-cache --add perf.data
+	assert_output_contains "$PWD/app was not found"
+	refute_output_contains "$id"
+	DEBUGINFOD_CACHE_PATH=$PWD/downloads perf buildid-cache --debuginfod="file://$PWD/served" --add perf.data
+	run perf buildid-cache --list
+	assert_output_contains "$id $PWD/app"
+}

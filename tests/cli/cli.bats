@@ -40,6 +40,25 @@ documented_options() {
 	assert_output_contains ordered-events
 }
 
+@test "a command or benchmark of upstream's that this perf lacks is refused in one line, with the nearest way" {
+	while IFS='|' read -r words way; do
+		# shellcheck disable=SC2086 # a word list
+		run perf $words
+		assert_failure
+		assert_equal "${#lines[@]}" 1
+		assert_output_contains "this perf lacks"
+		assert_output_contains "$way"
+	done <<-'END'
+		iostat list|perf stat -a -e
+		test 1|perf check system
+		daemon start|--switch-output
+		bench numa mem|bench mem memcpy
+		bench numa|bench mem memcpy
+		bench futex lock-pi -r 1|bench futex wake
+		bench uprobe empty|ftrace latency
+	END
+}
+
 @test "help lists the commands and topics, and shows their pages" {
 	run perf help
 	assert_success
@@ -63,7 +82,7 @@ documented_options() {
 }
 
 @test "version, with and without the build options" {
-	version="perf version $(sed -n 's/^VERSION := //p' "$SOURCE_ROOT/Makefile")"
+	version="perf version 7.2.0-fastperf-$(sed -n 's/^VERSION := //p' "$SOURCE_ROOT/Makefile")"
 	assert_equal "$(perf version)" "$version"
 	assert_equal "$(perf --version)" "$version"
 	run perf version --build-options

@@ -211,6 +211,64 @@ tick arg1=2 arg2=-5 arg3=41"
 	assert_output_matches '^p:sdt_shapes/tick .*:0x[0-9a-f]+\(0x[0-9a-f]+\) arg1='
 }
 
+@test "the markers of cached files are listed and probed without -x, as upstream does" {
+	require_uprobes
+	require_peer 7.2
+	use probed.c -O2
+	run perf probe -D sdt_shapes:tick
+	assert_failure
+	assert_output_contains 'perf buildid-cache --add'
+	perf buildid-cache --add "$TARGET"
+	run with_tracefs perf record -e sdt_shapes:tick true
+	assert_output_contains 'perf probe sdt_shapes:tick'
+	probe -q "$GROUP:tick=%sdt_shapes:tick"
+	with_tracefs perf record -q -N -e "$GROUP:tick" "$TARGET"
+	assert_equal "$(perf script -F trace | grep -o 'arg1=.' | xargs)" 'arg1=0 arg1=1 arg1=2'
+
+	cp "$(program probed.c -O0)" other
+	perf buildid-cache --add other
+	HOME=$PWD peer 7.2 buildid-cache --add "$TARGET,other"
+	for words in 'list --raw-dump sdt' 'probe --cache --list'; do
+		# shellcheck disable=SC2086 # a word list
+		assert_equal "$(perf $words | xargs -n 1 | sort)" "$(HOME=$PWD peer 7.2 $words | xargs -n 1 | sort)"
+	done
+	assert_equal "$(perf probe -D 'sdt_shapes:*' | cut -d ' ' -f 2 | sort)" \
+		"$(HOME=$PWD peer 7.2 probe -D '%sdt_shapes:*' | cut -d ' ' -f 2 | sort)"
+	for name in $(perf list --raw-dump sdt) "sdt_shapes:tick@other"; do
+		assert_equal "$(perf probe -D "$name" | wc -l)" 1
+	done
+
+	# A file that was rebuilt since is not the cached one.
+	cp "$(program probed.c -O1)" other
+	run perf list sdt
+	assert_output_matches '^  sdt_shapes:tick +\[SDT event\]'
+	assert_equal "${#lines[@]}" 1
+}
+
+@test "--target-ns and /proc/PID/root name a container's file, not ours of the same name" {
+	require_uprobes
+	mkdir box
+	cp "$(program two-loops.c)" box/app
+	background unshare -m sh -c "mount -t tmpfs none box && cp $(program probed.c -O2) box/real &&
+		ln -s $PWD/box/real box/app && touch ready && exec sleep 1000"
+	wait_until test -e ready
+	probe -q --target-ns "$PID" -x "$PWD/box/app" "$GROUP:measure=measure"
+	with_tracefs perf stat -x, -o counts -e "$GROUP:measure" "/proc/$PID/root$PWD/box/real"
+	assert_file_matches counts '^[1-9][0-9]*,,.*measure'
+	assert_equal "$(perf probe -x "/proc/$PID/root$PWD/box/app" -F 'measure')" measure
+	perf buildid-cache --target-ns "$PID" --add "$PWD/box/app"
+	assert_equal "$(perf buildid-cache --list)" "$(perf buildid-list "$(program probed.c -O2)" | cut -d ' ' -f 1) $PWD/box/real"
+	run perf probe --target-ns "$PID" -x /absent -F
+	assert_failure
+	assert_output_contains "cannot find /absent under /proc/$PID/root"
+}
+
+@test "--bootconfig prints a kernel's probe in the form that the kernel reads" {
+	require_root
+	assert_equal "$(perf probe --bootconfig -D 'vfs_read%return $retval')" \
+		"ftrace.event.kprobes.vfs_read__return.probes = 'vfs_read+0%return \$retval'"
+}
+
 @test "C++ by readable name: members, overloads, operators, templates and inlined methods" {
 	require_uprobes
 	require_command g++ clang++

@@ -1,6 +1,7 @@
 /* The unwinder on arbitrary stacks, and our readers of ELF files, line tables, CFI and SDT notes. */
 #include "tests/fuzz/fuzz.h"
 #include "util/base/file.h"
+#include "util/cmd/ftrace/branches.h"
 #include "util/cmd/probe/fetch.h"
 #include "util/dwarf/cfi-entries.h"
 #include "util/dwarf/lines.h"
@@ -108,6 +109,21 @@ static void visit_place(struct dso *dso, struct unwinder *unwinder, u64 address)
 	walk(unwinder, dso, registers, (struct cursor){ 0 }, cursor__over(stack, sizeof(stack), false));
 }
 
+static void find_branches(const struct elf_file *image, const struct symbol *function)
+{
+	static const struct unwind_abi *const abis[] = { &unwind_abi_x86_64, &unwind_abi_i386, &unwind_abi_arm64 };
+	u64 offset;
+
+	for (size_t i = 0; i < ARRAY_SIZE(abis) && elf_file__offset_of(image, function->start, &offset); i++) {
+		const struct cursor code = elf_file__bytes(image, offset, MIN(function->size, 4 * KIB));
+		auto_vec code_branches branches = { 0 };
+		auto_vec u64_vec calls = { 0 };
+
+		code_branches__find(&branches, code, function->start, abis[i]);
+		find_possible_calls(&calls, code, function->start, function->start, abis[i]);
+	}
+}
+
 static void read_markers(const char *path)
 {
 	const struct probe_options options = { .symbols.symfs = "", .is_offline = true };
@@ -143,8 +159,10 @@ static void fuzz_elf(const struct fuzz_input *input)
 
 	const struct symtab *symtab = dso__symbols(dso);
 
-	for (size_t i = 0; i < MIN(symtab->symbols.count, MOST_PLACES); i++)
+	for (size_t i = 0; i < MIN(symtab->symbols.count, MOST_PLACES); i++) {
 		visit_place(dso, unwinder, symtab->symbols.items[i].start + symtab->symbols.items[i].size / 2);
+		find_branches(image, &symtab->symbols.items[i]);
+	}
 	if (elf_file__section(image, ".note.stapsdt", NULL)) {
 		require(!replace_file("marked", input->bytes, input->size, 0700));
 		read_markers("./marked");

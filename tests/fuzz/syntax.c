@@ -40,6 +40,10 @@ static void fuzz_probes(const struct fuzz_input *input)
 			name_pattern__may_end_in(&request.point.name, "operator+");
 		}
 	}
+	if (!probe_point__parse_function(&request.point, text, &arena, &err))
+		require(request.point.name.text);
+	require(signature_length(text) <= strlen(text));
+	signature_matches(text, name);
 	if (!line_range__parse(&range, text, &arena, &err))
 		require(range.first <= range.last);
 	if (!name_filter__check(text, &err))

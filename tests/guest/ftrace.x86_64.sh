@@ -84,3 +84,12 @@ test_kallsyms_finds_the_symbol_of_a_module() {
 	assert_failure
 	assert_output_contains 'Run as root'
 }
+
+test_the_kernel_maps_are_listed_and_its_code_is_cached() {
+	load_module brd rd_nr=1
+	run perf buildid-list -m
+	assert_output_matches "^$(perf buildid-list -k) $(awk '/ _text$/ { print $1 }' /proc/kallsyms) [0-9a-f]{16} \[kernel.kallsyms\]$"
+	assert_output_matches "^[0-9a-f]{40} $(awk '/^brd/ { print substr($6, 3) }' /proc/modules) [0-9a-f]{16} \[brd\]$"
+	perf buildid-cache --kcore /proc/kcore
+	assert_equal "$(perf buildid-cache --list)" "$(perf buildid-list -k) [kernel.kallsyms]"
+}

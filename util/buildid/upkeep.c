@@ -52,7 +52,7 @@ static int store(const char *directory, const struct part *part, bool replace, s
 	return cache__add_elf(directory, &part->id, part->name, part->kind, part->file, err);
 }
 
-int cache__add_path(const char *directory, const char *path, bool replace, struct error *err)
+int cache__add_path(const char *directory, const char *path, const char *known_as, bool replace, struct error *err)
 {
 	struct elf_file *file = open_elf(path, err);
 
@@ -63,11 +63,12 @@ int cache__add_path(const char *directory, const char *path, bool replace, struc
 		return error__set(err, "%s is truncated. Add a whole copy.", path);
 	}
 
-	auto_free char *name = absolute_path(path);
+	auto_free char *name = known_as ? xstrdup(known_as) : absolute_path(path);
+	auto_free char *root = xstrndup(path, known_as ? strlen(path) - strlen(known_as) : 0);
 	const struct dso_identity identity = {
 		.kind = DSO_FILE, .path = name, .build_id = cache_id(file), .id_is_checksum = !file->build_id.size
 	};
-	auto_struct(dsos) dsos = { 0 };
+	auto_struct(dsos) dsos = { .options.symfs = *root ? root : NULL };
 	struct dso *dso = dsos__get(&dsos, &identity);
 	auto_struct(parts) parts = { 0 };
 	int result = 0;
@@ -217,7 +218,8 @@ int cache__purge(const char *directory, const char *path, struct error *err)
 	return require_some(remove_matching(directory, name, &id, err), path, err);
 }
 
-void cache__format(const char *directory, struct outbuf *out)
+void cache__visit(const char *directory, void (*visit)(void *context, const struct build_id *id, const char *path),
+                  void *context)
 {
 	entry_vec entries = { 0 };
 
@@ -225,7 +227,7 @@ void cache__format(const char *directory, struct outbuf *out)
 	vec_for_each(entry, &entries) {
 		auto_free char *path = xasprintf("%s%s", *entry->name == '[' ? "" : "/", entry->name);
 
-		binaries__format_line(&entry->id, path, out);
+		visit(context, &entry->id, path);
 	}
 	free_entries(&entries);
 }

@@ -4,8 +4,11 @@
 #include "util/base/outbuf.h"
 #include "util/buildid/binaries.h"
 
-/* Adds an ELF file and its debug files. With `replace`, they take the place of the cached ones. */
-int cache__add_path(const char *directory, const char *path, bool replace, struct error *err);
+/*
+ * Adds an ELF file and its debug files, under `known_as`, an end of `path`, if that is given. With `replace`, they take
+ * the place of the cached ones.
+ */
+int cache__add_path(const char *directory, const char *path, const char *known_as, bool replace, struct error *err);
 
 /* Removes the entry of the file as it is now. */
 int cache__remove_path(const char *directory, const char *path, struct error *err);
@@ -13,8 +16,9 @@ int cache__remove_path(const char *directory, const char *path, struct error *er
 /* Removes every version that was cached under `path`, or all entries when that is NULL. */
 int cache__purge(const char *directory, const char *path, struct error *err);
 
-/* A line for each entry, sorted by name. */
-void cache__format(const char *directory, struct outbuf *out);
+/* Each entry, sorted by name. */
+void cache__visit(const char *directory, void (*visit)(void *context, const struct build_id *id, const char *path),
+                  void *context);
 
 /* A line for each binary with a build id that has no entry. */
 void cache__format_missing(const char *directory, const binary_vec *binaries, struct outbuf *out);

@@ -228,6 +228,8 @@ static int unknown_tracepoint(const struct event_syntax *syntax, struct error *e
 	vec_for_each(id, &all)
 		suggestion__consider(&suggestion, id->name);
 	error__format(err, 0, "this kernel has no tracepoint '%s'.", typed);
+	if (starts_with(typed, "sdt_"))
+		return error__finish(err, " An SDT marker becomes one with: perf probe %s", typed);
 	suggestion__append_to(&suggestion, err);
 	if (!*suggestion.best)
 		error__append(err, " The file available_events in tracefs lists those that it has.");

@@ -39,8 +39,25 @@ static void build(struct annotation *annotation)
 {
 	annotation->instructions.count = annotation->lines.count = annotation->notes.size = 0;
 	arena__reset(&annotation->arena);
-	annotation__disassemble(annotation);
+	annotation__disassemble(annotation, NULL);
 	annotation__find_lines(annotation);
+}
+
+/* Without capstone for the processor, there are no arrows and no calls to follow. */
+static int build_by_objdump(struct annotation *annotation, struct error *err)
+{
+	const struct annotate_options *options = &annotation->annotator->options;
+	const bool is_in_file = annotation->dso->identity.kind == DSO_FILE && annotation->code.is_from_file &&
+	                        !annotation->code.is_unrelocated && dso__image(annotation->dso)->mapped;
+	auto_vec spelled_instructions spelled = { 0 };
+
+	choose_disassembler(annotation, err);
+	if (objdump__read(&spelled, options->objdump, options->intel_syntax, &annotation->code,
+	                  annotation->symbol->start, is_in_file, &annotation->arena, err))
+		return -1;
+	annotation__disassemble(annotation, &spelled);
+	annotation__find_lines(annotation);
+	return 0;
 }
 
 static void explain_no_symbol(const struct dso *dso, struct error *err)
@@ -60,6 +77,22 @@ static int take_lines_for_code(struct annotation *annotation, struct error *err)
 	return function->file && function->first_line ? 0 : error__set(err, "the runtime knows no source lines of it.");
 }
 
+static int read_and_build(struct annotation *annotation, struct error *err)
+{
+	struct annotator *annotator = annotation->annotator;
+	const bool has_code = !annotation__has_only_lines(annotation);
+
+	if (has_code ? code_reader__read(&annotator->code, annotation->dso, annotation->symbol, &annotation->code, err)
+	             : take_lines_for_code(annotation, err))
+		return -1;
+	if (has_code && annotator->options.objdump)
+		return build_by_objdump(annotation, err);
+	if (has_code && choose_disassembler(annotation, err))
+		return -1;
+	build(annotation);
+	return 0;
+}
+
 struct annotation *annotation__new(struct annotator *annotator, struct dso *dso, const struct symbol *symbol,
                                    struct error *err)
 {
@@ -75,15 +108,10 @@ struct annotation *annotation__new(struct annotator *annotator, struct dso *dso,
 	struct annotation *annotation = xcalloc(1, sizeof(*annotation));
 
 	*annotation = (struct annotation){ .annotator = annotator, .dso = dso, .symbol = symbol };
-	if (annotation__has_only_lines(annotation)
-	            ? take_lines_for_code(annotation, err)
-	            : code_reader__read(&annotator->code, dso, symbol, &annotation->code, err) ||
-	                      choose_disassembler(annotation, err)) {
-		annotation__delete(annotation);
-		return NULL;
-	}
-	build(annotation);
-	return annotation;
+	if (!read_and_build(annotation, err))
+		return annotation;
+	annotation__delete(annotation);
+	return NULL;
 }
 
 static void forget_columns(struct annotation *annotation)
@@ -125,7 +153,7 @@ static void learn_starts(struct annotation *annotation, const struct profile *pr
 	size_t count;
 	const struct hit *hits = profile__hits(profile, series, annotation->symbol, &count);
 
-	for (;;) {
+	while (!annotation->annotator->options.objdump) {
 		const size_t known = starts->count;
 
 		for (size_t i = 0; i < count; i++) {

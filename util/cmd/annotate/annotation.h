@@ -6,6 +6,7 @@
 
 #include "util/cmd/annotate/code.h"
 #include "util/cmd/annotate/disassembler.h"
+#include "util/cmd/annotate/objdump.h"
 #include "util/cmd/annotate/source-files.h"
 #include "util/profile/profile.h"
 
@@ -24,6 +25,7 @@ struct annotate_options {
 	bool global;  /* percentages are of all samples, not of the function's */
 	bool by_hits; /* and of their number, not of their periods */
 	bool hide_source, source_only, raw_bytes, full_paths, intel_syntax;
+	const char *objdump; /* the program that spells the instructions; NULL for capstone */
 	const char *prefix;
 	int prefix_strip;
 };
@@ -77,7 +79,7 @@ struct annotation {
 	struct dso *dso;
 	const struct symbol *symbol;
 	struct code code;
-	struct disassembler *disassembler;
+	struct disassembler *disassembler; /* may be NULL with an objdump */
 
 	VEC(struct instruction) instructions;
 	VEC(struct source_line) lines;
@@ -114,5 +116,5 @@ double annotation_column__percent(const struct annotation_column *column, struct
                                   const struct annotate_options *options);
 
 /* The steps of building one. */
-void annotation__disassemble(struct annotation *annotation);
+void annotation__disassemble(struct annotation *annotation, const spelled_instructions *spelled);
 void annotation__find_lines(struct annotation *annotation);

@@ -100,28 +100,31 @@ static void name_target(struct annotation *annotation, struct instruction *instr
 	}
 }
 
-static void decode_span(struct annotation *annotation, u32 offset, u32 end)
+static struct instruction decode_one(struct annotation *annotation, u32 offset, u32 end)
 {
-	while (offset < end) {
-		const struct cursor code = cursor__over(annotation->code.bytes + offset, end - offset, false);
-		const struct decoded *decoded =
-			disassembler__decode(annotation->disassembler, code, annotation->symbol->start + offset);
+	const struct cursor code = cursor__over(annotation->code.bytes + offset, end - offset, false);
+	const struct decoded *decoded =
+		disassembler__decode(annotation->disassembler, code, annotation->symbol->start + offset);
 
-		*vec_extend(&annotation->instructions) = (struct instruction){
-			.text = arena__strndup(&annotation->arena, decoded->text.data, decoded->text.size),
-			.offset = offset,
-			.line = NO_INDEX,
-			.size = decoded->size,
-			.flow = decoded->flow,
-			.target_kind = decoded->target_kind,
-			.target = decoded->target,
-			.jumps_to = NO_INDEX,
-		};
-		offset += decoded->size;
-	}
+	return (struct instruction){
+		.text = arena__strndup(&annotation->arena, decoded->text.data, decoded->text.size),
+		.offset = offset,
+		.line = NO_INDEX,
+		.size = decoded->size,
+		.flow = decoded->flow,
+		.target_kind = decoded->target_kind,
+		.target = decoded->target,
+		.jumps_to = NO_INDEX,
+	};
 }
 
-void annotation__disassemble(struct annotation *annotation)
+static void decode_span(struct annotation *annotation, u32 offset, u32 end)
+{
+	for (; offset < end; offset += vec_last(&annotation->instructions)->size)
+		vec_push(&annotation->instructions, decode_one(annotation, offset, end));
+}
+
+static void decode_all(struct annotation *annotation)
 {
 	u32 offset = 0;
 
@@ -133,6 +136,46 @@ void annotation__disassemble(struct annotation *annotation)
 		offset = *start;
 	}
 	decode_span(annotation, offset, annotation->code.size);
+}
+
+/* The listing adds a target with its own name for it, as in "jne 1139 <main+0x10>" and "# 4010 <counter>". */
+static size_t length_before_target(const char *text, enum referent kind)
+{
+	size_t length = strcspn(text, kind == TARGET_DATA ? "#<" : "</");
+
+	if (kind == TARGET_NONE)
+		return strlen(text);
+	while (length && text[length - 1] == ' ')
+		length--;
+	while (kind == TARGET_CODE && length && text[length - 1] != ' ')
+		length--;
+	return length;
+}
+
+static void take_spelled(struct annotation *annotation, const spelled_instructions *spelled)
+{
+	vec_for_each(each, spelled) {
+		const u32 end = each == vec_last(spelled) ? annotation->code.size : each[1].offset;
+		const struct instruction plain = { .offset = each->offset,
+			                           .line = NO_INDEX,
+			                           .size = (u8)MIN(end - each->offset, UINT8_MAX),
+			                           .jumps_to = NO_INDEX };
+		struct instruction instruction =
+			annotation->disassembler ? decode_one(annotation, each->offset, end) : plain;
+
+		instruction = instruction.size == plain.size ? instruction : plain;
+		instruction.text = arena__strndup(&annotation->arena, each->text,
+		                                  length_before_target(each->text, instruction.target_kind));
+		vec_push(&annotation->instructions, instruction);
+	}
+}
+
+void annotation__disassemble(struct annotation *annotation, const spelled_instructions *spelled)
+{
+	if (spelled)
+		take_spelled(annotation, spelled);
+	else
+		decode_all(annotation);
 	vec_for_each(instruction, &annotation->instructions) {
 		if (instruction->target_kind != TARGET_NONE)
 			name_target(annotation, instruction);

@@ -1,6 +1,8 @@
 #include "util/cmd/probe/job.h"
 
+#include "util/base/interner.h"
 #include "util/buildid/debuginfod.h"
+#include "util/buildid/markers.h"
 #include "util/cmd/probe/browse.h"
 #include "util/cmd/probe/events.h"
 #include "util/cmd/probe/filter.h"
@@ -39,15 +41,51 @@ static struct probe_target *target_of(struct probe_job *job, const struct probe_
 	                          err);
 }
 
+static int plan_cached_markers(struct probe_job *job, struct probe_plan *plan, const struct probe_request *request,
+                               struct error *err)
+{
+	const struct probe_point *point = &request->point;
+	auto_cached_markers cached_markers markers = { 0 };
+	auto_interner struct interner paths = { 0 };
+
+	cached_markers__read(&markers, job->targets.options.symbols.buildid_dir);
+	vec_for_each(marker, &markers) {
+		if (probe_point__names_marker(point, marker->provider, marker->name) &&
+		    (!point->file || cached_marker__is_in(marker, point->file)))
+			interner__string(&paths, marker->path);
+	}
+	if (!paths.values.count)
+		return error__set(
+			err,
+			"no file in the build-id cache has the marker '%s'. Name the file with -x, or add it with "
+			"'perf buildid-cache --add FILE'. 'perf list sdt' shows the known ones.",
+			point->text);
+	vec_for_each(path, &paths.values) {
+		struct probe_target *target = probe_targets__get(
+			&job->targets, (struct target_name){ PROBE_PROGRAM, path->bytes }, NULL, err);
+
+		if (!target || probe_plan__add(plan, target, request, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int plan_task(struct probe_job *job, struct probe_plan *plan, const struct probe_task *task, struct error *err)
+{
+	const struct probe_point *point = &task->request.point;
+
+	if (point->kind == POINT_MARKER && (point->file || !job->target_names.count))
+		return plan_cached_markers(job, plan, &task->request, err);
+
+	struct probe_target *target = target_of(job, task, point, err);
+
+	return target ? probe_plan__add(plan, target, &task->request, err) : -1;
+}
+
 static int make_plan(struct probe_job *job, struct probe_plan *plan, struct error *err)
 {
 	vec_for_each(task, &job->tasks) {
-		if (task->action == ACTION_DELETE)
-			continue;
-
-		struct probe_target *target = target_of(job, task, &task->request.point, err);
-
-		if (!target || probe_plan__add(plan, target, &task->request, err))
+		if (task->action != ACTION_DELETE && plan_task(job, plan, task, err))
 			return -1;
 	}
 	return 0;
@@ -60,8 +98,17 @@ static int print_definitions(struct probe_job *job, struct outbuf *out, struct e
 	if (make_plan(job, &plan, err))
 		return -1;
 	vec_for_each(definition, &plan.definitions) {
-		auto_free char *text = probe_definition__text(definition);
+		auto_free char *text =
+			job->bootconfig
+				? xasprintf("ftrace.event.kprobes.%s.probes %s '%s%s%s'", definition->event,
+		                            probe_definitions__starts_event(&plan.definitions, definition) ? "=" : "+=",
+		                            definition->place, definition->is_return ? "%return" : "",
+		                            definition->arguments)
+				: probe_definition__text(definition);
 
+		if (job->bootconfig && definition->is_uprobe)
+			return error__set(err,
+			                  "a boot configuration has only the kernel's probes. Leave out --bootconfig.");
 		outbuf__put_name_between(out, "", text, "\n");
 	}
 	return 0;
@@ -98,6 +145,33 @@ static int add_probes(struct probe_job *job, struct error *err)
 	return 0;
 }
 
+/* As upstream lists its cache of probes. */
+static void list_cached_markers(const struct probe_job *job, const char *filter, struct outbuf *out)
+{
+	auto_cached_markers cached_markers markers = { 0 };
+	auto_interner struct interner files = { 0 };
+
+	cached_markers__read(&markers, job->targets.options.symbols.buildid_dir);
+	vec_for_each(marker, &markers)
+		interner__string(&files, marker->path);
+	vec_for_each(file, &files.values) {
+		const size_t start = out->size;
+
+		vec_for_each(marker, &markers) {
+			auto_free char *name = xasprintf("sdt_%s:%s", marker->provider, marker->name);
+
+			if (strcmp(marker->path, file->bytes) != 0 || !name_filter__accepts(filter, marker->name, name))
+				continue;
+			if (out->size == start) {
+				outbuf__put_name(out, marker->path);
+				outbuf__printf(out, " (%s):\n", marker->build_id);
+			}
+			outbuf__put_name(out, name);
+			outbuf__put_name_between(out, "=", marker->name, "\n");
+		}
+	}
+}
+
 static int run_on_events(struct probe_job *job, const struct probe_task *task, struct outbuf *out, struct error *err)
 {
 	const struct probe_target *owner = job->target_names.count ? target_of(job, task, NULL, err) : NULL;
@@ -114,6 +188,10 @@ static int run_task(struct probe_job *job, const struct probe_task *task, struct
 {
 	if (task->action == ACTION_ADD || task->action == ACTION_DEFINE)
 		return 0;
+	if (job->cache) {
+		list_cached_markers(job, task->text ?: "*", out);
+		return 0;
+	}
 	if (task->action == ACTION_DELETE || task->action == ACTION_LIST)
 		return run_on_events(job, task, out, err);
 

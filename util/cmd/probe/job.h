@@ -31,7 +31,7 @@ struct probe_job {
 	u64 actions; /* a bit for each */
 	struct probe_targets targets;
 	const char *filter;
-	bool dry_run, force, externs, demangle;
+	bool dry_run, force, externs, demangle, cache, bootconfig;
 	struct arena arena;
 };
 

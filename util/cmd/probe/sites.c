@@ -95,7 +95,6 @@ static int find_address(const struct site_search *search)
 static int find_markers(const struct site_search *search)
 {
 	const struct probe_point *point = search->point;
-	const struct name_pattern provider = { point->provider ?: "*", true };
 	auto_vec sdt_markers markers = { 0 };
 
 	if (search->target->kind != PROBE_PROGRAM)
@@ -103,8 +102,7 @@ static int find_markers(const struct site_search *search)
 		                  point->text);
 	elf_file__read_markers(search->target->image, &markers);
 	vec_for_each(marker, &markers) {
-		if (name_pattern__match(&provider, marker->provider) &&
-		    name_pattern__match(&point->name, marker->name) &&
+		if (probe_point__names_marker(point, marker->provider, marker->name) &&
 		    probe_target__is_code(search->target, marker->address))
 			vec_push(search->sites, (struct probe_site){ .address = marker->address,
 			                                             .function = marker->name,

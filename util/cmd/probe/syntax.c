@@ -164,12 +164,20 @@ static int take_marker(struct probe_parser *parser, struct probe_point *point)
 {
 	accept(parser, "%");
 	point->kind = POINT_MARKER;
-	point->name = (struct name_pattern){ take(parser, strcspn(parser->at, BLANKS ":")), true };
+	point->name = (struct name_pattern){ take(parser, strcspn(parser->at, BLANKS ":@")), true };
 	if (accept(parser, ":")) {
 		point->provider = after_prefix(point->name.text, "sdt_") ?: point->name.text;
-		point->name.text = take(parser, strcspn(parser->at, BLANKS));
+		point->name.text = take(parser, strcspn(parser->at, BLANKS "@"));
 	}
+	if (accept(parser, "@"))
+		point->file = take(parser, strcspn(parser->at, BLANKS));
 	return *point->name.text ? 0 : error__set(parser->err, "expected a marker, as in %%sdt_PROVIDER:NAME");
+}
+
+bool probe_point__names_marker(const struct probe_point *point, const char *provider, const char *name)
+{
+	return name_pattern__match(&(struct name_pattern){ point->provider ?: "*", true }, provider) &&
+	       name_pattern__match(&point->name, name);
 }
 
 static int take_place(struct probe_parser *parser, struct probe_point *point)

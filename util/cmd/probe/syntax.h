@@ -23,7 +23,8 @@ struct probe_point {
 	const char *text;
 	enum point_kind kind;
 	struct name_pattern name; /* of the function or marker; its text may be NULL */
-	const char *file, *line_glob, *provider;
+	const char *file;         /* of the source; for a marker, the binary */
+	const char *line_glob, *provider;
 	u64 number; /* the offset, line or address */
 };
 
@@ -68,6 +69,8 @@ int probe_request__parse(struct probe_request *request, const char *text, struct
 /* FUNC or FUNC@FILE alone. */
 int probe_point__parse_function(struct probe_point *point, const char *text, struct arena *arena, struct error *err);
 int line_range__parse(struct line_range *range, const char *text, struct arena *arena, struct error *err);
+
+bool probe_point__names_marker(const struct probe_point *point, const char *provider, const char *name);
 
 /* The length of the C identifier at the start of `text`. */
 size_t identifier_length(const char *text);

@@ -8,6 +8,7 @@
 #include "util/symbol/kallsyms.h"
 #include "util/symbol/relocate.h"
 #include "util/sys/kernel.h"
+#include "util/sys/process-root.h"
 
 /* The kernel splits a definition at these, and has no quotes. */
 #define UNQUOTABLE " \t\n\r\f\v#"
@@ -48,11 +49,26 @@ static char *search_path(const char *name)
 	return xstrdup(name);
 }
 
+/* The process whose root a path such as "/proc/12/root/bin/sh" starts from, or zero. Moves `path` past that. */
+static pid_t take_root(const char **path)
+{
+	const char *digits = after_prefix(*path, "/proc/");
+	char *end = NULL;
+	const long pid = digits ? strtol(digits, &end, 10) : 0;
+
+	if (pid <= 0 || pid > INT32_MAX || !starts_with(end, "/root/"))
+		return 0;
+	*path = end + strlen("/root");
+	return (pid_t)pid;
+}
+
 static int open_program(struct probe_target *target, const char *name, struct error *err)
 {
-	auto_free char *path = search_path(name);
-	auto_free char *real = realpath(path, NULL);
-	struct elf_file *file = open_elf(real ?: path, err);
+	const char *inner = name;
+	const pid_t pid = take_root(&inner) ?: target->options->pid;
+	auto_free char *path = pid ? path_in_root_of(pid, inner, &inner, err) : search_path(name);
+	auto_free char *real = path && !pid ? realpath(path, NULL) : NULL;
+	struct elf_file *file = path ? open_elf(real ?: path, err) : NULL;
 
 	if (!file)
 		return -1;

@@ -15,6 +15,7 @@ struct probe_options {
 	struct symbol_options symbols;
 	const char *source_folder;
 	int max_probes;
+	int pid; /* programs are those that this process sees; zero for ours */
 	bool no_inlines;
 	bool is_offline; /* nothing will be added, so the files need not be those of the running kernel */
 };
