@@ -141,7 +141,7 @@ check_list() {
 	run mocked list hw
 	assert_output_matches '^ +cpu-cycles OR cycles +.Hardware event.( \(user.*)?$'
 	assert_output_matches '^ +instructions +.Hardware event.( \(user.*)?$'
-	[ "$MACHINE" != apple ] || assert_output_matches 'branch-misses .*not supported'
+	[ "$MACHINE" != apple ] || refute_output_contains branch-misses
 	run mocked list '*/*cycles/'
 	assert_equal "$(grep -c 'cycles/ ' <<<"$output")" "$(is_hybrid && echo 2 || echo 1)"
 	run mocked check

@@ -23,10 +23,14 @@ attr_of() {
 	assert_same_file ours theirs
 }
 
-@test "hardware events are marked on a machine without counters" {
+@test "hardware events are left out, as by upstream, on a machine without counters" {
 	require_arch x86_64
 	! compgen -G '/sys/bus/event_source/devices/cpu*' >/dev/null || skip "needs a machine without hardware counters"
-	run perf list hw cache raw
+	require_peer 7.2
+	assert_equal "$(perf list hw cache)" "$(peer 7.2 list hw cache)"
+	run perf list
+	refute_output_matches 'Hardware (cache )?event|Vendor event|Raw hardware'
+	run perf list --unsupported hw cache raw
 	assert_output_matches '^  cpu-cycles OR cycles +\[Hardware event\] \(not supported\)$'
 	assert_output_matches '^  LLC-load-misses +\[Hardware cache event\] \(not supported\)$'
 	assert_equal "$(perf list --raw-dump hw)" ''
@@ -48,8 +52,8 @@ attr_of() {
 	run with_tracefs perf list --raw-dump 'sched:sched_s?itch' MAJOR-f '*gration[s]'
 	assert_output 'cpu-migrations migrations major-faults sched:sched_switch'
 	run with_tracefs perf list no-such-event
-	assert_status 1
-	assert_output_contains 'no event matches'
+	assert_success
+	assert_output ''
 }
 
 @test "PMU events come from sysfs, and JSON keeps any name" {
@@ -79,14 +83,14 @@ for e in json.load(open("list.json")): print(ascii(e["EventName"]), e["Encoding"
 # The codes are those of Intel's manual: event 0xd1 with mask 0x08, and 0x0e with 0x01.
 @test "vendor events are listed with their descriptions and encodings" {
 	require_skylake_tables
-	perf list --details vendor >listed
+	perf list --unsupported --details vendor >listed
 	run grep -A2 '^  mem_load_retired.l1_miss ' listed
 	assert_output_matches '\[Vendor event\]'
 	assert_output_matches '^       \[.*L1.*\]$'
 	assert_output_matches 'config=0x8d1/$'
-	run perf list --no-desc vendor
+	run perf list --unsupported --no-desc vendor
 	refute_output_matches '^   '
-	assert_between "$(perf list -v vendor | wc -l)" $((${#lines[@]} * 2 + 1)) $((${#lines[@]} * 3))
+	assert_between "$(perf list --unsupported -v vendor | wc -l)" $((${#lines[@]} * 2 + 1)) $((${#lines[@]} * 3))
 }
 
 @test "-e takes vendor events in each spelling, with attributes, terms and modifiers" {

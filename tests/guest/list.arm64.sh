@@ -5,7 +5,7 @@ test_list_marks_the_counters_that_the_cpu_has() {
 	run perf list hw pmu
 	assert_success
 	assert_output_matches '^  cpu-cycles OR cycles +\[Hardware event\]$'
-	assert_output_matches '^  ref-cycles +\[Hardware event\] \(not supported\)$'
+	refute_output_contains ref-cycles
 	assert_output_matches '/inst_retired/ +\[Kernel PMU event\]$'
 }
 

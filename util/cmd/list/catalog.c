@@ -5,6 +5,7 @@
 #include <linux/hw_breakpoint.h>
 
 #include "util/base/text.h"
+#include "util/buildid/markers.h"
 #include "util/capture/open.h"
 #include "util/event-parse/events.h"
 #include "util/pmu/pmu.h"
@@ -13,7 +14,7 @@
 
 static const struct {
 	const char *word;
-	u32 kinds; /* zero for upstream's categories that we lack */
+	u32 kinds;
 } categories[] = {
 	{ "hw", BIT(KIND_HARDWARE) },
 	{ "hardware", BIT(KIND_HARDWARE) },
@@ -28,36 +29,29 @@ static const struct {
 	{ "raw", BIT(KIND_RAW) },
 	{ "breakpoint", BIT(KIND_BREAKPOINT) },
 	{ "tracepoint", BIT(KIND_TRACEPOINT) },
-	{ "sdt", 0 },
+	{ "sdt", BIT(KIND_SDT) },
 	{ "metric", BIT(KIND_METRIC) },
 	{ "metrics", BIT(KIND_METRIC) },
 	{ "metricgroup", BIT(KIND_METRIC_GROUP) },
 	{ "metricgroups", BIT(KIND_METRIC_GROUP) },
 };
 
-static int add_word(struct catalog_query *query, const char *word, struct error *err)
+static void add_word(struct catalog_query *query, const char *word)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(categories); i++) {
-		if (strcmp(word, categories[i].word) != 0)
-			continue;
-		query->kinds |= categories[i].kinds;
-		return categories[i].kinds
-		               ? 0
-		               : error__set(err, "this perf has no '%s' events. 'perf help list' names the categories.",
-		                            word);
+		if (!strcmp(word, categories[i].word)) {
+			query->kinds |= categories[i].kinds;
+			return;
+		}
 	}
 	vec_push(&query->patterns, strpbrk(word, "*?[") ? xstrdup(word) : xasprintf("*%s*", word));
-	return 0;
 }
 
-int catalog_query__parse(struct catalog_query *query, int count, char *const *words, struct error *err)
+void catalog_query__parse(struct catalog_query *query, int count, char *const *words)
 {
 	query->kinds = count ? 0 : BIT(KIND_METRIC) - 1;
-	for (int i = 0; i < count; i++) {
-		if (add_word(query, words[i], err))
-			return -1;
-	}
-	return 0;
+	for (int i = 0; i < count; i++)
+		add_word(query, words[i]);
 }
 
 struct catalog_builder {
@@ -335,6 +329,31 @@ static int add_tracepoints(const struct catalog_builder *collector, struct error
 	return result;
 }
 
+static void add_markers(const struct catalog_builder *collector)
+{
+	auto_cached_markers cached_markers markers = { 0 };
+
+	cached_markers__read(&markers, collector->query->buildid_dir);
+	vec_for_each(marker, &markers) {
+		auto_free char *name = cached_marker__name(marker);
+
+		add(collector, (struct listed_event){ .kind = KIND_SDT, .availability = NEEDS_PROBE, .name = name });
+	}
+}
+
+/* Without a core PMU, a refusal for another reason does not mean that the event exists. */
+static void drop_absent_hardware(const struct catalog_builder *collector)
+{
+	const u64 hardware = BIT(KIND_HARDWARE) | BIT(KIND_CACHE) | BIT(KIND_VENDOR) | BIT(KIND_RAW);
+	bool has_core = false;
+
+	vec_for_each(pmu, &collector->pmus)
+		has_core |= pmu->is_core;
+	vec_keep_if(event, &collector->catalog->events,
+	            !(hardware & BIT(event->kind)) || listed_event__can_open(event) ||
+	                    (has_core && event->availability != UNSUPPORTED));
+}
+
 static int compare_events(const void *first, const void *second)
 {
 	const struct listed_event *a = first, *b = second;
@@ -361,16 +380,18 @@ int catalog__collect(struct catalog *catalog, const struct catalog_query *query,
 	add_caches(&collector);
 	add_pmu_events(&collector);
 	add_forms(&collector);
+	if (may_want(&collector, KIND_SDT))
+		add_markers(&collector);
 	if (may_want(&collector, KIND_VENDOR) && vendor_events__visit(add_vendor_event, &collector, err))
 		result = excuse(query, KIND_VENDOR, "vendor events", err);
 	if (may_want(&collector, KIND_TRACEPOINT) && !query->pmu && add_tracepoints(&collector, err))
 		result = excuse(query, KIND_TRACEPOINT, "tracepoints", err);
 	if (query->kinds >= BIT(KIND_METRIC) && catalog__add_metrics(catalog, query, err))
 		result = -1;
+	if (!query->with_unsupported)
+		drop_absent_hardware(&collector);
 	pmus__free(&collector.pmus);
 	vec_sort(&catalog->events, compare_events);
-	if (!result && !catalog->events.count && (query->patterns.count || query->pmu))
-		return error__set(err, "no event matches. 'perf list' alone shows them all.");
 	return result;
 }
 

@@ -15,6 +15,7 @@ enum event_kind {
 	KIND_VENDOR,
 	KIND_RAW,
 	KIND_BREAKPOINT,
+	KIND_SDT,
 	KIND_TRACEPOINT,
 	KIND_METRIC, /* these two only when they are asked for */
 	KIND_METRIC_GROUP,
@@ -26,6 +27,7 @@ enum availability {
 	AVAILABLE_IN_USER_MODE,
 	NEEDS_PRIVILEGE,
 	NEEDS_TERMS,
+	NEEDS_PROBE,
 	UNSUPPORTED,
 };
 
@@ -45,17 +47,19 @@ struct catalog_query {
 	u32 kinds;           /* BIT(kind) for each that is wanted whole */
 	string_vec patterns; /* globs for events of any kind */
 	const char *pmu;     /* only this one's */
+	const char *buildid_dir;
+	bool with_unsupported; /* hardware events that this machine lacks too */
 };
 
 /* A word is a category or a pattern. No word at all asks for everything. */
-int catalog_query__parse(struct catalog_query *query, int count, char *const *words, struct error *err);
+void catalog_query__parse(struct catalog_query *query, int count, char *const *words);
 
 struct catalog {
 	VEC(struct listed_event) events; /* by kind, then name */
 	struct arena strings;
 };
 
-/* Fails when nothing matches a pattern or a PMU, or when the only kind asked for cannot be read. */
+/* Fails when the only kind asked for cannot be read. */
 int catalog__collect(struct catalog *catalog, const struct catalog_query *query, struct error *err);
 int catalog__add_metrics(struct catalog *catalog, const struct catalog_query *query, struct error *err);
 void catalog__free(struct catalog *catalog);
@@ -72,5 +76,5 @@ struct listing_style {
 void catalog__format_text(const struct catalog *catalog, const struct listing_style *style, struct outbuf *out);
 void catalog__format_json(const struct catalog *catalog, struct outbuf *out);
 
-/* Only those that can be opened, on one line. */
+/* Only those that can be opened, and SDT markers, on one line. */
 void catalog__format_names(const struct catalog *catalog, struct outbuf *out);

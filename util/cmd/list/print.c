@@ -7,6 +7,7 @@
 static const char *const kind_names[KIND_COUNT] = {
 	[KIND_HARDWARE] = "Hardware event",
 	[KIND_SOFTWARE] = "Software event",
+	[KIND_SDT] = "SDT event",
 	[KIND_TOOL] = "Tool event",
 	[KIND_CACHE] = "Hardware cache event",
 	[KIND_PMU] = "Kernel PMU event",
@@ -23,6 +24,7 @@ static const char *const restrictions[] = {
 	[AVAILABLE_IN_USER_MODE] = "user mode only",
 	[NEEDS_PRIVILEGE] = "needs privilege",
 	[NEEDS_TERMS] = "needs more terms",
+	[NEEDS_PROBE] = "needs perf probe",
 	[UNSUPPORTED] = "not supported",
 };
 
@@ -91,7 +93,7 @@ void catalog__format_names(const struct catalog *catalog, struct outbuf *out)
 	const size_t start = out->size;
 
 	vec_for_each(event, &catalog->events) {
-		if (event->is_syntax || !listed_event__can_open(event))
+		if (event->is_syntax || !(listed_event__can_open(event) || event->kind == KIND_SDT))
 			continue;
 		put_note(event->name, out->size > start ? " " : "", "", out);
 		put_note(event->alias, " ", "", out);
