@@ -1,8 +1,42 @@
 #include "util/event/data-source.h"
 
-#include <linux/perf_event.h>
+#define REMOTE_RAM_BITS (PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2)
+#define REMOTE_CACHE_BITS (PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2)
 
-#define FIELD(value, name, bits) ((value) >> PERF_MEM_##name##_SHIFT & (BIT(bits) - 1))
+/* Sandy Bridge numbers remote RAM as L3, so the bits come first. */
+enum memory_level data_source__level(u64 data_src)
+{
+	static const struct {
+		u16 bits;
+		enum memory_level level;
+	} levels[] = {
+		{ PERF_MEM_LVL_L1, LEVEL_L1 },
+		{ PERF_MEM_LVL_LFB, LEVEL_L1_BUFFER },
+		{ PERF_MEM_LVL_L2, LEVEL_L2 },
+		{ PERF_MEM_LVL_L3, LEVEL_L3 },
+		{ PERF_MEM_LVL_LOC_RAM | REMOTE_RAM_BITS, LEVEL_RAM },
+		{ REMOTE_CACHE_BITS, LEVEL_ANY_CACHE },
+		{ PERF_MEM_LVL_IO, LEVEL_IO },
+		{ PERF_MEM_LVL_UNC, LEVEL_UNCACHED },
+	};
+	const u64 number = DATA_SOURCE(data_src, LVLNUM, 4);
+
+	for (size_t i = 0; i < ARRAY_SIZE(levels); i++) {
+		if (DATA_SOURCE(data_src, LVL, 14) & levels[i].bits)
+			return levels[i].level;
+	}
+	return number == PERF_MEM_LVLNUM_NA ? LEVEL_UNKNOWN : (enum memory_level)number;
+}
+
+/* Before Zen 4, IBS gives the bits of both L3 and a remote cache for any cache of the same node. */
+bool data_source__is_remote(u64 data_src)
+{
+	const u64 bits = DATA_SOURCE(data_src, LVL, 14);
+
+	return !(bits & PERF_MEM_LVL_L3) &&
+	       ((bits & (REMOTE_RAM_BITS | REMOTE_CACHE_BITS)) ||
+	        (DATA_SOURCE(data_src, REMOTE, 1) && DATA_SOURCE(data_src, HOPS, 3) != PERF_MEM_HOPS_0));
+}
 
 struct named_bit {
 	u64 bit;
@@ -31,11 +65,11 @@ static const char *numbered_level(u64 number)
 		[PERF_MEM_LVLNUM_L2] = "L2",
 		[PERF_MEM_LVLNUM_L3] = "L3",
 		[PERF_MEM_LVLNUM_L4] = "L4",
-		[0x5] = "L2 MHB",
-		[0x6] = "Memory-side Cache",
-		[0x8] = "Uncached",
-		[0x9] = "CXL",
-		[0xa] = "I/O",
+		[LEVEL_L2_BUFFER] = "L2 MHB",
+		[LEVEL_MEMORY_SIDE_CACHE] = "Memory-side Cache",
+		[LEVEL_UNCACHED] = "Uncached",
+		[LEVEL_CXL] = "CXL",
+		[LEVEL_IO] = "I/O",
 		[PERF_MEM_LVLNUM_ANY_CACHE] = "Any cache",
 		[PERF_MEM_LVLNUM_LFB] = "LFB/MAB",
 		[PERF_MEM_LVLNUM_RAM] = "RAM",
@@ -61,11 +95,15 @@ void data_source__format_level(u64 data_src, struct outbuf *out)
 		{ PERF_MEM_LVL_UNC, "Uncached" },
 		{ 0 },
 	};
-	const u64 level = FIELD(data_src, LVL, 14);
-	const char *numbered = numbered_level(FIELD(data_src, LVLNUM, 4));
+	const u64 level = DATA_SOURCE(data_src, LVL, 14);
+	const char *numbered = numbered_level(DATA_SOURCE(data_src, LVLNUM, 4));
+
+	static const char *const hops[8] = { "", "core, same node ", "node, same socket ", "socket, same board ",
+		                             "board " };
 
 	if (numbered)
-		outbuf__printf(out, "%s%s", FIELD(data_src, REMOTE, 1) ? "Remote " : "", numbered);
+		outbuf__printf(out, "%s%s%s", DATA_SOURCE(data_src, REMOTE, 1) ? "Remote " : "",
+		               hops[DATA_SOURCE(data_src, HOPS, 3)] ?: "", numbered);
 	else
 		format_bits(level, levels, out);
 	if (numbered || level >= PERF_MEM_LVL_L1)
@@ -84,7 +122,7 @@ void data_source__format_snoop(u64 data_src, struct outbuf *out)
 		{ 0 },
 	};
 
-	format_bits(FIELD(data_src, SNOOP, 5) | FIELD(data_src, SNOOPX, 2) << 5, results, out);
+	format_bits(DATA_SOURCE(data_src, SNOOP, 5) | DATA_SOURCE(data_src, SNOOPX, 2) << 5, results, out);
 }
 
 void data_source__format_tlb(u64 data_src, struct outbuf *out)
@@ -96,7 +134,7 @@ void data_source__format_tlb(u64 data_src, struct outbuf *out)
 		{ PERF_MEM_TLB_OS, "Fault" },
 		{ 0 },
 	};
-	const u64 tlb = FIELD(data_src, TLB, 7);
+	const u64 tlb = DATA_SOURCE(data_src, TLB, 7);
 
 	format_bits(tlb, levels, out);
 	outbuf__printf(out, "%s%s", tlb & PERF_MEM_TLB_HIT ? " hit" : "", tlb & PERF_MEM_TLB_MISS ? " miss" : "");
@@ -104,7 +142,7 @@ void data_source__format_tlb(u64 data_src, struct outbuf *out)
 
 void data_source__format_lock(u64 data_src, struct outbuf *out)
 {
-	const u64 lock = FIELD(data_src, LOCK, 2);
+	const u64 lock = DATA_SOURCE(data_src, LOCK, 2);
 
 	outbuf__puts(out, lock & PERF_MEM_LOCK_NA ? "N/A" : lock & PERF_MEM_LOCK_LOCKED ? "Yes" : "No");
 }
@@ -116,7 +154,7 @@ void data_source__format_blocked(u64 data_src, struct outbuf *out)
 		                                   { 0 } };
 
 	outbuf__putc(out, ' ');
-	format_bits(FIELD(data_src, BLK, 3), causes, out);
+	format_bits(DATA_SOURCE(data_src, BLK, 3), causes, out);
 }
 
 void format_page_size(u64 size, struct outbuf *out)
@@ -142,7 +180,7 @@ void data_source__format(u64 data_src, struct outbuf *out)
 	};
 
 	outbuf__puts(out, "|OP ");
-	format_bits(FIELD(data_src, OP, 5), operations, out);
+	format_bits(DATA_SOURCE(data_src, OP, 5), operations, out);
 	outbuf__puts(out, "|LVL ");
 	data_source__format_level(data_src, out);
 	outbuf__puts(out, "|SNP ");
