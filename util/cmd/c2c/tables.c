@@ -300,6 +300,8 @@ static struct c2c_column complete(const struct c2c_options *options, struct c2c_
 		                       "Node{cpu list}" };
 
 	column.heading = column.heading ?: headings[options->contention];
+	if (options->double_lines && !strcmp(column.heading, "Cacheline"))
+		column.heading = "Double-Cacheline";
 	column.title = column.title ?: titles[options->node_detail];
 	return column;
 }
