@@ -32,7 +32,7 @@ static int set_contention(void *target, const char *value, struct error *err)
 	static const char *const names[] = { "tot", "lcl", "rmt", "peer" };
 	const int found = find_word(value, names, ARRAY_SIZE(names));
 
-	*(enum contention *)target = CONTENTION_TOTAL + found;
+	*(enum c2c_display *)target = CONTENTION_TOTAL + found;
 	return found >= 0 ? 0 : error__set(err, "--display expects tot, lcl, rmt or peer, not '%s'.", value);
 }
 

@@ -158,12 +158,11 @@ Load HIT Remote Peer : 32'
 			peer 7.2 mem report -f -i "$file" $options 2>/dev/null | rows | cut -d : -f 1 | sort >theirs
 			assert_same_file ours theirs
 		done
-
-		# Upstream leaves out the columns that are empty.
-		perf mem report -f -i "$file" -F op,cache,memory,dtlb | rows | xargs -n 1 | grep -vx 0.0% >ours
-		peer 7.2 mem report -f -i "$file" -F op,cache,memory,dtlb 2>/dev/null | rows | xargs -n 1 | grep -vx 0.0% >theirs
-		assert_same_file ours theirs
 	done
+
+	# Upstream leaves out the columns that are empty.
+	local shares=(mem report -f -i "$file" -F 'op,cache,memory,dtlb')
+	assert_equal "$(perf "${shares[@]}" | rows | xargs -n 1 | grep -vx 0.0%)" "$(peer 7.2 "${shares[@]}" | rows | xargs -n 1)"
 }
 
 @test "a recording without memory data is refused" {
@@ -182,8 +181,8 @@ Load HIT Remote Peer : 32'
 @test "the real kernel's page faults have their addresses, and c2c's recording has the memory's nodes" {
 	perf c2c record -e page-faults:u -- -q -c 1 "$(program two-loops.c)" 1
 	assert_between "$(perf mem report -D | grep -c two-loops:)" 1 1000
-	perf mem report -s dso_daddr >report
-	assert_file_matches report ' two-loops$'
+	perf mem report -s dso_daddr >listing
+	assert_file_matches listing ' two-loops$'
 	require_root
 	[ -e /sys/devices/system/memory/block_size_bytes ] || skip "needs a kernel that lists its blocks of memory"
 	require_peer 7.2
@@ -236,9 +235,9 @@ records() {
 	machine intel-hybrid cpu_core/events/mem-stores=event=0xcd,umask=0x2 cpu_atom/events/mem-stores=event=0xd0,umask=0x6 \
 		cpu_atom/events/mem-loads=event=0xd0,umask=0x5,ldlat=3
 	records 'cpu_atom/mem-loads,ldlat=30/P: cpu_atom/mem-stores/P: cpu_core/mem-loads,ldlat=30/: cpu_core/mem-stores/P:' perf c2c record
-	perf mem report -s comm >report
-	assert_file_matches report ' big$'
-	assert_file_matches report ' little$'
+	perf mem report -s comm >listing
+	assert_file_matches listing ' big$'
+	assert_file_matches listing ' little$'
 	run on_machine "$MACHINE" perf mem record -e list
 	assert_output_contains 'ldlat-stores : available, as cpu_atom/mem-stores/P,cpu_core/mem-stores/P'
 }

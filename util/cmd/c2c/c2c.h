@@ -5,7 +5,7 @@
 #include "util/perf-data/numa.h"
 #include "util/report/report.h"
 
-enum contention {
+enum c2c_display {
 	CONTENTION_DEFAULT,
 	CONTENTION_TOTAL,
 	CONTENTION_LOCAL,
@@ -29,7 +29,7 @@ enum node_detail {
 };
 
 struct c2c_options {
-	enum contention contention;
+	enum c2c_display contention;
 	u32 coalescing;
 	enum node_detail node_detail;
 	bool double_lines, shows_all, whole_names, no_source;
