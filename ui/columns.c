@@ -97,6 +97,8 @@ static u64 width_class(const struct table *table, u32 row, enum key_id key)
 {
 	const struct row *own = &table->rows.items[row];
 
+	if (keys[key].summary)
+		return row;
 	if (key != KEY_SYMBOL)
 		return table__value(table, row, key);
 	return own->is_named ? (uintptr_t)table__location(table, row)->symbol : own->offset != 0;
@@ -294,7 +296,7 @@ void columns__format_text(const struct columns *columns, const struct column *co
 static bool is_same_cell(const struct table *table, enum key_id key, u32 row, u32 other)
 {
 	if (key_is_context(key))
-		return table->rows.items[row].context == table->rows.items[other].context;
+		return !keys[key].summary && table->rows.items[row].context == table->rows.items[other].context;
 	if (!key_is_sum(key))
 		return key != KEY_SYMBOL && table->rows.items[row].names == table->rows.items[other].names;
 	for (u32 i = 0; i < table->options.series_count; i++) {

@@ -28,6 +28,7 @@ enum {
 enum {
 	L1D_LOADS = 0,
 	L1D_LOAD_MISSES = 0x10000,
+	IBS_SW_FILTER = 1,
 	MEM_LOADS = 0x01cd,
 	MEM_LOADS_AUX = 0x8203,
 	SLOTS = 0x0400,
@@ -125,8 +126,9 @@ static int amd_refusal(const struct perf_event_attr *attr, const struct event *e
 		return ENOENT;
 
 	/* arch/x86/events/amd/ibs.c, perf_ibs_init() */
-	if (attr->exclude_host || attr->exclude_guest || attr->exclude_idle || attr->exclude_kernel ||
-	    attr->exclude_user || attr->exclude_hv)
+	if (attr->exclude_host || attr->exclude_guest || attr->exclude_idle ||
+	    ((attr->exclude_kernel || attr->exclude_user || attr->exclude_hv) && !(attr->config2 & IBS_SW_FILTER)) ||
+	    (event->pmu == IBS_OP && attr->config1 && (attr->config1 < 128 || attr->config1 > 2048)))
 		return EINVAL;
 	return event->samples ? 0 : EINVAL;
 }

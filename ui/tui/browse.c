@@ -78,8 +78,7 @@ static void handle_key(struct browser *browser, int key)
 		                                          : "That key does nothing here; ? lists the keys.");
 }
 
-/* Returns when the last view is left. */
-static void run(struct browser *browser)
+void browser__run(struct browser *browser)
 {
 	while (browser->views.count && !browser->quitting) {
 		browser__draw(browser);
@@ -127,7 +126,7 @@ int browse(struct report *report, struct top *top, const struct text_style *styl
 	}
 	browser__say_now(&browser, "Sorting...");
 	browser__push(&browser, rows_view__new(&browser, &options));
-	run(&browser);
+	browser__run(&browser);
 	browser__close(&browser);
 	outbuf__free(&about);
 	return 0;
@@ -150,7 +149,7 @@ int browse_annotations(struct report *report, const struct annotate_options *ann
 
 	if (result && !hottest.is_alone)
 		browser__say(&browser, "The hottest function cannot be annotated; a on it says why.");
-	run(&browser);
+	browser__run(&browser);
 	browser__close(&browser);
 	return hottest.is_alone ? result : 0;
 }

@@ -22,6 +22,10 @@ int choose_interface(enum interface *interface, const char *text_option, bool is
 
 struct annotate_options;
 
+/* Returns when the last view is left. */
+struct browser;
+void browser__run(struct browser *browser);
+
 /* `top` is NULL for a recording, and `headers` for top. */
 int browse(struct report *report, struct top *top, const struct text_style *style,
            const struct annotate_options *annotate, const struct outbuf *headers, const struct config *config,

@@ -75,6 +75,7 @@ enum feature_of_kernel {
 	REMOVE_ON_EXEC,
 	MMAP_BUILD_IDS,
 	KSYMBOLS,
+	WEIGHT_PARTS,
 	COMM_EXEC,
 	OPTIONAL_FEATURES
 };
@@ -88,6 +89,12 @@ static void set_feature(struct perf_event_attr *attr, enum feature_of_kernel fea
 		attr->remove_on_exec = on;
 	else if (feature == MMAP_BUILD_IDS)
 		attr->build_id = on;
+	else if (feature == WEIGHT_PARTS && on)
+		attr->sample_type |= PERF_SAMPLE_WEIGHT_STRUCT;
+	else if (feature == WEIGHT_PARTS)
+		attr->sample_type ^= attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT
+		                             ? PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT
+		                             : 0;
 	else if (feature == KSYMBOLS)
 		attr->ksymbol = on;
 	else

@@ -168,7 +168,8 @@ static void set_fields(struct evsel *evsel, const struct sampling_plan *plan)
 	                     bit_if(sampling->transactions, PERF_SAMPLE_TRANSACTION) |
 	                     bit_if(sampling->cgroups, PERF_SAMPLE_CGROUP) |
 	                     bit_if(sampling->physical_addresses, PERF_SAMPLE_PHYS_ADDR) |
-	                     bit_if(sampling->weights, PERF_SAMPLE_WEIGHT) | bit_if(read_group, PERF_SAMPLE_READ) |
+	                     bit_if(sampling->weights, PERF_SAMPLE_WEIGHT_STRUCT) |
+	                     bit_if(read_group, PERF_SAMPLE_READ) |
 	                     bit_if(sampling->branch_type, PERF_SAMPLE_BRANCH_STACK) |
 	                     bit_if(sampling->user_regs, PERF_SAMPLE_REGS_USER) |
 	                     bit_if(sampling->interrupt_regs, PERF_SAMPLE_REGS_INTR);

@@ -259,6 +259,14 @@ void header__add_record(struct header *header, const struct record *record, stru
 	}
 }
 
+u64 header__cache_line_size(const struct header *header)
+{
+	struct cursor cursor = header__feature(header, FEATURE_CACHE_LINE_SIZE);
+	const u32 size = cursor__u32(&cursor);
+
+	return size && size <= 4 * KIB && !(size & (size - 1)) ? size : 64;
+}
+
 bool header__time_of_day(const struct header *header, u64 time, u64 *wall)
 {
 	struct cursor clock = header__feature(header, FEATURE_CLOCK_DATA);

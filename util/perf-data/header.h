@@ -95,6 +95,9 @@ void feature__put_whole_words(enum feature feature, const struct outbuf *payload
 /* The payload's size without the padding of a pipe's record, which other readers refuse in a file. */
 size_t feature__unpadded_size(enum feature feature, struct cursor payload);
 
+/* A power of two; 64 unless the recording says otherwise. */
+u64 header__cache_line_size(const struct header *header);
+
 /* Nanoseconds since the epoch, for a time of the samples. False unless they were recorded with -k. */
 bool header__time_of_day(const struct header *header, u64 time, u64 *wall);
 

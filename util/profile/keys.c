@@ -4,6 +4,7 @@
 #include "util/dwarf/cfi-entries.h"
 #include "util/event/data-source.h"
 #include "util/profile/blockers.h"
+#include "util/profile/memory-keys.h"
 
 #define SUM(name, expression)                                                                                          \
 	static u64 name(const struct row_sums *sums)                                                                   \
@@ -223,9 +224,8 @@ VALUE(pmu, text_of(source, key, (uintptr_t)source->event->evsel, format_pmu))
 VALUE(time_step, source->sample->time - source->sample->time % source->collector->profile->options.time_quantum)
 VALUE(parent, constant_text(source, key, source->parent ?: "[other]"))
 VALUE(parallelism, sample_source__parallelism(source))
-VALUE(weight, source->sample->weight)
-VALUE(instruction_latency, source->sample->instruction_latency)
-VALUE(retire_latency, source->sample->retire_latency)
+VALUE(data_line, text_of(source, key, frame_at(source, source->sample->addr & -header__cache_line_size(source->worker->session->header)), format_frame_place))
+VALUE(code_place, text_of(source, key, (uintptr_t)resolver__sample_frame(source->worker->resolver, source->event->task, source->sample), format_frame_place))
 VALUE(memory_level, text_of(source, key, source->sample->data_src, data_source__format_level))
 VALUE(snoop, text_of(source, key, source->sample->data_src, data_source__format_snoop))
 VALUE(tlb, text_of(source, key, source->sample->data_src, data_source__format_tlb))
@@ -287,7 +287,7 @@ const struct key keys[MAX_KEYS] = {
 	{ "socket", NULL, "Socket", .value = socket_number, .format = format_cpu, NEEDS(PERF_SAMPLE_CPU, "--sample-cpu") },
 	{ "srcfile", NULL, "Source File", .place = format_source_file, .needs_lines = true },
 	{ "cpu", NULL, "CPU", .value = cpu, .format = format_cpu },
-	{ "local_weight", NULL, "Local Weight", .value = weight, WEIGHT },
+	{ "local_weight", NULL, "Local Weight", .value = weight_of_sample, WEIGHT },
 	{ "mem", NULL, "Memory access", .value = memory_level, SOURCE },
 	{ "symbol_daddr", NULL, "Data Symbol", .value = data_symbol, ADDRESS },
 	{ "dso_daddr", NULL, "Data Object", .value = data_dso, ADDRESS },
@@ -295,8 +295,11 @@ const struct key keys[MAX_KEYS] = {
 	{ "tlb", NULL, "TLB access", .value = tlb, SOURCE },
 	{ "locked", NULL, "Locked", .value = locked, SOURCE },
 	{ "blocked", NULL, "Blocked", .value = blocked, SOURCE },
-	{ "local_ins_lat", NULL, "Local INSTR Latency", .value = instruction_latency, WEIGHT },
-	{ "local_retire_lat", "local_p_stage_cyc", "Local Retire Latency", .value = retire_latency, WEIGHT },
+	{ "local_ins_lat", NULL, "Local INSTR Latency", .value = instruction_latency_of_sample, WEIGHT },
+	{ "local_retire_lat", "local_p_stage_cyc", "Local Retire Latency", .value = retire_latency_of_sample, WEIGHT },
+	{ "dcacheline", NULL, "Data Cacheline", .value = data_line, ADDRESS },
+	{ "symbol_iaddr", NULL, "Code Symbol", .value = code_place, .is_function = true },
+	MEMORY_KEYS,
 	{ "dso_from", NULL, "Source Shared Object", .value = dso_from, BRANCHES },
 	{ "dso_to", NULL, "Target Shared Object", .value = dso_to, BRANCHES },
 	{ "symbol_to", "sym_to", "Target Symbol", .value = symbol_to, .is_function = true, BRANCHES },

@@ -31,6 +31,14 @@ struct field_keys;
 struct profile;
 struct sample_source;
 
+/* See report/summaries.h. */
+enum key_summary {
+	SUMMARY_NONE,
+	SUMMARY_TOTAL,  /* the next key is its mean */
+	SUMMARY_MEAN,   /* this and the next do not tell rows apart */
+	SUMMARY_SHARES, /* the value is a place among the words of the title */
+};
+
 struct key {
 	const char *name, *alias, *title;
 
@@ -42,6 +50,7 @@ struct key {
 	/* For a value that is a number. Any other is a profile__string(). */
 	void (*format)(const struct profile *profile, enum key_id key, u64 value, struct outbuf *out);
 
+	enum key_summary summary;
 	bool is_count;       /* a sum that is not shown as a share */
 	bool is_function;    /* "[.] name", which may be shortened */
 	bool follows_thread; /* the value is the same for all samples of one event in one thread */
@@ -67,6 +76,11 @@ static inline bool key_is_context(enum key_id key)
 static inline bool key_is_field(enum key_id key)
 {
 	return key >= KEY_FIRST_FIELD;
+}
+
+static inline bool key_is_summary(enum key_id key)
+{
+	return keys[key].summary >= SUMMARY_MEAN;
 }
 
 static inline bool key_is_for_branches(enum key_id key)

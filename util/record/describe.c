@@ -126,6 +126,8 @@ int describe_recording(struct header *header, const string_vec *command_line, st
 	describe_machine(header);
 	describe_pmus(features);
 	features__describe_nodes(features);
+	if (evlist__sample_types(&header->evlist) & PERF_SAMPLE_PHYS_ADDR)
+		features__describe_memory(features);
 	describe_system_binaries(features);
 	header__decode_feature(header, FEATURE_BUILD_ID);
 	evlist_for_each(evsel, &header->evlist) {

@@ -2,6 +2,7 @@
 
 #include "util/event/call-time.h"
 #include "util/profile/thread-counts.h"
+#include "util/report/summaries.h"
 #include "util/sys/id-set.h"
 
 #define DEFAULT_PARENT_PATTERN "^sys_|^do_page_fault"
@@ -151,6 +152,7 @@ static int choose_keys(struct report *report, const char *sort_text, const char 
 	add_default_sums(&default_columns, report);
 	if (parse_keys(report, &report->columns, fields, &default_columns, err))
 		return -1;
+	key_list__use_means(&report->columns);
 	if (request->parent && !sort.count)
 		key_list__add(&report->columns, KEY_PARENT);
 	if (fields_alone && request->show_cpu_modes) {
@@ -180,6 +182,8 @@ static int choose_keys(struct report *report, const char *sort_text, const char 
 		if ((key == KEY_LATENCY || key == KEY_LATENCY_CHILDREN) && mode != PROFILE_LATENCY)
 			return error__set(err, "the key '%s' needs the option --latency. Record with --latency too.",
 			                  keys[key].name);
+		if (keys[key].summary && request->hierarchy)
+			return error__set(err, "--hierarchy does not work with the key '%s'.", keys[key].name);
 		if (!key_is_sum(key))
 			key_list__add(&report->keys, key);
 	}

@@ -134,7 +134,8 @@ static u32 group_context(struct table_builder *builder, u32 context)
 	size_t count = 0;
 
 	for (int i = 0; i < profile->context_keys.count; i++) {
-		if (key_list__has(&builder->table->options.keys, profile->context_keys.ids[i]))
+		if (key_list__has(&builder->table->options.keys, profile->context_keys.ids[i]) &&
+		    !key_is_summary(profile->context_keys.ids[i]))
 			values[count++] = all[1 + i];
 	}
 

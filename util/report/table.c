@@ -1,7 +1,9 @@
-#include "util/report/table.h"
+#include "util/report/summaries.h"
 
 u64 table__value(const struct table *table, u32 row, enum key_id key)
 {
+	if (key_is_summary(key))
+		return table__summary_rank(table, row, key);
 	if (key_is_context(key))
 		return profile__context_value(table->profile, table->rows.items[row].context, key);
 
@@ -64,6 +66,8 @@ void table__format_value(const struct table *table, u32 row, enum key_id key, st
 			location__format_symbol(table__location(table, row), out);
 		else
 			format_bare_address(own->offset, out);
+	} else if (keys[key].summary) {
+		table__format_summary(table, row, key, out);
 	} else if (!keys[key].format) {
 		outbuf__put_name(out, (const char *)(uintptr_t)table__value(table, row, key));
 	} else {

@@ -63,7 +63,8 @@ static int choose_keys(struct diff *diff, struct error *err)
 	for (int i = 0; i < list->count; i++) {
 		const enum key_id key = list->ids[i];
 
-		if (key_is_sum(key) || key_is_for_branches(key) || key == KEY_TIME || key == KEY_PARENT)
+		if (key_is_sum(key) || keys[key].summary || key_is_for_branches(key) || key == KEY_TIME ||
+		    key == KEY_PARENT)
 			return error__set(
 				err, "diff cannot pair rows by '%s'. Use keys such as comm, dso, symbol or srcline.",
 				keys[key].name);
