@@ -27,6 +27,7 @@ static const struct option guest_options[] = {
 	OPT_STRING(0, "guestmodules", choice.modules, "file", "a copy of the guest's /proc/modules"),
 	OPT_STRING(0, "guestvmlinux", choice.vmlinux, "file", "the guest's kernel image"),
 	OPT_CALLBACK(0, "guestmount", REQUIRED, refuse_guest_files, "directory", "not supported"),
+	OPT_LACKING(0, "guest-code", "It names a guest's kernel code, from --guestkallsyms or --guestvmlinux."),
 	OPT_END,
 };
 

@@ -1,12 +1,15 @@
 #include "builtin.h"
+#include "util/capture/workload.h"
 #include "util/cli/delegate.h"
 #include "util/cli/ignored-options.h"
 #include "util/cmd/sched/record-events.h"
 #include "util/cmd/sched/scheduler.h"
+#include "util/cmd/sched/stats.h"
 #include "util/cmd/sched/views.h"
 #include "util/script/script.h"
 #include "util/session/analysis.h"
 #include "util/session/ignored-options.h"
+#include "util/sys/id-set.h"
 
 #define DEFAULT_MAX_STACK 5
 #define DEFAULT_ROUNDS 10
@@ -48,6 +51,7 @@ static const struct option timehist_option_table[] = {
 	OPT_GROUP("Lines"),
 	OPT_BOOL('w', "wakeups", timehist.wakeups, "also print wake-ups"),
 	OPT_BOOL('M', "migrations", timehist.migrations, "also print migrations"),
+	OPT_BOOL('P', "pre-migrations", timehist.pre_migrations, "print how long each task waited before it was moved"),
 	OPT_BOOL('n', "next", timehist.next, "name the task that comes next"),
 	OPT_BOOL('V', "cpu-visual", timehist.cpu_visual, "mark each event's CPU in a strip"),
 	OPT_BOOL(0, "state", timehist.state, "print the state in which each task leaves"),
@@ -101,9 +105,9 @@ static const char *find_conflict(const struct sched_args *args)
 {
 	const struct timehist_options *timehist = &args->timehist;
 
-	if (timehist->summary_only &&
-	    (timehist->wakeups || timehist->next || timehist->cpu_visual || timehist->priority))
-		return "-s prints no lines for -w, -n, -V or --show-prio to add to. Use -S instead.";
+	if (timehist->summary_only && (timehist->wakeups || timehist->next || timehist->cpu_visual ||
+	                               timehist->priority || timehist->pre_migrations))
+		return "-s prints no lines for -w, -n, -P, -V or --show-prio to add to. Use -S instead.";
 	if ((timehist->style.sort || timehist->style.separator) && !timehist->summary_only && !timehist->with_summary)
 		return "--sort and -x are for the summary. Add -s.";
 	if (args->map.fuzzy_names && !args->map.task_names)
@@ -172,6 +176,112 @@ static int run_record(struct cli *cli, int argc, char **argv)
 	return delegate__run_on_all_cpus(&record_command, preset, cli, argc, argv);
 }
 
+struct stats_args {
+	const char *input, *output, *cpus;
+	bool force;
+};
+
+#undef OPTION_STRUCT
+#define OPTION_STRUCT struct stats_args
+static const struct option stats_options[] = {
+	OPT_STRING('C', "cpu", cpus, "cpus", "only these CPUs"),
+	OPT_STRING('i', "input", input, "file", "the recording to report"),
+	OPT_STRING('o', "output", output, "file", "the recording to make"),
+	OPT_BOOL('f', "force", force, "read files that belong to other users"),
+	OPT_VERBOSE,
+	OPT_END,
+};
+
+static const struct command stats_record, stats_report, stats_diff;
+
+static int load_stats(const struct stats_args *args, const char *path, const int_vec *cpus, struct schedstat *stat,
+                      struct error *err)
+{
+	if (schedstat__load(stat, path, args->force, err))
+		return -1;
+	schedstat__keep_cpus(stat, cpus);
+	return stat->lines.count ? 0 : error__set(err, "%s has none of the CPUs that -C names.", path);
+}
+
+static int run_stats(struct cli *cli, int argc, char **argv)
+{
+	const struct command *mode = cli->command;
+	const bool records = mode == &stats_record, compares = mode == &stats_diff;
+	struct stats_args args = { 0 };
+	const int operands = command__parse(mode, cli, &args, argc, argv);
+	auto_vec int_vec cpus = { 0 };
+	auto_struct(schedstat) first = { 0 };
+	auto_struct(schedstat) second = { 0 };
+	struct stats_run run = { argv, &cli->command_line, records ? args.output ?: DEFAULT_RECORDING : NULL, &cpus,
+		                 0 };
+	struct outbuf out = { 0 };
+	struct error err;
+
+	if (operands < 0)
+		return EXIT_USAGE;
+	if ((args.input && mode != &stats_report) || (args.output && !records))
+		return command__usage_error(mode, "-i is for 'stats report', and -o for 'stats record'.");
+	if (args.cpus && id_set__parse(&cpus, args.cpus, "CPUs", &err))
+		return command__usage_error(mode, "%s", err.text);
+	if (compares ? load_stats(&args, operands ? argv[0] : DEFAULT_RECORDING ".old", &cpus, &first, &err) ||
+	                       load_stats(&args, operands > 1 ? argv[1] : DEFAULT_RECORDING, &cpus, &second, &err)
+	    : mode == &stats_report ? load_stats(&args, args.input ?: DEFAULT_RECORDING, &cpus, &first, &err)
+	                            : stats_run__measure(&run, &first, &err))
+		return workload_failure_status(run.status, command__fail(&err));
+	if (compares && first.version != second.version) {
+		pr_error("the recordings have versions %u and %u of the counters. Report each by itself.",
+		         first.version, second.version);
+		return EXIT_FAILURE;
+	}
+	if (records) {
+		pr_info("[ perf sched stats: Wrote samples to %s ]", run.output);
+		return run.status;
+	}
+	if (!mode->runs_workload)
+		pager__start(&cli->pager, &cli->config);
+	schedstat__keep_cpus(&first, &cpus);
+	schedstat__format(&first, compares ? &second : NULL, !compares || args.cpus, log_level.verbose > 0, &out);
+	return command__print(&out) ?: run.status;
+}
+
+static const struct command stats_record = {
+	.name = "sched stats record",
+	.summary = "Store the counters from before and after",
+	.usage = "sched stats record [<options>] [<command>]",
+	.options = stats_options,
+	.runs_workload = true,
+	.max_operands = -1,
+	.run = run_stats,
+};
+
+static const struct command stats_report = {
+	.name = "sched stats report",
+	.summary = "Print what was counted",
+	.usage = "sched stats report [<options>]",
+	.options = stats_options,
+	.run = run_stats,
+};
+
+static const struct command stats_diff = {
+	.name = "sched stats diff",
+	.summary = "Compare two recordings",
+	.usage = "sched stats diff [<options>] [<before> [<after>]]",
+	.options = stats_options,
+	.max_operands = 2,
+	.run = run_stats,
+};
+
+static const struct command stats_subcommand = {
+	.name = "sched stats",
+	.summary = "Show the scheduler's own counters, at almost no cost",
+	.usage = "sched stats [<options>] [<command>]\nsched stats (record | report | diff) [<options>]",
+	.options = stats_options,
+	.runs_workload = true,
+	.max_operands = -1,
+	.subcommands = (const struct command *const[]){ &stats_record, &stats_report, &stats_diff, NULL },
+	.run = run_stats,
+};
+
 static const struct command record_subcommand = {
 	.name = "sched record",
 	.summary = "Record the scheduler's events on all CPUs",
@@ -224,5 +334,6 @@ const struct command sched_command = {
 	.summary = "Record and analyse the scheduler's decisions",
 	.usage = "sched <subcommand> [<options>]",
 	.subcommands = (const struct command *const[]){ &record_subcommand, &latency_subcommand, &timehist_subcommand,
-	                                                &map_subcommand, &script_subcommand, &replay_subcommand, NULL },
+	                                                &map_subcommand, &script_subcommand, &replay_subcommand,
+	                                                &stats_subcommand, NULL },
 };

@@ -54,6 +54,17 @@ static int choose_payloads(void *target, const char *value, struct error *err)
 	return 0;
 }
 
+static int choose_summary_mode(void *target, const char *value, struct error *err)
+{
+	static const char *const names[] = { "thread", "total", "cgroup" };
+	const int mode = find_word(value, names, ARRAY_SIZE(names));
+
+	if (mode < 0)
+		return error__set(err, "--summary-mode expects thread, total or cgroup, not '%s'.", value);
+	options_of(target)->summary_mode = (enum summary_mode)mode;
+	return 0;
+}
+
 static int set_sort(void *target, const char *value, struct error *err)
 {
 	options_of(target)->summary_style.sort = value;
@@ -91,16 +102,33 @@ static const struct option trace_option_table[] = {
 	OPT_DOUBLE(0, "duration", trace.least_duration_ms, "ms", "only calls that took at least this long"),
 	OPT_BOOL(0, "failure", trace.failures_only, "only calls that failed"),
 	OPT_U64(0, "max-events", trace.most_events, "n", "stop after this many lines"),
+	OPT_INT('D', "delay", trace.delay_ms, 0, "ms", "show nothing until this long after the start"),
+	OPT_STRING(0, "switch-on", trace.switch_on, "event", "show nothing until this event"),
+	OPT_STRING(0, "switch-off", trace.switch_off, "event", "nor from this event until the next --switch-on"),
+	OPT_BOOL(0, "show-on-off-events", trace.shows_switches, "show those two events too"),
 	OPT_GROUP("Summary"),
 	OPT_BOOL('s', "summary", trace.summary_only, "only each thread's counts, errors and times"),
 	OPT_BOOL('S', "with-summary", trace.with_summary, "the calls, and then the summary"),
 	OPT_BOOL(0, "errno-summary", trace.errno_summary, "count each errno in the summary"),
+	OPT_CALLBACK(0, "summary-mode", REQUIRED, choose_summary_mode, "thread|total|cgroup",
+	             "what has a table of its own"),
+	OPT_INT(0, "max-summary", trace.most_summary_rows, 0, "n", "only this many rows of each table"),
+	OPT_BOOL(0, "sched", trace.run_times, "add each thread's time on a CPU to the summary"),
 	OPT_CALLBACK(0, "sort", REQUIRED, set_sort, "key,...",
 	             "sort the summary by total (default), calls, errors, max..."),
 	OPT_SEPARATOR('x', trace.summary_style.separator, "print the summary as CSV; times are nanoseconds"),
 	OPT_GROUP("Output"),
 	OPT_BOOL('T', "time", trace.full_times, "the clock's time, instead of that since the first event"),
 	OPT_TRISTATE(0, "comm", trace.comms, "show each thread's name beside its id (default)"),
+	OPT_BOOL(0, "show-cpu", trace.shows_cpus, "show each event's CPU"),
+	OPT_BOOL(0, "libtraceevent_print", trace.shows_formats, "show tracepoints as their print formats say"),
+	OPT_HIDDEN,
+	OPT_BOOL(0, "print-sample", trace.shows_samples, "also print a line for each of the kernel's samples"),
+	OPT_UNNEEDED(0, "sort-events", NONE, NULL, "events are always in the order of time"),
+	OPT_UNNEEDED(0, "bpf-summary", NONE, NULL, "the same summary is made from the tracepoints"),
+	OPT_UNNEEDED(0, "proc-map-timeout", REQUIRED, "ms", "all maps are read, however long it takes"),
+	OPT_LACKING(0, "force-btf", "It has decoders of its own, which --payloads feeds."),
+	OPT_LACKING(0, "tool_stats", "-v says where the contents of pointers come from."),
 	OPT_GROUP("Events"),
 	OPT_CALLBACK(0, "payloads", REQUIRED, choose_payloads, "auto|kernel|bpf|none",
 	             "what reads the contents of pointers"),
@@ -142,6 +170,8 @@ static const char *find_conflict(const struct trace_args *args, bool has_command
 		return "--failure, --duration and --payloads apply to system calls. Add --syscalls.";
 	if ((options->summary_style.sort || options->summary_style.separator) && !trace_options__wants_summary(options))
 		return "--sort and -x are for the summary. Add -s.";
+	if (options->shows_switches && !options->switch_on && !options->switch_off)
+		return "--show-on-off-events needs --switch-on or --switch-off.";
 	if (options->least_duration_ms < 0)
 		return "--duration cannot be negative.";
 	if (options->summary_only && (options->most_events || options->call_graph.mode || options->least_frames ||
@@ -159,11 +189,14 @@ static void warn_about_options(struct cli *cli, const struct trace_args *args, b
 	                        trace_options__names_other_events(options);
 	const char *const no_lines = "when only the summary is printed. Add -S to see the calls too.";
 
-	warn_about_ignored(cli,
-	                   { options->with_summary, "--summary", "with -S. Leave out -S to see only the summary." },
-	                   { options->summary_only, "--time --no-comm --kernel-syscall-graph --symfs", no_lines },
-	                   { options->summary_only && options->payloads != PAYLOADS_NONE, "--payloads", no_lines },
-	                   { !names_code, "--symfs", "without stacks or page faults. Add --call-graph or -F." });
+	warn_about_ignored(
+		cli, { options->with_summary, "--summary", "with -S. Leave out -S to see only the summary." },
+		{ options->summary_only,
+	          "--time --no-comm --kernel-syscall-graph --symfs --show-cpu --libtraceevent_print", no_lines },
+		{ !trace_options__wants_summary(options), "--summary-mode --max-summary --sched",
+	          "without a summary. Add -s or -S." },
+		{ options->summary_only && options->payloads != PAYLOADS_NONE, "--payloads", no_lines },
+		{ !names_code, "--symfs", "without stacks or page faults. Add --call-graph or -F." });
 	events__warn_about_ignored(&(struct evlist){ 0 }, target_options__watch_cpus(&options->target, has_command),
 	                           cli);
 }
@@ -197,6 +230,7 @@ static int run_trace(struct cli *cli, int argc, char **argv)
 	if (find_conflict(&args, *argv))
 		return command__usage_error(&trace_command, "%s", find_conflict(&args, *argv));
 	warn_about_options(cli, &args, *argv);
+	options->run_times &= trace_options__wants_summary(options);
 	if (analysis__prepare(&args.analysis, cli, &err) ||
 	    (args.input ? read_recording(cli, &args, &err)
 	                : trace_live(options, &args.analysis, argv, &cli->command_line, &status, &err)))

@@ -312,3 +312,27 @@ stolen_ms() {
 	assert_success
 	assert_output_contains 'Total number of context switches: 0'
 }
+
+@test "timehist -P has the part of a delay before the last migration" {
+	craft <<-EOF
+		0   0 boss/8   switch S alice/10
+		0.5 1 idle     switch R bob/20
+		1   1 bob/20   switch S idle
+		4   0 alice/10 waking bob/20
+		5   0 alice/10 migrate bob/20 1 2
+		6   2 idle     switch R bob/20
+		7   2 bob/20   switch R idle
+		9   0 alice/10 migrate bob/20 2 1
+		10  0 alice/10 migrate bob/20 1 3
+		12  3 idle     switch R bob/20
+		13  3 bob/20   switch S idle
+		14  0 alice/10 waking bob/20
+		15  3 idle     switch R bob/20
+		16  3 bob/20   switch S idle
+	EOF
+	assert_equal "$(perf sched timehist -P | awk '/bob/ { print $5, $7 }' | xargs)" '0.000 0.000 2.000 1.000 5.000 3.000 1.000 0.000'
+	require_peer 7.2
+	perf inject -i perf.data -o file.data
+	assert_equal "$(perf sched timehist -P --state | grep -E 'bob|time|---')" \
+		"$(peer 7.2 sched timehist -P --state -i file.data 2>/dev/null | grep -E 'bob|time|---')"
+}

@@ -349,3 +349,95 @@ exit(error_code: 7) = ?'
 	assert_status 129
 	assert_output_contains "The keys are: comm, tid, syscall"
 }
+
+@test "a futex that is a variable has its name, live and from a recording" {
+	locks=$(program known-locks.c)
+	trace -e futex "$locks"
+	assert_equal "$(grep -c '^futex(uaddr: 0x[0-9a-f]*<table_lock>, op: WAIT|' <<<"$output")" 4
+	assert_output_matches '^futex\(uaddr: 0x[0-9a-f]+<registry\+0x18>, '
+	assert_output_matches '^futex\(uaddr: 0x[0-9a-f]+, op: WAIT\|PRIVATE_FLAG, val: 2'
+	with_tracefs perf trace record -q "$locks"
+	trace -i perf.data -e futex
+	assert_equal "$(grep -c '<table_lock>, op: WAIT|' <<<"$output")" 4
+}
+
+# filtered EVENT FILTER: the lines of `true`, without addresses.
+filtered() {
+	trace -e "$1" --filter "$2" true
+	sed -E 's/0x[0-9a-f]{9,}/address/g' <<<"$output"
+}
+
+@test "--filter takes the names of values" {
+	require_tracepoint syscalls:sys_enter_mmap
+	assert_between "$(filtered syscalls:sys_enter_mmap 'prot == 3 && flags == 34' | grep -c mmap)" 1 20
+	for filter in 'prot==READ|WRITE&&flags==PRIVATE|ANONYMOUS' '(prot == PROT_READ | 2 || len == 1) && flags == MAP_ANONYMOUS|MAP_PRIVATE'; do
+		assert_equal "$(filtered syscalls:sys_enter_mmap "$filter")" "$(filtered syscalls:sys_enter_mmap 'prot == 3 && flags == 34')"
+	done
+	assert_equal "$(filtered raw_syscalls:sys_enter 'id == exit_group && COMM != "id == x"' | wc -w)" 9
+	trace -e syscalls:sys_exit_openat --filter 'ret == -ENOENT' cat absent
+	assert_output_contains 'ret: -2)'
+	refute_output_contains 'ret: 3'
+	run with_tracefs perf trace -v -e irq:softirq_raise --filter 'vec != NET_RX' true
+	assert_output_contains 'is vec != 3'
+	run with_tracefs perf trace -e syscalls:sys_enter_mmap --filter 'prot == REED' touch ran
+	assert_failure
+	assert_output_contains "no value named 'REED'. Did you mean 'READ'?"
+	[ ! -e ran ]
+
+	require_peer 7.2
+	assert_equal "$(peer 7.2 trace -e syscalls:sys_enter_mmap --filter 'flags==PRIVATE|ANONYMOUS' true 2>&1 | grep -o 'len: [0-9]*')" \
+		"$(filtered syscalls:sys_enter_mmap 'flags==PRIVATE|ANONYMOUS' | grep -o 'len: [0-9]*')"
+}
+
+@test "--delay leaves the start out, but knows the files that it opened" {
+	require_payloads bpf
+	trace -D 100000 true
+	assert_output ''
+	trace -D 100 -e write sh -c 'exec >late; sleep 0.1; echo second'
+	assert_output_matches '^write\(fd: 1<(.*/)?late>, buf: "second'
+}
+
+@test "--switch-on and --switch-off show what lies between two events" {
+	require_tracepoint syscalls:sys_enter_getppid
+	options=(-e "write,syscalls:sys_enter_getppid,syscalls:sys_enter_getuid" --switch-on syscalls:sys_enter_getppid
+		--switch-off syscalls:sys_enter_getuid)
+	trace "${options[@]}" "$(program known-writes.c -O0)"
+	assert_equal "$(grep -c '^write(.*count: 100) = 100$' <<<"$output") $(wc -l <trace)" '14 14'
+	trace "${options[@]}" --show-on-off-events "$(program known-writes.c -O0)"
+	assert_equal "$(cut -d '(' -f 1 <<<"$output" | sed 's/.*_//' | uniq -c | xargs)" '1 getppid 7 write 1 getuid 1 getppid 7 write 1 getuid'
+	run with_tracefs perf trace --switch-on sched:sched_switch true
+	assert_failure
+	assert_output_contains 'Add it with -e'
+}
+
+last_cpu() {
+	sed -n 's/^Cpus_allowed_list:.*[^0-9]\([0-9]*\)$/\1/p' /proc/self/status
+}
+
+@test "--summary-mode total, --max-summary and --sched" {
+	writes=$(program known-writes.c -O0)
+	taskset -c "$(last_cpu)" with_tracefs perf trace record -q -e sched:sched_stat_runtime sh -c "$writes; $writes"
+	trace -i perf.data -s -e write --summary-mode total
+	assert_equal "$(grep -E '^ total|^   write' trace | awk '{ print $1, $2 }' | xargs)" 'total, 484 write 242'
+	trace -i perf.data -s --summary-mode total --max-summary 1 --sort calls -x ,
+	assert_equal "$(tail -n +2 trace | cut -d , -f 1,3,4)" total,write,242
+	trace -i perf.data -s --sched --summary-mode total
+	assert_equal "$(sed -n 's/^ total, .* events, \(.*\) msec$/\1/p' trace)" \
+		"$(perf script -F trace | awk -F runtime= '{ sum += $2 } END { printf "%.3f", sum / 1e6 }')"
+	trace -s --sched -e write "$(program known-writes.c -O0)"
+	assert_file_matches trace '^ known-writes \([0-9]+\), 242 events, 100.0%, [0-9]+\.[0-9]{3} msec$'
+
+	require_peer 7.2
+	options=(trace -s --summary-mode total -e "write,getppid" sh -c "$writes; $writes")
+	assert_equal "$(with_tracefs perf "${options[@]}" 2>&1 | grep '^   [a-z-]' | cut -c 1-35 | sort)" \
+		"$(peer 7.2 "${options[@]}" 2>&1 | grep '^   [a-z-]' | cut -c 1-35 | sort)"
+}
+
+@test "--show-cpu, --print-sample and --libtraceevent_print" {
+	cpu=$(last_cpu)
+	taskset -c "$cpu" with_tracefs perf trace -o trace --show-cpu --print-sample --libtraceevent_print \
+		-e exit_group,sched:sched_process_exit true
+	assert_file_matches trace "^raw_syscalls:sys_enter +[0-9.]+ true [0-9]+/[0-9]+ \[$cpu\]$"
+	assert_file_matches trace "^ +0.000 \[0*$cpu\] \( +\): true/[0-9]+ exit_group\("
+	assert_file_matches trace 'sched:sched_process_exit\(comm=true pid=[0-9]+ prio='
+}

@@ -40,3 +40,20 @@ test_a_static_lock_is_named_and_found_by_name() {
 	assert_output_matches "$(awk '$3 == "rtnl_mutex" { print $1 }' /proc/kallsyms)   rtnl_mutex \(mutex\)\$"
 	assert_equal "$(echo "$output" | wc -l)" 1
 }
+
+test_waits_and_calls_by_cgroup() {
+	require_lock_tracepoints
+	mount_terminals
+	mount_tracefs
+	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir /sys/fs/cgroup/inner
+	# shellcheck disable=SC2016 # the inner shell expands it
+	script='known-contention 2 5; echo $$ >/sys/fs/cgroup/inner/cgroup.procs; known-contention 3 5'
+	run perf lock contention -bq --lock-cgroup -Y mutex -S n_tty_read sh -c "$script"
+	assert_equal "$(echo "$output" | awk '{ print $1, $NF }' | sort | xargs)" '2 / 3 /inner'
+	run perf lock contention -q -G inner -Y mutex -S n_tty_read sh -c "$script"
+	assert_output_matches '^ +3 .* mutex   n_tty_read\+0x'
+	run perf trace -s --summary-mode cgroup -e exit_group,execve -x , sh -c "$script"
+	rmdir /sys/fs/cgroup/inner
+	assert_output_matches '^/inner,0,execve,1,'
+}

@@ -58,3 +58,12 @@ after_second_cpu() {
 	both 7.2 after_second_cpu map
 	both 7.2 cat map --compact
 }
+
+@test "stats is upstream's" {
+	require_peer 7.2
+	require_guest_file x86_64 stats.data
+	cp "$GUEST_OUT/stats.data" perf.data
+	peer 7.2 sched stats report | sed -n '/^CPU: 0$/,$ { s/avg_count /avg_pulled/; p }' >expected
+	perf sched stats report | sed -n '/^CPU: 0$/,$p' >actual
+	assert_same_file actual expected
+}

@@ -45,3 +45,16 @@ test_timechart_records_io() {
 	grep -q '<title>write(fd 1) = 1000: ' output.svg
 	grep -q '<title>fsync(fd 1) = 0: ' output.svg
 }
+
+test_sched_stats_counts_while_a_command_runs() {
+	perf sched stats record -o stats.data taskset 2 turns nap=20
+	hand_back stats.data
+	assert_equal "$(cat /proc/sys/kernel/sched_schedstats)" 0
+	run perf sched stats report -i stats.data -C 1
+	assert_between "$(echo "$output" | awk '/^sched_goidle/ { print $3; exit }')" 1 2000
+	assert_between "$(echo "$output" | awk '/^pcount/ { print $3; exit }')" 20 2000
+	assert_output_matches '^CPU: 1 \| DOMAIN: .* DOMAIN_CPUS: 0-1$'
+	run as_user perf sched stats true
+	assert_failure
+	assert_output_contains 'kernel.sched_schedstats to 1'
+}

@@ -6,6 +6,7 @@ A story has a line for each event: MILLISECONDS CPU TASK EVENT ARGUMENT..., wher
   switch STATE NEXT    waking TASK    wakeup TASK    irq-waking TASK    migrate TASK FROM TO    runtime MILLISECONDS
   fork TASK            idle STATE     frequency KHZ  enter FD           exit RESULT (of a read)
   SYSTEM:NAME VALUE... (each field of that event, as listed in EVENTS)
+  schedstat COUNT      (a reading of the CPU and its domain, in which each counter has that value)
 
 Time starts at 100 s. With `old`, task states have the bits of Linux 3.10.
 """
@@ -15,7 +16,7 @@ import sys
 
 TID, TIME, CPU, RAW, IDENTIFIER = 2, 4, 128, 1024, 65536
 FORK, SAMPLE, ATTR, TRACING_DATA, FEATURE = 7, 9, 64, 66, 80
-CPU_COUNTS, TOPOLOGY, SAMPLE_ID_ALL, HARD_INTERRUPT = 7, 13, 1 << 18, 8
+CPU_COUNTS, TOPOLOGY, DOMAINS, SAMPLE_ID_ALL, HARD_INTERRUPT = 7, 13, 32, 1 << 18, 8
 LETTERS = "SDTtZXxKW" if "old" in sys.argv else "SDTtXZPI"
 PREEMPTED = 1 << len(LETTERS)
 
@@ -99,6 +100,8 @@ def header(names: list[str]) -> bytes:
     parts.append(record(FEATURE, struct.pack("<QII", CPU_COUNTS, 4, 4)))
     places = struct.pack("<8I", 0, 0, 1, 0, 0, 0, 1, 0) + lists(b"0-3") + bytes(16)
     parts.append(record(FEATURE, struct.pack("<Q", TOPOLOGY) + lists(b"0-3") + lists(b"0,2", b"1,3") + places))
+    domain = struct.pack("<Q5I", DOMAINS, 17, 1, 0, 1, 0) + lists(b"a domain", b"f", b"0-3")[4:]
+    parts += [record(FEATURE, domain)] * any("schedstat" in line for line in story)
     return b"".join(parts) + record(TRACING_DATA, struct.pack("<I", len(formats))) + formats
 
 
@@ -131,6 +134,9 @@ def payload(cpu: int, current: str, event: str, words: list[str]) -> tuple[str, 
 def encode(milliseconds: str, cpu: str, current: str, event: str, *words: str) -> bytes:
     time, tid = 100 * 10**9 + nanoseconds(milliseconds), task(current)[1]
     place = struct.pack("<IIQII", tid, tid, time, int(cpu), 0)
+    if event == "schedstat":
+        head, count = struct.pack("<QIHH", time // 10**6, int(cpu), 17, 0), int(words[0])
+        return record(85, head + struct.pack("<6I3Q", *[count] * 9)) + record(86, head + struct.pack("<45I", *[count] * 45))
     if event == "fork":
         child = task(words[0])[1]
         return record(FORK, struct.pack("<IIIIQ", child, tid, child, tid, time) + place + struct.pack("<Q", NUMBERS["sched:sched_switch"]))
@@ -142,5 +148,5 @@ def encode(milliseconds: str, cpu: str, current: str, event: str, *words: str) -
 
 
 story = [line.split() for line in sys.stdin if line.strip()]
-used = {payload(0, current, event, words)[0] for _, _, current, event, *words in story if event != "fork"}
+used = {payload(0, current, event, words)[0] for _, _, current, event, *words in story if event not in ("fork", "schedstat")}
 sys.stdout.buffer.write(header(sorted(used) or ["sched:sched_switch"]) + b"".join(encode(*line) for line in story))

@@ -143,6 +143,8 @@ static inline void apply_to_task(struct scheduler *scheduler, struct sched_event
 		check_name(scheduler, task, event->format->task.comm, event->sample);
 	if (event->kind == SCHED_EVENT_FORK && task->parent == -1)
 		task->parent = event->current->tid;
+	if (event->kind == SCHED_EVENT_MIGRATION && !task->running)
+		task->turn.migrated_at = event->time;
 	if (event->kind == SCHED_EVENT_WAKEUP) {
 		event->in_interrupt = sched_task__is_idle(event->current) ||
 		                      (field__number(event->format->context_flags, event->sample) & INTERRUPT_FLAGS);

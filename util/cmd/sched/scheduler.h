@@ -14,6 +14,7 @@
 /* From leaving a CPU to leaving one again. Times are zero when they are unknown or have not come yet. */
 struct turn {
 	u64 left_at, ready_at, started_at;
+	u64 migrated_at; /* the last time before it started */
 	char left_state;
 };
 

@@ -77,7 +77,7 @@ static s64 strip_width(const struct timehist_lines *lines)
 	return (s64)lines->scheduler->cpus.count + 1;
 }
 
-static void put_header_line(const struct timehist_lines *lines, const char *const words[8], char strip,
+static void put_header_line(const struct timehist_lines *lines, const char *const words[9], char strip,
                             struct outbuf *out)
 {
 	outbuf__printf(out, "%15s %6s  ", words[0], words[1]);
@@ -90,6 +90,8 @@ static void put_header_line(const struct timehist_lines *lines, const char *cons
 	if (lines->options->priority)
 		outbuf__printf(out, "  %-*s", PRIORITY_WIDTH, words[3]);
 	outbuf__printf(out, "  %9s  %9s  %9s", words[4], words[5], words[6]);
+	if (lines->options->pre_migrations)
+		outbuf__printf(out, "  %9s", words[8]);
 	if (lines->options->state)
 		outbuf__printf(out, "  %5s", words[7]);
 	outbuf__putc(out, '\n');
@@ -98,12 +100,12 @@ static void put_header_line(const struct timehist_lines *lines, const char *cons
 void timehist_lines__put_header(const struct timehist_lines *lines, struct outbuf *out)
 {
 	static const char dashes[] = "------------------------------";
-	static const char *const titles[] = { "time",      "cpu",       "task name", "prio",
-		                              "wait time", "sch delay", "run time",  "state" };
-	static const char *const units[] = { "", "", "[tid/pid]", "", "(msec)", "(msec)", "(msec)", "" };
+	static const char *const titles[] = { "time",      "cpu",      "task name", "prio",        "wait time",
+		                              "sch delay", "run time", "state",     "pre-mig time" };
+	static const char *const units[] = { "", "", "[tid/pid]", "", "(msec)", "(msec)", "(msec)", "", "(msec)" };
 	const char *const end = dashes + strlen(dashes);
-	const char *const rules[] = { end - 15, end - 6, dashes,  end - PRIORITY_WIDTH,
-		                      end - 9,  end - 9, end - 9, end - 5 };
+	const char *const rules[] = { end - 15, end - 6, dashes, end - PRIORITY_WIDTH, end - 9, end - 9,
+		                      end - 9,  end - 5, end - 9 };
 
 	put_header_line(lines, titles, 0, out);
 	put_header_line(lines, units, ' ', out);
@@ -179,6 +181,10 @@ void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched
 	outbuf__putc(out, ' ');
 	put_milliseconds(out, times->run, TIME_WIDTH);
 	outbuf__putc(out, ' ');
+	if (options->pre_migrations) {
+		put_milliseconds(out, times->pre_migration, TIME_WIDTH);
+		outbuf__putc(out, ' ');
+	}
 	if (options->state) {
 		outbuf__fill(out, ' ', 5);
 		outbuf__putc(out, event->state);
@@ -202,7 +208,7 @@ void timehist_lines__put_note(struct timehist_lines *lines, const struct sched_e
 
 	put_time_and_cpu(lines, event, event->time, is_migration ? 'm' : ' ');
 	put_padded_label(lines, event->current, out);
-	outbuf__fill(out, ' ', 3 * (TIME_WIDTH + 1) + 1);
+	outbuf__fill(out, ' ', (3 + lines->options->pre_migrations) * (TIME_WIDTH + 1) + 1);
 	outbuf__puts(out, is_migration ? "migrated: " : "awakened: ");
 
 	const struct task_label *subject = label_of(lines, event->task);

@@ -11,6 +11,7 @@ struct turn_times {
 	u64 end;
 	u64 wait; /* off the CPU, the delay included */
 	u64 delay, run;
+	u64 pre_migration; /* the part of the delay before it was moved to this CPU */
 };
 
 /* Zero all but the options and the scheduler. */

@@ -41,6 +41,7 @@ static inline void see_turn(struct timehist *timehist, const struct sched_event 
 		.wait = time_since(turn->left_at, turn->started_at),
 		.delay = time_since(turn->ready_at, turn->started_at),
 		.run = time_since(start, end),
+		.pre_migration = time_since(turn->ready_at, turn->migrated_at),
 	};
 
 	if (timehist->sums)
@@ -120,7 +121,7 @@ static int report(struct timehist *timehist, struct session *session, struct out
 		return -1;
 	if (options->wakeups && !has[SCHED_EVENT_WAKEUP])
 		pr_warning("%s has no wake-ups to show. Record sched:sched_waking too.", session->name);
-	if (options->migrations && !has[SCHED_EVENT_MIGRATION])
+	if ((options->migrations || options->pre_migrations) && !has[SCHED_EVENT_MIGRATION])
 		pr_warning("%s has no migrations to show. Record sched:sched_migrate_task too.", session->name);
 	if (timehist->sums)
 		summary__format(&timehist->summary, out);

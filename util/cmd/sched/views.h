@@ -20,7 +20,7 @@ struct timehist_options {
 	const char *priorities;
 	int max_stack; /* zero for no call chains */
 	bool summary_only, with_summary, idle_only;
-	bool wakeups, migrations, next, cpu_visual, state, priority;
+	bool wakeups, migrations, next, cpu_visual, state, priority, pre_migrations;
 };
 
 int timehist__report(struct session *session, const struct timehist_options *options, struct error *err);

@@ -18,6 +18,9 @@ struct call {
 
 	const struct files *files; /* may be NULL */
 	struct file *closed;       /* by this call, so that `files` lacks it already */
+
+	const struct symbol *variable; /* that holds its futex; may be NULL */
+	u64 variable_offset;
 };
 
 /* NULL unless they have arrived. */

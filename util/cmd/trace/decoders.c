@@ -7,6 +7,7 @@
 #include "util/cmd/trace/constants.h"
 #include "util/cmd/trace/files.h"
 #include "util/cmd/trace/pointees.h"
+#include "util/resolve/variables.h"
 
 #define TEMPORARY_FILE (O_TMPFILE & ~O_DIRECTORY)
 
@@ -96,6 +97,16 @@ static void decode_socket_option(const struct call *call, int index, struct outb
 		decode_int(call, index, out);
 }
 
+static void decode_futex(const struct call *call, int index, struct outbuf *out)
+{
+	put_hex(call->arguments[index], out);
+	if (!call->variable)
+		return;
+	outbuf__putc(out, '<');
+	put_variable(call->variable, call->variable_offset, out);
+	outbuf__putc(out, '>');
+}
+
 static bool maps_a_file(const struct call *call, int index)
 {
 	return (s32)call->arguments[index] != -1;
@@ -141,6 +152,7 @@ static const struct argument_decoder decoders[ARG_TYPE_COUNT] = {
 	[ARG_OPEN_FLAGS] = { .put = decode_open_flags },
 	[ARG_SIGNAL] = { decode_signal, .shows_zero = true },
 	[ARG_SOCKET_OPTION] = { .put = decode_socket_option },
+	[ARG_FUTEX] = { decode_futex, .is_wide = true },
 	[ARG_STRING] = POINTER(put_string, STRING, ),
 	[ARG_BUFFER] = POINTER(put_string, BYTES, .copy_limit = SHOWN_BYTES, .size_follows = true),
 	[ARG_IOVEC] = POINTER(put_iovec, IOVEC, .copy_limit = SHOWN_BYTES, .size_follows = true),

@@ -15,12 +15,14 @@ static void put_milliseconds(u64 ns, int width, struct outbuf *out)
 	outbuf__put(out, fraction, sizeof(fraction));
 }
 
-void put_times_column(u64 time, u64 duration, struct outbuf *out)
+void put_times_column(u64 time, s32 cpu, u64 duration, struct outbuf *out)
 {
 	if (time == UNKNOWN_TIME)
 		outbuf__puts(out, "         ?");
 	else
 		put_milliseconds(time, 10, out);
+	if (cpu >= 0)
+		outbuf__printf(out, " [%03d]", cpu);
 	if (duration == UNKNOWN_TIME) {
 		outbuf__puts(out, " (         ): ");
 		return;
@@ -109,7 +111,20 @@ static void put_field(const struct tracepoint_field *field, const struct sample 
 	}
 }
 
-void put_event(const struct worker *worker, const struct event *event, const struct sample *sample, struct outbuf *out)
+void put_sample_line(const struct worker *worker, const struct event *event, const struct sample *sample,
+                     struct outbuf *out)
+{
+	const struct tracepoint *tracepoint = session__tracepoint(worker->session, event->evsel);
+
+	outbuf__put_name_padded(out, tracepoint ? tracepoint__name(tracepoint) : event->evsel->name, 22);
+	outbuf__putc(out, ' ');
+	put_milliseconds(sample->time, 10, out);
+	outbuf__put_name_between(out, " ", event->task->comm, " ");
+	outbuf__printf(out, "%d/%d [%d]\n", sample->pid, sample->tid, sample->cpu);
+}
+
+void put_event(struct worker *worker, const struct event *event, const struct sample *sample, bool by_format,
+               struct outbuf *out)
 {
 	const struct tracepoint *tracepoint = session__tracepoint(worker->session, event->evsel);
 	size_t count = 0;
@@ -118,7 +133,9 @@ void put_event(const struct worker *worker, const struct event *event, const str
 
 	outbuf__put_name(out, tracepoint ? tracepoint__name(tracepoint) : event->evsel->name);
 	outbuf__putc(out, '(');
-	for (size_t i = 0; i < count; i++) {
+	if (by_format)
+		worker__format_trace(worker, event, sample, out);
+	for (size_t i = 0; i < count && !by_format; i++) {
 		if (fields[i].is_common)
 			continue;
 		outbuf__puts(out, separator);

@@ -2,6 +2,7 @@
 #include "util/record/live.h"
 
 #include "util/cmd/trace/files.h"
+#include "util/cmd/trace/filter-names.h"
 #include "util/cmd/trace/readers.h"
 #include "util/cmd/trace/trace.h"
 #include "util/cmd/trace/tracer.h"
@@ -44,7 +45,7 @@ static int add_users_events(const struct trace_options *options, struct evlist *
 				return -1;
 		}
 	}
-	return 0;
+	return evlist__resolve_filter_names(evlist, err);
 }
 
 static int add_syscall_event(struct live_trace *trace, const char *name, bool failures_only, struct error *err)
@@ -80,7 +81,7 @@ static int add_syscalls(struct live_trace *trace, struct error *err)
 		if (evsel == trace->exit_event && trace->sampling.call_graph.mode)
 			continue;
 		evsel->request.call_graph = xstrdup("no");
-		evsel->request.is_bare = true;
+		evsel->request.is_bare = !options->shows_cpus && !options->shows_samples;
 	}
 	return 0;
 }
@@ -137,6 +138,11 @@ static void choose_sampling(const struct trace_options *options, struct sampling
 	sampling->addresses = options->faults;
 	sampling->inherit = tristate__or(options->inherit, true) ? TRISTATE_ON : TRISTATE_OFF;
 	sampling->ring_size = options->ring_size;
+	sampling->cgroups = options->summary_mode == SUMMARY_BY_CGROUP;
+
+	/* The default clock cannot be asked when the delay ends. */
+	sampling->use_clock = options->delay_ms;
+	sampling->clock = options->delay_ms ? CLOCK_MONOTONIC : 0;
 }
 
 static int choose_events(struct live_trace *trace, struct error *err)
@@ -145,10 +151,11 @@ static int choose_events(struct live_trace *trace, struct error *err)
 	struct evlist *evlist = &trace->sampling.evlist;
 
 	choose_sampling(options, &trace->sampling);
-	if (add_users_events(options, evlist, err))
+	if (add_users_events(options, evlist, err) || tracer__check_switches(&trace->tracer, evlist, err))
 		return -1;
 	trace->tracer.first_own_event = (u32)evlist->evsels.count;
 	if ((trace_options__wants_syscalls(options) && add_syscalls(trace, err)) ||
+	    (options->run_times && parse_events(evlist, RUN_TIME_EVENT "/call-graph=no/", err)) ||
 	    ((options->faults & FAULTS_MAJOR) && parse_events(evlist, "major-faults/period=1/", err)))
 		return -1;
 	return options->faults & FAULTS_MINOR ? parse_events(evlist, "minor-faults/period=1/", err) : 0;
@@ -217,6 +224,8 @@ static int follow(struct live_trace *trace, struct error *err)
 	const bool is_watched = isatty(printer->fd);
 	u64 lines = 0, quiet_since = monotonic_ns();
 
+	if (trace->options->delay_ms)
+		trace->tracer.muted_until = monotonic_ns() + (u64)trace->options->delay_ms * NSEC_PER_MSEC;
 	if (live__start(&trace->live, &consumer, err))
 		return -1;
 	while (live__pump(&trace->live, -1, QUIET_NS) && !trace_printer__is_full(printer)) {

@@ -17,6 +17,12 @@ enum payload_source {
 	PAYLOADS_NONE,
 };
 
+enum summary_mode {
+	SUMMARY_BY_THREAD,
+	SUMMARY_TOTAL,
+	SUMMARY_BY_CGROUP,
+};
+
 /* The events of one -e that are not system calls. */
 struct traced_events {
 	string_vec names, filters;
@@ -33,8 +39,13 @@ struct trace_options {
 	u64 most_events;
 	int least_frames, most_frames;
 	bool failures_only, kernel_frames, full_times, summary_only, with_summary, errno_summary;
+	bool shows_cpus, shows_samples, shows_formats, run_times;
 	enum tristate comms;
 	struct table_style summary_style;
+	enum summary_mode summary_mode;
+	int most_summary_rows, delay_ms;
+	const char *switch_on, *switch_off;
+	bool shows_switches;
 
 	struct target_options target;
 	struct call_graph_choice call_graph;

@@ -55,7 +55,8 @@ static bool begin_line(struct trace_printer *printer, struct traced_thread *thre
 		outbuf__printf(&thread->label, "%d ", thread->tid);
 	}
 	printer->lines++;
-	put_times_column(time == UNKNOWN_TIME ? time : time - MIN(time, printer->base_time), duration, &printer->out);
+	put_times_column(time == UNKNOWN_TIME ? time : time - MIN(time, printer->base_time),
+	                 printer->options->shows_cpus ? thread->cpu : -1, duration, &printer->out);
 	outbuf__put(&printer->out, thread->label.data, thread->label.size);
 	return true;
 }

@@ -25,8 +25,9 @@ static bool has_software_event(const struct session *session, u64 config)
 	return false;
 }
 
-static int check_events(const struct session *session, const struct trace_options *options, struct error *err)
+static int check_events(const struct session *session, const struct tracer *tracer, struct error *err)
 {
+	const struct trace_options *options = tracer->options;
 	const bool major = has_software_event(session, PERF_COUNT_SW_PAGE_FAULTS_MAJ),
 		   minor = has_software_event(session, PERF_COUNT_SW_PAGE_FAULTS_MIN);
 	const bool needs_syscalls =
@@ -42,6 +43,12 @@ static int check_events(const struct session *session, const struct trace_option
 	    !(evlist__sample_types(&session->header->evlist) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
 		return error__set(err, "%s holds no stacks for --min-stack. Record it with --call-graph.",
 		                  session->name);
+	if (options->run_times && !has_event(session, RUN_TIME_EVENT))
+		return error__set(err, "%s holds no run times for --sched. Record it with -e " RUN_TIME_EVENT ".",
+		                  session->name);
+	if (options->summary_mode == SUMMARY_BY_CGROUP &&
+	    !(evlist__sample_types(&session->header->evlist) & PERF_SAMPLE_CGROUP))
+		return error__set(err, "%s holds no cgroups. Record it with --all-cgroups.", session->name);
 	vec_for_each(choice, &options->events) {
 		vec_for_each(glob, &choice->names) {
 			if (!has_event(session, *glob))
@@ -49,7 +56,7 @@ static int check_events(const struct session *session, const struct trace_option
 				                  session->name, *glob);
 		}
 	}
-	return 0;
+	return tracer__check_switches(tracer, &session->header->evlist, err);
 }
 
 int trace_recording(const struct trace_options *options, struct session *session, struct error *err)
@@ -62,7 +69,7 @@ int trace_recording(const struct trace_options *options, struct session *session
 	    (target->pids && id_set__parse(&tracer.only_tasks, target->pids, "process ids", err)) ||
 	    (target->tids && id_set__parse(&tracer.only_tasks, target->tids, "thread ids", err)) ||
 	    (target->cpus && id_set__parse(&tracer.only_cpus, target->cpus, "CPUs", err)) ||
-	    (!is_stream && check_events(session, options, err)) || trace_printer__open(&tracer.printer, err))
+	    (!is_stream && check_events(session, &tracer, err)) || trace_printer__open(&tracer.printer, err))
 		return -1;
 
 	const struct consumer consumer = tracer__consumer(&tracer);
@@ -73,5 +80,5 @@ int trace_recording(const struct trace_options *options, struct session *session
 		pr_info("%s holds only the addresses of paths and other pointers. A live perf trace shows their "
 		        "contents.",
 		        session->name);
-	return is_stream ? check_events(session, options, err) : 0;
+	return is_stream ? check_events(session, &tracer, err) : 0;
 }

@@ -8,7 +8,7 @@
 enum argument_type {
 	ARG_INT, ARG_UINT, ARG_LONG, ARG_SIZE, ARG_HEX, ARG_HEX32, ARG_ID,
 	ARG_FD, ARG_DIRFD, ARG_MAP_FD, ARG_MODE, ARG_CREATE_MODE, ARG_OPEN_FLAGS, ARG_SIGNAL, ARG_IOCTL,
-	ARG_SOCKET_OPTION,
+	ARG_SOCKET_OPTION, ARG_FUTEX,
 
 	/* Named constants. */
 	ARG_ACCESS_FLAGS, ARG_ACCESS_MODE, ARG_ARCH_PRCTL, ARG_AT_FLAGS, ARG_CLOCK, ARG_CLONE_FLAGS, ARG_EPOLL_OP,
@@ -32,6 +32,7 @@ enum call_role {
 	ROLE_FORKS,
 	ROLE_EXECS,
 	ROLE_EXITS,
+	ROLE_USES_FUTEX, /* which is its first argument */
 
 	/* These change what descriptors stand for. */
 	ROLE_OPENS,

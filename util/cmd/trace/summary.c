@@ -19,9 +19,8 @@ struct call_row {
 	double mean, stddev;
 };
 
-void call_totals__add(struct traced_thread *thread, s64 result, u64 duration)
+void call_totals__add(struct traced_thread *thread, const struct call *call, s64 result, u64 duration)
 {
-	const struct call *call = &thread->call;
 	union hashmap_value *slot = hashmap__slot(&thread->totals, (uintptr_t)call->syscall, call->number);
 
 	if (unlikely(!slot->pointer))
@@ -90,7 +89,7 @@ static int by_number(const void *left, const void *right)
 {
 	const struct call_row *a = left, *b = right;
 
-	return COMPARE(a->tid, b->tid) ?: COMPARE(a->totals.number, b->totals.number);
+	return COMPARE(a->tid, b->tid) ?: strcmp(a->comm, b->comm) ?: COMPARE(a->totals.number, b->totals.number);
 }
 
 static void add_rows(call_rows *rows, const struct traced_thread *thread, struct arena *names)
@@ -108,20 +107,35 @@ static void add_rows(call_rows *rows, const struct traced_thread *thread, struct
 	}
 }
 
+static void sort_and_cut(const struct text_table *table, call_rows *rows)
+{
+	const struct trace_options *options = table->context;
+
+	text_table__sort(table, rows);
+	rows->count = MIN(rows->count, (size_t)options->most_summary_rows ?: SIZE_MAX);
+}
+
 static void put_thread(const struct text_table *table, const struct traced_thread *thread, call_rows *rows,
                        u64 all_events, struct outbuf *out)
 {
-	outbuf__put_name_between(out, " ", thread->comm, "");
-	outbuf__printf(out, " (%d), %" PRIu64 " events, %.1f%%", thread->tid, thread->events,
-	               percent_of(thread->events, all_events));
+	const struct trace_options *options = table->context;
+
+	outbuf__put_name_between(out, options->summary_mode == SUMMARY_BY_CGROUP ? " cgroup " : " ", thread->comm, "");
+	if (options->summary_mode == SUMMARY_BY_THREAD)
+		outbuf__printf(out, " (%d)", thread->tid);
+	outbuf__printf(out, ", %" PRIu64 " events", thread->events);
+	if (options->summary_mode != SUMMARY_TOTAL)
+		outbuf__printf(out, ", %.1f%%", percent_of(thread->events, all_events));
 	if (thread->major_faults)
 		outbuf__printf(out, ", %" PRIu64 " majfaults", thread->major_faults);
 	if (thread->minor_faults)
 		outbuf__printf(out, ", %" PRIu64 " minfaults", thread->minor_faults);
+	if (options->run_times)
+		outbuf__printf(out, ", %.3f msec", (double)thread->run_time / NSEC_PER_MSEC);
 	outbuf__puts(out, "\n\n");
 	if (!rows->count)
 		return;
-	text_table__sort(table, rows);
+	sort_and_cut(table, rows);
 	outbuf__puts(out, "   syscall            calls  errors  total       min       avg       max       stddev\n"
 	                  "                                     (msec)    (msec)    (msec)    (msec)        (%)\n"
 	                  "   --------------- --------  ------ -------- --------- --------- ---------     ------\n");
@@ -140,14 +154,15 @@ static int compare_threads(const void *a, const void *b)
 	return left->events != right->events ? COMPARE(left->events, right->events) : COMPARE(left->tid, right->tid);
 }
 
-void call_totals__put(const struct traced_threads *threads, struct table_style style, bool with_errors,
-                      struct outbuf *out)
+void call_totals__put(const struct traced_threads *threads, const struct trace_options *options, struct outbuf *out)
 {
+	const struct table_style style = options->summary_style;
 	const struct text_table table = { .columns = call_columns,
 		                          .style = style,
 		                          .order = "total",
 		                          .break_tie = by_number,
-		                          .parts = with_errors ? ERRNOS : 0 };
+		                          .parts = options->errno_summary ? ERRNOS : 0,
+		                          .context = options };
 	auto_arena struct arena names = { 0 };
 	auto_vec call_rows rows = { 0 };
 	auto_vec VEC(const struct traced_thread *) all = { 0 };
@@ -169,7 +184,7 @@ void call_totals__put(const struct traced_threads *threads, struct table_style s
 			put_thread(&table, *thread, &rows, all_events, out);
 	}
 	if (style.separator) {
-		text_table__sort(&table, &rows);
+		sort_and_cut(&table, &rows);
 		text_table__put_csv(&table, rows.items, rows.count, sizeof(TABLE_ROW), out);
 	}
 }

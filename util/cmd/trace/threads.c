@@ -15,6 +15,17 @@ struct traced_thread *traced_threads__find_or_add(struct traced_threads *threads
 	return threads->recent;
 }
 
+struct traced_thread *traced_threads__group(struct traced_threads *threads, u64 id)
+{
+	union hashmap_value *slot = hashmap__slot(&threads->groups, id, 0);
+
+	if (!slot->pointer) {
+		slot->pointer = xcalloc(1, sizeof(struct traced_thread));
+		vec_push(&threads->ended, slot->pointer);
+	}
+	return slot->pointer;
+}
+
 static void free_buffers(struct traced_thread *thread)
 {
 	for (int i = 0; i < SYSCALL_ARGUMENTS; i++)
@@ -53,6 +64,7 @@ void traced_threads__free(struct traced_threads *threads)
 		files__delete(entry->value.pointer);
 	hashmap__free(&threads->by_tid);
 	hashmap__free(&threads->files_by_pid);
+	hashmap__free(&threads->groups);
 	vec_free(&threads->ended);
 }
 

@@ -15,16 +15,17 @@ struct traced_thread {
 	struct call call;
 	u64 contents_number; /* of the call that the last contents were for */
 	u64 entry_time;
+	s32 cpu; /* of its last event, or of the entry of its call */
 	bool in_call, entry_printed;
 	u8 printed_without; /* a bit for each argument whose contents had not arrived then */
 
 	/* For the summary. */
-	u64 events, major_faults, minor_faults;
+	u64 events, major_faults, minor_faults, run_time;
 	struct hashmap totals; /* struct syscall and number, to struct call_totals */
 };
 
 struct traced_threads {
-	struct hashmap by_tid, files_by_pid;
+	struct hashmap by_tid, files_by_pid, groups;
 	struct traced_thread *recent;
 	VEC(struct traced_thread *) ended; /* those that the summary needs */
 	bool reads_procfs;                 /* for the descriptors of processes that it does not know */
@@ -40,6 +41,9 @@ static inline struct traced_thread *traced_threads__get(struct traced_threads *t
 	               ? thread
 	               : traced_threads__find_or_add(threads, pid, tid);
 }
+
+/* What holds the summary of several threads. It has no ids, and counts as ended. A new one has no comm. */
+struct traced_thread *traced_threads__group(struct traced_threads *threads, u64 id);
 
 /* Its id is free for another thread from now on. */
 void traced_threads__end(struct traced_threads *threads, struct traced_thread *thread, bool keep);

@@ -7,6 +7,7 @@
 #include "util/cmd/trace/files.h"
 #include "util/cmd/trace/lines.h"
 #include "util/cmd/trace/summary.h"
+#include "util/resolve/variables.h"
 #include "util/sys/id-set.h"
 
 #define FLUSH_SIZE (256 * KIB)
@@ -38,6 +39,12 @@ static enum event_use use_of_tracepoint(const struct tracer *tracer, const struc
 	const char *name = tracepoint__name(tracepoint);
 	const bool enters = !strcmp(name, ENTER_EVENT);
 
+	if (tracer->options->run_times && !strcmp(name, RUN_TIME_EVENT)) {
+		handler->values = tracepoint__field(tracepoint, "runtime");
+		handler->charged = tracepoint__field(tracepoint, "pid");
+		handler->current = tracepoint__field(tracepoint, "common_pid");
+		return USE_RUN_TIME;
+	}
 	if (!enters && strcmp(name, EXIT_EVENT) != 0)
 		return payload_fields__find(&handler->payload, tracepoint) ? USE_FIELDS : USE_OTHER;
 	handler->number = tracepoint__field(tracepoint, "id");
@@ -70,13 +77,38 @@ static enum event_use choose_use(const struct tracer *tracer, const struct sessi
 	return use == USE_OTHER && !shows_all ? USE_NOTHING : use;
 }
 
+/* "probe:f" also finds "probe:f/max-stack=4/". */
+static bool is_event(const struct evsel *evsel, const char *name)
+{
+	const char *rest = name ? after_prefix(evsel->name, name) : NULL;
+
+	return rest && (!*rest || *rest == '/');
+}
+
+int tracer__check_switches(const struct tracer *tracer, const struct evlist *evlist, struct error *err)
+{
+	const char *missing[] = { tracer->options->switch_on, tracer->options->switch_off };
+
+	evlist_for_each(evsel, evlist) {
+		for (size_t i = 0; i < ARRAY_SIZE(missing); i++)
+			missing[i] = is_event(evsel, missing[i]) ? NULL : missing[i];
+	}
+	if (!missing[0] && !missing[1])
+		return 0;
+	return error__set(err, "--switch-%s names '%s', which is not traced. Add it with -e.",
+	                  missing[0] ? "on" : "off", missing[0] ?: missing[1]);
+}
+
 static const struct event_handler *handler_of(struct tracer *tracer, const struct session *session,
                                               const struct evsel *evsel)
 {
 	struct event_handler *handler = vec_item_for(&tracer->handlers, evsel->index);
 
-	if (unlikely(handler->use == USE_UNDECIDED))
+	if (unlikely(handler->use == USE_UNDECIDED)) {
 		handler->use = choose_use(tracer, session, evsel, handler);
+		handler->turns_on = is_event(evsel, tracer->options->switch_on);
+		handler->turns_off = is_event(evsel, tracer->options->switch_off);
+	}
 	return handler;
 }
 
@@ -104,12 +136,29 @@ static void update_abi(const struct traced_sample *moment)
 	}
 }
 
+/* What holds the summary that the thread counts in. */
+static struct traced_thread *totals_of(const struct traced_sample *moment)
+{
+	const enum summary_mode mode = moment->tracer->options->summary_mode;
+
+	if (likely(mode == SUMMARY_BY_THREAD))
+		return moment->thread;
+
+	struct traced_thread *group =
+		traced_threads__group(&moment->tracer->threads, mode == SUMMARY_TOTAL ? 0 : moment->sample->cgroup);
+
+	if (!group->comm)
+		group->comm = mode == SUMMARY_TOTAL ? "total"
+		                                    : session__cgroup(moment->worker->session, moment->event, moment->sample) ?: "unknown";
+	return group;
+}
+
 /* Times count from the first event that was asked for. */
 static void count_event(const struct traced_sample *moment)
 {
 	struct tracer *tracer = moment->tracer;
 
-	moment->thread->events++;
+	totals_of(moment)->events++;
 	if (unlikely(!tracer->has_begun) && !tracer->options->full_times)
 		tracer->printer.base_time = moment->sample->time;
 	tracer->has_begun = true;
@@ -157,6 +206,11 @@ static void on_enter(const struct traced_sample *moment)
 		files__enter(traced_threads__files(&tracer->threads, thread->pid), call);
 	if (!call->syscall->shown)
 		return;
+	if (call->syscall->signature->role == ROLE_USES_FUTEX && !tracer->options->summary_only)
+		call->variable =
+			maps__find_variable(&moment->event->task->maps, call->arguments[0], &call->variable_offset);
+	if (tracer->is_muted)
+		return;
 	count_event(moment);
 	if (!tracer->may_interrupt)
 		return;
@@ -200,7 +254,7 @@ static void report_result(const struct traced_sample *moment, s64 result)
 	/* A child's return from fork is its parent's call. */
 	if (trace_options__wants_summary(options) &&
 	    (thread->in_call || thread->call.syscall->signature->role != ROLE_FORKS))
-		call_totals__add(thread, result, duration);
+		call_totals__add(totals_of(moment), &thread->call, result, duration);
 	if (options->summary_only || (options->failures_only && !is_error(result)) ||
 	    (options->least_duration_ms > 0 &&
 	     (!thread->in_call || (double)duration < options->least_duration_ms * NSEC_PER_MSEC)) ||
@@ -244,7 +298,7 @@ static void on_return(const struct traced_sample *moment)
 		call->syscall = syscall;
 		call->number = number;
 	}
-	if (call->syscall->shown)
+	if (call->syscall->shown && !tracer->is_muted)
 		report_result(moment, result);
 	if (thread->in_call && signature__changes_files(call->syscall->signature) && !is_error(result))
 		files__succeed(traced_threads__files(&tracer->threads, thread->pid), call, result);
@@ -258,19 +312,50 @@ static void on_other_event(const struct traced_sample *moment)
 	struct traced_thread *thread = moment->thread;
 	const bool is_fault = moment->handler->use == USE_FAULT;
 
+	if (tracer->is_muted)
+		return;
 	count_event(moment);
 	if (is_fault && moment->event->evsel->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ)
-		thread->major_faults++;
+		totals_of(moment)->major_faults++;
 	else if (is_fault)
-		thread->minor_faults++;
+		totals_of(moment)->minor_faults++;
 	if (tracer->options->summary_only || !take_stack(moment, true) ||
 	    !trace_printer__begin_event(&tracer->printer, thread, moment->sample->time, is_fault ? 0 : UNKNOWN_TIME))
 		return;
 	if (is_fault)
 		put_fault(moment->worker, moment->event, moment->sample, &tracer->printer.out);
 	else
-		put_event(moment->worker, moment->event, moment->sample, &tracer->printer.out);
+		put_event(moment->worker, moment->event, moment->sample, tracer->options->shows_formats,
+		          &tracer->printer.out);
 	end_line(tracer);
+}
+
+/* A thread that wakes another on a second CPU may bring the account of what runs there up to date. */
+static void on_run_time(const struct traced_sample *moment)
+{
+	const struct event_handler *handler = moment->handler;
+	const u64 charged = field__number(handler->charged, moment->sample);
+	struct traced_sample of_charged = *moment;
+
+	if (charged != field__number(handler->current, moment->sample))
+		of_charged.thread = hashmap__get(&moment->tracer->threads.by_tid, (u32)charged, 0).pointer;
+	if (of_charged.thread && !moment->tracer->is_muted)
+		totals_of(&of_charged)->run_time += field__number(handler->values, moment->sample);
+}
+
+/* The event that does the switching is itself muted, unless it was asked for. */
+static void update_muting(struct tracer *tracer, const struct event_handler *handler, u64 time)
+{
+	const struct trace_options *options = tracer->options;
+	const bool switches = tracer->is_switched_off ? handler->turns_on : handler->turns_off;
+
+	if (!tracer->muted_until && options->delay_ms)
+		tracer->muted_until = time + (u64)options->delay_ms * NSEC_PER_MSEC;
+	tracer->is_switched_off ^= switches;
+	tracer->is_muted =
+		time < tracer->muted_until || (switches ? !options->shows_switches : tracer->is_switched_off);
+	if (switches && tracer->is_switched_off)
+		trace_printer__release_entries(&tracer->printer, UINT64_MAX, UINT64_MAX);
 }
 
 static bool holds_task(const int_vec *ids, const struct sample *sample)
@@ -306,6 +391,9 @@ static void dispatch(const struct traced_sample *moment)
 		update_abi(moment);
 		thread->contents_number = call__take_copy(&thread->call, tracer->table, thread->abi, moment->sample);
 		break;
+	case USE_RUN_TIME:
+		on_run_time(moment);
+		break;
 	default:
 		on_other_event(moment);
 	}
@@ -319,6 +407,8 @@ static void on_sample(void *context, struct worker *worker, const struct event *
 	};
 	struct error err;
 
+	if (unlikely(tracer->may_mute))
+		update_muting(tracer, moment.handler, sample->time);
 	if (moment.handler->use == USE_NOTHING || (tracer->selects_tasks && !is_selected(tracer, sample)))
 		return;
 	moment.thread = traced_threads__get(&tracer->threads, sample->pid, sample->tid);
@@ -329,6 +419,10 @@ static void on_sample(void *context, struct worker *worker, const struct event *
 		moment.thread->comm = event->task->comm;
 		moment.thread->label.size = 0;
 	}
+	if (!moment.thread->in_call || moment.handler->use == USE_ENTER || moment.handler->use >= USE_FAULT)
+		moment.thread->cpu = sample->cpu;
+	if (unlikely(tracer->options->shows_samples) && !tracer->is_muted)
+		put_sample_line(worker, event, sample, &tracer->printer.out);
 	dispatch(&moment);
 	if (unlikely(tracer->printer.out.size >= FLUSH_SIZE) && trace_printer__flush(&tracer->printer, &err))
 		session__stop(worker->session, &err);
@@ -389,6 +483,8 @@ int tracer__init(struct tracer *tracer, const struct trace_options *options, con
 {
 	*tracer = (struct tracer){
 		.options = options,
+		.may_mute = options->delay_ms || options->switch_on || options->switch_off,
+		.is_switched_off = options->switch_on,
 		.printer = { .options = options, .threads = &tracer->threads },
 
 		/* Otherwise only the result tells whether a call is printed. */
@@ -415,8 +511,7 @@ int tracer__finish(struct tracer *tracer, const struct session *session, struct 
 		report_loss(tracer, session__lost_samples(session) - tracer->lost);
 	trace_printer__release_entries(&tracer->printer, UINT64_MAX, UINT64_MAX);
 	if (trace_options__wants_summary(tracer->options))
-		call_totals__put(&tracer->threads, tracer->options->summary_style, tracer->options->errno_summary,
-		                 &tracer->printer.out);
+		call_totals__put(&tracer->threads, tracer->options, &tracer->printer.out);
 	return trace_printer__flush(&tracer->printer, err);
 }
 

@@ -7,6 +7,7 @@
 
 #define ENTER_EVENT "raw_syscalls:sys_enter"
 #define EXIT_EVENT "raw_syscalls:sys_exit"
+#define RUN_TIME_EVENT "sched:sched_stat_runtime"
 
 enum event_use {
 	USE_UNDECIDED,
@@ -15,13 +16,16 @@ enum event_use {
 	USE_EXIT,
 	USE_FIELDS,
 	USE_COPY,
+	USE_RUN_TIME,
 	USE_FAULT,
 	USE_OTHER,
 };
 
 struct event_handler {
 	enum event_use use;
-	const struct tracepoint_field *number, *values; /* the arguments, or the result */
+	const struct tracepoint_field *number, *values;   /* the arguments, or the result */
+	const struct tracepoint_field *charged, *current; /* the threads of a run time */
+	bool turns_on, turns_off;
 	struct payload_fields payload;
 };
 
@@ -42,10 +46,17 @@ struct tracer {
 	struct outbuf stack;
 	bool has_begun, selects_tasks, may_interrupt, saw_pointers, saw_contents;
 	u64 lost;
+
+	/* While it is muted, calls are still followed, so that they pair up and descriptors keep their names. */
+	bool may_mute, is_muted, is_switched_off;
+	u64 muted_until;
 };
 
 /* `machine` is as uname gives it, or NULL for this one. Call tracer__free() even on failure. */
 int tracer__init(struct tracer *tracer, const struct trace_options *options, const char *machine, struct error *err);
+
+/* Fails unless --switch-on and --switch-off name some of these. */
+int tracer__check_switches(const struct tracer *tracer, const struct evlist *evlist, struct error *err);
 struct consumer tracer__consumer(struct tracer *tracer);
 
 /* Prints the calls that have not returned, the last losses and the summary. */
