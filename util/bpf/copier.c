@@ -50,6 +50,8 @@ static int open_output(struct bpf_loader *copier, struct capture *capture, struc
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW,
 		.sample_id_all = 1,
 		.read_format = evlist__at(capture->evlist, 0)->attr.read_format,
+		.use_clockid = evlist__at(capture->evlist, 0)->attr.use_clockid,
+		.clockid = evlist__at(capture->evlist, 0)->attr.clockid,
 	};
 	evsel__compute_layout(evsel);
 	vec_for_each(rings, &capture->cpus) {

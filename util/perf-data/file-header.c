@@ -62,6 +62,11 @@ static bool read_events(struct source *source, const struct file_header *file)
 		sound = read_section(source, take_section(&entries), &ids) &&
 		        header__add_event(source->header, attr, cursor_over(source, &ids));
 	}
+
+	/* Upstream's 'sched stats record' stores no event. */
+	if (sound && !file->attrs.size && feature_bit(file->features, FEATURE_CPU_DOMAINS))
+		evlist__add(&source->header->evlist)->attr =
+			(struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
 	return sound && source->header->evlist.evsels.count;
 }
 
