@@ -4,6 +4,7 @@
 #include "util/base/text.h"
 #include "util/cli/config.h"
 #include "util/cmd/probe/filter.h"
+#include "util/cmd/trace/filter-names.h"
 #include "util/event-parse/events.h"
 
 /* Events on the first line, and a filter on the second. */
@@ -18,8 +19,8 @@ static void fuzz_events(const struct fuzz_input *input)
 
 	if (parse_events(&evlist, events, &err))
 		require(!evlist.evsels.count && *err.text);
-	else if (filter)
-		parse_filter(&evlist, 0, filter, &err);
+	else if (filter && !parse_filter(&evlist, 0, filter, &err))
+		evlist__resolve_filter_names(&evlist, &err);
 	parse_branch_filter(events, &branches, &err);
 	evlist__free(&evlist);
 }
