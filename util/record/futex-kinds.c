@@ -64,6 +64,11 @@ static bool is_python(const struct dso *dso)
 	return dso && dso->identity.kind == DSO_FILE && (is_named(dso, "python") || is_named(dso, "libpython"));
 }
 
+bool is_runtime(const struct dso *dso)
+{
+	return is_python(dso) || is_named(dso, "libjvm");
+}
+
 bool is_locking_code(const struct dso *dso, const struct symbol *function)
 {
 	static const char *const prefixes[] = {
@@ -77,8 +82,6 @@ bool is_locking_code(const struct dso *dso, const struct symbol *function)
 		"condvar_",   "dyn core::",  "alloc::boxed::",
 	};
 
-	if (is_python(dso) || is_named(dso, "libjvm"))
-		return true;
 	if (!function)
 		return is_glibc(dso) || is_named(dso, "ld-musl") || is_named(dso, "libstdc++") ||
 		       is_named(dso, "libc++");
@@ -105,7 +108,8 @@ static struct frame_memo memo_of(struct hashmap *memos, const struct frame *fram
 
 		while (i < ARRAY_SIZE(rules) && fnmatch(rules[i].functions, symbol__name(frame->symbol), 0))
 			i++;
-		slot->number = (i + 1) << 1 | (i < ARRAY_SIZE(rules) || is_locking_code(frame->dso, frame->symbol));
+		slot->number = (i + 1) << 1 | (i < ARRAY_SIZE(rules) || is_runtime(frame->dso) ||
+		                               is_locking_code(frame->dso, frame->symbol));
 	}
 
 	const size_t index = (slot->number >> 1) - 1;
@@ -209,13 +213,9 @@ void futex_wait__classify(struct futex_wait *wait, struct hashmap *memos, struct
 
 struct futex_key futex_key__of(const struct task_view *task, u64 address)
 {
-	static const char *const shared[] = { "/dev/zero", "/SYSV", "/memfd:" };
 	const struct map *map = maps__find(&task->maps, address);
-	const struct dso_identity *identity = map ? &map->dso->identity : NULL;
 
-	/* Each process has its own copy of a binary's variables. */
-	if (identity && (identity->kind == DSO_FILE ? !identity->build_id.size && !dso__image(map->dso)
-	                                            : starts_with_any(identity->path, shared, ARRAY_SIZE(shared))))
+	if (map && map->is_shared)
 		return (struct futex_key){ (uintptr_t)map->dso, map__offset(map, address) };
 	return (struct futex_key){ (u64)(u32)task->pid << 1 | 1, address };
 }

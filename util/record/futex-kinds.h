@@ -52,8 +52,11 @@ struct futex_wait {
 void futex_wait__classify(struct futex_wait *wait, struct hashmap *memos, struct resolver *resolver,
                           const struct event *event, const struct sample *sample);
 
-/* Whether the function belongs to a lock or to a language's runtime, rather than to the program that uses those. */
+/* Whether the function belongs to a lock or a standard library, rather than to the program that uses those. */
 bool is_locking_code(const struct dso *dso, const struct symbol *function);
+
+/* Python's interpreter, or Java's virtual machine. */
+bool is_runtime(const struct dso *dso);
 
 /* Equal for a futex in all processes that share it, and for no other. */
 struct futex_key {

@@ -35,16 +35,15 @@ struct lock_sample {
 	u64 period, chain_length;
 } PACKED;
 
-/* Ends a prepared record, in the room that the tracepoint's payload has left. */
+/* Takes the place of the tracepoint's payload. */
 struct futex_call {
 	struct futex_key key;
-	s32 result;
+	u64 lock;
 	enum {
 		CALL_OTHER,
 		CALL_WAITS,
 		CALL_WAKES,
 		CALL_HANDS_OVER, /* it does not say whether it woke anybody */
-		CALL_RETURNS,
 	} step : 8;
 	enum futex_kind kind : 8;
 	bool is_guess;
@@ -170,7 +169,7 @@ bool lock_waits__owns(const struct lock_waits *self, const struct evsel *evsel)
 }
 
 static struct futex_call describe_call(struct lock_waits *self, struct worker *worker, const struct event *event,
-                                       const struct sample *sample, u64 *lock)
+                                       const struct sample *sample)
 {
 	struct futex_wait wait = { .word = field__number(self->word, sample),
 		                   .command = field__number(self->operation, sample) & COMMAND_BITS,
@@ -184,8 +183,8 @@ static struct futex_call describe_call(struct lock_waits *self, struct worker *w
 	case FUTEX_LOCK_PI:
 	case FUTEX_LOCK_PI2:
 		futex_wait__classify(&wait, &self->memos.items[worker->index], worker->resolver, event, sample);
-		*lock = wait.lock;
-		return (struct futex_call){ key, .step = CALL_WAITS, .kind = wait.kind, .is_guess = wait.is_guess };
+		return (struct futex_call){ key, wait.lock, .step = CALL_WAITS, .kind = wait.kind,
+			                    .is_guess = wait.is_guess };
 	case FUTEX_WAKE:
 	case FUTEX_WAKE_BITSET:
 	case FUTEX_WAKE_OP:
@@ -198,37 +197,33 @@ static struct futex_call describe_call(struct lock_waits *self, struct worker *w
 
 void lock_waits__prepare(struct lock_waits *self, struct worker *worker, const struct event *event, size_t start)
 {
-	struct outbuf *out = worker->out;
-	auto_free struct record *record = xmemdup(out->data + start, out->size - start);
+	u8 *record = (u8 *)worker->out->data + start;
 	struct sample sample;
-	const bool is_whole = sample__parse(&sample, event->evsel, record);
-	struct futex_call call = { .step = CALL_OTHER };
-	u64 lock = 0;
 
-	if (is_whole && event->evsel == self->returns)
-		call = (struct futex_call){ .step = CALL_RETURNS, .result = (s32)field__number(self->result, &sample) };
-	else if (is_whole)
-		call = describe_call(self, worker, event, &sample, &lock);
+	if (event->evsel != self->calls || !sample__parse(&sample, event->evsel, (const struct record *)record) ||
+	    sample.raw_size < sizeof(struct futex_call))
+		return;
 
+	const struct futex_call call = describe_call(self, worker, event, &sample);
+
+	memcpy(record + (sample.raw - record), &call, sizeof(call));
+}
+
+/* Its id, time, address, period and payload are filled in when it is written. */
+static void hold_sample(struct outbuf *held, const struct record *record, const struct sample *sample)
+{
 	const struct lock_sample head = { .header = *record,
-		                          .ip = sample.ip,
-		                          .pid = sample.pid,
-		                          .tid = sample.tid,
-		                          .time = sample.time,
-		                          .address = lock,
-		                          .cpu = (u32)sample.cpu,
-		                          .chain_length = sample.chain_length };
+		                          .ip = sample->ip,
+		                          .pid = sample->pid,
+		                          .tid = sample->tid,
+		                          .cpu = (u32)sample->cpu,
+		                          .chain_length = sample->chain_length };
 
-	out->size = start;
-	outbuf__put(out, &head, sizeof(head));
-	if (call.step != CALL_OTHER && call.step != CALL_RETURNS) {
-		outbuf__put(out, sample.chain, sample.chain_length * sizeof(u64));
-		outbuf__put_u32(out, sizeof(struct lock_payload));
-		outbuf__fill(out, 0, sizeof(struct lock_payload));
-		outbuf__put(out, (const u8 *)record + sample.user_regs_offset, record->size - sample.user_regs_offset);
-	}
-	outbuf__put(out, &call, sizeof(call));
-	record__end(out, start);
+	outbuf__put(held, &head, sizeof(head));
+	outbuf__put(held, sample->chain, sample->chain_length * sizeof(u64));
+	outbuf__put_u32(held, sizeof(struct lock_payload));
+	outbuf__fill(held, 0, sizeof(struct lock_payload));
+	outbuf__put(held, (const u8 *)record + sample->user_regs_offset, record->size - sample->user_regs_offset);
 }
 
 static void put_sample(struct lock_waits *self, const struct calling_thread *thread, enum lock_event event, u64 time,
@@ -246,6 +241,7 @@ static void put_sample(struct lock_waits *self, const struct calling_thread *thr
 
 	sample->id = FIRST_OWN_ID + event;
 	sample->time = time;
+	sample->address = thread->call.lock;
 	sample->period = period;
 	memcpy((u8 *)(sample + 1) + sample->chain_length * sizeof(u64) + sizeof(u32), &payload, sizeof(payload));
 	record_totals__add_sample(self->totals, time, thread->verdict, self->events[event]);
@@ -304,7 +300,7 @@ static void begin_wait(struct lock_waits *self, struct calling_thread *thread)
 		word = xmemdup(&(struct contended_word){ .counted_until = thread->since }, sizeof(*word));
 		hashmap__slot(&self->words, call->key.space, call->key.offset)->pointer = word;
 	}
-	word->lock = ((const struct lock_sample *)thread->sample.data)->address;
+	word->lock = call->lock;
 	word->kind = call->kind;
 	word->waiters++;
 }
@@ -332,7 +328,7 @@ static void begin_release(struct lock_waits *self, struct calling_thread *thread
 	thread->caused = thread->overdue = 0;
 	if (!word)
 		return;
-	((struct lock_sample *)thread->sample.data)->address = word->lock;
+	thread->call.lock = word->lock;
 	thread->call.kind = word->kind;
 	thread->caused = word->waited;
 	thread->overdue = word->overdue;
@@ -357,25 +353,29 @@ static void end_call(struct lock_waits *self, struct calling_thread *thread, u64
 	thread->sample.size = 0;
 }
 
-void lock_waits__take(struct lock_waits *self, const struct record *prepared, struct stack_verdict verdict,
-                      struct outbuf *out)
+void lock_waits__take(struct lock_waits *self, const struct evsel *evsel, const struct record *prepared,
+                      struct stack_verdict verdict, struct outbuf *out)
 {
-	const struct lock_sample *sample = (const void *)prepared;
-	union hashmap_value *slot = hashmap__slot(&self->threads, (u32)sample->tid, 0);
-	struct calling_thread *thread = slot->pointer = slot->pointer ?: xcalloc(1, sizeof(*thread));
-	struct futex_call call;
+	struct sample sample;
 
-	memcpy(&call, (const u8 *)prepared + prepared->size - sizeof(call), sizeof(call));
+	if (!sample__parse(&sample, evsel, prepared))
+		return;
+
+	union hashmap_value *slot = hashmap__slot(&self->threads, (u32)sample.tid, 0);
+	struct calling_thread *thread = slot->pointer = slot->pointer ?: xcalloc(1, sizeof(*thread));
+	const bool returns = evsel == self->returns;
 
 	/* A call whose return went missing counts for nothing. */
-	end_call(self, thread, sample->time, call.step == CALL_RETURNS ? call.result : -EAGAIN, out);
-	if (call.step == CALL_RETURNS || call.step == CALL_OTHER)
+	end_call(self, thread, sample.time, returns ? (s32)field__number(self->result, &sample) : -EAGAIN, out);
+	if (returns || sample.raw_size < sizeof(thread->call))
 		return;
-	thread->call = call;
+	memcpy(&thread->call, sample.raw, sizeof(thread->call));
+	if (thread->call.step == CALL_OTHER)
+		return;
 	thread->verdict = verdict;
-	thread->since = sample->time;
-	outbuf__put(&thread->sample, prepared, prepared->size - sizeof(call));
-	(call.step == CALL_WAITS ? begin_wait : begin_release)(self, thread);
+	thread->since = sample.time;
+	hold_sample(&thread->sample, prepared, &sample);
+	(thread->call.step == CALL_WAITS ? begin_wait : begin_release)(self, thread);
 }
 
 void lock_waits__follow(struct lock_waits *self, const struct record *record, struct outbuf *out)

@@ -39,8 +39,8 @@ bool lock_waits__owns(const struct lock_waits *self, const struct evsel *evsel);
 void lock_waits__prepare(struct lock_waits *self, struct worker *worker, const struct event *event, size_t start);
 
 /* These append the samples that are settled to `out`. Call them in the order of time. */
-void lock_waits__take(struct lock_waits *self, const struct record *prepared, struct stack_verdict verdict,
-                      struct outbuf *out);
+void lock_waits__take(struct lock_waits *self, const struct evsel *evsel, const struct record *prepared,
+                      struct stack_verdict verdict, struct outbuf *out);
 void lock_waits__follow(struct lock_waits *self, const struct record *record, struct outbuf *out);
 
 /* The open waits are written up to this time of day, and go on from there. */

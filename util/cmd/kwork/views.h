@@ -20,8 +20,8 @@ struct work_view {
 
 int work_view__check(const struct work_view *view, struct error *err);
 
-/* For a work_tracker. */
-void work_view__see(void *view, const struct work_run *run, struct outbuf *out);
+/* For a work_tracker, whose context is the view. */
+void work_view__see(void *context, const struct work_run *run, struct outbuf *out);
 
 /* What is left to print. */
 void work_view__finish(struct work_view *view, const struct work_tracker *tracker, struct outbuf *out);

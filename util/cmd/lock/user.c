@@ -39,17 +39,29 @@ static void put_function(const struct stack_iterator *each, bool with_line, stru
 	}
 }
 
+/* A runtime's own threads, such as its compilers, have no other frames to show. */
+static bool runs_managed_code(const struct futex_moment *at)
+{
+	stack_for_each_frame(each, at->worker->resolver, at->event->task, at->event->evsel, at->sample, 0) {
+		if (frame_kinds[each.frame->kind].category == CATEGORY_JIT)
+			return true;
+	}
+	return false;
+}
+
 /* "inner (file:line) <- outer". Returns whether it passes -S. */
 static bool put_stack(const struct futex_moment *at, bool skips_locking, struct outbuf *out)
 {
 	const struct lock_options *options = at->self->options;
 	bool wanted = !options->stack_functions.count;
+	const bool skips_runtime = runs_managed_code(at);
 	int skipped = 0, shown = 0;
 
 	stack_for_each(each, at->worker->resolver, at->event->task, at->event->evsel, at->sample,
 	               STACK_INLINES | STACK_MARKED) {
 		const bool is_locking = each.frame->cpumode == PERF_RECORD_MISC_KERNEL ||
-		                        is_locking_code(each.frame->dso, each.function);
+		                        is_locking_code(each.frame->dso, each.function) ||
+		                        (skips_runtime && is_runtime(each.frame->dso));
 
 		wanted |= lock_options__wants_function(options, each.function);
 		if ((skips_locking &&

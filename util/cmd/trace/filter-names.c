@@ -38,20 +38,20 @@ static const struct constant interrupt_vectors[] = {
 };
 /* clang-format on */
 
-struct named_value {
+struct filter_value {
 	const char *name;
 	u64 value;
 };
 
 struct field_names {
 	const char *field;
-	VEC(struct named_value) all;
+	VEC(struct filter_value) all;
 };
 
 static void add_constants(struct field_names *names, const struct constant *list)
 {
 	for (; list && list->name; list++)
-		vec_push(&names->all, (struct named_value){ list->name, list->value });
+		vec_push(&names->all, (struct filter_value){ list->name, list->value });
 }
 
 static void add_printed_name(void *context, const struct value_name *value)
@@ -59,14 +59,14 @@ static void add_printed_name(void *context, const struct value_name *value)
 	struct field_names *names = context;
 
 	if (!strcmp(value->field, names->field))
-		vec_push(&names->all, (struct named_value){ value->name, value->value });
+		vec_push(&names->all, (struct filter_value){ value->name, value->value });
 }
 
 static void add_signals(struct field_names *names)
 {
 	for (int number = 1; number < NSIG; number++) {
 		if (sigabbrev_np(number))
-			vec_push(&names->all, (struct named_value){ sigabbrev_np(number), (u64)number });
+			vec_push(&names->all, (struct filter_value){ sigabbrev_np(number), (u64)number });
 	}
 }
 
@@ -111,17 +111,17 @@ static void gather(struct field_names *names, const struct tracepoint *tracepoin
 	for (u32 number = 0; starts_with(event, "raw_syscalls:") && !strcmp(field->name, "id") && number < abi->count;
 	     number++) {
 		if (abi->names[number])
-			vec_push(&names->all, (struct named_value){ abi->names[number], number });
+			vec_push(&names->all, (struct filter_value){ abi->names[number], number });
 	}
 	for (int code = 1; strstr(event, "syscalls:sys_exit") && !strcmp(field->name, "ret") && code <= LAST_ERRNO;
 	     code++) {
 		if (errno_name(code))
-			vec_push(&names->all, (struct named_value){ errno_name(code), (u64)-code });
+			vec_push(&names->all, (struct filter_value){ errno_name(code), (u64)-code });
 	}
 }
 
 /* trace prints constants without their headers' prefixes, as READ for PROT_READ. Either will do. */
-static const struct named_value *find_name(const struct field_names *names, const char *word)
+static const struct filter_value *find_name(const struct field_names *names, const char *word)
 {
 	const char *underscore = strchr(word, '_');
 	const char *bare = after_prefix(word, "SIG") ?: underscore && isupper((u8)*word) ? underscore + 1 : word;
@@ -162,7 +162,7 @@ static int put_value(const struct tracepoint *tracepoint, const struct tracepoin
 	split_list(&words, value, "|");
 	vec_for_each(word, &words) {
 		/* Errors are negative, with or without the sign. */
-		const struct named_value *known = find_name(&names, *word + (starts_with(*word, "-E") ? 1 : 0));
+		const struct filter_value *known = find_name(&names, *word + (starts_with(*word, "-E") ? 1 : 0));
 		u64 number = known ? known->value : 0;
 
 		if (!result && !known && !parse_u64(*word, &number))
