@@ -214,7 +214,7 @@ static void write_sample(struct record_writer *self, const struct record_note *n
 	if (heap_blocks__own(&self->heap, note->evsel)) {
 		heap_blocks__add(&self->heap, note->evsel, record, note->verdict);
 	} else if (self->locks && lock_waits__owns(self->locks, note->evsel)) {
-		lock_waits__take(self->locks, record, note->verdict, writer__records(self->writer));
+		lock_waits__take(self->locks, note->evsel, record, note->verdict, writer__records(self->writer));
 	} else if (!self->options.sift) {
 		outbuf__put(writer__records(self->writer), record, record->size);
 		record_totals__add_sample(&self->totals, note->time, note->verdict, note->evsel);
