@@ -159,6 +159,15 @@ has_no_probes() {
 	assert_equal "$stderr" ''
 }
 
+@test "Rust by its readable name" {
+	require_uprobes
+	require_command rustc
+	cp "$(program probed-rust.rs)" app
+	latency shop::checkout -g ./app
+	assert_equal "$(figure count) $stderr" '1 '
+	assert_output_matches $'^\tprobed_rust::main at probed-rust.rs:'
+}
+
 @test "Go, whose stacks move and whose goroutines change threads" {
 	require_uprobes
 	require_command go
@@ -169,7 +178,7 @@ has_no_probes() {
 	assert_between "$(figure 'min time')" 2000 1000000000
 }
 
-@test "a function of a stripped library, in a running process, until that ends" {
+@test "a function of the C library, in a running process" {
 	use known-latency.c
 	background ./app until stop
 	libc=$(ldd app | awk '/libc.so/ { print $3 }')

@@ -152,7 +152,7 @@ open_shell() {
 		"bindkey -e; PS1='> '" >~/.zshrc
 	open_shell zsh -d
 	assert_shell_completes
-	assert_completes 'report --so' 'report --sort '
+	assert_completes 'report --sor' 'report --sort '
 	terminal send-keys C-u 'my-perf report --s' Tab
 	wait_until eval 'terminal capture-pane -p | grep -qE -- "--sort .* what makes a row"'
 }

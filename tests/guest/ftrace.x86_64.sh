@@ -1,4 +1,5 @@
 # shellcheck shell=dash
+# shellcheck disable=SC2154 # run sets output
 # module: brd
 # program: known-latency known-latency.c -O2 -fomit-frame-pointer
 # Each run names its functions with -T, because patching all of them takes the emulator seconds.
@@ -68,6 +69,22 @@ test_without_kprobes_the_graph_tracer_times_a_function() {
 	umount /sys/bus/event_source/devices
 	assert_output_matches '^ +count: +10$'
 	assert_between "$(echo "$output" | sed -n 's/^ *max time: *//p')" 39000 1000000000
+}
+
+test_chosen_cpus_a_running_process_and_a_delay() {
+	run perf ftrace latency -C 1 -x known-latency -T serve sh -c 'taskset 1 known-latency; taskset 2 known-latency'
+	assert_output_matches '^ +count: +100$'
+	run perf ftrace -C 1 -T do_nanosleep sh -c 'taskset 1 /bin/sleep 0.01; taskset 2 /bin/sleep 0.01'
+	assert_equal "$(echo "$output" | awk '/ sleep-/ { print $2 }')" '[001]'
+	run perf ftrace -D 60000 -T do_nanosleep sleep 0.01
+	refute_output_contains do_nanosleep
+	known-latency until stop &
+	perf ftrace -p $! -T do_nanosleep >calls &
+	until grep -q 'known-latency.* do_nanosleep' calls; do sleep 0.05; done
+	touch stop
+	wait $!
+	run cat calls
+	refute_output_matches '^ +(sleep|timeout)-'
 }
 
 test_the_list_of_functions_is_filtered() {

@@ -33,7 +33,7 @@ struct calls {
 struct consumer calls__consumer(struct calls *calls);
 
 /* For the recorder instead: each call becomes a sample with the stack of its entry, and its duration as the period. */
-void calls__sift(void *calls, const struct sifted_record *sifted);
+void calls__sift(void *context, const struct sifted_record *sifted);
 
 /* Settles those that are still open. */
 void calls__finish(struct calls *calls);

@@ -151,7 +151,9 @@ static int time_by_events(struct timing_options *options, struct histogram *hist
 		                     .histogram = histogram,
 		                     .own_pid = getpid() };
 	struct recorder_options recorder = { .sampling = { .wants_call_graph = options->stacks || options->output,
-		                                           .ring_size = options->ring_size } };
+		                                           .ring_size = options->ring_size,
+		                                           .use_clock = true,
+		                                           .clock = CLOCK_MONOTONIC } };
 	const bool failed =
 		choose_cpus(&calls, &options->target, err) ||
 		(options->events ? find_pair(options->events, &probes.events, err)
