@@ -9,4 +9,4 @@ extern const struct option listing_option_table[];
 extern const struct option browser_listing_option_table[];
 
 /* Their names, for an ignored_rule. */
-#define LISTING_OPTIONS "--no-source --asm-raw --disassembler-style --percent-type --prefix --prefix-strip"
+#define LISTING_OPTIONS "--no-source --asm-raw --disassembler-style --percent-type --prefix --prefix-strip --objdump"

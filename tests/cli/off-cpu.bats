@@ -258,3 +258,26 @@ C_BLOCKERS+=',in_semaphore condition,in_sleep sleep,in_socket network/pipe'
 	press s C-u wait Enter
 	see '^\+ +[0-9.]+% +[0-9.]+% +network/pipe'
 }
+
+@test "blockers are found past Python's interpreter and its library" {
+	local python=$PERF_DEV_CACHE/python-3.13
+	[ -e "$python/complete" ] || skip "needs Python 3.13, which scripts/fetch-conda gets with micromamba"
+	cat >blockers.py <<-EOF
+		import os, queue, threading, time
+		held, jobs = threading.Lock(), queue.Queue()
+		def in_lock(): held.acquire()
+		def in_get(): jobs.get()
+		def in_sleep(): time.sleep(0.2)
+		with held:
+		    for run in in_lock, in_get: threading.Thread(target=run).start()
+		    in_sleep()
+		jobs.put(1)
+		print(os.getpid())
+	EOF
+	pid=$(perf record -q --off-cpu "$python/bin/python3" -X perf blockers.py)
+	for view in mixed language; do
+		assert_equal "$(blockers --frames $view | sed -E 's/^py::([^:]*):[^ ]*/\1/' | awk '/^in_/ && $2 != "CPU" && !seen[$1]++ {
+			print $1, $2 }' | sort | paste -sd ,)" 'in_get condition,in_lock lock,in_sleep sleep'
+	done
+	rm -f "/tmp/perf-$pid.map"
+}
