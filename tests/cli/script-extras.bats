@@ -226,3 +226,40 @@ upstream_script() {
 	run with_tracefs perf script syscall-counts "$binary"
 	assert_equal "$(sed '1,/^---/d' <<<"$output" | xargs)" 'close 1 exit 1 nanosleep 1 open 1 write 1'
 }
+
+@test "Ctrl-C ends the recording of a running process, and the report follows" {
+	background "$(program two-loops.c)" 100000
+	TMPDIR=$PWD background perf script stackcollapse -F 1000 -p "$PID" >stacks
+	has_samples() {
+		perf script -i perf-script.*/perf.data -F sym,ip 2>/dev/null | grep -q heavy_loop
+	}
+	wait_until has_samples
+	kill -INT "$PID"
+	wait "$PID" || true
+	assert_file_matches stacks ';heavy_loop [0-9]+$'
+	assert_equal "$(ls)" stacks
+}
+
+@test "a guest's kernel, the kernel's path and text pokes" {
+	local image address
+	image=$(program two-loops.c -no-pie)
+	address=$(nm "$image" | awk '$3 == "heavy_loop" { print $1 }')
+	PYTHONPATH=$PROGRAMS command -p python3 -SB - "$address" <<-'END'
+		import importlib, sys
+		craft = importlib.import_module("craft-recording")
+		out = craft.Recording([])
+		out.add(craft.MMAP, out.pack("IIQQQ", 2**32 - 1, 0, 0x400000, 0x10000, 0), b"[kernel.kallsyms]_text", misc=1)
+		out.sample(int(sys.argv[1], 16), craft.SECOND, misc=craft.KERNEL)
+		out.sample(0xffffffff81000010, 2 * craft.SECOND, misc=4)
+		out.add(20, out.pack("QHH", 0x401000, 2, 2) + b"\x66\x90\xeb\x05", time=3 * craft.SECOND, misc=1)
+		open("perf.data", "wb").write(out.contents())
+	END
+	printf '%s\n' 'ffffffff81000000 T _text' 'ffffffff81000008 T in_guest' 'ffffffff81000100 T _etext' >kallsyms
+	run --separate-stderr perf script -F ip,sym,dso -k "$image" --show-kernel-path --guestkallsyms kallsyms --show-text-poke-events
+	assert_equal "$(squeeze <<<"$output")" "$(printf %x "0x$address") heavy_loop ($image)
+ffffffff81000010 in_guest ([guest.kernel.kallsyms])
+PERF_RECORD_TEXT_POKE 401000 old len 2 new len 2
+Old bytes: 66 90
+New bytes: eb 05"
+	assert_equal "$(perf script -F ip,dso -k "$image" --time ,1.5 | awk '{ print $2 }')" '([kernel.kallsyms])'
+}

@@ -77,7 +77,9 @@ static void describe_blocks(int node, struct outbuf *out)
 	list_directory(folder, &names);
 	vec_for_each(name, &names) {
 		if (starts_with(*name, "memory") && parse_u64(*name + strlen("memory"), &block)) {
-			*vec_item_for(&bitmap, block / 64) |= BIT(block % 64);
+			while (bitmap.count <= block / 64)
+				vec_push(&bitmap, 0);
+			bitmap.items[block / 64] |= BIT(block % 64);
 			count = MAX(count, block + 1);
 		}
 	}

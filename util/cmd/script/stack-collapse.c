@@ -59,13 +59,13 @@ static void add_stacks(struct collapser *self)
 {
 	const struct stack_tree *tree = &self->profile->tree;
 	auto_outbuf struct outbuf stack = { 0 };
-	auto_vec u64_vec lengths = { 0 }; /* of the stack at each depth */
+	auto_free size_t *lengths = xcalloc(tree->count + 1, sizeof(*lengths)); /* of the stack at each depth */
 
 	for (u32 node = 1; node < tree->count; node++) {
 		const u32 depth = tree->nodes[node].depth, location = tree->nodes[node].location;
 		const u64 count = stack_tree__self(tree, node).count;
 
-		stack.size = *vec_item_for(&lengths, depth - 1);
+		stack.size = lengths[depth - 1];
 		if (depth == 1) {
 			put_task(self, location, &stack);
 		} else if (stack_tree__is_frame(tree, node)) {
@@ -75,7 +75,7 @@ static void add_stacks(struct collapser *self)
 			outbuf__fill(&stack, ';', !!stack.size);
 			outbuf__puts(&stack, *name);
 		}
-		*vec_item_for(&lengths, depth) = stack.size;
+		lengths[depth] = stack.size;
 		if (count) {
 			const u32 number = interner__add(&self->stacks, outbuf__string(&stack), stack.size);
 
