@@ -36,7 +36,7 @@ static void walk(struct unwinder *unwinder, struct dso *dso, const u64 *register
 	};
 	struct task_view task = { 0 };
 
-	maps__insert(&task.maps, &(struct map){ CODE, CODE + CODE_SIZE, 0, dso, false }, 1);
+	maps__insert(&task.maps, &(struct map){ CODE, CODE + CODE_SIZE, 0, dso, false, false }, 1);
 
 	const struct unwound_stack found = unwinder__walk(unwinder, &task, &sample);
 

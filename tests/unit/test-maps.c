@@ -59,8 +59,12 @@ TEST(snapshots_keep_their_contents_while_others_change)
 		const struct space *other = &spaces[next_random(&seed) % SPACES];
 		const u64 start = next_random(&seed) % ADDRESSES, choice = next_random(&seed) % 5;
 		const u64 length = 1 + next_random(&seed) % (version % 16 ? 8 : ADDRESSES);
-		const struct map map = { start, MIN(start + length, (u64)ADDRESSES), next_random(&seed) % 1000,
-			                 choice < 4 ? &dsos[choice] : NULL, false };
+		const struct map map = { start,
+			                 MIN(start + length, (u64)ADDRESSES),
+			                 next_random(&seed) % 1000,
+			                 choice < 4 ? &dsos[choice] : NULL,
+			                 false,
+			                 false };
 
 		if (space != other && next_random(&seed) % 8 == 0) {
 			maps__release(&space->maps);
@@ -83,7 +87,7 @@ TEST(a_jit_can_add_maps_in_ascending_order)
 	struct maps maps = { 0 };
 
 	for (u64 i = 0; i < count; i++)
-		maps__insert(&maps, &(struct map){ top + 16 * i, top + 16 * i + 8, i, dso, false }, i + 1);
+		maps__insert(&maps, &(struct map){ top + 16 * i, top + 16 * i + 8, i, dso, false, false }, i + 1);
 
 	struct maps snapshot = maps__share(&maps);
 
