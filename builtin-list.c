@@ -81,7 +81,7 @@ const struct command list_command = {
 	.name = "list",
 	.summary = "List the events of this machine",
 	.usage = "list [<options>] "
-	         "[hw|sw|tool|cache|pmu|vendor|raw|breakpoint|sdt|tracepoint|metric|metricgroup|<glob>]...",
+		 "[hw|sw|tool|cache|pmu|vendor|raw|breakpoint|sdt|tracepoint|metric|metricgroup|<glob>]...",
 	.options = list_options,
 	.max_operands = -1,
 	.run = run_list,

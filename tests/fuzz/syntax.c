@@ -30,7 +30,7 @@ static void fuzz_probes(const struct fuzz_input *input)
 	static const char name[] = "_ZN2ns3FooIiEplERKS1_";
 	auto_free char *text = fuzz_input__text(input);
 	struct probe_request request = { 0 };
-	struct line_range range = { 0 };
+	struct source_range range = { 0 };
 	struct arena arena = { 0 };
 	struct error err;
 
@@ -45,7 +45,7 @@ static void fuzz_probes(const struct fuzz_input *input)
 		require(request.point.name.text);
 	require(signature_length(text) <= strlen(text));
 	signature_matches(text, name);
-	if (!line_range__parse(&range, text, &arena, &err))
+	if (!source_range__parse(&range, text, &arena, &err))
 		require(range.first <= range.last);
 	if (!name_filter__check(text, &err))
 		name_filter__accepts(text, "vfs_read", name);

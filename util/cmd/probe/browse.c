@@ -91,7 +91,7 @@ static bool is_same_definition(const struct function_copy *a, const struct funct
 
 /* Once for each definition, with the lines of all its copies. */
 static int list_function(struct probe_target *target, const probe_sites *sites, const struct probe_site *site,
-                         const struct line_range *range, struct outbuf *out, struct error *err)
+                         const struct source_range *range, struct outbuf *out, struct error *err)
 {
 	const struct function_copy *copy = site->copy;
 	auto_vec line_starts starts = { 0 };
@@ -113,7 +113,7 @@ static int list_function(struct probe_target *target, const probe_sites *sites, 
 	return put_listing(target, &listing, out, err);
 }
 
-static int list_files(struct probe_target *target, const struct line_range *range, struct outbuf *out,
+static int list_files(struct probe_target *target, const struct source_range *range, struct outbuf *out,
                       struct error *err)
 {
 	auto_interner struct interner files = { 0 };
@@ -137,7 +137,7 @@ static int list_files(struct probe_target *target, const struct line_range *rang
 	return 0;
 }
 
-int browse_lines(struct probe_target *target, const struct line_range *range, struct outbuf *out, struct error *err)
+int browse_lines(struct probe_target *target, const struct source_range *range, struct outbuf *out, struct error *err)
 {
 	if (!probe_target__require_debug_info(target, "-L", err))
 		return -1;

@@ -7,7 +7,7 @@
 /* A filter that starts with '%' lists the SDT markers instead. */
 void browse_functions(const struct probe_target *target, const char *filter, struct outbuf *out);
 
-int browse_lines(struct probe_target *target, const struct line_range *range, struct outbuf *out, struct error *err);
+int browse_lines(struct probe_target *target, const struct source_range *range, struct outbuf *out, struct error *err);
 
 int browse_variables(struct probe_target *target, const struct probe_point *point, const char *filter,
                      bool with_globals, struct outbuf *out, struct error *err);

@@ -15,7 +15,7 @@ int probe_job__add(struct probe_job *job, enum probe_action action, const char *
 	if (action == ACTION_ADD || action == ACTION_DEFINE || action == ACTION_VARIABLES)
 		result = probe_request__parse(&task.request, text, &job->arena, err);
 	else if (action == ACTION_LINES)
-		result = line_range__parse(&task.range, text, &job->arena, err);
+		result = source_range__parse(&task.range, text, &job->arena, err);
 	else if (text)
 		result = name_filter__check(text, err);
 	if (!result && action == ACTION_VARIABLES && (task.request.argument_count || task.request.event))

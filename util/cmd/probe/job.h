@@ -22,7 +22,7 @@ struct probe_task {
 	const char *text;
 	size_t targets_before;
 	struct probe_request request;
-	struct line_range range;
+	struct source_range range;
 };
 
 struct probe_job {

@@ -375,7 +375,7 @@ int probe_point__parse_function(struct probe_point *point, const char *text, str
 	               : 0;
 }
 
-static int take_range(struct probe_parser *parser, struct line_range *range)
+static int take_range(struct probe_parser *parser, struct source_range *range)
 {
 	struct probe_point *point = &range->point;
 	u64 first = 0, last = INT32_MAX, count = 0;
@@ -409,10 +409,10 @@ static int take_range(struct probe_parser *parser, struct line_range *range)
 	return 0;
 }
 
-int line_range__parse(struct line_range *range, const char *text, struct arena *arena, struct error *err)
+int source_range__parse(struct source_range *range, const char *text, struct arena *arena, struct error *err)
 {
 	struct error reason;
 
-	*range = (struct line_range){ .point.text = arena__strdup(arena, text) };
+	*range = (struct source_range){ .point.text = arena__strdup(arena, text) };
 	return take_range(&(struct probe_parser){ text, arena, &reason }, range) ? blame(text, &reason, err) : 0;
 }

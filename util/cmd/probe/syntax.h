@@ -59,7 +59,7 @@ struct probe_request {
 };
 
 /* Of a function, counted from its first line, or of a file. */
-struct line_range {
+struct source_range {
 	struct probe_point point;
 	u32 first, last;
 };
@@ -68,7 +68,7 @@ int probe_request__parse(struct probe_request *request, const char *text, struct
 
 /* FUNC or FUNC@FILE alone. */
 int probe_point__parse_function(struct probe_point *point, const char *text, struct arena *arena, struct error *err);
-int line_range__parse(struct line_range *range, const char *text, struct arena *arena, struct error *err);
+int source_range__parse(struct source_range *range, const char *text, struct arena *arena, struct error *err);
 
 bool probe_point__names_marker(const struct probe_point *point, const char *provider, const char *name);
 
