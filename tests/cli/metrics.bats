@@ -511,6 +511,15 @@ write_intel_folder() {
 	       {"MetricName": "one", "MetricExpr": "cpu_atom@A.B\\,cmask\\=1@", "Unit": "cpu_atom"}]' >$arch/x86/alderlake/all.json
 	MACHINE=intel-hybrid PERF_CPUID=GenuineIntel-6-9A-3 MOCK_COUNTS='1=10 2=20 1000002=30'
 	assert_equal "$(values -M both,one -C 0,1)" 'both=10.00 both=20.00 one=30.00'
+
+	# An event of another PMU, on the CPUs of one kind of core.
+	local msr=$TEST_DIR/machines/$MACHINE/bus/event_source/devices/msr
+	mkdir "$msr"
+	echo 20 >"$msr/type"
+	define 'ticks=msr@config\=9\,cpu\=cpu_atom@'
+	MOCK_COUNTS='9@0=100 9@1=7'
+	assert_equal "$(values -M ticks -C 0,1)" ticks=7.00
+	refused 'does not tell the kinds of core apart for a task. Add -a.' -M ticks
 }
 
 @test "list shows the metrics and groups that this machine can compute" {

@@ -4,7 +4,7 @@
  */
 #include "util/metric/built-in.h"
 
-/* Families 17h from model 30h, and 19h. A core cannot count its L3 cache. */
+/* Zen 3, family 19h model 01h, and what later cores keep of it. A core cannot count its L3 cache. */
 static const struct built_in any_zen[] = {
 	{ "ls_not_halted_cyc", "event=0x76" },
 	{ "ex_ret_instr", "event=0xc0" },
@@ -91,8 +91,8 @@ static const struct built_in zen_5[] = {
 };
 
 const struct core_model amd_cores[] = {
-	{ "AuthenticAMD-23-[3-9A-F][0-9A-F]", NULL, { any_zen, zen_2 } },
-	{ "AuthenticAMD-25-([0-9A-F]|[245][0-9A-F])", NULL, { any_zen } },
+	{ "AuthenticAMD-23-[346-9A][0-9A-F]", NULL, { any_zen, zen_2 } },
+	{ "AuthenticAMD-25-([0-9A-F]|[2-5][0-9A-F])", NULL, { any_zen } },
 	{ "AuthenticAMD-25-[0-9A-F]+", NULL, { any_zen, pipeline, zen_4 } },
 	{ "AuthenticAMD-26-[0-9A-F]+", NULL, { any_zen, pipeline, zen_5 } },
 	{ 0 },

@@ -123,10 +123,10 @@ static const struct built_in any_machine[] = {
 	{ "tsx_transactional_cycles", "cycles\\-t / cycles" },
 	{ "tsx_aborted_cycles", "max(cycles\\-t - cycles\\-ct, 0) / cycles" },
 	{ "tsx_cycles_per_transaction", "cycles\\-t / tx\\-start" },
-	{ "smi_cycles", "(msr@aperf@ - cycles) / msr@aperf@ if msr@smi@ > 0 else 0" },
+	{ "smi_cycles", "1 - cycles / msr@aperf\\,cpu\\=cpu@ if msr@smi@ > 0 else 0" },
 	{ "smi_num", "msr@smi@" },
 
-	/* The names that Intel's formulas take for granted. */
+	/* The names that the vendors' formulas take for granted. */
 	{ "PERF_METRICS.FRONTEND_BOUND", "topdown\\-fe\\-bound" },
 	{ "PERF_METRICS.BAD_SPECULATION", "topdown\\-bad\\-spec" },
 	{ "PERF_METRICS.BACKEND_BOUND", "topdown\\-be\\-bound" },
@@ -135,6 +135,7 @@ static const struct built_in any_machine[] = {
 	{ "PERF_METRICS.BRANCH_MISPREDICTS", "topdown\\-br\\-mispredict" },
 	{ "PERF_METRICS.MEMORY_BOUND", "topdown\\-mem\\-bound" },
 	{ "PERF_METRICS.HEAVY_OPERATIONS", "topdown\\-heavy\\-ops" },
+	{ "NaN", "#NA" },
 	{ "TSC", "msr@tsc@" },
 	{ "SYSTEM_TSC_FREQ", "#system_tsc_freq" },
 	{ "SYSTEM_TSC_TICKS", "#system_tsc_freq * duration_time" },

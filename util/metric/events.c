@@ -18,6 +18,7 @@ struct event_name {
 	char *storage;
 	const char *pmu, *event; /* may be NULL and empty */
 	const struct pmu *core;
+	const struct pmu *only_on;      /* the core of a term cpu=, which limits another PMU's event to its CPUs */
 	struct outbuf terms, modifiers; /* each term after a comma */
 	bool is_latency, wants_one_pmu, has_other_suffix;
 };
@@ -65,19 +66,22 @@ static const struct definition *find_event(const struct name_scope *scope, const
 }
 
 /* "cpu" stands for the core of the metric, whatever its PMU is called. */
+static const struct pmu *find_core(const struct name_scope *scope, const char *pmu)
+{
+	vec_for_each(core, &scope->set->cores) {
+		if (*core && !strcmp((*core)->name, pmu))
+			return *core;
+	}
+	return strcmp(pmu, "cpu") ? NULL : scope->core;
+}
+
 static void take_pmu(struct event_name *name, const struct name_scope *scope, char **terms)
 {
-	name->pmu = name->event;
+	const struct pmu *core = find_core(scope, name->event);
+
+	name->core = core ?: name->core;
+	name->pmu = core ? NULL : name->event;
 	name->event = (*terms)[strcspn(*terms, ",=")] == '=' ? "" : strsep(terms, ",");
-	if (!strcmp(name->pmu, "cpu") && name->core)
-		name->pmu = name->core->name;
-	vec_for_each(core, &scope->set->cores) {
-		if (*core && !strcmp((*core)->name, name->pmu)) {
-			name->core = *core;
-			name->pmu = NULL;
-			return;
-		}
-	}
 }
 
 static struct event_name split_name(const struct name_scope *scope, const char *text)
@@ -92,8 +96,15 @@ static struct event_name split_name(const struct name_scope *scope, const char *
 
 		if (terms && !find_event(scope, name.core, name.event))
 			take_pmu(&name, scope, &terms);
-		if (terms && *terms)
-			outbuf__printf(&name.terms, ",%s", terms);
+		while (terms && *terms) {
+			const char *term = strsep(&terms, ",");
+			const struct pmu *core = find_core(scope, after_prefix(term, "cpu=") ?: "");
+
+			if (!core)
+				outbuf__printf(&name.terms, ",%s", term);
+			else if (scope->set->cores.count > 1)
+				name.only_on = core;
+		}
 	}
 	while (rest)
 		add_suffix(&name, strsep(&rest, ":"));
@@ -202,7 +213,11 @@ static void name_evsels(const struct metric_event *event, const char *text, stru
 	evlist_for_each(evsel, &event->evsels) {
 		struct evsel_counting *counting = &evsel->counting;
 
-		evsel__set_name(evsel, counting->pmu ? spell(counting->pmu, name->event, name) : xstrdup(text));
+		if (name->only_on && name->pmu && !counting->pmu)
+			evsel__set_name(evsel, xasprintf("%s/%s%scpu=%s/", name->pmu, name->event,
+			                                 *name->event ? "," : "", name->only_on->name));
+		else
+			evsel__set_name(evsel, counting->pmu ? spell(counting->pmu, name->event, name) : xstrdup(text));
 		free(counting->family);
 		counting->family = counting->pmu && !event->core ? xstrdup(text) : NULL;
 	}
@@ -216,6 +231,7 @@ static u32 number_event(struct metric_events *events, const struct evlist *evsel
 	evlist_for_each(evsel, evsels) {
 		outbuf__put(&key, &evsel->storage, sizeof(evsel->storage));
 		outbuf__put_u32(&key, evsel->counting.tool);
+		outbuf__put(&key, evsel->cpus.items, evsel->cpus.count * sizeof(int));
 	}
 	return interner__add(&events->attrs, key.data, key.size);
 }
@@ -230,6 +246,11 @@ s64 metric_events__add(struct metric_events *events, const struct name_scope *sc
 	if (!translated || parse_events(&event.evsels, translated, err)) {
 		evlist__free(&event.evsels);
 		return -1;
+	}
+	evlist_for_each(evsel, &event.evsels) {
+		event.needs_cpus = name.only_on && !evsel->cpus.count;
+		for (size_t i = 0; event.needs_cpus && i < name.only_on->cpus.count; i++)
+			vec_push(&evsel->cpus, name.only_on->cpus.items[i]);
 	}
 
 	const u32 number = number_event(events, &event.evsels);

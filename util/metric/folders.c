@@ -228,7 +228,7 @@ int definitions__add_folders(struct definitions *set, const struct config *confi
 		const char *in_home = getenv("HOME") ? after_prefix(*path, "~/") : NULL;
 		auto_free char *folder = in_home ? xasprintf("%s/%s", getenv("HOME"), in_home) : xstrdup(*path);
 
-		for (size_t i = 0; i < (ids_differ ? ids.count : 1); i++) {
+		for (size_t i = 0; i < ids.count && (ids_differ || !i); i++) {
 			if (add_folder(set, folder, ids.items[i], ids_differ ? set->cores.items[i]->name : NULL, err))
 				return error__finish(err, "\nThe config variable metrics.dir names that folder.");
 		}

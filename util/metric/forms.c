@@ -240,9 +240,13 @@ static void add_aliases(struct definitions *set, struct definition *metric, cons
 	{
 		const char *alias = json_node__text(node, "Alias"), *name = json_node__text(node, "Name");
 
-		if (alias && name)
-			definitions__add_alias(set, metric, alias,
-			                       is_tma && !strcmp(name, "SYSTEM_TSC_FREQ") ? "SYSTEM_TSC_TICKS" : name);
+		if (!alias || !name)
+			continue;
+		if (is_tma && !strcmp(name, "SYSTEM_TSC_FREQ"))
+			name = "SYSTEM_TSC_TICKS";
+		else if (metric->core && !strcmp(name, "TSC"))
+			name = "msr/tsc,cpu=cpu/";
+		definitions__add_alias(set, metric, alias, name);
 	}
 }
 

@@ -124,14 +124,17 @@ static u32 copy_step(struct extraction *extraction, u32 number)
 {
 	const u64 copy = hashmap__get(&extraction->copies, number, 0).number;
 	struct formula_step step = extraction->pool->steps.items[number];
-	u32 *const operands[] = { &step.a, &step.b, &step.c };
 
 	if (copy)
 		return (u32)copy - 1;
 	if (++extraction->begun > MAX_FORMULA_STEPS)
 		return 0;
-	for (int i = 0, count = operand_count(step.op); i < count; i++)
-		*operands[i] = copy_step(extraction, *operands[i]);
+	if (operand_count(step.op)) {
+		step.a = copy_step(extraction, step.a);
+		step.b = copy_step(extraction, step.b);
+	}
+	if (step.op == OP_SELECT)
+		step.c = copy_step(extraction, step.c);
 	vec_push(extraction->steps, step);
 	hashmap__slot(&extraction->copies, number, 0)->number = extraction->steps->count;
 	return (u32)extraction->steps->count - 1;

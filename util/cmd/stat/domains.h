@@ -11,9 +11,9 @@ struct cpu_domains {
 	int_vec ids;     /* by CPU; -1 for none. A cache has the number of its first CPU. */
 };
 
-/* These fail if no CPU has one. A level of zero stands for the last. */
+/* These fail if no CPU has one. A `wanted` level of zero stands for the last. */
 int cpu_domains__read_clusters(struct cpu_domains *domains, struct error *err);
-int cpu_domains__read_caches(struct cpu_domains *domains, int level, struct error *err);
+int cpu_domains__read_caches(struct cpu_domains *domains, int wanted, struct error *err);
 
 static inline int cpu_domains__id(const struct cpu_domains *domains, int cpu)
 {

@@ -56,6 +56,9 @@ static int check_scope(const struct metric_selection *selection, const formula *
 		const struct metric_event *event = &selection->binder.events.all.items[step->a];
 		const struct evsel_counting *counting = &evlist__at(&event->evsels, 0)->counting;
 
+		if (event->needs_cpus && !selection->binder.cpus)
+			return error__set(
+				err, "one of its events does not tell the kinds of core apart for a task. Add -a.");
 		*(counting->uncore ? &has_uncore : &has_other) = true;
 		has_tool |= counting->tool;
 		*uses_core |= event->core != NULL;

@@ -46,19 +46,6 @@ static u32 resolve_kind(void *pool, UNUSED enum name_use use, const char *name)
 	return formula_pool__apply(pool, strcmp(name, "count") ? OP_SECONDS : OP_COUNT, UINT32_MAX, UINT32_MAX);
 }
 
-void figure_rules__prepare(struct figure_rules *rules)
-{
-	auto_struct(formula_pool) pool = { 0 };
-	struct error impossible;
-	u32 result;
-
-	vec_grow_zeroed(&rules->usual, ARRAY_SIZE(usual_figures));
-	for (size_t i = 0; i < ARRAY_SIZE(usual_figures); i++) {
-		if (!formula_pool__parse(&pool, usual_figures[i].formula, resolve_kind, &pool, &result, &impossible))
-			formula_pool__extract(&pool, result, &rules->usual.items[i], &impossible);
-	}
-}
-
 void figure_rules__free(struct figure_rules *rules)
 {
 	metric_plan__free(&rules->plan);
@@ -83,6 +70,26 @@ static u64 kind_of(const struct evsel *evsel)
 	auto_free char *inner = xstrndup(slash + 1, strcspn(slash + 1, ",/"));
 
 	return builtin_event__parse(inner, &named) ? KIND(named.type, named.config) : OTHER;
+}
+
+void figure_rules__prepare(struct figure_rules *rules, const struct evlist *evlist)
+{
+	auto_struct(formula_pool) pool = { 0 };
+	struct error impossible;
+	u32 result;
+
+	vec_grow_zeroed(&rules->usual, ARRAY_SIZE(usual_figures));
+	evlist_for_each(evsel, evlist) {
+		const u64 kind = kind_of(evsel);
+
+		for (size_t i = 0; i < ARRAY_SIZE(usual_figures); i++) {
+			const struct usual_figure *usual = &usual_figures[i];
+
+			if ((usual->event == kind || usual->event == OTHER) && !rules->usual.items[i].count &&
+			    !formula_pool__parse(&pool, usual->formula, resolve_kind, &pool, &result, &impossible))
+				formula_pool__extract(&pool, result, &rules->usual.items[i], &impossible);
+		}
+	}
 }
 
 static u32 pmu_of(const struct evsel *evsel)

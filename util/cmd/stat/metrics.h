@@ -26,8 +26,8 @@ struct figure_rules {
 	VEC(formula) usual;
 };
 
-/* Call it before the first figure, and while numbers are read as in the C locale. */
-void figure_rules__prepare(struct figure_rules *rules);
+/* Call it before the first figure. It parses the usual formulas that these events can have. */
+void figure_rules__prepare(struct figure_rules *rules, const struct evlist *evlist);
 void figure_rules__free(struct figure_rules *rules);
 
 /* Appends those of one cell. Without a bin, it appends those that the line can have, with any value. */

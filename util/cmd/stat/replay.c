@@ -202,7 +202,7 @@ static int begin(struct replay *replay, struct error *err)
 	if (obstacle)
 		return error__set(err, "%s %s", replay->session->name, obstacle);
 	replay->has_begun = true;
-	return view__begin(&replay->view, aggregation, err);
+	return view__begin(&replay->view, &replay->session->header->evlist, aggregation, err);
 }
 
 static int take_round(struct replay *replay, const struct stat_round_record *round, struct error *err)

@@ -252,7 +252,7 @@ static int start(struct stat_run *run, struct error *err)
 	if (job->has_begun)
 		return 0;
 	job->has_begun = true;
-	return output__publish(&job->store.output, err) ?: view__begin(&job->view, job->aggregation, err);
+	return output__publish(&job->store.output, err) ?: view__begin(&job->view, job->evlist, job->aggregation, err);
 }
 
 static const struct cpu_times *take_command_times(struct stat_run *run)

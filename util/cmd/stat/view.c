@@ -87,7 +87,7 @@ static int finish_text(struct stat_view *view, struct error *err)
 	return outbuf__flush(&view->out, view->fd, err);
 }
 
-int view__begin(struct stat_view *view, enum aggregation aggregation, struct error *err)
+int view__begin(struct stat_view *view, const struct evlist *evlist, enum aggregation aggregation, struct error *err)
 {
 	const struct view_options *options = view->options;
 	const time_t now = time(NULL);
@@ -101,7 +101,7 @@ int view__begin(struct stat_view *view, enum aggregation aggregation, struct err
 		.merge_uncore = !options->no_merge,
 		.merge_hybrid = options->hybrid_merge,
 	};
-	figure_rules__prepare(&view->figures);
+	figure_rules__prepare(&view->figures, evlist);
 	if (view->has_old_text && ftruncate(view->fd, 0))
 		return error__errno(err, "cannot write %s", options->path);
 	if (writes_own_file(options) && !options->json)

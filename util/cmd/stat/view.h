@@ -57,7 +57,7 @@ int view__open(struct stat_view *view, const struct view_options *options, struc
 void view__close(struct stat_view *view);
 
 /* Call it once, when it is sure that counts will come. */
-int view__begin(struct stat_view *view, enum aggregation aggregation, struct error *err);
+int view__begin(struct stat_view *view, const struct evlist *evlist, enum aggregation aggregation, struct error *err);
 
 /* Shows the counts since the last interval, and starts the next. */
 int view__show_interval(struct stat_view *view, struct counts *counts, u64 time_ns, u64 length_ns, struct error *err);
