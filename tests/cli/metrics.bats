@@ -354,14 +354,16 @@ open("damaged.data", "wb").write(data)'
 @test "metrics of real events, for tasks and for each thread" {
 	unset MOCK_COUNTS PERF_CPUID
 	define 'touched=page\-faults:u' 'share=task\-clock / 1e9 / duration_time' 'user=user_time / duration_time'
-	run perf stat -x, -e page-faults:u -M mine "$(program two-loops.c)" 50
+	run perf stat -x, -e page-faults:u -M mine ./big 200
 	assert_success
 	assert_equal "$(grep touched <<<"$output" | cut -d, -f6)" "$(cut -d, -f1 <<<"${lines[0]}").00"
 	assert_between "$(grep share <<<"$output" | cut -d, -f6)" 0.001 1.05
 	assert_between "$(grep 'user$' <<<"$output" | cut -d, -f6)" 0 1.05
 
 	background ./big 100000
-	run perf stat -x, -M CPUs_utilized --metric-only --per-thread -p "$PID" sleep 0.1
+	# shellcheck disable=SC2016 # counts until the process has run
+	run perf stat -x, -M CPUs_utilized --metric-only --per-thread -p "$PID" sh -c \
+		'ticks() { cut -d" " -f14 /proc/$0/stat; }; before=$(ticks); while [ "$(ticks)" = "$before" ]; do :; done' "$PID"
 	assert_output_matches "^[a-z]+-$PID,[01]\.[0-9]+,$"
 }
 
