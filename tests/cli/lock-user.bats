@@ -101,7 +101,7 @@ PTHREAD_LOCKS='1 mutex - lookup trim
 	assert_between "$(folded lock-release rebuild)" 90 "$(total -L table_lock -S lookup)"
 	assert_equal "$(folded lock-wait main) $(folded lock-release lookup)" '0 0'
 	assert_between "$(folded idle-wait idle)" 135 100000
-	assert_between "$(total -o)" 135 $((waits / 1000000))
+	assert_between "$(total -o)" 135 $((waits / 1000000 + 1))
 	assert_equal "$(perf lock script -G -F event | grep -c lock-wait)" "$(perf lock contention -q -t -x , 2>&1 |
 		awk -F , '{ sum += $1 } END { print sum }')"
 

@@ -35,7 +35,7 @@ mocked() {
 	schedstat "$1" "$2" >after
 	# shellcheck disable=SC2016 # the inner shell expands it
 	PROCFS_PATH=/proc unshare -m sh -c 'mount --rbind /proc real && cd real &&
-		for name in self [a-z]*info; do ln -sfn "$PWD/$name" ../proc; done && cd .. && mount --bind proc /proc && exec "$@"' - "${@:3}" -- \
+		for name in self $$ [a-z]*info; do ln -sfn "$PWD/$name" ../proc; done && cd .. && mount --bind proc /proc && exec "$@"' - "${@:3}" -- \
 		sh -c 'cp after proc/schedstat; cp proc/sys/kernel/sched_schedstats sysctl; exit ${STATUS:-0}'
 }
 

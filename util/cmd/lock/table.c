@@ -39,7 +39,8 @@ void put_wait_time(u64 ns, struct outbuf *out)
 
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		if (ns >= units[i].ns) {
-			outbuf__printf(out, "%.2f %s", (double)ns / (double)units[i].ns, units[i].name);
+			/* In single precision, halves round as upstream's do. */
+			outbuf__printf(out, "%.2f %s", (double)((float)ns / (float)units[i].ns), units[i].name);
 			return;
 		}
 	}
