@@ -105,6 +105,10 @@ PTHREAD_LOCKS='1 mutex - lookup trim
 	assert_equal "$(perf lock script -G -F event | grep -c lock-wait)" "$(perf lock contention -q -t -x , 2>&1 |
 		awk -F , '{ sum += $1 } END { print sum }')"
 
+	# 10 ms of the first long wait.
+	span=$(perf script --ns -G -F time,period,event | awk '/lock-wait/ && $2 > 3e7 { printf "%.6f,%.6f", $1 - 0.011, $1 - 0.001; exit }')
+	assert_equal "$(perf report -g none --time "$span" | grep -A 1 "event 'lock-wait'" | sed -n 's/.*count.*: //p')" 10000000
+
 	require_peer 7.2
 	assert_equal "$(peer 7.2 report --stdio -g none | grep -A 1 "event 'lock-wait'" | sed -n 's/.*count.*: //p')" "$waits"
 	require_command go

@@ -295,7 +295,9 @@ const struct sample *sample_filter__clip_slowly(const struct sample_filter *filt
 {
 	if (evsel__is_heap_live(evsel))
 		return clip_block(filter, sample, part);
-	return evsel__is_off_cpu(evsel) ? clip_wait(filter, sample, part) : sample;
+	if (evsel__is_off_cpu(evsel) || (evsel__is_lock_time(evsel) && strcmp(evsel->name, LOCK_RELEASE_EVENT) != 0))
+		return clip_wait(filter, sample, part);
+	return sample;
 }
 
 bool sample_filter__wants_task(const struct sample_filter *filter, const struct task_view *task)
