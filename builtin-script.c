@@ -52,6 +52,7 @@ static const struct option script_options[] = {
 	OPT_BOOL('L', "Latency", script.narrow, "print the thread's name and the CPU in narrow columns"),
 	OPT_STRING(0, "stop-bt", script.stop_functions, "function,...", "end call chains at these functions"),
 	OPT_BOOL(0, "show-kernel-path", script.kernel_path, "name the kernel and its modules by their files"),
+	OPT_BOOL(0, "xed", script.disassembles, "print the field insn as disasm"),
 	OPT_BOOL(0, "per-event-dump", script.file_for_each_event, "write each event's samples to RECORDING.EVENT.dump"),
 	OPT_GROUP("Other records"),
 	OPT_BOOL(0, "show-mmap-events", script.show_mmap, "also print mappings"),
@@ -85,7 +86,6 @@ static const struct option script_options[] = {
 	OPT_LACKING(0, "call-trace", FOR_TRACES),
 	OPT_LACKING(0, "call-ret-trace", FOR_TRACES),
 	OPT_LACKING(0, "graph-function", FOR_TRACES),
-	OPT_LACKING(0, "xed", "-F +disasm shows each sampled instruction."),
 	OPT_LACKING(0, "max-blocks", "It is for the field brstackinsn. Use -F brstack."),
 	OPT_LACKING(0, "dlfilter", FOR_DLFILTERS),
 	OPT_LACKING(0, "dlarg", FOR_DLFILTERS),
@@ -116,7 +116,7 @@ static bool shapes_text(const struct script_args *args)
 	       script->show_task || script->show_switch || script->show_lost || script->show_namespace ||
 	       script->show_cgroup || script->show_round || script->show_bpf || script->show_text_poke ||
 	       args->checks || script->relative_time || script->delta_time || script->narrow || script->kernel_path ||
-	       script->stop_functions || script->file_for_each_event || script->address_range;
+	       script->stop_functions || script->file_for_each_event || script->address_range || script->disassembles;
 }
 
 static int check_scripting(const struct script_args *args, const char *operand, struct error *err)
@@ -193,6 +193,7 @@ static void warn_about_fields(struct cli *cli, const struct script_args *args, c
 		cli,
 		{ !(flags & (FIELD_TIME | FIELD_TOD)) && !args->dump, "--ns", "without the field time. Add it to -F." },
 		{ !(flags & FIELD_TIME), "--reltime --deltatime", "without the field time. Add it to -F." },
+		{ !(flags & FIELD_INSN), "--xed", "without the field insn. Add it to -F." },
 		{ !has_chains, "--stop-bt " STACK_OPTIONS,
 	          "when no call chains are printed. They need samples taken with -g, and the field ip." });
 }

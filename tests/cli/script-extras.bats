@@ -68,6 +68,7 @@ upstream_script() {
 		assert_equal "${BASH_REMATCH[2]}" "$(xargs <<<"$bytes")"
 		assert_equal "${text:0:2}" "${mnemonic:0:2}"
 	done <ours
+	assert_equal "$(perf script -i "$LOOPS" -F ip,insn --xed)" "$(perf script -i "$LOOPS" -F ip,disasm)"
 	craft perf.data plain
 	run --separate-stderr perf script -F ip,insn
 	assert_equal "$(xargs <<<"$output")" '400010 400011 400012'
@@ -128,7 +129,7 @@ upstream_script() {
 
 @test "what script lacks is refused in one line" {
 	local words
-	for words in --itrace=i100 --insn-trace --call-trace --call-ret-trace --xed '--dlfilter a.so' --list-dlfilters \
+	for words in --itrace=i100 --insn-trace --call-trace --call-ret-trace '--dlfilter a.so' --list-dlfilters \
 		'-g perl' '-s a.pl' '-F +ipc' '-F brstackinsn' '-F +flags' '-F +metric' 'report sctop' \
 		'report flamegraph --template a' 'report flamegraph -- -f json' 'report gecko --user-color red'; do
 		# shellcheck disable=SC2086 # several words

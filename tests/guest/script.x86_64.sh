@@ -5,7 +5,7 @@
 test_bundled_scripts_record_the_whole_system() {
 	mount_tracefs
 	mkfifo turn
-	(read -r _ <turn && cd /absent 2>/dev/null || true; echo >turn) &
+	(read -r _ <turn; cd /absent 2>/dev/null || true; echo >turn) &
 	other=$!
 	run perf script -a failed-syscalls-by-pid sh -c 'echo >turn; read -r _ <turn'
 	assert_success

@@ -48,6 +48,8 @@ static void prepare_format(struct line_format *format, const struct script *scri
 	*format = (struct line_format){ .is_ready = true,
 		                        .has_fields = fields,
 		                        .flags = field_set__flags(fields) | style_of(options) };
+	if (options->disassembles && (format->flags & FIELD_INSN))
+		format->flags = (format->flags & ~(u32)FIELD_INSN) | FIELD_DISASM;
 	if ((format->flags & FIELD_IP) && !options->hide_call_graph && evsel__has_stacks(evsel))
 		format->flags |=
 			STYLE_CHAIN |

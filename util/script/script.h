@@ -10,7 +10,7 @@ struct script_options {
 	bool hide_call_graph, no_inlines, nanoseconds, relative_time, delta_time, narrow, kernel_path;
 	bool show_mmap, show_task, show_switch, show_lost, show_namespace, show_cgroup, show_round, show_bpf,
 		show_text_poke;
-	bool file_for_each_event;
+	bool file_for_each_event, disassembles;
 	const char *stop_functions;
 	int address_range;                       /* the length that each address of filter.symbols stands for */
 	struct instruction_source *instructions; /* for FIELDS_OF_INSTRUCTION */
