@@ -24,7 +24,7 @@ with_both() {
 }
 
 start_waiting() {
-	background "$COUNTS" say=ready wait=go "$@"
+	background "$COUNTS" say=ready wait=go
 	wait_until test -e ready
 }
 
