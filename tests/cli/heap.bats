@@ -43,12 +43,21 @@ assert_new_is_seen() {
 @test "each function of the malloc family counts once, for its caller, with whole stacks" {
 	run perf record --heap=1 "$(program known-heap.c -O2 -fomit-frame-pointer -fno-optimize-sibling-calls)" family
 	assert_success
+	assert_output_contains "($((23 + 9)) samples)"
 	assert_output_contains "100.0% of the stacks are whole"
 	refute_output_matches "Warning|process memory"
 	assert_family_is_seen
 	assert_equal "$(perf evlist | xargs)" "heap-allocated heap-live"
 	perf record --heap=1 --call-graph fp "$HEAP" family
 	assert_family_is_seen
+}
+
+@test "annotate puts the bytes on the call" {
+	for flag in -fplt -fno-plt; do
+		perf record --heap=1 "$(program known-heap.c $flag)" family
+		run perf annotate --stdio by_valloc
+		assert_equal "$(grep -cE '^ +100\.00 :.* (call|bl)' <<<"$output")" 2
+	done
 }
 
 @test "each form of new counts once, also after an exception" {

@@ -109,7 +109,7 @@ static void put_live_sample(struct heap_blocks *heap, struct heap_process *proce
 	memcpy(heap->out->data + start + live->tid_offset + sizeof(u32), &tid, sizeof(tid));
 	store_u64(heap->out->data + start + live->time_offset, heap->now);
 	store_u64(heap->out->data + start + live->sample_min_size - sizeof(u64), is_freed ? 0 : block->bytes);
-	heap->totals->count++;
+	heap->totals->count += !is_freed;
 	heap->totals->first_time = heap->totals->first_time ?: heap->now;
 	heap->totals->last_time = MAX(heap->totals->last_time, heap->now);
 }

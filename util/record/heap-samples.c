@@ -39,6 +39,30 @@ static u32 find_caller(const struct sample *sample, const struct maps *maps, con
 	return caller;
 }
 
+/* On x86, of `call ADDRESS` and of the usual forms of `call *POINTER`. A length of 1 at least lies in the call. */
+static u64 length_of_call(const struct map *map, u64 return_address)
+{
+	if (arch__find(NULL) == &arch_arm64)
+		return 4;
+
+	const struct elf_file *image = map->dso->identity.kind == DSO_FILE ? dso__image(map->dso) : NULL;
+	const struct cursor code =
+		image ? elf_file__bytes(image, map__offset(map, return_address) - 7, 7) : (struct cursor){ 0 };
+
+	if (cursor__left(&code) != 7)
+		return 1;
+	if (code.end[-5] == 0xe8)
+		return 5;
+	for (int length = 6; length >= 2; length--) {
+		const u8 *call = code.end - length, mode = call[1] >> 6, base = call[1] & 7;
+		const int displacement = mode == 1 ? 1 : mode == 2 || (!mode && base == 5) ? 4 : 0;
+
+		if (call[0] == 0xff && (call[1] >> 3 & 7) == 2 && length == 2 + (mode != 3 && base == 4) + displacement)
+			return (u64)length + (call[-1] == 0x41 && call[1] != 0x15);
+	}
+	return 1;
+}
+
 void heap_hit__complete(const struct event *event, const struct sample *hit, const char *library, struct outbuf *out,
                         size_t start)
 {
@@ -53,8 +77,9 @@ void heap_hit__complete(const struct event *event, const struct sample *hit, con
 	const u32 caller = find_caller(&sample, &event->task->maps, library);
 	const u8 *tail = sample.raw + sample.raw_size;
 
-	/* A leaf is looked up as it is, so it must lie in its call. */
-	const u64 leaf = caller ? sample.chain[caller] - (arch__find(NULL) == &arch_arm64 ? 4 : 1) : sample.ip;
+	/* A leaf is looked up and annotated as it is, so it must be the call itself. */
+	const u64 after = caller ? sample.chain[caller] : 0;
+	const u64 leaf = caller ? after - length_of_call(maps__find(&event->task->maps, after), after) : sample.ip;
 	const u64 head[] = { (u64)PERF_CONTEXT_USER, leaf };
 	const size_t skipped = MIN(MAX(caller + 1, (u32)ARRAY_SIZE(head)), sample.chain_length);
 	const size_t others = record->size - sample.chain_length * sizeof(u64) + sizeof(head) + sizeof(block);
