@@ -12,7 +12,7 @@ struct flame_args {
 	struct analysis analysis;
 	string_vec events;
 
-	bool records, tree, heap;
+	bool records, no_runtimes, tree, heap;
 
 	/* For record. */
 	const char *pids, *frequency, *call_graph, *kept_recording, *heap_interval;
@@ -42,6 +42,7 @@ static const struct option flame_options[] = {
 	OPT_BOOL(0, "tree", tree, "with -p, also the children that they have already, and theirs"),
 	OPT_STRING('F', "freq", frequency, "hz|max", "record this many samples a second"),
 	OPT_STRING(0, "call-graph", call_graph, "auto|fp|dwarf[,size]|lbr", "how to record stacks; auto by default"),
+	OPT_BOOL(0, "no-runtimes", no_runtimes, "leave the functions of Python, Java, node and .NET unnamed"),
 	OPT_STRING(0, "keep", kept_recording, "file", "keep the recording in this file"),
 	OPT_GROUP("Stacks"),
 	OPT_BOOL(0, "no-inline", request.no_inlines, "leave out inlined functions"),
@@ -134,6 +135,8 @@ static int run_recorder(struct cli *cli, const struct flame_args *args, const ch
 		vec_push(&words, heap);
 	if (args->request.off_cpu == TRISTATE_ON)
 		vec_push(&words, "--off-cpu");
+	if (args->no_runtimes)
+		vec_push(&words, "--no-runtimes");
 	if (args->tree)
 		vec_push(&words, "--tree");
 	if (args->request.filter.cpus)

@@ -136,6 +136,7 @@ static const struct option trace_option_table[] = {
 	OPT_CALLBACK('g', NULL, NONE, set_call_graph, NULL, "show each event's whole stack"),
 	OPT_CALLBACK(0, "call-graph", REQUIRED, set_call_graph, "auto|fp|dwarf[,size]",
 	             "show stacks, found in this way"),
+	OPT_BOOL(0, "no-runtimes", trace.no_runtimes, "leave the functions of Python, Java, node and .NET unnamed"),
 	OPT_INT(0, "max-stack", trace.most_frames, 1, "n", "show at most this many frames"),
 	OPT_INT(0, "min-stack", trace.least_frames, 1, "n", "only events with at least this many frames"),
 	OPT_BOOL(0, "kernel-syscall-graph", trace.kernel_frames, "show the kernel's frames of system calls too"),

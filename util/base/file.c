@@ -167,3 +167,21 @@ bool paths_name_one_file(const char *a, const char *b)
 
 	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
+
+char *find_program(const char *name)
+{
+	auto_free char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
+	struct stat status;
+
+	if (strchr(name, '/'))
+		return xstrdup(name);
+	for (char *rest = folders; rest;) {
+		const char *folder = strsep(&rest, ":");
+		char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
+
+		if (!access(path, X_OK) && !stat(path, &status) && S_ISREG(status.st_mode))
+			return path;
+		free(path);
+	}
+	return NULL;
+}

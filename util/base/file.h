@@ -34,3 +34,6 @@ void raise_descriptor_limit(void);
 
 /* False when either does not exist. */
 bool paths_name_one_file(const char *a, const char *b);
+
+/* As execvp() finds it, or NULL. The caller frees it. */
+char *find_program(const char *name);

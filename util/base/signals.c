@@ -19,7 +19,7 @@ static void note_arrival(int signal)
 
 void signals__watch(int signal)
 {
-	const struct sigaction action = { .sa_handler = note_arrival };
+	const struct sigaction action = { .sa_handler = note_arrival, .sa_flags = SA_NOCLDSTOP };
 	sigset_t only;
 
 	sigemptyset(&only);

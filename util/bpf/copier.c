@@ -28,7 +28,7 @@ struct bpf_loader *copier__load(const struct syscall_arch *arch, bool all_tasks,
 		settings.namespace_device = (u64)major(status.st_dev) << KERNEL_MINOR_BITS | minor(status.st_dev);
 		settings.namespace_inode = status.st_ino;
 	}
-	return bpf_loader__new("copier", &settings, sizeof(settings), err);
+	return bpf_loader__new("copier", &settings, sizeof(settings), NULL, err);
 }
 
 int copier__plan(struct bpf_loader *copier, enum abi_kind abi, u32 number, const struct copy_plan *plan,
@@ -40,6 +40,7 @@ int copier__plan(struct bpf_loader *copier, enum abi_kind abi, u32 number, const
 /* BPF cannot write to inherited events, so these belong to the CPUs and the programs choose the tasks. */
 static int open_output(struct bpf_loader *copier, struct capture *capture, struct error *err)
 {
+	const struct perf_event_attr *first = &evlist__at(capture->evlist, 0)->attr;
 	struct evsel *evsel = evlist__add(capture->evlist);
 
 	evsel->name = xstrdup("bpf-output");
@@ -49,9 +50,9 @@ static int open_output(struct bpf_loader *copier, struct capture *capture, struc
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW,
 		.sample_id_all = 1,
-		.read_format = evlist__at(capture->evlist, 0)->attr.read_format,
-		.use_clockid = evlist__at(capture->evlist, 0)->attr.use_clockid,
-		.clockid = evlist__at(capture->evlist, 0)->attr.clockid,
+		.read_format = first->read_format,
+		.use_clockid = first->use_clockid,
+		.clockid = first->clockid,
 	};
 	evsel__compute_layout(evsel);
 	vec_for_each(rings, &capture->cpus) {

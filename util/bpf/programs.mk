@@ -1,6 +1,7 @@
-# Each util/bpf/NAME.bpf.c is compiled for BPF and travels inside the binary, where bpf_loader__new("NAME") finds it.
+# Each NAME.bpf.c is compiled for BPF and travels inside the binary, where bpf_loader__new("NAME") finds it.
 
-BPF_SOURCES := $(if $(filter clang libbpf,$(LEFT_OUT)),,$(wildcard util/bpf/*.bpf.c))
+BPF_SOURCES := $(if $(filter clang libbpf,$(LEFT_OUT)),,$(wildcard util/bpf/*.bpf.c \
+	$(if $(filter runtimes,$(LEFT_OUT)),,util/runtime/*/*.bpf.c)))
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 
 # The headers of Linux and libbpf are where CC finds them, which may be a sysroot. Maps are described in BTF, hence -g.
@@ -16,8 +17,8 @@ $(BPF_OBJECTS): $(BUILD)/%.o: %.c
 
 $(BUILD)/util/bpf/loader.o: $(BUILD)/bpf-objects.inc
 $(BUILD)/bpf-objects.inc: $(BPF_OBJECTS) $(BUILD)/sonames.inc
-	@for name in $(notdir $(BPF_SOURCES:.bpf.c=)); do \
-		echo "OBJECT(\"$$name\", \"\"" && od -An -v -to1 $(BUILD)/util/bpf/$$name.bpf.o | sed 's/ /\\/g; s/.*/"&"/' && \
+	@for object in $(BPF_OBJECTS); do \
+		echo "OBJECT(\"$$(basename $$object .bpf.o)\", \"\"" && od -An -v -to1 $$object | sed 's/ /\\/g; s/.*/"&"/' && \
 		echo ')' || exit; \
 	done >$@
 

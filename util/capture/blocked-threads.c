@@ -1,11 +1,9 @@
 #include "util/capture/blocked-threads.h"
 
-#include <sys/uio.h>
-
 #include "arch/arch.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/event/sample.h"
+#include "util/capture/synthesize.h"
 #include "util/sys/procfs.h"
 
 /* What a sample needs beside its dump. */
@@ -38,57 +36,34 @@ static bool find_blocked(struct blocked_thread *thread)
 	return sp && parse_u64(sp + 1, &thread->sp) && parse_u64(pc, &thread->pc) && thread->pc;
 }
 
-static void put_dump(const struct perf_event_attr *attr, const struct blocked_thread *thread, struct outbuf *out)
-{
-	const struct arch *arch = arch__find(NULL);
-	const bool is_32_bit = thread->sp <= UINT32_MAX && arch->unwind_abi_32;
-	const struct unwind_abi *abi = is_32_bit ? arch->unwind_abi_32 : arch->unwind_abi;
-	const size_t wanted = MIN((size_t)attr->sample_stack_user, (size_t)(RECORD_MAX_SIZE - ROOM_FOR_FIELDS) / 8 * 8);
-	auto_free u8 *stack = xmalloc(wanted);
-	const ssize_t copied = process_vm_readv(thread->tid, &(struct iovec){ stack, wanted }, 1,
-	                                        &(struct iovec){ (void *)(uintptr_t)thread->sp, wanted }, 1, 0);
-	const u64 size = copied > 0 ? (u64)copied / 8 * 8 : 0;
-
-	outbuf__put_u64(out, is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64);
-	for (u8 number = 0; number < 64; number++) {
-		if (attr->sample_regs_user & BIT(number))
-			outbuf__put_u64(out, number == abi->pc_perf_number                     ? thread->pc
-			                     : number == abi->perf_numbers[abi->stack_pointer] ? thread->sp
-			                                                                       : 0);
-	}
-	outbuf__put_u64(out, size);
-	outbuf__put(out, stack, size);
-	if (size)
-		outbuf__put_u64(out, size);
-}
-
 static void put_sample(const struct evsel *evsel, const struct blocked_thread *thread, int cpu, struct outbuf *out)
 {
-	const u64 type = evsel->attr.sample_type, chain[] = { 2, (u64)PERF_CONTEXT_USER, thread->pc };
-	const size_t start = record__begin(out, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	const struct arch *arch = arch__find(NULL);
+	const size_t wanted = MIN((size_t)evsel->attr.sample_stack_user, (size_t)(RECORD_MAX_SIZE - ROOM_FOR_FIELDS));
+	auto_free u8 *stack = xmalloc(wanted + 1);
+	u64 registers[64] = { 0 }, payload[1 + ARRAY_SIZE(thread->call)] = { 0 }; /* after the common fields */
+	struct sample sample = { .ip = thread->pc,
+		                 .time = thread->time,
+		                 .period = 1,
+		                 .pid = thread->pid,
+		                 .tid = thread->tid,
+		                 .cpu = cpu,
+		                 .raw = (const u8 *)payload,
+		                 .raw_size = sizeof(payload),
+		                 .stack = stack };
 
-	outbuf__put_u64(out, evsel->ids.items[0]);
-	outbuf__put_u64(out, thread->pc);
-	outbuf__put_u32(out, (u32)thread->pid);
-	outbuf__put_u32(out, (u32)thread->tid);
-	outbuf__put_u64(out, thread->time);
-	if (type & PERF_SAMPLE_CPU) {
-		outbuf__put_u32(out, (u32)cpu);
-		outbuf__put_u32(out, 0);
+	memcpy(payload + 1, thread->call, sizeof(thread->call));
+	if (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) {
+		const bool is_32_bit = thread->sp <= UINT32_MAX && arch->unwind_abi_32;
+		const struct unwind_abi *abi = is_32_bit ? arch->unwind_abi_32 : arch->unwind_abi;
+
+		registers[abi->pc_perf_number] = thread->pc;
+		registers[abi->perf_numbers[abi->stack_pointer]] = thread->sp;
+		sample.user_regs = (struct sample_regs){ is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64,
+			                                 UINT64_MAX, registers };
+		sample.stack_size = (u32)procfs__read_memory(thread->tid, thread->sp, stack, wanted);
 	}
-	outbuf__put_u64(out, 1);
-	outbuf__put(out, chain, sizeof(chain));
-	if (type & PERF_SAMPLE_RAW) {
-		outbuf__put_u32(out, sizeof(u64) + sizeof(thread->call) + sizeof(u32));
-		outbuf__put_u64(out, 0); /* the common fields */
-		outbuf__put(out, thread->call, sizeof(thread->call));
-		outbuf__put_u32(out, 0);
-	}
-	if (type & PERF_SAMPLE_STACK_USER)
-		put_dump(&evsel->attr, thread, out);
-	else if (type & PERF_SAMPLE_REGS_USER)
-		outbuf__put_u64(out, PERF_SAMPLE_REGS_ABI_NONE);
-	record__end(out, start);
+	synthesize_user_sample(evsel, &sample, out);
 }
 
 void synthesize_blocked_threads(const struct evsel *evsel, int syscall, const struct target *target, struct outbuf *out)

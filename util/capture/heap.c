@@ -22,25 +22,6 @@ static const char library_bytes[] =
 #include "heap-library.inc"
 	;
 
-/* As execvp() finds it, or NULL. */
-static char *find_program(const char *name)
-{
-	auto_free char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
-	struct stat status;
-
-	if (strchr(name, '/'))
-		return xstrdup(name);
-	for (char *rest = folders; rest;) {
-		const char *folder = strsep(&rest, ":");
-		char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
-
-		if (!access(path, X_OK) && !stat(path, &status) && S_ISREG(status.st_mode))
-			return path;
-		free(path);
-	}
-	return NULL;
-}
-
 /* NULL unless it is a script. */
 static char *interpreter_of(const char *path)
 {

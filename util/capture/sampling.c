@@ -142,6 +142,14 @@ static int set_call_graph(struct evsel *evsel, const struct sampling_plan *plan,
 	return 0;
 }
 
+bool sampling__wants_runtimes(const struct sampling *sampling, const struct evlist *evlist)
+{
+	const u64 needed = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_TIME;
+
+	return !sampling->no_runtimes && !sampling->keep_dumps && !sampling->overwrite &&
+	       (evlist__sample_types(evlist) & needed) == needed && sizeof(void *) == sizeof(u64);
+}
+
 static bool wants_cpus(const struct sampling_plan *plan)
 {
 	return plan->sampling->cpus || plan->target->kind == TARGET_CPUS ||
@@ -325,6 +333,14 @@ static int complete_events(struct sampling_plan *plan, struct evlist *evlist, st
 	    !(evlist__sample_types(evlist) & PERF_SAMPLE_CALLCHAIN))
 		return error__set(err, "--user-callchains and --kernel-callchains need -g or --call-graph.");
 	add_tracking(evlist, plan);
+
+	/* A runtime's frames find their sample by its time, and the default clock cannot be asked. */
+	evlist_for_each(evsel, evlist) {
+		if (!sampling->use_clock && sampling__wants_runtimes(sampling, evlist)) {
+			evsel->attr.use_clockid = 1;
+			evsel->attr.clockid = CLOCK_MONOTONIC;
+		}
+	}
 	evlist__fit_kernel(evlist);
 	evlist_for_each(evsel, evlist) {
 		if (evsel->leader != evsel || !settle_group(evlist, evsel, target, test_fds, err))

@@ -40,6 +40,7 @@ struct sampling {
 	struct call_graph_choice call_graph;
 	bool wants_call_graph; /* -g: the configured mode, unless --call-graph names one */
 	bool keep_dumps;       /* nobody unwinds while recording */
+	bool no_runtimes;      /* leave Python, Java and the like alone */
 	bool use_clock;
 	int clock;
 	enum tristate inherit, times, build_ids_in_maps;
@@ -62,6 +63,9 @@ static inline bool sampling__wants_data_maps(const struct sampling *sampling)
 {
 	return sampling->addresses || sampling->data_maps;
 }
+
+/* Once the events are complete: whether runtimes add their frames to the stacks. */
+bool sampling__wants_runtimes(const struct sampling *sampling, const struct evlist *evlist);
 
 /* What to sample and how; and those together with the options that only matter in a recording. */
 extern const struct option event_option_table[], sampling_option_table[];

@@ -170,3 +170,20 @@ void synthesize_bpf_code(const struct synthesizer *synthesizer)
 	if (has_glue || was_denied)
 		synthesize_from_kallsyms(synthesizer, was_denied);
 }
+
+bool tracing_programs_are_loaded(void)
+{
+	union bpf_attr next;
+
+	memset(&next, 0, sizeof(next));
+	for (; !bpf(BPF_PROG_GET_NEXT_ID, &next); next.start_id = next.next_id) {
+		auto_close const int fd = open_by_id(BPF_PROG_GET_FD_BY_ID, next.next_id);
+		struct bpf_prog_info info = { 0 };
+
+		/* Those of another perf come and go with it. */
+		if (read_info(fd, &info, sizeof(info)) && !starts_with(info.name, "on_") &&
+		    (info.type == BPF_PROG_TYPE_KPROBE || info.type == BPF_PROG_TYPE_TRACEPOINT))
+			return true;
+	}
+	return false;
+}

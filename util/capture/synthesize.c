@@ -174,6 +174,45 @@ void synthesize_lost_samples(struct outbuf *out, const struct open_event *event,
 	record__end(out, start);
 }
 
+void synthesize_user_sample(const struct evsel *evsel, const struct sample *sample, struct outbuf *out)
+{
+	const u64 type = evsel->attr.sample_type, size = sample->stack_size / 8 * 8;
+	const u64 fields[][2] = {
+		{ PERF_SAMPLE_IDENTIFIER, evsel->ids.items[0] },
+		{ PERF_SAMPLE_IP, sample->ip },
+		{ PERF_SAMPLE_TID, load_u64((const s32[]){ sample->pid, sample->tid }) },
+		{ PERF_SAMPLE_TIME, sample->time },
+		{ PERF_SAMPLE_CPU, load_u64((const s32[]){ sample->cpu, 0 }) },
+		{ PERF_SAMPLE_PERIOD, sample->period },
+		{ PERF_SAMPLE_CALLCHAIN, 2 },
+		{ PERF_SAMPLE_CALLCHAIN, (u64)PERF_CONTEXT_USER },
+		{ PERF_SAMPLE_CALLCHAIN, sample->ip },
+	};
+	const size_t start = record__begin(out, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		if (type & fields[i][0])
+			outbuf__put_u64(out, fields[i][1]);
+	}
+	if (type & PERF_SAMPLE_RAW) {
+		outbuf__put_u32(out, ALIGN_UP(sample->raw_size + 4, 8) - 4);
+		outbuf__put(out, sample->raw, sample->raw_size);
+		outbuf__align(out, start);
+	}
+	if (type & PERF_SAMPLE_REGS_USER)
+		outbuf__put_u64(out, sample->user_regs.abi);
+	for (u8 number = 0; sample->user_regs.abi && number < 64; number++) {
+		if (evsel->attr.sample_regs_user & BIT(number))
+			outbuf__put_u64(out, sample->user_regs.values[number]);
+	}
+	if (type & PERF_SAMPLE_STACK_USER) {
+		outbuf__put_u64(out, size);
+		outbuf__put(out, sample->stack, size);
+		outbuf__put(out, &size, size ? sizeof(size) : 0);
+	}
+	record__end(out, start);
+}
+
 static void synthesize_thread(const struct synthesizer *synthesizer, pid_t tid, const struct task_status *status)
 {
 	/* No FORK for the process itself: hotspot would replace its maps with those of its parent. */

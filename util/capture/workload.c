@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "util/base/file.h"
 #include "util/base/signals.h"
 
 #define STATUS_NOT_EXECUTABLE 126
@@ -15,16 +16,18 @@
 
 static _Noreturn void run_child(char *const *argv, int go_fd, int failure_fd, bool stdout_is_taken)
 {
-	ssize_t got;
-	char go;
-
 	prctl(PR_SET_NAME, "perf-exec");
 	if (stdout_is_taken)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	while ((got = read(go_fd, &go, 1)) < 0 && errno == EINTR)
-		;
-	if (got != 1)
+
+	/* The word to go is an empty string, after any variables. */
+	size_t size = 0;
+	char *text = read_fd(go_fd, &size);
+
+	if (!text || !size)
 		_exit(EXIT_FAILURE);
+	for (; *text; text += strlen(text) + 1)
+		putenv(text);
 	execvp(argv[0], argv);
 
 	const int cause = errno;
@@ -68,7 +71,9 @@ static int exec_now(struct workload *workload, struct error *err)
 	ssize_t got;
 	int cause = 0;
 
-	if (send(workload->go_fd, "", 1, MSG_NOSIGNAL) != 1)
+	vec_for_each(variable, &workload->environment)
+		send(workload->go_fd, *variable, strlen(*variable) + 1, MSG_NOSIGNAL);
+	if (send(workload->go_fd, "", 1, MSG_NOSIGNAL) != 1 || shutdown(workload->go_fd, SHUT_WR))
 		return error__errno(err, "cannot start %s", workload->program);
 	while ((got = read(workload->failure_fd, &cause, sizeof(cause))) < 0 && errno == EINTR)
 		;
@@ -111,9 +116,12 @@ int workload__start(struct workload *workload, struct error *err)
 
 bool workload__has_ended(struct workload *workload)
 {
+	siginfo_t news = { 0 };
 	int status;
 
-	if (workload->pid && waitpid(workload->pid, &status, WNOHANG) == workload->pid) {
+	/* Another thread may be its tracer, whose stops would be reported here too. */
+	if (workload->pid && !waitid(P_PID, (id_t)workload->pid, &news, WEXITED | WNOHANG | WNOWAIT) && news.si_pid &&
+	    news.si_code != CLD_TRAPPED && waitpid(workload->pid, &status, WNOHANG) == workload->pid) {
 		workload->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 		workload->pid = 0;
 	}
@@ -133,6 +141,7 @@ void workload__stop(struct workload *workload)
 			signals__poll(NULL, 0, 100 * NSEC_PER_MSEC);
 		workload->status = 0;
 	}
+	string_vec__free(&workload->environment);
 	close(workload->go_fd);
 	close(workload->failure_fd);
 	workload->pid = 0;

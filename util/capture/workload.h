@@ -4,10 +4,12 @@
 #include <sys/types.h>
 
 #include "util/base/error.h"
+#include "util/base/vec.h"
 
 struct workload {
 	pid_t pid; /* zero when there is none, or once it has been waited for */
 	const char *program;
+	string_vec environment; /* NAME=VALUE, for the program to get beside ours */
 	int go_fd, failure_fd;
 	bool started, held_after_exec;
 	int status; /* as a shell would report it, after it has ended or failed to start */

@@ -36,6 +36,7 @@ struct sample {
 	s32 pid, tid, cpu;
 	u16 misc;
 	u8 cpumode;
+	bool is_unwound; /* its chain has the user part, though it still has its registers and its stack */
 
 	u32 chain_length, raw_size, branch_count, counter_count;
 	const unaligned_u64 *chain;

@@ -45,6 +45,7 @@ void backlog__free(struct backlog *backlog)
 
 void backlog__hand_over(struct backlog *backlog, enum block_end end)
 {
+	const struct evsel *first = evlist__at(backlog->evlist, 0);
 	struct block *block = backlog->filling;
 	struct timespec now;
 
@@ -52,6 +53,7 @@ void backlog__hand_over(struct backlog *backlog, enum block_end end)
 	block->end = end;
 	block->newest_time = backlog->newest_time;
 	block->wall_time_ns = timespec_ns(now);
+	block->handed_at = first && first->attr.use_clockid ? clock_ns(first->attr.clockid) : 0;
 
 	/* A short block may wait long, in a flight recorder or behind a slow disk. */
 	if (block->chunk && block->size < BLOCK_SIZE / 2) {

@@ -25,6 +25,7 @@ struct block {
 	enum block_end end;
 	u64 newest_time;  /* of all records drained so far, in the samples' clock */
 	u64 wall_time_ns; /* when it was handed over */
+	u64 handed_at;    /* the same in the samples' clock, if that can be asked */
 };
 
 struct backlog {

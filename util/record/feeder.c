@@ -24,14 +24,6 @@ static u64 latest_wall_time(const struct feeder *self, const struct block *block
 	return time ? block->wall_time_ns - (MAX(block->newest_time, time) - time) : 0;
 }
 
-static void feed_made(const struct feeder *self, const struct outbuf *record)
-{
-	struct chunk *chunk = chunk__new(record->size);
-
-	session__feed(self->session, memcpy(chunk->bytes, record->data, record->size), chunk);
-	chunk__put(chunk);
-}
-
 static void take_hold(const struct feeder *self, struct mapping *mapping, u64 latest_wall_ns)
 {
 	struct identities *identities = &self->session->machine.identities;
@@ -59,7 +51,7 @@ static void feed_moved_code(const struct feeder *self, const struct record *reco
 	synthesize_mapping(&(struct synthesizer){ .layout = evsel, .out = &made }, &moved);
 	made.size -= evsel->trailer_size;
 	outbuf__put(&made, (const u8 *)record + record->size - evsel->trailer_size, evsel->trailer_size);
-	feed_made(self, &made);
+	session__feed_copies(self->session, &made);
 }
 
 /* Files are opened before their records are ordered, which takes a round, or in a flight recorder until its dump. */
@@ -74,7 +66,7 @@ static void feed_mapping(const struct feeder *self, const struct block *block, c
 	take_hold(self, &mapping, latest_wall_time(self, block, record));
 	if (mapping.contents_id.size) {
 		put_noted_mapping(record, &mapping, &noted);
-		feed_made(self, &noted);
+		session__feed_copies(self->session, &noted);
 	} else {
 		session__feed(self->session, record, block->chunk);
 	}

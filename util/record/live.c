@@ -18,7 +18,7 @@ static void *drain_rings(void *context)
 	sampler__hasten_draining(&live->sampler);
 	for (;;) {
 		if (!capture__wait(&live->sampler.capture, live->stop_fd,
-		                   live->round_ns ? live->round_ns : DEFAULT_ROUND_NS))
+		                   runtimes__round_ns(live->sampler.runtimes, live->round_ns ?: DEFAULT_ROUND_NS)))
 			__atomic_store_n(&live->target_gone, true, __ATOMIC_RELAXED);
 		if (__atomic_load_n(&live->stop_wanted, __ATOMIC_RELAXED))
 			return NULL;
@@ -30,6 +30,7 @@ static void *drain_rings(void *context)
 void live__make_session(struct live *live, struct analysis *analysis)
 {
 	live->session = session__new(&live->sampler.header, &analysis->session, &analysis->dsos);
+	runtimes__join(live->sampler.runtimes, live->session, true, true);
 }
 
 int live__open(struct live *live, const struct cli *cli, struct analysis *analysis, struct sampling *sampling,
@@ -63,8 +64,10 @@ static void feed_block(struct live *live)
 {
 	struct block *block = backlog__take(&live->sampler.backlog);
 
-	if (!session__is_stopped(live->session))
+	if (!session__is_stopped(live->session)) {
+		runtimes__see_block(live->sampler.runtimes, block);
 		block__feed(block, live->session);
+	}
 	if (block->end == BLOCK_ENDS_ROUND)
 		session__end_round(live->session);
 	block__delete(block);
@@ -82,6 +85,7 @@ bool live__pump(struct live *live, int extra_fd, u64 timeout_ns)
 	     backlog__has_block(&live->sampler.backlog) && monotonic_ns() - start < LONGEST_PUMP_NS;)
 		feed_block(live);
 	session__sync(live->session, false, &reported_later);
+	runtimes__synced(live->sampler.runtimes);
 	return !sampler__is_over(&live->sampler) && !session__is_stopped(live->session) &&
 	       !(__atomic_load_n(&live->target_gone, __ATOMIC_RELAXED) && live->sampler.target.kind != TARGET_COMMAND);
 }

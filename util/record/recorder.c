@@ -57,6 +57,7 @@ static void set_enabled(struct recorder *recorder, bool enabled)
 	else
 		capture__disable(&recorder->sampler.capture);
 	recorder->sampler.paused = !enabled;
+	runtimes__pause(recorder->sampler.runtimes, !enabled);
 	pr_info(enabled ? "Events enabled" : "Events disabled");
 }
 
@@ -108,8 +109,10 @@ static u64 time_to_toggle(const struct recorder *recorder)
 static void run_until_stopped(struct recorder *recorder)
 {
 	for (;;) {
-		const bool target_alive = capture__wait(&recorder->sampler.capture, recorder->control.fd,
-		                                        MIN(time_to_toggle(recorder), recorder->round_ns));
+		const bool target_alive =
+			capture__wait(&recorder->sampler.capture, recorder->control.fd,
+		                      MIN(time_to_toggle(recorder),
+		                          runtimes__round_ns(recorder->sampler.runtimes, recorder->round_ns)));
 
 		obey_commands(recorder);
 		if (sampler__is_over(&recorder->sampler) || record_writer__wants_to_stop(recorder->writer) ||
@@ -196,6 +199,7 @@ static int set_up(struct recorder *recorder, char *const *command, struct error 
 	sampler->keeps_overwritten = true;
 	evlist_for_each(evsel, &sampler->header.evlist)
 		options->output.flight_recorder |= evsel->attr.write_backward;
+	options->output.runtimes = sampler->runtimes;
 	recorder->writer = record_writer__new(&options->output, &sampler->header, &sampler->backlog, err);
 	return recorder->writer ? 0 : -1;
 }

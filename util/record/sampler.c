@@ -35,6 +35,7 @@ static void watch_signals(void)
 
 int sampler__prepare(struct sampler *sampler, char *const *command, bool stdout_is_taken, struct error *err)
 {
+	sampler->command = command;
 	backlog__init(&sampler->backlog, &sampler->header.evlist);
 	if (*command && workload__prepare(&sampler->workload, command, stdout_is_taken, err))
 		return -1;
@@ -69,6 +70,9 @@ int sampler__open(struct sampler *sampler, struct sampling *sampling, const stru
 	                   &sampler->capture, err) ||
 	    lock_waits__add_events(&sampler->header.evlist, sampling, err))
 		return -1;
+	if (sampling__wants_runtimes(sampling, &sampler->header.evlist) &&
+	    evlist__at(&sampler->header.evlist, 0)->attr.use_clockid)
+		sampler->runtimes = runtimes__new(&sampler->capture, &sampler->workload);
 	return describe_recording(&sampler->header, command_line, err);
 }
 
@@ -116,6 +120,8 @@ static void synthesize_start(struct sampler *sampler)
 	else if (!(sampling->unsynthesized & SYNTHESIZE_TASKS))
 		synthesize_tasks(&synthesizer, &sampler->target);
 	record__end(&records, record__begin(&records, RECORD_FINISHED_INIT, 0));
+	runtimes__pause(sampler->runtimes, sampling->starts_disabled || sampler->target.kind != TARGET_COMMAND);
+	runtimes__start(sampler->runtimes, sampler->command, &records);
 	backlog__add_all(&sampler->backlog, &records);
 	synthesizer__free(&synthesizer);
 }
@@ -130,6 +136,7 @@ static void add_blocked_threads(struct sampler *sampler)
 		                           &records);
 	if (futex_calls)
 		synthesize_blocked_threads(futex_calls, SYS_futex, &sampler->target, &records);
+	runtimes__see_blocked(sampler->runtimes, &records);
 	backlog__add_all(&sampler->backlog, &records);
 }
 
@@ -170,6 +177,7 @@ int sampler__start(struct sampler *sampler, struct error *err)
 	sampler->backlog.detached = sampler->target.kind == TARGET_CPUS ? NULL : &sampler->detached;
 	if (!on_exec && !sampler->sampling->starts_disabled)
 		capture__enable(&sampler->capture, false);
+	runtimes__pause(sampler->runtimes, sampler->paused);
 	if (sampler->target.kind != TARGET_COMMAND && !sampler->sampling->starts_disabled)
 		add_blocked_threads(sampler);
 	if (sampler->workload.pid && workload__start(&sampler->workload, err))
@@ -214,7 +222,8 @@ bool sampler__is_over(struct sampler *sampler)
 	if (sampler->sampling->off_cpu && sampler->workload.pid) {
 		siginfo_t child = { 0 };
 
-		if (!waitid(P_PID, (id_t)sampler->workload.pid, &child, WEXITED | WNOHANG | WNOWAIT) && !child.si_pid)
+		if (!waitid(P_PID, (id_t)sampler->workload.pid, &child, WEXITED | WNOHANG | WNOWAIT) &&
+		    (!child.si_pid || child.si_code == CLD_TRAPPED))
 			return sampler->interrupted;
 		sampler__drain(sampler, BLOCK_ENDS_ROUND);
 	}
@@ -239,8 +248,10 @@ void sampler__drain(struct sampler *sampler, enum block_end end)
 {
 	if (end == BLOCK_ENDS_ROUND && backlog__bytes(&sampler->backlog) > LARGEST_BACKLOG)
 		return;
-	if (end == BLOCK_ENDS_RECORDING)
+	if (end == BLOCK_ENDS_RECORDING) {
 		capture__disable(&sampler->capture);
+		runtimes__end_sampling(sampler->runtimes);
+	}
 	if (sampler->places_losses)
 		drain_placing_losses(&sampler->capture, &sampler->backlog, &sampler->losses);
 	else if (sampler->sampling->off_cpu)
@@ -256,8 +267,15 @@ void sampler__drain(struct sampler *sampler, enum block_end end)
 	backlog__hand_over(&sampler->backlog, end);
 }
 
+static void stop_runtimes(struct sampler *sampler)
+{
+	runtimes__delete(sampler->runtimes);
+	sampler->runtimes = NULL;
+}
+
 int sampler__stop_workload(struct sampler *sampler)
 {
+	stop_runtimes(sampler);
 	target__notice_idleness(&sampler->target, true);
 	detached_programs__finish(&sampler->detached);
 	workload__stop(&sampler->workload);
@@ -268,6 +286,7 @@ int sampler__stop_workload(struct sampler *sampler)
 
 void sampler__close(struct sampler *sampler)
 {
+	stop_runtimes(sampler);
 	detached_programs__finish(&sampler->detached);
 	capture__close(&sampler->capture);
 	if (sampler->backlog.filling)

@@ -4,6 +4,7 @@
 #include "util/capture/sampling.h"
 #include "util/perf-data/header.h"
 #include "util/record/losses.h"
+#include "util/record/runtimes.h"
 
 /* Beyond this the rings are left to fill, and the kernel counts what is lost. */
 #define LARGEST_BACKLOG (256 * MIB)
@@ -16,6 +17,8 @@ struct sampler {
 	struct capture capture;
 	struct backlog backlog;
 	struct detached_programs detached;
+	struct runtimes *runtimes; /* may be NULL */
+	char *const *command;
 	int_vec switched_in; /* with --off-cpu, the threads that ran in this round */
 	bool interrupted, paused;
 	bool keeps_overwritten; /* backward rings are read only when a file ends */
@@ -43,6 +46,6 @@ bool sampler__is_over(struct sampler *sampler);
 /* Moves the rings' records to the backlog. The last time, it disables the events first and adds what they lost. */
 void sampler__drain(struct sampler *sampler, enum block_end end);
 
-/* Ends the workload, and returns the status to exit with. */
+/* Lets go of its runtimes, so no worker may be unwinding. Ends the workload, and returns the status to exit with. */
 int sampler__stop_workload(struct sampler *sampler);
 void sampler__close(struct sampler *sampler);

@@ -15,6 +15,7 @@
 #include "util/record/restate.h"
 #include "util/record/rewrite.h"
 #include "util/record/run-delays.h"
+#include "util/record/runtimes.h"
 #include "util/record/sieve.h"
 #include "util/record/waits.h"
 #include "util/runtime/jit/watch.h"
@@ -35,7 +36,7 @@ struct record_note {
 	const struct evsel *evsel;
 	u64 time;
 	s32 tid;
-	bool is_raw_dump;
+	bool is_raw_dump, has_runtime;
 	struct stack_verdict verdict;
 };
 
@@ -116,7 +117,9 @@ static struct stack_verdict put_sample(const struct record_writer *self, struct 
 		return (struct stack_verdict){ 0 };
 	}
 
-	const struct unwound_stack stack = unwinder__walk(resolver__unwinder(resolver), task, sample);
+	const struct unwound_stack stack = task->has_runtime
+	                                           ? runtimes__unwind(self->options.runtimes, worker, task, sample)
+	                                           : unwinder__walk(resolver__unwinder(resolver), task, sample);
 
 	if (stack.end == UNWIND_UNTOUCHED)
 		touch_rest_of_stack(sample);
@@ -131,7 +134,7 @@ static void note_sample(void *context, struct worker *worker, const struct event
 {
 	const struct record_writer *self = context;
 	const size_t start = worker->out->size;
-	struct record_note note = { event->evsel, sample->time, sample->tid,
+	struct record_note note = { event->evsel, sample->time, sample->tid, .has_runtime = event->task->has_runtime,
 		                    .is_raw_dump = !self->options.unwind && sample->user_regs.abi &&
 		                                   (event->evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) };
 
@@ -253,6 +256,9 @@ static int take_notes(void *context, struct outbuf *text, UNUSED struct error *e
 		const struct record *record = (const struct record *)(text->data + at + sizeof(note));
 
 		memcpy(&note, text->data + at, sizeof(note));
+		if (note.has_runtime)
+			runtimes__put_new_functions(self->options.runtimes, note.evsel, record,
+			                            writer__records(self->writer));
 		sift(self, &note, record);
 		(record->type == PERF_RECORD_SAMPLE ? write_sample : write_record)(self, &note, record);
 		at += sizeof(note) + record->size;
@@ -279,6 +285,7 @@ static int begin_file(struct record_writer *self, struct error *err)
 	self->waits.out = self->heap.out = self->writer ? writer__records(self->writer) : NULL;
 	self->totals.first_time = self->totals.last_time = 0;
 	self->has_news = false;
+	runtimes__begin_file(self->options.runtimes);
 	return self->writer ? 0 : -1;
 }
 
@@ -327,16 +334,18 @@ static int switch_files(struct record_writer *self, struct error *err)
 	return 0;
 }
 
-static void handle(struct record_writer *self, const struct block *block)
+static void handle(struct record_writer *self, struct block *block)
 {
 	const struct record_writer_options *options = &self->options;
 
+	runtimes__see_block(options->runtimes, block);
 	feeder__feed(&(struct feeder){ self->session, &self->binaries, options->keep_data_maps }, block);
 	if (block->end == BLOCK_CONTINUES)
 		return;
 	if (!options->flight_recorder)
 		session__end_round(self->session);
 	check(self, session__sync(self->session, block->end != BLOCK_ENDS_ROUND, &self->error));
+	runtimes__synced(options->runtimes);
 	for (int i = 0; i < self->session->threads; i++)
 		dso_hits__merge(&self->binaries.hits, &self->hits[i], &self->dsos);
 	jit_watch__poll(self->jits, block->newest_time);
@@ -409,6 +418,7 @@ struct record_writer *record_writer__new(const struct record_writer_options *opt
 	self->session = session__new(header, &session_options, &self->dsos);
 	self->hits = xcalloc((size_t)self->session->threads, sizeof(*self->hits));
 	self->locks = lock_waits__new(self->session, &self->totals);
+	runtimes__join(options->runtimes, self->session, false, strcmp(options->path, "-") != 0);
 	self->session->machine.identify_mapping = identify_mapping;
 	self->session->machine.pools_generated_code = true;
 	self->session->machine.context = self;

@@ -15,6 +15,7 @@ struct sifted_record;
 struct record_writer_options {
 	const char *path, *buildid_dir;
 	const char *heap_library;
+	struct runtimes *runtimes; /* may be NULL */
 	int compression_level;
 	bool unwind, keep_data_maps, flight_recorder, unbuffered;
 	bool no_build_ids, no_cache, all_build_ids;

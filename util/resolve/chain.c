@@ -92,7 +92,7 @@ struct call_chain resolver__chain(struct resolver *resolver, const struct task_v
 	if (sample->branch_count && (evsel->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)) {
 		append_stored(resolver, sample->chain, sample__kernel_entries(sample), sample->cpumode);
 		append_branch_calls(resolver, sample);
-	} else if (sample->user_regs.abi && (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER)) {
+	} else if (sample->user_regs.abi && (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) && !sample->is_unwound) {
 		append_stored(resolver, sample->chain, sample__kernel_entries(sample), sample->cpumode);
 		chain.is_checked = true;
 		chain.end = append_walk(resolver, task, sample);

@@ -157,6 +157,17 @@ void session__feed(struct session *session, const struct record *record, struct 
 		     type < RECORD_USER_TYPES ? evlist__owner(&session->header->evlist, record) : NULL, chunk);
 }
 
+void session__feed_copies(struct session *session, const struct outbuf *records)
+{
+	struct chunk *chunk = records->size ? chunk__new(records->size) : NULL;
+
+	if (chunk)
+		memcpy(chunk->bytes, records->data, records->size);
+	for (size_t at = 0; at < records->size; at += ((const struct record *)(chunk->bytes + at))->size)
+		session__feed(session, (const struct record *)(chunk->bytes + at), chunk);
+	chunk__put(chunk);
+}
+
 /* Ids are mostly consecutive, so a few entries spare nearly every look-up. */
 static inline const struct evsel *owner_of_sample(struct session *session, const struct record *record,
                                                   size_t id_offset)

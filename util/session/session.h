@@ -130,6 +130,9 @@ void session__start(struct session *session, const struct consumer *consumer);
 /* The session takes its own references to the chunk. A FINISHED_ROUND record is as good as session__end_round(). */
 void session__feed(struct session *session, const struct record *record, struct chunk *chunk);
 
+/* The same for records that are in no chunk. */
+void session__feed_copies(struct session *session, const struct outbuf *records);
+
 /* Says that every ring was drained. Releases the records up to the newest time of the round before. */
 void session__end_round(struct session *session);
 

@@ -3,7 +3,7 @@
 #include "util/cmd/probe/btf.h"
 
 struct bpf_loader *bpf_loader__new(UNUSED const char *name, UNUSED const void *settings, UNUSED size_t size,
-                                   struct error *err)
+                                   UNUSED const char *const *programs, struct error *err)
 {
 	library__left_out(LIBRARY_BPF, err);
 	return NULL;
@@ -11,6 +11,27 @@ struct bpf_loader *bpf_loader__new(UNUSED const char *name, UNUSED const void *s
 
 int bpf_loader__set(UNUSED struct bpf_loader *loader, UNUSED const char *map, UNUSED const void *key,
                     UNUSED const void *value, UNUSED struct error *err)
+{
+	abort();
+}
+
+void bpf_loader__unset(UNUSED struct bpf_loader *loader, UNUSED const char *map, UNUSED const void *key)
+{
+	abort();
+}
+
+int bpf_loader__open_ring(UNUSED struct bpf_loader *loader, UNUSED const char *map, UNUSED bpf_message_fn *take,
+                          UNUSED void *context, UNUSED struct error *err)
+{
+	abort();
+}
+
+void bpf_loader__read_ring(UNUSED struct bpf_loader *loader)
+{
+	abort();
+}
+
+int bpf_loader__program(UNUSED const struct bpf_loader *loader, UNUSED const char *program)
 {
 	abort();
 }

@@ -88,6 +88,9 @@ struct build_id elf_file__content_id(const struct elf_file *file);
  */
 bool elf_file__read_symbols(const struct elf_file *file, bool dynamic, struct symtab *symtab);
 
+/* One that the file defines, without reading them all. Only a small .symtab is searched. */
+bool elf_file__find_symbol(const struct elf_file *file, const char *name, GElf_Sym *symbol);
+
 #define SECTION_NOT_LOADED UINT64_MAX
 
 /* Appends where each section lies among the addresses of those symbols, by its index. */

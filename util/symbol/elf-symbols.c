@@ -2,6 +2,7 @@
 #include "util/symbol/elf-file.h"
 
 #define VERSION_HIDDEN 0x8000
+#define MOST_SEARCHED_NAME_BYTES (2 * MIB)
 
 struct placed_section {
 	u64 bias; /* added to a symbol's value */
@@ -101,6 +102,32 @@ static Elf_Scn *find_table(const struct elf_file *file, u32 type, GElf_Shdr *hea
 			return section;
 	}
 	return NULL;
+}
+
+static bool find_in_table(const struct elf_file *file, u32 type, const char *name, GElf_Sym *symbol)
+{
+	GElf_Shdr header;
+	Elf_Scn *table = find_table(file, type, &header);
+	const Elf_Data *strings = table ? elf_getdata(elf_getscn(file->elf, header.sh_link), NULL) : NULL;
+	const size_t size = strlen(name) + 1;
+
+	if (!strings || !strings->d_buf || (type == SHT_SYMTAB && strings->d_size > MOST_SEARCHED_NAME_BYTES) ||
+	    !memmem(strings->d_buf, strings->d_size, name, size))
+		return false;
+
+	Elf_Data *entries = elf_getdata(table, NULL);
+
+	for (int i = 0; gelf_getsym(entries, i, symbol); i++) {
+		if (symbol->st_shndx != SHN_UNDEF && symbol->st_name <= strings->d_size - size &&
+		    !memcmp((const char *)strings->d_buf + symbol->st_name, name, size))
+			return true;
+	}
+	return false;
+}
+
+bool elf_file__find_symbol(const struct elf_file *file, const char *name, GElf_Sym *symbol)
+{
+	return find_in_table(file, SHT_DYNSYM, name, symbol) || find_in_table(file, SHT_SYMTAB, name, symbol);
 }
 
 bool elf_file__read_symbols(const struct elf_file *file, bool dynamic, struct symtab *symtab)

@@ -44,3 +44,6 @@ char *procfs__find_mount(const char *type, const char *option);
 
 /* Reads a running process's memory up to the first page that cannot be read, and returns how much that is. */
 size_t procfs__read_memory(pid_t pid, u64 address, void *bytes, size_t size);
+
+/* A numeric field of a thread's stat file, counted from one as in proc(5). Zero if the thread is gone. */
+u64 procfs__stat_field(pid_t tid, int number);

@@ -12,6 +12,7 @@ struct unwinder {
 	struct step_cache steps, steps_32; /* by the task's ABI; without one, its stacks cannot be walked */
 	enum unwind_backend backend;
 	struct libunwind *libunwind;
+	struct runtime_code runtime;
 	struct map_cache maps;
 	u64 code_mask, code_mask_version;
 	u16 usual_vg; /* for samples without it: the kernel gives it to no software event */
@@ -61,6 +62,11 @@ void unwinder__delete(struct unwinder *unwinder)
 	step_cache__free(&unwinder->steps_32);
 	libunwind__delete(unwinder->libunwind);
 	free(unwinder);
+}
+
+void unwinder__set_runtime(struct unwinder *unwinder, struct runtime_code runtime)
+{
+	unwinder->runtime = runtime;
 }
 
 /* An authentication code takes the bits above the address space, whose size shows in where the libraries are. */
@@ -196,6 +202,7 @@ static struct walk begin_walk(struct unwinder *unwinder, const struct task_view 
 		.is_in_exec = task->is_in_exec,
 		.map_cache = &unwinder->maps,
 		.steps = steps,
+		.runtime = &unwinder->runtime,
 		.state.vg = unwinder->usual_vg,
 		.is_exact = true,
 		.next = unwinder->entries,

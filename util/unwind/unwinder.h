@@ -55,6 +55,24 @@ int unwinder__check(const char *machine, enum unwind_backend backend, struct err
 struct unwinder *unwinder__new(const char *machine, enum unwind_backend backend);
 void unwinder__delete(struct unwinder *unwinder);
 
+enum runtime_step {
+	RUNTIME_HAS_NO_FRAME,   /* and has changed nothing */
+	RUNTIME_REACHED_CALLER, /* the walk is at a return address in native code, which is not in the chain yet */
+	RUNTIME_LEFT_COPY,
+	RUNTIME_IS_STUCK,
+};
+
+struct walk;
+
+/* A runtime that knows its own generated code. It gets the walk at such a frame, which is the last in the chain. */
+struct runtime_code {
+	enum runtime_step (*step_out)(void *context, struct walk *walk);
+	void *context;
+};
+
+/* For the walks that follow; a zeroed one is none. */
+void unwinder__set_runtime(struct unwinder *unwinder, struct runtime_code runtime);
+
 /* For an UNWIND_UNTOUCHED of a running process. A read maps the shared page of zeros, so later copies get past it. */
 void touch_rest_of_stack(const struct sample *sample);
 

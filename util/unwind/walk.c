@@ -176,8 +176,16 @@ static inline __attribute__((always_inline)) enum unwind_end run(struct walk *wa
 			if (step->go_role >= GO_SWITCH)
 				return walk__leave_go_stack(walk, step);
 
-			const enum cfi_outcome outcome =
-				step->row ? apply_row(walk, step) : leave_without_row(walk, &step);
+			const enum runtime_step own = step->kind == STEP_GENERATED && walk->runtime->step_out
+			                                      ? walk->runtime->step_out(walk->runtime->context, walk)
+			                                      : RUNTIME_HAS_NO_FRAME;
+
+			if (own == RUNTIME_LEFT_COPY || own == RUNTIME_IS_STUCK)
+				return own == RUNTIME_LEFT_COPY ? UNWIND_OUT_OF_STACK : UNWIND_STUCK;
+
+			const enum cfi_outcome outcome = own == RUNTIME_REACHED_CALLER ? CFI_DONE
+			                                 : step->row                   ? apply_row(walk, step)
+			                                                               : leave_without_row(walk, &step);
 
 			if (outcome == CFI_OUTSIDE_COPY)
 				return walk__join_kernel_chain(walk, step);

@@ -11,6 +11,7 @@ struct walk {
 	bool is_in_exec;
 	struct map_cache *map_cache;
 	struct step_cache *steps;
+	const struct runtime_code *runtime;
 	u64 code_mask; /* clears a return address's pointer authentication code */
 
 	/* The current frame. Its stack pointer's value is at least a lower bound, even when it is not known. */

@@ -36,17 +36,7 @@ static void set_dso(struct probe_target *target, const char *path, struct build_
 
 static char *search_path(const char *name)
 {
-	auto_strings string_vec folders = { 0 };
-
-	if (!strchr(name, '/') && access(name, F_OK))
-		split_list(&folders, getenv("PATH") ?: "", ":");
-	vec_for_each(folder, &folders) {
-		auto_free char *path = xasprintf("%s/%s", *folder, name);
-
-		if (!access(path, X_OK))
-			return xstrdup(path);
-	}
-	return xstrdup(name);
+	return (access(name, F_OK) ? find_program(name) : NULL) ?: xstrdup(name);
 }
 
 /* The process whose root a path such as "/proc/12/root/bin/sh" starts from, or zero. Moves `path` past that. */

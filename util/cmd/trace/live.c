@@ -129,6 +129,7 @@ static void filter_threads(struct live_trace *trace)
 static void choose_sampling(const struct trace_options *options, struct sampling *sampling)
 {
 	sampling->call_graph = options->call_graph;
+	sampling->no_runtimes = options->no_runtimes;
 	if (!sampling->call_graph.mode && (options->least_frames || options->most_frames || options->kernel_frames))
 		sampling->call_graph.mode = CALL_GRAPH_AUTO;
 	if (sampling->call_graph.mode == CALL_GRAPH_DWARF && !sampling->call_graph.stack_size)

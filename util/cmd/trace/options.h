@@ -49,6 +49,7 @@ struct trace_options {
 
 	struct target_options target;
 	struct call_graph_choice call_graph;
+	bool no_runtimes;
 	enum payload_source payloads;
 	enum tristate inherit;
 	size_t ring_size;

@@ -9,22 +9,14 @@
 #include "util/runtime/jit/file.h"
 #include "util/sys/procfs.h"
 
-#define STAT_FIELD_COMM 2
 #define STAT_FIELD_START_TIME 22
 
 static u64 start_time(pid_t pid)
 {
-	auto_free char *stat = read_filef(NULL, "/proc/%d/stat", pid);
-	const char *field = stat ? strrchr(stat, ')') : NULL;
+	const u64 ticks = procfs__stat_field(pid, STAT_FIELD_START_TIME);
+	const u64 since_boot = ticks * (NSEC_PER_SEC / (u64)sysconf(_SC_CLK_TCK));
 
-	for (int i = STAT_FIELD_COMM; field && i < STAT_FIELD_START_TIME; i++)
-		field = strchr(field + 1, ' ');
-	if (!field)
-		return 0;
-
-	const u64 since_boot = strtoull(field, NULL, 10) * (NSEC_PER_SEC / (u64)sysconf(_SC_CLK_TCK));
-
-	return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + since_boot;
+	return ticks ? clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + since_boot : 0;
 }
 
 /* A symbolic link in a container must not lead out of it. */

@@ -1,0 +1,10 @@
+/* A task inherits an event with the program that it had then. This one passes on to another that is loaded later. */
+#include "util/bpf/program.bpf.h"
+
+MAP(later, PROG_ARRAY, u32, u32, 1);
+
+SEC("perf_event") int on_sample(void *context)
+{
+	bpf_tail_call(context, &later, 0);
+	return 1;
+}

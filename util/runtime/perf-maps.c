@@ -1,0 +1,102 @@
+#include "util/runtime/perf-maps.h"
+
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include "util/base/file.h"
+#include "util/base/text.h"
+#include "util/runtime/jit/generated-code.h"
+
+struct perf_maps {
+	const struct perf_map_switch *about;
+	struct runtime_host *host;
+	bool is_switched_on;
+	time_t started_at;
+	int_vec pids;
+	struct interner folders;
+};
+
+bool mentions_any(char *const *words, const char *const *texts)
+{
+	for (; *words; words++) {
+		for (const char *const *text = texts; *text; text++) {
+			if (strstr(*words, *text))
+				return true;
+		}
+	}
+	return false;
+}
+
+void *perf_maps__start(const struct perf_map_switch *about, struct runtime_host *host, char *const *command,
+                       bool is_expected)
+{
+	struct perf_maps *self = xcalloc(1, sizeof(*self));
+	const char *value = getenv(about->variable);
+
+	self->about = about;
+	self->host = host;
+	self->started_at = time(NULL);
+	self->is_switched_on = is_expected && host->keeps_names && !host->workload->held_after_exec &&
+	                       !mentions_any(command, about->by_hand) && !mentions_any(environ, about->by_hand);
+	if (self->is_switched_on)
+		vec_push(&host->workload->environment,
+		         xasprintf("%s=%s%s%s", about->variable, value ?: "", value ? " " : "", about->value));
+	return self;
+}
+
+void *perf_maps__attach(void *state, pid_t pid, UNUSED const struct runtime_binary *binary)
+{
+	struct perf_maps *self = state;
+	auto_free char *link = xasprintf("/proc/%d/cwd", pid);
+	auto_free char *folder = realpath(link, NULL);
+	const enum target_kind kind = self->host->target->kind;
+
+	if (self->is_switched_on && (kind == TARGET_COMMAND || self->host->has_begun)) {
+		vec_push(&self->pids, pid);
+		interner__string(&self->folders, folder ?: ".");
+	} else if ((kind == TARGET_PROCESSES || kind == TARGET_THREADS) && !self->host->has_begun &&
+	           !process_has_perf_map(pid)) {
+		runtime_host__say(self->host, "Process %d writes no perf map, so its %s functions have no names. %s",
+		                  pid, self->about->name, self->about->advice);
+	}
+	return self;
+}
+
+static void remove_matches(const struct perf_maps *self, const char *folder, const char *pattern)
+{
+	auto_strings string_vec names = { 0 };
+	const char *mark = strstr(pattern, "PID");
+	auto_free char *any = xasprintf("%.*s*%s", (int)(mark - pattern), pattern, mark + strlen("PID"));
+	struct stat status;
+
+	list_directory(folder, &names);
+	vec_for_each(name, &names) {
+		for (size_t i = fnmatch(any, *name, 0) ? self->pids.count : 0; i < self->pids.count; i++) {
+			auto_free char *own = xasprintf("%.*s%d%s", (int)(mark - pattern), pattern, self->pids.items[i],
+			                                mark + strlen("PID"));
+			auto_free char *path = xasprintf("%s/%s", folder, *name);
+
+			/* File times lag the clock. */
+			if (!fnmatch(own, *name, 0) && !lstat(path, &status) && status.st_mtime + 1 >= self->started_at)
+				unlink(path);
+		}
+	}
+}
+
+void perf_maps__stop(void *state)
+{
+	struct perf_maps *self = state;
+
+	interner__string(&self->folders, ".");
+	for (const char *const *pattern = self->about->litter; *pattern && self->pids.count; pattern++) {
+		const char *in_tmp = after_prefix(*pattern, "/tmp/");
+
+		if (in_tmp)
+			remove_matches(self, "/tmp", in_tmp);
+		for (u32 i = 0; !in_tmp && i < self->folders.values.count; i++)
+			remove_matches(self, interner__bytes(&self->folders, i), *pattern);
+	}
+	vec_free(&self->pids);
+	interner__free(&self->folders);
+	free(self);
+}

@@ -1,0 +1,24 @@
+/* For runtimes that name their own code in a perf map, if the environment tells them to. */
+#pragma once
+
+#include "util/runtime/runtime.h"
+
+struct perf_map_switch {
+	const char *name;
+	const char *variable, *value; /* the value is added to any that is there */
+	const char *const *by_hand;   /* text in the command or the environment which shows that the user sees to it */
+	const char *advice;           /* for a process that perf did not start */
+
+	/* Patterns for the files that it then leaves, with PID for its pid. Relative ones are in its folder. */
+	const char *const *litter;
+};
+
+void *perf_maps__start(const struct perf_map_switch *about, struct runtime_host *host, char *const *command,
+                       bool is_expected);
+
+/* The other calls of struct runtime. */
+void perf_maps__stop(void *state);
+void *perf_maps__attach(void *state, pid_t pid, const struct runtime_binary *binary);
+
+/* Whether one of the words holds one of the texts. Both end with a NULL. */
+bool mentions_any(char *const *words, const char *const *texts);

@@ -1,0 +1,299 @@
+/*
+ * Samples a Python process without BPF. An inherited event can signal only one thread, so each thread gets a copy of
+ * the event that signals it. That stops it, and the sample is taken here, in place of the kernel's.
+ *
+ * The copies count only in user mode, so the signal never interrupts a system call. It is ignored by default.
+ */
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+#include "util/capture/open.h"
+#include "util/capture/stack-plan.h"
+#include "util/capture/synthesize.h"
+#include "util/event/heap.h"
+#include "util/runtime/ptracer.h"
+#include "util/runtime/python/python.h"
+#include "util/sys/procfs.h"
+
+#define STOPPING_SIGNAL SIGURG
+
+/* A thread that blocks the signal keeps the kernel's samples, after this many. */
+#define MOST_UNANSWERED 8
+
+/* A field of /proc/PID/stat. */
+#define STAT_CPU 39
+
+struct trigger {
+	int fd; /* -1 once its thread has ended */
+	pid_t tid;
+	const struct evsel *evsel;
+	u64 count;
+	u64 since, last_stop, resumed_at;
+	u32 unanswered;
+};
+
+struct python_stopper {
+	struct python *python;
+	pid_t pid;
+	u64 first_stack_top;
+	struct python_reader *reader;
+	struct ptracer *ptracer;
+	struct hashmap by_thread; /* triggers by tid and event; under the lock */
+	struct hashmap by_fd;
+};
+
+static bool can_stand_in_for(const struct evsel *evsel)
+{
+	const u64 type = evsel->attr.sample_type;
+
+	return (type & PERF_SAMPLE_STACK_USER) && !(type & ~SYNTHESIZED_SAMPLE_FIELDS) && !evsel->attr.exclude_user &&
+	       evsel->attr.sample_period && !evsel__counts_occurrences(evsel) && !evsel->cgroup && evsel->ids.count;
+}
+
+/* The copy of a breakpoint hits at the same instruction, so the kernel's sample stays, and only gets its walk. */
+static bool can_accompany(const struct evsel *evsel)
+{
+	return (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) && evsel->attr.type == PERF_TYPE_BREAKPOINT &&
+	       !evsel->attr.freq && evsel->attr.sample_period == 1 && !evsel__is_heap_live(evsel);
+}
+
+static int open_trigger(const struct evsel *evsel, pid_t tid)
+{
+	const struct evsel copy = {
+		.attr = { .type = evsel->attr.type,
+		          .config = evsel->attr.config,
+		          .bp_type = evsel->attr.bp_type,
+		          .config1 = evsel->attr.config1,
+		          .config2 = evsel->attr.config2,
+		          .sample_period = evsel->attr.sample_period,
+		          .freq = evsel->attr.freq,
+		          .exclude_kernel = 1,
+		          .exclude_hv = 1,
+		          .exclude_guest = evsel->attr.exclude_guest },
+		.name = evsel->name,
+	};
+	const int fd = open_event(&copy, tid, -1, -1, 0);
+
+	if (fd < 0 || !(fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, tid }) ||
+	                fcntl(fd, F_SETSIG, STOPPING_SIGNAL) || fcntl(fd, F_SETFL, O_ASYNC)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static void thread_began(void *context, pid_t tid)
+{
+	struct python_stopper *self = context;
+	const struct runtime_host *host = self->python->host;
+
+	evlist_for_each(evsel, host->evlist) {
+		const int fd = can_stand_in_for(evsel) || can_accompany(evsel) ? open_trigger(evsel, tid) : -1;
+
+		if (fd < 0)
+			continue;
+		hold_lock(&self->python->lock);
+
+		union hashmap_value *slot = hashmap__slot(&self->by_thread, (u32)tid, evsel->index);
+		struct trigger *trigger = slot->pointer = slot->pointer ?: xmalloc(sizeof(*trigger));
+
+		*trigger = (struct trigger){ fd, tid, evsel, .since = clock_ns(host->clock) };
+		trigger->resumed_at = trigger->since;
+		hashmap__slot(&self->by_fd, (u32)fd, 0)->pointer = trigger;
+	}
+}
+
+/* by_fd keeps the trigger, for a signal that is on its way. */
+static void thread_ended(void *context, pid_t tid)
+{
+	struct python_stopper *self = context;
+
+	hold_lock(&self->python->lock);
+	evlist_for_each(evsel, self->python->host->evlist) {
+		struct trigger *trigger = hashmap__get(&self->by_thread, (u32)tid, evsel->index).pointer;
+
+		if (trigger) {
+			close_pointee(&trigger->fd);
+			trigger->fd = -1;
+		}
+	}
+}
+
+/* By perf's numbers. */
+static bool read_registers(pid_t tid, u64 values[64], u64 *thread_pointer)
+{
+	const struct arch *arch = arch__find(NULL);
+	u64 all[64] = { 0 };
+
+	if (ptrace(PTRACE_GETREGSET, tid, (void *)NT_PRSTATUS, &(struct iovec){ all, sizeof(all) }))
+		return false;
+	if (arch->unwind_abi->elf_machine == EM_AARCH64) {
+		memcpy(values, all, arch->unwind_abi->register_count * sizeof(u64));
+		return !ptrace(PTRACE_GETREGSET, tid, (void *)NT_ARM_TLS,
+		               &(struct iovec){ thread_pointer, sizeof(u64) });
+	}
+
+	/* The places in x86-64's user_regs_struct. */
+	static const u8 places[] = { 10, 5,  11, 12, 13, 14, 4, 19, 16, 18, 17, 20,
+		                     23, 24, 25, 26, 9,  8,  7, 6,  3,  2,  1,  0 };
+	const u8 fs_base = 21;
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+		values[i] = all[places[i]];
+	*thread_pointer = all[fs_base];
+	return true;
+}
+
+/* A clock counts in the kernel too, but its period is fixed. */
+static u64 period_of(struct trigger *trigger)
+{
+	const struct perf_event_attr *attr = &trigger->evsel->attr;
+	const u64 before = trigger->count;
+
+	if (!attr->freq)
+		return attr->sample_period;
+	if (evsel__is_clock(trigger->evsel))
+		return NSEC_PER_SEC / attr->sample_freq;
+	return read(trigger->fd, &trigger->count, sizeof(u64)) > 0 ? trigger->count - before : 1;
+}
+
+static void take_sample(struct python_stopper *self, struct trigger *trigger)
+{
+	struct python *python = self->python;
+	const struct evsel *evsel = trigger->evsel;
+	const struct unwind_abi *abi = arch__find(NULL)->unwind_abi;
+	struct stopped_thread thread = { trigger->tid, .first_stack_top = self->first_stack_top,
+		                         .copy_size = evsel->attr.sample_stack_user };
+	struct sample sample = { .pid = self->pid, .tid = trigger->tid, .period = period_of(trigger) };
+	u64 registers[64] = { 0 };
+
+	if (__atomic_load_n(&python->host->is_paused, __ATOMIC_RELAXED) ||
+	    !read_registers(trigger->tid, registers, &thread.thread_pointer))
+		return;
+	if (evsel->attr.sample_type & PERF_SAMPLE_CPU)
+		sample.cpu = (s32)procfs__stat_field(trigger->tid, STAT_CPU);
+	sample.ip = registers[abi->pc_perf_number];
+	sample.user_regs = (struct sample_regs){ PERF_SAMPLE_REGS_ABI_64, UINT64_MAX, registers };
+	thread.sp = registers[abi->perf_numbers[abi->stack_pointer]];
+	python_reader__read(self->reader, &thread);
+
+	/* The thread is still stopped, so any time is the sample's. This one keeps the samples in order. */
+	hold_lock(&python->lock);
+	sample.time = clock_ns(python->host->clock);
+	if (!python_reader__add_walk(self->reader, can_accompany(evsel) ? trigger->resumed_at : sample.time,
+	                             sample.time))
+		return;
+	trigger->resumed_at = sample.time + 1;
+	if (can_accompany(evsel))
+		return;
+	synthesize_user_sample(evsel, &sample, &python->samples);
+	trigger->last_stop = sample.time;
+	trigger->unanswered = 0;
+}
+
+static bool takes_signal(void *context, pid_t tid, int signal)
+{
+	struct python_stopper *self = context;
+	siginfo_t about;
+
+	if (signal != STOPPING_SIGNAL || ptrace(PTRACE_GETSIGINFO, tid, NULL, &about) || about.si_code != POLL_IN)
+		return false;
+
+	struct trigger *trigger = hashmap__get(&self->by_fd, (u32)about.si_fd, 0).pointer;
+
+	if (!trigger || trigger->tid != tid)
+		return false;
+	if (trigger->fd >= 0)
+		take_sample(self, trigger);
+	return true;
+}
+
+/* NULL if the events and the target suit. */
+static const char *find_obstacle(struct runtime_host *host)
+{
+	bool has_any = false, misses_some = false;
+
+	evlist_for_each(evsel, host->evlist) {
+		const bool suits = can_stand_in_for(evsel) || can_accompany(evsel);
+
+		has_any |= suits;
+		misses_some |= (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) && !evsel__is_heap_live(evsel) &&
+		               (!suits || !evsel->attr.exclude_kernel);
+	}
+	if (host->target->kind == TARGET_CPUS || host->target->kind == TARGET_USER)
+		return "perf stops only a command or the processes of -p to read them";
+	if (!has_any || host->target->cpus.count < host->target->online.count)
+		return "stopping a thread cannot stand in for these events";
+	if (misses_some)
+		runtime_host__say(host,
+		                  "Without BPF, only samples in user mode get Python's functions. BPF takes root.");
+	return NULL;
+}
+
+struct python_stopper *python_stopper__new(struct python *python, struct python_image *image, pid_t pid)
+{
+	static const struct ptracer_calls calls = { thread_began, thread_ended, takes_signal, NULL };
+	struct runtime_host *host = python->host;
+	const char *obstacle = find_obstacle(host);
+
+	if (obstacle) {
+		runtime_host__say(host,
+		                  "Python's functions have no names: reading them needs BPF, which takes root and "
+		                  "Linux 5.17, and %s.",
+		                  obstacle);
+		return NULL;
+	}
+
+	struct python_stopper *self = xcalloc(1, sizeof(*self));
+	const bool is_listed = host->target->kind == TARGET_THREADS && !host->has_begun;
+
+	self->python = python;
+	self->pid = pid;
+	self->first_stack_top = procfs__stat_field(pid, STAT_STACK_TOP);
+	self->reader = python_reader__new(python, image);
+	self->ptracer = ptracer__new(pid, is_listed ? &host->target->ids : NULL,
+	                             evlist__at(host->evlist, 0)->attr.inherit, &calls, self);
+	if (self->ptracer)
+		return self;
+
+	/* One that has ended cannot be traced either. */
+	if (errno != ESRCH && procfs__stat_field(pid, STAT_STACK_TOP) != 0)
+		runtime_host__say(host,
+		                  "The Python functions of process %d have no names: it has a debugger, or "
+		                  "kernel.yama.ptrace_scope forbids stopping it. Let perf start it, or run as root.",
+		                  pid);
+	python_stopper__delete(self);
+	return NULL;
+}
+
+bool python_stopper__replaces(struct python_stopper *self, const struct evsel *evsel, pid_t tid, u64 time)
+{
+	hold_lock(&self->python->lock);
+
+	struct trigger *trigger = hashmap__get(&self->by_thread, (u32)tid, evsel->index).pointer;
+
+	return trigger && can_stand_in_for(evsel) && time >= trigger->since &&
+	       (time <= trigger->last_stop || ++trigger->unanswered <= MOST_UNANSWERED);
+}
+
+void python_stopper__let_go(struct python_stopper *self)
+{
+	ptracer__delete(self->ptracer);
+	self->ptracer = NULL;
+}
+
+void python_stopper__delete(struct python_stopper *self)
+{
+	if (!self)
+		return;
+	python_stopper__let_go(self);
+	hashmap_for_each(entry, &self->by_thread)
+		free(entry->value.pointer);
+	hashmap__free(&self->by_thread);
+	hashmap__free(&self->by_fd);
+	python_reader__delete(self->reader);
+	free(self);
+}
