@@ -52,12 +52,27 @@ def threads() -> None:
         thread.join()
 
 
+def is_traced() -> bool:
+    with open("/proc/self/status", encoding="utf-8") as status:
+        return "TracerPid:\t0\n" not in status.read()
+
+
+def settles() -> None:
+    """Gives the profiler time to find the process. With STOPPED set, that is until it has a tracer."""
+    if "STOPPED" not in os.environ:
+        time.sleep(0.3)
+    while "STOPPED" in os.environ and not is_traced():
+        sum(range(10000))
+
+
 def in_child() -> None:
     spin(SECONDS)
 
 
 def forks() -> None:
     if not os.fork():
+        if "STOPPED" in os.environ:
+            settles()
         in_child()
         os._exit(0)
     os.wait()

@@ -31,16 +31,18 @@ void *perf_maps__start(const struct perf_map_switch *about, struct runtime_host 
                        bool is_expected)
 {
 	struct perf_maps *self = xcalloc(1, sizeof(*self));
-	const char *value = getenv(about->variable);
 
 	self->about = about;
 	self->host = host;
 	self->started_at = time(NULL);
 	self->is_switched_on = is_expected && host->keeps_names && !host->workload->held_after_exec &&
 	                       !mentions_any(command, about->by_hand) && !mentions_any(environ, about->by_hand);
-	if (self->is_switched_on)
+	for (const char *const *setting = about->settings; self->is_switched_on && *setting; setting++) {
+		auto_free char *name = xstrndup(*setting, strcspn(*setting, "="));
+
 		vec_push(&host->workload->environment,
-		         xasprintf("%s=%s%s%s", about->variable, value ?: "", value ? " " : "", about->value));
+		         getenv(name) ? xasprintf("%s %s", *setting, getenv(name)) : xstrdup(*setting));
+	}
 	return self;
 }
 

@@ -5,9 +5,9 @@
 
 struct perf_map_switch {
 	const char *name;
-	const char *variable, *value; /* the value is added to any that is there */
-	const char *const *by_hand;   /* text in the command or the environment which shows that the user sees to it */
-	const char *advice;           /* for a process that perf did not start */
+	const char *const *settings; /* NAME=VALUE, up to a NULL. A value is added to any that is there */
+	const char *const *by_hand;  /* text in the command or the environment which shows that the user sees to it */
+	const char *advice;          /* for a process that perf did not start */
 
 	/* Patterns for the files that it then leaves, with PID for its pid. Relative ones are in its folder. */
 	const char *const *litter;

@@ -3,12 +3,13 @@
 /* Without the second, all interpreted functions are one built-in. */
 #define OPTIONS "--perf-basic-prof --interpreted-frames-native-stack"
 
+static const char *const settings[] = { "NODE_OPTIONS=" OPTIONS, NULL };
 static const char *const by_hand[] = { "--perf-basic-prof", "--perf_basic_prof", "--perf-prof", "--perf_prof", NULL };
 static const char *const with_log[] = { "--prof", "--log", NULL };
 static const char *const litter[] = { "/tmp/perf-PID.map", "isolate-0x*-PID-v8.log", NULL };
 
 static const struct perf_map_switch node_switch = {
-	"JavaScript", "NODE_OPTIONS", OPTIONS, by_hand, "Start it with 'node " OPTIONS "'.", litter,
+	"JavaScript", settings, by_hand, "Start it with 'node " OPTIONS "'.", litter,
 };
 
 /* The log that comes with the map is the one that the user may have asked for. */

@@ -21,7 +21,7 @@ struct function_table {
 };
 
 /* A description starts with this. The name and the file follow, each with a terminator. */
-struct line_range {
+struct described_lines {
 	u32 first, count; /* little-endian */
 };
 
@@ -57,7 +57,7 @@ static const struct table_function *add_description(struct function_table *table
 	if (number < table->functions.count)
 		return table->functions.items[number];
 
-	const struct line_range *lines = interner__bytes(&table->descriptions, number);
+	const struct described_lines *lines = interner__bytes(&table->descriptions, number);
 	const char *name = (const char *)(lines + 1), *file = name + strlen(name) + 1;
 	struct table_function *function = arena__alloc(&table->arena, sizeof(*function));
 
@@ -78,7 +78,8 @@ static const struct table_function *add_description(struct function_table *table
 static void describe(const char *name, const char *file, u32 first_line, u32 line_count, struct outbuf *out)
 {
 	out->size = 0;
-	outbuf__put(out, &(struct line_range){ htole32(first_line), htole32(line_count) }, sizeof(struct line_range));
+	outbuf__put(out, &(struct described_lines){ htole32(first_line), htole32(line_count) },
+	            sizeof(struct described_lines));
 	outbuf__put(out, name, strnlen(name, LONGEST_TEXT));
 	outbuf__putc(out, '\0');
 	outbuf__put(out, file, strnlen(file, LONGEST_TEXT));
