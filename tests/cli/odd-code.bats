@@ -123,7 +123,7 @@ record_running() {
 		outer()
 	END
 	for option in perf perf_jit; do
-		pid=$("${RECORD[@]}" "$python/bin/python3" -X $option calls.py)
+		pid=$("${RECORD[@]}" --no-runtimes "$python/bin/python3" -X $option calls.py)
 		rm -f "/tmp/perf-$pid.map" "/tmp/jit-$pid.dump"
 		assert_stacks '[^[].*;py::<module>[^;]*;.*;py::outer[^;]*;.*;py::leaf.*' 'py::leaf[^;]*;'
 	done

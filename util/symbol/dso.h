@@ -92,7 +92,8 @@ struct symbol_options {
 enum dso_attachment {
 	DSO_CALL_FRAMES,
 	DSO_SOURCE_INDEX,
-	DSO_RUNTIME, /* what names the code of a DSO_JIT or DSO_TABLE, which have no symbols */
+	DSO_RUNTIME, /* what names the code of a DSO_JIT, which has no symbols */
+	DSO_FUNCTION_TABLE,
 	DSO_GO_TABLE,
 	DSO_UNWIND_ENTRIES,
 	DSO_ATTACHMENT_COUNT,

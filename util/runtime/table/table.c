@@ -47,7 +47,7 @@ static void destroy_table(void *value)
 
 static struct function_table *table_of(struct dso *dso)
 {
-	return dso__attachment(dso, DSO_RUNTIME, create_table, destroy_table);
+	return dso__attachment(dso, DSO_FUNCTION_TABLE, create_table, destroy_table);
 }
 
 static const struct table_function *add_description(struct function_table *table, const void *bytes, size_t size)
