@@ -176,3 +176,22 @@ both_sleep() {
 	assert_failure
 	assert_output_contains "Use 'perf lock record --user'"
 }
+
+@test "Python: a Lock, but no queue or join" {
+	[ -x /usr/bin/python3 ] || skip "needs the system's python3"
+	record /usr/bin/python3 "$PROGRAMS/known-locks.py"
+	assert_equal "$(locks ' mutex - deposit')" '2 mutex - deposit audit'
+	assert_between "$(total -Y mutex -S deposit)" 60 100000
+	assert_between "$(total -Y semaphore -S idle)" 30 100000
+	assert_between "$(folded lock-wait deposit)" 60 100000
+}
+
+@test "Java: a monitor and a ReentrantLock, but no pool" {
+	require_command java javac
+	javac -d . "$PROGRAMS/KnownLocks.java"
+	record java KnownLocks
+	assert_equal "$(locks ' - KnownLocks.(deposit KnownLocks.audit|quote KnownLocks.reprice)$' | cut -d ' ' -f 2,4 | sort)" \
+		$'monitor KnownLocks.deposit\nmutex KnownLocks.quote'
+	assert_between "$(total -Y monitor -S deposit)" 30 100000
+	assert_between "$(total -Y condition -S getTask)" 50 100000
+}

@@ -156,7 +156,7 @@ static bool is_python_lock(const struct frame *caller)
 {
 	static const char *const sleepers[] = { "wait", "join", "_wait_for_tstate_lock", "_shutdown", "_worker" };
 
-	if (!caller || caller->kind != FRAME_INTERPRETED || !caller->symbol)
+	if (!caller || !caller->symbol || caller->dso->identity.kind != DSO_TABLE)
 		return false;
 
 	const char *name = symbol__name(caller->symbol), *dot = strrchr(name, '.');
