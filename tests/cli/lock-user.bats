@@ -2,6 +2,7 @@
 # shellcheck disable=SC2154 # bats sets stderr
 
 load helpers
+load runtimes
 
 setup() {
 	common_setup
@@ -179,7 +180,10 @@ both_sleep() {
 
 @test "Python: a Lock, but no queue or join" {
 	[ -x /usr/bin/python3 ] || skip "needs the system's python3"
-	record /usr/bin/python3 "$PROGRAMS/known-locks.py"
+	require_bpf
+	background /usr/bin/python3 "$PROGRAMS/known-locks.py"
+	wait_until test -e ready
+	record -p "$PID" sh -c 'touch go; while [ -e go ]; do sleep 0.02; done'
 	assert_equal "$(locks ' mutex - deposit')" '2 mutex - deposit audit'
 	assert_between "$(total -Y mutex -S deposit)" 60 100000
 	assert_between "$(total -Y semaphore -S idle)" 30 100000

@@ -1,4 +1,7 @@
-"""As known-locks.c. deposit() waits twice for 30 ms, behind audit(). All the time idle() waits for a queue."""
+"""As known-locks.c. deposit() waits twice for 30 ms, behind audit(). All the time idle() waits for a queue.
+
+It makes the file `ready`, and starts when there is one called `go`.
+"""
 
 import os
 import queue
@@ -36,9 +39,13 @@ def idle() -> None:
     jobs.get()
 
 
+with open("ready", "w", encoding="ascii"):
+    while not os.path.exists("go"):
+        time.sleep(0.001)
 idler = threading.Thread(target=idle)
 idler.start()
 audit()
 audit()
 jobs.put(None)
 idler.join()
+os.remove("go")

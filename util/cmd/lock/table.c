@@ -61,7 +61,7 @@ static void put_address(const struct table_cell *cell, struct outbuf *out)
 {
 	if (load_u64(cell->field))
 		outbuf__put_hex(out, load_u64(cell->field), 16, '0');
-	else
+	else if (!cell->table->style.separator)
 		outbuf__putc(out, '-');
 }
 
