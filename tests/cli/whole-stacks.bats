@@ -71,6 +71,23 @@ judge_flood() {
 	assert_output_matches 'stacks are whole \([1-9]'
 }
 
+@test "a user's -g loses no sample of a clock while perf gets no CPU, and counts none twice" {
+	require_unprivileged_profiling
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -ge 0 ] || skip "needs a lock limit that applies"
+	loops=$(program two-loops.c "${NO_FRAME_POINTERS[@]}")
+	cp "$loops" stopped
+	cp "$loops" running
+	# shellcheck disable=SC2016 # for the inner shell
+	run prlimit --memlock=$((4194304 * $(nproc --all))) as_user perf record -g -F 997 sh -c \
+		'./running 300; kill -STOP $PPID; ./stopped 600; kill -CONT $PPID; ./running 300'
+	refute_output_contains lost
+	assert_output_contains 'mostly for lack of a stack copy'
+	assert_between "$(weight '^stopped;' -f)" 540000000 660000000
+	assert_between "$(weight '^running;' -f)" 540000000 660000000
+	assert_between "$(weight '^running;_start;' -f)" 300e6 660000000
+	assert_between "$(weight '^stopped;_start;' -f)" 5e6 100e6
+}
+
 @test "-g gives up the default frequency, then the size of copies, then the copies, and says so in one line" {
 	require_root
 	while IFS='|' read -r options expected line; do

@@ -56,7 +56,7 @@ static int open_output(struct bpf_loader *copier, struct capture *capture, struc
 	};
 	evsel__compute_layout(evsel);
 	vec_for_each(rings, &capture->cpus) {
-		struct open_event event = { open_event(evsel, -1, rings->cpu, -1, 0), evsel, 0, rings->cpu, -1 };
+		struct open_event event = { open_event(evsel, -1, rings->cpu, -1, 0), evsel, 0, rings->cpu, -1, false };
 
 		if (event.fd < 0)
 			return error__errno(err, "cannot open the BPF program's output");

@@ -10,8 +10,9 @@
 #include "util/base/file.h"
 #include "util/base/signals.h"
 #include "util/capture/open.h"
-#include "util/event/heap.h"
+#include "util/capture/stand-ins.h"
 #include "util/capture/uprobes.h"
+#include "util/event/heap.h"
 #include "util/sys/id-set.h"
 #include "util/sys/procfs.h"
 
@@ -70,24 +71,29 @@ static bool runs_on(const struct capture *capture, const struct evsel *evsel, in
 	                                     (!evsel->cpus.count || id_set__contains(&evsel->cpus, cpu)));
 }
 
-static enum open_outcome connect_to_ring(struct capture *capture, struct cpu_rings *rings, const struct evsel *evsel,
-                                         int fd, struct error *err)
+static enum open_outcome connect_to_ring(struct capture *capture, struct cpu_rings *rings,
+                                         const struct open_event *event, struct error *err)
 {
-	struct ring *ring = evsel->attr.write_backward ? &rings->backward : &rings->forward;
+	const struct evsel *evsel = event->evsel;
+	const int fd = event->fd;
+	const size_t size = event->has_stand_in ? capture->copy_ring_size : capture->ring_size;
+	struct ring *ring = event->has_stand_in          ? &rings->copies.ring
+	                    : evsel->attr.write_backward ? &rings->backward
+	                                                 : &rings->forward;
 
-	if (!evsel->attr.write_backward)
+	if (ring == &rings->forward)
 		vec_push(&rings->fds, fd);
 	if (ring->control && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd)) {
 		error__format_errno(err, "cannot connect %s to the ring of CPU %d", evsel->name, rings->cpu);
 		return REFUSED;
 	}
-	if (ring->control || !ring__map(ring, fd, capture->ring_size, evsel->attr.write_backward))
+	if (ring->control || !ring__map(ring, fd, size, evsel->attr.write_backward))
 		return OPENED;
 
 	/* The task exited after the event was opened. */
 	if (errno == ENODEV)
 		return TASK_GONE;
-	error__format_errno(err, "cannot map a ring of %zu KB for each CPU", capture->ring_size / 1024);
+	error__format_errno(err, "cannot map a ring of %zu KB for each CPU", size / 1024);
 	if (err->code == EPERM)
 		error__append(err, ".\nThat is above the lock limit. Use a smaller -m, raise 'ulimit -l' or the "
 		                   "kernel.perf_event_mlock_kb sysctl, or stop this user's other profilers.");
@@ -129,13 +135,30 @@ static void open_copies(struct capture *capture, struct cpu_rings *rings, const 
 		ring__map(ring, fd, capture->copy_ring_size, false);
 }
 
+/* `half` is the event, or the part of it to open. */
+static enum open_outcome open_half(struct capture *capture, struct cpu_rings *rings, const struct evsel *half,
+                                   struct open_event event, int *leader_fd, struct error *err)
+{
+	struct evsel *evsel = evlist__at(capture->evlist, event.evsel->index);
+	const int cgroup_fd = capture->cgroup_fds.items[evsel->index];
+
+	event.fd = open_event(half, cgroup_fd < 0 ? event.tid : cgroup_fd, rings->cpu,
+	                      evsel->leader == evsel ? -1 : *leader_fd, cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+	if (event.fd < 0)
+		return classify_refusal(capture, evsel, event.tid, err);
+	*leader_fd = evsel->leader == evsel ? event.fd : *leader_fd;
+	ioctl(event.fd, PERF_EVENT_IOC_ID, &event.id);
+	vec_push(&capture->events, event);
+	return evsel__apply_filter(evsel, event.fd, err) ? REFUSED : connect_to_ring(capture, rings, &event, err);
+}
+
 static enum open_outcome open_on_cpu(struct capture *capture, struct cpu_rings *rings, pid_t tid, struct error *err)
 {
 	int leader_fd = -1;
 
 	evlist_for_each(evsel, capture->evlist) {
 		const int cgroup_fd = capture->cgroup_fds.items[evsel->index];
-		const unsigned long flags = cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP;
+		const size_t opened = capture->events.count;
 		struct evsel half = evsel__without_copies(evsel);
 		struct open_event event = { .evsel = evsel, .cpu = rings->cpu, .tid = tid };
 
@@ -147,21 +170,19 @@ static enum open_outcome open_on_cpu(struct capture *capture, struct cpu_rings *
 		leader_fd = evsel->leader == evsel ? -1 : leader_fd;
 		if (!runs_on(capture, evsel, rings->cpu))
 			continue;
-		event.fd = open_event(&half, cgroup_fd < 0 ? tid : cgroup_fd, rings->cpu, leader_fd, flags);
-		if (event.fd < 0)
-			return classify_refusal(capture, evsel, tid, err);
-		leader_fd = evsel->leader == evsel ? event.fd : leader_fd;
-		ioctl(event.fd, PERF_EVENT_IOC_ID, &event.id);
-		vec_push(&capture->events, event);
-		if (evsel__apply_filter(evsel, event.fd, err))
-			return REFUSED;
 
-		const enum open_outcome outcome = connect_to_ring(capture, rings, evsel, event.fd, err);
+		enum open_outcome outcome = open_half(capture, rings, &half, event, &leader_fd, err);
 
-		if (outcome != OPENED)
+		if (outcome == OPENED && evsel->has_stand_in) {
+			half = evsel__only_samples(evsel, capture->copy_ring_size);
+			event.has_stand_in = true;
+			outcome = open_half(capture, rings, &half, event, &leader_fd, err);
+		}
+		if (outcome != OPENED || opened == capture->events.count)
 			return outcome;
 		if (evsel->copies_apart)
-			open_copies(capture, rings, evsel, cgroup_fd < 0 ? tid : cgroup_fd, flags);
+			open_copies(capture, rings, evsel, cgroup_fd < 0 ? tid : cgroup_fd,
+			            cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
 	}
 	return OPENED;
 }
@@ -254,10 +275,13 @@ static int prepare(struct capture *capture, struct error *err)
 			return -1;
 		if (evsel__is_dummy(evsel) && evsel->attr.mmap && evsel->index)
 			capture->tracker = evsel;
+		capture->has_stand_ins |= evsel->has_stand_in;
 	}
 	vec_for_each(cpu, &capture->target->online)
 		vec_push(&capture->cpus, (struct cpu_rings){ .cpu = *cpu });
-	capture->duplicates = (struct duplicate_filter){ .evlist = capture->evlist, .ring_count = capture->cpus.count };
+	capture->duplicates =
+		(struct duplicate_filter){ .evlist = capture->evlist,
+		                           .ring_count = (1U + capture->has_stand_ins) * capture->cpus.count };
 	return 0;
 }
 
@@ -366,8 +390,8 @@ bool capture__wait(struct capture *capture, int extra_fd, u64 timeout_ns)
 	if (!capture->leaves_signals)
 		signals__wait_mask(&mask);
 
-	const int ready = ppoll(polled, capture->copy_fds.count ? 2 * count + 1 : count + 1, &timeout,
-	                        capture->leaves_signals ? NULL : &mask);
+	const int ready = ppoll(polled, capture->copy_fds.count || capture->has_stand_ins ? 2 * count + 1 : count + 1,
+	                        &timeout, capture->leaves_signals ? NULL : &mask);
 
 	capture->wakeups += ready > !!polled[count].revents;
 	for (size_t i = 0; i < count; i++) {
@@ -401,10 +425,18 @@ void capture__drain_cpu(struct capture *capture, size_t index, bool backward_too
 {
 	struct cpu_rings *rings = &capture->cpus.items[index];
 	struct sieve sieve = { &capture->duplicates, index, read_record, context };
+	struct sieve copy_sieve = { &capture->duplicates, capture->cpus.count + index, read_record, context };
 
 	if (capture->has_duplicates) {
 		read_record = read_unless_repeated;
 		context = &sieve;
+	}
+	if (capture->has_stand_ins && rings->copies.ring.control) {
+		drain_with_stand_ins(capture->evlist,
+		                     (struct ring_reader){ &rings->copies.ring, read_record,
+		                                           capture->has_duplicates ? &copy_sieve : context },
+		                     (struct ring_reader){ &rings->forward, read_record, context });
+		return;
 	}
 
 	/* A copy that had no sample in two drains never will. */
@@ -446,7 +478,8 @@ u64 capture__lost(const struct capture *capture, const struct open_event *event)
 	auto_free u64 *values = xcalloc(words, sizeof(u64));
 
 	/* A counter is its value, its id and its losses. Only a group's leader takes samples, and it comes first. */
-	if (!(format & PERF_FORMAT_LOST) || ((format & PERF_FORMAT_GROUP) && event->evsel->leader != event->evsel) ||
+	if (!(format & PERF_FORMAT_LOST) || event->has_stand_in ||
+	    ((format & PERF_FORMAT_GROUP) && event->evsel->leader != event->evsel) ||
 	    only_skipped_ticks(capture, event) || read(event->fd, values, words * sizeof(u64)) <= 0)
 		return 0;
 	return values[times + (format & PERF_FORMAT_GROUP ? 3 : 2)];

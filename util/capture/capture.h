@@ -11,6 +11,7 @@ struct open_event {
 	u64 id;
 	int cpu;
 	pid_t tid;
+	bool has_stand_in; /* it is the half with the copies */
 };
 
 struct cpu_rings {
@@ -35,7 +36,7 @@ struct capture {
 	VEC(struct cpu_rings) cpus;
 	int_vec cgroup_fds; /* by evsel index */
 	int_vec anchor_fds;
-	bool has_duplicates;
+	bool has_duplicates, has_stand_ins;
 	bool leaves_signals; /* to another thread: they do not end capture__wait() */
 	struct duplicate_filter duplicates;
 	unsigned long last_request; /* to enable or disable; the next waits repeat it */

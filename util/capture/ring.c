@@ -68,13 +68,11 @@ static void read_at(const struct ring *ring, u64 position, ring_reader_fn *read,
 	read(context, (const struct record *)joined);
 }
 
-static u64 read_forward(const struct ring *ring, u64 from, ring_reader_fn *read, void *context)
+u64 ring__read(const struct ring *ring, u64 from, u64 until, ring_reader_fn *read, void *context)
 {
-	const u64 head = ring__head(ring);
-
-	for (u64 at = from; at < head && header_at(ring, at)->size; at += header_at(ring, at)->size)
+	for (u64 at = from; at < until && header_at(ring, at)->size; at += header_at(ring, at)->size)
 		read_at(ring, at, read, context);
-	return head;
+	return until;
 }
 
 /* The newest record is at the head, and the oldest may be partly overwritten. */
@@ -103,12 +101,15 @@ bool ring__is_nearly_full(const struct ring *ring)
 	return ring->control && ring__head(ring) - ring->control->data_tail + RECORD_MAX_SIZE >= ring->size;
 }
 
+void ring__release(struct ring *ring, u64 position)
+{
+	ring->was_nearly_full |= ring__is_nearly_full(ring);
+	__atomic_store_n(&ring->control->data_tail, position, __ATOMIC_RELEASE);
+}
+
 static void drain_forward(struct ring *ring, ring_reader_fn *read, void *context)
 {
-	const u64 end = read_forward(ring, ring->control->data_tail, read, context);
-
-	ring->was_nearly_full |= ring__is_nearly_full(ring);
-	__atomic_store_n(&ring->control->data_tail, end, __ATOMIC_RELEASE);
+	ring__release(ring, ring__read(ring, ring->control->data_tail, ring__head(ring), read, context));
 }
 
 void ring__drain(struct ring *ring, ring_reader_fn *read, void *context)

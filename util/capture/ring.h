@@ -28,6 +28,10 @@ typedef void ring_reader_fn(void *context, const struct record *record);
 /* Passes on each new record, oldest first, and frees its space. The record is valid only during the call. */
 void ring__drain(struct ring *ring, ring_reader_fn *read, void *context);
 
+/* Its two steps for a forward ring, by positions. The first returns `until`. */
+u64 ring__read(const struct ring *ring, u64 from, u64 until, ring_reader_fn *read, void *context);
+void ring__release(struct ring *ring, u64 position);
+
 /* Whether a forward ring may be dropping records. */
 bool ring__is_nearly_full(const struct ring *ring);
 

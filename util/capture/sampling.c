@@ -496,7 +496,8 @@ int sampling__open(struct sampling *sampling, struct evlist *evlist, const struc
 	if (evsel__is_heap(evlist__at(evlist, 0)) && !sampling->ring_size)
 		plan.stacks.ring_size = MIN(plan.stacks.ring_size, HEAP_RING);
 	evlist_for_each(evsel, evlist) {
-		if (evsel->attr.sample_stack_user >= plan.stacks.ring_size && !evsel->copies_apart)
+		if (evsel->attr.sample_stack_user >= plan.stacks.ring_size && !evsel->copies_apart &&
+		    !evsel->has_stand_in)
 			return error__set(err,
 			                  "a stack copy of %u bytes does not fit in a ring of %zu KB. Use a larger -m, "
 			                  "or a smaller size after dwarf.",

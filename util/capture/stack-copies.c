@@ -15,7 +15,7 @@ struct evsel evsel__without_copies(const struct evsel *evsel)
 {
 	struct evsel half = *evsel;
 
-	half.attr.sample_stack_user = evsel->copies_apart ? 0 : evsel->attr.sample_stack_user;
+	half.attr.sample_stack_user = evsel->copies_apart || evsel->has_stand_in ? 0 : evsel->attr.sample_stack_user;
 	return half;
 }
 
@@ -97,5 +97,5 @@ void stack_copies__release(struct stack_copies *copies, u64 up_to)
 {
 	copies->position = MAX(copies->position, up_to);
 	if (copies->ring.control)
-		__atomic_store_n(&copies->ring.control->data_tail, copies->position, __ATOMIC_RELEASE);
+		ring__release(&copies->ring, copies->position);
 }

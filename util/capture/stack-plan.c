@@ -170,6 +170,44 @@ static void fit_copies(struct stack_planner *planner, enum call_graph mode, u64 
 	}
 }
 
+/* Each takes a second counter, so hardware events get them only where there is one event for each kind of core. */
+static bool suits_stand_ins(const struct stack_planner *planner)
+{
+	u32 counters = 0;
+
+	evlist_for_each(evsel, planner->evlist) {
+		const bool has_copies = planner->plan->choices.items[evsel->index].mode == CALL_GRAPH_DWARF;
+
+		if (evsel->copies_apart || evsel->attr.write_backward || evsel->leader->group_size > 1 ||
+		    evsel->attr.type == PERF_TYPE_BREAKPOINT || (has_copies && evsel->request.call_graph))
+			return false;
+		counters += evsel->attr.type == PERF_TYPE_SOFTWARE || evsel->attr.type == PERF_TYPE_TRACEPOINT ? 0
+		            : evsel->cpus.count                                                                ? 1
+		                                                                                               : 2;
+	}
+	return counters <= 2;
+}
+
+/* Where the lock limit has made the rings short, half of each goes to the copies. */
+static void add_stand_ins(const struct stack_planner *planner)
+{
+	struct stack_plan *plan = planner->plan;
+	bool has_any = false;
+
+	if (planner->sampling->call_graph.mode != CALL_GRAPH_AUTO || planner->sampling->keep_dumps ||
+	    planner->sampling->ring_size || plan->ring_size >= STACK_COPY_RING ||
+	    plan->ring_size < largest_ring(planner->cpus, 0) || !suits_stand_ins(planner))
+		return;
+	evlist_for_each(evsel, planner->evlist) {
+		evsel->has_stand_in = plan->choices.items[evsel->index].mode == CALL_GRAPH_DWARF;
+		has_any |= evsel->has_stand_in;
+	}
+	if (!has_any)
+		return;
+	plan->copy_ring_size = plan->ring_size / 2;
+	plan->ring_size = MIN(plan->copy_ring_size, largest_ring(planner->cpus, plan->copy_ring_size));
+}
+
 static void put_lowered_defaults(const struct stack_planner *planner, struct outbuf *line)
 {
 	const struct sampling *sampling = planner->sampling;
@@ -230,5 +268,6 @@ int stack_plan__make(struct stack_plan *plan, const struct sampling *sampling, s
 		fit_copies(&planner, CALL_GRAPH_DWARF, DEFAULT_FREQUENCY, LOWEST_DWARF_FREQUENCY);
 	fit_copies(&planner, CALL_GRAPH_AUTO, AUTO_FREQUENCY, LOWEST_AUTO_FREQUENCY);
 	tell_concessions(&planner);
+	add_stand_ins(&planner);
 	return 0;
 }

@@ -14,7 +14,8 @@ struct stack_plan {
 	size_t ring_size, copy_ring_size;
 };
 
-/* The events have their rates and fields. It may lower default frequencies, and sets evsel.copies_apart. */
+/* The events have their rates and fields. It may lower default frequencies, and sets evsel.copies_apart and
+ * evsel.has_stand_in. */
 int stack_plan__make(struct stack_plan *plan, const struct sampling *sampling, struct evlist *evlist, size_t cpus,
                      struct error *err);
 

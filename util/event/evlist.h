@@ -64,6 +64,7 @@ struct evsel {
 	int_vec cpus; /* the CPUs that its PMU serves; empty for all */
 	struct evsel_request request;
 	bool copies_apart; /* see capture/stack-copies.h */
+	bool has_stand_in; /* see capture/stand-ins.h */
 	struct evsel_counting counting;
 
 	/* Where fields lie, from evsel__compute_layout(). Zero when a field is absent. */

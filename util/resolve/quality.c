@@ -61,7 +61,8 @@ static void explain_cuts(const struct stack_quality *quality, struct outbuf *out
 	if (end == UNWIND_NOT_COPIED)
 		outbuf__puts(out,
 		             "for lack of a stack copy. The kernel takes none as a stack grows, and perf leaves them "
-		             "out of a flood of events; a larger -m or fewer events help with that.");
+		             "out when it cannot keep up; fewer events, a larger -m or a higher 'ulimit -l' help with "
+		             "that.");
 	else if (end == UNWIND_UNTOUCHED)
 		outbuf__printf(out,
 		               "because the kernel's copy ends at a stack page that was never used, as in a large "

@@ -189,8 +189,8 @@ static struct code_site *read_site(struct jvm *jvm, struct code_blob *blob, u64 
 	process_memory__read(&jvm->memory, pc - BYTES_AROUND_SITE, code, sizeof(code));
 
 	const bool is_in_prologue = blob->frame_complete >= 0 && pc - blob->code < (u64)blob->frame_complete;
-	const enum frame_state state =
-		is_exact ? frame_state_at(jvm->machine, code + BYTES_AROUND_SITE, is_in_prologue) : FRAME_IS_WHOLE;
+	const enum frame_progress state =
+		is_exact ? frame_progress_at(jvm->machine, code + BYTES_AROUND_SITE, is_in_prologue) : FRAME_IS_WHOLE;
 	const u16 count = read_frames(jvm, blob, state == FRAME_IS_WHOLE ? scope_at(blob, pc) : 0, frames);
 	struct code_site *site = jvm__keep(jvm, sizeof(*site) + count * sizeof(*frames));
 

@@ -128,7 +128,7 @@ struct code_blob {
 };
 
 /* How much of its frame a compiled method has at an instruction. */
-enum frame_state {
+enum frame_progress {
 	FRAME_IS_WHOLE,
 	FRAME_IS_ABSENT,
 	FRAME_HAS_ONLY_LINK, /* the caller's frame pointer is pushed */
@@ -213,7 +213,7 @@ const struct code_site *jvm__site(struct jvm *jvm, u64 pc, bool is_exact, u64 ti
 
 /* prologue.c: `code` holds that many bytes on each side of the instruction. */
 #define BYTES_AROUND_SITE 32
-enum frame_state frame_state_at(u16 machine, const u8 *code, bool is_in_prologue);
+enum frame_progress frame_progress_at(u16 machine, const u8 *code, bool is_in_prologue);
 bool follows_call_at(u16 machine, const u8 *code);
 
 /* frames.c */

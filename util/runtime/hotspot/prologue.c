@@ -29,7 +29,7 @@ static bool x86_is_leaving(const u8 *code)
 }
 
 /* A prologue is push rbp; sub rsp, or sub rsp; mov [rsp + n], rbp. A check for the collector may follow it. */
-static enum frame_state x86_state(const u8 *code, bool is_in_prologue)
+static enum frame_progress x86_state(const u8 *code, bool is_in_prologue)
 {
 	if (x86_is_leaving(code))
 		return FRAME_IS_ABSENT;
@@ -62,7 +62,7 @@ static bool arm64_moves_link(u32 instruction, bool loads)
 }
 
 /* Small frames are sub sp; stp x29, x30, and large ones the other way round, with a stp that pushes. */
-static enum frame_state arm64_state(const u8 *code, bool is_in_prologue)
+static enum frame_progress arm64_state(const u8 *code, bool is_in_prologue)
 {
 	const u32 own = load_u32(code), changes_stack = BIT(23);
 
@@ -88,7 +88,7 @@ static enum frame_state arm64_state(const u8 *code, bool is_in_prologue)
 	return is_in_prologue ? FRAME_IS_ABSENT : FRAME_IS_WHOLE;
 }
 
-enum frame_state frame_state_at(u16 machine, const u8 *code, bool is_in_prologue)
+enum frame_progress frame_progress_at(u16 machine, const u8 *code, bool is_in_prologue)
 {
 	return machine == EM_AARCH64 ? arm64_state(code, is_in_prologue) : x86_state(code, is_in_prologue);
 }
