@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# perf flame. tests/programs/drive-page.py says what the steps of `drive` do.
+# perf flame. page.bats has the jobs of the page, and tests/programs/drive-page.py says what the steps of `drive` do.
 
 load helpers
 
@@ -65,7 +65,7 @@ frames() {
 @test "--keep saves the recording, and a command that fails is drawn and gives its status" {
 	run perf flame -e page-faults/period=1/u --keep kept.data sh -c "$(program fault-shares.c) 50; exit 7"
 	assert_status 7
-	assert_file_matches flame.html '"alpha"'
+	assert_file_matches <(page_names flame.html) '"alpha"'
 	perf flame -i kept.data --no-inline -o out.folded
 	assert_equal "$(weight ';main;alpha ')" 50
 	run -127 perf flame --keep kept.data -o stale.svg ./absent
@@ -107,7 +107,9 @@ pool;work;copy 30000'
 	assert_equal "$(perf flame -o - --time 1.5,3)" 'app;main;parse 10000'
 	assert_equal "$(perf flame -o - --tid 101 --max-stack 1 -i - <perf.data)" 'pool;[cut stack];copy 30000'
 	perf flame -c pool
-	refute_file_matches flame.html '"(parse|app)"'
+	page_names flame.html >names
+	assert_file_matches names '"work"'
+	refute_file_matches names '"(parse|app)"'
 }
 
 @test "the picture has each frame under its caller, as wide as its share" {
@@ -120,88 +122,6 @@ pool;work;copy 30000'
 	assert_equal "${#lines[@]}" 11
 }
 
-@test "the page zooms, searches, turns over, and selects threads and times" {
-	require_command chromium
-	craft_story
-	perf flame
-	drive <<-'END'
-		text #summary
-		point 0.1 3
-		zoom 0.5 3
-		point 0.1 4
-		key Escape
-		key /
-		type parse
-		text #matched
-		type |wri.e
-		text #matched
-		text td.name
-		click #reset
-		click [value=callees]
-		point 0.9 -2
-		click [value=reversed]
-		point 0.1 1
-		point 0.7 2
-		click [value=callers]
-		text "#thread option"
-		choose #thread "pool 100/102"
-		point 0.1 2
-		choose #thread All
-		range 0.05 0.82
-		point 0.1 3
-		choose #thread pool
-		text #empty
-		click #reset
-		text #summary
-	END
-	assert_equal "$(sed -E 's/\|kernel[^|]*//' <<<"$output")" '100.0 µs of crafted-event in 100 samples
-parse|Total: 40.00%, 40.0 µs (40 samples)|Self: 10.00%, 10.0 µs
-copy|Total: 20.00%, 20.0 µs (20 samples)|Self: 20.00%, 20.0 µs
-40.00% matched
-60.00% matched
-parse
-write
-pool|thread|Total: 40.00%, 40.0 µs (40 samples)
-copy|Total: 80.00%, 80.0 µs (80 samples)
-write|Total: 20.00%, 20.0 µs (20 samples)
-All threads
-app 100
-pool (2 threads)
-'$'\u2003''pool 100/101
-'$'\u2003''pool 100/102
-work|Total: 100.00%, 10.0 µs (10 samples)|Self: 100.00%, 10.0 µs
-parse|Total: 33.33%, 10.0 µs (10 samples)|Self: 33.33%, 10.0 µs
-No samples in this selection.
-40.0 µs of crafted-event in 40 samples'
-}
-
-@test "the table sorts and counts recursion once, and a comparison colours by change" {
-	require_command chromium
-	craft_story old.data
-	perf flame -i old.data -o old.html
-	craft_sequel
-	perf flame --diff old.data
-	drive old.html <<-'END'
-		text "tbody tr:nth-child(-n+3) td:not(.binary, .amount)"
-		click "th:nth-child(3) button"
-		text "tbody tr:nth-child(2) td.name"
-		click "th:nth-child(3) button"
-		click "tbody tr"
-		text ".picked .name, #matched"
-		open flame.html
-		colour 0.05 3
-		colour 0.3 3
-		colour 0.8 2
-		point 0.05 3
-		click [value=old]
-		point 0.05 4
-	END
-	assert_equal "$(head -n 15 <<<"$output" | xargs)" \
-		'80.00% 80.00% copy 10.00% 40.00% parse 10.00% 40.00% work main 20.00% matched write blue red grey'
-	assert_output_matches '^parse\|.*Change: −30.00 points, from 40.00% to 10.00%$'
-	assert_output_matches '^parse\|.*Change: −30.00 points, from 30.00% to 0.00%$'
-}
-
 @test "a comparison as folded stacks and as a picture" {
 	craft_story old.data
 	craft_sequel
@@ -211,8 +131,14 @@ app2;main;write;copy 20000 40000
 app2;main;zip 0 10000'
 	perf flame --diff old.data -o out.svg
 	run frames out.svg
-	assert_output_matches '^parse .*, -30.00 points\).*#4f97e8$'
-	assert_output_matches '^work .*, \+0.00 points\).*#e4e4e4$'
+	assert_output_matches "^parse .*, was 40.0 µs, -30.00% of the baseline's total\).*#4f97e8$"
+	assert_output_matches '^work .*, \+0.00% .*#e4e4e4$'
+
+	# Twice the cost at the same shares.
+	perf flame --diff old.data -i old.data -i old.data -o out.svg
+	perf flame --diff old.data -i old.data -i old.data --shares -o shares.svg
+	assert_equal "$(frames out.svg | grep -c '#e4e4e4$') $(frames shares.svg | grep -vc '+0.00 points).*#e4e4e4$')" '0 0'
+	assert_file_matches out.svg 'all \(200.0 µs, 100.00%, was 100.0 µs, \+100.00% '
 }
 
 @test "names stay text in every form" {
@@ -230,7 +156,7 @@ load 12'
 	assert_equal "$(frames out.svg | sed '1d; s/ (1.0 µs.*//')" "$names"
 	require_command chromium
 	perf flame
-	drive < <(printf 'point 0.5 %s\n' 1 2 3 4 5 && echo 'text "h1, tbody tr:first-child .name"')
+	drive < <(printf 'point 0.5 %s\n' 1 2 3 4 5 && echo 'text "h1, #functions tbody tr:first-child .name"')
 	assert_equal "$(cut -d '|' -f 1 <<<"$output")" "$names"$'\n# a;b\nload 12'
 }
 
@@ -244,7 +170,7 @@ load 12'
 	assert_equal "$(weight .)" $((running + waiting))
 	assert_equal "$(weight . <(perf flame --no-off-cpu -o -)) $(weight . <(perf flame -e offcpu-time -o -))" "$running $waiting"
 	require_command chromium
-	perf flame -S compute,schedule,__schedule
+	perf flame -S compute,nap
 	drive <<-'END'
 		colour 0.01 0
 		colour 0.99 0
@@ -252,10 +178,13 @@ load 12'
 		choose #event offcpu-time
 		colour 0.01 0
 		range 0.5 0.999
-		text #summary
+		text "#range, #functions tbody tr:first-child td:is(:nth-child(2), .name)"
 	END
-	assert_equal "$(head -n 6 <<<"$output" | xargs)" 'red blue cpu-clock + waiting cpu-clock offcpu-time blue'
-	assert_output_matches '^[0-9.]+ m?s waiting in .* to '
+	assert_equal "${lines[*]:0:6}" 'red blue cpu-clock + waiting cpu-clock offcpu-time blue'
+
+	# A wait counts for the function that blocked, and only as far as it lies in the range.
+	assert_equal "${lines[*]:7}" "$(perf report -q --stdio --no-children -g none -S compute,nap -F period,sym --time "${lines[6]}" |
+		awk '$1 > most { most = $1; name = $NF } END { printf (most < 1e9 ? "%.1f ms %s" : "%.2f s %s"), most / (most < 1e9 ? 1e6 : 1e9), name }')"
 }
 
 @test "next to waits, an event sampled by frequency counts as time, and others are refused" {
@@ -311,12 +240,27 @@ load 12'
 		click #search
 		type f7
 		text #matched
+		click #reset
 		click [value=reversed]
 		point 0.35 1
 	END
 	assert_output_matches '^f[0-9]\|.*\(1 sample\)'
-	assert_output_contains '40.95% matched' # 1 - 0.9^5
+	assert_output_matches '^Matched: 100.00% of the zoom, 40.95% of all$' # 1 - 0.9^5
 	assert_output_matches '^f3\|.*Total: 10.00%'
+}
+
+@test "beyond two million samples the page has slots of time, and a range still is that of --time" {
+	require_command chromium
+	awk 'BEGIN { for (i = 0; i < 2001; i++) print 1 + i / 100, 1000, 100, "app|" (i % 2 ? "odd" : "even") }' | craft
+	perf flame
+	drive <<-'END'
+		text #summary => 2.00 s of crafted-event in 2,001,000 samples
+		text "[value=chart]:disabled" => By time
+		range 0.2 0.5
+		text "#summary, #range"
+	END
+	count=${lines[0]#* in }
+	assert_equal "${count//,/}" "$(($(weight . <(perf flame -o - --time "${lines[1]}")) / 1000)) samples"
 }
 
 @test "mistakes are explained before the command runs, and cost no file" {

@@ -1,11 +1,37 @@
 // What all parts of the page use. Names reach the document only as text, through element().
-/* exported byId, element, swatch, cssColour, mixColours, themeColour, sizeCanvas, onDrag */
-/* exported formatTime, formatAmount, formatShare, formatChange, formatCount */
+/* exported ROW, byId, element, swatch, cssColour, mixColours, themeColour, sizeCanvas, onDrag, connectDivider */
+/* exported showTooltip, hideTooltip, groupBy, maxBy, clamp, Memo, hasModifier */
 'use strict';
 
-const FONT = '12px system-ui, sans-serif';
+const ROW = 18;
 
 const byId = id => document.getElementById(id);
+const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
+const hasModifier = event => event.ctrlKey || event.metaKey || event.altKey;
+const maxBy = (items, keyOf) => items.reduce((best, item) => keyOf(item) > keyOf(best) ? item : best, items[0]);
+
+function groupBy(items, keyOf) {
+	const groups = new Map();
+
+	for (const item of items)
+		(groups.get(keyOf(item)) || groups.set(keyOf(item), []).get(keyOf(item))).push(item);
+	return [...groups.values()];
+}
+
+// Keeps the last result under each name, for as long as what it was made from stays the same.
+class Memo {
+	constructor() {
+		this.entries = new Map();
+	}
+
+	get(name, inputs, make) {
+		const known = this.entries.get(name);
+
+		if (!known || known.inputs.some((input, at) => input !== inputs[at]))
+			this.entries.set(name, { inputs, result: make() });
+		return this.entries.get(name).result;
+	}
+}
 
 function element(tag, properties, ...children) {
 	const made = Object.assign(document.createElement(tag), properties);
@@ -15,7 +41,7 @@ function element(tag, properties, ...children) {
 }
 
 const cssColour = rgb => '#' + rgb.toString(16).padStart(6, '0');
-const themeColour = name => getComputedStyle(document.body).getPropertyValue('--' + name);
+const themeColour = name => getComputedStyle(document.body).getPropertyValue('--' + name).trim();
 
 function mixColours(from, to, part) {
 	const channel = shift => Math.round((from >> shift & 255) * (1 - part) + (to >> shift & 255) * part) << shift;
@@ -23,10 +49,10 @@ function mixColours(from, to, part) {
 	return channel(16) | channel(8) | channel(0);
 }
 
-function swatch(rgb) {
+function swatch(colour) {
 	const square = element('i');
 
-	square.style.background = cssColour(rgb);
+	square.style.background = typeof colour === 'number' ? cssColour(colour) : colour;
 	return square;
 }
 
@@ -36,8 +62,9 @@ function sizeCanvas(canvas, width, height) {
 
 	canvas.width = Math.round(width * devicePixelRatio);
 	canvas.height = Math.round(height * devicePixelRatio);
+	canvas.style.height = height + 'px';
 	context.scale(devicePixelRatio, devicePixelRatio);
-	context.font = FONT;
+	context.font = '12px system-ui, sans-serif';
 	context.textBaseline = 'middle';
 	return context;
 }
@@ -49,7 +76,6 @@ function onDrag(target, move, end) {
 	target.addEventListener('pointerdown', event => {
 		first = event.button ? null : event;
 		target.setPointerCapture(event.pointerId);
-		event.preventDefault();
 	});
 	target.addEventListener('pointermove', event => first && move(first, event));
 	target.addEventListener('pointerup', event => first && end && end(first, event));
@@ -58,24 +84,32 @@ function onDrag(target, move, end) {
 	});
 }
 
-function formatTime(ns) {
-	const [size, unit] = ns >= 1e9 ? [1e9, 's'] : ns >= 1e6 || !ns ? [1e6, 'ms'] : [1e3, 'µs'];
+// `side` is 1 if the pane lies above the divider, and -1 if below.
+function connectDivider(divider, pane, side) {
+	const grow = by => {
+		pane.style.height = clamp(pane.offsetHeight + side * by, 2 * ROW, 0.7 * innerHeight) + 'px';
+	};
 
-	return `${(ns / size).toFixed(size === 1e9 ? 2 : 1)} ${unit}`;
+	divider.addEventListener('mousedown', event => event.preventDefault());
+	onDrag(divider, (first, last) => grow(last.clientY - divider.getBoundingClientRect().top));
+	divider.addEventListener('keydown', event => {
+		if (event.key === 'ArrowUp' || event.key === 'ArrowDown')
+			grow(event.key === 'ArrowUp' ? -2 * ROW : 2 * ROW);
+	});
 }
 
-const wholeNumbers = new Intl.NumberFormat('en-US');
-const largeNumbers = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 4 });
-
-function formatAmount(amount, isTime) {
-	return isTime ? formatTime(amount) : (amount < 1e6 ? wholeNumbers : largeNumbers).format(amount);
+function hideTooltip() {
+	byId('tooltip').hidden = true;
 }
 
-const formatCount = (count, noun) => `${wholeNumbers.format(count)} ${noun}${count === 1 ? '' : 's'}`;
-const formatShare = share => (100 * share).toFixed(2) + '%';
+function showTooltip(lines, x, y) {
+	const tooltip = byId('tooltip'), gap = 14;
 
-function formatChange(change) {
-	const points = Math.abs(100 * change).toFixed(2);
+	tooltip.replaceChildren(...lines.filter(Boolean).map(line => element('div', {}, line)));
+	tooltip.hidden = false;
 
-	return (Number(points) ? change > 0 ? '+' : '−' : '') + points;
+	const { offsetWidth: width, offsetHeight: height } = tooltip;
+
+	tooltip.style.left = Math.max(0, Math.min(x + gap, innerWidth - width - gap)) + 'px';
+	tooltip.style.top = Math.max(0, y + (y + gap + height < innerHeight ? gap : -gap - height)) + 'px';
 }

@@ -1,95 +1,64 @@
 // The flame graph: a canvas the size of its window, which shows the rows that are scrolled into it.
-/* global byId, element, cssColour, mixColours, sizeCanvas */
-/* global formatAmount, formatShare, formatChange, formatCount */
+/* global ROW, byId, cssColour, mixColours, themeColour, sizeCanvas, showTooltip, hideTooltip, maxBy, hasModifier */
+/* global fittingLabel, paintAxis, formatShare, formatChange, formatCount, formatTime */
 /* exported Graph */
 'use strict';
 
-const ROW = 18;
-const MIN_BOX_WIDTH = 0.5;
 const MIN_LABEL_WIDTH = 26;
-const MATCH_STYLE = '#c46bff';
-const FADED = 0xe2e2e2;
-const LABEL_STYLE = '#1a1a1a';
+const MATCH_COLOUR = 0xc46bff;
+const CALLERS_SHOWN = 3;
+
+const isDark = rgb => 0.3 * (rgb >> 16) + 0.59 * (rgb >> 8 & 255) + 0.11 * (rgb & 255) < 125;
 
 class Graph {
-	constructor(onZoom) {
-		this.window = byId('graph');
-		this.canvas = byId('frames');
-		this.rows = [];
-		this.marks = null;
+	constructor(view, onZoom, onPick) {
+		Object.assign(this, { view, onZoom, onPick, window: byId('graph'), canvas: byId('boxes'), rows: [] });
 		this.window.addEventListener('scroll', () => this.paint());
-		this.canvas.addEventListener('mousemove', event => this.point(event));
-		this.canvas.addEventListener('mouseleave', () => this.pointAt(null));
+		this.window.addEventListener('keydown', event => this.press(event));
+		this.window.addEventListener('focus',
+			() => this.window.matches(':focus-visible') && this.moveTo(this.home()));
+		this.window.addEventListener('blur', () => this.moveTo(null));
+		this.canvas.addEventListener('mousemove', event => this.point(this.placeAt(event), event));
+		this.canvas.addEventListener('mouseleave', () => this.point(null));
+		this.canvas.addEventListener('pointerdown', () => this.moveTo(null));
+
+		// The second click of a double click would hit whatever the first has moved there.
 		this.canvas.addEventListener('click', event => {
 			const place = this.placeAt(event);
 
-			if (place && place.box !== this.zoom)
+			if (place && event.detail < 2)
 				onZoom(place.box);
 		});
-		new ResizeObserver(() => this.zoom && this.layOut()).observe(this.window);
+		new ResizeObserver(() => this.picture && this.fit()).observe(this.window);
 	}
 
-	// `zoom` fills the width.
-	show(zoom, growsUp) {
-		const { sample } = zoom;
+	show() {
+		const { picture, kind } = this.view;
 
-		if (sample !== this.sample && sample.profile.isDiff)
-			this.fullChange = Math.max(sample.largestChange(), sample.profile.change.full);
-		Object.assign(this, { zoom, sample, growsUp });
-		byId('empty').hidden = sample.total > 0;
-		this.layOut(true);
-	}
-
-	// For each frame, whether it stands out; or null.
-	mark(marks) {
-		this.marks = marks;
-		this.paint();
-	}
-
-	placeChildren({ box, x, width }, row) {
-		const scale = width / box.value;
-		const spare = box.children.reduce((rest, child) => rest - child.value * scale, width);
-		let left = x;
-
-		for (const child of box.children) {
-			const room = child.value * scale;
-
-			if (room >= MIN_BOX_WIDTH)
-				row.push({ box: child, x: left + (child.isLate ? spare : 0), width: room });
-			left += room;
+		if (picture === this.picture && kind === this.kind) {
+			this.paint();
+			return;
 		}
+		Object.assign(this, { picture, kind, growsUp: kind === 'flames', width: 0 });
+		byId('empty').hidden = picture.value > 0;
+		this.fit(Math.max(0, picture.depth - CALLERS_SHOWN) * ROW);
 	}
 
-	placeRows(width) {
-		this.rows = [];
-		for (let box = this.zoom; box && box.value; box = box.parent)
-			this.rows.push([{ box, x: 0, width }]);
-		this.rows.reverse();
-		for (let row = this.rows[this.rows.length - 1]; row;) {
-			const next = [];
+	// `offset` is how far it is to be scrolled from the root.
+	fit(offset = this.growsUp ? this.height - this.viewHeight - this.window.scrollTop : this.window.scrollTop) {
+		const { clientWidth: width, clientHeight: viewHeight } = this.window;
 
-			row.forEach(place => this.placeChildren(place, next));
-			row = next.length && this.rows.push(next) ? next : null;
+		if (width !== this.width) {
+			const before = this.cursor && this.cursor.box;
+
+			this.rows = this.picture.layOut(width);
+			this.cursor = before &&
+				((this.rows[before.depth] || []).find(place => place.box === before) || this.home());
 		}
-	}
-
-	// A scroll bar that comes or goes changes the width, and the observer then calls this again.
-	layOut(scrollsToZoom) {
-		const view = this.window, fromBottom = view.scrollHeight - view.scrollTop - this.viewHeight;
-
-		this.width = view.clientWidth;
-		this.viewHeight = view.clientHeight;
-		this.placeRows(this.width);
-		this.height = Math.max(this.rows.length * ROW, this.viewHeight);
+		Object.assign(this, { width, viewHeight, height: Math.max(this.rows.length * ROW, viewHeight) });
 		byId('extent').style.height = this.height + 'px';
-		this.canvas.style.height = this.viewHeight + 'px';
-		if (scrollsToZoom) {
-			const skipped = Math.max(0, this.zoom.depth - 3) * ROW;
-
-			view.scrollTop = this.growsUp ? this.height - this.viewHeight - skipped : skipped;
-		} else if (this.growsUp) {
-			view.scrollTop = this.height - this.viewHeight - fromBottom;
-		}
+		this.canvas.style.height = viewHeight + 'px';
+		this.window.scrollTop = this.growsUp ? this.height - viewHeight - offset : offset;
 		this.paint();
 	}
 
@@ -97,45 +66,75 @@ class Graph {
 		return this.growsUp ? this.height - (depth + 1) * ROW : depth * ROW;
 	}
 
-	changeColour(box) {
-		const { same, grown, shrunk } = this.sample.profile.change;
-		const change = this.sample.change(box.value, box.other);
-		const strength = Math.sqrt(Math.min(1, Math.abs(change) / this.fullChange));
+	scrollTo(depth, margin) {
+		const top = this.topOf(depth), scrolled = this.window.scrollTop;
 
-		return mixColours(same, change > 0 ? grown : shrunk, strength);
+		if (top < scrolled + ROW || top + ROW > scrolled + this.viewHeight)
+			this.window.scrollTop = top - (top < scrolled + ROW ? margin : this.viewHeight - ROW - margin);
 	}
 
-	paintBox(context, { box, x, width: room }, y) {
-		const { frames, isDiff } = this.sample.profile, frame = frames[box.frame];
-		const isMarked = this.marks && this.marks[box.frame];
-		const width = room > 3 ? room - 1 : room;
-		const waiting = isMarked || isDiff ? 0 : width * box.waiting / box.value;
-		const fading = this.marks ? 0.7 : box.depth < this.zoom.depth ? 0.5 : 0;
-		const style = colour => cssColour(mixColours(colour, FADED, fading));
+	// Scrolls to the widest marked frame. False if none is drawn.
+	reveal() {
+		const { marks } = this.view;
+		const widest = marks &&
+			maxBy(this.rows.flat().filter(({ box }) => marks[box.id]), place => place.width);
 
-		context.fillStyle = isMarked ? MATCH_STYLE : style(isDiff ? this.changeColour(box) : frame.running);
+		if (widest)
+			this.scrollTo(widest.box.depth, this.viewHeight / 2);
+		return Boolean(widest) && widest.width >= 2;
+	}
+
+	// --- Painting
+
+	// The largest change in the graph gets the full colour.
+	changeColours(same) {
+		const { change } = this.view.comparison, { grown, shrunk, full } = this.view.profile.change;
+		const largest = this.view.memo.get('largest change', [change, this.rows], () => this.rows.flat()
+			.reduce((most, { box }) => Math.max(most, Math.abs(change(box.value, box.other))), full));
+
+		return ({ value, other }) => mixColours(same, change(value, other) > 0 ? grown : shrunk,
+			Math.sqrt(Math.abs(change(value, other)) / largest));
+	}
+
+	paintBox(context, { box, x, width: room }, y, { marks, faded, changeColour }) {
+		const each = this.view.profile.functions[box.id], isMarked = marks && marks[box.id];
+		const width = room > 3 ? room - 1 : room;
+		const waiting = isMarked || changeColour ? 0 : width * box.waiting / box.value;
+		const fading = marks ? 0.72 : box.depth < this.picture.depth ? 0.6 : 0;
+		const colour = isMarked ? MATCH_COLOUR :
+			mixColours(changeColour ? changeColour(box) : each.running, faded, fading);
+
+		context.fillStyle = cssColour(colour);
 		context.fillRect(x, y, width - waiting, ROW - 1);
 		if (waiting) {
-			context.fillStyle = style(frame.waiting);
+			context.fillStyle = cssColour(mixColours(each.waiting, faded, fading));
 			context.fillRect(x + width - waiting, y, waiting, ROW - 1);
 		}
 		if (width < MIN_LABEL_WIDTH)
 			return;
-		context.fillStyle = LABEL_STYLE;
-		context.fillText(fittingLabel(context, frame, width - 6), x + 3, y + ROW / 2);
+		context.fillStyle = isDark(colour) ? '#f0f0f2' : '#1a1a1a';
+		context.fillText(fittingLabel(context, each.label, width - 6), x + 3, y + ROW / 2);
 	}
 
 	paint() {
 		const context = sizeCanvas(this.canvas, this.width, this.viewHeight), scrolled = this.window.scrollTop;
+		const { profile, marks } = this.view, faded = parseInt(themeColour('faded').slice(1), 16);
+		const looks = { marks, faded, changeColour: profile.isDiff && this.changeColours(faded) };
 
-		this.pointAt(null);
 		this.rows.forEach((row, depth) => {
 			const y = this.topOf(depth) - scrolled;
 
 			if (y > -ROW && y < this.viewHeight)
-				row.forEach(place => this.paintBox(context, place, y));
+				row.forEach(place => this.paintBox(context, place, y, looks));
 		});
+		if (this.picture.span) {
+			context.clearRect(0, 0, this.width, ROW);
+			paintAxis(context, ...this.picture.span.map(time => time - profile.start), 0, this.width, ROW);
+		}
+		this.point(this.cursor);
 	}
+
+	// --- Pointing
 
 	placeAt({ offsetX, offsetY }) {
 		const y = offsetY + this.window.scrollTop;
@@ -144,57 +143,110 @@ class Graph {
 		return row.find(({ x, width }) => offsetX >= x && offsetX < x + Math.max(width, 1));
 	}
 
-	pointAt(place) {
-		byId('outline').hidden = byId('tooltip').hidden = !place;
+	// Without an event, the tooltip stands at the frame.
+	point(place, event) {
+		const outline = byId('outline');
+
+		if (!place && !outline.hidden)
+			hideTooltip();
+		outline.hidden = !place;
 		this.canvas.style.cursor = place ? 'pointer' : '';
 		if (!place)
 			return;
-		Object.assign(byId('outline').style, { left: place.x + 'px', top: this.topOf(place.box.depth) + 'px',
+		Object.assign(outline.style, { left: place.x + 'px', top: this.topOf(place.box.depth) + 'px',
 			width: place.width + 'px', height: ROW - 1 + 'px' });
-		byId('tooltip').replaceChildren(...describe(place.box).map(line => element('div', {}, line)));
+
+		const { left, top } = outline.getBoundingClientRect();
+
+		showTooltip(describe(this.view, place.box),
+			event ? event.clientX : left, event ? event.clientY : top + ROW / 2);
 	}
 
-	point(event) {
-		const tooltip = byId('tooltip'), gap = 14;
+	// --- Keys
 
-		this.pointAt(this.placeAt(event));
+	home() {
+		return maxBy(this.rows[this.picture.span ? 1 : this.picture.depth] || [], place => place.width);
+	}
 
-		const { offsetWidth: width, offsetHeight: height } = tooltip;
-		const fitsBelow = event.clientY + gap + height < innerHeight;
+	moveTo(place) {
+		this.cursor = place;
+		if (place)
+			this.scrollTo(place.box.depth, 2 * ROW);
+		this.point(place);
+	}
 
-		tooltip.style.left = Math.max(0, Math.min(event.clientX + gap, innerWidth - width - gap)) + 'px';
-		tooltip.style.top = Math.max(0, event.clientY + (fitsBelow ? gap : -gap - height)) + 'px';
+	// The widest frame that touches the cursor's in a row.
+	across(depth) {
+		const { x, width } = this.cursor, slack = 0.01;
+
+		return maxBy((this.rows[depth] || []).filter(place =>
+			place.x < x + width - slack && place.x + place.width > x + slack), place => place.width);
+	}
+
+	neighbour(key) {
+		const { depth } = this.cursor.box, inwards = this.growsUp ? -1 : 1;
+		const row = [...this.rows[depth]].sort((a, b) => a.x - b.x), at = row.indexOf(this.cursor);
+
+		return { ArrowLeft: row[at - 1], ArrowRight: row[at + 1], ArrowUp: this.across(depth - inwards),
+			ArrowDown: this.across(depth + inwards), Home: this.home() }[key];
+	}
+
+	press(event) {
+		if (hasModifier(event) || !/^(Arrow.*|Home|Enter|Backspace| )$/.test(event.key) || !this.home())
+			return;
+		event.preventDefault();
+		if (!this.cursor)
+			this.moveTo(this.home());
+		else if (event.key === 'Enter')
+			this.onZoom(this.cursor.box);
+		else if (event.key === 'Backspace')
+			this.onZoom(this.picture.parent);
+		else if (event.key === ' ')
+			this.onPick(this.cursor.box.id);
+		else
+			this.moveTo(this.neighbour(event.key) || this.cursor);
 	}
 }
 
-// The whole name, or the shortened one, or its start. No character is narrower than two pixels.
-function fittingLabel(context, frame, room) {
-	const widthOf = text => context.measureText(text).width;
-	const whole = [frame.name, frame.label].find(text => text.length < room / 2 && widthOf(text) <= room);
+// As in the table: what is inlined counts for the function that holds it, unless it is listed apart.
+function selfOf(view, box) {
+	const { functions } = view.profile, boxes = [box];
+	let self = 0;
 
-	if (whole !== undefined)
-		return whole;
-
-	let characters = [...frame.label.slice(0, room / 4)], width;
-
-	while (characters.length && (width = widthOf(characters.join('') + '…')) > room)
-		characters = characters.slice(0, Math.floor(characters.length * room / width));
-	return characters.join('') + '…';
+	if (box.node === undefined || !view.listsInlined && functions[box.id].isInlined)
+		return 0;
+	for (const each of boxes) {
+		self += each.sums.self.own(each.node);
+		each.children.filter(child => !view.listsInlined && functions[child.id].isInlined)
+			.forEach(child => boxes.push(child));
+	}
+	return self;
 }
 
-function describe(box) {
-	const { sample } = box, frame = sample.profile.frames[box.frame];
-	const amount = value => formatAmount(value, sample.isTime);
-	const portion = value => `${formatShare(value / sample.total)}, ${amount(value)}`;
-	const [before, after] = sample.shares(box.value, box.other);
+function describeChange(view, { value, other }) {
+	const { sides, shares, totals } = view.comparison;
+	const [before, after] = sides(value, other), [oldShare, newShare] = shares(value, other);
 
 	return [
-		frame.name,
-		box.parent && [frame.kind.label, frame.binary].filter(Boolean).join(', '),
+		view.hasCosts && `Cost: ${view.amount(before)} → ${view.amount(after)}` +
+			(before ? `, ${formatChange(after / before - 1)}%` : '') +
+			(totals[0] ? ` (${formatChange((after - before) / totals[0])}% of the baseline's total)` : ''),
+		`Share: ${formatShare(oldShare)} → ${formatShare(newShare)}, ` +
+			`${formatChange(newShare - oldShare)} points`,
+	];
+}
+
+function describe(view, box) {
+	const { profile } = view, each = profile.functions[box.id], self = selfOf(view, box);
+	const portion = value => `${formatShare(value / view.total)}, ${view.amount(value)}`;
+
+	return [
+		each.name,
+		box.depth && [each.kind.label, each.binary].filter(Boolean).join(', '),
 		`Total: ${portion(box.value)}${box.count ? ` (${formatCount(box.count, 'sample')})` : ''}`,
-		box.own && `Self: ${portion(box.own)}`,
-		box.waiting && `Running: ${amount(box.value - box.waiting)}, waiting: ${amount(box.waiting)}`,
-		sample.profile.isDiff && `Change: ${formatChange(after - before)} points, ` +
-			`from ${formatShare(before)} to ${formatShare(after)}`,
-	].filter(Boolean);
+		self && `Self: ${portion(self)}`,
+		box.waiting && `Running: ${view.amount(box.value - box.waiting)}, waiting: ${view.amount(box.waiting)}`,
+		box.range && `At ${formatTime(box.range[0] - profile.start)}`,
+		...profile.isDiff ? describeChange(view, box) : [],
+	];
 }

@@ -1,216 +1,179 @@
-// The controls, and what each of them makes the other parts do anew.
-/* global Profile, Sample, Graph, Timeline, FunctionTable, rootBox, byId, element, swatch */
-/* global formatTime, formatAmount, formatShare, formatCount */
+// The controls. Each changes the state in the address, and everything is then shown from that.
+/* global Profile, Address, View, Graph, Timeline, FunctionTable, Details, showStatus, undoSteps */
+/* global byId, element, connectDivider, hasModifier */
 'use strict';
 
-// The first is the one that the command chose.
-function eventChoices({ events, event: chosen, waits }) {
-	const offCpu = events.findIndex(event => event.isOffCpu);
-	const choices = events.flatMap((event, id) => [
-		...event.canMerge ? [{ label: `${event.name} + waiting`, events: [id, offCpu] }] : [],
-		{ label: event.name, events: [id] },
-	]);
-	const isChosen = choice => String(choice.events) === String([chosen, waits].filter(id => id >= 0));
-
-	return choices.sort((a, b) => isChosen(b) - isChosen(a));
-}
-
-function groupBy(items, keyOf) {
-	const groups = new Map();
-
-	for (const item of items)
-		(groups.get(keyOf(item)) || groups.set(keyOf(item), []).get(keyOf(item))).push(item);
-	return [...groups.values()];
-}
-
-// All threads, then each name, and under a name that several share each of them. The busiest come first.
-function threadChoices(profile, events) {
-	const weights = new Map(profile.tracks.map(track => [track, 0]));
-
-	profile.forEachCell((node, id, slot, weight) => {
-		const track = profile.tracks[id];
-
-		weights.set(track, weights.get(track) + (events.includes(track.event) ? weight : Number.MIN_VALUE));
-	});
-
-	const ranked = (tracks, keyOf) => groupBy(tracks, keyOf)
-		.map(group => ({ group, weight: group.reduce((sum, track) => sum + weights.get(track), 0) }))
-		.sort((a, b) => b.weight - a.weight).map(({ group }) => group);
-	const names = ranked(profile.tracks.filter(track => weights.get(track)), track => track.name);
-
-	return [{ label: 'All threads', wants: () => true }, ...names.flatMap(tracks => {
-		const { name } = tracks[0], threads = ranked(tracks, track => track.tid).map(([track]) => track);
-		const single = (indent, { pid, tid }) => ({
-			label: indent + name + (profile.isDiff ? '' : pid === tid ? ` ${tid}` : ` ${pid}/${tid}`),
-			wants: track => track.name === name && track.tid === tid,
-		});
-
-		return threads.length === 1 ? [single('', threads[0])] : [
-			{ label: `${name} (${threads.length} threads)`, wants: track => track.name === name },
-			...threads.map(track => single('\u2003', track)),
-		];
-	})];
-}
-
-// A name matches as plain text or as a pattern, because C++ names are full of a pattern's signs.
-function matcher(text) {
-	const ignoresCase = text === text.toLowerCase();
-	const holdsText = name => (ignoresCase ? name.toLowerCase() : name).includes(text);
-
-	try {
-		const pattern = new RegExp(text, ignoresCase ? 'i' : '');
-
-		return name => holdsText(name) || pattern.test(name);
-	} catch (notAPattern) {
-		return holdsText;
-	}
-}
-
-function fillMenu(id, choices, onchange) {
-	const menu = Object.assign(byId(id), { onchange, disabled: choices.length < 2 });
-
-	choices.forEach(({ label }) => menu.append(element('option', {}, label)));
-	return () => choices[menu.selectedIndex];
-}
-
-function connectChoice(id, onchange) {
-	const buttons = [...byId(id).children];
-	let chosen;
-	const choose = button => {
-		chosen = button;
-		buttons.forEach(each => each.setAttribute('aria-pressed', each === chosen));
-	};
-
-	choose(buttons[0]);
-	buttons.forEach(button => button.addEventListener('click', () => {
-		choose(button);
-		onchange();
-	}));
-	return () => chosen.value;
-}
+const CHOICES = ['view', 'colour', 'widths', 'tab'];
+const SWITCHES = ['pattern', 'fold', 'inlines'];
+const FRAME_VIEWS = { '': 'Mixed frames', language: 'Language frames', native: 'Native frames' };
 
 class Page {
-	constructor(profile) {
-		const events = eventChoices(profile), select = () => this.select();
+	constructor(profile, address) {
+		const pick = id => this.pick(id);
 
-		Object.assign(this, { profile, range: null, path: [], picked: -1 });
-		this.event = fillMenu('event', events, select);
-		this.thread = fillMenu('thread', threadChoices(profile, events[0].events), select);
-		this.widths = connectChoice('widths', select);
-		this.view = connectChoice('view', () => this.arrange());
-		this.graph = new Graph(box => this.zoomTo(box.path()));
-		this.timeline = new Timeline(profile, range => this.selectRange(range));
-		this.table = new FunctionTable(id => this.pick(id === this.picked ? -1 : id));
-		byId('widths').hidden = !profile.isDiff;
-		byId('title').textContent = profile.title;
-		byId('notice').textContent = profile.notice;
-		document.title = `${profile.title} – flame graph`;
-		byId('search').addEventListener('input', () => this.search());
-		byId('reset').addEventListener('click', () => this.undoSteps().forEach(undo => undo()));
+		// Each view of --frames is a profile of its own, and the address keeps the rest.
+		const { frames } = address.state;
+
+		address.onChange = () => address.state.frames === frames ? this.show() : location.reload();
+		this.profile = profile;
+		this.change = (changes, gesture) => address.change(changes, gesture);
+		this.view = new View(profile, address);
+		this.graph = new Graph(this.view, box => this.zoomTo(box), pick);
+		this.timeline = new Timeline(this.view, this.change);
+		this.table = new FunctionTable(this.view, sort => this.change({ sort }), pick);
+		this.details = new Details(this.view, pick);
+		this.connectControls();
+		this.offerControls();
+		this.show();
+	}
+
+	connectControls() {
+		const { view, change } = this, on = (id, name, listener) => byId(id).addEventListener(name, listener);
+
+		for (const name of CHOICES)
+			on(name, 'click', ({ target }) => target.matches('button') && change({ [name]: target.value }));
+		for (const name of SWITCHES)
+			on(name, 'click', () => change({ [name]: view.state[name] ? '' : '1' }));
+		for (const name of ['event', 'thread', 'frames'])
+			on(name, 'change', ({ target }) => change({ [name]: target.value }));
+		on('search', 'input', ({ target }) => change({ search: target.value, pick: '' }, 'search'));
+		on('search', 'keydown', ({ key }) => key === 'Enter' && this.graph.reveal());
+		on('range', 'change', ({ target }) => this.typeRange(target));
+		on('reset', 'click', () =>
+			change(Object.assign({}, ...undoSteps(view).map(step => step.undo), { hide: '' })));
+		on('focus', 'click', () => change({ focus: this.details.subject.key, zoom: '', pick: '' }));
+		on('hide', 'click', () => change({ pick: '',
+			hide: view.keysOf([...view.hiddenBinaries, this.details.subject].map(each => each.id)) }));
+		on('keys', 'click', () => byId('help').showModal());
+		connectDivider(byId('tables').firstElementChild, byId('tables'), -1);
 		document.addEventListener('keydown', event => this.press(event));
-		matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.timeline.paint());
-		this.select();
+		matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.show());
 	}
 
-	select() {
-		this.sample = new Sample(this.profile, { events: this.event().events, wantsThread: this.thread().wants,
-			range: this.range, showsBaseline: this.widths() === 'old' });
-		this.showSummary();
-		this.showLegend();
-		this.arrange();
-		this.search(this.picked);
+	// Only those that this profile has a use for.
+	offerControls() {
+		const { view, profile } = this, chart = byId('view').lastElementChild;
+		const fill = (id, choices) => {
+			choices.forEach(({ key, label, isNested }) =>
+				byId(id).append(element('option', { value: key }, (isNested ? '\u2003' : '') + label)));
+			byId(id).hidden = choices.length < 2;
+		};
+
+		fill('event', view.events);
+		fill('thread', view.threads.choices);
+		fill('frames', profile.views.map(key => ({ key, label: FRAME_VIEWS[key] })));
+		byId('frames').value = profile.view;
+		byId('colour').hidden = byId('widths').hidden = !profile.isDiff;
+		byId('times').hidden = !profile.hasTimes;
+		byId('inlines').hidden = !profile.hasInlines;
+		byId('tab').querySelectorAll('[value=lines], [value=code]')
+			.forEach(button => profile.isDiff && button.remove());
+		if (!profile.hasTimes)
+			chart.remove();
+		else if (profile.slotNs)
+			chart.title = 'There are too many samples to keep each. Narrow perf flame with --time.';
+		byId('title').textContent = profile.title;
+		document.title = `${profile.title} – flame graph`;
 	}
 
-	selectRange(range) {
-		this.range = range;
-		this.select();
+	showControls(tab) {
+		const { view } = this, { state } = view, { subject } = this.details;
+		const chosen = { view: view.kind, colour: view.judgesShares ? 'share' : 'cost', tab,
+			widths: view.selection.showsBaseline ? 'old' : '' };
+
+		for (const name of CHOICES)
+			[...byId(name).children].forEach(button =>
+				button.setAttribute('aria-pressed', button.value === chosen[name]));
+		SWITCHES.forEach(name => byId(name).setAttribute('aria-pressed', Boolean(state[name])));
+		byId('view').querySelectorAll('[value=chart]')
+			.forEach(chart => Object.assign(chart, { disabled: !view.canChart }));
+		byId('colour').firstElementChild.disabled = !view.hasCosts;
+		byId('event').value = view.event.key;
+		byId('thread').value = view.group.key;
+		byId('range').value = view.range ? this.profile.formatSpan(view.range) : '';
+		byId('range').setAttribute('aria-invalid', false);
+		if (byId('search').value !== state.search)
+			byId('search').value = state.search;
+		byId('search').setAttribute('aria-invalid', !view.pattern);
+		byId('focus').disabled = !subject || subject === view.focus;
+		byId('hide').disabled = !subject || !subject.binary ||
+			view.hiddenBinaries.some(each => each.binary === subject.binary);
+		byId('hide').title = byId('hide').disabled ? '' :
+			`Count the frames of ${subject.binary} for their callers ( h )`;
 	}
 
-	arrange() {
-		const isReversed = this.view() === 'reversed';
+	// The details are of the function that is picked, or else zoomed to, or else first in the table.
+	show() {
+		const { view } = this, zoomed = this.profile.functions[view.picture.id];
+		const tab = [...byId('tab').children].some(button => button.value === view.state.tab) ?
+			view.state.tab : '';
 
-		this.root = rootBox(this.sample, isReversed);
-		this.zoomTo(isReversed === this.isReversed ? this.path : []);
-		this.isReversed = isReversed;
+		this.table.show();
+		byId('tables').classList.toggle('shows-details', Boolean(tab));
+		this.details.show(view.picked ||
+			(zoomed && zoomed.kind.role !== 'thread' ? zoomed : this.table.firstFunction), tab);
+		this.showControls(tab);
+		showStatus(view, this.change);
+		this.timeline.show();
+		this.graph.show();
 	}
 
-	zoomTo(path) {
-		this.path = path;
-		this.graph.show(this.root.follow(path), this.view() === 'callees');
-		byId('reset').disabled = !this.undoSteps().length;
+	// In the chart a box is a range, and there is none above the picture.
+	zoomTo(box) {
+		const { view } = this, pick = box && view.picked && view.picked.id === box.id ? view.state.pick : '';
+
+		if (view.kind === 'chart')
+			this.change({ range: box ? this.profile.formatSpan(box.range) : '', pick,
+				thread: box && view.group.threads.length > 1 ?
+					view.picture.thread.key : view.state.thread });
+		else if (box)
+			this.change({ [view.kind === 'reversed' ? 'tail' : 'zoom']: view.keysOf(box.path()), pick });
 	}
 
-	search(picked = -1) {
-		const text = byId('search').value, matches = matcher(text), { frames, frame } = this.profile;
-
-		this.found = text ? Uint8Array.from(frames, ({ name }, id) => id !== frame[0] && matches(name)) : null;
-		this.table.show(this.sample, this.found);
-		this.pick(picked);
-	}
-
-	// A function that is picked in the table stands out in place of the search's matches.
 	pick(id) {
-		const marks = id < 0 ? this.found : Uint8Array.from(this.profile.frames, (frame, each) => each === id);
-		const matches = marks && this.profile.nodesUnder(marks);
+		const { view } = this, { key } = this.profile.functions[id], gesture = Symbol('pick');
 
-		this.picked = id;
-		this.table.showPicked(id);
-		this.graph.mark(marks);
-		this.timeline.show(this.sample, matches);
-		byId('matched').textContent = matches ? `${formatShare(this.sample.shareOf(matches))} matched` : '';
-		byId('reset').disabled = !this.undoSteps().length;
+		this.change({ pick: key === view.state.pick ? '' : key }, gesture);
+		if (!view.picked || this.graph.reveal() || view.kind === 'chart')
+			return;
+		this.change(view.zoomToShow(id), gesture);
+		this.graph.reveal();
 	}
 
-	undoSteps() {
-		return [
-			this.picked >= 0 && (() => this.pick(-1)),
-			byId('search').value && (() => {
-				byId('search').value = '';
-				this.search();
-			}),
-			this.path.length && (() => this.zoomTo([])),
-			this.range && (() => this.selectRange(null)),
-		].filter(Boolean);
+	typeRange(input) {
+		const range = this.profile.parseSpan(input.value), { slotNs } = this.profile;
+
+		if (range || !input.value.trim())
+			this.change({ range: range ?
+				this.profile.formatSpan(slotNs ? this.profile.roundSpan(range) : range) : '' });
+		else
+			input.setAttribute('aria-invalid', true);
 	}
 
 	press(event) {
-		if (event.key === 'Escape')
-			this.undoSteps().slice(0, 1).forEach(undo => undo());
-		else if (event.key === '/' && event.target !== byId('search'))
-			byId('search').select();
-		else
+		const isTyping = event.target.matches('input, select');
+		const action = {
+			Escape: () => undoSteps(this.view).slice(0, 1).forEach(step => this.change(step.undo)),
+			'/': () => byId('search').select(),
+			'?': () => byId('keys').click(),
+			f: () => byId('focus').click(),
+			h: () => byId('hide').click(),
+		}[event.key];
+
+		if (!action || hasModifier(event) || byId('help').open || isTyping && event.key !== 'Escape')
 			return;
 		event.preventDefault();
-	}
-
-	showSummary() {
-		const { sample, range, profile } = this;
-		const waiting = sample.waiting.total(0), count = sample.count.total(0);
-		const amount = value => formatAmount(value, sample.isTime);
-		const what = sample.isMixed ? 'running' : `of ${this.event().label}`;
-		const running = `${amount(sample.total - waiting)} ${what} in ${formatCount(count, 'sample')}`;
-
-		byId('summary').textContent = [
-			(count || !waiting) && running,
-			waiting && `${amount(waiting)} waiting in ${formatCount(sample.waitCount, 'wait')}`,
-			profile.isDiff && `${sample.showsBaseline ? 'new' : 'baseline'}: ${amount(sample.otherTotal)}`,
-			range && range.map(slot => formatTime(slot * profile.slotNs)).join(' to '),
-		].filter(Boolean).join(' · ');
-	}
-
-	showLegend() {
-		const { isDiff, change, kinds, frames } = this.profile, waiting = this.sample.waiting.total(0);
-		const used = new Set(frames.map(frame => frame.kind));
-		const coloursOf = kind =>
-			new Set([waiting < this.sample.total && kind.running, waiting && kind.waiting].filter(Boolean));
-		const keys = isDiff ?
-			[['larger share', change.grown], ['same', change.same], ['smaller', change.shrunk]] :
-			kinds.slice(1).filter(kind => used.has(kind)).map(kind => [kind.label, ...coloursOf(kind)]);
-
-		byId('legend').replaceChildren(
-			...keys.map(([label, ...colours]) => element('span', {}, ...colours.map(swatch), label)),
-			waiting && !isDiff ? element('b', {}, 'blue is waiting') : '');
+		action();
 	}
 }
 
-new Page(new Profile(JSON.parse(byId('profile').textContent)));
+const pageAddress = new Address();
+
+Profile.load(pageAddress.state.frames).then(profile => {
+	document.body.removeAttribute('aria-busy');
+	byId('loading').remove();
+	return new Page(profile, pageAddress);
+}, error => {
+	byId('loading').textContent =
+		`The profile cannot be read (${error}). The file may be cut short, or the browser older than 2023.`;
+});

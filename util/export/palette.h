@@ -7,7 +7,7 @@
 #define COLOUR_GROWN 0xf2604c
 #define COLOUR_SHRUNK 0x4f97e8
 
-/* In a comparison the largest change of share gets the full colour, if it is at least this. */
+/* In a comparison the largest change gets the full colour, if it is at least this. */
 #define FULL_COLOUR_CHANGE 0.05
 
 u32 colour__mix(u32 from, u32 to, double part);

@@ -20,8 +20,9 @@ struct picture {
 	const struct flame_sum *sums;
 	const struct flame_event *event;
 	struct outbuf *out, label;
-	double scale;       /* pixels for each unit of weight */
-	double full_change; /* of a share */
+	double scale; /* pixels for each unit of weight */
+	double full_change;
+	bool judges_shares;
 	u32 depth;
 	u32 kinds; /* a bit for each that is drawn */
 };
@@ -36,9 +37,13 @@ static double share_of(const struct picture *picture, size_t node)
 	return (double)picture->sums[node].value / (double)picture->sums[0].value;
 }
 
+/* Of its share, or of its cost as a part of the baseline's total. */
 static double change_of(const struct picture *picture, size_t node)
 {
-	return share_of(picture, node) - (double)picture->sums[node].baseline / (double)picture->sums[0].baseline;
+	const struct flame_sum *sum = &picture->sums[node], *all = picture->sums;
+
+	return (double)sum->value / (double)(picture->judges_shares ? all->value : all->baseline) -
+	       (double)sum->baseline / (double)all->baseline;
 }
 
 static void survey(struct picture *picture)
@@ -57,8 +62,12 @@ static void survey(struct picture *picture)
 
 static void put_amount(const struct picture *picture, u64 amount)
 {
-	if (!picture->event->is_time)
-		outbuf__printf(picture->out, "%" PRIu64 " events", amount);
+	if (picture->event->series->is_heap && amount >= KIB)
+		outbuf__printf(picture->out, amount >= MIB ? "%.1f MiB" : "%.1f KiB",
+		               (double)amount / (amount >= MIB ? MIB : KIB));
+	else if (!picture->event->is_time)
+		outbuf__printf(picture->out, "%" PRIu64 " %s", amount,
+		               picture->event->series->is_heap ? "bytes" : "events");
 	else if (amount >= NSEC_PER_SEC)
 		outbuf__printf(picture->out, "%.2f s", (double)amount / NSEC_PER_SEC);
 	else if (amount >= NSEC_PER_MSEC)
@@ -81,9 +90,11 @@ static void put_legend(const struct picture *picture)
 	double x = MARGIN;
 
 	if (picture->flame->is_diff) {
-		put_key(picture, &x, COLOUR_GROWN, "larger share than in the baseline");
+		put_key(picture, &x, COLOUR_GROWN,
+		        picture->judges_shares ? "larger share than in the baseline"
+		                               : "costs more than in the baseline");
 		put_key(picture, &x, COLOUR_UNCHANGED, "the same");
-		put_key(picture, &x, COLOUR_SHRUNK, "smaller");
+		put_key(picture, &x, COLOUR_SHRUNK, picture->judges_shares ? "smaller" : "less");
 		return;
 	}
 	for (int kind = FRAME_THREAD + 1; kind < FRAME_KIND_COUNT; kind++) {
@@ -130,8 +141,13 @@ static void put_tooltip(const struct picture *picture, size_t node, const struct
 	outbuf__puts(out, " (");
 	put_amount(picture, picture->sums[node].value);
 	outbuf__printf(out, ", %.2f%%", 100 * share_of(picture, node));
-	if (picture->flame->is_diff)
+	if (picture->flame->is_diff && picture->judges_shares) {
 		outbuf__printf(out, ", %+.2f points", 100 * change_of(picture, node));
+	} else if (picture->flame->is_diff) {
+		outbuf__puts(out, ", was ");
+		put_amount(picture, picture->sums[node].baseline);
+		outbuf__printf(out, ", %+.2f%% of the baseline's total", 100 * change_of(picture, node));
+	}
 	if (picture->sums[node].waiting) {
 		outbuf__puts(out, ", waiting ");
 		put_amount(picture, picture->sums[node].waiting);
@@ -213,6 +229,7 @@ static void write_svg(const struct flame *flame, struct destination *to)
 		double left, right;
 	} *rooms = xcalloc(flame->nodes.count, sizeof(*rooms));
 
+	picture.judges_shares = flame->judges_shares || picture.event->units_differ;
 	survey(&picture);
 	put_header(&picture);
 	rooms[0] = (struct room){ MARGIN, WIDTH - MARGIN };

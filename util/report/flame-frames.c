@@ -10,22 +10,27 @@ struct numbered_frame {
 struct frame_namer {
 	struct flame *flame;
 	VEC(struct numbered_frame) frames;
-	struct hashmap numbers;     /* plus one */
-	struct hashmap of_binaries; /* the same for the addresses without a symbol, which are many */
+	struct hashmap numbers; /* plus one */
+	struct hashmap known;   /* the same by symbol or binary, for those that have many locations */
+	bool parts_namesakes;   /* as a report of one recording does */
 	struct outbuf text;
 };
 
-static u32 add_frame(struct frame_namer *namer, const char *name, enum frame_kind kind, const struct location *location)
+/* `function` is the location's symbol, or stands in for one. */
+static u32 add_frame(struct frame_namer *namer, const char *name, enum frame_kind kind, const struct location *location,
+                     const struct symbol *function)
 {
+	const bool goes_by_symbol =
+		namer->parts_namesakes && function && frame_kind_is_function(kind) && !frame_kind_goes_by_name(kind);
 	struct interner *names = &namer->flame->names;
 	const struct flame_frame frame = {
 		interner__string(names, name),
 		interner__string(names,
 		                 location && location->dso && frame_kind_is_function(kind) ? location->dso->name : ""),
-		kind, location && location->symbol ? location : NULL
+		kind, function ? location : NULL
 	};
 	union hashmap_value *number = hashmap__slot(
-		&namer->numbers, (uintptr_t)frame.name,
+		&namer->numbers, goes_by_symbol ? (uintptr_t)function : (uintptr_t)frame.name,
 		namer->flame->by_name ? kind == FRAME_THREAD : (uintptr_t)frame.binary * FRAME_KIND_COUNT + kind);
 
 	if (!number->number) {
@@ -43,26 +48,30 @@ static u32 add_frame(struct frame_namer *namer, const char *name, enum frame_kin
 	return (u32)number->number - 1;
 }
 
-static u32 add_named(struct frame_namer *namer, const struct location *location)
+static u32 add_named(struct frame_namer *namer, const struct location *location, const struct symbol *function)
 {
 	struct outbuf *name = &namer->text;
 
 	name->size = 0;
-	format_frame_name(location->dso, location->symbol, name);
+	format_frame_name(location->dso, function, name);
 	if (namer->flame->is_diff && location->symbol)
 		name->size = function_stem_length(outbuf__string(name));
-	return add_frame(namer, outbuf__string(name), location->kind, location);
+	return add_frame(namer, outbuf__string(name), location->kind, location, function);
 }
 
 static u32 add_location(struct frame_namer *namer, const struct location *location)
 {
-	if (location->symbol)
-		return add_named(namer, location);
+	const bool has_addresses = namer->flame->has_sites && !namer->flame->is_diff;
+	const struct symbol *function = has_addresses ? location__function(location) : location->symbol;
 
-	union hashmap_value *number = hashmap__slot(&namer->of_binaries, (uintptr_t)location->dso, location->cpumode);
+	if (function && !has_addresses)
+		return add_named(namer, location, function);
+
+	union hashmap_value *number = hashmap__slot(
+		&namer->known, function ? (uintptr_t)function : (uintptr_t)location->dso, location->cpumode);
 
 	if (!number->number)
-		number->number = add_named(namer, location) + 1;
+		number->number = add_named(namer, location, function) + 1;
 	return (u32)number->number - 1;
 }
 
@@ -72,7 +81,11 @@ static int compare_frames(const void *left, const void *right)
 	int order = strcmp(a->name, b->name);
 
 	order = order ? order : COMPARE(a->kind, b->kind);
-	return order ? order : strcmp(a->binary, b->binary);
+	order = order ? order : strcmp(a->binary, b->binary);
+	if (order || !a->location || !b->location)
+		return order;
+	order = COMPARE(a->location->dso->index, b->location->dso->index);
+	return order ? order : COMPARE(location__function(a->location)->start, location__function(b->location)->start);
 }
 
 static void demangle_all(const struct profile *profile)
@@ -89,14 +102,19 @@ static void demangle_all(const struct profile *profile)
 u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
 {
 	const struct aggregate *all = &flame->profile->all;
-	struct frame_namer namer = { .flame = flame };
-	const u32 root = add_frame(&namer, "all", FRAME_THREAD, NULL);
+	const struct profile *profile = flame->profile;
+	struct frame_namer namer = {
+		.flame = flame,
+		.parts_namesakes =
+			flame->has_sites && profile->series.items->input == vec_last(&profile->series)->input,
+	};
+	const u32 root = add_frame(&namer, "all", FRAME_THREAD, NULL, NULL);
 
 	demangle_all(flame->profile);
 	for (size_t i = 0; i < flame->tracks.count; i++) {
 		const char *comm = flame->tracks.items[i].comm;
 
-		of_track[i] = add_frame(&namer, *comm ? comm : "[unnamed]", FRAME_THREAD, NULL);
+		of_track[i] = add_frame(&namer, *comm ? comm : "[unnamed]", FRAME_THREAD, NULL, NULL);
 	}
 	for (size_t i = 0; i < all->locations.count; i++)
 		of_location[i] = add_location(&namer, &all->locations.items[i]);
@@ -114,7 +132,7 @@ u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
 		of_location[i] = ranks[of_location[i]];
 	vec_free(&namer.frames);
 	hashmap__free(&namer.numbers);
-	hashmap__free(&namer.of_binaries);
+	hashmap__free(&namer.known);
 	outbuf__free(&namer.text);
 	return ranks[root];
 }

@@ -2,6 +2,7 @@
 #include "util/report/flame.h"
 
 #include "util/base/sort.h"
+#include "util/profile/pairing.h"
 
 struct flame_builder {
 	struct flame *flame;
@@ -91,31 +92,48 @@ static void list_tracks(struct flame *flame, const struct series_use *uses, cons
 	}
 }
 
-static void add_cell(struct flame_builder *builder, u32 context, u32 node, u32 slot, struct weight weight)
+/* A wait's hidden node repeats the location of one of its frames. */
+static u32 find_blocker(const struct flame_builder *builder, u32 hidden)
+{
+	const struct tree_node *nodes = builder->flame->profile->tree.nodes;
+	u32 node = nodes[hidden].parent;
+
+	if (!(nodes[hidden].location & LOCATION_HIDDEN))
+		return 0;
+	while (nodes[node].depth > 1 && (nodes[node].location | LOCATION_HIDDEN) != nodes[hidden].location)
+		node = nodes[node].parent;
+	return nodes[node].depth > 1 ? builder->merged[node] : 0;
+}
+
+static void add_cell(struct flame_builder *builder, u32 context, u32 node, u64 time, struct weight weight)
 {
 	const struct profile *profile = builder->flame->profile;
 	const struct location *place = profile__location_at(profile, node);
 	const u64 ns_per_sample = builder->uses[profile__context(profile, context)[0]].ns_per_sample;
+	const bool has_blocker =
+		builder->flame->has_sites && series__has_blockers(profile__series_of(profile, context));
 
 	if (ns_per_sample)
 		weight.period = weight.count * ns_per_sample;
 	if (weight.period && builder->track_of[context] != UINT32_MAX && zoom__wants_place(builder->zoom, place) &&
 	    sample_filter__wants_place(&profile->filter, place->dso, place->symbol, place->offset))
 		vec_push(&builder->flame->cells,
-		         (struct flame_cell){ builder->merged[node], builder->track_of[context], slot, weight });
+		         (struct flame_cell){ builder->merged[node], builder->track_of[context],
+		                              has_blocker ? find_blocker(builder, node) : 0, time, weight });
 }
 
-static void add_moments(struct flame_builder *builder)
+static void add_timeline(struct flame_builder *builder)
 {
 	struct flame *flame = builder->flame;
 	const struct timeline *timeline = &flame->profile->all.timeline;
-	const u64 first = timeline->first >> timeline->shift;
 
-	flame->slot_ns = UINT64_C(1) << timeline->shift;
-	flame->slot_count = (u32)((timeline->last >> timeline->shift) - first) + 1;
+	flame->slot_ns = timeline->shift ? UINT64_C(1) << timeline->shift : 0;
 	vec_for_each(moment, &timeline->moments)
-		add_cell(builder, builder->contexts[moment->node], moment->node, (u32)(moment->slot - first),
+		add_cell(builder, builder->contexts[moment->node], moment->node, moment->slot << timeline->shift,
 		         moment->weight);
+	vec_for_each(sample, &timeline->samples)
+		add_cell(builder, builder->contexts[sample->node], sample->node, sample->time,
+		         (struct weight){ sample->period, 1 });
 }
 
 static void merge_stacks(struct flame_builder *builder, const u32 *frame_of_location, const u32 *frame_of_track)
@@ -183,10 +201,18 @@ static void lay_out(struct flame *flame, const struct stack_table *stacks, u32 r
 		placed[i].place += parent + 1;
 		flame->nodes.items[placed[i].place] =
 			(struct flame_node){ from[i].location, parent, flame->nodes.items[parent].depth + 1,
-			                     placed[i].place + placed[i].size };
+			                     .end = placed[i].place + placed[i].size };
 	}
-	vec_for_each(cell, &flame->cells)
+	for (size_t i = 0; flame->has_sites && i < flame->nodes.count; i++) {
+		struct flame_node *node = &flame->nodes.items[i];
+
+		node->site = node->frame;
+		node->frame = flame->sites.items[node->site].frame;
+	}
+	vec_for_each(cell, &flame->cells) {
 		cell->node = placed[cell->node].place;
+		cell->blocker = placed[cell->blocker].place;
+	}
 }
 
 /* Sorts them, and adds up those that differed only in what was merged. */
@@ -197,7 +223,10 @@ static void order_cells(struct flame *flame)
 	auto_free struct keyed *order = xcalloc(count, sizeof(*order));
 
 	for (size_t i = 0; i < count; i++)
-		order[i] = (struct keyed){ (u64)unordered[i].track * flame->slot_count + unordered[i].slot, i };
+		order[i] = (struct keyed){ unordered[i].time, i };
+	sort_keyed(order, count);
+	for (size_t i = 0; i < count; i++)
+		order[i].key = (u64)unordered[order[i].value].blocker << 32 | unordered[order[i].value].track;
 	sort_keyed(order, count);
 	for (size_t i = 0; i < count; i++)
 		order[i].key = unordered[order[i].value].node;
@@ -207,10 +236,26 @@ static void order_cells(struct flame *flame)
 		const struct flame_cell *cell = &unordered[order[i].value];
 		struct flame_cell *last = i ? vec_last(&flame->cells) : NULL;
 
-		if (last && last->node == cell->node && last->track == cell->track && last->slot == cell->slot)
+		if (last && last->node == cell->node && last->blocker == cell->blocker && last->track == cell->track &&
+		    last->time == cell->time)
 			weight__add(&last->weight, cell->weight);
 		else
 			vec_push(&flame->cells, *cell);
+	}
+}
+
+static void describe_events(struct flame *flame, const struct series_use *uses)
+{
+	for (size_t i = 0; i < flame->profile->series.count; i++) {
+		if (uses[i].event >= flame->events.count)
+			continue;
+
+		const struct series *series = &flame->profile->series.items[i];
+		struct flame_event *event = &flame->events.items[uses[i].event];
+
+		event->units_differ |=
+			event->series && !event->is_time && !series__have_one_unit(event->series, series);
+		event->series = series;
 	}
 }
 
@@ -228,13 +273,15 @@ void flame__build(struct flame *flame, const struct series_use *uses, const stru
 
 	auto_free u32 *frame_of_location = xcalloc(profile->all.locations.count, sizeof(u32));
 	auto_free u32 *frame_of_track = xcalloc(flame->tracks.count, sizeof(u32));
-	const u32 root_frame = flame__name_frames(flame, frame_of_location, frame_of_track);
+	u32 root_frame = flame__name_frames(flame, frame_of_location, frame_of_track);
 
-	flame->slot_count = 1;
+	if (flame->has_sites)
+		root_frame = flame__find_sites(flame, frame_of_location, frame_of_track, root_frame);
+	describe_events(flame, uses);
 	stack_table__init(&builder.stacks);
 	merge_stacks(&builder, frame_of_location, frame_of_track);
 	if (contexts)
-		add_moments(&builder);
+		add_timeline(&builder);
 	lay_out(flame, &builder.stacks, root_frame);
 	stack_table__free(&builder.stacks);
 	order_cells(flame);
@@ -248,6 +295,11 @@ void flame__free(struct flame *flame)
 	vec_free(&flame->events);
 	vec_free(&flame->tracks);
 	vec_free(&flame->cells);
+	vec_free(&flame->sites);
+	vec_free(&flame->files);
+	vec_for_each(listing, &flame->listings)
+		vec_free(&listing->instructions);
+	vec_free(&flame->listings);
 }
 
 struct flame_sum *flame__own_sums(const struct flame *flame)
@@ -289,7 +341,11 @@ const char *flame__busiest_name(const struct flame *flame)
 	auto_free struct flame_sum *sums = flame__total_sums(flame);
 	size_t busiest = 1;
 
-	for (size_t node = 1; node < flame->nodes.count; node++)
-		busiest = sums[node].value > sums[busiest].value ? node : busiest;
+	for (size_t node = 1; node < flame->nodes.count; node = flame->nodes.items[node].end) {
+		const struct flame_sum *a = &sums[node], *b = &sums[busiest];
+
+		if ((COMPARE(a->value - a->waiting, b->value - b->waiting) ?: COMPARE(a->value, b->value)) > 0)
+			busiest = node;
+	}
 	return flame->frames.items[flame->nodes.items[busiest].frame].name;
 }
