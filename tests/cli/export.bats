@@ -277,7 +277,7 @@ require_off_cpu() {
 }
 
 @test "it takes exactly one format" {
-	for options in '' '--to-json a --to-pprof b' '--to-ctf a' '--to-json='; do
+	for options in '' '--to-json a --to-pprof b' '--to-json a --all' '--to-pprof a --tod' '--to-json='; do
 		# shellcheck disable=SC2086 # several words
 		run perf data convert $options
 		assert_status 129

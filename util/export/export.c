@@ -25,15 +25,11 @@ int export__run(struct export *export, const struct export_format *format, struc
 u64 export__wall_time(const struct session *session, u64 time)
 {
 	const struct header *header = session->header;
-	struct cursor clock = header__feature(header, FEATURE_CLOCK_DATA);
 	struct timespec now;
+	u64 wall;
 
-	cursor__take(&clock, 2 * sizeof(u32));
-
-	const u64 wall = cursor__u64(&clock), own = cursor__u64(&clock);
-
-	if (!clock.failed)
-		return wall + time - own;
+	if (header__time_of_day(header, time, &wall))
+		return wall;
 	clock_gettime(CLOCK_REALTIME, &now);
 
 	const u64 end = header->modified ? (u64)header->modified * NSEC_PER_SEC : timespec_ns(now);

@@ -10,18 +10,21 @@ struct export
 	const struct filter_options *filter;
 	struct profile *profile; /* finished; NULL for a format that reads the session itself */
 	struct destination *to;
+	bool may_replace;
+	bool has_all_records, has_wall_time; /* for CTF */
 };
 
 /* A format of data convert. */
 struct export_format {
 	const char *title;
 	bool is_binary;
+	bool is_folder; /* it makes its own files; the destination has only their folder's name, and gets their size */
 	bool needs_force;                      /* to replace a file */
 	const struct profile_options *profile; /* what it is written from, but for the filters */
 	int (*write)(const struct export *export, struct error *err);
 };
 
-extern const struct export_format pprof_format, firefox_format, json_format;
+extern const struct export_format pprof_format, firefox_format, perfetto_format, json_format, ctf_format;
 
 /* Runs the session and writes to the destination, which the caller then publishes. */
 int export__run(struct export *export, const struct export_format *format, struct error *err);

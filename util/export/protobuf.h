@@ -1,4 +1,4 @@
-/* The part of the protocol buffer wire format that pprof needs: integers, bytes and nested messages. */
+/* The part of the protocol buffer wire format that pprof and Perfetto need: integers, bytes and nested messages. */
 #pragma once
 
 #include "util/base/outbuf.h"
