@@ -31,6 +31,7 @@ static int set_heap(void *target, const char *value, UNUSED struct error *err)
 static const struct option flame_options[] = {
 	OPT_GROUP("Output"),
 	OPT_STRING('o', "output", request.output, "file", "ends in .html, .svg or .folded; flame.html by default"),
+	OPT_INCLUDE(page_option_table, request.page),
 	OPT_GROUP("Input"),
 	OPT_STRINGS('i', "input", request.inputs, "file", "the recording; - is stdin; repeat it to merge recordings"),
 	OPT_STRING(0, "diff", request.baseline, "file", "colour by the change since this recording"),
@@ -105,7 +106,7 @@ static int draw(struct flame_args *args)
 	advise(args, profile);
 	if (strcmp(args->request.output, "-") != 0)
 		pr_info("[ perf flame: Wrote %s ]", args->request.output);
-	return 0;
+	return args->request.page.open && open_in_browser(args->request.output, &err) ? command__fail(&err) : 0;
 }
 
 static int run_recorder(struct cli *cli, const struct flame_args *args, const char *path, int argc, char **argv)
@@ -216,6 +217,7 @@ static int check_and_run(struct cli *cli, struct flame_args *args, int argc, cha
 	if (find_conflict(args))
 		return command__usage_error(&flame_command, "%s", find_conflict(args));
 	if (flame_request__check_output(&args->request, &err) ||
+	    page_options__check(&args->request.page, args->request.format, baseline, &err) ||
 	    (baseline && strcmp(baseline, "-") != 0 && access(baseline, R_OK) &&
 	     error__errno(&err, "cannot read --diff %s", baseline)) ||
 	    analysis__prepare(&args->analysis, cli, &err))

@@ -188,7 +188,7 @@ assert_new_is_seen() {
 	assert_output_matches ';leak_large 2000000$'
 	refute_output_contains temporary
 	perf flame --heap "$HEAP" phases
-	assert_file_matches flame.html heap-live
+	assert_file_matches <(page_names flame.html) '"name":"heap-live"'
 	perf record -e page-faults -c 1 true
 	run perf flame --heap
 	assert_failure

@@ -163,6 +163,11 @@ program() {
 	(cd "$folder" && once "${name%.*}" "${command[@]}" -o "$folder/${name%.*}" >&2) && echo "$folder/${name%.*}"
 }
 
+# page_names FILE: the JSON in a page of perf flame, which has all its names and texts.
+page_names() {
+	sed -n '/^<script type="application\/gzip"/ { n; p }' "$1" | base64 -d | gzip -d
+}
+
 # --- Assertions. Those without an argument to check look at the last `run`. Patterns are extended regular
 # expressions, matched against each line.
 

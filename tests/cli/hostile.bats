@@ -42,6 +42,7 @@ assert_none_opened() {
 		survives 8 $data 'report --stdio --header' 'script -D' script 'annotate --stdio' 'evlist -v' \
 			'buildid-list -H' 'inject -b -o out.data' "diff $data {}" 'archive -o out.tar {}' \
 			'data convert --to-pprof out.pb' 'data convert --to-firefox out.json' \
+			'data convert --to-perfetto out.pb' 'data convert -f --all --to-ctf out.ctf' \
 			'data convert -f --to-json out.json' 'flame -o out.html' 'flame -o -'
 	done
 }

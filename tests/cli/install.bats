@@ -25,7 +25,7 @@ assert_profiles() {
 	assert_success
 	assert_output_matches '% +two-loops +two-loops +\[\.\] heavy_loop'
 	"$@" flame -i perf.data -o flame.html
-	assert_file_matches flame.html heavy_loop
+	assert_file_matches <(page_names flame.html) heavy_loop
 	run "$@" help flame
 	assert_output_contains 'perf-flame - '
 }

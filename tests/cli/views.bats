@@ -41,8 +41,8 @@ in_folded() {
 
 in_page() {
 	perf flame -q "$@"
-	"$PROGRAMS/drive-page.py" flame.html <<<"text 'tbody tr'" 3>&- |
-		awk -F '|' '{ for (i = 1; i <= NF; i++) if ($i ~ /%$/) share = $i + 0; print $(NF - 1) "\t" share }' | chosen
+	"$PROGRAMS/drive-page.py" flame.html#inlines=1 <<<"text '#functions tbody tr'" 3>&- |
+		awk -F '|' '{ for (i = 1; i <= NF; i++) if ($i ~ /%$/) share = $i + 0; sub(/ \(inlined\)$/, "", $(NF - 1)); print $(NF - 1) "\t" share }' | chosen
 }
 
 in_pprof() {

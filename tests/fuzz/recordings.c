@@ -48,6 +48,8 @@ static const struct reading general_readings[] = {
 	{ "flame --jobs 1 -o flame.html" NAMES, "" },
 	{ "data convert -f --jobs 1 --to-pprof exported" NAMES, "" },
 	{ "data convert -f --jobs 1 --to-firefox exported" NAMES, "" },
+	{ "data convert -f --jobs 1 --to-perfetto exported" NAMES, "" },
+	{ "data convert -f --jobs 1 --all --to-ctf exported.ctf" NAMES, "" },
 	{ "data convert -f --jobs 1 --to-json exported" NAMES, "" },
 	{ 0 },
 };

@@ -52,11 +52,34 @@ static void merged_parts_equal_the_whole(UNUSED void **state)
 	timeline__free(&late);
 }
 
+static void a_bounded_one_turns_to_slots_however_it_was_shared_out(UNUSED void **state)
+{
+	for (u64 count = TIMELINE_MAX_SAMPLES; count <= TIMELINE_MAX_SAMPLES + 1; count++) {
+		for (u64 apart = 0; apart <= 1; apart++) {
+			struct timeline parts[2] = { 0 };
+			u64 in_slots = 0;
+
+			for (u64 i = 0; i < count; i++)
+				timeline__add(&parts[i < apart], TIMELINE_BOUNDED,
+				              (struct timed_sample){ .time = i, .period = 1 });
+			timeline__merge(&parts[0], &parts[1], (u32[]){ 0 });
+			timeline__finish(&parts[0], (u32[]){ 0 });
+			vec_for_each(moment, &parts[0].moments)
+				in_slots += moment->weight.count;
+			assert_int_equal(in_slots, count > TIMELINE_MAX_SAMPLES ? count : 0);
+			assert_int_equal(parts[0].samples.count, count - in_slots);
+			timeline__free(&parts[0]);
+			timeline__free(&parts[1]);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_wait_is_spread_over_its_slots),
 		cmocka_unit_test(merged_parts_equal_the_whole),
+		cmocka_unit_test(a_bounded_one_turns_to_slots_however_it_was_shared_out),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,8 +6,8 @@ void heap_usage__add(heap_usage *usage, const struct sample *sample)
 
 	if (block.allocated_at >= sample->time || block.bytes > INT64_MAX)
 		return;
-	vec_push(usage, (struct heap_step){ block.allocated_at, (s64)block.bytes });
-	vec_push(usage, (struct heap_step){ sample->time, -(s64)block.bytes });
+	vec_push(usage, (struct heap_step){ block.allocated_at, (s64)block.bytes, sample->time });
+	vec_push(usage, (struct heap_step){ sample->time, -(s64)block.bytes, 0 });
 }
 
 void heap_usage__merge(heap_usage *into, const heap_usage *from)
@@ -16,9 +16,11 @@ void heap_usage__merge(heap_usage *into, const heap_usage *from)
 		vec_push(into, *step);
 }
 
-static int compare_steps(const void *a, const void *b)
+static int compare_steps(const void *left, const void *right)
 {
-	return COMPARE(((const struct heap_step *)a)->time, ((const struct heap_step *)b)->time);
+	const struct heap_step *a = left, *b = right;
+
+	return COMPARE(a->time, b->time) ?: COMPARE(a->bytes, b->bytes) ?: COMPARE(a->until, b->until);
 }
 
 void heap_usage__finish(heap_usage *usage)
@@ -28,5 +30,4 @@ void heap_usage__finish(heap_usage *usage)
 	vec_sort(usage, compare_steps);
 	vec_for_each(step, usage)
 		step->bytes = (s64)(used += (u64)step->bytes);
-	vec_keep_if(step, usage, step == vec_last(usage) || step[1].time != step->time);
 }

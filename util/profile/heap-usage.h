@@ -6,6 +6,7 @@
 struct heap_step {
 	u64 time;
 	s64 bytes; /* the change; after heap_usage__finish(), all that is in use from then on */
+	u64 until; /* for an allocation, the end of the block's life; else zero */
 };
 
 typedef VEC(struct heap_step) heap_usage;
@@ -14,5 +15,5 @@ typedef VEC(struct heap_step) heap_usage;
 void heap_usage__add(heap_usage *usage, const struct sample *sample);
 void heap_usage__merge(heap_usage *into, const heap_usage *from);
 
-/* Leaves one step for each time, in order. The last is at zero bytes. */
+/* Puts the steps in order, and at one time the frees first. The last is at zero bytes. */
 void heap_usage__finish(heap_usage *usage);

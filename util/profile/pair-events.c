@@ -142,6 +142,14 @@ int pairing__match_events(struct pairing *pairing, struct error *err)
 	return 0;
 }
 
+bool series__have_one_unit(const struct series *a, const struct series *b)
+{
+	const char *ends = a->is_tracepoint ? "/" : ":/";
+	const size_t length = strcspn(a->name, ends);
+
+	return (a->is_clock && b->is_clock) || (strcspn(b->name, ends) == length && !strncmp(a->name, b->name, length));
+}
+
 void pairing__free(struct pairing *pairing)
 {
 	vec_for_each(comparison, &pairing->comparisons)

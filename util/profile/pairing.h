@@ -25,6 +25,9 @@ struct pairing {
 /* Fills `comparisons`. */
 int pairing__match_events(struct pairing *pairing, struct error *err);
 
+/* Pairing takes the only events of two recordings for the same, but cycles and nanoseconds do not subtract. */
+bool series__have_one_unit(const struct series *a, const struct series *b);
+
 /* Fills the rest, and makes the names in the profile agree. */
 void pairing__match_names(struct pairing *pairing, const struct dsos *dsos);
 void pairing__free(struct pairing *pairing);

@@ -32,22 +32,19 @@ static void cover(struct timeline *timeline, u64 first, u64 last)
 	if (shift == timeline->shift)
 		return;
 
-	struct timeline finer = *timeline;
+	struct timeline finer = { .moments = timeline->moments, .places = timeline->places, .shift = timeline->shift };
 
-	*timeline = (struct timeline){ .first = finer.first, .last = finer.last, .shift = shift };
+	timeline->moments = (typeof(timeline->moments)){ 0 };
+	timeline->places = (struct hashmap){ 0 };
+	timeline->shift = shift;
 	add_all(timeline, &finer, NULL);
 	timeline__free(&finer);
 }
 
-void timeline__add(struct timeline *timeline, enum timeline_detail detail, struct timed_sample sample)
+static void add_to_slots(struct timeline *timeline, struct timed_sample sample)
 {
 	u64 at = sample.time - (sample.is_wait ? MIN(sample.period, sample.time) : 0);
 
-	if (detail == TIMELINE_SAMPLES) {
-		large_vec_make_room(&timeline->samples);
-		vec_push(&timeline->samples, sample);
-		return;
-	}
 	cover(timeline, at, sample.time);
 	for (u64 slot = at >> timeline->shift; slot < sample.time >> timeline->shift; slot++) {
 		const u64 part = ((slot + 1) << timeline->shift) - at;
@@ -59,8 +56,20 @@ void timeline__add(struct timeline *timeline, enum timeline_detail detail, struc
 	add(timeline, sample.node, sample.time >> timeline->shift, (struct weight){ sample.period, 1 });
 }
 
+void timeline__add(struct timeline *timeline, enum timeline_detail detail, struct timed_sample sample)
+{
+	timeline->is_bounded = detail == TIMELINE_BOUNDED;
+	if (detail == TIMELINE_SLOTS || (timeline->is_bounded && timeline->samples.count >= TIMELINE_MAX_SAMPLES)) {
+		add_to_slots(timeline, sample);
+		return;
+	}
+	large_vec_make_room(&timeline->samples);
+	vec_push(&timeline->samples, sample);
+}
+
 void timeline__merge(struct timeline *into, const struct timeline *from, const u32 *nodes)
 {
+	into->is_bounded |= from->is_bounded;
 	vec_for_each(sample, &from->samples) {
 		vec_push(&into->samples, *sample);
 		vec_last(&into->samples)->node = nodes[sample->node];
@@ -73,6 +82,11 @@ void timeline__merge(struct timeline *into, const struct timeline *from, const u
 
 void timeline__finish(struct timeline *timeline, const u32 *nodes)
 {
+	if (timeline->is_bounded && (timeline->shift || timeline->samples.count > TIMELINE_MAX_SAMPLES)) {
+		vec_for_each(sample, &timeline->samples)
+			add_to_slots(timeline, *sample);
+		vec_free(&timeline->samples);
+	}
 	hashmap__free(&timeline->places);
 	vec_for_each(sample, &timeline->samples)
 		sample->node = nodes[sample->node];

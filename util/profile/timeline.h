@@ -1,17 +1,20 @@
 /*
- * When each stack was sampled. Time is cut into aligned slots whose length is a power of two, and which double
- * whenever they get too many. So the length need not be known beforehand, and the result does not depend on the order.
+ * When each stack was sampled: sample by sample, or in slots. For those, time is cut into aligned slots whose length is
+ * a power of two, and which double whenever they get too many. So the length need not be known beforehand, and the
+ * result does not depend on the order.
  */
 #pragma once
 
 #include "util/profile/stacks.h"
 
 #define TIMELINE_MAX_SLOTS 400
+#define TIMELINE_MAX_SAMPLES 2000000
 
 enum timeline_detail {
 	TIMELINE_NONE,
 	TIMELINE_SLOTS,
 	TIMELINE_SAMPLES, /* each one, so that memory follows their number */
+	TIMELINE_BOUNDED, /* samples or, if there are more than TIMELINE_MAX_SAMPLES, slots */
 };
 
 struct timed_sample {
@@ -33,7 +36,8 @@ struct timeline {
 	VEC(struct moment) moments;
 	struct hashmap places; /* (node, slot) to index plus one */
 	u64 first, last;       /* times */
-	u32 shift;
+	u32 shift;             /* zero without slots */
+	bool is_bounded;
 };
 
 /* A wait is spread over the slots that it covers. */

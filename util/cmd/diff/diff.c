@@ -178,21 +178,17 @@ void diff__build_table(const struct diff *diff, const struct comparison *compari
 	choose_rows(diff, table);
 }
 
-/* Pairing takes the only events of two recordings for the same, but cycles and nanoseconds do not subtract. */
 static int check_units(const struct diff *diff, struct error *err)
 {
 	const struct series *all = diff->profile->series.items;
 
 	vec_for_each(comparison, &diff->pairing.comparisons) {
 		const struct series *base = &all[comparison->series.items[0]];
-		const char *ends = base->is_tracepoint ? "/" : ":/";
-		const size_t length = strcspn(base->name, ends);
 
 		vec_for_each(member, &comparison->series) {
 			const struct series *other = &all[*member];
 
-			if (!(base->is_clock && other->is_clock) &&
-			    (strcspn(other->name, ends) != length || strncmp(other->name, base->name, length)))
+			if (!series__have_one_unit(base, other))
 				return error__set(err,
 				                  "costs in '%s' and in '%s' cannot be compared. Record with the same "
 				                  "-e, or add --shares.",

@@ -45,33 +45,41 @@ static struct profile *new_profile(const struct flame_request *request)
 	return profile__new(&(struct profile_options){
 		.keys = { { KEY_COMM, KEY_TGID, KEY_TID }, has_threads ? 3 : 1 },
 		.stacks = true,
+		.names_blockers = true,
 		.inlines = !request->no_inlines,
 		.pools_unnamed = !request->filter.symbols,
-		.timeline = has_threads ? TIMELINE_SLOTS : TIMELINE_NONE,
+		.timeline = has_threads ? TIMELINE_BOUNDED : TIMELINE_NONE,
+		.granularity = has_threads ? BY_INSTRUCTION : BY_FUNCTION,
+		.lone_leaves = has_threads,
 		.filter = &request->filter,
 	});
 }
 
-static int read_recording(struct profile *profile, struct analysis *analysis, const char *path, u32 input,
+static int read_recording(struct flame *flame, struct analysis *analysis, const char *path, u32 input,
                           struct error *err)
 {
 	auto_ptr(session) session = analysis__open(analysis, path, err);
+	struct stat status;
 
-	return session ? profile__add_session(profile, session, input, err) : -1;
+	if (!session)
+		return -1;
+	flame->is_of_stream |=
+		!strcmp(session->name, "stdin") || stat(session->name, &status) || !S_ISREG(status.st_mode);
+	return profile__add_session(flame->profile, session, input, err);
 }
 
 /* Each is an input of its own, because equally named events may have been sampled at different rates. */
-static int read_recordings(struct profile *profile, const struct flame_request *request, struct analysis *analysis,
+static int read_recordings(struct flame *flame, const struct flame_request *request, struct analysis *analysis,
                            struct error *err)
 {
-	if (request->baseline && read_recording(profile, analysis, request->baseline, 0, err))
+	if (request->baseline && read_recording(flame, analysis, request->baseline, 0, err))
 		return -1;
 	for (u32 i = 0; i < MAX(request->inputs.count, (size_t)1); i++) {
-		if (read_recording(profile, analysis, request->inputs.count ? request->inputs.items[i] : NULL, i + 1,
+		if (read_recording(flame, analysis, request->inputs.count ? request->inputs.items[i] : NULL, i + 1,
 		                   err))
 			return -1;
 	}
-	profile__finish(profile);
+	profile__finish(flame->profile);
 	return 0;
 }
 
@@ -92,25 +100,71 @@ static int check_samples(const struct flame *flame, const struct flame_request *
 	                      : error__set(err, "no sample of %s passes the filters. Widen them.", request->baseline);
 }
 
+/* The caller deletes flame->profile, even on failure. */
+static int build_flame(struct flame *flame, const struct flame_request *request, struct analysis *analysis,
+                       struct error *err)
+{
+	flame->profile = new_profile(request);
+	flame->is_diff = request->baseline;
+	flame->has_sites = request->format->is_interactive;
+	flame->judges_shares = request->page.shares;
+	flame->embeds_source = request->page.source;
+
+	/* A comparison goes by names, because a new build may inline a function, or hold it in another binary. */
+	flame->by_name = request->baseline || request->format->has_only_names;
+	if (read_recordings(flame, request, analysis, err))
+		return -1;
+
+	auto_free struct series_use *uses = xcalloc(flame->profile->series.count, sizeof(*uses));
+
+	if (flame__choose_events(flame, request, &analysis->dsos, uses, err))
+		return -1;
+	flame__build(flame, uses, &(struct zoom){ 0 });
+	if (check_samples(flame, request, err))
+		return -1;
+	if (flame->has_sites && !flame->is_diff)
+		flame__add_listings(flame);
+	return 0;
+}
+
+/* Reads the recordings again, without their warnings. A view in which no sample passes the filters is left out. */
+static void add_view(struct flame *first, struct flame *other, const struct flame_request *request,
+                     struct analysis *analysis)
+{
+	const int verbose = log_level.verbose;
+	struct error ignored;
+
+	log_level.verbose = verbose > 0 ? verbose : -1;
+	analysis->session.resolver.view = other->view;
+	if (!build_flame(other, request, analysis, &ignored)) {
+		other->next_view = first->next_view;
+		first->next_view = other;
+	}
+	analysis->session.resolver.view = VIEW_DEFAULT;
+	log_level.verbose = verbose;
+}
+
 int flame_request__run(const struct flame_request *request, struct analysis *analysis, struct profile **profile,
                        struct error *err)
 {
-	*profile = new_profile(request);
-	if (read_recordings(*profile, request, analysis, err))
-		return -1;
-
-	/* A comparison goes by names, because a new build may inline a function, or hold it in another binary. */
-	auto_struct(flame) flame = { .profile = *profile,
-		                     .is_diff = request->baseline,
-		                     .by_name = request->baseline || request->format->has_only_names };
-	auto_free struct series_use *uses = xcalloc((*profile)->series.count, sizeof(*uses));
+	struct flame flames[] = { { .view = VIEW_DEFAULT }, { .view = VIEW_NATIVE }, { .view = VIEW_LANGUAGE } };
 	auto_struct(destination) to = { .fd = -1 };
+	bool failed = build_flame(flames, request, analysis, err) || destination__open(&to, request->output, true, err);
+	const bool offers_views =
+		flames->has_sites && !flames->is_of_stream && analysis->session.resolver.view == VIEW_DEFAULT;
 
-	if (flame__choose_events(&flame, request, &analysis->dsos, uses, err))
-		return -1;
-	flame__build(&flame, uses, &(struct zoom){ 0 });
-	if (check_samples(&flame, request, err) || destination__open(&to, request->output, true, err))
-		return -1;
-	request->format->write(&flame, &to);
-	return destination__publish(&to);
+	*profile = flames->profile;
+	for (size_t i = 1; !failed && i < ARRAY_SIZE(flames); i++) {
+		if (offers_views && flame__differs_in(flames, flames[i].view))
+			add_view(flames, &flames[i], request, analysis);
+	}
+	if (!failed) {
+		request->format->write(flames, &to);
+		failed = destination__publish(&to);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(flames); i++) {
+		profile__delete(i ? flames[i].profile : NULL);
+		flame__free(&flames[i]);
+	}
+	return -failed;
 }

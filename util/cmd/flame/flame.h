@@ -1,7 +1,7 @@
 /* perf flame: from recordings to a flame graph in a file. */
 #pragma once
 
-#include "util/export/export.h"
+#include "util/cmd/flame/page.h"
 #include "util/session/analysis.h"
 
 struct flame_request {
@@ -13,6 +13,7 @@ struct flame_request {
 	bool no_inlines;
 	const char *output;
 	const struct flame_format *format;
+	struct page_options page;
 };
 
 /* Sets the format by the ending of the output; "-" is stdout, and takes folded stacks. Fails if it cannot be written.
