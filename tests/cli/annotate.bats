@@ -283,6 +283,17 @@ line_of() {
 	assert_output_contains 'debug-only does not hold this code'
 }
 
+@test "a kernel module has source lines if its file has debug information" {
+	gcc -O2 -g -fno-pie -c "$PROGRAMS/inlined.c" -o inlined.o
+	ld -r --build-id inlined.o -o inlined.ko
+	sample_at inlined.ko --module <<<0 >perf.data
+	run perf annotate --stdio
+	assert_output_matches 'the hot line.*inlined inner'
+	strip --strip-debug inlined.ko
+	run perf annotate --stdio
+	assert_output_contains "They need the module's .ko file with debug information."
+}
+
 @test "generated code comes from its jitdump" {
 	[[ $(uname -m) =~ ^(x86_64|aarch64)$ ]] || skip "tiny-jit generates only x86-64 and arm64 code"
 	perf record -q -k 1 -e cpu-clock:u "$(program tiny-jit.c)" dump one >/dev/null

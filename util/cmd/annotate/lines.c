@@ -61,7 +61,7 @@ static void explain_no_lines(struct annotation *annotation)
 	if (annotation->dso->identity.kind == DSO_KERNEL)
 		remedy = "They need a vmlinux with debug information.";
 	else if (annotation->dso->identity.kind == DSO_MODULE)
-		remedy = "Those of kernel modules are not read.";
+		remedy = "They need the module's .ko file with debug information.";
 	else if (annotation->code.jit)
 		remedy = "The jitdump has none.";
 	outbuf__printf(&annotation->notes, "No source lines are known for this function. %s\n", remedy);
