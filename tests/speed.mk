@@ -8,6 +8,7 @@ RUNS ?= 3
 speed:
 	@scripts/install-packages build speed
 	@$(if $(filter 7.2 6.12,$(PEER)),scripts/fetch-peer $(PEER))
+	@scripts/fetch-conda speed || echo "The rows of Python and Java will fail."
 	@$(MAKE) $(SUBMAKE_FLAGS) run-speed
 
 run-speed: $(if $(PERF),,all)

@@ -51,3 +51,19 @@ replay() {
 	require_arch x86_64
 	FUZZ_MUTATIONS=1000 replay elf "$(program go-table.S -s -Wl,-z,noseparate-code)"
 }
+
+@test "the walkers replay the memory of a real Python and Java, and seeded damage to it" {
+	require_unprivileged_profiling
+	require_command javac /usr/bin/python3
+	cp "${FUZZ_REPLAY%/*}/perf-capturing" "$PROGRAMS/planted.py" .
+	javac -d . "$PROGRAMS/Planted.java"
+	STOPPED=1 as_user ./perf-capturing record -q -g -F 997 /usr/bin/python3 planted.py 0.4 settles generators
+	./perf-capturing record -q -g java Planted 0.4 shares
+	run env FUZZ_TARGET=python "$FUZZ_REPLAY" python-*
+	assert_output_contains $'spin\nproduce\ngenerators\nmain\n<module>:planted.py'
+	run env FUZZ_TARGET=java "$FUZZ_REPLAY" java-*
+	assert_output_contains $'Planted.spin\nPlanted.heavy\nPlanted.shares\nPlanted.main'
+	assert_output_matches '^HotSpot [0-9]+$'
+	FUZZ_MUTATIONS=200 replay python python-*
+	FUZZ_MUTATIONS=100 replay java java-[0-9]*
+}

@@ -9,7 +9,7 @@
 const struct fuzz_target *fuzz_target__chosen(void)
 {
 	static const struct fuzz_target *const tables[] = { recording_targets, syntax_targets, metric_targets,
-		                                            symbol_targets, binary_targets };
+		                                            symbol_targets,    binary_targets, runtime_targets };
 	const char *name = getenv("FUZZ_TARGET");
 
 	setlocale(LC_CTYPE, "C.UTF-8");

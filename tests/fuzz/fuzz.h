@@ -17,7 +17,7 @@ struct fuzz_target {
 
 /* Each ends with a zeroed entry. */
 extern const struct fuzz_target recording_targets[], syntax_targets[], metric_targets[], symbol_targets[],
-	binary_targets[];
+	binary_targets[], runtime_targets[];
 
 /* The one that FUZZ_TARGET names. Without it, this prints all names and exits. */
 const struct fuzz_target *fuzz_target__chosen(void);

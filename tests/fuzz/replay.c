@@ -6,6 +6,7 @@
 
 #include "tests/fuzz/fuzz.h"
 #include "util/base/file.h"
+#include "util/base/hashmap.h"
 
 /* In a block of its exact size, so that a read past the end shows. */
 static void replay(const struct fuzz_target *target, const void *contents, size_t size, bool is_thorough)
@@ -13,6 +14,17 @@ static void replay(const struct fuzz_target *target, const void *contents, size_
 	auto_free u8 *bytes = xmemdup(contents, size);
 
 	target->run(&(struct fuzz_input){ bytes, size, is_thorough });
+}
+
+/* For an input without parts that mutate_fields() knows. */
+static size_t flip_bits(u8 *bytes, size_t size, u64 seed)
+{
+	for (u64 i = 0; i < 1 + seed % 16 + size / 4096; i++) {
+		const u64 random = hash_pair(seed, i);
+
+		bytes[random % size] ^= (u8)BIT(random >> 61);
+	}
+	return size;
 }
 
 int main(int argc, char **argv)
@@ -33,7 +45,8 @@ int main(int argc, char **argv)
 		replay(target, contents, size, true);
 		for (u64 seed = 1; seed <= mutations; seed++) {
 			auto_free u8 *copy = memcpy(xmalloc(2 * size), contents, size);
-			const size_t new_size = mutate_fields(copy, size, 2 * size, seed);
+			const size_t new_size = target->is_framed ? mutate_fields(copy, size, 2 * size, seed)
+			                                          : flip_bits(copy, size, seed);
 
 			fprintf(stderr, "mutation %" PRIu64 "\n", seed);
 			require(new_size);
