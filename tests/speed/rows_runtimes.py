@@ -169,10 +169,10 @@ def cost(make: Callable[[Bench], Command], bench: Bench) -> Iterator[Result]:
 
 ROWS: dict[str, Row] = {}
 ROWS_FOR_USERS_TOO: dict[str, Row] = {
-    "python-planted": planted_python,
-    "python-linter": real_python,
-    "python-cost": partial(cost, linter),
-    "java-planted": planted_java,
-    "java-javac": real_java,
-    "java-cost": partial(cost, javac),
+    "runtime-python-planted": planted_python,
+    "runtime-python-linter": real_python,
+    "runtime-python-cost": partial(cost, linter),
+    "runtime-java-planted": planted_java,
+    "runtime-java-javac": real_java,
+    "runtime-java-cost": partial(cost, javac),
 }
