@@ -98,10 +98,11 @@ static bool leave_interpreted(struct java_walk *self, u64 live)
 {
 	const struct java_method *method = interpreted_method(self);
 	const u64 fp = self->frame.fp;
-	u64 saved, sp;
+	u64 saved = 0, sp;
 
-	if (!method || !read_stack(self, fp - self->registers->bytecode_slot * sizeof(u64), &saved) ||
-	    !read_stack(self, fp - SENDER_SP_SLOT * sizeof(u64), &sp))
+	/* That slot is the last to be pushed. */
+	read_stack(self, fp - self->registers->bytecode_slot * sizeof(u64), &saved);
+	if (!method || !read_stack(self, fp - SENDER_SP_SLOT * sizeof(u64), &sp))
 		return false;
 	return add_method(self, method,
 	                  (live - method->bytecode < method->bytecode_size ? live : saved) - method->bytecode) &&
