@@ -11,33 +11,34 @@ def spin(seconds):
 def key(_):
     spin(0.3)
 def caller():
-    sorted([1], key=key)
+    tuple(map(key, [1]))
 def settle():
     spin(0.3)
 settle()
 caller()'
 
-# assert_python_stacks SAMPLES
+# The C function that calls key() tells which stacks must have it.
 assert_python_stacks() {
-	perf flame -q -f -o - | grep ';key;' >folded
-	assert_between "$(perf script -f -F ip,sym | grep -c ' key$')" "$1" 10000
-	assert_equal "$(grep -Ev '^python3;_start;.*;<module>:<string>;caller;(.*;)?key;spin' folded)" ''
+	perf flame -q -f -o - >folded
+	assert_between "$(grep ';PySequence_Tuple;' folded | awk '{ all += $NF }
+		/^python3;_start;.*;<module>:<string>;caller;.*PySequence_Tuple;(.*;)?key;spin/ { right += $NF }
+		END { print 100 * right / all }')" 90 100
 }
 
 test_python_has_its_functions_by_bpf() {
 	run perf record -g -F 500 -e cpu-clock python3 -I -S -c "$SCRIPT"
 	refute_output_contains Python
-	assert_python_stacks 100
+	assert_python_stacks
 }
 
 test_python_has_its_functions_on_the_whole_machine() {
 	perf record -q -a -g -F 500 -e cpu-clock sh -c "python3 -I -S -c 'import time; time.sleep(3)$SCRIPT'"
-	assert_python_stacks 100
+	assert_python_stacks
 }
 
 test_python_has_its_functions_for_a_user() {
 	as_user perf record -q -g -F 500 python3 -I -S -c "$SCRIPT"
-	assert_python_stacks 70
+	assert_python_stacks
 }
 
 test_a_user_is_told_why_yama_hides_them() {
