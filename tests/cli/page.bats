@@ -47,6 +47,8 @@ make_crafted_pages() {
 		echo "2 1 100 app|main|$(seq -s '|' -f 'level%g' 80)|needle"
 	} | craft deep.data
 	perf flame -q -i deep.data -o deep.html
+	seq 20000 | awk '{ printf "%.6f 1 100 app|%s|work\n", 1 + $1 / 1e6, $1 % 50 == 25 ? "..." : "main" }' | craft dense.data
+	perf flame -q -i dense.data -o dense.html
 
 	# parse takes 50% longer, and its share falls.
 	craft old.data <<<$'1 80 100 app|main|parse\n2 10 100 app|main|write\n3 10 100 app|main|gone'
@@ -262,6 +264,8 @@ timeline() {
 		text #summary => 3.0 µs running in 3 samples
 		lane 0.35 1
 		text "#summary, #range" => 1.0 µs running in 1 sample / 1.000004,1.000004
+		open dense.html#view=chart
+		point 0.5 2 => main|*|Total: 98.00%, 19.6 ms (19,600 samples)*
 		open locks.html
 		text #summary => 40.0 µs of lock-wait in 40 waits
 		colour 0.5 3 => blue
@@ -324,6 +328,7 @@ as_report() {
 		text "#functions tbody tr:nth-child(-n+2) td:is(:first-child, .name)"
 		open heap.html
 		text #summary => * MiB of heap-allocated in *
+		text "#thread option" => All threads / known-heap *
 		tab_to #tracks
 		key .
 		text "#summary, #range"

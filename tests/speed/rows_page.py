@@ -17,8 +17,9 @@ STACKS = 100_000
 MOST_MEGABYTES = 8.2
 MOST_MILLISECONDS = {"picture": 2000, "zoom": 100, "search": 100}
 
-# Each figure is the slowest of its kind in one visit.
-VISIT = """took picture
+# Each figure is the slowest of its kind in one visit. It loads the page again, once the browser has started.
+VISIT = """reload
+took picture
 zoom 0.6 4
 took zoom
 zoom 0.5 0
@@ -51,7 +52,7 @@ def deep_stacks(_: str) -> Path:
 
 
 def compiler_stacks(perf: str) -> Path:
-    return workloads.recording(perf, "g++-whole", ["-g"], workloads.compiler(), 300_000)
+    return workloads.recording(perf, "g++-whole", ["-g"], workloads.compiler(), 350_000)
 
 
 def visit(page: Path, browser: str) -> dict[str, int]:

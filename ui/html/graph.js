@@ -99,7 +99,7 @@ class Graph {
 	paintBox(context, { box, x, width: room }, y, { marks, faded, changeColour }) {
 		const each = this.view.profile.functions[box.id], isMarked = marks && marks[box.id];
 		const width = room > 3 ? room - 1 : room;
-		const waiting = isMarked || changeColour ? 0 : width * box.waiting / box.value;
+		const waiting = isMarked || changeColour || !box.waiting ? 0 : width * box.waiting / box.value;
 		const fading = marks ? 0.72 : box.depth < this.picture.depth ? 0.6 : 0;
 		const colour = isMarked ? MATCH_COLOUR :
 			mixColours(changeColour ? changeColour(box) : each.running, faded, fading);

@@ -42,7 +42,7 @@ class Threads {
 		const rows = busiestFirst(processes).flatMap(each => each.isThread ? [each] : [each, ...each.threads]);
 
 		this.all = group('', 'All threads', threads);
-		this.lanes = processes.length > 1 ? [this.all, ...rows] : rows;
+		this.lanes = [...processes.length > 1 ? [this.all] : [], ...rows];
 		if (profile.heap) {
 			const peak = profile.heap.bytes.reduce((most, bytes) => Math.max(most, bytes));
 
