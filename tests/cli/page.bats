@@ -67,6 +67,8 @@ make_crafted_pages() {
 		$(printf '1.0000%02d0001 1 100 app|main|nap|[waiting for CPU]\n' 9 10)
 	END
 	perf flame -q -i running.data -i waits.data -o waits.html
+	craft ties.data <<<$'1 29 100 app|most\n2 3 100 app|rest'
+	perf flame -q -i ties.data -o ties.html
 	craft_event locks.data lock-wait 3 <<<$'1 30 100 app|main|lookup\n2 10 100 app|main|insert'
 	perf flame -q -i locks.data -o locks.html
 }
@@ -124,6 +126,8 @@ graph_and_table() {
 		choose #thread "All named pool"
 		range 0.05 0.82
 		text #empty => No samples in this selection.
+		open ties.html
+		text "#functions td:first-child" => 90.62% / 9.38%
 		open deep.html
 		click "#functions tr:nth-child(2) td.name"
 		text #subject => needle

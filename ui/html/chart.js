@@ -107,9 +107,9 @@ class Chart {
 	// In preorder, the median lies under every frame that most of them have. So a rare stack cuts no box in two.
 	typicalNode(first, end) {
 		const count = Math.min(end - first, MOST_VOTES), step = (end - first) / count;
-		const nodes = Int32Array.from({ length: count }, (_, at) => this.samples[first + Math.floor(at * step)].node);
+		const nodeAt = (_, at) => this.samples[first + Math.floor(at * step)].node;
 
-		return nodes.sort()[count >> 1];
+		return Int32Array.from({ length: count }, nodeAt).sort()[count >> 1];
 	}
 
 	// As Box.layOut(). The root's row stays empty, for the axis.

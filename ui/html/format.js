@@ -29,7 +29,13 @@ function formatAmount(amount, unit) {
 }
 
 const formatCount = (count, noun) => `${wholeNumbers.format(count)} ${noun}${count === 1 ? '' : 's'}`;
-const formatShare = share => (100 * share || 0).toFixed(2) + '%';
+
+// To the last digit as a report has it, where printf() rounds a tie to the even one.
+function formatShare(part, whole = 1) {
+	const percent = 100 * part / whole || 0;
+
+	return (percent % 0.5 === 0.125 ? percent - 0.001 : percent).toFixed(2) + '%';
+}
 
 function formatChange(change) {
 	const points = Math.abs(100 * change).toFixed(2);

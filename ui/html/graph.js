@@ -238,7 +238,7 @@ function describeChange(view, { value, other }) {
 
 function describe(view, box) {
 	const { profile } = view, each = profile.functions[box.id], self = selfOf(view, box);
-	const portion = value => `${formatShare(value / view.total)}, ${view.amount(value)}`;
+	const portion = value => `${formatShare(value, view.total)}, ${view.amount(value)}`;
 
 	return [
 		each.name,

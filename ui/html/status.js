@@ -74,8 +74,8 @@ function matchedText(view) {
 		return view.pattern ? '' : 'The pattern is incomplete.';
 
 	const whole = focus || view.range || view.group.key ? 'the selection' : 'all';
-	const share = `${formatShare(selection.sum(marked) / view.total)} of ${whole}`;
-	const zoomed = zoomMask && formatShare(selection.sum(marked, zoomMask) / selection.sum(zoomMask));
+	const share = `${formatShare(selection.sum(marked), view.total)} of ${whole}`;
+	const zoomed = zoomMask && formatShare(selection.sum(marked, zoomMask), selection.sum(zoomMask));
 
 	return zoomed ? `Matched: ${zoomed} of the zoom, ${share}` : `Matched: ${share}`;
 }

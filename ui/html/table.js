@@ -89,7 +89,7 @@ function shareColumn(title, key, total) {
 	const share = row => key(row) / total || 0;
 
 	return { title, key, share, className: 'number share',
-		cell: row => [key(row) === undefined ? '' : formatShare(share(row))] };
+		cell: row => [key(row) === undefined ? '' : formatShare(key(row), total)] };
 }
 
 // The columns of one quantity. `pair` gives a row's amount and, in a comparison, that of the other side.
