@@ -3,6 +3,9 @@
 # start, so each goes through all the jobs in one visit.
 # shellcheck disable=SC2016 # inner shells expand their scripts
 
+# One test holds some 200 steps.
+BATS_TEST_TIMEOUT=400
+
 load helpers
 
 FAULTS=(-e page-faults/period=1/u --call-graph dwarf)

@@ -59,11 +59,13 @@ function swatch(colour) {
 // Clears the canvas, and returns a context that counts in CSS pixels.
 function sizeCanvas(canvas, width, height) {
 	const context = canvas.getContext('2d');
+	const size = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
 
-	canvas.width = Math.round(width * devicePixelRatio);
-	canvas.height = Math.round(height * devicePixelRatio);
+	if (canvas.width !== size.width || canvas.height !== size.height)
+		Object.assign(canvas, size);
 	canvas.style.height = height + 'px';
-	context.scale(devicePixelRatio, devicePixelRatio);
+	context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+	context.clearRect(0, 0, width + 1, height + 1);
 	context.font = '12px system-ui, sans-serif';
 	context.textBaseline = 'middle';
 	return context;

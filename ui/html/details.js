@@ -48,23 +48,30 @@ class Details {
 	}
 
 	show(subject, tab) {
-		const { view, section } = this, { listsInlined, judgesShares } = view;
+		const { view } = this, { listsInlined, judgesShares } = view;
 
 		this.subject = subject;
 		Object.assign(byId('subject'),
 			{ textContent: subject ? subject.label : '', title: subject ? subject.name : '' });
 		view.memo.get('details', [subject, tab, view.sums(true), listsInlined, judgesShares], () => {
-			const hadFocus = section.contains(document.activeElement);
-
-			this.hottest = null;
-			section.scrollTop = 0;
-			section.replaceChildren(...!subject ? [] :
-				tab === 'lines' ? this.lines() : tab === 'code' ? this.code() : this.calls());
-			if (this.hottest)
-				section.scrollTop = this.hottest.offsetTop - section.clientHeight / 2;
-			if (hadFocus && section.querySelector('tbody tr'))
-				section.querySelector('tbody tr').focus();
+			// A frame later, so that the graph does not wait for it.
+			cancelAnimationFrame(this.request);
+			this.request = requestAnimationFrame(() => {
+				this.request = requestAnimationFrame(() => this.fill(tab || 'calls'));
+			});
 		});
+	}
+
+	fill(tab) {
+		const { section } = this, hadFocus = section.contains(document.activeElement);
+
+		this.hottest = null;
+		section.scrollTop = 0;
+		section.replaceChildren(...this.subject ? this[tab]() : []);
+		if (this.hottest)
+			section.scrollTop = this.hottest.offsetTop - section.clientHeight / 2;
+		if (hadFocus && section.querySelector('tbody tr'))
+			section.querySelector('tbody tr').focus();
 	}
 
 	calls() {
