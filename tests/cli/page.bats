@@ -4,7 +4,7 @@
 # shellcheck disable=SC2016 # inner shells expand their scripts
 
 # One test holds some 200 steps.
-BATS_TEST_TIMEOUT=400
+export BATS_TEST_TIMEOUT=400
 
 load helpers
 
