@@ -4,6 +4,7 @@
 # shellcheck disable=SC2154 # bats' run sets stderr
 
 load helpers
+load runtimes
 
 require_uprobes() {
 	require_tracefs
@@ -255,4 +256,27 @@ has_no_probes() {
 	run perf kallsyms no_such_symbol
 	assert_status 1
 	assert_output 'no_such_symbol: not found'
+}
+
+@test "Python's functions are in the stacks, also after a thread has ended" {
+	[ -x /usr/bin/python3 ] || skip "needs the system's python3"
+	require_uprobes
+	require_bpf
+	gcc -shared -fPIC -o app -x c - <<<'int planted(int n) { return n + 1; }'
+	cat >caller.py <<-'END'
+		import ctypes, threading, time
+		planted = ctypes.CDLL("./app").planted
+		def before(): planted(1)
+		def after(): planted(2)
+		time.sleep(0.5)
+		before()
+		thread = threading.Thread()
+		thread.start()
+		thread.join()
+		time.sleep(0.1)
+		after()
+	END
+	latency planted -g /usr/bin/python3 caller.py
+	assert_equal "$(grep -oE '(before|after) at caller.py' <<<"$output" | sort | xargs)" \
+		'after at caller.py before at caller.py'
 }

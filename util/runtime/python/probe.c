@@ -14,6 +14,7 @@
 struct python_probe {
 	struct python *python;
 	struct bpf_loader *relay, *walker;
+	int_vec carriers; /* see attach_to_tracepoints() */
 	bool is_ruled_out;
 	s64 clock_offset; /* from BPF's clock to the samples' */
 };
@@ -48,15 +49,33 @@ static bool attach_to_samplers(const struct capture *capture, int program)
 	return true;
 }
 
-static void attach_to_tracepoints(const struct capture *capture, const struct bpf_loader *walker)
+/*
+ * Since Linux 6.10 a task inherits an event's program, and its exit then takes that off the tracepoint for everybody.
+ * So each program gets an event of its own, which nobody inherits.
+ */
+static void attach_to_tracepoints(struct python_probe *self, const struct capture *capture)
 {
 	auto_hashmap struct hashmap done = { 0 };
 
 	vec_for_each(event, &capture->events) {
-		if (takes_stacks(event->evsel) && is_tracepoint(event->evsel) &&
-		    !hashmap__slot(&done, event->evsel->attr.config, 0)->number++ &&
-		    ioctl(event->fd, PERF_EVENT_IOC_SET_BPF, bpf_loader__program(walker, "on_tracepoint")))
-			ioctl(event->fd, PERF_EVENT_IOC_SET_BPF, bpf_loader__program(walker, "on_probe"));
+		const struct evsel *evsel = event->evsel;
+
+		if (!takes_stacks(evsel) || !is_tracepoint(evsel) || hashmap__get(&done, evsel->attr.config, 0).number)
+			continue;
+
+		const struct evsel carrier = { .attr = { .type = PERF_TYPE_TRACEPOINT,
+			                                 .config = evsel->attr.config,
+			                                 .disabled = 1,
+			                                 .exclude_kernel = evsel->attr.exclude_kernel },
+			                       .name = evsel->name };
+		const int fd = open_event(&carrier, event->tid, event->cpu, -1, 0);
+
+		if (fd < 0)
+			continue;
+		hashmap__slot(&done, evsel->attr.config, 0)->number = 1;
+		vec_push(&self->carriers, fd);
+		if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_loader__program(self->walker, "on_tracepoint")))
+			ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_loader__program(self->walker, "on_probe"));
 	}
 }
 
@@ -112,7 +131,7 @@ static int load(struct python_probe *self, struct error *err)
 	if (self->relay ? bpf_loader__set(self->relay, "later", &(u32){ 0 }, &program, err)
 	                : !attach_to_samplers(capture, program) && error__errno(err, "cannot attach a BPF program"))
 		return -1;
-	attach_to_tracepoints(capture, self->walker);
+	attach_to_tracepoints(self, capture);
 	return 0;
 }
 
@@ -184,6 +203,9 @@ void python_probe__poll(struct python_probe *self)
 
 void python_probe__delete(struct python_probe *self)
 {
+	vec_for_each(fd, &self->carriers)
+		close(*fd);
+	vec_free(&self->carriers);
 	bpf_loader__delete(self->relay);
 	bpf_loader__delete(self->walker);
 	free(self);
