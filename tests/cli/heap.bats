@@ -226,6 +226,22 @@ assert_new_is_seen() {
 	assert_equal "$(perf script -G -F comm,event | grep heap-live | sort -u | xargs)" "sleep heap-live:"
 }
 
+@test "a recorder that is killed leaves what was in use then, also through inject" {
+	background perf record --heap "$HEAP" linger stop
+	local recorder=$PID names='leak|temporary' planted="leak_large 1000000 temporary 50000000"
+	has_both() { [ "$(bytes heap-allocated "$names" 2>/dev/null)" = "$planted" ]; }
+	wait_until has_both
+	kill -KILL "$recorder"
+	wait "$recorder" || true
+	touch stop
+	assert_equal "$(bytes heap-live "$names" --comms known-heap)" "$planted"
+	run perf flame -e heap-live -o -
+	assert_output_matches ';main;.*temporary 50000000$'
+	perf inject -i perf.data -o mended.data
+	run perf report -i mended.data --stdio --no-children -g none -F period,sym
+	assert_equal "$(grep -c ' 50000000 .* temporary' <<<"$output")" 2
+}
+
 @test "what cannot work is refused before the command starts" {
 	refused() {
 		run perf record --heap "${@:2}"
@@ -260,4 +276,16 @@ assert_new_is_seen() {
 	run perf record -q --heap sh -c 'echo $LD_PRELOAD'
 	assert_output_matches '^/.*/perf-heap-[0-9]+/[0-9a-f]+\.so$'
 	refute_output_contains "$TMPDIR"
+}
+
+@test "nor from one that others can move away" {
+	mkdir -p open/own theirs
+	chmod 777 open
+	local places=(open open/own)
+	if chown 12345 theirs 2>/dev/null; then places+=(theirs); fi
+	for place in "${places[@]}"; do
+		TMPDIR=$PWD/$place run perf record -q --heap sh -c 'echo $LD_PRELOAD'
+		assert_output_matches '^/.*/perf-heap-[0-9]+/[0-9a-f]+\.so$'
+		refute_output_contains "$PWD"
+	done
 }

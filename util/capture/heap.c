@@ -107,6 +107,30 @@ static int check_program(const char *name, struct error *err)
 	return 0;
 }
 
+/* In a user namespace, the system's folders belong to an id that is not mapped. */
+static bool owns_root(uid_t user)
+{
+	struct stat status;
+
+	return !stat("/", &status) && status.st_uid == user;
+}
+
+/* Whoever can rename a folder on the way can put another in its place. */
+static bool is_safe_way(const char *real)
+{
+	auto_free char *folder = xstrdup(real);
+	struct stat status;
+
+	for (char *end = folder + strlen(folder); end > folder; end = strrchr(folder, '/')) {
+		*end = '\0';
+		if (lstat(folder, &status) ||
+		    (status.st_uid && status.st_uid != geteuid() && !owns_root(status.st_uid)) ||
+		    ((status.st_mode & 022) && !(status.st_mode & S_ISVTX)))
+			return false;
+	}
+	return true;
+}
+
 /*
  * The file stays, in a folder that only this user can write. A process that outlives the recording still has it in
  * LD_PRELOAD, and would load whatever another user put in its place.
@@ -120,9 +144,9 @@ static char *install_in(const char *parent)
 	struct stat status;
 	size_t found_size = 0;
 
-	if (!folder || strpbrk(folder, " :$") || statvfs(real, &system) || (system.f_flag & ST_NOEXEC) ||
-	    (mkdir(folder, 0755) && errno != EEXIST) || lstat(folder, &status) || !S_ISDIR(status.st_mode) ||
-	    status.st_uid != geteuid() || (status.st_mode & 022) || chmod(folder, 0755))
+	if (!folder || strpbrk(folder, " :$") || !is_safe_way(real) || statvfs(real, &system) ||
+	    (system.f_flag & ST_NOEXEC) || (mkdir(folder, 0755) && errno != EEXIST) || lstat(folder, &status) ||
+	    !S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & 022) || chmod(folder, 0755))
 		return NULL;
 
 	char *path = xasprintf("%s/%016" PRIx64 ".so", folder, hash_bytes(library_bytes, size));
@@ -180,9 +204,9 @@ int heap_preload__init(struct heap_preload *preload, const char *program, u64 in
 	for (size_t i = 0; !preload->library && i < ARRAY_SIZE(parents); i++)
 		preload->library = install_in(parents[i]);
 	if (!preload->library)
-		return error__set(err,
-		                  "--heap has no place for its library. Set TMPDIR to a writable folder that is not "
-		                  "mounted noexec and has no space or colon in its path.");
+		return error__set(
+			err, "--heap has no place for its library. Set TMPDIR to a folder that only you can write, "
+			     "that is not mounted noexec and has no space or colon in its path.");
 	make_environment(preload, interval, share_pacing(preload));
 	return 0;
 }

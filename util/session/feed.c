@@ -229,6 +229,8 @@ void session__start(struct session *session, const struct consumer *consumer)
 	pipeline->deliver = has_switches ? deliver_switched_records : deliver_records;
 	if (!consumer->verbatim)
 		pipeline->counting_fields = PERF_SAMPLE_READ | (options->weight ? PERF_SAMPLE_RAW : 0);
+	if (!consumer->verbatim && session->reader)
+		open_blocks__start(session);
 	pthread_mutex_init(&pipeline->cgroups.lock, NULL);
 	batches__start(session);
 	if (options->weight)
@@ -246,6 +248,7 @@ int session__sync(struct session *session, bool everything, struct error *err)
 	if (everything && !pipeline->stopped) {
 		flush_queue(session, UINT64_MAX, "final");
 		deferred__release(&pipeline->deferred, NULL, deliver_held_samples, session);
+		open_blocks__release(session);
 	}
 	pipeline__drain(session);
 	for (int i = 0; i < session->threads; i++) {

@@ -50,6 +50,13 @@ struct switches {
 	u32_vec roles; /* by evsel index */
 };
 
+/* Of record --heap: the blocks whose end has not been read. */
+struct open_blocks {
+	const struct evsel *allocated, *live;
+	order_deliver_fn *deliver; /* the next stage */
+	struct hashmap open;
+};
+
 struct cgroup_names {
 	pthread_mutex_t lock;
 	struct hashmap latest;
@@ -72,6 +79,7 @@ struct pipeline {
 	VEC(const struct tracepoint_field *) weight_fields; /* by evsel index */
 	struct switches switches;
 	struct cgroup_names cgroups;
+	struct open_blocks blocks;
 
 	struct workers *pool;
 	struct worker *workers;
@@ -117,6 +125,13 @@ void deliver_held_samples(void *session, const struct queued_record *samples, si
 
 /* The same, for a session with switch events. */
 void deliver_switched_records(void *session, const struct queued_record *records, size_t count);
+
+/* Puts a stage before pipeline.deliver, if the recording is one of the heap. */
+void open_blocks__start(struct session *session);
+
+/* At the end: delivers each as a sample of heap-live. */
+void open_blocks__release(struct session *session);
+void open_blocks__free(struct open_blocks *self);
 
 /* Both stop the session if the recording lacks what the options name. */
 void switches__find_events(struct session *session);

@@ -208,6 +208,7 @@ void session__delete(struct session *session)
 		batches__free(session);
 		order_queue__free(&session->pipeline->queue);
 		deferred__free(&session->pipeline->deferred);
+		open_blocks__free(&session->pipeline->blocks);
 		hashmap__free(&session->pipeline->counter_values);
 		vec_free(&session->pipeline->weight_fields);
 		vec_free(&session->pipeline->switches.roles);
