@@ -5,6 +5,7 @@
 #include "util/base/file.h"
 #include "util/cmd/flame/flame.h"
 #include "util/event/heap.h"
+#include "util/record/private-recording.h"
 #include "util/report/advice.h"
 
 struct flame_args {
@@ -178,21 +179,12 @@ static int record_and_draw(struct cli *cli, struct flame_args *args, const char 
 
 static int record_in_private(struct cli *cli, struct flame_args *args, int argc, char **argv)
 {
-	const char *tmpdir = getenv("TMPDIR");
-	auto_free char *folder = xasprintf("%s/perf-flame.XXXXXX", tmpdir && *tmpdir ? tmpdir : "/tmp");
+	auto_struct(private_recording) recording = { 0 };
 	struct error err;
 
-	if (!mkdtemp(folder)) {
-		error__format_errno(&err, "cannot make a folder for the recording, %s", folder);
-		error__append(&err, ". Set TMPDIR, or name a file with --keep.");
+	if (private_recording__init(&recording, "flame", "name a file with --keep", &err))
 		return command__fail(&err);
-	}
-
-	auto_free char *path = xasprintf("%s/%s", folder, DEFAULT_RECORDING);
-	const int status = record_and_draw(cli, args, path, argc, argv);
-
-	rmdir(folder);
-	return status;
+	return record_and_draw(cli, args, recording.path, argc, argv);
 }
 
 /* No -e records an event of the heap, so there it names the one to draw. */

@@ -10,7 +10,9 @@
 #include "util/cmd/lock/user.h"
 #include "util/record/live.h"
 #include "util/record/lock-waits.h"
+#include "util/record/private-recording.h"
 #include "util/script/script.h"
+#include "util/sys/kernel.h"
 
 #define USUAL_STACK_DEPTH 8
 
@@ -249,7 +251,11 @@ static int record_user_locks(struct cli *cli, const char *const (*options)[2], s
 {
 	static const char *const preset[] = { "-g", "-k", "monotonic", "-e", FUTEX_EVENTS };
 	auto_vec VEC(const char *) words = { 0 };
+	struct error err;
+	auto_free char *tracefs = tracefs__path(&err);
 
+	if (!tracefs)
+		return command__fail(&err);
 	for (size_t i = 0; i < ARRAY_SIZE(preset); i++)
 		vec_push(&words, preset[i]);
 	for (size_t i = 0; i < count; i++) {
@@ -265,17 +271,13 @@ static int record_user_locks(struct cli *cli, const char *const (*options)[2], s
 /* Only the recorder unwinds whole stacks and names generated code, so this goes through a file. */
 static int watch_user_locks(struct cli *cli, struct lock_args *args, int argc, char **argv, struct error *err)
 {
-	const char *tmpdir = getenv("TMPDIR");
-	auto_free char *folder = xasprintf("%s/perf-lock.XXXXXX", tmpdir && *tmpdir ? tmpdir : "/tmp");
+	auto_struct(private_recording) recording = { 0 };
 
-	if (!mkdtemp(folder)) {
-		error__format_errno(err, "cannot make a folder for the recording, %s", folder);
-		error__append(err, ". Set TMPDIR, or use 'perf lock record --user'.");
+	if (private_recording__init(&recording, "lock", "use 'perf lock record --user'", err))
 		return command__fail(err);
-	}
 
 	const struct target_options *target = &args->target;
-	auto_free char *path = xasprintf("%s/%s", folder, DEFAULT_RECORDING);
+	const char *path = recording.path;
 	const char *const options[][2] = {
 		{ "-o", path },         { "-a", target->all_cpus ? "" : NULL },
 		{ "-C", target->cpus }, { "-p", target->pids },
@@ -294,7 +296,6 @@ static int watch_user_locks(struct cli *cli, struct lock_args *args, int argc, c
 	if (!access(path, F_OK) && read_recording(cli, args, path, err))
 		status = command__fail(err);
 	unlink(path);
-	rmdir(folder);
 	return status;
 }
 

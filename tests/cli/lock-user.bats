@@ -103,8 +103,8 @@ PTHREAD_LOCKS='1 mutex - lookup trim
 	assert_equal "$(folded lock-wait main) $(folded lock-release lookup)" '0 0'
 	assert_between "$(folded idle-wait idle)" 135 100000
 	assert_between "$(total -o)" 135 $((waits / 1000000 + 1))
-	assert_equal "$(perf lock script -G -F event | grep -c lock-wait)" "$(perf lock contention -q -t -x , 2>&1 |
-		awk -F , '{ sum += $1 } END { print sum }')"
+	assert_equal "$(perf lock script -G -F period,event | awk '/lock-wait/ { sum += $1 } END { printf "%.0f", sum }')" "$waits"
+	assert_equal "$(perf lock contention -q -t -x , -L table_lock 2>&1 | awk -F , '{ sum += $1 } END { print sum }')" 4
 
 	# 10 ms of the first long wait.
 	span=$(perf script --ns -G -F time,period,event | awk '/lock-wait/ && $2 > 3e7 { printf "%.6f,%.6f", $1 - 0.011, $1 - 0.001; exit }')
@@ -125,6 +125,21 @@ PTHREAD_LOCKS='1 mutex - lookup trim
 		"$(total -L table_lock)"
 }
 
+@test "a holder that ends by releasing is named, and many sleeps for one turn are one wait" {
+	for flag in -fplt -fno-plt -static; do
+		record "$(program lock-turns.c -O2 -fomit-frame-pointer $flag)"
+		assert_equal "$(locks turn_lock | cut -d ' ' -f 1-3,5)" '2 mutex turn_lock keep_waiting'
+		assert_between "$(perf lock contention -q -x , -L turn_lock 2>&1 | awk -F , '{ print $3 / 1e6 }')" 90 100000
+		assert_between "$(folded lock-release 'main;keep_waiting')" 95 100000
+		assert_between "$(folded lock-release keep_waiting)" "$(folded lock-release main)" 100000
+	done
+}
+
+@test "a program's function may be named like one of a lock" {
+	record "$(program lock-turns.c -O2 -fomit-frame-pointer -fplt)"
+	assert_equal "$(locks turn_lock)" '2 mutex turn_lock pthread_worker keep_waiting'
+}
+
 @test "a lock in shared memory is one row for all processes" {
 	record "$(program known-locks.c)" shared
 	assert_equal "$(locks ' mutex - lookup')" '1 mutex - lookup share'
@@ -143,6 +158,20 @@ PTHREAD_LOCKS='1 mutex - lookup trim
 	TMPDIR=tmp run -127 with_tracefs perf lock contention --user ./absent
 	assert_output_contains 'cannot run ./absent'
 	assert_equal "$(find . -mindepth 1)" ./tmp
+}
+
+@test "a kill leaves no recording behind, nor does that of flame or a bundled script" {
+	mkdir tmp
+	has_recording() { compgen -G 'tmp/*/perf.data' >/dev/null; }
+	is_clean() { [ -z "$(ls -A tmp)" ]; }
+	for words in 'lock contention --user' flame 'script stackcollapse'; do
+		# shellcheck disable=SC2086 # several words
+		TMPDIR=tmp background with_tracefs perf $words sleep 100
+		wait_until has_recording
+		kill -KILL -- "-$PID"
+		wait "$PID" 2>/dev/null || true
+		wait_until is_clean
+	done
 }
 
 both_sleep() {
@@ -196,6 +225,7 @@ both_sleep() {
 	record java KnownLocks
 	assert_equal "$(locks ' - KnownLocks.(deposit KnownLocks.audit|quote KnownLocks.reprice)$' | cut -d ' ' -f 2,4 | sort)" \
 		$'monitor KnownLocks.deposit\nmutex KnownLocks.quote'
+	assert_equal "$(locks ' monitor - KnownLocks.deposit' | cut -d ' ' -f 1)" 1
 	assert_between "$(total -Y monitor -S deposit)" 30 100000
 	assert_between "$(total -Y condition -S getTask)" 50 100000
 }

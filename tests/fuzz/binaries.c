@@ -1,11 +1,11 @@
 /* The unwinder on arbitrary stacks, and our readers of ELF files, line tables, CFI and SDT notes. */
 #include "tests/fuzz/fuzz.h"
 #include "util/base/file.h"
-#include "util/cmd/ftrace/branches.h"
 #include "util/cmd/probe/fetch.h"
 #include "util/dwarf/cfi-entries.h"
 #include "util/dwarf/lines.h"
 #include "util/dwarf/source-index.h"
+#include "util/unwind/branches.h"
 #include "util/unwind/unwinder.h"
 
 /* Small, so that random words often point into them. */

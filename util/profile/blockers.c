@@ -4,9 +4,8 @@
  */
 #include "util/profile/blockers.h"
 
-#include <fnmatch.h>
-
 #include "util/base/text.h"
+#include "util/resolve/library-code.h"
 
 const char *const wait_kind_names[WAIT_KIND_COUNT] = {
 	"running", "other", "lock", "condition", "disk", "network/pipe", "sleep", "CPU",
@@ -24,7 +23,7 @@ enum layer {
 /* In place of a kind: the frames above must tell. */
 #define WAIT_FUTEX WAIT_KIND_COUNT
 
-/* All lists here are of shell patterns, separated by blanks. */
+/* All lists here are for is_among(). */
 struct wait_rule {
 	u8 kind;
 	const char *functions;
@@ -45,51 +44,18 @@ static const struct wait_rule kernel_rules[] = {
 	{ WAIT_CONDITION, "do_wait kernel_wait* wait_for_vfork_done kernel_clone" },
 };
 
+/* For a library's function that no futex_rule knows. */
 static const struct wait_rule library_rules[] = {
-	{ WAIT_CONDITION,
-	  "*cond_* cnd_* *[Cc]ondition* *Condvar* *Cond).* *[Jj]oin* *sem_*wait* *Semaphore* *[Bb]arrier* "
-	  "*[Pp]ark* *futex_unsigned* *mp[sm]c* *Object.wait* *tstate_lock* runtime.note* runtime.sema*" },
+	{ WAIT_CONDITION, "*cond_* cnd_* *[Cc]ondition* *Cond).* *[Jj]oin* *Semaphore* *[Bb]arrier* *[Pp]ark* "
+	                  "*futex_unsigned* *mp[sm]c* *Object.wait* *tstate_lock* runtime.note* runtime.sema*" },
 	{ WAIT_SLEEP, "sleep* [uU]sleep *[_.:][sS]leep* *nanosleep* pysleep pause" },
-	{ WAIT_LOCK, "*[Mm]utex* mtx_* *[Rr]w[Ll]ock* *lll_lock* *Lock.lock* *acquire_lock* *acquire_timed* *take_gil "
-	             "ObjectMonitor::*nter* *pthread_once* __cxa_guard_acquire" },
+	{ WAIT_LOCK, "*[Mm]utex* mtx_* *[Rr]w[Ll]ock* *Lock.lock* *acquire_lock* *acquire_timed* *take_gil" },
 	{ WAIT_DISK, "*fsync *fdatasync" },
 	{ WAIT_NETWORK,
 	  "*recv *recvfrom *recvmsg *send *sendto *sendmsg *accept *accept4 *connect *poll *epoll_*wait* *select" },
 };
 
 #define SCHEDULER_FUNCTIONS "*schedule* finish_task_switch* context_switch perf_* __perf_*"
-
-#define LIBRARIES                                                                                                      \
-	"libc.so* libc-2.* libc.musl* ld-linux* ld-2.* ld-musl* libpthread* librt[.-]* libm[.-]* libdl[.-]* "          \
-	"libresolv* "                                                                                                  \
-	"libnss_* libstdc++* libc++* libgcc_s* libatomic* libgfortran* libgomp* libomp* libstd-* libaio* liburing* "   \
-	"lib[atlm]san* libjemalloc* libtcmalloc* \\[vdso*"
-
-#define RUNTIMES                                                                                                       \
-	"python python[23]* libpython* java libjvm.so libjava.so libjli.so libnio.so libnet.so node nodejs libnode* "  \
-	"libuv* libcoreclr.so libSystem.*.so ruby libruby* perl libperl*"
-
-/* Compiled into the program: from C++'s headers, and Go's library. */
-#define LINKED_FUNCTIONS                                                                                               \
-	"_start *@plt std::* __gnu_cxx::* __cxxabiv1::* __gthread_* runtime[./]* syscall.* internal/* os[./]* "        \
-	"sync[./]* "                                                                                                   \
-	"time.* net.* io.* bufio.* fmt.*"
-
-/* The second is for a type parameter, as in <&mut W as core::fmt::Write>::write_str. */
-#define RUST_FUNCTIONS "std::* core::* alloc::* __rust* [A-Z]?as?std::* [A-Z]?as?core::* [A-Z]?as?alloc::*"
-
-/* A program with a shared libc may well have its own function of such a name. */
-#define STATIC_LIBC_FUNCTIONS                                                                                          \
-	"_* pthread_* sem_* mtx_* cnd_* thrd_* futex_* do_futex_wait* start_thread clone clone3 syscall *nanosleep "   \
-	"usleep sleep pause sigsuspend sig*wait* read readv pread* write writev pwrite* new_do_write open open64 "     \
-	"openat* "                                                                                                     \
-	"close fsync fdatasync sync flock fcntl* lockf* ioctl poll ppoll select pselect epoll_* recv recvfrom "        \
-	"recvmsg "                                                                                                     \
-	"send sendto sendmsg sendfile* accept accept4 connect wait wait[34] waitpid waitid system do_system fork "     \
-	"vfork "                                                                                                       \
-	"fgets fgetc getc getchar getline getdelim fread fwrite fputs fputc puts fflush fclose printf fprintf "        \
-	"vfprintf "                                                                                                    \
-	"scanf fscanf malloc calloc realloc free memcpy memmove memset"
 
 #define RUNTIME_FUNCTIONS                                                                                              \
 	"java[./]* jdk[./]* sun[./]* Ljava/* Ljdk/* Lsun/* Interpreter* StubRoutines* call_stub *adapter* Builtin* "   \
@@ -101,25 +67,12 @@ union wait_role {
 		bool is_known;
 		u8 layer;
 		u8 kind;            /* what its name says of the wait */
-		bool is_shared;     /* in one of LIBRARIES */
+		bool is_shared;     /* in a library of the system */
 		bool may_be_static; /* named like a function of libc */
 		u16 inlined;        /* as in struct blocker */
 	};
 	u64 number;
 };
-
-static bool is_among(const char *name, const char *patterns)
-{
-	char pattern[48];
-
-	for (size_t length; *patterns; patterns += length + (patterns[length] == ' ')) {
-		length = strcspn(patterns, " ");
-		*(char *)mempcpy(pattern, patterns, MIN(length, sizeof(pattern) - 1)) = '\0';
-		if (!fnmatch(pattern, name, 0))
-			return true;
-	}
-	return false;
-}
 
 static u8 kind_by_name(const char *name, const struct wait_rule *rules, size_t count)
 {
@@ -146,18 +99,6 @@ static char *plain_name(const char *name)
 	}
 	*to = '\0';
 	return plain;
-}
-
-/* `function` is the frame's own, or is inlined there. */
-static bool is_linked_library(const struct frame *frame, const struct symbol *function)
-{
-	const char *name = symbol__name(function), *mangled = frame->symbol->raw_name;
-
-	/* Rust's manglings. C++ programs have namespaces called core. */
-	if (!starts_with(mangled, "_R") && !(starts_with(mangled, "_ZN") && strstr(mangled, "17h")))
-		return is_among(name, LINKED_FUNCTIONS);
-	name += strspn(name, "<&");
-	return is_among(after_prefix(name, "mut ") ?: name, RUST_FUNCTIONS);
 }
 
 static bool is_in_python_library(const char *text)
@@ -201,16 +142,16 @@ static enum layer layer_of_user_code(const struct frame *frame, const char *name
 {
 	if (frame_kinds[frame->kind].category == CATEGORY_JIT)
 		return layer_of_generated(frame);
-	role->is_shared = is_among(frame->dso->name, LIBRARIES);
+	role->is_shared = is_system_library(frame->dso);
 	if (role->is_shared)
 		return LAYER_LIBRARY;
-	if (is_among(frame->dso->name, RUNTIMES) || is_in_python_library(frame->dso->identity.path))
+	if (is_runtime(frame->dso) || is_in_python_library(frame->dso->identity.path))
 		return LAYER_RUNTIME;
-	if (frame->symbol && is_linked_library(frame, frame->symbol)) {
+	if (frame->symbol && (is_among(name, "_start *@plt") || is_linked_library(frame, frame->symbol))) {
 		role->inlined = find_inlined_program(frame);
 		return role->inlined ? LAYER_PROGRAM : LAYER_LIBRARY;
 	}
-	role->may_be_static = is_among(name, STATIC_LIBC_FUNCTIONS);
+	role->may_be_static = is_named_like_libc(name);
 	return LAYER_PROGRAM;
 }
 
@@ -231,8 +172,12 @@ static union wait_role role_of(struct collector *collector, const struct frame *
 		role.layer = is_among(name, SCHEDULER_FUNCTIONS) ? LAYER_SCHEDULER : LAYER_KERNEL;
 		role.kind = kind_by_name(name, kernel_rules, ARRAY_SIZE(kernel_rules));
 	} else if (frame->dso && frame->kind != FRAME_CUT) {
+		const struct futex_rule *rule = futex_rule__find(name);
+
 		role.layer = layer_of_user_code(frame, name, &role);
-		role.kind = kind_by_name(name, library_rules, ARRAY_SIZE(library_rules));
+		role.kind = !rule ? kind_by_name(name, library_rules, ARRAY_SIZE(library_rules))
+		            : futex_kind__is_lock(rule->kind) ? WAIT_LOCK
+		                                              : WAIT_CONDITION;
 	}
 	known->number = role.number;
 	return role;

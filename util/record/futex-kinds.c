@@ -1,53 +1,13 @@
 #include "util/record/futex-kinds.h"
 
-#include <fnmatch.h>
 #include <linux/futex.h>
 
+#include "arch/arch.h"
 #include "util/base/text.h"
+#include "util/unwind/branches.h"
 
 /* Most mutexes, glibc's and Rust's among them, sleep while their word says "locked, with waiters". */
 #define CONTENDED_MUTEX 2
-
-const char *const futex_kind_names[FUTEX_KIND_COUNT] = {
-	"other", "condition", "semaphore", "join", "barrier", "park",
-	"mutex", "pi-mutex",  "rwlock",    "once", "monitor", "gil",
-};
-
-struct futex_rule {
-	const char *functions;
-	enum futex_kind kind;
-	enum {
-		WORD_IS_LOCK,
-		WORDS_OF_GLIBC_RWLOCK, /* at 8 and 12 */
-		WORD_IS_SECOND,
-		WORD_FOR_EACH_WAITER, /* the lock is built on something that sleeps, further in */
-	} words;
-};
-
-static const struct futex_rule rules[] = {
-	{ "*lll_lock_wait*", FUTEX_KIND_MUTEX, WORD_IS_LOCK },
-	{ "*pthread_mutex_*lock*", FUTEX_KIND_MUTEX, WORD_IS_LOCK },
-	{ "*pthread_rwlock_*lock*", FUTEX_KIND_RWLOCK, WORDS_OF_GLIBC_RWLOCK },
-	{ "*pthread_cond_*wait*", FUTEX_KIND_CONDITION, WORD_IS_LOCK },
-	{ "*pthread_*join*", FUTEX_KIND_JOIN, WORD_IS_LOCK },
-	{ "*pthread_once*", FUTEX_KIND_ONCE, WORD_IS_LOCK },
-	{ "*sem_*wait*", FUTEX_KIND_SEMAPHORE, WORD_IS_LOCK },
-	{ "*barrier_wait*", FUTEX_KIND_BARRIER, WORD_IS_LOCK },
-	{ "__cxa_guard_acquire", FUTEX_KIND_ONCE, WORD_IS_LOCK },
-	{ "gomp_mutex_lock_slow", FUTEX_KIND_MUTEX, WORD_IS_LOCK },
-	{ "*std::sys::*Mutex*::lock_contended", FUTEX_KIND_MUTEX, WORD_IS_LOCK },
-	{ "*std::sys::*RwLock*::read_contended", FUTEX_KIND_RWLOCK, WORD_IS_LOCK },
-	{ "*std::sys::*RwLock*::write_contended", FUTEX_KIND_RWLOCK, WORD_IS_SECOND },
-	{ "*std::*Condvar*::wait*", FUTEX_KIND_CONDITION, WORD_IS_LOCK },
-	{ "*std::sys::*Once*::call", FUTEX_KIND_ONCE, WORD_IS_LOCK },
-	{ "*std::*thread*::park*", FUTEX_KIND_PARK, WORD_IS_LOCK },
-	{ "*parking_lot::*Mutex*::lock_slow", FUTEX_KIND_MUTEX, WORD_FOR_EACH_WAITER },
-	{ "*parking_lot::*RwLock*::lock_*_slow", FUTEX_KIND_RWLOCK, WORD_FOR_EACH_WAITER },
-	{ "absl::*Mutex::LockSlow*", FUTEX_KIND_MUTEX, WORD_FOR_EACH_WAITER },
-	{ "ObjectMonitor::*nter*", FUTEX_KIND_MONITOR, WORD_FOR_EACH_WAITER },
-	{ "*ReentrantLock*[.:]lock*", FUTEX_KIND_MUTEX, WORD_FOR_EACH_WAITER },
-	{ "*ReentrantReadWriteLock*[.:]lock*", FUTEX_KIND_RWLOCK, WORD_FOR_EACH_WAITER },
-};
 
 static bool is_named(const struct dso *dso, const char *prefix)
 {
@@ -64,57 +24,24 @@ static bool is_python(const struct dso *dso)
 	return dso && dso->identity.kind == DSO_FILE && (is_named(dso, "python") || is_named(dso, "libpython"));
 }
 
-bool is_runtime(const struct dso *dso)
-{
-	return is_python(dso) || is_named(dso, "libjvm");
-}
-
-bool is_locking_code(const struct dso *dso, const struct symbol *function)
-{
-	static const char *const prefixes[] = {
-		"futex",      "do_futex",    "lll_",
-		"pthread_",   "gthread_",    "glibcxx_rwlock",
-		"cxa_guard_", "syscall",     "sem_",
-		"new_sem_",   "mtx_",        "cnd_",
-		"timedwait",  "libcpp_",     "std::",
-		"core::",     "absl::",      "gomp_",
-		"lock_api::", "parking_lot", "internal_syscall",
-		"condvar_",   "dyn core::",  "alloc::boxed::",
-	};
-
-	if (!function)
-		return is_glibc(dso) || is_named(dso, "ld-musl") || is_named(dso, "libstdc++") ||
-		       is_named(dso, "libc++");
-
-	const char *name = symbol__name(function);
-
-	name = after_prefix(name, "__GI_") ?: name;
-
-	return starts_with_any(name + strspn(name, "_<&"), prefixes, ARRAY_SIZE(prefixes)) ||
-	       !fnmatch("*java?util?concurrent?locks?*", name, 0) || !fnmatch("*internal?misc?Unsafe*park*", name, 0);
-}
-
 struct frame_memo {
 	bool is_locking;
 	const struct futex_rule *rule;
 };
 
+/* Keeps the rule's address, which is aligned, with a bit that it is known and one for the flag. */
 static struct frame_memo memo_of(struct hashmap *memos, const struct frame *frame)
 {
 	union hashmap_value *slot = hashmap__slot(memos, (uintptr_t)frame->symbol, (uintptr_t)frame->dso);
 
 	if (!slot->number) {
-		size_t i = frame->symbol ? 0 : ARRAY_SIZE(rules);
+		const struct futex_rule *rule = frame->symbol ? futex_rule__find(symbol__name(frame->symbol)) : NULL;
 
-		while (i < ARRAY_SIZE(rules) && fnmatch(rules[i].functions, symbol__name(frame->symbol), 0))
-			i++;
-		slot->number = (i + 1) << 1 | (i < ARRAY_SIZE(rules) || is_runtime(frame->dso) ||
-		                               is_locking_code(frame->dso, frame->symbol));
+		slot->number =
+			(uintptr_t)rule | 2 | (rule || is_runtime(frame->dso) || is_locking_code(frame, frame->symbol));
 	}
-
-	const size_t index = (slot->number >> 1) - 1;
-
-	return (struct frame_memo){ slot->number & 1, index < ARRAY_SIZE(rules) ? &rules[index] : NULL };
+	return (struct frame_memo){ slot->number & 1,
+		                    (const struct futex_rule *)(uintptr_t)(slot->number & ~UINT64_C(3)) };
 }
 
 /* What the frames from the system call up to the program's own say. */
@@ -123,6 +50,7 @@ struct locking_frames {
 	const struct dso *library; /* that sleeps */
 	bool in_python;
 	const struct frame *caller;
+	u64 caller_address;
 };
 
 static struct locking_frames read_frames(struct hashmap *memos, struct resolver *resolver, const struct event *event,
@@ -138,6 +66,7 @@ static struct locking_frames read_frames(struct hashmap *memos, struct resolver 
 
 		if (!memo.is_locking) {
 			found.caller = each.frame;
+			found.caller_address = each.address;
 			break;
 		}
 		found.in_python |= is_python(each.frame->dso);
@@ -209,6 +138,90 @@ void futex_wait__classify(struct futex_wait *wait, struct hashmap *memos, struct
 		wait->kind = FUTEX_KIND_MUTEX;
 		wait->is_guess = true;
 	}
+	wait->marks_its_mutex = wait->kind == FUTEX_KIND_MUTEX && wait->value == CONTENDED_MUTEX &&
+	                        wait->lock == wait->word && !wait->is_guess;
+}
+
+static bool find_branches(struct dso *dso, const struct symbol *function, code_branches *branches)
+{
+	const struct elf_file *image = dso__image(dso);
+	const struct unwind_abi *abi = arch__find(NULL) ? arch__find(NULL)->unwind_abi : NULL;
+	u64 offset;
+
+	return image && abi && image->header.e_machine == abi->elf_machine &&
+	       elf_file__offset_of(image, function->start, &offset) &&
+	       code_branches__find(branches, elf_file__bytes(image, offset, function->size), function->start, abi);
+}
+
+static bool leads_into_lock(struct dso *dso, const struct symbol *function)
+{
+	return futex_rule__find(symbol__name(function)) ||
+	       is_locking_code(&(struct frame){ .dso = dso, .symbol = function }, function);
+}
+
+/* Of the jump by which the function leaves, best one that leads into a lock; or zero. */
+static u64 find_last_jump(struct dso *dso, const struct symbol *function)
+{
+	auto_vec code_branches branches = { 0 };
+	u64 found = 0;
+
+	if (function->flags & SYMBOL_STUB)
+		return function->start;
+	if (!find_branches(dso, function, &branches))
+		return 0;
+	vec_for_each(branch, &branches) {
+		const bool leaves = branch->kind == BRANCH_DIRECT && branch->target - function->start >= function->size;
+		const struct symbol *callee = leaves ? symtab__find(dso__symbols(dso), branch->target) : NULL;
+
+		if (callee && leads_into_lock(dso, callee))
+			return branch->address;
+		found = leaves || branch->kind == BRANCH_INDIRECT ? branch->address : found;
+	}
+	return found;
+}
+
+/* From the caller's return address to just inside that jump of the function that it called; or zero. */
+static u64 distance_to_last_jump(const struct frame *caller)
+{
+	const u64 after = caller->symbol->start + caller->symbol_offset;
+	auto_vec code_branches branches = { 0 };
+
+	if (!find_branches(caller->dso, caller->symbol, &branches))
+		return 0;
+	vec_for_each(call, &branches) {
+		if (call->kind != BRANCH_CALL || call->address != after)
+			continue;
+
+		const struct symbol *called = symtab__find(dso__symbols(caller->dso), call->target);
+		const u64 jump =
+			called && !leads_into_lock(caller->dso, called) ? find_last_jump(caller->dso, called) : 0;
+
+		return jump ? jump + 1 - after : 0;
+	}
+	return 0;
+}
+
+u64 find_vanished_caller(struct hashmap *memos, struct resolver *resolver, const struct event *event,
+                         const struct sample *sample, u32 *index)
+{
+	const struct locking_frames frames = read_frames(memos, resolver, event, sample);
+	const struct frame *caller = frames.caller;
+
+	if (!caller || !caller->symbol || !caller->is_return || caller->dso->identity.kind != DSO_FILE)
+		return 0;
+
+	/* No symbol lies at an odd address. */
+	union hashmap_value *slot = hashmap__slot(memos, caller->offset << 1 | 1, (uintptr_t)caller->dso);
+
+	slot->number = slot->number ?: distance_to_last_jump(caller) << 1 | 1;
+
+	const s64 distance = (s64)slot->number >> 1;
+
+	for (*index = 0; distance && *index < sample->chain_length; ++*index) {
+		if (sample->chain[*index] == frames.caller_address)
+			return frames.caller_address + (u64)distance;
+	}
+	return 0;
 }
 
 struct futex_key futex_key__of(const struct task_view *task, u64 address)

@@ -1,31 +1,8 @@
 /* What a thread that sleeps on a futex waits for. The kernel does not know, so the call and its stack must tell. */
 #pragma once
 
+#include "util/resolve/library-code.h"
 #include "util/session/session.h"
-
-/* Recordings store these numbers. */
-enum futex_kind {
-	FUTEX_KIND_OTHER,
-	FUTEX_KIND_CONDITION,
-	FUTEX_KIND_SEMAPHORE,
-	FUTEX_KIND_JOIN,
-	FUTEX_KIND_BARRIER,
-	FUTEX_KIND_PARK,
-	FUTEX_KIND_MUTEX,
-	FUTEX_KIND_PI_MUTEX,
-	FUTEX_KIND_RWLOCK,
-	FUTEX_KIND_ONCE,
-	FUTEX_KIND_MONITOR,
-	FUTEX_KIND_GIL,
-	FUTEX_KIND_COUNT,
-};
-
-extern const char *const futex_kind_names[FUTEX_KIND_COUNT];
-
-static inline bool futex_kind__is_lock(enum futex_kind kind)
-{
-	return kind >= FUTEX_KIND_MUTEX;
-}
 
 /*
  * Some locks put each waiter to sleep on a futex of its own. Such a lock goes by the function that asked for it, and
@@ -46,17 +23,21 @@ struct futex_wait {
 	enum futex_kind kind;
 	u64 lock;      /* the words of one lock have one address */
 	bool is_guess; /* only the value says that it is a mutex */
+
+	/* Once the thread has this mutex, its release will make a futex call. */
+	bool marks_its_mutex;
 };
 
 /* `memos` is the calling thread's own. */
 void futex_wait__classify(struct futex_wait *wait, struct hashmap *memos, struct resolver *resolver,
                           const struct event *event, const struct sample *sample);
 
-/* Whether the function belongs to a lock or a standard library, rather than to the program that uses those. */
-bool is_locking_code(const struct dso *dso, const struct symbol *function);
-
-/* Python's interpreter, or Java's virtual machine. */
-bool is_runtime(const struct dso *dso);
+/*
+ * A function that ends by releasing a lock jumps there, and so is no longer on the stack. Returns an address in it that
+ * belongs in the sample's chain before the entry `*index`, or zero.
+ */
+u64 find_vanished_caller(struct hashmap *memos, struct resolver *resolver, const struct event *event,
+                         const struct sample *sample, u32 *index);
 
 /* Equal for a futex in all processes that share it, and for no other. */
 struct futex_key {

@@ -46,7 +46,7 @@ struct futex_call {
 		CALL_HANDS_OVER, /* it does not say whether it woke anybody */
 	} step : 8;
 	enum futex_kind kind : 8;
-	bool is_guess;
+	bool is_guess, marks_its_mutex;
 };
 
 struct calling_thread {
@@ -55,6 +55,10 @@ struct calling_thread {
 	struct stack_verdict verdict;
 	u64 since;
 	u64 caused, overdue; /* of a release; see struct contended_word */
+
+	/* The locks for which its next sleep would go on with a wait; see follow_attempt(). */
+	u64 marked_mutex, polled_lock;
+	bool goes_on;
 };
 
 /* Each moment of a wait is laid on the next release, if that wakes somebody or the waiter has given up meanwhile. */
@@ -183,8 +187,12 @@ static struct futex_call describe_call(struct lock_waits *self, struct worker *w
 	case FUTEX_LOCK_PI:
 	case FUTEX_LOCK_PI2:
 		futex_wait__classify(&wait, &self->memos.items[worker->index], worker->resolver, event, sample);
-		return (struct futex_call){ key, wait.lock, .step = CALL_WAITS, .kind = wait.kind,
-			                    .is_guess = wait.is_guess };
+		return (struct futex_call){ key,
+			                    wait.lock,
+			                    .step = CALL_WAITS,
+			                    .kind = wait.kind,
+			                    .is_guess = wait.is_guess,
+			                    .marks_its_mutex = wait.marks_its_mutex };
 	case FUTEX_WAKE:
 	case FUTEX_WAKE_BITSET:
 	case FUTEX_WAKE_OP:
@@ -193,6 +201,19 @@ static struct futex_call describe_call(struct lock_waits *self, struct worker *w
 		return (struct futex_call){ key,
 			                    .step = wait.command == FUTEX_UNLOCK_PI ? CALL_HANDS_OVER : CALL_OTHER };
 	}
+}
+
+/* `sample` is that of the last record in `out`. */
+static void insert_caller(struct outbuf *out, size_t start, const struct sample *sample, u32 index, u64 caller)
+{
+	const size_t chain = (size_t)((const char *)sample->chain - out->data), at = chain + index * sizeof(u64);
+	const u64 length = sample->chain_length + 1;
+
+	outbuf__put_u64(out, 0);
+	memmove(out->data + at + sizeof(u64), out->data + at, out->size - at - sizeof(u64));
+	memcpy(out->data + at, &caller, sizeof(caller));
+	memcpy(out->data + chain - sizeof(length), &length, sizeof(length));
+	record__end(out, start);
 }
 
 void lock_waits__prepare(struct lock_waits *self, struct worker *worker, const struct event *event, size_t start)
@@ -205,8 +226,14 @@ void lock_waits__prepare(struct lock_waits *self, struct worker *worker, const s
 		return;
 
 	const struct futex_call call = describe_call(self, worker, event, &sample);
+	u32 index = 0;
+	const u64 caller = call.step == CALL_OTHER ? 0
+	                                           : find_vanished_caller(&self->memos.items[worker->index],
+	                                                                  worker->resolver, event, &sample, &index);
 
 	memcpy(record + (sample.raw - record), &call, sizeof(call));
+	if (caller && worker->out->size - start + sizeof(caller) <= RECORD_MAX_SIZE)
+		insert_caller(worker->out, start, &sample, index, caller);
 }
 
 /* Its id, time, address, period and payload are filled in when it is written. */
@@ -230,7 +257,9 @@ static void put_sample(struct lock_waits *self, const struct calling_thread *thr
                        u64 period, bool is_unfinished, struct outbuf *out)
 {
 	const size_t start = out->size;
-	const struct lock_payload payload = { .kind = thread->call.kind, .is_unfinished = is_unfinished };
+	const struct lock_payload payload = { .kind = thread->call.kind,
+		                              .is_unfinished = is_unfinished,
+		                              .goes_on = thread->goes_on };
 
 	if (!period)
 		return;
@@ -337,6 +366,20 @@ static void begin_release(struct lock_waits *self, struct calling_thread *thread
 	drop_if_settled(self, thread->call.key, word);
 }
 
+/*
+ * A thread may sleep many times for one lock. Had it got a marked mutex in between, it would have made a call to
+ * release it. Those who wait for a monitor or the GIL look at it now and then, and never give up.
+ */
+static void follow_attempt(struct calling_thread *thread, s32 result)
+{
+	const struct futex_call *call = &thread->call;
+	const bool has_slept = thread->goes_on || result != -EAGAIN;
+
+	thread->marked_mutex = call->marks_its_mutex && has_slept && result != -ETIMEDOUT ? call->lock : 0;
+	if (call->step == CALL_WAITS && (call->kind == FUTEX_KIND_MONITOR || call->kind == FUTEX_KIND_GIL))
+		thread->polled_lock = result == -ETIMEDOUT ? call->lock : 0;
+}
+
 /* EAGAIN says that the word had changed, so that the thread never slept. */
 static void end_call(struct lock_waits *self, struct calling_thread *thread, u64 time, s32 result, struct outbuf *out)
 {
@@ -350,6 +393,7 @@ static void end_call(struct lock_waits *self, struct calling_thread *thread, u64
 		put_sample(self, thread, LOCK_RELEASE, time, thread->overdue + (woke ? thread->caused : 0), false, out);
 	else if (result != -EAGAIN)
 		put_wait(self, thread, time, false, out);
+	follow_attempt(thread, result);
 	thread->sample.size = 0;
 }
 
@@ -372,6 +416,8 @@ void lock_waits__take(struct lock_waits *self, const struct evsel *evsel, const 
 	memcpy(&thread->call, sample.raw, sizeof(thread->call));
 	if (thread->call.step == CALL_OTHER)
 		return;
+	thread->goes_on = thread->call.step == CALL_WAITS &&
+	                  (thread->call.lock == thread->marked_mutex || thread->call.lock == thread->polled_lock);
 	thread->verdict = verdict;
 	thread->since = sample.time;
 	hold_sample(&thread->sample, prepared, &sample);

@@ -20,7 +20,8 @@
 struct lock_payload {
 	u8 kind;          /* enum futex_kind */
 	u8 is_unfinished; /* the thread still waited when the file ended */
-	u8 reserved[2];
+	u8 goes_on;       /* the thread had slept before, in the same attempt to get the lock */
+	u8 reserved;
 };
 
 /* NULL in other recordings. */

@@ -1,7 +1,7 @@
 #include "util/cmd/ftrace/exits.h"
 
-#include "util/cmd/ftrace/branches.h"
 #include "util/dwarf/cfi-entries.h"
+#include "util/unwind/branches.h"
 #include "util/unwind/steps.h"
 
 /* Each costs the kernel a look at all the others. */

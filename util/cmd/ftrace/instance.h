@@ -5,7 +5,7 @@
 #pragma once
 
 #include "util/base/vec.h"
-#include "util/cmd/ftrace/watchdog.h"
+#include "util/sys/watchdog.h"
 
 #define TRACER_IS_ABSENT (-1) /* an error's code */
 

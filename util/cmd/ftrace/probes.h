@@ -1,9 +1,9 @@
 /* The probes that time one function. They have a group of their own, and are gone when this process is. */
 #pragma once
 
-#include "util/cmd/ftrace/watchdog.h"
 #include "util/cmd/probe/registry.h"
 #include "util/cmd/probe/targets.h"
+#include "util/sys/watchdog.h"
 
 /* The fields of their events. Go moves its stacks, so a frame is known by its goroutine and the top of that's stack. */
 #define STEPS_FIELD "steps"

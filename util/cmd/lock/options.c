@@ -1,7 +1,7 @@
 #include "util/cmd/lock/options.h"
 
 #include "util/base/text.h"
-#include "util/record/futex-kinds.h"
+#include "util/resolve/library-code.h"
 
 /* The kernel's LCB_F_ flags. */
 enum {

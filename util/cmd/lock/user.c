@@ -60,7 +60,7 @@ static bool put_stack(const struct futex_moment *at, bool skips_locking, struct 
 	stack_for_each(each, at->worker->resolver, at->event->task, at->event->evsel, at->sample,
 	               STACK_INLINES | STACK_MARKED) {
 		const bool is_locking = each.frame->cpumode == PERF_RECORD_MISC_KERNEL ||
-		                        is_locking_code(each.frame->dso, each.function) ||
+		                        is_locking_code(each.frame, each.function) ||
 		                        (skips_runtime && is_runtime(each.frame->dso));
 
 		wanted |= lock_options__wants_function(options, each.function);
@@ -156,6 +156,30 @@ static void add_share(struct user_locks *self, struct stack_share share)
 	place->number = self->shares.count;
 }
 
+/* A wait counts when it is known that no later sleep goes on with it. */
+static void settle_wait(struct user_locks *self, const struct latest_wait *wait)
+{
+	accumulator__add(&self->rows.all.items[wait->row].waits, wait->time);
+	self->rows.all.items[wait->row].acquired++;
+}
+
+static void add_sleep(struct user_locks *self, u32 lock, u32 row, const struct sample *sample, bool goes_on)
+{
+	union hashmap_value *place = hashmap__slot(&self->wait_places, (u32)sample->tid, lock);
+
+	if (!place->number) {
+		vec_push(&self->waits, (struct latest_wait){ row, sample->period });
+		place->number = self->waits.count;
+		return;
+	}
+
+	struct latest_wait *wait = &self->waits.items[place->number - 1];
+
+	if (!goes_on)
+		settle_wait(self, wait);
+	wait->time = (goes_on ? wait->time : 0) + sample->period;
+}
+
 static void consume(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
 	struct user_locks *self = context;
@@ -193,8 +217,7 @@ static void consume(void *context, struct worker *worker, const struct event *ev
 
 	const u32 row = by_task ? row_of_thread(&at) : lock;
 
-	accumulator__add(&self->rows.all.items[row].waits, sample->period);
-	self->rows.all.items[row].acquired++;
+	add_sleep(self, lock, row, sample, payload->goes_on);
 	*vec_item_for(&self->unfinished, row) += payload->is_unfinished;
 }
 
@@ -281,6 +304,8 @@ int user_locks__read(struct user_locks *self, struct session *session, struct er
 	if (!has_user_locks(session))
 		return error__set(err, "%s has no waits for a program's locks. Use 'perf lock record --user'.",
 		                  session->name);
+	vec_for_each(wait, &self->waits)
+		settle_wait(self, wait);
 	describe_stacks(self);
 	return 0;
 }
@@ -293,6 +318,8 @@ void user_locks__free(struct user_locks *self)
 	hashmap__free(&self->stack_numbers);
 	hashmap__free(&self->share_places);
 	interner__free(&self->stacks);
+	hashmap__free(&self->wait_places);
+	vec_free(&self->waits);
 	vec_free(&self->shares);
 	vec_free(&self->unfinished);
 }

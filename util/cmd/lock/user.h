@@ -5,6 +5,11 @@
 #include "util/session/session.h"
 
 /* Zero it, and set the options and the rows' grouping. */
+struct latest_wait {
+	u32 row;
+	u64 time;
+};
+
 struct user_locks {
 	const struct lock_options *options;
 	struct lock_rows rows;
@@ -15,6 +20,8 @@ struct user_locks {
 	struct interner stacks;       /* as text */
 	VEC(struct stack_share) shares;
 	u64_vec unfinished; /* by row */
+	VEC(struct latest_wait) waits;
+	struct hashmap wait_places; /* by thread and lock */
 };
 
 bool has_user_locks(const struct session *session);

@@ -3,6 +3,7 @@
 #include "util/base/text.h"
 #include "util/cli/delegate.h"
 #include "util/cmd/script/reports.h"
+#include "util/record/private-recording.h"
 #include "util/session/analysis.h"
 
 struct bundled_args {
@@ -214,17 +215,14 @@ static int report_with(const struct bundled_tools *tools, const struct bundled_s
 static int record_and_report(const struct bundled_tools *tools, const struct bundled_script *script, struct cli *cli,
                              string_vec *options, bool all_cpus, int argc, char **argv)
 {
-	const char *tmpdir = getenv("TMPDIR");
-	auto_free char *folder = xasprintf("%s/perf-script.XXXXXX", tmpdir && *tmpdir ? tmpdir : "/tmp");
+	auto_struct(private_recording) recording = { 0 };
 	struct error err;
 
-	if (!mkdtemp(folder)) {
-		error__format_errno(&err, "cannot make a folder for the recording, %s", folder);
-		error__append(&err, ". Set TMPDIR, or use 'perf script record'.");
+	if (private_recording__init(&recording, "script", "use 'perf script record'", &err))
 		return command__fail(&err);
-	}
 
-	auto_free char *path = xasprintf("%s/" DEFAULT_RECORDING, folder), *input = xasprintf("--input=%s", path);
+	const char *path = recording.path;
+	auto_free char *input = xasprintf("--input=%s", path);
 	const int status = record_for(tools, script, (const char *const[]){ "-o", path, all_cpus ? "-a" : NULL, NULL },
 	                              cli, argc, argv);
 	const bool has_recording = !access(path, F_OK);
@@ -237,7 +235,6 @@ static int record_and_report(const struct bundled_tools *tools, const struct bun
 		pr_info("The recording is in %s, for 'perf %s -i'.", path, script->report.name);
 	else
 		unlink(path);
-	rmdir(folder);
 	return has_recording && failure ? failure : status ?: failure;
 }
 

@@ -1,4 +1,4 @@
-#include "util/cmd/ftrace/watchdog.h"
+#include "util/sys/watchdog.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "util/cmd/ftrace/branches.h"
+#include "util/unwind/branches.h"
 
 #include <elf.h>
 

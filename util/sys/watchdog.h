@@ -1,4 +1,4 @@
-/* Probes and tracers outlive the process that set them up. A watchdog takes them back if that crashes or is killed. */
+/* Probes, tracers and files outlive the process that made them. A watchdog takes them back if that is killed. */
 #pragma once
 
 #include <sys/types.h>
