@@ -159,10 +159,12 @@ void session__feed(struct session *session, const struct record *record, struct 
 
 void session__feed_copies(struct session *session, const struct outbuf *records)
 {
-	struct chunk *chunk = records->size ? chunk__new(records->size) : NULL;
+	if (!records->size)
+		return;
 
-	if (chunk)
-		memcpy(chunk->bytes, records->data, records->size);
+	struct chunk *chunk = chunk__new(records->size);
+
+	memcpy(chunk->bytes, records->data, records->size);
 	for (size_t at = 0; at < records->size; at += ((const struct record *)(chunk->bytes + at))->size)
 		session__feed(session, (const struct record *)(chunk->bytes + at), chunk);
 	chunk__put(chunk);

@@ -92,10 +92,10 @@ void python_splicer__delete(struct python_splicer *splicer);
 
 /* probe.c: the way by BPF. python_probe__follow() fails where that cannot serve the process. */
 struct python_probe *python_probe__new(struct python *python, bool is_expected);
-bool python_probe__follow(struct python_probe *probe, pid_t pid, const struct python_program *program);
-void python_probe__leave(struct python_probe *probe, pid_t pid);
-void python_probe__poll(struct python_probe *probe);
-void python_probe__delete(struct python_probe *probe);
+bool python_probe__follow(struct python_probe *self, pid_t pid, const struct python_program *program);
+void python_probe__leave(struct python_probe *self, pid_t pid);
+void python_probe__poll(struct python_probe *self);
+void python_probe__delete(struct python_probe *self);
 
 /* stopper.c: the way by ptrace. It says why when it fails. */
 struct python_stopper *python_stopper__new(struct python *python, struct python_image *image, pid_t pid);
