@@ -210,7 +210,7 @@ static int run(struct top_printer *printer, struct error *err)
 	for (;;) {
 		const int key = keyboard__read(&printer->keyboard);
 		const enum top_news news =
-			key == INPUT_NONE ? top__wait(printer->top, printer->keyboard.fd, true) : TOP_NOTHING;
+			key == INPUT_NONE ? top__wait(printer->top, &printer->keyboard, true) : TOP_NOTHING;
 
 		if (news == TOP_OVER)
 			return printer->top->target_ended ? print_update(printer, err) : 0;

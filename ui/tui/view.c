@@ -121,7 +121,7 @@ int browser__wait_for_key(struct browser *browser, bool may_update)
 			continue;
 		}
 
-		const enum top_news news = top__wait(browser->top, browser->screen.keyboard.fd, may_update);
+		const enum top_news news = top__wait(browser->top, &browser->screen.keyboard, may_update);
 
 		browser->quitting = news == TOP_OVER;
 		if (news == TOP_UPDATED)

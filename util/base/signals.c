@@ -73,6 +73,26 @@ bool signals__take(int signal)
 	return sigtimedwait(&only, NULL, &no_wait) == signal;
 }
 
+void signals__unwatch(int number)
+{
+	sigset_t only;
+
+	if (signal_flags[number] == UNWATCHED)
+		return;
+	signal_flags[number] = UNWATCHED;
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+}
+
+void signals__suspend(void)
+{
+	raise(SIGTSTP);
+	signals__unwatch(SIGTSTP);
+	signals__watch(SIGTSTP);
+}
+
 static void explain_bus_error(int signal, siginfo_t *info, UNUSED void *context)
 {
 	static const char message[] = "Error: a file was truncated while perf was reading it. Run again on a copy.\n";

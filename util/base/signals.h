@@ -24,6 +24,12 @@ void signals__poll(struct pollfd *polled, size_t count, u64 timeout_ns);
 /* Whether `signal` arrived since the last call. */
 bool signals__take(int signal);
 
+/* Stops the process as Ctrl-Z does, where SIGTSTP is watched. Returns when it is continued. */
+void signals__suspend(void);
+
+/* Gives the signal its default action back. */
+void signals__unwatch(int number);
+
 /* Reading a mapped file that someone truncated raises SIGBUS. This turns that into an error message. */
 void signals__explain_truncated_maps(void);
 

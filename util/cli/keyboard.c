@@ -132,17 +132,13 @@ void keyboard__close(struct keyboard *keyboard)
 	keyboard->is_open = false;
 }
 
-void keyboard__suspend(UNUSED struct keyboard *keyboard)
+void keyboard__suspend(struct keyboard *keyboard)
 {
-	sigset_t only;
-
 	give_back_terminal();
-	sigemptyset(&only);
-	sigaddset(&only, SIGTSTP);
-	signal(SIGTSTP, SIG_DFL);
-	raise(SIGTSTP);
-	pthread_sigmask(SIG_UNBLOCK, &only, NULL);
-	signals__watch(SIGTSTP);
+	if (keyboard->suspend)
+		keyboard->suspend(keyboard->context);
+	else
+		signals__suspend();
 	take_terminal();
 }
 

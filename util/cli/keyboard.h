@@ -36,6 +36,10 @@ struct keyboard {
 	bool is_open, is_terminal;
 	u8 pending[256];
 	size_t pending_count;
+
+	/* May be set once it is open, to be called in place of signals__suspend(). */
+	void (*suspend)(void *context);
+	void *context;
 };
 
 /*

@@ -108,6 +108,8 @@ static u64 time_to_toggle(const struct recorder *recorder)
 
 static void run_until_stopped(struct recorder *recorder)
 {
+	if (recorder->sampler.runtimes)
+		signals__watch_unless_ignored(SIGTSTP);
 	for (;;) {
 		const bool target_alive =
 			capture__wait(&recorder->sampler.capture, recorder->control.fd,
@@ -117,12 +119,15 @@ static void run_until_stopped(struct recorder *recorder)
 		obey_commands(recorder);
 		if (sampler__is_over(&recorder->sampler) || record_writer__wants_to_stop(recorder->writer) ||
 		    (!target_alive && recorder->sampler.target.kind != TARGET_COMMAND))
-			return;
+			break;
+		if (signals__take(SIGTSTP))
+			runtimes__suspend(recorder->sampler.runtimes);
 		if (!time_to_toggle(recorder))
 			set_enabled(recorder, recorder->toggles++ % 2 == 0);
 		drain(recorder, is_time_to_split(recorder) ? BLOCK_ENDS_FILE : BLOCK_ENDS_ROUND);
 		recorder->round_ns = MIN(recorder->round_ns * 5 / 4, ROUND_INTERVAL_NS);
 	}
+	signals__unwatch(SIGTSTP);
 }
 
 static int begin(struct recorder *recorder, struct error *err)

@@ -5,6 +5,7 @@
 
 #include "arch/arch.h"
 #include "util/base/file.h"
+#include "util/base/signals.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
 #include "util/base/workers.h"
@@ -363,7 +364,10 @@ void runtimes__see_blocked(struct runtimes *self, const struct outbuf *samples)
 	const struct record *record;
 	struct sample sample;
 
-	for (size_t at = 0; self && at < samples->size; at += record->size) {
+	if (!self)
+		return;
+	hold_lock(&self->lock);
+	for (size_t at = 0; at < samples->size; at += record->size) {
 		record = (const struct record *)(samples->data + at);
 		sample__parse(&sample, evlist__owner(self->host.evlist, record), record);
 		for (size_t i = 0; i < RUNTIME_COUNT; i++) {
@@ -388,6 +392,28 @@ void runtimes__end_sampling(struct runtimes *self)
 	runtimes__pause(self, true);
 	hold_lock(&self->lock);
 	self->host.capture = NULL;
+}
+
+static void set_tracing(const struct runtimes *self, bool is_on)
+{
+	hashmap_for_each(entry, &self->processes) {
+		const struct runtime_process *process = entry->value.pointer;
+
+		if (process->data && !process->has_ended && known[process->runtime]->set_tracing)
+			known[process->runtime]->set_tracing(process->data, is_on);
+	}
+}
+
+void runtimes__suspend(struct runtimes *self)
+{
+	if (!self) {
+		signals__suspend();
+		return;
+	}
+	hold_lock(&self->lock);
+	set_tracing(self, false);
+	signals__suspend();
+	set_tracing(self, true);
 }
 
 u64 runtimes__round_ns(const struct runtimes *self, u64 usual)
@@ -444,12 +470,13 @@ void runtimes__see_block(struct runtimes *self, struct block *block)
 		return;
 	pthread_mutex_lock(&self->lock);
 	self->made.size = 0;
-	see_records(self, block->chunk ? block->chunk->bytes : NULL, block->size);
+	if (block->chunk)
+		see_records(self, block->chunk->bytes, block->size);
 	for (size_t i = 0; i < RUNTIME_COUNT; i++) {
 		if (known[i]->poll)
 			known[i]->poll(self->states[i], block->handed_at, &self->made);
 	}
-	if (self->processes.count)
+	if (block->chunk && self->processes.count)
 		drop_replaced(self, block);
 	pthread_mutex_unlock(&self->lock);
 	if (block->end != BLOCK_CONTINUES) {

@@ -23,6 +23,9 @@ void runtimes__pause(struct runtimes *self, bool is_paused);
 void runtimes__end_sampling(struct runtimes *self);
 u64 runtimes__round_ns(const struct runtimes *self, u64 usual);
 
+/* signals__suspend(), with no process traced meanwhile: it would stop with perf. Any thread, and also for NULL. */
+void runtimes__suspend(struct runtimes *self);
+
 /* Before the block is fed. It may take samples out of the block, and feeds the session records of its own. */
 void runtimes__see_block(struct runtimes *self, struct block *block);
 

@@ -2,7 +2,7 @@
  * A runtime whose functions perf can name while it records. Each is a folder here, and a line in record/runtimes.c,
  * which finds its processes and makes these calls. All times are in the clock of the samples.
  *
- * One thread makes the calls, but for step_out() and splice(), which workers make side by side.
+ * One thread at a time makes the calls, but for step_out() and splice(), which workers make side by side.
  */
 #pragma once
 
@@ -69,6 +69,9 @@ struct runtime {
 	/* The process has ended or runs another program; and later, that none of its samples are left. */
 	void (*leave)(void *process);
 	void (*forget)(void *process);
+
+	/* Lets go of a process that it traces, and takes it again. */
+	void (*set_tracing)(void *process, bool is_on);
 
 	/* The sample was made for a thread that slept already, and probably still does. */
 	void (*see_blocked)(void *process, const struct sample *sample);

@@ -1,5 +1,7 @@
 #include "util/record/runtimes.h"
 
+#include "util/base/signals.h"
+
 struct runtimes *runtimes__new(UNUSED const struct capture *capture, UNUSED struct workload *workload)
 {
 	return NULL;
@@ -29,6 +31,11 @@ void runtimes__end_sampling(UNUSED struct runtimes *self)
 u64 runtimes__round_ns(UNUSED const struct runtimes *self, u64 usual)
 {
 	return usual;
+}
+
+void runtimes__suspend(UNUSED struct runtimes *self)
+{
+	signals__suspend();
 }
 
 void runtimes__see_block(UNUSED struct runtimes *self, UNUSED struct block *block)

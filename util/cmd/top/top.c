@@ -155,12 +155,19 @@ static void update(struct top *top)
 	                                top->report.profile->tree.count > 1 ? UINT64_MAX : FIRST_INTERVAL_NS);
 }
 
-enum top_news top__wait(struct top *top, int fd, bool may_update)
+static void suspend(void *sampler)
+{
+	runtimes__suspend(((struct sampler *)sampler)->runtimes);
+}
+
+enum top_news top__wait(struct top *top, struct keyboard *keyboard, bool may_update)
 {
 	const bool updates = may_update && !top->paused;
 	const u64 now = monotonic_ns();
 
-	if (!live__pump(&top->live, fd, updates ? MAX(top->next_update_ns, now) - now : NSEC_PER_SEC)) {
+	keyboard->suspend = suspend;
+	keyboard->context = &top->live.sampler;
+	if (!live__pump(&top->live, keyboard->fd, updates ? MAX(top->next_update_ns, now) - now : NSEC_PER_SEC)) {
 		struct error ignored;
 
 		top->target_ended = !top->live.sampler.interrupted;

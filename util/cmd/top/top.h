@@ -1,6 +1,7 @@
 /* perf top: a live session that feeds a report, whose profile decays and is updated at intervals. */
 #pragma once
 
+#include "util/cli/keyboard.h"
 #include "util/record/live.h"
 #include "util/report/report.h"
 
@@ -44,8 +45,8 @@ enum top_news {
 /* Call top__stop() even on failure. */
 int top__start(struct top *top, struct top_options *options, struct error *err);
 
-/* Samples until the next update is due and done, `fd` (or -1) is readable or a signal comes. */
-enum top_news top__wait(struct top *top, int fd, bool may_update);
+/* Samples until the next update is due and done, a key is pressed or a signal comes. */
+enum top_news top__wait(struct top *top, struct keyboard *keyboard, bool may_update);
 void top__stop(struct top *top);
 
 /* Seconds, or a duration such as 500ms. */
