@@ -113,6 +113,20 @@ public class Planted {
 		Runtime.getRuntime().halt(7);
 	}
 
+	static void yields() {
+		for (int i = 0; i < 10; i++) {
+			for (long end = System.nanoTime() + nanoseconds / 10; System.nanoTime() < end;)
+				sink = work(sink + 1);
+			Thread.yield();
+		}
+	}
+
+	/** From Java 21 on. */
+	static void virtual() throws Exception {
+		Runnable task = Planted::yields;
+		((Thread)Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task)).join();
+	}
+
 	static void naps() throws Exception {
 		Thread.sleep(nanoseconds / 1000000);
 	}
@@ -137,6 +151,7 @@ public class Planted {
 			case "recursion" -> recurse(299);
 			case "unloading" -> unloading();
 			case "halt" -> lastWords();
+			case "virtual" -> virtual();
 			case "naps" -> naps();
 			default -> untilTold();
 			}

@@ -3,6 +3,9 @@
 
 int Py_BytesMain(int argc, char **argv);
 
+/* As PyCode_Check() does, this makes the linker copy the type into the program. */
+extern char PyCode_Type[];
+
 struct call {
 	int argc, status;
 	char **argv;
@@ -18,7 +21,7 @@ static __attribute__((noinline)) void *embedding_thread(void *argument)
 
 int main(int argc, char **argv)
 {
-	struct call call = { argc, 1, argv };
+	struct call call = { argc, 1 + *(volatile char *)PyCode_Type, argv };
 	pthread_t thread;
 
 	return pthread_create(&thread, NULL, embedding_thread, &call) || pthread_join(thread, NULL) || call.status;

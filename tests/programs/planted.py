@@ -132,6 +132,26 @@ def generated() -> None:
         names.clear()
 
 
+def templates() -> None:
+    """The same, with one name for all. That of tN.py calls from line N."""
+    for number in range(10, 20):
+        names: Dict[str, Any] = {"spin": spin}
+        exec(compile("def render(s):" + "\n" * (number - 1) + " spin(s)", f"t{number}.py", "exec"), names)
+        names["render"](SECONDS / 10)
+        names.clear()
+
+
+def request() -> None:
+    spin(SECONDS / 200)
+
+
+def requests() -> None:
+    for _ in range(200):
+        thread = threading.Thread(target=request)
+        thread.start()
+        thread.join()
+
+
 def größe_測定() -> None:
     spin(SECONDS)
 

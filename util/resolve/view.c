@@ -108,10 +108,10 @@ void resolver__view(struct resolver *resolver, const struct task_view *task, enu
 		keep_mixed(sample, first, kept);
 
 	/* What no function of the language called stays as it is. */
-	if (kept->count == head + 1)
+	if (view == VIEW_LANGUAGE && kept->count == head + 1)
 		return;
-	if (view == VIEW_LANGUAGE ||
-	    (sample->cpumode == PERF_RECORD_MISC_USER && is_table_address(kept->items[head + 1]))) {
+	if (view == VIEW_LANGUAGE || (view != VIEW_NATIVE && sample->cpumode == PERF_RECORD_MISC_USER &&
+	                              is_table_address(kept->items[head + 1]))) {
 		sample->ip = kept->items[head + 1];
 		sample->cpumode = PERF_RECORD_MISC_USER;
 	}

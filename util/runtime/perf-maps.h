@@ -11,6 +11,7 @@ struct perf_map_switch {
 
 	/* Patterns for the files that it then leaves, with PID for its pid. Relative ones are in its folder. */
 	const char *const *litter;
+	const char *const *with_log; /* text in its command which shows that the user wants those. May be NULL */
 };
 
 void *perf_maps__start(const struct perf_map_switch *about, struct runtime_host *host, char *const *command,
@@ -19,6 +20,3 @@ void *perf_maps__start(const struct perf_map_switch *about, struct runtime_host 
 /* The other calls of struct runtime. */
 void perf_maps__stop(void *state);
 void *perf_maps__attach(void *state, pid_t pid, const struct runtime_binary *binary);
-
-/* Whether one of the words holds one of the texts. Both end with a NULL. */
-bool mentions_any(char *const *words, const char *const *texts);

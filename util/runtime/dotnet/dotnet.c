@@ -6,7 +6,7 @@ static const char *const by_hand[] = { "DOTNET_PerfMap", "COMPlus_PerfMap", NULL
 static const char *const litter[] = { "/tmp/perf-PID.map", "/tmp/perfinfo-PID.map", "/tmp/jit-PID.dump", NULL };
 
 static const struct perf_map_switch dotnet_switch = {
-	".NET", settings, by_hand, "Start it with DOTNET_PerfMapEnabled=1 in its environment.", litter,
+	".NET", settings, by_hand, "Start it with DOTNET_PerfMapEnabled=1 in its environment.", litter, NULL,
 };
 
 /* A published program has a launcher of its own name. */

@@ -6,6 +6,7 @@
 #define LARGEST_BLOB (16 * MIB)
 #define LARGEST_FRAME (1 * MIB)
 #define DEEPEST_INLINING 128
+#define PARKED_FRAMES "[frames on the heap]"
 
 /* The VM's PcDesc. It describes the instructions that end at its offset. */
 struct code_place {
@@ -95,6 +96,7 @@ static struct code_blob *read_blob(struct jvm *jvm, u64 block, u64 now)
 		return NULL;
 	if (strcmp(name, "nmethod") != 0 && strcmp(name, "native nmethod") != 0) {
 		blob.name = jvm__stub_frame(jvm, name);
+		blob.serves_continuations = strstr(name, "StubRoutines (continuation");
 	} else {
 		vm_sighting__add(&blob.sighting, jvm, address + layout->nmethod_id.place, sizeof(u32));
 		blob.original_pc = (s32)jvm__field(jvm, address, &layout->nmethod_original_pc);
@@ -195,8 +197,15 @@ static struct code_site *read_site(struct jvm *jvm, struct code_blob *blob, u64 
 	struct code_site *site = jvm__keep(jvm, sizeof(*site) + count * sizeof(*frames));
 
 	*site = (struct code_site){ blob, blob->sighting.not_before, state,
-		                    follows_call_at(jvm->machine, code + BYTES_AROUND_SITE), count };
+		                    follows_call_at(jvm->machine, code + BYTES_AROUND_SITE), .count = count };
 	memcpy(site->frames, frames, count * sizeof(*frames));
+	site->is_barrier = blob->serves_continuations && !is_exact && !site->follows_call;
+
+	/* It stands for methods, so it is no stub. */
+	if (site->is_barrier)
+		site->frames[0] = address_with_role(
+			jvm->table.address + dso__add_function(jvm->table.dso, PARKED_FRAMES, "", 0, 0)->symbol.start,
+			(struct frame_role){ 0 });
 	return site;
 }
 

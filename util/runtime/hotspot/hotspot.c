@@ -21,6 +21,7 @@ struct hotspot {
 struct java_process {
 	struct jvm jvm;
 	struct hotspot *hotspot;
+	pid_t pid;
 	char *path;
 	u64 attached_at;
 	struct ptracer *ptracer;
@@ -64,12 +65,28 @@ static void hold_exit(void *context)
 		;
 }
 
-static void *attach(void *state, pid_t pid, const struct runtime_binary *binary)
+static void set_tracing(void *data, bool is_on)
 {
 	static const struct ptracer_calls calls = { .exiting = hold_exit };
+	struct java_process *process = data;
+	struct hotspot *hotspot = process->hotspot;
+	const enum target_kind kind = hotspot->host->target->kind;
+
+	pthread_mutex_lock(&hotspot->lock);
+	process->is_released = !is_on;
+	pthread_mutex_unlock(&hotspot->lock);
+	pthread_cond_broadcast(&hotspot->has_passed);
+	ptracer__delete(process->ptracer);
+	process->ptracer =
+		is_on && kind != TARGET_CPUS && kind != TARGET_USER
+			? ptracer__new(process->pid, &(int_vec){ &process->pid, 1, 1 }, false, &calls, process)
+			: NULL;
+}
+
+static void *attach(void *state, pid_t pid, const struct runtime_binary *binary)
+{
 	struct hotspot *hotspot = state;
 	struct runtime_host *host = hotspot->host;
-	const enum target_kind kind = host->target->kind;
 	const u64 structs = runtime_binary__symbol(binary, "gHotSpotVMStructs", NULL);
 	u64 word;
 
@@ -95,9 +112,9 @@ static void *attach(void *state, pid_t pid, const struct runtime_binary *binary)
 	process->hotspot = hotspot;
 	process->path = xstrdup(binary->path);
 	process->attached_at = monotonic_ns();
-	if (kind != TARGET_CPUS && kind != TARGET_USER)
-		process->ptracer = ptracer__new(pid, &(int_vec){ &pid, 1, 1 }, false, &calls, process);
-	if (kind == TARGET_COMMAND) {
+	process->pid = pid;
+	set_tracing(process, true);
+	if (host->target->kind == TARGET_COMMAND) {
 		vec_push(&hotspot->loading, process);
 		runtime_host__hurry(host);
 	}
@@ -107,14 +124,9 @@ static void *attach(void *state, pid_t pid, const struct runtime_binary *binary)
 static void leave(void *data)
 {
 	struct java_process *process = data;
-	struct hotspot *hotspot = process->hotspot;
 
-	pthread_mutex_lock(&hotspot->lock);
-	process->is_released = true;
-	pthread_mutex_unlock(&hotspot->lock);
-	pthread_cond_broadcast(&hotspot->has_passed);
-	ptracer__delete(process->ptracer);
-	vec_keep_if(each, &hotspot->loading, *each != process);
+	set_tracing(process, false);
+	vec_keep_if(each, &process->hotspot->loading, *each != process);
 }
 
 static void forget(void *data)
@@ -180,6 +192,7 @@ const struct runtime hotspot_runtime = {
 	.attach = attach,
 	.leave = leave,
 	.forget = forget,
+	.set_tracing = set_tracing,
 	.poll = poll_loading,
 	.passed = passed,
 	.step_out = step_out,

@@ -120,6 +120,7 @@ struct code_blob {
 	u32 frame_size;     /* in bytes; zero if it is not fixed */
 	s32 frame_complete; /* the offset in the code from which on it has that */
 	u64 name;           /* a stub's frame */
+	bool serves_continuations;
 
 	u64 method;
 	u64 deopt_handlers[2];
@@ -140,6 +141,7 @@ struct code_site {
 	u64 not_before;
 	u8 state;
 	bool follows_call;
+	bool is_barrier; /* a virtual thread returns here for the frames that it has on the heap */
 	u16 count;
 	u64 frames[]; /* innermost first */
 };

@@ -14,6 +14,7 @@
 /* The same in all versions. */
 #define OBJECT_TYPE 8
 #define OBJECT_LENGTH 16
+#define TYPE_NAME 24
 #define STRING_HASH 24
 #define STRING_STATE 32
 #define BYTES_DATA 32

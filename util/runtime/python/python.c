@@ -87,14 +87,23 @@ static void *fork_process(void *state, void *parent, pid_t pid)
 	return process;
 }
 
+static void set_tracing(void *data, bool is_on)
+{
+	const struct python_process *process = data;
+
+	if (process->stopper && is_on)
+		python_stopper__seize(process->stopper);
+	else if (process->stopper)
+		python_stopper__let_go(process->stopper);
+}
+
 static void leave(void *data)
 {
 	struct python_process *process = data;
 
 	if (process->is_probed)
 		python_probe__leave(process->python->probe, process->pid);
-	if (process->stopper)
-		python_stopper__let_go(process->stopper);
+	set_tracing(process, false);
 	process->samples_to_wait = 0;
 }
 
@@ -191,6 +200,7 @@ const struct runtime python_runtime = {
 	.fork = fork_process,
 	.leave = leave,
 	.forget = forget,
+	.set_tracing = set_tracing,
 	.see_blocked = see_blocked,
 	.poll = poll_walks,
 	.replaces = replaces,

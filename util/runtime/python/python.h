@@ -41,7 +41,7 @@ struct python_walk {
 	struct placed_frame {
 		u64 slot;
 		u32 native_place;
-	} frames[];
+	} * frames; /* they follow the walk */
 };
 
 struct python {
@@ -54,6 +54,7 @@ struct python {
 	u32 last_serial;
 	struct hashmap walks; /* by tid, each in the order of time */
 	size_t walk_bytes;
+	u64 passed;            /* no sample before this time is left */
 	struct outbuf samples; /* of stopped threads, in the order of time */
 	struct python_splicer *splicers[MAX_WORKERS];
 };
@@ -80,15 +81,14 @@ struct python_walk *python__add_walk(struct python *python, const struct python_
                                      const struct python_frame *frames);
 void python__add_page(struct python *python, const struct python_page_message *page);
 
-/* A copy, but for its frames, which stay where `*frames` points until python__drop_walks(). */
-bool python__find_walk(struct python *python, pid_t tid, u64 time, u64 sp, struct python_walk *walk,
-                       const struct placed_frame **frames);
+/* A copy, whose frames and stack stay until python__drop_walks(). */
+bool python__find_walk(struct python *python, pid_t tid, u64 time, u64 sp, struct python_walk *walk);
 void python__drop_walks(struct python *python, u64 before);
 
 /* splice.c */
 struct unwound_stack python__splice(struct python *python, int worker, struct unwinder *unwinder,
                                     const struct task_view *task, const struct sample *sample);
-void python_splicer__delete(struct python_splicer *splicer);
+void python_splicer__delete(struct python_splicer *self);
 
 /* probe.c: the way by BPF. python_probe__follow() fails where that cannot serve the process. */
 struct python_probe *python_probe__new(struct python *python, bool is_expected);
@@ -99,9 +99,10 @@ void python_probe__delete(struct python_probe *self);
 
 /* stopper.c: the way by ptrace. It says why when it fails. */
 struct python_stopper *python_stopper__new(struct python *python, struct python_image *image, pid_t pid);
-bool python_stopper__replaces(struct python_stopper *stopper, const struct evsel *evsel, pid_t tid, u64 time);
-void python_stopper__let_go(struct python_stopper *stopper);
-void python_stopper__delete(struct python_stopper *stopper);
+bool python_stopper__replaces(struct python_stopper *self, const struct evsel *evsel, pid_t tid, u64 time);
+bool python_stopper__seize(struct python_stopper *self);
+void python_stopper__let_go(struct python_stopper *self);
+void python_stopper__delete(struct python_stopper *self);
 
 /* stopped.c: reads one stopped thread, and adds its walk. Without that, it has no stack either. */
 struct stopped_thread {
@@ -111,8 +112,8 @@ struct stopped_thread {
 };
 
 struct python_reader *python_reader__new(struct python *python, struct python_image *image);
-void python_reader__read(struct python_reader *reader, const struct stopped_thread *thread);
+void python_reader__read(struct python_reader *self, const struct stopped_thread *thread);
 
 /* Adds what was read, for the samples between those times. It needs the lock. */
-bool python_reader__add_walk(struct python_reader *reader, u64 began, u64 ended);
-void python_reader__delete(struct python_reader *reader);
+bool python_reader__add_walk(struct python_reader *self, u64 began, u64 ended);
+void python_reader__delete(struct python_reader *self);

@@ -24,7 +24,6 @@ struct python_splicer {
 	const struct dso *interpreter;
 	struct unwound_stack native;
 	struct python_walk walk;
-	const struct placed_frame *frames;
 };
 
 static enum native_kind classify(struct dso *dso, u64 offset)
@@ -130,7 +129,7 @@ static void place_by_address(struct python_splicer *self)
 	u32 native = 0, first = 0;
 
 	for (u32 i = 0; i < self->walk.count; i++) {
-		const u32 place = self->frames[i].native_place;
+		const u32 place = self->walk.frames[i].native_place;
 
 		self->hosts.items[i] = NOWHERE;
 		if (!place)
@@ -178,7 +177,7 @@ static void merge(struct python_splicer *self)
 			shown = next + role.outer;
 		}
 		self->chain.items[self->chain.count++] =
-			(struct chain_entry){ address_with_role(self->frames[i].slot, role), PERF_RECORD_MISC_USER,
+			(struct chain_entry){ address_with_role(self->walk.frames[i].slot, role), PERF_RECORD_MISC_USER,
 			                      true, 0 };
 	}
 	copy_native(self, &next, length);
@@ -210,7 +209,7 @@ struct unwound_stack python__splice(struct python *python, int worker, struct un
 	u64 sp;
 
 	if (!sample__stack_pointer(sample, &sp) ||
-	    !python__find_walk(python, sample->tid, sample->time, sp, &self->walk, &self->frames))
+	    !python__find_walk(python, sample->tid, sample->time, sp, &self->walk))
 		return unwinder__walk(unwinder, task, sample);
 	lengthen_copy(self, &longer);
 	self->native = unwinder__walk(unwinder, task, &longer);

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
@@ -24,15 +25,24 @@
 /* A thread that blocks the signal keeps the kernel's samples, after this many. */
 #define MOST_UNANSWERED 8
 
+/*
+ * A clock's first period is a part of the usual one, and another for each thread. So threads that end within a period
+ * get their share of samples.
+ */
+#define PHASES 8
+#define PHASE_STEP 3
+#define LONGEST_STOPPING_NS (50 * NSEC_PER_USEC)
+
 /* A field of /proc/PID/stat. */
 #define STAT_CPU 39
 
 struct trigger {
-	int fd; /* -1 once its thread has ended */
+	int fd; /* closed once `until` is set; -1 if another serves it */
 	pid_t tid;
 	const struct evsel *evsel;
 	u64 count;
-	u64 since, last_stop, resumed_at;
+	u64 first_period; /* of a clock, until its first stop */
+	u64 since, until, last_stop, resumed_at;
 	u32 unanswered;
 };
 
@@ -42,8 +52,13 @@ struct python_stopper {
 	u64 first_stack_top;
 	struct python_reader *reader;
 	struct ptracer *ptracer;
-	struct hashmap by_thread; /* triggers by tid and event; under the lock */
+	bool is_listed; /* only the target's threads are taken */
+	u32 thread_count;
 	struct hashmap by_fd;
+
+	/* Under the lock. */
+	struct hashmap by_thread;    /* the newest triggers, by tid and event */
+	VEC(struct trigger *) ended; /* whose samples may still come */
 };
 
 static bool can_stand_in_for(const struct evsel *evsel)
@@ -61,7 +76,23 @@ static bool can_accompany(const struct evsel *evsel)
 	       !evsel->attr.freq && evsel->attr.sample_period == 1 && !evsel__is_heap_live(evsel);
 }
 
-static int open_trigger(const struct evsel *evsel, pid_t tid)
+static u64 clock_period(const struct evsel *evsel)
+{
+	return evsel->attr.freq ? NSEC_PER_SEC / evsel->attr.sample_freq : evsel->attr.sample_period;
+}
+
+/* Two clocks of one period would fall into step, and their signals would merge. So the first serves both. */
+static const struct evsel *leader_of(const struct evlist *evlist, const struct evsel *evsel)
+{
+	evlist_for_each(other, evlist) {
+		if (can_stand_in_for(other) && evsel__is_clock(other) && evsel__is_clock(evsel) &&
+		    clock_period(other) == clock_period(evsel))
+			return other;
+	}
+	return evsel;
+}
+
+static int open_trigger(const struct evsel *evsel, pid_t tid, u64 first_period)
 {
 	const struct evsel copy = {
 		.attr = { .type = evsel->attr.type,
@@ -69,8 +100,8 @@ static int open_trigger(const struct evsel *evsel, pid_t tid)
 		          .bp_type = evsel->attr.bp_type,
 		          .config1 = evsel->attr.config1,
 		          .config2 = evsel->attr.config2,
-		          .sample_period = evsel->attr.sample_period,
-		          .freq = evsel->attr.freq,
+		          .sample_period = first_period ?: evsel->attr.sample_period,
+		          .freq = evsel->attr.freq && !first_period,
 		          .exclude_kernel = 1,
 		          .exclude_hv = 1,
 		          .exclude_guest = evsel->attr.exclude_guest },
@@ -85,22 +116,40 @@ static int open_trigger(const struct evsel *evsel, pid_t tid)
 	return -1;
 }
 
+static void free_trigger(struct python_stopper *self, struct trigger *trigger)
+{
+	if (hashmap__get(&self->by_thread, (u32)trigger->tid, trigger->evsel->index).pointer == trigger)
+		hashmap__remove(&self->by_thread, (u32)trigger->tid, trigger->evsel->index);
+	if (hashmap__get(&self->by_fd, (u32)trigger->fd, 0).pointer == trigger)
+		hashmap__remove(&self->by_fd, (u32)trigger->fd, 0);
+	free(trigger);
+}
+
 static void thread_began(void *context, pid_t tid)
 {
 	struct python_stopper *self = context;
 	const struct runtime_host *host = self->python->host;
 
+	self->thread_count++;
 	evlist_for_each(evsel, host->evlist) {
-		const int fd = can_stand_in_for(evsel) || can_accompany(evsel) ? open_trigger(evsel, tid) : -1;
+		if (!can_stand_in_for(evsel) && !can_accompany(evsel))
+			continue;
 
-		if (fd < 0)
+		const struct evsel *leader = leader_of(host->evlist, evsel);
+		const u64 phase = self->thread_count * PHASE_STEP % PHASES;
+		const u64 first_period =
+			evsel__is_clock(evsel) ? clock_period(evsel) / PHASES * (2 * phase + 1) / 2 : 0;
+		const int fd = leader == evsel ? open_trigger(evsel, tid, first_period) : -1;
+
+		if (fd < 0 && (leader == evsel || !hashmap__get(&self->by_thread, (u32)tid, leader->index).pointer))
 			continue;
 		hold_lock(&self->python->lock);
 
-		union hashmap_value *slot = hashmap__slot(&self->by_thread, (u32)tid, evsel->index);
-		struct trigger *trigger = slot->pointer = slot->pointer ?: xmalloc(sizeof(*trigger));
+		struct trigger *trigger = xmalloc(sizeof(*trigger));
 
-		*trigger = (struct trigger){ fd, tid, evsel, .since = clock_ns(host->clock) };
+		*trigger = (struct trigger){ fd, tid, evsel, .first_period = first_period,
+			                     .since = clock_ns(host->clock) };
+		hashmap__slot(&self->by_thread, (u32)tid, evsel->index)->pointer = trigger;
 		trigger->resumed_at = trigger->since;
 		hashmap__slot(&self->by_fd, (u32)fd, 0)->pointer = trigger;
 	}
@@ -112,12 +161,14 @@ static void thread_ended(void *context, pid_t tid)
 	struct python_stopper *self = context;
 
 	hold_lock(&self->python->lock);
+	vec_keep_if(old, &self->ended, (*old)->until >= self->python->passed || (free_trigger(self, *old), false));
 	evlist_for_each(evsel, self->python->host->evlist) {
 		struct trigger *trigger = hashmap__get(&self->by_thread, (u32)tid, evsel->index).pointer;
 
-		if (trigger) {
+		if (trigger && !trigger->until) {
 			close_pointee(&trigger->fd);
-			trigger->fd = -1;
+			trigger->until = clock_ns(self->python->host->clock);
+			vec_push(&self->ended, trigger);
 		}
 	}
 }
@@ -156,7 +207,7 @@ static u64 period_of(struct trigger *trigger)
 	if (!attr->freq)
 		return attr->sample_period;
 	if (evsel__is_clock(trigger->evsel))
-		return NSEC_PER_SEC / attr->sample_freq;
+		return clock_period(trigger->evsel);
 	return read(trigger->fd, &trigger->count, sizeof(u64)) > 0 ? trigger->count - before : 1;
 }
 
@@ -194,6 +245,19 @@ static void take_sample(struct python_stopper *self, struct trigger *trigger)
 	trigger->unanswered = 0;
 }
 
+/* Returns false if the first period ended in the kernel, so that this signal is from its repetition. */
+static bool settle_period(struct trigger *trigger)
+{
+	const u64 first = trigger->first_period, period = clock_period(trigger->evsel);
+	u64 count;
+
+	if (!first)
+		return true;
+	trigger->first_period = 0;
+	ioctl(trigger->fd, PERF_EVENT_IOC_PERIOD, &period);
+	return read(trigger->fd, &count, sizeof(count)) > 0 && count < first + MAX(first, LONGEST_STOPPING_NS);
+}
+
 static bool takes_signal(void *context, pid_t tid, int signal)
 {
 	struct python_stopper *self = context;
@@ -206,8 +270,14 @@ static bool takes_signal(void *context, pid_t tid, int signal)
 
 	if (!trigger || trigger->tid != tid)
 		return false;
-	if (trigger->fd >= 0)
-		take_sample(self, trigger);
+	if (trigger->until || !settle_period(trigger))
+		return true;
+	evlist_for_each(evsel, self->python->host->evlist) {
+		struct trigger *served = hashmap__get(&self->by_thread, (u32)tid, evsel->index).pointer;
+
+		if (served && leader_of(self->python->host->evlist, evsel) == trigger->evsel)
+			take_sample(self, served);
+	}
 	return true;
 }
 
@@ -233,9 +303,18 @@ static const char *find_obstacle(struct runtime_host *host)
 	return NULL;
 }
 
-struct python_stopper *python_stopper__new(struct python *python, struct python_image *image, pid_t pid)
+bool python_stopper__seize(struct python_stopper *self)
 {
 	static const struct ptracer_calls calls = { thread_began, thread_ended, takes_signal, NULL };
+	const struct runtime_host *host = self->python->host;
+
+	self->ptracer = ptracer__new(self->pid, self->is_listed ? &host->target->ids : NULL,
+	                             evlist__at(host->evlist, 0)->attr.inherit, &calls, self);
+	return self->ptracer;
+}
+
+struct python_stopper *python_stopper__new(struct python *python, struct python_image *image, pid_t pid)
+{
 	struct runtime_host *host = python->host;
 	const char *obstacle = find_obstacle(host);
 
@@ -248,15 +327,13 @@ struct python_stopper *python_stopper__new(struct python *python, struct python_
 	}
 
 	struct python_stopper *self = xcalloc(1, sizeof(*self));
-	const bool is_listed = host->target->kind == TARGET_THREADS && !host->has_begun;
 
+	self->is_listed = host->target->kind == TARGET_THREADS && !host->has_begun;
 	self->python = python;
 	self->pid = pid;
 	self->first_stack_top = procfs__stat_field(pid, STAT_STACK_TOP);
 	self->reader = python_reader__new(python, image);
-	self->ptracer = ptracer__new(pid, is_listed ? &host->target->ids : NULL,
-	                             evlist__at(host->evlist, 0)->attr.inherit, &calls, self);
-	if (self->ptracer)
+	if (python_stopper__seize(self))
 		return self;
 
 	/* One that has ended cannot be traced either. */
@@ -275,7 +352,13 @@ bool python_stopper__replaces(struct python_stopper *self, const struct evsel *e
 
 	struct trigger *trigger = hashmap__get(&self->by_thread, (u32)tid, evsel->index).pointer;
 
+	/* The thread may have been let go, and taken again. */
+	for (size_t i = self->ended.count; trigger && time < trigger->since && i--;) {
+		if (self->ended.items[i]->tid == tid && self->ended.items[i]->evsel == evsel)
+			trigger = self->ended.items[i];
+	}
 	return trigger && can_stand_in_for(evsel) && time >= trigger->since &&
+	       (!trigger->until || time < trigger->until) &&
 	       (time <= trigger->last_stop || ++trigger->unanswered <= MOST_UNANSWERED);
 }
 
@@ -290,8 +373,9 @@ void python_stopper__delete(struct python_stopper *self)
 	if (!self)
 		return;
 	python_stopper__let_go(self);
-	hashmap_for_each(entry, &self->by_thread)
-		free(entry->value.pointer);
+	vec_for_each(trigger, &self->ended)
+		free(*trigger);
+	vec_free(&self->ended);
 	hashmap__free(&self->by_thread);
 	hashmap__free(&self->by_fd);
 	python_reader__delete(self->reader);

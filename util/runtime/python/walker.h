@@ -26,7 +26,7 @@ struct python_walker {
 	u64 thread_pointer;
 	u64 interpreter, thread, frame, c_frame; /* the next of each to look at */
 	u64 last_code, last_key;
-	u64 frame_words[32], code_words[32];
+	u64 frame_words[32], code_words[32], text_words[8];
 	struct python_walk_message walk;
 	struct python_frame frames[MOST_PYTHON_FRAMES];
 };
@@ -156,7 +156,30 @@ WALKER_INLINE u64 mix(u64 key, u64 word)
 	return key ^ key >> 29;
 }
 
-/* A freed code object's memory is soon another's, and so is that of its name. Hence the name's hash. */
+/* The length of a string or of bytes, and their end. */
+WALKER_INLINE u64 python_reading__mix_text(const struct python_reading *reading, u64 key, u64 object, u64 head_size)
+{
+	struct python_walker *walker = reading->walker;
+	const u64 length = read_word(reading, object + OBJECT_LENGTH),
+		  size = at_most(length, sizeof(walker->text_words));
+
+	__builtin_memset(walker->text_words, 0, sizeof(walker->text_words));
+	python_reading__copy(reading, walker->text_words, (u32)size, object + head_size + length - size);
+	for (u32 i = 0; i < sizeof(walker->text_words) / sizeof(u64); i++)
+		key = mix(key, walker->text_words[i]);
+	return mix(key, length);
+}
+
+/* A program that embeds the library can have its own copy of the type, which shares the name. */
+WALKER_INLINE bool python_reading__is_code_type(const struct python_reading *reading, u64 type)
+{
+	const u64 own = reading->walker->program.code_type;
+
+	return type == own ||
+	       (type && read_word(reading, type + TYPE_NAME) == (read_word(reading, own + TYPE_NAME) ?: 1));
+}
+
+/* A freed code object's memory is soon another's, and so is that of its parts. So their contents make the key too. */
 WALKER_INLINE bool python_reading__identify_code(const struct python_reading *reading, u64 address)
 {
 	struct python_walker *walker = reading->walker;
@@ -165,14 +188,14 @@ WALKER_INLINE bool python_reading__identify_code(const struct python_reading *re
 
 	if (!python_reading__copy(reading, walker->code_words,
 	                          (u32)at_most(layout->code_size, sizeof(walker->code_words)), address) ||
-	    field_of(words, OBJECT_TYPE) != walker->program.code_type)
+	    !python_reading__is_code_type(reading, field_of(words, OBJECT_TYPE)))
 		return false;
 
 	u64 key = mix(walker->program.serial, address);
 
 	key = mix(key, field_of(words, layout->code_shown_name));
-	key = mix(key, field_of(words, layout->code_file));
-	key = mix(key, field_of(words, layout->code_lines));
+	key = python_reading__mix_text(reading, key, field_of(words, layout->code_file), layout->ascii_size);
+	key = python_reading__mix_text(reading, key, field_of(words, layout->code_lines), BYTES_DATA);
 	key = mix(key, (u32)field_of(words, layout->code_first_line));
 	key = mix(key, read_word(reading, field_of(words, layout->code_name) + STRING_HASH));
 	if (!python_reading__knows_code(reading, key))

@@ -34,6 +34,7 @@ struct python_walk *python__add_walk(struct python *python, const struct python_
 		.loop_size = image->loop_size,
 		.has_places = image->program.layout.minor >= 11,
 		.is_whole = message->is_whole,
+		.frames = (struct placed_frame *)(walk + 1),
 		.stack_start = message->stack_start,
 		.stack_room = python->walk_bytes > MOST_BYTES_WITH_STACKS ? 0 : message->stack_size,
 	};
@@ -83,8 +84,7 @@ static u64 distance(const struct python_walk *walk, u64 time)
 	return time < walk->began ? walk->began - time : time - MIN(time, walk->ended);
 }
 
-bool python__find_walk(struct python *python, pid_t tid, u64 time, u64 sp, struct python_walk *walk,
-                       const struct placed_frame **frames)
+bool python__find_walk(struct python *python, pid_t tid, u64 time, u64 sp, struct python_walk *walk)
 {
 	hold_lock(&python->lock);
 
@@ -101,10 +101,8 @@ bool python__find_walk(struct python *python, pid_t tid, u64 time, u64 sp, struc
 		    distance(walks->items[i], time) < (best ? distance(best, time) : LONGEST_GAP_NS))
 			best = walks->items[i];
 	}
-	if (best) {
+	if (best)
 		*walk = *best;
-		*frames = best->frames;
-	}
 	return best;
 }
 
@@ -113,6 +111,7 @@ void python__drop_walks(struct python *python, u64 before)
 	auto_vec u64_vec done = { 0 };
 
 	hold_lock(&python->lock);
+	python->passed = before;
 	hashmap_for_each(thread, &python->walks) {
 		walk_vec *walks = thread->value.pointer;
 
