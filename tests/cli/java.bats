@@ -64,6 +64,16 @@ check_version() {
 @test "HotSpot 21: compiled, inlined, interpreted and unloaded methods" { check_version 21; }
 @test "HotSpot 25: compiled, inlined, interpreted and unloaded methods" { check_version 25; }
 
+@test "a virtual thread's stack shows where the VM keeps frames on the heap" {
+	for version in 21 25; do
+		require_java $version
+		perf record -q -g "${JAVA[@]}" Planted 0.4 virtual
+		fold --frames language
+		assert_share 'Continuation\.run;(\[frames on the heap\]|.*Thread\.runWith);([^;]*;)*Planted\.yields' ';Planted\.work' 95 100
+		assert_share ';\[frames on the heap\];' ';Planted\.work' 30 100
+	done
+}
+
 @test "a user gets Java's methods too, and upstream shows them" {
 	require_unprivileged_profiling
 	require_java 17
@@ -85,12 +95,12 @@ check_version() {
 	on_terminal "perf top -g --children -p $java"
 	see '\[java\] +\[\.\] Planted\.heavy'
 	terminal send-keys q
-	wait_until grep -q '^TracerPid:.0' /proc/$java/status
-	background perf record -q -g -p $java
+	wait_until grep -q '^TracerPid:.0' /proc/"$java"/status
+	background perf record -q -g -p "$java"
 	wait_until eval "perf script -F ip,sym 2>/dev/null | grep -q ' Planted.untilTold$'"
-	kill -KILL $PID
+	kill -KILL "$PID"
 	touch stop
-	wait $java
+	wait "$java"
 	assert_file_matches out finished
 }
 
@@ -100,6 +110,8 @@ check_version() {
 	perf record -q --off-cpu "${JAVA[@]}" Planted 0.2 naps
 	fold
 	assert_time "$MAIN;Planted\.naps;java\.lang\.Thread\.sleep;JVM_Sleep;.*\[off-cpu\]" 190 2000
+	fold --frames native
+	refute_file_matches folded 'Planted\.|java\.lang\.'
 	touch stop
 	with_tracefs perf trace -g -e write -o lines "${JAVA[@]}" Planted 0 until-told >/dev/null
 	assert_equal "$(grep -c '^ *Planted\.untilTold (\[java\])' lines)" 2
@@ -119,6 +131,14 @@ HOT_SCRIPT='function hotLoop(n) { for (let i = 0; i < 1e6; i++) n = (n * 31 + i)
 	assert_time ';_start;.*;[^;]*caller [^;]*(;[^;]*hotLoop [^;]*)? [0-9]+$' 150 600
 	[[ $(first_row --frames language -s sym) =~ caller|hotLoop ]]
 
+	# An option of the program's own is none of node's, and a log that a script asks for is no litter.
+	perf record -q -g node -e "limit = 2e5; $HOT_SCRIPT" -- --log-level=debug >/dev/null
+	[[ $(first_row --frames language -s sym) =~ caller|hotLoop ]]
+	echo "node --prof -e 'limit = 2e5; $HOT_SCRIPT'" >node
+	pid=$(perf record -q -g sh ./node)
+	[ ! -e "/tmp/perf-$pid.map" ]
+	rm isolate-*-"$pid"-v8.log
+
 	pid=$(perf record -q -g node --perf-basic-prof -e "limit = 0; $HOT_SCRIPT")
 	rm "/tmp/perf-$pid.map"
 	run perf record -q -g --no-runtimes node -e 'console.log(process.env.NODE_OPTIONS)'
@@ -126,7 +146,7 @@ HOT_SCRIPT='function hotLoop(n) { for (let i = 0; i < 1e6; i++) n = (n * 31 + i)
 
 	background node -e "limit = 6e7; $HOT_SCRIPT" >out
 	wait_until test -s out
-	run perf record -g -p $PID sleep 0.1
+	run perf record -g -p "$PID" sleep 0.1
 	assert_output_contains "Start it with 'node --perf-basic-prof --interpreted-frames-native-stack'."
 }
 
@@ -156,6 +176,6 @@ HOT_SCRIPT='function hotLoop(n) { for (let i = 0; i < 1e6; i++) n = (n * 31 + i)
 
 	background "$dotnet/dotnet" hot.dll 100000 >out
 	wait_until test -s out
-	run perf record -g -p $PID sleep 0.1
+	run perf record -g -p "$PID" sleep 0.1
 	assert_output_contains 'Start it with DOTNET_PerfMapEnabled=1'
 }

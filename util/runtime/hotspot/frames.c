@@ -136,7 +136,34 @@ static const struct code_site *caller_site(struct java_walk *self)
 		site = read_stack(self, self->frame.sp + (u64)(s64)site->blob->original_pc, &pc)
 		               ? jvm__site(self->jvm, pc, false, self->time)
 		               : NULL;
-	return site && site->follows_call ? site : NULL;
+	return site && (site->follows_call || site->is_barrier) ? site : NULL;
+}
+
+/* To the carrier's frames. The VM's tables do not give the size of the continuation's entry, which lies between. */
+static bool leave_continuation(struct java_walk *self)
+{
+	u64 slot = self->frame.sp, pc;
+
+	for (u32 i = 0; i < MOST_SEARCHED_WORDS && read_stack(self, slot += sizeof(u64), &pc); i++) {
+		pc &= self->walk->code_mask;
+		if (!is_generated(self->jvm, pc))
+			continue;
+
+		const struct code_site *site =
+			is_interpreter(self->jvm, pc) ? NULL : jvm__site(self->jvm, pc, false, self->time);
+
+		if (!site || !site->is_barrier)
+			return leave_by_record(self, slot - sizeof(u64), slot + sizeof(u64));
+	}
+	return false;
+}
+
+static bool leave_compiled(struct java_walk *self)
+{
+	const struct code_site *site = caller_site(self);
+
+	return site && add_site(self, site) &&
+	       (site->is_barrier ? leave_continuation(self) : leave_whole_frame(self, site->blob));
 }
 
 /* Goes on from a return address, as far as it can. `*count` is how many frames that was. */
@@ -145,17 +172,13 @@ static bool follow_callers(struct java_walk *self, u32 *count)
 	struct jvm *jvm = self->jvm;
 
 	for (*count = 0; is_generated(jvm, self->frame.pc); ++*count) {
-		const struct code_site *site;
-
 		self->is_outside_copy = false;
 		if (self->frame.pc == jvm->call_stub_return) {
 			if (!leave_by_record(self, self->frame.fp, self->frame.fp + 2 * sizeof(u64)))
 				return false;
 			break;
 		}
-		if (is_interpreter(jvm, self->frame.pc) ? !leave_interpreted(self, 0)
-		                                        : !(site = caller_site(self)) || !add_site(self, site) ||
-		                                                  !leave_whole_frame(self, site->blob))
+		if (is_interpreter(jvm, self->frame.pc) ? !leave_interpreted(self, 0) : !leave_compiled(self))
 			return false;
 	}
 	self->is_outside_copy = false;
