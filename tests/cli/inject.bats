@@ -224,3 +224,23 @@ mapped_ids() {
 	assert_failure
 	assert_output_contains "sched:sched_stat_sleep"
 }
+
+@test "upstream's inject takes our recordings, finished or not, and --jit names their code" {
+	require_tiny_jit
+	require_peer 6.1
+	require_peer 7.2
+	local version
+	perf record -q -k 1 -e cpu-clock:u "$(program tiny-jit.c)" dump :brief one two
+	# The recorder dies while it has no records to commit.
+	# shellcheck disable=SC2016 # the inner shell expands it
+	run perf record -q -D 100000 -e cpu-clock -o unfinished.data sh -c 'until [ -s unfinished.data ]; do :; done; kill -KILL $PPID'
+	run perf report --stats -i unfinished.data
+	assert_output_contains 'is unfinished'
+	for version in 6.1 7.2; do
+		peer $version inject --jit -i perf.data -o jit.data
+		assert_equal "$(peer $version script -i jit.data -F ip,sym,dso | awk '/jitted-/ { print $2 }' | sort -u | xargs)" 'one two'
+		peer $version inject -i unfinished.data -o copy.data
+	done
+	rm jit-*.dump jitted-*
+	assert_equal "$(perf script -F ip,sym | awk '$2 ~ /^(one|two)$/ { print $2 }' | sort -u | xargs)" 'one two'
+}

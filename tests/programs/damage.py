@@ -21,6 +21,7 @@ def regions(data: bytes) -> list[list[tuple[int, int]]]:
     if struct.unpack_from("Q", data, 8)[0] != PIPE_HEADER:
         attrs_at, attrs_size, at, size = struct.unpack_from("4Q", data, 24)
         end, features = at + size, bin(int.from_bytes(data[72:FILE_HEADER], "little")).count("1")
+        features += bin(data[56]).count("1") if data[57:72] == bytes(15) else 0  # the private ones
         kinds[-1] = [(8, FILE_HEADER - 8), (end, 16 * features)]
         kinds[-2] = [(attrs_at, attrs_size)]
         kinds[-3] = [(start, size) for start, size in struct.iter_unpack("2Q", data[end:end + 16 * features])]

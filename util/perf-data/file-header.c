@@ -175,6 +175,10 @@ int header__read_file(struct header *header, int fd, u64 file_size, struct error
 	if (file.size >= sizeof(file))
 		take_feature_bits(&cursor, file.features);
 
+	/* The bits of our own features. No real section begins that early. */
+	if (!file.event_types.size && file.event_types.offset < BIT(FEATURE_BITS - FEATURE_FIRST_PRIVATE))
+		file.features[FEATURE_FIRST_PRIVATE / 64] |= file.event_types.offset << FEATURE_FIRST_PRIVATE % 64;
+
 	if (file.data.offset > file_size)
 		return error__set(err, "it ends at byte %" PRIu64 ", before its records begin.", file_size);
 	if (!read_events(&source, &file))

@@ -78,6 +78,19 @@ static void put_attr_table(struct writer *writer, const struct evlist *evlist, s
 	}
 }
 
+/*
+ * Upstream's inject looks each bit of `features` up in a table of the features that it knows, and crashes on others.
+ * So the bits of ours are stored as the offset of `event_types`, which is empty.
+ */
+static struct file_header with_hidden_private_features(struct file_header header)
+{
+	u64 *last_word = &header.features[FEATURE_FIRST_PRIVATE / 64];
+
+	header.event_types.offset = *last_word >> FEATURE_FIRST_PRIVATE % 64;
+	*last_word &= BIT(FEATURE_FIRST_PRIVATE % 64) - 1;
+	return header;
+}
+
 static void begin_file(struct writer *writer, const struct evlist *evlist, const struct features *features,
                        struct outbuf *out)
 {
@@ -102,7 +115,10 @@ static void begin_file(struct writer *writer, const struct evlist *evlist, const
 	memcpy(header->features, features->present, sizeof(header->features));
 	header->features[FEATURE_UNFINISHED / 64] |= BIT(FEATURE_UNFINISHED % 64);
 	put_feature_table(writer, header->features, out);
-	memcpy(out->data, header, sizeof(*header));
+
+	const struct file_header stored = with_hidden_private_features(*header);
+
+	memcpy(out->data, &stored, sizeof(stored));
 }
 
 static void put_feature_records(unsigned int feature, const struct outbuf *payload, struct outbuf *out)
@@ -280,8 +296,11 @@ static int commit(struct writer *writer, const struct outbuf *out, size_t data_s
 
 	header.data.size += data_size;
 	memcpy(header.features, features, sizeof(header.features));
+
+	const struct file_header stored = with_hidden_private_features(header);
+
 	if (pwrite_all(writer->fd, out->data + overlap, out->size - overlap, offset + overlap) ||
-	    pwrite_all(writer->fd, out->data, overlap, offset) || pwrite_all(writer->fd, &header, sizeof(header), 0))
+	    pwrite_all(writer->fd, out->data, overlap, offset) || pwrite_all(writer->fd, &stored, sizeof(stored), 0))
 		return write_failed(err);
 	writer->header = header;
 	writer->file_size = offset + out->size;
