@@ -582,6 +582,11 @@ like_upstream() {
 		"$(awk '$2 ~ /x/ && $NF ~ /^\// { print $1, $2, $3, $NF }' maps)"
 	require_peer 7.2
 	assert_equal "$(perf report --tasks | tr -d '|' | squeeze)" "$(peer 7.2 report --tasks | grep -v swapper | tr -d '|' | squeeze)"
+
+	# The loader maps a whole library, and then its segments over that.
+	perf record -q -d cat /dev/null
+	assert_equal "$(perf report --mmaps | awk '$NF ~ /^\/[^\/]/ { print $1, $3, $NF }')" \
+		"$(peer 7.2 report --mmaps | awk '$NF ~ /^\/[^\/]/ { print $1, $3, $NF }')"
 }
 
 @test "--branch-history puts the last branches before the callers, and a loop once" {
@@ -600,6 +605,9 @@ like_upstream() {
 		"$@" report --stdio -f -i "$PERF_SAMPLES/branch-4.14.data" --no-children --branch-history -g folded,0 -d ld-2.23.so |
 			sed -E -n 's/ \([^)]*\)//g; s/0x[0-9a-f]*([0-9a-f]{3})/\1/g; s/^[0-9.]+% //p'
 	}
+	# Branches are not callers, so without call chains nothing is counted for Children.
+	assert_equal "$(perf report -q -f -i "$PERF_SAMPLES/branch-4.14.data" --branch-history)" \
+		"$(perf report -q -f -i "$PERF_SAMPLES/branch-4.14.data" --branch-history --no-children)"
 	assert_equal "$(targets perf | cut -d ';' -f 2-5 | sort)" "$(targets peer 7.2 | cut -d ';' -f 1-4 | sort)"
 }
 

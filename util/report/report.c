@@ -192,7 +192,8 @@ static int choose_keys(struct report *report, const char *sort_text, const char 
 	return 0;
 }
 
-static int choose_graphs(struct report *report, bool has_stacks, struct error *err)
+/* Without callers, stacks may still be the history of branches. */
+static int choose_graphs(struct report *report, bool has_stacks, bool has_callers, struct error *err)
 {
 	const struct report_request *request = report->request;
 	const bool wants_children_column = request->fields && strstr(request->fields, "children");
@@ -208,8 +209,8 @@ static int choose_graphs(struct report *report, bool has_stacks, struct error *e
 		return error__set(err, "--percent-limit must be from 0 to 100.");
 	if (request->hierarchy && (request->fields || request->children == TRISTATE_ON))
 		return error__set(err, "--hierarchy does not work with --fields or --children.");
-	report->children =
-		has_stacks && !request->hierarchy && (wants_children_column || tristate__or(request->children, true));
+	report->children = has_stacks && !request->hierarchy &&
+	                   (wants_children_column || tristate__or(request->children, has_callers));
 	if (!has_stacks)
 		report->graph.style = GRAPH_NONE;
 	if (report->graph.order == ORDER_DEFAULT)
@@ -273,6 +274,7 @@ static int plan(struct report *report, const struct session *session, struct err
 	static const enum key_id zoom_keys[] = { KEY_COMM, KEY_PID, KEY_TID, KEY_TGID, KEY_HOST };
 	const struct report_request *request = report->request;
 	const u64 fields = evlist__sample_types(&session->header->evlist);
+	const bool has_callers = fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 	struct profile_options options = {
 		.inlines = !request->no_inlines,
 		.addresses = request->addresses || request->interactive,
@@ -290,11 +292,8 @@ static int plan(struct report *report, const struct session *session, struct err
 	report->fields.are_raw = request->raw_fields;
 	field_keys__offer(&report->fields, session);
 	if (choose_mode(request, session->header, &options.mode, err) ||
-	    choose_graphs(
-		    report,
-		    options.mode != PROFILE_BRANCHES &&
-			    ((fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) || options.branch_history),
-		    err) ||
+	    choose_graphs(report, options.mode != PROFILE_BRANCHES && (has_callers || options.branch_history),
+	                  has_callers, err) ||
 	    choose_default_keys(report, session, options.mode, err) ||
 	    choose_keys(report, request->sort, request->fields, options.mode, err) ||
 	    check_keys(report, &session->header->evlist, err) || choose_screens(report, &options, err))

@@ -87,33 +87,42 @@ static void add_event(void *context, UNUSED struct worker *worker, const struct 
 		task->maps = NULL;
 }
 
-static int compare_mappings(const void *a, const void *b)
+/* A later mapping replaces the parts of earlier ones that it covers. The tree never looks into a map's `dso`. */
+static struct maps last_maps(const struct listed_task *task)
 {
-	return COMPARE(((const struct mapping *)a)->start, ((const struct mapping *)b)->start);
+	auto_vec VEC(const struct mapping *) history = { 0 };
+	struct maps maps = { 0 };
+
+	for (const struct listed_map *map = task->maps; map; map = map->earlier)
+		vec_push(&history, &map->mapping);
+	while (history.count) {
+		const struct mapping *each = history.items[--history.count];
+		const struct map map = { each->start, each->start + each->length, each->pgoff, .dso = (void *)each };
+
+		if (map.start < map.end)
+			maps__insert(&maps, &map, 1);
+	}
+	return maps;
 }
 
 static void put_maps(const struct listed_task *task, int indent, struct outbuf *out)
 {
-	auto_vec VEC(struct mapping) last = { 0 };
-	auto_hashmap struct hashmap seen = { 0 };
+	struct maps maps = last_maps(task);
 	char id[BUILD_ID_TEXT_SIZE];
 
-	for (const struct listed_map *map = task->maps; map; map = map->earlier) {
-		if (!hashmap__slot(&seen, map->mapping.start, 0)->number++)
-			vec_push(&last, map->mapping);
-	}
-	vec_sort(&last, compare_mappings);
-	vec_for_each(map, &last) {
-		outbuf__printf(out, "%*s%" PRIx64 "-%" PRIx64 " %c%c%c%c %08" PRIx64 " ", indent, "", map->start,
-		               map->start + map->length, map->prot & PROT_READ ? 'r' : '-',
-		               map->prot & PROT_WRITE ? 'w' : '-', map->prot & PROT_EXEC ? 'x' : '-',
-		               map->flags & MAP_SHARED ? 's' : 'p', map->pgoff);
+	for (const struct map *part = maps__next(&maps, 0); part; part = maps__next(&maps, part->end)) {
+		const struct mapping *map = (const void *)part->dso;
+
+		outbuf__printf(out, "%*s%" PRIx64 "-%" PRIx64 " %c%c%c%c %08" PRIx64 " ", indent, "", part->start,
+		               part->end, map->prot & PROT_READ ? 'r' : '-', map->prot & PROT_WRITE ? 'w' : '-',
+		               map->prot & PROT_EXEC ? 'x' : '-', map->flags & MAP_SHARED ? 's' : 'p', part->pgoff);
 		if (map->build_id.size)
 			outbuf__puts(out, build_id__format(&map->build_id, id));
 		else
 			outbuf__put_unsigned(out, map->inode, 0, ' ');
 		outbuf__put_name_between(out, " ", map->path, "\n");
 	}
+	maps__release(&maps);
 }
 
 static void put_tree(const struct listed_task *task, struct outbuf *out)
