@@ -58,6 +58,12 @@ assert_terminal_restored() {
 	refute_file_matches updates _loop
 }
 
+@test "--symbol-filter keeps the functions that hold a text, and --showcpuutilization splits their shares" {
+	busy
+	top_until '^ +[0-9.]+% +0\.00% +[1-9][0-9.]+% +two-loops +\[\.\] light_loop' -p "$PID" --symbol-filter ight_l --showcpuutilization
+	refute_file_matches updates heavy_loop
+}
+
 @test "-g and --call-graph dwarf add callers" {
 	busy "$(program two-loops.c -O0)" $FOREVER
 	top_until '^ +(9[0-9]|100)\.[0-9]+% +[0-9.]+% +two-loops +\[\.\] main' -p "$PID" -g
