@@ -15,18 +15,13 @@ struct kvm_args {
 	string_vec inputs;
 };
 
-static int refuse_guest_files(UNUSED void *target, UNUSED const char *value, struct error *err)
-{
-	return error__set(err, "--guestmount is not supported. Pass --guestkallsyms and --guestmodules.");
-}
-
 #define OPTION_STRUCT struct kvm_args
 static const struct option guest_options[] = {
 	OPT_INCLUDE(kvm_side_option_table, sides),
 	OPT_STRING(0, "guestkallsyms", choice.kallsyms, "file", "a copy of the guest's /proc/kallsyms"),
 	OPT_STRING(0, "guestmodules", choice.modules, "file", "a copy of the guest's /proc/modules"),
 	OPT_STRING(0, "guestvmlinux", choice.vmlinux, "file", "the guest's kernel image"),
-	OPT_CALLBACK(0, "guestmount", REQUIRED, refuse_guest_files, "directory", "not supported"),
+	OPT_LACKING(0, "guestmount", "Pass --guestkallsyms and --guestmodules."),
 	OPT_LACKING(0, "guest-code", "It names a guest's kernel code, from --guestkallsyms or --guestvmlinux."),
 	OPT_END,
 };

@@ -52,6 +52,8 @@ documented_options() {
 		iostat list|perf stat -a -e
 		test 1|perf check system
 		daemon start|--switch-output
+		kvm --guestmount /tmp report|--guestkallsyms
+		kvm report --guestmount=/tmp|--guestkallsyms
 		bench numa mem|bench mem memcpy
 		bench numa|bench mem memcpy
 		bench futex lock-pi -r 1|bench futex wake
@@ -221,4 +223,45 @@ documented_options() {
 	assert_output_matches '100.00% +demo'
 	refute_output_contains Reading
 	refute_file_matches errors Reading
+}
+
+@test "an option that upstream lacks there does not spoil upstream's abbreviations" {
+	local command short long
+	while IFS='|' read -r command short long; do
+		# shellcheck disable=SC2086 # a word list
+		run perf $command "--$short" --no-such-option --no-such-option
+		assert_status 129
+		# shellcheck disable=SC2086 # a word list
+		assert_equal "$output" "$(perf $command "--$long" --no-such-option --no-such-option 2>&1)"
+	done <<-'END'
+		annotate|full=1|full-paths=1
+		diff|baseline=1|baseline-only=1
+		stat|b=1|big-num=1
+		timechart|f=1|force=1
+		timechart|s|symfs
+		top|fr|freq
+		top|symbol|symbols
+		report|symbol|symbols
+		top|percent-|percent-limit
+		sched latency|f=1|force=1
+		sched timehist|show=1|show-prio=1
+		lock contention|use=1|use-bpf=1
+		data convert|no-f=1|no-force=1
+		list|u|unit
+		report|fra|frames
+	END
+	for short in s switch-o; do
+		run perf report "--$short"
+		assert_output_contains 'start of several options'
+	done
+}
+
+@test "the event of a hardware trace is refused in one line, not recorded without its data" {
+	for event in intel_pt//u intel_bts// cs_etm/@tmc_etr0/u arm_spe_0/load_filter=1/ '{hisi_ptt0_2//,cs}'; do
+		run perf record -e "$event" true
+		assert_status 129
+		assert_equal "${#lines[@]}" 1
+		assert_output_contains 'this perf lacks hardware traces'
+		[ ! -e perf.data ]
+	done
 }

@@ -171,6 +171,19 @@ static bool is_unknown_option(const struct command *command, const char *argumen
 	       !memmem(outbuf__string(&names), names.size, argument, strcspn(argument, "="));
 }
 
+/* The value of such an option may have been taken for the subcommand. */
+static bool refuse_if_lacking(const struct command *command, const char *argument)
+{
+	const struct option *option = *argument == '-' ? options__find(command->options, argument) : NULL;
+	bool refused = option && option->kind == OPTION_LACKING;
+
+	if (refused)
+		pr_error("this perf lacks %.*s. %s", (int)strcspn(argument, "="), argument, option->help);
+	for (const struct command *const *each = command->subcommands; each && *each && !refused; each++)
+		refused = refuse_if_lacking(*each, argument);
+	return refused;
+}
+
 static int refuse_subcommand(const struct command *command, const char *word)
 {
 	struct suggestion suggestion = { .typed = word };
@@ -205,6 +218,10 @@ int command__run(const struct command *command, struct cli *cli, int argc, char 
 		return command->run(cli, argc, argv);
 	if (argc && is_help_option(argv[0]))
 		return command__print_usage(command);
+	for (int i = 0; i < MIN(at, argc); i++) {
+		if (refuse_if_lacking(command, argv[i]))
+			return EXIT_USAGE;
+	}
 	if (argc && is_unknown_option(command, argv[0]))
 		return command__usage_error(command, "unknown option '%s'.", argv[0]);
 	return refuse_subcommand(command, at < argc ? argv[at] : NULL);

@@ -177,10 +177,20 @@ char *option_use__name(const struct option_use *use, bool wants_letter)
 
 struct long_match {
 	const struct bound_option *bound;
-	bool on, exact;
+	bool on, exact, yields;
 	int candidates;
 	struct suggestion suggestion;
 };
+
+/* Upstream lacks these in some commands that have them here, so they get an abbreviation only if no other does. */
+static bool yields_abbreviations(const char *name)
+{
+	static const char *const names[] = { "baselines",        "bpf-counters",  "field-separator",    "frames",
+		                             "full-source-path", "percent-type",  "show-on-off-events", "switch-off",
+		                             "switch-on",        "symbol-filter", "unsupported",        "user" };
+
+	return find_word(name, names, ARRAY_SIZE(names)) >= 0;
+}
 
 static void try_spelling(struct long_match *match, const struct bound_option *bound, const char *spelling, bool on)
 {
@@ -192,7 +202,16 @@ static void try_spelling(struct long_match *match, const struct bound_option *bo
 	if (match->exact || !starts_with(spelling, typed))
 		return;
 	match->exact = !strcmp(spelling, typed);
-	match->candidates += !match->bound || match->bound->option != bound->option || match->on != on;
+
+	const bool yields = yields_abbreviations(bound->long_name);
+
+	if (!match->bound || match->exact || (match->yields && !yields))
+		match->candidates = 1;
+	else if (yields == match->yields)
+		match->candidates += match->bound->option != bound->option || match->on != on;
+	else
+		return;
+	match->yields = yields;
 	match->bound = bound;
 	match->on = on;
 }
@@ -211,7 +230,7 @@ static int find_long(const struct option_parser *parser, const char *name, struc
 			try_spelling(match, bound, opposite, false);
 		}
 	}
-	if (match->bound && (match->exact || match->candidates == 1))
+	if (match->bound && match->candidates == 1)
 		return 0;
 	if (match->candidates)
 		return error__set(parser->err, "'--%s' is the start of several options. Spell it out.", name);

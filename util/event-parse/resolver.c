@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "util/base/text.h"
+#include "util/cli/options.h"
 #include "util/event-parse/names.h"
 #include "util/pmu/vendor.h"
 #include "util/tracepoint/tracefs.h"
@@ -96,13 +98,6 @@ static int add_tool_event(struct event_resolver *resolver, const struct event_sy
 	return finish_event(event, syntax->terms, NULL, err);
 }
 
-static bool has_event(const struct pmu *pmu, const char *name)
-{
-	auto_free char *definition = pmu__event_terms(pmu, name);
-
-	return definition;
-}
-
 static bool has_name(const struct pmu *pmu, const char *name)
 {
 	return !strcmp(pmu->name, name);
@@ -112,7 +107,7 @@ static bool has_name(const struct pmu *pmu, const char *name)
 static int add_on_pmus(struct event_resolver *resolver, const struct event_syntax *syntax,
                        bool (*selects)(const struct pmu *pmu, const char *name), struct error *err)
 {
-	const bool names_event = selects == has_event;
+	const bool names_event = selects == pmu__has_event;
 	const struct term event_term = { .name = syntax->name, .next = syntax->terms };
 	const bool hybrid = pmus__are_hybrid(resolver__pmus(resolver));
 	auto_vec VEC(const struct pmu *) picked = { 0 };
@@ -283,7 +278,7 @@ static int add_qualified(struct event_resolver *resolver, const struct event_syn
 	const size_t before = resolver->events.count;
 	const bool may_be_modifiers = looks_like_modifiers(syntax->qualifier);
 
-	if (may_be_modifiers && add_on_pmus(resolver, syntax, has_event, err))
+	if (may_be_modifiers && add_on_pmus(resolver, syntax, pmu__has_event, err))
 		return -1;
 	if (resolver->events.count > before)
 		return 0;
@@ -302,16 +297,32 @@ static int add_qualified(struct event_resolver *resolver, const struct event_syn
 		return unknown_event(resolver, syntax, err);
 
 	/* For an event of sysfs, this reports its bad modifiers. */
-	return result ?: add_on_pmus(resolver, syntax, has_event, err) ?: unknown_tracepoint(syntax, err);
+	return result ?: add_on_pmus(resolver, syntax, pmu__has_event, err) ?: unknown_tracepoint(syntax, err);
+}
+
+/* Their events open like any other, but write only to an AUX area, so a recording would be empty. */
+static bool is_tracing_pmu(const char *name)
+{
+	static const char *const prefixes[] = { "intel_pt", "intel_bts", "cs_etm", "arm_spe", "hisi_ptt" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (starts_with(name, prefixes[i]))
+			return true;
+	}
+	return false;
 }
 
 static int add_from_sysfs(struct event_resolver *resolver, const struct event_syntax *syntax, struct error *err)
 {
-	static bool (*const selectors[])(const struct pmu *, const char *) = { has_name, pmu__matches, has_event };
+	static bool (*const selectors[])(const struct pmu *, const char *) = { has_name, pmu__matches, pmu__has_event };
 	const size_t before = resolver->events.count;
 
+	if (is_tracing_pmu(syntax->name))
+		return error__set_code(err, OPTIONS_LACKING,
+		                       "this perf lacks hardware traces, such as Intel PT, CoreSight and SPE. For the "
+		                       "last branches of each sample, record with -b.");
 	for (size_t i = 0; i < ARRAY_SIZE(selectors); i++) {
-		if (!syntax->term_text && selectors[i] != has_event)
+		if (!syntax->term_text && selectors[i] != pmu__has_event)
 			continue;
 		if (add_on_pmus(resolver, syntax, selectors[i], err))
 			return -1;

@@ -121,13 +121,6 @@ const struct definition *find_latency(const struct name_scope *scope, const char
 	                       : NULL;
 }
 
-static bool lists_event(const struct pmu *pmu, const char *event)
-{
-	auto_free char *terms = pmu ? pmu__event_terms(pmu, event) : NULL;
-
-	return terms;
-}
-
 static char *spell(const char *pmu, const char *event, struct event_name *name)
 {
 	const char *terms = outbuf__string(&name->terms), *modifiers = outbuf__string(&name->modifiers);
@@ -182,13 +175,13 @@ static char *translate(const struct name_scope *scope, const char *text, struct 
 		return builtin_event__is_hardware(&attr)
 		               ? spell_on_core(name->event, name, is_hybrid || name->terms.size, err)
 		               : spell(NULL, name->event, name);
-	if (lists_event(name->core, name->event))
+	if (pmu__has_event(name->core, name->event))
 		return spell_on_core(name->event, name, true, err);
 
 	bool is_known = find_word(name->event, tool_event_names + 1, TOOL_EVENT_COUNT - 1) >= 0;
 
 	vec_for_each(pmu, &scope->set->pmus)
-		is_known = is_known || (!pmu->is_core && lists_event(pmu, name->event));
+		is_known = is_known || (!pmu->is_core && pmu__has_event(pmu, name->event));
 	if (is_known || (!scope->is_built_in && !is_hybrid && !vendor_event__encode(name->event, &attr, err)))
 		return spell(NULL, name->event, name);
 	error__format(err, 0, "this machine has no event '%.200s'%s.", name->event,
@@ -265,7 +258,7 @@ s64 metric_events__add(struct metric_events *events, const struct name_scope *sc
 	name_evsels(&event, text, &name);
 	vec_push(&events->all, event);
 	if ((config == SLOTS_CONFIG || (config & ~(u64)FIELD_BITS) == FIELD_CONFIG) &&
-	    lists_event(event.core, "slots")) {
+	    pmu__has_event(event.core, "slots")) {
 		auto_free char *slots =
 			xasprintf("slots%s%s", name.modifiers.size ? ":" : "", outbuf__string(&name.modifiers));
 		const struct name_scope own = { scope->set, event.core, true };

@@ -126,6 +126,13 @@ char *pmu__event_terms(const struct pmu *pmu, const char *event)
 	return read_event_file(pmu, event, "");
 }
 
+bool pmu__has_event(const struct pmu *pmu, const char *event)
+{
+	auto_free char *terms = pmu ? pmu__event_terms(pmu, event) : NULL;
+
+	return terms;
+}
+
 void pmu__read_counting(const struct pmu *pmu, const char *event, struct evsel_counting *counting)
 {
 	auto_free char *scale = read_event_file(pmu, event, ".scale");

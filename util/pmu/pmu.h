@@ -29,6 +29,7 @@ void pmu__list_terms(const struct pmu *pmu, string_vec *names);
 
 /* The terms that one of its events stands for, such as "event=0x3c,umask=1", or NULL. The caller frees them. */
 char *pmu__event_terms(const struct pmu *pmu, const char *event);
+bool pmu__has_event(const struct pmu *pmu, const char *event);
 
 /* Takes the unit, the scale and the flags from the files beside one of its events. */
 void pmu__read_counting(const struct pmu *pmu, const char *event, struct evsel_counting *counting);

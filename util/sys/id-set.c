@@ -66,6 +66,17 @@ int id_set__parse(int_vec *set, const char *list, const char *what, struct error
 	             : error__set(err, "'%s' is not a list of %s. Write numbers or ranges, as in 1,4-7.", list, what);
 }
 
+void id_set__format(const int_vec *set, struct outbuf *out)
+{
+	for (size_t first = 0, last = 0; first < set->count; first = ++last) {
+		while (last + 1 < set->count && set->items[last + 1] - 1 == set->items[last])
+			last++;
+		outbuf__printf(out, "%s%d", first ? "," : "", set->items[first]);
+		if (last > first)
+			outbuf__printf(out, "-%d", set->items[last]);
+	}
+}
+
 int online_cpus(int_vec *cpus, struct error *err)
 {
 	auto_free char *list = read_linef("/sys/devices/system/cpu/online");

@@ -46,16 +46,6 @@ static u32 node_of_cpu(const struct c2c *c2c, s32 cpu)
 	return (size_t)cpu < c2c->cpu_nodes.count ? c2c->cpu_nodes.items[cpu] : 0;
 }
 
-static void put_numbers(const int_vec *numbers, struct outbuf *out)
-{
-	vec_for_each(number, numbers) {
-		const bool follows = number > numbers->items && number[-1] == *number - 1;
-
-		if (!follows || number == vec_last(numbers) || number[1] != *number + 1)
-			outbuf__printf(out, "%s%d", follows ? "-" : number > numbers->items ? "," : "", *number);
-	}
-}
-
 static void put_memory_nodes(const struct c2c_cell *cell)
 {
 	auto_vec int_vec nodes = { 0 };
@@ -67,7 +57,7 @@ static void put_memory_nodes(const struct c2c_cell *cell)
 		if (range)
 			id_set__add(&nodes, (int)(range->node & INT32_MAX));
 	}
-	put_numbers(&nodes, cell->out);
+	id_set__format(&nodes, cell->out);
 	outbuf__puts(cell->out, nodes.count ? "" : "N/A");
 }
 
@@ -144,7 +134,7 @@ static void put_cpu_nodes(const struct c2c_cell *cell)
 		outbuf__printf(cell->out, "%s%2d%s", node > nodes.items ? " " : "", *node,
 		               detail == NODE_IDS ? "" : "{");
 		if (detail == NODE_CPUS)
-			put_numbers(&own, cell->out);
+			id_set__format(&own, cell->out);
 		if (detail == NODE_SHARES) {
 			outbuf__printf(cell->out, "%2zu", own.count);
 			put_node_share(cell, (u32)*node, c2c__contended_kinds(cell->c2c));

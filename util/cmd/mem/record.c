@@ -31,13 +31,6 @@ static void memory_events__free(struct memory_events *events)
 		outbuf__free(&events->lists[i]);
 }
 
-static bool has_event(const struct pmu *pmu, const char *name)
-{
-	auto_free char *terms = pmu__event_terms(pmu, name);
-
-	return terms;
-}
-
 static bool has_term(const struct pmu *pmu, const char *name)
 {
 	struct pmu_field field;
@@ -56,12 +49,12 @@ static void add_core_events(struct memory_events *events, const struct pmu *pmu,
 	auto_free char *latency =
 		has_term(pmu, "ldlat") ? xasprintf(",ldlat=%d", request->least_latency ?: USUAL_LEAST_LATENCY) : NULL;
 
-	if (has_event(pmu, "mem-loads") && has_event(pmu, "mem-loads-aux"))
+	if (pmu__has_event(pmu, "mem-loads") && pmu__has_event(pmu, "mem-loads-aux"))
 		outbuf__printf(next_in(&events->lists[MEMORY_LOADS]), "{%s/mem-loads-aux/,%s/mem-loads%s/}:P",
 		               pmu->name, pmu->name, latency ?: "");
-	else if (has_event(pmu, "mem-loads"))
+	else if (pmu__has_event(pmu, "mem-loads"))
 		outbuf__printf(next_in(&events->lists[MEMORY_LOADS]), "%s/mem-loads%s/P", pmu->name, latency ?: "");
-	if (has_event(pmu, "mem-stores"))
+	if (pmu__has_event(pmu, "mem-stores"))
 		outbuf__printf(next_in(&events->lists[MEMORY_STORES]), "%s/mem-stores/P", pmu->name);
 }
 

@@ -43,13 +43,7 @@ static const char *list_of_mask(struct arena *texts, const char *mask)
 				vec_push(&cpus, cpu);
 		}
 	}
-	for (size_t first = 0, last = 0; first < cpus.count; first = ++last) {
-		while (last + 1 < cpus.count && cpus.items[last + 1] == cpus.items[last] + 1)
-			last++;
-		outbuf__printf(&list, "%s%d", first ? "," : "", cpus.items[first]);
-		if (last > first)
-			outbuf__printf(&list, "-%d", cpus.items[last]);
-	}
+	id_set__format(&cpus, &list);
 	return arena__strdup(texts, outbuf__string(&list));
 }
 
