@@ -40,7 +40,6 @@ load ../cli/helpers
 		"100 / 3 /new 20 /old/inner"
 }
 
-# 7.2's inject crashes on a header feature that it does not know. tests/cli/inject.bats compares with it.
 @test "inject -s merges the sleeps as upstream does" {
 	require_peer 6.12
 	require_guest_file x86_64 sleeps.data
