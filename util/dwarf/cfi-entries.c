@@ -1,7 +1,10 @@
 #include "util/dwarf/cfi-entries.h"
 
 #include <dwarf.h>
+#include <stdatomic.h>
 #include <stdio.h>
+
+#include "util/base/slices.h"
 
 /* As in .eh_frame_hdr, both count from `base`. */
 struct index_entry {
@@ -16,6 +19,8 @@ struct unwind_entries {
 	struct cursor index; /* by rising start */
 	u64 base;
 	VEC(struct index_entry) own_index; /* a static program has no .eh_frame_hdr */
+	struct slices slices;
+	_Atomic u32 *sizes; /* of the index's functions; zero until read */
 
 	pthread_mutex_t lock;
 	struct hashmap symbols; /* by start */
@@ -140,6 +145,32 @@ static void build_index(struct unwind_entries *entries)
 		cursor__over(entries->own_index.items, entries->own_index.count * sizeof(struct index_entry), false);
 }
 
+static u64 index_word(const struct unwind_entries *entries, size_t entry, size_t field)
+{
+	const u32 word = load_u32(entries->index.at + entry * sizeof(struct index_entry) + field);
+
+	return entries->base + (u64)(s64)(s32)(entries->index.swap ? bswap_32(word) : word);
+}
+
+static u64 start_of(const void *entries, size_t entry)
+{
+	return index_word(entries, entry, offsetof(struct index_entry, start));
+}
+
+static u32 size_of(const struct unwind_entries *entries, size_t entry)
+{
+	u32 size = atomic_load_explicit(&entries->sizes[entry], memory_order_relaxed);
+	u64 start;
+
+	if (size)
+		return size;
+	size = read_bounds(entries, index_word(entries, entry, offsetof(struct index_entry, place)) - entries->address,
+	                   &start);
+	size = start == start_of(entries, entry) ? size : 0;
+	atomic_store_explicit(&entries->sizes[entry], size, memory_order_relaxed);
+	return size;
+}
+
 static void *create_entries(struct dso *dso)
 {
 	struct unwind_entries *entries = xcalloc(1, sizeof(*entries));
@@ -154,6 +185,11 @@ static void *create_entries(struct dso *dso)
 	entries->word_size = image->header.e_ident[EI_CLASS] == ELFCLASS64 ? sizeof(u64) : sizeof(u32);
 	if (!use_linker_index(entries, image))
 		build_index(entries);
+
+	const size_t count = cursor__left(&entries->index) / sizeof(struct index_entry);
+
+	slices__build(&entries->slices, entries, count, start_of);
+	entries->sizes = xcalloc(count, sizeof(*entries->sizes));
 	return entries;
 }
 
@@ -162,17 +198,12 @@ static void destroy_entries(void *value)
 	struct unwind_entries *entries = value;
 
 	vec_free(&entries->own_index);
+	slices__free(&entries->slices);
+	free(entries->sizes);
 	hashmap__free(&entries->symbols);
 	arena__free(&entries->arena);
 	pthread_mutex_destroy(&entries->lock);
 	free(entries);
-}
-
-static u64 index_word(const struct unwind_entries *entries, size_t entry, size_t field)
-{
-	const u32 word = load_u32(entries->index.at + entry * sizeof(struct index_entry) + field);
-
-	return entries->base + (u64)(s64)(s32)(entries->index.swap ? bswap_32(word) : word);
 }
 
 struct bounds {
@@ -184,21 +215,24 @@ struct bounds {
 static bool find_bounds(struct dso *dso, u64 offset, struct bounds *bounds)
 {
 	u64 address;
-	size_t low = 0;
 
 	if (!dso || (dso->identity.kind != DSO_FILE && dso->identity.kind != DSO_VDSO) || !dso__image(dso) ||
 	    !elf_file__address_of(dso->image, offset, &address))
 		return false;
 
 	struct unwind_entries *entries = dso__attachment(dso, DSO_UNWIND_ENTRIES, create_entries, destroy_entries);
-	size_t length = cursor__left(&entries->index) / sizeof(struct index_entry);
+	const u32 *slice = slices__find(&entries->slices, address);
 
-	if (!length)
+	if (!slice)
 		return false;
-	for (; length > 1; length -= length / 2)
-		low += index_word(entries, low + length / 2, 0) <= address ? length / 2 : 0;
+
+	size_t low = slice[0];
+
+	for (size_t length = slice[1] - low + 1; length > 1; length -= length / 2)
+		low += start_of(entries, low + length / 2) <= address ? length / 2 : 0;
 	bounds->entries = entries;
-	bounds->size = read_bounds(entries, index_word(entries, low, sizeof(s32)) - entries->address, &bounds->start);
+	bounds->start = start_of(entries, low);
+	bounds->size = size_of(entries, low);
 	bounds->inside = (u32)(address - bounds->start);
 	return address - bounds->start < bounds->size && bounds->inside <= offset;
 }

@@ -125,7 +125,7 @@ static u32 add_waiting(struct collector *collector, struct recent_address *recen
 	if (at.dso) {
 		waiting->symtab = dso__symbols(at.dso);
 		if (dso__address_of(at.dso, at.offset - entry->is_return, &waiting->address))
-			waiting->slice = symtab__slice(waiting->symtab, waiting->address);
+			waiting->slice = slices__find(&waiting->symtab->slices, waiting->address);
 		prefetch(waiting->slice);
 	}
 	return (u32)(collector->waiting_addresses.count - 1) | IS_PENDING;

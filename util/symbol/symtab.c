@@ -7,7 +7,6 @@
 #define DEEPEST_NESTING 16
 
 #define NAMES_AHEAD 16
-#define SYMBOLS_PER_SLICE 2
 
 /* Lower for a name that people are likelier to call. The vDSO's prefix tells its functions from their callers in libc.
  */
@@ -78,35 +77,20 @@ static void sort_by_start(struct symtab *symtab)
 	free(unsorted);
 }
 
+static u64 start_of(const void *symbols, size_t index)
+{
+	return ((const struct symbol *)symbols)[index].start;
+}
+
 static void build_index(struct symtab *symtab)
 {
-	struct symbol *symbols = symtab->symbols.items;
-	const size_t count = symtab->symbols.count;
 	u64 covered_until = 0;
 
-	symtab->slices.count = 0;
-	if (!count)
-		return;
-
-	/* A few symbols may lie far from the rest, as the kernel's modules do. They share the last slice. */
-	const u64 span = symbols[count - 1 - count / 16].start - symbols[0].start;
-
-	for (symtab->slice_shift = 0; span >> symtab->slice_shift > count / SYMBOLS_PER_SLICE;)
-		symtab->slice_shift++;
-
-	const size_t slices = (span >> symtab->slice_shift) + 1;
-
-	vec_reserve(&symtab->slices, slices + 1);
-	for (size_t i = 0; i < count; i++) {
-		const u64 distance = symbols[i].start - symbols[0].start;
-
-		while (symtab->slices.count < slices && (u64)symtab->slices.count << symtab->slice_shift < distance)
-			symtab->slices.items[symtab->slices.count++] = (u32)i - 1;
-		symbols[i].is_nested = symbols[i].start < covered_until;
-		covered_until = MAX(covered_until, symbols[i].start + MIN(symbols[i].size, ~symbols[i].start));
+	vec_for_each(symbol, &symtab->symbols) {
+		symbol->is_nested = symbol->start < covered_until;
+		covered_until = MAX(covered_until, symbol->start + MIN(symbol->size, ~symbol->start));
 	}
-	while (symtab->slices.count <= slices)
-		symtab->slices.items[symtab->slices.count++] = (u32)count - 1;
+	slices__build(&symtab->slices, symtab->symbols.items, symtab->symbols.count, start_of);
 }
 
 static void add_alias(struct symbol *holder, const struct symbol *alias)
@@ -160,14 +144,14 @@ void symtab__free(struct symtab *symtab)
 	vec_for_each(symbol, &symtab->symbols)
 		symbol__release(symbol);
 	vec_free(&symtab->symbols);
-	vec_free(&symtab->slices);
+	slices__free(&symtab->slices);
 	arena__free(&symtab->names);
 }
 
 const struct symbol *symtab__find(const struct symtab *symtab, u64 address)
 {
 	const struct symbol *symbols = symtab->symbols.items;
-	const u32 *slice = symtab__slice(symtab, address);
+	const u32 *slice = slices__find(&symtab->slices, address);
 
 	if (!slice)
 		return NULL;

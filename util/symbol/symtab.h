@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/base/arena.h"
-#include "util/base/vec.h"
+#include "util/base/slices.h"
 
 enum symbol_binding {
 	BINDING_WEAK,
@@ -62,10 +62,7 @@ struct symtab {
 	VEC(struct symbol) symbols;
 	struct arena names; /* for names that have no other home */
 	bool keep_mangled;
-
-	/* Equal slices of the addresses from the first symbol on. Each has the last symbol that starts no later. */
-	u32_vec slices;
-	int slice_shift;
+	struct slices slices;
 };
 
 /* `raw_name` is not copied. */
@@ -84,15 +81,6 @@ static inline void symtab__add(struct symtab *symtab, u64 start, u64 size, const
 /* Sorts, keeps the best name for each address, and gives sizeless symbols their sizes. */
 void symtab__finish(struct symtab *symtab);
 void symtab__free(struct symtab *symtab);
-
-/* The numbers of the first and the last symbol that a search looks at, or NULL. */
-static inline const u32 *symtab__slice(const struct symtab *symtab, u64 address)
-{
-	if (!symtab->slices.count || address < symtab->symbols.items[0].start)
-		return NULL;
-	return &symtab->slices.items[MIN((address - symtab->symbols.items[0].start) >> symtab->slice_shift,
-	                                 (u64)symtab->slices.count - 2)];
-}
 
 static inline void symtab__prefetch(const struct symtab *symtab, const u32 *slice)
 {
