@@ -99,7 +99,10 @@ static int open_events(struct top *top, struct error *err)
 		snprintf(uid, sizeof(uid), "%u", getuid());
 		target.user = uid;
 	}
-	if (sampler__prepare(&top->live.sampler, (char *[]){ NULL }, false, err))
+
+	static char *const no_command[] = { NULL };
+
+	if (sampler__prepare(&top->live.sampler, no_command, false, err))
 		return -1;
 	return sampler__open(&top->live.sampler, &options->sampling, &target, options->command_line, err);
 }
