@@ -601,7 +601,8 @@ without_figures() {
 		--per-thread|needs running threads
 		-a -A --per-core|exclude each other
 		-x, -j|exclude each other
-		-x, -B|do not go with -x or -j
+		-x, -B|does not go with -x
+		-j --table -r 2|do not go with -x or -j
 		--table|needs -r
 		--interval-count 2|need -I
 		-D -1|needs --control

@@ -1,8 +1,10 @@
-"""data convert, which has no target but that its memory does not follow the file."""
+"""The targets of data convert: against samply, and that its memory does not follow the file."""
 
+import json
 from typing import Iterator
 
 import measure
+import workloads
 from bench import Bench, Result, Row, reading_costs, smaller
 from rows_profile import OUTPUT_TOLERANCE, compiler_chains
 
@@ -34,4 +36,21 @@ def to_profiles(bench: Bench) -> Iterator[Result]:
         yield smaller(f"{name}: memory", "MB", upstream.megabytes, cost.megabytes, None)
 
 
-ROWS: dict[str, Row] = {"export-json": to_json, "export-profiles": to_profiles}
+def against_samply(bench: Bench) -> Iterator[Result]:
+    """Both write plain JSON. samply leaves the functions' names to its server, and ours has them."""
+    path = str(compiler_chains(bench.peer))
+    outputs = [bench.scratch / name for name in ("samply.json", "ours.json")]
+    commands = [
+        [str(workloads.conda("samply/bin/samply")), "import", "--save-only", path, "-o", str(outputs[0])],
+        [bench.perf, "data", "convert", "-f", "-i", path, "--to-firefox", str(outputs[1])],
+    ]
+    samply, ours = measure.best_costs(commands, bench.runs)
+    expected, written = (
+        sum(thread["samples"]["length"] for thread in json.loads(output.read_bytes())["threads"]) for output in outputs
+    )
+    yield smaller("time", "s", samply.seconds, ours.seconds, 6)
+    yield smaller("peak memory", "MB", samply.megabytes, ours.megabytes, None)
+    yield Result("samples", str(expected), str(written), "", "equal", 0 < written == expected)
+
+
+ROWS: dict[str, Row] = {"export-json": to_json, "export-profiles": to_profiles, "export-samply": against_samply}

@@ -18,7 +18,7 @@ def folding(source: Recording, options: Command, bench: Bench) -> Iterator[Resul
     path = source(bench.peer)
     arguments = [*options, "-i", str(path)]
     commands = [[bench.peer, "script", *arguments], [bench.perf, "flame", "-o", "-", *arguments]]
-    yield from reading_costs(bench, commands, path, 20)
+    yield from reading_costs(bench, commands, path, 30)
     expected, folded = sum_of_last_fields([*commands[0], "-F", "period"]), sum_of_last_fields(commands[1])
     yield Result("events", f"{expected:.4g}", f"{folded:.4g}", "", "equal", 0 < folded == expected)
 

@@ -36,7 +36,7 @@ def stat(options: str, bench: Bench) -> Iterator[Result]:
     path = allocations(bench.peer)
     commands = [[perf, "kmem", "-i", str(path), *options.split(), "stat"] for perf in (bench.peer, bench.perf)]
     expected, printed = (measure.count_lines(command, r"%$") for command in commands)
-    yield from reading_costs(bench, commands, path, 5)
+    yield from reading_costs(bench, commands, path, 10)
     yield Result("rows", str(expected), str(printed), "", "equal", 0 < printed == expected)
 
 

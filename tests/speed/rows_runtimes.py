@@ -1,7 +1,6 @@
 """Python's and Java's functions: true shares, whole stacks and cost. py-spy and JFR give second opinions."""
 
 import json
-import os
 import re
 import shutil
 import zipfile
@@ -12,6 +11,7 @@ from statistics import median
 from typing import Callable, Iterator
 
 import measure
+import workloads
 from bench import Bench, Result, Row
 from measure import Command
 
@@ -35,10 +35,6 @@ for path in sorted(glob.glob(os.path.dirname(ast.__file__) + "/[a-c]*.py")):
 """
 
 
-def conda(name: str) -> Path:
-    return Path(os.environ["PERF_DEV_CACHE"]) / name
-
-
 def folded(text: str) -> Counter[str]:
     stacks: Counter[str] = Counter()
     for line in text.splitlines():
@@ -56,7 +52,8 @@ def our_stacks(bench: Bench, workload: Command) -> Counter[str]:
 def py_spy(bench: Bench, *options: str) -> Command:
     words = ["record", "-r", FREQUENCY, "-f", "raw", "--nolineno", "-o", str(bench.scratch / "py-spy"), *options, "--"]
     # It now and then fails to wait for a child that has ended, after it has written all.
-    return ["sh", "-c", '"$@" >&2; test -s "$0"', str(bench.scratch / "py-spy"), str(conda("py-spy/bin/py-spy")), *words]
+    program = str(workloads.conda("py-spy/bin/py-spy"))
+    return ["sh", "-c", '"$@" >&2; test -s "$0"', str(bench.scratch / "py-spy"), program, *words]
 
 
 def py_spy_stacks(bench: Bench, workload: Command) -> Counter[str]:
@@ -126,7 +123,7 @@ def planted_java(bench: Bench) -> Iterator[Result]:
 def javac(bench: Bench) -> Command:
     """Compiles a package of the JDK's own source."""
     folder = bench.scratch / "source"
-    with zipfile.ZipFile(conda("java-21/lib/jvm/lib/src.zip")) as source:
+    with zipfile.ZipFile(workloads.conda("java-21/lib/jvm/lib/src.zip")) as source:
         names = [name for name in source.namelist() if name.startswith("java.xml/com/sun/org/apache/bcel/")]
         source.extractall(folder, names)
     classes = bench.scratch / "classes"

@@ -50,7 +50,7 @@ def reading(subcommand: str, what: str, digest: Callable[[Command], str], bench:
     path = rally(bench.peer)
     commands = [[perf, "sched", subcommand, "-i", str(path)] for perf in (bench.peer, bench.perf)]
     expected, printed = map(digest, commands)
-    yield from reading_costs(bench, commands, path, 5)
+    yield from reading_costs(bench, commands, path, 10)
     yield Result(what, expected, printed, "", "equal", printed == expected and float(printed.split()[0]) > 0)
 
 

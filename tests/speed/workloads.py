@@ -20,6 +20,10 @@ def is_fresh(product: Path, *sources: Path) -> bool:
     return product.exists() and all(product.stat().st_mtime >= source.stat().st_mtime for source in sources)
 
 
+def conda(name: str) -> Path:
+    return Path(os.environ["PERF_DEV_CACHE"]) / name
+
+
 def copied(source: str) -> str:
     if not is_fresh(CACHE / source, SOURCES / source):
         shutil.copy(SOURCES / source, CACHE)

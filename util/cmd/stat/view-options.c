@@ -59,8 +59,10 @@ const char *view_options__find_conflict(const struct view_options *options)
 		return "-x and -j exclude each other.";
 	if (options->separator && !*options->separator)
 		return "-x needs a separator, as in -x,";
-	if (for_programs && (options->big_numbers == TRISTATE_ON || options->lists_runs || options->clears_screen))
-		return "-B, --table and --interval-clear are for the table, so they do not go with -x or -j.";
+	if (options->separator && options->big_numbers == TRISTATE_ON)
+		return "-B is for the table, so it does not go with -x.";
+	if (for_programs && (options->lists_runs || options->clears_screen))
+		return "--table and --interval-clear are for the table, so they do not go with -x or -j.";
 	if (options->path && options->log_fd >= 0)
 		return "-o and --log-fd exclude each other.";
 	if (options->append && !options->path && options->log_fd < 0)
