@@ -48,7 +48,7 @@ lint-python:
 lint-js:
 	@NODE_PATH=/usr/share/nodejs eslint --format unix $(filter %.js,$(FLAME_PAGE))
 
-lint-build: $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS) $(UNIT_SOURCES:%.c=$(BUILD)/%.o)
+lint-build: $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS) $(UNIT_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/tests/speed/big-machine.o
 	@scripts/check-globals $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS)
 	@scripts/check-circles $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS)
 

@@ -11,5 +11,12 @@ speed:
 	@scripts/fetch-conda speed || echo "The rows of Python and Java will fail."
 	@$(MAKE) $(SUBMAKE_FLAGS) run-speed
 
-run-speed: $(if $(PERF),,all)
+$(BUILD)/tests/speed/big-machine: %: %.o $(BUILD)/libperf.a
+	@echo "  LINK  $@"
+	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+run-speed: export BIG_MACHINE = $(abspath $(BUILD)/tests/speed/big-machine)
+run-speed: $(if $(PERF),,all) $(BUILD)/tests/speed/big-machine
 	@tests/speed/run '$(PEER)' --perf '$(or $(PERF),$(BUILD)/perf)' --runs '$(RUNS)' --rows '$(value ROWS)'
+
+-include $(BUILD)/tests/speed/big-machine.d

@@ -116,6 +116,8 @@ static int widest_text(const struct columns *columns, enum key_id key, int enoug
 		const u32 row = table->shown.count == table->rows.count ? (u32)i : table->shown.items[i];
 		const u64 value = width_class(table, row, key);
 
+		if (key == KEY_SYMBOL && row + 12 < table->rows.count)
+			table__prefetch_names(table, row + 12, row + 8, row + 4);
 		if (widest && value == previous && !columns->style->is_verbose)
 			continue;
 		previous = value;

@@ -72,3 +72,14 @@ record_walks() {
 		same_at_any_count script --show-mmap-events --show-task-events
 	done
 }
+
+@test "more stacks than a worker keeps to itself" {
+	require_command python3
+	craft perf.data tall
+	perf report -q --jobs 4 --no-children -s comm -g folded,0,caller,count >stacks 2>/dev/null
+	assert_equal "$(awk -F ';' 'NF == 100 { print $1 + 0 }' stacks | uniq -c | xargs)" "6000 2"
+	same_at_any_count report --no-children -s comm,sym -g folded,0
+	perf flame --jobs 1 -o one.html
+	perf flame --jobs 4 -o many.html
+	assert_same_file many.html one.html
+}

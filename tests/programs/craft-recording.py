@@ -237,6 +237,17 @@ def shuffled(out: Recording) -> None:
             out.end_round()
 
 
+def tall(out: Recording) -> None:
+    """6,000 stacks of 100 frames that share none, each sampled twice, far apart and under three names."""
+    out.sample_type |= CALLCHAIN
+    out.start_process()
+    for index in range(12000):
+        if index % 500 == 0:
+            out.add(COMM, out.pack("II", PID, PID), b"name-%d" % (index // 500 % 3), SECOND + index * 10**5)
+        chain = [*range(CODE + 1, CODE + 99), CODE + 100 + index % 100, CODE + 200 + index % 6000 // 100]
+        out.sample(chain[0], SECOND + index * 10**5 + 1, out.words(101, CONTEXT_USER, *chain))
+
+
 def varied(out: Recording) -> None:
     """Thousands of distinct addresses and periods, and thousands of ties, in a binary and outside any."""
     chance = random.Random(1)
@@ -296,6 +307,7 @@ CASES: dict[str, Callable[[Recording], None]] = {
     "ids-in-records": ids_in_records,
     "lost": lost,
     "shuffled": shuffled,
+    "tall": tall,
     "varied": varied,
     "from-zero": from_zero,
     "places": places,

@@ -16,6 +16,8 @@ from measure import Command
 MOST_TIME = 11
 MOST_MEMORY = 1.25
 
+MOST_SERIAL_SHARE = 0.15
+
 # With the lock limit that distributions give a login.
 AS_USER = ["prlimit", "--memlock=8388608", "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
@@ -89,6 +91,11 @@ def reading_costs(
     yield Result("10x: time", "", f"{grown.seconds:.3f} s", f"{slower:.1f}x", f"<= {MOST_TIME}x", slower <= MOST_TIME)
     met = bigger <= MOST_MEMORY
     yield Result("10x: memory", "", f"{grown.megabytes:.0f} MB", f"{bigger:.2f}x", f"<= {MOST_MEMORY}x", met)
+
+    for what, each in ("serial share", commands[1]), ("10x: serial", command):
+        stacks = [stack for _ in range(bench.runs) for stack in measure.own_stacks(bench.perf, each, bench.scratch)]
+        share = measure.serial_share(stacks)
+        yield Result(what, "", f"{share:.0%}", "", f"< {MOST_SERIAL_SHARE:.0%}", share < MOST_SERIAL_SHARE)
 
     # With several threads, more samples also show each of them more of the same stacks. One thread has met them all.
     cpu = str(min(os.sched_getaffinity(0)))

@@ -14,6 +14,9 @@ Command = Sequence[str]
 ENTRY_POINT = re.compile(r"_start$|__libc_start_main|_dl_start|(__GI_)?_*clone3?$|start_thread$")
 ENTRY_FRAMES = 3
 
+# The functions under which our perf works beside its serial thread.
+PARALLEL_JOBS = {"run_batch", "run_loop", "format_part", "load_symbols_aside"}
+
 
 class Failure(Exception):
     """A command did not do its job, so there is nothing to compare."""
@@ -48,6 +51,20 @@ def best_costs(commands: Sequence[Command], runs: int) -> list[Cost]:
     """The commands take turns, so that a busy spell of the machine falls on them all."""
     rounds = [[cost(command) for command in commands] for _ in range(runs)]
     return [min(costs) for costs in zip(*rounds)]
+
+
+def own_stacks(perf: str, command: Command, scratch: Path) -> list[set[str]]:
+    """The functions on each stack of a profile of the command."""
+    path = str(scratch / "own.data")
+    run([perf, "record", "-q", "-N", "-e", "cpu-clock", "-F", "4999", "-g", "-o", path, *command])
+    text = run([perf, "script", "--inline", "-F", "ip,sym", "-i", path], keep_output=True).stdout
+    return [set(re.findall(r"^\s+[0-9a-f]+ (\w+)", stack, re.M)) for stack in text.strip("\n").split("\n\n")]
+
+
+def serial_share(stacks: Sequence[set[str]]) -> float:
+    if not any(stack & {"main", "start_thread"} for stack in stacks):
+        raise Failure("the profile has no named stacks. Measure a perf that is not stripped.")
+    return sum(not stack & PARALLEL_JOBS for stack in stacks) / len(stacks)
 
 
 def count_lines(command: Command, pattern: str) -> int:

@@ -8,13 +8,13 @@ from statistics import median
 from typing import Iterator, Optional
 
 import measure
+import script_text
 import workloads
 from bench import Bench, Recording, Result, Row, Workload, reading_costs, smaller
 from measure import Command
 
 SAMPLED_ROW = r"^ +([0-9.]+% +)+[1-9]"  # under -n
 BARE_ROW = r"\] 0x[0-9a-f]{16}"
-SCRIPT_FRAME = r"^\s+[0-9a-f]+ "
 OUTPUT_TOLERANCE = 0.05
 TIMING_NOISE = 0.01
 MERGED_FILES = 100
@@ -34,13 +34,16 @@ def named_rows_and_other_samples(command: Command) -> tuple[int, int]:
 def reading(source: Recording, words: str, speed: float, memory: Optional[float], bench: Bench) -> Iterator[Result]:
     path = source(bench.peer)
     commands = [[perf, *words.split(), "-i", str(path)] for perf in (bench.peer, bench.perf)]
+    yield from reading_costs(bench, commands, path, speed, memory)
+    if words.startswith("script"):
+        verdicts = script_text.compare(commands[0], commands[1], is_unwound="dwarf" in path.name)
+        different = verdicts.pop(script_text.DIFFERENT, 0)
+        yield from (Result(what, "", str(count), "", "", None) for what, count in verdicts.most_common())
+        yield Result("other samples", "", str(different), "", "0", not different and script_text.EQUAL in verdicts)
+        return
     # Upstream repeats rows of callers: an inlined function for each function that holds it, and a bare address both
     # as an offset and as an address. So the rows that are compared are those with samples of their own.
-    if words.startswith("script"):
-        counts = {"frames": tuple(measure.count_lines(command, SCRIPT_FRAME) for command in commands)}
-    else:
-        counts = dict(zip(("named rows", "unnamed samples"), zip(*map(named_rows_and_other_samples, commands))))
-    yield from reading_costs(bench, commands, path, speed, memory)
+    counts = dict(zip(("named rows", "unnamed samples"), zip(*map(named_rows_and_other_samples, commands))))
     for what, (expected, printed) in counts.items():
         least = max(0 if what == "unnamed samples" else 1, expected * (1 - OUTPUT_TOLERANCE))
         yield Result(what, str(expected), str(printed), "", "as many", printed >= least)

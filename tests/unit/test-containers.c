@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 #include "util/base/cursor.h"
 #include "util/base/interner.h"
+#include "util/base/sort-text.h"
 #include "util/base/sort.h"
 
 #define MODEL_SIDE 64
@@ -110,6 +111,48 @@ TEST(sort_is_stable_and_agrees_with_qsort)
 	}
 }
 
+struct numbered_text {
+	char text[300];
+	u32 rank, number;
+};
+
+static const char *text_of(const void *item)
+{
+	return ((const struct numbered_text *)item)->text;
+}
+
+static int compare_text_then_rank(const void *left, const void *right)
+{
+	const struct numbered_text *a = left, *b = right;
+
+	return strcmp(a->text, b->text) ?: COMPARE(a->rank, b->rank);
+}
+
+TEST(texts_of_any_length_and_bytes_sort_stably)
+{
+	static const size_t prefixes[] = { 0, 6, 8, 15, 254, 280 }, count = 20000;
+	auto_free struct numbered_text *items = xcalloc(count, sizeof(*items));
+	auto_free bool *seen = xcalloc(count, sizeof(*seen));
+	u64 seed = 3;
+
+	for (u32 i = 0; i < count; i++) {
+		const size_t prefix = prefixes[next_random(&seed) % ARRAY_SIZE(prefixes)];
+
+		memset(items[i].text, 'a', prefix);
+		for (size_t at = prefix, end = prefix + next_random(&seed) % 5; at < end; at++)
+			items[i].text[at] = "\001az\377"[next_random(&seed) % 4];
+		items[i].rank = next_random(&seed) % 3;
+		items[i].number = i;
+	}
+	sort_by_text(items, count, sizeof(*items), text_of, compare_text_then_rank);
+	for (size_t i = 0; i < count; i++) {
+		assert_false(seen[items[i].number]);
+		seen[items[i].number] = true;
+		assert_true(!i || (compare_text_then_rank(&items[i - 1], &items[i])
+		                           ?: COMPARE(items[i - 1].number, items[i].number)) < 0);
+	}
+}
+
 TEST(cursor_swaps_and_stops_at_the_end)
 {
 	const u32 words[] = { 0x01020304, 0x05060708 };
@@ -135,6 +178,7 @@ int main(void)
 		cmocka_unit_test(interner_numbers_distinct_strings_and_never_moves_them),
 		cmocka_unit_test(arena_objects_are_aligned_and_apart),
 		cmocka_unit_test(sort_is_stable_and_agrees_with_qsort),
+		cmocka_unit_test(texts_of_any_length_and_bytes_sort_stably),
 		cmocka_unit_test(cursor_swaps_and_stops_at_the_end),
 	};
 

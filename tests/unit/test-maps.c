@@ -103,11 +103,47 @@ TEST(a_jit_can_add_maps_in_ascending_order)
 	maps__release(&snapshot);
 }
 
+TEST(a_tree_of_several_levels_loses_what_a_map_covers)
+{
+	enum {
+		COUNT = 20000
+	};
+	auto_free struct dso *dso = xcalloc(1, sizeof(*dso));
+	auto_free u64 *owners = xcalloc(COUNT, sizeof(u64)), *earlier = xcalloc(COUNT, sizeof(u64));
+	struct maps maps = { 0 }, snapshot = { 0 };
+	u64 seed = 1;
+
+	for (u64 version = 1; version <= 60000; version++) {
+		const u64 start = next_random(&seed) % COUNT,
+			  length = 1 + next_random(&seed) % (version % 997 ? 3 : 3000);
+		const u64 end = MIN(start + length, (u64)COUNT), owner = version % 7 ? version * COUNT : 0;
+
+		maps__insert(&maps, &(struct map){ start, end, owner + start, owner ? dso : NULL, false, false },
+		             version);
+		for (u64 address = start; address < end; address++)
+			owners[address] = owner;
+		if (version % 997)
+			continue;
+		for (u64 address = 0; address < COUNT; address++) {
+			const struct map *now = maps__find(&maps, address), *before = maps__find(&snapshot, address);
+
+			assert_int_equal(now ? map__offset(now, address) - address : 0, owners[address]);
+			assert_int_equal(before ? map__offset(before, address) - address : 0, earlier[address]);
+		}
+		maps__release(&snapshot);
+		snapshot = maps__share(&maps);
+		memcpy(earlier, owners, COUNT * sizeof(u64));
+	}
+	maps__release(&maps);
+	maps__release(&snapshot);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(snapshots_keep_their_contents_while_others_change),
 		cmocka_unit_test(a_jit_can_add_maps_in_ascending_order),
+		cmocka_unit_test(a_tree_of_several_levels_loses_what_a_map_covers),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

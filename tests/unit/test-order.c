@@ -69,6 +69,27 @@ TEST(rings_are_merged_as_a_stable_sort_would)
 	}
 }
 
+TEST(so_are_those_of_256_cpus)
+{
+	struct order_queue queue = { 0 };
+	record_vec sorted = { 0 };
+	u64 seed = 3, clocks[256] = { 0 };
+	s32 place = 0;
+
+	for (int round = 0; round < 6; round++) {
+		const u64 limit = queue.newest_time * 2 / 3;
+
+		for (size_t i = 0; i < 8 * ARRAY_SIZE(clocks); i++)
+			add_both(&queue, &sorted, clocks[i / 8] += next_random(&seed) % 3, place++);
+		flush_both(&queue, &sorted, limit);
+		assert_int_equal(queue.waiting, sorted.count);
+	}
+	flush_both(&queue, &sorted, UINT64_MAX);
+	assert_int_equal(queue.flushed_time, queue.newest_time);
+	order_queue__free(&queue);
+	vec_free(&sorted);
+}
+
 TEST(records_in_no_order_at_all_are_sorted)
 {
 	struct order_queue queue = { 0 };
@@ -103,6 +124,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(rings_are_merged_as_a_stable_sort_would),
+		cmocka_unit_test(so_are_those_of_256_cpus),
 		cmocka_unit_test(records_in_no_order_at_all_are_sorted),
 		cmocka_unit_test(the_median_releases_about_half),
 	};

@@ -151,12 +151,23 @@ static void complain(struct annotation_printer *printer, const struct location *
 	           location->symbol ? " in " : "", location__dso_name(location), cause->text);
 }
 
+static void prefetch_ahead(const struct table *table, size_t position)
+{
+	const struct location *next =
+		table__location(table, table->shown.items[MIN(position + 1, table->shown.count - 1)]);
+
+	table__prefetch_ahead(table, position);
+	profile__prefetch_hits(table->profile, table->options.series[0], next->symbol);
+}
+
 static int print_table(struct annotation_printer *printer, const struct table *table, struct error *err)
 {
 	vec_for_each(row, &table->shown) {
 		const struct location *location = table__location(table, *row);
 		const struct symbol *function = location__function(location);
 		struct error cause;
+
+		prefetch_ahead(table, (size_t)(row - table->shown.items));
 
 		/* A few stray addresses in a binary that has its symbols are no news. */
 		if (!function && (!location->dso || location->dso->problem == DSO_FINE))

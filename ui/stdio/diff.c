@@ -113,9 +113,12 @@ static void add_figure(struct diff_printer *printer, enum figure_kind kind, u32 
 
 	if (!printer->style->separator) {
 		size_t width = strlen(figure.title);
+		const struct table *table = printer->table;
 
-		vec_for_each(row, &printer->table->shown) {
-			const size_t length = strlen(cell_text(printer, &figure, *row));
+		/* If all rows are shown, their stored order is the faster way through them. */
+		for (u32 i = 0; i < table->shown.count; i++) {
+			const u32 row = table->shown.count == table->rows.count ? i : table->shown.items[i];
+			const size_t length = strlen(cell_text(printer, &figure, row));
 
 			width = MAX(width, length);
 		}
@@ -222,7 +225,8 @@ static void format_row(struct diff_printer *printer, u32 row, struct outbuf *out
 		const char *text = cell_text(printer, figure, row);
 
 		columns__format_gap(&printer->key_columns, figure == printer->figures.items, out);
-		outbuf__printf(out, "%*s", figure->width, text);
+		outbuf__fill(out, ' ', figure->width - (s64)strlen(text));
+		outbuf__puts(out, text);
 	}
 	if (printer->style->separator)
 		outbuf__puts(out, printer->style->separator);
@@ -242,8 +246,10 @@ static void format_table(const struct diff *diff, const struct table *table, con
 		format_title(&printer, out);
 		format_header(&printer, out);
 	}
-	vec_for_each(row, &table->shown)
-		format_row(&printer, *row, out);
+	for (size_t i = 0; i < table->shown.count; i++) {
+		table__prefetch_ahead(table, i);
+		format_row(&printer, table->shown.items[i], out);
+	}
 	vec_for_each(figure, &printer.figures)
 		free(figure->title);
 	vec_free(&printer.figures);

@@ -192,6 +192,17 @@ static struct process *process_of(struct machine *machine, const struct mapping 
 	return machine__thread(machine, (s32)mapping->pid, (s32)mapping->tid)->process;
 }
 
+static void list_dsos_by_path(struct machine *machine)
+{
+	while (machine->listed_dsos < machine->dsos->all.count) {
+		struct dso *dso = machine->dsos->all.items[machine->listed_dsos++];
+		const u64 path = hash_bytes(dso->identity.path, strlen(dso->identity.path));
+		const u64 number = ++hashmap__slot(&machine->dsos_by_path, path, 0)->number;
+
+		hashmap__slot(&machine->dsos_by_path, path, number)->pointer = dso;
+	}
+}
+
 /* 'perf inject' puts a build id into a pipe just before the first sample that needs it. */
 static void apply_build_id(struct machine *machine, const struct build_id_record *record)
 {
@@ -199,9 +210,11 @@ static void apply_build_id(struct machine *machine, const struct build_id_record
 		return;
 
 	const struct build_id id = identities__listed_id(&machine->identities, record->path);
+	const u64 path = hash_bytes(record->path, strlen(record->path));
 
-	vec_for_each(slot, &machine->dsos->all) {
-		struct dso *dso = *slot;
+	list_dsos_by_path(machine);
+	for (u64 i = 1; i <= hashmap__get(&machine->dsos_by_path, path, 0).number; i++) {
+		struct dso *dso = hashmap__get(&machine->dsos_by_path, path, i).pointer;
 		struct dso_identity *identity = &dso->identity;
 
 		if (identity->build_id.size || dso->image_loaded || dso->symbols_loaded ||
@@ -209,8 +222,7 @@ static void apply_build_id(struct machine *machine, const struct build_id_record
 		    (identity->kind == DSO_FILE && identity->recorded_at != machine->identities.header->modified))
 			continue;
 		identity->build_id = id;
-		hashmap__slot(&machine->late_ids, hash_bytes(identity->path, strlen(identity->path)), identity->inode)
-			->pointer = dso;
+		hashmap__slot(&machine->late_ids, path, identity->inode)->pointer = dso;
 	}
 }
 
@@ -355,6 +367,7 @@ void machine__free(struct machine *machine)
 	}
 	hashmap__free(&machine->threads);
 	hashmap__free(&machine->late_ids);
+	hashmap__free(&machine->dsos_by_path);
 	interner__free(&machine->comms);
 	maps__release(&machine->kernel_maps);
 	identities__free(&machine->identities);

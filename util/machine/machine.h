@@ -51,12 +51,14 @@ struct machine {
 	struct identities identities;
 	struct recorded_files recorded_files;
 	struct hashmap threads;
-	struct thread *recent_threads[64];
+	struct thread *recent_threads[1024];
 	struct interner comms;
 	struct maps kernel_maps;
 	struct dso *kernel;
 	struct jit_sections jit_sections;
-	struct hashmap late_ids; /* path and inode to a DSO that got its build id after it was mapped */
+	struct hashmap late_ids;     /* path and inode to a DSO that got its build id after it was mapped */
+	struct hashmap dsos_by_path; /* a path's hash with 0 to their count, and with 1 and up to each */
+	size_t listed_dsos;
 
 	VEC(struct exited_thread) exited;
 	size_t first_exited;

@@ -1,92 +1,120 @@
 #include "util/machine/maps.h"
 
-/* A treap: ordered by start address, and balanced by a priority that is a hash of it. */
-struct map_node {
-	struct map map;
-	struct map_node *left, *right;
-	u32 references;
-	u32 priority;
+/* Wide nodes make few levels, and each level is a cache miss to search and an allocation to change. */
+#define FANOUT 16
+
+/* A map in the middle of another leaves three in its place. */
+#define MOST_ENTRIES (FANOUT + 2)
+
+union map_entry {
+	struct map map; /* in a leaf */
+	struct {
+		u64 start, end; /* of its first and its last map */
+		struct map_node *child;
+	};
 };
 
-static struct map_node *share(struct map_node *node)
+/* A B+ tree whose nodes never change. Those that maps have left are not joined; empty ones go. */
+struct map_node {
+	u32 references;
+	u16 count;
+	bool is_leaf;
+	union map_entry entries[];
+};
+
+/* Its lines then arrive side by side. */
+static inline void prefetch_node(const struct map_node *node)
 {
-	if (node)
-		node->references++;
-	return node;
+	for (size_t at = 64; at < FANOUT * sizeof(union map_entry); at += 64)
+		prefetch((const void *)((uintptr_t)node + at));
 }
 
 static void release(struct map_node *node)
 {
-	while (node && !--node->references) {
-		struct map_node *right = node->right;
+	if (!node || --node->references)
+		return;
+	for (size_t i = 0; !node->is_leaf && i < node->count; i++)
+		prefetch(node->entries[i].child);
+	for (size_t i = 0; !node->is_leaf && i < node->count; i++)
+		release(node->entries[i].child);
+	free(node);
+}
 
-		release(node->left);
+static union map_entry new_node(const union map_entry *entries, size_t count, bool is_leaf)
+{
+	/* With few sizes, a node fits where another was. */
+	struct map_node *node = xmalloc(sizeof(*node) + (count > FANOUT / 4 ? FANOUT : FANOUT / 4) * sizeof(*entries));
+
+	*node = (struct map_node){ .references = 1, .count = (u16)count, .is_leaf = is_leaf };
+	memcpy(node->entries, entries, count * sizeof(*entries));
+	return (union map_entry){ .start = entries[0].start, .end = entries[count - 1].end, .child = node };
+}
+
+static size_t replace_in_leaf(const struct map_node *leaf, const struct map *map, union map_entry *to)
+{
+	const union map_entry *from = leaf->entries, *end = from + leaf->count;
+	size_t count = 0;
+
+	for (const union map_entry *old = from; old < end && old->start < map->start; old++)
+		to[count++].map = map__part(&old->map, 0, map->start);
+	if (map->dso)
+		to[count++].map = *map;
+	for (const union map_entry *old = from; old < end; old++) {
+		if (old->end > map->end)
+			to[count++].map = map__part(&old->map, map->end, UINT64_MAX);
+	}
+	return count;
+}
+
+static size_t replace(struct map_node *node, const struct map *map, union map_entry *to);
+
+/* Takes over a reference to each child. One gets the map, and those after it only lose what it covers. */
+static size_t replace_in_children(const struct map_node *node, const struct map *map, union map_entry *to)
+{
+	const union map_entry *old = node->entries, *end = old + node->count;
+	size_t count = 0;
+
+	while (old + 1 < end && old->end <= map->start)
+		to[count++] = *old++;
+	prefetch_node(old->child);
+	count += replace(old->child, map, to + count);
+	while (++old < end) {
+		if (old->start >= map->end)
+			to[count++] = *old;
+		else if (old->end <= map->end)
+			release(old->child);
+		else
+			count += replace(old->child, &(struct map){ .start = map->start, .end = map->end }, to + count);
+	}
+	return count;
+}
+
+/* Trades a reference to the node for the entries of the nodes that take its place: none, one or two. */
+static size_t replace(struct map_node *node, const struct map *map, union map_entry *to)
+{
+	const bool is_leaf = node->is_leaf, is_shared = --node->references;
+	union map_entry entries[MOST_ENTRIES];
+
+	for (size_t i = 0; is_shared && !is_leaf && i < node->count; i++)
+		node->entries[i].child->references++;
+
+	const size_t count = is_leaf ? replace_in_leaf(node, map, entries) : replace_in_children(node, map, entries);
+	const size_t first = count > FANOUT ? count / 2 : count;
+
+	if (!is_shared)
 		free(node);
-		node = right;
-	}
-}
-
-static struct map_node *new_node(const struct map *map)
-{
-	struct map_node *node = xmalloc(sizeof(*node));
-
-	*node = (struct map_node){ .map = *map, .references = 1, .priority = (u32)hash_pair(map->start, 0) };
-	return node;
-}
-
-/* Trades a reference for a node that nobody else sees, and so may change. */
-static struct map_node *unshare_node(struct map_node *node)
-{
-	if (node->references == 1)
-		return node;
-
-	struct map_node *copy = new_node(&node->map);
-
-	copy->left = share(node->left);
-	copy->right = share(node->right);
-	node->references--;
-	return copy;
-}
-
-static void split(struct map_node *node, u64 start, struct map_node **below, struct map_node **from)
-{
-	while (node) {
-		node = unshare_node(node);
-		if (node->map.start < start) {
-			*below = node;
-			below = &node->right;
-			node = node->right;
-		} else {
-			*from = node;
-			from = &node->left;
-			node = node->left;
-		}
-	}
-	*below = *from = NULL;
-}
-
-static struct map_node *join(struct map_node *low, struct map_node *high)
-{
-	struct map_node *root, **link = &root;
-
-	while (low && high) {
-		if (low->priority >= high->priority) {
-			*link = low = unshare_node(low);
-			link = &low->right;
-			low = low->right;
-		} else {
-			*link = high = unshare_node(high);
-			link = &high->left;
-			high = high->left;
-		}
-	}
-	*link = low ? low : high;
-	return root;
+	if (first)
+		to[0] = new_node(entries, first, is_leaf);
+	if (count > first)
+		to[1] = new_node(entries + first, count - first, is_leaf);
+	return !!first + (count > first);
 }
 
 struct maps maps__share(const struct maps *maps)
 {
-	return (struct maps){ share(maps->root), maps->version };
+	if (maps->root)
+		maps->root->references++;
+	return *maps;
 }
 
 void maps__release(struct maps *maps)
@@ -95,49 +123,44 @@ void maps__release(struct maps *maps)
 	*maps = (struct maps){ 0 };
 }
 
-const struct map *maps__find(const struct maps *maps, u64 address)
-{
-	const struct map_node *node = maps->root;
-
-	while (node && address - node->map.start >= node->map.end - node->map.start)
-		node = address < node->map.start ? node->left : node->right;
-	return node ? &node->map : NULL;
-}
-
 const struct map *maps__next(const struct maps *maps, u64 address)
 {
-	const struct map *next = NULL;
-
 	for (const struct map_node *node = maps->root; node;) {
-		if (node->map.end > address) {
-			next = &node->map;
-			node = node->left;
-		} else {
-			node = node->right;
+		const union map_entry *entry = node->entries;
+
+		while (entry->end <= address) {
+			if (++entry == node->entries + node->count)
+				return NULL;
 		}
+		if (node->is_leaf)
+			return &entry->map;
+		node = entry->child;
+		prefetch_node(node);
 	}
-	return next;
+	return NULL;
+}
+
+const struct map *maps__find(const struct maps *maps, u64 address)
+{
+	const struct map *map = maps__next(maps, address);
+
+	return map && map->start <= address ? map : NULL;
 }
 
 void maps__insert(struct maps *maps, const struct map *map, u64 version)
 {
-	if (map->start >= map->end)
+	/* A copy, since `map` may lie in a node that goes. */
+	const union map_entry new = { *map };
+	union map_entry roots[2];
+	size_t count = 0;
+
+	if (new.start >= new.end)
 		return;
-
-	const struct map *first = maps__find(maps, map->start), *last = maps__find(maps, map->end - 1);
-
-	/* What is left of the maps that the new one overlaps in part. */
-	const struct map head = first ? map__part(first, 0, map->start) : (struct map){ 0 };
-	const struct map tail = last ? map__part(last, map->end, UINT64_MAX) : (struct map){ 0 };
-	const struct map *const pieces[] = { &head, map, &tail };
-	struct map_node *below, *covered, *above;
-
-	split(maps->root, first ? head.start : map->start, &below, &covered);
-	split(covered, map->end, &covered, &above);
-	release(covered);
-	for (size_t i = 0; i < ARRAY_SIZE(pieces); i++) {
-		if (pieces[i]->dso && pieces[i]->start < pieces[i]->end)
-			below = join(below, new_node(pieces[i]));
-	}
-	*maps = (struct maps){ join(below, above), version };
+	if (maps->root)
+		count = replace(maps->root, &new.map, roots);
+	else if (new.map.dso)
+		roots[count++] = new_node(&new, 1, true);
+	if (count == 2)
+		roots[0] = new_node(roots, count, false);
+	*maps = (struct maps){ count ? roots[0].child : NULL, version };
 }

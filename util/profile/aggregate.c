@@ -98,13 +98,18 @@ static u32 renumber(const u32 *locations, u32 location)
 	return locations[location & ~LOCATION_HIDDEN] | (location & LOCATION_HIDDEN);
 }
 
-static void merge_stacks(struct aggregate *into, const struct aggregate *from)
+void aggregate__merge_stacks(struct aggregate *into, const struct aggregate *from, u32_vec *numbers)
 {
-	auto_free u32 *locations = xreallocarray(NULL, from->locations.count, sizeof(u32));
-	const size_t count = from->stacks.nodes.count;
+	const size_t count = from->stacks.nodes.count, known = numbers->count;
 	auto_free u32 *nodes = xreallocarray(NULL, count, sizeof(u32));
 
-	aggregate__add_locations(into, from->locations.items, from->locations.count, locations);
+	vec_grow_zeroed(numbers, from->locations.count);
+
+	u32 *locations = numbers->items;
+
+	if (numbers->count > known)
+		aggregate__add_locations(into, from->locations.items + known, numbers->count - known,
+		                         locations + known);
 	nodes[0] = 0;
 	for (size_t i = 1; i < count; i++) {
 		const struct stack_node *node = &from->stacks.nodes.items[i];
@@ -126,12 +131,24 @@ static void merge_stacks(struct aggregate *into, const struct aggregate *from)
 	for (size_t i = 1; i < count; i++)
 		weight__add(&into->stacks.nodes.items[nodes[i]].self, from->stacks.nodes.items[i].self);
 	timeline__merge(&into->timeline, &from->timeline, nodes);
-	heap_usage__merge(&into->heap, &from->heap);
+}
+
+void aggregate__forget_stacks(struct aggregate *aggregate)
+{
+	stack_table__free(&aggregate->stacks);
+	stack_table__init(&aggregate->stacks);
+	interner__free(&aggregate->contexts);
+	timeline__free(&aggregate->timeline);
+	aggregate->contexts = (struct interner){ 0 };
+	aggregate->timeline = (struct timeline){ 0 };
 }
 
 void aggregate__merge(struct aggregate *into, const struct aggregate *from)
 {
-	merge_stacks(into, from);
+	auto_vec u32_vec numbers = { 0 };
+
+	aggregate__merge_stacks(into, from, &numbers);
+	heap_usage__merge(&into->heap, &from->heap);
 	vec_for_each(hit, &from->hits.all)
 		hits__add(&into->hits, hit);
 	vec_grow_zeroed(&into->totals, from->totals.count);

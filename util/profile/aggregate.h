@@ -18,3 +18,7 @@ void aggregate__add_locations(struct aggregate *aggregate, const struct location
                               u32 *numbers);
 void aggregate__name_thread(struct aggregate *aggregate, u64 key, u64 id, const struct thread_name *name);
 void aggregate__merge(struct aggregate *into, const struct aggregate *from);
+
+/* Only the stacks, with their contexts and times. `numbers` keeps, between calls, each location's number in `into`. */
+void aggregate__merge_stacks(struct aggregate *into, const struct aggregate *from, u32_vec *numbers);
+void aggregate__forget_stacks(struct aggregate *aggregate);

@@ -3,6 +3,9 @@
 #include "util/profile/series.h"
 #include "util/profile/thread-counts.h"
 
+/* A worker may keep this many nodes of stacks, about 3 MB, however few are shared. */
+#define PRIVATE_NODES (1 << 16)
+
 struct profile *profile__new(const struct profile_options *options)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
@@ -13,6 +16,7 @@ struct profile *profile__new(const struct profile_options *options)
 			key_list__add(&profile->context_keys, options->keys.ids[i]);
 	}
 	pthread_mutex_init(&profile->strings_lock, NULL);
+	pthread_mutex_init(&profile->spill_lock, NULL);
 	return profile;
 }
 
@@ -31,21 +35,46 @@ void profile__delete(struct profile *profile)
 	vec_free(&profile->series);
 	vec_free(&profile->series_of_event);
 	vec_free(&profile->cpus);
+	aggregate__free(&profile->spilled);
 	aggregate__free(&profile->all);
 	stack_tree__free(&profile->tree);
 	sample_filter__free(&profile->filter);
 	interner__free(&profile->strings);
 	pthread_mutex_destroy(&profile->strings_lock);
+	pthread_mutex_destroy(&profile->spill_lock);
 	free(profile);
+}
+
+/*
+ * In time each worker would meet every stack, and memory would be the threads times the stacks. So together they keep
+ * only as many nodes as they have passed on. One that finds another at it goes on for a while.
+ */
+static __attribute__((noinline)) void spill(struct profile *profile, struct collector *collector, size_t threads)
+{
+	struct aggregate *spilled = &profile->spilled;
+
+	if (collector->aggregate.stacks.nodes.count > collector->most_nodes + PRIVATE_NODES / 2)
+		pthread_mutex_lock(&profile->spill_lock);
+	else if (pthread_mutex_trylock(&profile->spill_lock))
+		return;
+	collector__flush(collector);
+	if (!spilled->stacks.nodes.count)
+		aggregate__init(spilled);
+	aggregate__merge_stacks(spilled, &collector->aggregate, &collector->spilled_locations);
+	collector->most_nodes = MAX(spilled->stacks.nodes.count / threads, (size_t)PRIVATE_NODES);
+	pthread_mutex_unlock(&profile->spill_lock);
+	collector__forget_stacks(collector);
 }
 
 void profile__add_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
-	const struct profile *profile = context;
+	struct profile *profile = context;
+	struct collector *collector = profile->collectors.items[worker->index];
 
+	if (unlikely(collector->aggregate.stacks.nodes.count > collector->most_nodes))
+		spill(profile, collector, (size_t)worker->session->threads);
 	if (likely(event->evsel->index < profile->series_of_event.count))
-		collector__add(profile->collectors.items[worker->index], worker, event, sample,
-		               profile->series_of_event.items[event->evsel->index]);
+		collector__add(collector, worker, event, sample, profile->series_of_event.items[event->evsel->index]);
 	else
 		worker->malformed++;
 }
@@ -64,8 +93,12 @@ void profile__add_collectors(struct profile *profile, const struct session *sess
 {
 	const char *host = session->header->hostname ? session->header->hostname : "[unknown]";
 
-	while (profile->collectors.count < (size_t)session->threads)
+	while (profile->collectors.count < (size_t)session->threads) {
 		vec_push(&profile->collectors, collector__new(profile));
+
+		/* Two workers hold each stack twice at most, which spilling would not better. */
+		(*vec_last(&profile->collectors))->most_nodes = session->threads > 2 ? PRIVATE_NODES : SIZE_MAX;
+	}
 	vec_for_each(collector, &profile->collectors)
 		collector__start_session(*collector, profile__string(profile, host, strlen(host)));
 }
@@ -149,7 +182,11 @@ void profile__finish(struct profile *profile)
 		if (!largest || (*collector)->aggregate.stacks.nodes.count > largest->aggregate.stacks.nodes.count)
 			largest = *collector;
 	}
-	if (largest) {
+	if (profile->spilled.stacks.nodes.count) {
+		profile->all = profile->spilled;
+		profile->spilled = (struct aggregate){ 0 };
+		largest = NULL;
+	} else if (largest) {
 		profile->all = largest->aggregate;
 		largest->aggregate = (struct aggregate){ 0 };
 	} else {

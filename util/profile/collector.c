@@ -46,6 +46,15 @@ void collector__flush(struct collector *collector)
 	pending__clear(pending);
 }
 
+void collector__forget_stacks(struct collector *collector)
+{
+	aggregate__forget_stacks(&collector->aggregate);
+	for (size_t i = 0; i < RECENT_THREADS; i++) {
+		collector->threads[i].root = 0;
+		collector->threads[i].stack.frames.count = 0;
+	}
+}
+
 void collector__start_session(struct collector *collector, const char *host)
 {
 	collector__flush(collector);
@@ -63,6 +72,7 @@ void collector__delete(struct collector *collector)
 	for (size_t i = 0; i < RECENT_THREADS; i++)
 		vec_free(&collector->threads[i].stack.frames);
 	aggregate__free(&collector->aggregate);
+	vec_free(&collector->spilled_locations);
 	pending__free(&collector->pending);
 	vec_free(&collector->waiting_addresses);
 	hashmap__free(&collector->texts);

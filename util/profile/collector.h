@@ -51,6 +51,8 @@ struct waiting_address {
 struct collector {
 	struct profile *profile;
 	struct aggregate aggregate;
+	size_t most_nodes;         /* of its stack table, before it spills */
+	u32_vec spilled_locations; /* the number of each of its locations in profile->spilled */
 	struct pending pending;
 	VEC(struct waiting_address) waiting_addresses;
 	u32 stack_flags;
@@ -115,3 +117,6 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 
 /* Until then the aggregate lacks the last samples. */
 void collector__flush(struct collector *collector);
+
+/* Between samples, after a flush. Its locations stay. */
+void collector__forget_stacks(struct collector *collector);

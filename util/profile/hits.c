@@ -1,5 +1,6 @@
 #include "util/profile/hits.h"
 
+#include "util/base/sort.h"
 #include "util/profile/profile.h"
 
 void hits__add(struct hits *hits, const struct hit *hit)
@@ -15,24 +16,33 @@ void hits__add(struct hits *hits, const struct hit *hit)
 	place->number = hits->all.count;
 }
 
-static int compare_functions(const struct hit *a, const struct hit *b)
+static bool is_same_function(const struct hit *a, const struct hit *b)
 {
-	return a->symbol != b->symbol ? COMPARE((uintptr_t)a->symbol, (uintptr_t)b->symbol)
-	                              : COMPARE(a->series, b->series);
-}
-
-static int compare_hits(const void *a, const void *b)
-{
-	const struct hit *left = a, *right = b;
-	const int order = compare_functions(left, right);
-
-	return order ? order : COMPARE(left->offset, right->offset);
+	return a->symbol == b->symbol && a->series == b->series;
 }
 
 void hits__finish(struct hits *hits)
 {
+	const size_t count = hits->all.count;
+	auto_free struct hit *unsorted = hits->all.items;
+	auto_free struct keyed *order = xcalloc(count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct keyed){ (u64)unsorted[i].series << 32 | unsorted[i].offset, i };
+	sort_keyed(order, count);
+	for (size_t i = 0; i < count; i++)
+		order[i].key = (uintptr_t)unsorted[order[i].value].symbol;
+	sort_keyed(order, count);
 	hashmap__free(&hits->places);
-	vec_sort(&hits->all, compare_hits);
+	hits->all = (typeof(hits->all)){ 0 };
+	vec_reserve(&hits->all, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct hit *hit = &unsorted[order[i].value];
+
+		if (!i || !is_same_function(hit, vec_last(&hits->all)))
+			hashmap__slot(&hits->places, (uintptr_t)hit->symbol, hit->series)->number = i + 1;
+		vec_push(&hits->all, *hit);
+	}
 }
 
 void hits__free(struct hits *hits)
@@ -43,19 +53,17 @@ void hits__free(struct hits *hits)
 
 const struct hit *profile__hits(const struct profile *profile, u32 series, const struct symbol *symbol, size_t *count)
 {
-	const struct hit wanted = { .symbol = symbol, .series = series }, *all = profile->all.hits.all.items;
-	const size_t size = profile->all.hits.all.count;
-	size_t first = 0;
+	const struct hits *hits = &profile->all.hits;
+	const u64 place = hashmap__get(&hits->places, (uintptr_t)symbol, series).number;
+	const struct hit *first = place ? &hits->all.items[place - 1] : NULL;
 
-	for (size_t end = size; first < end;) {
-		const size_t middle = first + (end - first) / 2;
-
-		if (compare_functions(&all[middle], &wanted) < 0)
-			first = middle + 1;
-		else
-			end = middle;
-	}
-	for (*count = 0; first + *count < size && !compare_functions(&all[first + *count], &wanted);)
+	for (*count = 0; first && place + *count <= hits->all.count && is_same_function(first, first + *count);)
 		++*count;
-	return *count ? &all[first] : NULL;
+	return first;
+}
+
+void profile__prefetch_hits(const struct profile *profile, u32 series, const struct symbol *symbol)
+{
+	if (profile->all.hits.places.count)
+		prefetch(hashmap__home(&profile->all.hits.places, (uintptr_t)symbol, series));
 }

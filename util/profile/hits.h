@@ -15,8 +15,9 @@ struct hit {
 
 struct hits {
 	VEC(struct hit) all;
-	struct hashmap
-		places; /* (symbol, series and offset) to a place in `all`, plus one; dropped by hits__finish() */
+
+	/* (symbol, series and offset) to a place in `all`, plus one. Once finished: (symbol, series) to the first. */
+	struct hashmap places;
 };
 
 void hits__add(struct hits *hits, const struct hit *hit);
@@ -27,3 +28,4 @@ struct profile;
 
 /* The hits of a finished profile in one function, by rising offset. They are valid until the profile changes. */
 const struct hit *profile__hits(const struct profile *profile, u32 series, const struct symbol *symbol, size_t *count);
+void profile__prefetch_hits(const struct profile *profile, u32 series, const struct symbol *symbol);

@@ -9,7 +9,9 @@ static u64 key_by_name(struct collector *collector, const struct location *locat
 
 	/* The padding leaves room for KEY_HAS_LINE. */
 	name->size = 0;
-	outbuf__printf(name, "%-16s\n%u\n", location__dso_name(location), location->cpumode);
+	outbuf__puts(name, location__dso_name(location));
+	outbuf__fill(name, ' ', 2 * KEY_HAS_LINE - (s64)name->size);
+	outbuf__put(name, (const char[]){ '\n', (char)('0' + location->cpumode), '\n' }, 3);
 	if (!collector->profile->options.by_name)
 		outbuf__put_u32(name, location->dso->index);
 	if (location->symbol)

@@ -1,4 +1,5 @@
 /* Recognizes a binary under another name, and a function under another of the compiler's suffixes. */
+#include "util/base/sort.h"
 #include "util/base/text.h"
 #include "util/profile/pairing.h"
 
@@ -18,7 +19,8 @@ struct sampled_binary {
 	enum dso_kind kind;
 	u32 input;
 	u64 samples;
-	struct hashmap functions; /* interned name to samples */
+	keyed_vec symbols;        /* their addresses, with samples */
+	struct hashmap functions; /* interned name to samples; made of those once the binary lacks a namesake */
 	u64_vec builds;
 	const struct sampled_binary *compared_with; /* last */
 };
@@ -40,10 +42,9 @@ typedef VEC(struct binary_match) candidate_vec;
 
 /* A function's samples in one recording. */
 struct sampled_function {
-	const char *binary, *name; /* interned */
+	const char *binary, *name, *stem; /* interned; the last two only if some copy of it has a suffix */
 	struct location *location;
 	u32 input;
-	u32 stem_length;
 };
 
 struct name_survey {
@@ -51,10 +52,12 @@ struct name_survey {
 	VEC(struct sampled_binary) binaries;
 	struct hashmap binary_ids; /* (name, input) to index plus one */
 	VEC(struct sampled_function) sightings;
+	VEC(const char *) dso_names; /* interned, by index */
 };
 
 /* The search for the old binaries that the new ones of a recording may be. */
 struct match_search {
+	struct profile *profile;
 	struct hashmap sharers; /* (build or interned function, enum trait) to a sharer_vec of unmatched old binaries */
 	candidate_vec candidates;
 };
@@ -70,6 +73,8 @@ u32 function_stem_length(const char *name)
 		                                ".llvm.", ".__uniq.",    " [clone " };
 	size_t length = strlen(name);
 
+	if (!strpbrk(name, ".["))
+		return (u32)length;
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
 		const char *suffix = strstr(name, suffixes[i]);
 
@@ -100,7 +105,8 @@ static struct sampled_binary *find_binary(const struct name_survey *survey, cons
 
 static void add_samples(struct name_survey *survey, struct location *location, u32 input, u64 samples)
 {
-	const char *name = intern(survey, location->dso->name);
+	const char **known = vec_item_for(&survey->dso_names, location->dso->index);
+	const char *name = *known = *known ?: intern(survey, location->dso->name);
 	union hashmap_value *id = hashmap__slot(&survey->binary_ids, (uintptr_t)name, input);
 
 	if (!id->number) {
@@ -115,14 +121,8 @@ static void add_samples(struct name_survey *survey, struct location *location, u
 	binary->samples += samples;
 	if (!location->symbol)
 		return;
-
-	const char *function = intern(survey, symbol__name(location->symbol));
-	const u32 length = function_stem_length(function);
-	const char *stem = profile__string(survey->pairing->profile, function, length);
-
-	vec_push(&survey->sightings, (struct sampled_function){ name, function, location, input, length });
-	if (!is_commonplace(stem))
-		hashmap__slot(&binary->functions, (uintptr_t)stem, 0)->number += samples;
+	vec_push(&survey->sightings, (struct sampled_function){ .binary = name, .location = location, .input = input });
+	vec_push(&binary->symbols, (struct keyed){ (uintptr_t)location->symbol, samples });
 }
 
 static void take_survey(struct name_survey *survey, const struct dsos *dsos)
@@ -221,10 +221,23 @@ static void compare_with_sharers(struct match_search *search, u64 value, enum tr
 	}
 }
 
+static void list_functions(struct profile *profile, struct sampled_binary *binary)
+{
+	vec_for_each(sampled, &binary->symbols) {
+		const char *name = symbol__name((const struct symbol *)(uintptr_t)sampled->key);
+		const char *stem = profile__string(profile, name, function_stem_length(name));
+
+		if (!is_commonplace(stem))
+			hashmap__slot(&binary->functions, (uintptr_t)stem, 0)->number += sampled->value;
+	}
+	vec_free(&binary->symbols);
+}
+
 static void visit_traits(struct match_search *search, struct sampled_binary *binary,
                          void (*visit)(struct match_search *search, u64 value, enum trait trait,
                                        struct sampled_binary *binary))
 {
+	list_functions(search->profile, binary);
 	vec_for_each(build, &binary->builds)
 		visit(search, *build, TRAIT_BUILD, binary);
 	hashmap_for_each(function, &binary->functions)
@@ -233,7 +246,7 @@ static void visit_traits(struct match_search *search, struct sampled_binary *bin
 
 static candidate_vec find_candidates(const struct name_survey *survey, u32 input, const struct hashmap *uses)
 {
-	struct match_search search = { 0 };
+	struct match_search search = { .profile = survey->pairing->profile };
 
 	vec_for_each(old, &survey->binaries) {
 		if (old->input < input && !is_used(uses, old->alias))
@@ -285,10 +298,7 @@ static void pair_binaries(struct name_survey *survey, u32 input)
 
 static int compare_stems(const struct sampled_function *a, const struct sampled_function *b)
 {
-	int order = COMPARE((uintptr_t)a->binary, (uintptr_t)b->binary);
-
-	order = order ? order : COMPARE(a->stem_length, b->stem_length);
-	return order ? order : memcmp(a->name, b->name, a->stem_length);
+	return COMPARE((uintptr_t)a->binary, (uintptr_t)b->binary) ?: COMPARE((uintptr_t)a->stem, (uintptr_t)b->stem);
 }
 
 static int compare_sightings(const void *left, const void *right)
@@ -320,10 +330,35 @@ static void unify_copies(struct sample_filter *filter, const struct sampled_func
 	}
 }
 
+/* Leaves only the functions of which some copy has a suffix. They are few. */
+static void keep_suffixed(struct name_survey *survey, struct interner *stems)
+{
+	vec_for_each(location, &survey->pairing->profile->all.locations) {
+		const char *name = location->symbol ? symbol__name(location->symbol) : "";
+		const u32 length = function_stem_length(name);
+
+		if (name[length])
+			interner__add(stems, name, length);
+	}
+	for (size_t i = 0; stems->values.count && i < survey->sightings.count; i++) {
+		struct sampled_function *sighting = &survey->sightings.items[i];
+		const char *name = symbol__name(sighting->location->symbol);
+		const s64 stem = interner__find(stems, name, function_stem_length(name));
+
+		if (stem >= 0) {
+			sighting->name = intern(survey, name);
+			sighting->stem = interner__bytes(stems, (u32)stem);
+		}
+	}
+	vec_keep_if(sighting, &survey->sightings, sighting->stem);
+}
+
 static void pair_functions(struct name_survey *survey)
 {
 	struct sampled_function *all = survey->sightings.items;
+	struct interner stems = { 0 };
 
+	keep_suffixed(survey, &stems);
 	vec_for_each(sighting, &survey->sightings)
 		sighting->binary = find_binary(survey, sighting->binary, sighting->input)->alias;
 	vec_sort(&survey->sightings, compare_sightings);
@@ -332,6 +367,7 @@ static void pair_functions(struct name_survey *survey)
 			end++;
 		unify_copies(&survey->pairing->profile->filter, &all[first], end - first);
 	}
+	interner__free(&stems);
 }
 
 /* A filter that names a binary in one recording must select it in all, or its functions would seem new or gone. */
@@ -364,9 +400,11 @@ void pairing__match_names(struct pairing *pairing, const struct dsos *dsos)
 	widen_dso_filter(pairing, dsos);
 	vec_for_each(binary, &survey.binaries) {
 		hashmap__free(&binary->functions);
+		vec_free(&binary->symbols);
 		vec_free(&binary->builds);
 	}
 	vec_free(&survey.binaries);
 	hashmap__free(&survey.binary_ids);
 	vec_free(&survey.sightings);
+	vec_free(&survey.dso_names);
 }

@@ -2,8 +2,8 @@
  * Samples, aggregated: a tree of distinct stacks under the contexts that they were seen in. Its size follows the
  * number of distinct stacks, not of samples. Tables and call graphs are views of it.
  *
- * Each worker fills a private copy, and the copies are merged at the end. Numbers of locations, contexts and nodes
- * therefore vary from run to run, and nothing that is shown may depend on them.
+ * Each worker fills a private copy, which is merged at the end or when it grows large. Numbers of locations, contexts
+ * and nodes therefore vary from run to run, and nothing that is shown may depend on them.
  */
 #pragma once
 
@@ -107,6 +107,8 @@ struct profile {
 	struct interner strings;
 
 	VEC(struct collector *) collectors;
+	pthread_mutex_t spill_lock;
+	struct aggregate spilled; /* the stacks that they have passed on; zeroed until there are some */
 
 	/* After profile__finish(). */
 	struct aggregate all;

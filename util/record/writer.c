@@ -386,19 +386,20 @@ static void *run(void *argument)
 	return NULL;
 }
 
-static int count_threads(const struct record_writer_options *options, const struct evlist *evlist)
+static int count_threads(const struct record_writer_options *options, const struct evlist *evlist, size_t cpus)
 {
 	const bool unwinds = options->unwind && (evlist__sample_types(evlist) & PERF_SAMPLE_STACK_USER);
 
-	return unwinds ? (int)MIN(2 + sysconf(_SC_NPROCESSORS_ONLN) / CPUS_PER_THREAD, MAX_WORKERS) : 1;
+	return unwinds ? (int)MIN(2 + cpus / CPUS_PER_THREAD, (size_t)MAX_WORKERS) : 1;
 }
 
 struct record_writer *record_writer__new(const struct record_writer_options *options, struct header *header,
                                          struct backlog *backlog, struct error *err)
 {
-	const struct session_options session_options = { .jobs = count_threads(options, &header->evlist),
-		                                         .queue_size =
-		                                                 options->flight_recorder ? FLIGHT_QUEUE_SIZE : 0 };
+	const struct session_options session_options = {
+		.jobs = count_threads(options, &header->evlist, backlog->capture->cpus.count),
+		.queue_size = options->flight_recorder ? FLIGHT_QUEUE_SIZE : 0
+	};
 	const struct perf_event_attr *first = &evlist__at(&header->evlist, 0)->attr;
 	struct record_writer *self = xcalloc(1, sizeof(*self));
 

@@ -6,6 +6,8 @@
 
 #include "util/base/sort.h"
 
+#define PREFETCH_DISTANCE 8
+
 enum walk_direction {
 	WALK_UP,         /* towards the outermost caller */
 	WALK_DOWN_OWN,   /* from the outermost caller towards the row's own samples */
@@ -160,9 +162,15 @@ static void start_downward(const struct build *build, u32 first_node)
 	struct weight sum = { 0 };
 
 	tree->own_samples.count = 0;
-	for (u32 node = first_node; node; node = table->next_node[node]) {
+	tree->order.count = 0;
+	for (u32 node = first_node, covered = 0; node; node = table->next_node[node]) {
 		const struct weight self = stack_tree__self(&table->profile->tree, node);
 
+		/* `order` gets the outermost places. Following the list again would wait for memory at each. */
+		if (table->options.children && node >= covered) {
+			vec_push(&tree->order, (struct keyed){ .value = node });
+			covered = build->stacks[node].end;
+		}
 		if (self.count)
 			vec_push(&tree->own_samples, (struct own_sample){ node, sum });
 		weight__add(&sum, self);
@@ -179,12 +187,8 @@ static void start_downward(const struct build *build, u32 first_node)
 		end = find_own(build, first, own_count, build->stacks[context].end);
 		step_towards_own(build, context, first, end);
 	}
-	for (u32 node = first_node, covered = 0; node && table->options.children; node = table->next_node[node]) {
-		if (node >= covered) {
-			add_downward_walker(build, node, WALK_DOWN_OTHER, 0, own_count);
-			covered = build->stacks[node].end;
-		}
-	}
+	vec_for_each(outermost, &tree->order)
+		add_downward_walker(build, (u32)outermost->value, WALK_DOWN_OTHER, 0, own_count);
 }
 
 static u32 location_of(const struct build *build, size_t walker)
@@ -290,8 +294,12 @@ void call_tree__build(struct call_tree *tree, const struct table *table, u32 row
 		const struct pending_node next = tree->pending.items[--tree->pending.count];
 
 		tree->walkers.count = next.walkers_in_use;
-		for (size_t i = next.first_walker; i < next.end_walker; i++)
+		for (size_t i = next.first_walker; i < next.end_walker; i++) {
+			prefetch(&build.stacks[tree->walkers.items[MIN(i + PREFETCH_DISTANCE, next.end_walker - 1)]
+			                               .node +
+			                       1]);
 			step(&build, tree->walkers.items[i]);
+		}
 		add_children(&build, next.node, next.walkers_in_use);
 	}
 }

@@ -1,4 +1,5 @@
 /* From the profile's locations to frames: what each is called, what kind it is, and which are one. */
+#include "util/base/sort-text.h"
 #include "util/profile/pairing.h"
 #include "util/report/flame.h"
 
@@ -88,6 +89,11 @@ static int compare_frames(const void *left, const void *right)
 	return order ? order : COMPARE(location__function(a->location)->start, location__function(b->location)->start);
 }
 
+static const char *name_of_frame(const void *frame)
+{
+	return ((const struct flame_frame *)frame)->name;
+}
+
 static void demangle_all(const struct profile *profile)
 {
 	auto_vec symbol_list symbols = { 0 };
@@ -121,7 +127,8 @@ u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
 
 	auto_free u32 *ranks = xcalloc(namer.frames.count, sizeof(u32));
 
-	vec_sort(&namer.frames, compare_frames);
+	sort_by_text(namer.frames.items, namer.frames.count, sizeof(*namer.frames.items), name_of_frame,
+	             compare_frames);
 	vec_for_each(each, &namer.frames) {
 		ranks[each->number] = (u32)flame->frames.count;
 		vec_push(&flame->frames, each->frame);

@@ -1,6 +1,7 @@
 /* Merges the profile's stacks by frame, drops those that the filters emptied, and puts the rest in order. */
 #include "util/report/flame.h"
 
+#include "util/base/sort-text.h"
 #include "util/base/sort.h"
 #include "util/profile/pairing.h"
 
@@ -28,6 +29,11 @@ static int compare_tracks(const void *left, const void *right)
 	order = order ? order : COMPARE(a->tid, b->tid);
 	order = order ? order : COMPARE(a->event, b->event);
 	return order ? order : COMPARE(a->is_baseline, b->is_baseline);
+}
+
+static const char *name_of_track(const void *track)
+{
+	return ((const struct flame_track *)track)->comm;
 }
 
 /* The one name that only this side has, or NULL. Names are interned. */
@@ -84,7 +90,7 @@ static void list_tracks(struct flame *flame, const struct series_use *uses, cons
 			vec_push(&all, (struct numbered_track){ track, context });
 	}
 	pair_renamed_thread(all.items, all.count);
-	vec_sort(&all, compare_tracks);
+	sort_by_text(all.items, all.count, sizeof(*all.items), name_of_track, compare_tracks);
 	vec_for_each(each, &all) {
 		if (!flame->tracks.count || compare_tracks(vec_last(&flame->tracks), &each->track))
 			vec_push(&flame->tracks, each->track);

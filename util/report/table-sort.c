@@ -4,6 +4,7 @@
  */
 #include <math.h>
 
+#include "util/base/sort-text.h"
 #include "util/base/sort.h"
 #include "util/base/workers.h"
 #include "util/report/table.h"
@@ -103,9 +104,33 @@ static const struct location *location_in(const struct keyed *item)
 
 static int compare_functions(const void *left, const void *right)
 {
-	const struct location *a = location_in(left), *b = location_in(right);
+	return location__compare(location_in(left), location_in(right));
+}
 
-	return a && b ? location__compare(a, b) : COMPARE(!a, !b);
+static const char *text_in(const void *item)
+{
+	return (const char *)(uintptr_t)((const struct keyed *)item)->key ?: "";
+}
+
+static const char *function_name_in(const void *item)
+{
+	return symbol__name(location_in(item)->symbol);
+}
+
+static void sort_functions(keyed_vec *values)
+{
+	size_t named = values->count;
+
+	/* The values are distinct, so one at most stands for the bare addresses. */
+	for (size_t i = 0; i < named; i++) {
+		const struct keyed value = values->items[i];
+
+		if (!value.key) {
+			memmove(&values->items[i], &values->items[i + 1], (--named - i) * sizeof(value));
+			values->items[named] = value;
+		}
+	}
+	sort_by_text(values->items, named, sizeof(*values->items), function_name_in, compare_functions);
 }
 
 static void sort_values(const struct criterion *criterion, keyed_vec *values)
@@ -114,8 +139,10 @@ static void sort_values(const struct criterion *criterion, keyed_vec *values)
 		sort_keyed(values->items, values->count);
 	else if (criterion->kind == VALUE_NUMERAL)
 		vec_sort(values, compare_numerals);
+	else if (criterion->kind == VALUE_TEXT)
+		sort_by_text(values->items, values->count, sizeof(*values->items), text_in, compare_texts);
 	else
-		vec_sort(values, criterion->kind == VALUE_TEXT ? compare_texts : compare_functions);
+		sort_functions(values);
 }
 
 static bool are_tied(const struct sorter *sorter, const struct criterion *criterion, const struct keyed *a,

@@ -86,11 +86,25 @@ static inline const struct location *table__location(const struct table *table, 
 	return &table->profile->all.locations.items[table->rows.items[row].location];
 }
 
+/* A name is three steps from its row. A loop calls this with the rows that are 12, 8 and 4 ahead. */
+static inline void table__prefetch_names(const struct table *table, u32 far, u32 middle, u32 near)
+{
+	if (table->rows.items[far].is_named)
+		prefetch(&table__location(table, far)->symbol);
+	if (table->rows.items[middle].is_named)
+		prefetch(&table__location(table, middle)->symbol->name);
+	if (table->rows.items[near].is_named)
+		prefetch(__atomic_load_n(&table__location(table, near)->symbol->name, __ATOMIC_RELAXED));
+}
+
 /* Sorted rows lie all over memory. A loop over table->shown calls this with each position. */
 static inline void table__prefetch_ahead(const struct table *table, size_t position)
 {
-	const u32 row = table->shown.items[MIN(position + 16, table->shown.count - 1)];
+	const size_t last = table->shown.count - 1;
+	const u32 *rows = table->shown.items, row = rows[MIN(position + 16, last)];
 
+	table__prefetch_names(table, rows[MIN(position + 12, last)], rows[MIN(position + 8, last)],
+	                      rows[MIN(position + 4, last)]);
 	prefetch(&table->rows.items[row]);
 	prefetch(&table__sums(table, row, 0)->self);
 	prefetch(&table__sums(table, row, 0)->overhead);

@@ -14,7 +14,8 @@ static __attribute__((noinline)) void show_runtime_frames(struct worker *worker,
 	resolver__view(worker->resolver, event->task, worker->resolver->options.view, sample);
 }
 
-static inline void consume(const struct consumer *consumer, struct worker *worker, const struct event *event)
+static inline __attribute__((always_inline)) void consume(const struct consumer *consumer, struct worker *worker,
+                                                          const struct event *event)
 {
 	struct sample sample;
 
@@ -88,9 +89,21 @@ static void run_batch(void *context, void *job, int index)
 		return;
 	worker->out = &batch->text;
 	for (u32 i = 0; i < batch->count; i++) {
-		if (!consumer.sequential)
-			prefetch_ahead(worker->resolver, batch, i);
-		else if (i + RECORD_PREFETCH_DISTANCE < batch->count)
+		prefetch_ahead(worker->resolver, batch, i);
+		consume(&consumer, worker, &batch->events[i]);
+	}
+}
+
+static void run_batch_in_turn(void *context, void *job, int index)
+{
+	const struct session *session = context;
+	const struct consumer consumer = session->pipeline->consumer;
+	struct worker *worker = &session->pipeline->workers[index];
+	struct batch *batch = job;
+
+	worker->out = &batch->text;
+	for (u32 i = 0; i < batch->count; i++) {
+		if (i + RECORD_PREFETCH_DISTANCE < batch->count)
 			record__prefetch(batch->events[i + RECORD_PREFETCH_DISTANCE].record);
 		consume(&consumer, worker, &batch->events[i]);
 	}
@@ -175,7 +188,7 @@ void batches__start(struct session *session)
 
 	pipeline->postponed.allowed = pipeline->consumer.commutative && session->threads > 1;
 	pipeline->pool = pipeline->consumer.sequential
-	                         ? workers__new_sequential(session->threads, run_batch, session)
+	                         ? workers__new_sequential(session->threads, run_batch_in_turn, session)
 	                         : workers__new(pipeline->consumer.ordered ? 1 : session->threads, run_batch, session);
 	pipeline->workers = xcalloc((size_t)session->threads, sizeof(*pipeline->workers));
 	for (int i = 0; i < session->threads; i++) {

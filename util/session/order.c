@@ -2,6 +2,12 @@
 
 #define MEDIAN_PROBES 255
 
+/* The runs of many CPUs take turns at each record, and then a radix sort beats a heap. It needs more memory. */
+#define FEWEST_RUNS_TO_SORT 8
+#define FEWEST_RECORDS_TO_SORT 1024
+#define MOST_RECORDS_TO_SORT (1 << 20)
+#define RECORDS_PER_DELIVERY 128
+
 /* The heap holds each run's next time, and the run's number, which is also its place in the input. */
 static bool comes_before(struct keyed a, struct keyed b)
 {
@@ -56,6 +62,31 @@ static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *d
 	}
 }
 
+static void sort_runs(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
+{
+	const struct queued_record *records = queue->records.items;
+	struct queued_record gathered[RECORDS_PER_DELIVERY];
+	keyed_vec *order = &queue->heap;
+
+	order->count = 0;
+	vec_for_each(run, &queue->runs) {
+		for (; run->next < run->end && records[run->next].time <= limit; run->next++) {
+			vec_push(order, (struct keyed){ records[run->next].time, run->next });
+			queue->bytes -= records[run->next].size;
+		}
+	}
+	sort_keyed(order->items, order->count);
+	queue->waiting -= order->count;
+	queue->flushed_time = MAX(queue->flushed_time, vec_last(order)->key);
+	for (size_t first = 0; first < order->count; first += RECORDS_PER_DELIVERY) {
+		const size_t count = MIN(order->count - first, (size_t)RECORDS_PER_DELIVERY);
+
+		for (size_t i = 0; i < count; i++)
+			gathered[i] = records[order->items[first + i].value];
+		deliver(context, gathered, count);
+	}
+}
+
 static void drop_delivered(struct order_queue *queue)
 {
 	struct queued_record *records = queue->records.items;
@@ -86,7 +117,11 @@ void order_queue__flush(struct order_queue *queue, u64 limit, order_deliver_fn *
 	}
 	if (!queue->heap.count)
 		return;
-	merge_runs(queue, limit, deliver, context);
+	if (queue->heap.count >= FEWEST_RUNS_TO_SORT && queue->waiting >= FEWEST_RECORDS_TO_SORT &&
+	    queue->waiting <= MOST_RECORDS_TO_SORT)
+		sort_runs(queue, limit, deliver, context);
+	else
+		merge_runs(queue, limit, deliver, context);
 
 	/* A short round often follows a long one, and is not worth moving all of that. */
 	if (queue->records.count - queue->waiting > queue->waiting / 8)

@@ -7,7 +7,7 @@
 
 #define MOST_POSTPONED_BATCHES 32
 
-static void *load_symbols(void *kernel)
+static void *load_symbols_aside(void *kernel)
 {
 	dso__symbols(kernel);
 	return NULL;
@@ -43,7 +43,8 @@ void postponed__start(struct session *session)
 	if (!kernel || (session->header->pipe && !kernel->identity.build_id.size))
 		return;
 	if (!postponed->kernel && !dso__has_loaded_symbols(kernel) &&
-	    evlist__samples_kernel(&session->header->evlist) && !start_thread(&postponed->loader, load_symbols, kernel))
+	    evlist__samples_kernel(&session->header->evlist) &&
+	    !start_thread(&postponed->loader, load_symbols_aside, kernel))
 		postponed->kernel = kernel;
 }
 

@@ -16,6 +16,9 @@
 #define FIRST_INTERVAL_NS (400 * NSEC_PER_MSEC)
 #define KEPT_EIGHTHS 7
 
+/* For fewer, a second thread would cost more than it saves. */
+#define CPUS_PER_THREAD 32
+
 /* A program may well have a function of such a name, and the kernel may call one for a task. */
 static bool is_idle(struct worker *worker, const struct event *event, const struct sample *sample)
 {
@@ -107,15 +110,20 @@ static int open_events(struct top *top, struct error *err)
 	return sampler__open(&top->live.sampler, &options->sampling, &target, options->command_line, err);
 }
 
+int top__threads(size_t cpus)
+{
+	return 1 + (int)(cpus / CPUS_PER_THREAD);
+}
+
 int top__start(struct top *top, struct top_options *options, struct error *err)
 {
 	*top = (struct top){ .options = options, .live.round_ns = ROUND_NS };
 
-	/* Threads would cost more than they save at these rates. */
-	options->analysis.session.jobs = MAX(options->analysis.session.jobs, 1);
 	options->analysis.dsos.options.download = NULL;
 	if (open_events(top, err))
 		return -1;
+	if (options->analysis.session.jobs <= 0)
+		options->analysis.session.jobs = top__threads(top->live.sampler.target.cpus.count);
 	live__make_session(&top->live, &options->analysis);
 
 	struct session *session = top->live.session;

@@ -42,6 +42,9 @@ enum top_news {
 	TOP_OVER, /* interrupted, or the target has gone; then its last samples have made an update */
 };
 
+/* How many work on the samples of so many CPUs, without --jobs. */
+int top__threads(size_t cpus);
+
 /* Call top__stop() even on failure. */
 int top__start(struct top *top, struct top_options *options, struct error *err);
 
