@@ -159,9 +159,11 @@ require_tiny_jit() {
 	assert_equal "$(ls)" ""
 }
 
-# mapped_ids FILE: the name and build id of each mapped file. Upstream 7.2 leaves the ids empty.
+# mapped_ids FILE: the name and build id of each mapped file. Upstream 7.2 leaves the ids empty, and gives a
+# sampled vDSO the path of a temporary copy.
 mapped_ids() {
-	perf script -i "$1" --show-mmap-events | sed -nE 's/.*MMAP2 [0-9].*<([0-9a-f]*)>.* (\/.*)/\2 \1/p' | sort -u
+	perf script -i "$1" --show-mmap-events | sed -nE 's/.*MMAP2 [0-9].*<([0-9a-f]*)>.* (\/.*)/\2 \1/p' |
+		sed '/\/perf-vdso\.so-/d' | sort -u
 }
 
 @test "-B keeps the mappings that samples touch, as upstream does, and --mmap2-buildid-all keeps all" {
