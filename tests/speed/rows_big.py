@@ -25,7 +25,7 @@ def simulating(source: Recording, mode: str, bench: Bench) -> Iterator[Result]:
     output = bench.scratch / "big.data"
     command = [os.environ["BIG_MACHINE"], mode, SECONDS, str(source(bench.peer)), str(output)]
     runs = [[float(word) for word in measure.run(command, keep_output=True).stdout.split()] for _ in range(bench.runs)]
-    samples, draining, rest, megabytes = map(min, zip(*runs))
+    samples, draining, rest, megabytes = (min(run[column] for run in runs) for column in range(4))
     stacks = measure.own_stacks(bench.perf, command, bench.scratch)
     share = measure.serial_share([each for each in stacks if each & AFTER_DRAINING and "simulate_round" not in each])
     yield rate("a core drains", samples / draining, True)

@@ -32,7 +32,8 @@ def samples_of(command: Command) -> Iterator[tuple[str, list[Frame]]]:
             if not lines or None in matches:
                 raise Failure(f"{' '.join(command)} printed no sample here: {''.join(lines)[:500]}")
             # The head of the PLT is no function, though upstream names it.
-            yield lines[0], [Frame(each[1], None if each[2] == ".plt" else each[3], each[4]) for each in matches if each]
+            frames = [Frame(each[1], None if each[2] == ".plt" else each[3], each[4]) for each in matches if each]
+            yield lines[0], frames
             lines = []
     if process.returncode:
         raise Failure(f"{' '.join(command)} ended with status {process.returncode}")
