@@ -103,7 +103,8 @@ void aggregate__merge_stacks(struct aggregate *into, const struct aggregate *fro
 	const size_t count = from->stacks.nodes.count, known = numbers->count;
 	auto_free u32 *nodes = xreallocarray(NULL, count, sizeof(u32));
 
-	vec_grow_zeroed(numbers, from->locations.count);
+	vec_reserve(numbers, from->locations.count + 1);
+	numbers->count = from->locations.count;
 
 	u32 *locations = numbers->items;
 
