@@ -1,6 +1,7 @@
 #include "util/dwarf/reader.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "util/base/error.h"
@@ -61,7 +62,7 @@ static Elf_Scn *add_section(Elf *elf, u32 name, u32 type, const void *bytes, siz
 {
 	Elf_Scn *section = elf_newscn(elf);
 	Elf_Data *data = elf_newdata(section);
-	GElf_Shdr header = { .sh_name = name, .sh_type = type, .sh_size = size };
+	GElf_Shdr header = { .sh_name = name, .sh_type = type };
 
 	if (!data || !gelf_update_shdr(section, &header))
 		out_of_memory();
@@ -70,41 +71,65 @@ static Elf_Scn *add_section(Elf *elf, u32 name, u32 type, const void *bytes, siz
 	return section;
 }
 
-/* The new file is never written: it only lends libdw our buffers. */
-static bool describe_sections(struct dwarf_reader *reader)
+/* An ELF file in which each section that libdw gets is one zero byte. The section of id `i` has the index `i + 1`. */
+static bool write_outline(const struct dwarf_reader *reader, int fd)
 {
-	GElf_Ehdr header = reader->file->header;
-	char *const names = reader->section_names, *name = names + 1;
+	const GElf_Ehdr *like = &reader->file->header;
+	GElf_Ehdr header = { .e_type = like->e_type, .e_machine = like->e_machine, .e_version = EV_CURRENT };
+	char names[SECTION_COUNT * 24] = "", *name = names + 1;
+	Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
+	bool written = false;
 
-	if (!gelf_newehdr(reader->elf, header.e_ident[EI_CLASS]))
-		return false;
-	for (size_t i = 0; i < reader->lent; i++) {
-		struct cursor contents = reader->sections[i].contents;
+	if (gelf_newehdr(elf, like->e_ident[EI_CLASS])) {
+		for (size_t i = 0; i < reader->lent; i++) {
+			/* dwz may share nothing but strings, and libdw refuses a file that has only those. */
+			const bool present = i == SECTION_INFO || cursor__left(&reader->sections[i].contents);
 
-		/* dwz may share nothing but strings, and libdw refuses a file that has only those. */
-		if (i == SECTION_INFO && !cursor__left(&contents))
-			contents = cursor__over("", 1, false);
-		if (!cursor__left(&contents))
-			continue;
-		add_section(reader->elf, (u32)(name - names), SHT_PROGBITS, contents.at, cursor__left(&contents));
-		name = stpcpy(name, section_names[i]) + 1;
+			add_section(elf, (u32)(name - names), present ? SHT_PROGBITS : SHT_NOBITS, "", 1);
+			name = stpcpy(name, section_names[i]) + 1;
+		}
+		memcpy(header.e_ident, like->e_ident, EI_NIDENT);
+		header.e_shstrndx = (u16)elf_ndxscn(add_section(elf, 0, SHT_STRTAB, names, (size_t)(name - names)));
+		written = gelf_update_ehdr(elf, &header) && elf_update(elf, ELF_C_WRITE) > 0;
 	}
-	header.e_phnum = 0;
-	header.e_shstrndx = (u16)elf_ndxscn(add_section(reader->elf, 0, SHT_STRTAB, names, (size_t)(name - names)));
-	return gelf_update_ehdr(reader->elf, &header);
+	elf_end(elf);
+	return written;
+}
+
+/* libdw takes a section's raw data or, in older versions, its converted data. Only a file that was read has both. */
+static bool lend_sections(const struct dwarf_reader *reader)
+{
+	for (size_t i = 0; i < reader->lent; i++) {
+		const struct cursor *contents = &reader->sections[i].contents;
+		Elf_Scn *section = elf_getscn(reader->elf, i + 1);
+		Elf_Data *converted = elf_getdata(section, NULL), *raw = elf_rawdata(section, NULL);
+
+		if (!converted || !raw)
+			return false;
+		if (cursor__left(contents)) {
+			converted->d_buf = raw->d_buf = (void *)contents->at;
+			converted->d_size = raw->d_size = cursor__left(contents);
+		}
+	}
+	return true;
 }
 
 bool dwarf_reader__open(struct dwarf_reader *reader)
 {
-	/* libdw takes from the descriptor only the folder in which it looks for .dwo files first. */
-	auto_close int fd = open(reader->file->path, O_PATH | O_CLOEXEC);
+	auto_close int fd = memfd_create("dwarf", MFD_CLOEXEC);
 
-	if (fd < 0)
-		fd = open("/", O_PATH | O_CLOEXEC);
 	load_sections(reader);
-	reader->elf = elf_begin(fd, ELF_C_WRITE, NULL);
-	if (reader->elf && describe_sections(reader))
-		reader->dwarf = dwarf_begin_elf(reader->elf, DWARF_C_READ, NULL);
+	if (!write_outline(reader, fd))
+		return false;
+	reader->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	if (!lend_sections(reader))
+		return false;
+
+	/* libdw takes from the descriptor the folder in which it looks for .dwo files first. */
+	auto_close int original = open(reader->file->path, O_PATH | O_CLOEXEC);
+
+	dup3(original, fd, O_CLOEXEC);
+	reader->dwarf = dwarf_begin_elf(reader->elf, DWARF_C_READ, NULL);
 	return reader->dwarf;
 }
 

@@ -36,7 +36,6 @@ struct dwarf_reader {
 	const struct elf_file *file;
 	struct dwarf_section sections[SECTION_COUNT];
 	size_t lent; /* how many of them libdw gets */
-	char section_names[SECTION_COUNT * 24];
 	Elf *elf;
 	Dwarf *dwarf;
 };
