@@ -145,7 +145,8 @@ def real_java(bench: Bench) -> Iterator[Result]:
 def cost(make: Callable[[Bench], Command], bench: Bench) -> Iterator[Result]:
     """Runs alternate and medians count, as for the other recorders."""
     workload = make(bench)
-    recorders = [bench.recorder(bench.perf, ["-g", "-F", FREQUENCY, *more])[0] for more in ([], ["--no-runtimes"])]
+    options = ["-g", "-F", FREQUENCY]
+    recorders = [bench.recorder(bench.perf, each)[0] for each in (options, [*options, "--no-runtimes"])]
     recorders += [py_spy(bench, "--native")] if make is linter else []
     timed = ["/usr/bin/time", "-f", "seconds %e", *workload]
 

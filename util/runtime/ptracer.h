@@ -23,4 +23,4 @@ struct ptracer_calls {
 /* With `tids` NULL, it takes all threads. It stops at an exec. Fails with errno set. */
 struct ptracer *ptracer__new(pid_t pid, const int_vec *tids, bool follows_new_threads,
                              const struct ptracer_calls *calls, void *context);
-void ptracer__delete(struct ptracer *ptracer);
+void ptracer__delete(struct ptracer *self);
