@@ -138,12 +138,12 @@ def interpreter_dumps(peer: str) -> Path:
 
 
 ROWS: dict[str, Row] = {
-    "report-g++": partial(reading, compiler_chains, "report --stdio --no-inline", 10, 4),
-    "report-c++": partial(reading, templates_chains, "report --stdio --no-inline", 10, None),
-    "script-g++": partial(reading, compiler_chains, "script --no-inline", 8, None),
-    "script-c++": partial(reading, templates_chains, "script --no-inline", 8, None),
-    "flat-g++": partial(reading, compiler_chains, "report --stdio --no-children -g none", 5, None),
-    "flat-c++": partial(reading, templates_chains, "report --stdio --no-children -g none", 5, None),
+    "report-g++": partial(reading, compiler_chains, "report --stdio --no-inline", 45, 4),
+    "report-c++": partial(reading, templates_chains, "report --stdio --no-inline", 45, None),
+    "script-g++": partial(reading, compiler_chains, "script --no-inline", 20, None),
+    "script-c++": partial(reading, templates_chains, "script --no-inline", 20, None),
+    "flat-g++": partial(reading, compiler_chains, "report --stdio --no-children -g none", 15, None),
+    "flat-c++": partial(reading, templates_chains, "report --stdio --no-children -g none", 15, None),
     "record-true": start_to_exit,
     "record-fp": partial(overhead, workloads.templates_with_frame_pointers, "-F 4000 --call-graph fp", TIMING_NOISE),
     "dwarf-script": partial(reading, templates_dumps, "script --inline", 10, 2),
