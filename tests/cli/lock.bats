@@ -144,6 +144,22 @@ record() {
 	done
 }
 
+@test "a thread that waits before it names itself has its last name" {
+	require_command python3
+	python3 "$PROGRAMS/craft-schedule.py" >stream <<-EOF
+		0 0 early/10 comm
+		1 0 early/10 lock:lock_acquire 0 inode 0x1000
+		2 0 early/10 lock:lock_contended inode 0x1000
+		3 0 early/10 lock:lock_acquired inode 0x1000
+		4 0 early/10 lock:lock_release inode 0x1000
+		5 0 late/10 comm
+	EOF
+	run perf lock report -i stream -q -t -x , -F wait_total
+	assert_output 'late, 1000000, 1'
+	run perf lock info -i stream -t
+	assert_output_matches '^ +10: late$'
+}
+
 @test "-o lays the waits on the thread that held the lock" {
 	require_tracepoint lock:contended_release
 	record -e lock:contended_release

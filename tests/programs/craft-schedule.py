@@ -6,6 +6,7 @@ A story has a line for each event: MILLISECONDS CPU TASK EVENT ARGUMENT..., wher
   switch STATE NEXT    waking TASK    wakeup TASK    irq-waking TASK    migrate TASK FROM TO    runtime MILLISECONDS
   fork TASK            idle STATE     frequency KHZ  enter FD           exit RESULT (of a read)
   SYSTEM:NAME VALUE... (each field of that event, as listed in EVENTS)
+  comm                 (the task takes the name that the line gives it)
   schedstat COUNT      (a reading of the CPU and its domain, in which each counter has that value)
 
 Time starts at 100 s. With `old`, task states have the bits of Linux 3.10.
@@ -15,7 +16,7 @@ import struct
 import sys
 
 TID, TIME, CPU, RAW, IDENTIFIER = 2, 4, 128, 1024, 65536
-FORK, SAMPLE, ATTR, TRACING_DATA, FEATURE = 7, 9, 64, 66, 80
+COMM, FORK, SAMPLE, ATTR, TRACING_DATA, FEATURE = 3, 7, 9, 64, 66, 80
 CPU_COUNTS, TOPOLOGY, DOMAINS, SAMPLE_ID_ALL, HARD_INTERRUPT = 7, 13, 32, 1 << 18, 8
 LETTERS = "SDTtZXxKW" if "old" in sys.argv else "SDTtXZPI"
 PREEMPTED = 1 << len(LETTERS)
@@ -140,6 +141,9 @@ def encode(milliseconds: str, cpu: str, current: str, event: str, *words: str) -
     if event == "fork":
         child = task(words[0])[1]
         return record(FORK, struct.pack("<IIIIQ", child, tid, child, tid, time) + place + struct.pack("<Q", NUMBERS["sched:sched_switch"]))
+    if event == "comm":
+        named = padded(struct.pack("<II", tid, tid) + task(current)[0] + b"\0")
+        return record(COMM, named + place + struct.pack("<Q", NUMBERS[min(used)]))
     name, values = payload(int(cpu), current, event, list(words))
     layout = "<" + "".join(code for _, code in fields(name))
     raw = struct.pack(layout, NUMBERS[name], HARD_INTERRUPT if event == "irq-waking" else 0, 0, tid, *values)
@@ -148,5 +152,6 @@ def encode(milliseconds: str, cpu: str, current: str, event: str, *words: str) -
 
 
 story = [line.split() for line in sys.stdin if line.strip()]
-used = {payload(0, current, event, words)[0] for _, _, current, event, *words in story if event not in ("fork", "schedstat")}
+samples = [line for line in story if line[3] not in ("comm", "fork", "schedstat")]
+used = {payload(0, current, event, words)[0] for _, _, current, event, *words in samples}
 sys.stdout.buffer.write(header(sorted(used) or ["sched:sched_switch"]) + b"".join(encode(*line) for line in story))

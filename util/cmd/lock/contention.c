@@ -338,21 +338,27 @@ static void consume(void *context, struct worker *worker, const struct event *ev
 		follow_lockdep(&at);
 }
 
-/* A wait whose end was lost would otherwise last until the end of a later one. */
-static void notice_loss(void *context, UNUSED struct worker *worker, const struct event *event,
-                        UNUSED const struct sample *sample)
+static void see_record(void *context, UNUSED struct worker *worker, const struct event *event,
+                       UNUSED const struct sample *sample)
 {
 	struct contention *contention = context;
+	const bool by_owner = contention->rows.grouping == LOCKS_BY_OWNER;
 
+	if (event->record->type == PERF_RECORD_COMM && (by_owner || contention->rows.grouping == LOCKS_BY_THREAD))
+		lock_rows__rename(&contention->rows,
+		                  hashmap__get(&contention->row_places, (u32)event->task->tid, by_owner).number,
+		                  event->task->comm);
 	if (event->record->type != PERF_RECORD_LOST)
 		return;
+
+	/* A wait whose end was lost would otherwise last until the end of a later one. */
 	hashmap__free(&contention->wait_places);
 	contention->waits.count = contention->spare_waits.count = 0;
 }
 
 struct consumer contention__consumer(struct contention *contention)
 {
-	return (struct consumer){ .context = contention, .sample = consume, .record = notice_loss, .ordered = true };
+	return (struct consumer){ .context = contention, .sample = consume, .record = see_record, .ordered = true };
 }
 
 int contention__check_events(const struct contention *contention, const struct session *session, struct error *err)

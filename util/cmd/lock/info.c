@@ -10,6 +10,15 @@ static void consume_twice(void *context, struct worker *worker, const struct eve
 	both[1].sample(both[1].context, worker, event, sample);
 }
 
+static void see_record_twice(void *context, struct worker *worker, const struct event *event,
+                             const struct sample *sample)
+{
+	const struct consumer *both = context;
+
+	both[0].record(both[0].context, worker, event, sample);
+	both[1].record(both[1].context, worker, event, sample);
+}
+
 static int by_id(const void *a, const void *b)
 {
 	return COMPARE(((const struct lock_row *)a)->id, ((const struct lock_row *)b)->id);
@@ -28,10 +37,11 @@ int lock_info__format(struct session *session, bool threads, bool locks, struct 
 	auto_struct(contention) by_thread = { .options = &options, .rows.grouping = LOCKS_BY_THREAD };
 	auto_struct(contention) by_lock = { .options = &options, .rows.grouping = LOCKS_BY_ADDRESS };
 	struct consumer both[] = { contention__consumer(&by_thread), contention__consumer(&by_lock) };
+	const struct consumer consumer = {
+		.context = both, .sample = consume_twice, .record = see_record_twice, .ordered = true
+	};
 
-	if (session__run(session, &(struct consumer){ .context = both, .sample = consume_twice, .ordered = true },
-	                 err) ||
-	    contention__check_events(&by_lock, session, err))
+	if (session__run(session, &consumer, err) || contention__check_events(&by_lock, session, err))
 		return -1;
 	vec_sort(&by_thread.rows.all, by_id);
 	vec_sort(&by_lock.rows.all, by_name);

@@ -20,6 +20,12 @@ const char *lock_rows__escape(struct lock_rows *rows, const char *name)
 	return lock_rows__keep(rows, &text);
 }
 
+void lock_rows__rename(struct lock_rows *rows, u64 place, const char *name)
+{
+	if (place)
+		rows->all.items[place - 1].name = lock_rows__escape(rows, name);
+}
+
 void lock_rows__free(struct lock_rows *rows)
 {
 	vec_free(&rows->all);

@@ -40,6 +40,9 @@ struct lock_rows {
 /* Moves what `text` holds to the rows' own memory. */
 const char *lock_rows__keep(struct lock_rows *rows, struct outbuf *text);
 const char *lock_rows__escape(struct lock_rows *rows, const char *name);
+
+/* A thread may wait before it names itself. `place` is the row's index plus one, or zero for a thread without a row. */
+void lock_rows__rename(struct lock_rows *rows, u64 place, const char *name);
 void lock_rows__free(struct lock_rows *rows);
 
 struct lock_table {

@@ -297,9 +297,21 @@ bool has_user_locks(const struct session *session)
 	return false;
 }
 
+static void see_record(void *context, UNUSED struct worker *worker, const struct event *event,
+                       UNUSED const struct sample *sample)
+{
+	struct user_locks *self = context;
+
+	if (event->record->type == PERF_RECORD_COMM)
+		lock_rows__rename(&self->rows, hashmap__get(&self->thread_places, (u32)event->task->tid, 0).number,
+		                  event->task->comm);
+}
+
 int user_locks__read(struct user_locks *self, struct session *session, struct error *err)
 {
-	if (session__run(session, &(struct consumer){ .context = self, .sample = consume, .ordered = true }, err))
+	const struct consumer consumer = { .context = self, .sample = consume, .record = see_record, .ordered = true };
+
+	if (session__run(session, &consumer, err))
 		return -1;
 	if (!has_user_locks(session))
 		return error__set(err, "%s has no waits for a program's locks. Use 'perf lock record --user'.",
