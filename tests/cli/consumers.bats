@@ -333,6 +333,7 @@ find_bolt() {
 
 @test "AutoFDO's own reader counts plain samples, in a file and in a pipe" {
 	require_command create_llvm_prof
+	! grep -aq 'support was not enabled' "$(command -v create_llvm_prof)" || skip "needs an AutoFDO with LLVM"
 	record_faults --sample-cpu -o file
 	record_faults --sample-cpu -o - | cat >piped
 	for recording in file piped; do

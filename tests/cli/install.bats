@@ -254,7 +254,7 @@ assert_needs() {
 	run clean_make -C clone CC=clang CFLAGS=-O0 CPPFLAGS="--sysroot=$PWD/sysroot" CLANG=absent
 	assert_success
 	refute_output_matches "warning:"
-	assert_output_contains 'Building without capstone clang libarchive libdebuginfod '
+	assert_output_contains 'Building without capstone clang jansson libarchive libdebuginfod '
 	mv clone/perf without-clang
 	rm -rf clone sysroot
 	./without-clang check feature bpf

@@ -308,7 +308,12 @@ real_code() {
 		text "#search, #counted, #frames" => spin / Native frames / *
 		open python.html#frames=native&search=_PyEval_EvalFrameDefault
 		text "#functions tr:first-child td.name" => _PyEval_EvalFrameDefault
-		open python.html#frames=language&search=_PyEval_EvalFrameDefault
+		# Samples of the interpreter's start have no Python function to give their time to.
+		open python.html#frames=language&search=spin
+		click #focus
+		click #search
+		key Backspace Backspace Backspace Backspace
+		type _PyEval_EvalFrameDefault
 		text #counted => 0 functions
 		open jit.html
 		text "#frames option" => Mixed frames / Language frames

@@ -14,11 +14,13 @@ settings() {
 test_the_function_tracer_runs_in_an_instance_and_follows_children_if_asked() {
 	mount_tracefs
 	before=$(settings)
-	run perf ftrace -T do_nanosleep --func-opts call-graph --inherit sh -c "ls $TRACING/instances; sleep 0.01; true"
+	run perf ftrace -T do_nanosleep --func-opts call-graph --inherit \
+		sh -c "ls $TRACING/instances; sleep 0.01 & echo \$! >pid; wait"
 	assert_success
 	assert_output_matches '^# tracer: function$'
 	assert_output_matches '^perf-'
-	assert_equal "$(echo "$output" | grep -c 'sleep-[0-9]* .* do_nanosleep <-hrtimer_nanosleep')" 1
+	# The kernel learns a task's name only at its next switch, which may come after the line was read.
+	assert_equal "$(echo "$output" | grep -c -- "-$(cat pid) .* do_nanosleep <-hrtimer_nanosleep")" 1
 	assert_output_contains ' => __x64_sys_clock_nanosleep'
 	run perf ftrace trace -T do_nanosleep sh -c '/bin/sleep 0.01; exit 3'
 	assert_status 3

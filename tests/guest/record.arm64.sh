@@ -13,9 +13,11 @@ test_the_default_event_is_cycles() {
 test_an_ordinary_user_gets_cycles_too() {
 	as_user perf record -g two-loops 30
 	run as_user perf report --stdio --sort sym -g none
-	assert_output_matches "of event 'cycles"
+	assert_output_contains "of event 'cycles:u'"
 	assert_output_matches '\[\.\] heavy_loop'
-	refute_output_contains '[k]'
+	# A counter's interrupt may arrive after the thread has entered the kernel, so the samples cannot show this.
+	run as_user perf evlist -v
+	assert_output_contains 'exclude_kernel: 1'
 }
 
 test_a_leader_reads_its_group() {

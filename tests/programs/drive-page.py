@@ -11,6 +11,7 @@ import base64
 import json
 import re
 import shlex
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -21,6 +22,8 @@ from browsers import Browser, Chromium, Firefox, Point
 
 # As in ui/html.
 ROW, AXIS_HEIGHT, FIRST_LANE = 18, 20, 32
+
+MOST_SECONDS_A_STEP = 120
 
 NEXT_FRAMES = """new Promise(done => setTimeout(() =>
     requestAnimationFrame(() => requestAnimationFrame(() => done(null)))))"""
@@ -198,6 +201,8 @@ class Steps:
 def run(steps: Steps, line: str) -> bool:
     words, arrow, expected = line.partition(" => ")
     name, *arguments = shlex.split(words)
+    signal.signal(signal.SIGALRM, lambda *_: sys.exit(f"no answer to: {words}"))
+    signal.alarm(MOST_SECONDS_A_STEP)
     printed = getattr(steps, name)(*arguments)
     if printed is None:
         steps.browser.evaluate(NEXT_FRAMES)

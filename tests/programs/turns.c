@@ -77,15 +77,36 @@ static void hop(long count)
 		pin(cpus[i % 2]);
 }
 
-static void spin(long milliseconds)
+static long switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+static long long cpu_nanoseconds(void)
 {
 	struct timespec used;
 
-	do {
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * 1000000000LL + used.tv_nsec;
+}
+
+/* The CPU clock starts before a switch is traced, in an emulator by milliseconds. So steps with one do not count. */
+static void spin(long milliseconds)
+{
+	for (long long left = milliseconds * 1000000LL; left > 0;) {
+		const long before = switches();
+		const long long start = cpu_nanoseconds();
+
 		for (volatile int i = 0; i < 100000; i++)
 			;
-		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	} while (used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds);
+
+		const long long used = cpu_nanoseconds() - start;
+
+		left -= switches() == before ? used : 0;
+	}
 }
 
 static const struct step {
