@@ -14,10 +14,9 @@ static bool comes_before(struct keyed a, struct keyed b)
 	return a.key < b.key || (a.key == b.key && a.value < b.value);
 }
 
-static void sift_down(struct keyed *heap, size_t count, size_t at)
+/* `moving` is not read from the heap: a wide load of a key that was just stored would wait for all earlier stores. */
+static inline void sift_down(struct keyed *heap, size_t count, size_t at, struct keyed moving)
 {
-	const struct keyed moving = heap[at];
-
 	for (size_t child; (child = 2 * at + 1) < count; at = child) {
 		child += child + 1 < count && comes_before(heap[child + 1], heap[child]);
 		if (!comes_before(heap[child], moving))
@@ -34,7 +33,7 @@ static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *d
 	size_t count = queue->heap.count;
 
 	for (size_t at = count / 2; at--;)
-		sift_down(heap, count, at);
+		sift_down(heap, count, at, heap[at]);
 	while (count) {
 		const u64 number = heap[0].value;
 		struct run *run = &queue->runs.items[number];
@@ -54,11 +53,9 @@ static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *d
 		queue->flushed_time = MAX(queue->flushed_time, records[run->next - 1].time);
 		deliver(context, records + first, run->next - first);
 		if (run->next < run->end && records[run->next].time <= limit)
-			heap[0].key = records[run->next].time;
-		else
-			heap[0] = heap[--count];
-		if (count)
-			sift_down(heap, count, 0);
+			sift_down(heap, count, 0, (struct keyed){ records[run->next].time, number });
+		else if (--count)
+			sift_down(heap, count, 0, heap[count]);
 	}
 }
 
