@@ -72,6 +72,7 @@ MAP(codes, LRU_HASH, u64, u32, 32768);                 /* the keys of those that
 MAP(threads, LRU_HASH, u32, u64, 4096);                /* by tid: its state, where the search was long */
 MAP(walkers, PERCPU_ARRAY, u32, struct python_walker, 1);
 MAP(code_messages, PERCPU_ARRAY, u32, struct python_code_message, 1);
+MAP(seen, PERCPU_ARRAY, u32, struct seen_objects, 1);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -167,11 +168,12 @@ static void walk_current_thread(void)
 		return;
 
 	struct python_reading reading = { bpf_map_lookup_elem(&walkers, &(u32){ 0 }),
-		                          bpf_map_lookup_elem(&code_messages, &(u32){ 0 }), NULL };
+		                          bpf_map_lookup_elem(&code_messages, &(u32){ 0 }),
+		                          bpf_map_lookup_elem(&seen, &(u32){ 0 }), NULL };
 	struct python_walker *walker = reading.walker;
 	const bool is_x86 = bpf_core_field_exists(((struct task_struct___x86 *)task)->thread.fsbase);
 
-	if (!walker || !reading.code)
+	if (!walker || !reading.code || !reading.seen)
 		return;
 	walker->walk.began = bpf_ktime_get_ns();
 	walker->walk.tid = id_of(task);

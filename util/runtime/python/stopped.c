@@ -10,6 +10,7 @@ struct python_reader {
 	struct outbuf stack;
 	struct python_walker walker;
 	struct python_code_message code;
+	struct seen_objects seen;
 };
 
 WALKER_INLINE bool python_reading__copy(const struct python_reading *reading, void *to, u32 size, u64 address)
@@ -46,7 +47,7 @@ struct python_reader *python_reader__new(struct python *python, struct python_im
 void python_reader__read(struct python_reader *self, const struct stopped_thread *thread)
 {
 	struct python_walker *walker = &self->walker;
-	const struct python_reading reading = { walker, &self->code, self };
+	const struct python_reading reading = { walker, &self->code, &self->seen, self };
 
 	self->memory.pid = thread->tid;
 	process_memory__refresh(&self->memory);

@@ -21,11 +21,23 @@
 /* On arm64 the thread pointer lies just past the struct that a pthread_t points to. */
 #define LARGEST_PTHREAD 4096
 
+#define SEEN_OBJECTS 128
+
+struct seen_object {
+	u64 address, walk_number, key;
+};
+
+/* No object is freed during a walk, so each is read once, however many frames have it. */
+struct seen_objects {
+	struct seen_object codes[SEEN_OBJECTS], files[SEEN_OBJECTS];
+};
+
+/* It nearly fills the 32 KB that BPF allows a value for each CPU. */
 struct python_walker {
 	struct python_program program;
 	u64 thread_pointer;
 	u64 interpreter, thread, frame, c_frame; /* the next of each to look at */
-	u64 last_code, last_key;
+	u64 walk_number;
 	u64 frame_words[32], code_words[32], text_words[8];
 	struct python_walk_message walk;
 	struct python_frame frames[MOST_PYTHON_FRAMES];
@@ -34,6 +46,7 @@ struct python_walker {
 struct python_reading {
 	struct python_walker *walker;
 	struct python_code_message *code;
+	struct seen_objects *seen;
 	void *context;
 };
 
@@ -82,7 +95,8 @@ WALKER_INLINE void python_reading__begin(const struct python_reading *reading)
 	struct python_walker *walker = reading->walker;
 
 	walker->interpreter = read_word(reading, walker->program.runtime + walker->program.layout.runtime_interpreters);
-	walker->thread = walker->frame = walker->last_code = 0;
+	walker->thread = walker->frame = 0;
+	walker->walk_number++;
 	walker->walk.kind = PYTHON_WALK;
 	walker->walk.serial = walker->program.serial;
 	walker->walk.count = walker->walk.is_whole = walker->walk.stack_size = 0;
@@ -179,8 +193,32 @@ WALKER_INLINE bool python_reading__is_code_type(const struct python_reading *rea
 	       (type && read_word(reading, type + TYPE_NAME) == (read_word(reading, own + TYPE_NAME) ?: 1));
 }
 
+WALKER_INLINE struct seen_object *place_of(struct seen_object *seen, u64 address)
+{
+	return &seen[at_most(mix(0, address) >> 32 & (SEEN_OBJECTS - 1), SEEN_OBJECTS - 1)];
+}
+
+WALKER_INLINE bool python_walker__has_seen(const struct python_walker *walker, const struct seen_object *seen,
+                                           u64 address)
+{
+	return seen->address == address && seen->walk_number == walker->walk_number;
+}
+
+WALKER_INLINE u64 python_reading__key_of_file(const struct python_reading *reading, u64 address)
+{
+	struct python_walker *walker = reading->walker;
+	struct seen_object *seen = place_of(reading->seen->files, address);
+
+	if (!python_walker__has_seen(walker, seen, address))
+		*seen = (struct seen_object){ address, walker->walk_number,
+			                      python_reading__mix_text(reading, 0, address,
+			                                               walker->program.layout.ascii_size) };
+	return seen->key;
+}
+
 /* A freed code object's memory is soon another's, and so is that of its parts. So their contents make the key too. */
-WALKER_INLINE bool python_reading__identify_code(const struct python_reading *reading, u64 address)
+WALKER_INLINE bool python_reading__identify_code(const struct python_reading *reading, u64 address,
+                                                 struct seen_object *seen)
 {
 	struct python_walker *walker = reading->walker;
 	const struct python_layout *layout = &walker->program.layout;
@@ -194,14 +232,13 @@ WALKER_INLINE bool python_reading__identify_code(const struct python_reading *re
 	u64 key = mix(walker->program.serial, address);
 
 	key = mix(key, field_of(words, layout->code_shown_name));
-	key = python_reading__mix_text(reading, key, field_of(words, layout->code_file), layout->ascii_size);
+	key = mix(key, python_reading__key_of_file(reading, field_of(words, layout->code_file)));
 	key = python_reading__mix_text(reading, key, field_of(words, layout->code_lines), BYTES_DATA);
 	key = mix(key, (u32)field_of(words, layout->code_first_line));
 	key = mix(key, read_word(reading, field_of(words, layout->code_name) + STRING_HASH));
 	if (!python_reading__knows_code(reading, key))
 		python_reading__describe_code(reading, address, key);
-	walker->last_code = address;
-	walker->last_key = key;
+	*seen = (struct seen_object){ address, walker->walk_number, key };
 	return true;
 }
 
@@ -234,10 +271,11 @@ WALKER_INLINE bool python_reading__step(const struct python_reading *reading)
 	/* 3.14 keeps a tag in the low bits. */
 	const u64 code = field_of(words, layout->frame_code) & ~(u64)3, place = field_of(words, layout->frame_place);
 	struct python_frame *frame = &walker->frames[at_most(count, MOST_PYTHON_FRAMES - 1)];
+	struct seen_object *seen = place_of(reading->seen->codes, code);
 
-	if ((code != walker->last_code || !code) && !python_reading__identify_code(reading, code))
+	if (!python_walker__has_seen(walker, seen, code) && !python_reading__identify_code(reading, code, seen))
 		return false;
-	frame->code = walker->last_key;
+	frame->code = seen->key;
 	frame->offset =
 		(u32)(layout->minor >= 11 ? place - code - layout->code_instructions : place << (layout->minor == 10));
 	frame->native_place = 0;
