@@ -5,10 +5,9 @@ import re
 import shutil
 import zipfile
 from collections import Counter
-from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Callable, Iterator
+from typing import Iterator, Mapping
 
 import measure
 import workloads
@@ -22,18 +21,6 @@ PLANTED = {"heavy": 60, "light": 30, "in_library": 10}
 MOST_POINTS = 3
 SHORT_RUNS = 3
 
-# Of the standard library: it parses, prints and compiles real modules, as a linter would.
-LINTER = """
-import ast, glob, os, tokenize
-for path in sorted(glob.glob(os.path.dirname(ast.__file__) + "/[a-c]*.py")):
-    with tokenize.open(path) as source:
-        tree = ast.parse(source.read())
-    compile(ast.unparse(tree), path, "exec")
-    sum(1 for _ in ast.walk(tree))
-    with open(path, "rb") as raw:
-        sum(1 for _ in tokenize.tokenize(raw.readline))
-"""
-
 
 def folded(text: str) -> Counter[str]:
     stacks: Counter[str] = Counter()
@@ -43,10 +30,14 @@ def folded(text: str) -> Counter[str]:
     return stacks
 
 
-def our_stacks(bench: Bench, workload: Command) -> Counter[str]:
+def our_stacks_and_output(bench: Bench, workload: Command) -> tuple[Counter[str], str]:
     recorder, path = bench.recorder(bench.perf, ["-g", "-F", FREQUENCY])
-    measure.record([*recorder, *workload])
-    return folded(measure.run([bench.perf, "flame", "-f", "-i", str(path), "-o", "-"], keep_output=True).stdout)
+    output = measure.run([*recorder, *workload], keep_output=True).stdout
+    return folded(measure.run([bench.perf, "flame", "-f", "-i", str(path), "-o", "-"], keep_output=True).stdout), output
+
+
+def our_stacks(bench: Bench, workload: Command) -> Counter[str]:
+    return our_stacks_and_output(bench, workload)[0]
 
 
 def py_spy(bench: Bench, *options: str) -> Command:
@@ -81,11 +72,11 @@ def share(stacks: Counter[str], function: str, root: str) -> float:
     return 100 * weight(function) / max(weight(root), 1)
 
 
-def shares(ours: Counter[str], theirs: Counter[str], root: str, truths: dict[str, int]) -> Iterator[Result]:
+def shares(ours: Counter[str], theirs: Counter[str], root: str, truths: Mapping[str, float]) -> Iterator[Result]:
     """Without a truth, the peer's share stands beside ours."""
     for function, truth in truths.items():
         mine, other = share(ours, function, root), share(theirs, function, root)
-        target, met = (f"{truth} +-{MOST_POINTS}", abs(mine - truth) <= MOST_POINTS) if truth else ("", None)
+        target, met = (f"{truth:.0f} +-{MOST_POINTS}", abs(mine - truth) <= MOST_POINTS) if truth else ("", None)
         yield Result(function[-16:], f"{other:.1f}%", f"{mine:.1f}%", "", target, met)
 
 
@@ -102,14 +93,41 @@ def planted_python(bench: Bench) -> Iterator[Result]:
     yield whole(ours, 99)
 
 
-def linter(_: Bench) -> Command:
-    return [PYTHON, "-c", LINTER]
+def linter(bench: Bench, *words: str) -> Command:
+    return bench.reachable([PYTHON, workloads.copied("linter.py"), *words])
 
 
 def real_python(bench: Bench) -> Iterator[Result]:
-    ours, theirs = our_stacks(bench, linter(bench)), py_spy_stacks(bench, linter(bench))
-    yield from shares(ours, theirs, "<module>(:<string>)?", {"unparse": 0, "parse": 0, "walk": 0, "_tokenize": 0})
+    ours, truths = our_stacks_and_output(bench, linter(bench, "10"))
+    yield from shares(ours, py_spy_stacks(bench, linter(bench, "10")), "timed", json.loads(truths))
     yield whole(ours, 99)
+
+
+def recorders(bench: Bench, *more: str) -> list[Command]:
+    """With the runtimes' frames, and without."""
+    options = ["-g", "-F", FREQUENCY, *more]
+    return [bench.recorder(bench.perf, each)[0] for each in (options, [*options, "--no-runtimes"])]
+
+
+def over_native(bench: Bench, rounds: list[list[float]]) -> Result:
+    """Each round has the slow-downs of both recorders."""
+    ours, native = map(median, zip(*rounds))
+    more = median(each[0] - each[1] for each in rounds)
+    met = None if bench.as_user else more <= MOST_POINTS
+    return Result("over native", f"{native:+.1f}%", f"{ours:+.1f}%", f"{more:+.1f}", f"<= {MOST_POINTS}", met)
+
+
+def python_cost(bench: Bench) -> Iterator[Result]:
+    fifos = [str(bench.scratch / name) for name in ("control", "ack")]
+    measure.run(["mkfifo", "-m", "666", *fifos])
+    commands = [[*each, *linter(bench, *fifos)] for each in recorders(bench, "--control", f"fifo:{','.join(fifos)}")]
+    rounds = [[float(measure.run(each, keep_output=True).stdout) for each in commands] for _ in range(bench.runs)]
+    yield over_native(bench, rounds)
+
+    # As the interpreter's parent, py-spy's own start and end count too.
+    alone, spied = (measure.cost([*each, *linter(bench, "1")]).seconds for each in (["env"], py_spy(bench, "--native")))
+    ours, other = median(each[0] for each in rounds), 100 * (spied / alone - 1)
+    yield Result("vs py-spy", f"{other:+.0f}%", f"{ours:+.1f}%", "", "no more", ours <= other)
 
 
 def planted_java(bench: Bench) -> Iterator[Result]:
@@ -131,46 +149,32 @@ def javac(bench: Bench) -> Command:
     classes.chmod(0o777)
     files = [str(folder / name) for name in names if name.endswith(".java") and "/classfile/" in name]
     patch = ["--patch-module", f"java.xml={folder}/java.xml"]
-    return ["sh", "-c", 'rm -rf "$0"/* && exec javac "$@"', str(classes), "-nowarn", *patch, "-d", str(classes), *files]
+    return ["sh", "-c", 'exec javac -d "$(mktemp -d -p "$0")" "$@"', str(classes), "-nowarn", *patch, *files]
 
 
 def real_java(bench: Bench) -> Iterator[Result]:
     workload = javac(bench)
-    ours, theirs = our_stacks(bench, workload), jfr_stacks(bench, ["javac", *workload[4:]])
+    ours, theirs = our_stacks(bench, workload), jfr_stacks(bench, ["javac", "-d", *workload[3:]])
     phases = {f"JavaCompiler.{name}": 0 for name in ("parseFiles", "enterTrees", "attribute", "generate")}
     yield from shares(ours, theirs, "JavaCompiler.compile", phases)
     yield whole(ours, 97)
 
 
-def cost(make: Callable[[Bench], Command], bench: Bench) -> Iterator[Result]:
+def java_cost(bench: Bench) -> Iterator[Result]:
     """Runs alternate and medians count, as for the other recorders."""
-    workload = make(bench)
-    options = ["-g", "-F", FREQUENCY]
-    recorders = [bench.recorder(bench.perf, each)[0] for each in (options, [*options, "--no-runtimes"])]
-    recorders += [py_spy(bench, "--native")] if make is linter else []
-    timed = ["/usr/bin/time", "-f", "seconds %e", *workload]
-
-    def seconds(recorder: Command) -> float:
-        # py-spy must be the interpreter's parent, so its own start and end count too.
-        if recorder[:1] == ["sh"]:
-            return measure.cost([*recorder, *workload]).seconds
-        return float(re.findall(r"seconds ([0-9.]+)", measure.run([*recorder, *timed]).stderr)[0])
-
-    rounds = [[seconds(recorder) for recorder in [[], *recorders]] for _ in range(bench.runs * SHORT_RUNS)]
-    ours, native, *peer = (100 * median(each[i] / each[0] - 1 for each in rounds) for i in range(1, len(rounds[0])))
-    more = 100 * median((each[1] - each[2]) / each[0] for each in rounds)
-    met = None if bench.as_user else more <= MOST_POINTS
-    yield Result("over native", f"{native:+.1f}%", f"{ours:+.1f}%", f"{more:+.1f}", f"<= {MOST_POINTS}", met)
-    for other in peer:
-        yield Result("vs py-spy", f"{other:+.1f}%", f"{ours:+.1f}%", "", "no more", ours <= other)
+    workload, rounds = javac(bench), []
+    for _ in range(bench.runs * SHORT_RUNS):
+        alone = measure.workload_seconds([], workload)
+        rounds.append([100 * (measure.workload_seconds(each, workload) / alone - 1) for each in recorders(bench)])
+    yield over_native(bench, rounds)
 
 
 ROWS: dict[str, Row] = {}
 ROWS_FOR_USERS_TOO: dict[str, Row] = {
     "runtime-python-planted": planted_python,
     "runtime-python-linter": real_python,
-    "runtime-python-cost": partial(cost, linter),
+    "runtime-python-cost": python_cost,
     "runtime-java-planted": planted_java,
     "runtime-java-javac": real_java,
-    "runtime-java-cost": partial(cost, javac),
+    "runtime-java-cost": java_cost,
 }
