@@ -7,6 +7,9 @@
 #define FRAME_BYTES 500
 #define MOST_THREADS 1024
 
+/* About as long as a round of templates.cc, so that what a recorder does only once counts as little. */
+#define STEPS_A_ROUND 5000000
+
 static long rounds;
 
 static __attribute__((noinline)) unsigned long descend(int frames_left)
@@ -17,7 +20,7 @@ static __attribute__((noinline)) unsigned long descend(int frames_left)
 	padding[0] = (char)frames_left;
 	if (frames_left)
 		return descend(frames_left - 1) + (unsigned long)padding[0];
-	for (long i = 0; i < rounds * 1000000; i++)
+	for (long i = 0; i < rounds * STEPS_A_ROUND; i++)
 		value = value * 6364136223846793005UL + (value >> 33);
 	return value;
 }

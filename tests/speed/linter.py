@@ -12,7 +12,6 @@ import tokenize
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
-from types import CodeType
 from typing import Callable, TypeVar
 
 MODULES = sorted(Path(ast.__file__).parent.glob("[a-b]*.py"))
@@ -32,7 +31,7 @@ def printing(tree: ast.Module) -> str:
     return ast.unparse(tree)
 
 
-def compiling(text: str) -> CodeType:
+def compiling(text: str) -> object:
     return compile(text, "text", "exec")
 
 

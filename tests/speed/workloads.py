@@ -59,7 +59,7 @@ def deep_stack() -> Command:
 
 
 def busy_deep_stacks() -> Command:
-    return [built("busy-stacks", "gcc", "busy-stacks.c"), "1000"]
+    return [built("busy-stacks", "gcc", "busy-stacks.c"), "200"]
 
 
 def recording(peer: str, name: str, options: Command, workload: Command, samples: int) -> Path:
@@ -69,7 +69,7 @@ def recording(peer: str, name: str, options: Command, workload: Command, samples
     if is_fresh(path, *(Path(word) for word in workload if word.startswith(str(CACHE)))):
         return path
     rate = 4000.0 if samples < 100_000 else float(HIGHEST_FREQUENCY)
-    for _ in range(6):
+    for _ in range(12):
         repeats = math.ceil(rate / HIGHEST_FREQUENCY)
         frequency = math.ceil(rate / repeats)
         print(f"  recording {path.name} at {frequency} Hz, {repeats} run(s)", file=sys.stderr)
