@@ -96,7 +96,7 @@ judge_flood() {
 		assert_equal "$options: $(attribute sample_freq) $(attribute sample_stack_user)" "$options: $expected"
 		assert_equal "$(grep -E 'lowered|frame pointers, because' <<<"$output" | grep -cE -- "${line:-.}")" $((${#line} > 0))
 	done <<-'END'
-		-m 8M|1999 65528|
+		-m 8M|1499 65528|
 		-m 4M|997 65528|lowered to 997 Hz
 		-m 1M|997 16384|lowered to 997 Hz with stack copies of 16384 bytes
 		-m 256K|4000 |by frame pointers

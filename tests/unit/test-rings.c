@@ -45,7 +45,7 @@ static void assert_plan(size_t cpus, u64 given_frequency, u64 frequency, u32 cop
 
 TEST(many_cpus_cost_the_frequency_then_the_size_of_copies_then_the_copies)
 {
-	assert_plan(32, 0, 1999, 65528);
+	assert_plan(32, 0, 1499, 65528);
 	assert_plan(64, 0, 997, 65528);
 	assert_plan(256, 0, 997, 16384);
 	assert_plan(1024, 0, DEFAULT_FREQUENCY, 0);

@@ -7,8 +7,8 @@
 #define TRACING_RING (16 * MIB)
 #define STACK_COPY_RING (32 * MIB)
 
-/* With -g. At half the usual frequency, copies slow a program about as much as frame pointers do at the usual one. */
-#define AUTO_FREQUENCY 1999
+/* With -g. At this rate, copies slow a program little more than frame pointers do at the usual one. */
+#define AUTO_FREQUENCY 1499
 #define LOWEST_AUTO_FREQUENCY 997
 #define LOWEST_DWARF_FREQUENCY 250
 #define SMALLEST_DEFAULT_COPY 8192
