@@ -1,6 +1,7 @@
 #include "util/dwarf/qualify.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 #include "util/base/outbuf.h"
 #include "util/base/text.h"
@@ -18,6 +19,7 @@ struct speller {
 	struct ancestry *ancestry;
 	struct outbuf out;
 	int parts;
+	bool only_compares; /* so it need not be exact about the closures within */
 };
 
 void ancestry__free(struct ancestry *ancestry)
@@ -188,8 +190,30 @@ static u64 source_position(Dwarf_Die *die)
 	return die__number(die, DW_AT_decl_line, 0) << 32 | die__number(die, DW_AT_decl_column, 0);
 }
 
+/* From ABI version 18 on, which is the default of GCC 13, each list of parameters has numbers of its own. */
+static bool numbers_by_parameters(Dwarf_Die *closure)
+{
+	Dwarf_Die unit;
+	const char *producer = dwarf_diecu(closure, &unit, NULL, NULL) ? die__text(&unit, DW_AT_producer) : NULL;
+	const char *option = strstr(producer ?: "", "-fabi-version=");
+	const unsigned long abi = option ? strtoul(strchr(option, '=') + 1, NULL, 10) : 0;
+	unsigned int release;
+
+	return abi ? abi >= 18 : sscanf(producer ?: "", "GNU %*s %3u", &release) == 1 && release >= 13;
+}
+
+static char *parameters_of(struct ancestry *ancestry, Dwarf_Die *call)
+{
+	struct speller speller = { .ancestry = ancestry, .only_compares = true };
+
+	put_parameters(&speller, call);
+	return outbuf__string(&speller.out);
+}
+
 struct closure_count {
+	struct ancestry *ancestry;
 	u64 position;
+	const char *parameters; /* NULL if all closures count */
 	u32 earlier;
 };
 
@@ -198,13 +222,19 @@ static bool count_closure(void *context, Dwarf_Die *die, int tag)
 	struct closure_count *count = context;
 	Dwarf_Die call;
 
-	count->earlier += find_call_operator(die, &call) && source_position(die) < count->position;
+	if (find_call_operator(die, &call) && source_position(die) < count->position) {
+		auto_free char *parameters = count->parameters ? parameters_of(count->ancestry, &call) : NULL;
+
+		count->earlier += !parameters || !strcmp(parameters, count->parameters);
+	}
 	return tag == DW_TAG_lexical_block;
 }
 
 static void put_closure(struct speller *speller, Dwarf_Die *type, Dwarf_Die *call, Dwarf_Die *scope)
 {
-	struct closure_count count = { .position = source_position(type) };
+	auto_free char *parameters =
+		!speller->only_compares && numbers_by_parameters(type) ? parameters_of(speller->ancestry, call) : NULL;
+	struct closure_count count = { speller->ancestry, source_position(type), parameters, 0 };
 
 	die__walk(scope, count_closure, &count);
 	outbuf__puts(&speller->out, "{lambda");
