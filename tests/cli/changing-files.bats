@@ -90,7 +90,7 @@ teardown() {
 		ln -sf ../app links/alpha
 		ln -sf ../app links/beta
 		record -F 5000 sh -c 'for i in $(seq 12); do for name in alpha beta; do
-			cp -p $name app; links/$name 3; [ $((i % 3)) != 0 ] || rm app; done; done'
+			cp -p $name app; links/$name $((1 + i % 4)); [ $((i % 3)) != 0 ] || rm app; done; done'
 		refute_wrong_names
 	done
 }
@@ -106,6 +106,23 @@ teardown() {
 			assert_output_matches 'app.*has changed since it was recorded'
 		done
 	done
+}
+
+@test "a change is noticed too when the workload is idle from then until the recorder looks" {
+	build none
+	cp alpha app
+	mkfifo go
+	background perf record -e cpu-clock:u -F 1000 sh -c 'kill -STOP $PPID; ./app 40; cp beta app; : >changed; read -r _ <go'
+	wait_until test -e changed
+	sleep 0.3
+	kill -CONT "$PID"
+	wait_until test -s perf.data
+	sleep 0.3
+	echo >go
+	wait "$PID"
+	assert_equal "$(names -c app)" ""
+	run perf report --stdio
+	assert_output_matches 'app.*has changed since it was recorded'
 }
 
 @test "a killed, truncated or piped recording does not take a later build for the recorded one" {

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "util/base/checksum.h"
 #include "util/base/file.h"
@@ -20,7 +21,7 @@
 #define MOST_FAILED_SEARCHES 16
 #define HUGE_PAGE_SIZE (2 * MIB)
 
-/* File times lag the clock by up to a tick. */
+/* Of the conversion from a record's time to the time of day. */
 #define CLOCK_TOLERANCE_NS (1 * NSEC_PER_MSEC)
 
 /* A file from another machine can have a time far ahead, which says nothing about when it was written. */
@@ -170,17 +171,23 @@ static bool is_still_mapped(const struct mapping *mapping)
 	return !lstat(path, &status);
 }
 
-static bool is_later(struct timespec time, u64 wall_ns)
+static bool is_later(u64 file_ns, u64 wall_ns)
 {
-	return wall_ns && timespec_ns(time) > wall_ns + CLOCK_TOLERANCE_NS &&
-	       timespec_ns(time) < wall_ns + FARTHEST_CHANGE_NS;
+	return wall_ns && file_ns > wall_ns && file_ns < wall_ns + FARTHEST_CHANGE_NS;
 }
 
-/* cp -p sets the time of writing back. It cannot set back the time of change, which renaming and deleting set too. */
+/*
+ * cp -p sets the time of writing back. It cannot set back the time of change, which renaming and deleting set too.
+ * File times lag the clock by up to a tick, so a change just after a brief program can seem to be before it.
+ */
 static bool may_have_changed(const struct mapping *mapping, const struct stat *status, u64 latest_wall_ns)
 {
-	return is_later(status->st_mtim, latest_wall_ns) ||
-	       (is_later(status->st_ctim, latest_wall_ns) && status->st_nlink && !is_still_mapped(mapping));
+	struct timespec tick;
+
+	clock_getres(CLOCK_REALTIME_COARSE, &tick);
+	return is_later(timespec_ns(status->st_mtim) - CLOCK_TOLERANCE_NS, latest_wall_ns) ||
+	       (is_later(timespec_ns(status->st_ctim) + timespec_ns(tick) + CLOCK_TOLERANCE_NS, latest_wall_ns) &&
+	        status->st_nlink && !is_still_mapped(mapping));
 }
 
 static struct sighting *last_sighting(struct binaries *binaries, const struct stat *status)

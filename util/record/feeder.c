@@ -4,6 +4,7 @@
 
 #include "util/capture/synthesize.h"
 #include "util/record/rewrite.h"
+#include "util/sys/sample-clock.h"
 
 /* Unwinding asks for the data maps of files. Those of a program's heap come with them, in great numbers. */
 static bool is_heap_noise(const struct mapping *mapping)
@@ -11,8 +12,12 @@ static bool is_heap_noise(const struct mapping *mapping)
 	return !(mapping->prot & PROT_EXEC) && !mapping->inode && !mapping->build_id.size;
 }
 
-/* A time of day by which the record had been written, or zero for one that has no time. */
-static u64 latest_wall_time(const struct feeder *self, const struct block *block, const struct record *record)
+/*
+ * A time of day by which the record had been written, or zero for one that has no time. The block's own may be long
+ * after its newest record, so that one's is measured, once for each block, into `*newest_wall_ns`.
+ */
+static u64 latest_wall_time(const struct feeder *self, const struct block *block, const struct record *record,
+                            u64 *newest_wall_ns)
 {
 	const struct evsel *evsel = evlist__owner(&self->session->header->evlist, record);
 
@@ -20,8 +25,14 @@ static u64 latest_wall_time(const struct feeder *self, const struct block *block
 		return 0;
 
 	const u64 time = load_u64((const u8 *)record + record->size - evsel->trailer_time_offset);
+	const int clockid = evsel->attr.use_clockid ? evsel->attr.clockid : -1;
 
-	return time ? block->wall_time_ns - (MAX(block->newest_time, time) - time) : 0;
+	if (!time)
+		return 0;
+	if (!*newest_wall_ns)
+		*newest_wall_ns =
+			MIN(block->wall_time_ns, sample_clock__latest_time_of_day(clockid, block->newest_time));
+	return *newest_wall_ns - (MAX(block->newest_time, time) - time);
 }
 
 static void take_hold(const struct feeder *self, struct mapping *mapping, u64 latest_wall_ns)
@@ -55,7 +66,8 @@ static void feed_moved_code(const struct feeder *self, const struct record *reco
 }
 
 /* Files are opened before their records are ordered, which takes a round, or in a flight recorder until its dump. */
-static void feed_mapping(const struct feeder *self, const struct block *block, const struct record *record)
+static void feed_mapping(const struct feeder *self, const struct block *block, const struct record *record,
+                         u64 *newest_wall_ns)
 {
 	auto_outbuf struct outbuf noted = { 0 };
 	struct mapping mapping;
@@ -63,7 +75,10 @@ static void feed_mapping(const struct feeder *self, const struct block *block, c
 	record__read_mapping(record, &mapping);
 	if (!self->keep_data_maps && is_heap_noise(&mapping))
 		return;
-	take_hold(self, &mapping, latest_wall_time(self, block, record));
+
+	const bool needs_time = (mapping.prot & PROT_EXEC) && mapping.inode && !mapping.build_id.size;
+
+	take_hold(self, &mapping, needs_time ? latest_wall_time(self, block, record, newest_wall_ns) : 0);
 	if (mapping.contents_id.size) {
 		put_noted_mapping(record, &mapping, &noted);
 		session__feed_copies(self->session, &noted);
@@ -76,6 +91,8 @@ static void feed_mapping(const struct feeder *self, const struct block *block, c
 /* An exit must stay behind its task's samples, because upstream forgets the task there. */
 static void feed_selected(const struct feeder *self, const struct block *block, bool samples_and_exits, bool others)
 {
+	u64 newest_wall_ns = 0;
+
 	for (size_t at = 0; at < block->size;) {
 		const struct record *record = (const struct record *)(block->chunk->bytes + at);
 
@@ -84,7 +101,7 @@ static void feed_selected(const struct feeder *self, const struct block *block, 
 		                                                                             : others))
 			continue;
 		if (record->type == PERF_RECORD_MMAP2)
-			feed_mapping(self, block, record);
+			feed_mapping(self, block, record, &newest_wall_ns);
 		else
 			session__feed(self->session, record, block->chunk);
 	}
