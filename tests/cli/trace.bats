@@ -422,8 +422,10 @@ last_cpu() {
 	trace -i perf.data -s --summary-mode total --max-summary 1 --sort calls -x ,
 	assert_equal "$(tail -n +2 trace | cut -d , -f 1,3,4)" total,write,242
 	trace -i perf.data -s --sched --summary-mode total
+	# A wake-up can also charge the stranger that runs on another CPU.
+	ours=$(perf script -F tid | sort -u | xargs | tr ' ' '|')
 	assert_equal "$(sed -n 's/^ total, .* events, \(.*\) msec$/\1/p' trace)" \
-		"$(perf script -F trace | awk -F runtime= '{ sum += $2 } END { printf "%.3f", sum / 1e6 }')"
+		"$(perf script -F trace | grep -E " pid=($ours) " | awk -F runtime= '{ sum += $2 } END { printf "%.3f", sum / 1e6 }')"
 	trace -s --sched -e write "$(program known-writes.c -O0)"
 	assert_file_matches trace '^ known-writes \([0-9]+\), 242 events, 100.0%, [0-9]+\.[0-9]{3} msec$'
 

@@ -120,11 +120,12 @@ static struct code_blob *find_blob(struct jvm *jvm, u64 pc, u64 time)
 		const bool is_contested = known && vm_sighting__is_recent(&known->sighting, time);
 
 		blob = read_blob(jvm, block, now);
-		if (blob && is_contested)
-			blob->sighting.not_before = now;
+		jvm__count_unloaded(jvm);
+		if (blob && (is_contested || !blob->name))
+			blob->sighting.not_before = is_contested ? now : jvm->unloading.noticed_at;
 		if (blob)
 			hashmap__slot(&jvm->blobs, block, 0)->pointer = blob;
-		else if (is_contested)
+		else if (is_contested && time >= jvm->unloading.blind_until)
 			blob = known;
 	}
 	return blob && pc >= blob->code && pc <= blob->end ? blob : NULL;
@@ -218,7 +219,7 @@ const struct code_site *jvm__site(struct jvm *jvm, u64 pc, bool is_exact, u64 ti
 		struct code_blob *blob = find_blob(jvm, pc, time);
 
 		if (!blob || (known && blob == known->blob))
-			return is_contested ? known : NULL;
+			return is_contested && time >= jvm->unloading.blind_until ? known : NULL;
 		site = hashmap__slot(&jvm->sites, pc, is_exact)->pointer = read_site(jvm, blob, pc, is_exact);
 		if (is_contested)
 			site->not_before = MAX(site->not_before, blob->read_at);

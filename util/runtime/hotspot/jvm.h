@@ -10,7 +10,8 @@
 #include "util/runtime/memory.h"
 #include "util/runtime/runtime.h"
 
-/* Name, type and field, and the first and last versions that have it. A type's size has no field. */
+/* Name, type and field, and the first and last versions that have it. A type's size has no field. 99 to 99 is optional.
+ */
 /* clang-format off */
 #define VM_FIELDS(F) \
 	F(version, "Abstract_VM_Version", "_vm_major_version", 0, 99) \
@@ -20,6 +21,7 @@
 	F(flag_value, "JVMFlag", "_addr", 0, 99) \
 	F(flag_origin, "JVMFlag", "_flags", 0, 99) \
 	F(flag_size, "JVMFlag", "", 0, 99) \
+	F(counters, "PerfMemory", "_start", 99, 99) \
 	F(heaps, "CodeCache", "_heaps", 0, 99) \
 	F(code_low, "CodeCache", "_low_bound", 0, 99) \
 	F(code_high, "CodeCache", "_high_bound", 0, 99) \
@@ -167,6 +169,13 @@ struct jvm {
 		u8 shift;
 	} heaps[MOST_CODE_HEAPS];
 
+	struct unloading {
+		u64 counter; /* the address of the VM's count of unloaded classes, or zero */
+		u64 count, counted_at;
+		u64 noticed_at;  /* no class was unloaded later, up to counted_at */
+		u64 blind_until; /* the same for those that were unloaded while perf did not look for long */
+	} unloading;
+
 	struct hashmap methods, blobs, sites; /* by address */
 	struct arena arena;
 	size_t kept_bytes;
@@ -193,9 +202,12 @@ bool jvm__set_option(struct jvm *jvm, const char *name);
 void *jvm__keep(struct jvm *jvm, size_t size);
 void jvm__forget_all(struct jvm *jvm);
 
+/* Call it after reading something new. Before jvm->unloading.noticed_at, something else may have been there. */
+void jvm__count_unloaded(struct jvm *jvm);
+
 /* Reads a field, and makes it a witness. */
 u64 vm_sighting__add(struct vm_sighting *sighting, struct jvm *jvm, u64 address, u8 size);
-bool vm_sighting__holds(struct vm_sighting *sighting, const struct jvm *jvm, u64 time);
+bool vm_sighting__holds(struct vm_sighting *sighting, struct jvm *jvm, u64 time);
 
 /* Whether something that is gone could have been there at that time. */
 bool vm_sighting__is_recent(const struct vm_sighting *sighting, u64 time);

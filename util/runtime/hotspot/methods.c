@@ -116,8 +116,12 @@ static struct java_method *read_method(struct jvm *jvm, u64 address)
 const struct java_method *jvm__method(struct jvm *jvm, u64 address, u64 time)
 {
 	struct java_method *known = hashmap__get(&jvm->methods, address, 0).pointer;
+	const u64 last_seen = known ? known->sighting.seen_at : 0;
+	const bool holds = known && vm_sighting__holds(&known->sighting, jvm, time);
 
-	if (!address || address % sizeof(u64) || (known && vm_sighting__holds(&known->sighting, jvm, time)))
+	if (known && time > last_seen && jvm->unloading.blind_until > last_seen)
+		known->sighting.not_before = MAX(known->sighting.not_before, jvm->unloading.blind_until);
+	if (!address || address % sizeof(u64) || holds)
 		return known;
 
 	struct java_method *method = read_method(jvm, address);
@@ -125,6 +129,8 @@ const struct java_method *jvm__method(struct jvm *jvm, u64 address, u64 time)
 
 	if (!method)
 		return is_contested ? known : NULL;
+	jvm__count_unloaded(jvm);
+	method->sighting.not_before = jvm->unloading.noticed_at;
 	if (is_contested && method->function != known->function)
 		method->sighting.not_before = method->sighting.seen_at;
 	return hashmap__slot(&jvm->methods, address, 0)->pointer = method;

@@ -2,9 +2,13 @@
 #include <sys/uio.h>
 
 #include "util/runtime/hotspot/jvm.h"
+#include "util/sys/procfs.h"
 
 /* Code or a class that ran is freed only by a later collection. If it was seen this long before, that has happened. */
 #define RECENT_NS (250 * NSEC_PER_MSEC)
+
+/* In a longer time, a class can be unloaded and come back after another has had its address. */
+#define LONGEST_UNSEEN_NS (20 * NSEC_PER_MSEC)
 
 void *jvm__keep(struct jvm *jvm, size_t size)
 {
@@ -21,6 +25,30 @@ void jvm__forget_all(struct jvm *jvm)
 	jvm->kept_bytes = 0;
 }
 
+static void take_unloaded(struct jvm *jvm, u64 count)
+{
+	struct unloading *unloading = &jvm->unloading;
+	const u64 now = clock_ns(jvm->host->clock);
+
+	if (count > unloading->count) {
+		unloading->noticed_at = now;
+		if (now - unloading->counted_at > LONGEST_UNSEEN_NS)
+			unloading->blind_until = now;
+		runtime_host__hurry(jvm->host);
+	}
+	unloading->count = MAX(unloading->count, count);
+	unloading->counted_at = now;
+}
+
+void jvm__count_unloaded(struct jvm *jvm)
+{
+	u64 count = 0;
+
+	if (jvm->unloading.counter)
+		procfs__read_memory(jvm->memory.pid, jvm->unloading.counter, &count, sizeof(count));
+	take_unloaded(jvm, count);
+}
+
 u64 vm_sighting__add(struct vm_sighting *sighting, struct jvm *jvm, u64 address, u8 size)
 {
 	const u64 value = process_memory__number(&jvm->memory, address, size);
@@ -29,14 +57,15 @@ u64 vm_sighting__add(struct vm_sighting *sighting, struct jvm *jvm, u64 address,
 	return value;
 }
 
-bool vm_sighting__holds(struct vm_sighting *sighting, const struct jvm *jvm, u64 time)
+bool vm_sighting__holds(struct vm_sighting *sighting, struct jvm *jvm, u64 time)
 {
 	if (time <= sighting->seen_at || sighting->is_gone)
 		return time <= sighting->seen_at;
 
 	const u64 now = clock_ns(jvm->host->clock);
-	struct iovec local[MOST_WITNESSES], remote[MOST_WITNESSES];
-	u64 values[MOST_WITNESSES] = { 0 };
+	struct iovec local[MOST_WITNESSES + 1], remote[MOST_WITNESSES + 1];
+	u64 values[MOST_WITNESSES] = { 0 }, unloaded = 0;
+	const size_t count = sighting->count + (jvm->unloading.counter != 0);
 
 	for (u8 i = 0; i < sighting->count; i++) {
 		const struct witness *witness = &sighting->witnesses[i];
@@ -44,7 +73,10 @@ bool vm_sighting__holds(struct vm_sighting *sighting, const struct jvm *jvm, u64
 		local[i] = (struct iovec){ &values[i], witness->size };
 		remote[i] = (struct iovec){ (void *)(uintptr_t)witness->address, witness->size };
 	}
-	process_vm_readv(jvm->memory.pid, local, sighting->count, remote, sighting->count, 0);
+	local[sighting->count] = (struct iovec){ &unloaded, sizeof(unloaded) };
+	remote[sighting->count] = (struct iovec){ (void *)(uintptr_t)jvm->unloading.counter, sizeof(unloaded) };
+	process_vm_readv(jvm->memory.pid, local, count, remote, count, 0);
+	take_unloaded(jvm, unloaded);
 	for (u8 i = 0; i < sighting->count; i++)
 		sighting->is_gone |= values[i] != sighting->witnesses[i].value;
 	if (!sighting->is_gone)

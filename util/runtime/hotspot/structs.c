@@ -19,6 +19,15 @@ struct vm_type_entry {
 	u64 size;
 };
 
+struct vm_counters {
+	u32 unused[6];
+	u32 first, count;
+};
+
+struct vm_counter {
+	u32 size, name, unused[2], value; /* the name and the value by their offsets */
+};
+
 static const struct wanted_field {
 	const char *type, *field;
 	size_t offset;
@@ -107,6 +116,26 @@ int jvm__read_layout(struct jvm *jvm, struct error *err)
 	return 0;
 }
 
+/* The address of a value that jstat shows. Zero if there is none, as with -XX:-UsePerfData. */
+static u64 find_counter(struct jvm *jvm, const char *name)
+{
+	const u64 start = jvm->layout.counters.is_found ? jvm__field(jvm, 0, &jvm->layout.counters) : 0;
+	struct vm_counters head;
+	struct vm_counter counter;
+	char found[LONGEST_NAME];
+
+	if (!start || !process_memory__read(&jvm->memory, start, &head, sizeof(head)))
+		return 0;
+	for (u64 i = 0, at = start + head.first; i < MIN(head.count, (u32)MOST_ENTRIES) &&
+	                                         process_memory__read(&jvm->memory, at, &counter, sizeof(counter));
+	     i++, at += counter.size) {
+		process_memory__string(&jvm->memory, at + counter.name, found, sizeof(found));
+		if (!strcmp(found, name))
+			return at + counter.value;
+	}
+	return 0;
+}
+
 bool jvm__read_code_cache(struct jvm *jvm)
 {
 	const struct vm_layout *layout = &jvm->layout;
@@ -132,6 +161,8 @@ bool jvm__read_code_cache(struct jvm *jvm)
 	jvm->interpreter = jvm__field(jvm, queue, &layout->queue_start);
 	jvm->interpreter_size = jvm__field(jvm, queue, &layout->queue_size);
 	jvm->call_stub_return = jvm__field(jvm, 0, &layout->call_stub_return);
+	jvm->unloading.counter = find_counter(jvm, "java.cls.unloadedClasses");
+	jvm__count_unloaded(jvm);
 
 	/* The interpreter gives back the room that it does not need, as the last step of its making. */
 	return jvm->interpreter && jvm->call_stub_return && jvm->code_low &&
