@@ -200,6 +200,10 @@ static struct code_site *read_site(struct jvm *jvm, struct code_blob *blob, u64 
 	*site = (struct code_site){ blob, blob->sighting.not_before, state,
 		                    follows_call_at(jvm->machine, code + BYTES_AROUND_SITE), .count = count };
 	memcpy(site->frames, frames, count * sizeof(*frames));
+
+	/* Code outlives its methods for a moment. */
+	if (!blob->name)
+		site->not_before = MAX(site->not_before, jvm->unloading.noticed_at);
 	site->is_barrier = blob->serves_continuations && !is_exact && !site->follows_call;
 
 	/* It stands for methods, so it is no stub. */
