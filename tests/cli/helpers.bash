@@ -40,9 +40,12 @@ common_setup() {
 	local options=exitcode=$SANITIZER_STATUS:log_path=$TEST_DIR/sanitizer/report
 	export ASAN_OPTIONS=$options TSAN_OPTIONS=$options UBSAN_OPTIONS=$options:print_stacktrace=1
 	cd "$TEST_DIR/work" || return
+
+	# bats' own timeout ends only the test's children, and then waits for ever for a grandchild's output.
+	[ -z "${BATS_TEST_TMPDIR:-}" ] || setsid -f end_leftovers $((BATS_TEST_TIMEOUT - 5)) </dev/null >"$TEST_DIR/hung" 2>&1 3>&- 4>&-
 }
 
-# Ends what `background` and `terminal` started, and fails the test if a sanitizer wrote a report.
+# Ends what the test started, and fails it if something hung or a sanitizer wrote a report.
 common_teardown() {
 	local pid
 	for pid in "${BACKGROUND_PIDS[@]}"; do
@@ -56,6 +59,8 @@ common_teardown() {
 		done
 		terminal kill-server 2>/dev/null || true
 	fi
+	"$SOURCE_ROOT/tests/cli/bin/end_leftovers"
+	[ ! -s "$TEST_DIR/hung" ] || fail "$(cat "$TEST_DIR/hung")" || return
 	if compgen -G "$TEST_DIR/sanitizer/*" >/dev/null; then
 		fail "a sanitizer found an error" "$(cat "$TEST_DIR"/sanitizer/*)"
 	fi
