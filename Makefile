@@ -32,8 +32,8 @@ USERS_OF_libbpf := util/bpf/loader.c util/cmd/probe/btf.c
 USERS_OF_libdebuginfod := util/buildid/debuginfod.c
 USERS_OF_libpfm4 := util/pmu/vendor.c
 USERS_OF_libunwind := util/unwind/libunwind.c
-USERS_OF_runtimes := util/record/runtimes.c $(wildcard util/runtime/*.c) \
-	$(foreach name,python hotspot node dotnet,util/runtime/$(name)/%)
+USERS_OF_runtimes := util/record/runtimes.c util/bpf/relay.c $(wildcard util/runtime/*.c) \
+	$(foreach name,python hotspot node dotnet native,util/runtime/$(name)/%)
 USERS_OF_slang := ui/tui/screen.c
 STUBS := $(wildcard util/stubs/*.c)
 OPTIONAL := $(sort clang $(basename $(notdir $(STUBS))))

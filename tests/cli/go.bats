@@ -25,11 +25,12 @@ build() {
 		CGO_ENABLED=1 "$GO" build -o "$app" "$@")
 }
 
-# sample MODE: the file "stacks" gets a line for each sample, from the outermost function on.
+# sample MODE [MILLISECONDS]: the file "stacks" gets a line for each sample, from the outermost function on.
 sample() {
-	perf record -q -N -e cpu-clock:u -F 2000 --call-graph dwarf ./app "$1"
-	perf flame -q -o - | sed -E 's/^[^;]*;//; s/\.abi0//g' |
-		awk '{ count = $NF / 500000; sub(/ [0-9]+$/, ""); while (count-- > 0) print }' >stacks
+	rm -f perf.data
+	${WHO:-} perf record -q -N -e cpu-clock:u -F "${HERTZ:-2000}" --call-graph dwarf ./app "$@"
+	perf flame -f -q -o - | sed -E 's/^[^;]*;//; s/\.abi0//g' |
+		awk -v hertz="${HERTZ:-2000}" '{ count = $NF * hertz / 1e9; sub(/ [0-9]+$/, ""); while (count-- > 0) print }' >stacks
 }
 
 # assert_stacks PART PATTERN [PERCENT]: many stacks have the part, and all, or that share, start with the pattern.
@@ -76,6 +77,20 @@ check_c_stacks() {
 	CGO_CFLAGS='-O2 -g -fno-omit-frame-pointer' build .
 	sample callback
 	assert_stacks 'main.innermost$' "$MAIN;main.callBack;main._Cfunc_c_calls_back;$in_c;c_calls_back;calledBack;.*;$LEAF\$"
+}
+
+# The first stacks are cut, which is how perf learns of the need. A busy machine makes that take longer.
+check_stacks_past_frame_pointers() {
+	local in_c='runtime.cgocall;runtime.asmcgocall' HERTZ=500
+	build "$@" .
+	sample hidden-c 1000
+	assert_stacks 'c_leaf$' "$MAIN;main.callHiddenC;main._Cfunc_c_hides_entry;$in_c;c_hides_entry;with_data_in_rbp;c_leaf\$" 50
+	assert_stacks 'c_leaf$' "($MAIN;.*|.cut stack.;)runtime.asmcgocall;c_hides_entry;"
+	sample hidden-callback 1000
+	assert_stacks 'main.innermost$' "$MAIN;main.callBackHidden;main._Cfunc_c_hides_callback;runtime.cgocall;"
+	assert_stacks 'main.innermost$' "$MAIN;.*;$in_c;c_hides_callback;with_data_in_rbp;calledBack;crosscall2;.*;$LEAF\$" 50
+	sample abyss 1000
+	assert_stacks 'main.innermost$' "$MAIN;main.main.func[0-9](;main.deep){201};$LEAF\$" 50
 }
 
 line_of() {
@@ -150,6 +165,20 @@ check_against_dwarf() {
 @test "the newest Go: callers are kept through C, in both directions" {
 	use newest
 	check_c_stacks
+}
+
+@test "Debian's Go: stacks are whole where frame pointers do not lead on, for a user too" {
+	use debian
+	check_stacks_past_frame_pointers
+	require_unprivileged_profiling
+	WHO=as_user check_stacks_past_frame_pointers -buildmode=pie
+}
+
+@test "the newest Go: stacks are whole where frame pointers do not lead on, for a user too" {
+	use newest
+	check_stacks_past_frame_pointers -buildmode=pie
+	require_unprivileged_profiling
+	WHO=as_user check_stacks_past_frame_pointers
 }
 
 @test "Debian's Go: functions, inlined calls and lines outlast stripping, with each linker" {

@@ -62,7 +62,7 @@ struct python_reader *__wrap_python_reader__new(struct python *python, struct py
 }
 
 /* A reader and an image of its own have to read everything. */
-void __wrap_python_reader__read(struct python_reader *reader, const struct stopped_thread *thread)
+struct thread_reading *__wrap_python_reader__read(struct python_reader *reader, const struct stopped_thread *thread)
 {
 	auto_outbuf struct outbuf out = { 0 };
 	struct python_image image = { .program = last_image->program };
@@ -70,13 +70,13 @@ void __wrap_python_reader__read(struct python_reader *reader, const struct stopp
 	if (begin_file(&out, &(struct captured_python){ image.program, *thread }, sizeof(struct captured_python))) {
 		struct python_reader *own = __real_python_reader__new(last_python, &image);
 
-		__real_python_reader__read(own, thread);
+		thread_reading__delete(__real_python_reader__read(own, thread));
 		end_file("python");
 		python_reader__delete(own);
 		hashmap__free(&image.codes);
 		arena__free(&image.arena);
 	}
-	__real_python_reader__read(reader, thread);
+	return __real_python_reader__read(reader, thread);
 }
 
 static void capture_tables(struct jvm *jvm)

@@ -12,12 +12,12 @@
 /* The seeds' programs are in root/. The machine's own libraries and kernel would take most of the time. */
 #define NAMES " --symfs root --kallsyms kallsyms"
 
-struct reading {
+struct thread_reading {
 	const char *line;
 	const char *needs; /* a text without which the command would only refuse the input */
 };
 
-static const struct reading general_readings[] = {
+static const struct thread_reading general_readings[] = {
 	{ "report --stdio --jobs 1" NAMES, "" },
 	{ "report --stdio --jobs 2 --group -n --show-total-period -g fractal,0,callee" NAMES, "" },
 	{ "report --stdio --jobs 1 --no-children -H -s pid,time,dso,srcline,parent -g folded" NAMES, "" },
@@ -54,7 +54,7 @@ static const struct reading general_readings[] = {
 	{ 0 },
 };
 
-static const struct reading analysis_readings[] = {
+static const struct thread_reading analysis_readings[] = {
 	{ "sched latency", "sched_switch" },
 	{ "sched timehist -S -w -M -n -V --state --show-prio" NAMES, "sched_switch" },
 	{ "sched timehist --idle-hist -S" NAMES, "sched_switch" },
@@ -85,7 +85,7 @@ static const struct reading analysis_readings[] = {
 	{ 0 },
 };
 
-static const struct reading stat_readings[] = {
+static const struct thread_reading stat_readings[] = {
 	{ "stat report", "" },
 	{ "stat report -A", "" },
 	{ "stat report --metric-only", "" },
@@ -109,7 +109,7 @@ static int filled_pipe(const struct fuzz_input *input)
 	return ends[0];
 }
 
-static void read_with(const struct reading *reading, const struct fuzz_input *input, bool as_stream)
+static void read_with(const struct thread_reading *reading, const struct fuzz_input *input, bool as_stream)
 {
 	auto_close const int fd = as_stream ? filled_pipe(input) : memory_file(input->bytes, input->size);
 	auto_free char *line = as_stream ? xasprintf("%s -i -", reading->line)
@@ -122,11 +122,11 @@ static void read_with(const struct reading *reading, const struct fuzz_input *in
 }
 
 /* The input's checksum picks the command, so that any mutation tries another and a crash is still repeatable. */
-static void read_recording(const struct reading *readings, const struct fuzz_input *input, bool as_stream)
+static void read_recording(const struct thread_reading *readings, const struct fuzz_input *input, bool as_stream)
 {
-	VEC(const struct reading *) fitting = { 0 };
+	VEC(const struct thread_reading *) fitting = { 0 };
 
-	for (const struct reading *reading = readings; reading->line; reading++) {
+	for (const struct thread_reading *reading = readings; reading->line; reading++) {
 		if (memmem(input->bytes, input->size, reading->needs, strlen(reading->needs)))
 			vec_push(&fitting, reading);
 	}

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/uio.h>
 
+#include "arch/arch.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/runtimes.h"
 
@@ -119,7 +120,8 @@ static void fuzz_python(const struct fuzz_input *input)
 	scene__init(&scene);
 
 	struct python_image image = { captured.program, .loop = 1, .loop_size = BIT(47) };
-	struct python python = { &scene.host, scene.table, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct python python = { &scene.host, scene.table, .readings.lock = PTHREAD_MUTEX_INITIALIZER,
+		                 .lock = PTHREAD_MUTEX_INITIALIZER };
 	struct python_reader *reader = python_reader__new(&python, &image);
 	struct unwinder *unwinder = unwinder__new(NULL, UNWINDER_BUILT_IN);
 	const struct sample sample = { .tid = captured.thread.tid,
@@ -130,15 +132,13 @@ static void fuzz_python(const struct fuzz_input *input)
 	registers[abi->perf_numbers[abi->stack_pointer]] = registers[abi->perf_numbers[abi->frame_pointer]] =
 		captured.thread.sp;
 	hashmap__slot(&python.images, image.program.serial, 0)->pointer = &image;
-	python_reader__read(reader, &captured.thread);
-	python_reader__add_walk(reader, 0, 0);
+	readings__add(&python.readings, captured.thread.tid, python_reader__read(reader, &captured.thread));
 	check_stack(&scene, python__splice(&python, 0, unwinder, &scene.task, &sample));
 
 	python_reader__delete(reader);
 	unwinder__delete(unwinder);
-	python__drop_walks(&python, UINT64_MAX);
+	readings__free(&python.readings);
 	python_splicer__delete(python.splicers[0]);
-	hashmap__free(&python.walks);
 	hashmap__free(&python.images);
 	hashmap__free(&image.codes);
 	arena__free(&image.arena);

@@ -21,7 +21,7 @@
 
 static volatile unsigned long sink;
 static volatile sig_atomic_t handled;
-static long milliseconds;
+static long milliseconds, naps;
 
 static int has_time(void)
 {
@@ -41,7 +41,7 @@ FRAME void spin(void)
 {
 	do
 		leaf(100000);
-	while (has_time());
+	while (naps ? !usleep(5000) && --naps : has_time());
 }
 
 FRAME void inner(void)
@@ -54,7 +54,7 @@ FRAME void outer(void)
 	inner();
 }
 
-/* About 30 KB of stack. */
+/* About 1 KB of stack for each level. */
 FRAME void recurse(int depth)
 {
 	volatile char padding[1000];
@@ -119,6 +119,23 @@ FRAME void *thread(void *unused)
 	return unused;
 }
 
+FRAME void *abyss(void *unused)
+{
+	recurse(299);
+	return unused;
+}
+
+/* Only its first tenth is deep. */
+FRAME void surface(void)
+{
+	const long all = milliseconds;
+
+	milliseconds = all / 10;
+	abyss(NULL);
+	milliseconds = all;
+	outer();
+}
+
 FRAME void read_clock(void)
 {
 	struct timespec now;
@@ -169,6 +186,14 @@ int main(int argc, char **argv)
 		outer();
 	else if (!strcmp(shape, "deep"))
 		recurse(29);
+	else if (!strcmp(shape, "abyss"))
+		abyss(NULL);
+	else if (!strcmp(shape, "abyss-naps") && (naps = 300))
+		abyss(NULL);
+	else if (!strcmp(shape, "two-abysses"))
+		return pthread_create(&worker, NULL, abyss, NULL) || abyss(NULL) || pthread_join(worker, NULL);
+	else if (!strcmp(shape, "surface"))
+		surface();
 	else if (!strcmp(shape, "realigned"))
 		realigned(100 * (size_t)argc, spin);
 	else if (!strcmp(shape, "signal"))

@@ -1,4 +1,4 @@
-/* A task inherits an event with the program that it had then. This one passes on to another that is loaded later. */
+/* Passes on to a program that is loaded later; see relay.h. */
 #include "util/bpf/program.bpf.h"
 
 MAP(later, PROG_ARRAY, u32, u32, 1);

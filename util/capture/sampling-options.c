@@ -198,7 +198,7 @@ const struct option event_option_table[] = {
 	         "record whole stacks; the same as --call-graph auto unless configured otherwise"),
 	OPT_CALLBACK(0, "call-graph", REQUIRED, set_call_graph, "auto|fp|dwarf[,size]|lbr",
 	             "record call graphs in this way"),
-	OPT_BOOL(0, "no-runtimes", no_runtimes, "leave the functions of Python, Java, node and .NET unnamed"),
+	OPT_BOOL(0, "no-runtimes", no_runtimes, "leave Python, Java, node and .NET unnamed, and deep stacks cut"),
 	OPT_BOOL(0, "user-callchains", user_chains, "only the user part of call chains"),
 	OPT_BOOL(0, "kernel-callchains", kernel_chains, "only the kernel part of call chains"),
 	OPT_GROUP("Events"),

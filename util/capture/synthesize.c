@@ -184,7 +184,7 @@ void synthesize_user_sample(const struct evsel *evsel, const struct sample *samp
 		{ PERF_SAMPLE_TIME, sample->time },
 		{ PERF_SAMPLE_CPU, load_u64((const s32[]){ sample->cpu, 0 }) },
 		{ PERF_SAMPLE_PERIOD, sample->period },
-		{ PERF_SAMPLE_CALLCHAIN, 2 },
+		{ PERF_SAMPLE_CALLCHAIN, 2 + sample->chain_length },
 		{ PERF_SAMPLE_CALLCHAIN, (u64)PERF_CONTEXT_USER },
 		{ PERF_SAMPLE_CALLCHAIN, sample->ip },
 	};
@@ -194,6 +194,8 @@ void synthesize_user_sample(const struct evsel *evsel, const struct sample *samp
 		if (type & fields[i][0])
 			outbuf__put_u64(out, fields[i][1]);
 	}
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		outbuf__put(out, sample->chain, sample->chain_length * sizeof(u64));
 	if (type & PERF_SAMPLE_RAW) {
 		outbuf__put_u32(out, ALIGN_UP(sample->raw_size + 4, 8) - 4);
 		outbuf__put(out, sample->raw, sample->raw_size);

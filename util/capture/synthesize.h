@@ -37,5 +37,8 @@ void synthesize_lost_samples(struct outbuf *out, const struct open_event *event,
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |              \
 	 PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
-/* Of a thread that is not running. It has those fields, and may have a payload. Its registers are all 64. */
+/*
+ * Of a thread that is not running. It has those fields, and may have a payload. Its registers are all 64, and its chain
+ * holds only the callers.
+ */
 void synthesize_user_sample(const struct evsel *evsel, const struct sample *sample, struct outbuf *out);

@@ -3,11 +3,15 @@
 #include <time.h>
 
 #include "util/event/sample.h"
+#include "util/sys/id-set.h"
+#include "util/sys/procfs.h"
 
 #define BLOCK_SIZE (1 * MIB)
 
 /* From this far behind, stack copies are dropped, so that no samples are. */
 #define TOO_FAR_BEHIND (96 * MIB)
+
+#define WHILE_WITHOUT_FULL_COPIES_NS (200 * NSEC_PER_MSEC)
 
 void backlog__init(struct backlog *backlog, const struct evlist *evlist)
 {
@@ -39,6 +43,7 @@ void backlog__free(struct backlog *backlog)
 	while (backlog->oldest)
 		block__delete(backlog__take(backlog));
 	block__delete(backlog->filling);
+	vec_free(&backlog->touched);
 	pthread_cond_destroy(&backlog->arrived);
 	pthread_mutex_destroy(&backlog->lock);
 }
@@ -117,6 +122,23 @@ static size_t copy_trimmed(u8 *to, const struct record *record, const struct sam
 	return (size_t)(at - to);
 }
 
+/* What cannot wait until the sample is unwound. */
+static void see_copy(struct backlog *backlog, const struct sample *sample)
+{
+	u64 sp;
+
+	if (sample->stack_size && sample->stack_size == sample->stack_capacity) {
+		backlog->copies_turned_full |= sample->time > backlog->last_full_copy + WHILE_WITHOUT_FULL_COPIES_NS;
+		backlog->last_full_copy = MAX(backlog->last_full_copy, sample->time);
+	}
+	if (backlog->touched.count < backlog->threads_to_touch && !id_set__contains(&backlog->touched, sample->tid) &&
+	    sample__stack_pointer(sample, &sp)) {
+		id_set__add(&backlog->touched, sample->tid);
+		procfs__touch_memory(sample->pid, sp, LARGEST_STACK_COPY);
+		procfs__touch_memory(sample->pid, sp - LARGEST_STACK_COPY / 2, LARGEST_STACK_COPY / 2);
+	}
+}
+
 void backlog__add(void *context, const struct record *record)
 {
 	struct backlog *backlog = context;
@@ -144,6 +166,7 @@ void backlog__add(void *context, const struct record *record)
 	    sample__parse(&sample, evsel, record) && sample.user_regs.abi) {
 		struct cursor stack = cursor__over(sample.stack, sample.stack_size, false);
 
+		see_copy(backlog, &sample);
 		if (backlog->may_drop_copies && backlog__bytes(backlog) >= TOO_FAR_BEHIND)
 			stack.end = stack.at;
 		else if (evsel->copies_apart)

@@ -34,6 +34,10 @@ struct backlog {
 	u64 newest_time;
 	struct capture *capture; /* the source of the records, for the stack copies that it keeps apart */
 	bool may_drop_copies;
+	size_t threads_to_touch; /* so many have their stacks touched at their first sample */
+	int_vec touched;
+	u64 last_full_copy;                 /* the time of its sample */
+	bool copies_turned_full;            /* after a while without one; the draining thread clears it */
 	struct detached_programs *detached; /* sees the records too; may be NULL */
 
 	pthread_mutex_t lock;

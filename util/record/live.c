@@ -30,6 +30,7 @@ static void *drain_rings(void *context)
 void live__make_session(struct live *live, struct analysis *analysis)
 {
 	live->session = session__new(&live->sampler.header, &analysis->session, &analysis->dsos);
+	live->session->options.resolver.stacks.is_running = true;
 	runtimes__join(live->sampler.runtimes, live->session, true, true);
 }
 

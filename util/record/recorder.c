@@ -9,7 +9,7 @@
 /* Short, so that a mapped file is seen before its process is gone, and a kill loses little. */
 #define ROUND_INTERVAL_NS (25 * NSEC_PER_MSEC)
 
-/* With stack copies the rounds start short, so that even a brief command gains from touch_rest_of_stack(). */
+/* With stack copies the rounds start short, so that the cuts of even a brief command are soon mended. */
 #define FIRST_ROUND_NS NSEC_PER_MSEC
 
 /* From this far behind, a program under --heap waits for the writer, long before its stack copies would be dropped. */

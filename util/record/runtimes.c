@@ -9,14 +9,17 @@
 #include "util/base/sort.h"
 #include "util/base/text.h"
 #include "util/base/workers.h"
+#include "util/bpf/relay.h"
 #include "util/capture/mapped-file.h"
 #include "util/capture/synthesize.h"
 #include "util/runtime/runtime.h"
 
-/* A runtime's place here gives its table's address. */
-static const struct runtime *const known[] = { &python_runtime, &hotspot_runtime, &node_runtime, &dotnet_runtime };
+/* A runtime's place here gives its table's address. Native code is last. */
+static const struct runtime *const known[] = { &python_runtime, &hotspot_runtime, &node_runtime, &dotnet_runtime,
+	                                       &native_runtime };
 
 #define RUNTIME_COUNT ARRAY_SIZE(known)
+#define NATIVE (RUNTIME_COUNT - 1)
 #define SHORT_ROUND_NS (5 * NSEC_PER_MSEC)
 
 /* A sample is drained in the round after its own at the latest, and a session holds it for another. */
@@ -47,7 +50,7 @@ struct runtimes {
 	u64_vec chains[MAX_WORKERS];
 };
 
-struct runtimes *runtimes__new(const struct capture *capture, struct workload *workload)
+struct runtimes *runtimes__new(const struct capture *capture, struct workload *workload, bool keeps_copy_size)
 {
 	struct runtimes *self = xcalloc(1, sizeof(*self));
 
@@ -55,6 +58,7 @@ struct runtimes *runtimes__new(const struct capture *capture, struct workload *w
 		                            .evlist = capture->evlist,
 		                            .target = capture->target,
 		                            .workload = workload,
+		                            .keeps_copy_size = keeps_copy_size,
 		                            .clock = evlist__at(capture->evlist, 0)->attr.clockid };
 	pthread_mutex_init(&self->host.lock, NULL);
 	pthread_mutex_init(&self->lock, NULL);
@@ -68,6 +72,32 @@ static struct runtime_process *process_at(const struct runtimes *self, pid_t pid
 	while (process && process->began_at > time)
 		process = process->earlier;
 	return process;
+}
+
+static struct runtime_process *add_process(struct runtimes *self, pid_t pid, size_t runtime, u64 time, void *data)
+{
+	union hashmap_value *newest = hashmap__slot(&self->processes, (u32)pid, runtime);
+	const struct runtime_process process = { runtime, pid, time, .data = data, .earlier = newest->pointer };
+
+	return newest->pointer = xmemdup(&process, sizeof(process));
+}
+
+static bool find_pieces(void *context, const struct task_view *task, const struct sample *sample,
+                        struct stack_pieces *pieces)
+{
+	struct runtimes *self = context;
+
+	pthread_mutex_lock(&self->lock);
+
+	const struct runtime_process *process = process_at(self, sample->pid, NATIVE, UINT64_MAX);
+
+	/* The samples of a program come later than the news of its end. */
+	if (self->states[NATIVE] && (!process || (process->has_ended && sample->time >= process->ended_at)))
+		add_process(self, sample->pid, NATIVE, process ? process->ended_at : 0,
+		            native_runtime.attach(self->states[NATIVE], sample->pid, NULL));
+	process = process_at(self, sample->pid, NATIVE, sample->time);
+	pthread_mutex_unlock(&self->lock);
+	return process && process->data && native_runtime.find_pieces(process->data, task, sample, pieces);
 }
 
 struct unwound_stack runtimes__unwind(struct runtimes *self, struct worker *worker, const struct task_view *task,
@@ -124,6 +154,8 @@ void runtimes__join(struct runtimes *self, struct session *session, bool is_live
 	self->session = session;
 	self->host.keeps_names = keeps_names;
 	session->runtimes = self;
+	session->options.resolver.stacks.find = find_pieces;
+	session->options.resolver.stacks.context = self;
 	session->add_runtime_frames = is_live ? add_frames : NULL;
 	for (size_t i = 0; i < RUNTIME_COUNT; i++) {
 		struct dso_identity identity = { DSO_TABLE, known[i]->table_name, .build_id.size = BUILD_ID_MAX_SIZE };
@@ -186,14 +218,6 @@ static void end_process(struct runtimes *self, struct runtime_process *process, 
 		known[process->runtime]->leave(process->data);
 }
 
-static struct runtime_process *add_process(struct runtimes *self, pid_t pid, size_t runtime, u64 time, void *data)
-{
-	union hashmap_value *newest = hashmap__slot(&self->processes, (u32)pid, runtime);
-	const struct runtime_process process = { runtime, pid, time, .data = data, .earlier = newest->pointer };
-
-	return newest->pointer = xmemdup(&process, sizeof(process));
-}
-
 /* NULL for a file of another architecture. */
 static struct elf_file *open_binary(const struct mapping *mapping)
 {
@@ -231,6 +255,9 @@ static struct runtime_process *attach(struct runtimes *self, size_t runtime, con
 	struct runtime_binary binary = { mapping->path, file, 0 };
 	bool is_placed = !known[runtime]->symbol;
 
+	/* A thread can have only one tracer. */
+	if (known[runtime]->splice)
+		end_process(self, process_at(self, (pid_t)mapping->pid, NATIVE, time), time);
 	for (size_t i = 0; file && !is_placed && i < file->segments.count; i++) {
 		const struct elf_segment *segment = &file->segments.items[i];
 
@@ -349,6 +376,7 @@ void runtimes__start(struct runtimes *self, char *const *command, const struct o
 	if (!self || !self->session)
 		return;
 	hold_lock(&self->lock);
+	self->host.relay = relay__new(self->host.capture);
 	for (size_t i = 0; i < RUNTIME_COUNT; i++)
 		self->states[i] =
 			known[i]->start(&self->host, self->tables[i], command, names_any(command, known[i]->commands));
@@ -416,6 +444,12 @@ void runtimes__suspend(struct runtimes *self)
 	set_tracing(self, true);
 }
 
+void runtimes__expect_cuts(struct runtimes *self)
+{
+	if (self)
+		runtime_host__hurry_for(&self->host, 2 * ROUNDS_IN_FLIGHT * SHORT_ROUND_NS);
+}
+
 u64 runtimes__round_ns(const struct runtimes *self, u64 usual)
 {
 	return self && monotonic_ns() < __atomic_load_n(&self->host.hurry_until, __ATOMIC_RELAXED)
@@ -470,6 +504,8 @@ void runtimes__see_block(struct runtimes *self, struct block *block)
 		return;
 	pthread_mutex_lock(&self->lock);
 	self->made.size = 0;
+	if (self->host.clock != CLOCK_MONOTONIC)
+		self->host.clock_offset = clock_ns(self->host.clock) - monotonic_ns();
 	if (block->chunk)
 		see_records(self, block->chunk->bytes, block->size);
 	for (size_t i = 0; i < RUNTIME_COUNT; i++) {
@@ -534,6 +570,7 @@ void runtimes__delete(struct runtimes *self)
 		if (self->states[i])
 			known[i]->stop(self->states[i]);
 	}
+	relay__delete(self->host.relay);
 	for (size_t i = 0; i < ARRAY_SIZE(self->chains); i++)
 		vec_free(&self->chains[i]);
 	hashmap__free(&self->processes);

@@ -7,7 +7,7 @@
 #include "util/record/backlog.h"
 
 /* NULL in a build without them. The events are open, have one clock, and take stack copies. */
-struct runtimes *runtimes__new(const struct capture *capture, struct workload *workload);
+struct runtimes *runtimes__new(const struct capture *capture, struct workload *workload, bool keeps_copy_size);
 
 /* A live session gets its frames from here. `keeps_names` is false if generated code will be named only later. */
 void runtimes__join(struct runtimes *self, struct session *session, bool is_live, bool keeps_names);
@@ -22,6 +22,9 @@ void runtimes__see_blocked(struct runtimes *self, const struct outbuf *samples);
 void runtimes__pause(struct runtimes *self, bool is_paused);
 void runtimes__end_sampling(struct runtimes *self);
 u64 runtimes__round_ns(const struct runtimes *self, u64 usual);
+
+/* Any thread. Stacks have begun to fill their copies, so it pays to unwind them soon. */
+void runtimes__expect_cuts(struct runtimes *self);
 
 /* signals__suspend(), with no process traced meanwhile: it would stop with perf. Any thread, and also for NULL. */
 void runtimes__suspend(struct runtimes *self);

@@ -15,9 +15,14 @@
 #include "util/record/lock-waits.h"
 #include "util/record/run-delays.h"
 #include "util/record/waits.h"
+#include "util/sys/procfs.h"
 
 #define DRAINING_NICENESS (-10)
 #define DRAINING_SLICE_NS (100 * NSEC_PER_USEC)
+
+#define FIRST_THREADS 8
+#define EXEC_POLLS 20
+#define EXEC_POLL_US 20
 
 static void watch_signals(void)
 {
@@ -58,6 +63,18 @@ static int check_realtime(int priority, struct error *err)
 	return 0;
 }
 
+/* Whoever asks for the largest copies wants whole stacks. */
+static bool has_chosen_copy_size(const struct sampler *sampler)
+{
+	evlist_for_each(evsel, &sampler->header.evlist) {
+		const u64 size = evsel->request.stack_size ?: sampler->sampling->call_graph.stack_size;
+
+		if (size && size < LARGEST_STACK_COPY)
+			return true;
+	}
+	return false;
+}
+
 int sampler__open(struct sampler *sampler, struct sampling *sampling, const struct target_options *target,
                   const string_vec *command_line, struct error *err)
 {
@@ -72,7 +89,7 @@ int sampler__open(struct sampler *sampler, struct sampling *sampling, const stru
 		return -1;
 	if (sampling__wants_runtimes(sampling, &sampler->header.evlist) &&
 	    evlist__at(&sampler->header.evlist, 0)->attr.use_clockid)
-		sampler->runtimes = runtimes__new(&sampler->capture, &sampler->workload);
+		sampler->runtimes = runtimes__new(&sampler->capture, &sampler->workload, has_chosen_copy_size(sampler));
 	return describe_recording(&sampler->header, command_line, err);
 }
 
@@ -163,6 +180,19 @@ static void add_noting_switches(void *context, const struct record *record)
 	backlog__add(&sampler->backlog, record);
 }
 
+/* A large buffer would cut the first stacks, and a brief command has no others. */
+static void touch_first_stacks(struct sampler *sampler)
+{
+	const pid_t pid = sampler->workload.pid;
+	u64 top = 0;
+
+	/* The exec is still under way. */
+	for (int i = 0; i < EXEC_POLLS && !(top = procfs__stat_field(pid, STAT_STACK_TOP)); i++)
+		usleep(EXEC_POLL_US);
+	procfs__touch_memory(pid, top - LARGEST_STACK_COPY, LARGEST_STACK_COPY);
+	sampler->backlog.threads_to_touch = FIRST_THREADS;
+}
+
 int sampler__start(struct sampler *sampler, struct error *err)
 {
 	const bool on_exec = sampler->target.kind == TARGET_COMMAND && !sampler->workload.held_after_exec;
@@ -182,6 +212,9 @@ int sampler__start(struct sampler *sampler, struct error *err)
 		add_blocked_threads(sampler);
 	if (sampler->workload.pid && workload__start(&sampler->workload, err))
 		return -1;
+	if (sampler->target.kind == TARGET_COMMAND &&
+	    (evlist__sample_types(&sampler->header.evlist) & PERF_SAMPLE_STACK_USER))
+		touch_first_stacks(sampler);
 	if (sampler->sampling->off_cpu) {
 		target__threads(&sampler->target, &sampler->switched_in);
 		add_delay_notes(sampler, ROUND_FIRST);
@@ -263,6 +296,9 @@ void sampler__drain(struct sampler *sampler, enum block_end end)
 		add_delay_notes(sampler, end == BLOCK_ENDS_ROUND ? 0 : ROUND_ENDS_FILE);
 	if (end == BLOCK_ENDS_RECORDING)
 		add_loss_counts(sampler);
+	if (sampler->backlog.copies_turned_full)
+		runtimes__expect_cuts(sampler->runtimes);
+	sampler->backlog.copies_turned_full = false;
 	detached_programs__end_round(&sampler->detached);
 	backlog__hand_over(&sampler->backlog, end);
 }

@@ -121,8 +121,6 @@ static struct stack_verdict put_sample(const struct record_writer *self, struct 
 	                                           ? runtimes__unwind(self->options.runtimes, worker, task, sample)
 	                                           : unwinder__walk(resolver__unwinder(resolver), task, sample);
 
-	if (stack.end == UNWIND_UNTOUCHED)
-		touch_rest_of_stack(sample);
 	for (u32 i = 0; i < stack.length; i++)
 		dso_hits__add_address(hits, &task->maps, stack.entries[i].ip);
 	put_unwound_sample(event->record, sample, &stack, out);
@@ -398,7 +396,8 @@ struct record_writer *record_writer__new(const struct record_writer_options *opt
 {
 	const struct session_options session_options = {
 		.jobs = count_threads(options, &header->evlist, backlog->capture->cpus.count),
-		.queue_size = options->flight_recorder ? FLIGHT_QUEUE_SIZE : 0
+		.queue_size = options->flight_recorder ? FLIGHT_QUEUE_SIZE : 0,
+		.resolver.stacks.is_running = true,
 	};
 	const struct perf_event_attr *first = &evlist__at(&header->evlist, 0)->attr;
 	struct record_writer *self = xcalloc(1, sizeof(*self));

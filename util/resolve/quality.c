@@ -68,13 +68,21 @@ static void explain_cuts(const struct stack_quality *quality, struct outbuf *out
 		               "because the kernel's copy ends at a stack page that was never used, as in a large "
 		               "buffer. Frame pointers in %s would lead further.",
 		               name);
+	else if (end == UNWIND_OTHER_STACK)
+		outbuf__puts(
+			out,
+			"where Go calls C, whose stack is another. perf reads both only from shortly after the first "
+			"cut, so record for longer, or build the C code with -fno-omit-frame-pointer.");
 	else if (end == UNWIND_OUT_OF_STACK && quality->copy_size < LARGEST_STACK_COPY)
 		outbuf__printf(out,
 		               "because they are deeper than the %u bytes that were copied. Copies can have up to %d.",
 		               quality->copy_size, LARGEST_STACK_COPY);
 	else if (end == UNWIND_OUT_OF_STACK)
 		outbuf__printf(
-			out, "because they are deeper than the largest copy. Frame pointers in %s would lead further.",
+			out,
+			"because they are deeper than the largest copy. perf reads up to 1 MB, but only from shortly "
+			"after the first cut, and of a process that it may trace. Frame pointers in %s would lead "
+			"further.",
 			name);
 	else if (culprit && culprit->identity.kind == DSO_JIT)
 		outbuf__puts(out, "in generated code that keeps no frame pointer. Have the runtime keep it, or write a "

@@ -42,6 +42,7 @@ struct resolver_options {
 	bool source_lines;   /* source frames carry files and lines, not only functions */
 	bool pools_unmapped; /* addresses in no map share a frame: a broken chain has a new one each time */
 	enum unwind_backend unwinder;
+	struct stack_source stacks;
 	const struct maps *guest_kernel; /* may be NULL */
 };
 
@@ -168,8 +169,10 @@ static inline struct frame_text *resolver__text(struct resolver *resolver, struc
 
 static inline struct unwinder *resolver__unwinder(struct resolver *resolver)
 {
-	if (unlikely(!resolver->unwinder))
+	if (unlikely(!resolver->unwinder)) {
 		resolver->unwinder = unwinder__new(resolver->header->arch, resolver->options.unwinder);
+		unwinder__set_source(resolver->unwinder, resolver->options.stacks);
+	}
 	return resolver->unwinder;
 }
 

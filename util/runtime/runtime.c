@@ -21,9 +21,17 @@ void runtime_host__say(struct runtime_host *host, const char *format, ...)
 	pr_info("%s", outbuf__string(&line));
 }
 
+void runtime_host__hurry_for(struct runtime_host *host, u64 duration_ns)
+{
+	const u64 until = monotonic_ns() + duration_ns;
+
+	if (until > __atomic_load_n(&host->hurry_until, __ATOMIC_RELAXED))
+		__atomic_store_n(&host->hurry_until, until, __ATOMIC_RELAXED);
+}
+
 void runtime_host__hurry(struct runtime_host *host)
 {
-	__atomic_store_n(&host->hurry_until, monotonic_ns() + HURRY_NS, __ATOMIC_RELAXED);
+	runtime_host__hurry_for(host, HURRY_NS);
 }
 
 u64 runtime_binary__symbol(const struct runtime_binary *binary, const char *name, u64 *size)

@@ -2,7 +2,8 @@
  * A runtime whose functions perf can name while it records. Each is a folder here, and a line in record/runtimes.c,
  * which finds its processes and makes these calls. All times are in the clock of the samples.
  *
- * One thread at a time makes the calls, but for step_out() and splice(), which workers make side by side.
+ * One thread at a time makes the calls, but for step_out(), splice() and find_pieces(), which workers make side by
+ * side.
  */
 #pragma once
 
@@ -16,9 +17,12 @@ struct runtime_host {
 	const struct evlist *evlist;
 	const struct target *target;
 	struct workload *workload;
+	struct relay *relay; /* only while there is a capture may it get programs */
 	clockid_t clock;
-	bool has_begun;   /* the events may have been inherited */
-	bool keeps_names; /* the names of generated code are read before the runtimes stop */
+	u64 clock_offset;     /* from BPF's clock to the samples' */
+	bool keeps_copy_size; /* the user has chosen how much of a stack is wanted */
+	bool has_begun;       /* the events may have been inherited */
+	bool keeps_names;     /* the names of generated code are read before the runtimes stop */
 
 	/* Any thread may use these, atomically. */
 	bool is_paused;
@@ -33,6 +37,7 @@ void runtime_host__say(struct runtime_host *host, const char *format, ...) PRINT
 
 /* Asks for short rounds for a while, so that news of processes and samples come sooner. */
 void runtime_host__hurry(struct runtime_host *host);
+void runtime_host__hurry_for(struct runtime_host *host, u64 duration_ns);
 
 /* The file that a process has mapped. */
 struct runtime_binary {
@@ -91,9 +96,13 @@ struct runtime {
 	/* For frames elsewhere: unwinds the sample, and adds them. Valid until the worker's next call. */
 	struct unwound_stack (*splice)(void *process, int worker, struct unwinder *unwinder,
 	                               const struct task_view *task, const struct sample *sample);
+
+	/* See struct stack_source. The first such sample of a process causes an attach(), without a binary. */
+	bool (*find_pieces)(void *process, const struct task_view *task, const struct sample *sample,
+	                    struct stack_pieces *pieces);
 };
 
-extern const struct runtime python_runtime, hotspot_runtime, node_runtime, dotnet_runtime;
+extern const struct runtime python_runtime, hotspot_runtime, node_runtime, dotnet_runtime, native_runtime;
 
 /* Whether a pattern, of those up to a NULL, matches the last part of the path. */
 bool name_matches_any(const char *path, const char *const *patterns);

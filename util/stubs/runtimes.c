@@ -2,7 +2,8 @@
 
 #include "util/base/signals.h"
 
-struct runtimes *runtimes__new(UNUSED const struct capture *capture, UNUSED struct workload *workload)
+struct runtimes *runtimes__new(UNUSED const struct capture *capture, UNUSED struct workload *workload,
+                               UNUSED bool keeps_copy_size)
 {
 	return NULL;
 }
@@ -25,6 +26,10 @@ void runtimes__pause(UNUSED struct runtimes *self, UNUSED bool is_paused)
 }
 
 void runtimes__end_sampling(UNUSED struct runtimes *self)
+{
+}
+
+void runtimes__expect_cuts(UNUSED struct runtimes *self)
 {
 }
 

@@ -140,13 +140,20 @@ size_t procfs__read_memory(pid_t pid, u64 address, void *bytes, size_t size)
 	return (size_t)MAX(got, 0);
 }
 
-u64 procfs__stat_field(pid_t tid, int number)
+void procfs__touch_memory(pid_t pid, u64 address, size_t size)
+{
+	auto_free u8 *unused = xmalloc(size);
+
+	procfs__read_memory(pid, address, unused, size);
+}
+
+u64 procfs__stat_field(pid_t tid, enum stat_field number)
 {
 	auto_free char *line = read_filef(NULL, "/proc/%d/task/%d/stat", tid, tid);
 	const char *field = line ? strrchr(line, ')') : NULL;
 
 	/* The name, which may hold anything, is the second. */
-	for (int i = 2; field && i < number; i++)
+	for (u32 i = 2; field && i < number; i++)
 		field = strchr(field + 1, ' ');
 	return field ? strtoull(field, NULL, 10) : 0;
 }

@@ -45,5 +45,16 @@ char *procfs__find_mount(const char *type, const char *option);
 /* Reads a running process's memory up to the first page that cannot be read, and returns how much that is. */
 size_t procfs__read_memory(pid_t pid, u64 address, void *bytes, size_t size);
 
-/* A numeric field of a thread's stat file, counted from one as in proc(5). Zero if the thread is gone. */
-u64 procfs__stat_field(pid_t tid, int number);
+/* The kernel's copy of a stack ends at a page that was never used. This maps the shared page of zeros there. */
+void procfs__touch_memory(pid_t pid, u64 address, size_t size);
+
+/* Counted from one, as in proc(5). */
+enum stat_field {
+	STAT_START_TIME = 22,
+	STAT_CODE_START = 26,
+	STAT_STACK_TOP = 28,
+	STAT_CPU = 39,
+};
+
+/* Of a thread's stat file. Zero if the thread is gone. */
+u64 procfs__stat_field(pid_t tid, enum stat_field number);

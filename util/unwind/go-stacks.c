@@ -121,8 +121,43 @@ static enum unwind_end skip_c_frames(struct walk *walk, const struct step *step)
 	if (!cfi_state__read(&walk->state, sp - sizeof(u64), &pc))
 		return UNWIND_OUT_OF_STACK;
 
+	walk->skipped_c_frames = true;
+
 	/* Before Go 1.21 it is the first byte of a function. */
 	return resume_at(walk, walk__follows_call(walk, pc) ? pc : pc + 1, sp);
+}
+
+/* Goes over to the other stack, if the frame pointer is in that. */
+static bool switch_stacks(struct walk *walk)
+{
+	struct cfi_state *state = &walk->state;
+	const struct stack_piece other = walk->other_stack;
+	const u64 record = state->values[walk->abi->frame_pointer];
+
+	if (!(state->known & BIT(walk->abi->frame_pointer)) || record - other.start >= other.size ||
+	    record - state->stack_start < state->stack_size)
+		return false;
+	walk->other_stack = (struct stack_piece){ state->stack_start, state->stack, (u32)state->stack_size };
+	state->stack = other.bytes;
+	state->stack_size = other.size;
+	state->stack_start = state->values[walk->abi->stack_pointer] = other.start;
+	return true;
+}
+
+/* Where the kernel's chain has led on, the stack has ended for another reason. */
+static enum unwind_end end_at_switch(const struct walk *walk, const struct chain_entry *callers, enum unwind_end end)
+{
+	return end == UNWIND_OUT_OF_STACK && walk->next == callers ? UNWIND_OTHER_STACK : end;
+}
+
+enum unwind_end walk__follow_go_switch(struct walk *walk, const struct step *step)
+{
+	const struct chain_entry *callers = walk->next;
+
+	if (!switch_stacks(walk))
+		return end_at_switch(walk, callers, walk__join_kernel_chain(walk, step));
+	walk->resumed = step;
+	return UNWIND_STUCK;
 }
 
 enum unwind_end walk__leave_go_stack(struct walk *walk, const struct step *step)
@@ -131,18 +166,21 @@ enum unwind_end walk__leave_go_stack(struct walk *walk, const struct step *step)
 	struct chain_entry *callers = walk->next;
 	u64 *frame_pointer = &state->values[walk->abi->frame_pointer], next;
 	const u64 record = state->known & BIT(walk->abi->frame_pointer) ? *frame_pointer : 0;
+	const bool returns = step->go_role == GO_SWITCH || step->go_role == GO_CALLBACK;
 
-	/* There was no need to switch. */
-	if (step->go_role == GO_SWITCH && cfi_state__read(state, record + sizeof(u64), &next) &&
-	    walk__follows_call(walk, next) && cfi_state__read(state, record, frame_pointer))
-		return add_skipped_caller(walk, step, walk->pc, next) ? resume_at(walk, next, record + 2 * sizeof(u64))
-		                                                      : UNWIND_OUT_OF_STACK;
+	/* The record is on the other stack, or there was no need to switch. */
+	if (((returns && switch_stacks(walk)) || step->go_role == GO_SWITCH) &&
+	    cfi_state__read(state, record + sizeof(u64), &next) && walk__follows_call(walk, next) &&
+	    cfi_state__read(state, record, frame_pointer))
+		return step->has_record || add_skipped_caller(walk, step, walk->pc, next)
+		               ? resume_at(walk, next, record + 2 * sizeof(u64))
+		               : UNWIND_OUT_OF_STACK;
 
 	const enum unwind_end end =
 		walk__follow_go_chain(walk, step, walk->pc, record ? walk__find_in_kernel_chain(walk, record) : 0);
 
 	if (end == UNWIND_WHOLE || step->go_role != GO_CALLBACK)
-		return end;
+		return returns ? end_at_switch(walk, callers, end) : end;
 	walk->next = callers;
 	return skip_c_frames(walk, step);
 }

@@ -1,6 +1,6 @@
 /*
  * Go's code. Its runtime runs C, the vDSO, the allocator and the scheduler on a thread's own stack, and the sample
- * holds a copy of only one stack. The kernel's chain of frame pointers leads to the other.
+ * holds a copy of only one stack. The kernel's chain of frame pointers leads to the other, or else a stack_piece does.
  */
 #pragma once
 

@@ -13,6 +13,9 @@ struct unwinder {
 	enum unwind_backend backend;
 	struct libunwind *libunwind;
 	struct runtime_code runtime;
+	struct stack_source source;
+	struct outbuf longer_copy;
+	bool skipped_c_frames; /* in the last walk */
 	struct map_cache maps;
 	u64 code_mask, code_mask_version;
 	u16 usual_vg; /* for samples without it: the kernel gives it to no software event */
@@ -61,12 +64,18 @@ void unwinder__delete(struct unwinder *unwinder)
 	step_cache__free(&unwinder->steps);
 	step_cache__free(&unwinder->steps_32);
 	libunwind__delete(unwinder->libunwind);
+	outbuf__free(&unwinder->longer_copy);
 	free(unwinder);
 }
 
 void unwinder__set_runtime(struct unwinder *unwinder, struct runtime_code runtime)
 {
 	unwinder->runtime = runtime;
+}
+
+void unwinder__set_source(struct unwinder *unwinder, struct stack_source source)
+{
+	unwinder->source = source;
 }
 
 /* An authentication code takes the bits above the address space, whose size shows in where the libraries are. */
@@ -219,27 +228,23 @@ static bool ends_at_absent_page(const struct walk *walk)
 	       (walk->state.stack_start + sample->stack_size) % (4 * KIB) == 0;
 }
 
-void touch_rest_of_stack(const struct sample *sample)
-{
-	const struct arch *arch = arch__find(NULL);
-	const struct unwind_abi *abi =
-		sample->user_regs.abi == PERF_SAMPLE_REGS_ABI_32 ? arch->unwind_abi_32 : arch->unwind_abi;
-	const size_t size = sample->stack_wanted - sample->stack_size;
-	auto_free u8 *unused = xmalloc(size);
-	u64 sp;
-
-	if (sample_regs__get(&sample->user_regs, abi->perf_numbers[abi->stack_pointer], &sp))
-		procfs__read_memory((pid_t)sample->pid, sp + sample->stack_size, unused, size);
-}
-
 static struct unwound_stack walk_from(struct unwinder *unwinder, const struct task_view *task,
-                                      const struct sample *sample, u64 other_pc)
+                                      const struct sample *sample, u64 other_pc, struct stack_piece other_stack)
 {
 	struct walk walk = begin_walk(unwinder, task, sample);
+
+	walk.other_stack = other_stack;
+
 	enum unwind_end end = walk_sample(unwinder, &walk, other_pc);
 
-	if (end == UNWIND_OUT_OF_STACK)
-		end = !sample->stack_size ? UNWIND_NOT_COPIED : ends_at_absent_page(&walk) ? UNWIND_UNTOUCHED : end;
+	if ((end == UNWIND_OUT_OF_STACK || end == UNWIND_OTHER_STACK) && !sample->stack_size)
+		end = UNWIND_NOT_COPIED;
+	if (end == UNWIND_OUT_OF_STACK && walk.state.stack == sample->stack && ends_at_absent_page(&walk))
+		end = UNWIND_UNTOUCHED;
+	if (end == UNWIND_UNTOUCHED && unwinder->source.is_running)
+		procfs__touch_memory(sample->pid, walk.state.stack_start + sample->stack_size,
+		                     sample->stack_wanted - sample->stack_size);
+	unwinder->skipped_c_frames = walk.skipped_c_frames;
 	return (struct unwound_stack){ unwinder->entries, (u32)(walk.next - unwinder->entries), end };
 }
 
@@ -268,14 +273,71 @@ static u64 user_entry(const struct sample *sample, u32 index)
  * PEBS and IBS put an earlier address among the interrupt's registers. The kernel's chain starts at the one that
  * belongs to them. Only where PEBS replaces the other registers too does the earlier address lead further.
  */
+static struct unwound_stack walk_stacks(struct unwinder *unwinder, const struct task_view *task,
+                                        const struct sample *sample, struct stack_piece other_stack)
+{
+	const u64 interrupted = user_entry(sample, 0);
+	const struct unwound_stack stack = walk_from(unwinder, task, sample, interrupted, other_stack);
+	const bool has_skid = interrupted && interrupted != sample->ip && sample->cpumode == PERF_RECORD_MISC_USER;
+
+	return has_skid && stack.end == UNWIND_STUCK ? walk_from(unwinder, task, sample, 0, other_stack) : stack;
+}
+
+bool sample__stack_pointer(const struct sample *sample, u64 *sp)
+{
+	const struct unwind_abi *abi = arch__find(NULL)->unwind_abi;
+
+	return sample_regs__get(&sample->user_regs, abi->perf_numbers[abi->stack_pointer], sp);
+}
+
+static void lengthen_copy(struct unwinder *unwinder, struct sample *sample, const struct stack_piece *piece)
+{
+	struct outbuf *joined = &unwinder->longer_copy;
+	u64 sp;
+
+	if (!piece->size || !sample__stack_pointer(sample, &sp))
+		return;
+
+	const u64 start = MAX(piece->start, sp), kept = start - sp, skipped = start - piece->start;
+
+	if (skipped >= piece->size || kept > sample->stack_size)
+		return;
+	joined->size = 0;
+	if (kept) {
+		outbuf__put(joined, sample->stack, kept);
+		outbuf__put(joined, piece->bytes, piece->size);
+	}
+	sample->stack = kept ? (const u8 *)joined->data : piece->bytes + skipped;
+	sample->stack_size = sample->stack_wanted = (u32)(kept + piece->size - skipped);
+}
+
+struct unwound_stack unwinder__walk_with(struct unwinder *unwinder, const struct task_view *task,
+                                         const struct sample *sample, const struct stack_pieces *pieces)
+{
+	struct sample longer = *sample;
+
+	lengthen_copy(unwinder, &longer, &pieces->own);
+	return walk_stacks(unwinder, task, &longer, pieces->other);
+}
+
 struct unwound_stack unwinder__walk(struct unwinder *unwinder, const struct task_view *task,
                                     const struct sample *sample)
 {
-	const u64 interrupted = user_entry(sample, 0);
-	const struct unwound_stack stack = walk_from(unwinder, task, sample, interrupted);
-	const bool has_skid = interrupted && interrupted != sample->ip && sample->cpumode == PERF_RECORD_MISC_USER;
+	const struct stack_source *source = &unwinder->source;
+	const struct unwound_stack stack = walk_stacks(unwinder, task, sample, (struct stack_piece){ 0 });
+	struct stack_pieces pieces;
 
-	return has_skid && stack.end == UNWIND_STUCK ? walk_from(unwinder, task, sample, 0) : stack;
+	if (likely(stack.end != UNWIND_OUT_OF_STACK && stack.end != UNWIND_OTHER_STACK &&
+	           !unwinder->skipped_c_frames) ||
+	    !source->find || !source->find(source->context, task, sample, &pieces))
+		return stack;
+
+	const struct unwound_stack longer = unwinder__walk_with(unwinder, task, sample, &pieces);
+
+	/* The C frames that were left out may be impassable. */
+	return stack.end == UNWIND_WHOLE && longer.end != UNWIND_WHOLE
+	               ? walk_stacks(unwinder, task, sample, (struct stack_piece){ 0 })
+	               : longer;
 }
 
 u64 unwinder__leaf_caller(struct unwinder *unwinder, const struct task_view *task, const struct sample *sample)

@@ -17,6 +17,7 @@ enum unwind_end {
 	UNWIND_NO_INFO,      /* a file or its unwind information was missing: a later try may get further */
 	UNWIND_NOT_COPIED,   /* there was no copy, and the frame-pointer chain did not finish the stack */
 	UNWIND_UNTOUCHED,    /* as UNWIND_OUT_OF_STACK, but the copy ended early, at a page that was not in memory */
+	UNWIND_OTHER_STACK,  /* Go switched stacks there, and the frame-pointer chain did not finish the other one */
 	UNWIND_END_COUNT,
 };
 
@@ -73,12 +74,40 @@ struct runtime_code {
 /* For the walks that follow; a zeroed one is none. */
 void unwinder__set_runtime(struct unwinder *unwinder, struct runtime_code runtime);
 
-/* For an UNWIND_UNTOUCHED of a running process. A read maps the shared page of zeros, so later copies get past it. */
-void touch_rest_of_stack(const struct sample *sample);
+/* Of a sample of this machine. */
+bool sample__stack_pointer(const struct sample *sample, u64 *sp);
+
+struct stack_piece {
+	u64 start;
+	const u8 *bytes;
+	u32 size;
+};
+
+/* What was read of a thread at the moment of its sample, beside the kernel's copy. Either may be empty. */
+struct stack_pieces {
+	struct stack_piece own;   /* continues that copy */
+	struct stack_piece other; /* the stack that Go switched from */
+};
+
+/* What the processes offer while they are being recorded. A zeroed one is nothing. */
+struct stack_source {
+	bool is_running;
+
+	/* Optional. It gets each sample whose copy lacks a part of the stack. */
+	bool (*find)(void *context, const struct task_view *task, const struct sample *sample,
+	             struct stack_pieces *pieces);
+	void *context;
+};
+
+void unwinder__set_source(struct unwinder *unwinder, struct stack_source source);
 
 /* The sample must have user registers. The user part of its own chain, if any, continues the stack past the copy. */
 struct unwound_stack unwinder__walk(struct unwinder *unwinder, const struct task_view *task,
                                     const struct sample *sample);
+
+/* The same with these pieces, in place of the source's. */
+struct unwound_stack unwinder__walk_with(struct unwinder *unwinder, const struct task_view *task,
+                                         const struct sample *sample, const struct stack_pieces *pieces);
 
 /*
  * On arm64 a function that has not stored its return address has no frame record, so a frame-pointer chain skips its

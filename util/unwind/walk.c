@@ -187,6 +187,9 @@ static inline __attribute__((always_inline)) enum unwind_end run(struct walk *wa
 			                                 : step->row                   ? apply_row(walk, step)
 			                                                               : leave_without_row(walk, &step);
 
+			if (outcome == CFI_OUTSIDE_COPY && step->go_role && step->row &&
+			    step->row->cfa.source == walk->abi->frame_pointer)
+				return walk__follow_go_switch(walk, step);
 			if (outcome == CFI_OUTSIDE_COPY)
 				return walk__join_kernel_chain(walk, step);
 			if (outcome == CFI_FAILED)

@@ -18,7 +18,9 @@ struct walk {
 	struct cfi_state state;
 	u64 pc;
 	bool is_exact;
-	const struct step *resumed; /* of a frame from which the walk goes on, though it has just ended */
+	const struct step *resumed;     /* of a frame from which the walk goes on, though it has just ended */
+	struct stack_piece other_stack; /* changes places with the state's at each switch */
+	bool skipped_c_frames;
 
 	struct chain_entry *next, *end; /* room for the chain */
 };
@@ -85,6 +87,9 @@ u32 walk__find_in_kernel_chain(const struct walk *walk, u64 record);
 
 /* Adds the callers of the Go code at `pc` from the kernel's chain, in which `index` is the first. Zero is none. */
 enum unwind_end walk__follow_go_chain(struct walk *walk, const struct step *step, u64 pc, u32 index);
+
+/* The current frame is Go's, and its frame pointer leads out of the copy to what may be another stack. */
+enum unwind_end walk__follow_go_switch(struct walk *walk, const struct step *step);
 
 /* Ends a walk in Go code whose callers are not in the copy. */
 enum unwind_end walk__leave_go_stack(struct walk *walk, const struct step *step);

@@ -1,4 +1,5 @@
 void calledBack(void);
+void with_data_in_rbp(void (*function)(void));
 
 static volatile unsigned long sink;
 
@@ -17,5 +18,17 @@ void c_entry(void)
 void c_calls_back(void)
 {
 	calledBack();
+	sink++;
+}
+
+void c_hides_entry(void)
+{
+	with_data_in_rbp(c_leaf);
+	sink++;
+}
+
+void c_hides_callback(void)
+{
+	with_data_in_rbp(calledBack);
 	sink++;
 }

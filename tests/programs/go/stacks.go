@@ -1,15 +1,17 @@
-// stacks MODE: spends 0.2 s of CPU time in one kind of Go stack.
+// stacks MODE [MILLISECONDS]: spends 0.2 s of CPU time, or that much, in one kind of Go stack.
 package main
 
 import (
 	"os"
 	"runtime"
+	"strconv"
 	"syscall"
 	"time"
 )
 
 var sink uint64
 var keep []byte
+var milliseconds = 200
 
 func innermost(n uint64) {
 	for i := uint64(0); i < n; i++ {
@@ -71,7 +73,7 @@ func shallow(levels int) {
 
 //go:noinline
 func repeat(times int, work func()) {
-	for usage := (syscall.Rusage{}); usage.Utime.Nano()+usage.Stime.Nano() < 2e8; syscall.Getrusage(0, &usage) {
+	for usage := (syscall.Rusage{}); usage.Utime.Nano()+usage.Stime.Nano() < int64(milliseconds)*1e6; syscall.Getrusage(0, &usage) {
 		for i := 0; i < times; i++ {
 			work()
 		}
@@ -81,6 +83,9 @@ func repeat(times int, work func()) {
 var modes = map[string]func(){}
 
 func main() {
+	if len(os.Args) > 2 {
+		milliseconds, _ = strconv.Atoi(os.Args[2])
+	}
 	switch os.Args[1] {
 	case "plain":
 		repeat(1, leaf)
@@ -96,6 +101,8 @@ func main() {
 		repeat(1000, func() { yield() })
 	case "grow":
 		repeat(10, grow)
+	case "abyss":
+		repeat(1, func() { deep(200) })
 	default:
 		repeat(1, modes[os.Args[1]])
 	}

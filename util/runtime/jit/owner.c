@@ -9,11 +9,9 @@
 #include "util/runtime/jit/file.h"
 #include "util/sys/procfs.h"
 
-#define STAT_FIELD_START_TIME 22
-
 static u64 start_time(pid_t pid)
 {
-	const u64 ticks = procfs__stat_field(pid, STAT_FIELD_START_TIME);
+	const u64 ticks = procfs__stat_field(pid, STAT_START_TIME);
 	const u64 since_boot = ticks * (NSEC_PER_SEC / (u64)sysconf(_SC_CLK_TCK));
 
 	return ticks ? clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + since_boot : 0;

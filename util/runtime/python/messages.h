@@ -1,15 +1,11 @@
 /* What the walker of CPython's frames is told, and what it reports. BPF programs include it too. */
 #pragma once
 
-#include "util/base/types.h"
+#include "util/capture/thread-messages.h"
 
 #define MOST_PYTHON_FRAMES 1900
 #define LONGEST_PYTHON_TEXT 1024
 #define LONGEST_COPIED_LINE_TABLE 8192
-
-/* A stack that outgrows the kernel's copy is copied by the walker, up to this size. */
-#define DEEPEST_STACK (1024 * 1024)
-#define STACK_PAGE_SIZE 4096
 
 /* The same in all versions. */
 #define OBJECT_TYPE 8
@@ -39,17 +35,6 @@ struct python_program {
 	struct python_layout layout;
 };
 
-struct python_settings {
-	u64 namespace_inode; /* of perf's pid namespace; zero for the initial one */
-	u32 copy_size;       /* the smallest that the kernel takes */
-};
-
-enum python_message_kind {
-	PYTHON_WALK,
-	PYTHON_CODE,
-	PYTHON_STACK_PAGE,
-};
-
 struct python_frame {
 	u64 code;   /* the key of a struct python_code_message */
 	u32 offset; /* in the bytecode; above any if it has not begun */
@@ -61,17 +46,9 @@ struct python_frame {
 
 /* Its frames follow, innermost first. */
 struct python_walk_message {
-	u32 kind, serial, tid, count;
-	u64 began, ended;
-	u64 sp;
-	u64 stack_start; /* of the pages that follow */
-	u32 stack_size, is_whole;
-};
-
-struct python_page_message {
-	u32 kind, tid;
-	u64 address;
-	u8 bytes[STACK_PAGE_SIZE];
+	struct reading_message head;
+	u32 serial;
+	u16 count, is_whole;
 };
 
 /* The contents of a string or of bytes. What was too long, or not in memory, can still be read at `object`. */

@@ -1,9 +1,12 @@
 /* CPython as a struct runtime: which way each process is read. */
 #include "util/runtime/python/python.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <sys/syscall.h>
 
 #include "util/base/file.h"
+#include "util/bpf/relay.h"
 #include "util/sys/procfs.h"
 
 /* A tracer would cost a fork its setuid exec. So one is stopped only once it has shown that it goes on in Python. */
@@ -15,8 +18,19 @@ struct python_process {
 	pid_t pid;
 	bool is_probed;
 	u32 samples_to_wait;
-	struct python_stopper *stopper;
+	struct stopper *stopper;
+	struct python_reader *reader; /* the stopper's */
 };
+
+/* It takes a while, so it waits for the first sign of Python. */
+static void load_probe(struct python *python)
+{
+	const struct runtime_host *host = python->host;
+
+	if (!python->tried_probe && host->capture)
+		python->probe = relay__add(host->relay, "python", host->has_begun, python__take_message, python);
+	python->tried_probe = true;
+}
 
 static void *start(struct runtime_host *host, struct runtime_table table, UNUSED char *const *command, bool is_expected)
 {
@@ -25,7 +39,9 @@ static void *start(struct runtime_host *host, struct runtime_table table, UNUSED
 	python->host = host;
 	python->table = table;
 	pthread_mutex_init(&python->lock, NULL);
-	python->probe = python_probe__new(python, is_expected);
+	pthread_mutex_init(&python->readings.lock, NULL);
+	if (is_expected)
+		load_probe(python);
 	return python;
 }
 
@@ -33,13 +49,10 @@ static void stop(void *state)
 {
 	struct python *python = state;
 
-	python_probe__delete(python->probe);
-	python__drop_walks(python, UINT64_MAX);
+	readings__free(&python->readings);
 	for (size_t i = 0; i < ARRAY_SIZE(python->splicers); i++)
 		python_splicer__delete(python->splicers[i]);
-	hashmap__free(&python->walks);
 	hashmap__free(&python->images);
-	outbuf__free(&python->samples);
 	pthread_mutex_destroy(&python->lock);
 	free(python);
 }
@@ -47,12 +60,52 @@ static void stop(void *state)
 static struct python_process *new_process(struct python *python, struct python_image *image, pid_t pid)
 {
 	struct python_process *process = xmalloc(sizeof(*process));
+	struct error err;
 
-	*process = (struct python_process){ python, image, pid,
-		                            .is_probed = python_probe__follow(python->probe, pid, &image->program) };
+	load_probe(python);
+	*process =
+		(struct python_process){ python, image, pid,
+		                         .is_probed = python->probe && !bpf_loader__set(python->probe, "programs", &pid,
+		                                                                        &image->program, &err) };
 	image->references++;
 	runtime_host__hurry(python->host);
 	return process;
+}
+
+static struct thread_reading *read_stopped(void *reader, const struct stopped_thread *thread,
+                                           UNUSED struct sample *sample)
+{
+	return python_reader__read(reader, thread);
+}
+
+static void begin_stopping(struct python_process *process)
+{
+	struct python *python = process->python;
+	struct runtime_host *host = python->host;
+	const enum stopper_reach reach = stopper__reach(host);
+
+	if (reach < STOPPER_REACHES_SOME) {
+		runtime_host__say(host,
+		                  "Python's functions have no names: reading them needs BPF, which takes root and "
+		                  "Linux 5.17, and %s.",
+		                  reach == STOPPER_WRONG_TARGET
+		                          ? "perf stops only a command or the processes of -p to read them"
+		                          : "stopping a thread cannot stand in for these events");
+		return;
+	}
+	if (reach == STOPPER_REACHES_SOME)
+		runtime_host__say(host,
+		                  "Without BPF, only samples in user mode get Python's functions. BPF takes root.");
+	process->reader = python_reader__new(python, process->image);
+	process->stopper = stopper__new(host, &python->readings, process->pid, read_stopped, process->reader);
+
+	/* One that has ended cannot be traced either. */
+	if (!stopper__seize(process->stopper, SIGURG) && errno != ESRCH &&
+	    procfs__stat_field(process->pid, STAT_STACK_TOP) != 0)
+		runtime_host__say(host,
+		                  "The Python functions of process %d have no names: it has a debugger, or "
+		                  "kernel.yama.ptrace_scope forbids stopping it. Let perf start it, or run as root.",
+		                  process->pid);
 }
 
 static void *attach(void *state, pid_t pid, const struct runtime_binary *binary)
@@ -75,7 +128,7 @@ static void *attach(void *state, pid_t pid, const struct runtime_binary *binary)
 	struct python_process *process = new_process(python, image, pid);
 
 	if (!process->is_probed && python->host->capture)
-		process->stopper = python_stopper__new(python, image, pid);
+		begin_stopping(process);
 	return process;
 }
 
@@ -92,9 +145,9 @@ static void set_tracing(void *data, bool is_on)
 	const struct python_process *process = data;
 
 	if (process->stopper && is_on)
-		python_stopper__seize(process->stopper);
+		stopper__seize(process->stopper, SIGURG);
 	else if (process->stopper)
-		python_stopper__let_go(process->stopper);
+		stopper__let_go(process->stopper);
 }
 
 static void leave(void *data)
@@ -102,7 +155,7 @@ static void leave(void *data)
 	struct python_process *process = data;
 
 	if (process->is_probed)
-		python_probe__leave(process->python->probe, process->pid);
+		bpf_loader__unset(process->python->probe, "programs", &process->pid);
 	set_tracing(process, false);
 	process->samples_to_wait = 0;
 }
@@ -112,7 +165,9 @@ static void forget(void *data)
 	struct python_process *process = data;
 	struct python_image *image = process->image;
 
-	python_stopper__delete(process->stopper);
+	stopper__delete(process->stopper);
+	if (process->reader)
+		python_reader__delete(process->reader);
 	if (!--image->references) {
 		hold_lock(&process->python->lock);
 		hashmap__remove(&process->python->images, image->program.serial, 0);
@@ -137,37 +192,25 @@ static void see_blocked(void *data, const struct sample *sample)
 
 	struct python_reader *reader = python_reader__new(process->python, process->image);
 	auto_free char *before = read_linef("/proc/%d/schedstat", sample->tid);
-
-	python_reader__read(reader, &thread);
-
+	struct thread_reading *reading = python_reader__read(reader, &thread);
 	auto_free char *after = read_linef("/proc/%d/schedstat", sample->tid);
 
-	pthread_mutex_lock(&process->python->lock);
-	if (before && after && !strcmp(before, after))
-		python_reader__add_walk(reader, sample->time, sample->time);
-	pthread_mutex_unlock(&process->python->lock);
 	python_reader__delete(reader);
+	reading->began = reading->ended = sample->time;
+	hold_lock(&process->python->readings.lock);
+	if (before && after && !strcmp(before, after))
+		readings__add(&process->python->readings, sample->tid, reading);
+	else
+		thread_reading__delete(reading);
 }
 
 static void poll_walks(void *state, u64 until, struct outbuf *samples)
 {
 	struct python *python = state;
-	struct outbuf *taken = &python->samples;
-	size_t size = 0;
 
-	python_probe__poll(python->probe);
-	hold_lock(&python->lock);
-	while (size < taken->size) {
-		const struct record *record = (const struct record *)(taken->data + size);
-
-		if (load_u64((const u8 *)record + evlist__owner(python->host->evlist, record)->time_offset) > until)
-			break;
-		size += record->size;
-	}
-	if (!size)
-		return;
-	outbuf__put(samples, taken->data, size);
-	memmove(taken->data, taken->data + size, taken->size -= size);
+	if (python->probe)
+		bpf_loader__read_ring(python->probe);
+	readings__take_samples(&python->readings, python->host->evlist, until, samples);
 }
 
 static bool replaces(void *data, const struct evsel *evsel, pid_t tid, u64 time)
@@ -175,13 +218,13 @@ static bool replaces(void *data, const struct evsel *evsel, pid_t tid, u64 time)
 	struct python_process *process = data;
 
 	if (process->samples_to_wait && !--process->samples_to_wait && process->python->host->capture)
-		process->stopper = python_stopper__new(process->python, process->image, process->pid);
-	return process->stopper && python_stopper__replaces(process->stopper, evsel, tid, time);
+		begin_stopping(process);
+	return process->stopper && stopper__replaces(process->stopper, evsel, tid, time);
 }
 
 static void passed(void *state, u64 time)
 {
-	python__drop_walks(state, time);
+	readings__drop(&((struct python *)state)->readings, time);
 }
 
 static struct unwound_stack splice_frames(void *data, int worker, struct unwinder *unwinder,

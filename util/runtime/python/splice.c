@@ -15,7 +15,6 @@ enum native_kind {
 struct python_splicer {
 	struct map_cache maps;
 	struct hashmap kinds; /* by offset and DSO */
-	struct outbuf stack;
 	u32_vec loops, hosts;
 	VEC(struct chain_entry) chain;
 
@@ -23,7 +22,7 @@ struct python_splicer {
 	const struct task_view *task;
 	const struct dso *interpreter;
 	struct unwound_stack native;
-	struct python_walk walk;
+	const struct python_walk *walk;
 };
 
 static enum native_kind classify(struct dso *dso, u64 offset)
@@ -71,12 +70,12 @@ static enum native_kind kind_at(struct python_splicer *self, u32 index)
 	const u64 pc = entry->ip - entry->is_return;
 	const struct map *map = map_cache__find(&self->maps, &self->task->maps, pc);
 
-	if (pc - self->walk.loop < self->walk.loop_size)
+	if (pc - self->walk->loop < self->walk->loop_size)
 		return NATIVE_LOOP;
 
 	/* With -X perf, a trampoline calls the interpreter. */
 	if (map && map->dso->identity.kind == DSO_JIT && !is_table_address(pc) && index &&
-	    self->native.entries[index - 1].ip - self->walk.loop < self->walk.loop_size)
+	    self->native.entries[index - 1].ip - self->walk->loop < self->walk->loop_size)
 		return NATIVE_CALL;
 	if (!map || map->dso != self->interpreter)
 		return NATIVE_OTHER;
@@ -109,7 +108,7 @@ static void find_loops(struct python_splicer *self, u32 size)
 /* Before 3.11 each frame has its own call of the interpreter. */
 static void place_by_count(struct python_splicer *self)
 {
-	const u32 count = self->walk.count;
+	const u32 count = self->walk->count;
 
 	find_loops(self, 0);
 	if (self->loops.count && self->loops.count < count)
@@ -117,7 +116,7 @@ static void place_by_count(struct python_splicer *self)
 
 	/* The innermost call may have no frame yet, so whole stacks are matched from the outside. */
 	const u32 loops = (u32)self->loops.count;
-	const s64 shift = self->native.end == UNWIND_WHOLE && self->walk.is_whole ? (s64)loops - count : 0;
+	const s64 shift = self->native.end == UNWIND_WHOLE && self->walk->is_whole ? (s64)loops - count : 0;
 
 	for (u32 i = 0; i < count; i++)
 		self->hosts.items[i] = MAX(i + shift, 0) < loops ? self->loops.items[MAX(i + shift, 0)] : NOWHERE;
@@ -128,8 +127,8 @@ static void place_by_address(struct python_splicer *self)
 	const struct chain_entry *entries = self->native.entries;
 	u32 native = 0, first = 0;
 
-	for (u32 i = 0; i < self->walk.count; i++) {
-		const u32 place = self->walk.frames[i].native_place;
+	for (u32 i = 0; i < self->walk->count; i++) {
+		const u32 place = self->walk->frames[i].native_place;
 
 		self->hosts.items[i] = NOWHERE;
 		if (!place)
@@ -155,14 +154,14 @@ static void copy_native(struct python_splicer *self, u32 *next, u32 end)
 /* Frames without a place lie beyond a cut. If there is none, they follow the last that had one. */
 static void merge(struct python_splicer *self)
 {
-	const u32 *hosts = self->hosts.items, count = self->walk.count, length = self->native.length;
+	const u32 *hosts = self->hosts.items, count = self->walk->count, length = self->native.length;
 	u32 next = 0, shown = 0; /* the native frames from `shown` on are not stood for */
 
 	self->chain.count = 0;
 	vec_reserve(&self->chain, (size_t)length + count);
 	for (u32 i = 0; i < count; i++) {
 		const u32 host = hosts[i], after = i + 1 < count ? hosts[i + 1] : NOWHERE;
-		struct frame_role role = { .is_root = i + 1 == count && self->walk.is_whole };
+		struct frame_role role = { .is_root = i + 1 == count && self->walk->is_whole };
 
 		if (host != NOWHERE && host >= next && kind_at(self, host) != NATIVE_OTHER) {
 			for (role.inner = 1; role.inner < MOST_STOOD_FOR && host >= shown + role.inner &&
@@ -177,54 +176,33 @@ static void merge(struct python_splicer *self)
 			shown = next + role.outer;
 		}
 		self->chain.items[self->chain.count++] =
-			(struct chain_entry){ address_with_role(self->walk.frames[i].slot, role), PERF_RECORD_MISC_USER,
-			                      true, 0 };
+			(struct chain_entry){ address_with_role(self->walk->frames[i].slot, role),
+			                      PERF_RECORD_MISC_USER, true, 0 };
 	}
 	copy_native(self, &next, length);
-}
-
-/* Continues the kernel's copy with the walk's. */
-static void lengthen_copy(struct python_splicer *self, struct sample *sample)
-{
-	const struct python_walk *walk = &self->walk;
-	const u64 start = MAX(walk->stack_start, walk->sp), kept = start - walk->sp,
-		  skipped = start - walk->stack_start;
-
-	if (skipped >= walk->stack_size || kept > sample->stack_size)
-		return;
-	self->stack.size = 0;
-	if (kept) {
-		outbuf__put(&self->stack, sample->stack, kept);
-		outbuf__put(&self->stack, walk->stack, walk->stack_size);
-	}
-	sample->stack = kept ? (const u8 *)self->stack.data : walk->stack + skipped;
-	sample->stack_size = sample->stack_wanted = (u32)(kept + walk->stack_size - skipped);
 }
 
 struct unwound_stack python__splice(struct python *python, int worker, struct unwinder *unwinder,
                                     const struct task_view *task, const struct sample *sample)
 {
 	struct python_splicer *self = python->splicers[worker] = python->splicers[worker] ?: xcalloc(1, sizeof(*self));
-	struct sample longer = *sample;
-	u64 sp;
+	struct stack_pieces pieces = { 0 };
+	const struct thread_reading *reading = readings__find(&python->readings, sample, &pieces);
 
-	if (!sample__stack_pointer(sample, &sp) ||
-	    !python__find_walk(python, sample->tid, sample->time, sp, &self->walk))
-		return unwinder__walk(unwinder, task, sample);
-	lengthen_copy(self, &longer);
-	self->native = unwinder__walk(unwinder, task, &longer);
-	if (!self->native.length)
+	self->native = unwinder__walk_with(unwinder, task, sample, &pieces);
+	if (!reading || !self->native.length)
 		return self->native;
+	self->walk = (const struct python_walk *)reading->extra;
 
-	const struct map *loop = maps__find(&task->maps, self->walk.loop);
+	const struct map *loop = maps__find(&task->maps, self->walk->loop);
 
 	self->task = task;
 	self->interpreter = loop ? loop->dso : NULL;
-	vec_reserve(&self->hosts, self->walk.count);
-	(self->walk.has_places ? place_by_address : place_by_count)(self);
+	vec_reserve(&self->hosts, self->walk->count);
+	(self->walk->has_places ? place_by_address : place_by_count)(self);
 	merge(self);
 	return (struct unwound_stack){ self->chain.items, (u32)self->chain.count,
-		                       self->walk.is_whole ? self->native.end : self->native.end ?: UNWIND_STUCK };
+		                       self->walk->is_whole ? self->native.end : self->native.end ?: UNWIND_STUCK };
 }
 
 void python_splicer__delete(struct python_splicer *self)
@@ -232,7 +210,6 @@ void python_splicer__delete(struct python_splicer *self)
 	if (!self)
 		return;
 	hashmap__free(&self->kinds);
-	outbuf__free(&self->stack);
 	vec_free(&self->loops);
 	vec_free(&self->hosts);
 	vec_free(&self->chain);

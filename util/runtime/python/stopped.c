@@ -1,13 +1,11 @@
 /* The walker on a thread that is stopped, and so waits for every system call that is made here. */
 #include "util/runtime/python/python.h"
 #include "util/runtime/python/walker.h"
-#include "util/sys/procfs.h"
 
 struct python_reader {
 	struct python *python;
 	struct python_image *image;
 	struct process_memory memory;
-	struct outbuf stack;
 	struct python_walker walker;
 	struct python_code_message code;
 	struct seen_objects seen;
@@ -44,7 +42,7 @@ struct python_reader *python_reader__new(struct python *python, struct python_im
 	return self;
 }
 
-void python_reader__read(struct python_reader *self, const struct stopped_thread *thread)
+struct thread_reading *python_reader__read(struct python_reader *self, const struct stopped_thread *thread)
 {
 	struct python_walker *walker = &self->walker;
 	const struct python_reading reading = { walker, &self->code, &self->seen, self };
@@ -52,40 +50,24 @@ void python_reader__read(struct python_reader *self, const struct stopped_thread
 	self->memory.pid = thread->tid;
 	process_memory__refresh(&self->memory);
 	walker->thread_pointer = thread->thread_pointer;
-	walker->walk.tid = (u32)thread->tid;
-	walker->walk.sp = walker->walk.stack_start = thread->sp;
+	walker->walk.head = (struct reading_message){ .tid = (u32)thread->tid, .sp = thread->sp };
+	walker->walk.head.own = (struct stack_range){ thread->sp, depth_of_stack(thread->sp, thread->thread_pointer,
+		                                                                 thread->first_stack_top)
+		                                                          ?: thread->copy_size };
 	python_reading__begin(&reading);
 	for (u32 i = 0; i < MOST_PYTHON_THREADS && python_reading__search(&reading); i++)
 		;
 	for (u32 i = 0; i < 2 * MOST_PYTHON_FRAMES && python_reading__step(&reading); i++)
 		;
 
-	/* _start's frame lies a little above what the kernel takes for the top. */
-	const u64 depth = python_walker__stack_depth(walker, thread->first_stack_top);
-	const size_t size = depth ? depth + 2 * sizeof(u64) : thread->copy_size;
+	struct thread_reading *made = python__new_reading(self->python, &walker->walk, walker->frames);
 
-	self->stack.size = 0;
-	walker->walk.stack_size =
-		(u32)procfs__read_memory(thread->tid, thread->sp, outbuf__reserve(&self->stack, size), size);
-}
-
-bool python_reader__add_walk(struct python_reader *self, u64 began, u64 ended)
-{
-	self->walker.walk.began = began;
-	self->walker.walk.ended = ended;
-
-	struct python_walk *walk = python__add_walk(self->python, &self->walker.walk, self->walker.frames);
-
-	if (!walk || !walk->stack)
-		return false;
-	walk->stack_size = walk->stack_room;
-	memcpy(walk->stack, self->stack.data, walk->stack_size);
-	return true;
+	kept_piece__fill(&made->own, thread->tid);
+	return made;
 }
 
 void python_reader__delete(struct python_reader *self)
 {
 	process_memory__free(&self->memory);
-	outbuf__free(&self->stack);
 	free(self);
 }

@@ -97,9 +97,8 @@ WALKER_INLINE void python_reading__begin(const struct python_reading *reading)
 	walker->interpreter = read_word(reading, walker->program.runtime + walker->program.layout.runtime_interpreters);
 	walker->thread = walker->frame = 0;
 	walker->walk_number++;
-	walker->walk.kind = PYTHON_WALK;
 	walker->walk.serial = walker->program.serial;
-	walker->walk.count = walker->walk.is_whole = walker->walk.stack_size = 0;
+	walker->walk.count = walker->walk.is_whole = 0;
 }
 
 /* Returns false when the search is over. walker->frame is then set if walker->thread is ours. */
@@ -142,9 +141,9 @@ WALKER_INLINE void python_reading__describe_code(const struct python_reading *re
 	const struct python_layout *layout = &walker->program.layout;
 	struct python_code_message *code = reading->code;
 
-	code->kind = PYTHON_CODE;
+	code->kind = MESSAGE_OF_RUNTIME;
 	code->serial = walker->program.serial;
-	code->tid = walker->walk.tid;
+	code->tid = walker->walk.head.tid;
 	code->first_line = (u32)field_of(walker->code_words, layout->code_first_line);
 	code->key = key;
 	code->address = address;
@@ -264,7 +263,7 @@ WALKER_INLINE bool python_reading__step(const struct python_reading *reading)
 		struct python_frame *callee = &walker->frames[at_most(count - 1, MOST_PYTHON_FRAMES - 1)];
 
 		if (!callee->native_place)
-			callee->native_place = (u32)at_most(address - walker->walk.sp, DEEPEST_STACK) + 1;
+			callee->native_place = (u32)at_most(address - walker->walk.head.sp, DEEPEST_STACK) + 1;
 		return true;
 	}
 
@@ -280,17 +279,9 @@ WALKER_INLINE bool python_reading__step(const struct python_reading *reading)
 		(u32)(layout->minor >= 11 ? place - code - layout->code_instructions : place << (layout->minor == 10));
 	frame->native_place = 0;
 	if (layout->minor == 11 && owner) {
-		frame->native_place = (u32)at_most(walker->c_frame - walker->walk.sp, DEEPEST_STACK) + 1;
+		frame->native_place = (u32)at_most(walker->c_frame - walker->walk.head.sp, DEEPEST_STACK) + 1;
 		walker->c_frame = read_word(reading, walker->c_frame + C_FRAME_PREVIOUS);
 	}
 	walker->walk.count++;
 	return true;
-}
-
-/* A thread's own data lies right above its stack. Zero if the stack is another, or deeper than is copied. */
-WALKER_INLINE u64 python_walker__stack_depth(const struct python_walker *walker, u64 first_stack_top)
-{
-	if (walker->thread_pointer - walker->walk.sp <= DEEPEST_STACK)
-		return walker->thread_pointer - walker->walk.sp;
-	return first_stack_top - walker->walk.sp <= DEEPEST_STACK ? first_stack_top - walker->walk.sp : 0;
 }

@@ -1,9 +1,5 @@
-/*
- * Samples a Python process without BPF. An inherited event can signal only one thread, so each thread gets a copy of
- * the event that signals it. That stops it, and the sample is taken here, in place of the kernel's.
- *
- * The copies count only in user mode, so the signal never interrupts a system call. It is ignored by default.
- */
+#include "util/runtime/stopper.h"
+
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -12,15 +8,14 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
+#include "arch/arch.h"
 #include "util/capture/open.h"
 #include "util/capture/stack-plan.h"
 #include "util/capture/synthesize.h"
 #include "util/event/heap.h"
 #include "util/runtime/ptracer.h"
-#include "util/runtime/python/python.h"
+#include "util/sys/id-set.h"
 #include "util/sys/procfs.h"
-
-#define STOPPING_SIGNAL SIGURG
 
 /* A thread that blocks the signal keeps the kernel's samples, after this many. */
 #define MOST_UNANSWERED 8
@@ -33,9 +28,6 @@
 #define PHASE_STEP 3
 #define LONGEST_STOPPING_NS (50 * NSEC_PER_USEC)
 
-/* A field of /proc/PID/stat. */
-#define STAT_CPU 39
-
 struct trigger {
 	int fd; /* closed once `until` is set; -1 if another serves it */
 	pid_t tid;
@@ -46,17 +38,20 @@ struct trigger {
 	u32 unanswered;
 };
 
-struct python_stopper {
-	struct python *python;
+struct stopper {
+	struct runtime_host *host;
+	struct readings *readings;
 	pid_t pid;
 	u64 first_stack_top;
-	struct python_reader *reader;
+	read_stopped_fn *read;
+	void *context;
+	int signal;
 	struct ptracer *ptracer;
-	bool is_listed; /* only the target's threads are taken */
+	int_vec listed; /* the threads to take, unless all have the events */
 	u32 thread_count;
 	struct hashmap by_fd;
 
-	/* Under the lock. */
+	/* Under the readings' lock. */
 	struct hashmap by_thread;    /* the newest triggers, by tid and event */
 	VEC(struct trigger *) ended; /* whose samples may still come */
 };
@@ -69,7 +64,7 @@ static bool can_stand_in_for(const struct evsel *evsel)
 	       evsel->attr.sample_period && !evsel__counts_occurrences(evsel) && !evsel->cgroup && evsel->ids.count;
 }
 
-/* The copy of a breakpoint hits at the same instruction, so the kernel's sample stays, and only gets its walk. */
+/* The copy of a breakpoint hits at the same instruction, so the kernel's sample stays, and only gets its reading. */
 static bool can_accompany(const struct evsel *evsel)
 {
 	return (evsel->attr.sample_type & PERF_SAMPLE_STACK_USER) && evsel->attr.type == PERF_TYPE_BREAKPOINT &&
@@ -92,7 +87,7 @@ static const struct evsel *leader_of(const struct evlist *evlist, const struct e
 	return evsel;
 }
 
-static int open_trigger(const struct evsel *evsel, pid_t tid, u64 first_period)
+static int open_trigger(const struct evsel *evsel, pid_t tid, u64 first_period, int signal)
 {
 	const struct evsel copy = {
 		.attr = { .type = evsel->attr.type,
@@ -110,13 +105,13 @@ static int open_trigger(const struct evsel *evsel, pid_t tid, u64 first_period)
 	const int fd = open_event(&copy, tid, -1, -1, 0);
 
 	if (fd < 0 || !(fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, tid }) ||
-	                fcntl(fd, F_SETSIG, STOPPING_SIGNAL) || fcntl(fd, F_SETFL, O_ASYNC)))
+	                fcntl(fd, F_SETSIG, signal) || fcntl(fd, F_SETFL, O_ASYNC)))
 		return fd;
 	close(fd);
 	return -1;
 }
 
-static void free_trigger(struct python_stopper *self, struct trigger *trigger)
+static void free_trigger(struct stopper *self, struct trigger *trigger)
 {
 	if (hashmap__get(&self->by_thread, (u32)trigger->tid, trigger->evsel->index).pointer == trigger)
 		hashmap__remove(&self->by_thread, (u32)trigger->tid, trigger->evsel->index);
@@ -127,8 +122,8 @@ static void free_trigger(struct python_stopper *self, struct trigger *trigger)
 
 static void thread_began(void *context, pid_t tid)
 {
-	struct python_stopper *self = context;
-	const struct runtime_host *host = self->python->host;
+	struct stopper *self = context;
+	const struct runtime_host *host = self->host;
 
 	self->thread_count++;
 	evlist_for_each(evsel, host->evlist) {
@@ -139,11 +134,11 @@ static void thread_began(void *context, pid_t tid)
 		const u64 phase = self->thread_count * PHASE_STEP % PHASES;
 		const u64 first_period =
 			evsel__is_clock(evsel) ? clock_period(evsel) / PHASES * (2 * phase + 1) / 2 : 0;
-		const int fd = leader == evsel ? open_trigger(evsel, tid, first_period) : -1;
+		const int fd = leader == evsel ? open_trigger(evsel, tid, first_period, self->signal) : -1;
 
 		if (fd < 0 && (leader == evsel || !hashmap__get(&self->by_thread, (u32)tid, leader->index).pointer))
 			continue;
-		hold_lock(&self->python->lock);
+		hold_lock(&self->readings->lock);
 
 		struct trigger *trigger = xmalloc(sizeof(*trigger));
 
@@ -158,16 +153,16 @@ static void thread_began(void *context, pid_t tid)
 /* by_fd keeps the trigger, for a signal that is on its way. */
 static void thread_ended(void *context, pid_t tid)
 {
-	struct python_stopper *self = context;
+	struct stopper *self = context;
 
-	hold_lock(&self->python->lock);
-	vec_keep_if(old, &self->ended, (*old)->until >= self->python->passed || (free_trigger(self, *old), false));
-	evlist_for_each(evsel, self->python->host->evlist) {
+	hold_lock(&self->readings->lock);
+	vec_keep_if(old, &self->ended, (*old)->until >= self->readings->passed || (free_trigger(self, *old), false));
+	evlist_for_each(evsel, self->host->evlist) {
 		struct trigger *trigger = hashmap__get(&self->by_thread, (u32)tid, evsel->index).pointer;
 
 		if (trigger && !trigger->until) {
 			close_pointee(&trigger->fd);
-			trigger->until = clock_ns(self->python->host->clock);
+			trigger->until = clock_ns(self->host->clock);
 			vec_push(&self->ended, trigger);
 		}
 	}
@@ -211,9 +206,8 @@ static u64 period_of(struct trigger *trigger)
 	return read(trigger->fd, &trigger->count, sizeof(u64)) > 0 ? trigger->count - before : 1;
 }
 
-static void take_sample(struct python_stopper *self, struct trigger *trigger)
+static void take_sample(struct stopper *self, struct trigger *trigger)
 {
-	struct python *python = self->python;
 	const struct evsel *evsel = trigger->evsel;
 	const struct unwind_abi *abi = arch__find(NULL)->unwind_abi;
 	struct stopped_thread thread = { trigger->tid, .first_stack_top = self->first_stack_top,
@@ -221,7 +215,7 @@ static void take_sample(struct python_stopper *self, struct trigger *trigger)
 	struct sample sample = { .pid = self->pid, .tid = trigger->tid, .period = period_of(trigger) };
 	u64 registers[64] = { 0 };
 
-	if (__atomic_load_n(&python->host->is_paused, __ATOMIC_RELAXED) ||
+	if (__atomic_load_n(&self->host->is_paused, __ATOMIC_RELAXED) ||
 	    !read_registers(trigger->tid, registers, &thread.thread_pointer))
 		return;
 	if (evsel->attr.sample_type & PERF_SAMPLE_CPU)
@@ -229,18 +223,19 @@ static void take_sample(struct python_stopper *self, struct trigger *trigger)
 	sample.ip = registers[abi->pc_perf_number];
 	sample.user_regs = (struct sample_regs){ PERF_SAMPLE_REGS_ABI_64, UINT64_MAX, registers };
 	thread.sp = registers[abi->perf_numbers[abi->stack_pointer]];
-	python_reader__read(self->reader, &thread);
+
+	struct thread_reading *reading = self->read(self->context, &thread, &sample);
 
 	/* The thread is still stopped, so any time is the sample's. This one keeps the samples in order. */
-	hold_lock(&python->lock);
-	sample.time = clock_ns(python->host->clock);
-	if (!python_reader__add_walk(self->reader, can_accompany(evsel) ? trigger->resumed_at : sample.time,
-	                             sample.time))
+	hold_lock(&self->readings->lock);
+	reading->ended = sample.time = clock_ns(self->host->clock);
+	reading->began = can_accompany(evsel) ? trigger->resumed_at : sample.time;
+	if (!readings__add(self->readings, trigger->tid, reading))
 		return;
 	trigger->resumed_at = sample.time + 1;
 	if (can_accompany(evsel))
 		return;
-	synthesize_user_sample(evsel, &sample, &python->samples);
+	synthesize_user_sample(evsel, &sample, &self->readings->samples);
 	trigger->last_stop = sample.time;
 	trigger->unanswered = 0;
 }
@@ -260,10 +255,10 @@ static bool settle_period(struct trigger *trigger)
 
 static bool takes_signal(void *context, pid_t tid, int signal)
 {
-	struct python_stopper *self = context;
+	struct stopper *self = context;
 	siginfo_t about;
 
-	if (signal != STOPPING_SIGNAL || ptrace(PTRACE_GETSIGINFO, tid, NULL, &about) || about.si_code != POLL_IN)
+	if (signal != self->signal || ptrace(PTRACE_GETSIGINFO, tid, NULL, &about) || about.si_code != POLL_IN)
 		return false;
 
 	struct trigger *trigger = hashmap__get(&self->by_fd, (u32)about.si_fd, 0).pointer;
@@ -272,17 +267,16 @@ static bool takes_signal(void *context, pid_t tid, int signal)
 		return false;
 	if (trigger->until || !settle_period(trigger))
 		return true;
-	evlist_for_each(evsel, self->python->host->evlist) {
+	evlist_for_each(evsel, self->host->evlist) {
 		struct trigger *served = hashmap__get(&self->by_thread, (u32)tid, evsel->index).pointer;
 
-		if (served && leader_of(self->python->host->evlist, evsel) == trigger->evsel)
+		if (served && leader_of(self->host->evlist, evsel) == trigger->evsel)
 			take_sample(self, served);
 	}
 	return true;
 }
 
-/* NULL if the events and the target suit. */
-static const char *find_obstacle(struct runtime_host *host)
+enum stopper_reach stopper__reach(const struct runtime_host *host)
 {
 	bool has_any = false, misses_some = false;
 
@@ -294,61 +288,52 @@ static const char *find_obstacle(struct runtime_host *host)
 		               (!suits || !evsel->attr.exclude_kernel);
 	}
 	if (host->target->kind == TARGET_CPUS || host->target->kind == TARGET_USER)
-		return "perf stops only a command or the processes of -p to read them";
+		return STOPPER_WRONG_TARGET;
 	if (!has_any || host->target->cpus.count < host->target->online.count)
-		return "stopping a thread cannot stand in for these events";
-	if (misses_some)
-		runtime_host__say(host,
-		                  "Without BPF, only samples in user mode get Python's functions. BPF takes root.");
-	return NULL;
+		return STOPPER_WRONG_EVENTS;
+	return misses_some ? STOPPER_REACHES_SOME : STOPPER_REACHES_ALL;
 }
 
-bool python_stopper__seize(struct python_stopper *self)
+bool stopper__seize(struct stopper *self, int signal)
 {
 	static const struct ptracer_calls calls = { thread_began, thread_ended, takes_signal, NULL };
-	const struct runtime_host *host = self->python->host;
 
-	self->ptracer = ptracer__new(self->pid, self->is_listed ? &host->target->ids : NULL,
-	                             evlist__at(host->evlist, 0)->attr.inherit, &calls, self);
+	self->signal = signal;
+	self->ptracer = ptracer__new(self->pid, self->listed.count ? &self->listed : NULL,
+	                             evlist__at(self->host->evlist, 0)->attr.inherit, &calls, self);
 	return self->ptracer;
 }
 
-struct python_stopper *python_stopper__new(struct python *python, struct python_image *image, pid_t pid)
+/* Only a child process is sure to have inherited the events of -t in all its threads. */
+static void list_threads(struct stopper *self)
 {
-	struct runtime_host *host = python->host;
-	const char *obstacle = find_obstacle(host);
+	const struct runtime_host *host = self->host;
+	auto_vec int_vec present = { 0 };
 
-	if (obstacle) {
-		runtime_host__say(host,
-		                  "Python's functions have no names: reading them needs BPF, which takes root and "
-		                  "Linux 5.17, and %s.",
-		                  obstacle);
-		return NULL;
+	if (host->target->kind != TARGET_THREADS && evlist__at(host->evlist, 0)->attr.inherit)
+		return;
+	procfs__threads(self->pid, &present);
+	vec_for_each(event, &host->capture->events) {
+		if (id_set__contains(&present, event->tid))
+			id_set__add(&self->listed, event->tid);
 	}
-
-	struct python_stopper *self = xcalloc(1, sizeof(*self));
-
-	self->is_listed = host->target->kind == TARGET_THREADS && !host->has_begun;
-	self->python = python;
-	self->pid = pid;
-	self->first_stack_top = procfs__stat_field(pid, STAT_STACK_TOP);
-	self->reader = python_reader__new(python, image);
-	if (python_stopper__seize(self))
-		return self;
-
-	/* One that has ended cannot be traced either. */
-	if (errno != ESRCH && procfs__stat_field(pid, STAT_STACK_TOP) != 0)
-		runtime_host__say(host,
-		                  "The Python functions of process %d have no names: it has a debugger, or "
-		                  "kernel.yama.ptrace_scope forbids stopping it. Let perf start it, or run as root.",
-		                  pid);
-	python_stopper__delete(self);
-	return NULL;
 }
 
-bool python_stopper__replaces(struct python_stopper *self, const struct evsel *evsel, pid_t tid, u64 time)
+struct stopper *stopper__new(struct runtime_host *host, struct readings *readings, pid_t pid, read_stopped_fn *read,
+                             void *context)
 {
-	hold_lock(&self->python->lock);
+	struct stopper *self = xmalloc(sizeof(*self));
+
+	*self = (struct stopper){
+		host, readings, pid, procfs__stat_field(pid, STAT_STACK_TOP), read, .context = context
+	};
+	list_threads(self);
+	return self;
+}
+
+bool stopper__replaces(struct stopper *self, const struct evsel *evsel, pid_t tid, u64 time)
+{
+	hold_lock(&self->readings->lock);
 
 	struct trigger *trigger = hashmap__get(&self->by_thread, (u32)tid, evsel->index).pointer;
 
@@ -362,22 +347,22 @@ bool python_stopper__replaces(struct python_stopper *self, const struct evsel *e
 	       (time <= trigger->last_stop || ++trigger->unanswered <= MOST_UNANSWERED);
 }
 
-void python_stopper__let_go(struct python_stopper *self)
+void stopper__let_go(struct stopper *self)
 {
 	ptracer__delete(self->ptracer);
 	self->ptracer = NULL;
 }
 
-void python_stopper__delete(struct python_stopper *self)
+void stopper__delete(struct stopper *self)
 {
 	if (!self)
 		return;
-	python_stopper__let_go(self);
+	stopper__let_go(self);
 	vec_for_each(trigger, &self->ended)
 		free(*trigger);
 	vec_free(&self->ended);
 	hashmap__free(&self->by_thread);
 	hashmap__free(&self->by_fd);
-	python_reader__delete(self->reader);
+	vec_free(&self->listed);
 	free(self);
 }
