@@ -60,6 +60,16 @@ static inline void prefetch(const void *address)
 	__asm__ volatile("");
 }
 
+/* For memory that another core has read. GCC emits x86's instruction only when it is told of a newer processor. */
+static inline void prefetch_for_writing(const void *address)
+{
+#ifdef __x86_64__
+	__asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+	__builtin_prefetch(address, 1);
+#endif
+}
+
 static inline void free_pointee(void *pointer)
 {
 	free(*(void **)pointer);

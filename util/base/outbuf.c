@@ -64,37 +64,80 @@ void outbuf__put_hex(struct outbuf *out, u64 value, int width, char pad)
 
 /* Padding of a fixed size needs no call. */
 #define PIECE 32
-#define MOST_DIGITS 20
+#define EIGHT_DIGITS 100000000
 
-static int count_digits(u64 value)
+/* The values of eight decimal digits, the most significant in the lowest byte. */
+static inline u64 decimal_digits(u32 value)
 {
-	int digits = 1;
+	const u64 fours = value / 10000 | (u64)(value % 10000) << 32;
+	const u64 hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
+	const u64 pairs = hundreds | (fours - 100 * hundreds) << 16;
+	const u64 tens = (pairs * 103 >> 10) & UINT64_C(0x000f000f000f000f);
 
-	for (u64 limit = 10; value >= limit && digits < MOST_DIGITS; limit *= 10)
-		digits++;
-	return digits;
+	return tens | (pairs - 10 * tens) << 8;
 }
 
-/* Written in place: a wide copy of digits that were just stored one by one would wait for them. */
-static void put_decimal(struct outbuf *out, u64 value, bool negative, int width, char pad)
+/* Writes eight bytes, of which the last `count` digits come first. */
+static inline void store_digits(char *at, u64 digits, int count)
 {
-	outbuf__fill(out, pad, width - PIECE);
+	const u64 text = htole64((digits + UINT64_C(0x3030303030303030)) >> 8 * (8 - count));
 
-	const int digits = count_digits(value), length = MAX(digits + negative, MIN(width, PIECE));
-	char *at = (char *)memset(outbuf__reserve(out, PIECE), pad, PIECE) + length;
+	memcpy(at, &text, sizeof(text));
+}
 
-	for (; value >= 100; value /= 100) {
-		const u32 pair = (u32)(value % 100);
+static inline __attribute__((always_inline)) void put_decimal(struct outbuf *out, u64 value, bool negative, int width,
+                                                              char pad)
+{
+	u32 lower[2];
+	int groups = 0;
 
-		*--at = (char)('0' + pair % 10);
-		*--at = (char)('0' + pair / 10);
-	}
-	*--at = (char)('0' + value % 10);
-	if (value >= 10)
-		*--at = (char)('0' + value / 10);
-	if (negative)
-		*--at = '-';
+	for (; unlikely(value >= EIGHT_DIGITS); value /= EIGHT_DIGITS)
+		lower[groups++] = (u32)(value % EIGHT_DIGITS);
+	if (unlikely(width > PIECE))
+		outbuf__fill(out, pad, width - PIECE);
+
+	const u64 leading = decimal_digits((u32)value);
+	const int count = 8 - __builtin_ctzll(leading | BIT(56)) / 8, digits = count + 8 * groups;
+	const int length = MAX(digits + negative, MIN(width, PIECE));
+	char *at = (char *)memset(outbuf__reserve(out, PIECE + 8), pad, PIECE) + length - digits;
+
 	out->size += (size_t)length;
+	if (negative)
+		at[-1] = '-';
+	store_digits(at, leading, count);
+	for (at += count; groups; at += 8)
+		store_digits(at, decimal_digits(lower[--groups]), 8);
+}
+
+static inline __attribute__((always_inline)) void put_fixed_point(struct outbuf *out, u64 value, u32 unit, int decimals,
+                                                                  int width)
+{
+	char *at = outbuf__reserve(out, PIECE);
+
+	/* Most fit in one word of digits, and in the columns of two words. */
+	if (value < EIGHT_DIGITS && decimals < 8 && width > 8 && width <= 16) {
+		const u64 digits = decimal_digits((u32)value);
+		const int zeros = __builtin_ctzll(digits | BIT(8 * (7 - decimals))) / 8;
+		const u64 text = htole64(digits + UINT64_C(0x3030303030303030) -
+		                         (UINT64_C(0x1010101010101010) & (BIT(8 * zeros) - 1)));
+
+		out->size += (size_t)width;
+		memset(at, ' ', 8);
+		memcpy(at + width - 9, &text, sizeof(text));
+		at[width - decimals - 1] = '.';
+		store_digits(at + width - decimals, digits, decimals);
+		return;
+	}
+
+	const u32 fraction = (u32)(value % unit);
+
+	outbuf__put_unsigned(out, value / unit, width - decimals - 1, ' ');
+	at = outbuf__reserve(out, 16);
+	out->size += (size_t)decimals + 1;
+	*at++ = '.';
+	if (decimals > 8)
+		*at++ = (char)('0' + fraction / EIGHT_DIGITS);
+	store_digits(at, decimal_digits(decimals > 8 ? fraction % EIGHT_DIGITS : fraction), MIN(decimals, 8));
 }
 
 void outbuf__put_unsigned(struct outbuf *out, u64 value, int width, char pad)
@@ -116,22 +159,20 @@ void outbuf__put_hundredths(struct outbuf *out, double value, int width)
 		outbuf__printf(out, "%*.2f", width, value);
 		return;
 	}
+	put_fixed_point(out, (u64)lrint(scaled), 100, 2, width);
+}
 
-	const u64 hundredths = (u64)lrint(scaled);
-	const char fraction[3] = { '.', (char)('0' + hundredths / 10 % 10), (char)('0' + hundredths % 10) };
-
-	put_decimal(out, hundredths / 100, false, width - 3, ' ');
-	outbuf__put(out, fraction, sizeof(fraction));
+void outbuf__put_thousandths(struct outbuf *out, u64 thousandths, int width)
+{
+	put_fixed_point(out, thousandths, 1000, 3, width);
 }
 
 void outbuf__put_time(struct outbuf *out, u64 ns, int width, bool nanoseconds)
 {
-	put_decimal(out, ns / NSEC_PER_SEC, false, width, ' ');
-	outbuf__putc(out, '.');
 	if (nanoseconds)
-		put_decimal(out, ns % NSEC_PER_SEC, false, 9, '0');
+		put_fixed_point(out, ns, 1000000000, 9, width + 10);
 	else
-		put_decimal(out, ns % NSEC_PER_SEC / NSEC_PER_USEC, false, 6, '0');
+		put_fixed_point(out, ns / NSEC_PER_USEC, 1000000, 6, width + 7);
 }
 
 void outbuf__put_escaped(struct outbuf *out, const char *text, size_t length)

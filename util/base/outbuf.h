@@ -80,6 +80,9 @@ void outbuf__put_hex(struct outbuf *out, u64 value, int width, char pad);
 void outbuf__put_unsigned(struct outbuf *out, u64 value, int width, char pad);
 void outbuf__put_signed(struct outbuf *out, s64 value, int width);
 
+/* With a point before the last three digits. */
+void outbuf__put_thousandths(struct outbuf *out, u64 thousandths, int width);
+
 /* As "%*.2f". */
 void outbuf__put_hundredths(struct outbuf *out, double value, int width);
 

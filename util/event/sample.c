@@ -1,6 +1,4 @@
-#include "util/event/sample.h"
-
-#include "util/base/cursor.h"
+#include "util/event/sample-parse.h"
 
 #define LATE_FIELDS                                                                                                    \
 	(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |             \
@@ -27,9 +25,7 @@ static inline void start_sample(struct sample *sample, const struct evsel *evsel
 	/* A copy is much faster than the `rep stos` that compilers emit when they can see all those zeros. */
 	__asm__("" : "+r"(source));
 	*sample = *source;
-	sample->period = evsel->attr.freq || !evsel->attr.sample_period ? 1 : evsel->attr.sample_period;
-	sample->misc = record->misc;
-	sample->cpumode = record__cpumode(record);
+	sample__take_header(sample, evsel, record);
 }
 
 static void take_counters(struct sample *sample, struct cursor *cursor, u64 format)
@@ -111,40 +107,6 @@ static inline void take_late_fields(struct sample *sample, struct cursor *cursor
 	sample->code_page_size = take_if(cursor, type & PERF_SAMPLE_CODE_PAGE_SIZE);
 }
 
-static inline u64 next_word(const u8 **at)
-{
-	*at += sizeof(u64);
-	return load_u64(*at - sizeof(u64));
-}
-
-/* The fields up to the period, which fill evsel->sample_min_size. */
-static inline void take_fixed_fields(struct sample *sample, const u8 *at, u64 type)
-{
-	if (type & PERF_SAMPLE_IDENTIFIER)
-		sample->id = next_word(&at);
-	if (type & PERF_SAMPLE_IP)
-		sample->ip = next_word(&at);
-	if (type & PERF_SAMPLE_TID) {
-		sample->pid = (s32)load_u32(at);
-		sample->tid = (s32)load_u32(at + sizeof(u32));
-		at += sizeof(u64);
-	}
-	if (type & PERF_SAMPLE_TIME)
-		sample->time = next_word(&at);
-	if (type & PERF_SAMPLE_ADDR)
-		sample->addr = next_word(&at);
-	if (type & PERF_SAMPLE_ID)
-		sample->id = next_word(&at);
-	if (type & PERF_SAMPLE_STREAM_ID)
-		at += sizeof(u64);
-	if (type & PERF_SAMPLE_CPU) {
-		sample->cpu = (s32)load_u32(at);
-		at += sizeof(u64);
-	}
-	if (type & PERF_SAMPLE_PERIOD)
-		sample->period = load_u64(at);
-}
-
 bool sample__parse(struct sample *sample, const struct evsel *evsel, const struct record *record)
 {
 	const u64 type = evsel->attr.sample_type;
@@ -153,24 +115,13 @@ bool sample__parse(struct sample *sample, const struct evsel *evsel, const struc
 	start_sample(sample, evsel, record);
 	if (unlikely(record->size < evsel->sample_min_size))
 		return false;
-	take_fixed_fields(sample, (const u8 *)(record + 1), type);
+	sample__take_fixed_fields(sample, record, type);
 
 	struct cursor cursor = { .at = start + evsel->sample_min_size, .end = start + record->size };
 
 	if (type & PERF_SAMPLE_READ)
 		take_counters(sample, &cursor, evsel->attr.read_format);
-
-	sample->chain_offset = (u16)(cursor.at - start);
-	if (type & PERF_SAMPLE_CALLCHAIN) {
-		const u64 length = cursor__u64(&cursor);
-
-		sample->chain = cursor__take_array(&cursor, length, sizeof(u64));
-		sample->chain_length = (u32)length;
-	}
-	if (type & PERF_SAMPLE_RAW) {
-		sample->raw_size = cursor__u32(&cursor);
-		sample->raw = cursor__take(&cursor, sample->raw_size);
-	}
+	sample__take_chain_and_payload(sample, record, type, &cursor);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		take_branches(sample, &cursor, evsel->attr.branch_sample_type);
 

@@ -81,18 +81,27 @@ void machine__apply(struct machine *machine, const struct record *record, u64 ti
 
 struct thread *machine__find_or_add_thread(struct machine *machine, s32 pid, s32 tid);
 
-static inline struct thread *machine__thread(struct machine *machine, s32 pid, s32 tid)
+/* NULL does not mean that there is no such thread. */
+static inline struct thread *machine__recent_thread(const struct machine *machine, s32 pid, s32 tid)
 {
 	struct thread *thread = machine->recent_threads[(u32)tid % ARRAY_SIZE(machine->recent_threads)];
 
-	return likely(thread && thread->tid == tid && thread->pid == pid)
-	               ? thread
-	               : machine__find_or_add_thread(machine, pid, tid);
+	return likely(thread && thread->tid == tid && thread->pid == pid) ? thread : NULL;
+}
+
+static inline struct thread *machine__thread(struct machine *machine, s32 pid, s32 tid)
+{
+	return machine__recent_thread(machine, pid, tid) ?: machine__find_or_add_thread(machine, pid, tid);
+}
+
+static inline bool thread__may_run(const struct thread *thread)
+{
+	return thread->tid > 0 && !thread->exited;
 }
 
 static inline void machine__set_running(struct machine *machine, struct thread *thread, bool running)
 {
-	running = running && thread->tid > 0 && !thread->exited;
+	running = running && thread__may_run(thread);
 	machine->running += (u32)running - thread->running;
 	thread->running = running;
 }

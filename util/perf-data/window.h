@@ -70,12 +70,18 @@ static inline int window__need(struct window *window, size_t size, struct error 
 
 #define READ_AHEAD 4096
 
-/* Past bytes that are available. The processor's own prefetching stops at each page. */
+/* The processor's own prefetching stops at each page. */
+static inline void window__prefetch(const u8 *at)
+{
+	prefetch(at + READ_AHEAD);
+	prefetch(at + READ_AHEAD + 64);
+}
+
+/* Past bytes that are available. */
 static inline void window__advance(struct window *window, size_t size)
 {
 	window->at += size;
-	prefetch(window->at + READ_AHEAD);
-	prefetch(window->at + READ_AHEAD + 64);
+	window__prefetch(window->at);
 }
 
 /* Returns as window__need() does. */

@@ -71,6 +71,7 @@ void profile__add_sample(void *context, struct worker *worker, const struct even
 	struct profile *profile = context;
 	struct collector *collector = profile->collectors.items[worker->index];
 
+	worker->addresses = collector->addresses;
 	if (unlikely(collector->aggregate.stacks.nodes.count > collector->most_nodes))
 		spill(profile, collector, (size_t)worker->session->threads);
 	if (likely(event->evsel->index < profile->series_of_event.count))

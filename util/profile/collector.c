@@ -9,6 +9,7 @@ struct collector *collector__new(struct profile *profile)
 	struct collector *collector = xcalloc(1, sizeof(*collector));
 
 	collector->profile = profile;
+	collector->addresses = address_cache__new();
 	collector->screens_samples =
 		profile->options.parent_pattern || profile->options.sockets || profile->options.parallelisms;
 	collector->context_follows_thread = !collector->screens_samples;
@@ -28,7 +29,7 @@ void collector__flush(struct collector *collector)
 	collector__locate_waiting(collector);
 	pending__apply(pending, &collector->aggregate, collector->profile->options.timeline);
 	vec_for_each(waiting, &collector->waiting_addresses) {
-		struct recent_address *recent = waiting->recent;
+		struct address_slot *recent = waiting->recent;
 
 		for (u32 *memo = recent->memo; memo < recent->memo + ARRAY_SIZE(recent->memo); memo++) {
 			if (*memo & IS_PENDING)
@@ -59,7 +60,7 @@ void collector__start_session(struct collector *collector, const char *host)
 {
 	collector__flush(collector);
 	if (collector->host)
-		memset(collector->addresses, 0, sizeof(collector->addresses));
+		memset(collector->addresses, 0, sizeof(*collector->addresses));
 	collector->host = host;
 	collector->inline_locations.count = 0;
 	hashmap__free(&collector->texts);
@@ -72,6 +73,7 @@ void collector__delete(struct collector *collector)
 	for (size_t i = 0; i < RECENT_THREADS; i++)
 		vec_free(&collector->threads[i].stack.frames);
 	aggregate__free(&collector->aggregate);
+	address_cache__delete(collector->addresses);
 	vec_free(&collector->spilled_locations);
 	pending__free(&collector->pending);
 	vec_free(&collector->waiting_addresses);
@@ -146,6 +148,8 @@ static inline __attribute__((always_inline)) u32 add_stack(struct collector *col
 	size_t depth = count_shared_frames(recent, task, root, &chain), reusable = chain.length;
 	u32 node = depth ? recent->frames.items[depth - 1].node : root;
 
+	for (size_t i = 1; i < chain.length - depth; i++)
+		address_cache__prefetch(collector->addresses, chain.entries[i].ip);
 	vec_reserve(&recent->frames, chain.length);
 	for (; depth < chain.length; depth++) {
 		const struct chain_entry *entry = &chain.entries[chain.length - 1 - depth];
@@ -377,9 +381,6 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 
 	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
 	const struct frame_address at = resolver__address(worker->resolver, event->task, sampled);
-
-	prefetch(collector__recent(collector, at, &sampled));
-
 	const u32 leaf = options->stacks && (evsel__has_stacks(event->layout) || options->lone_leaves)
 	                         ? add_stack(collector, &thread->stack, &source, root, read_chain(collector, &source))
 	                         : root;

@@ -4,7 +4,6 @@
 #include "util/profile/pending.h"
 
 #define RECENT_THREADS 16
-#define RECENT_ADDRESS_BITS 14
 
 /* Added to a location's key, which is a pointer to something larger than this. */
 #define KEY_HAS_LINE 8
@@ -31,15 +30,9 @@ struct recent_thread {
 	struct recent_stack stack;
 };
 
-/* What an address came to. A profile's addresses are many and its functions few, so only recent ones are kept. */
-struct recent_address {
-	u64 offset, key;
-	u32 memo[2]; /* by enum memo_kind */
-};
-
 /* An address whose location is pending. Their symbols are looked up together, with their memory asked for ahead. */
 struct waiting_address {
-	struct recent_address *recent; /* its memos may be pending */
+	struct address_slot *recent; /* its memos may be pending */
 	struct frame_address at;
 	u8 cpumode;
 	bool is_return;
@@ -66,7 +59,7 @@ struct collector {
 	struct hashmap unnamed_functions; /* (offset, DSO) to a symbol or, if there is none, to the DSO */
 	struct hashmap wait_roles;        /* see blockers.c */
 	struct recent_thread threads[RECENT_THREADS];
-	struct recent_address addresses[1 << RECENT_ADDRESS_BITS];
+	struct address_cache *addresses; /* memos. Addresses are many and functions few, so only recent ones are kept */
 
 	u32_vec inline_locations;      /* for each frame with inlined functions: their count, then their locations */
 	VEC(struct chain_entry) chain; /* of a reshaped sample */

@@ -116,7 +116,7 @@ static u32 memo_of_frame(struct collector *collector, struct resolver *resolver,
 	return frame->locations[MEMO_CHAIN];
 }
 
-static u32 add_waiting(struct collector *collector, struct recent_address *recent, struct frame_address at,
+static u32 add_waiting(struct collector *collector, struct address_slot *recent, struct frame_address at,
                        const struct chain_entry *entry)
 {
 	struct waiting_address *waiting = vec_extend(&collector->waiting_addresses);
@@ -134,7 +134,7 @@ static u32 add_waiting(struct collector *collector, struct recent_address *recen
 }
 
 u32 collector__learn_address(struct collector *collector, const struct sample_source *source,
-                             struct recent_address *recent, struct frame_address at, const struct chain_entry *entry,
+                             struct address_slot *recent, struct frame_address at, const struct chain_entry *entry,
                              enum memo_kind kind)
 {
 	struct resolver *resolver = source->worker->resolver;
@@ -144,8 +144,6 @@ u32 collector__learn_address(struct collector *collector, const struct sample_so
 	if (frame_address__is_generated(at))
 		return memo_of_frame(collector, resolver,
 		                     resolver__frame_at(resolver, at, *entry, source->sample->time), kind);
-	if (!recent_address__is(recent, at, entry))
-		*recent = (struct recent_address){ .offset = at.offset, .key = frame_key(at.dso, *entry) };
 
 	/* Only the resolver knows a guest's binaries, and a runtime's functions. */
 	if (!collector->locations_are_cheap || entry->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||

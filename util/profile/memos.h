@@ -16,33 +16,19 @@ u32 collector__self_location(struct collector *collector, struct resolver *resol
 /* Of one of the functions that are inlined at the frame; the innermost is zero. */
 u32 collector__inlined_location(struct collector *collector, struct resolver *resolver, struct frame *frame, u32 index);
 u32 collector__learn_address(struct collector *collector, const struct sample_source *source,
-                             struct recent_address *recent, struct frame_address at, const struct chain_entry *entry,
+                             struct address_slot *recent, struct frame_address at, const struct chain_entry *entry,
                              enum memo_kind kind);
 
 /* Puts a location into collector->pending for each waiting address. */
 void collector__locate_waiting(struct collector *collector);
 
-static inline bool recent_address__is(const struct recent_address *recent, struct frame_address at,
-                                      const struct chain_entry *entry)
-{
-	return recent->offset == at.offset && recent->key == frame_key(at.dso, *entry);
-}
-
-static inline struct recent_address *collector__recent(struct collector *collector, struct frame_address at,
-                                                       const struct chain_entry *entry)
-{
-	const u64 hash = (at.offset + frame_key(at.dso, *entry)) * UINT64_C(0x9e3779b97f4a7c15);
-
-	return &collector->addresses[hash >> (64 - RECENT_ADDRESS_BITS)];
-}
-
 /* Its location may be pending. */
 static inline u32 collector__memo(struct collector *collector, const struct sample_source *source,
                                   struct frame_address at, const struct chain_entry *entry, enum memo_kind kind)
 {
-	struct recent_address *recent = collector__recent(collector, at, entry);
+	struct address_slot *recent = address_cache__slot(collector->addresses, at, entry);
 
-	if (likely(recent_address__is(recent, at, entry) && recent->memo[kind]))
+	if (likely(recent->memo[kind]))
 		return recent->memo[kind];
 	return collector__learn_address(collector, source, recent, at, entry, kind);
 }

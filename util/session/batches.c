@@ -4,33 +4,39 @@
 /* How many events each step of prefetching runs ahead of the next: the record, the frame's entry, the frame. */
 #define PREFETCH_STEP 3
 
-static __attribute__((noinline)) void show_runtime_frames(struct worker *worker, const struct event *event,
-                                                          struct sample *sample)
+static __attribute__((noinline)) void consume_viewed(const struct consumer *consumer, struct worker *worker,
+                                                     const struct event *event, const struct sample *stored)
 {
 	const struct session *session = worker->session;
+	struct sample sample = *stored;
 
 	if (session->add_runtime_frames)
-		session->add_runtime_frames(session->runtimes, worker, event, sample);
-	resolver__view(worker->resolver, event->task, worker->resolver->options.view, sample);
+		session->add_runtime_frames(session->runtimes, worker, event, &sample);
+	resolver__view(worker->resolver, event->task, worker->resolver->options.view, &sample);
+	consumer->sample(consumer->context, worker, event, &sample);
 }
 
-static inline __attribute__((always_inline)) void consume(const struct consumer *consumer, struct worker *worker,
-                                                          const struct event *event)
+static __attribute__((noinline)) void consume_other(const struct consumer *consumer, struct worker *worker,
+                                                    const struct event *event)
 {
 	struct sample sample;
 
-	if (unlikely(event->record->type != PERF_RECORD_SAMPLE)) {
-		const struct evsel *layout =
-			event->evsel ? event->evsel : evlist__at(&worker->session->header->evlist, 0);
+	sample__parse_trailer(&sample, event->evsel ?: evlist__at(&worker->session->header->evlist, 0), event->record);
+	consumer->record(consumer->context, worker, event, &sample);
+}
 
-		sample__parse_trailer(&sample, layout, event->record);
-		consumer->record(consumer->context, worker, event, &sample);
-	} else if (likely(sample__parse(&sample, event->layout, event->record))) {
-		if (event->count)
-			sample.period = event->count;
+static inline __attribute__((always_inline)) void consume(const struct consumer *consumer, struct worker *worker,
+                                                          struct sample_parser *parser, const struct event *event)
+{
+	if (unlikely(event->record->type != PERF_RECORD_SAMPLE)) {
+		consume_other(consumer, worker, event);
+	} else if (likely(sample_parser__next(parser, event->layout, event->record))) {
+		if (unlikely(event->count))
+			parser->sample.period = event->count;
 		if (unlikely(event->task->has_runtime | worker->views_all_tasks) && !consumer->verbatim)
-			show_runtime_frames(worker, event, &sample);
-		consumer->sample(consumer->context, worker, event, &sample);
+			consume_viewed(consumer, worker, event, &parser->sample);
+		else
+			consumer->sample(consumer->context, worker, event, &parser->sample);
 	} else {
 		worker->malformed++;
 	}
@@ -38,7 +44,9 @@ static inline __attribute__((always_inline)) void consume(const struct consumer 
 
 void worker__consume(struct worker *worker, const struct event *event)
 {
-	consume(&worker->session->pipeline->consumer, worker, event);
+	struct pipeline *pipeline = worker->session->pipeline;
+
+	consume(&pipeline->consumer, worker, &pipeline->ordered_parser, event);
 }
 
 static inline const struct hashmap_entry *prefetch_entry(struct resolver *resolver, const struct event *event)
@@ -54,15 +62,22 @@ static inline const struct hashmap_entry *prefetch_entry(struct resolver *resolv
 	return resolver__prefetch_entry(resolver, event->task, leaf);
 }
 
-static inline void prefetch_ahead(struct resolver *resolver, const struct batch *batch, u32 current)
+static inline void prefetch_ahead(const struct worker *worker, const struct batch *batch, u32 current)
 {
+	struct resolver *resolver = worker->resolver;
+
 	if (current + 3 * PREFETCH_STEP >= batch->count)
 		return;
 
 	const struct record *record = batch->events[current + 3 * PREFETCH_STEP].record;
+	const struct event *soon = &batch->events[current + PREFETCH_STEP];
 
+	prefetch((const char *)soon + EVENT_PREFETCH_BYTES);
 	record__prefetch(record);
-	prefetch(record + 128);
+	prefetch((const char *)record + 128);
+	if (worker->addresses && soon->record->type == PERF_RECORD_SAMPLE)
+		address_cache__prefetch(worker->addresses,
+		                        load_u64((const u8 *)soon->record + soon->layout->ip_offset));
 	if (!resolver__needs_prefetching(resolver))
 		return;
 
@@ -80,6 +95,7 @@ static void run_batch(void *context, void *job, int index)
 	const struct session *session = context;
 	struct worker *worker = &session->pipeline->workers[index];
 	struct batch *batch = job;
+	struct sample_parser parser = { 0 };
 
 	/* A copy, because the feeding thread keeps writing beside the original. */
 	const struct consumer consumer = session->pipeline->consumer;
@@ -89,8 +105,8 @@ static void run_batch(void *context, void *job, int index)
 		return;
 	worker->out = &batch->text;
 	for (u32 i = 0; i < batch->count; i++) {
-		prefetch_ahead(worker->resolver, batch, i);
-		consume(&consumer, worker, &batch->events[i]);
+		prefetch_ahead(worker, batch, i);
+		consume(&consumer, worker, &parser, &batch->events[i]);
 	}
 }
 
@@ -100,12 +116,14 @@ static void run_batch_in_turn(void *context, void *job, int index)
 	const struct consumer consumer = session->pipeline->consumer;
 	struct worker *worker = &session->pipeline->workers[index];
 	struct batch *batch = job;
+	struct sample_parser parser = { 0 };
 
 	worker->out = &batch->text;
-	for (u32 i = 0; i < batch->count; i++) {
-		if (i + RECORD_PREFETCH_DISTANCE < batch->count)
-			record__prefetch(batch->events[i + RECORD_PREFETCH_DISTANCE].record);
-		consume(&consumer, worker, &batch->events[i]);
+	for (const struct event *event = batch->events, *end = event + batch->count; event < end; event++) {
+		if (end - event > RECORD_PREFETCH_DISTANCE)
+			record__prefetch(event[RECORD_PREFETCH_DISTANCE].record);
+		prefetch((const char *)event + 2 * EVENT_PREFETCH_BYTES);
+		consume(&consumer, worker, &parser, event);
 	}
 }
 

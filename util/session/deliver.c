@@ -21,15 +21,19 @@ static const struct task_view *make_view(struct session *session, struct batch *
 	return view;
 }
 
-static inline const struct task_view *view_of(struct session *session, struct batch *batch, struct thread *thread)
+static inline bool has_current_view(const struct thread *thread, u64 batch_serial, u64 kernel_version)
 {
 	const struct task_view *view = thread->view;
 
-	if (likely(thread->view_batch == batch->serial && view->comm == thread->comm &&
-	           view->maps.version == thread->process->maps.version &&
-	           view->kernel_maps.version == session->machine.kernel_maps.version))
-		return view;
-	return make_view(session, batch, thread);
+	return thread->view_batch == batch_serial && view->comm == thread->comm &&
+	       view->maps.version == thread->process->maps.version && view->kernel_maps.version == kernel_version;
+}
+
+static inline const struct task_view *view_of(struct session *session, struct batch *batch, struct thread *thread)
+{
+	return likely(has_current_view(thread, batch->serial, session->machine.kernel_maps.version))
+	               ? thread->view
+	               : make_view(session, batch, thread);
 }
 
 /* The caller keeps its chunk reference; the batch takes one of its own. */
@@ -55,6 +59,8 @@ static inline __attribute__((always_inline)) void emit(struct session *session, 
 	}
 
 	struct event *event = &batch->events[batch->count++];
+
+	prefetch_for_writing((const char *)event + EVENT_PREFETCH_BYTES);
 
 	/* A sample that waits is copied, so that it keeps no part of the file mapped. */
 	*event = (struct event){
@@ -166,12 +172,71 @@ static __attribute__((noinline)) void deliver_other(struct session *session, con
 	chunk__put(queued->chunk);
 }
 
+static inline bool is_usual(const struct pipeline *pipeline, const struct evsel *evsel)
+{
+	return !(evsel->attr.sample_type & pipeline->counting_fields) &&
+	       !(attr__flags(&evsel->attr) & ATTR_FLAG_DEFER_CALLCHAIN);
+}
+
+/*
+ * Does what deliver_sample() does for as long as samples change nothing: their thread is known to run, its view is
+ * current, and the batch has their chunk and room for one more. Returns how many that were.
+ */
+static size_t deliver_usual_samples(struct session *session, const struct queued_record *records, size_t count)
+{
+	struct pipeline *pipeline = session->pipeline;
+	struct batch *batch = pipeline->filling;
+	struct chunk *const chunk = records->chunk;
+	const struct machine *machine = &session->machine;
+	const u64 serial = batch->serial, kernel_version = machine->kernel_maps.version;
+	const u64 chunk_start = (uintptr_t)chunk->bytes - chunk->offset;
+	const u32 position = pipeline->emitted, running = machine->running;
+	const int waiting_mode = pipeline->postponed.allowed ? PERF_RECORD_MISC_KERNEL : -1;
+	struct event *event = &batch->events[batch->count];
+	u64 bytes = batch->bytes;
+	u32 done = 0;
+
+	count = chunk->last_batch == serial ? MIN(count, (size_t)BATCH_EVENTS - 1 - batch->count) : 0;
+	for (const struct queued_record *queued = records; done < count; done++, queued++, event++) {
+		const struct thread *thread = machine__recent_thread(machine, queued->pid, queued->tid);
+
+		if (unlikely(queued->type != PERF_RECORD_SAMPLE || queued->chunk != chunk ||
+		             queued->cpumode == waiting_mode || bytes + queued->size >= BATCH_BYTES ||
+		             !is_usual(pipeline, queued->evsel) || !thread ||
+		             !has_current_view(thread, serial, kernel_version) ||
+		             thread->process->leaving_old_program || (!thread->running && thread__may_run(thread))))
+			break;
+		prefetch_for_writing((const char *)event + EVENT_PREFETCH_BYTES);
+		*event = (struct event){
+			.record = queued->record,
+			.evsel = queued->evsel,
+			.layout = queued->evsel,
+			.task = thread->view,
+			.offset = (uintptr_t)queued->record - chunk_start,
+			.parallelism = running + !thread->running,
+			.has_exited = thread->exited,
+			.position = position + done,
+		};
+		bytes += queued->size;
+	}
+	batch->count += done;
+	batch->bytes = bytes;
+	pipeline->emitted += done;
+	chunk->references -= done;
+	return done;
+}
+
 void deliver_records(void *context, const struct queued_record *records, size_t count)
 {
 	struct session *session = context;
 	struct pipeline *pipeline = session->pipeline;
 
 	for (const struct queued_record *queued = records; queued < records + count; queued++) {
+		if (!pipeline->consumer.ordered) {
+			queued += deliver_usual_samples(session, queued, (size_t)(records + count - queued));
+			if (queued == records + count)
+				break;
+		}
 		if (pipeline->consumer.ordered && records + count - queued > RECORD_PREFETCH_DISTANCE)
 			record__prefetch(queued[RECORD_PREFETCH_DISTANCE].record);
 		if (unlikely(queued->type != PERF_RECORD_SAMPLE))

@@ -11,6 +11,8 @@
 /* Upstream ends a round after every few records of a busy tracepoint. Passing over some only orders more. */
 #define SHORTEST_ROUND 256
 
+#define SAMPLES_AT_A_TIME 512
+
 static void flush_queue(struct session *session, u64 limit, const char *reason)
 {
 	struct order_queue *queue = &session->pipeline->queue;
@@ -171,29 +173,111 @@ void session__feed_copies(struct session *session, const struct outbuf *records)
 }
 
 /* Ids are mostly consecutive, so a few entries spare nearly every look-up. */
-static inline const struct evsel *owner_of_sample(struct session *session, const struct record *record,
-                                                  size_t id_offset)
+static const struct evsel *owner_of_sample(struct session *session, const struct record *record, size_t id_offset)
 {
-	const struct evlist *evlist = &session->header->evlist;
+	const struct evsel *evsel = evlist__owner(&session->header->evlist, record);
 
-	if (!id_offset || unlikely(record->size < id_offset + sizeof(u64)))
-		return evlist__owner(evlist, record);
+	if (!evsel || record->size < id_offset + sizeof(u64))
+		return evsel;
 
-	const u64 id = load_u64((const u8 *)record + id_offset);
-	struct recent_owner *recent = &session->pipeline->recent_owners[id % RECENT_OWNERS];
+	const u64 id = id_offset ? load_u64((const u8 *)record + id_offset) : 0;
 
-	if (unlikely(recent->id != id || !recent->evsel))
-		*recent = (struct recent_owner){ id, evlist__owner(evlist, record) };
-	return recent->evsel;
+	session->pipeline->recent_owners[id % RECENT_OWNERS] = (struct recent_owner){
+		.id = id,
+		.evsel = evsel,
+		.index = evsel->index,
+		.least_size = (u8)MAX(evsel->sample_min_size, id_offset + sizeof(u64)),
+		.time_offset = (u8)evsel->time_offset,
+		.is_usual = evsel->tid_offset && evsel->time_offset && evsel->trailer_size,
+	};
+	return evsel;
 }
 
 /* Only a sequential consumer never shows rounds, and somebody may be waiting at the end of a stream. */
-static bool is_needless_round(const struct session *session, const struct window *window, const struct record *record)
+static bool skips_short_rounds(const struct session *session, const struct window *window)
 {
-	const struct pipeline *pipeline = session->pipeline;
+	return session->pipeline->consumer.sequential && !window->read;
+}
 
-	return record->type == RECORD_FINISHED_ROUND && pipeline->consumer.sequential && !window->read &&
-	       pipeline->queue.waiting - pipeline->kept_by_round < SHORTEST_ROUND;
+/*
+ * Does what feed() does for the usual samples, those of a known event and with a time, until another record comes.
+ * The counts stay in registers meanwhile.
+ */
+static size_t feed_usual_samples(struct session *session, struct window *window, size_t id_offset)
+{
+	struct pipeline *pipeline = session->pipeline;
+	struct order_queue *queue = &pipeline->queue;
+	struct session_stats *stats = &session->stats;
+	struct queued_record *const first = order_queue__reserve(queue, SAMPLES_AT_A_TIME), *next = first;
+	struct chunk *const chunk = window->chunk;
+	const u8 *at = window->at;
+	const u8 *const end = at + MIN(window__available(window), session->options.queue_size - queue->bytes);
+	const u64 flushed = MAX(queue->flushed_time, stats->first_sample_time);
+	const bool skips_rounds = skips_short_rounds(session, window);
+	u64 newest = 0, last = order_queue__last_time(queue), rounds = 0;
+
+	vec_grow_zeroed(&stats->events, session->header->evlist.evsels.count);
+	while (next < first + SAMPLES_AT_A_TIME && (size_t)(end - at) >= id_offset + 2 * sizeof(u64)) {
+		const struct record *record = (const struct record *)at;
+		const struct record header = *record;
+
+		if (unlikely(header.type != PERF_RECORD_SAMPLE)) {
+			if (!skips_rounds || header.type != RECORD_FINISHED_ROUND || header.size != sizeof(header) ||
+			    queue->waiting + (size_t)(next - first) - pipeline->kept_by_round >= SHORTEST_ROUND)
+				break;
+			at += sizeof(header);
+			rounds++;
+			continue;
+		}
+
+		const u64 id = id_offset ? load_u64(at + id_offset) : 0;
+		const struct recent_owner *owner = &pipeline->recent_owners[id % RECENT_OWNERS];
+
+		if (unlikely(owner->id != id || !owner->is_usual || header.size < owner->least_size ||
+		             header.size > end - at))
+			break;
+
+		const u64 time = load_u64(at + owner->time_offset);
+
+		if (unlikely(time < flushed || time == UINT64_MAX))
+			break;
+		if (unlikely(time < last))
+			order_queue__break_run(queue, next);
+		last = time;
+		newest = MAX(newest, time);
+		next->time = time;
+		next->record = record;
+		next->evsel = owner->evsel;
+		next->chunk = chunk;
+		next->pid = (s32)load_u32(at + owner->time_offset - 2 * sizeof(u32));
+		next->tid = (s32)load_u32(at + owner->time_offset - sizeof(u32));
+		next->type = PERF_RECORD_SAMPLE;
+		next->size = header.size;
+		next->cpumode = record__cpumode(&header);
+		next++;
+		stats->events.items[owner->index].samples++;
+		at += header.size;
+		window__prefetch(at);
+	}
+
+	const size_t count = (size_t)(next - first);
+
+	order_queue__commit(queue, count, (u64)(at - window->at) - rounds * sizeof(struct record), newest);
+	window->at += at - window->at;
+	chunk->references += (u32)count;
+	stats->records[PERF_RECORD_SAMPLE] += count;
+	stats->records[RECORD_FINISHED_ROUND] += rounds;
+	stats->last_sample_time = MAX(stats->last_sample_time, newest);
+	return count;
+}
+
+static bool may_feed_usual_samples(const struct session *session)
+{
+	const struct order_queue *queue = &session->pipeline->queue;
+
+	return session->stats.first_sample_time && !session->options.skipped_cpumodes &&
+	       !session->pipeline->consumer.unsorted && log_level.ordered_events < 2 &&
+	       queue->bytes < session->options.queue_size && queue->waiting + SAMPLES_AT_A_TIME < MOST_QUEUED_RECORDS;
 }
 
 size_t feed_samples(struct session *session, struct window *window)
@@ -202,18 +286,17 @@ size_t feed_samples(struct session *session, struct window *window)
 	const size_t id_offset = evlist->evsels.count > 1 ? evlist->evsels.items[0]->id_offset : 0;
 	size_t count = 0;
 
-	for (; window__available(window) >= sizeof(struct record) && !session->pipeline->stopped; count++) {
+	for (; window__available(window) && !session->pipeline->stopped; count++) {
+		if (may_feed_usual_samples(session))
+			count += feed_usual_samples(session, window, id_offset);
+		if (window__available(window) < sizeof(struct record))
+			break;
+
 		const struct record *record = (const struct record *)window->at;
 
-		if (record->size < sizeof(*record) || record->size > window__available(window))
+		if (record->type != PERF_RECORD_SAMPLE || record->size < sizeof(*record) ||
+		    record->size > window__available(window))
 			break;
-		if (unlikely(record->type != PERF_RECORD_SAMPLE)) {
-			if (!is_needless_round(session, window, record))
-				break;
-			window__advance(window, record->size);
-			session->stats.records[RECORD_FINISHED_ROUND]++;
-			continue;
-		}
 		window__advance(window, record->size);
 		feed(session, record, PERF_RECORD_SAMPLE, owner_of_sample(session, record, id_offset), window->chunk);
 	}

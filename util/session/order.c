@@ -7,6 +7,7 @@
 #define FEWEST_RECORDS_TO_SORT 1024
 #define MOST_RECORDS_TO_SORT (1 << 20)
 #define RECORDS_PER_DELIVERY 128
+#define LONGEST_GATHERED 16
 
 /* The heap holds each run's next time, and the run's number, which is also its place in the input. */
 static bool comes_before(struct keyed a, struct keyed b)
@@ -30,7 +31,8 @@ static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *d
 {
 	const struct queued_record *records = queue->records.items;
 	struct keyed *heap = queue->heap.items;
-	size_t count = queue->heap.count;
+	size_t count = queue->heap.count, held = 0;
+	struct queued_record gathered[RECORDS_PER_DELIVERY];
 
 	for (size_t at = count / 2; at--;)
 		sift_down(heap, count, at, heap[at]);
@@ -51,12 +53,22 @@ static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *d
 		queue->waiting -= next - first;
 		queue->bytes -= bytes;
 		queue->flushed_time = MAX(queue->flushed_time, records[run->next - 1].time);
-		deliver(context, records + first, run->next - first);
+		if (held && held + next - first > RECORDS_PER_DELIVERY) {
+			deliver(context, gathered, held);
+			held = 0;
+		}
+		if (!held && next - first > LONGEST_GATHERED)
+			deliver(context, records + first, next - first);
+		else
+			for (size_t i = first; i < next; i++)
+				gathered[held++] = records[i];
 		if (run->next < run->end && records[run->next].time <= limit)
 			sift_down(heap, count, 0, (struct keyed){ records[run->next].time, number });
 		else if (--count)
 			sift_down(heap, count, 0, heap[count]);
 	}
+	if (held)
+		deliver(context, gathered, held);
 }
 
 static void sort_runs(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)

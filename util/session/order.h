@@ -34,15 +34,46 @@ struct order_queue {
 	u64 flushed_time;
 };
 
+/* Room for records. Whoever fills it breaks the run where the time falls, and then commits them. */
+static inline struct queued_record *order_queue__reserve(struct order_queue *queue, size_t count)
+{
+	vec_reserve(&queue->records, queue->records.count + count);
+	return queue->records.items + queue->records.count;
+}
+
+static inline u64 order_queue__last_time(const struct order_queue *queue)
+{
+	return queue->runs.count ? vec_last(&queue->records)->time : UINT64_MAX;
+}
+
+static inline void order_queue__break_run(struct order_queue *queue, const struct queued_record *first)
+{
+	const size_t place = (size_t)(first - queue->records.items);
+
+	if (queue->runs.count)
+		vec_last(&queue->runs)->end = place;
+	vec_push(&queue->runs, (struct run){ place, place });
+}
+
+static inline void order_queue__commit(struct order_queue *queue, size_t count, u64 bytes, u64 newest_time)
+{
+	if (!count)
+		return;
+	vec_last(&queue->runs)->end = queue->records.count += count;
+	queue->waiting += count;
+	queue->bytes += bytes;
+	queue->newest_time = MAX(queue->newest_time, newest_time);
+}
+
 static inline __attribute__((always_inline)) void order_queue__add(struct order_queue *queue,
                                                                    const struct queued_record *record)
 {
-	if (unlikely(!queue->runs.count || record->time < vec_last(&queue->records)->time))
-		vec_push(&queue->runs, (struct run){ queue->records.count, queue->records.count });
+	struct queued_record *to = order_queue__reserve(queue, 1);
+
+	if (unlikely(record->time < order_queue__last_time(queue) || !queue->runs.count))
+		order_queue__break_run(queue, to);
 
 	/* Field by field: wide loads would wait for the narrow stores that have just filled `record`. */
-	struct queued_record *to = vec_extend(&queue->records);
-
 	to->time = record->time;
 	to->record = record->record;
 	to->evsel = record->evsel;
@@ -52,10 +83,7 @@ static inline __attribute__((always_inline)) void order_queue__add(struct order_
 	to->type = record->type;
 	to->size = record->size;
 	to->cpumode = record->cpumode;
-	vec_last(&queue->runs)->end++;
-	queue->waiting++;
-	queue->bytes += record->size;
-	queue->newest_time = MAX(queue->newest_time, record->time);
+	order_queue__commit(queue, 1, record->size, record->time);
 }
 
 typedef void order_deliver_fn(void *context, const struct queued_record *records, size_t count);

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "util/base/workers.h"
+#include "util/event/sample-parse.h"
 #include "util/session/deferred.h"
 #include "util/session/order.h"
 #include "util/session/session.h"
 
-#define RECENT_OWNERS 128
+#define RECENT_OWNERS 2048
 #define BATCH_EVENTS 1024
 
 /* With stack dumps, a batch would otherwise keep many megabytes of the file mapped. */
@@ -14,6 +15,9 @@
 
 /* Records leave the cache while they wait for their turn, so they are asked for this many events ahead. */
 #define RECORD_PREFETCH_DISTANCE 12
+
+/* A batch's events pass from one core to another and back. */
+#define EVENT_PREFETCH_BYTES 1024
 
 static inline void record__prefetch(const struct record *record)
 {
@@ -63,6 +67,15 @@ struct cgroup_names {
 	struct arena arena;
 };
 
+/* The event that a sample's id belongs to, with what framing needs of it. */
+struct recent_owner {
+	u64 id;
+	const struct evsel *evsel;
+	u32 index;
+	u8 least_size, time_offset;
+	bool is_usual; /* its samples have a thread and then a time, and its other records a time too */
+};
+
 struct pipeline {
 	struct consumer consumer;
 	order_deliver_fn *deliver;
@@ -70,10 +83,7 @@ struct pipeline {
 	struct order_queue queue;
 	u64 round_limit; /* the newest time when the last round ended */
 	size_t kept_by_round;
-	struct recent_owner {
-		u64 id;
-		const struct evsel *evsel;
-	} recent_owners[RECENT_OWNERS];
+	struct recent_owner recent_owners[RECENT_OWNERS];
 	struct deferred_chains deferred;
 	struct hashmap counter_values;                      /* the last value of each counter in sampled groups */
 	VEC(const struct tracepoint_field *) weight_fields; /* by evsel index */
@@ -81,6 +91,7 @@ struct pipeline {
 	struct cgroup_names cgroups;
 	struct open_blocks blocks;
 
+	struct sample_parser ordered_parser;
 	struct workers *pool;
 	struct worker *workers;
 	struct batch *filling;

@@ -11,6 +11,7 @@
 
 #include "util/cli/terminal.h"
 #include "util/perf-data/reader.h"
+#include "util/resolve/address-cache.h"
 #include "util/resolve/stack.h"
 #include "util/tracepoint/tracepoints.h"
 
@@ -45,7 +46,8 @@ struct worker {
 	bool views_all_tasks; /* a JIT's functions are of a language too, though no runtime adds them */
 	struct session *session;
 	struct resolver *resolver;
-	struct outbuf *out; /* text for stdout, which is written in the order of the events */
+	const struct address_cache *addresses; /* optional: the consumer's, which is prefetched for each sample */
+	struct outbuf *out;                    /* text for stdout, which is written in the order of the events */
 	u64 malformed;
 };
 

@@ -7,6 +7,8 @@
 struct tracepoint_field {
 	const char *name, *type; /* the type as the format spells it, such as "const char *" */
 	u32 offset, size, element_size;
+	u32 end_of_u32,
+		end_of_u64; /* in the payload, if it is such a number in the host's byte order; else UINT32_MAX */
 	bool is_common, is_signed, is_pointer, is_array, is_string;
 	bool is_dynamic, is_relative; /* it holds the place of its bytes: __data_loc and __rel_loc */
 	bool swap;

@@ -60,7 +60,8 @@ static enum action action_of(const struct tracepoint *tracepoint)
 	return ACTION_NONE;
 }
 
-static struct kmem_decoder make_decoder(const struct kmem_options *options, const struct tracepoint *tracepoint)
+static __attribute__((noinline)) struct kmem_decoder make_decoder(const struct kmem_options *options,
+                                                                  const struct tracepoint *tracepoint)
 {
 	const enum action action = action_of(tracepoint);
 	const bool of_pages = action == ACTION_PAGE_ALLOCATE || action == ACTION_PAGE_FREE;
@@ -99,7 +100,8 @@ static void *load_symbols(void *kernel)
 }
 
 /* A pipe has told all about its machine only by its first sample. */
-static void start(struct kmem *kmem, const struct session *session, const struct map *sampled_code)
+static __attribute__((noinline)) void start(struct kmem *kmem, const struct session *session,
+                                            const struct map *sampled_code)
 {
 	const struct kmem_options *options = kmem->options;
 
@@ -128,8 +130,9 @@ static void allocate_object(struct kmem *kmem, const struct kmem_decoder *decode
 	slab_stats__add_allocation(&kmem->slab, &allocation);
 }
 
-static void allocate_pages(struct kmem *kmem, const struct kmem_decoder *decoder, struct worker *worker,
-                           const struct event *event, const struct sample *sample)
+static __attribute__((noinline)) void allocate_pages(struct kmem *kmem, const struct kmem_decoder *decoder,
+                                                     struct worker *worker, const struct event *event,
+                                                     const struct sample *sample)
 {
 	const struct kmem_table_options *tables = kmem->options->tables;
 	const u64 frame_number = field__number(decoder->address, sample), gfp = field__number(decoder->gfp, sample);

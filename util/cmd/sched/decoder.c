@@ -21,10 +21,25 @@ static bool is_named(const struct tracepoint *tracepoint, const char *name)
 	return tracepoint && !strcmp(tracepoint__name(tracepoint), name);
 }
 
+static struct id_field id_field(const struct tracepoint *tracepoint, const char *name)
+{
+	const struct tracepoint_field *field = tracepoint__field(tracepoint, name);
+
+	return (struct id_field){ field, field ? field->offset : 0 };
+}
+
+static u32 plain_end(struct id_field id)
+{
+	if (!id.field)
+		return 0;
+	return id.field->size == sizeof(u32) && !id.field->swap && id.offset <= UINT16_MAX ? id.offset + id.field->size
+	                                                                                   : UINT32_MAX;
+}
+
 static struct task_fields task_fields(const struct tracepoint *tracepoint, const char *tid, const char *comm,
                                       const char *prio)
 {
-	return (struct task_fields){ tracepoint__field(tracepoint, tid), tracepoint__field(tracepoint, comm),
+	return (struct task_fields){ id_field(tracepoint, tid), tracepoint__field(tracepoint, comm),
 		                     tracepoint__field(tracepoint, prio) };
 }
 
@@ -32,7 +47,7 @@ static struct sched_format describe(const struct tracepoint *tracepoint)
 {
 	struct sched_format format = {
 		.tracepoint = tracepoint,
-		.context_tid = tracepoint__field(tracepoint, "common_pid"),
+		.context_tid = id_field(tracepoint, "common_pid"),
 		.context_flags = tracepoint__field(tracepoint, "common_flags"),
 		.next = task_fields(tracepoint, "next_pid", "next_comm", "next_prio"),
 		.state = tracepoint__field(tracepoint, "prev_state"),
@@ -49,6 +64,9 @@ static struct sched_format describe(const struct tracepoint *tracepoint)
 			format.task = task_fields(tracepoint, known->tid, known->comm, known->prio);
 		}
 	}
+	format.plain_size = format.context_tid.field ? MAX(plain_end(format.context_tid),
+	                                                   MAX(plain_end(format.task.tid), plain_end(format.next.tid)))
+	                                             : UINT32_MAX;
 	return format;
 }
 
@@ -62,8 +80,8 @@ static int check(const struct sched_format *format, const struct evsel *evsel, s
 		return error__set(err,
 		                  "the samples of %s lack their payload, time or CPU. Record with -R -T --sample-cpu.",
 		                  tracepoint__name(format->tracepoint));
-	if (!format->task.tid || !format->context_tid ||
-	    (format->kind == SCHED_EVENT_SWITCH && (!format->next.tid || !format->state)))
+	if (!format->task.tid.field || !format->context_tid.field ||
+	    (format->kind == SCHED_EVENT_SWITCH && (!format->next.tid.field || !format->state)))
 		return error__set(err, "the recording's format of %s lacks the usual fields. Record it again.",
 		                  tracepoint__name(format->tracepoint));
 	return 0;
@@ -121,12 +139,14 @@ static char letter_by_format(const struct sched_format *format, const struct sam
 	return state & 1 ? 'S' : state & 2 ? 'D' : state ? '?' : 'R';
 }
 
-char sched_decoder__state(struct sched_decoder *decoder, const struct sched_format *format, const struct sample *sample)
+char sched_decoder__find_state(struct sched_decoder *decoder, const struct sched_format *format,
+                               const struct sample *sample, u64 state)
 {
-	const u64 state = field__number(format->state, sample);
 	union hashmap_value *letter = hashmap__slot(&decoder->letters, state, 0);
 
-	if (unlikely(!letter->number))
+	if (!letter->number)
 		letter->number = (u8)letter_by_format(format, sample, state);
+	if (state < USUAL_STATES)
+		decoder->usual_letters[state] = (char)letter->number;
 	return (char)letter->number;
 }

@@ -1,5 +1,4 @@
 /* perf sched latency: how long each task waited for a CPU. */
-#include "util/base/statistics.h"
 #include "util/cmd/sched/scheduler.h"
 #include "util/cmd/sched/views.h"
 #include "util/sys/id-set.h"
@@ -7,7 +6,7 @@
 #define NAME_WIDTH 22
 
 struct latency_row {
-	struct accumulator delays;
+	u64 delays, delay_sum, max_delay;
 	u64 runtime, max_start, max_end;
 
 	/* Set when the rows are merged. */
@@ -23,11 +22,14 @@ struct latency {
 	VEC(struct latency_row) rows; /* by task index, until they are merged */
 };
 
-static void add_delay(struct latency_row *row, u64 delay, u64 end)
+static inline void add_delays(struct latency_row *row, u64 count, u64 sum, u64 longest, u64 its_end)
 {
-	if (!row->delays.count || delay > row->delays.max)
-		row->max_end = end;
-	accumulator__add(&row->delays, delay);
+	if (!row->delays || longest > row->max_delay) {
+		row->max_delay = longest;
+		row->max_end = its_end;
+	}
+	row->delays += count;
+	row->delay_sum += sum;
 }
 
 static void see(void *context, const struct sched_event *event)
@@ -44,9 +46,11 @@ static void see(void *context, const struct sched_event *event)
 	if (!latency->scheduler.decoder.has[SCHED_EVENT_RUNTIME])
 		vec_item_for(&latency->rows, event->task->index)->runtime +=
 			time_since(event->task->turn.started_at, event->time);
+
+	const u64 delay = time_since(event->next->turn.ready_at, event->time);
+
 	if (event->next->turn.ready_at)
-		add_delay(vec_item_for(&latency->rows, event->next->index),
-		          time_since(event->next->turn.ready_at, event->time), event->time);
+		add_delays(vec_item_for(&latency->rows, event->next->index), 1, delay, delay, event->time);
 }
 
 /* Leaves a row for each task that waited, or for each name. */
@@ -59,7 +63,7 @@ static void merge_rows(struct latency *latency, bool per_task)
 		const struct sched_task *task = latency->scheduler.tasks.items[i];
 		const struct latency_row part = latency->rows.items[i];
 
-		if (sched_task__is_idle(task) || (!part.delays.count && !part.runtime))
+		if (sched_task__is_idle(task) || (!part.delays && !part.runtime))
 			continue;
 
 		union hashmap_value *slot = hashmap__slot(&by_name, (uintptr_t)task->comm, per_task ? i : 0);
@@ -74,14 +78,12 @@ static void merge_rows(struct latency *latency, bool per_task)
 
 		row->tasks++;
 		row->runtime += part.runtime;
-		if (!row->delays.count || part.delays.max > row->delays.max)
-			row->max_end = part.max_end;
-		accumulator__merge(&row->delays, &part.delays);
-		row->average = row->delays.sum / MAX(row->delays.count, 1);
-		row->max_start = row->max_end - row->delays.max;
+		add_delays(row, part.delays, part.delay_sum, part.max_delay, part.max_end);
+		row->average = row->delay_sum / MAX(row->delays, 1);
+		row->max_start = row->max_end - row->max_delay;
 	}
 	latency->rows.count = merged;
-	vec_keep_if(row, &latency->rows, row->delays.count);
+	vec_keep_if(row, &latency->rows, row->delays);
 }
 
 static void put_task(const struct table_cell *cell, struct outbuf *out)
@@ -98,9 +100,9 @@ static const struct table_column columns[] = {
 	CSV_COLUMN("pid", tid),
 	CSV_COLUMN("tasks", tasks),
 	TABLE_COLUMN("runtime", runtime, MILLISECONDS, "", 11, " ms |"),
-	TABLE_COLUMN("switch", delays.count, PLAIN, "", 9, " |"),
+	TABLE_COLUMN("switch", delays, PLAIN, "", 9, " |"),
 	TABLE_COLUMN("avg", average, MILLISECONDS, " avg:", 8, " ms |"),
-	TABLE_COLUMN("max", delays.max, MILLISECONDS, " max:", 8, " ms |"),
+	TABLE_COLUMN("max", max_delay, MILLISECONDS, " max:", 8, " ms |"),
 	TABLE_COLUMN("max_start", max_start, SECONDS, " max start: ", 5, " s |"),
 	TABLE_COLUMN("max_end", max_end, SECONDS, " max end: ", 5, " s"),
 	{ 0 },
@@ -131,7 +133,7 @@ static void put_table(struct latency *latency, struct table_style style, struct 
 	vec_for_each(row, &latency->rows) {
 		text_table__put_row(&table, row, out);
 		runtime += row->runtime;
-		count += row->delays.count;
+		count += row->delays;
 	}
 	text_table__put_rule(out, 1, 113);
 	outbuf__printf(out, "  %-*s|%11.3f ms |%9" PRIu64 " |\n", NAME_WIDTH, "TOTAL:", (double)runtime / NSEC_PER_MSEC,

@@ -22,29 +22,31 @@ static struct sched_task *new_task(struct scheduler *scheduler, s32 tid)
 	return task;
 }
 
-static inline struct sched_task *task_by_id(struct scheduler *scheduler, s32 tid)
+static __attribute__((noinline)) struct sched_task *task_by_id(struct scheduler *scheduler, s32 tid)
 {
 	union hashmap_value *slot = hashmap__slot(&scheduler->by_tid, (u32)tid, 0);
 
-	if (unlikely(!slot->pointer))
+	if (!slot->pointer)
 		slot->pointer = new_task(scheduler, tid);
-	return slot->pointer;
+	return scheduler->recent[(u32)tid % RECENT_TASKS] = slot->pointer;
 }
 
 /* Each CPU has an idle task of its own, and all have the id 0. */
 static inline struct sched_task *task_on(struct scheduler *scheduler, struct sched_cpu *cpu, s32 tid)
 {
-	if (tid)
-		return cpu->current && cpu->current->tid == tid && !cpu->current->exited ? cpu->current
-		                                                                         : task_by_id(scheduler, tid);
-	if (unlikely(!cpu->idle))
-		cpu->idle = new_task(scheduler, 0);
-	return cpu->idle;
+	struct sched_task *known = tid ? scheduler->recent[(u32)tid % RECENT_TASKS] : cpu->idle;
+
+	if (likely(known && known->tid == tid && !known->has_reused_id))
+		return known;
+	if (!tid)
+		return cpu->idle = new_task(scheduler, 0);
+	return cpu->current && cpu->current->tid == tid && !cpu->current->exited ? cpu->current
+	                                                                         : task_by_id(scheduler, tid);
 }
 
 /* Payloads name the tasks that COMM records miss. Those records may have a longer form, as they do for kworkers. */
-static void take_name(struct scheduler *scheduler, struct sched_task *task, const struct tracepoint_field *field,
-                      const struct sample *sample)
+static __attribute__((noinline)) void take_name(struct scheduler *scheduler, struct sched_task *task,
+                                                const struct tracepoint_field *field, const struct sample *sample)
 {
 	size_t length;
 	const char *name = field__text(field, sample, &length);
@@ -62,15 +64,6 @@ static inline void check_name(struct scheduler *scheduler, struct sched_task *ta
 		memcpy(task->payload_comm, sample->raw + field->offset, SCHED_COMM_SIZE);
 	}
 	take_name(scheduler, task, field, sample);
-}
-
-static inline struct sched_task *task_in_payload(struct scheduler *scheduler, struct sched_cpu *cpu,
-                                                 const struct task_fields *fields, const struct sample *sample)
-{
-	struct sched_task *task = task_on(scheduler, cpu, (s32)field__number(fields->tid, sample));
-
-	check_name(scheduler, task, fields->comm, sample);
-	return task;
 }
 
 static inline void end_turn(struct sched_task *task, char state, u64 time)
@@ -100,7 +93,8 @@ static inline void start_turn(const struct scheduler *scheduler, u32 number, str
 }
 
 /* A task is on a CPU without a switch to it: the recording has just begun, lost events, or follows only some tasks. */
-static void infer_switch(const struct scheduler *scheduler, struct sched_cpu *cpu, const struct sched_event *event)
+static __attribute__((noinline)) void infer_switch(const struct scheduler *scheduler, struct sched_cpu *cpu,
+                                                   const struct sched_event *event)
 {
 	struct sched_task *task = event->current, *displaced = cpu->current;
 	const bool is_charged = event->kind == SCHED_EVENT_RUNTIME && event->task == task;
@@ -119,7 +113,8 @@ static void infer_switch(const struct scheduler *scheduler, struct sched_cpu *cp
 static inline void see_switch(struct scheduler *scheduler, struct sched_cpu *cpu, struct sched_event *event)
 {
 	check_name(scheduler, event->task, event->format->task.comm, event->sample);
-	event->next = task_in_payload(scheduler, cpu, &event->format->next, event->sample);
+	event->next = task_on(scheduler, cpu, sched_format__tid(event->format, event->format->next.tid, event->sample));
+	check_name(scheduler, event->next, event->format->next.comm, event->sample);
 	event->state = sched_task__is_idle(event->task)
 	                       ? 'I'
 	                       : sched_decoder__state(&scheduler->decoder, event->format, event->sample);
@@ -161,13 +156,13 @@ static inline void follow(struct scheduler *scheduler, struct sched_event *event
 	struct sched_cpu *cpu = vec_item_for(&scheduler->cpus, event->cpu);
 
 	/* The payload's ids are the kernel's own. The sample's belong to the recorder's namespace, and end at exit. */
-	struct sched_task *current = task_on(scheduler, cpu, (s32)field__number(format->context_tid, sample));
+	struct sched_task *current = task_on(scheduler, cpu, sched_format__tid(format, format->context_tid, sample));
 
 	if (current->tid == sample->tid)
 		current->pid = sample->pid;
 	event->current = current;
 	if (event->kind != SCHED_EVENT_OTHER)
-		event->task = task_on(scheduler, cpu, (s32)field__number(format->task.tid, sample));
+		event->task = task_on(scheduler, cpu, sched_format__tid(format, format->task.tid, sample));
 	if (unlikely(cpu->current != current || !current->running || current->cpu != event->cpu))
 		infer_switch(scheduler, cpu, event);
 	current->seen_at = event->time;
@@ -183,7 +178,8 @@ static inline void follow(struct scheduler *scheduler, struct sched_event *event
 	scheduler->observer.see(scheduler->observer.context, event);
 }
 
-static int load_formats(struct scheduler *scheduler, const struct session *session, struct error *err)
+static __attribute__((noinline)) int load_formats(struct scheduler *scheduler, const struct session *session,
+                                                  struct error *err)
 {
 	struct cursor counts = header__feature(session->header, FEATURE_CPU_COUNTS);
 	const u32 cpus = cursor__u32(&counts);
@@ -207,13 +203,12 @@ void scheduler__fail(struct scheduler *scheduler, struct session *session, const
 static void see_sample(void *context, struct worker *worker, const struct event *source, const struct sample *sample)
 {
 	struct scheduler *scheduler = context;
-	struct error err;
 
 	if (unlikely(scheduler->failed))
 		return;
 	if (unlikely(source->evsel->index >= scheduler->decoder.formats.count) &&
-	    load_formats(scheduler, worker->session, &err)) {
-		scheduler__fail(scheduler, worker->session, &err);
+	    load_formats(scheduler, worker->session, &scheduler->error)) {
+		scheduler__fail(scheduler, worker->session, &scheduler->error);
 		return;
 	}
 
@@ -248,11 +243,15 @@ static void see_record(void *context, UNUSED struct worker *worker, const struct
 
 	if ((type != PERF_RECORD_COMM && type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT) || view->tid <= 0)
 		return;
-	if (type == PERF_RECORD_FORK)
+
+	const bool reuses_id = type == PERF_RECORD_FORK && hashmap__get(&scheduler->by_tid, (u32)view->tid, 0).pointer;
+
+	if (reuses_id)
 		hashmap__remove(&scheduler->by_tid, (u32)view->tid, 0);
 
 	struct sched_task *task = task_by_id(scheduler, view->tid);
 
+	task->has_reused_id |= reuses_id;
 	task->pid = view->pid;
 	memset(task->payload_comm, 0, sizeof(task->payload_comm));
 	task->exited = type == PERF_RECORD_EXIT;

@@ -10,6 +10,7 @@
 #define SCHED_MAX_CPUS 16384
 
 #define SCHED_COMM_SIZE 16
+#define RECENT_TASKS 1024
 
 /* From leaving a CPU to leaving one again. Times are zero when they are unknown or have not come yet. */
 struct turn {
@@ -27,6 +28,7 @@ struct sched_task {
 	u64 seen_at; /* on its CPU */
 	u32 cpu;
 	bool running, exited;
+	bool has_reused_id; /* the earlier task may still be on a CPU */
 };
 
 struct sched_cpu {
@@ -76,6 +78,7 @@ struct scheduler {
 
 	struct sched_observer observer;
 	struct hashmap by_tid;
+	struct sched_task *recent[RECENT_TASKS]; /* of those */
 	struct interner comms;
 	struct arena arena;
 	u64 switches, missed_switches;

@@ -23,33 +23,9 @@ char *sched_task__label(const struct sched_task *task)
 	return xasprintf("%s[%d/%d]", task->comm, task->tid, task->pid);
 }
 
-/* Right-aligned in `width` columns, with a point before the last `decimals` digits. */
-static inline void put_fixed_point(struct outbuf *out, u64 value, int decimals, int width)
-{
-	int length = decimals + 2;
-	u64 whole = value;
-
-	for (int i = 0; i < decimals; i++)
-		whole /= 10;
-	while (whole /= 10)
-		length++;
-	length = MAX(length, width);
-
-	char *start = outbuf__reserve(out, (size_t)length + 16), *at = start + length;
-
-	memset(start, ' ', 16);
-	for (int i = 0; i < decimals; i++, value /= 10)
-		*--at = (char)('0' + value % 10);
-	*--at = '.';
-	do
-		*--at = (char)('0' + value % 10);
-	while (value /= 10);
-	out->size += (size_t)length;
-}
-
 void put_milliseconds(struct outbuf *out, u64 ns, int width)
 {
-	put_fixed_point(out, ns / NSEC_PER_USEC, 3, width);
+	outbuf__put_thousandths(out, ns / NSEC_PER_USEC, width);
 }
 
 static const struct task_label *label_of(struct timehist_lines *lines, const struct sched_task *task)
@@ -117,7 +93,7 @@ static inline void put_time_and_cpu(const struct timehist_lines *lines, const st
 {
 	struct outbuf *out = event->worker->out;
 
-	put_fixed_point(out, time / NSEC_PER_USEC, 6, 15);
+	outbuf__put_time(out, time, 8, false);
 	outbuf__put(out, " [", 2);
 	outbuf__put_unsigned(out, event->cpu, 4, '0');
 	outbuf__put(out, "]  ", 3);

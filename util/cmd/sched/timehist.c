@@ -54,7 +54,7 @@ static inline void see_turn(struct timehist *timehist, const struct sched_event 
 		timehist_lines__put_switch(&timehist->lines, event, &(struct turn_times){ .end = end });
 }
 
-static inline void see_switch(struct timehist *timehist, const struct sched_event *event)
+static __attribute__((noinline)) void see_switch(struct timehist *timehist, const struct sched_event *event)
 {
 	const bool is_selected = selects_task(timehist, event->task) && selects_priority(timehist, event);
 	const u64 start = event->task->turn.started_at ?: event->time;
@@ -69,7 +69,7 @@ static inline void see_switch(struct timehist *timehist, const struct sched_even
 		summary__see_switch(&timehist->summary, event, is_selected);
 }
 
-static void see_note(struct timehist *timehist, const struct sched_event *event)
+static __attribute__((noinline)) void see_note(struct timehist *timehist, const struct sched_event *event)
 {
 	const struct timehist_options *options = timehist->options;
 	const bool is_migration = event->kind == SCHED_EVENT_MIGRATION;
@@ -94,14 +94,23 @@ static int start(struct timehist *timehist, const struct session *session, struc
 	return 0;
 }
 
+static __attribute__((noinline)) bool start_at(struct timehist *timehist, struct worker *worker)
+{
+	struct error err;
+
+	if (!start(timehist, worker->session, worker->out, &err))
+		return true;
+	scheduler__fail(&timehist->scheduler, worker->session, &err);
+	return false;
+}
+
 static void see(void *context, const struct sched_event *event)
 {
 	struct timehist *timehist = context;
-	struct error err;
 
-	if (unlikely(!timehist->started) && start(timehist, event->worker->session, event->worker->out, &err))
-		scheduler__fail(&timehist->scheduler, event->worker->session, &err);
-	else if (event->kind == SCHED_EVENT_SWITCH && allows(&timehist->filter.cpus, (int)event->cpu))
+	if (unlikely(!timehist->started) && !start_at(timehist, event->worker))
+		return;
+	if (event->kind == SCHED_EVENT_SWITCH && allows(&timehist->filter.cpus, (int)event->cpu))
 		see_switch(timehist, event);
 	else if (event->kind == SCHED_EVENT_MIGRATION ||
 	         (event->kind == SCHED_EVENT_WAKEUP && timehist->options->wakeups))
