@@ -98,17 +98,24 @@ static void format_index(void *context UNUSED, size_t index, struct outbuf *out)
 		outbuf__printf(out, "%*zu\n", (int)index, index);
 }
 
-TEST(parallel_write_keeps_the_order)
+static int write_part(void *fd, struct outbuf *text)
+{
+	struct error err;
+
+	return outbuf__flush(text, *(const int *)fd, &err);
+}
+
+TEST(parallel_format_keeps_the_order)
 {
 	struct outbuf expected = { 0 };
-	struct error err;
 
 	for (size_t index = 0; index < JOB_COUNT; index++)
 		format_index(NULL, index, &expected);
 	for (size_t i = 0; i < ARRAY_SIZE(thread_counts); i++) {
 		const struct memory_file file = memory_file__new("", 0);
 
-		assert_int_equal(parallel_write(thread_counts[i], JOB_COUNT, format_index, NULL, file.fd, &err), 0);
+		assert_int_equal(
+			parallel_format(thread_counts[i], JOB_COUNT, format_index, write_part, &(int){ file.fd }), 0);
 
 		auto_free char *written = read_file(file.path, NULL);
 
@@ -118,12 +125,9 @@ TEST(parallel_write_keeps_the_order)
 	outbuf__free(&expected);
 }
 
-TEST(parallel_write_reports_a_failed_write)
+TEST(parallel_format_reports_a_failed_write)
 {
-	struct error err;
-
-	assert_int_equal(parallel_write(3, JOB_COUNT, format_index, NULL, -1, &err), -1);
-	assert_contains(err.text, "cannot write");
+	assert_int_equal(parallel_format(3, JOB_COUNT, format_index, write_part, &(int){ -1 }), -1);
 }
 
 int main(void)
@@ -132,8 +136,8 @@ int main(void)
 		cmocka_unit_test(jobs_run_once_and_return_in_order),
 		cmocka_unit_test(sequential_jobs_never_overlap),
 		cmocka_unit_test(parallel_for_visits_each_index_once),
-		cmocka_unit_test(parallel_write_keeps_the_order),
-		cmocka_unit_test(parallel_write_reports_a_failed_write),
+		cmocka_unit_test(parallel_format_keeps_the_order),
+		cmocka_unit_test(parallel_format_reports_a_failed_write),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
 #include "util/base/base.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -21,20 +22,28 @@ static void *checked(void *memory)
 	return memory;
 }
 
-/* Huge pages save most of a big block's faults, and of its TLB misses when it is read at random. */
+/*
+ * Huge pages save most of a big block's faults, and of its TLB misses when it is read at random. The advice covers
+ * all of its pages: a mapping that is split in parts cannot be moved, and realloc() would copy it.
+ */
 static void *with_huge_pages(void *memory, size_t size)
 {
-	if (unlikely(size >= 2 * HUGE_PAGE_SIZE)) {
-		const size_t skipped = -(uintptr_t)memory % HUGE_PAGE_SIZE;
+	if (unlikely(size >= HUGE_PAGE_SIZE) && memory) {
+		const size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
 
-		madvise((u8 *)memory + skipped, (size - skipped) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+		madvise((u8 *)memory - before, before + malloc_usable_size(memory), MADV_HUGEPAGE);
 	}
 	return memory;
 }
 
+void *try_malloc(size_t size)
+{
+	return with_huge_pages(malloc(size ? size : 1), size);
+}
+
 void *xmalloc(size_t size)
 {
-	return with_huge_pages(checked(malloc(size ? size : 1)), size);
+	return checked(try_malloc(size));
 }
 
 void *xcalloc(size_t count, size_t size)

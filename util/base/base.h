@@ -26,6 +26,9 @@ char *xstrndup(const char *text, size_t limit) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
 _Noreturn void out_of_memory(void);
 
+/* NULL when there is not enough, for a size that some input claims. */
+void *try_malloc(size_t size);
+
 /* Zeroed memory for a big table that is read at random: huge pages save most of its faults and TLB misses. */
 void *table_alloc(size_t size) __attribute__((returns_nonnull));
 void table_free(void *table, size_t size);

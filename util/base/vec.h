@@ -27,14 +27,16 @@ static inline void *vec_storage(void *items, size_t *capacity, size_t needed, si
 	((vec)->items = vec_storage((vec)->items, &(vec)->capacity, (needed), sizeof(*(vec)->items)))
 
 /*
- * Makes room for one more item in a vector that may get very large. From a megabyte on it has a mapping of its own,
+ * Makes room for more items in a vector that may get very large. From a megabyte on it has a mapping of its own,
  * which grows without a copy, and so without touching its memory twice.
  */
-#define large_vec_make_room(vec)                                                                                       \
-	vec_reserve(vec,                                                                                               \
-	            MAX((vec)->count,                                                                                  \
-	                (vec)->count * sizeof(*(vec)->items) < MIB ? 0 : OWN_MAPPING_SIZE / sizeof(*(vec)->items)) +   \
-	                    1)
+#define large_vec_make_room(vec, more)                                                                                 \
+	vec_reserve(vec, large_vec_capacity((vec)->count + (more), sizeof(*(vec)->items)))
+
+static inline size_t large_vec_capacity(size_t needed, size_t item_size)
+{
+	return needed * item_size < MIB ? needed : MAX(needed, OWN_MAPPING_SIZE / item_size + 1);
+}
 
 /* Appends an item that is not initialized, and evaluates to its address. */
 #define vec_extend(vec) (vec_reserve(vec, (vec)->count + 1), &(vec)->items[(vec)->count++])

@@ -232,7 +232,7 @@ static void format_part(void *context, void *job, UNUSED int worker)
 	formatter->format(formatter->context, part->index, &part->text);
 }
 
-int parallel_write(int threads, size_t count, format_part_fn *format, void *context, int fd, struct error *err)
+int parallel_format(int threads, size_t count, format_part_fn *format, take_part_fn *take, void *context)
 {
 	struct formatter formatter = { format, context };
 	struct workers *workers = workers__new(count > 1 ? threads : 1, format_part, &formatter);
@@ -252,7 +252,7 @@ int parallel_write(int threads, size_t count, format_part_fn *format, void *cont
 		if (!done)
 			break;
 		if (!result)
-			result = outbuf__flush(&done->text, fd, err);
+			result = take(context, &done->text);
 	}
 	for (size_t i = 0; i < workers->capacity; i++)
 		outbuf__free(&parts[i].text);

@@ -38,5 +38,8 @@ void parallel_for(int threads, size_t count, void (*run)(void *context, size_t i
 
 typedef void format_part_fn(void *context, size_t index, struct outbuf *out);
 
-/* Formats `count` parts in parallel and writes them to `fd` in order. */
-int parallel_write(int threads, size_t count, format_part_fn *format, void *context, int fd, struct error *err);
+/* Empties the text, or fails. */
+typedef int take_part_fn(void *context, struct outbuf *text);
+
+/* Formats `count` parts in parallel, and has the caller's thread take them in order until that fails. */
+int parallel_format(int threads, size_t count, format_part_fn *format, take_part_fn *take, void *context);

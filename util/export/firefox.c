@@ -1,6 +1,6 @@
 /* The Firefox Profiler's processed format: tables in columns, which refer to each other's rows by number. */
 #include "util/base/json.h"
-#include "util/base/sort.h"
+#include "util/base/workers.h"
 #include "util/export/export.h"
 
 /* The profiler upgrades older versions as it loads them. This is the first in which threads share their stacks. */
@@ -10,6 +10,8 @@
 
 /* Written as null. */
 #define NO_ROW UINT32_MAX
+
+#define NUMBERS_PER_PART 8192
 
 /* Rows are made of u32s alone, so that they can be interned, and a column can be written by its offset. */
 struct frame_row {
@@ -38,14 +40,16 @@ struct track_sample {
 struct firefox_track {
 	s32 pid, tid;
 	const struct series *series;
-	const char *comm; /* the latest */
+	u32 root;         /* of the latest sample */
+	const char *comm; /* likewise */
 	VEC(struct track_sample) samples;
 };
 
 /* What a node of the profile's tree became. Zero until a sample needs it. */
 struct firefox_node {
 	u32 stack, frame;
-	u32 root; /* its context's node */
+	u32 root;  /* its context's node */
+	u32 track; /* of a context, plus one */
 };
 
 struct location_row {
@@ -196,7 +200,7 @@ static const struct firefox_node *add_stack(struct firefox *firefox, u32 leaf)
 	return &firefox->nodes[leaf];
 }
 
-static struct firefox_track *find_track(struct firefox *firefox, u32 root)
+static u32 find_track(struct firefox *firefox, u32 root)
 {
 	const struct profile *profile = firefox->profile;
 	const u32 context = profile->tree.nodes[root].location;
@@ -214,9 +218,23 @@ static struct firefox_track *find_track(struct firefox *firefox, u32 root)
 		         (struct firefox_track){ .pid = (s32)pid, .tid = (s32)tid, .series = series });
 		id->number = firefox->tracks.count;
 	}
-	firefox->tracks.items[id->number - 1].comm =
-		(const char *)(uintptr_t)profile__context_value(profile, context, KEY_COMM);
-	return &firefox->tracks.items[id->number - 1];
+	return (u32)id->number;
+}
+
+static struct firefox_track *track_of(struct firefox *firefox, u32 root)
+{
+	const struct profile *profile = firefox->profile;
+	u32 *number = &firefox->nodes[root].track;
+
+	*number = *number ?: find_track(firefox, root);
+
+	struct firefox_track *track = &firefox->tracks.items[*number - 1];
+
+	if (track->root != root)
+		track->comm = (const char *)(uintptr_t)profile__context_value(
+			profile, profile->tree.nodes[root].location, KEY_COMM);
+	track->root = root;
+	return track;
 }
 
 /* The profiler draws a stack from its sample to the next. So a wait stands at its start, and again, empty, at its end.
@@ -224,7 +242,7 @@ static struct firefox_track *find_track(struct firefox *firefox, u32 root)
 static void add_sample(struct firefox *firefox, const struct timed_sample *sample, u64 time)
 {
 	const struct firefox_node *node = add_stack(firefox, sample->node);
-	struct firefox_track *track = find_track(firefox, node->root);
+	struct firefox_track *track = track_of(firefox, node->root);
 	const u64 earliest = track->samples.count ? vec_last(&track->samples)->time : 0;
 	const u64 start = MAX(earliest, time - (sample->is_wait ? MIN(time, sample->period) : 0));
 	struct track_sample added = { start, sample->period, node->stack, sample->is_wait };
@@ -233,6 +251,7 @@ static void add_sample(struct firefox *firefox, const struct timed_sample *sampl
 		added.stack = stack_table__child(&firefox->stacks, added.stack, firefox->blocked_frame);
 	else if (!sample->is_wait && track->series == firefox->main && firefox->counts_intervals)
 		added.weight = series__interval(track->series);
+	large_vec_make_room(&track->samples, 2);
 	vec_push(&track->samples, added);
 	if (sample->is_wait)
 		vec_push(&track->samples, (struct track_sample){ MAX(start, time), 0, added.stack, true });
@@ -242,16 +261,14 @@ static void add_samples(struct firefox *firefox)
 {
 	const struct timeline *timeline = &firefox->profile->all.timeline;
 	const bool has_times = evlist__sample_types(&firefox->export->session->header->evlist) & PERF_SAMPLE_TIME;
-	auto_free struct keyed *order = xcalloc(timeline->samples.count, sizeof(*order));
+	auto_free u32 *order = timeline__order(timeline);
 
-	for (size_t i = 0; i < timeline->samples.count; i++)
-		order[i] = (struct keyed){ timeline->samples.items[i].position, i };
-	sort_keyed(order, timeline->samples.count);
 	for (size_t i = 0; i < timeline->samples.count; i++) {
-		const struct timed_sample *sample = &timeline->samples.items[order[i].value];
+		const struct timed_sample *sample = &timeline->samples.items[order[i]];
+		const u32 ahead = timeline->samples.items[order[MIN(i + 8, timeline->samples.count - 1)]].node;
 
-		prefetch(&firefox->nodes[timeline->samples.items[order[MIN(i + 8, timeline->samples.count - 1)].value]
-		                                 .node]);
+		prefetch(&firefox->nodes[ahead]);
+		prefetch(&firefox->profile->tree.nodes[ahead]);
 		add_sample(firefox, sample, has_times ? sample->time : i * NSEC_PER_MSEC);
 	}
 }
@@ -307,6 +324,65 @@ static void put_milliseconds(struct outbuf *out, u64 ns)
 		out->size--;
 }
 
+typedef void put_number_fn(const struct firefox *firefox, const void *rows, size_t index, struct outbuf *out);
+
+struct long_column {
+	struct firefox *firefox;
+	const void *rows;
+	size_t count;
+	put_number_fn *put;
+};
+
+static void format_numbers(void *context, size_t part, struct outbuf *out)
+{
+	const struct long_column *column = context;
+
+	for (size_t i = part * NUMBERS_PER_PART; i < MIN(column->count, (part + 1) * NUMBERS_PER_PART); i++) {
+		if (i)
+			outbuf__putc(out, ',');
+		column->put(column->firefox, column->rows, i, out);
+	}
+}
+
+static int write_numbers(void *column, struct outbuf *text)
+{
+	return destination__flush(((struct long_column *)column)->firefox->export->to, text);
+}
+
+/* Those of stacks and samples are most of the file, so they are formatted in parallel. */
+static void put_long_column(struct firefox *firefox, const char *key, const void *rows, size_t count,
+                            put_number_fn *put)
+{
+	struct long_column column = { firefox, rows, count, put };
+
+	json__open(&firefox->json, key, '[');
+	if (count > NUMBERS_PER_PART)
+		parallel_format(firefox->profile->threads, (count - 1) / NUMBERS_PER_PART + 1, format_numbers,
+		                write_numbers, &column);
+	else
+		format_numbers(&column, 0, firefox->json.out);
+	json__close(&firefox->json, ']');
+}
+
+#define NUMBER(name, type, call)                                                                                       \
+	static void name(UNUSED const struct firefox *firefox, const void *rows, size_t index, struct outbuf *out)     \
+	{                                                                                                              \
+		const struct type *row = (const struct type *)rows + index;                                            \
+                                                                                                                       \
+		call;                                                                                                  \
+	}
+
+/* The stack table's root is no row, so its children's prefix wraps round to NO_ROW. */
+/* clang-format off */
+NUMBER(put_frame, stack_node, put_row(out, row->location, "null"))
+NUMBER(put_prefix, stack_node, put_row(out, row->parent - 1, "null"))
+NUMBER(put_stack, track_sample, put_row(out, row->stack - 1, "null"))
+NUMBER(put_time, track_sample, put_milliseconds(out, row->time - firefox->start))
+NUMBER(put_duration, track_sample, put_milliseconds(out, row->weight))
+NUMBER(put_cpu_time, track_sample, outbuf__put_unsigned(out, row->is_wait ? 0 : row->weight, 0, ' '))
+NUMBER(put_weight, track_sample, outbuf__put_unsigned(out, row->weight, 0, ' '))
+/* clang-format on */
+
 /* A column holds the rows' field at `offset`, or else `constant` for each, or else their own numbers. */
 struct json_column {
 	const char *name;
@@ -356,7 +432,6 @@ static void put_table(struct firefox *firefox, const char *name, const struct in
 	json__close(&firefox->json, '}');
 }
 
-/* The stack table's root is no row, so its children's prefix wraps round to NO_ROW. */
 static void put_shared(struct firefox *firefox)
 {
 	const struct stack_node *stacks = firefox->stacks.nodes.items + 1;
@@ -372,8 +447,8 @@ static void put_shared(struct firefox *firefox)
 	put_table(firefox, "frameTable", &firefox->frames, frame_columns);
 	json__open(&firefox->json, "stackTable", '{');
 	json__unsigned(&firefox->json, "length", count);
-	put_array(firefox, "frame", count, put_row(next_item(firefox), stacks[i].location, "null"));
-	put_array(firefox, "prefix", count, put_row(next_item(firefox), stacks[i].parent - 1, "null"));
+	put_long_column(firefox, "frame", stacks, count, put_frame);
+	put_long_column(firefox, "prefix", stacks, count, put_prefix);
 	json__close(&firefox->json, '}');
 	json__close(&firefox->json, '}');
 }
@@ -411,16 +486,12 @@ static void put_samples(struct firefox *firefox, const struct firefox_track *tra
 	json__open(&firefox->json, "samples", '{');
 	json__unsigned(&firefox->json, "length", count);
 	json__string(&firefox->json, "weightType", is_timed(firefox, track->series) ? "tracing-ms" : "samples");
-	put_array(firefox, "stack", count, put_row(next_item(firefox), samples[i].stack - 1, "null"));
-	put_array(firefox, "time", count, put_milliseconds(next_item(firefox), samples[i].time - firefox->start));
-	if (is_timed(firefox, track->series)) {
-		put_array(firefox, "weight", count, put_milliseconds(next_item(firefox), samples[i].weight));
-		put_array(firefox, "threadCPUDelta", count,
-		          outbuf__put_unsigned(next_item(firefox), samples[i].is_wait ? 0 : samples[i].weight, 0, ' '));
-	} else {
-		put_array(firefox, "weight", count,
-		          outbuf__put_unsigned(next_item(firefox), samples[i].weight, 0, ' '));
-	}
+	put_long_column(firefox, "stack", samples, count, put_stack);
+	put_long_column(firefox, "time", samples, count, put_time);
+	put_long_column(firefox, "weight", samples, count,
+	                is_timed(firefox, track->series) ? put_duration : put_weight);
+	if (is_timed(firefox, track->series))
+		put_long_column(firefox, "threadCPUDelta", samples, count, put_cpu_time);
 	json__close(&firefox->json, '}');
 }
 

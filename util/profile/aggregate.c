@@ -28,7 +28,7 @@ static u32 add_location(struct aggregate *aggregate, const struct location *loca
 {
 	if (aggregate->locations.count >= STACK_TABLE_LIMIT)
 		out_of_memory();
-	large_vec_make_room(&aggregate->locations);
+	large_vec_make_room(&aggregate->locations, 1);
 	vec_push(&aggregate->locations, *location);
 	return (u32)aggregate->locations.count;
 }

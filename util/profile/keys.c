@@ -140,8 +140,10 @@ static void format_pmu(u64 origin, struct outbuf *out)
 static u64 task_id(const struct sample_source *source, enum key_id key)
 {
 	const struct task_view *task = source->event->task;
-	const struct thread_name name = { source->sample->time, key != KEY_TGID || task->pid == task->tid,
-		                          source->comm };
+	const bool is_leader = key != KEY_TGID || task->pid == task->tid;
+
+	/* Only some of a thread's samples come here, and their times order no names but its own. */
+	const struct thread_name name = { is_leader ? source->sample->time : 0, is_leader, source->comm };
 	const u32 id = (u32)(key == KEY_TGID ? task->pid : task->tid);
 
 	aggregate__name_thread(&source->collector->aggregate, key, id, &name);
@@ -264,9 +266,9 @@ const struct key keys[MAX_KEYS] = {
 	[KEY_SYMBOL] = { "symbol", "sym", "Symbol", .is_function = true },
 	[KEY_SRCLINE] = { "srcline", NULL, "Source:Line", .place = location__format_line, .needs_lines = true },
 	[KEY_COMM] = { "comm", NULL, "Command", .value = comm, .follows_thread = true },
-	[KEY_PID] = { "pid", NULL, "    Pid:Command", .value = task_id, .format = format_task },
-	[KEY_TID] = { "tid", NULL, "    Tid:Command", .value = task_id, .format = format_task },
-	[KEY_TGID] = { "tgid", NULL, "   Tgid:Command", .value = task_id, .format = format_task },
+	[KEY_PID] = { "pid", NULL, "    Pid:Command", .value = task_id, .format = format_task, .follows_thread = true },
+	[KEY_TID] = { "tid", NULL, "    Tid:Command", .value = task_id, .format = format_task, .follows_thread = true },
+	[KEY_TGID] = { "tgid", NULL, "   Tgid:Command", .value = task_id, .format = format_task, .follows_thread = true },
 	[KEY_HOST] = { "host", NULL, "Host", .value = host, .follows_thread = true },
 	[KEY_PMU] = { "pmu", NULL, "PMU", .value = pmu, .follows_thread = true },
 	[KEY_TIME] = { "time", NULL, "Time", .value = time_step, .format = format_time, NEEDS(PERF_SAMPLE_TIME, "-T") },

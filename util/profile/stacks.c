@@ -6,7 +6,7 @@ static u32 add_node(struct stack_table *table, u32 parent, u32 location)
 {
 	if (table->nodes.count >= STACK_TABLE_LIMIT)
 		out_of_memory();
-	large_vec_make_room(&table->nodes);
+	large_vec_make_room(&table->nodes, 1);
 	vec_push(&table->nodes,
 	         (struct stack_node){ .parent = parent, .location = location, .first_child_location = NO_LOCATION });
 	return (u32)table->nodes.count - 1;

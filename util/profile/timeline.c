@@ -1,5 +1,7 @@
 #include "util/profile/timeline.h"
 
+#include "util/base/sort.h"
+
 /* About a millisecond, which holds a few samples at the usual frequencies. */
 #define MIN_SHIFT 20
 
@@ -63,13 +65,14 @@ void timeline__add(struct timeline *timeline, enum timeline_detail detail, struc
 		add_to_slots(timeline, sample);
 		return;
 	}
-	large_vec_make_room(&timeline->samples);
+	large_vec_make_room(&timeline->samples, 1);
 	vec_push(&timeline->samples, sample);
 }
 
 void timeline__merge(struct timeline *into, const struct timeline *from, const u32 *nodes)
 {
 	into->is_bounded |= from->is_bounded;
+	large_vec_make_room(&into->samples, from->samples.count);
 	vec_for_each(sample, &from->samples) {
 		vec_push(&into->samples, *sample);
 		vec_last(&into->samples)->node = nodes[sample->node];
@@ -92,6 +95,29 @@ void timeline__finish(struct timeline *timeline, const u32 *nodes)
 		sample->node = nodes[sample->node];
 	vec_for_each(moment, &timeline->moments)
 		moment->node = nodes[moment->node];
+}
+
+/* Each worker took whole batches, so the samples lie in long runs of consecutive positions. */
+u32 *timeline__order(const struct timeline *timeline)
+{
+	const struct timed_sample *samples = timeline->samples.items;
+	const size_t count = timeline->samples.count;
+	u32 *order = xreallocarray(NULL, count, sizeof(*order)), *next = order;
+	auto_vec keyed_vec runs = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		if (!i || samples[i].position != samples[i - 1].position + 1)
+			vec_push(&runs, (struct keyed){ samples[i].position, i });
+	}
+	sort_keyed(runs.items, runs.count);
+	vec_for_each(run, &runs) {
+		size_t i = run->value;
+
+		do
+			*next++ = (u32)i++;
+		while (i < count && samples[i].position == samples[i - 1].position + 1);
+	}
+	return order;
 }
 
 void timeline__free(struct timeline *timeline)

@@ -48,4 +48,7 @@ void timeline__merge(struct timeline *into, const struct timeline *from, const u
 
 /* Renumbers the nodes. Nothing can be added afterwards. */
 void timeline__finish(struct timeline *timeline, const u32 *nodes);
+
+/* The places of the samples, in the order of the recording. On the heap. */
+u32 *timeline__order(const struct timeline *timeline);
 void timeline__free(struct timeline *timeline);

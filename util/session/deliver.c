@@ -204,7 +204,8 @@ static size_t deliver_usual_samples(struct session *session, const struct queued
 		             queued->cpumode == waiting_mode || bytes + queued->size >= BATCH_BYTES ||
 		             !is_usual(pipeline, queued->evsel) || !thread ||
 		             !has_current_view(thread, serial, kernel_version) ||
-		             thread->process->leaving_old_program || (!thread->running && thread__may_run(thread))))
+		             (thread->process->leaving_old_program && queued->cpumode == PERF_RECORD_MISC_USER) ||
+		             (!thread->running && thread__may_run(thread))))
 			break;
 		prefetch_for_writing((const char *)event + EVENT_PREFETCH_BYTES);
 		*event = (struct event){

@@ -37,7 +37,7 @@ struct order_queue {
 /* Room for records. Whoever fills it breaks the run where the time falls, and then commits them. */
 static inline struct queued_record *order_queue__reserve(struct order_queue *queue, size_t count)
 {
-	vec_reserve(&queue->records, queue->records.count + count);
+	large_vec_make_room(&queue->records, count);
 	return queue->records.items + queue->records.count;
 }
 

@@ -65,7 +65,7 @@ bool elf_section__unpack(const struct elf_section *section, struct cursor *conte
 		return !section->bytes.failed;
 
 	/* The size is the file's claim, so not getting that much memory is the file's fault. */
-	if (section->size / HIGHEST_RATIO > stored || !(*block = malloc(section->size + 1)))
+	if (section->size / HIGHEST_RATIO > stored || !(*block = try_malloc(section->size + 1)))
 		return false;
 	if ((section->packing == PACKING_ZSTD ? unzstd_exact : inflate_exact)(section->bytes.at, stored, *block,
 	                                                                      section->size))

@@ -103,7 +103,7 @@ static void add_access(void *context, struct worker *worker, const struct event 
 	access_counts__add(&collector->counts, access.kinds);
 	if (!access.address || (access.kinds & KIND(ACCESS_UNKNOWN)))
 		return;
-	large_vec_make_room(&collector->accesses);
+	large_vec_make_room(&collector->accesses, 1);
 	vec_push(&collector->accesses, access);
 	if (access.kinds & (HITM_KINDS | PEER_KINDS))
 		hashmap__slot(&collector->contended, access.owner, line_of(loader->c2c, &access))->number = 1;
