@@ -73,6 +73,15 @@ record_walks() {
 	done
 }
 
+@test "callers that repeat, while maps and names change" {
+	require_command python3
+	craft perf.data repeating | sort | uniq -c | awk '{ print $2, $1 }' | sort >planted
+	for jobs in 1 4; do
+		perf flame --jobs $jobs -o - 2>/dev/null | sort >stacks
+		assert_same_file stacks planted
+	done
+}
+
 @test "more stacks than a worker keeps to itself" {
 	require_command python3
 	craft perf.data tall

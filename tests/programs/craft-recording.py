@@ -237,6 +237,28 @@ def shuffled(out: Recording) -> None:
             out.end_round()
 
 
+def repeating(out: Recording) -> None:
+    """A few chains of callers over and over, whose code and thread get other names now and then. Prints the stacks."""
+    chance = random.Random(1)
+    out.sample_type |= CALLCHAIN
+    out.start_process()
+    comm, libraries = "demo", ["demo"] * 16
+    callers = [[chance.randrange(16) for _ in range(length % 7)] for length in range(20)]
+    for time in range(SECOND, SECOND + 40000):
+        if chance.random() < 0.001:
+            comm = f"name-{chance.randrange(3)}"
+            out.add(COMM, out.pack("II", PID, PID), comm.encode(), time)
+        if chance.random() < 0.001:
+            part = chance.randrange(16)
+            libraries[part] = f"lib-{chance.randrange(5)}"
+            place = out.pack("IIQQQ", PID, PID, CODE + 0x100 * part, 0x100, 0)
+            out.add(MMAP, place, f"/crafted/{libraries[part]}".encode(), time)
+        parts = [chance.randrange(16), *chance.choice(callers)]
+        chain = [CODE + 0x100 * part + 0x10 for part in parts]
+        out.sample(chain[0], time, out.words(len(chain) + 1, CONTEXT_USER, *chain), period=1)
+        print(comm, *(f"[{libraries[part]}]" for part in reversed(parts)), sep=";")
+
+
 def tall(out: Recording) -> None:
     """6,000 stacks of 100 frames that share none, each sampled twice, far apart and under three names."""
     out.sample_type |= CALLCHAIN
@@ -307,6 +329,7 @@ CASES: dict[str, Callable[[Recording], None]] = {
     "ids-in-records": ids_in_records,
     "lost": lost,
     "shuffled": shuffled,
+    "repeating": repeating,
     "tall": tall,
     "varied": varied,
     "from-zero": from_zero,

@@ -31,6 +31,8 @@ static void check_integer(u64 value, int width)
 	assert_holds(&out, "%0*" PRIu64, width, value);
 	outbuf__put_signed(&out, (s64)value, width);
 	assert_holds(&out, "%*" PRId64, width, (s64)value);
+	outbuf__put_thousandths(&out, value, width + 4);
+	assert_holds(&out, "%*" PRIu64 ".%03" PRIu64, width, value / 1000, value % 1000);
 	outbuf__put_time(&out, value, width, true);
 	assert_holds(&out, "%*" PRIu64 ".%09" PRIu64, width, value / NSEC_PER_SEC, value % NSEC_PER_SEC);
 	outbuf__put_time(&out, value, width, false);
@@ -47,6 +49,10 @@ TEST(integers_match_printf)
 			check_integer(BIT(bit) - 1, width);
 			check_integer(-BIT(bit), width);
 			check_integer(random_of_any_width(&seed), width);
+		}
+		for (u64 power = 1; power; power = power <= UINT64_MAX / 10 ? power * 10 : 0) {
+			check_integer(power, width);
+			check_integer(power - 1, width);
 		}
 	}
 }

@@ -74,12 +74,27 @@ static void a_bounded_one_turns_to_slots_however_it_was_shared_out(UNUSED void *
 	}
 }
 
+static void samples_come_back_in_the_order_of_the_recording(UNUSED void **state)
+{
+	const u32 positions[] = { 7, 8, 9, 0, 1, 20, 2, 3, 10, 5 }, expected[] = { 3, 4, 6, 7, 9, 0, 1, 2, 8, 5 };
+	struct timeline timeline = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(positions); i++)
+		timeline__add(&timeline, TIMELINE_SAMPLES, (struct timed_sample){ .position = positions[i] });
+
+	auto_free u32 *order = timeline__order(&timeline);
+
+	assert_memory_equal(order, expected, sizeof(expected));
+	timeline__free(&timeline);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_wait_is_spread_over_its_slots),
 		cmocka_unit_test(merged_parts_equal_the_whole),
 		cmocka_unit_test(a_bounded_one_turns_to_slots_however_it_was_shared_out),
+		cmocka_unit_test(samples_come_back_in_the_order_of_the_recording),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 /* The life of a profile: sessions fill its collectors, which are merged at the end. */
+#include "util/base/sparse.h"
 #include "util/profile/collector.h"
 #include "util/profile/series.h"
 #include "util/profile/thread-counts.h"
@@ -71,7 +72,10 @@ void profile__add_sample(void *context, struct worker *worker, const struct even
 	struct profile *profile = context;
 	struct collector *collector = profile->collectors.items[worker->index];
 
-	worker->addresses = collector->addresses;
+	if (unlikely(worker->addresses != &collector->addresses)) {
+		worker->addresses = &collector->addresses;
+		sparse_populate(collector, sizeof(*collector));
+	}
 	if (unlikely(collector->aggregate.stacks.nodes.count > collector->most_nodes))
 		spill(profile, collector, (size_t)worker->session->threads);
 	if (likely(event->evsel->index < profile->series_of_event.count))
@@ -207,7 +211,7 @@ void profile__finish(struct profile *profile)
 	choose_compilations(profile);
 
 	auto_free u32 *places =
-		profile->options.timeline ? xcalloc(profile->all.stacks.nodes.count, sizeof(u32)) : NULL;
+		profile->options.timeline ? xreallocarray(NULL, profile->all.stacks.nodes.count, sizeof(u32)) : NULL;
 
 	stack_tree__build_placing(&profile->tree, &profile->all.stacks, places);
 	timeline__finish(&profile->all.timeline, places);

@@ -1,4 +1,5 @@
 /* The hot path of every report: from a sample to a node of the stack table. */
+#include "util/base/sparse.h"
 #include "util/dwarf/cfi-entries.h"
 #include "util/profile/memos.h"
 #include "util/profile/reshape.h"
@@ -6,10 +7,9 @@
 
 struct collector *collector__new(struct profile *profile)
 {
-	struct collector *collector = xcalloc(1, sizeof(*collector));
+	struct collector *collector = sparse_alloc(sizeof(*collector));
 
 	collector->profile = profile;
-	collector->addresses = address_cache__new();
 	collector->screens_samples =
 		profile->options.parent_pattern || profile->options.sockets || profile->options.parallelisms;
 	collector->context_follows_thread = !collector->screens_samples;
@@ -43,13 +43,16 @@ void collector__flush(struct collector *collector)
 		     depth-- && (frames[depth].node & IS_PENDING);)
 			frames[depth].node = pending__node(pending, frames[depth].node);
 	}
-	collector->waiting_addresses.count = 0;
+	vec_for_each(known, &collector->waiting_callers)
+		(*known)->node = pending__node(pending, (*known)->node);
+	collector->waiting_addresses.count = collector->waiting_callers.count = 0;
 	pending__clear(pending);
 }
 
 void collector__forget_stacks(struct collector *collector)
 {
 	aggregate__forget_stacks(&collector->aggregate);
+	recent_callers__forget(&collector->callers);
 	for (size_t i = 0; i < RECENT_THREADS; i++) {
 		collector->threads[i].root = 0;
 		collector->threads[i].stack.frames.count = 0;
@@ -60,7 +63,8 @@ void collector__start_session(struct collector *collector, const char *host)
 {
 	collector__flush(collector);
 	if (collector->host)
-		memset(collector->addresses, 0, sizeof(*collector->addresses));
+		memset(&collector->addresses, 0, sizeof(collector->addresses));
+	recent_callers__forget(&collector->callers);
 	collector->host = host;
 	collector->inline_locations.count = 0;
 	hashmap__free(&collector->texts);
@@ -73,7 +77,7 @@ void collector__delete(struct collector *collector)
 	for (size_t i = 0; i < RECENT_THREADS; i++)
 		vec_free(&collector->threads[i].stack.frames);
 	aggregate__free(&collector->aggregate);
-	address_cache__delete(collector->addresses);
+	vec_free(&collector->waiting_callers);
 	vec_free(&collector->spilled_locations);
 	pending__free(&collector->pending);
 	vec_free(&collector->waiting_addresses);
@@ -83,7 +87,7 @@ void collector__delete(struct collector *collector)
 	vec_free(&collector->chain);
 	vec_free(&collector->inline_locations);
 	outbuf__free(&collector->scratch);
-	free(collector);
+	sparse_free(collector, sizeof(*collector));
 }
 
 static inline u32 descend(struct collector *collector, u32 node, u32 memo)
@@ -121,15 +125,15 @@ static inline size_t count_shared_frames(struct recent_stack *recent, const stru
 	return shared;
 }
 
-static inline __attribute__((always_inline)) struct call_chain read_chain(struct collector *collector,
-                                                                          const struct sample_source *source)
+static inline __attribute__((always_inline)) struct call_chain
+read_chain(struct collector *collector, const struct sample_source *source, struct stack_verdict *verdict)
 {
 	struct resolver *resolver = source->worker->resolver;
 	const struct task_view *task = source->event->task;
 	struct call_chain chain = resolver__chain(resolver, task, source->event->layout, source->sample);
 
-	stack_quality__count(&collector->aggregate.quality, call_chain__judge(&chain, resolver, task),
-	                     source->event->layout);
+	*verdict = call_chain__judge(&chain, resolver, task);
+	stack_quality__count(&collector->aggregate.quality, *verdict, source->event->layout);
 	call_chain__shape(&chain, resolver, task, source->sample, collector->stack_flags);
 	return chain;
 }
@@ -148,8 +152,6 @@ static inline __attribute__((always_inline)) u32 add_stack(struct collector *col
 	size_t depth = count_shared_frames(recent, task, root, &chain), reusable = chain.length;
 	u32 node = depth ? recent->frames.items[depth - 1].node : root;
 
-	for (size_t i = 1; i < chain.length - depth; i++)
-		address_cache__prefetch(collector->addresses, chain.entries[i].ip);
 	vec_reserve(&recent->frames, chain.length);
 	for (; depth < chain.length; depth++) {
 		const struct chain_entry *entry = &chain.entries[chain.length - 1 - depth];
@@ -163,6 +165,51 @@ static inline __attribute__((always_inline)) u32 add_stack(struct collector *col
 	}
 	recent->frames.count = reusable;
 	return node;
+}
+
+static __attribute__((noinline)) u32 walk_stack(struct collector *collector, struct recent_stack *recent,
+                                                const struct sample_source *source, u32 root,
+                                                struct known_callers *known)
+{
+	struct stack_verdict verdict;
+	const struct call_chain chain = read_chain(collector, source, &verdict);
+	const u32 leaf = add_stack(collector, recent, source, root, chain);
+
+	/* Generated callers change with time, and a cut may be blamed on the leaf. */
+	if (!known || recent->frames.count + 1 < chain.length || (verdict.end && chain.length <= 2))
+		return leaf;
+
+	const u32 caller = chain.length > 1 ? recent->frames.items[chain.length - 2].node : root;
+
+	recent_callers__keep(&collector->callers, known, source->event, source->sample, root, caller, verdict);
+	if (caller & IS_PENDING)
+		vec_push(&collector->waiting_callers, known);
+	return leaf;
+}
+
+static __attribute__((noinline)) u32 recall_stack(struct collector *collector, struct recent_stack *recent,
+                                                  const struct sample_source *source, u32 root, struct frame_address at)
+{
+	const struct sample *sample = source->sample;
+	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
+	struct known_callers *known =
+		collector->stack_flags & STACK_NAMED ? NULL : recent_callers__slot(&collector->callers, sample, root);
+
+	if (!known || !recent_callers__match(&collector->callers, known, source->event, sample, root))
+		return walk_stack(collector, recent, source, root, known);
+	collector->callers.hits++;
+	stack_quality__count(&collector->aggregate.quality, known->verdict, source->event->layout);
+	return descend(collector, known->node, collector__memo(collector, source, at, &sampled, MEMO_CHAIN));
+}
+
+static inline __attribute__((always_inline)) u32 add_sampled_stack(struct collector *collector,
+                                                                   struct recent_stack *recent,
+                                                                   const struct sample_source *source, u32 root,
+                                                                   struct frame_address at)
+{
+	if (recent_callers__takes_sample(&collector->callers))
+		return recall_stack(collector, recent, source, root, at);
+	return add_stack(collector, recent, source, root, read_chain(collector, source, &(struct stack_verdict){ 0 }));
 }
 
 static inline __attribute__((always_inline)) void add_weight(struct collector *collector, struct timed_sample sample,
@@ -311,7 +358,8 @@ static __attribute__((noinline)) void add_reshaped(struct collector *collector, 
 	const struct series *own = &collector->profile->series.items[series];
 	const struct reshaped_sample reshaped = collector__reshape(
 		collector, source,
-		evsel__has_stacks(event->layout) ? read_chain(collector, source) : (struct call_chain){ 0 },
+		evsel__has_stacks(event->layout) ? read_chain(collector, source, &(struct stack_verdict){ 0 })
+						 : (struct call_chain){ 0 },
 		options->names_blockers && series__has_blockers(own));
 
 	source->wait = reshaped.wait;
@@ -382,7 +430,7 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
 	const struct frame_address at = resolver__address(worker->resolver, event->task, sampled);
 	const u32 leaf = options->stacks && (evsel__has_stacks(event->layout) || options->lone_leaves)
-	                         ? add_stack(collector, &thread->stack, &source, root, read_chain(collector, &source))
+	                         ? add_sampled_stack(collector, &thread->stack, &source, root, at)
 	                         : root;
 	const u32 location = collector__memo(collector, &source, at, &sampled, MEMO_SELF) - 1;
 	const bool is_wait = options->timeline && collector->profile->series.items[series].is_off_cpu;

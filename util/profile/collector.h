@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/profile/pending.h"
+#include "util/profile/recent-callers.h"
 
 #define RECENT_THREADS 16
 
@@ -42,24 +43,28 @@ struct waiting_address {
 };
 
 struct collector {
+	/* For one session. They come first, to start on a line of the processor's cache. */
+	struct address_cache addresses; /* memos. Addresses are many and functions few, so only recent ones are kept */
+	_Alignas(64) struct recent_callers callers;
+
 	struct profile *profile;
 	struct aggregate aggregate;
 	size_t most_nodes;         /* of its stack table, before it spills */
 	u32_vec spilled_locations; /* the number of each of its locations in profile->spilled */
 	struct pending pending;
 	VEC(struct waiting_address) waiting_addresses;
+	VEC(struct known_callers *) waiting_callers; /* whose nodes are pending */
 	u32 stack_flags;
 	bool context_follows_thread;
 	bool screens_samples;     /* by their parents, sockets or parallelism */
 	bool locations_are_cheap; /* a symbol alone gives one, so no frame need be kept */
 
-	/* For one session. */
+	/* For one session too. */
 	const char *host;
 	struct hashmap texts;             /* (key, what it was made from) to an interned string */
 	struct hashmap unnamed_functions; /* (offset, DSO) to a symbol or, if there is none, to the DSO */
 	struct hashmap wait_roles;        /* see blockers.c */
 	struct recent_thread threads[RECENT_THREADS];
-	struct address_cache *addresses; /* memos. Addresses are many and functions few, so only recent ones are kept */
 
 	u32_vec inline_locations;      /* for each frame with inlined functions: their count, then their locations */
 	VEC(struct chain_entry) chain; /* of a reshaped sample */

@@ -26,7 +26,7 @@ void collector__locate_waiting(struct collector *collector);
 static inline u32 collector__memo(struct collector *collector, const struct sample_source *source,
                                   struct frame_address at, const struct chain_entry *entry, enum memo_kind kind)
 {
-	struct address_slot *recent = address_cache__slot(collector->addresses, at, entry);
+	struct address_slot *recent = address_cache__slot(&collector->addresses, at, entry);
 
 	if (likely(recent->memo[kind]))
 		return recent->memo[kind];

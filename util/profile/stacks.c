@@ -89,26 +89,25 @@ void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table
 {
 	const struct stack_node *from = table->nodes.items;
 	const u32 count = (u32)table->nodes.count;
-	struct placement {
-		u32 size, place, next_free, depth;
-	} *placed = table_alloc(count * sizeof(*placed));
+	auto_free u32 *own_places = places ? NULL : xreallocarray(NULL, count, sizeof(u32));
 	struct tree_node *to = table_alloc((count + 1) * sizeof(*to));
 	struct weight sum = { 0 };
 
+	/* A node's entry is first the number of its descendants. Its `end` grows as its children get their places. */
+	places = memset(places ?: own_places, 0, count * sizeof(u32));
 	for (u32 i = count; --i;)
-		placed[from[i].parent].size += ++placed[i].size;
-	placed[0].next_free = 1;
-	to[0].end = count;
+		places[from[i].parent] += places[i] + 1;
+	places[0] = 0;
+	to[0].end = 1;
 	for (u32 i = 1; i < count; i++) {
-		struct placement *parent = &placed[from[i].parent];
-		const u32 place = parent->next_free, size = placed[i].size;
+		const u32 parent = places[from[i].parent], place = to[parent].end,
+			  ahead = from[MIN(i + 8, count - 1)].parent;
 
-		parent->next_free += size;
-		placed[i] = (struct placement){ size, place, place + 1, parent->depth + 1 };
-		to[place] = (struct tree_node){ parent->place, from[i].location, place + size, parent->depth + 1,
-			                        from[i].self };
-		if (places)
-			places[i] = place;
+		prefetch(&to[ahead < i ? places[ahead] : 0]);
+		to[parent].end += places[i] + 1;
+		to[place] =
+			(struct tree_node){ parent, from[i].location, place + 1, to[parent].depth + 1, from[i].self };
+		places[i] = place;
 	}
 	for (u32 i = 0; i <= count; i++) {
 		const struct weight self = to[i].before;
@@ -116,7 +115,6 @@ void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table
 		to[i].before = sum;
 		weight__add(&sum, self);
 	}
-	table_free(placed, count * sizeof(*placed));
 	*tree = (struct stack_tree){ to, count };
 }
 

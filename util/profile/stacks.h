@@ -98,7 +98,7 @@ struct stack_tree {
 	u32 count;
 };
 
-/* `places`, unless NULL, gets the number in the tree of each node of the table but the root. */
+/* `places`, unless NULL, gets the number in the tree of each node of the table. */
 void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places);
 
 static inline void stack_tree__build(struct stack_tree *tree, const struct stack_table *table)

@@ -21,20 +21,20 @@ void advise_on_symbols(const struct profile *profile, const char *prefix, struct
 	const struct stack_tree *tree = &profile->tree;
 	const double all = (double)stack_tree__total(tree, 0).count;
 	VEC(struct unnamed_share) shares = { 0 };
-	auto_free u64 *samples = xcalloc(profile->all.locations.count, sizeof(u64));
 
 	for (u32 node = 1; node < tree->count; node++) {
-		if (tree->nodes[node].parent)
-			samples[tree->nodes[node].location & ~LOCATION_HIDDEN] += stack_tree__self(tree, node).count;
-	}
-	for (size_t i = 0; i < profile->all.locations.count; i++) {
-		const struct location *location = &profile->all.locations.items[i];
+		const u64 samples = stack_tree__self(tree, node).count;
 
-		if (!samples[i] || location->symbol || !location->dso || location->dso->identity.kind == DSO_MEMORY)
+		if (!samples || !tree->nodes[node].parent)
+			continue;
+
+		const struct location *location = profile__location_at(profile, node);
+
+		if (location->symbol || !location->dso || location->dso->identity.kind == DSO_MEMORY)
 			continue;
 		vec_grow_zeroed(&shares, (size_t)location->dso->index + 1);
 		shares.items[location->dso->index].dso = location->dso;
-		shares.items[location->dso->index].samples += samples[i];
+		shares.items[location->dso->index].samples += samples;
 	}
 	vec_sort(&shares, compare_shares);
 	vec_for_each(share, &shares) {

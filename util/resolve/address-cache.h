@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "util/base/sparse.h"
 #include "util/resolve/resolver.h"
 
 #define ADDRESS_LINE_BITS 12
@@ -26,16 +25,6 @@ struct address_cache {
 	struct address_slot lines[1 << ADDRESS_LINE_BITS][1 << ADDRESS_WAY_BITS];
 	struct address_slot spare; /* for an address that fits in no tag */
 };
-
-static inline struct address_cache *address_cache__new(void)
-{
-	return sparse_alloc(sizeof(struct address_cache));
-}
-
-static inline void address_cache__delete(struct address_cache *cache)
-{
-	sparse_free(cache, sizeof(*cache));
-}
 
 static inline void address_cache__prefetch(const struct address_cache *cache, u64 address)
 {

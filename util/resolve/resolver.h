@@ -124,20 +124,25 @@ static inline bool resolver__needs_prefetching(const struct resolver *resolver)
 	return resolver->frames.count > 4096;
 }
 
-static inline const struct hashmap_entry *
-resolver__prefetch_entry(struct resolver *resolver, const struct task_view *task, struct chain_entry entry)
+/* Returns the entry's place. */
+static inline size_t resolver__prefetch_entry(struct resolver *resolver, const struct task_view *task,
+                                              struct chain_entry entry)
 {
-	const struct map *map = map_cache__find(
-		&resolver->maps, entry.cpumode == PERF_RECORD_MISC_USER ? &task->maps : &task->kernel_maps, entry.ip);
-
-	if (!map)
-		return NULL;
-
-	const struct hashmap_entry *home =
-		hashmap__home(&resolver->frames, map__offset(map, entry.ip), frame_key(map->dso, entry));
+	const struct frame_address at = resolver__address(resolver, task, entry);
+	const struct hashmap_entry *home = hashmap__home(&resolver->frames, at.offset, frame_key(at.dso, entry));
 
 	prefetch(home);
-	return home;
+	prefetch(home + 1);
+	return (size_t)(home - resolver->frames.entries);
+}
+
+/* A frame's text follows it. */
+static inline void resolver__prefetch_frame(const struct resolver *resolver, size_t place)
+{
+	const u64 frame = resolver->frames.entries[place].value.number;
+
+	for (u64 at = frame; frame && at < frame + 3 * 64; at += 64)
+		prefetch((const void *)(uintptr_t)at);
 }
 
 /* The frame of the sampled instruction. */

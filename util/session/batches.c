@@ -2,7 +2,7 @@
 #include "util/session/pipeline.h"
 
 /* How many events each step of prefetching runs ahead of the next: the record, the frame's entry, the frame. */
-#define PREFETCH_STEP 3
+#define PREFETCH_STEP 4
 
 static __attribute__((noinline)) void consume_viewed(const struct consumer *consumer, struct worker *worker,
                                                      const struct event *event, const struct sample *stored)
@@ -49,45 +49,27 @@ void worker__consume(struct worker *worker, const struct event *event)
 	consume(&pipeline->consumer, worker, &pipeline->ordered_parser, event);
 }
 
-static inline const struct hashmap_entry *prefetch_entry(struct resolver *resolver, const struct event *event)
-{
-	const struct record *record = event->record;
-
-	if (record->type != PERF_RECORD_SAMPLE || !event->layout->ip_offset)
-		return NULL;
-
-	const struct chain_entry leaf = { .ip = load_u64((const u8 *)record + event->layout->ip_offset),
-		                          .cpumode = record__cpumode(record) };
-
-	return resolver__prefetch_entry(resolver, event->task, leaf);
-}
-
-static inline void prefetch_ahead(const struct worker *worker, const struct batch *batch, u32 current)
+static inline void prefetch_ahead(const struct worker *worker, const struct event *event, size_t *asked)
 {
 	struct resolver *resolver = worker->resolver;
-
-	if (current + 3 * PREFETCH_STEP >= batch->count)
-		return;
-
-	const struct record *record = batch->events[current + 3 * PREFETCH_STEP].record;
-	const struct event *soon = &batch->events[current + PREFETCH_STEP];
+	const struct event *soon = &event[2 * PREFETCH_STEP];
+	const struct record *record = event[3 * PREFETCH_STEP].record;
 
 	prefetch((const char *)soon + EVENT_PREFETCH_BYTES);
 	record__prefetch(record);
 	prefetch((const char *)record + 128);
-	if (worker->addresses && soon->record->type == PERF_RECORD_SAMPLE)
-		address_cache__prefetch(worker->addresses,
-		                        load_u64((const u8 *)soon->record + soon->layout->ip_offset));
-	if (!resolver__needs_prefetching(resolver))
+	if (soon->record->type != PERF_RECORD_SAMPLE)
 		return;
 
-	const struct hashmap_entry *entry = prefetch_entry(resolver, &batch->events[current + PREFETCH_STEP]);
+	const struct chain_entry leaf = { .ip = load_u64((const u8 *)soon->record + soon->layout->ip_offset),
+		                          .cpumode = record__cpumode(soon->record) };
 
-	prefetch_entry(resolver, &batch->events[current + 2 * PREFETCH_STEP]);
-	if (entry) {
-		prefetch(entry->value.pointer);
-		prefetch((const void *)(uintptr_t)(entry->value.number + sizeof(struct frame)));
-	}
+	if (worker->addresses)
+		address_cache__prefetch(worker->addresses, leaf.ip);
+	if (!resolver__needs_prefetching(resolver))
+		return;
+	resolver__prefetch_frame(resolver, *asked);
+	*asked = resolver__prefetch_entry(resolver, soon->task, leaf);
 }
 
 static void run_batch(void *context, void *job, int index)
@@ -96,6 +78,7 @@ static void run_batch(void *context, void *job, int index)
 	struct worker *worker = &session->pipeline->workers[index];
 	struct batch *batch = job;
 	struct sample_parser parser = { 0 };
+	size_t asked[PREFETCH_STEP] = { 0 };
 
 	/* A copy, because the feeding thread keeps writing beside the original. */
 	const struct consumer consumer = session->pipeline->consumer;
@@ -104,9 +87,10 @@ static void run_batch(void *context, void *job, int index)
 	if (consumer.ordered)
 		return;
 	worker->out = &batch->text;
-	for (u32 i = 0; i < batch->count; i++) {
-		prefetch_ahead(worker, batch, i);
-		consume(&consumer, worker, &parser, &batch->events[i]);
+	for (const struct event *event = batch->events, *end = event + batch->count; event < end; event++) {
+		if (end - event > 3 * PREFETCH_STEP)
+			prefetch_ahead(worker, event, &asked[event->position % PREFETCH_STEP]);
+		consume(&consumer, worker, &parser, event);
 	}
 }
 
