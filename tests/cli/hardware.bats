@@ -244,3 +244,22 @@ precision() {
 		assert_equal "$(precision $MACHINE --call-graph dwarf)" 0
 	done
 }
+
+# opened_for_user EVENTS: what -g opens on CPU 1 under a lock limit. Each is its precision, and a + if it copies stacks.
+opened_for_user() {
+	rm -f perf.data
+	prlimit --memlock=$((4194304 * $(nproc --all))) on_machine sapphire-rapids as_user perf record -N -vv -g -e "$1" true 2>&1 |
+		awk '/^perf_event_attr/ { precision = has_ring = 0; copies = "" }
+			/^  precise_ip/ { precision = $2 } /^  watermark/ { has_ring = 1 } /^  sample_stack_user/ { copies = "+" }
+			/^sys_perf_event_open.* cpu 1 / && has_ring { print precision copies }' | xargs
+}
+
+@test "a user's -g opens an event twice only where the CPU has two counters for it" {
+	require_unprivileged_profiling
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -ge 0 ] || skip "needs a lock limit that applies"
+	assert_equal "$(opened_for_user cycles:ppp)" '0 3+'
+	assert_equal "$(opened_for_user '{cycles,instructions}')" '0 0+ 0 0+'
+	assert_equal "$(opened_for_user cycles,instructions,branches)" '0+ 0+ 0+'
+	assert_equal "$(opened_for_user ref-cycles)" '0+'
+	assert_equal "$(opened_for_user r00c0:pp)" '2+'
+}

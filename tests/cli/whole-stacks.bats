@@ -88,6 +88,19 @@ judge_flood() {
 	assert_between "$(weight '^stopped;_start;' -f)" 5e6 100e6
 }
 
+@test "nor of any event in a group" {
+	require_unprivileged_profiling
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -ge 0 ] || skip "needs a lock limit that applies"
+	loops=$(program two-loops.c "${NO_FRAME_POINTERS[@]}")
+	# shellcheck disable=SC2016 # for the inner shell
+	run prlimit --memlock=$((4194304 * $(nproc --all))) as_user perf record -g -F 997 -e '{cpu-clock,task-clock}' sh -c \
+		'kill -STOP $PPID; $0 600; kill -CONT $PPID; $0 400' "$loops"
+	refute_output_contains lost
+	for event in cpu-clock task-clock; do
+		assert_between "$(perf script -f -G -F event,period | awk "/$event/"' { sum += $1 } END { print sum }')" 900e6 1100e6
+	done
+}
+
 @test "-g gives up the default frequency, then the size of copies, then the copies, and says so in one line" {
 	require_root
 	while IFS='|' read -r options expected line; do

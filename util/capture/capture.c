@@ -154,7 +154,7 @@ static enum open_outcome open_half(struct capture *capture, struct cpu_rings *ri
 
 static enum open_outcome open_on_cpu(struct capture *capture, struct cpu_rings *rings, pid_t tid, struct error *err)
 {
-	int leader_fd = -1;
+	int leader_fd = -1, copying_leader_fd = -1; /* a group with stand-ins is opened twice */
 
 	evlist_for_each(evsel, capture->evlist) {
 		const int cgroup_fd = capture->cgroup_fds.items[evsel->index];
@@ -167,7 +167,8 @@ static enum open_outcome open_on_cpu(struct capture *capture, struct cpu_rings *
 			half.attr.sample_stack_user = 0;
 			half.attr.exclude_callchain_user = 1;
 		}
-		leader_fd = evsel->leader == evsel ? -1 : leader_fd;
+		if (evsel->leader == evsel)
+			leader_fd = copying_leader_fd = -1;
 		if (!runs_on(capture, evsel, rings->cpu))
 			continue;
 
@@ -176,7 +177,8 @@ static enum open_outcome open_on_cpu(struct capture *capture, struct cpu_rings *
 		if (outcome == OPENED && evsel->has_stand_in) {
 			half = evsel__only_samples(evsel, capture->copy_ring_size);
 			event.has_stand_in = true;
-			outcome = open_half(capture, rings, &half, event, &leader_fd, err);
+			outcome = open_half(capture, rings, &half, event,
+			                    evsel->leader->has_stand_in ? &copying_leader_fd : &leader_fd, err);
 		}
 		if (outcome != OPENED || opened == capture->events.count)
 			return outcome;

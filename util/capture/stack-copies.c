@@ -16,6 +16,9 @@ struct evsel evsel__without_copies(const struct evsel *evsel)
 	struct evsel half = *evsel;
 
 	half.attr.sample_stack_user = evsel->copies_apart || evsel->has_stand_in ? 0 : evsel->attr.sample_stack_user;
+
+	/* A CPU may have one counter for its most precise events. */
+	half.attr.precise_ip = evsel->has_stand_in ? 0 : evsel->attr.precise_ip;
 	return half;
 }
 

@@ -23,6 +23,9 @@
 #define COPIES_IN_A_BURST 32
 #define FASTEST_CPU_HZ (4 * NSEC_PER_SEC)
 
+/* Today's cores have four general counters or more. */
+#define MOST_DOUBLED_COUNTERS 2
+
 struct stack_planner {
 	struct stack_plan *plan;
 	const struct sampling *sampling;
@@ -170,22 +173,31 @@ static void fit_copies(struct stack_planner *planner, enum call_graph mode, u64 
 	}
 }
 
-/* Each takes a second counter, so hardware events get them only where there is one event for each kind of core. */
+/* Older Intel cores have one counter for ref-cycles, and a vendor's precise event may work on only one. */
+static bool can_be_doubled(const struct evsel *evsel)
+{
+	const struct perf_event_attr *attr = &evsel->attr;
+
+	if (attr->type == PERF_TYPE_HARDWARE)
+		return (attr->config & PERF_HW_EVENT_MASK) != PERF_COUNT_HW_REF_CPU_CYCLES;
+	return attr->type != PERF_TYPE_BREAKPOINT && (evsel__is_generic_hardware(evsel) || !attr->precise_ip);
+}
+
+/* Each takes a second counter. Samples that carry a counter's value would count everything twice. */
 static bool suits_stand_ins(const struct stack_planner *planner)
 {
-	u32 counters = 0;
+	u32 halves = 0; /* of a counter on each core: an event of a hybrid CPU runs on one kind */
 
 	evlist_for_each(evsel, planner->evlist) {
 		const bool has_copies = planner->plan->choices.items[evsel->index].mode == CALL_GRAPH_DWARF;
 
-		if (evsel->copies_apart || evsel->attr.write_backward || evsel->leader->group_size > 1 ||
-		    evsel->attr.type == PERF_TYPE_BREAKPOINT || (has_copies && evsel->request.call_graph))
+		if (evsel->copies_apart || evsel->attr.write_backward || (evsel->attr.sample_type & PERF_SAMPLE_READ) ||
+		    !can_be_doubled(evsel) || (has_copies && evsel->request.call_graph))
 			return false;
-		counters += evsel->attr.type == PERF_TYPE_SOFTWARE || evsel->attr.type == PERF_TYPE_TRACEPOINT ? 0
-		            : evsel->cpus.count                                                                ? 1
-		                                                                                               : 2;
+		if (evsel->attr.type != PERF_TYPE_SOFTWARE && evsel->attr.type != PERF_TYPE_TRACEPOINT)
+			halves += evsel->cpus.count ? 1 : 2;
 	}
-	return counters <= 2;
+	return halves <= 2 * MOST_DOUBLED_COUNTERS;
 }
 
 /* Where the lock limit has made the rings short, half of each goes to the copies. */
