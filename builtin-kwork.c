@@ -158,6 +158,7 @@ static int run_view(struct cli *cli, int argc, char **argv)
 		return command__usage_error(view, "%s", find_conflict(&args, operands));
 	if (work_view__check(&args.view, &err))
 		return command__usage_error(view, "%s", err.text);
+	args.work.needs_delays = args.view.kind == VIEW_DELAYS;
 	args.call_graph |= args.work.max_stack;
 	args.work.max_stack = args.call_graph ? args.work.max_stack ?: DEFAULT_MAX_STACK : 0;
 	warn_about_ignored(cli, { args.dump, ALL_BUT "--dump-raw-trace",

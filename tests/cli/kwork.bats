@@ -81,6 +81,18 @@ eth0:24,0,250000,1,250000
 100.007000 100.012000 [0001] (w)0x1000 5.000 3.000'
 }
 
+@test "a recording of some tasks has run times, and no delays" {
+	require_tracepoint irq:softirq_raise
+	with_tracefs perf record -q -e 'irq:softirq_*' python3 -c 'from socket import *
+own = socket(AF_INET, SOCK_DGRAM)
+own.bind(("127.0.0.1", 0))
+own.sendto(b"raises NET_RX", own.getsockname())'
+	assert_equal "$(perf kwork timehist | awk '/\(s\)/ { print NF }' | sort -u)" 5
+	run perf kwork latency
+	assert_failure
+	assert_output_contains 'follows only some tasks'
+}
+
 @test "mistakes name their fix" {
 	for options in "report -k sched" "report -s age" "latency -k irq" "report -b -i perf.data" "report perf.data" top; do
 		# shellcheck disable=SC2086 # a word list

@@ -250,6 +250,12 @@ static int start(struct work_tracker *tracker, const struct session *session, st
 		return error__set(err, "%s has no entries and exits of %s. Make it with 'perf kwork record'.",
 		                  session->name,
 		                  tracker->options->classes ? "what -k names" : "interrupts or queued work");
+	if (tracker->follows_tasks && tracker->options->needs_delays)
+		return error__set(
+			err,
+			"%s follows only some tasks, so it cannot show delays. Make it with 'perf kwork record', "
+			"without -p, -t or -u.",
+			session->name);
 	return sample_filter__init(&tracker->filter, &tracker->options->filter, session->header, err);
 }
 
@@ -273,6 +279,8 @@ static void see_sample(void *context, struct worker *worker, const struct event 
 		tracker->first_time = tracker->first_time ?: sample->time;
 		tracker->last_time = MAX(tracker->last_time, sample->time);
 	}
+	if (format->step == WORK_RAISED && tracker->follows_tasks)
+		return;
 	if (format->step == WORK_RAISED)
 		on_raise(&at);
 	else if (format->step == WORK_ENTERED)
@@ -290,17 +298,29 @@ static void drop_runs(struct work_tracker *tracker)
 	hashmap__free(&tracker->raised);
 }
 
-/* What has lost its end would otherwise last until the end of a later run. */
-static void notice_loss(void *tracker, UNUSED struct worker *worker, const struct event *event,
-                        UNUSED const struct sample *sample)
+static bool is_index_of_tasks(const struct record *record)
 {
+	const size_t first = sizeof(*record) + sizeof(u64);
+
+	return record->size >= first + sizeof(struct id_index_entry) &&
+	       (s32)load_u64((const u8 *)record + first + offsetof(struct id_index_entry, tid)) > 0;
+}
+
+static void see_record(void *context, UNUSED struct worker *worker, const struct event *event,
+                       UNUSED const struct sample *sample)
+{
+	struct work_tracker *tracker = context;
+
+	/* What has lost its end would otherwise last until the end of a later run. */
 	if (event->record->type == PERF_RECORD_LOST)
 		drop_runs(tracker);
+	else if (event->record->type == RECORD_ID_INDEX)
+		tracker->follows_tasks |= is_index_of_tasks(event->record);
 }
 
 struct consumer work_tracker__consumer(struct work_tracker *tracker)
 {
-	return (struct consumer){ tracker, see_sample, notice_loss, .sequential = true };
+	return (struct consumer){ tracker, see_sample, see_record, .sequential = true };
 }
 
 int work_tracker__finish(struct work_tracker *tracker, const struct session *session, struct error *err)

@@ -28,6 +28,7 @@ struct work_options {
 	const char *name;
 	struct filter_options filter; /* cpus and time */
 	int max_stack;                /* zero for no callers */
+	bool needs_delays;
 };
 
 /* One handler or work item, on one CPU. */
@@ -61,6 +62,7 @@ struct work_tracker {
 	struct arena arena;
 	u32 work_count;
 	bool started, failed;
+	bool follows_tasks; /* so it lacks the runs in other tasks, which may have ended a delay */
 	struct error error;
 };
 
