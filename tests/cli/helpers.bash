@@ -42,7 +42,7 @@ common_setup() {
 	cd "$TEST_DIR/work" || return
 
 	# bats' own timeout ends only the test's children, and then waits for ever for a grandchild's output.
-	[ -z "${BATS_TEST_TMPDIR:-}" ] || setsid -f end_leftovers $((BATS_TEST_TIMEOUT - 5)) </dev/null >"$TEST_DIR/hung" 2>&1 3>&- 4>&-
+	[ -z "${BATS_TEST_TMPDIR:-}" ] || setsid -f end_leftovers $((BATS_TEST_TIMEOUT - 5)) </dev/null >"$TEST_DIR/hung" 2>/dev/null 3>&- 4>&-
 }
 
 # Ends what the test started, and fails it if something hung or a sanitizer wrote a report.

@@ -186,7 +186,8 @@ record_running() {
 }
 
 @test "a stack page that was never used is named as the cause of a cut, and soon cuts no more" {
-	record --no-unwind "$ODD" buffer
+	# shellcheck disable=SC2016 # for the inner shell. A running perf would read the page.
+	record --no-unwind sh -c 'kill -STOP $PPID; $0 buffer; kill -CONT $PPID' "$ODD"
 	assert_stacks "\[cut stack\];reader;$CALLS"
 	run perf flame -i perf.data -o x.folded
 	assert_output_contains "a stack page that was never used"
