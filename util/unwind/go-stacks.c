@@ -127,8 +127,7 @@ static enum unwind_end skip_c_frames(struct walk *walk, const struct step *step)
 	return resume_at(walk, walk__follows_call(walk, pc) ? pc : pc + 1, sp);
 }
 
-/* Goes over to the other stack, if the frame pointer is in that. */
-static bool switch_stacks(struct walk *walk)
+bool walk__switch_stacks(struct walk *walk)
 {
 	struct cfi_state *state = &walk->state;
 	const struct stack_piece other = walk->other_stack;
@@ -144,22 +143,6 @@ static bool switch_stacks(struct walk *walk)
 	return true;
 }
 
-/* Where the kernel's chain has led on, the stack has ended for another reason. */
-static enum unwind_end end_at_switch(const struct walk *walk, const struct chain_entry *callers, enum unwind_end end)
-{
-	return end == UNWIND_OUT_OF_STACK && walk->next == callers ? UNWIND_OTHER_STACK : end;
-}
-
-enum unwind_end walk__follow_go_switch(struct walk *walk, const struct step *step)
-{
-	const struct chain_entry *callers = walk->next;
-
-	if (!switch_stacks(walk))
-		return end_at_switch(walk, callers, walk__join_kernel_chain(walk, step));
-	walk->resumed = step;
-	return UNWIND_STUCK;
-}
-
 enum unwind_end walk__leave_go_stack(struct walk *walk, const struct step *step)
 {
 	struct cfi_state *state = &walk->state;
@@ -169,7 +152,7 @@ enum unwind_end walk__leave_go_stack(struct walk *walk, const struct step *step)
 	const bool returns = step->go_role == GO_SWITCH || step->go_role == GO_CALLBACK;
 
 	/* The record is on the other stack, or there was no need to switch. */
-	if (((returns && switch_stacks(walk)) || step->go_role == GO_SWITCH) &&
+	if (((returns && walk__switch_stacks(walk)) || step->go_role == GO_SWITCH) &&
 	    cfi_state__read(state, record + sizeof(u64), &next) && walk__follows_call(walk, next) &&
 	    cfi_state__read(state, record, frame_pointer))
 		return step->has_record || add_skipped_caller(walk, step, walk->pc, next)
@@ -180,7 +163,7 @@ enum unwind_end walk__leave_go_stack(struct walk *walk, const struct step *step)
 		walk__follow_go_chain(walk, step, walk->pc, record ? walk__find_in_kernel_chain(walk, record) : 0);
 
 	if (end == UNWIND_WHOLE || step->go_role != GO_CALLBACK)
-		return returns ? end_at_switch(walk, callers, end) : end;
+		return returns ? walk__end_at_switch(walk, callers, end) : end;
 	walk->next = callers;
 	return skip_c_frames(walk, step);
 }

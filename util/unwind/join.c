@@ -40,3 +40,13 @@ enum unwind_end walk__join_kernel_chain(struct walk *walk, const struct step *st
 	}
 	return UNWIND_OUT_OF_STACK;
 }
+
+enum unwind_end walk__follow_go_switch(struct walk *walk, const struct step *step)
+{
+	const struct chain_entry *callers = walk->next;
+
+	if (!walk__switch_stacks(walk))
+		return walk__end_at_switch(walk, callers, walk__join_kernel_chain(walk, step));
+	walk->resumed = step;
+	return UNWIND_STUCK;
+}

@@ -93,3 +93,13 @@ enum unwind_end walk__follow_go_switch(struct walk *walk, const struct step *ste
 
 /* Ends a walk in Go code whose callers are not in the copy. */
 enum unwind_end walk__leave_go_stack(struct walk *walk, const struct step *step);
+
+/* Goes over to the other stack, if the frame pointer is in that. */
+bool walk__switch_stacks(struct walk *walk);
+
+/* Where the kernel's chain has led on from `callers`, the stack has ended for another reason than the switch. */
+static inline enum unwind_end walk__end_at_switch(const struct walk *walk, const struct chain_entry *callers,
+                                                  enum unwind_end end)
+{
+	return end == UNWIND_OUT_OF_STACK && walk->next == callers ? UNWIND_OTHER_STACK : end;
+}
