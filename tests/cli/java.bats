@@ -65,16 +65,20 @@ check_version() {
 @test "HotSpot 25: compiled, inlined, interpreted and unloaded methods" { check_version 25; }
 
 @test "a recorder that misses the whole life of a class does not give it another's name" {
-	require_java 17
-	background perf record -q -g "${JAVA[@]}" -Xmx16m Planted 0.6 unloading
-	while sleep 0.06 && kill -STOP "$PID" 2>/dev/null; do
-		sleep 0.05
-		kill -CONT "$PID" 2>/dev/null || break
+	for version in 17 25; do
+		require_java $version
+		for pause in 0.02 0.04 0.06; do
+			background perf record -q -g "${JAVA[@]}" -Xmx16m Planted 0.6 unloading
+			while sleep 0.03 && kill -STOP "$PID" 2>/dev/null; do
+				sleep $pause
+				kill -CONT "$PID" 2>/dev/null || break
+			done
+			wait "$PID"
+			fold --frames language
+			assert_file_matches folded 'Planted\.call[BC];'
+			refute_file_matches folded 'callB;Planted.TwinC|callC;Planted.TwinB'
+		done
 	done
-	wait "$PID"
-	fold --frames language
-	assert_file_matches folded 'Planted\.call[BC];'
-	refute_file_matches folded 'callB;Planted.TwinC|callC;Planted.TwinB'
 }
 
 @test "a virtual thread's stack shows where the VM keeps frames on the heap" {

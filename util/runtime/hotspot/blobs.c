@@ -125,7 +125,7 @@ static struct code_blob *find_blob(struct jvm *jvm, u64 pc, u64 time)
 			blob->sighting.not_before = is_contested ? now : jvm->unloading.noticed_at;
 		if (blob)
 			hashmap__slot(&jvm->blobs, block, 0)->pointer = blob;
-		else if (is_contested && time >= jvm->unloading.blind_until)
+		else if (is_contested && time >= vm_sighting__doubt_until(&known->sighting, jvm))
 			blob = known;
 	}
 	return blob && pc >= blob->code && pc <= blob->end ? blob : NULL;
@@ -222,11 +222,17 @@ const struct code_site *jvm__site(struct jvm *jvm, u64 pc, bool is_exact, u64 ti
 		const bool is_contested = known && vm_sighting__is_recent(&known->blob->sighting, time);
 		struct code_blob *blob = find_blob(jvm, pc, time);
 
-		if (!blob || (known && blob == known->blob))
-			return is_contested && time >= jvm->unloading.blind_until ? known : NULL;
+		if (!blob || (known && blob == known->blob)) {
+			jvm__count_unloaded(jvm);
+			return is_contested && time >= vm_sighting__doubt_until(&known->blob->sighting, jvm) ? known
+			                                                                                     : NULL;
+		}
 		site = hashmap__slot(&jvm->sites, pc, is_exact)->pointer = read_site(jvm, blob, pc, is_exact);
 		if (is_contested)
 			site->not_before = MAX(site->not_before, blob->read_at);
 	}
-	return time < site->not_before ? NULL : site;
+	if (time < site->not_before)
+		return NULL;
+	site->blob->sighting.ran_at = MAX(site->blob->sighting.ran_at, time);
+	return site;
 }

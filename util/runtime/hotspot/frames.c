@@ -77,7 +77,7 @@ static bool leave_by_record(struct java_walk *self, u64 record, u64 sp)
 	return true;
 }
 
-static const struct java_method *interpreted_method(struct java_walk *self)
+static struct java_method *interpreted_method(struct java_walk *self)
 {
 	u64 address;
 
@@ -87,16 +87,18 @@ static const struct java_method *interpreted_method(struct java_walk *self)
 	               : NULL;
 }
 
-static bool add_method(struct java_walk *self, const struct java_method *method, u64 bytecode_index)
+static bool add_method(struct java_walk *self, struct java_method *method, u64 bytecode_index)
 {
-	return add(self, self->time < method->sighting.not_before ? jvm__stub_frame(self->jvm, UNKNOWN_METHOD)
-	                                                          : jvm__frame(self->jvm, method, bytecode_index));
+	if (self->time < method->sighting.not_before)
+		return add(self, jvm__stub_frame(self->jvm, UNKNOWN_METHOD));
+	method->sighting.ran_at = MAX(method->sighting.ran_at, self->time);
+	return add(self, jvm__frame(self->jvm, method, bytecode_index));
 }
 
 /* The frame has the place in the bytecode as of its last call, and `live` may have the present one. */
 static bool leave_interpreted(struct java_walk *self, u64 live)
 {
-	const struct java_method *method = interpreted_method(self);
+	struct java_method *method = interpreted_method(self);
 	const u64 fp = self->frame.fp;
 	u64 saved = 0, sp;
 
@@ -296,8 +298,7 @@ static enum guess leave_first_compiled(struct java_walk *self, const struct code
 /* Until a method's frame is built, registers hold the method, its caller's stack pointer and at times its return. */
 static enum guess leave_entry_of_method(struct java_walk *self, u64 sender_sp)
 {
-	const struct java_method *method =
-		jvm__method(self->jvm, register_of(self, self->registers->method), self->time);
+	struct java_method *method = jvm__method(self->jvm, register_of(self, self->registers->method), self->time);
 	struct java_frame caller = { .sp = sender_sp, .fp = self->frame.fp };
 	struct chain_entry *const next = self->walk->next;
 	enum guess guess = GUESS_IS_WRONG;
@@ -319,7 +320,7 @@ static enum guess leave_entry_of_method(struct java_walk *self, u64 sender_sp)
 static enum guess leave_first_interpreted(struct java_walk *self, bool is_exact)
 {
 	const struct vm_registers *registers = self->registers;
-	const struct java_method *method = interpreted_method(self);
+	struct java_method *method = interpreted_method(self);
 	const u64 live = is_exact ? register_of(self, registers->bytecode) : 0;
 	const u64 sender_sp =
 		register_of(self, self->jvm->version >= 21 ? registers->newer_sender_sp : registers->sender_sp);

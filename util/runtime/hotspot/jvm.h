@@ -95,6 +95,7 @@ struct vm_layout {
 
 struct vm_sighting {
 	u64 seen_at;    /* the latest time at which it was there */
+	u64 ran_at;     /* the latest sample in it. Memory stays for a while after its class is unloaded */
 	u64 not_before; /* where it took the place of something else, at a time that is not known */
 	bool is_gone;
 	u8 count;
@@ -171,9 +172,9 @@ struct jvm {
 
 	struct unloading {
 		u64 counter; /* the address of the VM's count of unloaded classes, or zero */
-		u64 count, counted_at;
-		u64 noticed_at;  /* no class was unloaded later, up to counted_at */
-		u64 blind_until; /* the same for those that were unloaded while perf did not look for long */
+		u64 count;
+		u64 noticed_at;  /* no class was unloaded later, as of the last count */
+		u64 previous_at; /* the same for all but the last class */
 	} unloading;
 
 	struct hashmap methods, blobs, sites; /* by address */
@@ -212,11 +213,14 @@ bool vm_sighting__holds(struct vm_sighting *sighting, struct jvm *jvm, u64 time)
 /* Whether something that is gone could have been there at that time. */
 bool vm_sighting__is_recent(const struct vm_sighting *sighting, u64 time);
 
+/* Until when another class may have had its place, and has gone in turn. That takes two unloadings. */
+u64 vm_sighting__doubt_until(const struct vm_sighting *sighting, const struct jvm *jvm);
+
 /* One of the VM's compressed numbers. */
 u32 jvm__take_number(const struct jvm *jvm, struct cursor *stream);
 
 /* methods.c. NULL if no method is there. Check `not_before` against the time. */
-const struct java_method *jvm__method(struct jvm *jvm, u64 address, u64 time);
+struct java_method *jvm__method(struct jvm *jvm, u64 address, u64 time);
 
 /* The addresses that stand in a chain for a place in the bytecode, and for something of the VM's own. */
 u64 jvm__frame(const struct jvm *jvm, const struct java_method *method, u64 bytecode_index);

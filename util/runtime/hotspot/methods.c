@@ -113,23 +113,28 @@ static struct java_method *read_method(struct jvm *jvm, u64 address)
 	return kept;
 }
 
-const struct java_method *jvm__method(struct jvm *jvm, u64 address, u64 time)
+static struct java_method *with_doubt(const struct jvm *jvm, struct java_method *method)
+{
+	method->sighting.not_before =
+		MAX(method->sighting.not_before, vm_sighting__doubt_until(&method->sighting, jvm));
+	return method;
+}
+
+struct java_method *jvm__method(struct jvm *jvm, u64 address, u64 time)
 {
 	struct java_method *known = hashmap__get(&jvm->methods, address, 0).pointer;
-	const u64 last_seen = known ? known->sighting.seen_at : 0;
-	const bool holds = known && vm_sighting__holds(&known->sighting, jvm, time);
 
-	if (known && time > last_seen && jvm->unloading.blind_until > last_seen)
-		known->sighting.not_before = MAX(known->sighting.not_before, jvm->unloading.blind_until);
-	if (!address || address % sizeof(u64) || holds)
+	if (!address || address % sizeof(u64) || (known && time <= known->sighting.seen_at))
 		return known;
+	if (known && vm_sighting__holds(&known->sighting, jvm, time))
+		return with_doubt(jvm, known);
 
 	struct java_method *method = read_method(jvm, address);
 	const bool is_contested = known && vm_sighting__is_recent(&known->sighting, time);
 
-	if (!method)
-		return is_contested ? known : NULL;
 	jvm__count_unloaded(jvm);
+	if (!method)
+		return is_contested ? with_doubt(jvm, known) : NULL;
 	method->sighting.not_before = jvm->unloading.noticed_at;
 	if (is_contested && method->function != known->function)
 		method->sighting.not_before = method->sighting.seen_at;

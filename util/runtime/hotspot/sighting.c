@@ -7,9 +7,6 @@
 /* Code or a class that ran is freed only by a later collection. If it was seen this long before, that has happened. */
 #define RECENT_NS (250 * NSEC_PER_MSEC)
 
-/* In a longer time, a class can be unloaded and come back after another has had its address. */
-#define LONGEST_UNSEEN_NS (20 * NSEC_PER_MSEC)
-
 void *jvm__keep(struct jvm *jvm, size_t size)
 {
 	jvm->kept_bytes += size;
@@ -28,16 +25,16 @@ void jvm__forget_all(struct jvm *jvm)
 static void take_unloaded(struct jvm *jvm, u64 count)
 {
 	struct unloading *unloading = &jvm->unloading;
+
+	if (count <= unloading->count)
+		return;
+
 	const u64 now = clock_ns(jvm->host->clock);
 
-	if (count > unloading->count) {
-		unloading->noticed_at = now;
-		if (now - unloading->counted_at > LONGEST_UNSEEN_NS)
-			unloading->blind_until = now;
-		runtime_host__hurry(jvm->host);
-	}
-	unloading->count = MAX(unloading->count, count);
-	unloading->counted_at = now;
+	unloading->previous_at = count - unloading->count > 1 ? now : unloading->noticed_at;
+	unloading->noticed_at = now;
+	unloading->count = count;
+	runtime_host__hurry(jvm->host);
 }
 
 void jvm__count_unloaded(struct jvm *jvm)
@@ -89,6 +86,11 @@ bool vm_sighting__holds(struct vm_sighting *sighting, struct jvm *jvm, u64 time)
 bool vm_sighting__is_recent(const struct vm_sighting *sighting, u64 time)
 {
 	return time - sighting->seen_at < RECENT_NS;
+}
+
+u64 vm_sighting__doubt_until(const struct vm_sighting *sighting, const struct jvm *jvm)
+{
+	return jvm->unloading.previous_at > sighting->ran_at ? jvm->unloading.noticed_at : 0;
 }
 
 /* Up to five bytes, each of 192 or more with another after it. From 20 on, all bytes count from one. */
