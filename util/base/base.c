@@ -87,8 +87,13 @@ char *xasprintf(const char *format, ...)
 
 void *table_alloc(size_t size)
 {
-	if (size < SMALLEST_HUGE_TABLE)
-		return xcalloc(1, size);
+	/* A first read would map the shared zero page, and the write after it would fault again. */
+	if (size < SMALLEST_HUGE_TABLE) {
+		void *small = xmalloc(size);
+
+		explicit_bzero(small, size);
+		return small;
+	}
 
 	/* Recent kernels align a mapping whose length is a multiple of the huge page size. */
 	const size_t length = ALIGN_UP(size, HUGE_PAGE_SIZE);
@@ -97,8 +102,6 @@ void *table_alloc(size_t size)
 	if (table == MAP_FAILED)
 		out_of_memory();
 	madvise(table, length, MADV_HUGEPAGE);
-
-	/* A first read would map the shared zero page, and the write after it would fault again. */
 	for (size_t at = 0; at < length; at += HUGE_PAGE_SIZE)
 		*(volatile u8 *)(table + at) = 0;
 	return table;

@@ -52,6 +52,7 @@ struct reader {
 
 	VEC(struct stored_record) prelude;
 	size_t replayed;
+	struct mapper *mapper;
 	u64 held_bytes;
 	u32 revisits;
 	struct error note;
@@ -60,6 +61,15 @@ struct reader {
 struct header *reader__header(struct reader *reader)
 {
 	return &reader->header;
+}
+
+void reader__use_threads(struct reader *reader, int threads)
+{
+	struct window *window = &reader->streams.items[0]->stored;
+
+	/* On two cores a third thread only makes the others wait. */
+	if (threads > 2 && !reader->mapper && !window->read && !window->writable)
+		window->mapper = reader->mapper = mapper__new(threads);
 }
 
 const char *reader__note(const struct reader *reader)
@@ -600,6 +610,7 @@ void reader__close(struct reader *reader)
 		free(stream);
 	}
 	vec_free(&reader->streams);
+	mapper__delete(reader->mapper);
 	outbuf__free(&reader->pieces);
 	outbuf__free(&reader->whole);
 	chunk__put(reader->translated);

@@ -18,6 +18,9 @@ void reader__close(struct reader *reader);
 
 struct header *reader__header(struct reader *reader);
 
+/* Lets other threads map the file. */
+void reader__use_threads(struct reader *reader, int threads);
+
 /* Returns 1, 0 at the end, or -1. */
 int reader__next(struct reader *reader, struct stored_record *stored, struct error *err);
 

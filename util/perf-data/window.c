@@ -5,6 +5,9 @@
 #define MAPPED_CHUNK_SIZE (4 * MIB)
 #define STREAM_CHUNK_SIZE (1 * MIB)
 
+/* A chunk that is mapped ahead repeats this much of the last, so that it holds the record that straddles them. */
+#define OVERLAP (64 * KIB)
+
 struct chunk *chunk__new(size_t size)
 {
 	struct chunk *chunk = xmalloc(sizeof(*chunk));
@@ -17,7 +20,9 @@ void chunk__delete(struct chunk *chunk)
 {
 	if (chunk->held)
 		*chunk->held -= chunk->size;
-	if (chunk->mapped)
+	if (chunk->mapper)
+		mapper__unmap(chunk->mapper, (struct file_part){ .bytes = chunk->bytes, .size = chunk->size });
+	else if (chunk->mapped)
 		munmap(chunk->bytes, chunk->size);
 	else
 		free(chunk->bytes);
@@ -36,28 +41,44 @@ static void replace_chunk(struct window *window, struct chunk *chunk)
 	window->chunk = chunk;
 }
 
+static struct file_part part_at(const struct window *window, u64 offset, size_t size)
+{
+	const u64 page_size = (u64)sysconf(_SC_PAGESIZE), first_page = offset / page_size * page_size;
+
+	return (struct file_part){ window->fd, first_page,
+		                   MIN(MAX(size + page_size, MAPPED_CHUNK_SIZE), window->limit - first_page), NULL };
+}
+
 static int map_next(struct window *window, size_t size, struct error *err)
 {
-	const u64 offset = window__offset(window), page_size = (u64)sysconf(_SC_PAGESIZE);
-	const u64 first_page = offset / page_size * page_size;
+	const u64 offset = window__offset(window);
 
 	if (size > window->limit - offset)
 		return 0;
 
-	const size_t length = MIN(MAX(size + page_size, MAPPED_CHUNK_SIZE), window->limit - first_page);
-	u8 *bytes = mmap(NULL, length, window->writable ? PROT_READ | PROT_WRITE : PROT_READ,
-	                 MAP_PRIVATE | MAP_POPULATE, window->fd, (off_t)first_page);
+	struct file_part part = window->mapper ? mapper__take(window->mapper) : (struct file_part){ 0 };
 
-	if (bytes == MAP_FAILED)
+	if (!part.bytes || offset < part.offset || offset + size > part.offset + part.size) {
+		mapper__unmap(window->mapper, part);
+		part = part_at(window, offset, size);
+		part.bytes = mmap(NULL, part.size, window->writable ? PROT_READ | PROT_WRITE : PROT_READ,
+		                  MAP_PRIVATE | MAP_POPULATE, part.fd, (off_t)part.offset);
+	}
+	if (part.bytes == MAP_FAILED)
 		return error__errno(err, "cannot map the recording");
+	if (window->mapper && part.offset + part.size < window->limit)
+		mapper__ask(window->mapper, part_at(window, part.offset + part.size - OVERLAP, 0));
 
-	const struct chunk chunk = {
-		.bytes = bytes, .size = length, .offset = first_page, .references = 1, .mapped = true
-	};
+	const struct chunk chunk = { .bytes = part.bytes,
+		                     .size = part.size,
+		                     .offset = part.offset,
+		                     .references = 1,
+		                     .mapped = true,
+		                     .mapper = window->mapper };
 
 	replace_chunk(window, xmemdup(&chunk, sizeof(chunk)));
-	window->at = bytes + (offset - first_page);
-	window->end = bytes + length;
+	window->at = part.bytes + (offset - part.offset);
+	window->end = part.bytes + part.size;
 	return 1;
 }
 
@@ -111,6 +132,8 @@ int window__skip(struct window *window, u64 size, struct error *err)
 
 void window__close(struct window *window)
 {
+	if (window->mapper)
+		mapper__unmap(window->mapper, mapper__take(window->mapper));
 	chunk__put(window->chunk);
 	*window = (struct window){ 0 };
 }

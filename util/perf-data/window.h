@@ -5,6 +5,7 @@
 #pragma once
 
 #include "util/base/error.h"
+#include "util/perf-data/mapper.h"
 
 struct chunk {
 	u8 *bytes;
@@ -12,8 +13,9 @@ struct chunk {
 	u64 offset; /* of bytes[0] in the file or stream */
 	u32 references;
 	bool mapped;
-	u64 *held;      /* of its window, once that has moved on */
-	u64 last_batch; /* for the session, which takes one reference for each batch */
+	struct mapper *mapper; /* may be NULL */
+	u64 *held;             /* of its window, once that has moved on */
+	u64 last_batch;        /* for the session, which takes one reference for each batch */
 };
 
 /* On the heap, with one reference. */
@@ -44,6 +46,7 @@ struct window {
 	int fd;
 	u64 start, limit;
 	bool writable;
+	struct mapper *mapper; /* optional, for one window that is not writable. It must outlive the chunks */
 
 	/* ...or a stream. */
 	window_read_fn *read;

@@ -151,6 +151,7 @@ int session__run(struct session *session, const struct consumer *consumer, struc
 	int status = 0;
 
 	session__start(session, consumer);
+	reader__use_threads(session->reader, session->threads);
 	for (u64 unreported = 0; !session->pipeline->stopped; unreported++) {
 		struct window *plain = reader__plain_window(session->reader);
 
