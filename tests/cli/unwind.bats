@@ -54,7 +54,8 @@ assert_agrees_with_libunwind() {
 }
 
 @test "a term that sizes an event's stacks turns them on" {
-	perf record -q -e cpu-clock/max-stack=3/u "$(program stacks.c -O0)" plain 100
+	# At a write, since a timer also hits leaf() before it has a frame, where frame pointers skip its caller.
+	perf record -q -e mem:sink:w/max-stack=3,period=1000/u "$(program stacks.c -O0)" plain 1
 	assert_callers leaf "inner;spin"
 	perf record -q -e cpu-clock/stack-size=4096/u "$(program stacks.c "${OPTIMIZED[@]}")" plain 100
 	assert_callers leaf "$MAIN;outer;inner;spin"
