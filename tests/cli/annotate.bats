@@ -153,8 +153,10 @@ line_of() {
 
 @test "32-bit code, Intel syntax and raw bytes" {
 	require_arch x86_64
+	mkdir headers
+	echo 'unsigned long strtoul(const char *text, char **end, int base);' >headers/stdlib.h
 	own_copy -m32 -nostdlib -static -fno-pie -Wl,-e,main,--unresolved-symbols=ignore-all -ffreestanding \
-		-nostdinc -I "$(mkdir empty && touch empty/stdlib.h && echo empty)" -DNULL=0 -w
+		-nostdinc -I headers -DNULL=0 -w
 	assert_samples_stay
 	own_copy
 	run rows -M intel --asm-raw

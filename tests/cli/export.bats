@@ -30,6 +30,11 @@ record_faults() {
 	perf record -q -e page-faults:u -c 1 --call-graph dwarf,1024 "$@" ./faults 300 200
 }
 
+# pprof_raw FILE: without the column that newer versions print after a line number.
+pprof_raw() {
+	pprof -raw "$1" | sed -E 's/(:[0-9]+):0 s=/\1 s=/'
+}
+
 # line_of SOURCE TEXT
 line_of() {
 	grep -nF -- "$2" "$PROGRAMS/$1" | cut -d : -f 1
@@ -46,7 +51,7 @@ require_off_cpu() {
 	gzip -t p.pb.gz
 	assert_equal "$(pprof_flat alpha p.pb.gz)" '0 300'
 	assert_equal "$(pprof_flat beta -noinlines -sample_index=samples p.pb.gz)" '200 200'
-	pprof -raw p.pb.gz >raw
+	pprof_raw p.pb.gz >raw
 	assert_file_matches raw '^samples/count page-faults_u/count\[dflt\]'
 	assert_file_matches raw "M=1 touch .*/fault-shares.c:$(line_of fault-shares.c '= value;') "
 	assert_file_matches raw "^ +alpha .*/fault-shares.c:$(line_of fault-shares.c 'touch(pages, count, 1)') "
@@ -62,7 +67,7 @@ require_off_cpu() {
 	FLAGS=(-O0)
 	record_faults --call-graph fp
 	perf data convert --to-pprof p.pb.gz
-	pprof -raw p.pb.gz | awk '$3 == "M=1" && $5 ~ /fault-shares/ { print $2, $5 }' >places
+	pprof_raw p.pb.gz | awk '$3 == "M=1" && $5 ~ /fault-shares/ { print $2, $5 }' >places
 	assert_file_matches places ":$(line_of fault-shares.c 'alpha(fresh_pages')$"
 	assert_equal "$(cut -d ' ' -f 1 places | addr2line -e faults | sed 's/ (discr.*//')" "$(cut -d ' ' -f 2 places)"
 	pprof -disasm alpha p.pb.gz >listing

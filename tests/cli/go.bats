@@ -56,13 +56,20 @@ check_go_stacks() {
 	assert_stacks . 'runtime.(goexit|mstart|rt0_go|mcall|morestack|sigtramp)' 97
 }
 
-# check_scheduler MCALL-CALLERS MORESTACK-CALLERS
+# keeps_frame_pointer FUNCTION: newer runtimes overwrite it as they leave the goroutine, and its callers go with it.
+keeps_frame_pointer() {
+	! objdump -d --disassemble="$1" app | grep -E 'mov +(.0x0|0x[0-9a-f]+\(%r..\)),%rbp' >/dev/null
+}
+
 check_scheduler() {
+	local yielding='' growing=''
+	! keeps_frame_pointer runtime.mcall || yielding="$MAIN;main.main.func2;main.yield;(runtime.Gosched;)?"
+	! keeps_frame_pointer runtime.morestack.abi0 || growing='runtime.goexit;.*;main.shallow;'
 	sample yield
-	assert_stacks 'runtime.mcall;runtime.gosched_m' "($1)?runtime.mcall;runtime.gosched_m"
-	assert_stacks 'runtime.mcall;runtime.gosched_m' "$1runtime.mcall;" 30
+	assert_stacks 'runtime.mcall;runtime.gosched_m' "($yielding)?runtime.mcall;runtime.gosched_m"
+	assert_stacks 'runtime.mcall;runtime.gosched_m' "${yielding}runtime.mcall;" 30
 	sample grow
-	assert_stacks 'runtime.copystack' "$2runtime.morestack;runtime.newstack;" 30
+	assert_stacks 'runtime.copystack' "${growing}runtime.morestack;runtime.newstack;" 30
 	assert_stacks 'runtime.newstack' 'runtime.(goexit|morestack);'
 }
 
@@ -135,14 +142,14 @@ check_against_dwarf() {
 	use debian
 	build stacks.go
 	check_go_stacks
-	check_scheduler "$MAIN;main.main.func2;main.yield;(runtime.Gosched;)?" 'runtime.goexit;.*;main.shallow;'
+	check_scheduler
 }
 
 @test "the newest Go: stacks are whole, and end where the runtime clears the frame pointer" {
 	use newest
 	build stacks.go
 	check_go_stacks
-	check_scheduler '' ''
+	check_scheduler
 }
 
 @test "Debian's Go: a stripped program has the same stacks" {

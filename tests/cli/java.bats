@@ -12,9 +12,9 @@ MAIN='start_thread;.*JavaMain;.*;Planted\.main'
 require_java() {
 	require_command javac
 	once "$RUN_DIR/classes" javac --release 17 -d "$RUN_DIR/classes" "$SOURCE"
-	if [ "$1" = 17 ]; then
-		PREFIX=/usr/lib/jvm/java-17-openjdk-$(dpkg --print-architecture)
-		[ -x "$PREFIX/bin/java" ] || skip "needs Debian's Java 17"
+	if [ "$1" = debian ]; then
+		PREFIX=/usr/lib/jvm/default-java
+		[ -x "$PREFIX/bin/java" ] || skip "needs Debian's Java"
 	else
 		require_conda "java-$1"
 		PREFIX=$PREFIX/lib/jvm
@@ -60,12 +60,12 @@ check_version() {
 	assert_time 'callB;Planted.TwinB\.run|callC;Planted.TwinC\.run' 150 800
 }
 
-@test "HotSpot 17: compiled, inlined, interpreted and unloaded methods" { check_version 17; }
+@test "Debian's HotSpot: compiled, inlined, interpreted and unloaded methods" { check_version debian; }
 @test "HotSpot 21: compiled, inlined, interpreted and unloaded methods" { check_version 21; }
 @test "HotSpot 25: compiled, inlined, interpreted and unloaded methods" { check_version 25; }
 
 @test "a recorder that misses the whole life of a class does not give it another's name" {
-	for version in 17 25; do
+	for version in debian 25; do
 		require_java $version
 		for pause in 0.02 0.04 0.06; do
 			background perf record -q -g "${JAVA[@]}" -Xmx16m Planted 0.6 unloading
@@ -93,7 +93,7 @@ check_version() {
 
 @test "a user gets Java's methods too, and upstream shows them" {
 	require_unprivileged_profiling
-	require_java 17
+	require_java debian
 	as_user perf record -q -g "${JAVA[@]}" Planted 0.6 shares
 	assert_shares
 	run perf annotate -f --stdio --prefix "$PROGRAMS" Planted.culprit
@@ -105,7 +105,7 @@ check_version() {
 
 @test "a running VM has its methods in -p and top, and runs on when perf is killed" {
 	require_root
-	require_java 17
+	require_java debian
 	background "${JAVA[@]}" Planted 0.1 until-told >out
 	java=$PID
 	wait_until grep -q running out
@@ -123,10 +123,10 @@ check_version() {
 
 @test "waits and system calls have Java's methods" {
 	require_tracepoint raw_syscalls:sys_enter
-	require_java 17
+	require_java debian
 	perf record -q --off-cpu "${JAVA[@]}" Planted 0.2 naps
 	fold
-	assert_time "$MAIN;Planted\.naps;java\.lang\.Thread\.sleep;JVM_Sleep;.*\[off-cpu\]" 190 2000
+	assert_time "$MAIN;Planted\.naps;java\.lang\.Thread\.sleep;(java\.lang\.Thread\.sleep0;)?JVM_Sleep;.*\[off-cpu\]" 190 2000
 	fold --frames native
 	refute_file_matches folded 'Planted\.|java\.lang\.'
 	touch stop

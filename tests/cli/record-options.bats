@@ -133,7 +133,7 @@ start_waiting() {
 	assert_output_contains "from 1 to 99"
 	chrt -f 1 true || skip "needs the right to realtime priority"
 	run perf record -q -r 7 sh -c 'until chrt -p $PPID | grep FIFO; do sleep 0.01; done; chrt -p $PPID; chrt -p $$'
-	assert_equal "$(awk '{ print $NF }' <<<"$output" | xargs)" "SCHED_FIFO SCHED_FIFO 7 SCHED_OTHER 0"
+	assert_equal "$(awk '/scheduling/ { print $NF }' <<<"$output" | xargs)" "SCHED_FIFO SCHED_FIFO 7 SCHED_OTHER 0"
 	run as_user prlimit --rtprio=0 perf record -r 1 -o /dev/null true
 	assert_failure
 	assert_output_contains "CAP_SYS_NICE"
