@@ -36,6 +36,8 @@ common_setup() {
 	once "$RUN_DIR/bin/perf" cp "${PERF:-$SOURCE_ROOT/perf}" "$RUN_DIR/bin/perf"
 	export PERF=$RUN_DIR/bin/perf PATH=$RUN_DIR/bin:$SOURCE_ROOT/tests/cli/bin:$PATH HOME=$TEST_DIR/home LC_ALL=C.UTF-8
 	unset PERF_CONFIG PERF_PAGER PERF_BUILDID_DIR PAGER DEBUGINFOD_URLS XDG_CACHE_HOME XDG_CONFIG_HOME NO_COLOR TMUX
+	# They name the descriptors of a job server that make has closed, on which an old rustc crashes.
+	unset MAKEFLAGS MFLAGS
 
 	local options=exitcode=$SANITIZER_STATUS:log_path=$TEST_DIR/sanitizer/report
 	export ASAN_OPTIONS=$options TSAN_OPTIONS=$options UBSAN_OPTIONS=$options:print_stacktrace=1

@@ -74,6 +74,7 @@ split_build() {
 
 @test "rustc's packed and unpacked split DWARF" {
 	require_command rustc
+	echo 'fn main() {}' | rustc -g -Csplit-debuginfo=packed - 2>/dev/null || skip "needs rustc 1.65 or later"
 	for kind in packed unpacked; do
 		mkdir $kind
 		rustc -g -O -Csplit-debuginfo=$kind "$PROGRAMS/inlined-rust.rs" -o $kind/program

@@ -48,7 +48,7 @@ fn audit() {
 #[inline(never)]
 fn quote() {
     announce();
-    std::hint::black_box(*RATES.read().unwrap());
+    drop(RATES.read().unwrap());
 }
 
 #[inline(never)]
