@@ -105,6 +105,18 @@ STORY_WIDTH=1590
 	refute_output_contains failed
 }
 
+@test "a call's result may be any 64-bit number" {
+	craft <<-EOF
+		0 0 a/1 enter 3
+		1 0 a/1 exit 9223372036854775807
+		4 0 a/1 enter 4
+		5 0 a/1 exit -9223372036854775808
+	EOF
+	chart
+	assert_output_contains 'read(fd 3) = 9223372036854775807: 1.000 ms'
+	assert_output_contains 'read(fd 4) = -9223372036854775808: 1.000 ms'
+}
+
 @test "the picture's size follows its width, and pooled runs keep their time" {
 	seq 0 2 19998 | awk '{ print $1, "0 idle switch R a/1"; print $1 + 1, "0 a/1 switch S idle" }' | craft
 	chart -w 440

@@ -162,13 +162,12 @@ static void put_inscription(const struct canvas *canvas, const struct slice *sli
 
 static void draw_slice(const struct canvas *canvas, const struct slice *slice, bool highlighted, double width, int y)
 {
-	/* Neighbouring tasks get far hues, and none comes near the highlight's. */
-	const s64 hue = 20 + slice->value * 97 % 250;
 	const double x = canvas__x(canvas, slice->start);
 
 	open_rect(canvas, slice, highlighted, x, width, y);
+	/* Neighbouring tasks get far hues, and none comes near the highlight's. */
 	if (slice->kind == SLICE_BUSY && !highlighted)
-		outbuf__printf(canvas->out, " style=\"fill:hsl(%" PRId64 ",45%%,42%%)\"", hue);
+		outbuf__printf(canvas->out, " style=\"fill:hsl(%" PRId64 ",45%%,42%%)\"", 20 + slice->value * 97 % 250);
 	outbuf__putc(canvas->out, '>');
 	put_tooltip(canvas, slice, canvas->out);
 	outbuf__puts(canvas->out, "</rect>\n");
