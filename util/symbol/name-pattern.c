@@ -48,7 +48,7 @@ static const char *skip_qualifiers(const char *at)
 /* Where the parameters and qualifiers end; NULL without any. What a probe may have after a name ends the search. */
 static const char *parameters_end(const char *text)
 {
-	bool in_result = false;
+	bool in_parameters = false;
 	int depth = 0;
 
 	for (const char *at = text; *at; at++) {
@@ -60,9 +60,9 @@ static const char *parameters_end(const char *text)
 			at += plain - 1;
 		} else if (strchr("<([{", *at)) {
 			if (!depth++)
-				in_result = after_prefix(text, "decltype ") == at;
+				in_parameters = *at == '(' && after_prefix(text, "decltype ") != at;
 		} else if (depth && strchr(">)]}", *at)) {
-			const char *end = !--depth && *at == ')' && !in_result ? skip_qualifiers(at + 1) : NULL;
+			const char *end = !--depth && *at == ')' && in_parameters ? skip_qualifiers(at + 1) : NULL;
 
 			if (end && !starts_with(end, "::"))
 				return end;
