@@ -43,7 +43,8 @@ assert_same_rows() {
 }
 
 @test "call graphs, diff and -S go by the function, and lines and -g address by the address" {
-	prepare
+	# Some processors take every interrupt at the same instruction of a short loop.
+	prepare -O2 -funroll-loops
 	short=$(printf '0x%x' "$HEAVY")
 	samples=$(rows --no-children --symfs root -S heavy_loop | cut -d ' ' -f 2)
 	for address in "$HEAVY" "$short"; do

@@ -17,9 +17,9 @@ def settle():
 settle()
 caller()'
 
-# The C function that calls key() tells which stacks must have it.
+# assert_python_stacks [LEFT-OUT]: the C function that calls key() tells which stacks must have it.
 assert_python_stacks() {
-	perf flame -q -f -o - >folded
+	perf flame -q -f -o - | grep -v "${1:-^$}" >folded
 	assert_between "$(grep ';PySequence_Tuple;' folded | awk '{ all += $NF }
 		/^python3;_start;.*;<module>:<string>;caller;.*PySequence_Tuple;(.*;)?key;spin/ { right += $NF }
 		END { print 100 * right / all }')" 90 100
@@ -38,7 +38,8 @@ test_python_has_its_functions_on_the_whole_machine() {
 
 test_python_has_its_functions_for_a_user() {
 	as_user perf record -q -g -F 500 python3 -I -S -c "$SCRIPT"
-	assert_python_stacks
+	# The PMU's interrupt can come after a system call has begun, and stopping a thread serves only user mode.
+	assert_python_stacks 'clock_gettime;.unknown.'
 }
 
 test_a_user_is_told_why_yama_hides_them() {
