@@ -56,15 +56,15 @@ check_go_stacks() {
 	assert_stacks . 'runtime.(goexit|mstart|rt0_go|mcall|morestack|sigtramp)' 97
 }
 
-# keeps_frame_pointer FUNCTION: newer runtimes overwrite it as they leave the goroutine, and its callers go with it.
-keeps_frame_pointer() {
-	! objdump -d --disassemble="$1" app | grep -E 'mov +(.0x0|0x[0-9a-f]+\(%r..\)),%rbp' >/dev/null
+# overwrites_frame_pointer FUNCTION: newer runtimes do as they leave the goroutine, and its callers go with it.
+overwrites_frame_pointer() {
+	objdump -d --disassemble="$1" app | grep -E 'mov +(.0x0|0x[0-9a-f]+\(%r..\)),%rbp' >/dev/null
 }
 
 check_scheduler() {
 	local yielding='' growing=''
-	! keeps_frame_pointer runtime.mcall || yielding="$MAIN;main.main.func2;main.yield;(runtime.Gosched;)?"
-	! keeps_frame_pointer runtime.morestack.abi0 || growing='runtime.goexit;.*;main.shallow;'
+	overwrites_frame_pointer runtime.mcall || yielding="$MAIN;main.main.func2;main.yield;(runtime.Gosched;)?"
+	overwrites_frame_pointer runtime.morestack.abi0 || growing='runtime.goexit;.*;main.shallow;'
 	sample yield
 	assert_stacks 'runtime.mcall;runtime.gosched_m' "($yielding)?runtime.mcall;runtime.gosched_m"
 	assert_stacks 'runtime.mcall;runtime.gosched_m' "${yielding}runtime.mcall;" 30
