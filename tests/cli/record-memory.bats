@@ -76,7 +76,9 @@ assert_holds_memory() {
 @test "--convert-callchain gives upstream's recordings chains that upstream reads" {
 	require_peer 7.2
 	stacks=$(program stacks.c -O2 -fomit-frame-pointer -fno-optimize-sibling-calls)
-	peer 7.2 record -e cpu-clock:u -F 1000 --call-graph dwarf,32768 -o perf.data "$stacks" plain 100
+
+	# The environment alone may not be copied: the kernel stops at an untouched page of the random gap below it.
+	peer 7.2 record -e cpu-clock:u -F 1000 --call-graph dwarf,32768 -o perf.data sh -c "$stacks plain 100; $SECRETS 20"
 	assert_holds_memory perf.data
 	perf inject --convert-callchain -i perf.data -o safe.data
 	assert_clean safe.data
