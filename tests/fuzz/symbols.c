@@ -3,6 +3,7 @@
 #include "util/base/file.h"
 #include "util/runtime/jit/file.h"
 #include "util/runtime/jit/index.h"
+#include "util/symbol/kallsyms-parts.h"
 #include "util/symbol/kallsyms.h"
 #include "util/symbol/shorten.h"
 
@@ -95,8 +96,30 @@ static void read_kallsyms(const struct fuzz_input *input, const char *module)
 	symtab__free(&symtab);
 }
 
+static void read_kallsyms_in_parts(const struct fuzz_input *input)
+{
+	auto_close const int fd = memory_file(input->bytes, input->size);
+	auto_free char *path = xasprintf("/proc/self/fd/%d", fd);
+	struct kallsyms_parts *parts = kallsyms_parts__open(path, "_text", 1);
+	auto_free char *text = fuzz_input__text(input);
+	auto_struct(symtab) whole = { 0 };
+	auto_struct(symtab) first = { 0 };
+
+	if (!parts)
+		return;
+	kallsyms_parts__attach(parts, &first);
+	kallsyms__parse(text, strlen(text), NULL, &whole);
+	vec_for_each(symbol, &whole.symbols) {
+		const struct symbol *found = symtab__find(&first, symbol->start);
+
+		require(!found || symbol->start - found->start < found->size);
+	}
+	kallsyms_parts__delete(parts);
+}
+
 static void fuzz_kallsyms(const struct fuzz_input *input)
 {
+	read_kallsyms_in_parts(input);
 	read_kallsyms(input, NULL);
 	read_kallsyms(input, "module");
 }

@@ -125,9 +125,12 @@ static u32 add_waiting(struct collector *collector, struct address_slot *recent,
 		.recent = recent, .at = at, .cpumode = entry->cpumode, .is_return = entry->is_return
 	};
 	if (at.dso) {
-		waiting->symtab = dso__symbols(at.dso);
-		if (dso__address_of(at.dso, at.offset - entry->is_return, &waiting->address))
+		const struct symtab *whole = dso__symbols(at.dso);
+
+		if (dso__address_of(at.dso, at.offset - entry->is_return, &waiting->address)) {
+			waiting->symtab = symtab__part_at(whole, waiting->address);
 			waiting->slice = slices__find(&waiting->symtab->slices, waiting->address);
+		}
 		prefetch(waiting->slice);
 	}
 	return (u32)(collector->waiting_addresses.count - 1) | IS_PENDING;

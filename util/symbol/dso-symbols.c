@@ -99,7 +99,8 @@ static void load_symbols(struct dso *dso)
 	if (identity->recorded_count && (dso->problem != DSO_FINE || !dso->symtab.symbols.count))
 		add_recorded_symbols(dso);
 	symtab__finish(&dso->symtab);
-	pr_debug("%s: %zu symbols", identity->path, dso->symtab.symbols.count);
+	pr_debug("%s: %zu symbols%s", identity->path, dso->symtab.symbols.count,
+	         dso->symbol_parts ? " in the first part" : "");
 }
 
 const struct symtab *dso__symbols(struct dso *dso)

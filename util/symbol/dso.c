@@ -2,6 +2,7 @@
 
 #include "util/base/outbuf.h"
 #include "util/base/text.h"
+#include "util/symbol/kallsyms-parts.h"
 #include "util/symbol/locate.h"
 #include "util/sys/kernel.h"
 
@@ -101,6 +102,7 @@ static void destroy_dso(struct dso *dso)
 	elf_file__close(dso->mini_debug);
 	pthread_mutex_destroy(&dso->lock);
 	free(dso->symbol_text);
+	kallsyms_parts__delete(dso->symbol_parts);
 	free(dso);
 }
 

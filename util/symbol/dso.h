@@ -109,8 +109,9 @@ struct dso {
 	bool image_loaded, debug_loaded, dwz_loaded, symbols_loaded;
 	struct elf_file *image, *debug, *dwz, *mini_debug;
 	struct symtab symtab;
-	char *symbol_text; /* kallsyms, which the names point into */
-	u64 bias;          /* from offset to address, for the kernel and modules */
+	char *symbol_text;                   /* kallsyms, which the names point into */
+	struct kallsyms_parts *symbol_parts; /* the rest of it, or NULL */
+	u64 bias;                            /* from offset to address, for the kernel and modules */
 	enum dso_problem problem;
 	const char *naming_advice; /* for generated code of a known runtime */
 

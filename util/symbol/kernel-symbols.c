@@ -5,6 +5,7 @@
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/symbol/cache-lookup.h"
+#include "util/symbol/kallsyms-parts.h"
 #include "util/symbol/kallsyms.h"
 #include "util/sys/kernel.h"
 
@@ -20,6 +21,9 @@ static void forget_symbols(struct dso *dso)
 	dso->symtab.symbols.count = 0;
 	free(dso->symbol_text);
 	dso->symbol_text = NULL;
+	dso->symtab.rest = (struct symtab_rest){ 0 };
+	kallsyms_parts__delete(dso->symbol_parts);
+	dso->symbol_parts = NULL;
 }
 
 /* Takes ownership of `text`, which may be NULL. */
@@ -49,6 +53,24 @@ static bool read_kallsyms(struct dso *dso, const char *path, const char *module)
 	char *text = read_text(dso, path, &size);
 
 	return take_kallsyms(dso, text, size, module);
+}
+
+static bool read_cached_kallsyms(struct dso *dso, const char *path)
+{
+	const char *anchor = dso->identity.anchor_symbol;
+	struct kallsyms_parts *parts = path && anchor ? kallsyms_parts__open(path, anchor, KALLSYMS_PART_SIZE) : NULL;
+	size_t size;
+
+	if (!parts)
+		return read_kallsyms(dso, path, NULL);
+	pr_debug("%s: reading %s in parts", dso->name, path);
+
+	char *text = kallsyms_parts__first_text(parts, &size);
+	const bool has_symbols = take_kallsyms(dso, text, size, NULL);
+
+	dso->symbol_parts = parts;
+	kallsyms_parts__attach(parts, &dso->symtab);
+	return has_symbols;
 }
 
 /* KASLR moves the kernel at each boot. The recording says where one symbol was. */
@@ -97,7 +119,7 @@ static bool read_running_kallsyms(struct dso *dso, bool may_be_of_another_boot)
 	auto_free char *cached = uses_cache ? cache__find(cache, &running, CACHE_PART_KALLSYMS) : NULL;
 	size_t size = 0;
 
-	if (read_kallsyms(dso, cached, NULL))
+	if (read_cached_kallsyms(dso, cached))
 		return true;
 
 	char *text = read_text(dso, RUNNING_KALLSYMS, &size);
@@ -138,7 +160,7 @@ static bool load_kernel(struct dso *dso)
 		           options->kallsyms);
 	if (read_elf(dso) && (anchor_kernel(dso) || options->vmlinux))
 		return true;
-	return (read_kallsyms(dso, cached, NULL) && anchor_kernel(dso)) || read_running_kernel(dso);
+	return (read_cached_kallsyms(dso, cached) && anchor_kernel(dso)) || read_running_kernel(dso);
 }
 
 char *dso__module_name(const struct dso *dso)

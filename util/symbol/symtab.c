@@ -150,6 +150,8 @@ void symtab__free(struct symtab *symtab)
 
 const struct symbol *symtab__find(const struct symtab *symtab, u64 address)
 {
+	symtab = symtab__part_at(symtab, address);
+
 	const struct symbol *symbols = symtab->symbols.items;
 	const u32 *slice = slices__find(&symtab->slices, address);
 

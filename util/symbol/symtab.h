@@ -63,7 +63,21 @@ struct symtab {
 	struct arena names; /* for names that have no other home */
 	bool keep_mangled;
 	struct slices slices;
+
+	/* Optional: the addresses from `start` on have tables of their own, which only a search by address finds. */
+	struct symtab_rest {
+		u64 start;
+		const struct symtab *(*part_at)(void *parts, u64 address);
+		void *parts;
+	} rest;
 };
+
+static inline const struct symtab *symtab__part_at(const struct symtab *symtab, u64 address)
+{
+	const struct symtab_rest *rest = &symtab->rest;
+
+	return unlikely(rest->parts) && address >= rest->start ? rest->part_at(rest->parts, address) : symtab;
+}
 
 /* `raw_name` is not copied. */
 static inline void symtab__add(struct symtab *symtab, u64 start, u64 size, const char *raw_name, u8 binding, u8 flags)
