@@ -85,12 +85,35 @@ static inline void store_digits(char *at, u64 digits, int count)
 	memcpy(at, &text, sizeof(text));
 }
 
+static inline bool fits_in_column(u64 value, int width)
+{
+	static const u32 limits[] = { 0, 10, 100, 1000, 10000, 100000, 1000000, 10000000, EIGHT_DIGITS };
+
+	return width > 0 && width <= 16 && value < limits[MIN(width, 8)];
+}
+
+/* No address here depends on the digits, so the processor need not wait for them. It may write 16 bytes. */
+static inline void store_in_column(char *at, u32 value, int width, char pad)
+{
+	const u64 digits = decimal_digits(value), each_byte = UINT64_C(0x0101010101010101);
+	const u64 leading = BIT(__builtin_ctzll(digits | BIT(56)) & 56) - 1;
+	const u64 text = (digits + '0' * each_byte) ^ ((u8)(pad ^ '0') * each_byte & leading);
+
+	memset(at, pad, 8);
+	memcpy(at + MAX(width - 8, 0), &(u64){ htole64(text >> 8 * MAX(8 - width, 0)) }, sizeof(text));
+}
+
 static inline __attribute__((always_inline)) void put_decimal(struct outbuf *out, u64 value, bool negative, int width,
                                                               char pad)
 {
 	u32 lower[2];
 	int groups = 0;
 
+	if (!negative && fits_in_column(value, width)) {
+		store_in_column(outbuf__reserve(out, 16), (u32)value, width, pad);
+		out->size += (size_t)width;
+		return;
+	}
 	for (; unlikely(value >= EIGHT_DIGITS); value /= EIGHT_DIGITS)
 		lower[groups++] = (u32)(value % EIGHT_DIGITS);
 	if (unlikely(width > PIECE))
