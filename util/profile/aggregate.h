@@ -22,3 +22,11 @@ void aggregate__merge(struct aggregate *into, const struct aggregate *from);
 /* Only the stacks, with their contexts and times. `numbers` keeps, between calls, each location's number in `into`. */
 void aggregate__merge_stacks(struct aggregate *into, const struct aggregate *from, u32_vec *numbers);
 void aggregate__forget_stacks(struct aggregate *aggregate);
+
+static inline void aggregate__add_sample(struct aggregate *aggregate, const struct timed_sample *sample,
+                                         enum timeline_detail detail)
+{
+	weight__add(&aggregate->stacks.nodes.items[sample->node].self, (struct weight){ sample->period, 1 });
+	if (detail)
+		timeline__add(&aggregate->timeline, detail, *sample);
+}

@@ -5,6 +5,8 @@
 #include "util/profile/reshape.h"
 #include "util/sys/id-set.h"
 
+#define CACHED_NODES 8192
+
 struct collector *collector__new(struct profile *profile)
 {
 	struct collector *collector = sparse_alloc(sizeof(*collector));
@@ -90,10 +92,18 @@ void collector__delete(struct collector *collector)
 	sparse_free(collector, sizeof(*collector));
 }
 
+/* While the table is in the cache, putting a step off costs more than taking it. */
+static inline bool may_step_at_once(const struct collector *collector, u32 node, u32 location)
+{
+	return !((node | location) & IS_PENDING) && collector->aggregate.stacks.nodes.count < CACHED_NODES;
+}
+
 static inline u32 descend(struct collector *collector, u32 node, u32 memo)
 {
 	if (!(memo & HAS_INLINES))
-		return pending__step(&collector->pending, node, memo - 1);
+		return may_step_at_once(collector, node, memo - 1)
+		               ? stack_table__child(&collector->aggregate.stacks, node, memo - 1)
+		               : pending__step(&collector->pending, node, memo - 1);
 
 	const u32 *locations = &collector->inline_locations.items[memo & ~HAS_INLINES];
 
@@ -217,6 +227,11 @@ static inline __attribute__((always_inline)) void add_weight(struct collector *c
 {
 	struct pending *pending = &collector->pending;
 
+	if (may_step_at_once(collector, sample.node, location)) {
+		sample.node = stack_table__step(&collector->aggregate.stacks, sample.node, location | LOCATION_HIDDEN);
+		aggregate__add_sample(&collector->aggregate, &sample, collector->profile->options.timeline);
+		return;
+	}
 	if (!(sample.node & IS_PENDING) || pending->steps.items[sample.node ^ IS_PENDING].location != location)
 		sample.node = pending__step(pending, sample.node, location | LOCATION_HIDDEN);
 	vec_push(&pending->samples, sample);

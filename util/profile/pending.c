@@ -13,10 +13,8 @@ static void take_wave(struct pending *pending, struct stack_table *stacks, u32 f
 	}
 	for (u32 at = first; at; at = steps[at - 1].next) {
 		struct pending_step *step = &steps[at - 1];
-		const struct stack_node *parent = &stacks->nodes.items[step->node];
 
-		if (!parent->parent || step->location != (parent->location | LOCATION_HIDDEN))
-			step->node = stack_table__child(stacks, step->node, step->location);
+		step->node = stack_table__step(stacks, step->node, step->location);
 		prefetch(&stacks->nodes.items[step->node]);
 	}
 }
@@ -30,9 +28,7 @@ void pending__apply(struct pending *pending, struct aggregate *aggregate, enum t
 		take_wave(pending, &aggregate->stacks, *first);
 	vec_for_each(sample, &pending->samples) {
 		sample->node = pending__node(pending, sample->node);
-		weight__add(&aggregate->stacks.nodes.items[sample->node].self, (struct weight){ sample->period, 1 });
-		if (detail)
-			timeline__add(&aggregate->timeline, detail, *sample);
+		aggregate__add_sample(aggregate, sample, detail);
 	}
 }
 

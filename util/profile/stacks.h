@@ -82,6 +82,16 @@ static inline u32 stack_table__child(struct stack_table *table, u32 parent, u32 
 	                                              : stack_table__find_or_add(table, parent, location);
 }
 
+/* The same, but a node that is at a hidden location already needs no child for it. */
+static inline u32 stack_table__step(struct stack_table *table, u32 parent, u32 location)
+{
+	const struct stack_node *node = &table->nodes.items[parent];
+
+	return node->parent && location == (node->location | LOCATION_HIDDEN)
+	               ? parent
+	               : stack_table__child(table, parent, location);
+}
+
 /*
  * The same tree laid out in preorder, so that a subtree is a range of nodes and its weight is a difference of two
  * running sums. One extra node ends the array.

@@ -158,11 +158,14 @@ static inline void follow(struct scheduler *scheduler, struct sched_event *event
 	/* The payload's ids are the kernel's own. The sample's belong to the recorder's namespace, and end at exit. */
 	struct sched_task *current = task_on(scheduler, cpu, sched_format__tid(format, format->context_tid, sample));
 
-	if (current->tid == sample->tid)
-		current->pid = sample->pid;
 	event->current = current;
-	if (event->kind != SCHED_EVENT_OTHER)
-		event->task = task_on(scheduler, cpu, sched_format__tid(format, format->task.tid, sample));
+	if (event->kind != SCHED_EVENT_OTHER) {
+		const s32 tid = sched_format__tid(format, format->task.tid, sample);
+
+		event->task = tid == current->tid ? current : task_on(scheduler, cpu, tid);
+	}
+	if (unlikely(current->pid != sample->pid) && current->tid == sample->tid)
+		current->pid = sample->pid;
 	if (unlikely(cpu->current != current || !current->running || current->cpu != event->cpu))
 		infer_switch(scheduler, cpu, event);
 	current->seen_at = event->time;
