@@ -194,7 +194,8 @@ static void prepare_process(void)
 	/* Growing tables are freed and allocated again all the time. Keeping that memory saves faulting it in anew. */
 	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
 	mallopt(M_TRIM_THRESHOLD, 64 * MIB);
-	mallopt(M_TOP_PAD, 1 * MIB);
+	mallopt(M_TOP_PAD, HEAP_STEP);
+	heap__use_huge_pages();
 
 	/* Names are UTF-8 whatever the user's locale, and output must not depend on it. */
 	setlocale(LC_CTYPE, "C.UTF-8");

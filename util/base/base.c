@@ -36,6 +36,14 @@ static void *with_huge_pages(void *memory, size_t size)
 	return memory;
 }
 
+void heap__use_huge_pages(void)
+{
+	/* Too large for any gap, so it lies where the heap goes on. */
+	auto_free void *block = xmalloc(MIB);
+
+	madvise((void *)ALIGN_UP((uintptr_t)block + MIB, HUGE_PAGE_SIZE), HEAP_STEP - HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+}
+
 void *try_malloc(size_t size)
 {
 	return with_huge_pages(malloc(size ? size : 1), size);

@@ -8,6 +8,9 @@
 /* Jobs come in bursts, and a lone helper should not run dry between two of them. */
 #define SEQUENTIAL_JOBS 40
 
+/* Waking a thread costs as much as a tenth of such a job, so the faster side is woken for several at a time. */
+#define JOBS_PER_WAKE_UP 8
+
 /* The serial stage feeds about this many workers; more only cost memory. */
 #define DEFAULT_THREAD_LIMIT 8
 
@@ -30,6 +33,7 @@ struct workers {
 	struct job_slot *slots;
 	size_t capacity;
 	u64 collected, started, submitted;
+	u64 awaited; /* the submitter sleeps until this many have started and one is done */
 	bool stopping, sequential;
 	int wanted_helpers, helper_count;
 	struct helper helpers[];
@@ -51,6 +55,7 @@ static void *helper_main(void *argument)
 	const struct helper *helper = argument;
 	struct workers *workers = helper->workers;
 
+	heap__use_huge_pages();
 	pthread_mutex_lock(&workers->lock);
 	while (!workers->stopping) {
 		if (workers->started == workers->submitted) {
@@ -58,7 +63,8 @@ static void *helper_main(void *argument)
 			continue;
 		}
 		run_next_job(workers, helper->index);
-		pthread_cond_signal(&workers->job_done);
+		if (workers->started >= workers->awaited)
+			pthread_cond_signal(&workers->job_done);
 	}
 	pthread_mutex_unlock(&workers->lock);
 	return NULL;
@@ -146,8 +152,12 @@ void workers__submit(struct workers *workers, void *job)
 {
 	pthread_mutex_lock(&workers->lock);
 	workers->slots[workers->submitted++ % workers->capacity] = (struct job_slot){ .job = job };
+
+	const bool wakes = !workers->sequential || workers->submitted - workers->started >= JOBS_PER_WAKE_UP;
+
 	pthread_mutex_unlock(&workers->lock);
-	pthread_cond_signal(&workers->job_submitted);
+	if (wakes)
+		pthread_cond_signal(&workers->job_submitted);
 	if (workers->helper_count < workers->wanted_helpers)
 		add_helper(workers);
 }
@@ -161,6 +171,10 @@ void *workers__collect(struct workers *workers, bool wait)
 	void *job = NULL;
 
 	pthread_mutex_lock(&workers->lock);
+	if (wait && workers->sequential) {
+		workers->awaited = MIN(workers->collected + JOBS_PER_WAKE_UP, workers->submitted);
+		pthread_cond_signal(&workers->job_submitted);
+	}
 	while (wait && !oldest->done) {
 		if (workers->started < workers->submitted && !(workers->sequential && workers->helper_count))
 			run_next_job(workers, 0);
