@@ -13,7 +13,7 @@
 /* A few lines, among which a part may begin. */
 #define PROBE_SIZE 256
 
-struct part {
+struct kallsyms_part {
 	u64 start;
 	size_t begin, end; /* its text ends with the next part's first line, which gives its last symbol a size */
 	char *text;
@@ -26,7 +26,7 @@ struct kallsyms_parts {
 	size_t size;
 	bool keep_mangled;
 	pthread_mutex_t lock;
-	VEC(struct part) all;
+	VEC(struct kallsyms_part) all;
 };
 
 /* Begins a part at a line whose address is above the last one's, if there is one. False if addresses fall. */
@@ -53,7 +53,8 @@ static bool cut_near(struct kallsyms_parts *parts, size_t offset, struct symtab 
 		const char *end = memchr(name, '\n', (size_t)(last + 1 - name));
 
 		vec_last(&parts->all)->end = (size_t)(end - parts->text);
-		vec_push(&parts->all, (struct part){ symbol->start, (size_t)(line - parts->text), .end = parts->size });
+		vec_push(&parts->all,
+		         (struct kallsyms_part){ symbol->start, (size_t)(line - parts->text), .end = parts->size });
 		break;
 	}
 	return true;
@@ -67,7 +68,7 @@ static bool cut(struct kallsyms_parts *parts, const char *anchor, size_t part_si
 
 	if (!found)
 		return false;
-	vec_push(&parts->all, (struct part){ .end = parts->size });
+	vec_push(&parts->all, (struct kallsyms_part){ .end = parts->size });
 	for (size_t at = (size_t)(found - parts->text) + part_size; at + PROBE_SIZE <= parts->size; at += part_size) {
 		if (!cut_near(parts, at, &seen))
 			return false;
@@ -110,7 +111,7 @@ void kallsyms_parts__delete(struct kallsyms_parts *parts)
 	free(parts);
 }
 
-static char *copy_text(const struct kallsyms_parts *parts, const struct part *part)
+static char *copy_text(const struct kallsyms_parts *parts, const struct kallsyms_part *part)
 {
 	const size_t size = part->end - part->begin;
 	char *text = memcpy(xmalloc(size + 1), parts->text + part->begin, size);
@@ -125,7 +126,7 @@ char *kallsyms_parts__first_text(const struct kallsyms_parts *parts, size_t *siz
 	return copy_text(parts, parts->all.items);
 }
 
-static void load(struct kallsyms_parts *parts, struct part *part)
+static void load(struct kallsyms_parts *parts, struct kallsyms_part *part)
 {
 	pthread_mutex_lock(&parts->lock);
 	if (!part->is_loaded) {
@@ -141,7 +142,7 @@ static void load(struct kallsyms_parts *parts, struct part *part)
 static const struct symtab *part_at(void *context, u64 address)
 {
 	struct kallsyms_parts *parts = context;
-	struct part *part = parts->all.items;
+	struct kallsyms_part *part = parts->all.items;
 
 	for (size_t length = parts->all.count; length > 1; length -= length / 2)
 		part += part[length / 2].start <= address ? length / 2 : 0;
