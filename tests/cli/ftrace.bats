@@ -6,11 +6,6 @@
 load helpers
 load runtimes
 
-require_uprobes() {
-	require_tracefs
-	with_tracefs test -w /sys/kernel/tracing/uprobe_events || skip "needs a kernel with uprobes"
-}
-
 # use SOURCE [FLAG...]: a copy, so that its probes are this test's alone.
 use() {
 	require_uprobes

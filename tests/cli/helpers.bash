@@ -107,6 +107,20 @@ require_tracepoint() {
 	with_tracefs test -d "/sys/kernel/tracing/events/${1/://}" || skip "the kernel has no tracepoint $1"
 }
 
+# lock_tracepoints -s|-x: until the test ends. Tests that add probes share it; one that lists all tracepoints may not.
+lock_tracepoints() {
+	local lock
+	exec {lock}>"$RUN_DIR/tracepoints.lock"
+	flock "$1" "$lock"
+}
+
+require_uprobes() {
+	require_tracefs
+	with_tracefs test -w /sys/kernel/tracing/uprobe_events || skip "needs a kernel with uprobes"
+	[ -n "${USES_PROBES:-}" ] || lock_tracepoints -s
+	USES_PROBES=1
+}
+
 # require_peer 7.2|6.12|6.1
 require_peer() {
 	peer_path "$1" >/dev/null || skip "needs upstream perf $1"

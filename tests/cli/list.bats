@@ -18,6 +18,9 @@ attr_of() {
 
 @test "the software events are upstream's" {
 	require_peer 7.2
+
+	# Upstream goes through the tracepoints for any list, and crashes if they change meanwhile.
+	lock_tracepoints -x
 	peer 7.2 list sw | sed -n '/^software:/,/^$/s/^  \([a-z]\)/\1/p' | sort >theirs
 	perf list sw | sed -n 's/ *\[Software event\].*//p' | sed 's/^ *//; s/ OR /\n/g' | sort >ours
 	assert_same_file ours theirs
@@ -27,6 +30,7 @@ attr_of() {
 	require_arch x86_64
 	! compgen -G '/sys/bus/event_source/devices/cpu*' >/dev/null || skip "needs a machine without hardware counters"
 	require_peer 7.2
+	lock_tracepoints -x
 	assert_equal "$(perf list hw cache)" "$(peer 7.2 list hw cache)"
 	run perf list
 	refute_output_matches 'Hardware (cache )?event|Vendor event|Raw hardware'
@@ -46,6 +50,7 @@ attr_of() {
 
 @test "tracepoints are those of tracefs, and globs and words select among all kinds" {
 	require_tracepoint sched:sched_switch
+	lock_tracepoints -x
 	with_tracefs sh -c 'cd /sys/kernel/tracing/events && ls -d */*/id' | sed 's|/id$||; s|/|:|' | LC_ALL=C sort >expected
 	with_tracefs perf list tracepoint | awk '{ print $1 }' >listed
 	assert_same_file listed expected

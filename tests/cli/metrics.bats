@@ -166,6 +166,7 @@ l2_cache_miss_ratio=25.0 l2_cache_mpki=5.00 ll_cache_read_miss_ratio=20.0 ll_cac
 	require_peer 7.2
 	require_arch x86_64
 	MOCK_COUNTS='400=9e7 3c=8e6 8000=3e7 8100=1e7 8200=2e7 8300=3e7'
+	lock_tracepoints -x
 	on_machine $MACHINE peer 7.2 list -j pmu metric | oracle folder theirs.d
 	perf config metrics.dir="$PWD/theirs.d"
 	assert_equal "$(mocked list -v metric | grep -E 'Correct the definition|has no value')" ''

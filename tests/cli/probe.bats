@@ -31,12 +31,6 @@ remove_own_probes() {
 	done
 }
 
-require_uprobes() {
-	require_tracefs
-	with_tracefs test -w /sys/kernel/tracing/uprobe_events || skip "needs a kernel with uprobes"
-	USES_PROBES=1
-}
-
 probe() {
 	with_tracefs perf probe "$@"
 }

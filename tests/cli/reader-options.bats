@@ -80,8 +80,7 @@ callers() {
 }
 
 @test "--weight takes a probe's argument, and scales for hits that were not sampled" {
-	require_tracefs
-	with_tracefs test -w /sys/kernel/tracing/uprobe_events || skip "needs a kernel with uprobes"
+	require_uprobes
 	cp "$(program known-writes.c -O2)" app
 	GROUP=test_$(tr -d - </proc/sys/kernel/random/uuid | cut -c 1-12)
 	with_tracefs perf probe -q -x ./app "$GROUP:put=put count raw=count:x64"
