@@ -48,7 +48,7 @@ check_version() {
 	assert_equal "$(perf script -F ip,sym,srcline | grep -A 3 ' Planted.culprit$' | grep -A 1 ' Planted.work$' | grep java: | sort -u)" \
 		"  Planted.java:$(line_of "$SOURCE" 'the calling line')"
 
-	perf record -q -g "${JAVA[@]}" -Xint Planted 0.3 shares
+	perf record -q -g "${JAVA[@]}" -Xint Planted 0.6 shares
 	fold
 	assert_share "$MAIN;Planted\.shares;Planted\.heavy;Planted\.spin" ';Planted\.(heavy|light)' 58 75
 	assert_share ';Planted\.work;Planted\.culprit' ';Planted\.work' 20 95

@@ -27,7 +27,7 @@ public class Planted {
 	static long work(long x) {
 		for (int i = 0; i < 5000; i++) {
 			// Compilers drop this. It gives the interpreter time here, however slowly the CPU divides.
-			long unused = x + i + x + i + x + i + x + i + x + i;
+			long unused = x + i + x + i + x + i + x + i;
 			x = culprit(x); // the calling line
 		}
 		return x;
