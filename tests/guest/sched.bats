@@ -23,8 +23,10 @@ workload_without_delays() {
 	grep -E '^ +time |tid/pid|---|napper|p[io]ng|hopper|spinner' | cut -c 1-66,78-
 }
 
+# Upstream orders tasks by the lowest byte of their ids.
 tasks_and_totals() {
-	grep -E 'summary|comm|count|---|Terminated|napper|p[io]ng|hopper|spinner|CPU|Total (number|sched)'
+	grep -E 'summary|comm|count|---|Terminated|napper|p[io]ng|hopper|spinner|CPU|Total (number|sched)' |
+		awk '$1 ~ /\[[0-9]+\]$/ { print | "sort"; next } { close("sort"); print; fflush() }'
 }
 
 # 7.2's map has no room for a CPU until that has switched.
