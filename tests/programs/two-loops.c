@@ -5,13 +5,14 @@
 
 static volatile unsigned long sink;
 
-static __attribute__((noinline)) void light_loop(void)
+/* Both are aligned, because a loop that crosses a cache line may run at half the speed. */
+static __attribute__((noinline, aligned(64))) void light_loop(void)
 {
 	for (int i = 0; i < 100003; i++)
 		sink++;
 }
 
-static __attribute__((noinline)) void heavy_loop(void)
+static __attribute__((noinline, aligned(64))) void heavy_loop(void)
 {
 	for (int i = 0; i < 3 * 100003; i++)
 		sink++;
