@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -61,6 +62,16 @@ char *read_file(const char *path, size_t *size)
 	auto_close const int fd = open_regular(path);
 
 	return fd < 0 ? NULL : read_fd(fd, size);
+}
+
+char *map_file(const char *path, size_t *size)
+{
+	auto_close const int fd = open_regular(path);
+	const off_t end = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
+	char *bytes = end < 0 ? MAP_FAILED : mmap(NULL, (size_t)end, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	*size = (size_t)end;
+	return bytes == MAP_FAILED ? NULL : bytes;
 }
 
 PRINTF(2, 0) static char *read_formatted_path(size_t *size, const char *path_format, va_list args)

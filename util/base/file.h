@@ -14,6 +14,9 @@ char *read_fd(int fd, size_t *size);
 char *read_file(const char *path, size_t *size);
 char *read_filef(size_t *size, const char *path_format, ...) PRINTF(2, 3);
 
+/* Maps a regular file that is not empty, for reading and without a NUL. The caller unmaps it. */
+char *map_file(const char *path, size_t *size);
+
 /* The first line of a small file such as those of procfs and sysfs, trimmed. */
 char *read_linef(const char *path_format, ...) PRINTF(1, 2);
 

@@ -45,16 +45,15 @@ static char *find_part(const char *directory, const struct build_id *id, const c
 
 static bool is_whole_kallsyms(const char *path)
 {
-	auto_close const int fd = open_regular(path);
-	const off_t size = lseek(fd, 0, SEEK_END);
-	char *text = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+	size_t size;
+	char *text = map_file(path, &size);
 
-	if (text == MAP_FAILED)
+	if (!text)
 		return false;
 
-	const bool is_whole = kallsyms__is_whole(text, (size_t)size);
+	const bool is_whole = kallsyms__is_whole(text, size);
 
-	munmap(text, (size_t)size);
+	munmap(text, size);
 	return is_whole;
 }
 

@@ -79,17 +79,16 @@ static bool cut(struct kallsyms_parts *parts, const char *anchor, size_t part_si
 
 struct kallsyms_parts *kallsyms_parts__open(const char *path, const char *anchor, size_t part_size)
 {
-	auto_close const int fd = open_regular(path);
-	const off_t size = lseek(fd, 0, SEEK_END);
-	char *text = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+	size_t size;
+	char *text = map_file(path, &size);
 
-	if (text == MAP_FAILED)
+	if (!text)
 		return NULL;
 
 	struct kallsyms_parts *parts = xcalloc(1, sizeof(*parts));
 
 	parts->text = text;
-	parts->size = (size_t)size;
+	parts->size = size;
 	pthread_mutex_init(&parts->lock, NULL);
 	if (cut(parts, anchor, part_size))
 		return parts;
