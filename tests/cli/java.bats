@@ -64,6 +64,22 @@ check_version() {
 @test "HotSpot 21: compiled, inlined, interpreted and unloaded methods" { check_version 21; }
 @test "HotSpot 25: compiled, inlined, interpreted and unloaded methods" { check_version 25; }
 
+@test "a VM compiles nothing before a late recorder has asked for its inlined methods" {
+	for version in debian 25; do
+		require_java $version
+
+		# The launcher waits for its arguments before it loads the VM.
+		mkfifo "arguments-$version"
+		background perf record -q -g "${JAVA[@]}" "@arguments-$version"
+		{ kill -STOP "$PID" && echo Planted 1 shares; } >"arguments-$version"
+		sleep 0.5
+		kill -CONT "$PID"
+		wait "$PID"
+		fold --frames language
+		assert_share ';Planted\.work;Planted\.culprit ' ';Planted\.(heavy|light);' 75 100
+	done
+}
+
 @test "a recorder that misses the whole life of a class does not give it another's name" {
 	for version in debian 25; do
 		require_java $version

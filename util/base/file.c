@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "util/base/outbuf.h"
 #include "util/base/text.h"
@@ -195,4 +196,13 @@ char *find_program(const char *name)
 		free(path);
 	}
 	return NULL;
+}
+
+bool grants_privileges(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+	                                ((status.st_mode & S_ISGID) && status.st_gid != getgid()) ||
+	                                (getuid() && getxattr(path, "security.capability", NULL, 0) > 0));
 }

@@ -40,3 +40,6 @@ bool paths_name_one_file(const char *a, const char *b);
 
 /* As execvp() finds it, or NULL. The caller frees it. */
 char *find_program(const char *name);
+
+/* Whether running it would give us another user or group, or capabilities. */
+bool grants_privileges(const char *path);

@@ -55,30 +55,21 @@ static bool exports(const struct elf_file *file, const char *name)
 	return symtab__find_by_name(&symtab, name);
 }
 
-static bool mentions(const struct elf_file *file, const char *name)
-{
-	const struct cursor names = elf_file__section_bytes(file, ".dynstr");
-
-	return cursor__left(&names) && memmem(names.at, cursor__left(&names), name, strlen(name) + 1);
-}
-
 static const char *find_obstacle(const struct elf_file *file)
 {
-	struct stat status;
-
 	if (elf_file__section(file, ".go.buildinfo", NULL) && !has_loader(file))
 		return "it is a static Go program, which has a heap of its own. Use Go's runtime/pprof";
-	if (!has_loader(file) && !mentions(file, "_rtld_global"))
+	if (!has_loader(file) && !elf_file__mentions(file, "_rtld_global"))
 		return "it is linked statically. Link it dynamically, or see what touches new memory with -e "
 		       "page-faults -g";
 	if (file->header.e_ident[EI_CLASS] != ELFCLASS64)
 		return "it is a 32-bit program. Build it for 64 bits";
-	if (!stat(file->path, &status) && (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
-	                                   ((status.st_mode & S_ISGID) && status.st_gid != getgid())))
-		return "it is setuid or setgid. Run a plain copy";
-	if (mentions(file, "__asan_init") || mentions(file, "__tsan_init") || mentions(file, "__msan_init"))
+	if (grants_privileges(file->path))
+		return "it is setuid or setgid, or has capabilities. Run a plain copy";
+	if (elf_file__mentions(file, "__asan_init") || elf_file__mentions(file, "__tsan_init") ||
+	    elf_file__mentions(file, "__msan_init"))
 		return "a sanitizer has taken over its allocator. Build it without -fsanitize";
-	if (mentions(file, "malloc") && exports(file, "malloc"))
+	if (elf_file__mentions(file, "malloc") && exports(file, "malloc"))
 		return "it has an allocator built in. Link that as a shared library, or use the C library's";
 	return NULL;
 }

@@ -17,7 +17,7 @@
 struct ptracer {
 	pid_t pid;
 	const int_vec *wanted; /* only until they are seized */
-	bool follows_new_threads;
+	enum ptracer_follows follows;
 	const struct ptracer_calls *calls;
 	void *context;
 
@@ -47,7 +47,8 @@ static void end_threads(struct ptracer *self, pid_t only)
 /* A thread may begin meanwhile. And the tracer of the process's last program may not have let go yet. */
 static void seize(struct ptracer *self)
 {
-	const uintptr_t options = PTRACE_O_TRACEEXEC | (self->follows_new_threads ? PTRACE_O_TRACECLONE : 0) |
+	const uintptr_t options = (self->follows & FOLLOW_EXECS ? 0 : PTRACE_O_TRACEEXEC) |
+	                          (self->follows & FOLLOW_NEW_THREADS ? PTRACE_O_TRACECLONE : 0) |
 	                          (self->calls->exiting ? PTRACE_O_TRACEEXIT : 0);
 	bool goes_on = true;
 
@@ -155,16 +156,12 @@ static void *run(void *argument)
 	return NULL;
 }
 
-struct ptracer *ptracer__new(pid_t pid, const int_vec *tids, bool follows_new_threads,
+struct ptracer *ptracer__new(pid_t pid, const int_vec *tids, enum ptracer_follows follows,
                              const struct ptracer_calls *calls, void *context)
 {
 	struct ptracer *self = xmalloc(sizeof(*self));
 
-	*self = (struct ptracer){ .pid = pid,
-		                  .wanted = tids,
-		                  .follows_new_threads = follows_new_threads,
-		                  .calls = calls,
-		                  .context = context };
+	*self = (struct ptracer){ .pid = pid, .wanted = tids, .follows = follows, .calls = calls, .context = context };
 	sem_init(&self->seized, 0, 0);
 	sigaction(WAKING_SIGNAL, &(struct sigaction){ .sa_handler = ignore_signal }, NULL);
 

@@ -20,7 +20,12 @@ struct ptracer_calls {
 	void (*exiting)(void *context);
 };
 
-/* With `tids` NULL, it takes all threads. It stops at an exec. Fails with errno set. */
-struct ptracer *ptracer__new(pid_t pid, const int_vec *tids, bool follows_new_threads,
+enum ptracer_follows {
+	FOLLOW_NEW_THREADS = 1,
+	FOLLOW_EXECS = 2, /* otherwise it stops at one */
+};
+
+/* With `tids` NULL, it takes all threads. Fails with errno set. */
+struct ptracer *ptracer__new(pid_t pid, const int_vec *tids, enum ptracer_follows follows,
                              const struct ptracer_calls *calls, void *context);
 void ptracer__delete(struct ptracer *self);

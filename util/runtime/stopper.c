@@ -299,8 +299,9 @@ bool stopper__seize(struct stopper *self, int signal)
 	static const struct ptracer_calls calls = { thread_began, thread_ended, takes_signal, NULL };
 
 	self->signal = signal;
-	self->ptracer = ptracer__new(self->pid, self->listed.count ? &self->listed : NULL,
-	                             evlist__at(self->host->evlist, 0)->attr.inherit, &calls, self);
+	self->ptracer =
+		ptracer__new(self->pid, self->listed.count ? &self->listed : NULL,
+	                     evlist__at(self->host->evlist, 0)->attr.inherit ? FOLLOW_NEW_THREADS : 0, &calls, self);
 	return self->ptracer;
 }
 

@@ -91,6 +91,9 @@ bool elf_file__read_symbols(const struct elf_file *file, bool dynamic, struct sy
 /* One that the file defines, without reading them all. Only a small .symtab is searched. */
 bool elf_file__find_symbol(const struct elf_file *file, const char *name, GElf_Sym *symbol);
 
+/* Whether it exports or imports a symbol whose name ends so. */
+bool elf_file__mentions(const struct elf_file *file, const char *name);
+
 #define SECTION_NOT_LOADED UINT64_MAX
 
 /* Appends where each section lies among the addresses of those symbols, by its index. */

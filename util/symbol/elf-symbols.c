@@ -130,6 +130,13 @@ bool elf_file__find_symbol(const struct elf_file *file, const char *name, GElf_S
 	return find_in_table(file, SHT_DYNSYM, name, symbol) || find_in_table(file, SHT_SYMTAB, name, symbol);
 }
 
+bool elf_file__mentions(const struct elf_file *file, const char *name)
+{
+	const struct cursor names = elf_file__section_bytes(file, ".dynstr");
+
+	return cursor__left(&names) && memmem(names.at, cursor__left(&names), name, strlen(name) + 1);
+}
+
 bool elf_file__read_symbols(const struct elf_file *file, bool dynamic, struct symtab *symtab)
 {
 	GElf_Shdr header;

@@ -5,13 +5,14 @@
 #include "util/runtime/ptracer.h"
 #include "util/sys/procfs.h"
 
-#define LONGEST_HOLD_NS (5 * NSEC_PER_SEC)
 #define LONGEST_LOAD_NS (2 * NSEC_PER_SEC)
 
 struct hotspot {
 	struct runtime_host *host;
 	struct runtime_table table;
 	VEC(struct java_process *) loading;
+	struct held_launch *launch;
+	struct java_process *launched; /* the process of that, which can have no second tracer */
 
 	pthread_mutex_t lock;
 	pthread_cond_t has_passed;
@@ -35,6 +36,7 @@ static void *start(struct runtime_host *host, struct runtime_table table, UNUSED
 
 	hotspot->host = host;
 	hotspot->table = table;
+	hotspot->launch = held_launch__new(host);
 	pthread_mutex_init(&hotspot->lock, NULL);
 	pthread_cond_init(&hotspot->has_passed, NULL);
 	return hotspot;
@@ -44,6 +46,7 @@ static void stop(void *state)
 {
 	struct hotspot *hotspot = state;
 
+	held_launch__delete(hotspot->launch);
 	vec_free(&hotspot->loading);
 	pthread_cond_destroy(&hotspot->has_passed);
 	pthread_mutex_destroy(&hotspot->lock);
@@ -77,10 +80,20 @@ static void set_tracing(void *data, bool is_on)
 	pthread_mutex_unlock(&hotspot->lock);
 	pthread_cond_broadcast(&hotspot->has_passed);
 	ptracer__delete(process->ptracer);
-	process->ptracer =
-		is_on && kind != TARGET_CPUS && kind != TARGET_USER
-			? ptracer__new(process->pid, &(int_vec){ &process->pid, 1, 1 }, false, &calls, process)
-			: NULL;
+	process->ptracer = is_on && process != hotspot->launched && kind != TARGET_CPUS && kind != TARGET_USER
+	                           ? ptracer__new(process->pid, &(int_vec){ &process->pid, 1, 1 }, 0, &calls, process)
+	                           : NULL;
+}
+
+static void end_launch(struct hotspot *hotspot)
+{
+	struct java_process *process = hotspot->launched;
+
+	held_launch__delete(hotspot->launch);
+	hotspot->launch = NULL;
+	hotspot->launched = NULL;
+	if (process)
+		set_tracing(process, true);
 }
 
 static void *attach(void *state, pid_t pid, const struct runtime_binary *binary)
@@ -113,6 +126,8 @@ static void *attach(void *state, pid_t pid, const struct runtime_binary *binary)
 	process->path = xstrdup(binary->path);
 	process->attached_at = monotonic_ns();
 	process->pid = pid;
+	if (held_launch__is_of(hotspot->launch, pid))
+		hotspot->launched = process;
 	set_tracing(process, true);
 	if (host->target->kind == TARGET_COMMAND) {
 		vec_push(&hotspot->loading, process);
@@ -125,6 +140,8 @@ static void leave(void *data)
 {
 	struct java_process *process = data;
 
+	if (process == process->hotspot->launched)
+		process->hotspot->launched = NULL;
 	set_tracing(process, false);
 	vec_keep_if(each, &process->hotspot->loading, *each != process);
 }
@@ -147,8 +164,12 @@ static bool ask_for_all_places(struct java_process *process)
 	struct error err;
 
 	hold_lock(&jvm->lock);
-	return ((jvm->is_ready || !jvm__read_layout(jvm, &err)) && jvm__set_option(jvm, "DebugNonSafepoints")) ||
-	       monotonic_ns() - process->attached_at > LONGEST_LOAD_NS;
+	if ((jvm->is_ready || !jvm__read_layout(jvm, &err)) && jvm__set_option(jvm, "DebugNonSafepoints")) {
+		if (process == process->hotspot->launched)
+			end_launch(process->hotspot);
+		return true;
+	}
+	return monotonic_ns() - process->attached_at > LONGEST_LOAD_NS;
 }
 
 static void poll_loading(void *state, UNUSED u64 until, UNUSED struct outbuf *samples)
@@ -160,6 +181,9 @@ static void passed(void *state, u64 time)
 {
 	struct hotspot *hotspot = state;
 
+	/* Its VM is none that can be read. */
+	if (held_launch__began_before(hotspot->launch, time))
+		end_launch(hotspot);
 	hold_lock(&hotspot->lock);
 	hotspot->passed = time;
 	pthread_cond_broadcast(&hotspot->has_passed);

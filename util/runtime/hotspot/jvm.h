@@ -151,6 +151,7 @@ struct code_site {
 
 #define UNKNOWN_METHOD "unknown Java method"
 #define MOST_CODE_HEAPS 8
+#define LONGEST_HOLD_NS (5 * NSEC_PER_SEC)
 
 struct jvm {
 	struct runtime_host *host;
@@ -198,6 +199,12 @@ bool jvm__read_code_cache(struct jvm *jvm);
 
 /* Sets a boolean option, unless the user did. */
 bool jvm__set_option(struct jvm *jvm, const char *name);
+
+/* launch.c. NULL unless the command, which has yet to start, is a JDK's launcher. The others take NULL too. */
+struct held_launch *held_launch__new(struct runtime_host *host);
+bool held_launch__is_of(const struct held_launch *self, pid_t pid);
+bool held_launch__began_before(const struct held_launch *self, u64 time);
+void held_launch__delete(struct held_launch *self);
 
 /* sighting.c */
 void *jvm__keep(struct jvm *jvm, size_t size);
