@@ -5,6 +5,7 @@
 #include "util/runtime/ptracer.h"
 #include "util/sys/procfs.h"
 
+#define USUAL_LOAD_NS (20 * NSEC_PER_MSEC)
 #define LONGEST_LOAD_NS (2 * NSEC_PER_SEC)
 
 struct hotspot {
@@ -172,9 +173,20 @@ static bool ask_for_all_places(struct java_process *process)
 	return monotonic_ns() - process->attached_at > LONGEST_LOAD_NS;
 }
 
+/* It waits for the loader, since the next chance comes only after the first samples have made us read the library. */
+static bool ask_once_loaded(struct java_process *process)
+{
+	while (!ask_for_all_places(process)) {
+		if (monotonic_ns() - process->attached_at > USUAL_LOAD_NS)
+			return false;
+		usleep(500);
+	}
+	return true;
+}
+
 static void poll_loading(void *state, UNUSED u64 until, UNUSED struct outbuf *samples)
 {
-	vec_keep_if(process, &((struct hotspot *)state)->loading, !ask_for_all_places(*process));
+	vec_keep_if(process, &((struct hotspot *)state)->loading, !ask_once_loaded(*process));
 }
 
 static void passed(void *state, u64 time)
