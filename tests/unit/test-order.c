@@ -106,6 +106,35 @@ TEST(records_in_no_order_at_all_are_sorted)
 	vec_free(&sorted);
 }
 
+static bool lack_place_7(UNUSED void *context, const struct queued_record *records, size_t count)
+{
+	while (count && records[count - 1].pid != 7)
+		count--;
+	return !count;
+}
+
+TEST(runs_go_unmerged_only_if_all_their_due_records_commute)
+{
+	struct order_queue queue = { 0 };
+	record_vec sorted = { 0 }, delivered = { 0 };
+	const s32 expected[] = { 0, 1, 2, 4, 5, 6 };
+
+	for (s32 place = 0; place < 8; place++)
+		add_both(&queue, &sorted, (u64)place % 4 * 10 + (u64)place / 4, place);
+	assert_false(order_queue__flush_unmerged(&queue, 31, lack_place_7, collect, &delivered));
+	assert_int_equal(delivered.count, 0);
+	assert_true(order_queue__flush_unmerged(&queue, 21, lack_place_7, collect, &delivered));
+	assert_int_equal(delivered.count, ARRAY_SIZE(expected));
+	for (size_t i = 0; i < delivered.count; i++)
+		assert_int_equal(delivered.items[i].pid, expected[i]);
+	assert_int_equal(queue.flushed_time, 21);
+	vec_keep_if(record, &sorted, record->time > 21);
+	flush_both(&queue, &sorted, UINT64_MAX);
+	order_queue__free(&queue);
+	vec_free(&delivered);
+	vec_free(&sorted);
+}
+
 TEST(the_median_releases_about_half)
 {
 	struct order_queue queue = { 0 };
@@ -126,6 +155,7 @@ int main(void)
 		cmocka_unit_test(rings_are_merged_as_a_stable_sort_would),
 		cmocka_unit_test(so_are_those_of_256_cpus),
 		cmocka_unit_test(records_in_no_order_at_all_are_sorted),
+		cmocka_unit_test(runs_go_unmerged_only_if_all_their_due_records_commute),
 		cmocka_unit_test(the_median_releases_about_half),
 	};
 

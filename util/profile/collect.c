@@ -130,6 +130,7 @@ int profile__add_session(struct profile *profile, struct session *session, u32 i
 		                           .sample = profile__add_sample,
 		                           .record = profile->options.thread_counts ? add_thread_count : NULL,
 		                           .commutative = true,
+		                           .sorts_by_position = profile->options.timeline,
 		                           .progress = &progress };
 
 	if (profile__attach(profile, session, input, err))

@@ -178,6 +178,26 @@ static inline bool is_usual(const struct pipeline *pipeline, const struct evsel 
 	       !(attr__flags(&evsel->attr) & ATTR_FLAG_DEFER_CALLCHAIN);
 }
 
+bool records_commute(void *context, const struct queued_record *records, size_t count)
+{
+	const struct session *session = context;
+
+	for (const struct queued_record *queued = records; queued < records + count; queued++) {
+		if (queued->type != PERF_RECORD_SAMPLE)
+			return false;
+		if (queued > records && queued->tid == queued[-1].tid && queued->pid == queued[-1].pid &&
+		    queued->evsel == queued[-1].evsel)
+			continue;
+
+		const struct thread *thread = machine__recent_thread(&session->machine, queued->pid, queued->tid);
+
+		if (!thread || !is_usual(session->pipeline, queued->evsel) || thread->process->leaving_old_program ||
+		    (!thread->running && thread__may_run(thread)))
+			return false;
+	}
+	return true;
+}
+
 /*
  * Does what deliver_sample() does for as long as samples change nothing: their thread is known to run, its view is
  * current, and the batch has their chunk and room for one more. Returns how many that were.

@@ -15,10 +15,14 @@
 
 static void flush_queue(struct session *session, u64 limit, const char *reason)
 {
-	struct order_queue *queue = &session->pipeline->queue;
+	struct pipeline *pipeline = session->pipeline;
+	struct order_queue *queue = &pipeline->queue;
 	const size_t before = queue->waiting;
+	const bool needs_order = !pipeline->consumer.commutative || pipeline->consumer.sorts_by_position ||
+	                         pipeline->deliver != deliver_records;
 
-	order_queue__flush(queue, limit, session->pipeline->deliver, session);
+	if (needs_order || !order_queue__flush_unmerged(queue, limit, records_commute, deliver_records, session))
+		order_queue__flush(queue, limit, pipeline->deliver, session);
 	if (log_level.ordered_events)
 		fprintf(stderr,
 		        "ordered events: %s flush up to %" PRIu64 ": %zu delivered, %zu kept (%" PRIu64 " bytes)\n",

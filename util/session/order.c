@@ -114,6 +114,54 @@ static void drop_delivered(struct order_queue *queue)
 	queue->runs.count = kept_runs;
 }
 
+/* A short round often follows a long one, and is not worth moving all of that. */
+static void drop_many_delivered(struct order_queue *queue)
+{
+	if (queue->records.count - queue->waiting > queue->waiting / 8)
+		drop_delivered(queue);
+}
+
+static size_t count_due(const struct order_queue *queue, const struct run *run, u64 limit)
+{
+	size_t low = run->next;
+
+	for (size_t high = run->end; low < high;) {
+		const size_t middle = (low + high) / 2;
+
+		if (queue->records.items[middle].time <= limit)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low - run->next;
+}
+
+bool order_queue__flush_unmerged(struct order_queue *queue, u64 limit, order_check_fn *commute,
+                                 order_deliver_fn *deliver, void *context)
+{
+	vec_for_each(run, &queue->runs) {
+		if (!commute(context, queue->records.items + run->next, count_due(queue, run, limit)))
+			return false;
+	}
+	vec_for_each(run, &queue->runs) {
+		const struct queued_record *records = queue->records.items + run->next;
+		const size_t count = count_due(queue, run, limit);
+		u64 bytes = 0;
+
+		if (!count)
+			continue;
+		for (size_t i = 0; i < count; i++)
+			bytes += records[i].size;
+		run->next += count;
+		queue->waiting -= count;
+		queue->bytes -= bytes;
+		queue->flushed_time = MAX(queue->flushed_time, records[count - 1].time);
+		deliver(context, records, count);
+	}
+	drop_many_delivered(queue);
+	return true;
+}
+
 void order_queue__flush(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
 {
 	queue->heap.count = 0;
@@ -131,10 +179,7 @@ void order_queue__flush(struct order_queue *queue, u64 limit, order_deliver_fn *
 		sort_runs(queue, limit, deliver, context);
 	else
 		merge_runs(queue, limit, deliver, context);
-
-	/* A short round often follows a long one, and is not worth moving all of that. */
-	if (queue->records.count - queue->waiting > queue->waiting / 8)
-		drop_delivered(queue);
+	drop_many_delivered(queue);
 }
 
 u64 order_queue__median_time(struct order_queue *queue)

@@ -91,6 +91,15 @@ typedef void order_deliver_fn(void *context, const struct queued_record *records
 /* Delivers every record up to and including `limit`, several at a call. */
 void order_queue__flush(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context);
 
+typedef bool order_check_fn(void *context, const struct queued_record *records, size_t count);
+
+/*
+ * The same a run after the other, which spares the merge and keeps the samples of a CPU together. Returns false, and
+ * delivers nothing, unless `commute` holds for all of them.
+ */
+bool order_queue__flush_unmerged(struct order_queue *queue, u64 limit, order_check_fn *commute,
+                                 order_deliver_fn *deliver, void *context);
+
 /* The time that half of the queued records do not exceed. The queue must not be empty. */
 u64 order_queue__median_time(struct order_queue *queue);
 void order_queue__free(struct order_queue *queue);

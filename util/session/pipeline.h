@@ -137,6 +137,9 @@ void deliver_held_samples(void *session, const struct queued_record *samples, si
 /* The same, for a session with switch events. */
 void deliver_switched_records(void *session, const struct queued_record *records, size_t count);
 
+/* Whether they are all samples that change nothing in the machine. */
+bool records_commute(void *session, const struct queued_record *records, size_t count);
+
 /* Puts a stage before pipeline.deliver, if the recording is one of the heap. */
 void open_blocks__start(struct session *session);
 

@@ -78,6 +78,7 @@ struct consumer {
 
 	/* It only sums samples up, so they may reach it in any order. */
 	bool commutative;
+	bool sorts_by_position; /* but it restores their order later */
 
 	/* Optional: gets the workers' text instead of stdout, a batch at a time and in order, on the feeding thread. */
 	int (*take_text)(void *context, struct outbuf *text, struct error *err);
