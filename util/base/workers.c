@@ -6,7 +6,7 @@
 #define JOBS_PER_THREAD 4
 
 /* Jobs come in bursts, and a lone helper should not run dry between two of them. */
-#define SEQUENTIAL_JOBS 40
+#define SEQUENTIAL_JOBS 64
 
 /* Waking a thread costs as much as a tenth of such a job, so the faster side is woken for several at a time. */
 #define JOBS_PER_WAKE_UP 8
