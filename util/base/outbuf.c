@@ -66,15 +66,32 @@ void outbuf__put_hex(struct outbuf *out, u64 value, int width, char pad)
 #define PIECE 32
 #define EIGHT_DIGITS 100000000
 
-/* The values of eight decimal digits, the most significant in the lowest byte. */
+/* clang-format off */
+#define TEN(n) 0x00##n, 0x01##n, 0x02##n, 0x03##n, 0x04##n, 0x05##n, 0x06##n, 0x07##n, 0x08##n, 0x09##n
+#define HUNDRED(n) TEN(00##n), TEN(01##n), TEN(02##n), TEN(03##n), TEN(04##n), \
+                   TEN(05##n), TEN(06##n), TEN(07##n), TEN(08##n), TEN(09##n)
+
+static const u32 three_digits[1000] = { HUNDRED(00), HUNDRED(01), HUNDRED(02), HUNDRED(03), HUNDRED(04),
+                                        HUNDRED(05), HUNDRED(06), HUNDRED(07), HUNDRED(08), HUNDRED(09) };
+/* clang-format on */
+
+static const u32 powers_of_ten[] = { 0, 10, 100, 1000, 10000, 100000, 1000000, 10000000, EIGHT_DIGITS };
+
+/* The values of eight decimal digits, the most significant in the lowest byte. No group waits for another. */
 static inline u64 decimal_digits(u32 value)
 {
-	const u64 fours = value / 10000 | (u64)(value % 10000) << 32;
-	const u64 hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
-	const u64 pairs = hundreds | (fours - 100 * hundreds) << 16;
-	const u64 tens = (pairs * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+	const u32 thousands = value / 1000, millions = value / 1000000;
 
-	return tens | (pairs - 10 * tens) << 8;
+	return three_digits[millions] >> 8 | (u64)three_digits[thousands - 1000 * millions] << 16 |
+	       (u64)three_digits[value - 1000 * thousands] << 40;
+}
+
+/* Of those eight, without waiting for them. 1233 / 4096 is the decimal logarithm of two. */
+static inline int count_digits(u32 value)
+{
+	const int estimate = (32 - __builtin_clz(value | 1)) * 1233 >> 12;
+
+	return estimate + (value >= powers_of_ten[estimate]);
 }
 
 /* Writes eight bytes, of which the last `count` digits come first. */
@@ -87,9 +104,7 @@ static inline void store_digits(char *at, u64 digits, int count)
 
 static inline bool fits_in_column(u64 value, int width)
 {
-	static const u32 limits[] = { 0, 10, 100, 1000, 10000, 100000, 1000000, 10000000, EIGHT_DIGITS };
-
-	return width > 0 && width <= 16 && value < limits[MIN(width, 8)];
+	return width > 0 && width <= 16 && value < powers_of_ten[MIN(width, 8)];
 }
 
 /* No address here depends on the digits, so the processor need not wait for them. It may write 16 bytes. */
@@ -120,7 +135,7 @@ static inline __attribute__((always_inline)) void put_decimal(struct outbuf *out
 		outbuf__fill(out, pad, width - PIECE);
 
 	const u64 leading = decimal_digits((u32)value);
-	const int count = 8 - __builtin_ctzll(leading | BIT(56)) / 8, digits = count + 8 * groups;
+	const int count = count_digits((u32)value), digits = count + 8 * groups;
 	const int length = MAX(digits + negative, MIN(width, PIECE));
 	char *at = (char *)memset(outbuf__reserve(out, PIECE + 8), pad, PIECE) + length - digits;
 

@@ -11,7 +11,7 @@
 #include "util/symbol/relocate.h"
 
 /* Less compressed data than this is unpacked sooner than a thread is worth starting. */
-#define WORTH_A_THREAD (512 * KIB)
+#define WORTH_A_THREAD (64 * KIB)
 
 static const char *const section_names[SECTION_COUNT] = {
 	[SECTION_INFO] = ".debug_info",         [SECTION_ABBREV] = ".debug_abbrev",

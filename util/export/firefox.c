@@ -12,6 +12,7 @@
 #define NO_ROW UINT32_MAX
 
 #define NUMBERS_PER_PART 8192
+#define LONGEST_NUMBER 32
 
 /* Rows are made of u32s alone, so that they can be interned, and a column can be written by its offset. */
 struct frame_row {
@@ -324,23 +325,55 @@ static void put_milliseconds(struct outbuf *out, u64 ns)
 		out->size--;
 }
 
-typedef void put_number_fn(const struct firefox *firefox, const void *rows, size_t index, struct outbuf *out);
+static void put_plain(struct outbuf *out, u64 value)
+{
+	outbuf__put_unsigned(out, value, 0, ' ');
+}
+
+static void put_row_or_null(struct outbuf *out, u64 row)
+{
+	put_row(out, (u32)row, "null");
+}
+
+struct number_kind {
+	u64 (*value)(const struct firefox *firefox, const void *rows, size_t index);
+	void (*put)(struct outbuf *out, u64 value);
+};
 
 struct long_column {
 	struct firefox *firefox;
 	const void *rows;
 	size_t count;
-	put_number_fn *put;
+	const struct number_kind *kind;
 };
 
 static void format_numbers(void *context, size_t part, struct outbuf *out)
 {
 	const struct long_column *column = context;
+	u64 last = 0;
+	char text[LONGEST_NUMBER] = { 0 };
+	size_t length = 0;
 
 	for (size_t i = part * NUMBERS_PER_PART; i < MIN(column->count, (part + 1) * NUMBERS_PER_PART); i++) {
+		const u64 value = column->kind->value(column->firefox, column->rows, i);
+
 		if (i)
 			outbuf__putc(out, ',');
-		column->put(column->firefox, column->rows, i, out);
+
+		/* Most weights are the same as the last. */
+		if (value == last && length) {
+			memcpy(outbuf__reserve(out, sizeof(text)), text, sizeof(text));
+			out->size += length;
+			continue;
+		}
+
+		const size_t start = out->size;
+
+		column->kind->put(out, value);
+		length = value == last ? out->size - start : 0;
+		if (length)
+			memcpy(text, out->data + start, length);
+		last = value;
 	}
 }
 
@@ -351,9 +384,9 @@ static int write_numbers(void *column, struct outbuf *text)
 
 /* Those of stacks and samples are most of the file, so they are formatted in parallel. */
 static void put_long_column(struct firefox *firefox, const char *key, const void *rows, size_t count,
-                            put_number_fn *put)
+                            const struct number_kind *kind)
 {
-	struct long_column column = { firefox, rows, count, put };
+	struct long_column column = { firefox, rows, count, kind };
 
 	json__open(&firefox->json, key, '[');
 	if (count > NUMBERS_PER_PART)
@@ -364,23 +397,24 @@ static void put_long_column(struct firefox *firefox, const char *key, const void
 	json__close(&firefox->json, ']');
 }
 
-#define NUMBER(name, type, call)                                                                                       \
-	static void name(UNUSED const struct firefox *firefox, const void *rows, size_t index, struct outbuf *out)     \
+#define NUMBER(name, type, value, put)                                                                                 \
+	static u64 name##_of(UNUSED const struct firefox *firefox, const void *rows, size_t index)                     \
 	{                                                                                                              \
 		const struct type *row = (const struct type *)rows + index;                                            \
                                                                                                                        \
-		call;                                                                                                  \
-	}
+		return value;                                                                                          \
+	}                                                                                                              \
+	static const struct number_kind name = { name##_of, put };
 
 /* The stack table's root is no row, so its children's prefix wraps round to NO_ROW. */
 /* clang-format off */
-NUMBER(put_frame, stack_node, put_row(out, row->location, "null"))
-NUMBER(put_prefix, stack_node, put_row(out, row->parent - 1, "null"))
-NUMBER(put_stack, track_sample, put_row(out, row->stack - 1, "null"))
-NUMBER(put_time, track_sample, put_milliseconds(out, row->time - firefox->start))
-NUMBER(put_duration, track_sample, put_milliseconds(out, row->weight))
-NUMBER(put_cpu_time, track_sample, outbuf__put_unsigned(out, row->is_wait ? 0 : row->weight, 0, ' '))
-NUMBER(put_weight, track_sample, outbuf__put_unsigned(out, row->weight, 0, ' '))
+NUMBER(stack_frame, stack_node, row->location, put_row_or_null)
+NUMBER(stack_prefix, stack_node, row->parent - 1, put_row_or_null)
+NUMBER(sample_stack, track_sample, row->stack - 1, put_row_or_null)
+NUMBER(sample_time, track_sample, row->time - firefox->start, put_milliseconds)
+NUMBER(sample_duration, track_sample, row->weight, put_milliseconds)
+NUMBER(sample_cpu_time, track_sample, row->is_wait ? 0 : row->weight, put_plain)
+NUMBER(sample_weight, track_sample, row->weight, put_plain)
 /* clang-format on */
 
 /* A column holds the rows' field at `offset`, or else `constant` for each, or else their own numbers. */
@@ -447,8 +481,8 @@ static void put_shared(struct firefox *firefox)
 	put_table(firefox, "frameTable", &firefox->frames, frame_columns);
 	json__open(&firefox->json, "stackTable", '{');
 	json__unsigned(&firefox->json, "length", count);
-	put_long_column(firefox, "frame", stacks, count, put_frame);
-	put_long_column(firefox, "prefix", stacks, count, put_prefix);
+	put_long_column(firefox, "frame", stacks, count, &stack_frame);
+	put_long_column(firefox, "prefix", stacks, count, &stack_prefix);
 	json__close(&firefox->json, '}');
 	json__close(&firefox->json, '}');
 }
@@ -486,12 +520,12 @@ static void put_samples(struct firefox *firefox, const struct firefox_track *tra
 	json__open(&firefox->json, "samples", '{');
 	json__unsigned(&firefox->json, "length", count);
 	json__string(&firefox->json, "weightType", is_timed(firefox, track->series) ? "tracing-ms" : "samples");
-	put_long_column(firefox, "stack", samples, count, put_stack);
-	put_long_column(firefox, "time", samples, count, put_time);
+	put_long_column(firefox, "stack", samples, count, &sample_stack);
+	put_long_column(firefox, "time", samples, count, &sample_time);
 	put_long_column(firefox, "weight", samples, count,
-	                is_timed(firefox, track->series) ? put_duration : put_weight);
+	                is_timed(firefox, track->series) ? &sample_duration : &sample_weight);
 	if (is_timed(firefox, track->series))
-		put_long_column(firefox, "threadCPUDelta", samples, count, put_cpu_time);
+		put_long_column(firefox, "threadCPUDelta", samples, count, &sample_cpu_time);
 	json__close(&firefox->json, '}');
 }
 
