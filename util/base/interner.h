@@ -21,6 +21,13 @@ struct interner {
 
 u32 interner__add(struct interner *interner, const void *bytes, size_t size);
 
+/* For bytes that will soon be added. */
+static inline void interner__prefetch(const struct interner *interner, const void *bytes, size_t size)
+{
+	if (interner->ids.capacity)
+		prefetch(hashmap__home(&interner->ids, hash_bytes(bytes, size), 0));
+}
+
 /* -1 when absent. */
 s64 interner__find(const struct interner *interner, const void *bytes, size_t size);
 void interner__free(struct interner *interner);

@@ -315,8 +315,10 @@ static bool lists(const struct interner *names, const char *name)
 }
 
 /* Gives the copies of a function its earliest name, unless one recording has two of them. */
-static void unify_copies(struct sample_filter *filter, const struct sampled_function *copies, size_t count)
+static void unify_copies(struct profile *profile, const struct sampled_function *copies, size_t count)
 {
+	struct sample_filter *filter = &profile->filter;
+
 	for (size_t i = 1; i < count; i++) {
 		if (copies[i].input == copies[i - 1].input && copies[i].name != copies[i - 1].name)
 			return;
@@ -327,14 +329,20 @@ static void unify_copies(struct sample_filter *filter, const struct sampled_func
 		if (lists(&filter->symbols, copies[i].name))
 			interner__string(&filter->symbols, copies[0].name);
 		copies[i].location->symbol = copies[0].location->symbol;
+		profile->has_renamed_functions = true;
 	}
 }
 
 /* Leaves only the functions of which some copy has a suffix. They are few. */
 static void keep_suffixed(struct name_survey *survey, struct interner *stems)
 {
-	vec_for_each(location, &survey->pairing->profile->all.locations) {
-		const char *name = location->symbol ? symbol__name(location->symbol) : "";
+	const struct profile *profile = survey->pairing->profile;
+
+	for (size_t i = 0; i < profile->all.locations.count; i++) {
+		profile__prefetch_names(profile, i);
+
+		const struct symbol *symbol = profile->all.locations.items[i].symbol;
+		const char *name = symbol ? symbol__name(symbol) : "";
 		const u32 length = function_stem_length(name);
 
 		if (name[length])
@@ -365,7 +373,7 @@ static void pair_functions(struct name_survey *survey)
 	for (size_t first = 0, end = 0; first < survey->sightings.count; first = end) {
 		while (end < survey->sightings.count && !compare_stems(&all[first], &all[end]))
 			end++;
-		unify_copies(&survey->pairing->profile->filter, &all[first], end - first);
+		unify_copies(survey->pairing->profile, &all[first], end - first);
 	}
 	interner__free(&stems);
 }

@@ -113,6 +113,7 @@ struct profile {
 	/* After profile__finish(). */
 	struct aggregate all;
 	struct stack_tree tree;
+	bool has_renamed_functions; /* two locations may then have one name, even with by_name */
 	int threads;
 };
 
@@ -177,6 +178,15 @@ static inline struct series *profile__series_of(const struct profile *profile, u
 static inline struct location *profile__location_at(const struct profile *profile, u32 node)
 {
 	return &profile->all.locations.items[profile->tree.nodes[node].location & ~LOCATION_HIDDEN];
+}
+
+/* A name is two steps from its location. A loop over the locations calls this with each number. */
+static inline void profile__prefetch_names(const struct profile *profile, size_t location)
+{
+	const struct location *all = profile->all.locations.items;
+	const size_t last = profile->all.locations.count - 1;
+
+	symbols__prefetch(all[MIN(location + 16, last)].symbol, all[MIN(location + 8, last)].symbol);
 }
 
 /* The nanoseconds from one sample of a busy thread to the next, or zero when the event does not say. */

@@ -3,6 +3,8 @@
 #include "util/profile/pairing.h"
 #include "util/report/flame.h"
 
+#define CACHED_NAMES 16384
+
 struct numbered_frame {
 	struct flame_frame frame;
 	u32 number;
@@ -122,8 +124,14 @@ u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
 
 		of_track[i] = add_frame(&namer, *comm ? comm : "[unnamed]", FRAME_THREAD, NULL, NULL);
 	}
-	for (size_t i = 0; i < all->locations.count; i++)
+	for (size_t i = 0; i < all->locations.count; i++) {
+		const struct symbol *soon = all->locations.items[MIN(i + 4, all->locations.count - 1)].symbol;
+
+		profile__prefetch_names(profile, i);
+		if (soon && flame->names.values.count > CACHED_NAMES)
+			interner__prefetch(&flame->names, symbol__name(soon), strlen(symbol__name(soon)));
 		of_location[i] = add_location(&namer, &all->locations.items[i]);
+	}
 
 	auto_free u32 *ranks = xcalloc(namer.frames.count, sizeof(u32));
 

@@ -121,7 +121,8 @@ static void describe_place(struct table_builder *builder, u32 index)
 	place->names = name_dso(builder, location);
 	if (table->place_keys.count)
 		place->names = name_source(builder, location, table->place_names.items[place->names]);
-	place->group = 1 + (builder->groups_by_location && !frame_kind_goes_by_name(location->kind)
+	place->group = 1 + (builder->groups_by_location && !frame_kind_goes_by_name(location->kind) &&
+	                                    (location->symbol || !table->profile->options.by_name)
 	                            ? index
 	                            : group_place(builder, index, location, &table->place_names.items[place->names]));
 }
@@ -302,6 +303,17 @@ static void expect_rows(struct table_builder *builder, size_t count)
 	vec_reserve(&builder->scans, count);
 }
 
+static bool has_row_for_each_location(const struct profile *profile, const struct table_options *options)
+{
+	if (!key_list__has(&options->keys, KEY_SYMBOL) || profile->options.granularity != BY_FUNCTION)
+		return false;
+
+	/* Such a location stands for the names of a function and its binary, and for whether --dsos wants it. */
+	return !profile->options.by_name ||
+	       (key_list__has(&options->keys, KEY_DSO) && !(options->dso_aliases && options->dso_aliases->count) &&
+	        !profile->has_renamed_functions && !profile->filter.dsos.values.count);
+}
+
 void table__build(struct table *table, struct profile *profile, const struct table_options *options)
 {
 	const size_t locations = profile->all.locations.count;
@@ -309,8 +321,7 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 	struct table_builder builder = {
 		.table = table,
 		.place_count = locations,
-		.groups_by_location = key_list__has(&options->keys, KEY_SYMBOL) &&
-		                      profile->options.granularity == BY_FUNCTION && !profile->options.by_name,
+		.groups_by_location = has_row_for_each_location(profile, options),
 	};
 
 	const size_t nodes = choose_contexts(profile, options, &roots);

@@ -123,8 +123,11 @@ static void demangle_some(void *context, size_t job)
 {
 	const symbol_list *symbols = context;
 
-	for (size_t i = job * SYMBOLS_PER_JOB; i < MIN((job + 1) * SYMBOLS_PER_JOB, symbols->count); i++)
+	for (size_t i = job * SYMBOLS_PER_JOB; i < MIN((job + 1) * SYMBOLS_PER_JOB, symbols->count); i++) {
+		symbols__prefetch(symbols->items[MIN(i + 16, symbols->count - 1)],
+		                  symbols->items[MIN(i + 8, symbols->count - 1)]);
 		symbol__name(symbols->items[i]);
+	}
 }
 
 void symbols__demangle(const symbol_list *symbols, int threads)

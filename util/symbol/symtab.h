@@ -40,6 +40,14 @@ static inline const char *symbol__name(const struct symbol *symbol)
 	return likely(name) ? name : symbol__demangle(symbol);
 }
 
+/* For a loop over names: asks for a symbol that is far ahead, and for the name of a nearer one. Both may be NULL. */
+static inline void symbols__prefetch(const struct symbol *far, const struct symbol *near)
+{
+	prefetch(far);
+	if (near)
+		prefetch(__atomic_load_n(&near->name, __ATOMIC_RELAXED) ?: near->raw_name);
+}
+
 typedef VEC(const struct symbol *) symbol_list;
 
 /* Does that for many at once, in parallel. */
