@@ -360,6 +360,17 @@ like_upstream() {
 	BLUR='/eventheader_/d; s/(next_prio=).*/\1/' like_upstream -i "$PERF_SAMPLES/tracepoints.data" -s comm,trace
 }
 
+@test "code that lacks one perf map is one line of advice, in report and in diff" {
+	require_command python3
+	craft perf.data generated-twice
+	mkdir root
+	for command in report "diff perf.data perf.data"; do
+		# shellcheck disable=SC2086 # several words
+		assert_equal "$(perf $command --symfs root | grep -o '[0-9.]*% of the samples have no name, in [^:]*')" \
+			"100.0% of the samples have no name, in /tmp/perf-100.map"
+	done
+}
+
 @test "a stripped binary has offsets and advice, and --symfs finds the original" {
 	use known
 	mkdir -p "root$PWD"

@@ -19,6 +19,7 @@ MMAP, LOST, COMM, SAMPLE, MMAP2, KSYMBOL, DEFERRED, ATTR, ROUND, FEATURE, ZSTD, 
 KERNEL, USER, MISC_BUILD_ID = 1, 2, 1 << 14
 CONTEXT_KERNEL, CONTEXT_USER, CONTEXT_DEFERRED = (2**64 - n for n in (128, 512, 640))
 SAMPLE_ID_ALL, BUILD_ID, DEFER_CALLCHAIN = 18, 34, 38
+COMM_EXEC = 1 << 13
 HOSTNAME, ARCH, EVENT_NAMES = 3, 6, 12
 PID, EVENT_ID, CODE, SECOND = 100, 7, 0x400000, 10**9
 
@@ -279,6 +280,14 @@ def varied(out: Recording) -> None:
         out.sample(ip, SECOND + index, period=chance.choice([7, chance.randint(1, 50000)]))
 
 
+def generated_twice(out: Recording) -> None:
+    """A process runs generated code, and again after an exec."""
+    for turn in 1, 2:
+        out.add(COMM, out.pack("II", PID, PID), b"demo", turn * SECOND, USER | COMM_EXEC)
+        out.add(MMAP, out.pack("IIQQQ", PID, PID, CODE, 0x1000, 0), b"//anon", turn * SECOND)
+        out.sample(CODE + 0x10 * turn, turn * SECOND + 1)
+
+
 def from_zero(out: Recording) -> None:
     """A sample at address zero, then one at another that has no name."""
     out.start_process()
@@ -332,6 +341,7 @@ CASES: dict[str, Callable[[Recording], None]] = {
     "repeating": repeating,
     "tall": tall,
     "varied": varied,
+    "generated-twice": generated_twice,
     "from-zero": from_zero,
     "places": places,
     "history": history,

@@ -8,6 +8,8 @@ struct unnamed_share {
 	u64 samples;
 };
 
+typedef VEC(struct unnamed_share) unnamed_shares;
+
 static int compare_shares(const void *a, const void *b)
 {
 	const struct unnamed_share *left = a, *right = b;
@@ -16,11 +18,32 @@ static int compare_shares(const void *a, const void *b)
 	return order || !left->dso || !right->dso ? order : COMPARE(left->dso->index, right->dso->index);
 }
 
+/* One build can be several DSOs, and in a profile by names it is chance which of them a location has. */
+static void join_equal_builds(unnamed_shares *shares)
+{
+	auto_hashmap struct hashmap firsts = { 0 };
+
+	vec_for_each(share, shares) {
+		if (!share->dso)
+			continue;
+
+		union hashmap_value *first = hashmap__slot(
+			&firsts, hash_bytes(share->dso->name, strlen(share->dso->name)), dso__build_key(share->dso));
+
+		if (first->pointer) {
+			((struct unnamed_share *)first->pointer)->samples += share->samples;
+			share->samples = 0;
+		} else {
+			first->pointer = share;
+		}
+	}
+}
+
 void advise_on_symbols(const struct profile *profile, const char *prefix, struct outbuf *out)
 {
 	const struct stack_tree *tree = &profile->tree;
 	const double all = (double)stack_tree__total(tree, 0).count;
-	VEC(struct unnamed_share) shares = { 0 };
+	unnamed_shares shares = { 0 };
 
 	for (u32 node = 1; node < tree->count; node++) {
 		const u64 samples = stack_tree__self(tree, node).count;
@@ -36,6 +59,7 @@ void advise_on_symbols(const struct profile *profile, const char *prefix, struct
 		shares.items[location->dso->index].dso = location->dso;
 		shares.items[location->dso->index].samples += samples;
 	}
+	join_equal_builds(&shares);
 	vec_sort(&shares, compare_shares);
 	vec_for_each(share, &shares) {
 		const double percent = 100 * (double)share->samples / all;
