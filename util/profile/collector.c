@@ -17,7 +17,7 @@ struct collector *collector__new(struct profile *profile)
 	collector->context_follows_thread = !collector->screens_samples;
 	for (int i = 0; i < profile->context_keys.count; i++)
 		collector->context_follows_thread &= keys[profile->context_keys.ids[i]].follows_thread;
-	collector->locations_are_cheap = profile->options.granularity == BY_FUNCTION && !profile->options.by_name;
+	collector->locations_are_cheap = profile->options.granularity == BY_FUNCTION;
 	collector->stack_flags =
 		STACK_MARKED | STACK_SAMPLED | (profile->options.filter->hide_unresolved ? STACK_NAMED : 0);
 	aggregate__init(&collector->aggregate);
@@ -70,6 +70,7 @@ void collector__start_session(struct collector *collector, const char *host)
 	collector->host = host;
 	collector->inline_locations.count = 0;
 	hashmap__free(&collector->texts);
+	hashmap__free(&collector->name_keys);
 	hashmap__free(&collector->unnamed_functions);
 	hashmap__free(&collector->wait_roles);
 }
@@ -84,6 +85,7 @@ void collector__delete(struct collector *collector)
 	pending__free(&collector->pending);
 	vec_free(&collector->waiting_addresses);
 	hashmap__free(&collector->texts);
+	hashmap__free(&collector->name_keys);
 	hashmap__free(&collector->unnamed_functions);
 	hashmap__free(&collector->wait_roles);
 	vec_free(&collector->chain);

@@ -62,6 +62,7 @@ struct collector {
 	/* For one session too. */
 	const char *host;
 	struct hashmap texts;             /* (key, what it was made from) to an interned string */
+	struct hashmap name_keys;         /* (symbol or DSO, mode) to a location's key, in a profile by names */
 	struct hashmap unnamed_functions; /* (offset, DSO) to a symbol or, if there is none, to the DSO */
 	struct hashmap wait_roles;        /* see blockers.c */
 	struct recent_thread threads[RECENT_THREADS];

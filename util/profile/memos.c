@@ -29,7 +29,15 @@ static u64 function_key(struct collector *collector, const struct location *loca
 {
 	if (!collector->profile->options.by_name && !(location->symbol && frame_kind_goes_by_name(location->kind)))
 		return location->symbol ? (uintptr_t)location->symbol : (uintptr_t)location->dso + location->cpumode;
-	return key_by_name(collector, location);
+	if (location->symbol && frame_kind_goes_by_name(location->kind))
+		return key_by_name(collector, location);
+
+	const u64 origin = location->symbol ? (uintptr_t)location->symbol : (uintptr_t)location->dso;
+	union hashmap_value *key = hashmap__slot(&collector->name_keys, origin, location->cpumode);
+
+	if (!key->number)
+		key->number = key_by_name(collector, location);
+	return key->number;
 }
 
 static inline void set_location(struct collector *collector, struct location *location,
