@@ -29,12 +29,17 @@ static inline void prefetch_node(const struct map_node *node)
 		prefetch((const void *)((uintptr_t)node + at));
 }
 
+static inline void prefetch_children(const struct map_node *node)
+{
+	for (size_t i = 0; !node->is_leaf && i < node->count; i++)
+		prefetch_for_writing(node->entries[i].child);
+}
+
 static void release(struct map_node *node)
 {
 	if (!node || --node->references)
 		return;
-	for (size_t i = 0; !node->is_leaf && i < node->count; i++)
-		prefetch(node->entries[i].child);
+	prefetch_children(node);
 	for (size_t i = 0; !node->is_leaf && i < node->count; i++)
 		release(node->entries[i].child);
 	free(node);
@@ -95,6 +100,8 @@ static size_t replace(struct map_node *node, const struct map *map, union map_en
 	const bool is_leaf = node->is_leaf, is_shared = --node->references;
 	union map_entry entries[MOST_ENTRIES];
 
+	if (is_shared)
+		prefetch_children(node);
 	for (size_t i = 0; is_shared && !is_leaf && i < node->count; i++)
 		node->entries[i].child->references++;
 

@@ -1,6 +1,9 @@
 /* The serial stage after ordering: keeps the machine current, and pins each event to a view of its thread. */
 #include "util/session/pipeline.h"
 
+/* A batch's views keep the nodes that a new map replaces. Counting them keeps the batches in flight in the cache. */
+#define BYTES_KEPT_BY_MAP (6 * KIB)
+
 static const struct task_view *make_view(struct session *session, struct batch *batch, struct thread *thread)
 {
 	struct task_view *view = arena__alloc(&batch->arena, sizeof(*view));
@@ -151,6 +154,8 @@ static __attribute__((noinline)) void deliver_other(struct session *session, con
 	if (queued->type == RECORD_CALLCHAIN_DEFERRED || queued->type == PERF_RECORD_EXIT)
 		deferred__release(&pipeline->deferred, queued, deliver_held_samples, session);
 	machine__apply(&session->machine, queued->record, queued->time);
+	if (queued->type == PERF_RECORD_MMAP || queued->type == PERF_RECORD_MMAP2)
+		pipeline->filling->bytes += BYTES_KEPT_BY_MAP;
 	if (queued->type == PERF_RECORD_CGROUP || queued->type == PERF_RECORD_NAMESPACES)
 		cgroups__apply(pipeline, queued->record);
 	if (record__is_switch(queued->record))
