@@ -170,6 +170,10 @@ u32 collector__learn_address(struct collector *collector, const struct sample_so
 
 void collector__locate_waiting(struct collector *collector)
 {
+	/* Zeroing these for each address would cost as much as finding its symbol. */
+	struct frame frame = { 0 };
+	struct stack_iterator own = { .frame = &frame };
+
 	vec_for_each(waiting, &collector->waiting_addresses) {
 		if (waiting->slice)
 			symtab__prefetch(waiting->symtab, waiting->slice);
@@ -177,15 +181,14 @@ void collector__locate_waiting(struct collector *collector)
 	vec_for_each(waiting, &collector->waiting_addresses) {
 		struct location *location = vec_extend(&collector->pending.locations);
 		const struct symbol *symbol = waiting->slice ? symtab__find(waiting->symtab, waiting->address) : NULL;
-		struct frame frame = { .dso = waiting->at.dso,
-			               .offset = waiting->at.offset,
-			               .cpumode = waiting->cpumode,
-			               .is_return = waiting->is_return };
 
-		set_location(collector, location,
-		             &(struct stack_iterator){ .kind = frame_kind_of(frame.dso, symbol, frame.cpumode),
-		                                       .function = symbol,
-		                                       .frame = &frame });
+		frame.dso = waiting->at.dso;
+		frame.offset = waiting->at.offset;
+		frame.cpumode = waiting->cpumode;
+		frame.is_return = waiting->is_return;
+		own.function = symbol;
+		own.kind = frame_kind_of(frame.dso, symbol, frame.cpumode);
+		set_location(collector, location, &own);
 		location_index__prefetch(&collector->aggregate.location_index, location->key, location->key2);
 	}
 }
