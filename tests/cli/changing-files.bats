@@ -154,7 +154,7 @@ teardown() {
 		attached)
 			background ./app 60000
 			wait_until test "/proc/$PID/exe" -ef app
-			peer 6.12 record -q --no-bpf-event -e cpu-clock:u -o - -p "$PID" -- sleep 0.3
+			peer 6.12 record -q --no-bpf-event -e cpu-clock:u -o - -p "$PID" -- let_run "$PID" 100
 			kill "$PID"
 			wait "$PID" || true
 			;;

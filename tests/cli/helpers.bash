@@ -145,7 +145,7 @@ require_no_sanitizer() {
 	[ "${VARIANT:-release}" = release ] || skip "does not work under a sanitizer: $1"
 }
 
-# --- Running things. peer, as_user and with_tracefs are programs in bin/, so they nest and can run in the background.
+# --- Running things. peer, as_user, let_run and with_tracefs are programs in bin/, so they nest and run in the background.
 
 # background PROGRAM ARGUMENT...: starts it with working SIGINT and sets $PID. Its process group ends with the test.
 background() {

@@ -362,9 +362,7 @@ open("damaged.data", "wb").write(data)'
 	assert_between "$(grep 'user$' <<<"$output" | cut -d, -f6)" 0 1.05
 
 	background ./big 100000
-	# shellcheck disable=SC2016 # counts until the process has run
-	run perf stat -x, -M CPUs_utilized --metric-only --per-thread -p "$PID" sh -c \
-		'ticks() { cut -d" " -f14 /proc/$0/stat; }; before=$(ticks); while [ "$(ticks)" = "$before" ]; do :; done' "$PID"
+	run perf stat -x, -M CPUs_utilized --metric-only --per-thread -p "$PID" let_run "$PID" 20
 	assert_output_matches "^[a-z]+-$PID,[01]\.[0-9]+,$"
 }
 

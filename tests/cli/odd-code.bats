@@ -50,8 +50,7 @@ assert_stacks() {
 record_running() {
 	background "$ODD" "$@" forever >ready
 	wait_until test -s ready
-	record -p "$PID" -- sh -c "until [ \$(cut -d ' ' -f 14 /proc/$PID/stat) -gt $(($(cut -d ' ' -f 14 "/proc/$PID/stat") + 20)) ]
-		do sleep 0.05; done"
+	record -p "$PID" -- let_run "$PID" 200
 	kill "$PID"
 	rm ready
 }
