@@ -27,12 +27,14 @@ static u64 key_by_name(struct collector *collector, const struct location *locat
 
 static u64 function_key(struct collector *collector, const struct location *location)
 {
-	if (!collector->profile->options.by_name && !(location->symbol && frame_kind_goes_by_name(location->kind)))
-		return location->symbol ? (uintptr_t)location->symbol : (uintptr_t)location->dso + location->cpumode;
 	if (location->symbol && frame_kind_goes_by_name(location->kind))
 		return key_by_name(collector, location);
 
 	const u64 origin = location->symbol ? (uintptr_t)location->symbol : (uintptr_t)location->dso;
+
+	if (!collector->profile->options.by_name)
+		return location->symbol ? origin : origin + location->cpumode;
+
 	union hashmap_value *key = hashmap__slot(&collector->name_keys, origin, location->cpumode);
 
 	if (!key->number)
