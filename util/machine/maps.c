@@ -154,6 +154,22 @@ const struct map *maps__find(const struct maps *maps, u64 address)
 	return map && map->start <= address ? map : NULL;
 }
 
+const struct map *map_cache__search(struct map_cache *cache, const struct maps *maps, u64 address)
+{
+	const struct map *next = maps__next(maps, address);
+	struct map_cache_entry *entry = map_cache__entry(cache, maps, address);
+
+	if (next && next->start <= address) {
+		*entry = (struct map_cache_entry){ maps->version, *next };
+		return &entry->map;
+	}
+
+	/* The gap may begin lower down. A later address finds that out. */
+	*map_cache__gap(cache, address) =
+		(struct map_gap){ maps->version, address, next ? next->start - 1 : UINT64_MAX };
+	return NULL;
+}
+
 void maps__insert(struct maps *maps, const struct map *map, u64 version)
 {
 	/* A copy, since `map` may lie in a node that goes. */

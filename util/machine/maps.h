@@ -50,21 +50,37 @@ struct map_cache {
 		u64 version;
 		struct map map;
 	} entries[256];
+
+	/* A broken chain is full of addresses in no map. Those of one magnitude mostly lie in one gap. */
+	struct map_gap {
+		u64 version, first, last;
+	} gaps[64];
 };
+
+static inline struct map_cache_entry *map_cache__entry(struct map_cache *cache, const struct maps *maps, u64 address)
+{
+	return &cache->entries[((address >> 18) + maps->version * 37) % ARRAY_SIZE(cache->entries)];
+}
+
+static inline struct map_gap *map_cache__gap(struct map_cache *cache, u64 address)
+{
+	return &cache->gaps[__builtin_clzll(address | 1)];
+}
+
+const struct map *map_cache__search(struct map_cache *cache, const struct maps *maps, u64 address);
 
 /* The result is a copy, valid until the next call. */
 static inline const struct map *map_cache__find(struct map_cache *cache, const struct maps *maps, u64 address)
 {
-	struct map_cache_entry *entry =
-		&cache->entries[((address >> 18) + maps->version * 37) % ARRAY_SIZE(cache->entries)];
+	const struct map_cache_entry *entry = map_cache__entry(cache, maps, address);
 
-	if (likely(entry->version == maps->version && address - entry->map.start < entry->map.end - entry->map.start))
+	if (likely((entry->version == maps->version) &
+	           (address - entry->map.start < entry->map.end - entry->map.start)))
 		return &entry->map;
 
-	const struct map *map = maps__find(maps, address);
+	const struct map_gap *gap = map_cache__gap(cache, address);
 
-	if (!map)
+	if (gap->version == maps->version && address - gap->first <= gap->last - gap->first)
 		return NULL;
-	*entry = (struct map_cache_entry){ maps->version, *map };
-	return &entry->map;
+	return map_cache__search(cache, maps, address);
 }

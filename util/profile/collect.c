@@ -72,8 +72,8 @@ void profile__add_sample(void *context, struct worker *worker, const struct even
 	struct profile *profile = context;
 	struct collector *collector = profile->collectors.items[worker->index];
 
-	if (unlikely(worker->addresses != &collector->addresses)) {
-		worker->addresses = &collector->addresses;
+	if (unlikely(!collector->resolver)) {
+		collector->resolver = worker->resolver;
 		sparse_populate(collector, sizeof(*collector));
 	}
 	if (unlikely(collector->aggregate.stacks.nodes.count > collector->most_nodes))
@@ -139,6 +139,8 @@ int profile__add_session(struct profile *profile, struct session *session, u32 i
 
 	const int result = session__run(session, &consumer, err);
 
+	vec_for_each(collector, &profile->collectors)
+		collector__flush(*collector);
 	profile->lost_samples += session__lost_samples(session);
 	return result;
 }

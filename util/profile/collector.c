@@ -5,8 +5,6 @@
 #include "util/profile/reshape.h"
 #include "util/sys/id-set.h"
 
-#define CACHED_NODES 8192
-
 struct collector *collector__new(struct profile *profile)
 {
 	struct collector *collector = sparse_alloc(sizeof(*collector));
@@ -24,51 +22,22 @@ struct collector *collector__new(struct profile *profile)
 	return collector;
 }
 
-void collector__flush(struct collector *collector)
-{
-	struct pending *pending = &collector->pending;
-
-	collector__locate_waiting(collector);
-	pending__apply(pending, &collector->aggregate, collector->profile->options.timeline);
-	vec_for_each(waiting, &collector->waiting_addresses) {
-		struct address_slot *recent = waiting->recent;
-
-		for (u32 *memo = recent->memo; memo < recent->memo + ARRAY_SIZE(recent->memo); memo++) {
-			if (*memo & IS_PENDING)
-				*memo = pending__location_number(pending, *memo - 1) + 1;
-		}
-	}
-	for (size_t i = 0; i < RECENT_THREADS; i++) {
-		struct recent_frame *frames = collector->threads[i].stack.frames.items;
-
-		for (size_t depth = collector->threads[i].stack.frames.count;
-		     depth-- && (frames[depth].node & IS_PENDING);)
-			frames[depth].node = pending__node(pending, frames[depth].node);
-	}
-	vec_for_each(known, &collector->waiting_callers)
-		(*known)->node = pending__node(pending, (*known)->node);
-	collector->waiting_addresses.count = collector->waiting_callers.count = 0;
-	pending__clear(pending);
-}
-
 void collector__forget_stacks(struct collector *collector)
 {
 	aggregate__forget_stacks(&collector->aggregate);
-	recent_callers__forget(&collector->callers);
-	for (size_t i = 0; i < RECENT_THREADS; i++) {
+	pending__forget_paths(&collector->pending);
+	for (size_t i = 0; i < RECENT_THREADS; i++)
 		collector->threads[i].root = 0;
-		collector->threads[i].stack.frames.count = 0;
-	}
 }
 
 void collector__start_session(struct collector *collector, const char *host)
 {
-	collector__flush(collector);
-	if (collector->host)
-		memset(&collector->addresses, 0, sizeof(collector->addresses));
-	recent_callers__forget(&collector->callers);
+	if (collector->resolver)
+		memset(&collector->pending.addresses, 0, sizeof(collector->pending.addresses));
+	pending__forget_paths(&collector->pending);
+	collector->resolver = NULL;
 	collector->host = host;
-	collector->inline_locations.count = 0;
+	collector->inline_locations.count = collector->inline_frames.count = 0;
 	hashmap__free(&collector->texts);
 	hashmap__free(&collector->name_keys);
 	hashmap__free(&collector->unnamed_functions);
@@ -77,168 +46,103 @@ void collector__start_session(struct collector *collector, const char *host)
 
 void collector__delete(struct collector *collector)
 {
-	for (size_t i = 0; i < RECENT_THREADS; i++)
-		vec_free(&collector->threads[i].stack.frames);
 	aggregate__free(&collector->aggregate);
-	vec_free(&collector->waiting_callers);
 	vec_free(&collector->spilled_locations);
 	pending__free(&collector->pending);
-	vec_free(&collector->waiting_addresses);
+	vec_free(&collector->searches);
+	vec_free(&collector->found);
+	vec_free(&collector->found_numbers);
 	hashmap__free(&collector->texts);
 	hashmap__free(&collector->name_keys);
 	hashmap__free(&collector->unnamed_functions);
 	hashmap__free(&collector->wait_roles);
 	vec_free(&collector->chain);
 	vec_free(&collector->inline_locations);
+	vec_free(&collector->inline_frames);
 	outbuf__free(&collector->scratch);
 	sparse_free(collector, sizeof(*collector));
 }
 
-/* While the table is in the cache, putting a step off costs more than taking it. */
-static inline bool may_step_at_once(const struct collector *collector, u32 node, u32 location)
-{
-	return !((node | location) & IS_PENDING) && collector->aggregate.stacks.nodes.count < CACHED_NODES;
-}
-
-static inline u32 descend(struct collector *collector, u32 node, u32 memo)
-{
-	if (!(memo & HAS_INLINES))
-		return may_step_at_once(collector, node, memo - 1)
-		               ? stack_table__child(&collector->aggregate.stacks, node, memo - 1)
-		               : pending__step(&collector->pending, node, memo - 1);
-
-	const u32 *locations = &collector->inline_locations.items[memo & ~HAS_INLINES];
-
-	for (u32 i = 1; i <= locations[0]; i++)
-		node = pending__step(&collector->pending, node, locations[i]);
-	return node;
-}
-
-static inline size_t count_shared_frames(struct recent_stack *recent, const struct task_view *task, u32 root,
-                                         const struct call_chain *chain)
-{
-	const size_t limit = MIN(recent->frames.count, (size_t)chain->length);
-	size_t shared = 0;
-
-	if (recent->root != root || recent->maps_version != task->maps.version ||
-	    recent->kernel_version != task->kernel_maps.version) {
-		recent->root = root;
-		recent->maps_version = task->maps.version;
-		recent->kernel_version = task->kernel_maps.version;
-		return 0;
-	}
-	for (; shared < limit; shared++) {
-		const struct chain_entry *old = &recent->frames.items[shared].entry,
-					 *new = &chain->entries[chain->length - 1 - shared];
-
-		if (old->ip != new->ip || old->cpumode != new->cpumode || old->is_return != new->is_return)
-			break;
-	}
-	return shared;
-}
-
-static inline __attribute__((always_inline)) struct call_chain
-read_chain(struct collector *collector, const struct sample_source *source, struct stack_verdict *verdict)
+static inline __attribute__((always_inline)) struct call_chain read_chain(struct collector *collector,
+                                                                          const struct sample_source *source)
 {
 	struct resolver *resolver = source->worker->resolver;
 	const struct task_view *task = source->event->task;
 	struct call_chain chain = resolver__chain(resolver, task, source->event->layout, source->sample);
 
-	*verdict = call_chain__judge(&chain, resolver, task);
-	stack_quality__count(&collector->aggregate.quality, *verdict, source->event->layout);
+	stack_quality__count(&collector->aggregate.quality, call_chain__judge(&chain, resolver, task),
+	                     source->event->layout);
 	call_chain__shape(&chain, resolver, task, source->sample, collector->stack_flags);
 	return chain;
 }
 
-static inline __attribute__((always_inline)) u32 add_stack(struct collector *collector, struct recent_stack *recent,
-                                                           const struct sample_source *source, u32 root,
-                                                           struct call_chain chain)
+static inline struct pending_frame known_frame(u32 memo, u32 flags, u32 level)
 {
+	return (struct pending_frame){ .at.offset = memo, .owner = OWNER_HAS_MEMO | flags, .level = level };
+}
+
+/* The same address of generated code may be another function next time, so it is looked up at once. */
+static __attribute__((noinline)) u32 memo_of_generated(const struct sample_source *source, struct frame_address at,
+                                                       const struct chain_entry *entry, u32 flags)
+{
+	struct frame *frame = resolver__frame_at(source->worker->resolver, at, *entry, source->sample->time);
+
+	return collector__memo(source->collector, frame, flags & OWNER_IS_SELF ? MEMO_SELF : MEMO_CHAIN);
+}
+
+static inline __attribute__((always_inline)) void
+add_frames(const struct sample_source *source, const struct chain_entry *entries, u32 count, u32 flags, u32 level)
+{
+	struct pending *pending = &source->collector->pending;
 	struct resolver *resolver = source->worker->resolver;
 	const struct task_view *task = source->event->task;
-	const struct chain_entry sampled = { .ip = source->sample->ip, .cpumode = source->sample->cpumode };
+	struct pending_frame *to =
+		vec_reserve(&pending->frames, pending->frames.count + count + 1) + pending->frames.count;
 
-	if (unlikely(!chain.length) && collector->profile->options.lone_leaves)
-		chain = (struct call_chain){ .entries = &sampled, .length = 1 };
-
-	size_t depth = count_shared_frames(recent, task, root, &chain), reusable = chain.length;
-	u32 node = depth ? recent->frames.items[depth - 1].node : root;
-
-	vec_reserve(&recent->frames, chain.length);
-	for (; depth < chain.length; depth++) {
-		const struct chain_entry *entry = &chain.entries[chain.length - 1 - depth];
+	pending->frames.count += count;
+	for (const struct chain_entry *entry = entries; entry < entries + count; entry++, level++, to++) {
 		const struct frame_address at = resolver__address(resolver, task, *entry);
+		const u32 owner = frame_owner(at, *entry) | flags;
 
-		/* The same address of generated code may be another function next time. */
-		if (unlikely(frame_address__is_generated(at)))
-			reusable = MIN(reusable, depth);
-		node = descend(collector, node, collector__memo(collector, source, at, entry, MEMO_CHAIN));
-		recent->frames.items[depth] = (struct recent_frame){ *entry, node };
+		if (unlikely(frame_address__is_generated(at))) {
+			*to = known_frame(memo_of_generated(source, at, entry, flags), flags, level);
+			continue;
+		}
+		*to = (struct pending_frame){ at, owner, level };
+		prefetch(pending__address_slot(pending, at.offset, owner));
 	}
-	recent->frames.count = reusable;
-	return node;
 }
 
-static __attribute__((noinline)) u32 walk_stack(struct collector *collector, struct recent_stack *recent,
-                                                const struct sample_source *source, u32 root,
-                                                struct known_callers *known)
-{
-	struct stack_verdict verdict;
-	const struct call_chain chain = read_chain(collector, source, &verdict);
-	const u32 leaf = add_stack(collector, recent, source, root, chain);
-
-	/* Generated callers change with time, and a cut may be blamed on the leaf. */
-	if (!known || recent->frames.count + 1 < chain.length || (verdict.end && chain.length <= 2))
-		return leaf;
-
-	const u32 caller = chain.length > 1 ? recent->frames.items[chain.length - 2].node : root;
-
-	recent_callers__keep(&collector->callers, known, source->event, source->sample, root, caller, verdict);
-	if (caller & IS_PENDING)
-		vec_push(&collector->waiting_callers, known);
-	return leaf;
-}
-
-static __attribute__((noinline)) u32 recall_stack(struct collector *collector, struct recent_stack *recent,
-                                                  const struct sample_source *source, u32 root, struct frame_address at)
-{
-	const struct sample *sample = source->sample;
-	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
-	struct known_callers *known =
-		collector->stack_flags & STACK_NAMED ? NULL : recent_callers__slot(&collector->callers, sample, root);
-
-	if (!known || !recent_callers__match(&collector->callers, known, source->event, sample, root))
-		return walk_stack(collector, recent, source, root, known);
-	collector->callers.hits++;
-	stack_quality__count(&collector->aggregate.quality, known->verdict, source->event->layout);
-	return descend(collector, known->node, collector__memo(collector, source, at, &sampled, MEMO_CHAIN));
-}
-
-static inline __attribute__((always_inline)) u32 add_sampled_stack(struct collector *collector,
-                                                                   struct recent_stack *recent,
-                                                                   const struct sample_source *source, u32 root,
-                                                                   struct frame_address at)
-{
-	if (recent_callers__takes_sample(&collector->callers))
-		return recall_stack(collector, recent, source, root, at);
-	return add_stack(collector, recent, source, root, read_chain(collector, source, &(struct stack_verdict){ 0 }));
-}
-
-static inline __attribute__((always_inline)) void add_weight(struct collector *collector, struct timed_sample sample,
-                                                             u32 location)
+/* It has the frames that were added since the last one. */
+static inline __attribute__((always_inline)) void add_sample(struct collector *collector, struct timed_sample timed)
 {
 	struct pending *pending = &collector->pending;
+	const u32 first = pending->samples.count ? vec_last(&pending->samples)->end_frame : 0;
+	struct pending_sample *sample = vec_extend(&pending->samples);
 
-	if (may_step_at_once(collector, sample.node, location)) {
-		sample.node = stack_table__step(&collector->aggregate.stacks, sample.node, location | LOCATION_HIDDEN);
-		aggregate__add_sample(&collector->aggregate, &sample, collector->profile->options.timeline);
-		return;
-	}
-	if (!(sample.node & IS_PENDING) || pending->steps.items[sample.node ^ IS_PENDING].location != location)
-		sample.node = pending__step(pending, sample.node, location | LOCATION_HIDDEN);
-	vec_push(&pending->samples, sample);
-	if (pending__is_full(pending))
+	sample->timed = timed;
+	sample->first_frame = first;
+	sample->end_frame = (u32)pending->frames.count;
+	if (unlikely(pending->frames.count >= PENDING_FRAMES))
 		collector__flush(collector);
+}
+
+static inline __attribute__((always_inline)) void add_stack(struct collector *collector,
+                                                            const struct sample_source *source, bool has_stack)
+{
+	const struct chain_entry sampled = { .ip = source->sample->ip, .cpumode = source->sample->cpumode };
+	struct call_chain chain = has_stack ? read_chain(collector, source) : (struct call_chain){ 0 };
+
+	if (unlikely(has_stack && !chain.length) && collector->profile->options.lone_leaves)
+		chain = (struct call_chain){ .entries = &sampled, .length = 1 };
+
+	const bool is_leaf = chain.length && chain.entries[0].ip == sampled.ip &&
+	                     chain.entries[0].cpumode == sampled.cpumode && !chain.entries[0].is_return;
+
+	if (!is_leaf)
+		add_frames(source, &sampled, 1, OWNER_IS_SELF, 0);
+	if (chain.length)
+		add_frames(source, chain.entries, chain.length, 0, 1);
 }
 
 static inline struct recent_thread *recall_thread(struct collector *collector, const struct event *event, u32 series)
@@ -322,9 +226,11 @@ static void add_branches(struct collector *collector, struct sample_source *sour
 			resolver__any_frame(resolver, source->event->task, source->branch->from, sample->time);
 		const u32 root = add_context(source, series);
 
-		if (root)
-			add_weight(collector, (struct timed_sample){ .node = root, .period = 1 },
-			           collector__self_location(collector, resolver, from));
+		if (!root)
+			continue;
+		vec_push(&collector->pending.frames,
+		         known_frame(collector__self_location(collector, resolver, from), OWNER_IS_SELF, 0));
+		add_sample(collector, (struct timed_sample){ .node = root, .period = 1 });
 	}
 }
 
@@ -367,16 +273,15 @@ static void add_hit(struct collector *collector, const struct sample_source *sou
 		hits__add(&collector->aggregate.hits, &hit);
 }
 
-static __attribute__((noinline)) void add_reshaped(struct collector *collector, struct recent_stack *recent,
-                                                   struct sample_source *source, u32 series, struct weight weight)
+static __attribute__((noinline)) void add_reshaped(struct collector *collector, struct sample_source *source,
+                                                   u32 series, struct weight weight)
 {
 	const struct profile_options *options = &collector->profile->options;
 	const struct event *event = source->event;
 	const struct series *own = &collector->profile->series.items[series];
 	const struct reshaped_sample reshaped = collector__reshape(
 		collector, source,
-		evsel__has_stacks(event->layout) ? read_chain(collector, source, &(struct stack_verdict){ 0 })
-						 : (struct call_chain){ 0 },
+		evsel__has_stacks(event->layout) ? read_chain(collector, source) : (struct call_chain){ 0 },
 		options->names_blockers && series__has_blockers(own));
 
 	source->wait = reshaped.wait;
@@ -386,13 +291,17 @@ static __attribute__((noinline)) void add_reshaped(struct collector *collector, 
 	if (!root)
 		return;
 
-	const u32 leaf = options->stacks ? add_stack(collector, recent, source, root, reshaped.chain) : root;
+	const struct chain_entry sampled = { .ip = source->sample->ip, .cpumode = source->sample->cpumode };
 	const bool is_call =
 		reshaped.frame != resolver__sample_frame(source->worker->resolver, event->task, source->sample);
 
-	add_weight(collector,
-	           (struct timed_sample){ source->sample->time, weight.period, leaf, event->position, own->is_off_cpu },
-	           reshaped.location);
+	vec_push(&collector->pending.frames, known_frame(reshaped.location, OWNER_IS_SELF, 0));
+	if (options->stacks && reshaped.chain.length)
+		add_frames(source, reshaped.chain.entries, reshaped.chain.length, 0, 1);
+	else if (options->stacks && options->lone_leaves)
+		add_frames(source, &sampled, 1, 0, 1);
+	add_sample(collector, (struct timed_sample){ source->sample->time, weight.period, root, event->position,
+	                                             own->is_off_cpu });
 	if (options->addresses)
 		add_hit(collector, source, reshaped.frame,
 		        (struct hit){ .series = series, .weight = weight, .is_call = is_call });
@@ -433,7 +342,7 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 		return;
 	}
 	if (!thread->root && unlikely(thread->is_reshaped)) {
-		add_reshaped(collector, &thread->stack, &source, series, weight);
+		add_reshaped(collector, &source, series, weight);
 		return;
 	}
 
@@ -444,16 +353,10 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 	if (collector->context_follows_thread)
 		thread->root = root;
 
-	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
-	const struct frame_address at = resolver__address(worker->resolver, event->task, sampled);
-	const u32 leaf = options->stacks && (evsel__has_stacks(event->layout) || options->lone_leaves)
-	                         ? add_sampled_stack(collector, &thread->stack, &source, root, at)
-	                         : root;
-	const u32 location = collector__memo(collector, &source, at, &sampled, MEMO_SELF) - 1;
 	const bool is_wait = options->timeline && collector->profile->series.items[series].is_off_cpu;
 
-	add_weight(collector, (struct timed_sample){ sample->time, weight.period, leaf, event->position, is_wait },
-	           location);
+	add_stack(collector, &source, options->stacks && (evsel__has_stacks(event->layout) || options->lone_leaves));
+	add_sample(collector, (struct timed_sample){ sample->time, weight.period, root, event->position, is_wait });
 	if (options->addresses)
 		add_hit(collector, &source, resolver__sample_frame(worker->resolver, event->task, sample),
 		        (struct hit){ .series = series, .weight = weight });

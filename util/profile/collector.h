@@ -2,24 +2,11 @@
 #pragma once
 
 #include "util/profile/pending.h"
-#include "util/profile/recent-callers.h"
 
 #define RECENT_THREADS 16
 
 /* Added to a location's key, which is a pointer to something larger than this. */
 #define KEY_HAS_LINE 8
-
-/* A thread's consecutive stacks mostly differ near the leaf, so the rest needs no look-ups. */
-struct recent_stack {
-	u32 root;
-	u64 maps_version, kernel_version;
-	VEC(struct recent_frame) frames; /* outermost first */
-};
-
-struct recent_frame {
-	struct chain_entry entry;
-	u32 node;
-};
 
 struct recent_thread {
 	u64 serial; /* of the task view that the rest was made for */
@@ -28,38 +15,32 @@ struct recent_thread {
 	bool wanted;
 	bool is_reshaped; /* see reshape.h */
 	u32 root;         /* when the thread alone decides the context; else zero */
-	struct recent_stack stack;
 };
 
-/* An address whose location is pending. Their symbols are looked up together, with their memory asked for ahead. */
-struct waiting_address {
-	struct address_slot *recent; /* its memos may be pending */
-	struct frame_address at;
-	u8 cpumode;
-	bool is_return;
+/* For the symbol of a pending frame. Many run side by side. */
+struct symbol_search {
 	const struct symtab *symtab;
 	const u32 *slice; /* NULL if it has no symbol for sure */
 	u64 address;      /* as the symbols have it */
+	u32 frame;
 };
 
 struct collector {
-	/* For one session. They come first, to start on a line of the processor's cache. */
-	struct address_cache addresses; /* memos. Addresses are many and functions few, so only recent ones are kept */
-	_Alignas(64) struct recent_callers callers;
-
+	struct pending pending; /* first, so that its caches start on a line of the processor's */
 	struct profile *profile;
 	struct aggregate aggregate;
 	size_t most_nodes;         /* of its stack table, before it spills */
 	u32_vec spilled_locations; /* the number of each of its locations in profile->spilled */
-	struct pending pending;
-	VEC(struct waiting_address) waiting_addresses;
-	VEC(struct known_callers *) waiting_callers; /* whose nodes are pending */
+	VEC(struct symbol_search) searches;
+	VEC(struct location) found;
+	u32_vec found_numbers;
 	u32 stack_flags;
 	bool context_follows_thread;
 	bool screens_samples;     /* by their parents, sockets or parallelism */
 	bool locations_are_cheap; /* a symbol alone gives one, so no frame need be kept */
 
-	/* For one session too. */
+	/* For one session. */
+	struct resolver *resolver; /* its worker's; NULL before the first sample */
 	const char *host;
 	struct hashmap texts;             /* (key, what it was made from) to an interned string */
 	struct hashmap name_keys;         /* (symbol or DSO, mode) to a location's key, in a profile by names */
@@ -67,7 +48,8 @@ struct collector {
 	struct hashmap wait_roles;        /* see blockers.c */
 	struct recent_thread threads[RECENT_THREADS];
 
-	u32_vec inline_locations;      /* for each frame with inlined functions: their count, then their locations */
+	VEC(struct frame *) inline_frames;
+	u32_vec inline_locations;      /* see memos.h */
 	VEC(struct chain_entry) chain; /* of a reshaped sample */
 	struct outbuf scratch;
 };
@@ -113,9 +95,6 @@ void collector__delete(struct collector *collector);
 void collector__start_session(struct collector *collector, const char *host);
 void collector__add(struct collector *collector, struct worker *worker, const struct event *event,
                     const struct sample *sample, u32 series);
-
-/* Until then the aggregate lacks the last samples. */
-void collector__flush(struct collector *collector);
 
 /* Between samples, after a flush. Its locations stay. */
 void collector__forget_stacks(struct collector *collector);

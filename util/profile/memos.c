@@ -101,96 +101,114 @@ u32 collector__inlined_location(struct collector *collector, struct resolver *re
 	return add_location(collector, &each);
 }
 
-static u32 make_chain_memo(struct collector *collector, struct resolver *resolver, struct frame *frame)
+static u32 make_chain_memo(struct collector *collector, struct frame *frame)
 {
 	struct stack_iterator each =
-		stack_iterator__at(resolver, frame, collector->profile->options.inlines ? STACK_INLINES : 0);
-	const u32 place = (u32)collector->inline_locations.count;
+		stack_iterator__at(collector->resolver, frame, collector->profile->options.inlines ? STACK_INLINES : 0);
+	u32_vec *words = &collector->inline_locations;
+	const size_t place = words->count;
 
 	if (each.functions_left == 1)
-		return collector__self_location(collector, resolver, frame) + 1;
-	vec_push(&collector->inline_locations, each.functions_left);
-	vec_grow_zeroed(&collector->inline_locations, (size_t)place + 1 + each.functions_left);
+		return collector__self_location(collector, collector->resolver, frame);
+	vec_grow_zeroed(words, place + INLINES_FIRST + each.functions_left);
+	words->items[place + INLINES_FRAME] = (u32)collector->inline_frames.count;
+	words->items[place + INLINES_COUNT] = each.functions_left;
+	vec_push(&collector->inline_frames, frame);
 	while (stack_iterator__next(&each))
-		collector->inline_locations.items[place + 1 + each.functions_left] = add_location(collector, &each);
-	return place | HAS_INLINES;
+		words->items[place + INLINES_FIRST + each.functions_left] = add_location(collector, &each);
+	return (u32)place | HAS_INLINES;
 }
 
-static u32 memo_of_frame(struct collector *collector, struct resolver *resolver, struct frame *frame,
-                         enum memo_kind kind)
+u32 collector__memo(struct collector *collector, struct frame *frame, enum memo_kind kind)
 {
 	if (kind == MEMO_SELF)
-		return collector__self_location(collector, resolver, frame) + 1;
+		return collector__self_location(collector, collector->resolver, frame);
 	if (!frame->locations[MEMO_CHAIN])
-		frame->locations[MEMO_CHAIN] = make_chain_memo(collector, resolver, frame);
-	return frame->locations[MEMO_CHAIN];
+		frame->locations[MEMO_CHAIN] = make_chain_memo(collector, frame) + 1;
+	return frame->locations[MEMO_CHAIN] - 1;
 }
 
-static u32 add_waiting(struct collector *collector, struct address_slot *recent, struct frame_address at,
-                       const struct chain_entry *entry)
+/* Only the resolver knows a guest's binaries, and a runtime's functions. */
+static bool needs_frame(const struct collector *collector, const struct pending_frame *frame)
 {
-	struct waiting_address *waiting = vec_extend(&collector->waiting_addresses);
+	struct dso *dso = frame->at.dso;
 
-	*waiting = (struct waiting_address){
-		.recent = recent, .at = at, .cpumode = entry->cpumode, .is_return = entry->is_return
-	};
-	if (at.dso) {
-		const struct symtab *whole = dso__symbols(at.dso);
+	return !collector->locations_are_cheap ||
+	       pending_frame__entry(frame).cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	       (dso && (dso->identity.kind == DSO_TABLE || (collector->profile->options.inlines &&
+	                                                    !(frame->owner & OWNER_IS_SELF) && dso__has_source(dso))));
+}
 
-		if (dso__address_of(at.dso, at.offset - entry->is_return, &waiting->address)) {
-			waiting->symtab = symtab__part_at(whole, waiting->address);
-			waiting->slice = slices__find(&waiting->symtab->slices, waiting->address);
-		}
-		prefetch(waiting->slice);
+static void start_search(struct symbol_search *search, const struct pending_frame *frame)
+{
+	struct dso *dso = frame->at.dso;
+
+	search->slice = NULL;
+	if (!dso)
+		return;
+
+	const struct symtab *whole = dso__symbols(dso);
+
+	if (dso__address_of(dso, frame->at.offset - (frame->owner & OWNER_IS_RETURN), &search->address)) {
+		search->symtab = symtab__part_at(whole, search->address);
+		search->slice = slices__find(&search->symtab->slices, search->address);
 	}
-	return (u32)(collector->waiting_addresses.count - 1) | IS_PENDING;
+	prefetch(search->slice);
 }
 
-u32 collector__learn_address(struct collector *collector, const struct sample_source *source,
-                             struct address_slot *recent, struct frame_address at, const struct chain_entry *entry,
-                             enum memo_kind kind)
+static void end_searches(struct collector *collector, const struct pending_frame *frames, u32 *memos)
 {
-	struct resolver *resolver = source->worker->resolver;
-	const bool wants_inlines = kind == MEMO_CHAIN && collector->profile->options.inlines;
+	const size_t count = collector->searches.count;
+	const struct symbol_search *searches = collector->searches.items;
+	struct location *locations = vec_reserve(&collector->found, count);
+	u32 *numbers = vec_reserve(&collector->found_numbers, count);
 
-	/* Generated code changes with time, so it is never remembered here. */
-	if (frame_address__is_generated(at))
-		return memo_of_frame(collector, resolver,
-		                     resolver__frame_at(resolver, at, *entry, source->sample->time), kind);
-
-	/* Only the resolver knows a guest's binaries, and a runtime's functions. */
-	if (!collector->locations_are_cheap || entry->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
-	    (at.dso && at.dso->identity.kind == DSO_TABLE) || (wants_inlines && at.dso && dso__has_source(at.dso))) {
-		struct frame *kept = resolver__frame_at(resolver, at, *entry, 0);
-
-		recent->memo[kind] = memo_of_frame(collector, resolver, kept, kind);
-		recent->memo[MEMO_SELF] = kept->locations[MEMO_SELF];
-		return recent->memo[kind];
-	}
-	return recent->memo[kind] = recent->memo[MEMO_SELF] = add_waiting(collector, recent, at, entry) + 1;
-}
-
-void collector__locate_waiting(struct collector *collector)
-{
 	/* Zeroing these for each address would cost as much as finding its symbol. */
 	struct frame frame = { 0 };
 	struct stack_iterator own = { .frame = &frame };
 
-	vec_for_each(waiting, &collector->waiting_addresses) {
-		if (waiting->slice)
-			symtab__prefetch(waiting->symtab, waiting->slice);
+	for (size_t i = 0; i < count; i++) {
+		if (searches[i].slice)
+			symtab__prefetch(searches[i].symtab, searches[i].slice);
 	}
-	vec_for_each(waiting, &collector->waiting_addresses) {
-		struct location *location = vec_extend(&collector->pending.locations);
-		const struct symbol *symbol = waiting->slice ? symtab__find(waiting->symtab, waiting->address) : NULL;
+	for (size_t i = 0; i < count; i++) {
+		const struct pending_frame *wanted = &frames[searches[i].frame];
+		const struct chain_entry entry = pending_frame__entry(wanted);
 
-		frame.dso = waiting->at.dso;
-		frame.offset = waiting->at.offset;
-		frame.cpumode = waiting->cpumode;
-		frame.is_return = waiting->is_return;
-		own.function = symbol;
-		own.kind = frame_kind_of(frame.dso, symbol, frame.cpumode);
-		set_location(collector, location, &own);
-		location_index__prefetch(&collector->aggregate.location_index, location->key, location->key2);
+		frame.dso = wanted->at.dso;
+		frame.offset = wanted->at.offset;
+		frame.cpumode = entry.cpumode;
+		frame.is_return = entry.is_return;
+		own.function = searches[i].slice ? symtab__find(searches[i].symtab, searches[i].address) : NULL;
+		own.kind = frame_kind_of(frame.dso, own.function, frame.cpumode);
+		set_location(collector, &locations[i], &own);
+		location_index__prefetch(&collector->aggregate.location_index, locations[i].key, locations[i].key2);
 	}
+	aggregate__add_locations(&collector->aggregate, locations, count, numbers);
+	for (size_t i = 0; i < count; i++)
+		memos[searches[i].frame] = numbers[i];
+}
+
+void collector__find_memos(struct collector *collector, const struct pending_frame *frames, const u32 *wanted,
+                           size_t count, u32 *memos)
+{
+	struct symbol_search *search = vec_reserve(&collector->searches, count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct pending_frame *frame = &frames[wanted[i]];
+
+		if (unlikely(frame->owner & OWNER_HAS_MEMO)) {
+			memos[wanted[i]] = (u32)frame->at.offset;
+		} else if (needs_frame(collector, frame)) {
+			memos[wanted[i]] = collector__memo(
+				collector,
+				resolver__frame_at(collector->resolver, frame->at, pending_frame__entry(frame), 0),
+				frame->owner & OWNER_IS_SELF ? MEMO_SELF : MEMO_CHAIN);
+		} else {
+			search->frame = wanted[i];
+			start_search(search++, frame);
+		}
+	}
+	collector->searches.count = count ? (size_t)(search - collector->searches.items) : 0;
+	end_searches(collector, frames, memos);
 }

@@ -1,10 +1,17 @@
-/* From an address to its locations in a collector's aggregate, and the memos that spare finding them again. */
+/* From an address to its locations in a collector's aggregate. */
 #pragma once
 
 #include "util/profile/collector.h"
 
-/* A memo is zero, a location plus one or, with this, a place in collector->inline_locations. */
+/* A memo is a location or, with this, a place in collector->inline_locations. */
 #define HAS_INLINES (1U << 31)
+
+/* What stands at that place. */
+enum inlines_word {
+	INLINES_FRAME, /* in collector->inline_frames */
+	INLINES_COUNT,
+	INLINES_FIRST, /* the outermost function */
+};
 
 enum memo_kind {
 	MEMO_SELF,  /* for a sampled address: the function that has the symbol */
@@ -15,20 +22,8 @@ u32 collector__self_location(struct collector *collector, struct resolver *resol
 
 /* Of one of the functions that are inlined at the frame; the innermost is zero. */
 u32 collector__inlined_location(struct collector *collector, struct resolver *resolver, struct frame *frame, u32 index);
-u32 collector__learn_address(struct collector *collector, const struct sample_source *source,
-                             struct address_slot *recent, struct frame_address at, const struct chain_entry *entry,
-                             enum memo_kind kind);
+u32 collector__memo(struct collector *collector, struct frame *frame, enum memo_kind kind);
 
-/* Puts a location into collector->pending for each waiting address. */
-void collector__locate_waiting(struct collector *collector);
-
-/* Its location may be pending. */
-static inline u32 collector__memo(struct collector *collector, const struct sample_source *source,
-                                  struct frame_address at, const struct chain_entry *entry, enum memo_kind kind)
-{
-	struct address_slot *recent = address_cache__slot(&collector->addresses, at, entry);
-
-	if (likely(recent->memo[kind]))
-		return recent->memo[kind];
-	return collector__learn_address(collector, source, recent, at, entry, kind);
-}
+/* Sets `memos` at each of the places in `frames` that `wanted` lists. */
+void collector__find_memos(struct collector *collector, const struct pending_frame *frames, const u32 *wanted,
+                           size_t count, u32 *memos);

@@ -1,61 +1,103 @@
 /*
- * Samples on their way into an aggregate. Its tables outgrow the cache, and each step down a stack waits for the one
- * before. So the steps of many samples are collected, and taken side by side with their memory asked for ahead.
+ * Samples on their way into a collector's aggregate. Its tables outgrow the cache, and each look-up needs the one
+ * before. So samples wait until there are many, and all take each step together, with their memory asked for ahead:
+ *
+ *   frames -> memos    by the cache of addresses, or else memos.c
+ *   memos -> a node    by the cache of paths, or else a walk down the stack table
  */
 #pragma once
 
 #include "util/profile/aggregate.h"
 
-/* In the number of a node or a location: it is not known yet, and the rest is a place in a list of `pending`. */
-#define IS_PENDING (1U << 30)
+#define PENDING_FRAMES 768
+#define ADDRESS_CACHE_BITS 14
+#define PATH_CACHE_BITS 14
 
-#define PENDING_LIMIT 384
+/* A frame's owner is its DSO's number, and below that these bits. */
+enum owner_bits {
+	OWNER_IS_RETURN = 1,
+	OWNER_CPUMODE_SHIFT = 1,
+	OWNER_IS_SELF = 16,  /* it is no frame of the stack, but says where the sample was taken */
+	OWNER_HAS_MEMO = 32, /* in place of the offset */
+	OWNER_DSO_SHIFT = 6,
+};
 
-struct pending_step {
-	u32 node;     /* the parent and, once the step is taken, the child */
-	u32 location; /* with LOCATION_HIDDEN: no step at all if the parent is at that location */
-	u32 wave;     /* how many of its ancestors are pending */
-	u32 next;     /* in its wave, plus one */
+struct pending_frame {
+	struct frame_address at;
+	u32 owner;
+	u32 level; /* zero with OWNER_IS_SELF; the stack's frames count from one, innermost first */
+};
+
+struct pending_sample {
+	struct timed_sample timed; /* its node is that of its context, until the stack's is found */
+	u32 first_frame, end_frame;
+	u64 path; /* a hash of the context and the memos */
+};
+
+struct address_slot {
+	u64 offset;
+	u32 owner; /* never zero */
+	u32 memo;
+};
+
+struct path_slot {
+	u64 path;
+	u32 node;
+};
+
+/* A sample whose path is not in the cache, on its way from its context to its leaf. */
+struct path_walker {
+	u32 node, next_step, end_step;
+	u32 sample;
 };
 
 struct pending {
-	VEC(struct location) locations;
-	u32_vec location_numbers;
-	VEC(struct pending_step) steps;
-	u32_vec waves; /* the first step of each, plus one */
-	VEC(struct timed_sample) samples;
+	struct address_slot addresses[1 << ADDRESS_CACHE_BITS];
+	struct path_slot paths[1 << PATH_CACHE_BITS];
+	u32 path_salt; /* a new one empties `paths` */
+
+	VEC(struct pending_frame) frames;
+	VEC(struct pending_sample) samples;
+
+	u32_vec memos; /* for each frame */
+	u32_vec misses;
+	u64_vec sums;
+	u32_vec steps; /* locations, outermost first */
+	VEC(struct path_walker) walkers;
+
+	/* The last stack that was walked. The next ones mostly begin as it does. */
+	u32 last_context;
+	u32_vec last_steps, last_nodes;
 };
 
-static inline u32 pending__step(struct pending *pending, u32 parent, u32 location)
+static inline u32 frame_owner(struct frame_address at, struct chain_entry entry)
 {
-	const u32 wave = parent & IS_PENDING ? pending->steps.items[parent ^ IS_PENDING].wave + 1 : 0;
-
-	if (wave == pending->waves.count)
-		vec_push(&pending->waves, 0);
-	vec_push(&pending->steps, (struct pending_step){ parent, location, wave, pending->waves.items[wave] });
-	pending->waves.items[wave] = (u32)pending->steps.count;
-	return (u32)(pending->steps.count - 1) | IS_PENDING;
+	return (at.dso ? at.dso->index + 2 : 1) << OWNER_DSO_SHIFT | (u32)entry.cpumode << OWNER_CPUMODE_SHIFT |
+	       entry.is_return;
 }
 
-static inline bool pending__is_full(const struct pending *pending)
+/* Only what the resolver needs of it. */
+static inline struct chain_entry pending_frame__entry(const struct pending_frame *frame)
 {
-	return pending->steps.count + pending->samples.count >= PENDING_LIMIT;
+	return (struct chain_entry){ .ip = frame->at.offset,
+		                     .cpumode = frame->owner >> OWNER_CPUMODE_SHIFT & PERF_RECORD_MISC_CPUMODE_MASK,
+		                     .is_return = frame->owner & OWNER_IS_RETURN };
 }
 
-/* Adds it all. Until pending__clear(), the two functions below then translate numbers. */
-void pending__apply(struct pending *pending, struct aggregate *aggregate, enum timeline_detail detail);
-
-static inline u32 pending__node(const struct pending *pending, u32 node)
+static inline struct address_slot *pending__address_slot(struct pending *pending, u64 offset, u32 owner)
 {
-	return node & IS_PENDING ? pending->steps.items[node ^ IS_PENDING].node : node;
+	return &pending->addresses[(offset + ((u64)owner << 24)) * UINT64_C(0x9e3779b97f4a7c15) >>
+	                           (64 - ADDRESS_CACHE_BITS)];
 }
 
-static inline u32 pending__location_number(const struct pending *pending, u32 location)
+static inline void pending__forget_paths(struct pending *pending)
 {
-	return location & IS_PENDING
-	               ? pending->location_numbers.items[location & (IS_PENDING - 1)] | (location & LOCATION_HIDDEN)
-	               : location;
+	pending->path_salt++;
+	pending->last_context = 0;
 }
 
-void pending__clear(struct pending *pending);
+struct collector;
+
+/* Until then the aggregate lacks the last samples. The session that they came from must still be there. */
+void collector__flush(struct collector *collector);
 void pending__free(struct pending *pending);
