@@ -1,7 +1,6 @@
 /* The command table and the options that come before a command. */
 #include <fcntl.h>
 #include <locale.h>
-#include <malloc.h>
 
 #include "builtin.h"
 #include "util/base/signals.h"
@@ -191,11 +190,7 @@ static void prepare_process(void)
 			_exit(EXIT_FAILURE);
 	}
 
-	/* Growing tables are freed and allocated again all the time. Keeping that memory saves faulting it in anew. */
-	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
-	mallopt(M_TRIM_THRESHOLD, 64 * MIB);
-	mallopt(M_TOP_PAD, HEAP_STEP);
-	heap__use_huge_pages();
+	heap__prepare();
 
 	/* Names are UTF-8 whatever the user's locale, and output must not depend on it. */
 	setlocale(LC_CTYPE, "C.UTF-8");

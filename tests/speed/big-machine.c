@@ -3,7 +3,6 @@
  * each, and passes them through what record or top does with them. The simulated clock waits whenever that lags.
  * Prints the samples, the CPU seconds that draining and all the rest took, and the megabytes used beside the rings.
  */
-#include <malloc.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -182,14 +181,12 @@ static long peak_kilobytes(void)
 int main(int argc, char **argv)
 {
 	struct error err = { .text = "the arguments are record|top SECONDS RECORDING OUTPUT." };
+
+	heap__prepare();
+
 	struct reader *reader = argc == 5 ? reader__open(argv[3], true, &err) : NULL;
 
 	check(reader, &err);
-
-	/* As perf's main() does. */
-	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
-	mallopt(M_TRIM_THRESHOLD, 64 * MIB);
-	mallopt(M_TOP_PAD, 1 * MIB);
 
 	struct simulation self = { .header = reader__header(reader) };
 	const int rounds = MAX(atoi(argv[2]), 1) * ROUNDS_PER_SECOND;

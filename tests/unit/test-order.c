@@ -4,6 +4,8 @@
 
 #define RECORD_SIZE 8
 #define MOST_RINGS 9
+#define PIECES 60
+#define LONGEST_PIECE 100
 
 typedef VEC(struct queued_record) record_vec;
 
@@ -106,33 +108,99 @@ TEST(records_in_no_order_at_all_are_sorted)
 	vec_free(&sorted);
 }
 
-static bool lack_place_7(UNUSED void *context, const struct queued_record *records, size_t count)
+static size_t count_to_barrier(UNUSED void *context, const struct queued_record *records, size_t count)
 {
-	while (count && records[count - 1].pid != 7)
-		count--;
-	return !count;
+	size_t done = 0;
+
+	while (done < count && records[done].type == PERF_RECORD_SAMPLE)
+		done++;
+	return done;
 }
 
-TEST(runs_go_unmerged_only_if_all_their_due_records_commute)
+TEST(runs_that_commute_go_one_after_the_other)
 {
 	struct order_queue queue = { 0 };
-	record_vec sorted = { 0 }, delivered = { 0 };
+	record_vec delivered = { 0 };
 	const s32 expected[] = { 0, 1, 2, 4, 5, 6 };
 
 	for (s32 place = 0; place < 8; place++)
-		add_both(&queue, &sorted, (u64)place % 4 * 10 + (u64)place / 4, place);
-	assert_false(order_queue__flush_unmerged(&queue, 31, lack_place_7, collect, &delivered));
-	assert_int_equal(delivered.count, 0);
-	assert_true(order_queue__flush_unmerged(&queue, 21, lack_place_7, collect, &delivered));
+		order_queue__add(&queue, &(struct queued_record){ .time = (u64)place % 4 * 10 + (u64)place / 4,
+		                                                  .pid = place,
+		                                                  .type = PERF_RECORD_SAMPLE });
+	order_queue__flush_unmerged(&queue, 21, count_to_barrier, collect, &delivered);
 	assert_int_equal(delivered.count, ARRAY_SIZE(expected));
 	for (size_t i = 0; i < delivered.count; i++)
 		assert_int_equal(delivered.items[i].pid, expected[i]);
 	assert_int_equal(queue.flushed_time, 21);
-	vec_keep_if(record, &sorted, record->time > 21);
-	flush_both(&queue, &sorted, UINT64_MAX);
 	order_queue__free(&queue);
 	vec_free(&delivered);
-	vec_free(&sorted);
+}
+
+/* Each ring's records come in pieces, of which some are lent. One in `rarity` does not commute. */
+static void fill_with_pieces(struct order_queue *queue, record_vec *input, u64 rings, u64 rarity, u64 *seed)
+{
+	static const u8 chunk[PIECES * LONGEST_PIECE * RECORD_SIZE];
+	u64 clocks[MOST_RINGS] = { 0 };
+
+	vec_reserve(input, PIECES * LONGEST_PIECE);
+	for (u64 piece = 0, ring = 0; piece < PIECES; piece++, ring = (ring + next_random(seed) % 2) % rings) {
+		const size_t first = input->count;
+
+		for (u64 left = 1 + next_random(seed) % LONGEST_PIECE; left; left--) {
+			const struct queued_record record = {
+				.time = clocks[ring] += next_random(seed) % 3,
+				.record = (const struct record *)&chunk[input->count * RECORD_SIZE],
+				.pid = (s32)input->count,
+				.type = next_random(seed) % rarity ? PERF_RECORD_SAMPLE : PERF_RECORD_MMAP,
+				.size = RECORD_SIZE,
+			};
+
+			vec_push(input, record);
+		}
+		if (next_random(seed) % 2)
+			order_queue__lend(queue, &input->items[first], input->count - first);
+		else
+			for (size_t i = first; i < input->count; i++)
+				order_queue__add(queue, &input->items[i]);
+	}
+}
+
+static int compare_records(const void *left, const void *right)
+{
+	const struct queued_record *a = left, *b = right;
+
+	return COMPARE(a->time, b->time) ?: COMPARE(a->pid, b->pid);
+}
+
+/* Those that do not commute must be at their sorted places, and the others between the right two of them. */
+static void assert_sorted_but_for_samples(record_vec *delivered, record_vec *input)
+{
+	qsort(input->items, input->count, sizeof(*input->items), compare_records);
+	assert_int_equal(delivered->count, input->count);
+	for (size_t first = 0, length; first < delivered->count; first += length + 1) {
+		length = count_to_barrier(NULL, delivered->items + first, delivered->count - first);
+		qsort(delivered->items + first, length, sizeof(*delivered->items), compare_records);
+	}
+	for (size_t i = 0; i < input->count; i++)
+		assert_int_equal(delivered->items[i].pid, input->items[i].pid);
+}
+
+TEST(no_record_passes_one_that_does_not_commute)
+{
+	u64 seed = 4;
+
+	for (u64 trial = 0; trial < 300; trial++) {
+		auto_vec record_vec input = { 0 }, delivered = { 0 };
+		struct order_queue queue = { 0 };
+
+		fill_with_pieces(&queue, &input, 1 + trial % MOST_RINGS, BIT(trial % 11), &seed);
+		for (u64 part = 0; part <= 3; part++)
+			order_queue__flush_unmerged(&queue, queue.newest_time * part / 3, count_to_barrier, collect,
+			                            &delivered);
+		assert_int_equal(queue.bytes, 0);
+		assert_sorted_but_for_samples(&delivered, &input);
+		order_queue__free(&queue);
+	}
 }
 
 TEST(the_median_releases_about_half)
@@ -155,7 +223,8 @@ int main(void)
 		cmocka_unit_test(rings_are_merged_as_a_stable_sort_would),
 		cmocka_unit_test(so_are_those_of_256_cpus),
 		cmocka_unit_test(records_in_no_order_at_all_are_sorted),
-		cmocka_unit_test(runs_go_unmerged_only_if_all_their_due_records_commute),
+		cmocka_unit_test(runs_that_commute_go_one_after_the_other),
+		cmocka_unit_test(no_record_passes_one_that_does_not_commute),
 		cmocka_unit_test(the_median_releases_about_half),
 	};
 

@@ -47,32 +47,6 @@ TEST(jobs_run_once_and_return_in_order)
 	}
 }
 
-static void take_turn(void *context, void *job, int worker UNUSED)
-{
-	int *turn = context;
-	const int mine = *turn;
-
-	usleep(mine % 64 ? 0 : 300);
-	*(int *)job = mine;
-	*turn = mine + 1;
-}
-
-TEST(sequential_jobs_never_overlap)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(thread_counts); i++) {
-		int turn = 0, turns[JOB_COUNT];
-		struct workers *workers = workers__new_sequential(thread_counts[i], take_turn, &turn);
-
-		for (int submitted = 0, collected = 0; collected < JOB_COUNT; collected++) {
-			while (submitted < JOB_COUNT && !workers__full(workers))
-				workers__submit(workers, &turns[submitted++]);
-			assert_ptr_equal(workers__collect(workers, true), &turns[collected]);
-			assert_int_equal(turns[collected], collected);
-		}
-		workers__delete(workers);
-	}
-}
-
 static void count_visit(void *context, size_t index)
 {
 	atomic_int *visits = context;
@@ -134,7 +108,6 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(jobs_run_once_and_return_in_order),
-		cmocka_unit_test(sequential_jobs_never_overlap),
 		cmocka_unit_test(parallel_for_visits_each_index_once),
 		cmocka_unit_test(parallel_format_keeps_the_order),
 		cmocka_unit_test(parallel_format_reports_a_failed_write),

@@ -9,6 +9,9 @@
 #define HUGE_PAGE_SIZE (2 * MIB)
 #define SMALLEST_HUGE_TABLE (1 * MIB)
 
+/* How far malloc's heaps grow at a time. It is also the size and the alignment of a thread's. */
+#define HEAP_STEP (64 * MIB)
+
 _Noreturn void out_of_memory(void)
 {
 	fputs("perf: out of memory. Raise the limit (ulimit -v), or select fewer samples.\n", stderr);
@@ -36,12 +39,37 @@ static void *with_huge_pages(void *memory, size_t size)
 	return memory;
 }
 
-void heap__use_huge_pages(void)
+/*
+ * A fault on a small page costs 15 times as much for each byte. The heap's first page is in use already, so a block
+ * that is never touched or freed takes the rest, up to where a huge page can begin.
+ */
+static void skip_to_huge_pages(UNUSED size_t heap_alignment)
 {
-	/* Too large for any gap, so it lies where the heap goes on. */
-	auto_free void *block = xmalloc(MIB);
+#ifndef __SANITIZE_ADDRESS__
+	void *probe = xmalloc(4 * KIB);
+	const uintptr_t start = (uintptr_t)probe, boundary = ALIGN_UP(start, HUGE_PAGE_SIZE);
 
-	madvise((void *)ALIGN_UP((uintptr_t)block + MIB, HUGE_PAGE_SIZE), HEAP_STEP - HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+	free(probe);
+	if (start % heap_alignment >= HUGE_PAGE_SIZE)
+		return;
+	madvise((void *)boundary, HEAP_STEP - HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+	xmalloc(boundary - start);
+#endif
+}
+
+void heap__prepare(void)
+{
+	/* Growing tables are freed and allocated again all the time. Keeping that memory saves faulting it in anew. */
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
+	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_STEP);
+	mallopt(M_TOP_PAD, HEAP_STEP);
+	skip_to_huge_pages(HUGE_PAGE_SIZE);
+}
+
+/* A heap that an earlier thread has left is past its start. */
+void heap__prepare_thread(void)
+{
+	skip_to_huge_pages(HEAP_STEP);
 }
 
 void *try_malloc(size_t size)

@@ -26,11 +26,12 @@ char *xstrndup(const char *text, size_t limit) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
 _Noreturn void out_of_memory(void);
 
-/* How far malloc's heaps grow at a time. Below OWN_MAPPING_SIZE, so that large vectors stay out of them. */
-#define HEAP_STEP (14 * MIB)
+/* What malloc() is told to give a mapping of its own. */
+#define OWN_MAPPING_SIZE (16 * MIB)
 
-/* Asks for huge pages in the calling thread's heap, from its second megabyte to the end of its first step. */
-void heap__use_huge_pages(void);
+/* Sets malloc() up for large tables: once in main(), and then in each thread that allocates much. */
+void heap__prepare(void);
+void heap__prepare_thread(void);
 
 /* NULL when there is not enough, for a size that some input claims. */
 void *try_malloc(size_t size);

@@ -3,9 +3,6 @@
 
 #include "util/base/base.h"
 
-/* What malloc() is told to give a mapping of its own. */
-#define OWN_MAPPING_SIZE (16 * MIB)
-
 #define VEC(type)                                                                                                      \
 	struct {                                                                                                       \
 		type *items;                                                                                           \
@@ -27,8 +24,8 @@ static inline void *vec_storage(void *items, size_t *capacity, size_t needed, si
 	((vec)->items = vec_storage((vec)->items, &(vec)->capacity, (needed), sizeof(*(vec)->items)))
 
 /*
- * Makes room for more items in a vector that may get very large. From a megabyte on it has a mapping of its own,
- * which grows without a copy, and so without touching its memory twice.
+ * Makes room for more items in a vector that may get very large. From a megabyte on it takes a great step, since
+ * memory that is not touched costs nothing, and a copy touches it twice.
  */
 #define large_vec_make_room(vec, more)                                                                                 \
 	vec_reserve(vec, large_vec_capacity((vec)->count + (more), sizeof(*(vec)->items)))

@@ -5,12 +5,6 @@
 
 #define JOBS_PER_THREAD 4
 
-/* Jobs come in bursts, and a lone helper should not run dry between two of them. */
-#define SEQUENTIAL_JOBS 64
-
-/* Waking a thread costs as much as a tenth of such a job, so the faster side is woken for several at a time. */
-#define JOBS_PER_WAKE_UP 8
-
 /* The serial stage feeds about this many workers; more only cost memory. */
 #define DEFAULT_THREAD_LIMIT 8
 
@@ -33,8 +27,7 @@ struct workers {
 	struct job_slot *slots;
 	size_t capacity;
 	u64 collected, started, submitted;
-	u64 awaited; /* the submitter sleeps until this many have started and one is done */
-	bool stopping, sequential;
+	bool stopping;
 	int wanted_helpers, helper_count;
 	struct helper helpers[];
 };
@@ -55,7 +48,7 @@ static void *helper_main(void *argument)
 	const struct helper *helper = argument;
 	struct workers *workers = helper->workers;
 
-	heap__use_huge_pages();
+	heap__prepare_thread();
 	pthread_mutex_lock(&workers->lock);
 	while (!workers->stopping) {
 		if (workers->started == workers->submitted) {
@@ -63,8 +56,7 @@ static void *helper_main(void *argument)
 			continue;
 		}
 		run_next_job(workers, helper->index);
-		if (workers->started >= workers->awaited)
-			pthread_cond_signal(&workers->job_done);
+		pthread_cond_signal(&workers->job_done);
 	}
 	pthread_mutex_unlock(&workers->lock);
 	return NULL;
@@ -86,31 +78,18 @@ int start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 	return result;
 }
 
-static struct workers *new_pool(int threads, size_t capacity, workers_run_fn *run, void *context)
+struct workers *workers__new(int threads, workers_run_fn *run, void *context)
 {
 	struct workers *workers = xcalloc(1, sizeof(*workers) + (size_t)threads * sizeof(struct helper));
 
 	workers->run = run;
 	workers->context = context;
 	workers->wanted_helpers = threads - 1;
-	workers->capacity = threads > 1 ? capacity : 1;
+	workers->capacity = threads > 1 ? (size_t)threads * JOBS_PER_THREAD : 1;
 	workers->slots = xcalloc(workers->capacity, sizeof(*workers->slots));
 	pthread_mutex_init(&workers->lock, NULL);
 	pthread_cond_init(&workers->job_submitted, NULL);
 	pthread_cond_init(&workers->job_done, NULL);
-	return workers;
-}
-
-struct workers *workers__new(int threads, workers_run_fn *run, void *context)
-{
-	return new_pool(threads, (size_t)threads * JOBS_PER_THREAD, run, context);
-}
-
-struct workers *workers__new_sequential(int threads, workers_run_fn *run, void *context)
-{
-	struct workers *workers = new_pool(MIN(threads, 2), SEQUENTIAL_JOBS, run, context);
-
-	workers->sequential = true;
 	return workers;
 }
 
@@ -152,12 +131,8 @@ void workers__submit(struct workers *workers, void *job)
 {
 	pthread_mutex_lock(&workers->lock);
 	workers->slots[workers->submitted++ % workers->capacity] = (struct job_slot){ .job = job };
-
-	const bool wakes = !workers->sequential || workers->submitted - workers->started >= JOBS_PER_WAKE_UP;
-
 	pthread_mutex_unlock(&workers->lock);
-	if (wakes)
-		pthread_cond_signal(&workers->job_submitted);
+	pthread_cond_signal(&workers->job_submitted);
 	if (workers->helper_count < workers->wanted_helpers)
 		add_helper(workers);
 }
@@ -171,12 +146,8 @@ void *workers__collect(struct workers *workers, bool wait)
 	void *job = NULL;
 
 	pthread_mutex_lock(&workers->lock);
-	if (wait && workers->sequential) {
-		workers->awaited = MIN(workers->collected + JOBS_PER_WAKE_UP, workers->submitted);
-		pthread_cond_signal(&workers->job_submitted);
-	}
 	while (wait && !oldest->done) {
-		if (workers->started < workers->submitted && !(workers->sequential && workers->helper_count))
+		if (workers->started < workers->submitted)
 			run_next_job(workers, 0);
 		else
 			pthread_cond_wait(&workers->job_done, &workers->lock);
@@ -215,13 +186,19 @@ static void *run_loop(void *argument)
 	return NULL;
 }
 
+static void *loop_helper_main(void *loop)
+{
+	heap__prepare_thread();
+	return run_loop(loop);
+}
+
 void parallel_for(int threads, size_t count, void (*run)(void *context, size_t index), void *context)
 {
 	struct loop loop = { .run = run, .context = context, .count = count };
 	pthread_t helpers[MAX_WORKERS];
 	size_t started = 0;
 
-	while (started + 1 < MIN((size_t)threads, count) && !start_thread(&helpers[started], run_loop, &loop))
+	while (started + 1 < MIN((size_t)threads, count) && !start_thread(&helpers[started], loop_helper_main, &loop))
 		started++;
 	run_loop(&loop);
 	while (started)

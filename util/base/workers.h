@@ -14,9 +14,6 @@ typedef void workers_run_fn(void *context, void *job, int worker);
 
 struct workers *workers__new(int threads, workers_run_fn *run, void *context);
 
-/* Jobs run one at a time and in order: on worker 1 if there may be two threads, and otherwise inline. */
-struct workers *workers__new_sequential(int threads, workers_run_fn *run, void *context);
-
 /* Every job must have been collected. */
 void workers__delete(struct workers *workers);
 

@@ -141,6 +141,11 @@ void evsel__compute_layout(struct evsel *evsel)
 	                                                 : offset_of_field(type, PERF_SAMPLE_ID, before_id);
 	evsel->sample_min_size =
 		sizeof(struct record) + size_of_fields(type & (before_id | from_id | PERF_SAMPLE_PERIOD));
+	evsel->cpu_offset = offset_of_field(type, PERF_SAMPLE_CPU, before_id | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID);
+	evsel->payload_offset =
+		evsel->cpu_offset && (type & ~(before_id | from_id | PERF_SAMPLE_PERIOD)) == PERF_SAMPLE_RAW
+			? evsel->sample_min_size + sizeof(u32)
+			: 0;
 
 	const u64 trailer = evsel->attr.sample_id_all
 	                            ? type & (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | from_id | PERF_SAMPLE_IDENTIFIER)

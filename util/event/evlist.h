@@ -69,8 +69,10 @@ struct evsel {
 
 	/* Where fields lie, from evsel__compute_layout(). Zero when a field is absent. */
 	u16 ip_offset, tid_offset, time_offset, id_offset; /* in a sample */
-	u16 sample_min_size;                               /* up to the period */
-	u16 trailer_size;                                  /* of the sample_id fields that end other records */
+	u16 cpu_offset;
+	u16 payload_offset;  /* only with a CPU, and if nothing else varies in size */
+	u16 sample_min_size; /* up to the period */
+	u16 trailer_size;    /* of the sample_id fields that end other records */
 	u16 trailer_tid_offset, trailer_time_offset, trailer_id_offset; /* back from the record's end */
 };
 

@@ -326,7 +326,8 @@ static int convert(const struct export *export, u64 epoch, struct error *err)
 	const struct consumer consumer = { .context = &ctf,
 		                           .sample = put_sample,
 		                           .record = export->has_all_records ? put_record : NULL,
-		                           .sequential = true,
+		                           .ordered = true,
+		                           .ignores_rounds = true,
 		                           .progress = &progress };
 
 	raise_descriptor_limit();

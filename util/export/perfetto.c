@@ -491,7 +491,8 @@ static int write_perfetto(const struct export *export, struct error *err)
 	const struct consumer consumer = { .context = &trace,
 		                           .sample = take_sample,
 		                           .record = take_record,
-		                           .sequential = true,
+		                           .ordered = true,
+		                           .ignores_rounds = true,
 		                           .progress = &progress };
 
 	if (!(evlist__sample_types(&session->header->evlist) & PERF_SAMPLE_TIME))

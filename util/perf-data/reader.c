@@ -52,7 +52,6 @@ struct reader {
 
 	VEC(struct stored_record) prelude;
 	size_t replayed;
-	struct mapper *mapper;
 	u64 held_bytes;
 	u32 revisits;
 	struct error note;
@@ -63,13 +62,11 @@ struct header *reader__header(struct reader *reader)
 	return &reader->header;
 }
 
-void reader__use_threads(struct reader *reader, int threads)
+struct window *reader__file_window(struct reader *reader)
 {
 	struct window *window = &reader->streams.items[0]->stored;
 
-	/* On two cores a third thread only makes the others wait. */
-	if (threads > 2 && !reader->mapper && !window->read && !window->writable)
-		window->mapper = reader->mapper = mapper__new(threads);
+	return reader->streams.count > 1 || window->read || window->writable ? NULL : window;
 }
 
 const char *reader__note(const struct reader *reader)
@@ -610,7 +607,6 @@ void reader__close(struct reader *reader)
 		free(stream);
 	}
 	vec_free(&reader->streams);
-	mapper__delete(reader->mapper);
 	outbuf__free(&reader->pieces);
 	outbuf__free(&reader->whole);
 	chunk__put(reader->translated);

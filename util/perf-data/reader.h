@@ -18,8 +18,8 @@ void reader__close(struct reader *reader);
 
 struct header *reader__header(struct reader *reader);
 
-/* Lets other threads map the file. */
-void reader__use_threads(struct reader *reader, int threads);
+/* The window of a recording that is one file in the host's byte order; otherwise NULL. */
+struct window *reader__file_window(struct reader *reader);
 
 /* Returns 1, 0 at the end, or -1. */
 int reader__next(struct reader *reader, struct stored_record *stored, struct error *err);

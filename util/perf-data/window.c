@@ -5,14 +5,23 @@
 #define MAPPED_CHUNK_SIZE (4 * MIB)
 #define STREAM_CHUNK_SIZE (1 * MIB)
 
-/* A chunk that is mapped ahead repeats this much of the last, so that it holds the record that straddles them. */
-#define OVERLAP (64 * KIB)
+static void free_chunk(struct chunk *chunk)
+{
+	free(chunk->bytes);
+	free(chunk);
+}
+
+static void unmap_chunk(struct chunk *chunk)
+{
+	munmap(chunk->bytes, chunk->size);
+	free(chunk);
+}
 
 struct chunk *chunk__new(size_t size)
 {
 	struct chunk *chunk = xmalloc(sizeof(*chunk));
 
-	*chunk = (struct chunk){ .bytes = xmalloc(size), .size = size, .references = 1 };
+	*chunk = (struct chunk){ .bytes = xmalloc(size), .size = size, .references = 1, .release = free_chunk };
 	return chunk;
 }
 
@@ -20,13 +29,7 @@ void chunk__delete(struct chunk *chunk)
 {
 	if (chunk->held)
 		*chunk->held -= chunk->size;
-	if (chunk->mapper)
-		mapper__unmap(chunk->mapper, (struct file_part){ .bytes = chunk->bytes, .size = chunk->size });
-	else if (chunk->mapped)
-		munmap(chunk->bytes, chunk->size);
-	else
-		free(chunk->bytes);
-	free(chunk);
+	chunk->release(chunk);
 }
 
 static void replace_chunk(struct window *window, struct chunk *chunk)
@@ -41,12 +44,20 @@ static void replace_chunk(struct window *window, struct chunk *chunk)
 	window->chunk = chunk;
 }
 
-static struct file_part part_at(const struct window *window, u64 offset, size_t size)
+static struct chunk *map_chunk(const struct window *window, u64 offset, size_t size)
 {
 	const u64 page_size = (u64)sysconf(_SC_PAGESIZE), first_page = offset / page_size * page_size;
+	const bool reads_on = offset && !window->supply; /* at the start there is a header to look at first */
+	struct chunk chunk = {
+		.size = MIN(MAX(size + page_size, reads_on ? MAPPED_CHUNK_SIZE : 0), window->limit - first_page),
+		.offset = first_page,
+		.references = 1,
+		.release = unmap_chunk,
+	};
 
-	return (struct file_part){ window->fd, first_page,
-		                   MIN(MAX(size + page_size, MAPPED_CHUNK_SIZE), window->limit - first_page), NULL };
+	chunk.bytes = mmap(NULL, chunk.size, window->writable ? PROT_READ | PROT_WRITE : PROT_READ,
+	                   MAP_PRIVATE | MAP_POPULATE, window->fd, (off_t)first_page);
+	return chunk.bytes == MAP_FAILED ? NULL : xmemdup(&chunk, sizeof(chunk));
 }
 
 static int map_next(struct window *window, size_t size, struct error *err)
@@ -56,29 +67,14 @@ static int map_next(struct window *window, size_t size, struct error *err)
 	if (size > window->limit - offset)
 		return 0;
 
-	struct file_part part = window->mapper ? mapper__take(window->mapper) : (struct file_part){ 0 };
+	struct chunk *chunk = (window->supply ? window->supply(window->context, offset, size) : NULL)
+	                              ?: map_chunk(window, offset, size);
 
-	if (!part.bytes || offset < part.offset || offset + size > part.offset + part.size) {
-		mapper__unmap(window->mapper, part);
-		part = part_at(window, offset, size);
-		part.bytes = mmap(NULL, part.size, window->writable ? PROT_READ | PROT_WRITE : PROT_READ,
-		                  MAP_PRIVATE | MAP_POPULATE, part.fd, (off_t)part.offset);
-	}
-	if (part.bytes == MAP_FAILED)
+	if (!chunk)
 		return error__errno(err, "cannot map the recording");
-	if (window->mapper && part.offset + part.size < window->limit)
-		mapper__ask(window->mapper, part_at(window, part.offset + part.size - OVERLAP, 0));
-
-	const struct chunk chunk = { .bytes = part.bytes,
-		                     .size = part.size,
-		                     .offset = part.offset,
-		                     .references = 1,
-		                     .mapped = true,
-		                     .mapper = window->mapper };
-
-	replace_chunk(window, xmemdup(&chunk, sizeof(chunk)));
-	window->at = part.bytes + (offset - part.offset);
-	window->end = part.bytes + part.size;
+	replace_chunk(window, chunk);
+	window->at = chunk->bytes + (offset - chunk->offset);
+	window->end = chunk->bytes + chunk->size;
 	return 1;
 }
 
@@ -132,8 +128,6 @@ int window__skip(struct window *window, u64 size, struct error *err)
 
 void window__close(struct window *window)
 {
-	if (window->mapper)
-		mapper__unmap(window->mapper, mapper__take(window->mapper));
 	chunk__put(window->chunk);
 	*window = (struct window){ 0 };
 }

@@ -5,17 +5,16 @@
 #pragma once
 
 #include "util/base/error.h"
-#include "util/perf-data/mapper.h"
 
 struct chunk {
 	u8 *bytes;
 	size_t size;
 	u64 offset; /* of bytes[0] in the file or stream */
 	u32 references;
-	bool mapped;
-	struct mapper *mapper; /* may be NULL */
-	u64 *held;             /* of its window, once that has moved on */
-	u64 last_batch;        /* for the session, which takes one reference for each batch */
+	void (*release)(struct chunk *chunk); /* once it has no references */
+	void *owner;                          /* for that */
+	u64 *held;                            /* of its window, once that has moved on */
+	u64 last_batch;                       /* for the session, which takes one reference for each batch */
 };
 
 /* On the heap, with one reference. */
@@ -37,6 +36,9 @@ static inline void chunk__put(struct chunk *chunk)
 /* Returns the bytes read, 0 when there are no more for now, or -1. */
 typedef ssize_t window_read_fn(void *context, void *buffer, size_t room, struct error *err);
 
+/* A chunk that holds these bytes of the file, with a reference for the window; or NULL, and the window maps them. */
+typedef struct chunk *window_supply_fn(void *context, u64 offset, size_t size);
+
 struct window {
 	struct chunk *chunk;
 	u8 *at, *end;
@@ -46,11 +48,11 @@ struct window {
 	int fd;
 	u64 start, limit;
 	bool writable;
-	struct mapper *mapper; /* optional, for one window that is not writable. It must outlive the chunks */
+	window_supply_fn *supply; /* optional */
 
 	/* ...or a stream. */
 	window_read_fn *read;
-	void *context;
+	void *context; /* of `supply` or `read` */
 };
 
 static inline size_t window__available(const struct window *window)

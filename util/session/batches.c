@@ -58,55 +58,30 @@ static inline void prefetch_ahead(const struct worker *worker, const struct even
 	prefetch((const char *)soon + EVENT_PREFETCH_BYTES);
 	record__prefetch(record);
 	prefetch((const char *)record + 128);
-	if (soon->record->type != PERF_RECORD_SAMPLE)
+	if (!resolver__needs_prefetching(resolver) || soon->record->type != PERF_RECORD_SAMPLE)
 		return;
 
 	const struct chain_entry leaf = { .ip = load_u64((const u8 *)soon->record + soon->layout->ip_offset),
 		                          .cpumode = record__cpumode(soon->record) };
 
-	if (worker->addresses)
-		address_cache__prefetch(worker->addresses, leaf.ip);
-	if (!resolver__needs_prefetching(resolver))
-		return;
 	resolver__prefetch_frame(resolver, *asked);
 	*asked = resolver__prefetch_entry(resolver, soon->task, leaf);
 }
 
-static void run_batch(void *context, void *job, int index)
+static void run_batch(struct session *session, struct job *job, int thread)
 {
-	const struct session *session = context;
-	struct worker *worker = &session->pipeline->workers[index];
-	struct batch *batch = job;
+	struct worker *worker = &session->pipeline->workers[thread];
+	struct batch *batch = (struct batch *)job;
 	struct sample_parser parser = { 0 };
 	size_t asked[PREFETCH_STEP] = { 0 };
 
 	/* A copy, because the feeding thread keeps writing beside the original. */
 	const struct consumer consumer = session->pipeline->consumer;
 
-	/* An ordered consumer has seen the events already. */
-	if (consumer.ordered)
-		return;
 	worker->out = &batch->text;
 	for (const struct event *event = batch->events, *end = event + batch->count; event < end; event++) {
 		if (end - event > 3 * PREFETCH_STEP)
 			prefetch_ahead(worker, event, &asked[event->position % PREFETCH_STEP]);
-		consume(&consumer, worker, &parser, event);
-	}
-}
-
-static void run_batch_in_turn(void *context, void *job, int index)
-{
-	const struct session *session = context;
-	const struct consumer consumer = session->pipeline->consumer;
-	struct worker *worker = &session->pipeline->workers[index];
-	struct batch *batch = job;
-	struct sample_parser parser = { 0 };
-
-	worker->out = &batch->text;
-	for (const struct event *event = batch->events, *end = event + batch->count; event < end; event++) {
-		if (end - event > RECORD_PREFETCH_DISTANCE)
-			record__prefetch(event[RECORD_PREFETCH_DISTANCE].record);
-		prefetch((const char *)event + 2 * EVENT_PREFETCH_BYTES);
 		consume(&consumer, worker, &parser, event);
 	}
 }
@@ -147,32 +122,55 @@ static int pass_text_on(const struct consumer *consumer, struct outbuf *text, st
 	                           : outbuf__flush(text, STDOUT_FILENO, err);
 }
 
-static bool retire_oldest(struct pipeline *pipeline, bool wait)
+static void end_batch(struct session *session, struct job *job)
 {
-	struct batch *batch = workers__collect(pipeline->pool, wait);
+	struct pipeline *pipeline = session->pipeline;
+	struct batch *batch = (struct batch *)job;
 
-	if (!batch)
-		return false;
 	if (batch->text.size && !pipeline->failed && pass_text_on(&pipeline->consumer, &batch->text, &pipeline->error))
 		pipeline->stopped = pipeline->failed = true;
 	recycle(pipeline, batch);
-	return true;
+}
+
+static void run_job(void *session, void *job, int thread)
+{
+	((struct job *)job)->run(session, job, thread);
+}
+
+bool pipeline__retire(struct session *session, bool wait)
+{
+	struct job *job = workers__collect(session->pipeline->pool, wait);
+
+	if (job)
+		job->end(session, job);
+	return job;
+}
+
+void pipeline__submit(struct session *session, struct job *job)
+{
+	struct workers *pool = session->pipeline->pool;
+
+	workers__submit(pool, job);
+	while (pipeline__retire(session, workers__full(pool)))
+		;
 }
 
 void batches__submit_one(struct session *session, struct batch *batch)
 {
-	struct pipeline *pipeline = session->pipeline;
+	batch->job = (struct job){ run_batch, end_batch };
 
-	workers__submit(pipeline->pool, batch);
-	while (retire_oldest(pipeline, workers__full(pipeline->pool)))
-		;
+	/* An ordered consumer has seen the events already. */
+	if (session->pipeline->consumer.ordered)
+		end_batch(session, &batch->job);
+	else
+		pipeline__submit(session, &batch->job);
 }
 
 void batches__submit(struct session *session)
 {
 	struct pipeline *pipeline = session->pipeline;
 
-	if (!pipeline->filling->count)
+	if (!pipeline->filling->count && !pipeline->filling->text.size)
 		return;
 	batches__submit_one(session, pipeline->filling);
 	start_batch(pipeline);
@@ -180,7 +178,7 @@ void batches__submit(struct session *session)
 
 void batches__drain(struct session *session)
 {
-	while (retire_oldest(session->pipeline, true))
+	while (pipeline__retire(session, true))
 		;
 }
 
@@ -189,9 +187,7 @@ void batches__start(struct session *session)
 	struct pipeline *pipeline = session->pipeline;
 
 	pipeline->postponed.allowed = pipeline->consumer.commutative && session->threads > 1;
-	pipeline->pool = pipeline->consumer.sequential
-	                         ? workers__new_sequential(session->threads, run_batch_in_turn, session)
-	                         : workers__new(pipeline->consumer.ordered ? 1 : session->threads, run_batch, session);
+	pipeline->pool = workers__new(session->threads, run_job, session);
 	pipeline->workers = xcalloc((size_t)session->threads, sizeof(*pipeline->workers));
 	for (int i = 0; i < session->threads; i++) {
 		pipeline->workers[i] = (struct worker){
@@ -208,8 +204,7 @@ void batches__free(struct session *session)
 {
 	struct pipeline *pipeline = session->pipeline;
 
-	while (retire_oldest(pipeline, true))
-		;
+	batches__drain(session);
 	recycle(pipeline, pipeline->filling);
 	workers__delete(pipeline->pool);
 	vec_for_each(slot, &pipeline->spare_batches) {

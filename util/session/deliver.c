@@ -4,6 +4,8 @@
 /* A batch's views keep the nodes that a new map replaces. Counting them keeps the batches in flight in the cache. */
 #define BYTES_KEPT_BY_MAP (6 * KIB)
 
+#define BATCH_TEXT (64 * KIB)
+
 static const struct task_view *make_view(struct session *session, struct batch *batch, struct thread *thread)
 {
 	struct task_view *view = arena__alloc(&batch->arena, sizeof(*view));
@@ -183,28 +185,38 @@ static inline bool is_usual(const struct pipeline *pipeline, const struct evsel 
 	       !(attr__flags(&evsel->attr) & ATTR_FLAG_DEFER_CALLCHAIN);
 }
 
-bool records_commute(void *context, const struct queued_record *records, size_t count)
+/* The thread of a sample that changes nothing in the machine; otherwise NULL. */
+static inline const struct thread *settled_thread(const struct session *session, const struct queued_record *queued)
 {
-	const struct session *session = context;
+	const struct thread *thread = machine__recent_thread(&session->machine, queued->pid, queued->tid);
 
-	for (const struct queued_record *queued = records; queued < records + count; queued++) {
-		if (queued->type != PERF_RECORD_SAMPLE)
-			return false;
-		if (queued > records && queued->tid == queued[-1].tid && queued->pid == queued[-1].pid &&
-		    queued->evsel == queued[-1].evsel)
-			continue;
+	return likely(queued->type == PERF_RECORD_SAMPLE && thread && is_usual(session->pipeline, queued->evsel) &&
+	              !(thread->process->leaving_old_program && queued->cpumode == PERF_RECORD_MISC_USER) &&
+	              (thread->running || !thread__may_run(thread)))
+	               ? thread
+	               : NULL;
+}
 
-		const struct thread *thread = machine__recent_thread(&session->machine, queued->pid, queued->tid);
+/* Then settled_thread() says the same of both, unless their process is in an exec. */
+static inline bool are_alike(const struct queued_record *a, const struct queued_record *b)
+{
+	return a->tid == b->tid && a->pid == b->pid && a->evsel == b->evsel && a->type == b->type;
+}
 
-		if (!thread || !is_usual(session->pipeline, queued->evsel) || thread->process->leaving_old_program ||
-		    (!thread->running && thread__may_run(thread)))
-			return false;
+size_t count_commuting(void *session, const struct queued_record *records, size_t count)
+{
+	size_t done = 0;
+
+	for (const struct thread *thread; done < count && (thread = settled_thread(session, &records[done]));) {
+		while (++done < count && are_alike(&records[done], &records[done - 1]) &&
+		       !thread->process->leaving_old_program)
+			prefetch(&records[done + 2 * RECORD_PREFETCH_DISTANCE]);
 	}
-	return true;
+	return done;
 }
 
 /*
- * Does what deliver_sample() does for as long as samples change nothing: their thread is known to run, its view is
+ * Does what deliver_sample() does for as long as samples change nothing: their thread is settled, its view is
  * current, and the batch has their chunk and room for one more. Returns how many that were.
  */
 static size_t deliver_usual_samples(struct session *session, const struct queued_record *records, size_t count)
@@ -223,15 +235,12 @@ static size_t deliver_usual_samples(struct session *session, const struct queued
 
 	count = chunk->last_batch == serial ? MIN(count, (size_t)BATCH_EVENTS - 1 - batch->count) : 0;
 	for (const struct queued_record *queued = records; done < count; done++, queued++, event++) {
-		const struct thread *thread = machine__recent_thread(machine, queued->pid, queued->tid);
+		const struct thread *thread = settled_thread(session, queued);
 
-		if (unlikely(queued->type != PERF_RECORD_SAMPLE || queued->chunk != chunk ||
-		             queued->cpumode == waiting_mode || bytes + queued->size >= BATCH_BYTES ||
-		             !is_usual(pipeline, queued->evsel) || !thread ||
-		             !has_current_view(thread, serial, kernel_version) ||
-		             (thread->process->leaving_old_program && queued->cpumode == PERF_RECORD_MISC_USER) ||
-		             (!thread->running && thread__may_run(thread))))
+		if (unlikely(!thread || queued->chunk != chunk || queued->cpumode == waiting_mode ||
+		             bytes + queued->size >= BATCH_BYTES || !has_current_view(thread, serial, kernel_version)))
 			break;
+		prefetch(queued + 2 * RECORD_PREFETCH_DISTANCE);
 		prefetch_for_writing((const char *)event + EVENT_PREFETCH_BYTES);
 		*event = (struct event){
 			.record = queued->record,
@@ -252,17 +261,63 @@ static size_t deliver_usual_samples(struct session *session, const struct queued
 	return done;
 }
 
+/* For consumer.payloads. Returns how many of the first records it got, which change nothing in the machine. */
+static size_t deliver_payloads(struct session *session, const struct queued_record *records, size_t count)
+{
+	struct pipeline *pipeline = session->pipeline;
+	struct chunk *const chunk = records->chunk;
+	size_t done = 0;
+
+	for (count = MIN(count, (size_t)PAYLOADS_AT_A_TIME); done < count; done++) {
+		const struct queued_record *queued = &records[done];
+		const u8 *record = (const u8 *)queued->record;
+
+		if (unlikely(queued->type != PERF_RECORD_SAMPLE || queued->chunk != chunk ||
+		             queued->cpumode == PERF_RECORD_MISC_USER))
+			break;
+
+		const struct evsel *evsel = queued->evsel;
+		const u32 start = evsel->payload_offset;
+		struct payload *payload = &pipeline->payloads[done];
+
+		if (unlikely(!start || start > queued->size ||
+		             (payload->sample.raw_size = load_u32(record + start - sizeof(u32))) >
+		                     queued->size - start))
+			break;
+		prefetch(queued + PAYLOADS_AT_A_TIME);
+		record__prefetch((const struct record *)(record + READ_AHEAD));
+		payload->evsel = evsel;
+		payload->sample.raw = record + start;
+		payload->sample.time = queued->time;
+		payload->sample.pid = queued->pid;
+		payload->sample.tid = queued->tid;
+		payload->sample.cpu = (s32)load_u32(record + evsel->cpu_offset);
+	}
+	if (!done)
+		return 0;
+	if (!pipeline->stopped)
+		pipeline->consumer.payloads(pipeline->consumer.context, pipeline->workers, pipeline->payloads, done);
+	chunk->references -= (u32)done - 1;
+	chunk__put(chunk);
+	if (pipeline->filling->text.size >= BATCH_TEXT)
+		batches__submit(session);
+	return done;
+}
+
 void deliver_records(void *context, const struct queued_record *records, size_t count)
 {
 	struct session *session = context;
 	struct pipeline *pipeline = session->pipeline;
 
 	for (const struct queued_record *queued = records; queued < records + count; queued++) {
-		if (!pipeline->consumer.ordered) {
-			queued += deliver_usual_samples(session, queued, (size_t)(records + count - queued));
-			if (queued == records + count)
-				break;
-		}
+		const struct queued_record *end = records + count;
+
+		if (!pipeline->consumer.ordered)
+			queued += deliver_usual_samples(session, queued, (size_t)(end - queued));
+		for (size_t done = 1; pipeline->takes_payloads && done && queued < end; queued += done)
+			done = deliver_payloads(session, queued, (size_t)(end - queued));
+		if (queued == records + count)
+			break;
 		if (pipeline->consumer.ordered && records + count - queued > RECORD_PREFETCH_DISTANCE)
 			record__prefetch(queued[RECORD_PREFETCH_DISTANCE].record);
 		if (unlikely(queued->type != PERF_RECORD_SAMPLE))
@@ -271,4 +326,6 @@ void deliver_records(void *context, const struct queued_record *records, size_t 
 		         pipeline->consumer.verbatim || !deferred__hold(&pipeline->deferred, queued))
 			deliver_sample(session, queued);
 	}
+	if (pipeline->consumer.ordered)
+		survey__use_spare_parts(session);
 }

@@ -21,22 +21,29 @@ static void flush_queue(struct session *session, u64 limit, const char *reason)
 	const bool needs_order = !pipeline->consumer.commutative || pipeline->consumer.sorts_by_position ||
 	                         pipeline->deliver != deliver_records;
 
-	if (needs_order || !order_queue__flush_unmerged(queue, limit, records_commute, deliver_records, session))
+	if (needs_order)
 		order_queue__flush(queue, limit, pipeline->deliver, session);
+	else
+		order_queue__flush_unmerged(queue, limit, count_commuting, deliver_records, session);
 	if (log_level.ordered_events)
 		fprintf(stderr,
 		        "ordered events: %s flush up to %" PRIu64 ": %zu delivered, %zu kept (%" PRIu64 " bytes)\n",
 		        reason, limit, before - queue->waiting, queue->waiting, queue->bytes);
 }
 
-void session__end_round(struct session *session)
+static void end_round(struct session *session, u64 newest_time)
 {
 	struct pipeline *pipeline = session->pipeline;
 
 	if (pipeline->round_limit)
 		flush_queue(session, pipeline->round_limit, "round");
-	pipeline->round_limit = pipeline->queue.newest_time;
+	pipeline->round_limit = newest_time;
 	pipeline->kept_by_round = pipeline->queue.waiting;
+}
+
+void session__end_round(struct session *session)
+{
+	end_round(session, session->pipeline->queue.newest_time);
 }
 
 void flush_older_half(struct session *session)
@@ -176,133 +183,130 @@ void session__feed_copies(struct session *session, const struct outbuf *records)
 	chunk__put(chunk);
 }
 
-/* Ids are mostly consecutive, so a few entries spare nearly every look-up. */
-static const struct evsel *owner_of_sample(struct session *session, const struct record *record, size_t id_offset)
+static u64 earliest_in_order(const struct session *session)
 {
-	const struct evsel *evsel = evlist__owner(&session->header->evlist, record);
-
-	if (!evsel || record->size < id_offset + sizeof(u64))
-		return evsel;
-
-	const u64 id = id_offset ? load_u64((const u8 *)record + id_offset) : 0;
-
-	session->pipeline->recent_owners[id % RECENT_OWNERS] = (struct recent_owner){
-		.id = id,
-		.evsel = evsel,
-		.index = evsel->index,
-		.least_size = (u8)MAX(evsel->sample_min_size, id_offset + sizeof(u64)),
-		.time_offset = (u8)evsel->time_offset,
-		.is_usual = evsel->tid_offset && evsel->time_offset && evsel->trailer_size,
-	};
-	return evsel;
+	return MAX(session->pipeline->queue.flushed_time, session->stats.first_sample_time);
 }
 
-/* Only a sequential consumer never shows rounds, and somebody may be waiting at the end of a stream. */
-static bool skips_short_rounds(const struct session *session, const struct window *window)
-{
-	return session->pipeline->consumer.sequential && !window->read;
-}
-
-/*
- * Does what feed() does for the usual samples, those of a known event and with a time, until another record comes.
- * The counts stay in registers meanwhile.
- */
-static size_t feed_usual_samples(struct session *session, struct window *window, size_t id_offset)
-{
-	struct pipeline *pipeline = session->pipeline;
-	struct order_queue *queue = &pipeline->queue;
-	struct session_stats *stats = &session->stats;
-	struct queued_record *const first = order_queue__reserve(queue, SAMPLES_AT_A_TIME), *next = first;
-	struct chunk *const chunk = window->chunk;
-	const u8 *at = window->at;
-	const u8 *const end = at + MIN(window__available(window), session->options.queue_size - queue->bytes);
-	const u64 flushed = MAX(queue->flushed_time, stats->first_sample_time);
-	const bool skips_rounds = skips_short_rounds(session, window);
-	u64 newest = 0, last = order_queue__last_time(queue), rounds = 0;
-
-	vec_grow_zeroed(&stats->events, session->header->evlist.evsels.count);
-	while (next < first + SAMPLES_AT_A_TIME && (size_t)(end - at) >= id_offset + 2 * sizeof(u64)) {
-		const struct record *record = (const struct record *)at;
-		const struct record header = *record;
-
-		if (unlikely(header.type != PERF_RECORD_SAMPLE)) {
-			if (!skips_rounds || header.type != RECORD_FINISHED_ROUND || header.size != sizeof(header) ||
-			    queue->waiting + (size_t)(next - first) - pipeline->kept_by_round >= SHORTEST_ROUND)
-				break;
-			at += sizeof(header);
-			rounds++;
-			continue;
-		}
-
-		const u64 id = id_offset ? load_u64(at + id_offset) : 0;
-		const struct recent_owner *owner = &pipeline->recent_owners[id % RECENT_OWNERS];
-
-		if (unlikely(owner->id != id || !owner->is_usual || header.size < owner->least_size ||
-		             header.size > end - at))
-			break;
-
-		const u64 time = load_u64(at + owner->time_offset);
-
-		if (unlikely(time < flushed || time == UINT64_MAX))
-			break;
-		if (unlikely(time < last))
-			order_queue__break_run(queue, next);
-		last = time;
-		newest = MAX(newest, time);
-		next->time = time;
-		next->record = record;
-		next->evsel = owner->evsel;
-		next->chunk = chunk;
-		next->pid = (s32)load_u32(at + owner->time_offset - 2 * sizeof(u32));
-		next->tid = (s32)load_u32(at + owner->time_offset - sizeof(u32));
-		next->type = PERF_RECORD_SAMPLE;
-		next->size = header.size;
-		next->cpumode = record__cpumode(&header);
-		next++;
-		stats->events.items[owner->index].samples++;
-		at += header.size;
-		window__prefetch(at);
-	}
-
-	const size_t count = (size_t)(next - first);
-
-	order_queue__commit(queue, count, (u64)(at - window->at) - rounds * sizeof(struct record), newest);
-	window->at += at - window->at;
-	chunk->references += (u32)count;
-	stats->records[PERF_RECORD_SAMPLE] += count;
-	stats->records[RECORD_FINISHED_ROUND] += rounds;
-	stats->last_sample_time = MAX(stats->last_sample_time, newest);
-	return count;
-}
-
-static bool may_feed_usual_samples(const struct session *session)
+/* Whether feed() would only have queued and counted them. */
+static bool take_stretch(struct session *session, struct window *window, const struct stretch *stretch)
 {
 	const struct order_queue *queue = &session->pipeline->queue;
+	struct session_stats *stats = &session->stats;
 
+	if (!stretch->count || stretch->records->time < earliest_in_order(session) ||
+	    queue->bytes + (u64)(stretch->end - stretch->start) > session->options.queue_size ||
+	    queue->waiting + stretch->count >= MOST_QUEUED_RECORDS)
+		return false;
+	window->at += stretch->end - stretch->start;
+	stats->records[RECORD_FINISHED_ROUND] += stretch->rounds;
+	window->chunk->references += stretch->count;
+	stats->records[PERF_RECORD_SAMPLE] += stretch->count;
+	stats->last_sample_time = MAX(stats->last_sample_time, stretch->records[stretch->count - 1].time);
+	vec_grow_zeroed(&stats->events, session->header->evlist.evsels.count);
+	return true;
+}
+
+static bool is_round_short(const struct pipeline *pipeline)
+{
+	return pipeline->queue.waiting - pipeline->kept_by_round < SHORTEST_ROUND;
+}
+
+/* Once the stretch is queued. `newest_time` is the queue's from before. */
+static void end_joined_rounds(struct session *session, const struct stretch *stretch, u64 newest_time)
+{
+	if (stretch->rounds && !is_round_short(session->pipeline))
+		end_round(session, MAX(newest_time, stretch->round_time));
+}
+
+/* Somebody may be waiting at the end of a stream. */
+static bool joins_rounds(const struct session *session, const struct window *window)
+{
+	return session->pipeline->consumer.ignores_rounds && !window->read;
+}
+
+static size_t feed_surveyed(struct session *session, struct window *window)
+{
+	const struct event_share *counts;
+	size_t events;
+	const struct stretch *stretch = survey__stretch_at(&session->pipeline->survey, window->at, &counts, &events);
+	const u64 newest_time = session->pipeline->queue.newest_time;
+
+	if (!stretch || !take_stretch(session, window, stretch))
+		return 0;
+	order_queue__lend(&session->pipeline->queue, stretch->records, stretch->count);
+	for (size_t i = 0; i < events; i++)
+		session->stats.events.items[counts[i].index].samples += counts[i].samples;
+	end_joined_rounds(session, stretch, newest_time);
+	return stretch->count;
+}
+
+static size_t feed_unsurveyed(struct session *session, struct window *window)
+{
+	struct order_queue *queue = &session->pipeline->queue;
+	struct framer *framer = &session->pipeline->framers[0];
+	const u64 room = session->options.queue_size - MIN(queue->bytes, session->options.queue_size);
+	const u64 newest_time = queue->newest_time;
+	const u8 *end = survey__next_start(&session->pipeline->survey, window->at,
+	                                   window->at + MIN(window__available(window), room));
+	struct stretch stretch = { window->at, .records = order_queue__reserve(queue, SAMPLES_AT_A_TIME),
+		                   .earliest = earliest_in_order(session),
+		                   .joins_rounds = joins_rounds(session, window) };
+
+	framer__frame(framer, &session->header->evlist, window->chunk, end, SAMPLES_AT_A_TIME, &stretch);
+	if (take_stretch(session, window, &stretch)) {
+		order_queue__commit(queue, stretch.count,
+		                    (u64)(stretch.end - stretch.start) - stretch.rounds * sizeof(struct record));
+		vec_for_each(index, &framer->counted)
+			session->stats.events.items[*index].samples += framer->counts.items[*index];
+		end_joined_rounds(session, &stretch, newest_time);
+	} else {
+		stretch.count = 0;
+	}
+	framer__clear_counts(framer);
+	return stretch.count;
+}
+
+static bool may_feed_stretches(const struct session *session)
+{
 	return session->stats.first_sample_time && !session->options.skipped_cpumodes &&
-	       !session->pipeline->consumer.unsorted && log_level.ordered_events < 2 &&
-	       queue->bytes < session->options.queue_size && queue->waiting + SAMPLES_AT_A_TIME < MOST_QUEUED_RECORDS;
+	       !session->pipeline->consumer.unsorted && log_level.ordered_events < 2;
+}
+
+static bool is_short_round(const struct session *session, const struct window *window)
+{
+	const struct record *record = (const struct record *)window->at;
+
+	return record->type == RECORD_FINISHED_ROUND && record->size == sizeof(*record) &&
+	       joins_rounds(session, window) && is_round_short(session->pipeline);
 }
 
 size_t feed_samples(struct session *session, struct window *window)
 {
-	const struct evlist *evlist = &session->header->evlist;
-	const size_t id_offset = evlist->evsels.count > 1 ? evlist->evsels.items[0]->id_offset : 0;
 	size_t count = 0;
 
-	for (; window__available(window) && !session->pipeline->stopped; count++) {
-		if (may_feed_usual_samples(session))
-			count += feed_usual_samples(session, window, id_offset);
-		if (window__available(window) < sizeof(struct record))
-			break;
-
+	while (window__available(window) >= sizeof(struct record) && !session->pipeline->stopped) {
 		const struct record *record = (const struct record *)window->at;
 
+		if (is_short_round(session, window)) {
+			window->at += sizeof(*record);
+			session->stats.records[RECORD_FINISHED_ROUND]++;
+			continue;
+		}
 		if (record->type != PERF_RECORD_SAMPLE || record->size < sizeof(*record) ||
 		    record->size > window__available(window))
 			break;
+
+		const size_t fed = may_feed_stretches(session)
+		                           ? feed_surveyed(session, window) ?: feed_unsurveyed(session, window)
+		                           : 0;
+
+		count += fed ?: 1;
+		if (fed)
+			continue;
 		window__advance(window, record->size);
-		feed(session, record, PERF_RECORD_SAMPLE, owner_of_sample(session, record, id_offset), window->chunk);
+		feed(session, record, PERF_RECORD_SAMPLE, evlist__owner(&session->header->evlist, record),
+		     window->chunk);
 	}
 	return count;
 }
@@ -315,9 +319,11 @@ void session__start(struct session *session, const struct consumer *consumer)
 
 	options->queue_size = options->queue_size ?: DEFAULT_QUEUE_SIZE;
 	pipeline->consumer = *consumer;
+	pipeline->framers = xcalloc((size_t)session->threads, sizeof(*pipeline->framers));
 	pipeline->deliver = has_switches ? deliver_switched_records : deliver_records;
 	if (!consumer->verbatim)
 		pipeline->counting_fields = PERF_SAMPLE_READ | (options->weight ? PERF_SAMPLE_RAW : 0);
+	pipeline->takes_payloads = consumer->payloads && !options->weight;
 	if (!consumer->verbatim && session->reader)
 		open_blocks__start(session);
 	pthread_mutex_init(&pipeline->cgroups.lock, NULL);

@@ -9,6 +9,88 @@
 #define RECORDS_PER_DELIVERY 128
 #define LONGEST_GATHERED 16
 
+/* Looking at a run once more costs about as much as merging this many records. */
+#define RECORDS_PER_LOOK 8
+
+static inline const struct queued_record *records_of(const struct order_queue *queue, const struct run *run)
+{
+	return run->lent ?: queue->records.items;
+}
+
+static inline u64 next_time(const struct order_queue *queue, const struct run *run)
+{
+	return records_of(queue, run)[run->next].time;
+}
+
+/* Of a lent run, from its next record on. What lies between two counts too. */
+static u64 bytes_left(const struct run *run)
+{
+	const struct queued_record *last = &run->lent[run->end - 1];
+
+	return run->next < run->end
+	               ? (u64)((const u8 *)last->record - (const u8 *)run->lent[run->next].record) + last->size
+	               : 0;
+}
+
+void order_queue__lend(struct order_queue *queue, const struct queued_record *records, size_t count)
+{
+	vec_push(&queue->runs, (struct run){ .lent = records, .end = count });
+	queue->waiting += count;
+	queue->lent_waiting += count;
+	queue->bytes += bytes_left(vec_last(&queue->runs));
+	queue->newest_time = MAX(queue->newest_time, records[count - 1].time);
+}
+
+/* Takes at least one record off the run, and returns the first. */
+static inline const struct queued_record *take(struct order_queue *queue, struct run *run, size_t count)
+{
+	const struct queued_record *first = records_of(queue, run) + run->next;
+	u64 bytes = run->lent ? bytes_left(run) : 0;
+
+	for (size_t i = 0; !run->lent && i < count; i++)
+		bytes += first[i].size;
+	run->next += count;
+	queue->waiting -= count;
+	queue->lent_waiting -= run->lent ? count : 0;
+	queue->bytes -= bytes - (run->lent ? bytes_left(run) : 0);
+	queue->flushed_time = MAX(queue->flushed_time, first[count - 1].time);
+	return first;
+}
+
+/* The steps double, since mostly there is one such record or there are many. */
+static inline size_t count_due(const struct order_queue *queue, const struct run *run, u64 limit)
+{
+	const struct queued_record *records = records_of(queue, run) + run->next;
+	size_t low = 0, high = run->end - run->next;
+
+	for (size_t step = 1; low + step <= high; low += step, step += low > 1 ? step : 0) {
+		if (records[low + step - 1].time > limit) {
+			high = low + step - 1;
+			break;
+		}
+	}
+	while (low < high) {
+		const size_t middle = (low + high) / 2;
+
+		if (records[middle].time <= limit)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static inline bool is_due(const struct order_queue *queue, const struct run *run, u64 limit)
+{
+	return run->next < run->end && next_time(queue, run) <= limit;
+}
+
+static inline bool has_sequel(const struct order_queue *queue, const struct run *run)
+{
+	return run->next < run->end && run < vec_last(&queue->runs) && run[1].next < run[1].end &&
+	       next_time(queue, run + 1) >= records_of(queue, run)[run->end - 1].time;
+}
+
 /* The heap holds each run's next time, and the run's number, which is also its place in the input. */
 static bool comes_before(struct keyed a, struct keyed b)
 {
@@ -29,7 +111,6 @@ static inline void sift_down(struct keyed *heap, size_t count, size_t at, struct
 
 static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
 {
-	const struct queued_record *records = queue->records.items;
 	struct keyed *heap = queue->heap.items;
 	size_t count = queue->heap.count, held = 0;
 	struct queued_record gathered[RECORDS_PER_DELIVERY];
@@ -37,33 +118,31 @@ static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *d
 	for (size_t at = count / 2; at--;)
 		sift_down(heap, count, at, heap[at]);
 	while (count) {
-		const u64 number = heap[0].value;
+		u64 number = heap[0].value;
 		struct run *run = &queue->runs.items[number];
 		struct keyed rival = { limit, UINT64_MAX };
-		const size_t first = run->next;
-		size_t next = first, bytes = 0;
 
 		for (size_t child = 1; child < MIN(count, (size_t)3); child++)
 			rival = comes_before(heap[child], rival) ? heap[child] : rival;
-		do
-			bytes += records[next++].size;
-		while (next < run->end && comes_before((struct keyed){ records[next].time, number }, rival));
 
-		run->next = next;
-		queue->waiting -= next - first;
-		queue->bytes -= bytes;
-		queue->flushed_time = MAX(queue->flushed_time, records[run->next - 1].time);
-		if (held && held + next - first > RECORDS_PER_DELIVERY) {
+		const size_t due = count_due(queue, run, rival.key - (rival.value < number));
+
+		number += run->next + due == run->end && run->has_sequel;
+
+		const struct queued_record *first = take(queue, run, due);
+
+		if (held && held + due > RECORDS_PER_DELIVERY) {
 			deliver(context, gathered, held);
 			held = 0;
 		}
-		if (!held && next - first > LONGEST_GATHERED)
-			deliver(context, records + first, next - first);
+		if (!held && due > LONGEST_GATHERED)
+			deliver(context, first, due);
 		else
-			for (size_t i = first; i < next; i++)
-				gathered[held++] = records[i];
-		if (run->next < run->end && records[run->next].time <= limit)
-			sift_down(heap, count, 0, (struct keyed){ records[run->next].time, number });
+			for (size_t i = 0; i < due; i++)
+				gathered[held++] = first[i];
+		run = &queue->runs.items[number];
+		if (is_due(queue, run, limit))
+			sift_down(heap, count, 0, (struct keyed){ next_time(queue, run), number });
 		else if (--count)
 			sift_down(heap, count, 0, heap[count]);
 	}
@@ -73,25 +152,23 @@ static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *d
 
 static void sort_runs(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
 {
-	const struct queued_record *records = queue->records.items;
 	struct queued_record gathered[RECORDS_PER_DELIVERY];
 	keyed_vec *order = &queue->heap;
 
 	order->count = 0;
 	vec_for_each(run, &queue->runs) {
-		for (; run->next < run->end && records[run->next].time <= limit; run->next++) {
-			vec_push(order, (struct keyed){ records[run->next].time, run->next });
-			queue->bytes -= records[run->next].size;
-		}
+		const size_t due = count_due(queue, run, limit);
+		const struct queued_record *first = due ? take(queue, run, due) : NULL;
+
+		for (size_t i = 0; i < due; i++)
+			vec_push(order, (struct keyed){ first[i].time, (uintptr_t)&first[i] });
 	}
 	sort_keyed(order->items, order->count);
-	queue->waiting -= order->count;
-	queue->flushed_time = MAX(queue->flushed_time, vec_last(order)->key);
 	for (size_t first = 0; first < order->count; first += RECORDS_PER_DELIVERY) {
 		const size_t count = MIN(order->count - first, (size_t)RECORDS_PER_DELIVERY);
 
 		for (size_t i = 0; i < count; i++)
-			gathered[i] = records[order->items[first + i].value];
+			gathered[i] = *(const struct queued_record *)(uintptr_t)order->items[first + i].value;
 		deliver(context, gathered, count);
 	}
 }
@@ -99,107 +176,124 @@ static void sort_runs(struct order_queue *queue, u64 limit, order_deliver_fn *de
 static void drop_delivered(struct order_queue *queue)
 {
 	struct queued_record *records = queue->records.items;
-	size_t kept = 0, kept_runs = 0;
+	size_t kept = 0;
 
+	vec_keep_if(run, &queue->runs, run->next < run->end);
 	vec_for_each(run, &queue->runs) {
 		const size_t length = run->end - run->next;
 
-		if (!length)
+		if (run->lent)
 			continue;
 		memmove(records + kept, records + run->next, length * sizeof(*records));
-		queue->runs.items[kept_runs++] = (struct run){ kept, kept + length };
+		*run = (struct run){ .next = kept, .end = kept + length };
 		kept += length;
 	}
 	queue->records.count = kept;
-	queue->runs.count = kept_runs;
 }
 
 /* A short round often follows a long one, and is not worth moving all of that. */
 static void drop_many_delivered(struct order_queue *queue)
 {
-	if (queue->records.count - queue->waiting > queue->waiting / 8)
+	const size_t own = queue->waiting - queue->lent_waiting;
+
+	if (queue->records.count - own > own / 8)
 		drop_delivered(queue);
+	else if (queue->runs.count)
+		vec_keep_if(run, &queue->runs, run->next < run->end || !run->lent);
 }
 
-static size_t count_due(const struct order_queue *queue, const struct run *run, u64 limit)
-{
-	size_t low = run->next;
-
-	for (size_t high = run->end; low < high;) {
-		const size_t middle = (low + high) / 2;
-
-		if (queue->records.items[middle].time <= limit)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low - run->next;
-}
-
-bool order_queue__flush_unmerged(struct order_queue *queue, u64 limit, order_check_fn *commute,
-                                 order_deliver_fn *deliver, void *context)
-{
-	vec_for_each(run, &queue->runs) {
-		if (!commute(context, queue->records.items + run->next, count_due(queue, run, limit)))
-			return false;
-	}
-	vec_for_each(run, &queue->runs) {
-		const struct queued_record *records = queue->records.items + run->next;
-		const size_t count = count_due(queue, run, limit);
-		u64 bytes = 0;
-
-		if (!count)
-			continue;
-		for (size_t i = 0; i < count; i++)
-			bytes += records[i].size;
-		run->next += count;
-		queue->waiting -= count;
-		queue->bytes -= bytes;
-		queue->flushed_time = MAX(queue->flushed_time, records[count - 1].time);
-		deliver(context, records, count);
-	}
-	drop_many_delivered(queue);
-	return true;
-}
-
-void order_queue__flush(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
+static void flush(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
 {
 	queue->heap.count = 0;
 	for (size_t i = 0; i < queue->runs.count; i++) {
-		const struct run *run = &queue->runs.items[i];
-		const u64 time = queue->records.items[MIN(run->next, run->end - 1)].time;
+		struct run *run = &queue->runs.items[i];
 
-		if (run->next < run->end && time <= limit)
-			vec_push(&queue->heap, (struct keyed){ time, i });
+		run->has_sequel = has_sequel(queue, run);
+		if (is_due(queue, run, limit) && !(i && run[-1].has_sequel))
+			vec_push(&queue->heap, (struct keyed){ next_time(queue, run), i });
 	}
-	if (!queue->heap.count)
-		return;
 	if (queue->heap.count >= FEWEST_RUNS_TO_SORT && queue->waiting >= FEWEST_RECORDS_TO_SORT &&
 	    queue->waiting <= MOST_RECORDS_TO_SORT)
 		sort_runs(queue, limit, deliver, context);
 	else
 		merge_runs(queue, limit, deliver, context);
+}
+
+void order_queue__flush(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
+{
+	flush(queue, limit, deliver, context);
 	drop_many_delivered(queue);
+}
+
+/* Lowers the limit to the time of the first record that does not commute. Returns the cost, in records, or zero if all
+ * do. */
+static size_t find_barrier(const struct order_queue *queue, u64 *limit, order_check_fn *commute, void *context)
+{
+	size_t cost = 0;
+	bool is_found = false;
+
+	vec_for_each(run, &queue->runs) {
+		const size_t due = count_due(queue, run, *limit);
+		const struct queued_record *first = records_of(queue, run) + run->next;
+		const size_t commuting = due ? commute(context, first, due) : 0;
+
+		cost += RECORDS_PER_LOOK + commuting / RECORDS_PER_LOOK;
+		is_found |= commuting < due;
+		*limit = commuting < due ? first[commuting].time : *limit;
+	}
+	return is_found ? cost : 0;
+}
+
+static void deliver_by_runs(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
+{
+	vec_for_each(run, &queue->runs) {
+		const size_t due = count_due(queue, run, limit);
+
+		if (due)
+			deliver(context, take(queue, run, due), due);
+	}
+}
+
+void order_queue__flush_unmerged(struct order_queue *queue, u64 limit, order_check_fn *commute,
+                                 order_deliver_fn *deliver, void *context)
+{
+	/* With many barriers, merging the rest is cheaper. */
+	for (size_t spent = 0, worth = queue->waiting; spent <= worth;) {
+		u64 barrier = limit;
+		const size_t cost = find_barrier(queue, &barrier, commute, context);
+
+		if (barrier || !cost)
+			deliver_by_runs(queue, barrier - !!cost, deliver, context);
+		if (!cost)
+			break;
+		flush(queue, barrier, deliver, context);
+		spent += 3 * cost;
+	}
+	order_queue__flush(queue, limit, deliver, context);
 }
 
 u64 order_queue__median_time(struct order_queue *queue)
 {
-	drop_delivered(queue);
-
-	const size_t count = MIN(queue->records.count, (size_t)MEDIAN_PROBES);
+	const size_t count = MIN(queue->waiting, (size_t)MEDIAN_PROBES);
 	struct keyed probes[MEDIAN_PROBES] = { 0 };
+	size_t probed = 0, passed = 0;
 
-	for (size_t i = 0; i < count; i++)
-		probes[i].key = queue->records.items[i * queue->records.count / count].time;
+	vec_for_each(run, &queue->runs) {
+		for (size_t at;
+		     probed < count && (at = run->next + probed * queue->waiting / count - passed) < run->end;)
+			probes[probed++].key = records_of(queue, run)[at].time;
+		passed += run->end - run->next;
+	}
 	sort_keyed(probes, count);
 	return probes[count / 2].key;
 }
 
 void order_queue__free(struct order_queue *queue)
 {
-	drop_delivered(queue);
-	vec_for_each(record, &queue->records)
-		chunk__put(record->chunk);
+	vec_for_each(run, &queue->runs) {
+		for (size_t i = run->next; i < run->end; i++)
+			chunk__put(records_of(queue, run)[i].chunk);
+	}
 	vec_free(&queue->records);
 	vec_free(&queue->runs);
 	vec_free(&queue->heap);

@@ -21,7 +21,11 @@ struct queued_record {
 };
 
 struct run {
+	const struct queued_record *lent; /* NULL for queue->records */
 	size_t next, end;
+
+	/* While merging: the next run begins no earlier than this one ends, as when both are of one ring. */
+	bool has_sequel;
 };
 
 struct order_queue {
@@ -32,46 +36,37 @@ struct order_queue {
 	u64 bytes;       /* of the queued records */
 	u64 newest_time; /* of all that were ever queued */
 	u64 flushed_time;
+	size_t lent_waiting;
 };
 
-/* Room for records. Whoever fills it breaks the run where the time falls, and then commits them. */
+/* Room for records. Whoever fills it, with times that do not fall, then commits them. */
 static inline struct queued_record *order_queue__reserve(struct order_queue *queue, size_t count)
 {
 	large_vec_make_room(&queue->records, count);
 	return queue->records.items + queue->records.count;
 }
 
-static inline u64 order_queue__last_time(const struct order_queue *queue)
+/* At least one. */
+static inline void order_queue__commit(struct order_queue *queue, size_t count, u64 bytes)
 {
-	return queue->runs.count ? vec_last(&queue->records)->time : UINT64_MAX;
-}
+	const size_t place = queue->records.count;
+	const struct queued_record *first = queue->records.items + place;
 
-static inline void order_queue__break_run(struct order_queue *queue, const struct queued_record *first)
-{
-	const size_t place = (size_t)(first - queue->records.items);
-
-	if (queue->runs.count)
-		vec_last(&queue->runs)->end = place;
-	vec_push(&queue->runs, (struct run){ place, place });
-}
-
-static inline void order_queue__commit(struct order_queue *queue, size_t count, u64 bytes, u64 newest_time)
-{
-	if (!count)
-		return;
+	if (unlikely(!queue->runs.count || vec_last(&queue->runs)->lent || first->time < first[-1].time))
+		vec_push(&queue->runs, (struct run){ .next = place });
 	vec_last(&queue->runs)->end = queue->records.count += count;
 	queue->waiting += count;
 	queue->bytes += bytes;
-	queue->newest_time = MAX(queue->newest_time, newest_time);
+	queue->newest_time = MAX(queue->newest_time, first[count - 1].time);
 }
+
+/* Adds records that lie in this order in a chunk, without a copy. The array must live as long as that. */
+void order_queue__lend(struct order_queue *queue, const struct queued_record *records, size_t count);
 
 static inline __attribute__((always_inline)) void order_queue__add(struct order_queue *queue,
                                                                    const struct queued_record *record)
 {
 	struct queued_record *to = order_queue__reserve(queue, 1);
-
-	if (unlikely(record->time < order_queue__last_time(queue) || !queue->runs.count))
-		order_queue__break_run(queue, to);
 
 	/* Field by field: wide loads would wait for the narrow stores that have just filled `record`. */
 	to->time = record->time;
@@ -83,7 +78,7 @@ static inline __attribute__((always_inline)) void order_queue__add(struct order_
 	to->type = record->type;
 	to->size = record->size;
 	to->cpumode = record->cpumode;
-	order_queue__commit(queue, 1, record->size, record->time);
+	order_queue__commit(queue, 1, record->size);
 }
 
 typedef void order_deliver_fn(void *context, const struct queued_record *records, size_t count);
@@ -91,13 +86,14 @@ typedef void order_deliver_fn(void *context, const struct queued_record *records
 /* Delivers every record up to and including `limit`, several at a call. */
 void order_queue__flush(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context);
 
-typedef bool order_check_fn(void *context, const struct queued_record *records, size_t count);
+/* How many of the first records may be delivered in any order. */
+typedef size_t order_check_fn(void *context, const struct queued_record *records, size_t count);
 
 /*
- * The same a run after the other, which spares the merge and keeps the samples of a CPU together. Returns false, and
- * delivers nothing, unless `commute` holds for all of them.
+ * The same a run after the other, which spares the merge and keeps the samples of a CPU together. A record that does
+ * not commute still comes after all earlier ones, and before all later ones.
  */
-bool order_queue__flush_unmerged(struct order_queue *queue, u64 limit, order_check_fn *commute,
+void order_queue__flush_unmerged(struct order_queue *queue, u64 limit, order_check_fn *commute,
                                  order_deliver_fn *deliver, void *context);
 
 /* The time that half of the queued records do not exceed. The queue must not be empty. */

@@ -4,10 +4,9 @@
 #include "util/base/workers.h"
 #include "util/event/sample-parse.h"
 #include "util/session/deferred.h"
-#include "util/session/order.h"
+#include "util/session/framer.h"
 #include "util/session/session.h"
 
-#define RECENT_OWNERS 2048
 #define BATCH_EVENTS 1024
 
 /* With stack dumps, a batch would otherwise keep many megabytes of the file mapped. */
@@ -25,7 +24,14 @@ static inline void record__prefetch(const struct record *record)
 	prefetch((const char *)record + 64);
 }
 
+/* What the pool runs: the first member of a batch, or of a part of the file. */
+struct job {
+	void (*run)(struct session *session, struct job *job, int thread);
+	void (*end)(struct session *session, struct job *job); /* on the feeding thread, in the order of submission */
+};
+
 struct batch {
+	struct job job;
 	u64 serial;
 	u32 count;
 	u64 bytes;
@@ -67,13 +73,18 @@ struct cgroup_names {
 	struct arena arena;
 };
 
-/* The event that a sample's id belongs to, with what framing needs of it. */
-struct recent_owner {
-	u64 id;
-	const struct evsel *evsel;
-	u32 index;
-	u8 least_size, time_offset;
-	bool is_usual; /* its samples have a thread and then a time, and its other records a time too */
+struct event_share {
+	u32 index, samples;
+};
+
+/* The parts of a file that the workers load ahead. */
+struct survey {
+	int fd;
+	u64 start, limit, next_offset;
+	bool maps, joins_rounds;
+	VEC(struct part *) ahead, spare;
+	size_t loading;       /* of those ahead */
+	struct part *current; /* the window's, or NULL */
 };
 
 struct pipeline {
@@ -83,7 +94,8 @@ struct pipeline {
 	struct order_queue queue;
 	u64 round_limit; /* the newest time when the last round ended */
 	size_t kept_by_round;
-	struct recent_owner recent_owners[RECENT_OWNERS];
+	struct framer *framers; /* for each thread */
+	struct survey survey;
 	struct deferred_chains deferred;
 	struct hashmap counter_values;                      /* the last value of each counter in sampled groups */
 	VEC(const struct tracepoint_field *) weight_fields; /* by evsel index */
@@ -92,6 +104,8 @@ struct pipeline {
 	struct open_blocks blocks;
 
 	struct sample_parser ordered_parser;
+	bool takes_payloads;
+	struct payload payloads[PAYLOADS_AT_A_TIME];
 	struct workers *pool;
 	struct worker *workers;
 	struct batch *filling;
@@ -116,12 +130,33 @@ void batches__free(struct session *session);
 
 /* Hands the batch being filled to the workers, and writes the text of those that are done. */
 void batches__submit(struct session *session);
+
+/* Both end the jobs that are done; with `wait` the first, which must be there, ends in any case. */
+void pipeline__submit(struct session *session, struct job *job);
+bool pipeline__retire(struct session *session, bool wait);
 void batches__drain(struct session *session);
 
 /* Submits what is left, the postponed batches too, and then does that. */
 void pipeline__drain(struct session *session);
 struct batch *batches__new(struct pipeline *pipeline);
 void batches__submit_one(struct session *session, struct batch *batch);
+
+/* Has the workers load the session's file ahead, if it is one. Free the survey after all holders of chunks. */
+void survey__start(struct session *session);
+void survey__free(struct survey *survey);
+
+/* While an ordered consumer works through a long round, the workers have nothing else to do. */
+void survey__use_spare_parts(struct session *session);
+
+/* What they framed from this byte of the window on, with its samples counted by event; or NULL. */
+const struct stretch *survey__stretch_at(struct survey *survey, const u8 *at, const struct event_share **counts,
+                                         size_t *events);
+
+/* Where their next stretch begins, or `end` if that is sooner. */
+const u8 *survey__next_start(const struct survey *survey, const u8 *at, const u8 *end);
+
+/* When the list of events has changed, and no job runs. */
+void survey__forget(struct survey *survey);
 
 /* Begins to load the symbols, if the kernel's map has come. */
 void postponed__start(struct session *session);
@@ -137,8 +172,8 @@ void deliver_held_samples(void *session, const struct queued_record *samples, si
 /* The same, for a session with switch events. */
 void deliver_switched_records(void *session, const struct queued_record *records, size_t count);
 
-/* Whether they are all samples that change nothing in the machine. */
-bool records_commute(void *session, const struct queued_record *records, size_t count);
+/* How many of the first are samples that change nothing in the machine. */
+size_t count_commuting(void *session, const struct queued_record *records, size_t count);
 
 /* Puts a stage before pipeline.deliver, if the recording is one of the heap. */
 void open_blocks__start(struct session *session);

@@ -144,6 +144,13 @@ static void show_progress(const struct session *session)
 	progress__update(session->pipeline->consumer.progress, done, total);
 }
 
+static void forget_framed(struct session *session)
+{
+	for (int i = 0; i < session->threads; i++)
+		framer__forget(&session->pipeline->framers[i]);
+	survey__forget(&session->pipeline->survey);
+}
+
 int session__run(struct session *session, const struct consumer *consumer, struct error *err)
 {
 	struct stored_record stored;
@@ -151,7 +158,7 @@ int session__run(struct session *session, const struct consumer *consumer, struc
 	int status = 0;
 
 	session__start(session, consumer);
-	reader__use_threads(session->reader, session->threads);
+	survey__start(session);
 	for (u64 unreported = 0; !session->pipeline->stopped; unreported++) {
 		struct window *plain = reader__plain_window(session->reader);
 
@@ -162,7 +169,7 @@ int session__run(struct session *session, const struct consumer *consumer, struc
 		if (unlikely(stored.changes_header)) {
 			pipeline__drain(session);
 			reader__apply(session->reader, &stored);
-			memset(session->pipeline->recent_owners, 0, sizeof(session->pipeline->recent_owners));
+			forget_framed(session);
 			load_tracepoints(session);
 
 			/* A pipe names its machine only now. */
@@ -207,6 +214,8 @@ void session__delete(struct session *session)
 		return;
 	if (session->pipeline) {
 		batches__free(session);
+		forget_framed(session);
+		free(session->pipeline->framers);
 		order_queue__free(&session->pipeline->queue);
 		deferred__free(&session->pipeline->deferred);
 		open_blocks__free(&session->pipeline->blocks);
@@ -216,11 +225,13 @@ void session__delete(struct session *session)
 		hashmap__free(&session->pipeline->cgroups.latest);
 		arena__free(&session->pipeline->cgroups.arena);
 		pthread_mutex_destroy(&session->pipeline->cgroups.lock);
-		free(session->pipeline);
 	}
 	machine__free(&session->machine);
 	tracepoints__delete(session->tracepoints);
 	reader__close(session->reader);
+	if (session->pipeline)
+		survey__free(&session->pipeline->survey);
+	free(session->pipeline);
 	vec_free(&session->stats.events);
 	free(session->name);
 	free(session);

@@ -11,7 +11,6 @@
 
 #include "util/cli/terminal.h"
 #include "util/perf-data/reader.h"
-#include "util/resolve/address-cache.h"
 #include "util/resolve/stack.h"
 #include "util/tracepoint/tracepoints.h"
 
@@ -46,12 +45,19 @@ struct worker {
 	bool views_all_tasks; /* a JIT's functions are of a language too, though no runtime adds them */
 	struct session *session;
 	struct resolver *resolver;
-	const struct address_cache *addresses; /* optional: the consumer's, which is prefetched for each sample */
-	struct outbuf *out;                    /* text for stdout, which is written in the order of the events */
+	struct outbuf *out; /* text for stdout, which is written in the order of the events */
 	u64 malformed;
 };
 
 typedef void consumer_fn(void *context, struct worker *worker, const struct event *event, const struct sample *sample);
+
+#define PAYLOADS_AT_A_TIME 32
+
+/* A tracepoint's sample in the kernel, with no stack. It has only its time, pid, tid, cpu and payload. */
+struct payload {
+	const struct evsel *evsel;
+	struct sample sample;
+};
 
 struct consumer {
 	void *context;
@@ -67,8 +73,11 @@ struct consumer {
 	/* Call them one at a time, in time order, on the feeding thread; session->machine is then current. */
 	bool ordered;
 
-	/* One at a time and in time order too, but beside the feeding thread: session->machine is out of bounds. */
-	bool sequential;
+	/* Optional for that: gets most of such samples instead of `sample`, several at a time and much faster. */
+	void (*payloads)(void *context, struct worker *worker, const struct payload *payloads, size_t count);
+
+	/* It has no use for FINISHED_ROUND records, so the short rounds of a file may be joined. */
+	bool ignores_rounds;
 
 	/* Pass samples on as stored: do not split group reads or join deferred call chains. */
 	bool verbatim;

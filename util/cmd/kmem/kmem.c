@@ -100,21 +100,21 @@ static void *load_symbols(void *kernel)
 }
 
 /* A pipe has told all about its machine only by its first sample. */
-static __attribute__((noinline)) void start(struct kmem *kmem, const struct session *session,
-                                            const struct map *sampled_code)
+static __attribute__((noinline)) void start(struct kmem *kmem, const struct session *session)
 {
 	const struct kmem_options *options = kmem->options;
+	struct dso *kernel = session->machine.kernel;
 
 	kmem->started = true;
 	kmem->pages.page_size = recorded_page_size(session->header);
 	header__cpu_nodes(session->header, &kmem->cpu_nodes);
 
 	/* The slab table needs names only at the end. */
-	if (options->tables[KMEM_BY_CALLER].shown && !options->raw_addresses && sampled_code && session->threads > 1)
-		kmem->loading_symbols = !start_thread(&kmem->symbol_loader, load_symbols, sampled_code->dso);
+	if (options->tables[KMEM_BY_CALLER].shown && !options->raw_addresses && kernel && session->threads > 1)
+		kmem->loading_symbols = !start_thread(&kmem->symbol_loader, load_symbols, kernel);
 }
 
-static void allocate_object(struct kmem *kmem, const struct kmem_decoder *decoder, const struct sample *sample)
+static inline void allocate_object(struct kmem *kmem, const struct kmem_decoder *decoder, const struct sample *sample)
 {
 	const s32 node = decoder->node ? (s32)field__number(decoder->node, sample) : NO_NODE;
 	const u32 own_node = (size_t)sample->cpu < kmem->cpu_nodes.count ? kmem->cpu_nodes.items[sample->cpu] : 0;
@@ -155,32 +155,54 @@ static __attribute__((noinline)) void allocate_pages(struct kmem *kmem, const st
 	page_stats__add_allocation(&kmem->pages, &allocation);
 }
 
+/* Returns the decoder of a sample that is left to the caller: one of the page allocator. */
+static inline __attribute__((always_inline)) const struct kmem_decoder *
+count_object(struct kmem *kmem, const struct worker *worker, const struct evsel *evsel, const struct sample *sample)
+{
+	if (!sample_filter__covers(&kmem->filter, sample))
+		return NULL;
+
+	struct kmem_decoder *decoder = vec_item_for(&kmem->decoders, evsel->index);
+
+	if (unlikely(decoder->action == ACTION_UNDECIDED))
+		*decoder = make_decoder(kmem->options, session__tracepoint(worker->session, evsel));
+	if (decoder->action == ACTION_SLAB_ALLOCATE)
+		allocate_object(kmem, decoder, sample);
+	else if (decoder->action == ACTION_SLAB_FREE)
+		slab_stats__add_free(&kmem->slab, field__number(decoder->address, sample), sample->cpu);
+	else if (decoder->action != ACTION_NONE)
+		return decoder;
+	return NULL;
+}
+
 static void consume(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
 	struct kmem *kmem = context;
 
 	if (unlikely(!kmem->started))
-		start(kmem, worker->session, maps__find(&event->task->kernel_maps, sample->ip));
-	if (!sample_filter__covers(&kmem->filter, sample))
-		return;
+		start(kmem, worker->session);
 
-	struct kmem_decoder *decoder = vec_item_for(&kmem->decoders, event->evsel->index);
+	const struct kmem_decoder *decoder = count_object(kmem, worker, event->evsel, sample);
 
-	if (unlikely(decoder->action == ACTION_UNDECIDED))
-		*decoder = make_decoder(kmem->options, session__tracepoint(worker->session, event->evsel));
-	if (decoder->action == ACTION_SLAB_ALLOCATE)
-		allocate_object(kmem, decoder, sample);
-	else if (decoder->action == ACTION_SLAB_FREE)
-		slab_stats__add_free(&kmem->slab, field__number(decoder->address, sample), sample->cpu);
-	else if (decoder->action == ACTION_NONE)
+	if (!decoder)
 		return;
-	else if (field__number(decoder->order, sample) >= PAGE_ORDER_LIMIT)
+	if (field__number(decoder->order, sample) >= PAGE_ORDER_LIMIT)
 		worker->malformed++;
 	else if (decoder->action == ACTION_PAGE_ALLOCATE)
 		allocate_pages(kmem, decoder, worker, event, sample);
 	else
 		page_stats__add_free(&kmem->pages, field__number(decoder->address, sample),
 		                     (u32)field__number(decoder->order, sample));
+}
+
+static void count_objects(void *context, struct worker *worker, const struct payload *payloads, size_t count)
+{
+	struct kmem *kmem = context;
+
+	if (unlikely(!kmem->started))
+		start(kmem, worker->session);
+	for (size_t i = 0; i < count; i++)
+		count_object(kmem, worker, payloads[i].evsel, &payloads[i].sample);
 }
 
 static int require(const struct session *session, enum action action, const char *allocator, struct error *err)
@@ -216,7 +238,11 @@ static int check_keys(const struct kmem_options *options, struct error *err)
 static int collect(struct kmem *kmem, struct session *session, struct error *err)
 {
 	const struct kmem_options *options = kmem->options;
-	const struct consumer consumer = { .context = kmem, .sample = consume, .sequential = true };
+	const struct consumer consumer = { .context = kmem,
+		                           .sample = consume,
+		                           .ordered = true,
+		                           .payloads = options->page ? NULL : count_objects,
+		                           .ignores_rounds = true };
 	const struct filter_options filter = { .time = options->time };
 
 	if (check_keys(options, err) || sample_filter__init(&kmem->filter, &filter, session->header, err) ||

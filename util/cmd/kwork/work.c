@@ -320,7 +320,7 @@ static void see_record(void *context, UNUSED struct worker *worker, const struct
 
 struct consumer work_tracker__consumer(struct work_tracker *tracker)
 {
-	return (struct consumer){ tracker, see_sample, see_record, .sequential = true };
+	return (struct consumer){ tracker, see_sample, see_record, .ordered = true, .ignores_rounds = true };
 }
 
 int work_tracker__finish(struct work_tracker *tracker, const struct session *session, struct error *err)

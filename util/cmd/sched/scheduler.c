@@ -110,7 +110,8 @@ static __attribute__((noinline)) void infer_switch(const struct scheduler *sched
 	           displaced || task->seen_at ? MAX(earliest, event->time - MIN(ran, event->time)) : 0);
 }
 
-static inline void see_switch(struct scheduler *scheduler, struct sched_cpu *cpu, struct sched_event *event)
+static inline __attribute__((always_inline)) void see_switch(struct scheduler *scheduler, struct sched_cpu *cpu,
+                                                             struct sched_event *event)
 {
 	check_name(scheduler, event->task, event->format->task.comm, event->sample);
 	event->next = task_on(scheduler, cpu, sched_format__tid(event->format, event->format->next.tid, event->sample));
@@ -149,27 +150,31 @@ static inline void apply_to_task(struct scheduler *scheduler, struct sched_event
 	}
 }
 
-static inline void follow(struct scheduler *scheduler, struct sched_event *event)
+static inline __attribute__((always_inline)) void follow(struct scheduler *scheduler, struct sched_event *event)
 {
 	const struct sched_format *format = event->format;
 	const struct sample *sample = event->sample;
 	struct sched_cpu *cpu = vec_item_for(&scheduler->cpus, event->cpu);
 
 	/* The payload's ids are the kernel's own. The sample's belong to the recorder's namespace, and end at exit. */
-	struct sched_task *current = task_on(scheduler, cpu, sched_format__tid(format, format->context_tid, sample));
+	const s32 own_tid = sched_format__tid(format, format->context_tid, sample);
+	struct sched_task *current = likely(cpu->current && cpu->current->tid == own_tid && !cpu->current->exited)
+	                                     ? cpu->current
+	                                     : task_on(scheduler, cpu, own_tid);
 
 	event->current = current;
 	if (event->kind != SCHED_EVENT_OTHER) {
 		const s32 tid = sched_format__tid(format, format->task.tid, sample);
 
-		event->task = tid == current->tid ? current : task_on(scheduler, cpu, tid);
+		event->task = tid == own_tid ? current : task_on(scheduler, cpu, tid);
 	}
-	if (unlikely(current->pid != sample->pid) && current->tid == sample->tid)
+	if (unlikely(current->pid != sample->pid) && own_tid == sample->tid)
 		current->pid = sample->pid;
 	if (unlikely(cpu->current != current || !current->running || current->cpu != event->cpu))
 		infer_switch(scheduler, cpu, event);
 	current->seen_at = event->time;
-	scheduler->first_time = scheduler->first_time ? MIN(scheduler->first_time, event->time) : event->time;
+	if (unlikely(event->time <= scheduler->first_time - 1))
+		scheduler->first_time = event->time;
 	scheduler->last_time = MAX(scheduler->last_time, event->time);
 
 	if (event->kind == SCHED_EVENT_SWITCH) {
@@ -203,38 +208,54 @@ void scheduler__fail(struct scheduler *scheduler, struct session *session, const
 	session__stop(session, NULL);
 }
 
-static void see_sample(void *context, struct worker *worker, const struct event *source, const struct sample *sample)
+/* NULL for a sample that the model does not follow. */
+static inline const struct sched_format *format_for(struct scheduler *scheduler, struct worker *worker,
+                                                    const struct evsel *evsel, const struct sample *sample)
 {
-	struct scheduler *scheduler = context;
-
-	if (unlikely(scheduler->failed))
-		return;
-	if (unlikely(source->evsel->index >= scheduler->decoder.formats.count) &&
+	if (unlikely(evsel->index >= scheduler->decoder.formats.count) &&
 	    load_formats(scheduler, worker->session, &scheduler->error)) {
 		scheduler__fail(scheduler, worker->session, &scheduler->error);
-		return;
+		return NULL;
 	}
 
-	const struct sched_format *format = &scheduler->decoder.formats.items[source->evsel->index];
+	const struct sched_format *format = &scheduler->decoder.formats.items[evsel->index];
 
-	if (format->kind == SCHED_EVENT_OTHER && (!format->tracepoint || !scheduler->observer.wants_other_events))
-		return;
+	if (unlikely(format->kind == SCHED_EVENT_OTHER) &&
+	    (!format->tracepoint || !scheduler->observer.wants_other_events))
+		return NULL;
 	if (unlikely((u32)sample->cpu >= SCHED_MAX_CPUS || !sample->raw_size || !sample->time)) {
 		worker->malformed++;
-		return;
+		return NULL;
 	}
+	return format;
+}
 
-	struct sched_event event = {
-		.kind = format->kind,
-		.time = sample->time,
-		.cpu = (u32)sample->cpu,
-		.format = format,
-		.sample = sample,
-		.source = source,
-		.worker = worker,
-	};
+static inline __attribute__((always_inline)) void see(struct scheduler *scheduler, struct sched_event *event,
+                                                      const struct evsel *evsel, const struct sample *sample)
+{
+	event->format = likely(!scheduler->failed) ? format_for(scheduler, event->worker, evsel, sample) : NULL;
+	if (!event->format)
+		return;
+	event->kind = event->format->kind;
+	event->time = sample->time;
+	event->cpu = (u32)sample->cpu;
+	event->evsel = evsel;
+	event->sample = sample;
+	event->task = event->next = NULL;
+	follow(scheduler, event);
+}
 
-	follow(scheduler, &event);
+static void see_sample(void *scheduler, struct worker *worker, const struct event *source, const struct sample *sample)
+{
+	see(scheduler, &(struct sched_event){ .view = source->task, .worker = worker }, source->evsel, sample);
+}
+
+static void see_payloads(void *scheduler, struct worker *worker, const struct payload *payloads, size_t count)
+{
+	struct sched_event event = { .worker = worker };
+
+	for (const struct payload *payload = payloads; payload < payloads + count; payload++)
+		see(scheduler, &event, payload->evsel, &payload->sample);
 }
 
 static void see_record(void *context, UNUSED struct worker *worker, const struct event *source,
@@ -267,7 +288,9 @@ static void see_record(void *context, UNUSED struct worker *worker, const struct
 int scheduler__run(struct scheduler *scheduler, struct session *session, const struct sched_observer *observer,
                    struct error *err)
 {
-	const struct consumer consumer = { scheduler, see_sample, see_record, .sequential = true };
+	const struct consumer consumer = {
+		scheduler, see_sample, see_record, .ordered = true, .payloads = see_payloads, .ignores_rounds = true
+	};
 
 	scheduler->observer = *observer;
 	if (session__run(session, &consumer, err))

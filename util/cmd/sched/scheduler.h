@@ -46,17 +46,18 @@ struct sched_event {
 	struct sched_task *current; /* the task that it happened in */
 	struct sched_task *task;    /* switched out, woken, moved, charged or born */
 
-	/* A switch. task->turn is the one that ends, and next->turn has just started. */
+	/* Only for a switch. task->turn is the one that ends, and next->turn has just started. */
 	struct sched_task *next;
 	char state;
 
-	/* A wake-up. It makes nothing ready when the task has not left its CPU yet, or is waiting for one. */
+	/* Only for a wake-up. It makes nothing ready when the task has not left its CPU yet, or is waiting for one. */
 	bool makes_ready, in_interrupt;
 
 	/* For the rest of its fields, and its call chain. */
 	const struct sched_format *format;
 	const struct sample *sample;
-	const struct event *source;
+	const struct evsel *evsel;
+	const struct task_view *view; /* may be NULL without a chain */
 	struct worker *worker;
 };
 
@@ -112,5 +113,5 @@ void sched_event__put_callers(const struct sched_event *event, int limit, struct
 
 static inline bool sched_event__has_callers(const struct sched_event *event)
 {
-	return evsel__has_stacks(event->source->evsel) && !sched_task__is_idle(event->current);
+	return evsel__has_stacks(event->evsel) && !sched_task__is_idle(event->current);
 }

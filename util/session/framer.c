@@ -1,0 +1,85 @@
+#include "util/session/framer.h"
+
+static __attribute__((noinline)) bool learn_owner(struct recent_owner *owner, const struct evlist *evlist,
+                                                  const struct record *record, size_t id_offset, u64 id)
+{
+	const struct evsel *evsel = record->size >= id_offset + sizeof(u64) ? evlist__owner(evlist, record) : NULL;
+
+	if (!evsel)
+		return false;
+	*owner = (struct recent_owner){
+		.id = id,
+		.evsel = evsel,
+		.index = evsel->index,
+		.least_size = (u8)MAX(evsel->sample_min_size, id_offset + sizeof(u64)),
+		.time_offset = (u8)evsel->time_offset,
+		.is_usual = evsel->tid_offset && evsel->time_offset && evsel->trailer_size,
+	};
+	return owner->is_usual;
+}
+
+void framer__frame(struct framer *framer, const struct evlist *evlist, struct chunk *chunk, const u8 *end, size_t room,
+                   struct stretch *stretch)
+{
+	const size_t id_offset = evlist->evsels.count > 1 ? evlist->evsels.items[0]->id_offset : 0;
+	struct queued_record *next = stretch->records, *const full = next + room;
+	const u8 *at = stretch->start;
+
+	vec_grow_zeroed(&framer->counts, evlist->evsels.count);
+
+	u32 *const counts = framer->counts.items;
+
+	for (u64 last = MAX(stretch->earliest, UINT64_C(1));
+	     next < full && (size_t)(end - at) >= id_offset + 2 * sizeof(u64);) {
+		const struct record *record = (const struct record *)at;
+		const u16 size = record->size;
+
+		if (record->type == RECORD_FINISHED_ROUND && size == sizeof(*record) && stretch->joins_rounds &&
+		    at != stretch->start) {
+			stretch->rounds++;
+			stretch->round_time = last;
+			at += sizeof(*record);
+			continue;
+		}
+
+		const u64 id = id_offset ? load_u64(at + id_offset) : 0;
+		struct recent_owner *owner = &framer->owners[id % RECENT_OWNERS];
+
+		if (unlikely(record->type != PERF_RECORD_SAMPLE || size > end - at) ||
+		    (unlikely(owner->id != id || !owner->is_usual) &&
+		     !learn_owner(owner, evlist, record, id_offset, id)) ||
+		    unlikely(size < owner->least_size))
+			break;
+
+		const u8 *stamp = at + owner->time_offset;
+		const u64 time = load_u64(stamp);
+
+		if (unlikely(time < last || time == UINT64_MAX))
+			break;
+		next->time = last = time;
+		next->record = record;
+		next->evsel = owner->evsel;
+		next->chunk = chunk;
+		next->pid = (s32)load_u32(stamp - 2 * sizeof(u32));
+		next->tid = (s32)load_u32(stamp - sizeof(u32));
+		next->type = PERF_RECORD_SAMPLE;
+		next->size = size;
+		next->cpumode = record__cpumode(record);
+		if (unlikely(!counts[owner->index]++))
+			vec_push(&framer->counted, owner->index);
+		at += size;
+		window__prefetch(at);
+		prefetch_for_writing(++next + 16);
+	}
+	stretch->end = at;
+	stretch->count = (u32)(next - stretch->records);
+}
+
+void framer__forget(struct framer *framer)
+{
+	if (!framer->counts.count)
+		return;
+	vec_free(&framer->counts);
+	vec_free(&framer->counted);
+	memset(framer->owners, 0, sizeof(framer->owners));
+}
