@@ -7,7 +7,6 @@
 #include <time.h>
 
 #define HUGE_PAGE_SIZE (2 * MIB)
-#define SMALLEST_HUGE_TABLE (1 * MIB)
 
 /* How far malloc's heaps grow at a time. It is also the size and the alignment of a thread's. */
 #define HEAP_STEP (64 * MIB)
@@ -124,7 +123,7 @@ char *xasprintf(const char *format, ...)
 void *table_alloc(size_t size)
 {
 	/* A first read would map the shared zero page, and the write after it would fault again. */
-	if (size < SMALLEST_HUGE_TABLE) {
+	if (size < OWN_MAPPING_SIZE) {
 		void *small = xmalloc(size);
 
 		explicit_bzero(small, size);
@@ -145,7 +144,7 @@ void *table_alloc(size_t size)
 
 void table_free(void *table, size_t size)
 {
-	if (size < SMALLEST_HUGE_TABLE)
+	if (size < OWN_MAPPING_SIZE)
 		free(table);
 	else
 		munmap(table, ALIGN_UP(size, HUGE_PAGE_SIZE));

@@ -5,10 +5,6 @@
 
 #include "util/base/base.h"
 
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
-
 static inline void *sparse_alloc(size_t size)
 {
 	void *array = mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -16,12 +12,6 @@ static inline void *sparse_alloc(size_t size)
 	if (array == MAP_FAILED)
 		out_of_memory();
 	return array;
-}
-
-/* Once it turns out to be needed: a page that is read before it is written would fault twice. */
-static inline void sparse_populate(void *array, size_t size)
-{
-	madvise(array, size, MADV_POPULATE_WRITE);
 }
 
 static inline void sparse_free(void *array, size_t size)

@@ -210,6 +210,7 @@ struct bounds {
 	struct unwind_entries *entries;
 	u64 start;
 	u32 size, inside;
+	u32 own_size; /* up to the next entry, if that begins sooner */
 };
 
 static bool find_bounds(struct dso *dso, u64 offset, struct bounds *bounds)
@@ -233,15 +234,28 @@ static bool find_bounds(struct dso *dso, u64 offset, struct bounds *bounds)
 	bounds->entries = entries;
 	bounds->start = start_of(entries, low);
 	bounds->size = size_of(entries, low);
+	bounds->own_size = (low + 1) * sizeof(struct index_entry) < cursor__left(&entries->index)
+	                           ? (u32)MIN((u64)bounds->size, start_of(entries, low + 1) - bounds->start)
+	                           : bounds->size;
 	bounds->inside = (u32)(address - bounds->start);
 	return address - bounds->start < bounds->size && bounds->inside <= offset;
 }
 
 u32 dso__unnamed_offset(struct dso *dso, u64 offset, bool is_return)
 {
+	return dso__unnamed_offset_with_reach(dso, offset, is_return, &(struct reach){ 0 });
+}
+
+u32 dso__unnamed_offset_with_reach(struct dso *dso, u64 offset, bool is_return, struct reach *reach)
+{
 	struct bounds bounds;
 
-	return find_bounds(dso, offset - is_return, &bounds) ? bounds.inside + is_return : 0;
+	if (!find_bounds(dso, offset - is_return, &bounds)) {
+		*reach = (struct reach){ 0 };
+		return 0;
+	}
+	reach__narrow(reach, bounds.inside, 0, MAX(bounds.own_size, bounds.inside + 1));
+	return bounds.inside + is_return;
 }
 
 const struct symbol *dso__unnamed_function(struct dso *dso, u64 offset)

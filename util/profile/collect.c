@@ -1,5 +1,4 @@
 /* The life of a profile: sessions fill its collectors, which are merged at the end. */
-#include "util/base/sparse.h"
 #include "util/profile/collector.h"
 #include "util/profile/series.h"
 #include "util/profile/thread-counts.h"
@@ -74,7 +73,7 @@ void profile__add_sample(void *context, struct worker *worker, const struct even
 
 	if (unlikely(!collector->resolver)) {
 		collector->resolver = worker->resolver;
-		sparse_populate(collector, sizeof(*collector));
+		collector->pending.caches = xcalloc(1, sizeof(*collector->pending.caches));
 	}
 	if (unlikely(collector->aggregate.stacks.nodes.count > collector->most_nodes))
 		spill(profile, collector, (size_t)worker->session->threads);
@@ -181,31 +180,42 @@ static void choose_compilations(struct profile *profile)
 	hashmap__free(&hottest);
 }
 
-void profile__finish(struct profile *profile)
+static int compare_sizes(const void *a, const void *b)
 {
-	struct collector *largest = NULL;
+	return COMPARE((*(struct collector *const *)a)->aggregate.stacks.nodes.count,
+	               (*(struct collector *const *)b)->aggregate.stacks.nodes.count);
+}
 
-	vec_for_each(collector, &profile->collectors) {
+static void merge_collectors(struct profile *profile)
+{
+	vec_for_each(collector, &profile->collectors)
 		collector__flush(*collector);
-		if (!largest || (*collector)->aggregate.stacks.nodes.count > largest->aggregate.stacks.nodes.count)
-			largest = *collector;
-	}
+	vec_sort(&profile->collectors, compare_sizes);
 	if (profile->spilled.stacks.nodes.count) {
 		profile->all = profile->spilled;
 		profile->spilled = (struct aggregate){ 0 };
-		largest = NULL;
-	} else if (largest) {
+	} else if (profile->collectors.count) {
+		struct collector *largest = profile->collectors.items[--profile->collectors.count];
+
 		profile->all = largest->aggregate;
 		largest->aggregate = (struct aggregate){ 0 };
+		collector__delete(largest);
 	} else {
 		aggregate__init(&profile->all);
 	}
 	vec_for_each(collector, &profile->collectors) {
-		if (*collector != largest)
+		if (collector == vec_last(&profile->collectors))
+			aggregate__merge_last(&profile->all, &(*collector)->aggregate, profile->threads);
+		else
 			aggregate__merge(&profile->all, &(*collector)->aggregate);
 		collector__delete(*collector);
 	}
 	vec_free(&profile->collectors);
+}
+
+void profile__finish(struct profile *profile)
+{
+	merge_collectors(profile);
 	for (size_t i = 0; i < profile->all.totals.count; i++)
 		profile->series.items[i].total = profile->all.totals.items[i];
 	location_index__free(&profile->all.location_index);

@@ -1,5 +1,4 @@
 /* The hot path of every report: from a sample to a node of the stack table. */
-#include "util/base/sparse.h"
 #include "util/dwarf/cfi-entries.h"
 #include "util/profile/memos.h"
 #include "util/profile/reshape.h"
@@ -7,7 +6,7 @@
 
 struct collector *collector__new(struct profile *profile)
 {
-	struct collector *collector = sparse_alloc(sizeof(*collector));
+	struct collector *collector = xcalloc(1, sizeof(*collector));
 
 	collector->profile = profile;
 	collector->screens_samples =
@@ -32,8 +31,8 @@ void collector__forget_stacks(struct collector *collector)
 
 void collector__start_session(struct collector *collector, const char *host)
 {
-	if (collector->resolver)
-		memset(&collector->pending.addresses, 0, sizeof(collector->pending.addresses));
+	free(collector->pending.caches);
+	collector->pending.caches = NULL;
 	pending__forget_paths(&collector->pending);
 	collector->resolver = NULL;
 	collector->host = host;
@@ -52,6 +51,7 @@ void collector__delete(struct collector *collector)
 	vec_free(&collector->searches);
 	vec_free(&collector->found);
 	vec_free(&collector->found_numbers);
+	vec_free(&collector->unspanned);
 	hashmap__free(&collector->texts);
 	hashmap__free(&collector->name_keys);
 	hashmap__free(&collector->unnamed_functions);
@@ -60,7 +60,7 @@ void collector__delete(struct collector *collector)
 	vec_free(&collector->inline_locations);
 	vec_free(&collector->inline_frames);
 	outbuf__free(&collector->scratch);
-	sparse_free(collector, sizeof(*collector));
+	free(collector);
 }
 
 static inline __attribute__((always_inline)) struct call_chain read_chain(struct collector *collector,
@@ -82,12 +82,12 @@ static inline struct pending_frame known_frame(u32 memo, u32 flags, u32 level)
 }
 
 /* The same address of generated code may be another function next time, so it is looked up at once. */
-static __attribute__((noinline)) u32 memo_of_generated(const struct sample_source *source, struct frame_address at,
-                                                       const struct chain_entry *entry, u32 flags)
+static __attribute__((noinline)) u32 memo_of_generated(struct collector *collector, u64 time, struct frame_address at,
+                                                       struct chain_entry entry, u32 flags)
 {
-	struct frame *frame = resolver__frame_at(source->worker->resolver, at, *entry, source->sample->time);
+	struct frame *frame = resolver__frame_at(collector->resolver, at, entry, time);
 
-	return collector__memo(source->collector, frame, flags & OWNER_IS_SELF ? MEMO_SELF : MEMO_CHAIN);
+	return collector__memo(collector, frame, flags & OWNER_IS_SELF ? MEMO_SELF : MEMO_CHAIN);
 }
 
 static inline __attribute__((always_inline)) void
@@ -105,7 +105,8 @@ add_frames(const struct sample_source *source, const struct chain_entry *entries
 		const u32 owner = frame_owner(at, *entry) | flags;
 
 		if (unlikely(frame_address__is_generated(at))) {
-			*to = known_frame(memo_of_generated(source, at, entry, flags), flags, level);
+			*to = known_frame(memo_of_generated(source->collector, source->sample->time, at, *entry, flags),
+			                  flags, level);
 			continue;
 		}
 		*to = (struct pending_frame){ at, owner, level };
@@ -307,8 +308,21 @@ static __attribute__((noinline)) void add_reshaped(struct collector *collector, 
 		        (struct hit){ .series = series, .weight = weight, .is_call = is_call });
 }
 
-void collector__add(struct collector *collector, struct worker *worker, const struct event *event,
-                    const struct sample *sample, u32 series)
+static inline __attribute__((always_inline)) void
+add_at_root(struct collector *collector, const struct sample_source *source, u32 series, u32 root, u64 period)
+{
+	const struct profile_options *options = &collector->profile->options;
+	const bool is_wait = options->timeline && collector->profile->series.items[series].is_off_cpu;
+
+	add_stack(collector, source,
+	          options->stacks && (evsel__has_stacks(source->event->layout) || options->lone_leaves));
+	add_sample(collector,
+	           (struct timed_sample){ source->sample->time, period, root, source->event->position, is_wait });
+}
+
+static __attribute__((noinline)) void add_with_checks(struct collector *collector, struct worker *worker,
+                                                      const struct event *event, const struct sample *sample,
+                                                      u32 series)
 {
 	const struct profile_options *options = &collector->profile->options;
 	const struct sample_filter *filter = &collector->profile->filter;
@@ -352,12 +366,27 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 		return;
 	if (collector->context_follows_thread)
 		thread->root = root;
-
-	const bool is_wait = options->timeline && collector->profile->series.items[series].is_off_cpu;
-
-	add_stack(collector, &source, options->stacks && (evsel__has_stacks(event->layout) || options->lone_leaves));
-	add_sample(collector, (struct timed_sample){ sample->time, weight.period, root, event->position, is_wait });
+	thread->is_usual = options->mode == PROFILE_SAMPLES && !options->selected_only && !options->addresses &&
+	                   !filter->has_heap && !filter->cpus.count && !filter->times.count;
+	add_at_root(collector, &source, series, root, weight.period);
 	if (options->addresses)
 		add_hit(collector, &source, resolver__sample_frame(worker->resolver, event->task, sample),
 		        (struct hit){ .series = series, .weight = weight });
+}
+
+void collector__add(struct collector *collector, struct worker *worker, const struct event *event,
+                    const struct sample *sample, u32 series)
+{
+	const struct recent_thread *thread = &collector->threads[(u32)event->task->tid % RECENT_THREADS];
+	const struct sample_source source = {
+		.collector = collector, .worker = worker, .event = event, .sample = sample
+	};
+
+	if (unlikely(thread->serial != event->task->serial || thread->evsel != event->evsel || !thread->root ||
+	             !thread->is_usual)) {
+		add_with_checks(collector, worker, event, sample, series);
+		return;
+	}
+	weight__add(&collector->aggregate.totals.items[series], (struct weight){ sample->period, 1 });
+	add_at_root(collector, &source, series, thread->root, sample->period);
 }

@@ -14,26 +14,28 @@ struct recent_thread {
 	const char *comm;
 	bool wanted;
 	bool is_reshaped; /* see reshape.h */
+	bool is_usual;    /* its samples need no other check */
 	u32 root;         /* when the thread alone decides the context; else zero */
 };
 
 /* For the symbol of a pending frame. Many run side by side. */
 struct symbol_search {
-	const struct symtab *symtab;
-	const u32 *slice; /* NULL if it has no symbol for sure */
-	u64 address;      /* as the symbols have it */
+	const struct symtab *symtab; /* NULL if the frame has no address there */
+	const u32 *slice;
+	u64 address; /* as the symbols have it */
 	u32 frame;
+	struct reach reach;
 };
 
 struct collector {
-	struct pending pending; /* first, so that its caches start on a line of the processor's */
+	struct pending pending;
 	struct profile *profile;
 	struct aggregate aggregate;
 	size_t most_nodes;         /* of its stack table, before it spills */
 	u32_vec spilled_locations; /* the number of each of its locations in profile->spilled */
 	VEC(struct symbol_search) searches;
 	VEC(struct location) found;
-	u32_vec found_numbers;
+	u32_vec found_numbers, unspanned;
 	u32 stack_flags;
 	bool context_follows_thread;
 	bool screens_samples;     /* by their parents, sockets or parallelism */

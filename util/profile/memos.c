@@ -43,7 +43,7 @@ static u64 function_key(struct collector *collector, const struct location *loca
 }
 
 static inline void set_location(struct collector *collector, struct location *location,
-                                const struct stack_iterator *source)
+                                const struct stack_iterator *source, struct reach *reach)
 {
 	const enum granularity granularity = collector->profile->options.granularity;
 	const struct frame *frame = source->frame;
@@ -64,7 +64,8 @@ static inline void set_location(struct collector *collector, struct location *lo
 	} else if (granularity == BY_ADDRESS ||
 	           (!collector->profile->options.pools_unnamed && (granularity == BY_LINE || !location->symbol))) {
 		const u32 inside = frame->symbol ? frame->symbol_offset
-		                                 : dso__unnamed_offset(frame->dso, frame->offset, frame->is_return);
+		                                 : dso__unnamed_offset_with_reach(frame->dso, frame->offset,
+		                                                                  frame->is_return, reach);
 
 		location->key2 = location->offset = frame->offset - (granularity == BY_FUNCTION ? inside : 0);
 		location->symbol_offset = granularity == BY_FUNCTION ? 0 : inside;
@@ -79,7 +80,7 @@ static u32 add_location(struct collector *collector, const struct stack_iterator
 {
 	struct location location;
 
-	set_location(collector, &location, source);
+	set_location(collector, &location, source, &(struct reach){ 0 });
 	return aggregate__location(&collector->aggregate, &location);
 }
 
@@ -139,27 +140,68 @@ static bool needs_frame(const struct collector *collector, const struct pending_
 	                                                    !(frame->owner & OWNER_IS_SELF) && dso__has_source(dso))));
 }
 
+/* Of the instruction itself, in a binary. */
+static inline u64 place_of(const struct pending_frame *frame)
+{
+	return frame->at.offset - (frame->owner & OWNER_IS_RETURN);
+}
+
+static inline struct span_slot span_key(const struct pending_frame *frame)
+{
+	return (struct span_slot){ .granule = (u32)(place_of(frame) / SPAN_GRANULE),
+		                   .owner = frame->owner & ~(u32)OWNER_IS_RETURN,
+		                   .high_granule = (u16)(place_of(frame) / SPAN_GRANULE >> 32) };
+}
+
+static inline struct span_slot *span_slot(struct collector *collector, const struct pending_frame *frame)
+{
+	const struct span_slot key = span_key(frame);
+	const u32 hash = ((frame->at.dso ? key.granule : 0) + key.owner * 0x85ebca6bU) * 0x9e3779b1U;
+
+	return &collector->pending.caches->spans[hash >> (32 - SPAN_CACHE_BITS)];
+}
+
 static void start_search(struct symbol_search *search, const struct pending_frame *frame)
 {
 	struct dso *dso = frame->at.dso;
 
+	search->symtab = NULL;
 	search->slice = NULL;
 	if (!dso)
 		return;
 
 	const struct symtab *whole = dso__symbols(dso);
 
-	if (dso__address_of(dso, frame->at.offset - (frame->owner & OWNER_IS_RETURN), &search->address)) {
+	if (dso__address_of(dso, place_of(frame), &search->address)) {
 		search->symtab = symtab__part_at(whole, search->address);
 		search->slice = slices__find(&search->symtab->slices, search->address);
 	}
 	prefetch(search->slice);
 }
 
+/* Other offsets have the same location only if they are in the same segment. */
+static void remember_span(struct collector *collector, const struct pending_frame *frame,
+                          const struct symbol_search *search, u32 memo)
+{
+	const u64 place = place_of(frame);
+	const struct reach reach = search->reach;
+	struct span_slot span = span_key(frame);
+	u64 first, last;
+
+	if (!(reach.below | reach.above) || !dso__address_of(frame->at.dso, place - reach.below, &first) ||
+	    !dso__address_of(frame->at.dso, place + reach.above, &last) || first != search->address - reach.below ||
+	    last != search->address + reach.above)
+		return;
+	span.first = (u8)(place - reach.below);
+	span.length = (u8)(reach.below + reach.above);
+	span.memo = memo;
+	*span_slot(collector, frame) = span;
+}
+
 static void end_searches(struct collector *collector, const struct pending_frame *frames, u32 *memos)
 {
 	const size_t count = collector->searches.count;
-	const struct symbol_search *searches = collector->searches.items;
+	struct symbol_search *searches = collector->searches.items;
 	struct location *locations = vec_reserve(&collector->found, count);
 	u32 *numbers = vec_reserve(&collector->found_numbers, count);
 
@@ -172,40 +214,70 @@ static void end_searches(struct collector *collector, const struct pending_frame
 			symtab__prefetch(searches[i].symtab, searches[i].slice);
 	}
 	for (size_t i = 0; i < count; i++) {
-		const struct pending_frame *wanted = &frames[searches[i].frame];
+		struct symbol_search *search = &searches[i];
+		const struct pending_frame *wanted = &frames[search->frame];
 		const struct chain_entry entry = pending_frame__entry(wanted);
+		const u64 inside = place_of(wanted) % SPAN_GRANULE;
 
 		frame.dso = wanted->at.dso;
 		frame.offset = wanted->at.offset;
 		frame.cpumode = entry.cpumode;
 		frame.is_return = entry.is_return;
-		own.function = searches[i].slice ? symtab__find(searches[i].symtab, searches[i].address) : NULL;
+		search->reach =
+			search->symtab ? (struct reach){ inside, SPAN_GRANULE - 1 - inside } : (struct reach){ 0 };
+		own.function = search->symtab ? symtab__find_with_reach(search->symtab, search->address, &search->reach)
+		                              : NULL;
 		own.kind = frame_kind_of(frame.dso, own.function, frame.cpumode);
-		set_location(collector, &locations[i], &own);
+		set_location(collector, &locations[i], &own, &search->reach);
 		location_index__prefetch(&collector->aggregate.location_index, locations[i].key, locations[i].key2);
 	}
 	aggregate__add_locations(&collector->aggregate, locations, count, numbers);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		memos[searches[i].frame] = numbers[i];
+		remember_span(collector, &frames[searches[i].frame], &searches[i], numbers[i]);
+	}
+}
+
+/* Sets the memos that the spans have, and lists the other frames in `left`. Returns how many those are. */
+static size_t look_in_spans(struct collector *collector, const struct pending_frame *frames, const u32 *wanted,
+                            size_t count, u32 *memos, u32 *left)
+{
+	size_t missed = 0;
+
+	for (size_t i = 0; i < count; i++)
+		prefetch(span_slot(collector, &frames[wanted[i]]));
+	for (size_t i = 0; i < count; i++) {
+		const struct pending_frame *frame = &frames[wanted[i]];
+		const struct span_slot key = span_key(frame), span = *span_slot(collector, frame);
+
+		memos[wanted[i]] = span.memo;
+		left[missed] = wanted[i];
+		missed += (((span.granule ^ key.granule) | (span.high_granule ^ place_of(frame) / SPAN_GRANULE >> 32) |
+		            (span.owner ^ key.owner)) != 0) |
+		          ((u8)(place_of(frame) - span.first) > span.length);
+	}
+	return missed;
 }
 
 void collector__find_memos(struct collector *collector, const struct pending_frame *frames, const u32 *wanted,
                            size_t count, u32 *memos)
 {
 	struct symbol_search *search = vec_reserve(&collector->searches, count);
+	u32 *left = vec_reserve(&collector->unspanned, count);
 
+	count = look_in_spans(collector, frames, wanted, count, memos, left);
 	for (size_t i = 0; i < count; i++) {
-		const struct pending_frame *frame = &frames[wanted[i]];
+		const struct pending_frame *frame = &frames[left[i]];
 
 		if (unlikely(frame->owner & OWNER_HAS_MEMO)) {
-			memos[wanted[i]] = (u32)frame->at.offset;
+			memos[left[i]] = (u32)frame->at.offset;
 		} else if (needs_frame(collector, frame)) {
-			memos[wanted[i]] = collector__memo(
+			memos[left[i]] = collector__memo(
 				collector,
 				resolver__frame_at(collector->resolver, frame->at, pending_frame__entry(frame), 0),
 				frame->owner & OWNER_IS_SELF ? MEMO_SELF : MEMO_CHAIN);
 		} else {
-			search->frame = wanted[i];
+			search->frame = left[i];
 			start_search(search++, frame);
 		}
 	}

@@ -27,7 +27,7 @@ static void find_memos(struct collector *collector)
 
 static inline struct path_slot *path_slot(struct pending *pending, u64 path)
 {
-	return &pending->paths[path >> (64 - PATH_CACHE_BITS)];
+	return &pending->caches->paths[path >> (64 - PATH_CACHE_BITS)];
 }
 
 /* Each bit changes half of the result's. hash_pair() is nearly linear in small numbers, so sums of those would collide.
@@ -196,6 +196,7 @@ void collector__flush(struct collector *collector)
 
 void pending__free(struct pending *pending)
 {
+	free(pending->caches);
 	vec_free(&pending->frames);
 	vec_free(&pending->samples);
 	vec_free(&pending->memos);

@@ -2,7 +2,7 @@
  * Samples on their way into a collector's aggregate. Its tables outgrow the cache, and each look-up needs the one
  * before. So samples wait until there are many, and all take each step together, with their memory asked for ahead:
  *
- *   frames -> memos    by the cache of addresses, or else memos.c
+ *   frames -> memos    by the cache of addresses or that of spans, or else a search
  *   memos -> a node    by the cache of paths, or else a walk down the stack table
  */
 #pragma once
@@ -11,6 +11,8 @@
 
 #define PENDING_FRAMES 768
 #define ADDRESS_CACHE_BITS 14
+#define SPAN_CACHE_BITS 14
+#define SPAN_GRANULE 256
 #define PATH_CACHE_BITS 14
 
 /* A frame's owner is its DSO's number, and below that these bits. */
@@ -40,6 +42,13 @@ struct address_slot {
 	u32 memo;
 };
 
+/* A long function has many addresses. Those in one granule that have one location need only one search. */
+struct span_slot {
+	u32 granule, owner, memo;
+	u16 high_granule;
+	u8 first, length; /* less one */
+};
+
 struct path_slot {
 	u64 path;
 	u32 node;
@@ -51,10 +60,15 @@ struct path_walker {
 	u32 sample;
 };
 
-struct pending {
+struct pending_caches {
 	struct address_slot addresses[1 << ADDRESS_CACHE_BITS];
+	struct span_slot spans[1 << SPAN_CACHE_BITS];
 	struct path_slot paths[1 << PATH_CACHE_BITS];
-	u32 path_salt; /* a new one empties `paths` */
+};
+
+struct pending {
+	struct pending_caches *caches; /* of one session, from its first sample on */
+	u32 path_salt;                 /* a new one empties the paths */
 
 	VEC(struct pending_frame) frames;
 	VEC(struct pending_sample) samples;
@@ -86,8 +100,8 @@ static inline struct chain_entry pending_frame__entry(const struct pending_frame
 
 static inline struct address_slot *pending__address_slot(struct pending *pending, u64 offset, u32 owner)
 {
-	return &pending->addresses[(offset + ((u64)owner << 24)) * UINT64_C(0x9e3779b97f4a7c15) >>
-	                           (64 - ADDRESS_CACHE_BITS)];
+	return &pending->caches->addresses[(offset + ((u64)owner << 24)) * UINT64_C(0x9e3779b97f4a7c15) >>
+	                                   (64 - ADDRESS_CACHE_BITS)];
 }
 
 static inline void pending__forget_paths(struct pending *pending)

@@ -1,21 +1,9 @@
 #include "util/profile/stacks.h"
 
-#define NO_LOCATION UINT32_MAX
-
-static u32 add_node(struct stack_table *table, u32 parent, u32 location)
-{
-	if (table->nodes.count >= STACK_TABLE_LIMIT)
-		out_of_memory();
-	large_vec_make_room(&table->nodes, 1);
-	vec_push(&table->nodes,
-	         (struct stack_node){ .parent = parent, .location = location, .first_child_location = NO_LOCATION });
-	return (u32)table->nodes.count - 1;
-}
-
 void stack_table__init(struct stack_table *table)
 {
 	*table = (struct stack_table){ 0 };
-	add_node(table, 0, 0);
+	stack_table__append(table, 0, 0);
 }
 
 void stack_table__free(struct stack_table *table)
@@ -55,7 +43,7 @@ static void grow(struct stack_table *table)
 u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location)
 {
 	if (!table->nodes.items[parent].first_child) {
-		const u32 node = add_node(table, parent, location);
+		const u32 node = stack_table__append(table, parent, location);
 
 		table->nodes.items[parent].first_child = node;
 		table->nodes.items[parent].first_child_location = location;
@@ -69,7 +57,7 @@ u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location
 	struct first_use *use = &table->first_uses.items[location ^ hidden];
 
 	if (!use->node)
-		*use = (struct first_use){ parent, add_node(table, parent, location) | hidden };
+		*use = (struct first_use){ parent, stack_table__append(table, parent, location) | hidden };
 	if (use->parent == parent && (use->node & LOCATION_HIDDEN) == hidden)
 		return use->node ^ hidden;
 	if (unlikely(table->later_count * 8 >= table->later_capacity * 5))
@@ -78,10 +66,27 @@ u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location
 	struct later_child *child = probe(table, parent, location);
 
 	if (!child->node) {
-		*child = (struct later_child){ parent, location, add_node(table, parent, location) };
+		*child = (struct later_child){ parent, location, stack_table__append(table, parent, location) };
 		table->later_count++;
 	}
 	return child->node;
+}
+
+u32 stack_table__find(const struct stack_table *table, u32 parent, u32 location)
+{
+	const struct stack_node *node = &table->nodes.items[parent];
+	const u32 hidden = location & LOCATION_HIDDEN;
+
+	if (node->first_child_location == location)
+		return node->first_child;
+	if ((location ^ hidden) >= table->first_uses.count)
+		return 0;
+
+	const struct first_use *use = &table->first_uses.items[location ^ hidden];
+
+	if (!use->node || (use->parent == parent && (use->node & LOCATION_HIDDEN) == hidden))
+		return use->node & ~LOCATION_HIDDEN;
+	return table->later_capacity ? probe(table, parent, location)->node : 0;
 }
 
 /* A parent always has a lower number than its children, so passes in number order replace a walk of the tree. */

@@ -16,6 +16,8 @@
 /* Of nodes, and of locations. The bits above are for flags. */
 #define STACK_TABLE_LIMIT ((1U << 30) - 1)
 
+#define NO_LOCATION UINT32_MAX
+
 struct weight {
 	u64 period, count;
 };
@@ -58,6 +60,20 @@ struct stack_table {
 void stack_table__init(struct stack_table *table);
 void stack_table__free(struct stack_table *table);
 u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location);
+
+/* Zero if there is none. */
+u32 stack_table__find(const struct stack_table *table, u32 parent, u32 location);
+
+/* Adds a node that no search will find. */
+static inline u32 stack_table__append(struct stack_table *table, u32 parent, u32 location)
+{
+	if (table->nodes.count >= STACK_TABLE_LIMIT)
+		out_of_memory();
+	large_vec_make_room(&table->nodes, 1);
+	vec_push(&table->nodes,
+	         (struct stack_node){ .parent = parent, .location = location, .first_child_location = NO_LOCATION });
+	return (u32)table->nodes.count - 1;
+}
 
 static inline size_t stack_table__home(const struct stack_table *table, u32 parent, u32 location)
 {

@@ -43,21 +43,22 @@ void advise_on_symbols(const struct profile *profile, const char *prefix, struct
 {
 	const struct stack_tree *tree = &profile->tree;
 	const double all = (double)stack_tree__total(tree, 0).count;
+	auto_free u64 *samples = xcalloc(profile->all.locations.count, sizeof(*samples));
 	unnamed_shares shares = { 0 };
 
+	/* Most nodes have no samples of their own, and a branch on that could not be predicted. */
 	for (u32 node = 1; node < tree->count; node++) {
-		const u64 samples = stack_tree__self(tree, node).count;
+		if (tree->nodes[node].parent)
+			samples[tree->nodes[node].location & ~LOCATION_HIDDEN] += stack_tree__self(tree, node).count;
+	}
+	for (size_t i = 0; i < profile->all.locations.count; i++) {
+		const struct location *location = &profile->all.locations.items[i];
 
-		if (!samples || !tree->nodes[node].parent)
-			continue;
-
-		const struct location *location = profile__location_at(profile, node);
-
-		if (location->symbol || !location->dso || location->dso->identity.kind == DSO_MEMORY)
+		if (!samples[i] || location->symbol || !location->dso || location->dso->identity.kind == DSO_MEMORY)
 			continue;
 		vec_grow_zeroed(&shares, (size_t)location->dso->index + 1);
 		shares.items[location->dso->index].dso = location->dso;
-		shares.items[location->dso->index].samples += samples;
+		shares.items[location->dso->index].samples += samples[i];
 	}
 	join_equal_builds(&shares);
 	vec_sort(&shares, compare_shares);

@@ -160,7 +160,8 @@ static u32 add_row(struct table_builder *builder, u32 context_group, u32 locatio
 	                                     .is_named = place->is_named,
 	                                     .offset = place->offset });
 	vec_push(&builder->scans, (struct row_scan){ .context_group = context_group });
-	vec_grow_zeroed(&table->sums, table->rows.count * table->options.series_count);
+	for (u32 column = 0; column < table->options.series_count; column++)
+		vec_push(&table->sums, (struct row_sums){ 0 });
 	return (u32)table->rows.count;
 }
 

@@ -148,20 +148,35 @@ void symtab__free(struct symtab *symtab)
 	arena__free(&symtab->names);
 }
 
-const struct symbol *symtab__find(const struct symtab *symtab, u64 address)
+static inline const struct symbol *find(const struct symtab *symtab, u64 address, struct reach *reach)
 {
 	symtab = symtab__part_at(symtab, address);
 
 	const struct symbol *symbols = symtab->symbols.items;
 	const u32 *slice = slices__find(&symtab->slices, address);
 
-	if (!slice)
+	if (!slice) {
+		reach__narrow(reach, address, 0,
+		              symtab->symbols.count ? symbols->start
+		              : symtab->rest.parts  ? symtab->rest.start
+		                                    : 0);
 		return NULL;
+	}
 
 	size_t low = slice[0];
 
 	for (size_t length = slice[1] - low + 1; length > 1; length -= length / 2)
 		low += symbols[low + length / 2].start <= address ? length / 2 : 0;
+
+	const u64 end = symbols[low].start + symbols[low].size;
+	const u64 next = low + 1 < symtab->symbols.count ? symbols[low + 1].start : address + 1;
+
+	if (likely(address - symbols[low].start < symbols[low].size)) {
+		reach__narrow(reach, address, symbols[low].start, MIN(end, next));
+		return &symbols[low];
+	}
+	reach__narrow(reach, address, symbols[low].is_nested ? address : end,
+	              symbols[low].is_nested ? address + 1 : next);
 	for (const struct symbol *symbol = &symbols[low]; &symbols[low] - symbol <= DEEPEST_NESTING; symbol--) {
 		if (address - symbol->start < symbol->size)
 			return symbol;
@@ -169,6 +184,16 @@ const struct symbol *symtab__find(const struct symtab *symtab, u64 address)
 			break;
 	}
 	return NULL;
+}
+
+const struct symbol *symtab__find(const struct symtab *symtab, u64 address)
+{
+	return find(symtab, address, &(struct reach){ 0 });
+}
+
+const struct symbol *symtab__find_with_reach(const struct symtab *symtab, u64 address, struct reach *reach)
+{
+	return find(symtab, address, reach);
 }
 
 bool symtab__is_cut_by(const struct symtab *symtab, u64 start, u64 end)

@@ -111,7 +111,21 @@ static inline void symtab__prefetch(const struct symtab *symtab, const u32 *slic
 	prefetch(&symtab->symbols.items[slice[1]]);
 }
 
+/* How far an answer holds on both sides of an address. */
+struct reach {
+	u64 below, above;
+};
+
+static inline void reach__narrow(struct reach *reach, u64 address, u64 start, u64 end)
+{
+	reach->below = MIN(reach->below, address - start);
+	reach->above = MIN(reach->above, end - 1 - address);
+}
+
 const struct symbol *symtab__find(const struct symtab *symtab, u64 address);
+
+/* The same, and narrows `reach` to addresses with the same result. */
+const struct symbol *symtab__find_with_reach(const struct symtab *symtab, u64 address, struct reach *reach);
 
 /* Whether a range begins or ends in the middle of a function, so that it cannot be one of whole functions. */
 bool symtab__is_cut_by(const struct symtab *symtab, u64 start, u64 end);
