@@ -92,16 +92,27 @@ static void format_value(const struct columns *columns, u32 row, enum key_id key
 		shorten_name(out, name_start);
 }
 
-/* Rows that agree in this are equally wide. So are all bare addresses but zero. */
-static u64 width_class(const struct table *table, u32 row, enum key_id key)
+static inline bool is_same_cell(const struct table *table, enum key_id key, u32 row, u32 other)
 {
-	const struct row *own = &table->rows.items[row];
+	if (key_is_context(key))
+		return !keys[key].summary && table->rows.items[row].context == table->rows.items[other].context;
+	if (!key_is_sum(key))
+		return key != KEY_SYMBOL && table->rows.items[row].names == table->rows.items[other].names;
+	for (u32 i = 0; i < table->options.series_count; i++) {
+		if (keys[key].sum(table__sums(table, row, i)) != keys[key].sum(table__sums(table, other, i)))
+			return false;
+	}
+	return true;
+}
 
-	if (keys[key].summary)
-		return row;
+/* All bare addresses but zero are. */
+static bool are_equally_wide(const struct table *table, enum key_id key, u32 row, u32 other)
+{
+	const struct row *a = &table->rows.items[row], *b = &table->rows.items[other];
+
 	if (key != KEY_SYMBOL)
-		return table__value(table, row, key);
-	return own->is_named ? (uintptr_t)table__location(table, row)->symbol : own->offset != 0;
+		return is_same_cell(table, key, row, other);
+	return !a->is_named && !b->is_named && !a->offset == !b->offset;
 }
 
 static int widest_text(const struct columns *columns, enum key_id key, int enough)
@@ -109,18 +120,17 @@ static int widest_text(const struct columns *columns, enum key_id key, int enoug
 	const struct table *table = columns->table;
 	struct outbuf text = { 0 };
 	size_t widest = 0;
-	u64 previous = 0;
+	u32 previous = 0;
 
 	for (size_t i = 0; i < table->shown.count; i++) {
 		/* If all rows are shown, their stored order is the faster way through them. */
 		const u32 row = table->shown.count == table->rows.count ? (u32)i : table->shown.items[i];
-		const u64 value = width_class(table, row, key);
 
 		if (key == KEY_SYMBOL && row + 12 < table->rows.count)
 			table__prefetch_names(table, row + 12, row + 8, row + 4);
-		if (widest && value == previous && !columns->style->is_verbose)
+		if (widest && !columns->style->is_verbose && are_equally_wide(table, key, row, previous))
 			continue;
-		previous = value;
+		previous = row;
 		text.size = 0;
 		format_value(columns, row, key, &text);
 		if (text.size > widest)
@@ -293,19 +303,6 @@ void columns__format_text(const struct columns *columns, const struct column *co
 		csv__quote(out, start, separator);
 	else if (!last)
 		outbuf__fill(out, ' ', column->width - (s64)text_width(text, out->size - start));
-}
-
-static bool is_same_cell(const struct table *table, enum key_id key, u32 row, u32 other)
-{
-	if (key_is_context(key))
-		return !keys[key].summary && table->rows.items[row].context == table->rows.items[other].context;
-	if (!key_is_sum(key))
-		return key != KEY_SYMBOL && table->rows.items[row].names == table->rows.items[other].names;
-	for (u32 i = 0; i < table->options.series_count; i++) {
-		if (keys[key].sum(table__sums(table, row, i)) != keys[key].sum(table__sums(table, other, i)))
-			return false;
-	}
-	return true;
 }
 
 void columns__format_next_row(const struct columns *columns, u32 row, struct last_row *last, struct outbuf *out)

@@ -57,6 +57,11 @@ void outbuf__put_hex(struct outbuf *out, u64 value, int width, char pad)
 	char digits[32] = { 0 };
 
 	outbuf__fill(out, pad, width - 16);
+	if (length == 16) {
+		format_hex16(outbuf__reserve(out, 16), value, pad);
+		out->size += 16;
+		return;
+	}
 	format_hex16(digits, value, pad);
 	memcpy(outbuf__reserve(out, 16), digits + 16 - length, 16);
 	out->size += (size_t)length;

@@ -3,6 +3,10 @@
 #define DIGIT_BITS 11
 #define DIGIT_VALUES (1U << DIGIT_BITS)
 #define FEW_ITEMS 96
+#define ITEMS_PER_PART 6144
+#define FEWEST_PARTS 16
+#define MOST_PARTS 256
+#define PROBES_PER_PART 4
 
 static void insertion_sort(struct keyed *items, size_t count)
 {
@@ -32,24 +36,17 @@ static void sort_by_digit(const struct keyed *from, struct keyed *to, size_t cou
 		to[next[(from[i].key >> shift) % DIGIT_VALUES]++] = from[i];
 }
 
-void sort_keyed(struct keyed *items, size_t count)
+/* Both arrays are overwritten. Returns the one that has the result. */
+static struct keyed *radix_sort(struct keyed *from, struct keyed *to, size_t count)
 {
-	if (count <= FEW_ITEMS) {
-		insertion_sort(items, count);
-		return;
-	}
-
 	u64 varying = 0;
-	bool sorted = true;
 
-	for (size_t i = 1; i < count; i++) {
-		varying |= items[i].key ^ items[0].key;
-		sorted &= items[i - 1].key <= items[i].key;
+	if (count <= FEW_ITEMS) {
+		insertion_sort(from, count);
+		return from;
 	}
-	if (sorted)
-		return;
-
-	struct keyed *spare = table_alloc(count * sizeof(*items)), *from = items, *to = spare;
+	for (size_t i = 1; i < count; i++)
+		varying |= from[i].key ^ from[0].key;
 
 	/* Bits that are equal in every key need no pass. */
 	while (varying) {
@@ -61,7 +58,67 @@ void sort_keyed(struct keyed *items, size_t count)
 		from = filled;
 		varying &= ~((u64)(DIGIT_VALUES - 1) << shift);
 	}
-	if (from != items)
-		memcpy(items, from, count * sizeof(*items));
-	table_free(spare, count * sizeof(*items));
+	return from;
+}
+
+/* Sets the least key of each of `parts` ranges that have about as many items. */
+static void choose_bounds(const struct keyed *items, size_t count, size_t parts, u64 *bounds)
+{
+	struct keyed probes[MOST_PARTS * PROBES_PER_PART];
+
+	for (size_t i = 0; i < parts * PROBES_PER_PART; i++)
+		probes[i] = items[i * (count / (parts * PROBES_PER_PART))];
+	sort_keyed(probes, parts * PROBES_PER_PART);
+	for (size_t i = 0; i < parts; i++)
+		bounds[i] = probes[i * PROBES_PER_PART].key;
+}
+
+/* A narrow range of keys needs fewer passes, and its items stay in the cache. */
+static void sort_in_parts(struct keyed *items, struct keyed *spare, size_t count)
+{
+	const size_t parts = MIN(BIT(63 - __builtin_clzll(count / ITEMS_PER_PART)), (u64)MOST_PARTS);
+	auto_free u8 *part_of = xmalloc(count);
+	size_t next[MOST_PARTS] = { 0 };
+	u64 bounds[MOST_PARTS];
+
+	choose_bounds(items, count, parts, bounds);
+	for (size_t i = 0; i < count; i++) {
+		size_t part = 0;
+
+		for (size_t step = parts / 2; step; step /= 2)
+			part += step & -(size_t)(bounds[part + step] <= items[i].key);
+		part_of[i] = (u8)part;
+		next[part]++;
+	}
+	for (size_t part = 0, start = 0; part < parts; part++) {
+		start += next[part];
+		next[part] = start - next[part];
+	}
+	for (size_t i = 0; i < count; i++)
+		spare[next[part_of[i]]++] = items[i];
+	for (size_t part = 0, start = 0; part < parts; start = next[part++]) {
+		if (radix_sort(spare + start, items + start, next[part] - start) != items + start)
+			memcpy(items + start, spare + start, (next[part] - start) * sizeof(*items));
+	}
+}
+
+void sort_keyed(struct keyed *items, size_t count)
+{
+	size_t sorted = 1;
+
+	if (count <= FEW_ITEMS) {
+		insertion_sort(items, count);
+		return;
+	}
+	while (sorted < count && items[sorted - 1].key <= items[sorted].key)
+		sorted++;
+	if (sorted == count)
+		return;
+
+	auto_free struct keyed *spare = xreallocarray(NULL, count, sizeof(*items));
+
+	if (count >= FEWEST_PARTS * ITEMS_PER_PART)
+		sort_in_parts(items, spare, count);
+	else if (radix_sort(items, spare, count) != items)
+		memcpy(items, spare, count * sizeof(*items));
 }

@@ -156,7 +156,7 @@ static inline struct span_slot span_key(const struct pending_frame *frame)
 static inline struct span_slot *span_slot(struct collector *collector, const struct pending_frame *frame)
 {
 	const struct span_slot key = span_key(frame);
-	const u32 hash = ((frame->at.dso ? key.granule : 0) + key.owner * 0x85ebca6bU) * 0x9e3779b1U;
+	const u32 hash = (key.granule + key.owner * 0x85ebca6bU) * 0x9e3779b1U;
 
 	return &collector->pending.caches->spans[hash >> (32 - SPAN_CACHE_BITS)];
 }
@@ -238,23 +238,37 @@ static void end_searches(struct collector *collector, const struct pending_frame
 	}
 }
 
-/* Sets the memos that the spans have, and lists the other frames in `left`. Returns how many those are. */
+static inline bool is_in_span(struct collector *collector, const struct pending_frame *frame, u32 *memo)
+{
+	const struct span_slot key = span_key(frame), span = *span_slot(collector, frame);
+
+	*memo = span.memo;
+	return (span.granule == key.granule) & (span.high_granule == place_of(frame) / SPAN_GRANULE >> 32) &
+	       (span.owner == key.owner) & ((u8)(place_of(frame) - span.first) <= span.length);
+}
+
+/*
+ * Sets the memos that the spans have, and lists the other frames in `left`. Returns how many those are. The stray
+ * addresses of broken chains come first, so that later branches can be predicted.
+ */
 static size_t look_in_spans(struct collector *collector, const struct pending_frame *frames, const u32 *wanted,
                             size_t count, u32 *memos, u32 *left)
 {
-	size_t missed = 0;
+	u32 *mapped = left + count;
+	size_t mapped_count = 0, missed = 0;
 
-	for (size_t i = 0; i < count; i++)
-		prefetch(span_slot(collector, &frames[wanted[i]]));
 	for (size_t i = 0; i < count; i++) {
-		const struct pending_frame *frame = &frames[wanted[i]];
-		const struct span_slot key = span_key(frame), span = *span_slot(collector, frame);
+		const bool is_mapped = frames[wanted[i]].at.dso;
 
-		memos[wanted[i]] = span.memo;
-		left[missed] = wanted[i];
-		missed += (((span.granule ^ key.granule) | (span.high_granule ^ place_of(frame) / SPAN_GRANULE >> 32) |
-		            (span.owner ^ key.owner)) != 0) |
-		          ((u8)(place_of(frame) - span.first) > span.length);
+		left[missed] = mapped[mapped_count] = wanted[i];
+		missed += !is_mapped;
+		mapped_count += is_mapped;
+	}
+	for (size_t i = 0; i < mapped_count; i++)
+		prefetch(span_slot(collector, &frames[mapped[i]]));
+	for (size_t i = 0; i < mapped_count; i++) {
+		left[missed] = mapped[i];
+		missed += !is_in_span(collector, &frames[mapped[i]], &memos[mapped[i]]);
 	}
 	return missed;
 }
@@ -263,7 +277,7 @@ void collector__find_memos(struct collector *collector, const struct pending_fra
                            size_t count, u32 *memos)
 {
 	struct symbol_search *search = vec_reserve(&collector->searches, count);
-	u32 *left = vec_reserve(&collector->unspanned, count);
+	u32 *left = vec_reserve(&collector->unspanned, 2 * count + 1);
 
 	count = look_in_spans(collector, frames, wanted, count, memos, left);
 	for (size_t i = 0; i < count; i++) {

@@ -92,10 +92,11 @@ static void append_stacks(struct aggregate *into, const struct aggregate *from, 
 			parent ? renumber(locations, node->location) : renumber_context(into, from, node->location);
 		const bool may_be_known =
 			parent < known_nodes && (!parent || (location & ~LOCATION_HIDDEN) < known_locations);
+		const u32 known = may_be_known ? stack_table__find(&into->stacks, parent, location) : 0;
 
-		nodes[i] = (may_be_known ? stack_table__find(&into->stacks, parent, location) : 0)
-		                   ?: stack_table__append(&into->stacks, parent, location);
-		weight__add(&into->stacks.nodes.items[nodes[i]].self, node->self);
+		if (known)
+			weight__add(&into->stacks.nodes.items[known].self, node->self);
+		nodes[i] = known ?: stack_table__append(&into->stacks, parent, location, node->self);
 	}
 	timeline__merge(&into->timeline, &from->timeline, nodes);
 }

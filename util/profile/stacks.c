@@ -1,9 +1,18 @@
 #include "util/profile/stacks.h"
 
+#include "util/base/workers.h"
+
+#define NODES_PER_JOB 65536
+
+static u32 add_node(struct stack_table *table, u32 parent, u32 location)
+{
+	return stack_table__append(table, parent, location, (struct weight){ 0 });
+}
+
 void stack_table__init(struct stack_table *table)
 {
 	*table = (struct stack_table){ 0 };
-	stack_table__append(table, 0, 0);
+	add_node(table, 0, 0);
 }
 
 void stack_table__free(struct stack_table *table)
@@ -43,7 +52,7 @@ static void grow(struct stack_table *table)
 u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location)
 {
 	if (!table->nodes.items[parent].first_child) {
-		const u32 node = stack_table__append(table, parent, location);
+		const u32 node = add_node(table, parent, location);
 
 		table->nodes.items[parent].first_child = node;
 		table->nodes.items[parent].first_child_location = location;
@@ -57,7 +66,7 @@ u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location
 	struct first_use *use = &table->first_uses.items[location ^ hidden];
 
 	if (!use->node)
-		*use = (struct first_use){ parent, stack_table__append(table, parent, location) | hidden };
+		*use = (struct first_use){ parent, add_node(table, parent, location) | hidden };
 	if (use->parent == parent && (use->node & LOCATION_HIDDEN) == hidden)
 		return use->node ^ hidden;
 	if (unlikely(table->later_count * 8 >= table->later_capacity * 5))
@@ -66,7 +75,7 @@ u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location
 	struct later_child *child = probe(table, parent, location);
 
 	if (!child->node) {
-		*child = (struct later_child){ parent, location, stack_table__append(table, parent, location) };
+		*child = (struct later_child){ parent, location, add_node(table, parent, location) };
 		table->later_count++;
 	}
 	return child->node;
@@ -89,31 +98,56 @@ u32 stack_table__find(const struct stack_table *table, u32 parent, u32 location)
 	return table->later_capacity ? probe(table, parent, location)->node : 0;
 }
 
+struct layout {
+	const struct stack_table *table;
+	struct tree_node *to;
+	const u32 *places;
+	const struct extent {
+		u32 end, depth;
+	} * extents;
+};
+
+static void lay_out_some(void *context, size_t job)
+{
+	const struct layout *layout = context;
+	const struct stack_node *from = layout->table->nodes.items;
+
+	for (size_t i = job * NODES_PER_JOB; i < MIN((job + 1) * NODES_PER_JOB, layout->table->nodes.count); i++)
+		layout->to[layout->places[i]] =
+			(struct tree_node){ layout->places[from[i].parent], from[i].location, layout->extents[i].end,
+			                    layout->extents[i].depth, from[i].self };
+}
+
 /* A parent always has a lower number than its children, so passes in number order replace a walk of the tree. */
-void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places)
+void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places, int threads)
 {
 	const struct stack_node *from = table->nodes.items;
 	const u32 count = (u32)table->nodes.count;
 	auto_free u32 *own_places = places ? NULL : xreallocarray(NULL, count, sizeof(u32));
-	struct tree_node *to = table_alloc((count + 1) * sizeof(*to));
+	auto_free struct extent *extents = xreallocarray(NULL, count, sizeof(*extents));
+	struct tree_node *to = xreallocarray(NULL, (size_t)count + 1, sizeof(*to));
 	struct weight sum = { 0 };
 
-	/* A node's entry is first the number of its descendants. Its `end` grows as its children get their places. */
+	/* A node's place is first the number of its descendants. Its `end` grows as its children get their places. */
 	places = memset(places ?: own_places, 0, count * sizeof(u32));
-	for (u32 i = count; --i;)
+	for (u32 i = count; --i;) {
+		extents[i].depth = from[i].parent;
 		places[from[i].parent] += places[i] + 1;
+	}
 	places[0] = 0;
-	to[0].end = 1;
+	extents[0] = (struct extent){ .end = 1 };
 	for (u32 i = 1; i < count; i++) {
-		const u32 parent = places[from[i].parent], place = to[parent].end,
-			  ahead = from[MIN(i + 8, count - 1)].parent;
+		struct extent *parent = &extents[extents[i].depth];
+		const u32 place = parent->end;
 
-		prefetch(&to[ahead < i ? places[ahead] : 0]);
-		to[parent].end += places[i] + 1;
-		to[place] =
-			(struct tree_node){ parent, from[i].location, place + 1, to[parent].depth + 1, from[i].self };
+		parent->end += places[i] + 1;
+		extents[i].end = place + 1;
+		extents[i].depth = parent->depth + 1;
 		places[i] = place;
 	}
+	parallel_for(threads, (count + NODES_PER_JOB - 1) / NODES_PER_JOB, lay_out_some,
+	             &(struct layout){ table, to, places, extents });
+	to[count] = (struct tree_node){ 0 };
 	for (u32 i = 0; i <= count; i++) {
 		const struct weight self = to[i].before;
 
@@ -125,6 +159,6 @@ void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table
 
 void stack_tree__free(struct stack_tree *tree)
 {
-	table_free(tree->nodes, (tree->count + 1) * sizeof(*tree->nodes));
+	free(tree->nodes);
 	*tree = (struct stack_tree){ 0 };
 }

@@ -65,13 +65,14 @@ u32 stack_table__find_or_add(struct stack_table *table, u32 parent, u32 location
 u32 stack_table__find(const struct stack_table *table, u32 parent, u32 location);
 
 /* Adds a node that no search will find. */
-static inline u32 stack_table__append(struct stack_table *table, u32 parent, u32 location)
+static inline u32 stack_table__append(struct stack_table *table, u32 parent, u32 location, struct weight self)
 {
 	if (table->nodes.count >= STACK_TABLE_LIMIT)
 		out_of_memory();
 	large_vec_make_room(&table->nodes, 1);
 	vec_push(&table->nodes,
-	         (struct stack_node){ .parent = parent, .location = location, .first_child_location = NO_LOCATION });
+	         (struct stack_node){
+			 .parent = parent, .location = location, .first_child_location = NO_LOCATION, .self = self });
 	return (u32)table->nodes.count - 1;
 }
 
@@ -125,11 +126,11 @@ struct stack_tree {
 };
 
 /* `places`, unless NULL, gets the number in the tree of each node of the table. */
-void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places);
+void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places, int threads);
 
 static inline void stack_tree__build(struct stack_tree *tree, const struct stack_table *table)
 {
-	stack_tree__build_placing(tree, table, NULL);
+	stack_tree__build_placing(tree, table, NULL, 1);
 }
 
 void stack_tree__free(struct stack_tree *tree);

@@ -181,11 +181,20 @@ static inline u32 find_row(struct table_builder *builder, u32 context_group, u32
 	return (u32)later->number - 1;
 }
 
-/* A context's node holds no location, so the number may be out of range. */
-static inline void prefetch_place(const struct table_builder *builder, u32 location)
+/* A context's node holds no location, so the numbers may be out of range. */
+static inline void prefetch_ahead(const struct table_builder *builder, const struct tree_node *node)
 {
-	if (location < builder->place_count)
-		prefetch(&builder->places[location]);
+	const struct table *table = builder->table;
+	const size_t last = builder->place_count - 1;
+	const struct row_place *far =
+		&builder->places[MIN(node[2 * PREFETCH_DISTANCE].location & ~LOCATION_HIDDEN, last)];
+	const struct row_place *near = &builder->places[MIN(node[PREFETCH_DISTANCE].location & ~LOCATION_HIDDEN, last)];
+	const size_t row = near->first_row - !!near->first_row;
+
+	prefetch(far);
+	prefetch(&builder->scans.items[row]);
+	prefetch(&table->rows.items[row]);
+	prefetch(&table->sums.items[row * table->options.series_count]);
 }
 
 static void scan_context(struct table_builder *builder, u32 root, u32 column)
@@ -202,8 +211,8 @@ static void scan_context(struct table_builder *builder, u32 root, u32 column)
 		const u32 location = tree->nodes[node].location & ~LOCATION_HIDDEN;
 		const struct weight self = stack_tree__self(tree, node);
 
-		if (node + PREFETCH_DISTANCE < tree->count)
-			prefetch_place(builder, tree->nodes[node + PREFETCH_DISTANCE].location & ~LOCATION_HIDDEN);
+		if (node + 2 * PREFETCH_DISTANCE < tree->count && table->rows.count && !table->is_sparse)
+			prefetch_ahead(builder, &tree->nodes[node]);
 		if (!self.count && !table->options.children)
 			continue;
 		if (!builder->places[location].group)
