@@ -13,7 +13,7 @@ void arena__add_block(struct arena *arena, size_t needed)
 {
 	const size_t usual = arena->blocks ? MIN(arena->blocks->size * 2, LARGEST_BLOCK_SIZE) : FIRST_BLOCK_SIZE;
 	const size_t size = MAX(needed + sizeof(struct arena_block), usual);
-	struct arena_block *block = size == LARGEST_BLOCK_SIZE ? table_alloc(size) : xmalloc(size);
+	struct arena_block *block = xmalloc(size);
 
 	block->older = arena->blocks;
 	block->size = size;
@@ -25,10 +25,7 @@ static void free_blocks(struct arena_block *block)
 	while (block) {
 		struct arena_block *older = block->older;
 
-		if (block->size == LARGEST_BLOCK_SIZE)
-			table_free(block, block->size);
-		else
-			free(block);
+		free(block);
 		block = older;
 	}
 }

@@ -26,14 +26,18 @@ static void *checked(void *memory)
 
 /*
  * Huge pages save most of a big block's faults, and of its TLB misses when it is read at random. The advice covers
- * all of its pages: a mapping that is split in parts cannot be moved, and realloc() would copy it.
+ * all of its pages: a mapping that is split in parts cannot be moved, and realloc() would copy it. A block
+ * in a heap also brings the advice to the rest of that heap's step.
  */
 static void *with_huge_pages(void *memory, size_t size)
 {
 	if (unlikely(size >= HUGE_PAGE_SIZE) && memory) {
 		const size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+		const uintptr_t start = (uintptr_t)memory - before,
+				end = (uintptr_t)memory + malloc_usable_size(memory);
 
-		madvise((u8 *)memory - before, before + malloc_usable_size(memory), MADV_HUGEPAGE);
+		madvise((void *)start, (size < OWN_MAPPING_SIZE ? ALIGN_UP(end, HEAP_STEP) : end) - start,
+		        MADV_HUGEPAGE);
 	}
 	return memory;
 }

@@ -1,44 +1,49 @@
 #include "util/base/interner.h"
 
-/* Values with equal hashes are told apart by the map's second key, which counts collisions. */
-static s64 find(const struct interner *interner, const void *bytes, size_t size, u64 hash, u64 *collisions)
+/* Their entry, or the free one where that belongs. */
+static struct number_entry *probe(const struct interner *interner, const void *bytes, size_t size, u32 hash)
 {
-	for (*collisions = 0;; ++*collisions) {
-		const u64 found = hashmap__get(&interner->ids, hash, *collisions).number;
+	const struct number_index *ids = &interner->ids;
 
-		if (!found)
-			return -1;
+	for (size_t at = number_index__home(ids, hash);; at = number_index__next(ids, at)) {
+		struct number_entry *entry = &ids->entries[at];
 
-		const struct interned *value = &interner->values.items[found - 1];
+		if (!entry->number)
+			return entry;
+		if (entry->hash != hash)
+			continue;
+
+		const struct interned *value = &interner->values.items[entry->number - 1];
 
 		if (value->size == size && (!size || !memcmp(value->bytes, bytes, size)))
-			return (s64)found - 1;
+			return entry;
 	}
 }
 
 s64 interner__find(const struct interner *interner, const void *bytes, size_t size)
 {
-	u64 collisions;
-
-	return find(interner, bytes, size, hash_bytes(bytes, size), &collisions);
+	return interner->ids.capacity ? (s64)probe(interner, bytes, size, (u32)hash_bytes(bytes, size))->number - 1
+	                              : -1;
 }
 
 u32 interner__add(struct interner *interner, const void *bytes, size_t size)
 {
-	const u64 hash = hash_bytes(bytes, size);
-	u64 collisions;
-	const s64 id = find(interner, bytes, size, hash, &collisions);
+	const u32 hash = (u32)hash_bytes(bytes, size);
 
-	if (id >= 0)
-		return (u32)id;
-	vec_push(&interner->values, (struct interned){ arena__strndup(&interner->arena, bytes, size), size });
-	hashmap__slot(&interner->ids, hash, collisions)->number = interner->values.count;
-	return (u32)interner->values.count - 1;
+	number_index__make_room(&interner->ids, interner->values.count);
+
+	struct number_entry *entry = probe(interner, bytes, size, hash);
+
+	if (!entry->number) {
+		vec_push(&interner->values, (struct interned){ arena__strndup(&interner->arena, bytes, size), size });
+		*entry = (struct number_entry){ hash, (u32)interner->values.count };
+	}
+	return entry->number - 1;
 }
 
 void interner__free(struct interner *interner)
 {
-	hashmap__free(&interner->ids);
+	number_index__free(&interner->ids);
 	vec_free(&interner->values);
 	arena__free(&interner->arena);
 }

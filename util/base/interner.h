@@ -6,6 +6,7 @@
 
 #include "util/base/arena.h"
 #include "util/base/hashmap.h"
+#include "util/base/number-index.h"
 #include "util/base/vec.h"
 
 struct interned {
@@ -14,7 +15,7 @@ struct interned {
 };
 
 struct interner {
-	struct hashmap ids;
+	struct number_index ids;
 	VEC(struct interned) values;
 	struct arena arena;
 };
@@ -24,8 +25,7 @@ u32 interner__add(struct interner *interner, const void *bytes, size_t size);
 /* For bytes that will soon be added. */
 static inline void interner__prefetch(const struct interner *interner, const void *bytes, size_t size)
 {
-	if (interner->ids.capacity)
-		prefetch(hashmap__home(&interner->ids, hash_bytes(bytes, size), 0));
+	number_index__prefetch(&interner->ids, (u32)hash_bytes(bytes, size));
 }
 
 /* -1 when absent. */

@@ -11,7 +11,7 @@ void aggregate__init(struct aggregate *aggregate)
 void aggregate__free(struct aggregate *aggregate)
 {
 	vec_free(&aggregate->locations);
-	location_index__free(&aggregate->location_index);
+	number_index__free(&aggregate->location_index);
 	interner__free(&aggregate->contexts);
 	stack_table__free(&aggregate->stacks);
 	hits__free(&aggregate->hits);
@@ -34,12 +34,12 @@ u32 aggregate__append_location(struct aggregate *aggregate, const struct locatio
 }
 
 /* Its entry, or the free one where that belongs. */
-static inline struct location_entry *probe(const struct aggregate *aggregate, const struct location *location, u32 hash)
+static inline struct number_entry *probe(const struct aggregate *aggregate, const struct location *location, u32 hash)
 {
-	const struct location_index *index = &aggregate->location_index;
+	const struct number_index *index = &aggregate->location_index;
 
-	for (size_t at = location_index__home(index, hash);; at = (at + 1) & (index->capacity - 1)) {
-		struct location_entry *entry = &index->entries[at];
+	for (size_t at = number_index__home(index, hash);; at = number_index__next(index, at)) {
+		struct number_entry *entry = &index->entries[at];
 
 		if (!entry->number)
 			return entry;
@@ -55,28 +55,27 @@ static inline struct location_entry *probe(const struct aggregate *aggregate, co
 
 u32 aggregate__location(struct aggregate *aggregate, const struct location *location)
 {
-	const u32 hash = location_hash(location->key, location->key2);
+	const u32 hash = location__hash(location);
 
-	if (unlikely(aggregate->locations.count * 2 >= aggregate->location_index.capacity))
-		location_index__grow(&aggregate->location_index);
+	number_index__make_room(&aggregate->location_index, aggregate->locations.count);
 
-	struct location_entry *entry = probe(aggregate, location, hash);
+	struct number_entry *entry = probe(aggregate, location, hash);
 
 	if (!entry->number)
-		*entry = (struct location_entry){ hash, aggregate__append_location(aggregate, location) + 1 };
+		*entry = (struct number_entry){ hash, aggregate__append_location(aggregate, location) + 1 };
 	return entry->number - 1;
 }
 
 /* The index must not be empty. */
 static inline void prefetch_ahead(const struct aggregate *aggregate, const struct location *locations, size_t left)
 {
-	const struct location_index *index = &aggregate->location_index;
+	const struct number_index *index = &aggregate->location_index;
 	const struct location *far = &locations[MIN((size_t)2 * PREFETCH_DISTANCE, left - 1)];
 	const struct location *near = &locations[MIN((size_t)PREFETCH_DISTANCE, left - 1)];
-	const u32 hash = location_hash(near->key, near->key2);
-	const struct location_entry likeliest = index->entries[location_index__home(index, hash)];
+	const u32 hash = location__hash(near);
+	const struct number_entry likeliest = index->entries[number_index__home(index, hash)];
 
-	location_index__prefetch(index, far->key, far->key2);
+	number_index__prefetch(index, location__hash(far));
 	prefetch(&aggregate->locations.items[(likeliest.number - !!likeliest.number) & -(u32)(likeliest.hash == hash)]);
 }
 
@@ -96,8 +95,7 @@ void aggregate__find_locations(const struct aggregate *aggregate, const struct l
 		if (!aggregate->location_index.capacity)
 			continue;
 		prefetch_ahead(aggregate, locations + i, count - i);
-		numbers[i] =
-			probe(aggregate, &locations[i], location_hash(locations[i].key, locations[i].key2))->number - 1;
+		numbers[i] = probe(aggregate, &locations[i], location__hash(&locations[i]))->number - 1;
 	}
 }
 

@@ -15,7 +15,8 @@ struct profile *profile__new(const struct profile_options *options)
 		if (key_is_context(options->keys.ids[i]))
 			key_list__add(&profile->context_keys, options->keys.ids[i]);
 	}
-	pthread_mutex_init(&profile->strings_lock, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(profile->string_parts); i++)
+		pthread_mutex_init(&profile->string_parts[i].lock, NULL);
 	pthread_mutex_init(&profile->spill_lock, NULL);
 	return profile;
 }
@@ -39,8 +40,10 @@ void profile__delete(struct profile *profile)
 	aggregate__free(&profile->all);
 	stack_tree__free(&profile->tree);
 	sample_filter__free(&profile->filter);
-	interner__free(&profile->strings);
-	pthread_mutex_destroy(&profile->strings_lock);
+	for (size_t i = 0; i < ARRAY_SIZE(profile->string_parts); i++) {
+		interner__free(&profile->string_parts[i].strings);
+		pthread_mutex_destroy(&profile->string_parts[i].lock);
+	}
 	pthread_mutex_destroy(&profile->spill_lock);
 	free(profile);
 }
@@ -218,7 +221,7 @@ void profile__finish(struct profile *profile)
 	merge_collectors(profile);
 	for (size_t i = 0; i < profile->all.totals.count; i++)
 		profile->series.items[i].total = profile->all.totals.items[i];
-	location_index__free(&profile->all.location_index);
+	number_index__free(&profile->all.location_index);
 	hits__finish(&profile->all.hits);
 	heap_usage__finish(&profile->all.heap);
 	choose_compilations(profile);

@@ -18,11 +18,9 @@ struct recent_thread {
 	u32 root;         /* when the thread alone decides the context; else zero */
 };
 
-/* For the symbol of a pending frame. Many run side by side. */
+/* For the symbol of a pending frame. */
 struct symbol_search {
-	const struct symtab *symtab; /* NULL if the frame has no address there */
-	const u32 *slice;
-	u64 address; /* as the symbols have it */
+	struct symbol_place place;
 	u32 frame;
 	struct reach reach;
 };

@@ -15,6 +15,11 @@ struct location {
 	u8 kind; /* enum frame_kind */
 };
 
+static inline u32 location__hash(const struct location *location)
+{
+	return (u32)(hash_pair(location->key, location->key2) >> 32);
+}
+
 static inline void format_bare_address(u64 offset, struct outbuf *out)
 {
 	outbuf__put(out, "0x", offset ? 2 : 0);

@@ -161,24 +161,6 @@ static inline struct span_slot *span_slot(struct collector *collector, const str
 	return &collector->pending.caches->spans[hash >> (32 - SPAN_CACHE_BITS)];
 }
 
-static void start_search(struct symbol_search *search, const struct pending_frame *frame)
-{
-	struct dso *dso = frame->at.dso;
-
-	search->symtab = NULL;
-	search->slice = NULL;
-	if (!dso)
-		return;
-
-	const struct symtab *whole = dso__symbols(dso);
-
-	if (dso__address_of(dso, place_of(frame), &search->address)) {
-		search->symtab = symtab__part_at(whole, search->address);
-		search->slice = slices__find(&search->symtab->slices, search->address);
-	}
-	prefetch(search->slice);
-}
-
 /* Other offsets have the same location only if they are in the same segment. */
 static void remember_span(struct collector *collector, const struct pending_frame *frame,
                           const struct symbol_search *search, u32 memo)
@@ -189,8 +171,8 @@ static void remember_span(struct collector *collector, const struct pending_fram
 	u64 first, last;
 
 	if (!(reach.below | reach.above) || !dso__address_of(frame->at.dso, place - reach.below, &first) ||
-	    !dso__address_of(frame->at.dso, place + reach.above, &last) || first != search->address - reach.below ||
-	    last != search->address + reach.above)
+	    !dso__address_of(frame->at.dso, place + reach.above, &last) ||
+	    first != search->place.address - reach.below || last != search->place.address + reach.above)
 		return;
 	span.first = (u8)(place - reach.below);
 	span.length = (u8)(reach.below + reach.above);
@@ -209,10 +191,8 @@ static void end_searches(struct collector *collector, const struct pending_frame
 	struct frame frame = { 0 };
 	struct stack_iterator own = { .frame = &frame };
 
-	for (size_t i = 0; i < count; i++) {
-		if (searches[i].slice)
-			symtab__prefetch(searches[i].symtab, searches[i].slice);
-	}
+	for (size_t i = 0; i < count; i++)
+		symbol_place__prefetch(&searches[i].place);
 	for (size_t i = 0; i < count; i++) {
 		struct symbol_search *search = &searches[i];
 		const struct pending_frame *wanted = &frames[search->frame];
@@ -223,13 +203,14 @@ static void end_searches(struct collector *collector, const struct pending_frame
 		frame.offset = wanted->at.offset;
 		frame.cpumode = entry.cpumode;
 		frame.is_return = entry.is_return;
-		search->reach =
-			search->symtab ? (struct reach){ inside, SPAN_GRANULE - 1 - inside } : (struct reach){ 0 };
-		own.function = search->symtab ? symtab__find_with_reach(search->symtab, search->address, &search->reach)
-		                              : NULL;
+		search->reach = search->place.symtab ? (struct reach){ inside, SPAN_GRANULE - 1 - inside }
+		                                     : (struct reach){ 0 };
+		own.function = search->place.symtab ? symtab__find_with_reach(search->place.symtab,
+		                                                              search->place.address, &search->reach)
+		                                    : NULL;
 		own.kind = frame_kind_of(frame.dso, own.function, frame.cpumode);
 		set_location(collector, &locations[i], &own, &search->reach);
-		location_index__prefetch(&collector->aggregate.location_index, locations[i].key, locations[i].key2);
+		number_index__prefetch(&collector->aggregate.location_index, location__hash(&locations[i]));
 	}
 	aggregate__add_locations(&collector->aggregate, locations, count, numbers);
 	for (size_t i = 0; i < count; i++) {
@@ -292,7 +273,7 @@ void collector__find_memos(struct collector *collector, const struct pending_fra
 				frame->owner & OWNER_IS_SELF ? MEMO_SELF : MEMO_CHAIN);
 		} else {
 			search->frame = left[i];
-			start_search(search++, frame);
+			dso__start_search(frame->at.dso, place_of(frame), &search++->place);
 		}
 	}
 	collector->searches.count = count ? (size_t)(search - collector->searches.items) : 0;

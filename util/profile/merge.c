@@ -87,6 +87,7 @@ static void append_stacks(struct aggregate *into, const struct aggregate *from, 
 	nodes[0] = 0;
 	for (size_t i = 1; i < count; i++) {
 		const struct stack_node *node = &from->stacks.nodes.items[i];
+		const struct stack_node *ahead = &from->stacks.nodes.items[MIN(i + PREFETCH_DISTANCE, count - 1)];
 		const u32 parent = nodes[node->parent];
 		const u32 location =
 			parent ? renumber(locations, node->location) : renumber_context(into, from, node->location);
@@ -94,6 +95,9 @@ static void append_stacks(struct aggregate *into, const struct aggregate *from, 
 			parent < known_nodes && (!parent || (location & ~LOCATION_HIDDEN) < known_locations);
 		const u32 known = may_be_known ? stack_table__find(&into->stacks, parent, location) : 0;
 
+		if (ahead->parent && ahead->parent < i && nodes[ahead->parent] < known_nodes)
+			stack_table__prefetch_child(&into->stacks, nodes[ahead->parent],
+			                            renumber(locations, ahead->location));
 		if (known)
 			weight__add(&into->stacks.nodes.items[known].self, node->self);
 		nodes[i] = known ?: stack_table__append(&into->stacks, parent, location, node->self);

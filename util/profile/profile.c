@@ -15,12 +15,15 @@ enum granularity key_list__granularity(const struct key_list *list)
 
 const char *profile__string(struct profile *profile, const char *text, size_t length)
 {
-	pthread_mutex_lock(&profile->strings_lock);
+	struct string_part *part =
+		&profile->string_parts[(hash_bytes(text, length) >> 32) % ARRAY_SIZE(profile->string_parts)];
 
-	const u32 id = interner__add(&profile->strings, text, length);
-	const char *interned = interner__bytes(&profile->strings, id);
+	pthread_mutex_lock(&part->lock);
 
-	pthread_mutex_unlock(&profile->strings_lock);
+	const u32 id = interner__add(&part->strings, text, length);
+	const char *interned = interner__bytes(&part->strings, id);
+
+	pthread_mutex_unlock(&part->lock);
 	return interned;
 }
 

@@ -13,7 +13,6 @@
 #include "util/profile/field-keys.h"
 #include "util/profile/heap-usage.h"
 #include "util/profile/hits.h"
-#include "util/profile/location-index.h"
 #include "util/profile/location.h"
 #include "util/profile/timeline.h"
 #include "util/resolve/quality.h"
@@ -79,7 +78,7 @@ struct series {
 /* What both a worker and the finished profile hold. */
 struct aggregate {
 	VEC(struct location) locations;
-	struct location_index location_index;
+	struct number_index location_index;
 	struct interner contexts; /* each a u64 array: the series, then the value of each context key */
 	struct stack_table stacks;
 	struct hits hits;
@@ -103,8 +102,11 @@ struct profile {
 	bool has_stacks; /* some event of some session does */
 	u32 updates;
 
-	pthread_mutex_t strings_lock;
-	struct interner strings;
+	/* In parts, so that workers seldom wait for each other. */
+	struct string_part {
+		pthread_mutex_t lock;
+		struct interner strings;
+	} string_parts[64];
 
 	VEC(struct collector *) collectors;
 	pthread_mutex_t spill_lock;

@@ -120,7 +120,7 @@ static void step(const struct build *build, struct walker walker)
 }
 
 /* Each stack is shown from the innermost place where the row is on it. */
-static void start_upward(const struct build *build, u32 first_node)
+static void start_upward(const struct build *build, u32 row)
 {
 	const struct table *table = build->table;
 	const struct stack_tree *stacks = &table->profile->tree;
@@ -128,7 +128,7 @@ static void start_upward(const struct build *build, u32 first_node)
 	size_t kept = 0;
 
 	tree->order.count = 0;
-	for (u32 node = first_node; node; node = table->next_node[node]) {
+	table_for_each_node(node, table, row) {
 		const struct weight weight =
 			table->options.children ? stack_tree__total(stacks, node) : stack_tree__self(stacks, node);
 
@@ -155,21 +155,23 @@ static void start_upward(const struct build *build, u32 first_node)
 }
 
 /* The row's own samples are shown with their whole stacks, and the others from the outermost place of the row. */
-static void start_downward(const struct build *build, u32 first_node)
+static void start_downward(const struct build *build, u32 row)
 {
 	const struct table *table = build->table;
 	struct call_tree *tree = build->tree;
 	struct weight sum = { 0 };
+	u32 covered = 0;
 
 	tree->own_samples.count = 0;
 	tree->order.count = 0;
-	for (u32 node = first_node, covered = 0; node; node = table->next_node[node]) {
+	table_for_each_node(node, table, row) {
 		const struct weight self = stack_tree__self(&table->profile->tree, node);
 
-		/* `order` gets the outermost places. Following the list again would wait for memory at each. */
+		/* `order` gets the outermost places. */
 		if (table->options.children && node >= covered) {
 			vec_push(&tree->order, (struct keyed){ .value = node });
 			covered = build->stacks[node].end;
+			prefetch(&build->stacks[covered].before);
 		}
 		if (self.count)
 			vec_push(&tree->own_samples, (struct own_sample){ node, sum });
@@ -286,9 +288,9 @@ void call_tree__build(struct call_tree *tree, const struct table *table, u32 row
 	tree->nodes.count = tree->walkers.count = 0;
 	vec_push(&tree->nodes, (struct call_node){ .total.period = table__sums(table, row, 0)->children });
 	if (options->order == ORDER_CALLEE)
-		start_upward(&build, table->rows.items[row].first_node);
+		start_upward(&build, row);
 	else
-		start_downward(&build, table->rows.items[row].first_node);
+		start_downward(&build, row);
 	add_children(&build, 0, 0);
 	while (tree->pending.count) {
 		const struct pending_node next = tree->pending.items[--tree->pending.count];

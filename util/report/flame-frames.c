@@ -8,16 +8,38 @@
 struct numbered_frame {
 	struct flame_frame frame;
 	u32 number;
+	u64 key; /* with its name, unless it goes by its symbol */
 };
 
 struct frame_namer {
 	struct flame *flame;
 	VEC(struct numbered_frame) frames;
-	struct hashmap numbers; /* plus one */
+	u32_vec firsts;         /* for each name: the number of the first frame with it, plus one */
+	struct hashmap numbers; /* of the others, likewise */
 	struct hashmap known;   /* the same by symbol or binary, for those that have many locations */
 	bool parts_namesakes;   /* as a report of one recording does */
 	struct outbuf text;
 };
+
+/* Adds it if it is new. It goes by `symbol` or, without one, by its name. Most names have one frame only. */
+static u32 find_frame(struct frame_namer *namer, const struct flame_frame *frame, const struct symbol *symbol,
+                      u32 name_id, u64 key)
+{
+	const u32 next = (u32)namer->frames.count;
+	u32 *first = symbol ? NULL : vec_item_for(&namer->firsts, name_id), number;
+
+	if (first && (!*first || namer->frames.items[*first - 1].key == key)) {
+		number = *first = *first ?: next + 1;
+	} else {
+		union hashmap_value *other =
+			hashmap__slot(&namer->numbers, symbol ? (uintptr_t)symbol : (uintptr_t)frame->name, key);
+
+		number = (u32)(other->number = other->number ?: next + 1);
+	}
+	if (number > next)
+		vec_push(&namer->frames, (struct numbered_frame){ *frame, next, key });
+	return number - 1;
+}
 
 /* `function` is the location's symbol, or stands in for one. */
 static u32 add_frame(struct frame_namer *namer, const char *name, enum frame_kind kind, const struct location *location,
@@ -26,29 +48,24 @@ static u32 add_frame(struct frame_namer *namer, const char *name, enum frame_kin
 	const bool goes_by_symbol =
 		namer->parts_namesakes && function && frame_kind_is_function(kind) && !frame_kind_goes_by_name(kind);
 	struct interner *names = &namer->flame->names;
+	const u32 name_id = interner__add(names, name, strlen(name));
 	const struct flame_frame frame = {
-		interner__string(names, name),
+		interner__bytes(names, name_id),
 		interner__string(names,
 		                 location && location->dso && frame_kind_is_function(kind) ? location->dso->name : ""),
 		kind, function ? location : NULL
 	};
-	union hashmap_value *number = hashmap__slot(
-		&namer->numbers, goes_by_symbol ? (uintptr_t)function : (uintptr_t)frame.name,
-		namer->flame->by_name ? kind == FRAME_THREAD : (uintptr_t)frame.binary * FRAME_KIND_COUNT + kind);
-
-	if (!number->number) {
-		vec_push(&namer->frames, (struct numbered_frame){ frame, (u32)namer->frames.count });
-		number->number = namer->frames.count;
-	}
-
-	struct flame_frame *known = &namer->frames.items[number->number - 1].frame;
+	const u64 key =
+		namer->flame->by_name ? kind == FRAME_THREAD : (uintptr_t)frame.binary * FRAME_KIND_COUNT + kind;
+	const u32 number = find_frame(namer, &frame, goes_by_symbol ? function : NULL, name_id, key);
+	struct flame_frame *known = &namer->frames.items[number].frame;
 
 	if (known->location && frame.location && known->location->symbol != location->symbol &&
 	    location__compare(location, known->location) < 0)
 		known->location = location;
 	known->kind = MIN(known->kind, kind);
 	known->binary = known->binary == frame.binary ? frame.binary : "";
-	return (u32)number->number - 1;
+	return number;
 }
 
 static u32 add_named(struct frame_namer *namer, const struct location *location, const struct symbol *function)
@@ -146,6 +163,7 @@ u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
 	for (size_t i = 0; i < all->locations.count; i++)
 		of_location[i] = ranks[of_location[i]];
 	vec_free(&namer.frames);
+	vec_free(&namer.firsts);
 	hashmap__free(&namer.numbers);
 	hashmap__free(&namer.known);
 	outbuf__free(&namer.text);

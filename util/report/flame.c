@@ -5,6 +5,8 @@
 #include "util/base/sort.h"
 #include "util/profile/pairing.h"
 
+#define PREFETCH_DISTANCE 16
+
 struct flame_builder {
 	struct flame *flame;
 	const struct series_use *uses;
@@ -154,8 +156,12 @@ static void merge_stacks(struct flame_builder *builder, const u32 *frame_of_loca
 		if (track != UINT32_MAX)
 			merged[root] = stack_table__child(&builder->stacks, 0, frame_of_track[track]);
 		for (u32 node = root + 1; node < tree->nodes[root].end; node++) {
+			const struct tree_node *ahead = &tree->nodes[MIN(node + PREFETCH_DISTANCE, tree->count)];
 			const struct weight self = stack_tree__self(tree, node);
 
+			if (ahead->parent && ahead->parent < node && merged[ahead->parent])
+				stack_table__prefetch_child(&builder->stacks, merged[ahead->parent],
+				                            frame_of_location[ahead->location & ~LOCATION_HIDDEN]);
 			merged[node] = merged[tree->nodes[node].parent];
 			if (track != UINT32_MAX && stack_tree__is_frame(tree, node))
 				merged[node] = stack_table__child(

@@ -22,7 +22,7 @@ static struct row_summary summarize(const struct table *table, u32 row, enum key
 	const struct stack_tree *tree = &table->profile->tree;
 	struct row_summary summary = { 0 };
 
-	for (u32 node = table->rows.items[row].first_node; node; node = table->next_node[node]) {
+	table_for_each_node(node, table, row) {
 		const struct weight self = stack_tree__self(tree, node);
 		u32 root = node;
 

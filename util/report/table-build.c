@@ -16,6 +16,10 @@ struct row_place {
 	u64 offset;
 };
 
+struct row_node {
+	u32 row, node;
+};
+
 struct table_builder {
 	struct table *table;
 	struct row_place *places; /* for each location */
@@ -27,12 +31,13 @@ struct table_builder {
 	VEC(struct row_scan) scans;
 	struct outbuf scratch;
 	struct hashmap names_of_dsos; /* to a place in table->place_names, plus one */
+	VEC(struct row_node) nodes;   /* of the first series */
 	bool groups_by_location;
+	bool is_sparse; /* it uses few of the places */
 };
 
 struct row_scan {
 	u32 context_group;
-	u32 last_node;
 	u32 covered_until; /* nodes before this lie under one that has counted them for the row already */
 };
 
@@ -211,7 +216,7 @@ static void scan_context(struct table_builder *builder, u32 root, u32 column)
 		const u32 location = tree->nodes[node].location & ~LOCATION_HIDDEN;
 		const struct weight self = stack_tree__self(tree, node);
 
-		if (node + 2 * PREFETCH_DISTANCE < tree->count && table->rows.count && !table->is_sparse)
+		if (node + 2 * PREFETCH_DISTANCE < tree->count && table->rows.count && !builder->is_sparse)
 			prefetch_ahead(builder, &tree->nodes[node]);
 		if (!self.count && !table->options.children)
 			continue;
@@ -243,9 +248,27 @@ static void scan_context(struct table_builder *builder, u32 root, u32 column)
 			row->depth = MIN(row->depth, tree->nodes[node].depth - (node < cut_until));
 		}
 		if (!column) {
-			*(scan->last_node ? &table->next_node[scan->last_node] : &row->first_node) = node;
-			scan->last_node = node;
+			vec_push(&builder->nodes, (struct row_node){ index, node });
+			row->end_node++;
 		}
+	}
+}
+
+/* Until now a row's `end_node` is the number of its nodes. */
+static void list_nodes(struct table *table, const struct row_node *nodes, size_t count)
+{
+	struct row *rows = table->rows.items;
+	u32 start = 0;
+
+	table->nodes = xreallocarray(NULL, count, sizeof(*table->nodes));
+	vec_for_each(row, &table->rows) {
+		row->first_node = start;
+		start += row->end_node;
+		row->end_node = row->first_node;
+	}
+	for (size_t i = 0; i < count; i++) {
+		prefetch(&rows[nodes[MIN(i + PREFETCH_DISTANCE, count - 1)].row]);
+		table->nodes[rows[nodes[i].row].end_node++] = nodes[i].node;
 	}
 }
 
@@ -276,20 +299,6 @@ static size_t choose_contexts(const struct profile *profile, const struct table_
 	}
 	sort_keyed(roots->items, roots->count);
 	return nodes;
-}
-
-/* A recording may have thousands of events, and each one's table must not cost as much as all. */
-static void *new_array(const struct table *table, size_t count, size_t size)
-{
-	return table->is_sparse ? sparse_alloc(count * size) : table_alloc(count * size);
-}
-
-static void free_array(const struct table *table, void *array, size_t count, size_t size)
-{
-	if (table->is_sparse)
-		sparse_free(array, count * size);
-	else
-		table_free(array, count * size);
 }
 
 static void scale_overheads(struct table *table, u32 column)
@@ -340,15 +349,16 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 		.profile = profile,
 		.options = *options,
 		.totals = xcalloc(options->series_count, sizeof(*table->totals)),
-		.is_sparse = nodes < profile->tree.count / SPARSE_SHARE,
-		.node_count = profile->tree.count,
 	};
 	for (int i = 0; i < options->keys.count; i++) {
 		if (keys[options->keys.ids[i]].place)
 			key_list__add(&table->place_keys, options->keys.ids[i]);
 	}
-	table->next_node = new_array(table, table->node_count, sizeof(u32));
-	builder.places = new_array(table, locations, sizeof(*builder.places));
+	vec_reserve(&builder.nodes, nodes);
+
+	/* A recording may have thousands of events, and each one's table must not cost as much as all. */
+	builder.is_sparse = nodes < profile->tree.count / SPARSE_SHARE;
+	builder.places = (builder.is_sparse ? sparse_alloc : table_alloc)(locations * sizeof(*builder.places));
 
 	/* When most will be needed, it is faster to visit the locations in their own order. */
 	for (u32 i = 0; builder.groups_by_location && nodes >= locations && i < locations; i++)
@@ -358,6 +368,8 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 	vec_for_each(root, &roots)
 		scan_context(&builder, (u32)root->key, (u32)root->value);
 	vec_free(&roots);
+	list_nodes(table, builder.nodes.items, builder.nodes.count);
+	vec_free(&builder.nodes);
 	for (u32 column = 0; column < options->series_count && !options->relative; column++)
 		table->totals[column] = profile->series.items[options->series[column]].total;
 	for (u32 column = 0; column < options->series_count && profile->options.mode == PROFILE_LATENCY; column++)
@@ -374,7 +386,7 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 	vec_free(&builder.scans);
 	outbuf__free(&builder.scratch);
 	hashmap__free(&builder.names_of_dsos);
-	free_array(table, builder.places, locations, sizeof(*builder.places));
+	(builder.is_sparse ? sparse_free : table_free)(builder.places, locations * sizeof(*builder.places));
 	table__sort(table, &options->order, table->shown.items, table->shown.count);
 }
 
@@ -386,5 +398,5 @@ void table__free(struct table *table)
 	vec_free(&table->place_names);
 	vec_free(&table->place_texts);
 	free(table->totals);
-	free_array(table, table->next_node, table->node_count, sizeof(u32));
+	free(table->nodes);
 }

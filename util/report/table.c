@@ -21,8 +21,9 @@ u64 table__heaviest_value(const struct table *table, u32 row, enum key_id key)
 	const struct stack_tree *tree = &table->profile->tree;
 	u64 heaviest = profile__context_value(table->profile, table->rows.items[row].context, key), most = 0;
 	struct hashmap sums = { 0 };
+	u32 root = 1, covered = 0;
 
-	for (u32 node = table->rows.items[row].first_node, root = 1, covered = 0; node; node = table->next_node[node]) {
+	table_for_each_node(node, table, row) {
 		if (node < covered)
 			continue;
 		while (node >= tree->nodes[root].end)

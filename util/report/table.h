@@ -40,10 +40,10 @@ struct table_options {
 };
 
 struct row {
-	u32 context, location; /* any one of those in the row; they agree on the table's keys */
-	u32 first_node;        /* in the first series. The others follow through table->next_node */
-	u32 depth;             /* the least at which it is on a stack, not counting [cut stack] */
-	u32 names;             /* in table->place_names */
+	u32 context, location;    /* any one of those in the row; they agree on the table's keys */
+	u32 first_node, end_node; /* in table->nodes */
+	u32 depth;                /* the least at which it is on a stack, not counting [cut stack] */
+	u32 names;                /* in table->place_names */
 
 	/* Of its location, which is large and lies elsewhere. Most rows of a long table need no more of it. */
 	u8 cpumode;
@@ -65,12 +65,10 @@ struct table {
 	VEC(struct row_sums) sums; /* series_count for each row */
 	struct weight *totals;     /* for each series: what percentages are of */
 	u32_vec shown;             /* the rows to show, in order */
-	u32 *next_node;            /* for each node of the stack tree; zero ends a row's list */
+	u32 *nodes;                /* of the stack tree in the first series: row by row, and rising in each */
 	VEC(struct place_names) place_names;
 	struct key_list place_keys; /* those with a function for places */
 	u64_vec place_texts;        /* one for each of these keys */
-	size_t node_count;
-	bool is_sparse; /* it uses little of next_node */
 };
 
 void table__build(struct table *table, struct profile *profile, const struct table_options *options);
@@ -80,6 +78,20 @@ static inline const struct row_sums *table__sums(const struct table *table, u32 
 {
 	return &table->sums.items[(size_t)row * table->options.series_count + column];
 }
+
+/* A row's nodes lie all over the tree, so this asks for them ahead. */
+static inline u32 table__node(const struct table *table, u32 place, u32 end)
+{
+	const struct tree_node *ahead = &table->profile->tree.nodes[table->nodes[MIN(place + 12, end - 1)]];
+
+	prefetch(ahead);
+	prefetch(&ahead[1].before);
+	return table->nodes[place];
+}
+
+#define table_for_each_node(node, table, row)                                                                          \
+	for (u32 place = (table)->rows.items[row].first_node, end = (table)->rows.items[row].end_node, node;           \
+	     place < end && (node = table__node(table, place, end)); place++)
 
 static inline const struct location *table__location(const struct table *table, u32 row)
 {

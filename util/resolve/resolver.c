@@ -69,6 +69,19 @@ struct frame *resolver__new_frame(struct resolver *resolver, struct frame_addres
 	return frame;
 }
 
+void resolver__prefetch_symbols(struct resolver *resolver, struct frame_address next)
+{
+	struct symbol_place *searches = resolver->searches;
+
+	if (searches[1].slice)
+		symbols__prefetch(NULL, symtab__find(searches[1].symtab, searches[1].address));
+	symbol_place__prefetch(&searches[0]);
+	searches[1] = searches[0];
+	dso__start_search(
+		next.dso && next.dso->identity.kind == DSO_FILE && dso__has_loaded_symbols(next.dso) ? next.dso : NULL,
+		next.offset, &searches[0]);
+}
+
 struct frame *resolver__any_frame(struct resolver *resolver, const struct task_view *task, u64 address, u64 time)
 {
 	struct chain_entry entry = { .ip = address, .cpumode = PERF_RECORD_MISC_USER };

@@ -15,6 +15,12 @@ struct frame_address {
 	u64 offset;
 };
 
+/* One that a later sample will need, with the place of its entry in resolver->frames. */
+struct expected_frame {
+	struct frame_address at;
+	size_t place;
+};
+
 /* Leaf first. Valid until the resolver's next chain. */
 struct call_chain {
 	const struct chain_entry *entries;
@@ -57,6 +63,7 @@ struct resolver {
 	VEC(struct chain_entry) chain;
 	u64_vec viewed;
 	struct outbuf scratch;
+	struct symbol_place searches[2]; /* for expected frames, the later one first */
 };
 
 struct resolver *resolver__new(const struct resolver_options *options, const struct header *header, struct dsos *dsos);
@@ -124,25 +131,31 @@ static inline bool resolver__needs_prefetching(const struct resolver *resolver)
 	return resolver->frames.count > 4096;
 }
 
-/* Returns the entry's place. */
-static inline size_t resolver__prefetch_entry(struct resolver *resolver, const struct task_view *task,
-                                              struct chain_entry entry)
+static inline struct expected_frame resolver__prefetch_entry(struct resolver *resolver, const struct task_view *task,
+                                                             struct chain_entry entry)
 {
 	const struct frame_address at = resolver__address(resolver, task, entry);
 	const struct hashmap_entry *home = hashmap__home(&resolver->frames, at.offset, frame_key(at.dso, entry));
 
 	prefetch(home);
 	prefetch(home + 1);
-	return (size_t)(home - resolver->frames.entries);
+	return (struct expected_frame){ at, (size_t)(home - resolver->frames.entries) };
 }
 
-/* A frame's text follows it. */
-static inline void resolver__prefetch_frame(const struct resolver *resolver, size_t place)
-{
-	const u64 frame = resolver->frames.entries[place].value.number;
+/* A new frame has three more misses ahead: an index of symbols, its symbol, and the name. Each call takes a step. */
+void resolver__prefetch_symbols(struct resolver *resolver, struct frame_address next);
 
-	for (u64 at = frame; frame && at < frame + 3 * 64; at += 64)
-		prefetch((const void *)(uintptr_t)at);
+/* A frame's text follows it. */
+static inline void resolver__prefetch_frame(struct resolver *resolver, const struct expected_frame *expected)
+{
+	const struct hashmap_entry *home = &resolver->frames.entries[expected->place];
+	const bool is_known = home->key == expected->at.offset ||
+	                      (expected->place + 1 < resolver->frames.capacity && (++home)->key == expected->at.offset);
+
+	for (u64 at = 0; is_known && at < 3 * 64; at += 64)
+		prefetch((const void *)(uintptr_t)(home->value.number + at));
+	if (!is_known || resolver->searches[0].slice || resolver->searches[1].slice)
+		resolver__prefetch_symbols(resolver, is_known ? (struct frame_address){ 0 } : expected->at);
 }
 
 /* The frame of the sampled instruction. */

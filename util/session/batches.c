@@ -49,7 +49,7 @@ void worker__consume(struct worker *worker, const struct event *event)
 	consume(&pipeline->consumer, worker, &pipeline->ordered_parser, event);
 }
 
-static inline void prefetch_ahead(const struct worker *worker, const struct event *event, size_t *asked)
+static inline void prefetch_ahead(const struct worker *worker, const struct event *event, struct expected_frame *asked)
 {
 	struct resolver *resolver = worker->resolver;
 	const struct event *soon = &event[2 * PREFETCH_STEP];
@@ -64,7 +64,7 @@ static inline void prefetch_ahead(const struct worker *worker, const struct even
 	const struct chain_entry leaf = { .ip = load_u64((const u8 *)soon->record + soon->layout->ip_offset),
 		                          .cpumode = record__cpumode(soon->record) };
 
-	resolver__prefetch_frame(resolver, *asked);
+	resolver__prefetch_frame(resolver, asked);
 	*asked = resolver__prefetch_entry(resolver, soon->task, leaf);
 }
 
@@ -73,7 +73,7 @@ static void run_batch(struct session *session, struct job *job, int thread)
 	struct worker *worker = &session->pipeline->workers[thread];
 	struct batch *batch = (struct batch *)job;
 	struct sample_parser parser = { 0 };
-	size_t asked[PREFETCH_STEP] = { 0 };
+	struct expected_frame asked[PREFETCH_STEP] = { 0 };
 
 	/* A copy, because the feeding thread keeps writing beside the original. */
 	const struct consumer consumer = session->pipeline->consumer;

@@ -175,6 +175,17 @@ static inline bool dso__has_loaded_symbols(const struct dso *dso)
 /* Fails when the DSO's layout is unknown, or the offset lies outside it. */
 bool dso__address_of(struct dso *dso, u64 offset, u64 *address);
 
+/* Asks for the memory of the search's first step. `dso` may be NULL. */
+static inline void dso__start_search(struct dso *dso, u64 offset, struct symbol_place *place)
+{
+	const struct symtab *whole = dso ? dso__symbols(dso) : NULL;
+
+	place->symtab =
+		whole && dso__address_of(dso, offset, &place->address) ? symtab__part_at(whole, place->address) : NULL;
+	place->slice = place->symtab ? slices__find(&place->symtab->slices, place->address) : NULL;
+	prefetch(place->slice);
+}
+
 /*
  * The attachment, made on first use by `create`, which runs once under the DSO's lock and must not return NULL.
  * Slow work belongs after that, under a lock of the attachment's own.

@@ -104,8 +104,20 @@ static inline void symtab__add(struct symtab *symtab, u64 start, u64 size, const
 void symtab__finish(struct symtab *symtab);
 void symtab__free(struct symtab *symtab);
 
-static inline void symtab__prefetch(const struct symtab *symtab, const u32 *slice)
+/* Where a search for a symbol goes on. Many run side by side, so that their cache misses overlap. */
+struct symbol_place {
+	const struct symtab *symtab; /* NULL if there is no address to search for */
+	const u32 *slice;            /* may be NULL */
+	u64 address;
+};
+
+static inline void symbol_place__prefetch(const struct symbol_place *place)
 {
+	const struct symtab *symtab = place->symtab;
+	const u32 *slice = place->slice;
+
+	if (!slice)
+		return;
 	prefetch(&symtab->symbols.items[slice[0]]);
 	prefetch(&symtab->symbols.items[(slice[0] + slice[1] + 1) / 2]);
 	prefetch(&symtab->symbols.items[slice[1]]);

@@ -1,16 +1,16 @@
-#include "util/profile/location-index.h"
+#include "util/base/number-index.h"
 
-#define FIRST_CAPACITY 256
+#define FIRST_CAPACITY 16
 #define LARGE_CAPACITY (1 << 18)
 
-void location_index__grow(struct location_index *index)
+void number_index__grow(struct number_index *index)
 {
-	struct location_index old = *index;
+	struct number_index old = *index;
 	size_t count = 0;
 
 	/* A branch on whether an entry is free could not be predicted. */
 	for (size_t i = 0; i < old.capacity; i++) {
-		const struct location_entry entry = old.entries[i];
+		const struct number_entry entry = old.entries[i];
 
 		old.entries[count] = entry;
 		count += entry.number != 0;
@@ -18,17 +18,17 @@ void location_index__grow(struct location_index *index)
 	index->capacity = old.capacity ? old.capacity * (old.capacity < LARGE_CAPACITY ? 4 : 2) : FIRST_CAPACITY;
 	index->entries = table_alloc(index->capacity * sizeof(*index->entries));
 	for (size_t i = 0; i < count; i++) {
-		size_t at = location_index__home(index, old.entries[i].hash);
+		size_t at = number_index__home(index, old.entries[i].hash);
 
 		while (index->entries[at].number)
-			at = (at + 1) & (index->capacity - 1);
+			at = number_index__next(index, at);
 		index->entries[at] = old.entries[i];
 	}
-	location_index__free(&old);
+	number_index__free(&old);
 }
 
-void location_index__free(struct location_index *index)
+void number_index__free(struct number_index *index)
 {
 	table_free(index->entries, index->capacity * sizeof(*index->entries));
-	*index = (struct location_index){ 0 };
+	*index = (struct number_index){ 0 };
 }
