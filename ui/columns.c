@@ -126,8 +126,8 @@ static int widest_text(const struct columns *columns, enum key_id key, int enoug
 		/* If all rows are shown, their stored order is the faster way through them. */
 		const u32 row = table->shown.count == table->rows.count ? (u32)i : table->shown.items[i];
 
-		if (key == KEY_SYMBOL && row + 12 < table->rows.count)
-			table__prefetch_names(table, row + 12, row + 8, row + 4);
+		if (key == KEY_SYMBOL && row + 72 < table->rows.count)
+			table__prefetch_names(table, row + 72, row + 48, row + 24);
 		if (widest && !columns->style->is_verbose && are_equally_wide(table, key, row, previous))
 			continue;
 		previous = row;

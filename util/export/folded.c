@@ -44,7 +44,6 @@ static void put_line(struct outbuf *out, const struct outbuf *stack, const char 
 static void write_folded(const struct flame *flame, struct destination *to)
 {
 	auto_free size_t *starts = xcalloc(flame->frames.count + 1, sizeof(*starts));
-	auto_free struct flame_sum *sums = flame__own_sums(flame);
 	auto_outbuf struct outbuf names = { 0 }, stack = { 0 };
 	auto_vec u64_vec lengths = { 0 }; /* of the stack at each depth */
 
@@ -57,20 +56,24 @@ static void write_folded(const struct flame *flame, struct destination *to)
 	const char *text = outbuf__string(&names);
 
 	outbuf__reserve(&stack, KIB);
-	for (size_t i = 1; i < flame->nodes.count; i++) {
+	for (size_t i = 1, cell = 0; i < flame->nodes.count; i++) {
 		const struct flame_node *node = &flame->nodes.items[i];
-		const struct flame_sum *sum = &sums[i];
+		struct flame_sum sum = { 0 };
 
+		for (; cell < flame->cells.count && flame->cells.items[cell].node <= i; cell++) {
+			if (flame->cells.items[cell].node == i)
+				flame_sum__add(&sum, flame, &flame->cells.items[cell]);
+		}
 		vec_grow_zeroed(&lengths, (size_t)node->depth + 1);
 		stack.size = lengths.items[node->depth - 1];
 		if (node->depth > 1)
 			outbuf__putc(&stack, ';');
 		outbuf__put(&stack, text + starts[node->frame], starts[node->frame + 1] - starts[node->frame]);
 		lengths.items[node->depth] = stack.size;
-		put_line(&to->text, &stack, "", sum->baseline - sum->baseline_waiting, sum->value - sum->waiting,
+		put_line(&to->text, &stack, "", sum.baseline - sum.baseline_waiting, sum.value - sum.waiting,
 		         flame->is_diff);
 		put_line(&to->text, &stack, flame->frames.items[node->frame].kind == FRAME_MARKER ? "" : WAIT_FRAME,
-		         sum->baseline_waiting, sum->waiting, flame->is_diff);
+		         sum.baseline_waiting, sum.waiting, flame->is_diff);
 		destination__drain(to);
 	}
 }

@@ -22,6 +22,7 @@ struct recent_thread {
 struct symbol_search {
 	struct symbol_place place;
 	u32 frame;
+	const struct symbol *symbol;
 	struct reach reach;
 };
 

@@ -180,6 +180,18 @@ static void remember_span(struct collector *collector, const struct pending_fram
 	*span_slot(collector, frame) = span;
 }
 
+static inline void find_symbol(const struct collector *collector, struct symbol_search *search, u64 inside)
+{
+	const struct symbol_place *place = &search->place;
+
+	search->reach = place->symtab ? (struct reach){ inside, SPAN_GRANULE - 1 - inside } : (struct reach){ 0 };
+	search->symbol = place->symtab ? symtab__find_with_reach(place->symtab, place->address, &search->reach) : NULL;
+	if (!collector->name_keys.capacity)
+		return;
+	symbols__prefetch(NULL, search->symbol);
+	prefetch(hashmap__home(&collector->name_keys, (uintptr_t)search->symbol, PERF_RECORD_MISC_USER));
+}
+
 static void end_searches(struct collector *collector, const struct pending_frame *frames, u32 *memos)
 {
 	const size_t count = collector->searches.count;
@@ -193,21 +205,18 @@ static void end_searches(struct collector *collector, const struct pending_frame
 
 	for (size_t i = 0; i < count; i++)
 		symbol_place__prefetch(&searches[i].place);
+	for (size_t i = 0; i < count; i++)
+		find_symbol(collector, &searches[i], place_of(&frames[searches[i].frame]) % SPAN_GRANULE);
 	for (size_t i = 0; i < count; i++) {
 		struct symbol_search *search = &searches[i];
 		const struct pending_frame *wanted = &frames[search->frame];
 		const struct chain_entry entry = pending_frame__entry(wanted);
-		const u64 inside = place_of(wanted) % SPAN_GRANULE;
 
 		frame.dso = wanted->at.dso;
 		frame.offset = wanted->at.offset;
 		frame.cpumode = entry.cpumode;
 		frame.is_return = entry.is_return;
-		search->reach = search->place.symtab ? (struct reach){ inside, SPAN_GRANULE - 1 - inside }
-		                                     : (struct reach){ 0 };
-		own.function = search->place.symtab ? symtab__find_with_reach(search->place.symtab,
-		                                                              search->place.address, &search->reach)
-		                                    : NULL;
+		own.function = search->symbol;
 		own.kind = frame_kind_of(frame.dso, own.function, frame.cpumode);
 		set_location(collector, &locations[i], &own, &search->reach);
 		number_index__prefetch(&collector->aggregate.location_index, location__hash(&locations[i]));

@@ -297,9 +297,13 @@ void call_tree__build(struct call_tree *tree, const struct table *table, u32 row
 
 		tree->walkers.count = next.walkers_in_use;
 		for (size_t i = next.first_walker; i < next.end_walker; i++) {
-			prefetch(&build.stacks[tree->walkers.items[MIN(i + PREFETCH_DISTANCE, next.end_walker - 1)]
-			                               .node +
-			                       1]);
+			const struct walker *walkers = tree->walkers.items;
+			const u32 later = walkers[MIN(i + 2 * PREFETCH_DISTANCE, next.end_walker - 1)].node;
+			const u32 soon = walkers[MIN(i + PREFETCH_DISTANCE, next.end_walker - 1)].node;
+
+			prefetch(&build.stacks[later]);
+			prefetch(&build.stacks[later + 1].before);
+			prefetch(&build.stacks[build.stacks[soon].end].before);
 			step(&build, tree->walkers.items[i]);
 		}
 		add_children(&build, next.node, next.walkers_in_use);

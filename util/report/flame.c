@@ -314,21 +314,24 @@ void flame__free(struct flame *flame)
 	vec_free(&flame->listings);
 }
 
+void flame_sum__add(struct flame_sum *sum, const struct flame *flame, const struct flame_cell *cell)
+{
+	const struct flame_track *track = &flame->tracks.items[cell->track];
+
+	if (!flame__draws(flame, track))
+		return;
+	*(track->is_baseline ? &sum->baseline : &sum->value) += cell->weight.period;
+	sum->samples += track->is_baseline ? 0 : cell->weight.count;
+	if (track->event == flame->waits)
+		*(track->is_baseline ? &sum->baseline_waiting : &sum->waiting) += cell->weight.period;
+}
+
 struct flame_sum *flame__own_sums(const struct flame *flame)
 {
 	struct flame_sum *sums = xcalloc(flame->nodes.count, sizeof(*sums));
 
-	vec_for_each(cell, &flame->cells) {
-		const struct flame_track *track = &flame->tracks.items[cell->track];
-		struct flame_sum *sum = &sums[cell->node];
-
-		if (!flame__draws(flame, track))
-			continue;
-		*(track->is_baseline ? &sum->baseline : &sum->value) += cell->weight.period;
-		sum->samples += track->is_baseline ? 0 : cell->weight.count;
-		if (track->event == flame->waits)
-			*(track->is_baseline ? &sum->baseline_waiting : &sum->waiting) += cell->weight.period;
-	}
+	vec_for_each(cell, &flame->cells)
+		flame_sum__add(&sums[cell->node], flame, cell);
 	return sums;
 }
 

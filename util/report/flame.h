@@ -122,6 +122,9 @@ struct flame_sum {
 	u64 samples;
 };
 
+/* If the cell is drawn. */
+void flame_sum__add(struct flame_sum *sum, const struct flame *flame, const struct flame_cell *cell);
+
 /* For each node, by itself or with its descendants. The caller frees them. */
 struct flame_sum *flame__own_sums(const struct flame *flame);
 struct flame_sum *flame__total_sums(const struct flame *flame);

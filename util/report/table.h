@@ -98,7 +98,7 @@ static inline const struct location *table__location(const struct table *table, 
 	return &table->profile->all.locations.items[table->rows.items[row].location];
 }
 
-/* A name is three steps from its row. A loop calls this with the rows that are 12, 8 and 4 ahead. */
+/* A name is three steps from its row. A loop calls this with the rows that are 36, 24 and 12 ahead. */
 static inline void table__prefetch_names(const struct table *table, u32 far, u32 middle, u32 near)
 {
 	if (table->rows.items[far].is_named)
@@ -113,10 +113,10 @@ static inline void table__prefetch_names(const struct table *table, u32 far, u32
 static inline void table__prefetch_ahead(const struct table *table, size_t position)
 {
 	const size_t last = table->shown.count - 1;
-	const u32 *rows = table->shown.items, row = rows[MIN(position + 16, last)];
+	const u32 *rows = table->shown.items, row = rows[MIN(position + 48, last)];
 
-	table__prefetch_names(table, rows[MIN(position + 12, last)], rows[MIN(position + 8, last)],
-	                      rows[MIN(position + 4, last)]);
+	table__prefetch_names(table, rows[MIN(position + 36, last)], rows[MIN(position + 24, last)],
+	                      rows[MIN(position + 12, last)]);
 	prefetch(&table->rows.items[row]);
 	prefetch(&table__sums(table, row, 0)->self);
 	prefetch(&table__sums(table, row, 0)->overhead);
