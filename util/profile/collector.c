@@ -56,6 +56,7 @@ void collector__delete(struct collector *collector)
 	hashmap__free(&collector->name_keys);
 	hashmap__free(&collector->unnamed_functions);
 	hashmap__free(&collector->wait_roles);
+	vec_free(&collector->callers);
 	vec_free(&collector->chain);
 	vec_free(&collector->inline_locations);
 	vec_free(&collector->inline_frames);
@@ -90,28 +91,109 @@ static __attribute__((noinline)) u32 memo_of_generated(struct collector *collect
 	return collector__memo(collector, frame, flags & OWNER_IS_SELF ? MEMO_SELF : MEMO_CHAIN);
 }
 
+static inline __attribute__((always_inline)) struct frame_address
+set_frame(const struct sample_source *source, struct pending_frame *to, struct chain_entry entry, u32 flags, u32 level)
+{
+	struct collector *collector = source->collector;
+	const struct frame_address at = resolver__address(collector->resolver, source->event->task, entry);
+	const u32 owner = frame_owner(at, entry) | flags;
+
+	if (unlikely(frame_address__is_generated(at))) {
+		*to = known_frame(memo_of_generated(collector, source->sample->time, at, entry, flags), flags, level);
+	} else {
+		*to = (struct pending_frame){ at, owner, level };
+		prefetch(pending__address_slot(&collector->pending, at.offset, owner));
+	}
+	return at;
+}
+
+static inline struct pending_frame *room_for_frames(struct pending *pending, u32 count)
+{
+	return vec_reserve(&pending->frames, pending->frames.count + count + 1) + pending->frames.count;
+}
+
 static inline __attribute__((always_inline)) void
 add_frames(const struct sample_source *source, const struct chain_entry *entries, u32 count, u32 flags, u32 level)
 {
-	struct pending *pending = &source->collector->pending;
-	struct resolver *resolver = source->worker->resolver;
-	const struct task_view *task = source->event->task;
-	struct pending_frame *to =
-		vec_reserve(&pending->frames, pending->frames.count + count + 1) + pending->frames.count;
+	struct pending_frame *to = room_for_frames(&source->collector->pending, count);
 
-	pending->frames.count += count;
-	for (const struct chain_entry *entry = entries; entry < entries + count; entry++, level++, to++) {
-		const struct frame_address at = resolver__address(resolver, task, *entry);
-		const u32 owner = frame_owner(at, *entry) | flags;
+	source->collector->pending.frames.count += count;
+	for (u32 i = 0; i < count; i++)
+		set_frame(source, &to[i], entries[i], flags, level + i);
+}
 
-		if (unlikely(frame_address__is_generated(at))) {
-			*to = known_frame(memo_of_generated(source->collector, source->sample->time, at, *entry, flags),
-			                  flags, level);
-			continue;
+static inline struct anchor *anchor_of(const struct sample_source *source)
+{
+	return &source->collector->pending.anchors[(u32)source->event->task->tid % RECENT_THREADS];
+}
+
+/* Moves `node` from the sample's context past the callers that its thread's anchor has. Returns how many those are. */
+static inline u32 share_callers(const struct sample_source *source, const unaligned_u64 *ips, u32 count,
+                                bool are_returns, u32 *node)
+{
+	const struct anchor_key key = { source->event->task->maps.version, *node, are_returns };
+	const u32 shared =
+		anchor__share(anchor_of(source), key, ips, count, (u32)source->collector->pending.samples.count);
+
+	*node = anchor__node(anchor_of(source), shared);
+	return shared;
+}
+
+static u32 share_entries(const struct sample_source *source, const struct call_chain *chain, u32 *node)
+{
+	u64 *ips = vec_reserve(&source->collector->callers, chain->length);
+	const bool are_returns = chain->entries[chain->length - 1].is_return;
+	u32 first = chain->length;
+
+	for (; first > 1 && chain->entries[first - 1].cpumode == PERF_RECORD_MISC_USER &&
+	       chain->entries[first - 1].is_return == are_returns;
+	     first--)
+		ips[first - 1] = chain->entries[first - 1].ip;
+	return first < chain->length ? share_callers(source, ips + first, chain->length - first, are_returns, node) : 0;
+}
+
+/*
+ * Does what add_stack() does, in one pass, for a whole chain of the user alone that begins at the sampled address.
+ * Its length is too random to predict more than once.
+ */
+static inline __attribute__((always_inline)) bool add_user_chain(const struct sample_source *source, u32 longest,
+                                                                 u32 *node)
+{
+	const struct sample *sample = source->sample;
+	const unaligned_u64 *ips = sample->chain;
+	u32 length = sample->chain_length, start = *node;
+	struct collector *collector = source->collector;
+
+	if (length - 2 >= longest || ips[0] != (u64)PERF_CONTEXT_USER || ips[1] != sample->ip ||
+	    sample->cpumode != PERF_RECORD_MISC_USER || sample->user_regs.abi)
+		return false;
+
+	/* The first caller is needed for the verdict. */
+	if (length >= SHORTEST_ANCHORED_STACK)
+		length -= share_callers(source, ips + 3, length - 3, true, &start);
+
+	struct pending_frame *to = room_for_frames(&collector->pending, length);
+	const struct dso *caller = NULL;
+
+	for (u32 i = 1; i < length; i++) {
+		if (unlikely(is_context_marker(ips[i]))) {
+			anchor_of(source)->next_sample = 0;
+			return false;
 		}
-		*to = (struct pending_frame){ at, owner, level };
-		prefetch(pending__address_slot(pending, at.offset, owner));
+
+		const struct chain_entry entry = { ips[i], PERF_RECORD_MISC_USER, .is_return = i > 1 };
+		const struct dso *dso = set_frame(source, &to[i - 1], entry, 0, i).dso;
+
+		caller = i == 2 ? dso : caller;
 	}
+	*node = start;
+	collector->pending.frames.count += length - 1;
+	stack_quality__count(&collector->aggregate.quality,
+	                     source->event->layout->attr.sample_type & PERF_SAMPLE_STACK_USER
+	                             ? (struct stack_verdict){ .is_checked = true }
+	                             : unchecked_verdict(caller),
+	                     source->event->layout);
+	return true;
 }
 
 /* It has the frames that were added since the last one. */
@@ -128,8 +210,8 @@ static inline __attribute__((always_inline)) void add_sample(struct collector *c
 		collector__flush(collector);
 }
 
-static inline __attribute__((always_inline)) void add_stack(struct collector *collector,
-                                                            const struct sample_source *source, bool has_stack)
+static inline __attribute__((always_inline)) void
+add_stack(struct collector *collector, const struct sample_source *source, bool has_stack, u32 *node)
 {
 	const struct chain_entry sampled = { .ip = source->sample->ip, .cpumode = source->sample->cpumode };
 	struct call_chain chain = has_stack ? read_chain(collector, source) : (struct call_chain){ 0 };
@@ -140,6 +222,8 @@ static inline __attribute__((always_inline)) void add_stack(struct collector *co
 	const bool is_leaf = chain.length && chain.entries[0].ip == sampled.ip &&
 	                     chain.entries[0].cpumode == sampled.cpumode && !chain.entries[0].is_return;
 
+	if (chain.length >= SHORTEST_ANCHORED_STACK)
+		chain.length -= share_entries(source, &chain, node);
 	if (!is_leaf)
 		add_frames(source, &sampled, 1, OWNER_IS_SELF, 0);
 	if (chain.length)
@@ -165,6 +249,9 @@ static inline struct recent_thread *recall_thread(struct collector *collector, c
 	thread->serial = task->serial;
 	thread->evsel = event->evsel;
 	thread->root = 0;
+	thread->longest_user_chain = options->stacks && !(collector->stack_flags & STACK_NAMED)
+	                                     ? resolver__longest_plain_chain(collector->resolver, event->layout)
+	                                     : 0;
 	thread->is_reshaped =
 		options->ignored_callees || options->branch_history ||
 		(options->names_blockers && series__has_blockers(&collector->profile->series.items[series]));
@@ -308,14 +395,16 @@ static __attribute__((noinline)) void add_reshaped(struct collector *collector, 
 		        (struct hit){ .series = series, .weight = weight, .is_call = is_call });
 }
 
-static inline __attribute__((always_inline)) void
-add_at_root(struct collector *collector, const struct sample_source *source, u32 series, u32 root, u64 period)
+static inline __attribute__((always_inline)) void add_at_root(struct collector *collector,
+                                                              const struct sample_source *source, u32 series, u32 root,
+                                                              u64 period, u32 longest_user_chain)
 {
 	const struct profile_options *options = &collector->profile->options;
 	const bool is_wait = options->timeline && collector->profile->series.items[series].is_off_cpu;
 
-	add_stack(collector, source,
-	          options->stacks && (evsel__has_stacks(source->event->layout) || options->lone_leaves));
+	if (!add_user_chain(source, longest_user_chain, &root))
+		add_stack(collector, source,
+		          options->stacks && (evsel__has_stacks(source->event->layout) || options->lone_leaves), &root);
 	add_sample(collector,
 	           (struct timed_sample){ source->sample->time, period, root, source->event->position, is_wait });
 }
@@ -368,7 +457,7 @@ static __attribute__((noinline)) void add_with_checks(struct collector *collecto
 		thread->root = root;
 	thread->is_usual = options->mode == PROFILE_SAMPLES && !options->selected_only && !options->addresses &&
 	                   !filter->has_heap && !filter->cpus.count && !filter->times.count;
-	add_at_root(collector, &source, series, root, weight.period);
+	add_at_root(collector, &source, series, root, weight.period, 0);
 	if (options->addresses)
 		add_hit(collector, &source, resolver__sample_frame(worker->resolver, event->task, sample),
 		        (struct hit){ .series = series, .weight = weight });
@@ -388,5 +477,5 @@ void collector__add(struct collector *collector, struct worker *worker, const st
 		return;
 	}
 	weight__add(&collector->aggregate.totals.items[series], (struct weight){ sample->period, 1 });
-	add_at_root(collector, &source, series, thread->root, sample->period);
+	add_at_root(collector, &source, series, thread->root, sample->period, thread->longest_user_chain);
 }

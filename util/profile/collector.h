@@ -3,8 +3,6 @@
 
 #include "util/profile/pending.h"
 
-#define RECENT_THREADS 16
-
 /* Added to a location's key, which is a pointer to something larger than this. */
 #define KEY_HAS_LINE 8
 
@@ -15,7 +13,8 @@ struct recent_thread {
 	bool wanted;
 	bool is_reshaped; /* see reshape.h */
 	bool is_usual;    /* its samples need no other check */
-	u32 root;         /* when the thread alone decides the context; else zero */
+	u32 longest_user_chain;
+	u32 root; /* when the thread alone decides the context; else zero */
 };
 
 /* For the symbol of a pending frame. */
@@ -50,7 +49,8 @@ struct collector {
 	struct recent_thread threads[RECENT_THREADS];
 
 	VEC(struct frame *) inline_frames;
-	u32_vec inline_locations;      /* see memos.h */
+	u32_vec inline_locations; /* see memos.h */
+	u64_vec callers;
 	VEC(struct chain_entry) chain; /* of a reshaped sample */
 	struct outbuf scratch;
 };

@@ -86,27 +86,27 @@ static void list_steps(struct collector *collector, const struct pending_sample 
 static struct path_walker start_walker(struct collector *collector, u32 number)
 {
 	struct pending *pending = &collector->pending;
-	const u32 context = pending->samples.items[number].timed.node, first = (u32)pending->steps.count;
+	const u32 start = pending->samples.items[number].timed.node, first = (u32)pending->steps.count;
 
 	list_steps(collector, &pending->samples.items[number]);
 
 	const u32 *steps = pending->steps.items + first, end = (u32)pending->steps.count;
 	const size_t limit =
-		context == pending->last_context ? MIN(pending->last_steps.count, (size_t)(end - first - 1)) : 0;
+		start == pending->last_start ? MIN(pending->last_steps.count, (size_t)(end - first - 1)) : 0;
 	u32 shared = 0;
 
 	while (shared < limit && steps[shared] == pending->last_steps.items[shared])
 		shared++;
-	return (struct path_walker){ shared ? pending->last_nodes.items[shared - 1] : context, first + shared, end,
+	return (struct path_walker){ shared ? pending->last_nodes.items[shared - 1] : start, first + shared, end,
 		                     number };
 }
 
-static void remember_walk(struct pending *pending, const struct stack_table *stacks, u32 leaf)
+static void remember_walk(struct pending *pending, const struct stack_table *stacks, u32 start, u32 leaf)
 {
 	const struct stack_node *nodes = stacks->nodes.items;
 	size_t depth = 0;
 
-	for (u32 node = leaf; nodes[node].parent; node = nodes[node].parent)
+	for (u32 node = leaf; node != start; node = nodes[node].parent)
 		depth++;
 	vec_reserve(&pending->last_steps, depth);
 	vec_reserve(&pending->last_nodes, depth);
@@ -115,7 +115,7 @@ static void remember_walk(struct pending *pending, const struct stack_table *sta
 		pending->last_steps.items[depth] = nodes[leaf].location;
 		pending->last_nodes.items[depth] = leaf;
 	}
-	pending->last_context = leaf;
+	pending->last_start = start;
 }
 
 static void walk_paths(struct collector *collector, const u32 *misses, size_t count)
@@ -124,6 +124,7 @@ static void walk_paths(struct collector *collector, const u32 *misses, size_t co
 	struct stack_table *stacks = &collector->aggregate.stacks;
 	struct pending_sample *samples = pending->samples.items;
 	struct path_walker *walkers = vec_reserve(&pending->walkers, count);
+	const u32 last_start = samples[misses[count - 1]].timed.node;
 
 	pending->steps.count = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -153,7 +154,7 @@ static void walk_paths(struct collector *collector, const u32 *misses, size_t co
 		*path_slot(pending, sample->path) = (struct path_slot){ sample->path, sample->timed.node };
 		prefetch(&stacks->nodes.items[sample->timed.node]);
 	}
-	remember_walk(pending, stacks, samples[misses[count - 1]].timed.node);
+	remember_walk(pending, stacks, last_start, samples[misses[count - 1]].timed.node);
 }
 
 static void find_nodes(struct collector *collector)
@@ -179,6 +180,28 @@ static void find_nodes(struct collector *collector)
 		walk_paths(collector, misses, missed);
 }
 
+/* The same address of generated code may be another function next time, so an anchor ends there. */
+static void move_anchor(struct collector *collector, struct anchor *anchor)
+{
+	const struct pending *pending = &collector->pending;
+	struct stack_table *stacks = &collector->aggregate.stacks;
+	u32 frame = pending->samples.items[anchor->next_sample - 1].end_frame,
+	    node = anchor__node(anchor, anchor->next_shared);
+
+	anchor->next_sample = 0;
+	anchor->ips.count = anchor->nodes.count = anchor->next_shared;
+	for (size_t left = anchor->next_ips.count;
+	     left-- && !(pending->frames.items[--frame].owner & OWNER_HAS_MEMO);) {
+		const u32 memo = pending->memos.items[frame];
+		const u32 *inlines = memo & HAS_INLINES ? &collector->inline_locations.items[memo ^ HAS_INLINES] : NULL;
+
+		for (u32 i = 0; i < (inlines ? inlines[INLINES_COUNT] : 1); i++)
+			node = stack_table__child(stacks, node, inlines ? inlines[INLINES_FIRST + i] : memo);
+		vec_push(&anchor->ips, anchor->next_ips.items[left]);
+		vec_push(&anchor->nodes, node);
+	}
+}
+
 void collector__flush(struct collector *collector)
 {
 	struct pending *pending = &collector->pending;
@@ -191,12 +214,18 @@ void collector__flush(struct collector *collector)
 	find_nodes(collector);
 	vec_for_each(sample, &pending->samples)
 		aggregate__add_sample(&collector->aggregate, &sample->timed, detail);
+	for (size_t i = 0; i < RECENT_THREADS; i++) {
+		if (pending->anchors[i].next_sample)
+			move_anchor(collector, &pending->anchors[i]);
+	}
 	pending->frames.count = pending->samples.count = 0;
 }
 
 void pending__free(struct pending *pending)
 {
 	free(pending->caches);
+	for (size_t i = 0; i < RECENT_THREADS; i++)
+		anchor__free(&pending->anchors[i]);
 	vec_free(&pending->frames);
 	vec_free(&pending->samples);
 	vec_free(&pending->memos);

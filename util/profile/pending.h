@@ -8,8 +8,10 @@
 #pragma once
 
 #include "util/profile/aggregate.h"
+#include "util/profile/anchor.h"
 
 #define PENDING_FRAMES 768
+#define RECENT_THREADS 16
 #define ADDRESS_CACHE_BITS 14
 #define SPAN_CACHE_BITS 14
 #define SPAN_GRANULE 256
@@ -31,9 +33,9 @@ struct pending_frame {
 };
 
 struct pending_sample {
-	struct timed_sample timed; /* its node is that of its context, until the stack's is found */
+	struct timed_sample timed; /* its node is the one outside its frames, until the stack's is found */
 	u32 first_frame, end_frame;
-	u64 path; /* a hash of the context and the memos */
+	u64 path; /* a hash of that node and the memos */
 };
 
 struct address_slot {
@@ -54,7 +56,7 @@ struct path_slot {
 	u32 node;
 };
 
-/* A sample whose path is not in the cache, on its way from its context to its leaf. */
+/* A sample whose path is not in the cache, on its way to its leaf. */
 struct path_walker {
 	u32 node, next_step, end_step;
 	u32 sample;
@@ -79,8 +81,10 @@ struct pending {
 	u32_vec steps; /* locations, outermost first */
 	VEC(struct path_walker) walkers;
 
-	/* The last stack that was walked. The next ones mostly begin as it does. */
-	u32 last_context;
+	struct anchor anchors[RECENT_THREADS];
+
+	/* The last walk. With generated code, which no anchor has, the next ones mostly begin as it does. */
+	u32 last_start;
 	u32_vec last_steps, last_nodes;
 };
 
@@ -107,7 +111,9 @@ static inline struct address_slot *pending__address_slot(struct pending *pending
 static inline void pending__forget_paths(struct pending *pending)
 {
 	pending->path_salt++;
-	pending->last_context = 0;
+	pending->last_start = 0;
+	for (size_t i = 0; i < RECENT_THREADS; i++)
+		pending->anchors[i].key.root = 0;
 }
 
 struct collector;

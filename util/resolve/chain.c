@@ -80,6 +80,11 @@ static enum unwind_end append_walk(struct resolver *resolver, const struct task_
 	return stack.end;
 }
 
+static u32 kernel_limit(const struct evsel *evsel)
+{
+	return evsel->attr.sample_max_stack ?: (u32)PERF_MAX_STACK_DEPTH;
+}
+
 struct call_chain resolver__chain(struct resolver *resolver, const struct task_view *task, const struct evsel *evsel,
                                   const struct sample *sample)
 {
@@ -105,8 +110,16 @@ struct call_chain resolver__chain(struct resolver *resolver, const struct task_v
 	}
 	chain.entries = resolver->chain.items;
 	chain.length = (u32)MIN(resolver->chain.count, limit);
-	chain.is_cut =
-		chain.end != UNWIND_WHOLE || chain.length < resolver->chain.count ||
-		(!chain.is_checked && chain.length == (evsel->attr.sample_max_stack ?: (u32)PERF_MAX_STACK_DEPTH));
+	chain.is_cut = chain.end != UNWIND_WHOLE || chain.length < resolver->chain.count ||
+	               (!chain.is_checked && chain.length == kernel_limit(evsel));
 	return chain;
+}
+
+u32 resolver__longest_plain_chain(const struct resolver *resolver, const struct evsel *evsel)
+{
+	const u32 limit = resolver->options.max_stack ? (u32)resolver->options.max_stack : UINT16_MAX;
+
+	if (resolver->header->is_simpleperf || (evsel->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		return 0;
+	return MIN(limit, evsel->attr.sample_type & PERF_SAMPLE_STACK_USER ? limit : kernel_limit(evsel)) - 1;
 }

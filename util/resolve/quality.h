@@ -19,6 +19,12 @@ struct stack_quality {
 };
 
 /* Without frame pointers, what the kernel takes for the first caller is missing or is no code at all. */
+static inline struct stack_verdict unchecked_verdict(const struct dso *caller)
+{
+	return (struct stack_verdict){ .is_unchecked = true,
+		                       .is_broken = !caller || caller->identity.kind == DSO_MEMORY };
+}
+
 static inline struct stack_verdict call_chain__judge(const struct call_chain *chain, struct resolver *resolver,
                                                      const struct task_view *task)
 {
@@ -41,8 +47,7 @@ static inline struct stack_verdict call_chain__judge(const struct call_chain *ch
 	                                                                            chain->entries[first_user + 1].ip)
 	                                                          : NULL;
 
-	return (struct stack_verdict){ .is_unchecked = true,
-		                       .is_broken = !caller || caller->dso->identity.kind == DSO_MEMORY };
+	return unchecked_verdict(caller ? caller->dso : NULL);
 }
 
 static inline struct stack_verdict unwound_stack__judge(const struct unwound_stack *stack, struct resolver *resolver,

@@ -204,3 +204,6 @@ void resolver__view(struct resolver *resolver, const struct task_view *task, enu
 /* The addresses of the sample's stack, as recorded. */
 struct call_chain resolver__chain(struct resolver *resolver, const struct task_view *task, const struct evsel *evsel,
                                   const struct sample *sample);
+
+/* Up to this many stored addresses are the chain as they stand, in a sample without registers or further markers. */
+u32 resolver__longest_plain_chain(const struct resolver *resolver, const struct evsel *evsel);
