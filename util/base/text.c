@@ -293,13 +293,15 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 void suggestion__consider(struct suggestion *suggestion, const char *candidate)
 {
 	const size_t typed_length = strlen(suggestion->typed), length = strlen(candidate);
+	const size_t most = MIN(typed_length / 3 + 1, (size_t)4);
 
-	if (typed_length > LONGEST_SUGGESTED || length > LONGEST_SUGGESTED)
+	if (typed_length > LONGEST_SUGGESTED || length > LONGEST_SUGGESTED || length > typed_length + most ||
+	    typed_length > length + most)
 		return;
 
 	const size_t distance = edit_distance(suggestion->typed, typed_length, candidate, length);
 
-	if (distance > MIN(typed_length / 3 + 1, (size_t)4) || (*suggestion->best && distance >= suggestion->distance))
+	if (distance > most || (*suggestion->best && distance >= suggestion->distance))
 		return;
 	snprintf(suggestion->best, sizeof(suggestion->best), "%s", candidate);
 	suggestion->distance = distance;

@@ -83,6 +83,29 @@ __attribute__((always_inline)) static inline void put_frame(struct json *json, s
 	outbuf__put(json->out, text->text, text->length);
 }
 
+static void put_frames(struct json *json, struct resolver *resolver, const struct event *event,
+                       const struct sample *sample, u32 flags)
+{
+	const struct chain_entry sampled = { .ip = sample->ip, .cpumode = sample->cpumode };
+	u32 offset;
+
+	if (!evsel__has_stacks(event->layout)) {
+		put_frame(json, resolver,
+		          resolver__function(resolver, event->task, sampled, false, &offset)
+		                  ?: resolver__sample_frame(resolver, event->task, sample),
+		          sample->ip);
+		return;
+	}
+
+	struct stack_iterator each = stack_iterator__start(resolver, event->task, event->layout, sample, flags);
+	struct frame *leaf = stack_iterator__take_function(&each, false, &offset);
+
+	if (leaf)
+		put_frame(json, resolver, leaf, each.address);
+	while (stack_iterator__next_frame(&each))
+		put_frame(json, resolver, each.frame, each.address);
+}
+
 static void put_field(const struct tracepoint_field *field, const struct sample *sample, struct outbuf *out)
 {
 	if (field->is_string) {
@@ -144,13 +167,7 @@ static void put_sample(void *context, struct worker *worker, const struct event 
 		json__unsigned(&json, "period", sample->period);
 	}
 	json__open(&json, "callchain", '[');
-	if (!evsel__has_stacks(event->layout))
-		put_frame(&json, worker->resolver, resolver__sample_frame(worker->resolver, event->task, sample),
-		          sample->ip);
-	else
-		stack_for_each_frame(each, worker->resolver, event->task, event->layout, sample,
-		                     export->filter.hide_unresolved ? STACK_NAMED : 0)
-			put_frame(&json, worker->resolver, each.frame, each.address);
+	put_frames(&json, worker->resolver, event, sample, export->filter.hide_unresolved ? STACK_NAMED : 0);
 	json__close(&json, ']');
 	if (sample->raw_size && session__tracepoint(worker->session, event->evsel))
 		put_fields(json, session__tracepoint(worker->session, event->evsel), sample);

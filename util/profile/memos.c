@@ -161,18 +161,14 @@ static inline struct span_slot *span_slot(struct collector *collector, const str
 	return &collector->pending.caches->spans[hash >> (32 - SPAN_CACHE_BITS)];
 }
 
-/* Other offsets have the same location only if they are in the same segment. */
 static void remember_span(struct collector *collector, const struct pending_frame *frame,
                           const struct symbol_search *search, u32 memo)
 {
 	const u64 place = place_of(frame);
 	const struct reach reach = search->reach;
 	struct span_slot span = span_key(frame);
-	u64 first, last;
 
-	if (!(reach.below | reach.above) || !dso__address_of(frame->at.dso, place - reach.below, &first) ||
-	    !dso__address_of(frame->at.dso, place + reach.above, &last) ||
-	    first != search->place.address - reach.below || last != search->place.address + reach.above)
+	if (!(reach.below | reach.above) || !dso__is_linear(frame->at.dso, place, search->place.address, reach))
 		return;
 	span.first = (u8)(place - reach.below);
 	span.length = (u8)(reach.below + reach.above);
@@ -180,11 +176,11 @@ static void remember_span(struct collector *collector, const struct pending_fram
 	*span_slot(collector, frame) = span;
 }
 
-static inline void find_symbol(const struct collector *collector, struct symbol_search *search, u64 inside)
+static inline void find_symbol(const struct collector *collector, struct symbol_search *search, u64 offset)
 {
 	const struct symbol_place *place = &search->place;
 
-	search->reach = place->symtab ? (struct reach){ inside, SPAN_GRANULE - 1 - inside } : (struct reach){ 0 };
+	search->reach = place->symtab ? reach_in_granule(offset) : (struct reach){ 0 };
 	search->symbol = place->symtab ? symtab__find_with_reach(place->symtab, place->address, &search->reach) : NULL;
 	if (!collector->name_keys.capacity)
 		return;
@@ -206,7 +202,7 @@ static void end_searches(struct collector *collector, const struct pending_frame
 	for (size_t i = 0; i < count; i++)
 		symbol_place__prefetch(&searches[i].place);
 	for (size_t i = 0; i < count; i++)
-		find_symbol(collector, &searches[i], place_of(&frames[searches[i].frame]) % SPAN_GRANULE);
+		find_symbol(collector, &searches[i], place_of(&frames[searches[i].frame]));
 	for (size_t i = 0; i < count; i++) {
 		struct symbol_search *search = &searches[i];
 		const struct pending_frame *wanted = &frames[search->frame];

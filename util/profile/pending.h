@@ -14,7 +14,6 @@
 #define RECENT_THREADS 16
 #define ADDRESS_CACHE_BITS 14
 #define SPAN_CACHE_BITS 14
-#define SPAN_GRANULE 256
 #define PATH_CACHE_BITS 14
 
 /* A frame's owner is its DSO's number, and below that these bits. */

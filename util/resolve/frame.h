@@ -61,7 +61,10 @@ static inline bool frame_kind_goes_by_name(enum frame_kind kind)
 /* What resolver__text() keeps. */
 struct frame_text {
 	struct frame_text *other_style;
-	u64 ip; /* for a style that writes addresses into the text: the one that it holds now */
+	union {
+		u64 ip;      /* for a style that writes addresses into the text: the one that it holds now */
+		size_t tail; /* for one that leaves a gap: where the text goes on */
+	};
 	u32 style, length;
 	char text[];
 };

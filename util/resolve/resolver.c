@@ -1,6 +1,17 @@
 #include "util/resolve/resolver.h"
 
+#include "util/dwarf/source-index.h"
 #include "util/runtime/table/table.h"
+
+#define FUNCTION_SPANS 16384
+
+/* Offsets in one granule of a binary that have one symbol, or none. */
+struct function_span {
+	u64 key, first;
+	struct frame *frame;
+	u32 length;        /* less one */
+	u32 symbol_offset; /* of the first */
+};
 
 struct resolver *resolver__new(const struct resolver_options *options, const struct header *header, struct dsos *dsos)
 {
@@ -17,6 +28,9 @@ void resolver__forget_frames(struct resolver *resolver)
 {
 	hashmap__free(&resolver->frames);
 	hashmap__free(&resolver->jit_frames);
+	hashmap__free(&resolver->function_frames);
+	free(resolver->spans);
+	resolver->spans = NULL;
 	arena__free(&resolver->arena);
 }
 
@@ -69,6 +83,57 @@ struct frame *resolver__new_frame(struct resolver *resolver, struct frame_addres
 	return frame;
 }
 
+static __attribute__((noinline)) bool fill_span(struct resolver *resolver, struct function_span *span,
+                                                struct frame_address at, struct chain_entry entry)
+{
+	struct reach reach = reach_in_granule(at.offset);
+	u64 address;
+
+	if (has_many_symbols(at.dso))
+		return false;
+
+	const struct symtab *symtab = dso__symbols(at.dso);
+
+	if (!dso__address_of(at.dso, at.offset, &address))
+		return false;
+
+	const struct symbol *symbol = symtab__find_with_reach(symtab, address, &reach);
+	union hashmap_value *known =
+		hashmap__slot(&resolver->function_frames, (uintptr_t)symbol, frame_key(at.dso, entry));
+
+	if (!known->pointer) {
+		const struct frame frame = { at.dso, symbol, .cpumode = entry.cpumode,
+			                     .kind = frame_kind_of(at.dso, symbol, entry.cpumode) };
+
+		known->pointer = arena__memdup(&resolver->arena, &frame, sizeof(frame));
+	}
+	if (!dso__is_linear(at.dso, at.offset, address, reach))
+		reach = (struct reach){ 0 };
+	*span = (struct function_span){ frame_key(at.dso, entry), at.offset - reach.below, known->pointer,
+		                        (u32)(reach.below + reach.above),
+		                        symbol ? (u32)(address - reach.below - symbol->start) : 0 };
+	return true;
+}
+
+struct frame *resolver__find_function(struct resolver *resolver, struct frame_address at, struct chain_entry entry,
+                                      bool wants_inlines, u32 *symbol_offset)
+{
+	if (!at.dso || (at.dso->identity.kind != DSO_FILE && at.dso->identity.kind != DSO_KERNEL) ||
+	    (wants_inlines && dso__has_source(at.dso)))
+		return NULL;
+	if (unlikely(!resolver->spans))
+		resolver->spans = xcalloc(FUNCTION_SPANS, sizeof(*resolver->spans));
+
+	struct function_span *span =
+		&resolver->spans[(at.offset / SPAN_GRANULE + at.dso->index * 2477U) % FUNCTION_SPANS];
+
+	if ((span->key != frame_key(at.dso, entry) || at.offset - span->first > span->length) &&
+	    !fill_span(resolver, span, at, entry))
+		return NULL;
+	*symbol_offset = span->symbol_offset + (u32)(at.offset - span->first);
+	return span->frame;
+}
+
 void resolver__prefetch_symbols(struct resolver *resolver, struct frame_address next)
 {
 	struct symbol_place *searches = resolver->searches;
@@ -77,9 +142,7 @@ void resolver__prefetch_symbols(struct resolver *resolver, struct frame_address 
 		symbols__prefetch(NULL, symtab__find(searches[1].symtab, searches[1].address));
 	symbol_place__prefetch(&searches[0]);
 	searches[1] = searches[0];
-	dso__start_search(
-		next.dso && next.dso->identity.kind == DSO_FILE && dso__has_loaded_symbols(next.dso) ? next.dso : NULL,
-		next.offset, &searches[0]);
+	dso__start_search(next.dso, next.offset, &searches[0]);
 }
 
 struct frame *resolver__any_frame(struct resolver *resolver, const struct task_view *task, u64 address, u64 time)

@@ -9,6 +9,9 @@
 #include "util/resolve/frame.h"
 #include "util/unwind/unwinder.h"
 
+/* So many mostly stay in the cache. */
+#define FEW_FRAMES 8192
+
 /* What a frame is filed under, together with its entry's mode. */
 struct frame_address {
 	struct dso *dso;
@@ -58,7 +61,8 @@ struct resolver {
 	struct dso *cut_mark;
 	struct unwinder *unwinder; /* made for the first stack dump */
 	struct map_cache maps;
-	struct hashmap frames, jit_frames;
+	struct hashmap frames, jit_frames, function_frames;
+	struct function_span *spans; /* a cache in front of the last of those; may be NULL */
 	struct arena arena;
 	VEC(struct chain_entry) chain;
 	u64_vec viewed;
@@ -128,7 +132,7 @@ resolver__frame(struct resolver *resolver, const struct task_view *task, struct 
  */
 static inline bool resolver__needs_prefetching(const struct resolver *resolver)
 {
-	return resolver->frames.count > 4096;
+	return resolver->frames.count > FEW_FRAMES;
 }
 
 static inline struct expected_frame resolver__prefetch_entry(struct resolver *resolver, const struct task_view *task,
@@ -142,20 +146,45 @@ static inline struct expected_frame resolver__prefetch_entry(struct resolver *re
 	return (struct expected_frame){ at, (size_t)(home - resolver->frames.entries) };
 }
 
-/* A new frame has three more misses ahead: an index of symbols, its symbol, and the name. Each call takes a step. */
+static inline bool has_many_symbols(const struct dso *dso)
+{
+	return dso && dso->identity.kind == DSO_FILE && dso__has_loaded_symbols(dso) &&
+	       dso->symtab.symbols.count > 100000;
+}
+
+/* There a new frame has three more misses ahead: the index, the symbol and its name. Each call takes a step. */
 void resolver__prefetch_symbols(struct resolver *resolver, struct frame_address next);
 
 /* A frame's text follows it. */
 static inline void resolver__prefetch_frame(struct resolver *resolver, const struct expected_frame *expected)
 {
 	const struct hashmap_entry *home = &resolver->frames.entries[expected->place];
-	const bool is_known = home->key == expected->at.offset ||
-	                      (expected->place + 1 < resolver->frames.capacity && (++home)->key == expected->at.offset);
 
-	for (u64 at = 0; is_known && at < 3 * 64; at += 64)
-		prefetch((const void *)(uintptr_t)(home->value.number + at));
-	if (!is_known || resolver->searches[0].slice || resolver->searches[1].slice)
-		resolver__prefetch_symbols(resolver, is_known ? (struct frame_address){ 0 } : expected->at);
+	home += (home->key != expected->at.offset) & (expected->place + 1 < resolver->frames.capacity);
+	for (u64 at = 0; at < 3 * 64; at += 64)
+		prefetch((const void *)(uintptr_t)((home->value.number ?: (uintptr_t)home) + at));
+	if (unlikely(has_many_symbols(expected->at.dso) || resolver->searches[0].slice || resolver->searches[1].slice))
+		resolver__prefetch_symbols(resolver,
+		                           home->key == expected->at.offset || !has_many_symbols(expected->at.dso)
+		                                   ? (struct frame_address){ 0 }
+		                                   : expected->at);
+}
+
+/*
+ * Better still is to need no frame for each address. Once there are many, this gives one frame for all of a
+ * function or, without a name, of a binary: its offsets mean nothing, and it has no source. NULL means
+ * resolver__frame().
+ */
+struct frame *resolver__find_function(struct resolver *resolver, struct frame_address at, struct chain_entry entry,
+                                      bool wants_inlines, u32 *symbol_offset);
+
+static inline struct frame *resolver__function(struct resolver *resolver, const struct task_view *task,
+                                               struct chain_entry entry, bool wants_inlines, u32 *symbol_offset)
+{
+	if (resolver->frames.count < FEW_FRAMES / 2 || entry.is_return)
+		return NULL;
+	return resolver__find_function(resolver, resolver__address(resolver, task, entry), entry, wants_inlines,
+	                               symbol_offset);
 }
 
 /* The frame of the sampled instruction. */

@@ -86,6 +86,21 @@ static inline __attribute__((always_inline)) bool stack_iterator__next_frame(str
 	return true;
 }
 
+/* Moves past the leaf if resolver__function() has a frame for it, and returns that. */
+static inline struct frame *stack_iterator__take_function(struct stack_iterator *each, bool wants_inlines,
+                                                          u32 *symbol_offset)
+{
+	struct frame *frame = each->entries_left ? resolver__function(each->resolver, each->task, *each->next,
+	                                                              wants_inlines, symbol_offset)
+	                                         : NULL;
+
+	if (frame) {
+		each->entries_left--;
+		each->address = each->next++->ip;
+	}
+	return frame;
+}
+
 static inline bool stack_iterator__next(struct stack_iterator *each)
 {
 	if (!each->functions_left) {

@@ -75,16 +75,29 @@ static void put_place(struct script_line *line)
 	struct resolver *resolver = line->worker->resolver;
 	const struct event *event = line->event;
 	const u32 style = line->flags & FRAME_STYLES;
+	const struct chain_entry sampled = { .ip = line->sample->ip, .cpumode = line->sample->cpumode };
 	struct outbuf *out = line->out;
+	struct frame *leaf;
+	u32 offset;
 
 	if (!(style & STYLE_CHAIN)) {
-		put_frame(resolver, resolver__sample_frame(resolver, event->task, line->sample), line->sample->ip,
-		          style, out);
+		if (style__goes_by_function(style) &&
+		    (leaf = resolver__function(resolver, event->task, sampled, style & STYLE_INLINES, &offset)))
+			put_function(resolver, leaf, sampled.ip, offset, style, out);
+		else
+			put_frame(resolver, resolver__sample_frame(resolver, event->task, line->sample), sampled.ip,
+			          style, out);
 		return;
 	}
+
+	struct stack_iterator each = stack_iterator__start(resolver, event->task, event->layout, line->sample,
+	                                                   line->flags & FIELD_CUT ? STACK_MARKED : 0);
+
 	outbuf__putc(out, '\n');
-	stack_for_each_frame(each, resolver, event->task, event->layout, line->sample,
-	                     line->flags & FIELD_CUT ? STACK_MARKED : 0)
+	if (style__goes_by_function(style) &&
+	    (leaf = stack_iterator__take_function(&each, style & STYLE_INLINES, &offset)))
+		put_function(resolver, leaf, each.address, offset, style, out);
+	while (stack_iterator__next_frame(&each))
 		put_frame(resolver, each.frame, each.address, style, out);
 }
 

@@ -83,3 +83,35 @@ struct frame_text *frame_text__find(struct resolver *resolver, struct frame *fra
 	text->ip = ip;
 	return text;
 }
+
+/* What follows the address, with a NUL in the place of the offset. */
+static void format_function(UNUSED struct resolver *resolver, struct frame *frame, u32 style, struct outbuf *out)
+{
+	if (style & FIELD_SYM) {
+		outbuf__putc(out, ' ');
+		put_symbol(frame->symbol, frame, 0, out);
+		outbuf__puts(out, frame->symbol && (style & FIELD_SYMOFF) ? "+0x" : "");
+	}
+	outbuf__putc(out, '\0');
+	if (style & FIELD_DSO)
+		put_dso(frame, style, out);
+	if (style & STYLE_CHAIN)
+		outbuf__putc(out, '\n');
+}
+
+void put_function(struct resolver *resolver, struct frame *frame, u64 ip, u32 symbol_offset, u32 style,
+                  struct outbuf *out)
+{
+	struct frame_text *text = resolver__text(resolver, frame, style, format_function);
+	char *at = outbuf__reserve(out, 17);
+
+	if (unlikely(!text->tail))
+		text->tail = strlen(text->text) + 1;
+	*at = style & STYLE_CHAIN ? '\t' : ' ';
+	format_hex16(at + 1, ip, ' ');
+	out->size += 17;
+	outbuf__put(out, text->text, text->tail - 1);
+	if (frame->symbol && (style & FIELD_SYM) && (style & FIELD_SYMOFF))
+		outbuf__put_hex(out, symbol_offset, 0, '0');
+	outbuf__put(out, text->text + text->tail, text->length - text->tail);
+}

@@ -19,6 +19,15 @@ static inline void put_frame(struct resolver *resolver, struct frame *frame, u64
 	outbuf__put(out, text->text, text->length);
 }
 
+/* A frame of resolver__function(), for a style that shows no more of the address than this. */
+void put_function(struct resolver *resolver, struct frame *frame, u64 ip, u32 symbol_offset, u32 style,
+                  struct outbuf *out);
+
+static inline bool style__goes_by_function(u32 style)
+{
+	return !(style & (FIELD_DSOFF | FIELD_SRCLINE));
+}
+
 /* "name+0x12" and " (path)", as far as `fields` asks for the offsets. */
 void put_symbol(const struct symbol *symbol, const struct frame *frame, u32 fields, struct outbuf *out);
 void put_dso(const struct frame *frame, u32 fields, struct outbuf *out);

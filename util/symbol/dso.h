@@ -175,6 +175,15 @@ static inline bool dso__has_loaded_symbols(const struct dso *dso)
 /* Fails when the DSO's layout is unknown, or the offset lies outside it. */
 bool dso__address_of(struct dso *dso, u64 offset, u64 *address);
 
+/* Whether the offsets within reach of this one have their addresses at the same distance, as in one segment. */
+static inline bool dso__is_linear(struct dso *dso, u64 offset, u64 address, struct reach reach)
+{
+	u64 first, last;
+
+	return dso__address_of(dso, offset - reach.below, &first) && first == address - reach.below &&
+	       dso__address_of(dso, offset + reach.above, &last) && last == address + reach.above;
+}
+
 /* Asks for the memory of the search's first step. `dso` may be NULL. */
 static inline void dso__start_search(struct dso *dso, u64 offset, struct symbol_place *place)
 {

@@ -128,6 +128,14 @@ struct reach {
 	u64 below, above;
 };
 
+/* Caches of such answers have a slot for this many addresses. */
+#define SPAN_GRANULE 256
+
+static inline struct reach reach_in_granule(u64 offset)
+{
+	return (struct reach){ offset % SPAN_GRANULE, SPAN_GRANULE - 1 - offset % SPAN_GRANULE };
+}
+
 static inline void reach__narrow(struct reach *reach, u64 address, u64 start, u64 end)
 {
 	reach->below = MIN(reach->below, address - start);
