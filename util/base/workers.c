@@ -62,7 +62,7 @@ static void *helper_main(void *argument)
 	return NULL;
 }
 
-int start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+static int create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument)
 {
 	static const int synchronous[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
 	sigset_t blocked, previous;
@@ -72,10 +72,37 @@ int start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 		sigdelset(&blocked, synchronous[i]);
 	pthread_sigmask(SIG_SETMASK, &blocked, &previous);
 
-	const int result = pthread_create(thread, NULL, run, argument);
+	const int result = pthread_create(thread, attributes, run, argument);
 
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);
 	return result;
+}
+
+int start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	return create(thread, NULL, run, argument);
+}
+
+/* The scheduler often queues a new thread behind its creator, where it waits for milliseconds. */
+int start_helper(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	pthread_attr_t attributes;
+	cpu_set_t allowed, others;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) || CPU_COUNT(&allowed) < 2)
+		return start_thread(thread, run, argument);
+	others = allowed;
+	CPU_CLR(sched_getcpu(), &others);
+	pthread_attr_init(&attributes);
+	pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
+
+	const int result = create(thread, &attributes, run, argument);
+
+	pthread_attr_destroy(&attributes);
+	if (result)
+		return start_thread(thread, run, argument);
+	pthread_setaffinity_np(*thread, sizeof(allowed), &allowed);
+	return 0;
 }
 
 struct workers *workers__new(int threads, workers_run_fn *run, void *context)
@@ -121,7 +148,7 @@ static void add_helper(struct workers *workers)
 	struct helper *helper = &workers->helpers[workers->helper_count];
 
 	*helper = (struct helper){ .workers = workers, .index = workers->helper_count + 1 };
-	if (start_thread(&helper->thread, helper_main, helper))
+	if (start_helper(&helper->thread, helper_main, helper))
 		workers->wanted_helpers = workers->helper_count;
 	else
 		workers->helper_count++;
@@ -198,7 +225,7 @@ void parallel_for(int threads, size_t count, void (*run)(void *context, size_t i
 	pthread_t helpers[MAX_WORKERS];
 	size_t started = 0;
 
-	while (started + 1 < MIN((size_t)threads, count) && !start_thread(&helpers[started], loop_helper_main, &loop))
+	while (started + 1 < MIN((size_t)threads, count) && !start_helper(&helpers[started], loop_helper_main, &loop))
 		started++;
 	run_loop(&loop);
 	while (started)

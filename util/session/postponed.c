@@ -44,7 +44,7 @@ void postponed__start(struct session *session)
 		return;
 	if (!postponed->kernel && !dso__has_loaded_symbols(kernel) &&
 	    evlist__samples_kernel(&session->header->evlist) &&
-	    !start_thread(&postponed->loader, load_symbols_aside, kernel))
+	    !start_helper(&postponed->loader, load_symbols_aside, kernel))
 		postponed->kernel = kernel;
 }
 

@@ -111,7 +111,7 @@ static __attribute__((noinline)) void start(struct kmem *kmem, const struct sess
 
 	/* The slab table needs names only at the end. */
 	if (options->tables[KMEM_BY_CALLER].shown && !options->raw_addresses && kernel && session->threads > 1)
-		kmem->loading_symbols = !start_thread(&kmem->symbol_loader, load_symbols, kernel);
+		kmem->loading_symbols = !start_helper(&kmem->symbol_loader, load_symbols, kernel);
 }
 
 static inline void allocate_object(struct kmem *kmem, const struct kmem_decoder *decoder, const struct sample *sample)
