@@ -234,25 +234,39 @@ static size_t deliver_usual_samples(struct session *session, const struct queued
 	u32 done = 0;
 
 	count = chunk->last_batch == serial ? MIN(count, (size_t)BATCH_EVENTS - 1 - batch->count) : 0;
-	for (const struct queued_record *queued = records; done < count; done++, queued++, event++) {
-		const struct thread *thread = settled_thread(session, queued);
+	while (done < count) {
+		const struct queued_record *first = &records[done], *queued = first;
+		const struct thread *thread = settled_thread(session, first);
 
-		if (unlikely(!thread || queued->chunk != chunk || queued->cpumode == waiting_mode ||
-		             bytes + queued->size >= BATCH_BYTES || !has_current_view(thread, serial, kernel_version)))
+		if (unlikely(!thread || !has_current_view(thread, serial, kernel_version)))
 			break;
-		prefetch(queued + 2 * RECORD_PREFETCH_DISTANCE);
-		prefetch_for_writing((const char *)event + EVENT_PREFETCH_BYTES);
-		*event = (struct event){
-			.record = queued->record,
-			.evsel = queued->evsel,
-			.layout = queued->evsel,
-			.task = thread->view,
-			.offset = (uintptr_t)queued->record - chunk_start,
-			.parallelism = running + !thread->running,
-			.has_exited = thread->exited,
-			.position = position + done,
+
+		const struct queued_record alike = {
+			.evsel = first->evsel, .pid = first->pid, .tid = first->tid, .type = PERF_RECORD_SAMPLE
 		};
-		bytes += queued->size;
+		const struct task_view *view = thread->view;
+		const u32 parallelism = running + !thread->running;
+		const bool has_exited = thread->exited;
+		const int other_mode = thread->process->leaving_old_program ? PERF_RECORD_MISC_USER : waiting_mode;
+
+		for (; done < count && are_alike(queued, &alike) && queued->chunk == chunk &&
+		       queued->cpumode != waiting_mode && queued->cpumode != other_mode &&
+		       bytes + queued->size < BATCH_BYTES;
+		     done++, queued++, event++) {
+			prefetch(queued + 2 * RECORD_PREFETCH_DISTANCE);
+			prefetch_for_writing((const char *)event + EVENT_PREFETCH_BYTES);
+			*event = (struct event){ queued->record,
+				                 alike.evsel,
+				                 alike.evsel,
+				                 view,
+				                 (uintptr_t)queued->record - chunk_start,
+				                 .parallelism = parallelism,
+				                 .has_exited = has_exited,
+				                 .position = position + done };
+			bytes += queued->size;
+		}
+		if (queued == first)
+			break;
 	}
 	batch->count += done;
 	batch->bytes = bytes;
