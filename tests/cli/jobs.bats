@@ -82,6 +82,57 @@ record_walks() {
 	done
 }
 
+@test "deep stacks that share their callers, while maps and names change" {
+	require_command python3
+	craft perf.data wandering | sort | uniq -c | sed -E 's/^ *([0-9]+) (.*)/\2 \1/' | sort >planted
+	for jobs in 1 4; do
+		perf flame --jobs $jobs -o - 2>/dev/null | sort >stacks
+		assert_same_file stacks planted
+	done
+}
+
+@test "bytes that look like samples are none, wherever a worker begins to read" {
+	require_command python3
+	for kind in decoys decoys-with-dumps; do
+		craft perf.data $kind >planted
+		assert_between "$(stat -c %s perf.data)" 9000000 40000000
+		for jobs in 1 2 5; do
+			perf script -F period --jobs $jobs 2>errors | tr -d ' ' >periods
+			assert_same_file periods planted
+			assert_equal "$(cat errors)" ""
+			perf report -s dso --jobs $jobs >report
+			assert_file_matches report "Event count \(approx.\): $(awk '{ sum += $1 } END { print sum }' planted)$"
+		done
+	done
+}
+
+@test "each byte of a program has its own function, between gaps and inside others" {
+	require_command python3
+	require_command cc
+	awk 'BEGIN {
+		print ".text\n.globl _start\n_start:\n.size _start, 1\n.skip 1"
+		for (i = 0; i < 200; i++) {
+			printf ".type f%d, %%function\nf%d:\n.skip %d\n", i, i, 1 + i * 37 % 300
+			if (i % 5 == 0)
+				printf ".type g%d, %%function\ng%d:\n.skip 9\n.size g%d, 9\n.skip %d\n", i, i, i, 1 + i % 7
+			printf ".size f%d, . - f%d\n.skip %d\n", i, i, 1 + i % 3 * 20
+		}
+	}' | cc -x assembler -nostdlib -static -o listed -
+	nm -Sn -t d listed | awk '
+		NF == 4 { for (i = 0; i < $2; i++) name[last = $1 + i] = sprintf("%s+0x%x", $4, i); first = first ? first : $1 + 0 }
+		END { for (i = 0; i < 60000; i++) { at = first + i * 7919 % (last - first); print at, at in name ? name[at] : "[unknown]" } }
+	' >planted
+	cut -d ' ' -f 1 planted | craft perf.data listed
+	cut -d ' ' -f 2 planted >names
+	sed 's/+.*//; s/unknown/listed/' names | sort | uniq -c | awk '{ print $2, $1 }' | sort >sums
+	for jobs in 1 3; do
+		perf script -F ip,sym,symoff --jobs $jobs | awk '{ print $2 }' >printed
+		assert_same_file printed names
+		perf flame --jobs $jobs -o - 2>/dev/null | cut -d ';' -f 2 | sort >stacks
+		assert_same_file stacks sums
+	done
+}
+
 @test "more stacks than a worker keeps to itself" {
 	require_command python3
 	craft perf.data tall

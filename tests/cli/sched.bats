@@ -28,6 +28,27 @@ latencies() {
 	assert_equal "$(perf sched -i - lat <perf.data)" "$output"
 }
 
+@test "short rounds are joined, though one CPU's events come a round late" {
+	# CPU 0 wakes b, which CPU 1 runs a quarter of a millisecond later. The rounds are of 1 to 50 such turns.
+	awk -v CONVFMT=%.2f 'BEGIN {
+		for (turn = 0; turn < 12000; turn++) {
+			print turn, 0, "a/2 waking b/3"
+			late = late turn + 0.25 " 1 idle switch R b/3\n" turn + 0.5 " 1 b/3 switch S idle\n"
+			if (turn < next_round)
+				continue
+			printf "%s0 0 idle round\n", later
+			later = late
+			late = ""
+			next_round = turn + 1 + rounds++ * 7 % 50
+		}
+		printf "%s%s", later, late
+	}' | craft
+	run --separate-stderr perf sched latency
+	assert_equal "$stderr" ""
+	assert_equal "$(latencies)" "b:3 3000.000 12000 0.250 0.250"
+	assert_equal "$(perf sched -i - latency < <(cat perf.data))" "$output"
+}
+
 @test "latency merges tasks of one name, tells reused ids apart, and sorts" {
 	craft <<-EOF
 		0  0 sh/1 waking a/2

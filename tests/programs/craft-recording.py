@@ -5,6 +5,7 @@ It follows linux/perf_event.h and shares nothing with the reader. Options: big (
 writer), pipe, v1 (the old magic), late-attrs (after the data), attr=SIZE, seed=NUMBER.
 """
 
+import os
 import random
 import struct
 import subprocess
@@ -260,6 +261,61 @@ def repeating(out: Recording) -> None:
         print(comm, *(f"[{libraries[part]}]" for part in reversed(parts)), sep=";")
 
 
+def wandering(out: Recording) -> None:
+    """A deep stack that grows and shrinks, while maps and names change. Some chains end in garbage, some are in the
+    kernel, and some have the kernel's greatest length. Prints the stacks."""
+    chance = random.Random(2)
+    out.sample_type |= CALLCHAIN
+    out.start_process()
+    comm, libraries, parts = "demo", ["demo"] * 16, [0]
+    for time in range(SECOND, SECOND + 12000):
+        if chance.random() < 0.002:
+            comm = f"name-{chance.randrange(3)}"
+            out.add(COMM, out.pack("II", PID, PID), comm.encode(), time)
+        if chance.random() < 0.002:
+            part = chance.randrange(16)
+            libraries[part] = f"lib-{chance.randrange(5)}"
+            place = out.pack("IIQQQ", PID, PID, CODE + 0x100 * part, 0x100, 0)
+            out.add(MMAP, place, f"/crafted/{libraries[part]}".encode(), time)
+        parts = [*chance.choices(range(16), k=chance.randint(1, 5)), *parts[chance.randint(1, 5):]][-126:]
+        chain, names = [CODE + 0x100 * part + 0x10 for part in parts], [f"[{libraries[part]}]" for part in parts]
+        words, misc, oddity = [CONTEXT_USER, *chain], USER, chance.randrange(30)
+        if oddity == 0:
+            kept = chance.randint(1, len(chain))
+            words, names = [*words[:kept + 1], 2**64 - 1, *words[kept + 1:]], names[:kept]
+        elif oddity == 1 and len(chain) < 126:
+            words, names, misc = [CONTEXT_KERNEL, 2**64 - 2**31, *words], ["[unknown]", *names], KERNEL
+        elif oddity == 2:
+            words, names = (words + [words[-1]] * 127)[:128], [*(names + [names[-1]] * 127)[:127], "[cut stack]"]
+        out.sample(words[1], time, out.words(len(words), *words), misc, period=1)
+        print(comm, *reversed(names), sep=";")
+
+
+def decoys(out: Recording, dumps: bool = False) -> None:
+    """Megabytes of samples from two rings. Some are huge, and their payloads are full of what looks like samples.
+    Prints each one's number, which is its period, in the order of time."""
+    chance = random.Random(3)
+    out.sample_type |= RAW | (STACK_USER if dumps else 0)
+    out.start_process()
+    no_dump, count = out.words(0) if dumps else b"", 0
+    for _ in range(200):
+        numbers = range(count + 1, (count := count + chance.randint(1, 150)) + 1)
+        for number in sorted(numbers, key=lambda number: number // 40 % 2):
+            decoy = out.record(SAMPLE, out.pack("QIIQQQ", CODE, PID, PID, SECOND + number, 0, 0) + no_dump, USER)
+            payload = bytes(4) + decoy * (chance.randint(20, 1150) if chance.random() < 0.03 else 0)
+            payload = payload[:max(4, len(payload) - len(no_dump))]
+            out.sample(CODE + 0x10, SECOND + number, out.pack("I", len(payload)) + payload + no_dump, period=number)
+        out.end_round()
+    print(*range(1, count + 1), sep="\n")
+
+
+def listed(out: Recording) -> None:
+    """A sample for each decimal address on stdin, in the program ./listed."""
+    out.add(MMAP, out.pack("IIQQQ", PID, PID, CODE, 0x100000, 0), os.path.abspath("listed").encode())
+    for index, line in enumerate(sys.stdin):
+        out.sample(int(line), SECOND + index, period=1)
+
+
 def tall(out: Recording) -> None:
     """6,000 stacks of 100 frames that share none, each sampled twice, far apart and under three names."""
     out.sample_type |= CALLCHAIN
@@ -339,6 +395,10 @@ CASES: dict[str, Callable[[Recording], None]] = {
     "lost": lost,
     "shuffled": shuffled,
     "repeating": repeating,
+    "wandering": wandering,
+    "decoys": decoys,
+    "decoys-with-dumps": lambda out: decoys(out, True),
+    "listed": listed,
     "tall": tall,
     "varied": varied,
     "generated-twice": generated_twice,

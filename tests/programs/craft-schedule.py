@@ -7,6 +7,7 @@ A story has a line for each event: MILLISECONDS CPU TASK EVENT ARGUMENT..., wher
   fork TASK            idle STATE     frequency KHZ  enter FD           exit RESULT (of a read)
   SYSTEM:NAME VALUE... (each field of that event, as listed in EVENTS)
   comm                 (the task takes the name that the line gives it)
+  round                (a FINISHED_ROUND record)
   schedstat COUNT      (a reading of the CPU and its domain, in which each counter has that value)
 
 Time starts at 100 s. With `old`, task states have the bits of Linux 3.10.
@@ -138,6 +139,8 @@ def encode(milliseconds: str, cpu: str, current: str, event: str, *words: str) -
     if event == "schedstat":
         head, count = struct.pack("<QIHH", time // 10**6, int(cpu), 17, 0), int(words[0])
         return record(85, head + struct.pack("<6I3Q", *[count] * 9)) + record(86, head + struct.pack("<45I", *[count] * 45))
+    if event == "round":
+        return record(68, b"")
     if event == "fork":
         child = task(words[0])[1]
         return record(FORK, struct.pack("<IIIIQ", child, tid, child, tid, time) + place + struct.pack("<Q", NUMBERS["sched:sched_switch"]))
@@ -152,6 +155,6 @@ def encode(milliseconds: str, cpu: str, current: str, event: str, *words: str) -
 
 
 story = [line.split() for line in sys.stdin if line.strip()]
-samples = [line for line in story if line[3] not in ("comm", "fork", "schedstat")]
+samples = [line for line in story if line[3] not in ("comm", "fork", "round", "schedstat")]
 used = {payload(0, current, event, words)[0] for _, _, current, event, *words in samples}
 sys.stdout.buffer.write(header(sorted(used) or ["sched:sched_switch"]) + b"".join(encode(*line) for line in story))

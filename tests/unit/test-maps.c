@@ -42,6 +42,8 @@ static void assert_like_model(const struct space *space, struct map_cache *cache
 
 		assert_same_place(map, &space->model, address);
 		assert_same_place(map_cache__find(cache, &space->maps, address), &space->model, address);
+		assert_same_place(map_cache__find(cache, &space->maps, address * 7 % ADDRESSES), &space->model,
+		                  address * 7 % ADDRESSES);
 		next = map ? map : next;
 		assert_ptr_equal(maps__next(&space->maps, address), next);
 	}

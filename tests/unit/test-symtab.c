@@ -14,6 +14,15 @@ static const struct symbol *find_plainly(const struct symtab *symtab, u64 addres
 	return innermost;
 }
 
+static void assert_same_within_reach(const struct symtab *symtab, u64 address)
+{
+	struct reach reach = reach_in_granule(address);
+	const struct symbol *symbol = symtab__find_with_reach(symtab, address, &reach);
+
+	for (u64 i = 0; i <= reach.below + reach.above; i++)
+		assert_ptr_equal(symtab__find(symtab, address - reach.below + i), symbol);
+}
+
 /* Gaps of any width, as between a kernel and its modules, and some symbols inside others. */
 static void a_look_up_equals_a_plain_search(UNUSED void **state)
 {
@@ -34,8 +43,10 @@ static void a_look_up_equals_a_plain_search(UNUSED void **state)
 			const u64 near[] = { symbol->start - 1, symbol->start, symbol->start + symbol->size - 1,
 				             symbol->start + symbol->size, random_of_any_width(&seed) };
 
-			for (size_t i = 0; i < ARRAY_SIZE(near); i++)
+			for (size_t i = 0; i < ARRAY_SIZE(near); i++) {
 				assert_ptr_equal(symtab__find(&symtab, near[i]), find_plainly(&symtab, near[i]));
+				assert_same_within_reach(&symtab, near[i]);
+			}
 		}
 		symtab__free(&symtab);
 	}
