@@ -30,8 +30,7 @@ static inline struct path_slot *path_slot(struct pending *pending, u64 path)
 	return &pending->caches->paths[path >> (64 - PATH_CACHE_BITS)];
 }
 
-/* Each bit changes half of the result's. hash_pair() is nearly linear in small numbers, so sums of those would collide.
- */
+/* hash_pair() is nearly linear in small numbers, so sums of those would collide. */
 static inline u64 scramble(u64 number)
 {
 	number *= UINT64_C(0x9e3779b97f4a7c15);

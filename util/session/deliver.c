@@ -4,6 +4,7 @@
 /* A batch's views keep the nodes that a new map replaces. Counting them keeps the batches in flight in the cache. */
 #define BYTES_KEPT_BY_MAP (6 * KIB)
 
+/* Payloads fill no batch, so their text is written when there is this much. */
 #define BATCH_TEXT (64 * KIB)
 
 static const struct task_view *make_view(struct session *session, struct batch *batch, struct thread *thread)
@@ -287,7 +288,7 @@ static size_t deliver_payloads(struct session *session, const struct queued_reco
 		const u8 *record = (const u8 *)queued->record;
 
 		if (unlikely(queued->type != PERF_RECORD_SAMPLE || queued->chunk != chunk ||
-		             queued->cpumode == PERF_RECORD_MISC_USER))
+		             queued->cpumode == PERF_RECORD_MISC_USER || !queued->time))
 			break;
 
 		const struct evsel *evsel = queued->evsel;
@@ -323,16 +324,14 @@ void deliver_records(void *context, const struct queued_record *records, size_t 
 	struct session *session = context;
 	struct pipeline *pipeline = session->pipeline;
 
-	for (const struct queued_record *queued = records; queued < records + count; queued++) {
-		const struct queued_record *end = records + count;
-
+	for (const struct queued_record *queued = records, *end = records + count; queued < end; queued++) {
 		if (!pipeline->consumer.ordered)
 			queued += deliver_usual_samples(session, queued, (size_t)(end - queued));
 		for (size_t done = 1; pipeline->takes_payloads && done && queued < end; queued += done)
 			done = deliver_payloads(session, queued, (size_t)(end - queued));
-		if (queued == records + count)
+		if (queued == end)
 			break;
-		if (pipeline->consumer.ordered && records + count - queued > RECORD_PREFETCH_DISTANCE)
+		if (pipeline->consumer.ordered && end - queued > RECORD_PREFETCH_DISTANCE)
 			record__prefetch(queued[RECORD_PREFETCH_DISTANCE].record);
 		if (unlikely(queued->type != PERF_RECORD_SAMPLE))
 			deliver_other(session, queued);

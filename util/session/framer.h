@@ -1,5 +1,4 @@
-/* Frames the usual samples, those of a known event and with a thread and a time. Any thread may, with its own framer.
- */
+/* Frames the usual samples: those of a known event, with a thread and a time. Each thread has its own framer. */
 #pragma once
 
 #include "util/session/order.h"
@@ -35,8 +34,7 @@ struct stretch {
 	u64 round_time;
 };
 
-/* Fills a stretch whose start, records and earliest time are set, with up to `room` samples that end no later than
- * `end`. */
+/* Adds up to `room` samples that end by `end`. The start, the array and the earliest time must be set. */
 void framer__frame(struct framer *framer, const struct evlist *evlist, struct chunk *chunk, const u8 *end, size_t room,
                    struct stretch *stretch);
 

@@ -62,8 +62,11 @@ static void deliver_one(struct session *session, const struct queued_record *que
 
 static void deliver_heap_records(void *session, const struct queued_record *records, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		deliver_one(session, &records[i]);
+	for (size_t i = 0; i < count; i++) {
+		const struct queued_record copy = records[i];
+
+		deliver_one(session, &copy);
+	}
 }
 
 void open_blocks__start(struct session *session)

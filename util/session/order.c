@@ -225,8 +225,7 @@ void order_queue__flush(struct order_queue *queue, u64 limit, order_deliver_fn *
 	drop_many_delivered(queue);
 }
 
-/* Lowers the limit to the time of the first record that does not commute. Returns the cost, in records, or zero if all
- * do. */
+/* Lowers the limit to the first record that does not commute. Returns the cost in records, or zero if all do. */
 static size_t find_barrier(const struct order_queue *queue, u64 *limit, order_check_fn *commute, void *context)
 {
 	size_t cost = 0;

@@ -81,6 +81,7 @@ static inline __attribute__((always_inline)) void order_queue__add(struct order_
 	order_queue__commit(queue, 1, record->size);
 }
 
+/* An entry may go with its chunk, so it must not be read once its reference is given up. */
 typedef void order_deliver_fn(void *context, const struct queued_record *records, size_t count);
 
 /* Delivers every record up to and including `limit`, several at a call. */

@@ -131,8 +131,10 @@ void batches__free(struct session *session);
 /* Hands the batch being filled to the workers, and writes the text of those that are done. */
 void batches__submit(struct session *session);
 
-/* Both end the jobs that are done; with `wait` the first, which must be there, ends in any case. */
+/* Also ends the jobs that are done. */
 void pipeline__submit(struct session *session, struct job *job);
+
+/* Ends the oldest job, if there is one and it is done or `wait` is set. */
 bool pipeline__retire(struct session *session, bool wait);
 void batches__drain(struct session *session);
 

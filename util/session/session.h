@@ -1,7 +1,8 @@
 /*
  * The pipeline that every command reads through:
  *
- *   frame records -> order by time -> apply to the machine     one thread
+ *   load a file, and frame its samples                         workers, a part each
+ *   check records -> order by time -> apply to the machine     one thread
  *   decode, resolve, then aggregate or format                  workers, a batch each
  *   write the batches' text in order                           one thread
  *

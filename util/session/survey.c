@@ -31,8 +31,7 @@ struct part {
 	struct job job;
 	struct chunk chunk;
 	struct survey *survey;
-	size_t loaded; /* the bytes that are there. The chunk may end sooner, where the next part's first record begins
-	                */
+	size_t loaded; /* the chunk may end sooner, where the next part's first record begins */
 	bool is_done;
 	VEC(struct queued_record) records;
 	VEC(struct found_stretch) stretches;
@@ -175,9 +174,7 @@ static void ask_for_part(struct session *session)
 		survey->spare.count ? survey->spare.items[--survey->spare.count] : xcalloc(1, sizeof(*part));
 
 	part->job = (struct job){ run_survey, end_survey };
-	part->chunk = (struct chunk){ .bytes = part->chunk.bytes
-		                                       ?: survey->maps ? NULL
-		                                                       : xmalloc(size),
+	part->chunk = (struct chunk){ .bytes = part->chunk.bytes || survey->maps ? part->chunk.bytes : xmalloc(size),
 		                      .size = MIN(size, survey->limit - survey->next_offset),
 		                      .offset = survey->next_offset,
 		                      .references = 1,
