@@ -33,8 +33,8 @@ static void *with_huge_pages(void *memory, size_t size)
 {
 	if (unlikely(size >= HUGE_PAGE_SIZE) && memory) {
 		const size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
-		const uintptr_t start = (uintptr_t)memory - before,
-				end = (uintptr_t)memory + malloc_usable_size(memory);
+		const uintptr_t start = (uintptr_t)memory - before;
+		const uintptr_t end = (uintptr_t)memory + malloc_usable_size(memory);
 
 		madvise((void *)start, (size < OWN_MAPPING_SIZE ? ALIGN_UP(end, HEAP_STEP) : end) - start,
 		        MADV_HUGEPAGE);
@@ -46,9 +46,8 @@ static void *with_huge_pages(void *memory, size_t size)
  * A fault on a small page costs 15 times as much for each byte. The heap's first page is in use already, so a block
  * that is never touched or freed takes the rest, up to where a huge page can begin.
  */
-static void skip_to_huge_pages(UNUSED size_t heap_alignment)
+static void skip_to_huge_pages(size_t heap_alignment)
 {
-#ifndef __SANITIZE_ADDRESS__
 	void *probe = xmalloc(4 * KIB);
 	const uintptr_t start = (uintptr_t)probe, boundary = ALIGN_UP(start, HUGE_PAGE_SIZE);
 
@@ -56,8 +55,12 @@ static void skip_to_huge_pages(UNUSED size_t heap_alignment)
 	if (start % heap_alignment >= HUGE_PAGE_SIZE)
 		return;
 	madvise((void *)boundary, HEAP_STEP - HUGE_PAGE_SIZE, MADV_HUGEPAGE);
-	xmalloc(boundary - start);
-#endif
+
+	void *rest = xmalloc(boundary - start);
+
+	/* The probe may have found a mere gap. */
+	if ((uintptr_t)rest != start)
+		free(rest);
 }
 
 void heap__prepare(void)
