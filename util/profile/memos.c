@@ -227,10 +227,11 @@ static void end_searches(struct collector *collector, const struct pending_frame
 static inline bool is_in_span(struct collector *collector, const struct pending_frame *frame, u32 *memo)
 {
 	const struct span_slot key = span_key(frame), span = *span_slot(collector, frame);
+	const u64 differences = (span.granule ^ key.granule) | (span.owner ^ key.owner) |
+	                        (span.high_granule ^ place_of(frame) / SPAN_GRANULE >> 32);
 
 	*memo = span.memo;
-	return (span.granule == key.granule) & (span.high_granule == place_of(frame) / SPAN_GRANULE >> 32) &
-	       (span.owner == key.owner) & ((u8)(place_of(frame) - span.first) <= span.length);
+	return !(differences | ((u8)(place_of(frame) - span.first) > span.length));
 }
 
 /*
