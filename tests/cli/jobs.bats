@@ -100,8 +100,8 @@ record_walks() {
 			perf script -F period --jobs $jobs 2>errors | tr -d ' ' >periods
 			assert_same_file periods planted
 			assert_equal "$(cat errors)" ""
-			perf report -s dso --jobs $jobs >report
-			assert_file_matches report "Event count \(approx.\): $(awk '{ sum += $1 } END { print sum }' planted)$"
+			perf report -s dso --jobs $jobs >table
+			assert_file_matches table "Event count \(approx.\): $(awk '{ sum += $1 } END { print sum }' planted)$"
 		done
 	done
 }

@@ -64,7 +64,7 @@ static struct keyed *radix_sort(struct keyed *from, struct keyed *to, size_t cou
 /* Sets the least key of each of `parts` ranges that have about as many items. */
 static void choose_bounds(const struct keyed *items, size_t count, size_t parts, u64 *bounds)
 {
-	struct keyed probes[MOST_PARTS * PROBES_PER_PART];
+	struct keyed probes[MOST_PARTS * PROBES_PER_PART] = { 0 };
 
 	for (size_t i = 0; i < parts * PROBES_PER_PART; i++)
 		probes[i] = items[i * (count / (parts * PROBES_PER_PART))];

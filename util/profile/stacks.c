@@ -102,7 +102,7 @@ struct layout {
 	const struct stack_table *table;
 	struct tree_node *to;
 	const u32 *places;
-	const struct extent {
+	const struct subtree_extent {
 		u32 end, depth;
 	} * extents;
 };
@@ -124,7 +124,7 @@ void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table
 	const struct stack_node *from = table->nodes.items;
 	const u32 count = (u32)table->nodes.count;
 	auto_free u32 *own_places = places ? NULL : xreallocarray(NULL, count, sizeof(u32));
-	auto_free struct extent *extents = xreallocarray(NULL, count, sizeof(*extents));
+	auto_free struct subtree_extent *extents = xreallocarray(NULL, count, sizeof(*extents));
 	struct tree_node *to = xreallocarray(NULL, (size_t)count + 1, sizeof(*to));
 	struct weight sum = { 0 };
 
@@ -135,9 +135,9 @@ void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table
 		places[from[i].parent] += places[i] + 1;
 	}
 	places[0] = 0;
-	extents[0] = (struct extent){ .end = 1 };
+	extents[0] = (struct subtree_extent){ .end = 1 };
 	for (u32 i = 1; i < count; i++) {
-		struct extent *parent = &extents[extents[i].depth];
+		struct subtree_extent *parent = &extents[extents[i].depth];
 		const u32 place = parent->end;
 
 		parent->end += places[i] + 1;

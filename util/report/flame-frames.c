@@ -25,20 +25,22 @@ struct frame_namer {
 static u32 find_frame(struct frame_namer *namer, const struct flame_frame *frame, const struct symbol *symbol,
                       u32 name_id, u64 key)
 {
-	const u32 next = (u32)namer->frames.count;
-	u32 *first = symbol ? NULL : vec_item_for(&namer->firsts, name_id), number;
+	u32 *first = symbol ? NULL : vec_item_for(&namer->firsts, name_id);
+	u64 *other = NULL;
 
-	if (first && (!*first || namer->frames.items[*first - 1].key == key)) {
-		number = *first = *first ?: next + 1;
-	} else {
-		union hashmap_value *other =
-			hashmap__slot(&namer->numbers, symbol ? (uintptr_t)symbol : (uintptr_t)frame->name, key);
-
-		number = (u32)(other->number = other->number ?: next + 1);
-	}
-	if (number > next)
-		vec_push(&namer->frames, (struct numbered_frame){ *frame, next, key });
-	return number - 1;
+	if (first && *first && namer->frames.items[*first - 1].key == key)
+		return *first - 1;
+	if (!first || *first)
+		other = &hashmap__slot(&namer->numbers, symbol ? (uintptr_t)symbol : (uintptr_t)frame->name, key)
+		                 ->number;
+	if (other && *other)
+		return (u32)*other - 1;
+	vec_push(&namer->frames, (struct numbered_frame){ *frame, (u32)namer->frames.count, key });
+	if (other)
+		*other = namer->frames.count;
+	else
+		*first = (u32)namer->frames.count;
+	return (u32)namer->frames.count - 1;
 }
 
 /* `function` is the location's symbol, or stands in for one. */
@@ -133,6 +135,9 @@ u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
 		.parts_namesakes =
 			flame->has_sites && profile->series.items->input == vec_last(&profile->series)->input,
 	};
+
+	vec_reserve(&namer.frames, 1);
+
 	const u32 root = add_frame(&namer, "all", FRAME_THREAD, NULL, NULL);
 
 	demangle_all(flame->profile);

@@ -42,11 +42,14 @@ static inline __attribute__((always_inline)) void consume(const struct consumer 
 	}
 }
 
-void worker__consume(struct worker *worker, const struct event *event)
+void worker__consume(struct worker *worker, const struct event *events, size_t count)
 {
 	struct pipeline *pipeline = worker->session->pipeline;
 
-	consume(&pipeline->consumer, worker, &pipeline->ordered_parser, event);
+	for (size_t i = 0; i < count && !pipeline->stopped; i++) {
+		record__prefetch(events[MIN(i + RECORD_PREFETCH_DISTANCE, count - 1)].record);
+		consume(&pipeline->consumer, worker, &pipeline->ordered_parser, &events[i]);
+	}
 }
 
 static inline void prefetch_ahead(const struct worker *worker, const struct event *event, struct expected_frame *asked)
@@ -68,7 +71,7 @@ static inline void prefetch_ahead(const struct worker *worker, const struct even
 	*asked = resolver__prefetch_entry(resolver, soon->task, leaf);
 }
 
-static void run_batch(struct session *session, struct job *job, int thread)
+static void run_batch(struct session *session, struct pool_job *job, int thread)
 {
 	struct worker *worker = &session->pipeline->workers[thread];
 	struct batch *batch = (struct batch *)job;
@@ -122,7 +125,7 @@ static int pass_text_on(const struct consumer *consumer, struct outbuf *text, st
 	                           : outbuf__flush(text, STDOUT_FILENO, err);
 }
 
-static void end_batch(struct session *session, struct job *job)
+static void end_batch(struct session *session, struct pool_job *job)
 {
 	struct pipeline *pipeline = session->pipeline;
 	struct batch *batch = (struct batch *)job;
@@ -134,19 +137,19 @@ static void end_batch(struct session *session, struct job *job)
 
 static void run_job(void *session, void *job, int thread)
 {
-	((struct job *)job)->run(session, job, thread);
+	((struct pool_job *)job)->run(session, job, thread);
 }
 
 bool pipeline__retire(struct session *session, bool wait)
 {
-	struct job *job = workers__collect(session->pipeline->pool, wait);
+	struct pool_job *job = workers__collect(session->pipeline->pool, wait);
 
 	if (job)
 		job->end(session, job);
 	return job;
 }
 
-void pipeline__submit(struct session *session, struct job *job)
+void pipeline__submit(struct session *session, struct pool_job *job)
 {
 	struct workers *pool = session->pipeline->pool;
 
@@ -157,7 +160,7 @@ void pipeline__submit(struct session *session, struct job *job)
 
 void batches__submit_one(struct session *session, struct batch *batch)
 {
-	batch->job = (struct job){ run_batch, end_batch };
+	batch->job = (struct pool_job){ run_batch, end_batch };
 
 	/* An ordered consumer has seen the events already. */
 	if (session->pipeline->consumer.ordered)

@@ -82,8 +82,8 @@ static inline __attribute__((always_inline)) void emit(struct session *session, 
 	};
 	if (unlikely(queued->type != PERF_RECORD_SAMPLE) && pipeline->consumer.observe)
 		pipeline->consumer.observe(pipeline->consumer.context, queued->record, queued->time);
-	if (pipeline->consumer.ordered && !pipeline->stopped)
-		worker__consume(&pipeline->workers[0], event);
+	if (pipeline->consumer.ordered)
+		worker__consume(pipeline->workers, event, 1);
 	batch->bytes += queued->size;
 	if (unlikely(batch__is_full(batch)) && !waiting)
 		batches__submit(session);
@@ -273,6 +273,8 @@ static size_t deliver_usual_samples(struct session *session, const struct queued
 	batch->bytes = bytes;
 	pipeline->emitted += done;
 	chunk->references -= done;
+	if (pipeline->consumer.ordered)
+		worker__consume(pipeline->workers, event - done, done);
 	return done;
 }
 
@@ -293,7 +295,7 @@ static size_t deliver_payloads(struct session *session, const struct queued_reco
 
 		const struct evsel *evsel = queued->evsel;
 		const u32 start = evsel->payload_offset;
-		struct payload *payload = &pipeline->payloads[done];
+		struct payload_sample *payload = &pipeline->payloads[done];
 
 		if (unlikely(!start || start > queued->size ||
 		             (payload->sample.raw_size = load_u32(record + start - sizeof(u32))) >
@@ -325,14 +327,12 @@ void deliver_records(void *context, const struct queued_record *records, size_t 
 	struct pipeline *pipeline = session->pipeline;
 
 	for (const struct queued_record *queued = records, *end = records + count; queued < end; queued++) {
-		if (!pipeline->consumer.ordered)
-			queued += deliver_usual_samples(session, queued, (size_t)(end - queued));
 		for (size_t done = 1; pipeline->takes_payloads && done && queued < end; queued += done)
 			done = deliver_payloads(session, queued, (size_t)(end - queued));
+		if (queued < end && !pipeline->consumer.changes_machine)
+			queued += deliver_usual_samples(session, queued, (size_t)(end - queued));
 		if (queued == end)
 			break;
-		if (pipeline->consumer.ordered && end - queued > RECORD_PREFETCH_DISTANCE)
-			record__prefetch(queued[RECORD_PREFETCH_DISTANCE].record);
 		if (unlikely(queued->type != PERF_RECORD_SAMPLE))
 			deliver_other(session, queued);
 		else if (likely(!(attr__flags(&queued->evsel->attr) & ATTR_FLAG_DEFER_CALLCHAIN)) ||

@@ -25,13 +25,14 @@ static inline void record__prefetch(const struct record *record)
 }
 
 /* What the pool runs: the first member of a batch, or of a part of the file. */
-struct job {
-	void (*run)(struct session *session, struct job *job, int thread);
-	void (*end)(struct session *session, struct job *job); /* on the feeding thread, in the order of submission */
+struct pool_job {
+	void (*run)(struct session *session, struct pool_job *job, int thread);
+	void (*end)(struct session *session,
+	            struct pool_job *job); /* on the feeding thread, in the order of submission */
 };
 
 struct batch {
-	struct job job;
+	struct pool_job job;
 	u64 serial;
 	u32 count;
 	u64 bytes;
@@ -82,9 +83,9 @@ struct survey {
 	int fd;
 	u64 start, limit, next_offset;
 	bool maps, joins_rounds;
-	VEC(struct part *) ahead, spare;
-	size_t loading;       /* of those ahead */
-	struct part *current; /* the window's, or NULL */
+	VEC(struct file_part *) ahead, spare;
+	size_t loading;            /* of those ahead */
+	struct file_part *current; /* the window's, or NULL */
 };
 
 struct pipeline {
@@ -105,7 +106,7 @@ struct pipeline {
 
 	struct sample_parser ordered_parser;
 	bool takes_payloads;
-	struct payload payloads[PAYLOADS_AT_A_TIME];
+	struct payload_sample payloads[PAYLOADS_AT_A_TIME];
 	struct workers *pool;
 	struct worker *workers;
 	struct batch *filling;
@@ -132,7 +133,7 @@ void batches__free(struct session *session);
 void batches__submit(struct session *session);
 
 /* Also ends the jobs that are done. */
-void pipeline__submit(struct session *session, struct job *job);
+void pipeline__submit(struct session *session, struct pool_job *job);
 
 /* Ends the oldest job, if there is one and it is done or `wait` is set. */
 bool pipeline__retire(struct session *session, bool wait);
@@ -194,5 +195,5 @@ u64 weights__of_sample(const struct tracepoint_field *field, const struct evsel 
 /* For CGROUP and NAMESPACES records. */
 void cgroups__apply(struct pipeline *pipeline, const struct record *record);
 
-/* Runs the consumer on one event. */
-void worker__consume(struct worker *worker, const struct event *event);
+/* Runs an ordered consumer on events, until it stops the session. */
+void worker__consume(struct worker *worker, const struct event *events, size_t count);

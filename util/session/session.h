@@ -55,7 +55,7 @@ typedef void consumer_fn(void *context, struct worker *worker, const struct even
 #define PAYLOADS_AT_A_TIME 32
 
 /* A tracepoint's sample in the kernel, with no stack. It has only its time, pid, tid, cpu and payload. */
-struct payload {
+struct payload_sample {
 	const struct evsel *evsel;
 	struct sample sample;
 };
@@ -73,9 +73,10 @@ struct consumer {
 
 	/* Call them one at a time, in time order, on the feeding thread; session->machine is then current. */
 	bool ordered;
+	bool changes_machine; /* so a sample's view must not be made before the last has been consumed */
 
 	/* Optional for that: gets most of such samples instead of `sample`, several at a time and much faster. */
-	void (*payloads)(void *context, struct worker *worker, const struct payload *payloads, size_t count);
+	void (*payloads)(void *context, struct worker *worker, const struct payload_sample *payloads, size_t count);
 
 	/* It has no use for FINISHED_ROUND records, so the short rounds of a file may be joined. */
 	bool ignores_rounds;

@@ -27,8 +27,8 @@ struct found_stretch {
 	size_t first_record, first_count, end_count;
 };
 
-struct part {
-	struct job job;
+struct file_part {
+	struct pool_job job;
 	struct chunk chunk;
 	struct survey *survey;
 	size_t loaded; /* the chunk may end sooner, where the next part's first record begins */
@@ -44,7 +44,7 @@ static size_t part_size(const struct survey *survey)
 	return survey->maps ? MAPPED_PART : COPIED_PART;
 }
 
-static void unmap(struct part *part)
+static void unmap(struct file_part *part)
 {
 	if (part->chunk.bytes)
 		munmap(part->chunk.bytes, part->loaded);
@@ -52,7 +52,7 @@ static void unmap(struct part *part)
 }
 
 /* After a failure the window tries for itself, and says what is wrong. */
-static bool load(struct part *part)
+static bool load(struct file_part *part)
 {
 	const struct survey *survey = part->survey;
 	struct chunk *chunk = &part->chunk;
@@ -91,7 +91,7 @@ static bool may_begin_records(const struct evlist *evlist, const u8 *at, const u
 	return true;
 }
 
-static void keep_stretch(struct part *part, const struct framer *framer, struct stretch stretch)
+static void keep_stretch(struct file_part *part, const struct framer *framer, struct stretch stretch)
 {
 	const size_t first_count = part->counts.count;
 
@@ -103,7 +103,7 @@ static void keep_stretch(struct part *part, const struct framer *framer, struct 
 }
 
 /* Many parts may be waiting for their round to end, so they do not grow by doubling. */
-static struct queued_record *room_for_records(struct part *part)
+static struct queued_record *room_for_records(struct file_part *part)
 {
 	if (part->records.capacity - part->records.count < SHORTEST_STRETCH) {
 		part->records.capacity += RECORDS_PER_STEP;
@@ -113,7 +113,7 @@ static struct queued_record *room_for_records(struct part *part)
 	return part->records.items + part->records.count;
 }
 
-static void find_stretches(struct part *part, struct framer *framer, const struct evlist *evlist)
+static void find_stretches(struct file_part *part, struct framer *framer, const struct evlist *evlist)
 {
 	const u8 *const bytes = part->chunk.bytes, *const end = bytes + part->chunk.size;
 	const u8 *const next_part = bytes + MIN(part->chunk.size, part_size(part->survey));
@@ -143,9 +143,9 @@ static void find_stretches(struct part *part, struct framer *framer, const struc
 		part->chunk.size = (size_t)(at - bytes);
 }
 
-static void run_survey(struct session *session, struct job *job, int thread)
+static void run_survey(struct session *session, struct pool_job *job, int thread)
 {
-	struct part *part = (struct part *)job;
+	struct file_part *part = (struct file_part *)job;
 	const bool is_loaded = load(part);
 
 	part->loaded = part->chunk.size = is_loaded ? part->chunk.size : 0;
@@ -153,15 +153,15 @@ static void run_survey(struct session *session, struct job *job, int thread)
 		find_stretches(part, &session->pipeline->framers[thread], &session->header->evlist);
 }
 
-static void end_survey(struct session *session, struct job *job)
+static void end_survey(struct session *session, struct pool_job *job)
 {
 	session->pipeline->survey.loading--;
-	((struct part *)job)->is_done = true;
+	((struct file_part *)job)->is_done = true;
 }
 
 static void spare_part(struct chunk *chunk)
 {
-	struct part *part = chunk->owner;
+	struct file_part *part = chunk->owner;
 
 	vec_push(&part->survey->spare, part);
 }
@@ -170,10 +170,10 @@ static void ask_for_part(struct session *session)
 {
 	struct survey *survey = &session->pipeline->survey;
 	const size_t size = part_size(survey) + (survey->maps ? MAPPED_OVERLAP : COPIED_OVERLAP);
-	struct part *part =
+	struct file_part *part =
 		survey->spare.count ? survey->spare.items[--survey->spare.count] : xcalloc(1, sizeof(*part));
 
-	part->job = (struct job){ run_survey, end_survey };
+	part->job = (struct pool_job){ run_survey, end_survey };
 	part->chunk = (struct chunk){ .bytes = part->chunk.bytes || survey->maps ? part->chunk.bytes : xmalloc(size),
 		                      .size = MIN(size, survey->limit - survey->next_offset),
 		                      .offset = survey->next_offset,
@@ -203,7 +203,7 @@ void survey__use_spare_parts(struct session *session)
 		ask_for_part(session);
 }
 
-static struct part *next_part(struct session *session)
+static struct file_part *next_part(struct session *session)
 {
 	struct survey *survey = &session->pipeline->survey;
 
@@ -222,7 +222,7 @@ static struct chunk *supply(void *context, u64 offset, size_t size)
 	/* A payload that is skipped may be large. */
 	survey->next_offset = MAX(survey->next_offset, offset - offset % part_size(survey));
 	survey->current = NULL;
-	for (struct part *part; (part = next_part(session)) && part->chunk.offset <= offset;) {
+	for (struct file_part *part; (part = next_part(session)) && part->chunk.offset <= offset;) {
 		memmove(survey->ahead.items, survey->ahead.items + 1, --survey->ahead.count * sizeof(part));
 		if (offset + size <= part->chunk.offset + part->chunk.size)
 			return &(survey->current = part)->chunk;
@@ -252,7 +252,7 @@ void survey__start(struct session *session)
 const struct stretch *survey__stretch_at(struct survey *survey, const u8 *at, const struct event_share **counts,
                                          size_t *events)
 {
-	struct part *part = survey->current;
+	struct file_part *part = survey->current;
 
 	for (; part && part->next_stretch < part->stretches.count; part->next_stretch++) {
 		struct found_stretch *found = &part->stretches.items[part->next_stretch];
@@ -271,7 +271,7 @@ const struct stretch *survey__stretch_at(struct survey *survey, const u8 *at, co
 
 const u8 *survey__next_start(const struct survey *survey, const u8 *at, const u8 *end)
 {
-	const struct part *part = survey->current;
+	const struct file_part *part = survey->current;
 
 	for (size_t i = part ? part->next_stretch : 0; part && i < part->stretches.count; i++) {
 		if (part->stretches.items[i].stretch.start > at)
@@ -292,7 +292,7 @@ void survey__free(struct survey *survey)
 	vec_for_each(part, &survey->ahead)
 		chunk__put(&(*part)->chunk);
 	vec_for_each(slot, &survey->spare) {
-		struct part *part = *slot;
+		struct file_part *part = *slot;
 
 		if (survey->maps)
 			unmap(part);

@@ -195,7 +195,7 @@ static void consume(void *context, struct worker *worker, const struct event *ev
 		                     (u32)field__number(decoder->order, sample));
 }
 
-static void count_objects(void *context, struct worker *worker, const struct payload *payloads, size_t count)
+static void count_objects(void *context, struct worker *worker, const struct payload_sample *payloads, size_t count)
 {
 	struct kmem *kmem = context;
 

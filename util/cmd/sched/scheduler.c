@@ -250,11 +250,11 @@ static void see_sample(void *scheduler, struct worker *worker, const struct even
 	see(scheduler, &(struct sched_event){ .view = source->task, .worker = worker }, source->evsel, sample);
 }
 
-static void see_payloads(void *scheduler, struct worker *worker, const struct payload *payloads, size_t count)
+static void see_payloads(void *scheduler, struct worker *worker, const struct payload_sample *payloads, size_t count)
 {
 	struct sched_event event = { .worker = worker };
 
-	for (const struct payload *payload = payloads; payload < payloads + count; payload++)
+	for (const struct payload_sample *payload = payloads; payload < payloads + count; payload++)
 		see(scheduler, &event, payload->evsel, &payload->sample);
 }
 

@@ -501,7 +501,9 @@ int tracer__init(struct tracer *tracer, const struct trace_options *options, con
 struct consumer tracer__consumer(struct tracer *tracer)
 {
 	tracer->selects_tasks = tracer->left_out.count || tracer->only_tasks.count || tracer->only_cpus.count;
-	return (struct consumer){ .context = tracer, .sample = on_sample, .record = on_record, .ordered = true };
+	return (struct consumer){
+		.context = tracer, .sample = on_sample, .record = on_record, .ordered = true, .changes_machine = true
+	};
 }
 
 int tracer__finish(struct tracer *tracer, const struct session *session, struct error *err)
