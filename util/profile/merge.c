@@ -83,6 +83,8 @@ static void append_stacks(struct aggregate *into, const struct aggregate *from, 
 	const size_t known_nodes = into->stacks.nodes.count, known_locations = into->locations.count;
 	auto_free u32 *locations = append_locations(into, from, threads);
 	auto_free u32 *nodes = xreallocarray(NULL, count, sizeof(u32));
+	auto_free u32 *shared = xreallocarray(NULL, count, sizeof(u32));
+	size_t shared_count = 0;
 
 	nodes[0] = 0;
 	for (size_t i = 1; i < count; i++) {
@@ -98,10 +100,14 @@ static void append_stacks(struct aggregate *into, const struct aggregate *from, 
 		if (ahead->parent && ahead->parent < i && nodes[ahead->parent] < known_nodes)
 			stack_table__prefetch_child(&into->stacks, nodes[ahead->parent],
 			                            renumber(locations, ahead->location));
-		if (known)
-			weight__add(&into->stacks.nodes.items[known].self, node->self);
 		nodes[i] = known ?: stack_table__append(&into->stacks, parent, location, node->self);
+		shared[shared_count] = (u32)i;
+		shared_count += known != 0;
 	}
+
+	/* In a loop of their own, these cache misses overlap. */
+	for (size_t i = 0; i < shared_count; i++)
+		weight__add(&into->stacks.nodes.items[nodes[shared[i]]].self, from->stacks.nodes.items[shared[i]].self);
 	timeline__merge(&into->timeline, &from->timeline, nodes);
 }
 

@@ -38,6 +38,7 @@ struct table_builder {
 
 struct row_scan {
 	u32 context_group;
+	u32 nodes;         /* in the first series */
 	u32 covered_until; /* nodes before this lie under one that has counted them for the row already */
 };
 
@@ -249,27 +250,23 @@ static void scan_context(struct table_builder *builder, u32 root, u32 column)
 		}
 		if (!column) {
 			vec_push(&builder->nodes, (struct row_node){ index, node });
-			row->end_node++;
+			scan->nodes++;
 		}
 	}
 }
 
-/* Until now a row's `end_node` is the number of its nodes. */
-static void list_nodes(struct table *table, const struct row_node *nodes, size_t count)
+static void list_nodes(struct table *table, const struct table_builder *builder)
 {
-	struct row *rows = table->rows.items;
-	u32 start = 0;
+	u32 *next = (table->node_starts = xreallocarray(NULL, table->rows.count + 1, sizeof(u32))) + 1, start = 0;
 
-	table->nodes = xreallocarray(NULL, count, sizeof(*table->nodes));
-	vec_for_each(row, &table->rows) {
-		row->first_node = start;
-		start += row->end_node;
-		row->end_node = row->first_node;
+	table->nodes = xreallocarray(NULL, builder->nodes.count, sizeof(*table->nodes));
+	table->node_starts[0] = 0;
+	for (size_t row = 0; row < table->rows.count; row++) {
+		next[row] = start;
+		start += builder->scans.items[row].nodes;
 	}
-	for (size_t i = 0; i < count; i++) {
-		prefetch(&rows[nodes[MIN(i + PREFETCH_DISTANCE, count - 1)].row]);
-		table->nodes[rows[nodes[i].row].end_node++] = nodes[i].node;
-	}
+	vec_for_each(each, &builder->nodes)
+		table->nodes[next[each->row]++] = each->node;
 }
 
 static bool passes_limit(const struct table *table, u32 row)
@@ -368,7 +365,7 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 	vec_for_each(root, &roots)
 		scan_context(&builder, (u32)root->key, (u32)root->value);
 	vec_free(&roots);
-	list_nodes(table, builder.nodes.items, builder.nodes.count);
+	list_nodes(table, &builder);
 	vec_free(&builder.nodes);
 	for (u32 column = 0; column < options->series_count && !options->relative; column++)
 		table->totals[column] = profile->series.items[options->series[column]].total;
@@ -399,4 +396,5 @@ void table__free(struct table *table)
 	vec_free(&table->place_texts);
 	free(table->totals);
 	free(table->nodes);
+	free(table->node_starts);
 }

@@ -40,10 +40,9 @@ struct table_options {
 };
 
 struct row {
-	u32 context, location;    /* any one of those in the row; they agree on the table's keys */
-	u32 first_node, end_node; /* in table->nodes */
-	u32 depth;                /* the least at which it is on a stack, not counting [cut stack] */
-	u32 names;                /* in table->place_names */
+	u32 context, location; /* any one of those in the row; they agree on the table's keys */
+	u32 depth;             /* the least at which it is on a stack, not counting [cut stack] */
+	u32 names;             /* in table->place_names */
 
 	/* Of its location, which is large and lies elsewhere. Most rows of a long table need no more of it. */
 	u8 cpumode;
@@ -66,6 +65,7 @@ struct table {
 	struct weight *totals;     /* for each series: what percentages are of */
 	u32_vec shown;             /* the rows to show, in order */
 	u32 *nodes;                /* of the stack tree in the first series: row by row, and rising in each */
+	u32 *node_starts;          /* for each row, and one more */
 	VEC(struct place_names) place_names;
 	struct key_list place_keys; /* those with a function for places */
 	u64_vec place_texts;        /* one for each of these keys */
@@ -90,7 +90,7 @@ static inline u32 table__node(const struct table *table, u32 place, u32 end)
 }
 
 #define table_for_each_node(node, table, row)                                                                          \
-	for (u32 place = (table)->rows.items[row].first_node, end = (table)->rows.items[row].end_node, node;           \
+	for (u32 place = (table)->node_starts[row], end = (table)->node_starts[(row) + 1], node;                       \
 	     place < end && (node = table__node(table, place, end)); place++)
 
 static inline const struct location *table__location(const struct table *table, u32 row)
