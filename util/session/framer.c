@@ -34,8 +34,10 @@ void framer__frame(struct framer *framer, const struct evlist *evlist, struct ch
 		const struct record *record = (const struct record *)at;
 		const u16 size = record->size;
 
-		if (record->type == RECORD_FINISHED_ROUND && size == sizeof(*record) && stretch->joins_rounds &&
-		    at != stretch->start) {
+		if (unlikely(record->type != PERF_RECORD_SAMPLE)) {
+			if (record->type != RECORD_FINISHED_ROUND || size != sizeof(*record) ||
+			    !stretch->joins_rounds || at == stretch->start)
+				break;
 			stretch->rounds++;
 			stretch->round_time = last;
 			at += sizeof(*record);
@@ -45,7 +47,7 @@ void framer__frame(struct framer *framer, const struct evlist *evlist, struct ch
 		const u64 id = id_offset ? load_u64(at + id_offset) : 0;
 		struct recent_owner *owner = &framer->owners[id % RECENT_OWNERS];
 
-		if (unlikely(record->type != PERF_RECORD_SAMPLE || size > end - at) ||
+		if (unlikely(size > end - at) ||
 		    (unlikely(owner->id != id || !owner->is_usual) &&
 		     !learn_owner(owner, evlist, record, id_offset, id)) ||
 		    unlikely(size < owner->least_size))
@@ -53,6 +55,7 @@ void framer__frame(struct framer *framer, const struct evlist *evlist, struct ch
 
 		const u8 *stamp = at + owner->time_offset;
 		const u64 time = load_u64(stamp);
+		const u32 index = owner->index;
 
 		if (unlikely(time < last || time == UINT64_MAX))
 			break;
@@ -60,13 +63,12 @@ void framer__frame(struct framer *framer, const struct evlist *evlist, struct ch
 		next->record = record;
 		next->evsel = owner->evsel;
 		next->chunk = chunk;
-		next->pid = (s32)load_u32(stamp - 2 * sizeof(u32));
-		next->tid = (s32)load_u32(stamp - sizeof(u32));
+		memcpy((u8 *)next + offsetof(struct queued_record, pid), stamp - 2 * sizeof(u32), 2 * sizeof(u32));
 		next->type = PERF_RECORD_SAMPLE;
 		next->size = size;
 		next->cpumode = record__cpumode(record);
-		if (unlikely(!counts[owner->index]++))
-			vec_push(&framer->counted, owner->index);
+		if (unlikely(!counts[index]++))
+			vec_push(&framer->counted, index);
 		at += size;
 		window__prefetch(at);
 		prefetch_for_writing(++next + 16);

@@ -64,8 +64,14 @@ static inline char sched_decoder__state(struct sched_decoder *decoder, const str
 	return sched_decoder__find_state(decoder, format, sample, state);
 }
 
+/* From a payload of the format's plain size. */
+static inline s32 id_field__plain(struct id_field id, const struct sample *sample)
+{
+	return (s32)load_u32(sample->raw + id.offset);
+}
+
 static inline s32 sched_format__tid(const struct sched_format *format, struct id_field id, const struct sample *sample)
 {
-	return (s32)(likely(sample->raw_size >= format->plain_size) ? load_u32(sample->raw + id.offset)
-	                                                            : field__number(id.field, sample));
+	return likely(sample->raw_size >= format->plain_size) ? id_field__plain(id, sample)
+	                                                      : (s32)field__number(id.field, sample);
 }

@@ -130,7 +130,7 @@ static inline __attribute__((always_inline)) void see_switch(struct scheduler *s
 	end_turn(event->task, event->state, event->time);
 }
 
-static inline void apply_to_task(struct scheduler *scheduler, struct sched_event *event)
+static inline __attribute__((always_inline)) void apply_to_task(struct scheduler *scheduler, struct sched_event *event)
 {
 	struct sched_task *task = event->task;
 
@@ -150,21 +150,26 @@ static inline void apply_to_task(struct scheduler *scheduler, struct sched_event
 	}
 }
 
-static inline __attribute__((always_inline)) void follow(struct scheduler *scheduler, struct sched_event *event)
+/* A plain event is one of the scheduler's own, on a known CPU and with all its ids. */
+static inline __attribute__((always_inline)) void follow(struct scheduler *scheduler, struct sched_event *event,
+                                                         bool is_plain)
 {
 	const struct sched_format *format = event->format;
 	const struct sample *sample = event->sample;
-	struct sched_cpu *cpu = vec_item_for(&scheduler->cpus, event->cpu);
+	struct sched_cpu *cpu =
+		is_plain ? &scheduler->cpus.items[event->cpu] : vec_item_for(&scheduler->cpus, event->cpu);
 
 	/* The payload's ids are the kernel's own. The sample's belong to the recorder's namespace, and end at exit. */
-	const s32 own_tid = sched_format__tid(format, format->context_tid, sample);
+	const s32 own_tid = is_plain ? id_field__plain(format->context_tid, sample)
+	                             : sched_format__tid(format, format->context_tid, sample);
 	struct sched_task *current = likely(cpu->current && cpu->current->tid == own_tid && !cpu->current->exited)
 	                                     ? cpu->current
 	                                     : task_on(scheduler, cpu, own_tid);
 
 	event->current = current;
-	if (event->kind != SCHED_EVENT_OTHER) {
-		const s32 tid = sched_format__tid(format, format->task.tid, sample);
+	if (is_plain || event->kind != SCHED_EVENT_OTHER) {
+		const s32 tid = is_plain ? id_field__plain(format->task.tid, sample)
+		                         : sched_format__tid(format, format->task.tid, sample);
 
 		event->task = tid == own_tid ? current : task_on(scheduler, cpu, tid);
 	}
@@ -181,7 +186,7 @@ static inline __attribute__((always_inline)) void follow(struct scheduler *sched
 		see_switch(scheduler, cpu, event);
 		return;
 	}
-	if (event->kind != SCHED_EVENT_OTHER)
+	if (is_plain || event->kind != SCHED_EVENT_OTHER)
 		apply_to_task(scheduler, event);
 	scheduler->observer.see(scheduler->observer.context, event);
 }
@@ -230,32 +235,59 @@ static inline const struct sched_format *format_for(struct scheduler *scheduler,
 	return format;
 }
 
-static inline __attribute__((always_inline)) void see(struct scheduler *scheduler, struct sched_event *event,
-                                                      const struct evsel *evsel, const struct sample *sample)
+static __attribute__((noinline)) void see(struct scheduler *scheduler, struct worker *worker,
+                                          const struct task_view *view, const struct evsel *evsel,
+                                          const struct sample *sample)
 {
-	event->format = likely(!scheduler->failed) ? format_for(scheduler, event->worker, evsel, sample) : NULL;
-	if (!event->format)
+	const struct sched_format *format = scheduler->failed ? NULL : format_for(scheduler, worker, evsel, sample);
+
+	if (!format)
 		return;
-	event->kind = event->format->kind;
-	event->time = sample->time;
-	event->cpu = (u32)sample->cpu;
-	event->evsel = evsel;
-	event->sample = sample;
-	event->task = event->next = NULL;
-	follow(scheduler, event);
+
+	struct sched_event event = {
+		.kind = format->kind,
+		.time = sample->time,
+		.cpu = (u32)sample->cpu,
+		.format = format,
+		.sample = sample,
+		.evsel = evsel,
+		.view = view,
+		.worker = worker,
+	};
+
+	follow(scheduler, &event, false);
 }
 
 static void see_sample(void *scheduler, struct worker *worker, const struct event *source, const struct sample *sample)
 {
-	see(scheduler, &(struct sched_event){ .view = source->task, .worker = worker }, source->evsel, sample);
+	see(scheduler, worker, source->task, source->evsel, sample);
 }
 
-static void see_payloads(void *scheduler, struct worker *worker, const struct payload_sample *payloads, size_t count)
+static void see_payloads(void *context, struct worker *worker, const struct payload_sample *payloads, size_t count)
 {
+	struct scheduler *scheduler = context;
 	struct sched_event event = { .worker = worker };
 
-	for (const struct payload_sample *payload = payloads; payload < payloads + count; payload++)
-		see(scheduler, &event, payload->evsel, &payload->sample);
+	for (const struct payload_sample *payload = payloads; payload < payloads + count; payload++) {
+		const struct sample *sample = &payload->sample;
+		const u32 index = payload->evsel->index;
+		const struct sched_format *format = likely(index < scheduler->decoder.formats.count)
+		                                            ? &scheduler->decoder.formats.items[index]
+		                                            : NULL;
+
+		if (unlikely(!format || format->kind == SCHED_EVENT_OTHER || sample->raw_size < format->plain_size ||
+		             (u32)sample->cpu >= scheduler->cpus.count || scheduler->failed)) {
+			see(scheduler, worker, NULL, payload->evsel, sample);
+			continue;
+		}
+		event.kind = format->kind;
+		event.time = sample->time;
+		event.cpu = (u32)sample->cpu;
+		event.format = format;
+		event.sample = sample;
+		event.evsel = payload->evsel;
+		follow(scheduler, &event, true);
+	}
 }
 
 static void see_record(void *context, UNUSED struct worker *worker, const struct event *source,
