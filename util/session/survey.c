@@ -105,7 +105,7 @@ static void keep_stretch(struct file_part *part, const struct framer *framer, st
 /* Many parts may be waiting for their round to end, so they do not grow by doubling. */
 static struct queued_record *room_for_records(struct file_part *part)
 {
-	if (part->records.capacity - part->records.count < SHORTEST_STRETCH) {
+	if (part->records.capacity - part->records.count < RECORDS_PER_STEP) {
 		part->records.capacity += RECORDS_PER_STEP;
 		part->records.items =
 			xreallocarray(part->records.items, part->records.capacity, sizeof(*part->records.items));
@@ -132,8 +132,8 @@ static void find_stretches(struct file_part *part, struct framer *framer, const 
 		struct stretch stretch = { at, .records = room_for_records(part),
 			                   .joins_rounds = part->survey->joins_rounds };
 
-		framer__frame(framer, evlist, &part->chunk, MAX(next_part, at + likely_size(at, end)),
-		              part->records.capacity - part->records.count, &stretch);
+		framer__frame(framer, evlist, &part->chunk, MAX(next_part, at + likely_size(at, end)), RECORDS_PER_STEP,
+		              &stretch);
 		if (stretch.count >= SHORTEST_STRETCH)
 			keep_stretch(part, framer, stretch);
 		framer__clear_counts(framer);
