@@ -1,6 +1,7 @@
 /* The compressed input comes from the gzip, xz and zstd programs. */
 #include "tests/unit/unit.h"
 #include "util/base/compress.h"
+#include "util/dwarf/cfi-section.h"
 
 static const struct {
 	const char *command;
@@ -154,6 +155,36 @@ TEST(sections_unpack_only_to_their_exact_size)
 	outbuf__free(&zstd);
 }
 
+TEST(a_debug_frame_gets_no_memory_for_a_size_that_it_cannot_have)
+{
+	const struct image {
+		Elf64_Ehdr header;
+		Elf64_Shdr sections[3];
+		Elf64_Chdr compression;
+		char stream[64], names[16];
+	} image = {
+		.header = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
+		            .e_type = ET_DYN,
+		            .e_version = EV_CURRENT,
+		            .e_shoff = offsetof(struct image, sections),
+		            .e_shentsize = sizeof(Elf64_Shdr),
+		            .e_shnum = 3,
+		            .e_shstrndx = 1 },
+		.sections[1] = { 0, SHT_STRTAB, .sh_offset = offsetof(struct image, names), .sh_size = 16 },
+		.sections[2] = { 1, SHT_PROGBITS, SHF_COMPRESSED, .sh_offset = offsetof(struct image, compression),
+		                 .sh_size = sizeof(Elf64_Chdr) + 64 },
+		.compression = { .ch_type = ELFCOMPRESS_ZLIB, .ch_size = 1 * GIB },
+		.names = "\0.debug_frame",
+	};
+	auto_ptr(elf_file) file = elf_file__from_memory(xmemdup(&image, sizeof(image)), sizeof(image), "crafted");
+	auto_outbuf struct outbuf out = { 0 };
+
+	assert_non_null(file);
+	assert_non_null(elf_file__section(file, ".debug_frame", NULL));
+	assert_false(cfi__isolate_debug_frame(file, &out));
+	assert_int_equal(out.capacity, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -162,6 +193,7 @@ int main(void)
 		cmocka_unit_test(concatenated_streams_unpack_in_pieces_of_any_size),
 		cmocka_unit_test(each_compressed_piece_can_be_read_at_once),
 		cmocka_unit_test(sections_unpack_only_to_their_exact_size),
+		cmocka_unit_test(a_debug_frame_gets_no_memory_for_a_size_that_it_cannot_have),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,5 @@
 #include "util/dwarf/cfi-section.h"
 
-#include "util/base/compress.h"
-
-#define COMPRESSED_WITH_ZSTD 2
 #define LARGEST_SECTION (1 * GIB)
 #define NAMES "\0.shstrtab\0.debug_frame\0.eh_frame"
 #define DEBUG_FRAME_NAME sizeof("\0.shstrtab")
@@ -39,59 +36,21 @@
 		outbuf__put(out, &headers, sizeof(headers));                                                           \
 	} while (0)
 
-struct stored_section {
-	struct cursor bytes;
-	u32 compression; /* zero for none */
-	u64 size;
-};
-
-static struct stored_section find_section(const struct elf_file *file)
-{
-	struct stored_section section = { .bytes = elf_file__section_bytes(file, ".debug_frame") };
-	struct cursor *bytes = &section.bytes;
-	GElf_Shdr header;
-
-	if (!elf_file__section(file, ".debug_frame", &header)) {
-		*bytes = elf_file__section_bytes(file, ".zdebug_frame");
-		cursor__take(bytes, strlen("ZLIB"));
-		section.compression = ELFCOMPRESS_ZLIB;
-		section.size = bswap_64(cursor__u64(bytes));
-	} else if (!(header.sh_flags & SHF_COMPRESSED)) {
-		section.size = cursor__left(bytes);
-	} else if (file->header.e_ident[EI_CLASS] == ELFCLASS64) {
-		section.compression = (u32)cursor__u64(bytes);
-		section.size = cursor__u64(bytes);
-		cursor__u64(bytes);
-	} else {
-		section.compression = cursor__u32(bytes);
-		section.size = cursor__u32(bytes);
-		cursor__u32(bytes);
-	}
-	return section;
-}
-
 bool cfi__isolate_debug_frame(const struct elf_file *file, struct outbuf *out)
 {
-	const struct stored_section section = find_section(file);
-	const size_t stored_size = cursor__left(&section.bytes);
+	struct elf_section section;
+	struct cursor contents;
+	auto_free u8 *block = NULL;
 
-	if (section.bytes.failed || section.bytes.swap || !section.size || section.size > LARGEST_SECTION)
+	if (!elf_file__debug_section(file, ".debug_frame", &section) || section.bytes.swap || !section.size ||
+	    section.size > LARGEST_SECTION || !elf_section__unpack(&section, &contents, &block))
 		return false;
 	if (file->header.e_ident[EI_CLASS] == ELFCLASS64)
 		APPEND_HEADERS(64, out, &file->header, DEBUG_FRAME_NAME, 0, section.size);
 	else
 		APPEND_HEADERS(32, out, &file->header, DEBUG_FRAME_NAME, 0, section.size);
-	if (!section.compression) {
-		outbuf__put(out, section.bytes.at, stored_size);
-		return true;
-	}
-
-	void *contents = outbuf__reserve(out, section.size);
-
-	out->size += section.size;
-	if (section.compression == COMPRESSED_WITH_ZSTD)
-		return !unzstd_exact(section.bytes.at, stored_size, contents, section.size);
-	return !inflate_exact(section.bytes.at, stored_size, contents, section.size);
+	outbuf__put(out, contents.at, cursor__left(&contents));
+	return true;
 }
 
 void cfi__wrap_eh_frame(struct cursor section, u64 address, const struct unwind_abi *abi, struct outbuf *out)
