@@ -38,7 +38,7 @@ static u32 find_frame(struct frame_namer *namer, const struct flame_frame *frame
 	vec_push(&namer->frames, (struct numbered_frame){ *frame, (u32)namer->frames.count, key });
 	if (other)
 		*other = namer->frames.count;
-	else
+	else if (first)
 		*first = (u32)namer->frames.count;
 	return (u32)namer->frames.count - 1;
 }

@@ -261,7 +261,7 @@ static void list_nodes(struct table *table, const struct table_builder *builder)
 
 	table->nodes = xreallocarray(NULL, builder->nodes.count, sizeof(*table->nodes));
 	table->node_starts[0] = 0;
-	for (size_t row = 0; row < table->rows.count; row++) {
+	for (size_t row = 0; row < builder->scans.count; row++) {
 		next[row] = start;
 		start += builder->scans.items[row].nodes;
 	}
