@@ -20,6 +20,16 @@ assert_samples() {
 	assert_between "$(perf report --stats | awk '$1 == "SAMPLE" { print $3; exit }')" "$1" 1000000000
 }
 
+# assert_planted_stacks CASE: of a crafted recording whose writer prints each sample's stack.
+assert_planted_stacks() {
+	require_command python3
+	craft perf.data "$1" | sort | uniq -c | sed -E 's/^ *([0-9]+) (.*)/\2 \1/' | sort >planted
+	for jobs in 1 4; do
+		perf flame --jobs $jobs -o - 2>/dev/null | sort >stacks
+		assert_same_file stacks planted
+	done
+}
+
 # record_walks WALKS OPTION...: a sample for each walk of three threads, with thousands of distinct stacks.
 record_walks() {
 	has_breakpoints || skip "needs hardware breakpoints"
@@ -74,21 +84,11 @@ record_walks() {
 }
 
 @test "callers that repeat, while maps and names change" {
-	require_command python3
-	craft perf.data repeating | sort | uniq -c | awk '{ print $2, $1 }' | sort >planted
-	for jobs in 1 4; do
-		perf flame --jobs $jobs -o - 2>/dev/null | sort >stacks
-		assert_same_file stacks planted
-	done
+	assert_planted_stacks repeating
 }
 
 @test "deep stacks that share their callers, while maps and names change" {
-	require_command python3
-	craft perf.data wandering | sort | uniq -c | sed -E 's/^ *([0-9]+) (.*)/\2 \1/' | sort >planted
-	for jobs in 1 4; do
-		perf flame --jobs $jobs -o - 2>/dev/null | sort >stacks
-		assert_same_file stacks planted
-	done
+	assert_planted_stacks wandering
 }
 
 @test "bytes that look like samples are none, wherever a worker begins to read" {

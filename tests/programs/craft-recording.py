@@ -239,6 +239,20 @@ def shuffled(out: Recording) -> None:
             out.end_round()
 
 
+def rename_now_and_then(out: Recording, chance: random.Random, odds: float, time: int, comm: str,
+                        libraries: list[str]) -> str:
+    """May rename the thread, and map another library over a part of the code. Returns the thread's name."""
+    if chance.random() < odds:
+        comm = f"name-{chance.randrange(3)}"
+        out.add(COMM, out.pack("II", PID, PID), comm.encode(), time)
+    if chance.random() < odds:
+        part = chance.randrange(16)
+        libraries[part] = f"lib-{chance.randrange(5)}"
+        place = out.pack("IIQQQ", PID, PID, CODE + 0x100 * part, 0x100, 0)
+        out.add(MMAP, place, f"/crafted/{libraries[part]}".encode(), time)
+    return comm
+
+
 def repeating(out: Recording) -> None:
     """A few chains of callers over and over, whose code and thread get other names now and then. Prints the stacks."""
     chance = random.Random(1)
@@ -247,14 +261,7 @@ def repeating(out: Recording) -> None:
     comm, libraries = "demo", ["demo"] * 16
     callers = [[chance.randrange(16) for _ in range(length % 7)] for length in range(20)]
     for time in range(SECOND, SECOND + 40000):
-        if chance.random() < 0.001:
-            comm = f"name-{chance.randrange(3)}"
-            out.add(COMM, out.pack("II", PID, PID), comm.encode(), time)
-        if chance.random() < 0.001:
-            part = chance.randrange(16)
-            libraries[part] = f"lib-{chance.randrange(5)}"
-            place = out.pack("IIQQQ", PID, PID, CODE + 0x100 * part, 0x100, 0)
-            out.add(MMAP, place, f"/crafted/{libraries[part]}".encode(), time)
+        comm = rename_now_and_then(out, chance, 0.001, time, comm, libraries)
         parts = [chance.randrange(16), *chance.choice(callers)]
         chain = [CODE + 0x100 * part + 0x10 for part in parts]
         out.sample(chain[0], time, out.words(len(chain) + 1, CONTEXT_USER, *chain), period=1)
@@ -269,14 +276,7 @@ def wandering(out: Recording) -> None:
     out.start_process()
     comm, libraries, parts = "demo", ["demo"] * 16, [0]
     for time in range(SECOND, SECOND + 12000):
-        if chance.random() < 0.002:
-            comm = f"name-{chance.randrange(3)}"
-            out.add(COMM, out.pack("II", PID, PID), comm.encode(), time)
-        if chance.random() < 0.002:
-            part = chance.randrange(16)
-            libraries[part] = f"lib-{chance.randrange(5)}"
-            place = out.pack("IIQQQ", PID, PID, CODE + 0x100 * part, 0x100, 0)
-            out.add(MMAP, place, f"/crafted/{libraries[part]}".encode(), time)
+        comm = rename_now_and_then(out, chance, 0.002, time, comm, libraries)
         parts = [*chance.choices(range(16), k=chance.randint(1, 5)), *parts[chance.randint(1, 5):]][-126:]
         chain, names = [CODE + 0x100 * part + 0x10 for part in parts], [f"[{libraries[part]}]" for part in parts]
         words, misc, oddity = [CONTEXT_USER, *chain], USER, chance.randrange(30)
