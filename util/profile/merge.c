@@ -10,11 +10,16 @@ static u32 renumber(const u32 *locations, u32 location)
 	return locations[location & ~LOCATION_HIDDEN] | (location & LOCATION_HIDDEN);
 }
 
-static u32 renumber_context(struct aggregate *into, const struct aggregate *from, u32 context)
+/* What the node holds, a context or a location, by its number in `into`. */
+static inline u32 renumber_node(struct aggregate *into, const struct aggregate *from, const u32 *locations,
+                                const struct stack_node *node)
 {
-	const struct interned *value = &from->contexts.values.items[context];
+	if (node->parent)
+		return renumber(locations, node->location);
 
-	return interner__add(&into->contexts, value->bytes, value->size);
+	const struct interned *context = &from->contexts.values.items[node->location];
+
+	return interner__add(&into->contexts, context->bytes, context->size);
 }
 
 void aggregate__merge_stacks(struct aggregate *into, const struct aggregate *from, u32_vec *numbers)
@@ -34,8 +39,7 @@ void aggregate__merge_stacks(struct aggregate *into, const struct aggregate *fro
 	for (size_t i = 1; i < count; i++) {
 		const struct stack_node *node = &from->stacks.nodes.items[i];
 		const struct stack_node *ahead = &from->stacks.nodes.items[MIN(i + PREFETCH_DISTANCE, count - 1)];
-		const u32 location = node->parent ? renumber(locations, node->location)
-		                                  : renumber_context(into, from, node->location);
+		const u32 location = renumber_node(into, from, locations, node);
 
 		if (ahead->parent && ahead->parent < i)
 			stack_table__prefetch_child(&into->stacks, nodes[ahead->parent],
@@ -91,8 +95,7 @@ static void append_stacks(struct aggregate *into, const struct aggregate *from, 
 		const struct stack_node *node = &from->stacks.nodes.items[i];
 		const struct stack_node *ahead = &from->stacks.nodes.items[MIN(i + PREFETCH_DISTANCE, count - 1)];
 		const u32 parent = nodes[node->parent];
-		const u32 location =
-			parent ? renumber(locations, node->location) : renumber_context(into, from, node->location);
+		const u32 location = renumber_node(into, from, locations, node);
 		const bool may_be_known =
 			parent < known_nodes && (!parent || (location & ~LOCATION_HIDDEN) < known_locations);
 		const u32 known = may_be_known ? stack_table__find(&into->stacks, parent, location) : 0;

@@ -128,7 +128,10 @@ void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table
 	struct tree_node *to = xreallocarray(NULL, (size_t)count + 1, sizeof(*to));
 	struct weight sum = { 0 };
 
-	/* A node's place is first the number of its descendants. Its `end` grows as its children get their places. */
+	/*
+	 * At first a node's place is the number of its descendants, and its depth is its parent, which spares a pass
+	 * over the large nodes. Its `end` grows as its children get their places.
+	 */
 	places = memset(places ?: own_places, 0, count * sizeof(u32));
 	for (u32 i = count; --i;) {
 		extents[i].depth = from[i].parent;

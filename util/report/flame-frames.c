@@ -14,7 +14,7 @@ struct numbered_frame {
 struct frame_namer {
 	struct flame *flame;
 	VEC(struct numbered_frame) frames;
-	u32_vec firsts;         /* for each name: the number of the first frame with it, plus one */
+	u64_vec firsts;         /* for each name: the number of the first frame with it, plus one */
 	struct hashmap numbers; /* of the others, likewise */
 	struct hashmap known;   /* the same by symbol or binary, for those that have many locations */
 	bool parts_namesakes;   /* as a report of one recording does */
@@ -25,22 +25,16 @@ struct frame_namer {
 static u32 find_frame(struct frame_namer *namer, const struct flame_frame *frame, const struct symbol *symbol,
                       u32 name_id, u64 key)
 {
-	u32 *first = symbol ? NULL : vec_item_for(&namer->firsts, name_id);
-	u64 *other = NULL;
+	u64 *number = symbol ? NULL : vec_item_for(&namer->firsts, name_id);
 
-	if (first && *first && namer->frames.items[*first - 1].key == key)
-		return *first - 1;
-	if (!first || *first)
-		other = &hashmap__slot(&namer->numbers, symbol ? (uintptr_t)symbol : (uintptr_t)frame->name, key)
-		                 ->number;
-	if (other && *other)
-		return (u32)*other - 1;
-	vec_push(&namer->frames, (struct numbered_frame){ *frame, (u32)namer->frames.count, key });
-	if (other)
-		*other = namer->frames.count;
-	else if (first)
-		*first = (u32)namer->frames.count;
-	return (u32)namer->frames.count - 1;
+	if (!number || (*number && namer->frames.items[*number - 1].key != key))
+		number = &hashmap__slot(&namer->numbers, symbol ? (uintptr_t)symbol : (uintptr_t)frame->name, key)
+		                  ->number;
+	if (!*number) {
+		vec_push(&namer->frames, (struct numbered_frame){ *frame, (u32)namer->frames.count, key });
+		*number = namer->frames.count;
+	}
+	return (u32)*number - 1;
 }
 
 /* `function` is the location's symbol, or stands in for one. */
