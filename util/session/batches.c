@@ -4,6 +4,8 @@
 /* How many events each step of prefetching runs ahead of the next: the record, the frame's entry, the frame. */
 #define PREFETCH_STEP 4
 
+#define FOLLOWER_PREFETCH_BYTES 1536
+
 static __attribute__((noinline)) void consume_viewed(const struct consumer *consumer, struct worker *worker,
                                                      const struct event *event, const struct sample *stored)
 {
@@ -71,6 +73,22 @@ static inline void prefetch_ahead(const struct worker *worker, const struct even
 	*asked = resolver__prefetch_entry(resolver, soon->task, leaf);
 }
 
+static __attribute__((noinline)) void consume_followers(const struct consumer *consumer, struct worker *worker,
+                                                        struct sample_parser *parser, const struct event *first)
+{
+	struct event event = *first;
+
+	for (u32 left = event.followers; left; left--) {
+		const u16 size = event.record->size;
+
+		event.record = (const struct record *)((const u8 *)event.record + size);
+		event.offset += size;
+		event.position++;
+		record__prefetch((const struct record *)((const u8 *)event.record + FOLLOWER_PREFETCH_BYTES));
+		consume(consumer, worker, parser, &event);
+	}
+}
+
 static void run_batch(struct session *session, struct pool_job *job, int thread)
 {
 	struct worker *worker = &session->pipeline->workers[thread];
@@ -86,6 +104,8 @@ static void run_batch(struct session *session, struct pool_job *job, int thread)
 		if (end - event > 3 * PREFETCH_STEP)
 			prefetch_ahead(worker, event, &asked[event->position % PREFETCH_STEP]);
 		consume(&consumer, worker, &parser, event);
+		if (event->followers)
+			consume_followers(&consumer, worker, &parser, event);
 	}
 }
 
@@ -115,7 +135,7 @@ static void recycle(struct pipeline *pipeline, struct batch *batch)
 		maps__release(&(*view)->kernel_maps);
 	}
 	arena__reset(&batch->arena);
-	batch->chunks.count = batch->views.count = batch->text.size = batch->bytes = batch->count = 0;
+	batch->chunks.count = batch->views.count = batch->text.size = batch->bytes = batch->count = batch->records = 0;
 	vec_push(&pipeline->spare_batches, batch);
 }
 

@@ -84,6 +84,7 @@ static inline __attribute__((always_inline)) void emit(struct session *session, 
 		pipeline->consumer.observe(pipeline->consumer.context, queued->record, queued->time);
 	if (pipeline->consumer.ordered)
 		worker__consume(pipeline->workers, event, 1);
+	batch->records++;
 	batch->bytes += queued->size;
 	if (unlikely(batch__is_full(batch)) && !waiting)
 		batches__submit(session);
@@ -198,22 +199,37 @@ static inline const struct thread *settled_thread(const struct session *session,
 	               : NULL;
 }
 
-/* Then settled_thread() says the same of both, unless their process is in an exec. */
-static inline bool are_alike(const struct queued_record *a, const struct queued_record *b)
+/* The sample and its followers, up to the first that was taken in this mode. */
+static inline u32 count_alike(const struct queued_record *first, size_t most, int other_mode)
 {
-	return a->tid == b->tid && a->pid == b->pid && a->evsel == b->evsel && a->type == b->type;
+	const u32 count = (u32)MIN((size_t)first->followers + 1, most);
+
+	for (u32 i = 0; unlikely(other_mode >= 0) && i < count; i++) {
+		if (first[i].cpumode == other_mode)
+			return i;
+	}
+	return count;
+}
+
+/* A sample in user mode ends an exec. */
+static inline int changing_mode(const struct thread *thread)
+{
+	return thread->process->leaving_old_program ? PERF_RECORD_MISC_USER : -1;
 }
 
 size_t count_commuting(void *session, const struct queued_record *records, size_t count)
 {
 	size_t done = 0;
 
-	for (const struct thread *thread; done < count && (thread = settled_thread(session, &records[done]));) {
-		while (++done < count && are_alike(&records[done], &records[done - 1]) &&
-		       !thread->process->leaving_old_program)
-			prefetch(&records[done + 2 * RECORD_PREFETCH_DISTANCE]);
-	}
+	for (const struct thread *thread; done < count && (thread = settled_thread(session, &records[done]));)
+		done += count_alike(&records[done], count - done, changing_mode(thread));
 	return done;
+}
+
+/* Of a sample and its followers. */
+static inline u64 bytes_of(const struct queued_record *first, u32 count)
+{
+	return (u64)((const u8 *)first[count - 1].record - (const u8 *)first->record) + first[count - 1].size;
 }
 
 /*
@@ -229,52 +245,48 @@ static size_t deliver_usual_samples(struct session *session, const struct queued
 	const u64 serial = batch->serial, kernel_version = machine->kernel_maps.version;
 	const u64 chunk_start = (uintptr_t)chunk->bytes - chunk->offset;
 	const u32 position = pipeline->emitted, running = machine->running;
-	const int waiting_mode = pipeline->postponed.allowed ? PERF_RECORD_MISC_KERNEL : -1;
-	struct event *event = &batch->events[batch->count];
+	const int waiting_mode = pipeline->postponed.kernel ? PERF_RECORD_MISC_KERNEL : -1;
+	struct event *const first = &batch->events[batch->count], *event = first;
 	u64 bytes = batch->bytes;
 	u32 done = 0;
 
-	count = chunk->last_batch == serial ? MIN(count, (size_t)BATCH_EVENTS - 1 - batch->count) : 0;
-	while (done < count) {
-		const struct queued_record *first = &records[done], *queued = first;
-		const struct thread *thread = settled_thread(session, first);
+	if (chunk->last_batch != serial)
+		return 0;
+	for (count = MIN(count, (size_t)BATCH_RECORDS - 1 - batch->records);
+	     done < count && event < &batch->events[BATCH_EVENTS - 1]; event++) {
+		const struct queued_record *queued = &records[done];
+		const struct thread *thread = settled_thread(session, queued);
 
-		if (unlikely(!thread || !has_current_view(thread, serial, kernel_version)))
+		if (unlikely(!thread || queued->chunk != chunk || !has_current_view(thread, serial, kernel_version)))
 			break;
 
-		const struct queued_record alike = {
-			.evsel = first->evsel, .pid = first->pid, .tid = first->tid, .type = PERF_RECORD_SAMPLE
-		};
-		const struct task_view *view = thread->view;
-		const u32 parallelism = running + !thread->running;
-		const bool has_exited = thread->exited;
-		const int other_mode = thread->process->leaving_old_program ? PERF_RECORD_MISC_USER : waiting_mode;
+		u32 alike = count_alike(queued, count_alike(queued, count - done, waiting_mode), changing_mode(thread));
 
-		for (; done < count && are_alike(queued, &alike) && queued->chunk == chunk &&
-		       queued->cpumode != waiting_mode && queued->cpumode != other_mode &&
-		       bytes + queued->size < BATCH_BYTES;
-		     done++, queued++, event++) {
-			prefetch(queued + 2 * RECORD_PREFETCH_DISTANCE);
-			prefetch_for_writing((const char *)event + EVENT_PREFETCH_BYTES);
-			*event = (struct event){ queued->record,
-				                 alike.evsel,
-				                 alike.evsel,
-				                 view,
-				                 (uintptr_t)queued->record - chunk_start,
-				                 .parallelism = parallelism,
-				                 .has_exited = has_exited,
-				                 .position = position + done };
-			bytes += queued->size;
-		}
-		if (queued == first)
+		while (alike && unlikely(bytes + bytes_of(queued, alike) >= BATCH_BYTES))
+			alike /= 2;
+		if (unlikely(!alike))
 			break;
+		prefetch(queued + 2 * RECORD_PREFETCH_DISTANCE);
+		prefetch_for_writing((const char *)event + EVENT_PREFETCH_BYTES);
+		*event = (struct event){ queued->record,
+			                 queued->evsel,
+			                 queued->evsel,
+			                 thread->view,
+			                 (uintptr_t)queued->record - chunk_start,
+			                 .parallelism = running + !thread->running,
+			                 .has_exited = thread->exited,
+			                 .position = position + done,
+			                 .followers = alike - 1 };
+		bytes += bytes_of(queued, alike);
+		done += alike;
 	}
-	batch->count += done;
+	batch->count += (u32)(event - first);
+	batch->records += done;
 	batch->bytes = bytes;
 	pipeline->emitted += done;
 	chunk->references -= done;
 	if (pipeline->consumer.ordered)
-		worker__consume(pipeline->workers, event - done, done);
+		worker__consume(pipeline->workers, first, done);
 	return done;
 }
 

@@ -18,6 +18,18 @@ static __attribute__((noinline)) bool learn_owner(struct recent_owner *owner, co
 	return owner->is_usual;
 }
 
+static void count_followers(struct queued_record *records, u32 count)
+{
+	for (u32 i = count, followers = 0; i-- > 1;) {
+		const struct queued_record *next = &records[i];
+		struct queued_record *own = &records[i - 1];
+		const bool are_alike = !(((uintptr_t)own->evsel ^ (uintptr_t)next->evsel) |
+		                         (u32)((own->pid ^ next->pid) | (own->tid ^ next->tid)));
+
+		own->followers = (u16)(followers = (followers + 1) & -(u32)are_alike);
+	}
+}
+
 void framer__frame(struct framer *framer, const struct evlist *evlist, struct chunk *chunk, const u8 *end, size_t room,
                    struct stretch *stretch)
 {
@@ -67,6 +79,7 @@ void framer__frame(struct framer *framer, const struct evlist *evlist, struct ch
 		next->type = PERF_RECORD_SAMPLE;
 		next->size = size;
 		next->cpumode = record__cpumode(record);
+		next->followers = 0;
 		if (unlikely(!counts[index]++))
 			vec_push(&framer->counted, index);
 		at += size;
@@ -75,6 +88,8 @@ void framer__frame(struct framer *framer, const struct evlist *evlist, struct ch
 	}
 	stretch->end = at;
 	stretch->count = (u32)(next - stretch->records);
+	if (framer->counts_followers && !stretch->rounds)
+		count_followers(stretch->records, stretch->count);
 }
 
 void framer__forget(struct framer *framer)

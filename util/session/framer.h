@@ -19,6 +19,7 @@ struct framer {
 	struct recent_owner owners[RECENT_OWNERS]; /* ids are mostly consecutive, so few entries spare most look-ups */
 	u32_vec counts;                            /* of the last stretch's samples, by evsel index */
 	u32_vec counted;                           /* the indexes of those that are not zero */
+	bool counts_followers;
 };
 
 /* Samples that follow each other in a chunk, and whose times do not fall. */

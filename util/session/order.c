@@ -109,6 +109,12 @@ static inline void sift_down(struct keyed *heap, size_t count, size_t at, struct
 	heap[at] = moving;
 }
 
+static inline void gather(struct queued_record *to, const struct queued_record *record)
+{
+	*to = *record;
+	to->followers = 0;
+}
+
 static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
 {
 	struct keyed *heap = queue->heap.items;
@@ -139,7 +145,7 @@ static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *d
 			deliver(context, first, due);
 		else
 			for (size_t i = 0; i < due; i++)
-				gathered[held++] = first[i];
+				gather(&gathered[held++], &first[i]);
 		run = &queue->runs.items[number];
 		if (is_due(queue, run, limit))
 			sift_down(heap, count, 0, (struct keyed){ next_time(queue, run), number });
@@ -168,7 +174,7 @@ static void sort_runs(struct order_queue *queue, u64 limit, order_deliver_fn *de
 		const size_t count = MIN(order->count - first, (size_t)RECORDS_PER_DELIVERY);
 
 		for (size_t i = 0; i < count; i++)
-			gathered[i] = *(const struct queued_record *)(uintptr_t)order->items[first + i].value;
+			gather(&gathered[i], (const struct queued_record *)(uintptr_t)order->items[first + i].value);
 		deliver(context, gathered, count);
 	}
 }

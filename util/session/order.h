@@ -18,6 +18,12 @@ struct queued_record {
 	s32 pid, tid;
 	u16 type, size;
 	u8 cpumode;
+
+	/*
+	 * So many samples of the same thread and event lie right behind it in its chunk. They are the next entries too,
+	 * as far as the array goes. It may say too few.
+	 */
+	u16 followers;
 };
 
 struct run {
@@ -78,6 +84,7 @@ static inline __attribute__((always_inline)) void order_queue__add(struct order_
 	to->type = record->type;
 	to->size = record->size;
 	to->cpumode = record->cpumode;
+	to->followers = 0;
 	order_queue__commit(queue, 1, record->size);
 }
 

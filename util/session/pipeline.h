@@ -8,6 +8,7 @@
 #include "util/session/session.h"
 
 #define BATCH_EVENTS 1024
+#define BATCH_RECORDS 2048 /* with the events' followers */
 
 /* With stack dumps, a batch would otherwise keep many megabytes of the file mapped. */
 #define BATCH_BYTES (1 * MIB)
@@ -34,7 +35,7 @@ struct pool_job {
 struct batch {
 	struct pool_job job;
 	u64 serial;
-	u32 count;
+	u32 count, records;
 	u64 bytes;
 	VEC(struct chunk *) chunks;
 	VEC(struct task_view *) views;
@@ -45,7 +46,7 @@ struct batch {
 
 static inline bool batch__is_full(const struct batch *batch)
 {
-	return batch->count == BATCH_EVENTS || batch->bytes >= BATCH_BYTES;
+	return batch->count == BATCH_EVENTS || batch->records == BATCH_RECORDS || batch->bytes >= BATCH_BYTES;
 }
 
 /* Kernel samples that wait for the kernel's symbols. */

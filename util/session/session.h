@@ -38,7 +38,8 @@ struct event {
 	u64 count;                    /* for a group's member, or with a weight: replaces the period */
 	u32 parallelism : 31; /* the threads on a CPU; it means something only in a recording with switch records */
 	u32 has_exited : 1;
-	u32 position; /* in the order of time */
+	u32 position;  /* in the order of time */
+	u32 followers; /* for the pipeline: the next records in memory, which differ only in offset and position */
 };
 
 struct worker {

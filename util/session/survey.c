@@ -57,8 +57,10 @@ static bool load(struct file_part *part)
 	const struct survey *survey = part->survey;
 	struct chunk *chunk = &part->chunk;
 
-	if (!survey->maps)
+	if (!survey->maps) {
+		chunk->bytes = chunk->bytes ?: xmalloc(COPIED_PART + COPIED_OVERLAP);
 		return !pread_all(survey->fd, chunk->bytes, chunk->size, chunk->offset);
+	}
 	unmap(part);
 
 	u8 *bytes = mmap(NULL, chunk->size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, survey->fd, (off_t)chunk->offset);
@@ -174,7 +176,7 @@ static void ask_for_part(struct session *session)
 		survey->spare.count ? survey->spare.items[--survey->spare.count] : xcalloc(1, sizeof(*part));
 
 	part->job = (struct pool_job){ run_survey, end_survey };
-	part->chunk = (struct chunk){ .bytes = part->chunk.bytes || survey->maps ? part->chunk.bytes : xmalloc(size),
+	part->chunk = (struct chunk){ .bytes = part->chunk.bytes,
 		                      .size = MIN(size, survey->limit - survey->next_offset),
 		                      .offset = survey->next_offset,
 		                      .references = 1,
