@@ -7,6 +7,7 @@
 #define PERCENT_WIDTH 8
 #define NUMBER_WIDTH 12
 #define WIDEST_COLUMN 4096
+#define ROWS_PER_JOB 8192
 
 /* One very long name should not give every report a ruler of thousands of dots. */
 #define LONGEST_LAST_RULER 200
@@ -115,14 +116,24 @@ static bool are_equally_wide(const struct table *table, enum key_id key, u32 row
 	return !a->is_named && !b->is_named && !a->offset == !b->offset;
 }
 
-static int widest_text(const struct columns *columns, enum key_id key, int enough)
+struct width_search {
+	const struct columns *columns;
+	enum key_id key;
+	size_t enough;
+	size_t *widest; /* for each job */
+};
+
+static void measure_rows(void *context, size_t first, size_t end)
 {
+	const struct width_search *search = context;
+	const struct columns *columns = search->columns;
 	const struct table *table = columns->table;
-	struct outbuf text = { 0 };
+	const enum key_id key = search->key;
+	auto_outbuf struct outbuf text = { 0 };
 	size_t widest = 0;
 	u32 previous = 0;
 
-	for (size_t i = 0; i < table->shown.count; i++) {
+	for (size_t i = first; i < end && widest < search->enough; i++) {
 		/* If all rows are shown, their stored order is the faster way through them. */
 		const u32 row = table->shown.count == table->rows.count ? (u32)i : table->shown.items[i];
 
@@ -135,10 +146,21 @@ static int widest_text(const struct columns *columns, enum key_id key, int enoug
 		format_value(columns, row, key, &text);
 		if (text.size > widest)
 			widest = MAX(widest, text_width(text.data, text.size));
-		if (widest >= (size_t)enough)
-			break;
 	}
-	outbuf__free(&text);
+	search->widest[first / ROWS_PER_JOB] = widest;
+}
+
+static int widest_text(const struct columns *columns, enum key_id key, int enough)
+{
+	const struct table *table = columns->table;
+	const size_t jobs = table->shown.count / ROWS_PER_JOB + 1;
+	auto_free size_t *widths = xcalloc(jobs, sizeof(*widths));
+	size_t widest = 0;
+
+	parallel_for(table->profile->pool, table->shown.count, ROWS_PER_JOB, measure_rows,
+	             &(struct width_search){ columns, key, (size_t)enough, widths });
+	for (size_t job = 0; job < jobs; job++)
+		widest = MAX(widest, widths[job]);
 	return (int)MIN(widest, (size_t)enough);
 }
 

@@ -92,8 +92,9 @@ static int compare_key_then_value(const void *left, const void *right)
 
 TEST(sort_is_stable_and_agrees_with_qsort)
 {
-	static const size_t counts[] = { 0, 1, 2, 3, 31, 64, 65, 257, 5000, 100000 };
+	static const size_t counts[] = { 0, 1, 2, 3, 31, 64, 65, 257, 5000, 100000, 100003 };
 	static const u64 masks[] = { 0, 3, 0xff00, 0xffffff, 0x8000000000000001, 0xffff0000ffff0000, UINT64_MAX };
+	auto_ptr(loop_pool) pool = loop_pool__new(3);
 	u64 seed = 2;
 
 	for (size_t i = 0; i < ARRAY_SIZE(counts) * ARRAY_SIZE(masks); i++) {
@@ -106,7 +107,7 @@ TEST(sort_is_stable_and_agrees_with_qsort)
 		auto_free struct keyed *expected = xmemdup(items, size);
 
 		qsort(expected, count, sizeof(*expected), compare_key_then_value);
-		sort_keyed(items, count);
+		sort_keyed_in_parallel(i % 3 ? pool : NULL, items, count);
 		assert_int_equal(memcmp(items, expected, size), 0);
 	}
 }
@@ -133,6 +134,7 @@ TEST(texts_of_any_length_and_bytes_sort_stably)
 	static const size_t prefixes[] = { 0, 6, 8, 15, 254, 280 }, count = 20000;
 	auto_free struct numbered_text *items = xcalloc(count, sizeof(*items));
 	auto_free bool *seen = xcalloc(count, sizeof(*seen));
+	auto_ptr(loop_pool) pool = loop_pool__new(3);
 	u64 seed = 3;
 
 	for (u32 i = 0; i < count; i++) {
@@ -144,7 +146,7 @@ TEST(texts_of_any_length_and_bytes_sort_stably)
 		items[i].rank = next_random(&seed) % 3;
 		items[i].number = i;
 	}
-	sort_by_text(items, count, sizeof(*items), text_of, compare_text_then_rank);
+	sort_by_text(pool, items, count, sizeof(*items), text_of, compare_text_then_rank);
 	for (size_t i = 0; i < count; i++) {
 		assert_false(seen[items[i].number]);
 		seen[items[i].number] = true;

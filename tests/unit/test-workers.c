@@ -1,6 +1,7 @@
 #include <stdatomic.h>
 
 #include "tests/unit/unit.h"
+#include "util/base/loops.h"
 #include "util/base/workers.h"
 
 #define JOB_COUNT 500
@@ -47,22 +48,38 @@ TEST(jobs_run_once_and_return_in_order)
 	}
 }
 
-static void count_visit(void *context, size_t index)
+static void count_visits(void *context, size_t first, size_t end)
 {
 	atomic_int *visits = context;
 
-	visits[index]++;
+	while (first < end)
+		visits[first++]++;
 }
 
-TEST(parallel_for_visits_each_index_once)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(thread_counts); i++) {
-		atomic_int visits[JOB_COUNT + 1] = { 0 };
+struct nested_loops {
+	struct loop_pool *pool;
+	atomic_int visits[JOB_COUNT + 1];
+};
 
-		parallel_for(thread_counts[i], 0, count_visit, visits);
-		parallel_for(thread_counts[i], JOB_COUNT, count_visit, visits);
+static void run_inner_loop(void *context, size_t outer, size_t end UNUSED)
+{
+	struct nested_loops *loops = context;
+
+	parallel_for(loops->pool, JOB_COUNT, outer + 1, count_visits, loops->visits);
+}
+
+TEST(nested_loops_visit_each_index_once_at_any_step)
+{
+	static const size_t outer_count = 50;
+
+	for (size_t i = 0; i <= ARRAY_SIZE(thread_counts); i++) {
+		auto_ptr(loop_pool) pool = i ? loop_pool__new(thread_counts[i - 1]) : NULL;
+		struct nested_loops loops = { .pool = pool };
+
+		parallel_for(pool, 0, 1, run_inner_loop, &loops);
+		parallel_for(pool, outer_count, 1, run_inner_loop, &loops);
 		for (size_t index = 0; index <= JOB_COUNT; index++)
-			assert_int_equal(visits[index], index < JOB_COUNT);
+			assert_int_equal(loops.visits[index], index < JOB_COUNT ? outer_count : 0);
 	}
 }
 
@@ -108,7 +125,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(jobs_run_once_and_return_in_order),
-		cmocka_unit_test(parallel_for_visits_each_index_once),
+		cmocka_unit_test(nested_loops_visit_each_index_once_at_any_step),
 		cmocka_unit_test(parallel_format_keeps_the_order),
 		cmocka_unit_test(parallel_format_reports_a_failed_write),
 	};

@@ -7,6 +7,7 @@
 #define FEWEST_PARTS 16
 #define MOST_PARTS 256
 #define PROBES_PER_PART 4
+#define BLOCKS 16
 
 static void insertion_sort(struct keyed *items, size_t count)
 {
@@ -73,36 +74,75 @@ static void choose_bounds(const struct keyed *items, size_t count, size_t parts,
 		bounds[i] = probes[i * PROBES_PER_PART].key;
 }
 
-/* A narrow range of keys needs fewer passes, and its items stay in the cache. */
-static void sort_in_parts(struct keyed *items, struct keyed *spare, size_t count)
-{
-	const size_t parts = MIN(BIT(63 - __builtin_clzll(count / ITEMS_PER_PART)), (u64)MOST_PARTS);
-	auto_free u8 *part_of = xmalloc(count);
-	size_t next[MOST_PARTS] = { 0 };
+/* Items are dealt into parts a block at a time. */
+struct partition {
+	struct keyed *items, *spare;
+	size_t parts, block_size;
 	u64 bounds[MOST_PARTS];
+	u8 *part_of;
+	size_t starts[MOST_PARTS + 1];
+	size_t next[BLOCKS][MOST_PARTS]; /* at first, how many a block has for a part */
+};
 
-	choose_bounds(items, count, parts, bounds);
-	for (size_t i = 0; i < count; i++) {
+static void choose_parts(void *context, size_t first, size_t end)
+{
+	struct partition *partition = context;
+	const struct keyed *const items = partition->items;
+	size_t *const counts = partition->next[first / partition->block_size], parts = partition->parts;
+	u8 *const part_of = partition->part_of;
+
+	for (size_t i = first; i < end; i++) {
 		size_t part = 0;
 
 		for (size_t step = parts / 2; step; step /= 2)
-			part += step & -(size_t)(bounds[part + step] <= items[i].key);
+			part += step & -(size_t)(partition->bounds[part + step] <= items[i].key);
 		part_of[i] = (u8)part;
-		next[part]++;
-	}
-	for (size_t part = 0, start = 0; part < parts; part++) {
-		start += next[part];
-		next[part] = start - next[part];
-	}
-	for (size_t i = 0; i < count; i++)
-		spare[next[part_of[i]]++] = items[i];
-	for (size_t part = 0, start = 0; part < parts; start = next[part++]) {
-		if (radix_sort(spare + start, items + start, next[part] - start) != items + start)
-			memcpy(items + start, spare + start, (next[part] - start) * sizeof(*items));
+		counts[part]++;
 	}
 }
 
-void sort_keyed(struct keyed *items, size_t count)
+static void deal_items(void *context, size_t first, size_t end)
+{
+	struct partition *partition = context;
+	size_t *const next = partition->next[first / partition->block_size];
+
+	for (size_t i = first; i < end; i++)
+		partition->spare[next[partition->part_of[i]]++] = partition->items[i];
+}
+
+static void sort_part(void *context, size_t part, UNUSED size_t end)
+{
+	const struct partition *partition = context;
+	const size_t start = partition->starts[part], count = partition->starts[part + 1] - start;
+	struct keyed *const to = partition->items + start;
+
+	if (radix_sort(partition->spare + start, to, count) != to)
+		memcpy(to, partition->spare + start, count * sizeof(*to));
+}
+
+/* A narrow range of keys needs fewer passes, and its items stay in the cache. */
+static void sort_in_parts(struct loop_pool *pool, struct keyed *items, struct keyed *spare, size_t count)
+{
+	auto_free struct partition *partition = xcalloc(1, sizeof(*partition));
+	auto_free u8 *part_of = partition->part_of = xmalloc(count);
+
+	partition->items = items;
+	partition->spare = spare;
+	partition->parts = MIN(BIT(63 - __builtin_clzll(count / ITEMS_PER_PART)), (u64)MOST_PARTS);
+	partition->block_size = count / BLOCKS + 1;
+	choose_bounds(items, count, partition->parts, partition->bounds);
+	parallel_for(pool, count, partition->block_size, choose_parts, partition);
+	for (size_t part = 0, start = 0; part < partition->parts; partition->starts[++part] = start) {
+		for (size_t block = 0; block < BLOCKS; block++) {
+			start += partition->next[block][part];
+			partition->next[block][part] = start - partition->next[block][part];
+		}
+	}
+	parallel_for(pool, count, partition->block_size, deal_items, partition);
+	parallel_for(pool, partition->parts, 1, sort_part, partition);
+}
+
+void sort_keyed_in_parallel(struct loop_pool *pool, struct keyed *items, size_t count)
 {
 	size_t sorted = 1;
 
@@ -118,7 +158,7 @@ void sort_keyed(struct keyed *items, size_t count)
 	auto_free struct keyed *spare = xreallocarray(NULL, count, sizeof(*items));
 
 	if (count >= FEWEST_PARTS * ITEMS_PER_PART)
-		sort_in_parts(items, spare, count);
+		sort_in_parts(pool, items, spare, count);
 	else if (radix_sort(items, spare, count) != items)
 		memcpy(items, spare, count * sizeof(*items));
 }

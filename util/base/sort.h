@@ -1,7 +1,7 @@
 /* Sorting by an integer key, several times faster than qsort() on large tables. */
 #pragma once
 
-#include "util/base/base.h"
+#include "util/base/loops.h"
 #include "util/base/vec.h"
 
 struct keyed {
@@ -12,4 +12,9 @@ struct keyed {
 typedef VEC(struct keyed) keyed_vec;
 
 /* Ascending and stable. */
-void sort_keyed(struct keyed *items, size_t count);
+void sort_keyed_in_parallel(struct loop_pool *pool, struct keyed *items, size_t count);
+
+static inline void sort_keyed(struct keyed *items, size_t count)
+{
+	sort_keyed_in_parallel(NULL, items, count);
+}

@@ -198,40 +198,6 @@ int workers__count(int requested)
 	return MIN(CPU_COUNT(&allowed), DEFAULT_THREAD_LIMIT);
 }
 
-struct loop {
-	void (*run)(void *context, size_t index);
-	void *context;
-	size_t count, next;
-};
-
-static void *run_loop(void *argument)
-{
-	struct loop *loop = argument;
-
-	for (size_t index; (index = __atomic_fetch_add(&loop->next, 1, __ATOMIC_RELAXED)) < loop->count;)
-		loop->run(loop->context, index);
-	return NULL;
-}
-
-static void *loop_helper_main(void *loop)
-{
-	heap__prepare_thread();
-	return run_loop(loop);
-}
-
-void parallel_for(int threads, size_t count, void (*run)(void *context, size_t index), void *context)
-{
-	struct loop loop = { .run = run, .context = context, .count = count };
-	pthread_t helpers[MAX_WORKERS];
-	size_t started = 0;
-
-	while (started + 1 < MIN((size_t)threads, count) && !start_helper(&helpers[started], loop_helper_main, &loop))
-		started++;
-	run_loop(&loop);
-	while (started)
-		pthread_join(helpers[--started], NULL);
-}
-
 struct text_part {
 	size_t index;
 	struct outbuf text;

@@ -33,9 +33,6 @@ int start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 /* The same for one that is to work beside the caller at once. It begins on another CPU. */
 int start_helper(pthread_t *thread, void *(*run)(void *), void *argument);
 
-/* Calls `run` for each index below `count`, in parallel. */
-void parallel_for(int threads, size_t count, void (*run)(void *context, size_t index), void *context);
-
 typedef void format_part_fn(void *context, size_t index, struct outbuf *out);
 
 /* Empties the text, or fails. */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "util/base/error.h"
+#include "util/base/loops.h"
 #include "util/base/text.h"
 #include "util/base/workers.h"
 #include "util/dwarf/entries.h"
@@ -41,7 +42,7 @@ struct cursor dwarf_reader__section(struct dwarf_reader *reader, enum dwarf_sect
 	return section->contents;
 }
 
-static void load_section(void *reader, size_t id)
+static void load_section(void *reader, size_t id, UNUSED size_t end)
 {
 	dwarf_reader__section(reader, id);
 }
@@ -55,7 +56,10 @@ static void load_sections(struct dwarf_reader *reader)
 
 		large += stored->packing != PACKING_NONE && cursor__left(&stored->bytes) >= WORTH_A_THREAD;
 	}
-	parallel_for(large > 1 ? MIN((int)large, workers__count(0)) : 1, reader->lent, load_section, reader);
+
+	auto_ptr(loop_pool) pool = large > 1 ? loop_pool__new(MIN((int)large, workers__count(0))) : NULL;
+
+	parallel_for(pool, reader->lent, 1, load_section, reader);
 }
 
 static Elf_Scn *add_section(Elf *elf, u32 name, u32 type, const void *bytes, size_t size)

@@ -390,8 +390,8 @@ static void put_long_column(struct firefox *firefox, const char *key, const void
 
 	json__open(&firefox->json, key, '[');
 	if (count > NUMBERS_PER_PART)
-		parallel_format(firefox->profile->threads, (count - 1) / NUMBERS_PER_PART + 1, format_numbers,
-		                write_numbers, &column);
+		parallel_format(loop_pool__threads(firefox->profile->pool), (count - 1) / NUMBERS_PER_PART + 1,
+		                format_numbers, write_numbers, &column);
 	else
 		format_numbers(&column, 0, firefox->json.out);
 	json__close(&firefox->json, ']');

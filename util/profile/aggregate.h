@@ -27,7 +27,7 @@ void aggregate__name_thread(struct aggregate *aggregate, u64 key, u64 id, const 
 void aggregate__merge(struct aggregate *into, const struct aggregate *from);
 
 /* The same, but faster. No location or stack can be added after it. */
-void aggregate__merge_last(struct aggregate *into, const struct aggregate *from, int threads);
+void aggregate__merge_last(struct aggregate *into, const struct aggregate *from, struct loop_pool *pool);
 
 /* Only the stacks, with their contexts and times. `numbers` keeps, between calls, each location's number in `into`. */
 void aggregate__merge_stacks(struct aggregate *into, const struct aggregate *from, u32_vec *numbers);

@@ -45,6 +45,7 @@ void profile__delete(struct profile *profile)
 		pthread_mutex_destroy(&profile->string_parts[i].lock);
 	}
 	pthread_mutex_destroy(&profile->spill_lock);
+	loop_pool__delete(profile->pool);
 	free(profile);
 }
 
@@ -121,7 +122,7 @@ int profile__attach(struct profile *profile, struct session *session, u32 input,
 	profile__add_collectors(profile, session);
 	session->options.resolver.source_lines = profile->options.granularity != BY_FUNCTION;
 	session->options.resolver.pools_unmapped = profile->options.pools_unnamed;
-	profile->threads = session->threads;
+	profile->pool = profile->pool ?: loop_pool__new(session->threads);
 	return 0;
 }
 
@@ -208,7 +209,7 @@ static void merge_collectors(struct profile *profile)
 	}
 	vec_for_each(collector, &profile->collectors) {
 		if (collector == vec_last(&profile->collectors))
-			aggregate__merge_last(&profile->all, &(*collector)->aggregate, profile->threads);
+			aggregate__merge_last(&profile->all, &(*collector)->aggregate, profile->pool);
 		else
 			aggregate__merge(&profile->all, &(*collector)->aggregate);
 		collector__delete(*collector);
@@ -229,7 +230,7 @@ void profile__finish(struct profile *profile)
 	auto_free u32 *places =
 		profile->options.timeline ? xreallocarray(NULL, profile->all.stacks.nodes.count, sizeof(u32)) : NULL;
 
-	stack_tree__build_placing(&profile->tree, &profile->all.stacks, places, profile->threads);
+	stack_tree__build_placing(&profile->tree, &profile->all.stacks, places, profile->pool);
 	timeline__finish(&profile->all.timeline, places);
 	stack_table__free(&profile->all.stacks);
 	list_roots(profile);

@@ -1,5 +1,4 @@
 /* Adds one worker's aggregate to another. */
-#include "util/base/workers.h"
 #include "util/profile/aggregate.h"
 
 #define PREFETCH_DISTANCE 12
@@ -56,22 +55,20 @@ struct location_search {
 	u32 *numbers;
 };
 
-static void find_some_locations(void *context, size_t job)
+static void find_some_locations(void *context, size_t first, size_t end)
 {
 	const struct location_search *search = context;
-	const size_t first = job * LOCATIONS_PER_JOB;
 
-	aggregate__find_locations(search->into, search->from->locations.items + first,
-	                          MIN(search->from->locations.count - first, (size_t)LOCATIONS_PER_JOB),
+	aggregate__find_locations(search->into, search->from->locations.items + first, end - first,
 	                          search->numbers + first);
 }
 
-static u32 *append_locations(struct aggregate *into, const struct aggregate *from, int threads)
+static u32 *append_locations(struct aggregate *into, const struct aggregate *from, struct loop_pool *pool)
 {
 	const size_t count = from->locations.count;
 	u32 *numbers = xreallocarray(NULL, count, sizeof(u32));
 
-	parallel_for(threads, (count + LOCATIONS_PER_JOB - 1) / LOCATIONS_PER_JOB, find_some_locations,
+	parallel_for(pool, count, LOCATIONS_PER_JOB, find_some_locations,
 	             &(struct location_search){ into, from, numbers });
 	for (size_t i = 0; i < count; i++) {
 		if (numbers[i] == NO_LOCATION)
@@ -81,11 +78,11 @@ static u32 *append_locations(struct aggregate *into, const struct aggregate *fro
 }
 
 /* What `from` brings is distinct, so it needs no index. Nor can a node be there if its parent or location was not. */
-static void append_stacks(struct aggregate *into, const struct aggregate *from, int threads)
+static void append_stacks(struct aggregate *into, const struct aggregate *from, struct loop_pool *pool)
 {
 	const size_t count = from->stacks.nodes.count;
 	const size_t known_nodes = into->stacks.nodes.count, known_locations = into->locations.count;
-	auto_free u32 *locations = append_locations(into, from, threads);
+	auto_free u32 *locations = append_locations(into, from, pool);
 	auto_free u32 *nodes = xreallocarray(NULL, count, sizeof(u32));
 	auto_free u32 *shared = xreallocarray(NULL, count, sizeof(u32));
 	size_t shared_count = 0;
@@ -138,8 +135,8 @@ void aggregate__merge(struct aggregate *into, const struct aggregate *from)
 	merge_all_but_stacks(into, from);
 }
 
-void aggregate__merge_last(struct aggregate *into, const struct aggregate *from, int threads)
+void aggregate__merge_last(struct aggregate *into, const struct aggregate *from, struct loop_pool *pool)
 {
-	append_stacks(into, from, threads);
+	append_stacks(into, from, pool);
 	merge_all_but_stacks(into, from);
 }

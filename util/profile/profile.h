@@ -116,7 +116,7 @@ struct profile {
 	struct aggregate all;
 	struct stack_tree tree;
 	bool has_renamed_functions; /* two locations may then have one name, even with by_name */
-	int threads;
+	struct loop_pool *pool;     /* for the views */
 };
 
 /* The least that the keys need. */

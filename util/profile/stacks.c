@@ -1,8 +1,6 @@
 #include "util/profile/stacks.h"
 
-#include "util/base/workers.h"
-
-#define NODES_PER_JOB 65536
+#define NODES_PER_JOB 16384
 
 static u32 add_node(struct stack_table *table, u32 parent, u32 location)
 {
@@ -107,19 +105,20 @@ struct layout {
 	} * extents;
 };
 
-static void lay_out_some(void *context, size_t job)
+static void lay_out_some(void *context, size_t first, size_t end)
 {
 	const struct layout *layout = context;
 	const struct stack_node *from = layout->table->nodes.items;
 
-	for (size_t i = job * NODES_PER_JOB; i < MIN((job + 1) * NODES_PER_JOB, layout->table->nodes.count); i++)
+	for (size_t i = first; i < end; i++)
 		layout->to[layout->places[i]] =
 			(struct tree_node){ layout->places[from[i].parent], from[i].location, layout->extents[i].end,
 			                    layout->extents[i].depth, from[i].self };
 }
 
 /* A parent always has a lower number than its children, so passes in number order replace a walk of the tree. */
-void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places, int threads)
+void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places,
+                               struct loop_pool *pool)
 {
 	const struct stack_node *from = table->nodes.items;
 	const u32 count = (u32)table->nodes.count;
@@ -148,8 +147,7 @@ void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table
 		extents[i].depth = parent->depth + 1;
 		places[i] = place;
 	}
-	parallel_for(threads, (count + NODES_PER_JOB - 1) / NODES_PER_JOB, lay_out_some,
-	             &(struct layout){ table, to, places, extents });
+	parallel_for(pool, count, NODES_PER_JOB, lay_out_some, &(struct layout){ table, to, places, extents });
 	to[count] = (struct tree_node){ 0 };
 	for (u32 i = 0; i <= count; i++) {
 		const struct weight self = to[i].before;

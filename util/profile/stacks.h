@@ -5,6 +5,7 @@
 #pragma once
 
 #include "util/base/hashmap.h"
+#include "util/base/loops.h"
 #include "util/base/vec.h"
 
 /*
@@ -14,7 +15,7 @@
 #define LOCATION_HIDDEN (1U << 31)
 
 /* Of nodes, and of locations. The bits above are for flags. */
-#define STACK_TABLE_LIMIT ((1U << 30) - 1)
+#define STACK_TABLE_LIMIT ((1U << 28) - 1)
 
 #define NO_LOCATION UINT32_MAX
 
@@ -126,11 +127,12 @@ struct stack_tree {
 };
 
 /* `places`, unless NULL, gets the number in the tree of each node of the table. */
-void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places, int threads);
+void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places,
+                               struct loop_pool *pool);
 
 static inline void stack_tree__build(struct stack_tree *tree, const struct stack_table *table)
 {
-	stack_tree__build_placing(tree, table, NULL, 1);
+	stack_tree__build_placing(tree, table, NULL, NULL);
 }
 
 void stack_tree__free(struct stack_tree *tree);

@@ -117,7 +117,7 @@ static void demangle_all(const struct profile *profile)
 		if (location->symbol)
 			vec_push(&symbols, location->symbol);
 	}
-	symbols__demangle(&symbols, profile->threads);
+	symbols__demangle(&symbols, profile->pool);
 }
 
 u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
@@ -151,7 +151,7 @@ u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
 
 	auto_free u32 *ranks = xcalloc(namer.frames.count, sizeof(u32));
 
-	sort_by_text(namer.frames.items, namer.frames.count, sizeof(*namer.frames.items), name_of_frame,
+	sort_by_text(profile->pool, namer.frames.items, namer.frames.count, sizeof(*namer.frames.items), name_of_frame,
 	             compare_frames);
 	vec_for_each(each, &namer.frames) {
 		ranks[each->number] = (u32)flame->frames.count;

@@ -92,7 +92,7 @@ static void list_tracks(struct flame *flame, const struct series_use *uses, cons
 			vec_push(&all, (struct numbered_track){ track, context });
 	}
 	pair_renamed_thread(all.items, all.count);
-	sort_by_text(all.items, all.count, sizeof(*all.items), name_of_track, compare_tracks);
+	sort_by_text(profile->pool, all.items, all.count, sizeof(*all.items), name_of_track, compare_tracks);
 	vec_for_each(each, &all) {
 		if (!flame->tracks.count || compare_tracks(vec_last(&flame->tracks), &each->track))
 			vec_push(&flame->tracks, each->track);
@@ -198,7 +198,7 @@ static void lay_out(struct flame *flame, const struct stack_table *stacks, u32 r
 		if (placed[i].size && placed[i].size + 1 < placed[from[i].parent].size)
 			vec_push(&siblings, (struct keyed){ from[i].location, i });
 	}
-	sort_keyed(siblings.items, siblings.count);
+	sort_keyed_in_parallel(flame->profile->pool, siblings.items, siblings.count);
 	vec_for_each(sibling, &siblings) {
 		struct flame_placement *parent = &placed[from[sibling->value].parent];
 
@@ -236,13 +236,13 @@ static void order_cells(struct flame *flame)
 
 	for (size_t i = 0; i < count; i++)
 		order[i] = (struct keyed){ unordered[i].time, i };
-	sort_keyed(order, count);
+	sort_keyed_in_parallel(flame->profile->pool, order, count);
 	for (size_t i = 0; i < count; i++)
 		order[i].key = (u64)unordered[order[i].value].blocker << 32 | unordered[order[i].value].track;
-	sort_keyed(order, count);
+	sort_keyed_in_parallel(flame->profile->pool, order, count);
 	for (size_t i = 0; i < count; i++)
 		order[i].key = unordered[order[i].value].node;
-	sort_keyed(order, count);
+	sort_keyed_in_parallel(flame->profile->pool, order, count);
 	flame->cells = (typeof(flame->cells)){ 0 };
 	for (size_t i = 0; i < count; i++) {
 		const struct flame_cell *cell = &unordered[order[i].value];

@@ -1,137 +1,56 @@
-/* Groups the nodes of a profile into the rows of a table. */
+/* Groups the nodes of a profile into the rows of a table. Each thread takes the rows of some places: a shard. */
 #include "util/base/sort.h"
 #include "util/base/sparse.h"
-#include "util/report/table.h"
+#include "util/report/table-places.h"
 
 #define PREFETCH_DISTANCE 12
 #define SPARSE_SHARE 256
+#define NODES_AT_A_TIME 1024
 
-/* What the rows need of a location. */
-struct row_place {
-	u32 group;     /* the first location with the same values for the table's keys, plus one */
-	u32 first_row; /* of the group that this location leads, plus one */
-	u32 names;
-	u8 cpumode;
-	bool is_named, wanted;
-	u64 offset;
+/* Each shard passes over all nodes to find its own, so more of them gain little. */
+#define MOST_SHARDS 16
+#define MOST_NODES_PER_SHARD 16384 /* while there can be more */
+
+/* So many neighbours share a cache line of first_rows, and so a shard. */
+#define PLACES_PER_LINE 16
+
+struct table_context {
+	u32 root, end; /* its nodes lie between */
+	u32 column, group;
+	u64 divisor;
 };
 
 struct row_node {
-	u32 row, node;
+	u32 row;  /* in its shard; at first, the place's group */
+	u32 node; /* with PLACE_IS_KERNEL, and under a cut with PLACE_IS_CUT */
+};
+
+struct row_scan {
+	u32 context_group, location;
+	u32 nodes;         /* in the first series: how many, and later where the next one goes */
+	u32 covered_until; /* nodes before this lie under one that has counted them for the row already */
+	u32 depth;
+};
+
+struct table_shard {
+	VEC(struct row_node) nodes; /* in preorder */
+	VEC(struct row_scan) scans;
+	struct hashmap later_rows;
+	u32 first_row, first_node; /* in the table */
+	u32 listed_nodes;
 };
 
 struct table_builder {
 	struct table *table;
-	struct row_place *places; /* for each location */
-	size_t place_count;
-	struct interner place_groups, context_groups;
-	u32_vec place_leaders;   /* for each place group */
+	struct place_grouper places;
+	u32 *first_rows;                    /* for each location that leads a group: in its shard, plus one */
+	VEC(struct table_context) contexts; /* in preorder */
+	size_t node_count;                  /* of those */
+	struct interner context_groups;
 	u32_vec context_leaders; /* for each context group: its first context */
-	struct hashmap later_rows;
-	VEC(struct row_scan) scans;
-	struct outbuf scratch;
-	struct hashmap names_of_dsos; /* to a place in table->place_names, plus one */
-	VEC(struct row_node) nodes;   /* of the first series */
-	bool groups_by_location;
-	bool is_sparse; /* it uses few of the places */
+	struct table_shard shards[MOST_SHARDS];
+	u32 shard_count; /* a power of two */
 };
-
-struct row_scan {
-	u32 context_group;
-	u32 nodes;         /* in the first series */
-	u32 covered_until; /* nodes before this lie under one that has counted them for the row already */
-};
-
-static const char *intern(struct table_builder *builder, const char *text)
-{
-	return profile__string(builder->table->profile, text, strlen(text));
-}
-
-/* The place in table->place_names of those that have only the binary's name. */
-static u32 name_dso(struct table_builder *builder, const struct location *location)
-{
-	struct table *table = builder->table;
-	union hashmap_value *known = hashmap__slot(&builder->names_of_dsos, (uintptr_t)location->dso, 0);
-
-	if (unlikely(!known->number)) {
-		const struct hashmap *aliases = table->options.dso_aliases;
-		const char *name = intern(builder, location__dso_name(location));
-		const char *alias = aliases ? hashmap__get(aliases, (uintptr_t)name, 0).pointer : NULL;
-
-		vec_push(&table->place_names,
-		         (struct place_names){ .dso = alias ? alias : name,
-		                               .dso_index = location->dso ? location->dso->index : 0 });
-		known->number = table->place_names.count;
-	}
-	return (u32)known->number - 1;
-}
-
-static u32 name_source(struct table_builder *builder, const struct location *location, struct place_names names)
-{
-	struct table *table = builder->table;
-
-	names.first_text = (u32)table->place_texts.count;
-	for (int i = 0; i < table->place_keys.count; i++) {
-		builder->scratch.size = 0;
-		keys[table->place_keys.ids[i]].place(location, &builder->scratch);
-		vec_push(&table->place_texts, (uintptr_t)intern(builder, outbuf__string(&builder->scratch)));
-	}
-	vec_push(&table->place_names, names);
-	return (u32)table->place_names.count - 1;
-}
-
-static u32 group_place(struct table_builder *builder, u32 index, const struct location *location,
-                       const struct place_names *names)
-{
-	const struct key_list *table_keys = &builder->table->options.keys;
-	const size_t texts = (size_t)builder->table->place_keys.count;
-	u64 values[3 + MAX_KEYS];
-
-	values[0] = values[1] = values[2] = 0;
-	for (size_t i = 0; i < texts; i++)
-		values[3 + i] = builder->table->place_texts.items[names->first_text + i];
-	if (key_list__has(table_keys, KEY_DSO))
-		values[0] = (uintptr_t)names->dso;
-	if (key_list__has(table_keys, KEY_SYMBOL) && location->symbol) {
-		const bool by_name =
-			builder->table->profile->options.by_name || frame_kind_goes_by_name(location->kind);
-
-		values[1] = by_name ? (uintptr_t)intern(builder, symbol__name(location->symbol))
-		                    : (uintptr_t)location->symbol;
-		values[2] = (u64)(location->symbol->flags & SYMBOL_INLINED) << 8 | location->cpumode;
-	} else if (key_list__has(table_keys, KEY_SYMBOL)) {
-		values[1] = hash_pair((uintptr_t)names->dso + location->cpumode, location__build_key(location));
-		values[2] = location__bare_address(location);
-	}
-
-	const u32 group = interner__add(&builder->place_groups, values, (3 + texts) * sizeof(u64));
-
-	if (group == builder->place_leaders.count)
-		vec_push(&builder->place_leaders, index);
-	return builder->place_leaders.items[group];
-}
-
-static void describe_place(struct table_builder *builder, u32 index)
-{
-	struct table *table = builder->table;
-	const struct sample_filter *filter = &table->profile->filter;
-	const struct location *location = &table->profile->all.locations.items[index];
-	struct row_place *place = &builder->places[index];
-
-	place->wanted =
-		sample_filter__wants_place(filter, location->dso, location->symbol, location__bare_address(location)) &&
-		zoom__wants_place(&table->options.zoom, location);
-	place->cpumode = location->cpumode;
-	place->offset = location->symbol ? location->offset : location__bare_address(location);
-	place->is_named = location->symbol;
-	place->names = name_dso(builder, location);
-	if (table->place_keys.count)
-		place->names = name_source(builder, location, table->place_names.items[place->names]);
-	place->group = 1 + (builder->groups_by_location && !frame_kind_goes_by_name(location->kind) &&
-	                                    (location->symbol || !table->profile->options.by_name)
-	                            ? index
-	                            : group_place(builder, index, location, &table->place_names.items[place->names]));
-}
 
 static u32 group_context(struct table_builder *builder, u32 context)
 {
@@ -153,120 +72,276 @@ static u32 group_context(struct table_builder *builder, u32 context)
 	return group;
 }
 
-static u32 add_row(struct table_builder *builder, u32 context_group, u32 location)
+static void choose_contexts(struct table_builder *builder)
 {
-	struct table *table = builder->table;
-	const struct row_place *place = &builder->places[location];
+	const struct table_options *options = &builder->table->options;
+	const struct profile *profile = builder->table->profile;
+	auto_vec keyed_vec roots = { 0 };
 
-	vec_push(&table->rows, (struct row){ .context = builder->context_leaders.items[context_group],
-	                                     .location = location,
-	                                     .depth = UINT32_MAX,
-	                                     .names = place->names,
-	                                     .cpumode = place->cpumode,
-	                                     .is_named = place->is_named,
-	                                     .offset = place->offset });
-	vec_push(&builder->scans, (struct row_scan){ .context_group = context_group });
-	for (u32 column = 0; column < table->options.series_count; column++)
-		vec_push(&table->sums, (struct row_sums){ 0 });
-	return (u32)table->rows.count;
+	for (u32 column = 0; column < options->series_count; column++) {
+		vec_for_each(root, &profile->series.items[options->series[column]].roots) {
+			if (zoom__wants_context(&options->zoom, profile, profile->tree.nodes[*root].location))
+				vec_push(&roots, (struct keyed){ *root, column });
+		}
+	}
+	sort_keyed(roots.items, roots.count);
+	vec_for_each(root, &roots) {
+		const struct tree_node *node = &profile->tree.nodes[root->key];
+		const u64 divisor = profile->options.mode == PROFILE_LATENCY
+		                            ? profile__context_value(profile, node->location, KEY_PARALLELISM)
+		                            : 1;
+
+		vec_push(&builder->contexts, (struct table_context){ (u32)root->key, node->end, (u32)root->value,
+		                                                     group_context(builder, node->location), divisor });
+		builder->node_count += node->end - root->key;
+	}
 }
 
-static inline u32 find_row(struct table_builder *builder, u32 context_group, u32 location)
+static inline bool counts_for_a_row(const struct table *table, u32 node)
 {
-	u32 *first = &builder->places[location].first_row;
+	return table->options.children || stack_tree__self(&table->profile->tree, node).count;
+}
 
+static void group_places(struct table_builder *builder)
+{
+	const struct profile *profile = builder->table->profile;
+
+	/* When most will be needed, it is faster to visit the locations in their own order. */
+	if (builder->places.groups_by_location && builder->node_count >= profile->all.locations.count) {
+		place_grouper__add_all(&builder->places);
+		return;
+	}
+	vec_for_each(context, &builder->contexts) {
+		for (u32 node = context->root + 1; node < context->end; node++) {
+			const u32 location = profile->tree.nodes[node].location & ~LOCATION_HIDDEN;
+
+			if (!builder->places.groups[location] && counts_for_a_row(builder->table, node))
+				place_grouper__add(&builder->places, location);
+		}
+	}
+}
+
+/* Whose a node is could not be predicted, so no branch asks. */
+static void take_nodes(const struct table_builder *builder, struct table_shard *shard, u32 number,
+                       const struct table_context *context)
+{
+	const struct table *table = builder->table;
+	const struct tree_node *const nodes = table->profile->tree.nodes;
+	const u32 *const groups = builder->places.groups;
+	const u32 mask = (builder->shard_count - 1) * PLACES_PER_LINE | PLACE_IS_WANTED;
+	const u32 own = number * PLACES_PER_LINE | PLACE_IS_WANTED;
+
+	for (u32 node = context->root + 1, cut_until = 0; node < context->end;) {
+		struct row_node *to =
+			vec_reserve(&shard->nodes, shard->nodes.count + NODES_AT_A_TIME) + shard->nodes.count;
+
+		for (const u32 end = MIN(context->end, node + NODES_AT_A_TIME); node < end; node++) {
+			const u32 place = groups[nodes[node].location & ~LOCATION_HIDDEN];
+
+			if (unlikely(place & PLACE_IS_CUT))
+				cut_until = nodes[node].end;
+			*to = (struct row_node){ place & ~PLACE_FLAGS, node | (place & PLACE_IS_KERNEL) |
+				                                               (node < cut_until ? PLACE_IS_CUT : 0) };
+			to += (u32)counts_for_a_row(table, node) & (u32)((place & mask) == own);
+		}
+		shard->nodes.count = (size_t)(to - shard->nodes.items);
+	}
+}
+
+static u32 add_row(struct table_shard *shard, u32 context_group, u32 location)
+{
+	vec_push(&shard->scans, (struct row_scan){ context_group, location, .depth = UINT32_MAX });
+	return (u32)shard->scans.count;
+}
+
+static inline u32 find_row(struct table_shard *shard, u32 *first, u32 context_group, u32 location)
+{
 	if (!*first)
-		*first = add_row(builder, context_group, location);
-	if (likely(builder->scans.items[*first - 1].context_group == context_group))
+		*first = add_row(shard, context_group, location);
+	if (likely(shard->scans.items[*first - 1].context_group == context_group))
 		return *first - 1;
 
-	union hashmap_value *later = hashmap__slot(&builder->later_rows, context_group, location);
+	union hashmap_value *later = hashmap__slot(&shard->later_rows, context_group, location);
 
 	if (!later->number)
-		later->number = add_row(builder, context_group, location);
+		later->number = add_row(shard, context_group, location);
 	return (u32)later->number - 1;
 }
 
-/* A context's node holds no location, so the numbers may be out of range. */
-static inline void prefetch_ahead(const struct table_builder *builder, const struct tree_node *node)
+static inline const struct table_context *context_of(const struct table_context *earlier, u32 node)
 {
-	const struct table *table = builder->table;
-	const size_t last = builder->place_count - 1;
-	const struct row_place *far =
-		&builder->places[MIN(node[2 * PREFETCH_DISTANCE].location & ~LOCATION_HIDDEN, last)];
-	const struct row_place *near = &builder->places[MIN(node[PREFETCH_DISTANCE].location & ~LOCATION_HIDDEN, last)];
-	const size_t row = near->first_row - !!near->first_row;
-
-	prefetch(far);
-	prefetch(&builder->scans.items[row]);
-	prefetch(&table->rows.items[row]);
-	prefetch(&table->sums.items[row * table->options.series_count]);
+	while (unlikely((node & ~PLACE_FLAGS) >= earlier->end))
+		earlier++;
+	return earlier;
 }
 
-static void scan_context(struct table_builder *builder, u32 root, u32 column)
+static inline const struct row_node *node_ahead(const struct table_shard *shard, size_t at, size_t distance)
+{
+	return &shard->nodes.items[MIN(at + distance, shard->nodes.count - 1)];
+}
+
+static void find_rows(void *argument, size_t number, UNUSED size_t end)
+{
+	struct table_builder *builder = argument;
+	const struct table_context *context = builder->contexts.items;
+	const size_t share = builder->node_count / builder->shard_count * 9 / 8 + NODES_AT_A_TIME;
+	u32 *const first_rows = builder->first_rows;
+	struct table_shard shard = { 0 };
+
+	vec_reserve(&shard.nodes, share);
+	vec_reserve(&shard.scans,
+	            MIN(share, builder->table->profile->all.locations.count / builder->shard_count * 9 / 8) + 1);
+	vec_for_each(each, &builder->contexts)
+		take_nodes(builder, &shard, (u32)number, each);
+	for (size_t at = 0; at < shard.nodes.count; at++) {
+		struct row_node *own = &shard.nodes.items[at];
+		const u32 soon = first_rows[node_ahead(&shard, at, PREFETCH_DISTANCE)->row];
+
+		prefetch(&first_rows[node_ahead(&shard, at, 2 * PREFETCH_DISTANCE)->row]);
+		prefetch(&shard.scans.items[soon - !!soon]);
+		context = context_of(context, own->node);
+		own->row = find_row(&shard, &first_rows[own->row], context->group, own->row);
+		shard.scans.items[own->row].nodes += !context->column;
+		shard.listed_nodes += !context->column;
+	}
+	hashmap__free(&shard.later_rows);
+	builder->shards[number] = shard;
+}
+
+static void make_room_for_rows(struct table_builder *builder)
 {
 	struct table *table = builder->table;
+	u32 rows = 0, nodes = 0;
+
+	for (struct table_shard *shard = builder->shards; shard < builder->shards + builder->shard_count; shard++) {
+		shard->first_row = rows;
+		shard->first_node = nodes;
+		rows += (u32)shard->scans.count;
+		nodes += shard->listed_nodes;
+	}
+	table->rows.count = rows;
+	table->sums.count = (size_t)rows * table->options.series_count;
+	vec_reserve(&table->rows, table->rows.count + 1);
+	vec_reserve(&table->sums, table->sums.count + 1);
+	table->nodes = xreallocarray(NULL, nodes, sizeof(u32));
+	table->node_starts = xreallocarray(NULL, (size_t)rows + 1, sizeof(u32));
+	table->node_starts[rows] = nodes;
+}
+
+static inline void add_node(const struct table *table, const struct table_context *context, u32 marked_node,
+                            struct row_scan *scan, struct row_sums *sums)
+{
 	const struct stack_tree *tree = &table->profile->tree;
-	const u32 context_group = group_context(builder, tree->nodes[root].location);
-	const u64 divisor =
-		table->profile->options.mode == PROFILE_LATENCY
-			? profile__context_value(table->profile, tree->nodes[root].location, KEY_PARALLELISM)
-			: 1;
+	const u32 node = marked_node & ~PLACE_FLAGS;
+	const struct weight self = stack_tree__self(tree, node);
 
-	for (u32 node = root + 1, cut_until = 0; node < tree->nodes[root].end; node++) {
-		const u32 location = tree->nodes[node].location & ~LOCATION_HIDDEN;
-		const struct weight self = stack_tree__self(tree, node);
+	weight__add(&sums->self, self);
+	sums->overhead += self.period * context->divisor;
+	sums->kernel += marked_node & PLACE_IS_KERNEL ? self.period : 0;
 
-		if (node + 2 * PREFETCH_DISTANCE < tree->count && table->rows.count && !builder->is_sparse)
-			prefetch_ahead(builder, &tree->nodes[node]);
-		if (!self.count && !table->options.children)
-			continue;
-		if (!builder->places[location].group)
-			describe_place(builder, location);
-		if (builder->places[location].cpumode == CPUMODE_CUT)
-			cut_until = tree->nodes[node].end;
-		if (!builder->places[location].wanted)
-			continue;
+	/* A recursive function counts once for each stack that it is on. */
+	if (!table->options.children) {
+		sums->children += self.period;
+	} else if (node >= scan->covered_until) {
+		sums->children += stack_tree__total(tree, node).period;
+		scan->covered_until = tree->nodes[node].end;
+		scan->depth = MIN(scan->depth, tree->nodes[node].depth - !!(marked_node & PLACE_IS_CUT));
+	}
+	if (!context->column)
+		table->nodes[scan->nodes++] = node;
+}
 
-		const u32 index = find_row(builder, context_group, builder->places[location].group - 1);
-		struct row_sums *sums = &table->sums.items[(size_t)index * table->options.series_count + column];
-		struct row_scan *scan = &builder->scans.items[index];
-		struct row *row = &table->rows.items[index];
+static void describe_rows(const struct table_builder *builder, const struct table_shard *shard)
+{
+	const struct location *locations = builder->table->profile->all.locations.items;
+	const struct row_scan *scans = shard->scans.items;
 
-		if (self.count) {
-			weight__add(&sums->self, self);
-			sums->overhead += self.period * divisor;
-			weight__add(&table->totals[column], self);
-			sums->kernel += cpumode_is_kernel(builder->places[location].cpumode) ? self.period : 0;
-		}
+	for (size_t i = 0; i < shard->scans.count; i++) {
+		const struct location *location = &locations[scans[i].location];
+		const struct location *soon =
+			&locations[scans[MIN(i + PREFETCH_DISTANCE, shard->scans.count - 1)].location];
 
-		/* A recursive function counts once for each stack that it is on. */
-		if (!table->options.children) {
-			sums->children += self.period;
-		} else if (node >= scan->covered_until) {
-			sums->children += stack_tree__total(tree, node).period;
-			scan->covered_until = tree->nodes[node].end;
-			row->depth = MIN(row->depth, tree->nodes[node].depth - (node < cut_until));
-		}
-		if (!column) {
-			vec_push(&builder->nodes, (struct row_node){ index, node });
-			scan->nodes++;
-		}
+		prefetch(&soon->symbol);
+		prefetch(&soon->cpumode);
+		builder->table->rows.items[shard->first_row + i] = (struct row){
+			.context = builder->context_leaders.items[scans[i].context_group],
+			.location = scans[i].location,
+			.depth = scans[i].depth,
+			.names = builder->places.names[scans[i].location],
+			.cpumode = location->cpumode,
+			.is_named = location->symbol,
+			.offset = location->symbol ? location->offset : location__bare_address(location),
+		};
 	}
 }
 
-static void list_nodes(struct table *table, const struct table_builder *builder)
+static void fill_rows(void *argument, size_t number, UNUSED size_t end)
 {
-	u32 *next = (table->node_starts = xreallocarray(NULL, table->rows.count + 1, sizeof(u32))) + 1, start = 0;
+	const struct table_builder *builder = argument;
+	const struct table *table = builder->table;
+	const struct table_context *context = builder->contexts.items;
+	const size_t columns = table->options.series_count;
+	struct table_shard shard = builder->shards[number];
+	struct row_sums *const sums = table->sums.items + shard.first_row * columns;
 
-	table->nodes = xreallocarray(NULL, builder->nodes.count, sizeof(*table->nodes));
-	table->node_starts[0] = 0;
-	for (size_t row = 0; row < builder->scans.count; row++) {
-		next[row] = start;
-		start += builder->scans.items[row].nodes;
+	memset(sums, 0, shard.scans.count * columns * sizeof(*sums));
+	for (u32 row = 0, start = shard.first_node; row < shard.scans.count; row++) {
+		const u32 count = shard.scans.items[row].nodes;
+
+		table->node_starts[shard.first_row + row] = shard.scans.items[row].nodes = start;
+		start += count;
 	}
-	vec_for_each(each, &builder->nodes)
-		table->nodes[next[each->row]++] = each->node;
+	for (size_t at = 0; at < shard.nodes.count; at++) {
+		const struct row_node own = shard.nodes.items[at], *soon = node_ahead(&shard, at, PREFETCH_DISTANCE);
+
+		prefetch(&table->profile->tree.nodes[(soon->node & ~PLACE_FLAGS) + 1]);
+		prefetch(&shard.scans.items[soon->row]);
+		prefetch(&sums[soon->row * columns]);
+		context = context_of(context, own.node);
+		add_node(table, context, own.node, &shard.scans.items[own.row],
+		         &sums[own.row * columns + context->column]);
+	}
+	describe_rows(builder, &shard);
+	vec_free(&shard.nodes);
+	vec_free(&shard.scans);
+}
+
+static void add_rows(struct table *table)
+{
+	struct loop_pool *pool = table->profile->pool;
+	struct table_builder builder = { .table = table, .shard_count = 1 };
+
+	choose_contexts(&builder);
+
+	/* A recording may have thousands of events, and each one's table must not cost as much as all. */
+	const bool is_sparse = builder.node_count < table->profile->tree.count / SPARSE_SHARE;
+	const size_t locations = table->profile->all.locations.count, size = 3 * locations * sizeof(u32);
+	u32 *by_location = builder.first_rows = (is_sparse ? sparse_alloc : table_alloc)(size);
+
+	place_grouper__init(&builder.places, table, by_location + locations, by_location + 2 * locations);
+	group_places(&builder);
+	while (2 * (int)builder.shard_count <= MIN(loop_pool__threads(pool), MOST_SHARDS) &&
+	       builder.shard_count <= builder.node_count / MOST_NODES_PER_SHARD)
+		builder.shard_count *= 2;
+	parallel_for(pool, builder.shard_count, 1, find_rows, &builder);
+	make_room_for_rows(&builder);
+	parallel_for(pool, builder.shard_count, 1, fill_rows, &builder);
+	place_grouper__free(&builder.places);
+	vec_free(&builder.contexts);
+	interner__free(&builder.context_groups);
+	vec_free(&builder.context_leaders);
+	(is_sparse ? sparse_free : table_free)(by_location, size);
+}
+
+static struct weight total_of(const struct table *table, u32 column)
+{
+	struct weight total = { 0 };
+
+	if (!table->options.relative)
+		return table->profile->series.items[table->options.series[column]].total;
+	for (u32 row = 0; row < table->rows.count; row++)
+		weight__add(&total, table__sums(table, row, column)->self);
+	return total;
 }
 
 static bool passes_limit(const struct table *table, u32 row)
@@ -279,23 +354,6 @@ static bool passes_limit(const struct table *table, u32 row)
 			return true;
 	}
 	return false;
-}
-
-/* Lists the table's contexts as (node, column), in preorder. Returns how many nodes they hold. */
-static size_t choose_contexts(const struct profile *profile, const struct table_options *options, keyed_vec *roots)
-{
-	size_t nodes = 0;
-
-	for (u32 column = 0; column < options->series_count; column++) {
-		vec_for_each(root, &profile->series.items[options->series[column]].roots) {
-			if (!zoom__wants_context(&options->zoom, profile, profile->tree.nodes[*root].location))
-				continue;
-			vec_push(roots, (struct keyed){ *root, column });
-			nodes += profile->tree.nodes[*root].end - *root;
-		}
-	}
-	sort_keyed(roots->items, roots->count);
-	return nodes;
 }
 
 static void scale_overheads(struct table *table, u32 column)
@@ -311,37 +369,8 @@ static void scale_overheads(struct table *table, u32 column)
 			(u64)((unsigned __int128)table->sums.items[at].overhead * table->totals[column].period / total);
 }
 
-/* Growing by doubling would touch twice the memory. */
-static void expect_rows(struct table_builder *builder, size_t count)
-{
-	vec_reserve(&builder->table->rows, count);
-	vec_reserve(&builder->table->sums, count);
-	vec_reserve(&builder->scans, count);
-}
-
-static bool has_row_for_each_location(const struct profile *profile, const struct table_options *options)
-{
-	if (!key_list__has(&options->keys, KEY_SYMBOL) || profile->options.granularity != BY_FUNCTION)
-		return false;
-
-	/* Such a location stands for the names of a function and its binary, and for whether --dsos wants it. */
-	return !profile->options.by_name ||
-	       (key_list__has(&options->keys, KEY_DSO) && !(options->dso_aliases && options->dso_aliases->count) &&
-	        !profile->has_renamed_functions && !profile->filter.dsos.values.count);
-}
-
 void table__build(struct table *table, struct profile *profile, const struct table_options *options)
 {
-	const size_t locations = profile->all.locations.count;
-	keyed_vec roots = { 0 };
-	struct table_builder builder = {
-		.table = table,
-		.place_count = locations,
-		.groups_by_location = has_row_for_each_location(profile, options),
-	};
-
-	const size_t nodes = choose_contexts(profile, options, &roots);
-
 	*table = (struct table){
 		.profile = profile,
 		.options = *options,
@@ -351,39 +380,17 @@ void table__build(struct table *table, struct profile *profile, const struct tab
 		if (keys[options->keys.ids[i]].place)
 			key_list__add(&table->place_keys, options->keys.ids[i]);
 	}
-	vec_reserve(&builder.nodes, nodes);
-
-	/* A recording may have thousands of events, and each one's table must not cost as much as all. */
-	builder.is_sparse = nodes < profile->tree.count / SPARSE_SHARE;
-	builder.places = (builder.is_sparse ? sparse_alloc : table_alloc)(locations * sizeof(*builder.places));
-
-	/* When most will be needed, it is faster to visit the locations in their own order. */
-	for (u32 i = 0; builder.groups_by_location && nodes >= locations && i < locations; i++)
-		describe_place(&builder, i);
-	if (builder.groups_by_location && options->series_count == 1)
-		expect_rows(&builder, MIN(nodes, locations + locations / 8));
-	vec_for_each(root, &roots)
-		scan_context(&builder, (u32)root->key, (u32)root->value);
-	vec_free(&roots);
-	list_nodes(table, &builder);
-	vec_free(&builder.nodes);
-	for (u32 column = 0; column < options->series_count && !options->relative; column++)
-		table->totals[column] = profile->series.items[options->series[column]].total;
-	for (u32 column = 0; column < options->series_count && profile->options.mode == PROFILE_LATENCY; column++)
-		scale_overheads(table, column);
+	add_rows(table);
+	for (u32 column = 0; column < options->series_count; column++) {
+		table->totals[column] = total_of(table, column);
+		if (profile->options.mode == PROFILE_LATENCY)
+			scale_overheads(table, column);
+	}
+	vec_reserve(&table->shown, table->rows.count);
 	for (u32 row = 0; row < table->rows.count; row++) {
 		if ((options->percent_limit <= 0 && !options->least_samples) || passes_limit(table, row))
-			vec_push(&table->shown, row);
+			table->shown.items[table->shown.count++] = row;
 	}
-	interner__free(&builder.place_groups);
-	interner__free(&builder.context_groups);
-	vec_free(&builder.place_leaders);
-	vec_free(&builder.context_leaders);
-	hashmap__free(&builder.later_rows);
-	vec_free(&builder.scans);
-	outbuf__free(&builder.scratch);
-	hashmap__free(&builder.names_of_dsos);
-	(builder.is_sparse ? sparse_free : table_free)(builder.places, locations * sizeof(*builder.places));
 	table__sort(table, &options->order, table->shown.items, table->shown.count);
 }
 

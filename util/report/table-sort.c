@@ -6,10 +6,10 @@
 
 #include "util/base/sort-text.h"
 #include "util/base/sort.h"
-#include "util/base/workers.h"
 #include "util/report/table.h"
 
 #define FEWEST_ROWS_FOR_THREADS 2048
+#define ROWS_PER_JOB 8192
 
 /* Beyond this many distinct numbers, sorting them all is faster than looking each up. */
 #define MOST_HASHED_NUMBERS 4096
@@ -36,9 +36,14 @@ struct criterion {
 
 struct sorter {
 	const struct table *table;
+	struct loop_pool *pool;
 	const u32 *rows;
 	size_t count;
 	VEC(struct criterion) criteria;
+
+	/* While the ranks of some criteria are packed. */
+	struct keyed *items;
+	size_t first_packed, end_packed;
 };
 
 static u64 key_value(const struct table *table, u32 row, const struct criterion *criterion)
@@ -117,8 +122,9 @@ static const char *function_name_in(const void *item)
 	return symbol__name(location_in(item)->symbol);
 }
 
-static void sort_functions(keyed_vec *values)
+static void sort_functions(struct loop_pool *pool, keyed_vec *values)
 {
+	auto_vec symbol_list symbols = { 0 };
 	size_t named = values->count;
 
 	/* The values are distinct, so one at most stands for the bare addresses. */
@@ -130,19 +136,22 @@ static void sort_functions(keyed_vec *values)
 			values->items[named] = value;
 		}
 	}
-	sort_by_text(values->items, named, sizeof(*values->items), function_name_in, compare_functions);
+	for (size_t i = 0; i < named; i++)
+		vec_push(&symbols, location_in(&values->items[i])->symbol);
+	symbols__demangle(&symbols, pool);
+	sort_by_text(pool, values->items, named, sizeof(*values->items), function_name_in, compare_functions);
 }
 
-static void sort_values(const struct criterion *criterion, keyed_vec *values)
+static void sort_values(struct loop_pool *pool, const struct criterion *criterion, keyed_vec *values)
 {
 	if (criterion->kind == VALUE_NUMBER)
-		sort_keyed(values->items, values->count);
+		sort_keyed_in_parallel(pool, values->items, values->count);
 	else if (criterion->kind == VALUE_NUMERAL)
 		vec_sort(values, compare_numerals);
 	else if (criterion->kind == VALUE_TEXT)
-		sort_by_text(values->items, values->count, sizeof(*values->items), text_in, compare_texts);
+		sort_by_text(pool, values->items, values->count, sizeof(*values->items), text_in, compare_texts);
 	else
-		sort_functions(values);
+		sort_functions(pool, values);
 }
 
 static bool are_tied(const struct sorter *sorter, const struct criterion *criterion, const struct keyed *a,
@@ -158,7 +167,7 @@ static void rank_values(const struct sorter *sorter, struct criterion *criterion
 {
 	u32 rank = 0;
 
-	sort_values(criterion, values);
+	sort_values(sorter->pool, criterion, values);
 	for (size_t i = 0; i < values->count; i++) {
 		rank += i && !are_tied(sorter, criterion, &values->items[i - 1], &values->items[i]);
 		ranks[values->items[i].value] = rank;
@@ -190,7 +199,7 @@ static bool list_distinct(const struct sorter *sorter, struct criterion *criteri
 	return distinct->count <= limit;
 }
 
-static void rank_rows(void *context, size_t index)
+static void rank_rows(void *context, size_t index, UNUSED size_t end)
 {
 	const struct sorter *sorter = context;
 	struct criterion *criterion = &sorter->criteria.items[sorter->criteria.count - 1 - index];
@@ -222,21 +231,17 @@ static void add_criterion(struct sorter *sorter, row_value_fn *value, enum value
 /* Functions by name, then bare addresses by binary and offset. */
 static void add_symbol_criteria(struct sorter *sorter, bool after_dso)
 {
-	symbol_list symbols = { 0 };
+	size_t named = 0;
 
-	for (size_t i = 0; i < sorter->count; i++) {
-		if (sorter->table->rows.items[sorter->rows[i]].is_named)
-			vec_push(&symbols, table__location(sorter->table, sorter->rows[i])->symbol);
-	}
-	symbols__demangle(&symbols, sorter->table->profile->threads);
+	while (named < sorter->count && sorter->table->rows.items[sorter->rows[named]].is_named)
+		named++;
 	add_criterion(sorter, function_of, VALUE_FUNCTION, KEY_SYMBOL, 0);
-	if (symbols.count < sorter->count) {
-		if (!after_dso)
-			add_criterion(sorter, bare_dso_name, VALUE_TEXT, KEY_SYMBOL, 0);
-		add_criterion(sorter, bare_offset, VALUE_NUMBER, KEY_SYMBOL, 0);
-		add_criterion(sorter, bare_owner, VALUE_NUMBER, KEY_SYMBOL, 0);
-	}
-	vec_free(&symbols);
+	if (named == sorter->count)
+		return;
+	if (!after_dso)
+		add_criterion(sorter, bare_dso_name, VALUE_TEXT, KEY_SYMBOL, 0);
+	add_criterion(sorter, bare_offset, VALUE_NUMBER, KEY_SYMBOL, 0);
+	add_criterion(sorter, bare_owner, VALUE_NUMBER, KEY_SYMBOL, 0);
 }
 
 static void add_criteria(struct sorter *sorter, const struct key_list *order)
@@ -263,23 +268,36 @@ static void add_criteria(struct sorter *sorter, const struct key_list *order)
 	}
 }
 
-/* Makes each key of the ranks of the criteria before `end`, as many as fit. Returns the first of those. */
-static size_t pack_ranks(const struct sorter *sorter, size_t end, struct keyed *items)
+static void pack_ranks(void *context, size_t first, size_t end)
+{
+	const struct sorter *sorter = context;
+	const struct criterion *const criteria = sorter->criteria.items;
+	struct keyed *const items = sorter->items;
+
+	for (size_t i = first; i < end; i++)
+		items[i] = (struct keyed){ 0, sorter->end_packed == sorter->criteria.count ? i : items[i].value };
+	for (size_t at = sorter->first_packed; at < sorter->end_packed; at++) {
+		const struct criterion criterion = criteria[at];
+
+		for (size_t i = first; criterion.bits && i < end; i++)
+			items[i].key = items[i].key << criterion.bits | criterion.ranks[items[i].value];
+	}
+}
+
+/* Sorts by as many of the last criteria as fit in a key, then by those before. */
+static void sort_by_ranks(struct sorter *sorter)
 {
 	const struct criterion *criteria = sorter->criteria.items;
-	size_t first = end;
+	size_t first = sorter->criteria.count;
 
-	for (int bits = 0; first && bits + criteria[first - 1].bits <= 64; first--)
-		bits += criteria[first - 1].bits;
-	for (size_t i = 0; i < sorter->count; i++) {
-		const u64 place = items[i].value;
-		u64 key = 0;
-
-		for (size_t at = first; at < end; at++)
-			key = key << criteria[at].bits | criteria[at].ranks[place];
-		items[i].key = key;
-	}
-	return first;
+	do {
+		sorter->end_packed = first;
+		for (int bits = 0; first && bits + criteria[first - 1].bits <= 64; first--)
+			bits += criteria[first - 1].bits;
+		sorter->first_packed = first;
+		parallel_for(sorter->pool, sorter->count, ROWS_PER_JOB, pack_ranks, sorter);
+		sort_keyed_in_parallel(sorter->pool, sorter->items, sorter->count);
+	} while (first);
 }
 
 void table__sort(const struct table *table, const struct key_list *order, u32 *rows, size_t count)
@@ -288,21 +306,20 @@ void table__sort(const struct table *table, const struct key_list *order, u32 *r
 		return;
 
 	auto_free u32 *unsorted = xmemdup(rows, count * sizeof(*rows));
-	struct sorter sorter = { .table = table, .rows = unsorted, .count = count };
+	struct sorter sorter = { .table = table,
+		                 .pool = count < FEWEST_ROWS_FOR_THREADS ? NULL : table->profile->pool,
+		                 .rows = unsorted,
+		                 .count = count };
 	struct key_list all = *order;
 
 	for (int i = 0; i < table->options.keys.count; i++)
 		key_list__add(&all, table->options.keys.ids[i]);
 	add_criteria(&sorter, &all);
-	parallel_for(count < FEWEST_ROWS_FOR_THREADS ? 1 : table->profile->threads, sorter.criteria.count, rank_rows,
-	             &sorter);
+	parallel_for(sorter.pool, sorter.criteria.count, 1, rank_rows, &sorter);
 
-	auto_free struct keyed *items = xreallocarray(NULL, count, sizeof(*items));
+	auto_free struct keyed *items = sorter.items = xreallocarray(NULL, count, sizeof(*items));
 
-	for (size_t i = 0; i < count; i++)
-		items[i].value = i;
-	for (size_t end = sorter.criteria.count; end; sort_keyed(items, count))
-		end = pack_ranks(&sorter, end, items);
+	sort_by_ranks(&sorter);
 	for (size_t i = 0; i < count; i++)
 		rows[i] = unsorted[items[i].value];
 	vec_for_each(criterion, &sorter.criteria)

@@ -6,7 +6,6 @@
 #include <libiberty/demangle.h>
 
 #include "util/base/text.h"
-#include "util/base/workers.h"
 #include "util/symbol/decoders.h"
 #include "util/symbol/symtab.h"
 
@@ -119,21 +118,20 @@ const char *symbol__demangle(const struct symbol *symbol)
 	return winner;
 }
 
-static void demangle_some(void *context, size_t job)
+static void demangle_some(void *context, size_t first, size_t end)
 {
 	const symbol_list *symbols = context;
 
-	for (size_t i = job * SYMBOLS_PER_JOB; i < MIN((job + 1) * SYMBOLS_PER_JOB, symbols->count); i++) {
+	for (size_t i = first; i < end; i++) {
 		symbols__prefetch(symbols->items[MIN(i + 16, symbols->count - 1)],
 		                  symbols->items[MIN(i + 8, symbols->count - 1)]);
 		symbol__name(symbols->items[i]);
 	}
 }
 
-void symbols__demangle(const symbol_list *symbols, int threads)
+void symbols__demangle(const symbol_list *symbols, struct loop_pool *pool)
 {
-	parallel_for(threads, ALIGN_UP(symbols->count, SYMBOLS_PER_JOB) / SYMBOLS_PER_JOB, demangle_some,
-	             (void *)symbols);
+	parallel_for(pool, symbols->count, SYMBOLS_PER_JOB, demangle_some, (void *)symbols);
 }
 
 void symbol__release(struct symbol *symbol)

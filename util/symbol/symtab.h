@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/base/arena.h"
+#include "util/base/loops.h"
 #include "util/base/slices.h"
 
 enum symbol_binding {
@@ -51,7 +52,7 @@ static inline void symbols__prefetch(const struct symbol *far, const struct symb
 typedef VEC(const struct symbol *) symbol_list;
 
 /* Does that for many at once, in parallel. */
-void symbols__demangle(const symbol_list *symbols, int threads);
+void symbols__demangle(const symbol_list *symbols, struct loop_pool *pool);
 
 /* Which of two names for one address to show. */
 bool symbol__is_better_name(const struct symbol *challenger, const struct symbol *holder);

@@ -1,0 +1,130 @@
+#include "util/base/loops.h"
+
+#include "util/base/lock.h"
+#include "util/base/workers.h"
+
+struct loop {
+	loop_fn *run;
+	void *context;
+	size_t count, step, next;
+	int helpers;
+	struct loop *older;
+};
+
+struct loop_pool {
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct loop *newest;
+	bool stopping;
+	int threads, wanted_helpers, helper_count;
+	pthread_t helpers[];
+};
+
+static __attribute__((noinline)) void run_loop(struct loop *loop)
+{
+	for (size_t first; (first = __atomic_fetch_add(&loop->next, loop->step, __ATOMIC_RELAXED)) < loop->count;)
+		loop->run(loop->context, first, MIN(first + loop->step, loop->count));
+}
+
+/* Called and returns with the lock held. */
+static void help_or_wait(struct loop_pool *pool)
+{
+	struct loop *loop = pool->newest;
+
+	while (loop && __atomic_load_n(&loop->next, __ATOMIC_RELAXED) >= loop->count)
+		loop = loop->older;
+	if (!loop) {
+		pthread_cond_wait(&pool->changed, &pool->lock);
+		return;
+	}
+	loop->helpers++;
+	pthread_mutex_unlock(&pool->lock);
+	run_loop(loop);
+	pthread_mutex_lock(&pool->lock);
+	if (!--loop->helpers)
+		pthread_cond_broadcast(&pool->changed);
+}
+
+static void *loop_helper_main(void *argument)
+{
+	struct loop_pool *pool = argument;
+
+	heap__prepare_thread();
+	hold_lock(&pool->lock);
+	while (!pool->stopping)
+		help_or_wait(pool);
+	return NULL;
+}
+
+struct loop_pool *loop_pool__new(int threads)
+{
+	struct loop_pool *pool = xcalloc(1, sizeof(*pool) + (size_t)threads * sizeof(pthread_t));
+
+	pool->threads = threads;
+	pool->wanted_helpers = threads - 1;
+	pthread_mutex_init(&pool->lock, NULL);
+	pthread_cond_init(&pool->changed, NULL);
+	return pool;
+}
+
+void loop_pool__delete(struct loop_pool *pool)
+{
+	if (!pool)
+		return;
+	pthread_mutex_lock(&pool->lock);
+	pool->stopping = true;
+	pthread_cond_broadcast(&pool->changed);
+	pthread_mutex_unlock(&pool->lock);
+	for (int i = 0; i < pool->helper_count; i++)
+		pthread_join(pool->helpers[i], NULL);
+	pthread_cond_destroy(&pool->changed);
+	pthread_mutex_destroy(&pool->lock);
+	free(pool);
+}
+
+int loop_pool__threads(const struct loop_pool *pool)
+{
+	return pool ? pool->threads : 1;
+}
+
+static void open_loop(struct loop_pool *pool, struct loop *loop)
+{
+	const size_t other_ranges = (loop->count - 1) / loop->step;
+
+	hold_lock(&pool->lock);
+	loop->older = pool->newest;
+	pool->newest = loop;
+	pthread_cond_broadcast(&pool->changed);
+	while ((size_t)pool->helper_count < MIN((size_t)pool->wanted_helpers, other_ranges)) {
+		if (start_helper(&pool->helpers[pool->helper_count], loop_helper_main, pool))
+			pool->wanted_helpers = pool->helper_count;
+		else
+			pool->helper_count++;
+	}
+}
+
+static void close_loop(struct loop_pool *pool, const struct loop *loop)
+{
+	struct loop **link = &pool->newest;
+
+	hold_lock(&pool->lock);
+	while (loop->helpers)
+		help_or_wait(pool);
+	while (*link != loop)
+		link = &(*link)->older;
+	*link = loop->older;
+}
+
+void parallel_for(struct loop_pool *pool, size_t count, size_t step, loop_fn *run, void *context)
+{
+	struct loop loop = { .run = run, .context = context, .count = count, .step = step };
+
+	if (!pool || count <= step) {
+		for (size_t first = 0; first < count; first += step)
+			run(context, first, MIN(first + step, count));
+		return;
+	}
+	open_loop(pool, &loop);
+	run_loop(&loop);
+	close_loop(pool, &loop);
+}

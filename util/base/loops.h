@@ -1,0 +1,17 @@
+/* Loops that run in parallel, on threads that are kept: starting one takes as long as many a loop. */
+#pragma once
+
+#include "util/base/base.h"
+
+/* `threads` includes the caller's. The others start when a loop first needs them. */
+struct loop_pool *loop_pool__new(int threads);
+void loop_pool__delete(struct loop_pool *pool);
+DEFINE_GUARD(loop_pool, loop_pool__delete);
+
+/* In all of these, a NULL pool is the caller's thread alone. */
+int loop_pool__threads(const struct loop_pool *pool);
+
+typedef void loop_fn(void *context, size_t first, size_t end);
+
+/* Calls `run` for each range of `step` indexes below `count`. It may begin loops of its own, if it holds no lock. */
+void parallel_for(struct loop_pool *pool, size_t count, size_t step, loop_fn *run, void *context);
