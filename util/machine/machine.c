@@ -16,11 +16,12 @@ static u64 next_serial(struct machine *machine)
 	return ++machine->dsos->last_serial;
 }
 
-static struct process *new_process(void)
+static struct process *new_process(struct machine *machine)
 {
 	struct process *process = xcalloc(1, sizeof(*process));
 
 	process->references = 1;
+	process->maps = process->new_program_maps = (struct maps){ .pool = &machine->map_pool };
 	return process;
 }
 
@@ -37,8 +38,8 @@ void process__enter_new_program(struct process *process)
 {
 	process->has_runtime = process->new_program_has_runtime;
 	maps__release(&process->maps);
-	process->maps = process->new_program_maps;
-	process->new_program_maps = (struct maps){ 0 };
+	process->maps = maps__share(&process->new_program_maps);
+	maps__release(&process->new_program_maps);
 	process->leaving_old_program = false;
 }
 
@@ -60,7 +61,7 @@ static void join_process(struct machine *machine, struct thread *thread, s32 pid
 {
 	thread->pid = pid;
 	if (pid == thread->tid || pid == -1) {
-		thread->process = thread->process ? thread->process : new_process();
+		thread->process = thread->process ? thread->process : new_process(machine);
 		return;
 	}
 	release_process(thread->process);
@@ -78,7 +79,7 @@ static struct thread *add_thread(struct machine *machine, s32 pid, s32 tid, cons
 	thread->tid = tid;
 	thread->comm = comm ? comm : interner__string(&machine->comms, tid ? placeholder : "swapper");
 	thread->comm_known = comm || !tid;
-	thread->process = new_process();
+	thread->process = new_process(machine);
 	thread->pid = pid;
 	hashmap__slot(&machine->threads, (u32)tid, 0)->pointer = thread;
 	join_process(machine, thread, pid);
@@ -352,7 +353,7 @@ void machine__apply(struct machine *machine, const struct record *record, u64 ti
 
 void machine__init(struct machine *machine, struct dsos *dsos, const struct header *header)
 {
-	*machine = (struct machine){ .dsos = dsos };
+	*machine = (struct machine){ .dsos = dsos, .kernel_maps.pool = &machine->map_pool };
 	identities__init(&machine->identities, header);
 	machine->jit_sections = (struct jit_sections){ .header = header, .recording = machine->identities.recording };
 }
@@ -370,6 +371,7 @@ void machine__free(struct machine *machine)
 	hashmap__free(&machine->dsos_by_path);
 	interner__free(&machine->comms);
 	maps__release(&machine->kernel_maps);
+	map_pool__free(&machine->map_pool);
 	identities__free(&machine->identities);
 	recorded_files__free(&machine->recorded_files);
 	jit_sections__free(&machine->jit_sections);

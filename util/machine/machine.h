@@ -23,9 +23,9 @@ struct process {
 /* A thread as it was at one moment. Workers get these, and never see the machine. */
 struct task_view {
 	s32 pid, tid;
-	const char *comm; /* interned: equal names have equal addresses */
-	struct maps maps, kernel_maps;
-	bool is_in_exec; /* no user code has been sampled since an exec */
+	const char *comm;              /* interned: equal names have equal addresses */
+	struct maps maps, kernel_maps; /* plain copies; see struct map_pool */
+	bool is_in_exec;               /* no user code has been sampled since an exec */
 	bool has_runtime;
 	u64 serial; /* equal serials have equal contents */
 };
@@ -53,6 +53,7 @@ struct machine {
 	struct hashmap threads;
 	struct thread *recent_threads[1024];
 	struct interner comms;
+	struct map_pool map_pool; /* of all its maps */
 	struct maps kernel_maps;
 	struct dso *kernel;
 	struct jit_sections jit_sections;

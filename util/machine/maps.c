@@ -1,120 +1,178 @@
 #include "util/machine/maps.h"
 
-/* Wide nodes make few levels, and each level is a cache miss to search and an allocation to change. */
-#define FANOUT 16
+/* The ends fill two cache lines. */
+#define CAPACITY 15
 
 /* A map in the middle of another leaves three in its place. */
-#define MOST_ENTRIES (FANOUT + 2)
-
-union map_entry {
-	struct map map; /* in a leaf */
-	struct {
-		u64 start, end; /* of its first and its last map */
-		struct map_node *child;
-	};
-};
+#define FANOUT (CAPACITY - 2)
 
 /* A B+ tree whose nodes never change. Those that maps have left are not joined; empty ones go. */
 struct map_node {
 	u32 references;
 	u16 count;
 	bool is_leaf;
-	union map_entry entries[];
+	u64 ends[CAPACITY]; /* of each entry's last map; UINT64_MAX after the entries */
+	u8 entries[];       /* maps, or pointers to children */
 };
 
-/* Its lines then arrive side by side. */
-static inline void prefetch_node(const struct map_node *node)
+static inline size_t entry_size(bool is_leaf)
 {
-	for (size_t at = 64; at < FANOUT * sizeof(union map_entry); at += 64)
-		prefetch((const void *)((uintptr_t)node + at));
+	return is_leaf ? sizeof(struct map) : sizeof(struct map_node *);
 }
 
-static inline void prefetch_children(const struct map_node *node)
+static inline const struct map *map_at(const struct map_node *leaf, size_t at)
 {
-	for (size_t i = 0; !node->is_leaf && i < node->count; i++)
-		prefetch_for_writing(node->entries[i].child);
+	return (const struct map *)(const void *)leaf->entries + at;
 }
 
-static void release(struct map_node *node)
+static inline struct map_node *child_at(const struct map_node *branch, size_t at)
+{
+	return ((struct map_node *const *)(const void *)branch->entries)[at];
+}
+
+/* Of the first entry that ends after the address. A loop that stopped there could not be predicted. */
+static inline size_t place_of(const struct map_node *node, u64 address)
+{
+	size_t at = 0;
+
+	prefetch(node->entries);
+	prefetch(node->entries + 64);
+	for (size_t i = 0; i < FANOUT; i++)
+		at += node->ends[i] <= address;
+	return MIN(at, (size_t)node->count);
+}
+
+static struct map_node *new_node(struct map_pool *pool, bool is_leaf)
+{
+	map_nodes *spare = pool ? &pool->spare[is_leaf] : NULL;
+	struct map_node *node = spare && spare->count ? spare->items[--spare->count]
+	                                              : xmalloc(sizeof(*node) + CAPACITY * entry_size(is_leaf));
+
+	*node = (struct map_node){ .references = 1, .is_leaf = is_leaf };
+	memset(node->ends, 0xff, sizeof(node->ends));
+	return node;
+}
+
+static void retire(struct map_pool *pool, struct map_node *node)
+{
+	if (pool)
+		vec_push(&pool->retired, node);
+	else
+		free(node);
+}
+
+void map_pool__reuse(struct map_pool *pool, map_nodes *nodes)
+{
+	vec_for_each(node, nodes)
+		vec_push(&pool->spare[(*node)->is_leaf], *node);
+	nodes->count = 0;
+}
+
+void map_pool__free(struct map_pool *pool)
+{
+	map_pool__reuse(pool, &pool->retired);
+	vec_free(&pool->retired);
+	for (size_t i = 0; i < ARRAY_SIZE(pool->spare); i++) {
+		vec_for_each(node, &pool->spare[i])
+			free(*node);
+		vec_free(&pool->spare[i]);
+	}
+}
+
+static void release(struct map_pool *pool, struct map_node *node)
 {
 	if (!node || --node->references)
 		return;
-	prefetch_children(node);
 	for (size_t i = 0; !node->is_leaf && i < node->count; i++)
-		release(node->entries[i].child);
-	free(node);
+		release(pool, child_at(node, i));
+	retire(pool, node);
 }
 
-static union map_entry new_node(const union map_entry *entries, size_t count, bool is_leaf)
+static void append(struct map_node *node, const u64 *ends, const void *entries, size_t count)
 {
-	/* With few sizes, a node fits where another was. */
-	struct map_node *node = xmalloc(sizeof(*node) + (count > FANOUT / 4 ? FANOUT : FANOUT / 4) * sizeof(*entries));
-
-	*node = (struct map_node){ .references = 1, .count = (u16)count, .is_leaf = is_leaf };
-	memcpy(node->entries, entries, count * sizeof(*entries));
-	return (union map_entry){ .start = entries[0].start, .end = entries[count - 1].end, .child = node };
+	memcpy(node->ends + node->count, ends, count * sizeof(*ends));
+	memcpy(node->entries + node->count * entry_size(node->is_leaf), entries, count * entry_size(node->is_leaf));
+	node->count += (u16)count;
 }
 
-static size_t replace_in_leaf(const struct map_node *leaf, const struct map *map, union map_entry *to)
+static void append_from(struct map_node *node, const struct map_node *from, size_t first, size_t end)
 {
-	const union map_entry *from = leaf->entries, *end = from + leaf->count;
-	size_t count = 0;
-
-	for (const union map_entry *old = from; old < end && old->start < map->start; old++)
-		to[count++].map = map__part(&old->map, 0, map->start);
-	if (map->dso)
-		to[count++].map = *map;
-	for (const union map_entry *old = from; old < end; old++) {
-		if (old->end > map->end)
-			to[count++].map = map__part(&old->map, map->end, UINT64_MAX);
-	}
-	return count;
+	append(node, from->ends + first, from->entries + first * entry_size(from->is_leaf), end - first);
 }
 
-static size_t replace(struct map_node *node, const struct map *map, union map_entry *to);
-
-/* Takes over a reference to each child. One gets the map, and those after it only lose what it covers. */
-static size_t replace_in_children(const struct map_node *node, const struct map *map, union map_entry *to)
+static void append_map(struct map_node *leaf, struct map map)
 {
-	const union map_entry *old = node->entries, *end = old + node->count;
-	size_t count = 0;
+	if (map.dso && map.start < map.end)
+		append(leaf, &map.end, &map, 1);
+}
 
-	while (old + 1 < end && old->end <= map->start)
-		to[count++] = *old++;
-	prefetch_node(old->child);
-	count += replace(old->child, map, to + count);
-	while (++old < end) {
-		if (old->start >= map->end)
-			to[count++] = *old;
-		else if (old->end <= map->end)
-			release(old->child);
+static void append_child(struct map_node *branch, struct map_node *child)
+{
+	append(branch, &child->ends[child->count - 1], &child, 1);
+}
+
+/* These two begin at the first entry that ends after the map's start, and return the first that stays as it is. */
+static size_t replace_in_leaf(const struct map_node *leaf, size_t at, const struct map *map, struct map_node *to)
+{
+	if (at < leaf->count)
+		append_map(to, map__part(map_at(leaf, at), 0, map->start));
+	append_map(to, *map);
+	while (at < leaf->count && leaf->ends[at] <= map->end)
+		at++;
+	if (at < leaf->count)
+		append_map(to, map__part(map_at(leaf, at++), map->end, UINT64_MAX));
+	return at;
+}
+
+static void replace(struct map_pool *pool, struct map_node *node, const struct map *map, struct map_node *parent);
+
+/* One child gets the map, and those after it only lose what it covers. */
+static size_t replace_in_children(struct map_pool *pool, const struct map_node *branch, size_t at,
+                                  const struct map *map, struct map_node *to)
+{
+	replace(pool, child_at(branch, at), map, to);
+	while (++at < branch->count && branch->ends[at - 1] < map->end) {
+		if (branch->ends[at] <= map->end)
+			release(pool, child_at(branch, at));
 		else
-			count += replace(old->child, &(struct map){ .start = map->start, .end = map->end }, to + count);
+			replace(pool, child_at(branch, at), &(struct map){ .start = map->start, .end = map->end }, to);
 	}
-	return count;
+	return at;
 }
 
-/* Trades a reference to the node for the entries of the nodes that take its place: none, one or two. */
-static size_t replace(struct map_node *node, const struct map *map, union map_entry *to)
+/* Takes over a reference to the node, and gives `parent` those that take its place: none, one or two. */
+static void replace(struct map_pool *pool, struct map_node *node, const struct map *map, struct map_node *parent)
 {
-	const bool is_leaf = node->is_leaf, is_shared = --node->references;
-	union map_entry entries[MOST_ENTRIES];
+	const bool is_leaf = node->is_leaf;
+	const size_t first = MIN(place_of(node, map->start), (size_t)node->count - !is_leaf);
+	struct map_node *copy = new_node(pool, is_leaf), *upper = NULL;
 
-	if (is_shared)
-		prefetch_children(node);
-	for (size_t i = 0; is_shared && !is_leaf && i < node->count; i++)
-		node->entries[i].child->references++;
+	for (size_t i = 0; node->references > 1 && !is_leaf && i < node->count; i++)
+		child_at(node, i)->references++;
+	append_from(copy, node, 0, first);
+	append_from(copy, node,
+	            is_leaf ? replace_in_leaf(node, first, map, copy)
+	                    : replace_in_children(pool, node, first, map, copy),
+	            node->count);
 
-	const size_t count = is_leaf ? replace_in_leaf(node, map, entries) : replace_in_children(node, map, entries);
-	const size_t first = count > FANOUT ? count / 2 : count;
+	/* Workers may be searching it, so it is not written to without need. */
+	if (node->references > 1)
+		node->references--;
+	else
+		retire(pool, node);
+	if (copy->count > FANOUT) {
+		const u16 kept = copy->count / 2;
 
-	if (!is_shared)
-		free(node);
-	if (first)
-		to[0] = new_node(entries, first, is_leaf);
-	if (count > first)
-		to[1] = new_node(entries + first, count - first, is_leaf);
-	return !!first + (count > first);
+		append_from(upper = new_node(pool, is_leaf), copy, kept, copy->count);
+		memset(copy->ends + kept, 0xff, upper->count * sizeof(*copy->ends));
+		copy->count = kept;
+	}
+	if (copy->count)
+		append_child(parent, copy);
+	else
+		retire(pool, copy);
+	if (upper)
+		append_child(parent, upper);
 }
 
 struct maps maps__share(const struct maps *maps)
@@ -126,23 +184,20 @@ struct maps maps__share(const struct maps *maps)
 
 void maps__release(struct maps *maps)
 {
-	release(maps->root);
-	*maps = (struct maps){ 0 };
+	release(maps->pool, maps->root);
+	*maps = (struct maps){ .pool = maps->pool };
 }
 
 const struct map *maps__next(const struct maps *maps, u64 address)
 {
 	for (const struct map_node *node = maps->root; node;) {
-		const union map_entry *entry = node->entries;
+		const size_t at = place_of(node, address);
 
-		while (entry->end <= address) {
-			if (++entry == node->entries + node->count)
-				return NULL;
-		}
+		if (at == node->count)
+			return NULL;
 		if (node->is_leaf)
-			return &entry->map;
-		node = entry->child;
-		prefetch_node(node);
+			return map_at(node, at);
+		node = child_at(node, at);
 	}
 	return NULL;
 }
@@ -173,17 +228,16 @@ const struct map *map_cache__search(struct map_cache *cache, const struct maps *
 void maps__insert(struct maps *maps, const struct map *map, u64 version)
 {
 	/* A copy, since `map` may lie in a node that goes. */
-	const union map_entry new = { *map };
-	union map_entry roots[2];
-	size_t count = 0;
+	const struct map new = *map;
 
 	if (new.start >= new.end)
 		return;
-	if (maps->root)
-		count = replace(maps->root, &new.map, roots);
-	else if (new.map.dso)
-		roots[count++] = new_node(&new, 1, true);
-	if (count == 2)
-		roots[0] = new_node(roots, count, false);
-	*maps = (struct maps){ count ? roots[0].child : NULL, version };
+
+	struct map_node *top = new_node(maps->pool, false);
+
+	replace(maps->pool, maps->root ?: new_node(maps->pool, true), &new, top);
+	maps->root = top->count > 1 ? top : top->count ? child_at(top, 0) : NULL;
+	maps->version = version;
+	if (top->count < 2)
+		retire(maps->pool, top);
 }

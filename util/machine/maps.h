@@ -1,7 +1,7 @@
 /*
- * An address space as a persistent tree. A snapshot costs one reference, and a change copies only the path to what
+ * An address space as a persistent tree. Sharing it costs one reference, and a change copies only the path to what
  * it touches, so a fork is free and a JIT's thousands of mmaps stay O(log n) each. One thread changes maps and
- * counts references; any thread may search a snapshot.
+ * counts references; any thread may search them.
  */
 #pragma once
 
@@ -28,12 +28,30 @@ static inline struct map map__part(const struct map *map, u64 start, u64 end)
 	};
 }
 
+typedef VEC(struct map_node *) map_nodes;
+
+/*
+ * Keeps the nodes that maps have given up. A plain copy of a struct maps so stays valid, without a reference, until
+ * the nodes that were retired after it was made are reused. A zeroed one is empty.
+ */
+struct map_pool {
+	map_nodes retired;
+	map_nodes spare[2]; /* branches and leaves */
+};
+
+/* Empties `nodes`, which were taken from pool->retired. */
+void map_pool__reuse(struct map_pool *pool, map_nodes *nodes);
+void map_pool__free(struct map_pool *pool);
+
 struct maps {
 	struct map_node *root;
-	u64 version; /* equal versions have equal contents */
+	u64 version;           /* equal versions have equal contents */
+	struct map_pool *pool; /* without one, nodes are freed at once */
 };
 
 struct maps maps__share(const struct maps *maps);
+
+/* Leaves them empty, with their pool. */
 void maps__release(struct maps *maps);
 
 /* Replaces whatever lies in the map's range. A map without a DSO only clears its range. */

@@ -184,6 +184,8 @@ void analysis__warn_about_kernel(const struct analysis *analysis)
 
 void analysis__free(struct analysis *analysis)
 {
+	if (!FREES_BEFORE_EXIT)
+		return;
 	maps__release(&analysis->guest.maps);
 	dsos__free(&analysis->dsos);
 	free(analysis->symfs);

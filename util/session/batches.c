@@ -126,17 +126,14 @@ static void start_batch(struct pipeline *pipeline)
 		pipeline->workers[0].out = &pipeline->filling->text;
 }
 
-static void recycle(struct pipeline *pipeline, struct batch *batch)
+static void recycle(struct session *session, struct batch *batch)
 {
 	vec_for_each(chunk, &batch->chunks)
 		chunk__put(*chunk);
-	vec_for_each(view, &batch->views) {
-		maps__release(&(*view)->maps);
-		maps__release(&(*view)->kernel_maps);
-	}
+	map_pool__reuse(&session->machine.map_pool, &batch->retired);
 	arena__reset(&batch->arena);
-	batch->chunks.count = batch->views.count = batch->text.size = batch->bytes = batch->count = batch->records = 0;
-	vec_push(&pipeline->spare_batches, batch);
+	batch->chunks.count = batch->text.size = batch->bytes = batch->count = batch->records = 0;
+	vec_push(&session->pipeline->spare_batches, batch);
 }
 
 static int pass_text_on(const struct consumer *consumer, struct outbuf *text, struct error *err)
@@ -152,7 +149,7 @@ static void end_batch(struct session *session, struct pool_job *job)
 
 	if (batch->text.size && !pipeline->failed && pass_text_on(&pipeline->consumer, &batch->text, &pipeline->error))
 		pipeline->stopped = pipeline->failed = true;
-	recycle(pipeline, batch);
+	recycle(session, batch);
 }
 
 static void run_job(void *session, void *job, int thread)
@@ -192,11 +189,18 @@ void batches__submit_one(struct session *session, struct batch *batch)
 void batches__submit(struct session *session)
 {
 	struct pipeline *pipeline = session->pipeline;
+	map_nodes *retired = &session->machine.map_pool.retired;
+	struct batch *last =
+		pipeline->postponed.batches.count ? *vec_last(&pipeline->postponed.batches) : pipeline->filling;
 
-	if (!pipeline->filling->count && !pipeline->filling->text.size)
+	if (!pipeline->filling->count && !pipeline->filling->text.size && !retired->count)
 		return;
+	vec_for_each(node, retired)
+		vec_push(&last->retired, *node);
+	retired->count = 0;
 	batches__submit_one(session, pipeline->filling);
 	start_batch(pipeline);
+	postponed__release_if_loaded(session);
 }
 
 void batches__drain(struct session *session)
@@ -228,13 +232,13 @@ void batches__free(struct session *session)
 	struct pipeline *pipeline = session->pipeline;
 
 	batches__drain(session);
-	recycle(pipeline, pipeline->filling);
+	recycle(session, pipeline->filling);
 	workers__delete(pipeline->pool);
 	vec_for_each(slot, &pipeline->spare_batches) {
 		struct batch *batch = *slot;
 
 		vec_free(&batch->chunks);
-		vec_free(&batch->views);
+		vec_free(&batch->retired);
 		arena__free(&batch->arena);
 		outbuf__free(&batch->text);
 		free(batch);

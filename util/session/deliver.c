@@ -1,8 +1,8 @@
 /* The serial stage after ordering: keeps the machine current, and pins each event to a view of its thread. */
 #include "util/session/pipeline.h"
 
-/* A batch's views keep the nodes that a new map replaces. Counting them keeps the batches in flight in the cache. */
-#define BYTES_KEPT_BY_MAP (6 * KIB)
+/* These wait for the end of a batch. With few in flight, they are still in the cache when they are reused. */
+#define MOST_RETIRED_MAP_NODES 1024
 
 /* Payloads fill no batch, so their text is written when there is this much. */
 #define BATCH_TEXT (64 * KIB)
@@ -15,13 +15,12 @@ static const struct task_view *make_view(struct session *session, struct batch *
 		.pid = thread->pid,
 		.tid = thread->tid,
 		.comm = thread->comm,
-		.maps = maps__share(&thread->process->maps),
-		.kernel_maps = maps__share(&session->machine.kernel_maps),
+		.maps = thread->process->maps,
+		.kernel_maps = session->machine.kernel_maps,
 		.is_in_exec = thread->process->leaving_old_program,
 		.has_runtime = thread->process->has_runtime,
 		.serial = ++session->machine.dsos->last_serial,
 	};
-	vec_push(&batch->views, view);
 	thread->view = view;
 	thread->view_batch = batch->serial;
 	return view;
@@ -158,8 +157,8 @@ static __attribute__((noinline)) void deliver_other(struct session *session, con
 	if (queued->type == RECORD_CALLCHAIN_DEFERRED || queued->type == PERF_RECORD_EXIT)
 		deferred__release(&pipeline->deferred, queued, deliver_held_samples, session);
 	machine__apply(&session->machine, queued->record, queued->time);
-	if (queued->type == PERF_RECORD_MMAP || queued->type == PERF_RECORD_MMAP2)
-		pipeline->filling->bytes += BYTES_KEPT_BY_MAP;
+	if (session->machine.map_pool.retired.count >= MOST_RETIRED_MAP_NODES)
+		batches__submit(session);
 	if (queued->type == PERF_RECORD_CGROUP || queued->type == PERF_RECORD_NAMESPACES)
 		cgroups__apply(pipeline, queued->record);
 	if (record__is_switch(queued->record))

@@ -38,7 +38,7 @@ struct batch {
 	u32 count, records;
 	u64 bytes;
 	VEC(struct chunk *) chunks;
-	VEC(struct task_view *) views;
+	map_nodes retired; /* only its own views, and those of earlier batches, may lead to them */
 	struct arena arena;
 	struct outbuf text;
 	struct event events[BATCH_EVENTS];
@@ -168,6 +168,7 @@ void postponed__start(struct session *session);
 /* The batch that a kernel sample is to wait in, or NULL once there is no need. */
 struct batch *postponed__batch(struct session *session);
 void postponed__release(struct session *session);
+void postponed__release_if_loaded(struct session *session);
 
 /* Applies records to the machine and passes them on to the consumer. Takes over their chunk references. */
 void deliver_records(void *context, const struct queued_record *records, size_t count);

@@ -27,6 +27,14 @@ void postponed__release(struct session *session)
 	vec_free(&postponed->batches);
 }
 
+void postponed__release_if_loaded(struct session *session)
+{
+	const struct dso *kernel = session->pipeline->postponed.kernel;
+
+	if (kernel && dso__has_loaded_symbols(kernel))
+		postponed__release(session);
+}
+
 void pipeline__drain(struct session *session)
 {
 	batches__submit(session);
