@@ -120,10 +120,9 @@ struct width_search {
 	const struct columns *columns;
 	enum key_id key;
 	size_t enough;
-	size_t *widest; /* for each job */
 };
 
-static void measure_rows(void *context, size_t first, size_t end)
+static size_t measure_rows(void *context, size_t first, size_t end)
 {
 	const struct width_search *search = context;
 	const struct columns *columns = search->columns;
@@ -134,8 +133,7 @@ static void measure_rows(void *context, size_t first, size_t end)
 	u32 previous = 0;
 
 	for (size_t i = first; i < end && widest < search->enough; i++) {
-		/* If all rows are shown, their stored order is the faster way through them. */
-		const u32 row = table->shown.count == table->rows.count ? (u32)i : table->shown.items[i];
+		const u32 row = table__any_shown_row(table, i);
 
 		if (key == KEY_SYMBOL && row + 72 < table->rows.count)
 			table__prefetch_names(table, row + 72, row + 48, row + 24);
@@ -147,21 +145,15 @@ static void measure_rows(void *context, size_t first, size_t end)
 		if (text.size > widest)
 			widest = MAX(widest, text_width(text.data, text.size));
 	}
-	search->widest[first / ROWS_PER_JOB] = widest;
+	return MIN(widest, search->enough);
 }
 
 static int widest_text(const struct columns *columns, enum key_id key, int enough)
 {
 	const struct table *table = columns->table;
-	const size_t jobs = table->shown.count / ROWS_PER_JOB + 1;
-	auto_free size_t *widths = xcalloc(jobs, sizeof(*widths));
-	size_t widest = 0;
 
-	parallel_for(table->profile->pool, table->shown.count, ROWS_PER_JOB, measure_rows,
-	             &(struct width_search){ columns, key, (size_t)enough, widths });
-	for (size_t job = 0; job < jobs; job++)
-		widest = MAX(widest, widths[job]);
-	return (int)MIN(widest, (size_t)enough);
+	return (int)parallel_max(table->profile->pool, table->shown.count, ROWS_PER_JOB, measure_rows,
+	                         &(struct width_search){ columns, key, (size_t)enough });
 }
 
 static int natural_width(const struct columns *columns, const struct column *column, bool last)

@@ -81,6 +81,50 @@ TEST(snapshots_keep_their_contents_while_others_change)
 		maps__release(&spaces[i].maps);
 }
 
+/* As the session's batches do: each copy outlives the next ones' changes, a fork and the fork's exit. */
+TEST(a_plain_copy_keeps_its_contents_until_later_nodes_are_reused)
+{
+	enum {
+		IN_FLIGHT = 40
+	};
+	auto_free struct dso *dsos = xcalloc(4, sizeof(*dsos));
+	auto_free struct space *spaces = xcalloc(2, sizeof(*spaces)), *copies = xcalloc(IN_FLIGHT, sizeof(*copies));
+	auto_free struct map_cache *cache = xcalloc(1, sizeof(*cache));
+	map_nodes retired[IN_FLIGHT] = { 0 };
+	struct map_pool pool = { 0 };
+	u64 seed = 1;
+
+	spaces[0].maps.pool = spaces[1].maps.pool = &pool;
+	for (u64 version = 1; version <= 20000; version++) {
+		struct space *space = &spaces[next_random(&seed) % 8 == 0];
+		const u64 start = version / 500 % 2 ? next_random(&seed) % ADDRESSES : 100 + version % 3;
+		const u64 end = MIN(start + (version % 701 ? 1 + version % 29 / 28 * 2 : 90), (u64)ADDRESSES);
+		const size_t turn = version % IN_FLIGHT;
+
+		assert_like_model(&copies[turn], cache);
+		map_pool__reuse(&pool, &retired[turn]);
+		copies[turn] = *space;
+		if (version % 53 == 0) {
+			maps__release(&spaces[1].maps);
+			spaces[1].model = version % 2 ? spaces[0].model : (struct model){ 0 };
+			spaces[1].maps = version % 2 ? maps__share(&spaces[0].maps) : spaces[1].maps;
+		}
+		insert(space,
+		       &(struct map){ start, end, version, version % 11 ? &dsos[version % 4] : NULL, false, false },
+		       version);
+		vec_for_each(node, &pool.retired)
+			vec_push(&retired[turn], *node);
+		pool.retired.count = 0;
+	}
+	for (size_t i = 0; i < IN_FLIGHT; i++) {
+		map_pool__reuse(&pool, &retired[i]);
+		vec_free(&retired[i]);
+	}
+	maps__release(&spaces[0].maps);
+	maps__release(&spaces[1].maps);
+	map_pool__free(&pool);
+}
+
 /* A tree that did not balance itself would overflow the stack here. */
 TEST(a_jit_can_add_maps_in_ascending_order)
 {
@@ -144,6 +188,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(snapshots_keep_their_contents_while_others_change),
+		cmocka_unit_test(a_plain_copy_keeps_its_contents_until_later_nodes_are_reused),
 		cmocka_unit_test(a_jit_can_add_maps_in_ascending_order),
 		cmocka_unit_test(a_tree_of_several_levels_loses_what_a_map_covers),
 	};

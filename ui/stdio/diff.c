@@ -3,12 +3,14 @@
 #include <math.h>
 
 #include "util/base/csv.h"
+#include "util/base/workers.h"
 #include "util/cmd/diff/change.h"
 #include "util/cmd/diff/noise.h"
 #include "util/report/advice.h"
 
 #define NOISE_MARK " ~"
 #define NO_MARK "  "
+#define ROWS_PER_PART 2048
 
 enum figure_kind {
 	FIGURE_BASELINE,
@@ -33,7 +35,7 @@ struct diff_printer {
 	VEC(struct figure) figures;
 	u32 baselines; /* columns */
 	struct columns key_columns;
-	struct outbuf cell;
+	struct error *err;
 };
 
 static const char *const method_titles[] = {
@@ -74,14 +76,13 @@ static void format_formula(const struct diff_request *request, struct cost base,
 		               cost.total.period, old, base.total.period / base.runs);
 }
 
-/* Valid until the next call. */
-static const char *cell_text(struct diff_printer *printer, const struct figure *figure, u32 row)
+/* Replaces the text in `out`. */
+static void format_cell(const struct diff_printer *printer, const struct figure *figure, u32 row, struct outbuf *out)
 {
 	const struct table *table = printer->table;
 	const struct cost base = diff__baseline(printer->diff, table, row);
 	const struct cost cost = figure->column ? table__cost(table, row, figure->column) : base;
 	const bool is_sampled = cost.own.count || base.own.count;
-	struct outbuf *out = &printer->cell;
 
 	out->size = 0;
 	if (figure->kind == FIGURE_PERIOD) {
@@ -98,7 +99,24 @@ static const char *cell_text(struct diff_printer *printer, const struct figure *
 		outbuf__put_hundredths(out, cost__share(base), 0);
 		outbuf__puts(out, printer->style->separator ? "" : "%");
 	}
-	return outbuf__string(out);
+}
+
+struct figure_width {
+	const struct diff_printer *printer;
+	const struct figure *figure;
+};
+
+static size_t widest_cell(void *context, size_t first, size_t end)
+{
+	const struct figure_width *search = context;
+	auto_outbuf struct outbuf cell = { 0 };
+	size_t width = 0;
+
+	for (size_t i = first; i < end; i++) {
+		format_cell(search->printer, search->figure, table__any_shown_row(search->printer->table, i), &cell);
+		width = MAX(width, cell.size);
+	}
+	return width;
 }
 
 static void add_figure(struct diff_printer *printer, enum figure_kind kind, u32 column, const char *title)
@@ -112,17 +130,11 @@ static void add_figure(struct diff_printer *printer, enum figure_kind kind, u32 
 	};
 
 	if (!printer->style->separator) {
-		size_t width = strlen(figure.title);
-		const struct table *table = printer->table;
+		const size_t widest =
+			parallel_max(printer->table->profile->pool, printer->table->shown.count, ROWS_PER_PART,
+		                     widest_cell, &(struct figure_width){ printer, &figure });
 
-		/* If all rows are shown, their stored order is the faster way through them. */
-		for (u32 i = 0; i < table->shown.count; i++) {
-			const u32 row = table->shown.count == table->rows.count ? i : table->shown.items[i];
-			const size_t length = strlen(cell_text(printer, &figure, row));
-
-			width = MAX(width, length);
-		}
-		figure.width = (int)width;
+		figure.width = (int)MAX(widest, strlen(figure.title));
 	}
 	vec_push(&printer->figures, figure);
 }
@@ -219,26 +231,39 @@ static void format_header(const struct diff_printer *printer, struct outbuf *out
 	outbuf__puts(out, "\n#\n");
 }
 
-static void format_row(struct diff_printer *printer, u32 row, struct outbuf *out)
+static void format_rows(void *context, size_t part, struct outbuf *out)
 {
-	vec_for_each(figure, &printer->figures) {
-		const char *text = cell_text(printer, figure, row);
+	const struct diff_printer *printer = context;
+	const struct table *table = printer->table;
+	auto_outbuf struct outbuf cell = { 0 };
 
-		columns__format_gap(&printer->key_columns, figure == printer->figures.items, out);
-		outbuf__fill(out, ' ', figure->width - (s64)strlen(text));
-		outbuf__puts(out, text);
+	for (size_t i = part * ROWS_PER_PART; i < MIN((part + 1) * ROWS_PER_PART, table->shown.count); i++) {
+		table__prefetch_ahead(table, i);
+		vec_for_each(figure, &printer->figures) {
+			format_cell(printer, figure, table->shown.items[i], &cell);
+			columns__format_gap(&printer->key_columns, figure == printer->figures.items, out);
+			outbuf__fill(out, ' ', figure->width - (s64)cell.size);
+			outbuf__puts(out, outbuf__string(&cell));
+		}
+		if (printer->style->separator)
+			outbuf__puts(out, printer->style->separator);
+		columns__format_row(&printer->key_columns, table->shown.items[i], out);
 	}
-	if (printer->style->separator)
-		outbuf__puts(out, printer->style->separator);
-	columns__format_row(&printer->key_columns, row, out);
 }
 
-static void format_table(const struct diff *diff, const struct table *table, const struct text_style *style,
-                         struct outbuf *out)
+static int write_rows(void *printer, struct outbuf *text)
 {
-	struct diff_printer printer = {
-		.diff = diff, .table = table, .style = style, .baselines = diff__baseline(diff, table, TOTAL_ROW).runs
-	};
+	return outbuf__flush(text, STDOUT_FILENO, ((const struct diff_printer *)printer)->err);
+}
+
+static int print_table(const struct diff *diff, const struct table *table, const struct text_style *style,
+                       struct outbuf *out, struct error *err)
+{
+	struct diff_printer printer = { .diff = diff,
+		                        .table = table,
+		                        .style = style,
+		                        .baselines = diff__baseline(diff, table, TOTAL_ROW).runs,
+		                        .err = err };
 
 	add_figures(&printer);
 	columns__init(&printer.key_columns, table, &diff->keys, style);
@@ -246,14 +271,16 @@ static void format_table(const struct diff *diff, const struct table *table, con
 		format_title(&printer, out);
 		format_header(&printer, out);
 	}
-	for (size_t i = 0; i < table->shown.count; i++) {
-		table__prefetch_ahead(table, i);
-		format_row(&printer, table->shown.items[i], out);
-	}
+
+	const bool failed = outbuf__flush(out, STDOUT_FILENO, err) ||
+	                    parallel_format(loop_pool__threads(diff->profile->pool),
+	                                    ALIGN_UP(table->shown.count, ROWS_PER_PART) / ROWS_PER_PART, format_rows,
+	                                    write_rows, &printer);
+
 	vec_for_each(figure, &printer.figures)
 		free(figure->title);
 	vec_free(&printer.figures);
-	outbuf__free(&printer.cell);
+	return -failed;
 }
 
 static void format_notes(const struct diff *diff, const struct text_style *style, struct outbuf *out)
@@ -320,6 +347,7 @@ ssize_t diff__print(const struct diff *diff, const struct text_style *style, str
 {
 	struct outbuf out = { 0 };
 	string_vec rises = { 0 };
+	bool failed = false;
 
 	vec_for_each(comparison, &diff->pairing.comparisons) {
 		struct table table;
@@ -327,15 +355,17 @@ ssize_t diff__print(const struct diff *diff, const struct text_style *style, str
 		if (comparison != diff->pairing.comparisons.items)
 			outbuf__putc(&out, '\n');
 		diff__build_table(diff, comparison, &table);
-		format_table(diff, &table, style, &out);
+		failed = print_table(diff, &table, style, &out, err);
 		if (diff->request->has_limit)
 			describe_rises(diff, &table, &rises);
 		table__free(&table);
+		if (failed)
+			break;
 	}
 	if (!style->quiet)
 		format_notes(diff, style, &out);
 
-	const ssize_t result = outbuf__flush(&out, STDOUT_FILENO, err) ? -1 : (ssize_t)rises.count;
+	const ssize_t result = failed || outbuf__flush(&out, STDOUT_FILENO, err) ? -1 : (ssize_t)rises.count;
 
 	for (ssize_t i = 0; i < result; i++)
 		log_line(-1, "Regression: ", "%s", rises.items[i]);

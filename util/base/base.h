@@ -77,6 +77,13 @@ static inline void prefetch(const void *address)
 	__asm__ volatile("");
 }
 
+/* strlen() reads ahead, so even a short text may need the next line. */
+static inline void prefetch_text(const char *text)
+{
+	prefetch(text);
+	prefetch(text + 32);
+}
+
 /* For memory that another core has read. GCC emits x86's instruction only when it is told of a newer processor. */
 static inline void prefetch_for_writing(const void *address)
 {

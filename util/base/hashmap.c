@@ -12,6 +12,17 @@ u64 hash_bytes(const void *bytes, size_t size)
 	return hash_pair(hash, tail);
 }
 
+u64 fingerprint_text(u64 seed, const char *text)
+{
+	size_t size = strlen(text);
+	u64 salt = scramble(seed + 1), sum = 0, tail = 0;
+
+	for (; size >= 8; size -= 8, text += 8, salt += UINT64_C(0x9e3779b97f4a7c15))
+		sum += scramble(load_u64(text) ^ salt);
+	memcpy(&tail, text, size);
+	return sum + scramble(tail ^ salt);
+}
+
 void hashmap__grow(struct hashmap *map)
 {
 	struct hashmap old = *map;

@@ -31,6 +31,18 @@ static inline u64 hash_pair(u64 a, u64 b)
 
 u64 hash_bytes(const void *bytes, size_t size);
 
+/* hash_pair() is nearly linear in small numbers, so sums of those would collide. */
+static inline u64 scramble(u64 number)
+{
+	number *= UINT64_C(0x9e3779b97f4a7c15);
+	number = (number ^ number >> 32) * UINT64_C(0xd1b54a32d192ed03);
+	number = (number ^ number >> 32) * UINT64_C(0xd1b54a32d192ed03);
+	return number ^ number >> 32;
+}
+
+/* Slower than hash_bytes(), but good enough to stand for the text: two are equal once in 2^64. */
+u64 fingerprint_text(u64 seed, const char *text);
+
 static inline struct hashmap_entry *hashmap__probe(const struct hashmap *map, u64 key, u64 key2)
 {
 	const size_t mask = map->capacity - 1;

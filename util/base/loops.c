@@ -128,3 +128,28 @@ void parallel_for(struct loop_pool *pool, size_t count, size_t step, loop_fn *ru
 	run_loop(&loop);
 	close_loop(pool, &loop);
 }
+
+struct maximum {
+	size_t (*measure)(void *context, size_t first, size_t end);
+	void *context;
+	pthread_mutex_t lock;
+	size_t largest;
+};
+
+static void measure_range(void *context, size_t first, size_t end)
+{
+	struct maximum *maximum = context;
+	const size_t result = maximum->measure(maximum->context, first, end);
+
+	hold_lock(&maximum->lock);
+	maximum->largest = MAX(maximum->largest, result);
+}
+
+size_t parallel_max(struct loop_pool *pool, size_t count, size_t step,
+                    size_t (*measure)(void *context, size_t first, size_t end), void *context)
+{
+	struct maximum maximum = { measure, context, .lock = PTHREAD_MUTEX_INITIALIZER };
+
+	parallel_for(pool, count, step, measure_range, &maximum);
+	return maximum.largest;
+}

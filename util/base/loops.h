@@ -15,3 +15,7 @@ typedef void loop_fn(void *context, size_t first, size_t end);
 
 /* Calls `run` for each range of `step` indexes below `count`. It may begin loops of its own, if it holds no lock. */
 void parallel_for(struct loop_pool *pool, size_t count, size_t step, loop_fn *run, void *context);
+
+/* The same, and returns the largest result, or zero. */
+size_t parallel_max(struct loop_pool *pool, size_t count, size_t step,
+                    size_t (*measure)(void *context, size_t first, size_t end), void *context);

@@ -9,7 +9,7 @@
 #define LONGEST_PREFIX 256
 
 #define ITEMS_PER_JOB 4096
-#define PREFETCH_DISTANCE 8
+#define PREFETCH_DISTANCE 16
 
 struct text_sorter {
 	struct loop_pool *pool;
@@ -53,7 +53,7 @@ static void read_words(void *context, size_t first, size_t end)
 	struct keyed *order = range->order;
 
 	for (size_t i = first; i < end; i++) {
-		prefetch(texts[order[MIN(i + PREFETCH_DISTANCE, end - 1)].value] + range->depth);
+		prefetch_text(texts[order[MIN(i + PREFETCH_DISTANCE, end - 1)].value] + range->depth);
 		order[i].key = first_bytes(texts[order[i].value] + range->depth);
 	}
 }
@@ -110,7 +110,7 @@ static void move_items(void *context, size_t first, size_t end)
 	const size_t size = sorter->size;
 
 	for (size_t i = first; i < end; i++) {
-		prefetch(sorter->items + sorter->order[MIN(i + 2 * PREFETCH_DISTANCE, end - 1)].value * size);
+		prefetch(sorter->items + sorter->order[MIN(i + PREFETCH_DISTANCE, end - 1)].value * size);
 		memcpy(sorter->sorted + i * size, sorter->items + sorter->order[i].value * size, size);
 	}
 }

@@ -12,6 +12,9 @@ struct inlined_call {
 
 static const struct scope_table no_scopes;
 
+/* An index is large, and most binaries have no DWARF. */
+static const struct source_index empty_index = { .units = &no_scopes };
+
 #define load_published(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
 
 /* The value of `*pointer`, which `make` gives if no thread has done so yet. */
@@ -36,15 +39,15 @@ static bool is_from_folding_linker(const struct elf_file *file)
 
 static void *create_index(struct dso *dso)
 {
-	struct source_index *index = xcalloc(1, sizeof(*index));
 	const struct elf_file *file = dso__dwarf_file(dso);
+
+	if (!file)
+		return (void *)&empty_index;
+
+	struct source_index *index = xcalloc(1, sizeof(*index));
 
 	pthread_mutex_init(&index->lock, NULL);
 	index->dso = dso;
-	if (!file) {
-		index->units = &no_scopes;
-		return index;
-	}
 	index->builder.lowest_code = elf_file__lowest_code(file);
 	index->symbols = dso__symbols(dso);
 	if (elf_file__section(file, ".note.gnu.gold-version", NULL))
@@ -71,6 +74,8 @@ static void destroy_index(void *value)
 {
 	struct source_index *index = value;
 
+	if (index == &empty_index)
+		return;
 	vec_for_each(table, &index->line_tables)
 		line_table__free(*table);
 	vec_free(&index->line_tables);

@@ -48,7 +48,7 @@ static void write_folded(const struct flame *flame, struct destination *to)
 	auto_vec u64_vec lengths = { 0 }; /* of the stack at each depth */
 
 	for (size_t i = 0; i < flame->frames.count; i++) {
-		prefetch(flame->frames.items[MIN(i + 12, flame->frames.count - 1)].name);
+		prefetch_text(flame->frames.items[MIN(i + 12, flame->frames.count - 1)].name);
 		put_frame(&names, &flame->frames.items[i]);
 		starts[i + 1] = names.size;
 	}

@@ -1,16 +1,24 @@
 #include "util/machine/maps.h"
 
-/* The ends fill two cache lines. */
 #define CAPACITY 15
 
 /* A map in the middle of another leaves three in its place. */
 #define FANOUT (CAPACITY - 2)
 
-/* A B+ tree whose nodes never change. Those that maps have left are not joined; empty ones go. */
+/* A search may have to pass this many on each level. */
+#define MOST_OLDER_NODES 4
+
+/*
+ * A B+ tree. Nodes that maps have left are not joined; empty ones go. A node never changes, except that a branch which
+ * is not shared may get a child's successor, which leads earlier versions back to that child.
+ */
 struct map_node {
 	u32 references;
 	u16 count;
 	bool is_leaf;
+	u8 older_count;
+	u64 since; /* the first version that it is for; zero without `older` */
+	const struct map_node *older;
 	u64 ends[CAPACITY]; /* of each entry's last map; UINT64_MAX after the entries */
 	u8 entries[];       /* maps, or pointers to children */
 };
@@ -25,9 +33,14 @@ static inline const struct map *map_at(const struct map_node *leaf, size_t at)
 	return (const struct map *)(const void *)leaf->entries + at;
 }
 
+static inline struct map_node **child_slot(const struct map_node *branch, size_t at)
+{
+	return (struct map_node **)(void *)branch->entries + at;
+}
+
 static inline struct map_node *child_at(const struct map_node *branch, size_t at)
 {
-	return ((struct map_node *const *)(const void *)branch->entries)[at];
+	return __atomic_load_n(child_slot(branch, at), __ATOMIC_ACQUIRE);
 }
 
 /* Of the first entry that ends after the address. A loop that stopped there could not be predicted. */
@@ -61,10 +74,19 @@ static void retire(struct map_pool *pool, struct map_node *node)
 		free(node);
 }
 
+/* For a node that no search can be in. */
+static void discard(struct map_pool *pool, struct map_node *node)
+{
+	if (pool)
+		vec_push(&pool->spare[node->is_leaf], node);
+	else
+		free(node);
+}
+
 void map_pool__reuse(struct map_pool *pool, map_nodes *nodes)
 {
 	vec_for_each(node, nodes)
-		vec_push(&pool->spare[(*node)->is_leaf], *node);
+		discard(pool, *node);
 	nodes->count = 0;
 }
 
@@ -170,7 +192,7 @@ static void replace(struct map_pool *pool, struct map_node *node, const struct m
 	if (copy->count)
 		append_child(parent, copy);
 	else
-		retire(pool, copy);
+		discard(pool, copy);
 	if (upper)
 		append_child(parent, upper);
 }
@@ -197,7 +219,8 @@ const struct map *maps__next(const struct maps *maps, u64 address)
 			return NULL;
 		if (node->is_leaf)
 			return map_at(node, at);
-		node = child_at(node, at);
+		for (node = child_at(node, at); unlikely(node->since > maps->version);)
+			node = node->older;
 	}
 	return NULL;
 }
@@ -225,6 +248,22 @@ const struct map *map_cache__search(struct map_cache *cache, const struct maps *
 	return NULL;
 }
 
+/* The place of the lowest node that can take the map without its parent's ends changing; NULL for the root. */
+static struct map_node **find_lowest_change(const struct map_node *node, const struct map *map)
+{
+	struct map_node **lowest = NULL;
+
+	for (size_t at; node && !node->is_leaf && node->references == 1 &&
+	                (at = place_of(node, map->start)) < node->count && map->end < node->ends[at];) {
+		struct map_node **slot = child_slot(node, at);
+
+		node = *slot;
+		if (node->count + 2 <= FANOUT && node->older_count < MOST_OLDER_NODES)
+			lowest = slot;
+	}
+	return lowest;
+}
+
 void maps__insert(struct maps *maps, const struct map *map, u64 version)
 {
 	/* A copy, since `map` may lie in a node that goes. */
@@ -233,11 +272,22 @@ void maps__insert(struct maps *maps, const struct map *map, u64 version)
 	if (new.start >= new.end)
 		return;
 
+	struct map_node **slot = maps->pool ? find_lowest_change(maps->root, &new) : NULL;
+	struct map_node *old = slot ? *slot : maps->root ?: new_node(maps->pool, true);
 	struct map_node *top = new_node(maps->pool, false);
 
-	replace(maps->pool, maps->root ?: new_node(maps->pool, true), &new, top);
-	maps->root = top->count > 1 ? top : top->count ? child_at(top, 0) : NULL;
+	replace(maps->pool, old, &new, top);
+	if (slot) {
+		struct map_node *successor = child_at(top, 0);
+
+		successor->since = version;
+		successor->older = old;
+		successor->older_count = old->older_count + 1;
+		__atomic_store_n(slot, successor, __ATOMIC_RELEASE);
+	} else {
+		maps->root = top->count > 1 ? top : top->count ? child_at(top, 0) : NULL;
+	}
 	maps->version = version;
-	if (top->count < 2)
-		retire(maps->pool, top);
+	if (top != maps->root)
+		discard(maps->pool, top);
 }

@@ -1,6 +1,6 @@
 /*
  * An address space as a persistent tree. Sharing it costs one reference, and a change copies only the path to what
- * it touches, so a fork is free and a JIT's thousands of mmaps stay O(log n) each. One thread changes maps and
+ * it touches at most, so a fork is free and a JIT's thousands of mmaps stay O(log n) each. One thread changes maps and
  * counts references; any thread may search them.
  */
 #pragma once
@@ -54,7 +54,7 @@ struct maps maps__share(const struct maps *maps);
 /* Leaves them empty, with their pool. */
 void maps__release(struct maps *maps);
 
-/* Replaces whatever lies in the map's range. A map without a DSO only clears its range. */
+/* Replaces whatever lies in the map's range. A map without a DSO only clears it. In a pool, versions must rise. */
 void maps__insert(struct maps *maps, const struct map *map, u64 version);
 
 const struct map *maps__find(const struct maps *maps, u64 address);

@@ -38,7 +38,6 @@ void collector__start_session(struct collector *collector, const char *host)
 	collector->host = host;
 	collector->inline_locations.count = collector->inline_frames.count = 0;
 	hashmap__free(&collector->texts);
-	hashmap__free(&collector->name_keys);
 	hashmap__free(&collector->unnamed_functions);
 	hashmap__free(&collector->wait_roles);
 }
@@ -53,7 +52,6 @@ void collector__delete(struct collector *collector)
 	vec_free(&collector->found_numbers);
 	vec_free(&collector->unspanned);
 	hashmap__free(&collector->texts);
-	hashmap__free(&collector->name_keys);
 	hashmap__free(&collector->unnamed_functions);
 	hashmap__free(&collector->wait_roles);
 	vec_free(&collector->callers);

@@ -3,7 +3,7 @@
 
 #include "util/profile/pending.h"
 
-/* Added to a location's key, which is a pointer to something larger than this. */
+/* Added to a location's key, which is a fingerprint or points to something larger than this. */
 #define KEY_HAS_LINE 8
 
 struct recent_thread {
@@ -43,7 +43,6 @@ struct collector {
 	struct resolver *resolver; /* its worker's; NULL before the first sample */
 	const char *host;
 	struct hashmap texts;             /* (key, what it was made from) to an interned string */
-	struct hashmap name_keys;         /* (symbol or DSO, mode) to a location's key, in a profile by names */
 	struct hashmap unnamed_functions; /* (offset, DSO) to a symbol or, if there is none, to the DSO */
 	struct hashmap wait_roles;        /* see blockers.c */
 	struct recent_thread threads[RECENT_THREADS];

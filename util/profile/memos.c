@@ -2,44 +2,27 @@
 
 #include "util/dwarf/cfi-entries.h"
 
-static u64 key_by_name(struct collector *collector, const struct location *location)
+static u64 key_by_name(const struct collector *collector, const struct location *location)
 {
 	const struct sample_filter *filter = &collector->profile->filter;
-	struct outbuf *name = &collector->scratch;
-
-	/* The padding leaves room for KEY_HAS_LINE. */
-	name->size = 0;
-	outbuf__puts(name, location__dso_name(location));
-	outbuf__fill(name, ' ', 2 * KEY_HAS_LINE - (s64)name->size);
-	outbuf__put(name, (const char[]){ '\n', (char)('0' + location->cpumode), '\n' }, 3);
-	if (!collector->profile->options.by_name)
-		outbuf__put_u32(name, location->dso->index);
-	if (location->symbol)
-		location__format_symbol(location, name);
-	else
-		outbuf__put_u64(name, location__build_key(location));
+	const struct symbol *symbol = location->symbol;
 
 	/* --dsos can tell equally named binaries apart by their paths. */
-	if (filter->dsos.values.count)
-		outbuf__putc(name, sample_filter__wants_dso(filter, location->dso) ? '+' : '-');
-	return (uintptr_t)profile__string(collector->profile, name->data, name->size);
+	const u64 traits = (collector->profile->options.by_name ? 0 : (u64)location->dso->index << 32) |
+	                   (u32)(symbol && symbol->flags & SYMBOL_INLINED) << 9 |
+	                   (u32)(filter->dsos.values.count && sample_filter__wants_dso(filter, location->dso)) << 8 |
+	                   location->cpumode;
+	const u64 binary = fingerprint_text(traits, location__dso_name(location));
+
+	return symbol ? fingerprint_text(binary, symbol__name(symbol))
+	              : scramble(binary ^ location__build_key(location));
 }
 
-static u64 function_key(struct collector *collector, const struct location *location)
+static u64 function_key(const struct collector *collector, const struct location *location)
 {
-	if (location->symbol && frame_kind_goes_by_name(location->kind))
+	if (collector->profile->options.by_name || (location->symbol && frame_kind_goes_by_name(location->kind)))
 		return key_by_name(collector, location);
-
-	const u64 origin = location->symbol ? (uintptr_t)location->symbol : (uintptr_t)location->dso;
-
-	if (!collector->profile->options.by_name)
-		return location->symbol ? origin : origin + location->cpumode;
-
-	union hashmap_value *key = hashmap__slot(&collector->name_keys, origin, location->cpumode);
-
-	if (!key->number)
-		key->number = key_by_name(collector, location);
-	return key->number;
+	return location->symbol ? (uintptr_t)location->symbol : (uintptr_t)location->dso + location->cpumode;
 }
 
 static inline void set_location(struct collector *collector, struct location *location,
@@ -182,10 +165,8 @@ static inline void find_symbol(const struct collector *collector, struct symbol_
 
 	search->reach = place->symtab ? reach_in_granule(offset) : (struct reach){ 0 };
 	search->symbol = place->symtab ? symtab__find_with_reach(place->symtab, place->address, &search->reach) : NULL;
-	if (!collector->name_keys.capacity)
-		return;
-	symbols__prefetch(NULL, search->symbol);
-	prefetch(hashmap__home(&collector->name_keys, (uintptr_t)search->symbol, PERF_RECORD_MISC_USER));
+	if (collector->profile->options.by_name)
+		symbols__prefetch(NULL, search->symbol);
 }
 
 static void end_searches(struct collector *collector, const struct pending_frame *frames, u32 *memos)

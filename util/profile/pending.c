@@ -30,15 +30,6 @@ static inline struct path_slot *path_slot(struct pending *pending, u64 path)
 	return &pending->caches->paths[path >> (64 - PATH_CACHE_BITS)];
 }
 
-/* hash_pair() is nearly linear in small numbers, so sums of those would collide. */
-static inline u64 scramble(u64 number)
-{
-	number *= UINT64_C(0x9e3779b97f4a7c15);
-	number = (number ^ number >> 32) * UINT64_C(0xd1b54a32d192ed03);
-	number = (number ^ number >> 32) * UINT64_C(0xd1b54a32d192ed03);
-	return number ^ number >> 32;
-}
-
 /* A path is a sum with a term for each frame, so that one loop serves all samples. Two are equal once in 2^64. */
 static void hash_paths(struct pending *pending)
 {

@@ -6,7 +6,7 @@
 
 #include "util/base/sort.h"
 
-#define PREFETCH_DISTANCE 8
+#define PREFETCH_DISTANCE 16
 
 enum walk_direction {
 	WALK_UP,         /* towards the outermost caller */
@@ -212,7 +212,7 @@ static void gather(const struct build *build, size_t first)
 	vec_reserve(&tree->order, count);
 	for (size_t i = 0; i < count; i++)
 		tree->order.items[i] = (struct keyed){ location_of(build, first + i), first + i };
-	sort_keyed(tree->order.items, count);
+	sort_keyed_in_parallel(build->table->profile->pool, tree->order.items, count);
 	vec_reserve(&tree->walkers, first + 2 * count);
 	for (size_t i = 0; i < count; i++)
 		tree->walkers.items[first + count + i] = tree->walkers.items[tree->order.items[i].value];

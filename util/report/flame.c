@@ -5,16 +5,21 @@
 #include "util/base/sort.h"
 #include "util/profile/pairing.h"
 
-#define PREFETCH_DISTANCE 16
+#define PREFETCH_DISTANCE 8
+#define PREFETCHED_NODES 96
 
 struct flame_builder {
 	struct flame *flame;
 	const struct series_use *uses;
 	const struct zoom *zoom;
-	struct stack_table stacks;
-	u32 *track_of; /* for each context */
-	u32 *merged;   /* for each node of the profile, its node in `stacks` */
-	u32 *contexts; /* and its context; only with a timeline */
+	const u32 *track_of; /* for each context */
+	const u32 *frame_of_location, *frame_of_track;
+
+	/* For each node of the profile: whether its subtree has cells. Once it is merged: its node in the flame. */
+	u32 *numbers;
+
+	/* Those to merge, the next one last. The key is the inverted frame; the value has the flame's parent too. */
+	keyed_vec pending;
 };
 
 struct numbered_track {
@@ -110,9 +115,10 @@ static u32 find_blocker(const struct flame_builder *builder, u32 hidden)
 		return 0;
 	while (nodes[node].depth > 1 && (nodes[node].location | LOCATION_HIDDEN) != nodes[hidden].location)
 		node = nodes[node].parent;
-	return nodes[node].depth > 1 ? builder->merged[node] : 0;
+	return nodes[node].depth > 1 ? node : 0;
 }
 
+/* Until the stacks are merged, a cell has the profile's nodes. */
 static void add_cell(struct flame_builder *builder, u32 context, u32 node, u64 time, struct weight weight)
 {
 	const struct profile *profile = builder->flame->profile;
@@ -126,7 +132,7 @@ static void add_cell(struct flame_builder *builder, u32 context, u32 node, u64 t
 	if (weight.period && builder->track_of[context] != UINT32_MAX && zoom__wants_place(builder->zoom, place) &&
 	    sample_filter__wants_place(&profile->filter, place->dso, place->symbol, place->offset))
 		vec_push(&builder->flame->cells,
-		         (struct flame_cell){ builder->merged[node], builder->track_of[context],
+		         (struct flame_cell){ node, builder->track_of[context],
 		                              has_blocker ? find_blocker(builder, node) : 0, time, weight });
 }
 
@@ -134,96 +140,123 @@ static void add_timeline(struct flame_builder *builder)
 {
 	struct flame *flame = builder->flame;
 	const struct timeline *timeline = &flame->profile->all.timeline;
+	const struct stack_tree *tree = &flame->profile->tree;
+	auto_free u32 *contexts = xreallocarray(NULL, tree->count, sizeof(u32));
 
+	for (u32 node = 1; node < tree->count; node++)
+		contexts[node] = tree->nodes[node].parent ? contexts[node - 1] : tree->nodes[node].location;
 	flame->slot_ns = timeline->shift ? UINT64_C(1) << timeline->shift : 0;
 	vec_for_each(moment, &timeline->moments)
-		add_cell(builder, builder->contexts[moment->node], moment->node, moment->slot << timeline->shift,
+		add_cell(builder, contexts[moment->node], moment->node, moment->slot << timeline->shift,
 		         moment->weight);
 	vec_for_each(sample, &timeline->samples)
-		add_cell(builder, builder->contexts[sample->node], sample->node, sample->time,
+		add_cell(builder, contexts[sample->node], sample->node, sample->time,
 		         (struct weight){ sample->period, 1 });
 }
 
-static void merge_stacks(struct flame_builder *builder, const u32 *frame_of_location, const u32 *frame_of_track)
+static void add_sums(struct flame_builder *builder)
 {
-	const struct profile *profile = builder->flame->profile;
-	const struct stack_tree *tree = &profile->tree;
-	u32 *merged = builder->merged;
+	const struct stack_tree *tree = &builder->flame->profile->tree;
 
 	for (u32 root = 1; root < tree->count; root = tree->nodes[root].end) {
-		const u32 context = tree->nodes[root].location, track = builder->track_of[context];
-
-		if (track != UINT32_MAX)
-			merged[root] = stack_table__child(&builder->stacks, 0, frame_of_track[track]);
 		for (u32 node = root + 1; node < tree->nodes[root].end; node++) {
-			const struct tree_node *ahead = &tree->nodes[MIN(node + PREFETCH_DISTANCE, tree->count)];
 			const struct weight self = stack_tree__self(tree, node);
 
-			if (ahead->parent && ahead->parent < node && merged[ahead->parent])
-				stack_table__prefetch_child(&builder->stacks, merged[ahead->parent],
-				                            frame_of_location[ahead->location & ~LOCATION_HIDDEN]);
-			merged[node] = merged[tree->nodes[node].parent];
-			if (track != UINT32_MAX && stack_tree__is_frame(tree, node))
-				merged[node] = stack_table__child(
-					&builder->stacks, merged[node],
-					frame_of_location[tree->nodes[node].location & ~LOCATION_HIDDEN]);
-			if (builder->contexts)
-				builder->contexts[node] = context;
-			else if (self.count)
-				add_cell(builder, context, node, 0, self);
+			if (self.count)
+				add_cell(builder, tree->nodes[root].location, node, 0, self);
 		}
 	}
 }
 
-/* A parent has a lower number than its children, so passes in number order replace a walk of the tree. */
-static void lay_out(struct flame *flame, const struct stack_table *stacks, u32 root_frame)
+static void mark_subtrees_with_cells(struct flame_builder *builder)
 {
-	const struct stack_node *from = stacks->nodes.items;
-	const u32 count = (u32)stacks->nodes.count;
-	auto_free struct flame_placement {
-		u32 size;         /* of its subtree; zero if that has no samples */
-		u32 taken, place; /* at first, both count from the parent's first child */
-	} *placed = xcalloc(count, sizeof(*placed));
-	auto_vec keyed_vec siblings = { 0 };
+	const struct stack_tree *tree = &builder->flame->profile->tree;
 
-	vec_for_each(cell, &flame->cells)
-		placed[cell->node].size = 1;
-	for (u32 i = count; --i;) {
-		if (placed[i].size)
-			placed[from[i].parent].size = MAX(placed[from[i].parent].size, 1U) + placed[i].size;
+	vec_for_each(cell, &builder->flame->cells) {
+		for (u32 node = cell->node; !builder->numbers[node]; node = tree->nodes[node].parent)
+			builder->numbers[node] = 1;
 	}
-	vec_grow_zeroed(&flame->nodes, MAX(placed[0].size, 1U));
-	flame->nodes.items[0] = (struct flame_node){ .frame = root_frame, .end = (u32)flame->nodes.count };
-	for (u32 i = 1; i < count; i++) {
-		if (placed[i].size && placed[i].size + 1 < placed[from[i].parent].size)
-			vec_push(&siblings, (struct keyed){ from[i].location, i });
-	}
-	sort_keyed_in_parallel(flame->profile->pool, siblings.items, siblings.count);
-	vec_for_each(sibling, &siblings) {
-		struct flame_placement *parent = &placed[from[sibling->value].parent];
+}
 
-		placed[sibling->value].place = parent->taken;
-		parent->taken += placed[sibling->value].size;
-	}
-	for (u32 i = 1; i < count; i++) {
-		const u32 parent = placed[from[i].parent].place;
+/* Merges a node of the profile into one of the flame, and makes its children pending. */
+static void merge_node(struct flame_builder *builder, u32 node, u32 into)
+{
+	const struct profile *profile = builder->flame->profile;
+	const struct tree_node *nodes = profile->tree.nodes;
 
-		if (!placed[i].size)
+	builder->numbers[node] = into;
+
+	/* Each child is found through the one before. */
+	for (u32 near = nodes[node + 1].end; near < MIN(nodes[node].end, node + PREFETCHED_NODES) && near > node;
+	     near += 2)
+		prefetch(&nodes[near]);
+	for (u32 child = node + 1; child < nodes[node].end; child = nodes[child].end) {
+		if (!builder->numbers[child])
 			continue;
-		placed[i].place += parent + 1;
-		flame->nodes.items[placed[i].place] =
-			(struct flame_node){ from[i].location, parent, flame->nodes.items[parent].depth + 1,
-			                     .end = placed[i].place + placed[i].size };
-	}
-	for (size_t i = 0; flame->has_sites && i < flame->nodes.count; i++) {
-		struct flame_node *node = &flame->nodes.items[i];
+		if (node && !stack_tree__is_frame(&profile->tree, child)) {
+			merge_node(builder, child, into);
+			continue;
+		}
 
-		node->site = node->frame;
-		node->frame = flame->sites.items[node->site].frame;
+		const u32 location = nodes[child].location & ~LOCATION_HIDDEN;
+		const u32 frame = node ? builder->frame_of_location[location]
+		                       : builder->frame_of_track[builder->track_of[location]];
+
+		vec_push(&builder->pending, (struct keyed){ ~frame, (u64)into << 32 | child });
+	}
+}
+
+static void merge_stacks(struct flame_builder *builder, u32 root_frame)
+{
+	struct flame *flame = builder->flame;
+	keyed_vec *pending = &builder->pending;
+	auto_vec u32_vec alike = { 0 };
+
+	vec_reserve(&flame->nodes, flame->profile->tree.count);
+	vec_push(pending, (struct keyed){ ~root_frame, 0 });
+	while (pending->count) {
+		const struct keyed next = *vec_last(pending);
+		const u32 parent = (u32)(next.value >> 32), number = (u32)flame->nodes.count;
+
+		vec_push(&flame->nodes,
+		         (struct flame_node){ ~(u32)next.key, parent, number ? flame->nodes.items[parent].depth + 1 : 0,
+		                              .end = number + 1 });
+		for (alike.count = 0;
+		     pending->count && vec_last(pending)->key == next.key && vec_last(pending)->value >> 32 == parent;)
+			vec_push(&alike, (u32)pending->items[--pending->count].value);
+
+		const size_t first_child = pending->count;
+
+		vec_for_each(node, &alike)
+			merge_node(builder, *node, number);
+		if (pending->count > first_child + 1)
+			sort_keyed_in_parallel(flame->profile->pool, pending->items + first_child,
+			                       pending->count - first_child);
+		if (pending->count > PREFETCH_DISTANCE) {
+			const u32 soon = (u32)pending->items[pending->count - PREFETCH_DISTANCE].value;
+
+			prefetch(&flame->profile->tree.nodes[soon]);
+			prefetch(&flame->profile->tree.nodes[soon + 2]);
+			prefetch(&builder->numbers[soon]);
+		}
+	}
+	vec_free(pending);
+}
+
+static void finish_nodes(struct flame *flame, const u32 *numbers)
+{
+	for (size_t i = flame->nodes.count; i--;) {
+		struct flame_node *node = &flame->nodes.items[i], *parent = &flame->nodes.items[node->parent];
+
+		parent->end = MAX(parent->end, node->end);
+		if (flame->has_sites) {
+			node->site = node->frame;
+			node->frame = flame->sites.items[node->site].frame;
+		}
 	}
 	vec_for_each(cell, &flame->cells) {
-		cell->node = placed[cell->node].place;
-		cell->blocker = placed[cell->blocker].place;
+		cell->node = numbers[cell->node];
+		cell->blocker = numbers[cell->blocker];
 	}
 }
 
@@ -275,11 +308,6 @@ void flame__build(struct flame *flame, const struct series_use *uses, const stru
 {
 	const struct profile *profile = flame->profile;
 	auto_free u32 *track_of = xcalloc(profile->all.contexts.values.count, sizeof(u32));
-	auto_free u32 *merged = xcalloc(profile->tree.count, sizeof(u32));
-	auto_free u32 *contexts = profile->options.timeline ? xcalloc(profile->tree.count, sizeof(u32)) : NULL;
-	struct flame_builder builder = {
-		.flame = flame, .uses = uses, .zoom = zoom, .track_of = track_of, .merged = merged, .contexts = contexts
-	};
 
 	list_tracks(flame, uses, zoom, track_of);
 
@@ -290,12 +318,19 @@ void flame__build(struct flame *flame, const struct series_use *uses, const stru
 	if (flame->has_sites)
 		root_frame = flame__find_sites(flame, frame_of_location, frame_of_track, root_frame);
 	describe_events(flame, uses);
-	stack_table__init(&builder.stacks);
-	merge_stacks(&builder, frame_of_location, frame_of_track);
-	if (contexts)
+
+	auto_free u32 *numbers = xcalloc(profile->tree.count, sizeof(u32));
+	struct flame_builder builder = {
+		flame, uses, zoom, track_of, frame_of_location, frame_of_track, .numbers = numbers
+	};
+
+	if (profile->options.timeline)
 		add_timeline(&builder);
-	lay_out(flame, &builder.stacks, root_frame);
-	stack_table__free(&builder.stacks);
+	else
+		add_sums(&builder);
+	mark_subtrees_with_cells(&builder);
+	merge_stacks(&builder, root_frame);
+	finish_nodes(flame, numbers);
 	order_cells(flame);
 }
 

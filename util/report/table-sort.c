@@ -11,8 +11,8 @@
 #define FEWEST_ROWS_FOR_THREADS 2048
 #define ROWS_PER_JOB 8192
 
-/* Beyond this many distinct numbers, sorting them all is faster than looking each up. */
-#define MOST_HASHED_NUMBERS 4096
+/* Beyond this many distinct values, sorting them all is faster than looking each up. */
+#define MOST_HASHED_VALUES 4096
 
 struct criterion;
 typedef u64 row_value_fn(const struct table *table, u32 row, const struct criterion *criterion);
@@ -154,34 +154,54 @@ static void sort_values(struct loop_pool *pool, const struct criterion *criterio
 		sort_functions(pool, values);
 }
 
-static bool are_tied(const struct sorter *sorter, const struct criterion *criterion, const struct keyed *a,
-                     const struct keyed *b)
+struct tie_search {
+	const struct profile *profile;
+	const keyed_vec *values;
+	bool *is_tied; /* with the one before */
+};
+
+static void find_tied_functions(void *context, size_t first, size_t end)
 {
-	if (criterion->kind != VALUE_FUNCTION || !a->key || !b->key)
-		return a->key == b->key;
-	return profile__same_function(sorter->table->profile, location_in(a), location_in(b));
+	const struct tie_search *search = context;
+	const struct keyed *values = search->values->items;
+
+	for (size_t i = MAX(first, (size_t)1); i < end; i++) {
+		const struct location *soon = location_in(&values[MIN(i + 16, end - 1)]);
+		const struct location *sooner = location_in(&values[MIN(i + 8, end - 1)]);
+
+		prefetch((const void *)(uintptr_t)(values[MIN(i + 24, end - 1)].key +
+		                                   offsetof(struct location, symbol)));
+		if (soon && sooner && search->profile->options.by_name)
+			symbols__prefetch(soon->symbol, sooner->symbol);
+		search->is_tied[i] =
+			values[i].key &&
+			profile__same_function(search->profile, location_in(&values[i - 1]), location_in(&values[i]));
+	}
 }
 
-/* Sorts `values`, and gives each its rank, at the place in `ranks` that it names. */
+/* Sorts the distinct `values`, and gives each its rank, at the place in `ranks` that it names. */
 static void rank_values(const struct sorter *sorter, struct criterion *criterion, keyed_vec *values, u32 *ranks)
 {
+	auto_free bool *is_tied = xcalloc(values->count, sizeof(bool));
 	u32 rank = 0;
 
 	sort_values(sorter->pool, criterion, values);
+	if (criterion->kind == VALUE_FUNCTION)
+		parallel_for(sorter->pool, values->count, ROWS_PER_JOB, find_tied_functions,
+		             &(struct tie_search){ sorter->table->profile, values, is_tied });
 	for (size_t i = 0; i < values->count; i++) {
-		rank += i && !are_tied(sorter, criterion, &values->items[i - 1], &values->items[i]);
+		rank += i && !is_tied[i];
 		ranks[values->items[i].value] = rank;
 	}
 	criterion->bits = rank ? 32 - __builtin_clz(rank) : 0;
 }
 
-/* Lists the distinct values, and leaves each row's place in that list as its rank. False if there are too many. */
-static bool list_distinct(const struct sorter *sorter, struct criterion *criterion, keyed_vec *distinct)
+/* These two list the distinct values, and leave each row's place in that list as its rank. */
+static bool list_few_values(const struct sorter *sorter, struct criterion *criterion, keyed_vec *distinct)
 {
-	const size_t limit = criterion->kind == VALUE_NUMBER ? MOST_HASHED_NUMBERS : SIZE_MAX;
-	struct hashmap places = { 0 };
+	auto_hashmap struct hashmap places = { 0 };
 
-	for (u64 i = 0, last = 0, place = 0; i < sorter->count && distinct->count <= limit; i++) {
+	for (u64 i = 0, last = 0, place = 0; i < sorter->count && distinct->count <= MOST_HASHED_VALUES; i++) {
 		const u64 value = criterion->value(sorter->table, sorter->rows[i], criterion);
 
 		if (!i || value != last) {
@@ -195,32 +215,42 @@ static bool list_distinct(const struct sorter *sorter, struct criterion *criteri
 		}
 		criterion->ranks[i] = (u32)place;
 	}
-	hashmap__free(&places);
-	return distinct->count <= limit;
+	return distinct->count <= MOST_HASHED_VALUES;
+}
+
+static void list_many_values(const struct sorter *sorter, struct criterion *criterion, keyed_vec *distinct)
+{
+	struct keyed *values = vec_reserve(distinct, sorter->count);
+	size_t count = 0;
+
+	for (size_t i = 0; i < sorter->count; i++)
+		values[i] = (struct keyed){ criterion->value(sorter->table, sorter->rows[i], criterion), i };
+	sort_keyed_in_parallel(sorter->pool, values, sorter->count);
+	for (size_t i = 0; i < sorter->count; i++) {
+		const struct keyed own = values[i];
+
+		count += !count || own.key != values[count - 1].key;
+		values[count - 1] = (struct keyed){ own.key, count - 1 };
+		criterion->ranks[own.value] = (u32)count - 1;
+	}
+	distinct->count = count;
 }
 
 static void rank_rows(void *context, size_t index, UNUSED size_t end)
 {
 	const struct sorter *sorter = context;
 	struct criterion *criterion = &sorter->criteria.items[sorter->criteria.count - 1 - index];
-	keyed_vec values = { 0 };
+	auto_vec keyed_vec values = { 0 };
 
 	criterion->ranks = xreallocarray(NULL, sorter->count, sizeof(u32));
-	if (list_distinct(sorter, criterion, &values)) {
-		auto_free u32 *ranks = xreallocarray(NULL, values.count, sizeof(u32));
+	if (!list_few_values(sorter, criterion, &values))
+		list_many_values(sorter, criterion, &values);
 
-		rank_values(sorter, criterion, &values, ranks);
-		for (size_t i = 0; i < sorter->count; i++)
-			criterion->ranks[i] = ranks[criterion->ranks[i]];
-	} else {
-		vec_reserve(&values, sorter->count);
-		for (values.count = 0; values.count < sorter->count; values.count++)
-			values.items[values.count] =
-				(struct keyed){ criterion->value(sorter->table, sorter->rows[values.count], criterion),
-				                values.count };
-		rank_values(sorter, criterion, &values, criterion->ranks);
-	}
-	vec_free(&values);
+	auto_free u32 *ranks = xreallocarray(NULL, values.count, sizeof(u32));
+
+	rank_values(sorter, criterion, &values, ranks);
+	for (size_t i = 0; i < sorter->count; i++)
+		criterion->ranks[i] = ranks[criterion->ranks[i]];
 }
 
 static void add_criterion(struct sorter *sorter, row_value_fn *value, enum value_kind kind, enum key_id key, u32 column)

@@ -82,7 +82,7 @@ static inline const struct row_sums *table__sums(const struct table *table, u32 
 /* A row's nodes lie all over the tree, so this asks for them ahead. */
 static inline u32 table__node(const struct table *table, u32 place, u32 end)
 {
-	const struct tree_node *ahead = &table->profile->tree.nodes[table->nodes[MIN(place + 12, end - 1)]];
+	const struct tree_node *ahead = &table->profile->tree.nodes[table->nodes[MIN(place + 24, end - 1)]];
 
 	prefetch(ahead);
 	prefetch(&ahead[1].before);
@@ -98,6 +98,12 @@ static inline const struct location *table__location(const struct table *table, 
 	return &table->profile->all.locations.items[table->rows.items[row].location];
 }
 
+/* For a loop over the shown rows in any order. If all are shown, their stored order is the faster way through them. */
+static inline u32 table__any_shown_row(const struct table *table, size_t position)
+{
+	return table->shown.count == table->rows.count ? (u32)position : table->shown.items[position];
+}
+
 /* A name is three steps from its row. A loop calls this with the rows that are 36, 24 and 12 ahead. */
 static inline void table__prefetch_names(const struct table *table, u32 far, u32 middle, u32 near)
 {
@@ -106,7 +112,14 @@ static inline void table__prefetch_names(const struct table *table, u32 far, u32
 	if (table->rows.items[middle].is_named)
 		prefetch(&table__location(table, middle)->symbol->name);
 	if (table->rows.items[near].is_named)
-		prefetch(__atomic_load_n(&table__location(table, near)->symbol->name, __ATOMIC_RELAXED));
+		symbols__prefetch(NULL, table__location(table, near)->symbol);
+}
+
+static inline void table__prefetch_sums(const struct table *table, u32 row)
+{
+	prefetch(&table__sums(table, row, 0)->self);
+	prefetch(&table__sums(table, row, 0)->overhead);
+	prefetch(&table__sums(table, row, table->options.series_count - 1)->overhead);
 }
 
 /* Sorted rows lie all over memory. A loop over table->shown calls this with each position. */
@@ -118,8 +131,7 @@ static inline void table__prefetch_ahead(const struct table *table, size_t posit
 	table__prefetch_names(table, rows[MIN(position + 36, last)], rows[MIN(position + 24, last)],
 	                      rows[MIN(position + 12, last)]);
 	prefetch(&table->rows.items[row]);
-	prefetch(&table__sums(table, row, 0)->self);
-	prefetch(&table__sums(table, row, 0)->overhead);
+	table__prefetch_sums(table, row);
 }
 
 static inline double table__percent(const struct table *table, u64 period, u32 column)

@@ -46,7 +46,7 @@ static inline void symbols__prefetch(const struct symbol *far, const struct symb
 {
 	prefetch(far);
 	if (near)
-		prefetch(__atomic_load_n(&near->name, __ATOMIC_RELAXED) ?: near->raw_name);
+		prefetch_text(__atomic_load_n(&near->name, __ATOMIC_RELAXED) ?: near->raw_name);
 }
 
 typedef VEC(const struct symbol *) symbol_list;

@@ -151,7 +151,9 @@ static void choose_rows(const struct diff *diff, struct table *table)
 	vec_for_each(row, &table->shown) {
 		const struct cost base = diff__baseline(diff, table, *row);
 
-		table__prefetch_ahead(table, (size_t)(row - table->shown.items));
+		table__prefetch_sums(
+			table,
+			table->shown.items[MIN((size_t)(row - table->shown.items) + 16, table->shown.count - 1)]);
 		if (!request->baseline_only || base.own.count)
 			vec_push(&ranked, (struct ranked_row){ column ? score_of(diff, table, *row, column) : 0,
 			                                       cost__share(base), *row, (u32)ranked.count });
