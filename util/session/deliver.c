@@ -4,9 +4,6 @@
 /* These wait for the end of a batch. With few in flight, they are still in the cache when they are reused. */
 #define MOST_RETIRED_MAP_NODES 1024
 
-/* Payloads fill no batch, so their text is written when there is this much. */
-#define BATCH_TEXT (64 * KIB)
-
 static const struct task_view *make_view(struct session *session, struct batch *batch, struct thread *thread)
 {
 	struct task_view *view = arena__alloc(&batch->arena, sizeof(*view));
@@ -256,7 +253,8 @@ static size_t deliver_usual_samples(struct session *session, const struct queued
 		const struct queued_record *queued = &records[done];
 		const struct thread *thread = settled_thread(session, queued);
 
-		if (unlikely(!thread || queued->chunk != chunk || !has_current_view(thread, serial, kernel_version)))
+		if (unlikely(!thread || queued->chunk != chunk || queued->digest ||
+		             !has_current_view(thread, serial, kernel_version)))
 			break;
 
 		u32 alike = count_alike(queued, count_alike(queued, count - done, waiting_mode), changing_mode(thread));
@@ -289,57 +287,14 @@ static size_t deliver_usual_samples(struct session *session, const struct queued
 	return done;
 }
 
-/* For consumer.payloads. Returns how many of the first records it got, which change nothing in the machine. */
-static size_t deliver_payloads(struct session *session, const struct queued_record *records, size_t count)
-{
-	struct pipeline *pipeline = session->pipeline;
-	struct chunk *const chunk = records->chunk;
-	size_t done = 0;
-
-	for (count = MIN(count, (size_t)PAYLOADS_AT_A_TIME); done < count; done++) {
-		const struct queued_record *queued = &records[done];
-		const u8 *record = (const u8 *)queued->record;
-
-		if (unlikely(queued->type != PERF_RECORD_SAMPLE || queued->chunk != chunk ||
-		             queued->cpumode == PERF_RECORD_MISC_USER || !queued->time))
-			break;
-
-		const struct evsel *evsel = queued->evsel;
-		const u32 start = evsel->payload_offset;
-		struct payload_sample *payload = &pipeline->payloads[done];
-
-		if (unlikely(!start || start > queued->size ||
-		             (payload->sample.raw_size = load_u32(record + start - sizeof(u32))) >
-		                     queued->size - start))
-			break;
-		prefetch(queued + PAYLOADS_AT_A_TIME);
-		record__prefetch((const struct record *)(record + READ_AHEAD));
-		payload->evsel = evsel;
-		payload->sample.raw = record + start;
-		payload->sample.time = queued->time;
-		payload->sample.pid = queued->pid;
-		payload->sample.tid = queued->tid;
-		payload->sample.cpu = (s32)load_u32(record + evsel->cpu_offset);
-	}
-	if (!done)
-		return 0;
-	if (!pipeline->stopped)
-		pipeline->consumer.payloads(pipeline->consumer.context, pipeline->workers, pipeline->payloads, done);
-	chunk->references -= (u32)done - 1;
-	chunk__put(chunk);
-	if (pipeline->filling->text.size >= BATCH_TEXT)
-		batches__submit(session);
-	return done;
-}
-
 void deliver_records(void *context, const struct queued_record *records, size_t count)
 {
 	struct session *session = context;
 	struct pipeline *pipeline = session->pipeline;
 
 	for (const struct queued_record *queued = records, *end = records + count; queued < end; queued++) {
-		for (size_t done = 1; pipeline->takes_payloads && done && queued < end; queued += done)
-			done = deliver_payloads(session, queued, (size_t)(end - queued));
+		if (pipeline->consumer.digester)
+			queued += digests__deliver(session, queued, (size_t)(end - queued));
 		if (queued < end && !pipeline->consumer.changes_machine)
 			queued += deliver_usual_samples(session, queued, (size_t)(end - queued));
 		if (queued == end)

@@ -143,7 +143,7 @@ static inline __attribute__((always_inline)) void feed(struct session *session, 
 		.chunk = chunk,
 		.pid = -1,
 		.tid = -1,
-		.type = (u16)type,
+		.type = (u8)type,
 		.size = record->size,
 		.cpumode = record__cpumode(record),
 	};
@@ -325,7 +325,6 @@ void session__start(struct session *session, const struct consumer *consumer)
 	pipeline->deliver = has_switches ? deliver_switched_records : deliver_records;
 	if (!consumer->verbatim)
 		pipeline->counting_fields = PERF_SAMPLE_READ | (options->weight ? PERF_SAMPLE_RAW : 0);
-	pipeline->takes_payloads = consumer->payloads && !options->weight;
 	if (!consumer->verbatim && session->reader)
 		open_blocks__start(session);
 	pthread_mutex_init(&pipeline->cgroups.lock, NULL);

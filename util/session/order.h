@@ -16,15 +16,18 @@ struct queued_record {
 
 	/* Copied while the record is in the cache, so that the serial stage need not touch it again. */
 	s32 pid, tid;
-	u16 type, size;
-	u8 cpumode;
+	u16 size;
+	u8 type, cpumode;
+	u16 digest; /* in chunk->digests, plus one */
 
 	/*
-	 * So many samples of the same thread and event lie right behind it in its chunk. They are the next entries too,
-	 * as far as the array goes. It may say too few.
+	 * So many of the next entries can be delivered with it, as far as the array goes: they have the next digests
+	 * or, without one, lie right behind it and are of its thread and event. It may say too few.
 	 */
 	u16 followers;
 };
+
+_Static_assert(RECORD_TYPE_COUNT <= UINT8_MAX, "a queued record's type is a byte");
 
 struct run {
 	const struct queued_record *lent; /* NULL for queue->records */
@@ -84,7 +87,7 @@ static inline __attribute__((always_inline)) void order_queue__add(struct order_
 	to->type = record->type;
 	to->size = record->size;
 	to->cpumode = record->cpumode;
-	to->followers = 0;
+	to->digest = to->followers = 0;
 	order_queue__commit(queue, 1, record->size);
 }
 

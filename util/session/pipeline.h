@@ -4,8 +4,8 @@
 #include "util/base/workers.h"
 #include "util/event/sample-parse.h"
 #include "util/session/deferred.h"
+#include "util/session/digester.h"
 #include "util/session/framer.h"
-#include "util/session/session.h"
 
 #define BATCH_EVENTS 1024
 #define BATCH_RECORDS 2048 /* with the events' followers */
@@ -75,6 +75,11 @@ struct cgroup_names {
 	struct arena arena;
 };
 
+struct digests {
+	bool knows_events;
+	const void *formats; /* the digester's */
+};
+
 struct event_share {
 	u32 index, samples;
 };
@@ -106,8 +111,7 @@ struct pipeline {
 	struct open_blocks blocks;
 
 	struct sample_parser ordered_parser;
-	bool takes_payloads;
-	struct payload_sample payloads[PAYLOADS_AT_A_TIME];
+	struct digests digests;
 	struct workers *pool;
 	struct worker *workers;
 	struct batch *filling;
@@ -161,6 +165,16 @@ const u8 *survey__next_start(const struct survey *survey, const u8 *at, const u8
 
 /* When the list of events has changed, and no job runs. */
 void survey__forget(struct survey *survey);
+
+/* NULL if the consumer takes no digests. Call it only once a sample has come. */
+const void *digests__formats(struct session *session);
+
+/* For a stretch, on any thread. Its digests begin at `first`. */
+void digests__make(const struct digester *digester, const void *formats, struct queued_record *records, size_t count,
+                   struct digest *digests, size_t first);
+
+/* Returns how many of the first records the digester took. They change nothing in the machine. */
+size_t digests__deliver(struct session *session, const struct queued_record *records, size_t count);
 
 /* Begins to load the symbols, if the kernel's map has come. */
 void postponed__start(struct session *session);

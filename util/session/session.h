@@ -53,13 +53,7 @@ struct worker {
 
 typedef void consumer_fn(void *context, struct worker *worker, const struct event *event, const struct sample *sample);
 
-#define PAYLOADS_AT_A_TIME 32
-
-/* A tracepoint's sample in the kernel, with no stack. It has only its time, pid, tid, cpu and payload. */
-struct payload_sample {
-	const struct evsel *evsel;
-	struct sample sample;
-};
+struct digester;
 
 struct consumer {
 	void *context;
@@ -76,8 +70,8 @@ struct consumer {
 	bool ordered;
 	bool changes_machine; /* so a sample's view must not be made before the last has been consumed */
 
-	/* Optional for that: gets most of such samples instead of `sample`, several at a time and much faster. */
-	void (*payloads)(void *context, struct worker *worker, const struct payload_sample *payloads, size_t count);
+	/* Optional for that: takes most samples instead of `sample`, and much faster. */
+	const struct digester *digester;
 
 	/* It has no use for FINISHED_ROUND records, so the short rounds of a file may be joined. */
 	bool ignores_rounds;

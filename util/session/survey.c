@@ -22,6 +22,9 @@
 #define SHORTEST_STRETCH 16
 #define RECORDS_PER_STEP 512
 
+/* A tracepoint's sample is seldom shorter. Those beyond are digested when they are delivered. */
+#define MOST_DIGESTS (COPIED_PART / 80)
+
 struct found_stretch {
 	struct stretch stretch;
 	size_t first_record, first_count, end_count;
@@ -36,6 +39,9 @@ struct file_part {
 	VEC(struct queued_record) records;
 	VEC(struct found_stretch) stretches;
 	VEC(struct event_share) counts;
+	const struct digester *digester;
+	const void *formats;    /* NULL if it is to make no digests */
+	struct digest *digests; /* beside the first records */
 	size_t next_stretch;
 };
 
@@ -101,6 +107,9 @@ static void keep_stretch(struct file_part *part, const struct framer *framer, st
 		vec_push(&part->counts, (struct event_share){ *index, framer->counts.items[*index] });
 	vec_push(&part->stretches,
 	         (struct found_stretch){ stretch, part->records.count, first_count, part->counts.count });
+	if (part->formats && part->records.count + stretch.count <= MOST_DIGESTS)
+		digests__make(part->digester, part->formats, stretch.records, stretch.count, part->digests,
+		              part->records.count);
 	part->records.count += stretch.count;
 }
 
@@ -150,6 +159,9 @@ static void run_survey(struct session *session, struct pool_job *job, int thread
 	struct file_part *part = (struct file_part *)job;
 	const bool is_loaded = load(part);
 
+	if (part->formats)
+		part->chunk.digests = part->digests =
+			part->digests ?: xreallocarray(NULL, MOST_DIGESTS, sizeof(*part->digests));
 	part->loaded = part->chunk.size = is_loaded ? part->chunk.size : 0;
 	if (is_loaded)
 		find_stretches(part, &session->pipeline->framers[thread], &session->header->evlist);
@@ -183,6 +195,8 @@ static void ask_for_part(struct session *session)
 		                      .release = spare_part,
 		                      .owner = part };
 	part->survey = survey;
+	part->digester = session->pipeline->consumer.digester;
+	part->formats = session->stats.first_sample_time ? digests__formats(session) : NULL;
 	part->is_done = false;
 	part->records.count = part->stretches.count = part->counts.count = part->next_stretch = 0;
 	survey->next_offset += part_size(survey);
@@ -302,6 +316,7 @@ void survey__free(struct survey *survey)
 		vec_free(&part->records);
 		vec_free(&part->stretches);
 		vec_free(&part->counts);
+		free(part->digests);
 		free(part);
 	}
 	vec_free(&survey->ahead);

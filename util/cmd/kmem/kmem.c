@@ -6,13 +6,13 @@
 #include "util/cmd/kmem/page.h"
 #include "util/cmd/kmem/slab.h"
 #include "util/perf-data/numa.h"
+#include "util/session/digester.h"
 #include "util/session/filter.h"
 #include "util/tracepoint/tracing-data.h"
 
 #define NO_NODE (-1)
 
 enum action {
-	ACTION_UNDECIDED,
 	ACTION_NONE,
 	ACTION_SLAB_ALLOCATE,
 	ACTION_SLAB_FREE,
@@ -25,6 +25,16 @@ struct kmem_decoder {
 	const struct tracepoint *tracepoint;
 	const struct tracepoint_field *address, *site, *requested, *bytes, *node, *order, *gfp, *migrate_type;
 };
+
+/* A digest. */
+struct __attribute__((may_alias)) slab_event {
+	struct slab_allocation allocation; /* of a free, only the address and the CPU */
+	u64 time;
+	s32 node;
+	enum action action;
+};
+
+_Static_assert(sizeof(struct slab_event) <= sizeof(struct digest), "a slab event must fit in a digest");
 
 struct kmem {
 	const struct kmem_options *options;
@@ -60,14 +70,17 @@ static enum action action_of(const struct tracepoint *tracepoint)
 	return ACTION_NONE;
 }
 
-static __attribute__((noinline)) struct kmem_decoder make_decoder(const struct kmem_options *options,
-                                                                  const struct tracepoint *tracepoint)
+static bool is_of_pages(enum action action)
+{
+	return action == ACTION_PAGE_ALLOCATE || action == ACTION_PAGE_FREE;
+}
+
+static struct kmem_decoder make_decoder(const struct kmem_options *options, const struct tracepoint *tracepoint)
 {
 	const enum action action = action_of(tracepoint);
-	const bool of_pages = action == ACTION_PAGE_ALLOCATE || action == ACTION_PAGE_FREE;
 
 	return (struct kmem_decoder){
-		.action = (of_pages ? options->page : options->slab) ? action : ACTION_NONE,
+		.action = (is_of_pages(action) ? options->page : options->slab) ? action : ACTION_NONE,
 		.tracepoint = tracepoint,
 		.address = tracepoint__field(tracepoint, "ptr")
 		                   ?: tracepoint__field(tracepoint, "pfn")
@@ -114,20 +127,65 @@ static __attribute__((noinline)) void start(struct kmem *kmem, const struct sess
 		kmem->loading_symbols = !start_helper(&kmem->symbol_loader, load_symbols, kernel);
 }
 
-static inline void allocate_object(struct kmem *kmem, const struct kmem_decoder *decoder, const struct sample *sample)
+static const void *describe_events(void *context, struct session *session)
 {
-	const s32 node = decoder->node ? (s32)field__number(decoder->node, sample) : NO_NODE;
-	const u32 own_node = (size_t)sample->cpu < kmem->cpu_nodes.count ? kmem->cpu_nodes.items[sample->cpu] : 0;
-	const struct slab_allocation allocation = {
-		.address = field__number(decoder->address, sample),
-		.site = field__number(decoder->site, sample),
-		.requested = field__number(decoder->requested, sample),
-		.bytes = field__number(decoder->bytes, sample),
-		.cpu = sample->cpu,
-		.is_remote = node != NO_NODE && (u32)node != own_node,
-	};
+	struct kmem *kmem = context;
 
-	slab_stats__add_allocation(&kmem->slab, &allocation);
+	kmem->decoders.count = 0;
+	evlist_for_each(evsel, &session->header->evlist)
+		vec_push(&kmem->decoders, make_decoder(kmem->options, session__tracepoint(session, evsel)));
+	return kmem->decoders.items;
+}
+
+static inline __attribute__((always_inline)) bool decode_object(const void *decoders, const struct evsel *evsel,
+                                                                const struct sample *sample, struct digest *digest)
+{
+	const struct kmem_decoder *decoder = (const struct kmem_decoder *)decoders + evsel->index;
+	struct slab_event *event = (struct slab_event *)digest;
+
+	event->action = decoder->action;
+	event->time = sample->time;
+	event->allocation.cpu = sample->cpu;
+	event->allocation.address = field__number(decoder->address, sample);
+	if (decoder->action != ACTION_SLAB_ALLOCATE)
+		return !is_of_pages(decoder->action);
+	event->allocation.site = field__number(decoder->site, sample);
+	event->allocation.requested = field__number(decoder->requested, sample);
+	event->allocation.bytes = field__number(decoder->bytes, sample);
+	event->node = decoder->node ? (s32)field__number(decoder->node, sample) : NO_NODE;
+	return true;
+}
+
+static size_t decode_objects(const void *decoders, const struct queued_record *records, size_t count,
+                             struct digest *digests)
+{
+	return digest_each(decode_object, decoders, records, count, digests);
+}
+
+static void count_objects(void *context, struct worker *worker, const struct digest *digests, size_t count)
+{
+	struct kmem *kmem = context;
+
+	if (unlikely(!kmem->started))
+		start(kmem, worker->session);
+	for (size_t i = 0; i < count; i++) {
+		const struct slab_event *event = (const struct slab_event *)&digests[i];
+		const s32 cpu = event->allocation.cpu;
+
+		digest__prefetch_ahead(&digests[i]);
+		if (unlikely(kmem->filter.times.count) &&
+		    !sample_filter__covers(&kmem->filter, &(struct sample){ .time = event->time }))
+			continue;
+		if (event->action == ACTION_SLAB_FREE)
+			slab_stats__add_free(&kmem->slab, event->allocation.address, cpu);
+		if (event->action != ACTION_SLAB_ALLOCATE)
+			continue;
+
+		const u32 own_node = (size_t)cpu < kmem->cpu_nodes.count ? kmem->cpu_nodes.items[cpu] : 0;
+
+		slab_stats__add_allocation(&kmem->slab, &event->allocation,
+		                           event->node != NO_NODE && (u32)event->node != own_node);
+	}
 }
 
 static __attribute__((noinline)) void allocate_pages(struct kmem *kmem, const struct kmem_decoder *decoder,
@@ -155,36 +213,23 @@ static __attribute__((noinline)) void allocate_pages(struct kmem *kmem, const st
 	page_stats__add_allocation(&kmem->pages, &allocation);
 }
 
-/* Returns the decoder of a sample that is left to the caller: one of the page allocator. */
-static inline __attribute__((always_inline)) const struct kmem_decoder *
-count_object(struct kmem *kmem, const struct worker *worker, const struct evsel *evsel, const struct sample *sample)
-{
-	if (!sample_filter__covers(&kmem->filter, sample))
-		return NULL;
-
-	struct kmem_decoder *decoder = vec_item_for(&kmem->decoders, evsel->index);
-
-	if (unlikely(decoder->action == ACTION_UNDECIDED))
-		*decoder = make_decoder(kmem->options, session__tracepoint(worker->session, evsel));
-	if (decoder->action == ACTION_SLAB_ALLOCATE)
-		allocate_object(kmem, decoder, sample);
-	else if (decoder->action == ACTION_SLAB_FREE)
-		slab_stats__add_free(&kmem->slab, field__number(decoder->address, sample), sample->cpu);
-	else if (decoder->action != ACTION_NONE)
-		return decoder;
-	return NULL;
-}
-
 static void consume(void *context, struct worker *worker, const struct event *event, const struct sample *sample)
 {
 	struct kmem *kmem = context;
 
 	if (unlikely(!kmem->started))
 		start(kmem, worker->session);
+	if (unlikely(event->evsel->index >= kmem->decoders.count))
+		describe_events(kmem, worker->session);
 
-	const struct kmem_decoder *decoder = count_object(kmem, worker, event->evsel, sample);
+	const struct kmem_decoder *decoder = &kmem->decoders.items[event->evsel->index];
+	struct digest digest;
 
-	if (!decoder)
+	if (decode_object(kmem->decoders.items, event->evsel, sample, &digest)) {
+		count_objects(kmem, worker, &digest, 1);
+		return;
+	}
+	if (!sample_filter__covers(&kmem->filter, sample))
 		return;
 	if (field__number(decoder->order, sample) >= PAGE_ORDER_LIMIT)
 		worker->malformed++;
@@ -193,16 +238,6 @@ static void consume(void *context, struct worker *worker, const struct event *ev
 	else
 		page_stats__add_free(&kmem->pages, field__number(decoder->address, sample),
 		                     (u32)field__number(decoder->order, sample));
-}
-
-static void count_objects(void *context, struct worker *worker, const struct payload_sample *payloads, size_t count)
-{
-	struct kmem *kmem = context;
-
-	if (unlikely(!kmem->started))
-		start(kmem, worker->session);
-	for (size_t i = 0; i < count; i++)
-		count_object(kmem, worker, payloads[i].evsel, &payloads[i].sample);
 }
 
 static int require(const struct session *session, enum action action, const char *allocator, struct error *err)
@@ -237,11 +272,12 @@ static int check_keys(const struct kmem_options *options, struct error *err)
 
 static int collect(struct kmem *kmem, struct session *session, struct error *err)
 {
+	static const struct digester digester = { describe_events, decode_objects, count_objects };
 	const struct kmem_options *options = kmem->options;
 	const struct consumer consumer = { .context = kmem,
 		                           .sample = consume,
 		                           .ordered = true,
-		                           .payloads = options->page ? NULL : count_objects,
+		                           .digester = options->slab ? &digester : NULL,
 		                           .ignores_rounds = true };
 	const struct filter_options filter = { .time = options->time };
 

@@ -24,7 +24,7 @@ static void end_life(struct slab_stats *stats, u32 index)
 	}
 }
 
-void slab_stats__add_allocation(struct slab_stats *stats, const struct slab_allocation *allocation)
+void slab_stats__add_allocation(struct slab_stats *stats, const struct slab_allocation *allocation, bool is_remote)
 {
 	struct kmem_rows *callers = &stats->rows[KMEM_BY_CALLER], *addresses = &stats->rows[KMEM_BY_ALLOCATION];
 	const u32 caller = kmem_rows__find_or_add(callers, allocation->site, 0);
@@ -48,7 +48,7 @@ void slab_stats__add_allocation(struct slab_stats *stats, const struct slab_allo
 	stats->requested += allocation->requested;
 	stats->allocated += allocation->bytes;
 	stats->allocations++;
-	stats->remote_allocations += allocation->is_remote;
+	stats->remote_allocations += is_remote;
 }
 
 void slab_stats__add_free(struct slab_stats *stats, u64 address, s32 cpu)

@@ -6,7 +6,6 @@
 struct slab_allocation {
 	u64 address, site, requested, bytes;
 	s32 cpu;
-	bool is_remote; /* from another NUMA node than the CPU's */
 };
 
 /* What an address was last used for. */
@@ -26,7 +25,8 @@ struct slab_stats {
 
 extern const struct table_column slab_columns[];
 
-void slab_stats__add_allocation(struct slab_stats *stats, const struct slab_allocation *allocation);
+/* A remote one is from another NUMA node than the CPU's. */
+void slab_stats__add_allocation(struct slab_stats *stats, const struct slab_allocation *allocation, bool is_remote);
 void slab_stats__add_free(struct slab_stats *stats, u64 address, s32 cpu);
 void slab_stats__format(struct slab_stats *stats, const struct kmem_names *names, struct outbuf *out);
 void slab_stats__free(struct slab_stats *stats);

@@ -18,7 +18,7 @@ void sched_event__put_callers(const struct sched_event *event, int limit, struct
 {
 	int shown = 0;
 
-	stack_for_each_frame(each, event->worker->resolver, event->view, event->evsel, event->sample, 0) {
+	stack_for_each_frame(each, event->worker->resolver, event->view, event->format->evsel, event->sample, 0) {
 		const struct frame_text *caller = resolver__text(each.resolver, each.frame, 0, format_caller);
 
 		if (shown >= limit)

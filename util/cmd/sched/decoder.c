@@ -2,18 +2,20 @@
 
 #include <ctype.h>
 
+#define COMM_SIZE 16
+
 static const struct known_tracepoint {
 	const char *name;
 	enum sched_event_kind kind;
-	const char *tid, *comm, *prio;
+	const char *tid, *comm, *prio, *value;
 } known_tracepoints[] = {
-	{ "sched:sched_switch", SCHED_EVENT_SWITCH, "prev_pid", "prev_comm", "prev_prio" },
-	{ "sched:sched_waking", SCHED_EVENT_WAKEUP, "pid", "comm", "prio" },
-	{ "sched:sched_wakeup", SCHED_EVENT_WAKEUP, "pid", "comm", "prio" },
-	{ "sched:sched_wakeup_new", SCHED_EVENT_WAKEUP, "pid", "comm", "prio" },
-	{ "sched:sched_migrate_task", SCHED_EVENT_MIGRATION, "pid", "comm", "prio" },
-	{ "sched:sched_stat_runtime", SCHED_EVENT_RUNTIME, "pid", "comm", "prio" },
-	{ "sched:sched_process_fork", SCHED_EVENT_FORK, "child_pid", "child_comm", "prio" },
+	{ "sched:sched_switch", SCHED_EVENT_SWITCH, "prev_pid", "prev_comm", "prev_prio", "prev_state" },
+	{ "sched:sched_waking", SCHED_EVENT_WAKEUP, "pid", "comm", "prio", "common_flags" },
+	{ "sched:sched_wakeup", SCHED_EVENT_WAKEUP, "pid", "comm", "prio", "common_flags" },
+	{ "sched:sched_wakeup_new", SCHED_EVENT_WAKEUP, "pid", "comm", "prio", "common_flags" },
+	{ "sched:sched_migrate_task", SCHED_EVENT_MIGRATION, "pid", "comm", "prio", NULL },
+	{ "sched:sched_stat_runtime", SCHED_EVENT_RUNTIME, "pid", "comm", "prio", "runtime" },
+	{ "sched:sched_process_fork", SCHED_EVENT_FORK, "child_pid", "child_comm", "prio", NULL },
 };
 
 static bool is_named(const struct tracepoint *tracepoint, const char *name)
@@ -21,37 +23,56 @@ static bool is_named(const struct tracepoint *tracepoint, const char *name)
 	return tracepoint && !strcmp(tracepoint__name(tracepoint), name);
 }
 
-static struct id_field id_field(const struct tracepoint *tracepoint, const char *name)
+static u16 plain_place(struct plain_layout *plain, const struct tracepoint_field *field, bool is_usual, u32 bytes_read)
 {
-	const struct tracepoint_field *field = tracepoint__field(tracepoint, name);
-
-	return (struct id_field){ field, field ? field->offset : 0 };
+	if (!field)
+		return 0;
+	plain->least_size = MAX(plain->least_size, is_usual && !field->swap ? field->offset + bytes_read : UINT32_MAX);
+	return (u16)field->offset;
 }
 
-static u32 plain_end(struct id_field id)
+static u16 plain_id(struct plain_layout *plain, const struct tracepoint_field *id)
 {
-	if (!id.field)
-		return 0;
-	return id.field->size == sizeof(u32) && !id.field->swap && id.offset <= UINT16_MAX ? id.offset + id.field->size
-	                                                                                   : UINT32_MAX;
+	return plain_place(plain, id, id && id->size == sizeof(u32), sizeof(u32));
+}
+
+static u16 plain_name(struct plain_layout *plain, const struct tracepoint_field *name, bool *is_fixed)
+{
+	*is_fixed = name && name->size == COMM_SIZE;
+	return plain_place(plain, *is_fixed ? name : NULL, true, COMM_SIZE);
+}
+
+static struct plain_layout lay_out(const struct sched_format *format)
+{
+	const struct tracepoint_field *value = format->value;
+	const bool is_number =
+		value && !value->is_array && value->size <= sizeof(u64) && __builtin_popcount(value->size) == 1;
+	struct plain_layout plain = { .least_size = format->kind == SCHED_EVENT_OTHER ? UINT32_MAX : COMM_SIZE };
+
+	plain.own_tid = plain_id(&plain, format->context_tid);
+	plain.tid = plain_id(&plain, format->task.tid);
+	plain.next_tid = plain_id(&plain, format->next.tid);
+	plain.name = plain_name(&plain, format->task.comm, &plain.has_name);
+	plain.next_name = plain_name(&plain, format->next.comm, &plain.has_next_name);
+	plain.value = plain_place(&plain, value, is_number, sizeof(u64));
+	plain.value_mask = is_number ? UINT64_MAX >> (64 - 8 * value->size) : 0;
+	return plain;
 }
 
 static struct task_fields task_fields(const struct tracepoint *tracepoint, const char *tid, const char *comm,
                                       const char *prio)
 {
-	return (struct task_fields){ id_field(tracepoint, tid), tracepoint__field(tracepoint, comm),
+	return (struct task_fields){ tracepoint__field(tracepoint, tid), tracepoint__field(tracepoint, comm),
 		                     tracepoint__field(tracepoint, prio) };
 }
 
-static struct sched_format describe(const struct tracepoint *tracepoint)
+static struct sched_format describe(const struct evsel *evsel, const struct tracepoint *tracepoint)
 {
 	struct sched_format format = {
+		.evsel = evsel,
 		.tracepoint = tracepoint,
-		.context_tid = id_field(tracepoint, "common_pid"),
-		.context_flags = tracepoint__field(tracepoint, "common_flags"),
+		.context_tid = tracepoint__field(tracepoint, "common_pid"),
 		.next = task_fields(tracepoint, "next_pid", "next_comm", "next_prio"),
-		.state = tracepoint__field(tracepoint, "prev_state"),
-		.runtime = tracepoint__field(tracepoint, "runtime"),
 		.from_cpu = tracepoint__field(tracepoint, "orig_cpu"),
 		.to_cpu = tracepoint__field(tracepoint, "dest_cpu"),
 	};
@@ -62,11 +83,9 @@ static struct sched_format describe(const struct tracepoint *tracepoint)
 		if (is_named(tracepoint, known->name)) {
 			format.kind = known->kind;
 			format.task = task_fields(tracepoint, known->tid, known->comm, known->prio);
+			format.value = known->value ? tracepoint__field(tracepoint, known->value) : NULL;
 		}
 	}
-	format.plain_size = format.context_tid.field ? MAX(plain_end(format.context_tid),
-	                                                   MAX(plain_end(format.task.tid), plain_end(format.next.tid)))
-	                                             : UINT32_MAX;
 	return format;
 }
 
@@ -80,8 +99,8 @@ static int check(const struct sched_format *format, const struct evsel *evsel, s
 		return error__set(err,
 		                  "the samples of %s lack their payload, time or CPU. Record with -R -T --sample-cpu.",
 		                  tracepoint__name(format->tracepoint));
-	if (!format->task.tid.field || !format->context_tid.field ||
-	    (format->kind == SCHED_EVENT_SWITCH && (!format->next.tid.field || !format->state)))
+	if (!format->task.tid || !format->context_tid ||
+	    (format->kind == SCHED_EVENT_SWITCH && (!format->next.tid || !format->value)))
 		return error__set(err, "the recording's format of %s lacks the usual fields. Record it again.",
 		                  tracepoint__name(format->tracepoint));
 	return 0;
@@ -93,7 +112,7 @@ int sched_decoder__load(struct sched_decoder *decoder, const struct session *ses
 
 	decoder->formats.count = 0;
 	evlist_for_each(evsel, &session->header->evlist) {
-		vec_push(&decoder->formats, describe(session__tracepoint(session, evsel)));
+		vec_push(&decoder->formats, describe(evsel, session__tracepoint(session, evsel)));
 
 		const struct sched_format *format = vec_last(&decoder->formats);
 
@@ -107,6 +126,7 @@ int sched_decoder__load(struct sched_decoder *decoder, const struct session *ses
 	vec_for_each(format, &decoder->formats) {
 		if (has_waking && is_named(format->tracepoint, "sched:sched_wakeup"))
 			format->kind = SCHED_EVENT_OTHER;
+		format->plain = lay_out(format);
 	}
 	return 0;
 }
@@ -115,6 +135,67 @@ void sched_decoder__free(struct sched_decoder *decoder)
 {
 	vec_free(&decoder->formats);
 	hashmap__free(&decoder->letters);
+}
+
+static inline u32 hash_name(const u8 *name)
+{
+	return (u32)hash_pair(load_u64(name), load_u64(name + sizeof(u64))) | 1;
+}
+
+static inline void digest_sample(const struct sched_format *format, const struct sample *sample, s32 own_tid,
+                                 struct sched_digest *digest)
+{
+	digest->time = sample->time;
+	digest->payload = sample->raw;
+	digest->payload_size = (u16)sample->raw_size;
+	digest->cpu = (u16)sample->cpu;
+	digest->kind = format->kind;
+	digest->own_tid = own_tid;
+	digest->pid = sample->pid;
+	digest->has_own_pid = own_tid == sample->tid;
+}
+
+static inline __attribute__((always_inline)) bool digest_plain(const void *formats, const struct evsel *evsel,
+                                                               const struct sample *sample, struct digest *to)
+{
+	const u32 index = evsel->index;
+	const struct sched_format *format = (const struct sched_format *)formats + index;
+	const struct plain_layout *plain = &format->plain;
+	struct sched_digest *digest = (struct sched_digest *)to;
+	const u8 *const raw = sample->raw;
+
+	if (unlikely(sample->raw_size < plain->least_size || (u32)sample->cpu >= SCHED_MAX_CPUS || index > UINT16_MAX))
+		return false;
+	digest_sample(format, sample, (s32)load_u32(raw + plain->own_tid), digest);
+	digest->format = (u16)index;
+	digest->value = load_u64(raw + plain->value) & plain->value_mask;
+	digest->tid = (s32)load_u32(raw + plain->tid);
+	digest->next_tid = (s32)load_u32(raw + plain->next_tid);
+	digest->name = plain->has_name ? hash_name(raw + plain->name) : 0;
+	digest->next_name = plain->has_next_name ? hash_name(raw + plain->next_name) : 0;
+	return true;
+}
+
+size_t sched_formats__digest(const void *formats, const struct queued_record *records, size_t count,
+                             struct digest *digests)
+{
+	return digest_each(digest_plain, formats, records, count, digests);
+}
+
+void sched_decoder__digest(const struct sched_decoder *decoder, const struct evsel *evsel, const struct sample *sample,
+                           struct digest *to)
+{
+	const struct sched_format *format = &decoder->formats.items[evsel->index];
+	struct sched_digest *digest = (struct sched_digest *)to;
+
+	if (likely(digest_plain(decoder->formats.items, evsel, sample, to)))
+		return;
+	*digest = (struct sched_digest){
+		.value = field__number(format->value, sample),
+		.tid = (s32)field__number(format->task.tid, sample),
+		.next_tid = (s32)field__number(format->next.tid, sample),
+	};
+	digest_sample(format, sample, (s32)field__number(format->context_tid, sample), digest);
 }
 
 /* The bits have moved between kernels, so the print format is asked. Names are left out: they could hold the label. */

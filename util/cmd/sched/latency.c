@@ -39,8 +39,7 @@ static void see(void *context, const struct sched_event *event)
 	if (unlikely(latency->cpus.count) && !id_set__contains(&latency->cpus, (int)event->cpu))
 		return;
 	if (event->kind == SCHED_EVENT_RUNTIME)
-		vec_item_for(&latency->rows, event->task->index)->runtime +=
-			field__number(event->format->runtime, event->sample);
+		vec_item_for(&latency->rows, event->task->index)->runtime += event->runtime;
 	if (event->kind != SCHED_EVENT_SWITCH)
 		return;
 	if (!latency->scheduler.decoder.has[SCHED_EVENT_RUNTIME])
@@ -152,7 +151,10 @@ static void latency__free(struct latency *latency)
 int latency__report(struct session *session, const struct latency_options *options, struct error *err)
 {
 	auto_struct(latency) latency = { 0 };
-	const struct sched_observer observer = { .context = &latency, .see = see };
+	const struct sched_observer observer = { .context = &latency,
+		                                 .see = see,
+		                                 .ignored_kinds = SCHED_ALL_KINDS &
+		                                                  ~(options->cpus ? 1U << SCHED_EVENT_RUNTIME : 0) };
 	auto_outbuf struct outbuf out = { 0 };
 
 	if (table_columns__check_keys(columns, options->style.sort, err) ||
@@ -162,6 +164,9 @@ int latency__report(struct session *session, const struct latency_options *optio
 	if (!latency.scheduler.decoder.has[SCHED_EVENT_WAKEUP])
 		pr_warning("%s has no wake-ups, so only delays after preemption count. Add sched:sched_waking.",
 		           session->name);
+	/* Only with a choice of CPUs has the observer summed those up. */
+	for (size_t i = 0; !options->cpus && i < latency.scheduler.tasks.count; i++)
+		vec_item_for(&latency.rows, i)->runtime += latency.scheduler.tasks.items[i]->charged;
 	merge_rows(&latency, options->per_task);
 	put_table(&latency, options->style, &out);
 	return outbuf__flush(&out, STDOUT_FILENO, err);

@@ -55,15 +55,13 @@ static __attribute__((noinline)) void take_name(struct scheduler *scheduler, str
 		task->comm = interner__bytes(&scheduler->comms, interner__add(&scheduler->comms, name, length));
 }
 
-static inline void check_name(struct scheduler *scheduler, struct sched_task *task,
-                              const struct tracepoint_field *field, const struct sample *sample)
+static inline void check_name(struct scheduler *scheduler, struct sched_task *task, u32 hash,
+                              const struct task_fields *fields, const struct sample *sample)
 {
-	if (field && field->size == SCHED_COMM_SIZE && field->offset + SCHED_COMM_SIZE <= sample->raw_size) {
-		if (likely(!memcmp(task->payload_comm, sample->raw + field->offset, SCHED_COMM_SIZE)))
-			return;
-		memcpy(task->payload_comm, sample->raw + field->offset, SCHED_COMM_SIZE);
-	}
-	take_name(scheduler, task, field, sample);
+	if (likely(hash && hash == task->payload_name))
+		return;
+	task->payload_name = hash ?: task->payload_name;
+	take_name(scheduler, task, fields->comm, sample);
 }
 
 static inline void end_turn(struct sched_task *task, char state, u64 time)
@@ -98,7 +96,7 @@ static __attribute__((noinline)) void infer_switch(const struct scheduler *sched
 {
 	struct sched_task *task = event->current, *displaced = cpu->current;
 	const bool is_charged = event->kind == SCHED_EVENT_RUNTIME && event->task == task;
-	const u64 ran = is_charged ? field__number(event->format->runtime, event->sample) : 0;
+	const u64 ran = is_charged ? event->runtime : 0;
 	u64 earliest = MAX(cpu->switched_at, MAX(task->seen_at, task->turn.ready_at));
 
 	if (displaced && displaced->running && displaced->cpu == event->cpu) {
@@ -111,14 +109,15 @@ static __attribute__((noinline)) void infer_switch(const struct scheduler *sched
 }
 
 static inline __attribute__((always_inline)) void see_switch(struct scheduler *scheduler, struct sched_cpu *cpu,
+                                                             const struct sched_digest *digest,
                                                              struct sched_event *event)
 {
-	check_name(scheduler, event->task, event->format->task.comm, event->sample);
-	event->next = task_on(scheduler, cpu, sched_format__tid(event->format, event->format->next.tid, event->sample));
-	check_name(scheduler, event->next, event->format->next.comm, event->sample);
+	check_name(scheduler, event->task, digest->name, &event->format->task, event->sample);
+	event->next = task_on(scheduler, cpu, digest->next_tid);
+	check_name(scheduler, event->next, digest->next_name, &event->format->next, event->sample);
 	event->state = sched_task__is_idle(event->task)
 	                       ? 'I'
-	                       : sched_decoder__state(&scheduler->decoder, event->format, event->sample);
+	                       : sched_decoder__state(&scheduler->decoder, event->format, event->sample, digest->value);
 	scheduler->switches++;
 
 	/* Events are turned on and off one by one, so only a gap between two switches is a fault. */
@@ -130,51 +129,49 @@ static inline __attribute__((always_inline)) void see_switch(struct scheduler *s
 	end_turn(event->task, event->state, event->time);
 }
 
-static inline __attribute__((always_inline)) void apply_to_task(struct scheduler *scheduler, struct sched_event *event)
+static inline __attribute__((always_inline)) void
+apply_to_task(struct scheduler *scheduler, const struct sched_digest *digest, struct sched_event *event)
 {
+	const enum sched_event_kind kind = digest->kind;
 	struct sched_task *task = event->task;
 
 	/* Run time is charged often, and a switch soon names the task. */
-	if (event->kind != SCHED_EVENT_RUNTIME || !task->turn.started_at)
-		check_name(scheduler, task, event->format->task.comm, event->sample);
-	if (event->kind == SCHED_EVENT_FORK && task->parent == -1)
+	if (kind != SCHED_EVENT_RUNTIME || !task->turn.started_at)
+		check_name(scheduler, task, digest->name, &event->format->task, event->sample);
+	if (kind == SCHED_EVENT_RUNTIME)
+		task->charged += digest->value;
+	if (kind == SCHED_EVENT_FORK && task->parent == -1)
 		task->parent = event->current->tid;
-	if (event->kind == SCHED_EVENT_MIGRATION && !task->running)
+	if (kind == SCHED_EVENT_MIGRATION && !task->running)
 		task->turn.migrated_at = event->time;
-	if (event->kind == SCHED_EVENT_WAKEUP) {
-		event->in_interrupt = sched_task__is_idle(event->current) ||
-		                      (field__number(event->format->context_flags, event->sample) & INTERRUPT_FLAGS);
+	if (kind == SCHED_EVENT_WAKEUP) {
+		event->in_interrupt = sched_task__is_idle(event->current) || (digest->value & INTERRUPT_FLAGS);
 		event->makes_ready = !task->running && !task->turn.ready_at;
 		if (event->makes_ready)
 			task->turn.ready_at = event->time;
 	}
 }
 
-/* A plain event is one of the scheduler's own, on a known CPU and with all its ids. */
-static inline __attribute__((always_inline)) void follow(struct scheduler *scheduler, struct sched_event *event,
-                                                         bool is_plain)
+/* The event has its format, its sample and where that came from. */
+static inline __attribute__((always_inline)) void follow(struct scheduler *scheduler, const struct sched_digest *digest,
+                                                         struct sched_event *event)
 {
-	const struct sched_format *format = event->format;
-	const struct sample *sample = event->sample;
-	struct sched_cpu *cpu =
-		is_plain ? &scheduler->cpus.items[event->cpu] : vec_item_for(&scheduler->cpus, event->cpu);
+	const enum sched_event_kind kind = digest->kind;
+	struct sched_cpu *cpu = vec_item_for(&scheduler->cpus, digest->cpu);
+	struct sched_task *current =
+		likely(cpu->current && cpu->current->tid == digest->own_tid && !cpu->current->exited)
+			? cpu->current
+			: task_on(scheduler, cpu, digest->own_tid);
 
-	/* The payload's ids are the kernel's own. The sample's belong to the recorder's namespace, and end at exit. */
-	const s32 own_tid = is_plain ? id_field__plain(format->context_tid, sample)
-	                             : sched_format__tid(format, format->context_tid, sample);
-	struct sched_task *current = likely(cpu->current && cpu->current->tid == own_tid && !cpu->current->exited)
-	                                     ? cpu->current
-	                                     : task_on(scheduler, cpu, own_tid);
-
+	event->kind = kind;
+	event->time = digest->time;
+	event->cpu = digest->cpu;
+	event->runtime = digest->value;
 	event->current = current;
-	if (is_plain || event->kind != SCHED_EVENT_OTHER) {
-		const s32 tid = is_plain ? id_field__plain(format->task.tid, sample)
-		                         : sched_format__tid(format, format->task.tid, sample);
-
-		event->task = tid == own_tid ? current : task_on(scheduler, cpu, tid);
-	}
-	if (unlikely(current->pid != sample->pid) && own_tid == sample->tid)
-		current->pid = sample->pid;
+	if (likely(kind != SCHED_EVENT_OTHER))
+		event->task = digest->tid == digest->own_tid ? current : task_on(scheduler, cpu, digest->tid);
+	if (unlikely(current->pid != digest->pid) && digest->has_own_pid)
+		current->pid = digest->pid;
 	if (unlikely(cpu->current != current || !current->running || current->cpu != event->cpu))
 		infer_switch(scheduler, cpu, event);
 	current->seen_at = event->time;
@@ -182,17 +179,17 @@ static inline __attribute__((always_inline)) void follow(struct scheduler *sched
 		scheduler->first_time = event->time;
 	scheduler->last_time = MAX(scheduler->last_time, event->time);
 
-	if (event->kind == SCHED_EVENT_SWITCH) {
-		see_switch(scheduler, cpu, event);
+	if (kind == SCHED_EVENT_SWITCH) {
+		see_switch(scheduler, cpu, digest, event);
 		return;
 	}
-	if (is_plain || event->kind != SCHED_EVENT_OTHER)
-		apply_to_task(scheduler, event);
-	scheduler->observer.see(scheduler->observer.context, event);
+	if (likely(kind != SCHED_EVENT_OTHER))
+		apply_to_task(scheduler, digest, event);
+	if (!(scheduler->observer.ignored_kinds >> kind & 1))
+		scheduler->observer.see(scheduler->observer.context, event);
 }
 
-static __attribute__((noinline)) int load_formats(struct scheduler *scheduler, const struct session *session,
-                                                  struct error *err)
+static int load_formats(struct scheduler *scheduler, const struct session *session, struct error *err)
 {
 	struct cursor counts = header__feature(session->header, FEATURE_CPU_COUNTS);
 	const u32 cpus = cursor__u32(&counts);
@@ -213,15 +210,21 @@ void scheduler__fail(struct scheduler *scheduler, struct session *session, const
 	session__stop(session, NULL);
 }
 
+static const void *describe_events(void *context, struct session *session)
+{
+	struct scheduler *scheduler = context;
+
+	if (!scheduler->failed && load_formats(scheduler, session, &scheduler->error))
+		scheduler__fail(scheduler, session, &scheduler->error);
+	return scheduler->failed ? NULL : scheduler->decoder.formats.items;
+}
+
 /* NULL for a sample that the model does not follow. */
 static inline const struct sched_format *format_for(struct scheduler *scheduler, struct worker *worker,
                                                     const struct evsel *evsel, const struct sample *sample)
 {
-	if (unlikely(evsel->index >= scheduler->decoder.formats.count) &&
-	    load_formats(scheduler, worker->session, &scheduler->error)) {
-		scheduler__fail(scheduler, worker->session, &scheduler->error);
+	if (unlikely(evsel->index >= scheduler->decoder.formats.count) && !describe_events(scheduler, worker->session))
 		return NULL;
-	}
 
 	const struct sched_format *format = &scheduler->decoder.formats.items[evsel->index];
 
@@ -235,58 +238,39 @@ static inline const struct sched_format *format_for(struct scheduler *scheduler,
 	return format;
 }
 
-static __attribute__((noinline)) void see(struct scheduler *scheduler, struct worker *worker,
-                                          const struct task_view *view, const struct evsel *evsel,
-                                          const struct sample *sample)
-{
-	const struct sched_format *format = scheduler->failed ? NULL : format_for(scheduler, worker, evsel, sample);
-
-	if (!format)
-		return;
-
-	struct sched_event event = {
-		.kind = format->kind,
-		.time = sample->time,
-		.cpu = (u32)sample->cpu,
-		.format = format,
-		.sample = sample,
-		.evsel = evsel,
-		.view = view,
-		.worker = worker,
-	};
-
-	follow(scheduler, &event, false);
-}
-
-static void see_sample(void *scheduler, struct worker *worker, const struct event *source, const struct sample *sample)
-{
-	see(scheduler, worker, source->task, source->evsel, sample);
-}
-
-static void see_payloads(void *context, struct worker *worker, const struct payload_sample *payloads, size_t count)
+static void see_sample(void *context, struct worker *worker, const struct event *source, const struct sample *sample)
 {
 	struct scheduler *scheduler = context;
-	struct sched_event event = { .worker = worker };
+	struct sched_event event = {
+		.format = scheduler->failed ? NULL : format_for(scheduler, worker, source->evsel, sample),
+		.sample = sample,
+		.view = source->task,
+		.worker = worker,
+	};
+	struct digest digest;
 
-	for (const struct payload_sample *payload = payloads; payload < payloads + count; payload++) {
-		const struct sample *sample = &payload->sample;
-		const u32 index = payload->evsel->index;
-		const struct sched_format *format = likely(index < scheduler->decoder.formats.count)
-		                                            ? &scheduler->decoder.formats.items[index]
-		                                            : NULL;
+	if (!event.format)
+		return;
+	sched_decoder__digest(&scheduler->decoder, source->evsel, sample, &digest);
+	follow(scheduler, (const struct sched_digest *)&digest, &event);
+}
 
-		if (unlikely(!format || format->kind == SCHED_EVENT_OTHER || sample->raw_size < format->plain_size ||
-		             (u32)sample->cpu >= scheduler->cpus.count || scheduler->failed)) {
-			see(scheduler, worker, NULL, payload->evsel, sample);
-			continue;
-		}
-		event.kind = format->kind;
-		event.time = sample->time;
-		event.cpu = (u32)sample->cpu;
-		event.format = format;
-		event.sample = sample;
-		event.evsel = payload->evsel;
-		follow(scheduler, &event, true);
+static void see_digests(void *context, struct worker *worker, const struct digest *digests, size_t count)
+{
+	struct scheduler *scheduler = context;
+	struct sample *sample = &scheduler->digested;
+	struct sched_event event = { .sample = sample, .worker = worker };
+
+	for (size_t i = 0; i < count && likely(!scheduler->failed); i++) {
+		const struct sched_digest *digest = (const struct sched_digest *)&digests[i];
+
+		digest__prefetch_ahead(&digests[i]);
+		sample->time = digest->time;
+		sample->cpu = digest->cpu;
+		sample->raw = digest->payload;
+		sample->raw_size = digest->payload_size;
+		event.format = &scheduler->decoder.formats.items[digest->format];
+		follow(scheduler, digest, &event);
 	}
 }
 
@@ -309,7 +293,7 @@ static void see_record(void *context, UNUSED struct worker *worker, const struct
 
 	task->has_reused_id |= reuses_id;
 	task->pid = view->pid;
-	memset(task->payload_comm, 0, sizeof(task->payload_comm));
+	task->payload_name = 0;
 	task->exited = type == PERF_RECORD_EXIT;
 	if (type == PERF_RECORD_FORK)
 		task->parent = (s32)((const struct task_record *)source->record)->ptid;
@@ -320,8 +304,9 @@ static void see_record(void *context, UNUSED struct worker *worker, const struct
 int scheduler__run(struct scheduler *scheduler, struct session *session, const struct sched_observer *observer,
                    struct error *err)
 {
+	static const struct digester digester = { describe_events, sched_formats__digest, see_digests };
 	const struct consumer consumer = {
-		scheduler, see_sample, see_record, .ordered = true, .payloads = see_payloads, .ignores_rounds = true
+		scheduler, see_sample, see_record, .ordered = true, .digester = &digester, .ignores_rounds = true
 	};
 
 	scheduler->observer = *observer;

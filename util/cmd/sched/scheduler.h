@@ -6,10 +6,6 @@
 
 #include "util/cmd/sched/decoder.h"
 
-/* Larger numbers come from damaged samples. */
-#define SCHED_MAX_CPUS 16384
-
-#define SCHED_COMM_SIZE 16
 #define RECENT_TASKS 1024
 
 /* From leaving a CPU to leaving one again. Times are zero when they are unknown or have not come yet. */
@@ -20,12 +16,13 @@ struct turn {
 };
 
 struct sched_task {
-	u32 index;                        /* in scheduler->tasks. A reused id is a new task. */
-	s32 tid, pid, parent;             /* pid and parent are -1 when unknown */
-	const char *comm;                 /* interned: a rename changes the address */
-	u8 payload_comm[SCHED_COMM_SIZE]; /* as it was when `comm` was last checked */
+	u32 index;            /* in scheduler->tasks. A reused id is a new task. */
+	s32 tid, pid, parent; /* pid and parent are -1 when unknown */
+	const char *comm;     /* interned: a rename changes the address */
+	u32 payload_name;     /* its hash when `comm` was last checked, or zero */
 	struct turn turn;
 	u64 seen_at; /* on its CPU */
+	u64 charged; /* all its run time, by sched_stat_runtime */
 	u32 cpu;
 	bool running, exited;
 	bool has_reused_id; /* the earlier task may still be on a CPU */
@@ -46,6 +43,8 @@ struct sched_event {
 	struct sched_task *current; /* the task that it happened in */
 	struct sched_task *task;    /* switched out, woken, moved, charged or born */
 
+	u64 runtime; /* only when it is charged */
+
 	/* Only for a switch. task->turn is the one that ends, and next->turn has just started. */
 	struct sched_task *next;
 	char state;
@@ -56,10 +55,11 @@ struct sched_event {
 	/* For the rest of its fields, and its call chain. */
 	const struct sched_format *format;
 	const struct sample *sample;
-	const struct evsel *evsel;
 	const struct task_view *view; /* may be NULL without a chain */
 	struct worker *worker;
 };
+
+#define SCHED_ALL_KINDS ((1U << SCHED_EVENT_KINDS) - 1)
 
 struct sched_observer {
 	void *context;
@@ -67,6 +67,7 @@ struct sched_observer {
 
 	/* Optional: a task's turn ends without a switch. It is known to have run until `time`. */
 	void (*lose)(void *context, const struct sched_task *task, u64 time);
+	u32 ignored_kinds;       /* a bit for each that it need not see; never for switches */
 	bool wants_other_events; /* all tracepoints; the recording then need not have switches */
 };
 
@@ -78,6 +79,7 @@ struct scheduler {
 	struct sched_decoder decoder;
 
 	struct sched_observer observer;
+	struct sample digested; /* has a digest's time, CPU and payload */
 	struct hashmap by_tid;
 	struct sched_task *recent[RECENT_TASKS]; /* of those */
 	struct interner comms;
@@ -113,5 +115,5 @@ void sched_event__put_callers(const struct sched_event *event, int limit, struct
 
 static inline bool sched_event__has_callers(const struct sched_event *event)
 {
-	return evsel__has_stacks(event->evsel) && !sched_task__is_idle(event->current);
+	return evsel__has_stacks(event->format->evsel) && !sched_task__is_idle(event->current);
 }

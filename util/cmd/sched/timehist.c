@@ -120,7 +120,10 @@ static void see(void *context, const struct sched_event *event)
 static int report(struct timehist *timehist, struct session *session, struct outbuf *out, struct error *err)
 {
 	const struct timehist_options *options = timehist->options;
-	const struct sched_observer observer = { .context = timehist, .see = see };
+	const struct sched_observer observer = { .context = timehist,
+		                                 .see = see,
+		                                 .ignored_kinds = 1U << SCHED_EVENT_RUNTIME |
+		                                                  (options->wakeups ? 0 : 1U << SCHED_EVENT_WAKEUP) };
 	const bool *has = timehist->scheduler.decoder.has;
 
 	if (summary__check_keys(options->style.sort, err) ||

@@ -111,7 +111,7 @@ static void see_call(struct chart *chart, const struct chart_source *source, con
 
 static void see_other(struct chart *chart, const struct sched_event *event)
 {
-	struct chart_source *source = vec_item_for(&chart->sources, event->evsel->index);
+	struct chart_source *source = vec_item_for(&chart->sources, event->format->evsel->index);
 
 	if (source->kind == SOURCE_UNSEEN)
 		*source = describe_source(event->format->tracepoint);
