@@ -122,7 +122,7 @@ static const char *function_name_in(const void *item)
 	return symbol__name(location_in(item)->symbol);
 }
 
-static void sort_functions(struct loop_pool *pool, keyed_vec *values)
+static void sort_functions(const struct sorter *sorter, keyed_vec *values)
 {
 	auto_vec symbol_list symbols = { 0 };
 	size_t named = values->count;
@@ -138,20 +138,23 @@ static void sort_functions(struct loop_pool *pool, keyed_vec *values)
 	}
 	for (size_t i = 0; i < named; i++)
 		vec_push(&symbols, location_in(&values->items[i])->symbol);
-	symbols__demangle(&symbols, pool);
-	sort_by_text(pool, values->items, named, sizeof(*values->items), function_name_in, compare_functions);
+
+	/* That is worth threads even for a short table. */
+	symbols__demangle(&symbols, sorter->table->profile->pool);
+	sort_by_text(sorter->pool, values->items, named, sizeof(*values->items), function_name_in, compare_functions);
 }
 
-static void sort_values(struct loop_pool *pool, const struct criterion *criterion, keyed_vec *values)
+static void sort_values(const struct sorter *sorter, const struct criterion *criterion, keyed_vec *values)
 {
 	if (criterion->kind == VALUE_NUMBER)
-		sort_keyed_in_parallel(pool, values->items, values->count);
+		sort_keyed_in_parallel(sorter->pool, values->items, values->count);
 	else if (criterion->kind == VALUE_NUMERAL)
 		vec_sort(values, compare_numerals);
 	else if (criterion->kind == VALUE_TEXT)
-		sort_by_text(pool, values->items, values->count, sizeof(*values->items), text_in, compare_texts);
+		sort_by_text(sorter->pool, values->items, values->count, sizeof(*values->items), text_in,
+		             compare_texts);
 	else
-		sort_functions(pool, values);
+		sort_functions(sorter, values);
 }
 
 struct tie_search {
@@ -185,7 +188,7 @@ static void rank_values(const struct sorter *sorter, struct criterion *criterion
 	auto_free bool *is_tied = xcalloc(values->count, sizeof(bool));
 	u32 rank = 0;
 
-	sort_values(sorter->pool, criterion, values);
+	sort_values(sorter, criterion, values);
 	if (criterion->kind == VALUE_FUNCTION)
 		parallel_for(sorter->pool, values->count, ROWS_PER_JOB, find_tied_functions,
 		             &(struct tie_search){ sorter->table->profile, values, is_tied });

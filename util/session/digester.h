@@ -54,7 +54,7 @@ static inline __attribute__((always_inline)) size_t digest_each(digest_fn *diges
 		sample.pid = queued->pid;
 		sample.tid = queued->tid;
 		sample.cpu = (s32)load_u32(record + evsel->cpu_offset);
-		prefetch_for_writing(&digests[i] + 16);
+		prefetch_for_writing(&digests[i] + 48);
 		if (unlikely(!digest(formats, evsel, &sample, &digests[i])))
 			return i;
 	}
