@@ -104,9 +104,9 @@ TEST(parallel_format_keeps_the_order)
 		format_index(NULL, index, &expected);
 	for (size_t i = 0; i < ARRAY_SIZE(thread_counts); i++) {
 		const struct memory_file file = memory_file__new("", 0);
+		auto_ptr(loop_pool) pool = loop_pool__new(thread_counts[i]);
 
-		assert_int_equal(
-			parallel_format(thread_counts[i], JOB_COUNT, format_index, write_part, &(int){ file.fd }), 0);
+		assert_int_equal(parallel_format(pool, JOB_COUNT, format_index, write_part, &(int){ file.fd }), 0);
 
 		auto_free char *written = read_file(file.path, NULL);
 
@@ -118,7 +118,9 @@ TEST(parallel_format_keeps_the_order)
 
 TEST(parallel_format_reports_a_failed_write)
 {
-	assert_int_equal(parallel_format(3, JOB_COUNT, format_index, write_part, &(int){ -1 }), -1);
+	auto_ptr(loop_pool) pool = loop_pool__new(3);
+
+	assert_int_equal(parallel_format(pool, JOB_COUNT, format_index, write_part, &(int){ -1 }), -1);
 }
 
 int main(void)

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "util/base/csv.h"
-#include "util/base/workers.h"
 #include "util/cmd/diff/change.h"
 #include "util/cmd/diff/noise.h"
 #include "util/report/advice.h"
@@ -272,10 +271,10 @@ static int print_table(const struct diff *diff, const struct table *table, const
 		format_header(&printer, out);
 	}
 
-	const bool failed = outbuf__flush(out, STDOUT_FILENO, err) ||
-	                    parallel_format(loop_pool__threads(diff->profile->pool),
-	                                    ALIGN_UP(table->shown.count, ROWS_PER_PART) / ROWS_PER_PART, format_rows,
-	                                    write_rows, &printer);
+	const bool failed =
+		outbuf__flush(out, STDOUT_FILENO, err) ||
+		parallel_format(diff->profile->pool, ALIGN_UP(table->shown.count, ROWS_PER_PART) / ROWS_PER_PART,
+	                        format_rows, write_rows, &printer);
 
 	vec_for_each(figure, &printer.figures)
 		free(figure->title);

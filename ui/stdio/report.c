@@ -3,7 +3,6 @@
 #include "ui/labels.h"
 #include "ui/stdio/hierarchy.h"
 #include "util/base/text.h"
-#include "util/base/workers.h"
 #include "util/profile/thread-counts.h"
 #include "util/report/advice.h"
 
@@ -125,8 +124,8 @@ static int print_table(const struct report *report, const struct table *table, c
 		split_into_parts(&printer);
 		printer.err = err;
 		result = outbuf__flush(out, STDOUT_FILENO, err) ||
-		         parallel_format(loop_pool__threads(report->profile->pool), printer.part_starts.count - 1,
-		                         format_part, write_part, &printer);
+		         parallel_format(report->profile->pool, printer.part_starts.count - 1, format_part, write_part,
+		                         &printer);
 		vec_free(&printer.part_starts);
 	}
 	outbuf__puts(out, "\n\n");

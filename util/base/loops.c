@@ -1,7 +1,11 @@
 #include "util/base/loops.h"
 
+#include <signal.h>
+
 #include "util/base/lock.h"
 #include "util/base/workers.h"
+
+#define PARTS_PER_THREAD 4
 
 struct loop {
 	loop_fn *run;
@@ -26,14 +30,14 @@ static __attribute__((noinline)) void run_loop(struct loop *loop)
 		loop->run(loop->context, first, MIN(first + loop->step, loop->count));
 }
 
-/* Called and returns with the lock held. */
-static void help_or_wait(struct loop_pool *pool)
+/* Called and returns with the lock held. A loop older than `own` might wait for the range that began that. */
+static void help_or_wait(struct loop_pool *pool, const struct loop *own)
 {
 	struct loop *loop = pool->newest;
 
-	while (loop && __atomic_load_n(&loop->next, __ATOMIC_RELAXED) >= loop->count)
+	while (loop != own && __atomic_load_n(&loop->next, __ATOMIC_RELAXED) >= loop->count)
 		loop = loop->older;
-	if (!loop) {
+	if (loop == own) {
 		pthread_cond_wait(&pool->changed, &pool->lock);
 		return;
 	}
@@ -48,11 +52,17 @@ static void help_or_wait(struct loop_pool *pool)
 static void *loop_helper_main(void *argument)
 {
 	struct loop_pool *pool = argument;
+	sigset_t of_writing;
 
+	/* Writing a part must fail in the same way on any thread. */
+	sigemptyset(&of_writing);
+	sigaddset(&of_writing, SIGPIPE);
+	sigaddset(&of_writing, SIGXFSZ);
+	pthread_sigmask(SIG_UNBLOCK, &of_writing, NULL);
 	heap__prepare_thread();
 	hold_lock(&pool->lock);
 	while (!pool->stopping)
-		help_or_wait(pool);
+		help_or_wait(pool, NULL);
 	return NULL;
 }
 
@@ -109,7 +119,7 @@ static void close_loop(struct loop_pool *pool, const struct loop *loop)
 
 	hold_lock(&pool->lock);
 	while (loop->helpers)
-		help_or_wait(pool);
+		help_or_wait(pool, loop);
 	while (*link != loop)
 		link = &(*link)->older;
 	*link = loop->older;
@@ -152,4 +162,75 @@ size_t parallel_max(struct loop_pool *pool, size_t count, size_t step,
 
 	parallel_for(pool, count, step, measure_range, &maximum);
 	return maximum.largest;
+}
+
+struct formatter {
+	format_part_fn *format;
+	take_part_fn *take;
+	void *context;
+	pthread_mutex_t lock;
+	pthread_cond_t was_taken;
+	struct text_part {
+		struct outbuf text;
+		bool is_ready;
+	} * parts; /* a ring */
+	size_t capacity, taken;
+	int result;
+};
+
+/* The thread that finds the next part ready takes it. Called and returns with the lock held. */
+static void take_parts(struct formatter *formatter)
+{
+	for (struct text_part *part;
+	     !formatter->result && (part = &formatter->parts[formatter->taken % formatter->capacity])->is_ready;) {
+		part->is_ready = false;
+		pthread_mutex_unlock(&formatter->lock);
+
+		const int result = formatter->take(formatter->context, &part->text);
+
+		pthread_mutex_lock(&formatter->lock);
+		formatter->result = result;
+		formatter->taken++;
+		pthread_cond_broadcast(&formatter->was_taken);
+	}
+}
+
+static void format_and_take(void *context, size_t index, UNUSED size_t end)
+{
+	struct formatter *formatter = context;
+	struct text_part *part = &formatter->parts[index % formatter->capacity];
+
+	hold_lock(&formatter->lock);
+	while (!formatter->result && index >= formatter->taken + formatter->capacity)
+		pthread_cond_wait(&formatter->was_taken, &formatter->lock);
+	if (formatter->result)
+		return;
+
+	/* A copy, since its neighbours belong to other threads. */
+	struct outbuf text = part->text;
+
+	pthread_mutex_unlock(&formatter->lock);
+	formatter->format(formatter->context, index, &text);
+	pthread_mutex_lock(&formatter->lock);
+	*part = (struct text_part){ text, true };
+	take_parts(formatter);
+}
+
+int parallel_format(struct loop_pool *pool, size_t count, format_part_fn *format, take_part_fn *take, void *context)
+{
+	struct formatter formatter = { format,
+		                       take,
+		                       context,
+		                       PTHREAD_MUTEX_INITIALIZER,
+		                       PTHREAD_COND_INITIALIZER,
+		                       .capacity = loop_pool__threads(pool) > 1
+		                                           ? (size_t)pool->threads * PARTS_PER_THREAD
+		                                           : 1 };
+
+	formatter.parts = xcalloc(formatter.capacity, sizeof(*formatter.parts));
+	parallel_for(pool, count, 1, format_and_take, &formatter);
+	for (size_t i = 0; i < formatter.capacity; i++)
+		outbuf__free(&formatter.parts[i].text);
+	free(formatter.parts);
+	return formatter.result;
 }

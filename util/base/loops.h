@@ -1,7 +1,7 @@
 /* Loops that run in parallel, on threads that are kept: starting one takes as long as many a loop. */
 #pragma once
 
-#include "util/base/base.h"
+#include "util/base/outbuf.h"
 
 /* `threads` includes the caller's. The others start when a loop first needs them. */
 struct loop_pool *loop_pool__new(int threads);
@@ -19,3 +19,11 @@ void parallel_for(struct loop_pool *pool, size_t count, size_t step, loop_fn *ru
 /* The same, and returns the largest result, or zero. */
 size_t parallel_max(struct loop_pool *pool, size_t count, size_t step,
                     size_t (*measure)(void *context, size_t first, size_t end), void *context);
+
+typedef void format_part_fn(void *context, size_t index, struct outbuf *out);
+
+/* Empties the text, or fails. */
+typedef int take_part_fn(void *context, struct outbuf *text);
+
+/* Formats `count` parts in parallel. They are taken one at a time and in order, on any thread, until that fails. */
+int parallel_format(struct loop_pool *pool, size_t count, format_part_fn *format, take_part_fn *take, void *context);

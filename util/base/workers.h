@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-#include "util/base/outbuf.h"
+#include "util/base/base.h"
 
 #define MAX_WORKERS 256
 
@@ -32,11 +32,3 @@ int start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* The same for one that is to work beside the caller at once. It begins on another CPU. */
 int start_helper(pthread_t *thread, void *(*run)(void *), void *argument);
-
-typedef void format_part_fn(void *context, size_t index, struct outbuf *out);
-
-/* Empties the text, or fails. */
-typedef int take_part_fn(void *context, struct outbuf *text);
-
-/* Formats `count` parts in parallel, and has the caller's thread take them in order until that fails. */
-int parallel_format(int threads, size_t count, format_part_fn *format, take_part_fn *take, void *context);

@@ -1,6 +1,5 @@
 /* The Firefox Profiler's processed format: tables in columns, which refer to each other's rows by number. */
 #include "util/base/json.h"
-#include "util/base/workers.h"
 #include "util/export/export.h"
 
 /* The profiler upgrades older versions as it loads them. This is the first in which threads share their stacks. */
@@ -390,8 +389,8 @@ static void put_long_column(struct firefox *firefox, const char *key, const void
 
 	json__open(&firefox->json, key, '[');
 	if (count > NUMBERS_PER_PART)
-		parallel_format(loop_pool__threads(firefox->profile->pool), (count - 1) / NUMBERS_PER_PART + 1,
-		                format_numbers, write_numbers, &column);
+		parallel_format(firefox->profile->pool, (count - 1) / NUMBERS_PER_PART + 1, format_numbers,
+		                write_numbers, &column);
 	else
 		format_numbers(&column, 0, firefox->json.out);
 	json__close(&firefox->json, ']');

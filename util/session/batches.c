@@ -175,12 +175,26 @@ void pipeline__submit(struct session *session, struct pool_job *job)
 		;
 }
 
+static void run_draft(struct session *session, struct pool_job *job, UNUSED int thread)
+{
+	const struct consumer *consumer = &session->pipeline->consumer;
+	struct batch *batch = (struct batch *)job;
+	const struct outbuf draft = batch->text;
+
+	batch->text = batch->draft;
+	batch->draft = draft;
+	batch->text.size = 0;
+	consumer->format_draft(consumer->context, cursor__over(draft.data, draft.size, false), &batch->text);
+}
+
 void batches__submit_one(struct session *session, struct batch *batch)
 {
-	batch->job = (struct pool_job){ run_batch, end_batch };
+	const struct consumer *consumer = &session->pipeline->consumer;
+
+	batch->job = (struct pool_job){ consumer->ordered ? run_draft : run_batch, end_batch };
 
 	/* An ordered consumer has seen the events already. */
-	if (session->pipeline->consumer.ordered)
+	if (consumer->ordered && !(consumer->format_draft && batch->text.size))
 		end_batch(session, &batch->job);
 	else
 		pipeline__submit(session, &batch->job);
@@ -241,6 +255,7 @@ void batches__free(struct session *session)
 		vec_free(&batch->retired);
 		arena__free(&batch->arena);
 		outbuf__free(&batch->text);
+		outbuf__free(&batch->draft);
 		free(batch);
 	}
 	vec_free(&pipeline->spare_batches);

@@ -40,7 +40,7 @@ struct batch {
 	VEC(struct chunk *) chunks;
 	map_nodes retired; /* only its own views, and those of earlier batches, may lead to them */
 	struct arena arena;
-	struct outbuf text;
+	struct outbuf text, draft;
 	struct event events[BATCH_EVENTS];
 };
 

@@ -73,6 +73,9 @@ struct consumer {
 	/* Optional for that: takes most samples instead of `sample`, and much faster. */
 	const struct digester *digester;
 
+	/* Optional for that: what it writes to worker->out is only a draft, of which any thread then makes the text. */
+	void (*format_draft)(const void *context, struct cursor draft, struct outbuf *text);
+
 	/* It has no use for FINISHED_ROUND records, so the short rounds of a file may be joined. */
 	bool ignores_rounds;
 

@@ -6,7 +6,8 @@
 /* How many symbols may start inside another before a look-up stops finding the outer one. */
 #define DEEPEST_NESTING 16
 
-#define NAMES_AHEAD 16
+#define NAMES_AHEAD 24
+#define USUAL_MANGLED_SIZE 192
 
 /* Lower for a name that people are likelier to call. The vDSO's prefix tells its functions from their callers in libc.
  */
@@ -122,8 +123,10 @@ void symtab__finish(struct symtab *symtab)
 
 		/* Only aliases have their names read, each a cache miss. */
 		if (end - symbol > NAMES_AHEAD && symbol[NAMES_AHEAD].start == symbol[NAMES_AHEAD - 1].start) {
-			prefetch(symbol[NAMES_AHEAD - 1].raw_name);
-			prefetch(symbol[NAMES_AHEAD].raw_name);
+			for (size_t at = 0; at < USUAL_MANGLED_SIZE; at += 64) {
+				prefetch(symbol[NAMES_AHEAD - 1].raw_name + at);
+				prefetch(symbol[NAMES_AHEAD].raw_name + at);
+			}
 		}
 		if (previous && previous->start == symbol->start) {
 			add_alias(previous, symbol);

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "util/base/file.h"
+#include "util/base/outbuf.h"
 #include "util/base/workers.h"
 #include "util/cmd/archive/library.h"
 

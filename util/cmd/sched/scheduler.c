@@ -301,13 +301,24 @@ static void see_record(void *context, UNUSED struct worker *worker, const struct
 		task->comm = interner__string(&scheduler->comms, view->comm);
 }
 
+static void format_draft(const void *context, struct cursor draft, struct outbuf *text)
+{
+	const struct sched_observer *observer = &((const struct scheduler *)context)->observer;
+
+	observer->format_draft(observer->context, draft, text);
+}
+
 int scheduler__run(struct scheduler *scheduler, struct session *session, const struct sched_observer *observer,
                    struct error *err)
 {
 	static const struct digester digester = { describe_events, sched_formats__digest, see_digests };
-	const struct consumer consumer = {
-		scheduler, see_sample, see_record, .ordered = true, .digester = &digester, .ignores_rounds = true
-	};
+	const struct consumer consumer = { scheduler,
+		                           see_sample,
+		                           see_record,
+		                           .ordered = true,
+		                           .digester = &digester,
+		                           .format_draft = observer->format_draft ? format_draft : NULL,
+		                           .ignores_rounds = true };
 
 	scheduler->observer = *observer;
 	if (session__run(session, &consumer, err))

@@ -67,6 +67,9 @@ struct sched_observer {
 
 	/* Optional: a task's turn ends without a switch. It is known to have run until `time`. */
 	void (*lose)(void *context, const struct sched_task *task, u64 time);
+
+	/* Optional; see consumer.format_draft. */
+	void (*format_draft)(const void *context, struct cursor draft, struct outbuf *text);
 	u32 ignored_kinds;       /* a bit for each that it need not see; never for switches */
 	bool wants_other_events; /* all tracepoints; the recording then need not have switches */
 };

@@ -5,6 +5,9 @@
 
 #define PRIORITY_WIDTH 8
 #define TIME_WIDTH 10
+#define IDLE_LABEL "<idle>                        "
+
+_Static_assert(sizeof(IDLE_LABEL) == TIMEHIST_NAME_WIDTH + 1, "the label of idle tasks must fill its column");
 
 /* A task's name as the lines show it, for as long as the task keeps its comm and pid. */
 struct task_label {
@@ -13,6 +16,25 @@ struct task_label {
 	u32 length, padded_length;
 	const char *text;
 };
+
+static const struct task_label idle_label = { .text = IDLE_LABEL, .padded_length = TIMEHIST_NAME_WIDTH };
+
+enum line_kind {
+	LINE_TEXT,
+	LINE_NOTE,
+	LINE_SWITCH,
+};
+
+/* The text that ends the line follows it. */
+struct line_draft {
+	struct turn_times times; /* a note has only the end */
+	const char *label;
+	s64 priority;
+	u32 label_length, text_size;
+	u16 cpu, strip_width;
+	u8 kind; /* enum line_kind */
+	char mark, state;
+} PACKED;
 
 char *sched_task__label(const struct sched_task *task)
 {
@@ -28,7 +50,7 @@ void put_milliseconds(struct outbuf *out, u64 ns, int width)
 	outbuf__put_thousandths(out, ns / NSEC_PER_USEC, width);
 }
 
-static const struct task_label *label_of(struct timehist_lines *lines, const struct sched_task *task)
+static inline const struct task_label *label_of(struct timehist_lines *lines, const struct sched_task *task)
 {
 	struct task_label *label = vec_item_for(&lines->labels, task->index);
 
@@ -73,6 +95,23 @@ static void put_header_line(const struct timehist_lines *lines, const char *cons
 	outbuf__putc(out, '\n');
 }
 
+/* Valid until text is added. Its place is for end_draft(). */
+static inline struct line_draft *start_draft(struct outbuf *out, enum line_kind kind, size_t *place)
+{
+	struct line_draft *draft = (struct line_draft *)outbuf__reserve(out, sizeof(*draft));
+
+	prefetch_for_writing((const char *)draft + 2 * KIB);
+	*place = out->size;
+	out->size += sizeof(*draft);
+	draft->kind = kind;
+	return draft;
+}
+
+static inline void end_draft(struct outbuf *out, size_t place)
+{
+	((struct line_draft *)(out->data + place))->text_size = (u32)(out->size - place - sizeof(struct line_draft));
+}
+
 void timehist_lines__put_header(const struct timehist_lines *lines, struct outbuf *out)
 {
 	static const char dashes[] = "------------------------------";
@@ -82,43 +121,23 @@ void timehist_lines__put_header(const struct timehist_lines *lines, struct outbu
 	const char *const end = dashes + strlen(dashes);
 	const char *const rules[] = { end - 15, end - 6, dashes, end - PRIORITY_WIDTH, end - 9, end - 9,
 		                      end - 9,  end - 5, end - 9 };
+	size_t place;
 
+	start_draft(out, LINE_TEXT, &place);
 	put_header_line(lines, titles, 0, out);
 	put_header_line(lines, units, ' ', out);
 	put_header_line(lines, rules, '-', out);
+	end_draft(out, place);
 }
 
-static inline void put_time_and_cpu(const struct timehist_lines *lines, const struct sched_event *event, u64 time,
-                                    char mark)
+static inline void draft_start(const struct timehist_lines *lines, const struct sched_event *event,
+                               const struct task_label *label, char mark, struct line_draft *draft)
 {
-	struct outbuf *out = event->worker->out;
-
-	outbuf__put_time(out, time, 8, false);
-	outbuf__put(out, " [", 2);
-	outbuf__put_unsigned(out, event->cpu, 4, '0');
-	outbuf__put(out, "]  ", 3);
-	if (lines->options->cpu_visual) {
-		outbuf__fill(out, ' ', event->cpu);
-		outbuf__putc(out, mark);
-		outbuf__fill(out, ' ', strip_width(lines) - event->cpu + 1);
-	}
-}
-
-static inline void put_padded_label(struct timehist_lines *lines, const struct sched_task *task, struct outbuf *out)
-{
-	const struct task_label *label = label_of(lines, task);
-
-	outbuf__put(out, label->text, label->padded_length);
-	outbuf__putc(out, ' ');
-}
-
-static void put_priority(const struct sched_event *event, struct outbuf *out)
-{
-	const size_t start = out->size;
-
-	outbuf__putc(out, ' ');
-	outbuf__put_signed(out, (s64)field__number(event->format->task.prio, event->sample), 0);
-	outbuf__pad(out, start, -(PRIORITY_WIDTH + 2));
+	draft->label = label->text;
+	draft->label_length = label->padded_length;
+	draft->cpu = (u16)event->cpu;
+	draft->strip_width = (u16)strip_width(lines);
+	draft->mark = mark;
 }
 
 static void put_next(const struct sched_event *event, struct outbuf *out)
@@ -141,31 +160,13 @@ void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched
 	const struct timehist_options *options = lines->options;
 	const bool is_idle = sched_task__is_idle(event->task);
 	struct outbuf *out = event->worker->out;
+	size_t place;
+	struct line_draft *draft = start_draft(out, LINE_SWITCH, &place);
 
-	put_time_and_cpu(lines, event, times->end, is_idle ? 'i' : 's');
-	if (is_idle) {
-		outbuf__puts(out, "<idle>");
-		outbuf__fill(out, ' ', TIMEHIST_NAME_WIDTH + 1 - (s64)strlen("<idle>"));
-	} else {
-		put_padded_label(lines, event->task, out);
-	}
-	if (options->priority)
-		put_priority(event, out);
-	put_milliseconds(out, times->wait, TIME_WIDTH);
-	outbuf__putc(out, ' ');
-	put_milliseconds(out, times->delay, TIME_WIDTH);
-	outbuf__putc(out, ' ');
-	put_milliseconds(out, times->run, TIME_WIDTH);
-	outbuf__putc(out, ' ');
-	if (options->pre_migrations) {
-		put_milliseconds(out, times->pre_migration, TIME_WIDTH);
-		outbuf__putc(out, ' ');
-	}
-	if (options->state) {
-		outbuf__fill(out, ' ', 5);
-		outbuf__putc(out, event->state);
-		outbuf__putc(out, ' ');
-	}
+	draft_start(lines, event, is_idle ? &idle_label : label_of(lines, event->task), is_idle ? 'i' : 's', draft);
+	draft->times = *times;
+	draft->state = event->state;
+	draft->priority = options->priority ? (s64)field__number(event->format->task.prio, event->sample) : 0;
 	if (options->next)
 		put_next(event, out);
 	else if (options->wakeups)
@@ -175,15 +176,18 @@ void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched
 		sched_event__put_callers(event, options->max_stack, out);
 	}
 	outbuf__putc(out, '\n');
+	end_draft(out, place);
 }
 
 void timehist_lines__put_note(struct timehist_lines *lines, const struct sched_event *event)
 {
 	const bool is_migration = event->kind == SCHED_EVENT_MIGRATION;
 	struct outbuf *out = event->worker->out;
+	size_t place;
+	struct line_draft *draft = start_draft(out, LINE_NOTE, &place);
 
-	put_time_and_cpu(lines, event, event->time, is_migration ? 'm' : ' ');
-	put_padded_label(lines, event->current, out);
+	draft_start(lines, event, label_of(lines, event->current), is_migration ? 'm' : ' ', draft);
+	draft->times.end = event->time;
 	outbuf__fill(out, ' ', (3 + lines->options->pre_migrations) * (TIME_WIDTH + 1) + 1);
 	outbuf__puts(out, is_migration ? "migrated: " : "awakened: ");
 
@@ -197,6 +201,58 @@ void timehist_lines__put_note(struct timehist_lines *lines, const struct sched_e
 		outbuf__put_signed(out, (s64)field__number(event->format->to_cpu, event->sample), 0);
 	}
 	outbuf__putc(out, '\n');
+	end_draft(out, place);
+}
+
+static void format_start(const struct timehist_options *options, const struct line_draft *line, struct outbuf *out)
+{
+	outbuf__put_time(out, line->times.end, 8, false);
+	outbuf__put(out, " [", 2);
+	outbuf__put_unsigned(out, line->cpu, 4, '0');
+	outbuf__put(out, "]  ", 3);
+	if (options->cpu_visual) {
+		outbuf__fill(out, ' ', line->cpu);
+		outbuf__putc(out, line->mark);
+		outbuf__fill(out, ' ', line->strip_width - line->cpu + 1);
+	}
+	outbuf__put(out, line->label, line->label_length);
+	outbuf__putc(out, ' ');
+}
+
+static void format_switch(const struct timehist_options *options, const struct line_draft *line, struct outbuf *out)
+{
+	const u64 times[] = { line->times.wait, line->times.delay, line->times.run, line->times.pre_migration };
+	const size_t start = out->size;
+
+	if (options->priority) {
+		outbuf__putc(out, ' ');
+		outbuf__put_signed(out, line->priority, 0);
+		outbuf__pad(out, start, -(PRIORITY_WIDTH + 2));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(times) - !options->pre_migrations; i++) {
+		put_milliseconds(out, times[i], TIME_WIDTH);
+		outbuf__putc(out, ' ');
+	}
+	if (options->state) {
+		outbuf__fill(out, ' ', 5);
+		outbuf__putc(out, line->state);
+		outbuf__putc(out, ' ');
+	}
+}
+
+void timehist_lines__format(const struct timehist_options *options, struct cursor draft, struct outbuf *out)
+{
+	while (cursor__left(&draft)) {
+		const struct line_draft *line = (const struct line_draft *)draft.at;
+
+		prefetch(draft.at + 2 * KIB);
+		if (line->kind != LINE_TEXT)
+			format_start(options, line, out);
+		if (line->kind == LINE_SWITCH)
+			format_switch(options, line, out);
+		outbuf__put(out, line + 1, line->text_size);
+		draft.at += sizeof(*line) + line->text_size;
+	}
 }
 
 void timehist_lines__free(struct timehist_lines *lines)

@@ -1,4 +1,4 @@
-/* The text of timehist's lines. */
+/* The text of timehist's lines. The thread that follows the scheduler only puts down a draft of each. */
 #pragma once
 
 #include "util/cmd/sched/scheduler.h"
@@ -29,6 +29,9 @@ void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched
 
 /* A wake-up or a migration. */
 void timehist_lines__put_note(struct timehist_lines *lines, const struct sched_event *event);
+
+/* On any thread. */
+void timehist_lines__format(const struct timehist_options *options, struct cursor draft, struct outbuf *out);
 void timehist_lines__free(struct timehist_lines *lines);
 
 /* "comm[tid]", or "comm[tid/pid]" for a process's further threads. Not escaped; the caller frees it. */

@@ -117,20 +117,28 @@ static void see(void *context, const struct sched_event *event)
 		see_note(timehist, event);
 }
 
+static void format_draft(const void *context, struct cursor draft, struct outbuf *text)
+{
+	timehist_lines__format(((const struct timehist *)context)->options, draft, text);
+}
+
 static int report(struct timehist *timehist, struct session *session, struct outbuf *out, struct error *err)
 {
 	const struct timehist_options *options = timehist->options;
 	const struct sched_observer observer = { .context = timehist,
 		                                 .see = see,
+		                                 .format_draft = format_draft,
 		                                 .ignored_kinds = 1U << SCHED_EVENT_RUNTIME |
 		                                                  (options->wakeups ? 0 : 1U << SCHED_EVENT_WAKEUP) };
 	const bool *has = timehist->scheduler.decoder.has;
+	auto_outbuf struct outbuf draft = { 0 };
 
 	if (summary__check_keys(options->style.sort, err) ||
 	    (options->priorities && id_set__parse(&timehist->priorities, options->priorities, "priorities", err)) ||
 	    scheduler__run(&timehist->scheduler, session, &observer, err) ||
-	    (!timehist->started && start(timehist, session, out, err)))
+	    (!timehist->started && start(timehist, session, &draft, err)))
 		return -1;
+	format_draft(timehist, cursor__over(draft.data, draft.size, false), out);
 	if (options->wakeups && !has[SCHED_EVENT_WAKEUP])
 		pr_warning("%s has no wake-ups to show. Record sched:sched_waking too.", session->name);
 	if ((options->migrations || options->pre_migrations) && !has[SCHED_EVENT_MIGRATION])
