@@ -1,23 +1,16 @@
 #include "util/base/interner.h"
 
-/* Their entry, or the free one where that belongs. */
+static inline bool has_bytes(const void *values, u32 id, const void *bytes)
+{
+	const struct interned *value = (const struct interned *)values + id, *wanted = bytes;
+
+	return value->size == wanted->size && (!wanted->size || !memcmp(value->bytes, wanted->bytes, wanted->size));
+}
+
 static struct number_entry *probe(const struct interner *interner, const void *bytes, size_t size, u32 hash)
 {
-	const struct number_index *ids = &interner->ids;
-
-	for (size_t at = number_index__home(ids, hash);; at = number_index__next(ids, at)) {
-		struct number_entry *entry = &ids->entries[at];
-
-		if (!entry->number)
-			return entry;
-		if (entry->hash != hash)
-			continue;
-
-		const struct interned *value = &interner->values.items[entry->number - 1];
-
-		if (value->size == size && (!size || !memcmp(value->bytes, bytes, size)))
-			return entry;
-	}
+	return number_index__probe(&interner->ids, hash, has_bytes, interner->values.items,
+	                           &(struct interned){ bytes, size });
 }
 
 s64 interner__find(const struct interner *interner, const void *bytes, size_t size)
@@ -26,10 +19,8 @@ s64 interner__find(const struct interner *interner, const void *bytes, size_t si
 	                              : -1;
 }
 
-u32 interner__add(struct interner *interner, const void *bytes, size_t size)
+u32 interner__add_hashed(struct interner *interner, const void *bytes, size_t size, u32 hash)
 {
-	const u32 hash = (u32)hash_bytes(bytes, size);
-
 	number_index__make_room(&interner->ids, interner->values.count);
 
 	struct number_entry *entry = probe(interner, bytes, size, hash);

@@ -20,7 +20,13 @@ struct interner {
 	struct arena arena;
 };
 
-u32 interner__add(struct interner *interner, const void *bytes, size_t size);
+/* `hash` is the lower half of their hash_bytes(). */
+u32 interner__add_hashed(struct interner *interner, const void *bytes, size_t size, u32 hash);
+
+static inline u32 interner__add(struct interner *interner, const void *bytes, size_t size)
+{
+	return interner__add_hashed(interner, bytes, size, (u32)hash_bytes(bytes, size));
+}
 
 /* For bytes that will soon be added. */
 static inline void interner__prefetch(const struct interner *interner, const void *bytes, size_t size)

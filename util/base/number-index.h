@@ -30,6 +30,20 @@ static inline void number_index__prefetch(const struct number_index *index, u32 
 		prefetch(&index->entries[number_index__home(index, hash)]);
 }
 
+/* The entry of the thing for which `is_same` holds, or the free one where that belongs. The index must not be empty. */
+static inline __attribute__((always_inline)) struct number_entry *
+number_index__probe(const struct number_index *index, u32 hash,
+                    bool (*is_same)(const void *things, u32 number, const void *wanted), const void *things,
+                    const void *wanted)
+{
+	for (size_t at = number_index__home(index, hash);; at = number_index__next(index, at)) {
+		struct number_entry *entry = &index->entries[at];
+
+		if (!entry->number || (entry->hash == hash && likely(is_same(things, entry->number - 1, wanted))))
+			return entry;
+	}
+}
+
 void number_index__grow(struct number_index *index);
 
 /* For one more entry, when it has `count`. */

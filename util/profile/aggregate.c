@@ -33,24 +33,16 @@ u32 aggregate__append_location(struct aggregate *aggregate, const struct locatio
 	return (u32)aggregate->locations.count - 1;
 }
 
-/* Its entry, or the free one where that belongs. */
+static inline bool has_keys(const void *locations, u32 number, const void *location)
+{
+	const struct location *known = (const struct location *)locations + number, *wanted = location;
+
+	return known->key == wanted->key && known->key2 == wanted->key2;
+}
+
 static inline struct number_entry *probe(const struct aggregate *aggregate, const struct location *location, u32 hash)
 {
-	const struct number_index *index = &aggregate->location_index;
-
-	for (size_t at = number_index__home(index, hash);; at = number_index__next(index, at)) {
-		struct number_entry *entry = &index->entries[at];
-
-		if (!entry->number)
-			return entry;
-		if (entry->hash != hash)
-			continue;
-
-		const struct location *known = &aggregate->locations.items[entry->number - 1];
-
-		if (likely(known->key == location->key && known->key2 == location->key2))
-			return entry;
-	}
+	return number_index__probe(&aggregate->location_index, hash, has_keys, aggregate->locations.items, location);
 }
 
 u32 aggregate__location(struct aggregate *aggregate, const struct location *location)

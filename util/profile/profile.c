@@ -15,12 +15,12 @@ enum granularity key_list__granularity(const struct key_list *list)
 
 const char *profile__string(struct profile *profile, const char *text, size_t length)
 {
-	struct string_part *part =
-		&profile->string_parts[(hash_bytes(text, length) >> 32) % ARRAY_SIZE(profile->string_parts)];
+	const u64 hash = hash_bytes(text, length);
+	struct string_part *part = &profile->string_parts[(hash >> 32) % ARRAY_SIZE(profile->string_parts)];
 
 	pthread_mutex_lock(&part->lock);
 
-	const u32 id = interner__add(&part->strings, text, length);
+	const u32 id = interner__add_hashed(&part->strings, text, length, (u32)hash);
 	const char *interned = interner__bytes(&part->strings, id);
 
 	pthread_mutex_unlock(&part->lock);
