@@ -91,6 +91,30 @@ record_walks() {
 	assert_planted_stacks wandering
 }
 
+@test "each sample has the maps of its own time, while thousands of later ones are applied" {
+	assert_planted_stacks remapping
+	perf report -q --no-children -g none -s dso -F sample,dso 2>/dev/null | awk 'NF { print $2, $1 }' | sort >rows
+	sed -E 's/.*\[(.*)\]/\1/' planted | awk '{ sum[$1] += $2 } END { for (dso in sum) print dso, sum[dso] }' | sort >sums
+	assert_same_file rows sums
+	same_at_any_count report -s dso
+	same_at_any_count diff -s dso perf.data perf.data
+	assert_equal "$(grep -c 'lib[0-9]*\.so$' one)" "$(wc -l <sums)"
+}
+
+@test "an exec ends in the middle of a thread's row of samples" {
+	assert_planted_stacks execs
+}
+
+@test "a closed pipe ends a report in one way, whichever thread writes" {
+	require_command python3
+	craft perf.data remapping >/dev/null
+	for bytes in 1 40000 80000 120000 160000 200000; do
+		run env --default-signal=PIPE bash -c \
+			"perf report --jobs 4 2>/dev/null | head -c $bytes >/dev/null; echo \${PIPESTATUS[0]}"
+		assert_output 141
+	done
+}
+
 @test "bytes that look like samples are none, wherever a worker begins to read" {
 	require_command python3
 	for kind in decoys decoys-with-dumps; do

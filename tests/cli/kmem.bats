@@ -29,14 +29,26 @@ cells() {
 	assert_equal "$(cells '^ do_eventfd\+' | cut -d ' ' -f 4)" 21
 }
 
-@test "the totals are the sums of what script prints" {
-	record perf.data 300 20 4
+assert_totals_of_script() {
+	local expected
 	expected=$(perf script -G -F event,trace | awk '
 		{ for (i = 2; i <= NF; i++) if (split($i, pair, "=") == 2) field[pair[1]] = pair[2] }
 		/bytes_req=/ { asked += field["bytes_req"]; given += size[field["ptr"]] = field["bytes_alloc"] }
 		/kmem:(kfree|kmem_cache_free):/ { freed += size[field["ptr"]]; size[field["ptr"]] = 0 }
 		END { print asked, given, freed, given - freed, given - asked }')
 	assert_equal "$(perf kmem stat | awk '/^(Total|Net total) bytes/ { print $NF }' | xargs)" "$expected"
+}
+
+@test "the totals are the sums of what script prints" {
+	record perf.data 300 20 4
+	assert_totals_of_script
+}
+
+@test "so are those of megabytes of samples without stacks, which the workers decode" {
+	require_tracepoint kmem:kmalloc
+	with_tracefs perf kmem --slab record --no-all-cpus -q "$(program known-allocations.c)" 10000 20 0
+	assert_between "$(stat -c %s perf.data)" 5000000 1000000000
+	assert_totals_of_script
 }
 
 @test "the pages of a pipe belong to its write function, and half of them stay live" {

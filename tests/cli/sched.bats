@@ -158,6 +158,32 @@ c,3,1,2000000,1,3000000,3000000,100002000000,100005000000
 	assert_same_file two one
 }
 
+@test "megabytes of turns keep their times, and the names that their payloads give" {
+	# A turn of 1 ms after a delay of 0.5. The task is renamed every 7,000 turns, and moves to CPU 1 for the last 5,000.
+	awk -v OFMT=%.1f 'BEGIN {
+		for (turn = 0; turn < 20000; turn++) {
+			task = "name" int(turn / 7000) "/7"
+			cpu = turn >= 15000
+			print 2 * turn, cpu, "idle waking", task
+			print 2 * turn + 0.5, cpu, "idle switch R", task
+			print 2 * turn + 1.5, cpu, task, "runtime 1"
+			print 2 * turn + 1.5, cpu, task, "switch S idle"
+			if (turn % 3000 == 0)
+				print "0 0 idle round"
+		}
+	}' | craft
+	for jobs in 1 3; do
+		assert_equal "$(latencies --jobs $jobs)" "name2:7 20000.000 20000 0.500 0.500"
+		assert_equal "$(latencies --jobs $jobs -C 1)" "name2:7 5000.000 5000 0.500 0.500"
+		perf sched timehist -w --jobs $jobs >lines
+		assert_equal "$(awk '$3 ~ /^name/ { print $2, $3, $5, $6 }' lines | uniq -c | xargs)" "$(echo \
+			7000 '[0000] name0[7]' 0.500 1.000 7000 '[0000] name1[7]' 0.500 1.000 \
+			1000 '[0000] name2[7]' 0.500 1.000 5000 '[0001] name2[7]' 0.500 1.000)"
+		assert_equal "$(grep -c 'awakened: name' lines)" 20000
+		awk 'NR > 3 { print $1 }' lines | sort -cn
+	done
+}
+
 @test "state letters are the recorded kernel's, whatever a task is called" {
 	for kernel in new old; do
 		craft $kernel <<-EOF

@@ -291,6 +291,45 @@ def wandering(out: Recording) -> None:
         print(comm, *reversed(names), sep=";")
 
 
+def remapping(out: Recording) -> None:
+    """Thousands of libraries come and go between the samples, and some places change all the time. Prints the stacks."""
+    chance = random.Random(4)
+    out.sample_type |= CALLCHAIN
+    out.start_process()
+    libraries: dict[int, str] = {}
+    for time in range(SECOND, SECOND + 60000, 2):
+        page, pages = 0x1000 + chance.randrange(chance.choice((4, 5000, 5000))), 1 if time % 500 else 40
+        name = f"lib{chance.randrange(9000)}.so"
+        out.add(MMAP, out.pack("IIQQQ", PID, PID, page << 12, pages << 12, 0), f"/crafted/{name}".encode(), time)
+        libraries.update(dict.fromkeys(range(page, page + pages), name))
+        places = [page, 0x1000 + chance.randrange(4), 0x1000 + chance.randrange(5000)]
+        chain = [(place << 12) + 0x10 for place in places]
+        out.sample(chain[0], time + 1, out.words(4, CONTEXT_USER, *chain), period=1)
+        print("demo", *(f"[{libraries.get(place, 'unknown')}]" for place in reversed(places)), sep=";")
+        if time % 4000 == 0:
+            out.end_round()
+
+
+def execs(out: Recording) -> None:
+    """A thread's samples in a row, in which the first one in user mode ends an exec. Prints the stacks."""
+    chance = random.Random(5)
+    out.sample_type |= CALLCHAIN
+    out.start_process(path=b"/crafted/p0")
+    time = SECOND
+    for turn in range(1, 60):
+        old, new = (CODE + 0x1000 * number for number in (turn - 1, turn))
+        out.add(COMM, out.pack("II", PID, PID), b"demo", time := time + 1, USER | COMM_EXEC)
+        out.add(MMAP, out.pack("IIQQQ", PID, PID, new, 0x1000, 0), b"/crafted/p%d" % turn, time := time + 1)
+        leaving = chance.randrange(900)
+        for index in range(leaving + chance.randint(1, 900)):
+            is_user = index == leaving or (index > leaving and chance.random() < 0.5)
+            kernel = [] if is_user else [CONTEXT_KERNEL, 2**64 - 2**31]
+            words = [*kernel, CONTEXT_USER, new + 0x10, old + 0x10]
+            out.sample(words[1], time := time + 1, out.words(len(words), *words), USER if is_user else KERNEL, period=1)
+            names = [f"[p{turn - 1}]" if index < leaving else "[unknown]", f"[p{turn}]", "[unknown]"]
+            print("demo", *names[:3 - is_user], sep=";")
+
+
 def decoys(out: Recording, dumps: bool = False) -> None:
     """Megabytes of samples from two rings. Some are huge, and their payloads are full of what looks like samples.
     Prints each one's number, which is its period, in the order of time."""
@@ -396,6 +435,8 @@ CASES: dict[str, Callable[[Recording], None]] = {
     "shuffled": shuffled,
     "repeating": repeating,
     "wandering": wandering,
+    "remapping": remapping,
+    "execs": execs,
     "decoys": decoys,
     "decoys-with-dumps": lambda out: decoys(out, True),
     "listed": listed,

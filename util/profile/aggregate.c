@@ -26,7 +26,7 @@ void aggregate__free(struct aggregate *aggregate)
 
 u32 aggregate__append_location(struct aggregate *aggregate, const struct location *location)
 {
-	if (aggregate->locations.count >= STACK_TABLE_LIMIT)
+	if (aggregate->locations.count >= MOST_LOCATIONS)
 		out_of_memory();
 	large_vec_make_room(&aggregate->locations, 1);
 	vec_push(&aggregate->locations, *location);

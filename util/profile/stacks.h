@@ -14,8 +14,9 @@
  */
 #define LOCATION_HIDDEN (1U << 31)
 
-/* Of nodes, and of locations. The bits above are for flags. */
-#define STACK_TABLE_LIMIT ((1U << 28) - 1)
+/* The bits above are for flags. */
+#define MOST_STACK_NODES ((1U << 30) - 1)
+#define MOST_LOCATIONS ((1U << 28) - 1)
 
 #define NO_LOCATION UINT32_MAX
 
@@ -68,7 +69,7 @@ u32 stack_table__find(const struct stack_table *table, u32 parent, u32 location)
 /* Adds a node that no search will find. */
 static inline u32 stack_table__append(struct stack_table *table, u32 parent, u32 location, struct weight self)
 {
-	if (table->nodes.count >= STACK_TABLE_LIMIT)
+	if (table->nodes.count >= MOST_STACK_NODES)
 		out_of_memory();
 	large_vec_make_room(&table->nodes, 1);
 	vec_push(&table->nodes,

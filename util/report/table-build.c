@@ -170,7 +170,7 @@ static inline u32 find_row(struct table_shard *shard, u32 *first, u32 context_gr
 
 static inline const struct table_context *context_of(const struct table_context *earlier, u32 node)
 {
-	while (unlikely((node & ~PLACE_FLAGS) >= earlier->end))
+	while (unlikely((node & MOST_STACK_NODES) >= earlier->end))
 		earlier++;
 	return earlier;
 }
@@ -232,7 +232,7 @@ static inline void add_node(const struct table *table, const struct table_contex
                             struct row_scan *scan, struct row_sums *sums)
 {
 	const struct stack_tree *tree = &table->profile->tree;
-	const u32 node = marked_node & ~PLACE_FLAGS;
+	const u32 node = marked_node & MOST_STACK_NODES;
 	const struct weight self = stack_tree__self(tree, node);
 
 	weight__add(&sums->self, self);
@@ -294,7 +294,7 @@ static void fill_rows(void *argument, size_t number, UNUSED size_t end)
 	for (size_t at = 0; at < shard.nodes.count; at++) {
 		const struct row_node own = shard.nodes.items[at], *soon = node_ahead(&shard, at, PREFETCH_DISTANCE);
 
-		prefetch(&table->profile->tree.nodes[(soon->node & ~PLACE_FLAGS) + 1]);
+		prefetch(&table->profile->tree.nodes[(soon->node & MOST_STACK_NODES) + 1]);
 		prefetch(&shard.scans.items[soon->row]);
 		prefetch(&sums[soon->row * columns]);
 		context = context_of(context, own.node);

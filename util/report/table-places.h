@@ -10,7 +10,7 @@
 #define PLACE_IS_CUT (1U << 31)
 #define PLACE_FLAGS (PLACE_IS_KNOWN | PLACE_IS_WANTED | PLACE_IS_KERNEL | PLACE_IS_CUT)
 
-_Static_assert(!(STACK_TABLE_LIMIT & PLACE_FLAGS), "a group's number would run into its flags");
+_Static_assert(!(MOST_LOCATIONS & PLACE_FLAGS), "a group's number would run into its flags");
 
 struct place_grouper {
 	struct table *table;
