@@ -155,6 +155,8 @@ record_walks() {
 		perf flame --jobs $jobs -o - 2>/dev/null | cut -d ';' -f 2 | sort >stacks
 		assert_same_file stacks sums
 	done
+	same_at_any_count annotate --stdio -M intel
+	assert_equal "$(sed -nE 's/.* <([fg][0-9]+)>:$/\1/p' one | sort | xargs)" "$(grep -o '^[fg][0-9]*' sums | sort | xargs)"
 }
 
 @test "more stacks than a worker keeps to itself" {

@@ -5,14 +5,31 @@
 #include "util/cmd/annotate/listing.h"
 #include "util/cmd/annotate/summary.h"
 
-#define FLUSH_SIZE (64 * KIB)
+/* A part ends once its functions have this much code, of which each counts as at least a little. */
+#define CODE_PER_PART (4 * KIB)
+#define LEAST_CODE 32
+
+struct left_out_function {
+	const struct location *location;
+	char *cause;
+};
+
+struct listing_part {
+	u32 first_row, end_row; /* in table->shown */
+	VEC(struct left_out_function) left_out;
+};
 
 struct annotation_printer {
 	const struct annotate_style *style;
 	struct annotator annotator;
-	struct outbuf out;
-	size_t printed, left_out;
+	struct error *err;
+	bool has_printed;
 	struct interner complaints;
+
+	/* For one table. */
+	const struct table *table;
+	VEC(struct listing_part) parts;
+	size_t written_parts;
 };
 
 static void put_title(const struct listing *listing, struct outbuf *out)
@@ -102,18 +119,19 @@ static void put_summary(const struct listing *listing, struct outbuf *out)
 	vec_free(&shares);
 }
 
-static void put_annotation(struct annotation_printer *printer, const struct annotation *annotation)
+/* After an empty line. */
+static void put_annotation(const struct annotation_printer *printer, const struct annotation *annotation,
+                           struct outbuf *out)
 {
 	struct listing listing = { annotation, &printer->annotator.options, .compact = printer->style->compact };
 
 	listing__build(&listing);
-	if (printer->printed++)
-		outbuf__putc(&printer->out, '\n');
+	outbuf__putc(out, '\n');
 	if (printer->style->summary)
-		put_summary(&listing, &printer->out);
-	put_title(&listing, &printer->out);
+		put_summary(&listing, out);
+	put_title(&listing, out);
 	vec_for_each(row, &listing.rows)
-		put_row(&listing, row, printer->style->color, &printer->out);
+		put_row(&listing, row, printer->style->color, out);
 	listing__free(&listing);
 }
 
@@ -139,16 +157,15 @@ void annotation__format_sampled(const struct annotation *annotation, bool color,
 }
 
 /* One cause mostly keeps all of a binary's functions out, so it is given once. */
-static void complain(struct annotation_printer *printer, const struct location *location, const struct error *cause)
+static void complain(struct annotation_printer *printer, const struct location *location, const char *cause)
 {
-	auto_free char *key = xasprintf("%s\n%s", location__dso_name(location), cause->text);
+	auto_free char *key = xasprintf("%s\n%s", location__dso_name(location), cause);
 	const size_t known = printer->complaints.values.count;
 
-	printer->left_out++;
 	if (interner__add(&printer->complaints, key, strlen(key)) < known || printer->style->skip_missing)
 		return;
 	pr_warning("cannot annotate %s%s%s: %s", location->symbol ? symbol__name(location->symbol) : "",
-	           location->symbol ? " in " : "", location__dso_name(location), cause->text);
+	           location->symbol ? " in " : "", location__dso_name(location), cause);
 }
 
 static void prefetch_ahead(const struct table *table, size_t position)
@@ -160,39 +177,92 @@ static void prefetch_ahead(const struct table *table, size_t position)
 	profile__prefetch_hits(table->profile, table->options.series[0], next->symbol);
 }
 
-static int print_table(struct annotation_printer *printer, const struct table *table, struct error *err)
+static void format_part(void *context, size_t index, struct outbuf *out)
 {
-	vec_for_each(row, &table->shown) {
-		const struct location *location = table__location(table, *row);
+	struct annotation_printer *printer = context;
+	const struct table *table = printer->table;
+	struct listing_part *part = &printer->parts.items[index];
+
+	for (u32 position = part->first_row; position < part->end_row; position++) {
+		const struct location *location = table__location(table, table->shown.items[position]);
 		const struct symbol *function = location__function(location);
 		struct error cause;
 
-		prefetch_ahead(table, (size_t)(row - table->shown.items));
-
-		/* A few stray addresses in a binary that has its symbols are no news. */
-		if (!function && (!location->dso || location->dso->problem == DSO_FINE))
-			continue;
+		prefetch_ahead(table, position);
 
 		struct annotation *annotation = annotation__new(&printer->annotator, location->dso, function, &cause);
 
 		if (!annotation) {
-			complain(printer, location, &cause);
+			vec_push(&part->left_out, (struct left_out_function){ location, xstrdup(cause.text) });
 			continue;
 		}
 		annotation__count(annotation, table->profile, table->options.series[0], table->options.series_count);
-		put_annotation(printer, annotation);
+		put_annotation(printer, annotation, out);
 		annotation__delete(annotation);
-		if (printer->out.size > FLUSH_SIZE && outbuf__flush(&printer->out, STDOUT_FILENO, err))
-			return -1;
 	}
-	return outbuf__flush(&printer->out, STDOUT_FILENO, err);
+}
+
+static void forget_left_out(struct listing_part *part)
+{
+	vec_for_each(function, &part->left_out)
+		free(function->cause);
+	vec_free(&part->left_out);
+}
+
+static int write_part(void *context, struct outbuf *text)
+{
+	struct annotation_printer *printer = context;
+	struct listing_part *part = &printer->parts.items[printer->written_parts++];
+
+	vec_for_each(function, &part->left_out)
+		complain(printer, function->location, function->cause);
+	forget_left_out(part);
+	if (text->size && !printer->has_printed) {
+		printer->has_printed = true;
+		memmove(text->data, text->data + 1, --text->size);
+	}
+	return outbuf__flush(text, STDOUT_FILENO, printer->err);
+}
+
+/* A few such addresses in a binary that has its symbols are no news. Ask before annotating, which opens its file. */
+static bool is_stray(const struct location *location)
+{
+	return !location__function(location) && (!location->dso || location->dso->problem == DSO_FINE);
+}
+
+static int print_table(struct annotation_printer *printer, const struct table *table)
+{
+	/* An objdump would inherit a helper thread's blocked signals. */
+	struct loop_pool *pool = printer->annotator.options.objdump ? NULL : table->profile->pool;
+	size_t code = CODE_PER_PART;
+
+	printer->table = table;
+	printer->written_parts = 0;
+	for (u32 position = 0; position < table->shown.count; position++) {
+		const struct symbol *symbol = table__location(table, table->shown.items[position])->symbol;
+
+		table__prefetch_ahead(table, position);
+		if (code >= CODE_PER_PART) {
+			vec_push(&printer->parts, (struct listing_part){ .first_row = position });
+			code = 0;
+		}
+		vec_last(&printer->parts)->end_row = position + 1;
+		code += LEAST_CODE + (size_t)(symbol ? symbol->size : 0);
+	}
+
+	const int result = parallel_format(pool, printer->parts.count, format_part, write_part, printer);
+
+	vec_for_each(part, &printer->parts)
+		forget_left_out(part);
+	vec_free(&printer->parts);
+	return result;
 }
 
 int annotations__print(const struct report *report, const struct annotate_options *options,
                        const struct annotate_style *style, struct error *err)
 {
 	auto_free u32 *series = xcalloc(report->profile->series.count, sizeof(u32));
-	struct annotation_printer printer = { .style = style };
+	struct annotation_printer printer = { .style = style, .err = err };
 	int result = 0;
 
 	annotator__init(&printer.annotator, options);
@@ -201,15 +271,16 @@ int annotations__print(const struct report *report, const struct annotate_option
 		struct table table;
 
 		report__build_table(report, first, series, &table);
-		result = print_table(&printer, &table, err);
+		vec_keep_if(row, &table.shown,
+		            table.rows.items[*row].is_named || !is_stray(table__location(&table, *row)));
+		result = print_table(&printer, &table);
 		table__free(&table);
 	}
-	if (!result && !printer.printed && !printer.left_out)
+	if (!result && !printer.has_printed && !printer.complaints.values.count)
 		result = explain_no_functions(report, err);
-	else if (!result && !printer.printed && !style->skip_missing)
+	else if (!result && !printer.has_printed && !style->skip_missing)
 		result = error__set(err, "no function could be annotated.");
 	annotator__free(&printer.annotator);
 	interner__free(&printer.complaints);
-	outbuf__free(&printer.out);
 	return result;
 }

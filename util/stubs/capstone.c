@@ -11,6 +11,11 @@ void disassembler__delete(UNUSED struct disassembler *self)
 {
 }
 
+u16 disassembler__machine(UNUSED const struct disassembler *self)
+{
+	abort();
+}
+
 const struct decoded *disassembler__decode(UNUSED struct disassembler *self, UNUSED struct cursor code,
                                            UNUSED u64 address)
 {

@@ -8,14 +8,15 @@ void annotator__init(struct annotator *annotator, const struct annotate_options 
 {
 	*annotator =
 		(struct annotator){ .options = *options,
+		                    .lock = PTHREAD_MUTEX_INITIALIZER,
 		                    .sources = { .prefix = options->prefix, .prefix_strip = options->prefix_strip } };
 }
 
 void annotator__free(struct annotator *annotator)
 {
-	hashmap_for_each(entry, &annotator->disassemblers)
-		disassembler__delete(entry->value.pointer);
-	hashmap__free(&annotator->disassemblers);
+	vec_for_each(spare, &annotator->spare_disassemblers)
+		disassembler__delete(*spare);
+	vec_free(&annotator->spare_disassemblers);
 	source_files__free(&annotator->sources);
 	code_reader__free(&annotator->code);
 }
@@ -24,15 +25,22 @@ static int choose_disassembler(struct annotation *annotation, struct error *err)
 {
 	struct annotator *annotator = annotation->annotator;
 	const u16 machine = annotation->code.machine;
-	struct disassembler *made = hashmap__get(&annotator->disassemblers, machine, 0).pointer;
 
-	if (!made && (made = disassembler__new(machine, annotator->options.intel_syntax, err))) {
-		hashmap__slot(&annotator->disassemblers, machine, 0)->pointer = made;
-		if (annotator->options.intel_syntax && machine == EM_AARCH64)
-			pr_warning("-M intel has no effect on arm64 code, which has one syntax. Leave it out.");
+	hold_lock(&annotator->lock);
+	vec_for_each(spare, &annotator->spare_disassemblers) {
+		if (disassembler__machine(*spare) != machine)
+			continue;
+		annotation->disassembler = *spare;
+		*spare = annotator->spare_disassemblers.items[--annotator->spare_disassemblers.count];
+		return 0;
 	}
-	annotation->disassembler = made;
-	return made ? 0 : -1;
+	annotation->disassembler = disassembler__new(machine, annotator->options.intel_syntax, err);
+	if (!annotation->disassembler)
+		return -1;
+	if (annotator->options.intel_syntax && machine == EM_AARCH64 && !annotator->has_met_arm64)
+		pr_warning("-M intel has no effect on arm64 code, which has one syntax. Leave it out.");
+	annotator->has_met_arm64 |= machine == EM_AARCH64;
+	return 0;
 }
 
 static void build(struct annotation *annotation)
@@ -77,13 +85,19 @@ static int take_lines_for_code(struct annotation *annotation, struct error *err)
 	return function->file && function->first_line ? 0 : error__set(err, "the runtime knows no source lines of it.");
 }
 
+static int read_code(struct annotation *annotation, struct error *err)
+{
+	hold_lock(&annotation->annotator->lock);
+	return code_reader__read(&annotation->annotator->code, annotation->dso, annotation->symbol, &annotation->code,
+	                         err);
+}
+
 static int read_and_build(struct annotation *annotation, struct error *err)
 {
 	struct annotator *annotator = annotation->annotator;
 	const bool has_code = !annotation__has_only_lines(annotation);
 
-	if (has_code ? code_reader__read(&annotator->code, annotation->dso, annotation->symbol, &annotation->code, err)
-	             : take_lines_for_code(annotation, err))
+	if ((has_code ? read_code : take_lines_for_code)(annotation, err))
 		return -1;
 	if (has_code && annotator->options.objdump)
 		return build_by_objdump(annotation, err);
@@ -127,6 +141,10 @@ void annotation__delete(struct annotation *annotation)
 {
 	if (!annotation)
 		return;
+	if (annotation->disassembler) {
+		hold_lock(&annotation->annotator->lock);
+		vec_push(&annotation->annotator->spare_disassemblers, annotation->disassembler);
+	}
 	forget_columns(annotation);
 	vec_free(&annotation->columns);
 	vec_free(&annotation->instructions);

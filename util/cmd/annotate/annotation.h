@@ -30,12 +30,14 @@ struct annotate_options {
 	int prefix_strip;
 };
 
-/* What annotations share. It must outlive them, and serves one thread. */
+/* What annotations share. It must outlive them, and any thread may make one. */
 struct annotator {
 	struct annotate_options options;
+	pthread_mutex_t lock; /* of the rest */
 	struct code_reader code;
 	struct source_files sources;
-	struct hashmap disassemblers; /* by ELF machine */
+	VEC(struct disassembler *) spare_disassemblers;
+	bool has_met_arm64;
 };
 
 void annotator__init(struct annotator *annotator, const struct annotate_options *options);
@@ -79,7 +81,7 @@ struct annotation {
 	struct dso *dso;
 	const struct symbol *symbol;
 	struct code code;
-	struct disassembler *disassembler; /* may be NULL with an objdump */
+	struct disassembler *disassembler; /* its own; may be NULL with an objdump */
 
 	VEC(struct instruction) instructions;
 	VEC(struct source_line) lines;

@@ -65,10 +65,19 @@ struct disassembler *disassembler__new(u16 machine, bool intel_syntax, struct er
 	struct disassembler *self = xcalloc(1, sizeof(*self));
 
 	self->machine = machine;
-	if (!open_capstone(self, intel_syntax, err))
-		return self;
-	free(self);
-	return NULL;
+	if (open_capstone(self, intel_syntax, err)) {
+		free(self);
+		return NULL;
+	}
+
+	/* capstone sorts a table that all handles share at the first instruction, without a lock. */
+	disassembler__decode(self, cursor__over(&(u32){ 0 }, sizeof(u32), false), 0);
+	return self;
+}
+
+u16 disassembler__machine(const struct disassembler *self)
+{
+	return self->machine;
 }
 
 void disassembler__delete(struct disassembler *self)

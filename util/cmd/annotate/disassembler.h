@@ -27,9 +27,10 @@ struct decoded {
 
 struct disassembler;
 
-/* For an ELF machine. */
+/* For an ELF machine. Each serves one thread, and two must not be made at the same time. */
 struct disassembler *disassembler__new(u16 machine, bool intel_syntax, struct error *err);
 void disassembler__delete(struct disassembler *self);
+u16 disassembler__machine(const struct disassembler *self);
 
 /*
  * Decodes the start of `code`, which must not be empty. What capstone does not know becomes one directive of the

@@ -65,6 +65,12 @@ static void name_by_reference(struct annotation *annotation, struct instruction 
 		instruction->target_name = arena__strdup(&annotation->arena, readable ?: reference->raw_name);
 }
 
+static bool find_reference(const struct annotation *annotation, u64 place, struct reference *reference)
+{
+	hold_lock(&annotation->annotator->lock);
+	return code_reader__reference(&annotation->annotator->code, annotation->dso, place, reference);
+}
+
 /* Until a module is loaded, its operands are zero. x86 counts them from the end of the instruction. */
 static bool name_by_relocation(struct annotation *annotation, struct instruction *instruction)
 {
@@ -72,7 +78,7 @@ static bool name_by_relocation(struct annotation *annotation, struct instruction
 	struct reference reference;
 
 	for (u8 i = 0; i < instruction->size; i++) {
-		if (!code_reader__reference(&annotation->annotator->code, annotation->dso, start + i, &reference))
+		if (!find_reference(annotation, start + i, &reference))
 			continue;
 		reference.address += annotation->code.machine == EM_AARCH64 ? 0 : instruction->size - i;
 		instruction->target = reference.has_address ? reference.address : 0;
@@ -91,7 +97,7 @@ static void name_target(struct annotation *annotation, struct instruction *instr
 	if (instruction->target_kind == TARGET_CODE) {
 		name_by_address(annotation, instruction, instruction->target);
 	} else if (annotation->dso->identity.kind == DSO_FILE &&
-	           code_reader__reference(&annotation->annotator->code, annotation->dso, instruction->target, &slot)) {
+	           find_reference(annotation, instruction->target, &slot)) {
 		name_by_reference(annotation, instruction, &slot);
 	} else {
 		/* A variable, even if it holds a function's address. */

@@ -16,10 +16,11 @@ static const struct source_file *file_of(struct line_finder *finder, const char 
 	union hashmap_value *known = hashmap__slot(&finder->files, (uintptr_t)path, 0);
 	const struct annotation *annotation = finder->annotation;
 
-	if (!known->pointer)
-		known->pointer = (void *)source_files__get(&annotation->annotator->sources, path,
-		                                           annotation->dso->options->symfs);
-	return known->pointer;
+	if (known->pointer)
+		return known->pointer;
+	hold_lock(&annotation->annotator->lock);
+	return known->pointer = (void *)source_files__get(&annotation->annotator->sources, path,
+	                                                  annotation->dso->options->symfs);
 }
 
 static u32 add_line(struct line_finder *finder, u32 parent, const struct source_frame *frame)
