@@ -159,6 +159,15 @@ record_walks() {
 	assert_equal "$(sed -nE 's/.* <([fg][0-9]+)>:$/\1/p' one | sort | xargs)" "$(grep -o '^[fg][0-9]*' sums | sort | xargs)"
 }
 
+@test "rows that differ only in their mode are in one order" {
+	require_command python3
+	require_command cc
+	{ echo 'void _start(void) {}' && seq -f 'void f%g(void) {}' 200; } | cc -x c -nostdlib -static -o listed -
+	nm -t d listed | awk '$3 ~ /^f/ { print $1 + 0, $3 }' | craft perf.data namesakes
+	same_at_any_count diff -s sym perf.data perf.data
+	assert_equal "$(grep -oE '\[.\] f[0-9]+$' one | cut -c 2 | tr -d '\n')" "$(printf 'k.%.0s' {1..200})"
+}
+
 @test "more stacks than a worker keeps to itself" {
 	require_command python3
 	craft perf.data tall

@@ -184,6 +184,16 @@ c,3,1,2000000,1,3000000,3000000,100002000000,100005000000
 	done
 }
 
+@test "a name that only a payload changes is taken, however like the old one" {
+	craft <<-EOF
+		0 0 idle switch R worker-17031/7
+		1 0 worker-17031/7 switch S idle
+		2 0 idle switch R worker-85868/7
+		3 0 worker-85868/7 switch S idle
+	EOF
+	assert_equal "$(perf sched timehist | awk '/worker/ { print $3 }' | xargs)" "worker-17031[7] worker-85868[7]"
+}
+
 @test "state letters are the recorded kernel's, whatever a task is called" {
 	for kernel in new old; do
 		craft $kernel <<-EOF

@@ -355,6 +355,19 @@ def listed(out: Recording) -> None:
         out.sample(int(line), SECOND + index, period=1)
 
 
+def namesakes(out: Recording) -> None:
+    """For each decimal address and name on stdin, a sample there in ./listed, and one in the kernel under that name.
+    Thousands of other functions follow."""
+    out.add(MMAP, out.pack("IIQQQ", PID, PID, CODE, 0x100000, 0), os.path.abspath("listed").encode())
+    functions = [line.split() for line in sys.stdin]
+    for index, (address, _) in enumerate(functions):
+        out.sample(int(address), SECOND + index)
+    for index, name in enumerate([*(name for _, name in functions), *(f"other{number}" for number in range(20000))]):
+        start = 0xffffffffc0000000 + 64 * index
+        out.add(KSYMBOL, out.pack("QIHH", start, 64, 1, 0), name.encode(), misc=0)
+        out.sample(start, 2 * SECOND + index, misc=KERNEL)
+
+
 def tall(out: Recording) -> None:
     """6,000 stacks of 100 frames that share none, each sampled twice, far apart and under three names."""
     out.sample_type |= CALLCHAIN
@@ -440,6 +453,7 @@ CASES: dict[str, Callable[[Recording], None]] = {
     "decoys": decoys,
     "decoys-with-dumps": lambda out: decoys(out, True),
     "listed": listed,
+    "namesakes": namesakes,
     "tall": tall,
     "varied": varied,
     "generated-twice": generated_twice,

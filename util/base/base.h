@@ -33,11 +33,10 @@ _Noreturn void out_of_memory(void);
 void heap__prepare(void);
 void heap__prepare_thread(void);
 
-/* The exit frees everything at once. Only a leak checker needs large structures taken apart before it. */
 #ifdef __SANITIZE_ADDRESS__
-#define FREES_BEFORE_EXIT true
+#define UNDER_ASAN true
 #else
-#define FREES_BEFORE_EXIT false
+#define UNDER_ASAN false
 #endif
 
 /* NULL when there is not enough, for a size that some input claims. */

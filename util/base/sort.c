@@ -124,8 +124,9 @@ static void sort_part(void *context, size_t part, UNUSED size_t end)
 static void sort_in_parts(struct loop_pool *pool, struct keyed *items, struct keyed *spare, size_t count)
 {
 	auto_free struct partition *partition = xcalloc(1, sizeof(*partition));
-	auto_free u8 *part_of = partition->part_of = xmalloc(count);
+	auto_free u8 *part_of = xmalloc(count);
 
+	partition->part_of = part_of;
 	partition->items = items;
 	partition->spare = spare;
 	partition->parts = MIN(BIT(63 - __builtin_clzll(count / ITEMS_PER_PART)), (u64)MOST_PARTS);

@@ -74,10 +74,10 @@ static void retire(struct map_pool *pool, struct map_node *node)
 		free(node);
 }
 
-/* For a node that no search can be in. */
+/* For a node that no search can be in. ASan checks that only if it is freed. */
 static void discard(struct map_pool *pool, struct map_node *node)
 {
-	if (pool)
+	if (pool && !UNDER_ASAN)
 		vec_push(&pool->spare[node->is_leaf], node);
 	else
 		free(node);

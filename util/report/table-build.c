@@ -9,7 +9,7 @@
 
 /* Each shard passes over all nodes to find its own, so more of them gain little. */
 #define MOST_SHARDS 16
-#define MOST_NODES_PER_SHARD 16384 /* while there can be more */
+#define NODES_WORTH_SPLITTING 16384
 
 /* So many neighbours share a cache line of first_rows, and so a shard. */
 #define PLACES_PER_LINE 16
@@ -321,7 +321,7 @@ static void add_rows(struct table *table)
 	place_grouper__init(&builder.places, table, by_location + locations, by_location + 2 * locations);
 	group_places(&builder);
 	while (2 * (int)builder.shard_count <= MIN(loop_pool__threads(pool), MOST_SHARDS) &&
-	       builder.shard_count <= builder.node_count / MOST_NODES_PER_SHARD)
+	       builder.shard_count <= builder.node_count / NODES_WORTH_SPLITTING)
 		builder.shard_count *= 2;
 	parallel_for(pool, builder.shard_count, 1, find_rows, &builder);
 	make_room_for_rows(&builder);

@@ -66,6 +66,15 @@ static u64 function_of(const struct table *table, u32 row, UNUSED const struct c
 	return table->rows.items[row].is_named ? (uintptr_t)table__location(table, row) : 0;
 }
 
+/* What tells rows apart whose functions are the same by name. */
+static u64 function_form(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
+{
+	const struct row *own = &table->rows.items[row];
+
+	return own->is_named ? (u64)(table__location(table, row)->symbol->flags & SYMBOL_INLINED) << 8 | own->cpumode
+	                     : 0;
+}
+
 static u64 bare_dso_name(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
 {
 	return table->rows.items[row].is_named ? 0 : table__value(table, row, KEY_DSO);
@@ -348,6 +357,8 @@ void table__sort(const struct table *table, const struct key_list *order, u32 *r
 	for (int i = 0; i < table->options.keys.count; i++)
 		key_list__add(&all, table->options.keys.ids[i]);
 	add_criteria(&sorter, &all);
+	if (key_list__has(&all, KEY_SYMBOL))
+		add_criterion(&sorter, function_form, VALUE_NUMBER, KEY_SYMBOL, 0);
 	parallel_for(sorter.pool, sorter.criteria.count, 1, rank_rows, &sorter);
 
 	auto_free struct keyed *items = sorter.items = xreallocarray(NULL, count, sizeof(*items));

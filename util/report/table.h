@@ -60,7 +60,7 @@ struct place_names {
 struct table {
 	struct profile *profile;
 	struct table_options options;
-	VEC(struct row) rows;
+	VEC(struct row) rows;      /* their order varies with the threads, so nothing shown may depend on it */
 	VEC(struct row_sums) sums; /* series_count for each row */
 	struct weight *totals;     /* for each series: what percentages are of */
 	u32_vec shown;             /* the rows to show, in order */

@@ -184,7 +184,8 @@ void analysis__warn_about_kernel(const struct analysis *analysis)
 
 void analysis__free(struct analysis *analysis)
 {
-	if (!FREES_BEFORE_EXIT)
+	/* The exit frees them at once. Only a leak checker needs the binaries taken apart before it. */
+	if (!UNDER_ASAN)
 		return;
 	maps__release(&analysis->guest.maps);
 	dsos__free(&analysis->dsos);

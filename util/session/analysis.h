@@ -31,6 +31,8 @@ void analysis__warn_about_changed_files(const struct analysis *analysis);
 
 /* Warns if the kernel's symbols were needed and not found. */
 void analysis__warn_about_kernel(const struct analysis *analysis);
+
+/* At the end of a command. */
 void analysis__free(struct analysis *analysis);
 
 /* Warns about changed files, frees both and returns the exit status. A `status` of -1 stands for `err`. */

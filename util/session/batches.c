@@ -214,7 +214,7 @@ void batches__submit(struct session *session)
 	retired->count = 0;
 	batches__submit_one(session, pipeline->filling);
 	start_batch(pipeline);
-	postponed__release_if_loaded(session);
+	postponed__check(session);
 }
 
 void batches__drain(struct session *session)

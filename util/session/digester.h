@@ -9,7 +9,7 @@
 
 /* What a consumer needs of a sample, in a form of its own. */
 struct digest {
-	u64 words[7];
+	u64 words[8];
 };
 
 struct digester {

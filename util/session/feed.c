@@ -321,7 +321,7 @@ void session__start(struct session *session, const struct consumer *consumer)
 	pipeline->consumer = *consumer;
 	pipeline->framers = xcalloc((size_t)session->threads, sizeof(*pipeline->framers));
 	for (int i = 0; i < session->threads; i++)
-		pipeline->framers[i].counts_followers = consumer->commutative;
+		pipeline->framers[i].counts_followers = consumer->commutative && !consumer->ordered;
 	pipeline->deliver = has_switches ? deliver_switched_records : deliver_records;
 	if (!consumer->verbatim)
 		pipeline->counting_fields = PERF_SAMPLE_READ | (options->weight ? PERF_SAMPLE_RAW : 0);

@@ -91,6 +91,7 @@ struct survey {
 	bool maps, joins_rounds;
 	VEC(struct file_part *) ahead, spare;
 	size_t loading;            /* of those ahead */
+	size_t digesting_parts;    /* those that have asked for memory for that */
 	struct file_part *current; /* the window's, or NULL */
 };
 
@@ -182,7 +183,9 @@ void postponed__start(struct session *session);
 /* The batch that a kernel sample is to wait in, or NULL once there is no need. */
 struct batch *postponed__batch(struct session *session);
 void postponed__release(struct session *session);
-void postponed__release_if_loaded(struct session *session);
+
+/* Does that once the symbols are there, or when the batches keep too many nodes of maps from being reused. */
+void postponed__check(struct session *session);
 
 /* Applies records to the machine and passes them on to the consumer. Takes over their chunk references. */
 void deliver_records(void *context, const struct queued_record *records, size_t count);

@@ -6,6 +6,7 @@
 #include "util/session/pipeline.h"
 
 #define MOST_POSTPONED_BATCHES 32
+#define MOST_POSTPONED_MAP_NODES 8192
 
 static void *load_symbols_aside(void *kernel)
 {
@@ -27,11 +28,14 @@ void postponed__release(struct session *session)
 	vec_free(&postponed->batches);
 }
 
-void postponed__release_if_loaded(struct session *session)
+void postponed__check(struct session *session)
 {
-	const struct dso *kernel = session->pipeline->postponed.kernel;
+	const struct postponed *postponed = &session->pipeline->postponed;
+	size_t nodes = 0;
 
-	if (kernel && dso__has_loaded_symbols(kernel))
+	vec_for_each(batch, &postponed->batches)
+		nodes += (*batch)->retired.count;
+	if (postponed->kernel && (nodes > MOST_POSTPONED_MAP_NODES || dso__has_loaded_symbols(postponed->kernel)))
 		postponed__release(session);
 }
 

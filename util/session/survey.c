@@ -25,6 +25,9 @@
 /* A tracepoint's sample is seldom shorter. Those beyond are digested when they are delivered. */
 #define MOST_DIGESTS (COPIED_PART / 80)
 
+/* A long round keeps many parts, and digests nearly double a part's memory. */
+#define MOST_DIGESTING_PARTS 32
+
 struct found_stretch {
 	struct stretch stretch;
 	size_t first_record, first_count, end_count;
@@ -196,7 +199,9 @@ static void ask_for_part(struct session *session)
 		                      .owner = part };
 	part->survey = survey;
 	part->digester = session->pipeline->consumer.digester;
-	part->formats = session->stats.first_sample_time ? digests__formats(session) : NULL;
+	part->formats = session->stats.first_sample_time && session->threads > 1 ? digests__formats(session) : NULL;
+	if (part->formats && !part->digests && survey->digesting_parts++ >= MOST_DIGESTING_PARTS)
+		part->formats = NULL;
 	part->is_done = false;
 	part->records.count = part->stretches.count = part->counts.count = part->next_stretch = 0;
 	survey->next_offset += part_size(survey);

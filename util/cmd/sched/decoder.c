@@ -137,9 +137,9 @@ void sched_decoder__free(struct sched_decoder *decoder)
 	hashmap__free(&decoder->letters);
 }
 
-static inline u32 hash_name(const u8 *name)
+static inline u64 hash_name(const u8 *name)
 {
-	return (u32)hash_pair(load_u64(name), load_u64(name + sizeof(u64))) | 1;
+	return hash_pair(load_u64(name), load_u64(name + sizeof(u64)));
 }
 
 static inline void digest_sample(const struct sched_format *format, const struct sample *sample, s32 own_tid,

@@ -47,12 +47,12 @@ struct sched_format {
 /* What the model needs of a sample. */
 struct __attribute__((may_alias)) sched_digest {
 	u64 time;
-	u64 value; /* a switch's state, the run time that is charged, or a wake-up's common_flags */
+	u64 value;           /* a switch's state, the run time that is charged, or a wake-up's common_flags */
+	u64 name, next_name; /* hashes; zero if unknown */
 	const u8 *payload;
 	s32 own_tid, tid,
-		next_tid;    /* the kernel's own. The sample's belong to the recorder's namespace, and end at exit. */
-	s32 pid;             /* the sample's */
-	u32 name, next_name; /* hashes; zero if unknown */
+		next_tid; /* the kernel's own. The sample's belong to the recorder's namespace, and end at exit. */
+	s32 pid;          /* the sample's */
 	u16 payload_size, cpu, format;
 	u8 kind;
 	bool has_own_pid;
@@ -76,7 +76,7 @@ struct sched_decoder {
 int sched_decoder__load(struct sched_decoder *decoder, const struct session *session, struct error *err);
 void sched_decoder__free(struct sched_decoder *decoder);
 
-/* Of any sample with a payload, on a CPU below SCHED_MAX_CPUS. The digest's `format` is not set. */
+/* Of any sample with a payload, on a CPU below SCHED_MAX_CPUS. The digest's `format` is not to be used. */
 void sched_decoder__digest(const struct sched_decoder *decoder, const struct evsel *evsel, const struct sample *sample,
                            struct digest *digest);
 

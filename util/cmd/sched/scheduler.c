@@ -55,12 +55,12 @@ static __attribute__((noinline)) void take_name(struct scheduler *scheduler, str
 		task->comm = interner__bytes(&scheduler->comms, interner__add(&scheduler->comms, name, length));
 }
 
-static inline void check_name(struct scheduler *scheduler, struct sched_task *task, u32 hash,
+static inline void check_name(struct scheduler *scheduler, struct sched_task *task, u64 hash,
                               const struct task_fields *fields, const struct sample *sample)
 {
 	if (likely(hash && hash == task->payload_name))
 		return;
-	task->payload_name = hash ?: task->payload_name;
+	task->payload_name = hash;
 	take_name(scheduler, task, fields->comm, sample);
 }
 

@@ -19,7 +19,7 @@ struct sched_task {
 	u32 index;            /* in scheduler->tasks. A reused id is a new task. */
 	s32 tid, pid, parent; /* pid and parent are -1 when unknown */
 	const char *comm;     /* interned: a rename changes the address */
-	u32 payload_name;     /* its hash when `comm` was last checked, or zero */
+	u64 payload_name;     /* its hash when `comm` was last checked, or zero */
 	struct turn turn;
 	u64 seen_at; /* on its CPU */
 	u64 charged; /* all its run time, by sched_stat_runtime */
