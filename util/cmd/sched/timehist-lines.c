@@ -19,7 +19,7 @@ struct task_label {
 
 static const struct task_label idle_label = { .text = IDLE_LABEL, .padded_length = TIMEHIST_NAME_WIDTH };
 
-enum line_kind {
+enum draft_kind {
 	LINE_TEXT,
 	LINE_NOTE,
 	LINE_SWITCH,
@@ -32,7 +32,7 @@ struct line_draft {
 	s64 priority;
 	u32 label_length, text_size;
 	u16 cpu, strip_width;
-	u8 kind; /* enum line_kind */
+	u8 kind; /* enum draft_kind */
 	char mark, state;
 } PACKED;
 
@@ -96,7 +96,7 @@ static void put_header_line(const struct timehist_lines *lines, const char *cons
 }
 
 /* Valid until text is added. Its place is for end_draft(). */
-static inline struct line_draft *start_draft(struct outbuf *out, enum line_kind kind, size_t *place)
+static inline struct line_draft *start_draft(struct outbuf *out, enum draft_kind kind, size_t *place)
 {
 	struct line_draft *draft = (struct line_draft *)outbuf__reserve(out, sizeof(*draft));
 
