@@ -30,7 +30,7 @@ void place_grouper__init(struct place_grouper *grouper, struct table *table, u32
 void place_grouper__free(struct place_grouper *grouper);
 
 /* Sets the group and the names of one location. */
-void place_grouper__add(struct place_grouper *grouper, u32 location);
+void place_grouper__add(struct place_grouper *grouper, u32 index);
 
 /* The same for all. With groups_by_location that is cheap, and runs in parallel. */
 void place_grouper__add_all(struct place_grouper *grouper);

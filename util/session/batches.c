@@ -214,7 +214,6 @@ void batches__submit(struct session *session)
 	retired->count = 0;
 	batches__submit_one(session, pipeline->filling);
 	start_batch(pipeline);
-	postponed__check(session);
 }
 
 void batches__drain(struct session *session)

@@ -38,6 +38,12 @@ static inline const struct task_view *view_of(struct session *session, struct ba
 	               : make_view(session, batch, thread);
 }
 
+static void submit(struct session *session)
+{
+	batches__submit(session);
+	postponed__check(session);
+}
+
 /* The caller keeps its chunk reference; the batch takes one of its own. */
 static inline __attribute__((always_inline)) void emit(struct session *session, const struct queued_record *queued,
                                                        const struct evsel *evsel, u64 count)
@@ -83,7 +89,7 @@ static inline __attribute__((always_inline)) void emit(struct session *session, 
 	batch->records++;
 	batch->bytes += queued->size;
 	if (unlikely(batch__is_full(batch)) && !waiting)
-		batches__submit(session);
+		submit(session);
 }
 
 /* A sampled group gives one sample for each member whose counter moved, weighted by how far. */
@@ -155,7 +161,7 @@ static __attribute__((noinline)) void deliver_other(struct session *session, con
 		deferred__release(&pipeline->deferred, queued, deliver_held_samples, session);
 	machine__apply(&session->machine, queued->record, queued->time);
 	if (session->machine.map_pool.retired.count >= MOST_RETIRED_MAP_NODES)
-		batches__submit(session);
+		submit(session);
 	if (queued->type == PERF_RECORD_CGROUP || queued->type == PERF_RECORD_NAMESPACES)
 		cgroups__apply(pipeline, queued->record);
 	if (record__is_switch(queued->record))

@@ -78,7 +78,7 @@ void sched_decoder__free(struct sched_decoder *decoder);
 
 /* Of any sample with a payload, on a CPU below SCHED_MAX_CPUS. The digest's `format` is not to be used. */
 void sched_decoder__digest(const struct sched_decoder *decoder, const struct evsel *evsel, const struct sample *sample,
-                           struct digest *digest);
+                           struct digest *to);
 
 char sched_decoder__find_state(struct sched_decoder *decoder, const struct sched_format *format,
                                const struct sample *sample, u64 state);
