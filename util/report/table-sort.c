@@ -40,10 +40,6 @@ struct sorter {
 	const u32 *rows;
 	size_t count;
 	VEC(struct criterion) criteria;
-
-	/* While the ranks of some criteria are packed. */
-	struct keyed *items;
-	size_t first_packed, end_packed;
 };
 
 static u64 key_value(const struct table *table, u32 row, const struct criterion *criterion)
@@ -66,15 +62,6 @@ static u64 function_of(const struct table *table, u32 row, UNUSED const struct c
 	return table->rows.items[row].is_named ? (uintptr_t)table__location(table, row) : 0;
 }
 
-/* What tells rows apart whose functions are the same by name. */
-static u64 function_form(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
-{
-	const struct row *own = &table->rows.items[row];
-
-	return own->is_named ? (u64)(table__location(table, row)->symbol->flags & SYMBOL_INLINED) << 8 | own->cpumode
-	                     : 0;
-}
-
 static u64 bare_dso_name(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
 {
 	return table->rows.items[row].is_named ? 0 : table__value(table, row, KEY_DSO);
@@ -85,11 +72,14 @@ static u64 bare_offset(const struct table *table, u32 row, UNUSED const struct c
 	return table->rows.items[row].is_named ? 0 : table->rows.items[row].offset;
 }
 
-static u64 bare_owner(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
+/* What is left to tell apart two functions of one name, or two equal addresses. */
+static u64 form_of(const struct table *table, u32 row, UNUSED const struct criterion *criterion)
 {
 	const struct row *own = &table->rows.items[row];
+	const u64 form = own->is_named ? table__location(table, row)->symbol->flags & SYMBOL_INLINED
+	                               : table->place_names.items[own->names].dso_index;
 
-	return own->is_named ? 0 : (u64)table->place_names.items[own->names].dso_index << 8 | own->cpumode;
+	return form << 8 | own->cpumode;
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -283,7 +273,6 @@ static void add_symbol_criteria(struct sorter *sorter, bool after_dso)
 	if (!after_dso)
 		add_criterion(sorter, bare_dso_name, VALUE_TEXT, KEY_SYMBOL, 0);
 	add_criterion(sorter, bare_offset, VALUE_NUMBER, KEY_SYMBOL, 0);
-	add_criterion(sorter, bare_owner, VALUE_NUMBER, KEY_SYMBOL, 0);
 }
 
 static void add_criteria(struct sorter *sorter, const struct key_list *order)
@@ -310,36 +299,43 @@ static void add_criteria(struct sorter *sorter, const struct key_list *order)
 	}
 }
 
+/* Each item's value is a place in the sorter's rows. Its key gets the ranks of some criteria. */
+struct packing {
+	struct keyed *items;
+	const struct criterion *first, *end;
+};
+
 static void pack_ranks(void *context, size_t first, size_t end)
 {
-	const struct sorter *sorter = context;
-	const struct criterion *const criteria = sorter->criteria.items;
-	struct keyed *const items = sorter->items;
+	const struct packing *packing = context;
+	struct keyed *const items = packing->items;
 
 	for (size_t i = first; i < end; i++)
-		items[i] = (struct keyed){ 0, sorter->end_packed == sorter->criteria.count ? i : items[i].value };
-	for (size_t at = sorter->first_packed; at < sorter->end_packed; at++) {
-		const struct criterion criterion = criteria[at];
+		items[i].key = 0;
+	for (const struct criterion *each = packing->first; each < packing->end; each++) {
+		const struct criterion criterion = *each;
 
 		for (size_t i = first; criterion.bits && i < end; i++)
 			items[i].key = items[i].key << criterion.bits | criterion.ranks[items[i].value];
 	}
 }
 
-/* Sorts by as many of the last criteria as fit in a key, then by those before. */
-static void sort_by_ranks(struct sorter *sorter)
+/* Sorts by as many criteria as fit in a key, and then those that are still tied by the next ones. */
+static void sort_by_ranks(const struct sorter *sorter, struct keyed *items, size_t count, const struct criterion *first)
 {
-	const struct criterion *criteria = sorter->criteria.items;
-	size_t first = sorter->criteria.count;
+	const struct criterion *const last = vec_last(&sorter->criteria);
+	struct packing packing = { items, first, first };
 
-	do {
-		sorter->end_packed = first;
-		for (int bits = 0; first && bits + criteria[first - 1].bits <= 64; first--)
-			bits += criteria[first - 1].bits;
-		sorter->first_packed = first;
-		parallel_for(sorter->pool, sorter->count, ROWS_PER_JOB, pack_ranks, sorter);
-		sort_keyed_in_parallel(sorter->pool, sorter->items, sorter->count);
-	} while (first);
+	for (int bits = 0; packing.end <= last && bits + packing.end->bits <= 64; packing.end++)
+		bits += packing.end->bits;
+	parallel_for(sorter->pool, count, ROWS_PER_JOB, pack_ranks, &packing);
+	sort_keyed_in_parallel(sorter->pool, items, count);
+	for (size_t start = 0, end = 0; packing.end <= last && start < count; start = end) {
+		while (end < count && items[end].key == items[start].key)
+			end++;
+		if (end - start > 1)
+			sort_by_ranks(sorter, items + start, end - start, packing.end);
+	}
 }
 
 void table__sort(const struct table *table, const struct key_list *order, u32 *rows, size_t count)
@@ -358,12 +354,15 @@ void table__sort(const struct table *table, const struct key_list *order, u32 *r
 		key_list__add(&all, table->options.keys.ids[i]);
 	add_criteria(&sorter, &all);
 	if (key_list__has(&all, KEY_SYMBOL))
-		add_criterion(&sorter, function_form, VALUE_NUMBER, KEY_SYMBOL, 0);
+		add_criterion(&sorter, form_of, VALUE_NUMBER, KEY_SYMBOL, 0);
 	parallel_for(sorter.pool, sorter.criteria.count, 1, rank_rows, &sorter);
 
-	auto_free struct keyed *items = sorter.items = xreallocarray(NULL, count, sizeof(*items));
+	auto_free struct keyed *items = xreallocarray(NULL, count, sizeof(*items));
 
-	sort_by_ranks(&sorter);
+	for (size_t i = 0; i < count; i++)
+		items[i].value = i;
+	if (sorter.criteria.count)
+		sort_by_ranks(&sorter, items, count, sorter.criteria.items);
 	for (size_t i = 0; i < count; i++)
 		rows[i] = unsorted[items[i].value];
 	vec_for_each(criterion, &sorter.criteria)

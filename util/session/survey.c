@@ -116,11 +116,13 @@ static void keep_stretch(struct file_part *part, const struct framer *framer, st
 	part->records.count += stretch.count;
 }
 
-/* Many parts may be waiting for their round to end, so they do not grow by doubling. */
-static struct queued_record *room_for_records(struct file_part *part)
+/* Many parts may be waiting for their round to end, so they grow by what the rest of the part seems to need. */
+static struct queued_record *room_for_records(struct file_part *part, size_t bytes_done)
 {
 	if (part->records.capacity - part->records.count < RECORDS_PER_STEP) {
-		part->records.capacity += RECORDS_PER_STEP;
+		const size_t expected = part->records.count * part_size(part->survey) / (bytes_done + 1);
+
+		part->records.capacity = MAX(expected + expected / 32, part->records.capacity) + RECORDS_PER_STEP;
 		part->records.items =
 			xreallocarray(part->records.items, part->records.capacity, sizeof(*part->records.items));
 	}
@@ -143,7 +145,7 @@ static void find_stretches(struct file_part *part, struct framer *framer, const 
 	/* The feeding thread reads the first record by itself, since that is what moves its window. */
 	at += likely_size(at, end);
 	while (at < next_part && likely_size(at, end)) {
-		struct stretch stretch = { at, .records = room_for_records(part),
+		struct stretch stretch = { at, .records = room_for_records(part, (size_t)(at - bytes)),
 			                   .joins_rounds = part->survey->joins_rounds };
 
 		framer__frame(framer, evlist, &part->chunk, MAX(next_part, at + likely_size(at, end)), RECORDS_PER_STEP,
