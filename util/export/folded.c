@@ -3,7 +3,7 @@
 #include "util/export/export.h"
 
 #define WAIT_FRAME ";[off-cpu]"
-#define PART_SIZE (128 * KIB)
+#define PART_SIZE (256 * KIB)
 
 struct folder {
 	const struct flame *flame;
@@ -57,7 +57,7 @@ static inline void enter_node(const struct folder *folder, const struct flame_no
 {
 	const size_t *starts = &folder->starts[node->frame];
 
-	vec_grow_zeroed(lengths, (size_t)node->depth + 1);
+	vec_reserve(lengths, (size_t)node->depth + 1);
 	stack->size = lengths->items[node->depth - 1];
 	if (node->depth > 1)
 		outbuf__putc(stack, ';');
@@ -71,6 +71,7 @@ static void split_into_parts(struct folder *folder)
 	auto_vec u64_vec lengths = { 0 };
 	size_t size = PART_SIZE;
 
+	vec_push(&lengths, 0);
 	for (size_t i = 1, cell = 0; i < flame->nodes.count; i++) {
 		const struct flame_node *node = &flame->nodes.items[i];
 		const size_t *starts = &folder->starts[node->frame];
@@ -79,7 +80,7 @@ static void split_into_parts(struct folder *folder)
 			vec_push(&folder->parts, (struct keyed){ i, cell });
 			size = 0;
 		}
-		vec_grow_zeroed(&lengths, (size_t)node->depth + 1);
+		vec_reserve(&lengths, (size_t)node->depth + 1);
 		lengths.items[node->depth] = lengths.items[node->depth - 1] + starts[1] - starts[0] + 1;
 		for (; cell < flame->cells.count && flame->cells.items[cell].node == i; cell++)
 			size += lengths.items[node->depth];
@@ -98,6 +99,7 @@ static void format_lines(void *context, size_t part, struct outbuf *out)
 	auto_vec u32_vec callers = { 0 };
 
 	outbuf__reserve(&stack, KIB);
+	vec_push(&lengths, 0);
 	for (u32 node = nodes[first].parent; node; node = nodes[node].parent)
 		vec_push(&callers, node);
 	while (callers.count)

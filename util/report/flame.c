@@ -172,10 +172,10 @@ static void mark_subtrees_with_cells(struct flame_builder *builder)
 {
 	const struct stack_tree *tree = &builder->flame->profile->tree;
 
-	vec_for_each(cell, &builder->flame->cells) {
-		for (u32 node = cell->node; !builder->numbers[node]; node = tree->nodes[node].parent)
-			builder->numbers[node] = 1;
-	}
+	vec_for_each(cell, &builder->flame->cells)
+		builder->numbers[cell->node] = 1;
+	for (u32 node = tree->count; --node;)
+		builder->numbers[tree->nodes[node].parent] |= builder->numbers[node];
 }
 
 /* Merges a node of the profile into one of the flame, and makes its children pending. */
