@@ -7,8 +7,9 @@
 struct tracepoint_field {
 	const char *name, *type; /* the type as the format spells it, such as "const char *" */
 	u32 offset, size, element_size;
-	u32 end_of_u32,
-		end_of_u64; /* in the payload, if it is such a number in the host's byte order; else UINT32_MAX */
+
+	/* Where it ends in the payload, if it is such a number in the host's byte order; else UINT32_MAX. */
+	u32 end_of_u32, end_of_u64;
 	bool is_common, is_signed, is_pointer, is_array, is_string;
 	bool is_dynamic, is_relative; /* it holds the place of its bytes: __data_loc and __rel_loc */
 	bool swap;
@@ -20,16 +21,18 @@ u64 field__number_slowly(const struct tracepoint_field *field, const u8 *at);
 /* A signed one is extended to 64 bits. Zero for a NULL field, an array, or a payload that ends before it. */
 static inline u64 field__number(const struct tracepoint_field *field, const struct sample *sample)
 {
-	if (unlikely(!field || field->offset + field->size > sample->raw_size))
+	if (unlikely(!field))
 		return 0;
+	if (field->end_of_u64 <= sample->raw_size)
+		return load_u64(sample->raw + field->end_of_u64 - sizeof(u64));
+	if (unlikely(field->end_of_u32 > sample->raw_size))
+		return field->offset + field->size > sample->raw_size
+		               ? 0
+		               : field__number_slowly(field, sample->raw + field->offset);
 
-	const u8 *at = sample->raw + field->offset;
+	const u32 number = load_u32(sample->raw + field->end_of_u32 - sizeof(u32));
 
-	if (likely(field->size == sizeof(u32) && !field->swap))
-		return field->is_signed ? (u64)(s32)load_u32(at) : load_u32(at);
-	if (field->size == sizeof(u64) && !field->swap)
-		return load_u64(at);
-	return field__number_slowly(field, at);
+	return field->is_signed ? (u64)(s32)number : number;
 }
 
 /* The bytes of any field, fixed or dynamic. Empty for a NULL field, or when they lie outside the payload. */

@@ -93,6 +93,11 @@ static bool has_sound_layout(struct tep_event *event, size_t *fixed_size)
 	       type->offset == 0 && type->size == sizeof(u16);
 }
 
+static u32 end_as_number(const struct tep_format_field *field, size_t size, bool swap)
+{
+	return (size_t)field->size == size && !swap ? (u32)(field->offset + field->size) : UINT32_MAX;
+}
+
 static void describe_fields(struct tracepoint *tracepoint, const struct tep_format_field *field, bool is_common)
 {
 	for (; field; field = field->next) {
@@ -102,6 +107,8 @@ static void describe_fields(struct tracepoint *tracepoint, const struct tep_form
 			.offset = (u32)field->offset,
 			.size = (u32)field->size,
 			.element_size = field->elementsize,
+			.end_of_u32 = end_as_number(field, sizeof(u32), tracepoint->owner->swap),
+			.end_of_u64 = end_as_number(field, sizeof(u64), tracepoint->owner->swap),
 			.is_common = is_common,
 			.is_signed = field->flags & TEP_FIELD_IS_SIGNED,
 			.is_pointer = field->flags & TEP_FIELD_IS_POINTER,

@@ -80,13 +80,12 @@ void put_fault(struct worker *worker, const struct event *event, const struct sa
 static void put_array(const struct tracepoint_field *field, const struct sample *sample, struct outbuf *out)
 {
 	const struct cursor bytes = field__bytes(field, sample);
-	struct tracepoint_field element = { .size = MAX(field->element_size, 1U), .swap = field->swap };
+	const struct tracepoint_field element = { .size = MAX(field->element_size, 1U), .swap = field->swap };
 
 	outbuf__putc(out, '[');
 	for (size_t at = 0; at + element.size <= cursor__left(&bytes); at += element.size) {
-		element.offset = (u32)(bytes.at + at - sample->raw);
 		outbuf__puts(out, at ? ", " : "");
-		put_hex(field__number(&element, sample), out);
+		put_hex(field__number_slowly(&element, bytes.at + at), out);
 	}
 	outbuf__putc(out, ']');
 }
