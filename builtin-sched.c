@@ -30,8 +30,7 @@ struct sched_args {
 		OPT_BOOL('D', "dump-raw-trace", dump, "print every record in hex and decoded instead")
 #define COMMON_OPTIONS                                                                                                 \
 	INPUT_OPTIONS, OPT_BOOL('f', "force", analysis.session.force, "read files that belong to other users"),        \
-		OPT_INT(0, "jobs", analysis.session.jobs, 1, "n", "the number of threads; two are enough"),            \
-		OPT_VERBOSE
+		OPT_INT(0, "jobs", analysis.session.jobs, 1, "n", "the number of threads"), OPT_VERBOSE
 
 static const struct option latency_option_table[] = {
 	OPT_STRING('s', "sort", latency.style.sort, "key,...", "avg, max, switch, runtime, pid or comm"),
