@@ -176,9 +176,9 @@ c,3,1,2000000,1,3000000,3000000,100002000000,100005000000
 		assert_equal "$(latencies --jobs $jobs)" "name2:7 20000.000 20000 0.500 0.500"
 		assert_equal "$(latencies --jobs $jobs -C 1)" "name2:7 5000.000 5000 0.500 0.500"
 		perf sched timehist -w --jobs $jobs >lines
-		assert_equal "$(awk '$3 ~ /^name/ { print $2, $3, $5, $6 }' lines | uniq -c | xargs)" "$(echo \
-			7000 '[0000] name0[7]' 0.500 1.000 7000 '[0000] name1[7]' 0.500 1.000 \
-			1000 '[0000] name2[7]' 0.500 1.000 5000 '[0001] name2[7]' 0.500 1.000)"
+		assert_equal "$(awk '$3 ~ /^name/ { print $2, $3, $5, $6 }' lines | uniq -c | xargs)" \
+			"$(printf '%s 0.500 1.000\n' '7000 [0000] name0[7]' '7000 [0000] name1[7]' \
+				'1000 [0000] name2[7]' '5000 [0001] name2[7]' | xargs)"
 		assert_equal "$(grep -c 'awakened: name' lines)" 20000
 		awk 'NR > 3 { print $1 }' lines | sort -cn
 	done
