@@ -106,7 +106,8 @@ TEST(parallel_format_keeps_the_order)
 		const struct memory_file file = memory_file__new("", 0);
 		auto_ptr(loop_pool) pool = loop_pool__new(thread_counts[i]);
 
-		assert_int_equal(parallel_format(pool, JOB_COUNT, format_index, write_part, &(int){ file.fd }), 0);
+		assert_int_equal(parallel_format(pool, JOB_COUNT, format_index, NULL, write_part, &(int){ file.fd }),
+		                 0);
 
 		auto_free char *written = read_file(file.path, NULL);
 
@@ -120,7 +121,7 @@ TEST(parallel_format_reports_a_failed_write)
 {
 	auto_ptr(loop_pool) pool = loop_pool__new(3);
 
-	assert_int_equal(parallel_format(pool, JOB_COUNT, format_index, write_part, &(int){ -1 }), -1);
+	assert_int_equal(parallel_format(pool, JOB_COUNT, format_index, NULL, write_part, &(int){ -1 }), -1);
 }
 
 int main(void)

@@ -250,7 +250,7 @@ static int print_table(struct annotation_printer *printer, const struct table *t
 		code += LEAST_CODE + (size_t)(symbol ? symbol->size : 0);
 	}
 
-	const int result = parallel_format(pool, printer->parts.count, format_part, write_part, printer);
+	const int result = parallel_format(pool, printer->parts.count, format_part, printer, write_part, printer);
 
 	vec_for_each(part, &printer->parts)
 		forget_left_out(part);

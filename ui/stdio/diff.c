@@ -34,7 +34,6 @@ struct diff_printer {
 	VEC(struct figure) figures;
 	u32 baselines; /* columns */
 	struct columns key_columns;
-	struct error *err;
 };
 
 static const char *const method_titles[] = {
@@ -250,19 +249,12 @@ static void format_rows(void *context, size_t part, struct outbuf *out)
 	}
 }
 
-static int write_rows(void *printer, struct outbuf *text)
-{
-	return outbuf__flush(text, STDOUT_FILENO, ((const struct diff_printer *)printer)->err);
-}
-
 static int print_table(const struct diff *diff, const struct table *table, const struct text_style *style,
                        struct outbuf *out, struct error *err)
 {
-	struct diff_printer printer = { .diff = diff,
-		                        .table = table,
-		                        .style = style,
-		                        .baselines = diff__baseline(diff, table, TOTAL_ROW).runs,
-		                        .err = err };
+	struct diff_printer printer = {
+		.diff = diff, .table = table, .style = style, .baselines = diff__baseline(diff, table, TOTAL_ROW).runs
+	};
 
 	add_figures(&printer);
 	columns__init(&printer.key_columns, table, &diff->keys, style);
@@ -274,7 +266,7 @@ static int print_table(const struct diff *diff, const struct table *table, const
 	const bool failed =
 		outbuf__flush(out, STDOUT_FILENO, err) ||
 		parallel_format(diff->profile->pool, ALIGN_UP(table->shown.count, ROWS_PER_PART) / ROWS_PER_PART,
-	                        format_rows, write_rows, &printer);
+	                        format_rows, &printer, print_part, err);
 
 	vec_for_each(figure, &printer.figures)
 		free(figure->title);

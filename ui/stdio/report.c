@@ -11,8 +11,7 @@
 struct table_printer {
 	struct columns columns;
 	struct graph_printer graphs; /* a pattern for each part's own */
-	struct error *err;
-	u32_vec part_starts; /* places in table->shown; one more ends the last part */
+	u32_vec part_starts;         /* places in table->shown; one more ends the last part */
 };
 
 /* "# Samples: 2K of event 'cycles'" and "# Event count (approx.): 123". */
@@ -23,11 +22,6 @@ static void format_table_title(const struct table *table, struct outbuf *out)
 	const struct weight total = format_table_subject(table, out);
 
 	outbuf__printf(out, "\n# %s: %" PRIu64 "\n#\n", table__total_label(table), total.period);
-}
-
-static int write_part(void *printer, struct outbuf *text)
-{
-	return outbuf__flush(text, STDOUT_FILENO, ((const struct table_printer *)printer)->err);
 }
 
 static void format_part(void *context, size_t part, struct outbuf *out)
@@ -122,10 +116,9 @@ static int print_table(const struct report *report, const struct table *table, c
 		if (!style->quiet)
 			columns__format_header(&printer.columns, out);
 		split_into_parts(&printer);
-		printer.err = err;
 		result = outbuf__flush(out, STDOUT_FILENO, err) ||
-		         parallel_format(report->profile->pool, printer.part_starts.count - 1, format_part, write_part,
-		                         &printer);
+		         parallel_format(report->profile->pool, printer.part_starts.count - 1, format_part, &printer,
+		                         print_part, err);
 		vec_free(&printer.part_starts);
 	}
 	outbuf__puts(out, "\n\n");

@@ -67,6 +67,11 @@ int destination__flush(struct destination *to, struct outbuf *more)
 	return -to->failed;
 }
 
+int destination__take_part(void *to, struct outbuf *text)
+{
+	return destination__flush(to, text);
+}
+
 int destination__publish(struct destination *to)
 {
 	if (destination__flush(to, NULL) || !to->path)

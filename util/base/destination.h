@@ -24,6 +24,9 @@ int destination__open(struct destination *to, const char *name, bool may_replace
 /* Writes to->text, then `more` unless that is NULL, and empties both. */
 int destination__flush(struct destination *to, struct outbuf *more);
 
+/* The same, as a take_part_fn. */
+int destination__take_part(void *to, struct outbuf *text);
+
 /* Call it now and then, to keep to->text in the cache. */
 static inline void destination__drain(struct destination *to)
 {

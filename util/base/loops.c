@@ -129,6 +129,7 @@ void parallel_for(struct loop_pool *pool, size_t count, size_t step, loop_fn *ru
 {
 	struct loop loop = { .run = run, .context = context, .count = count, .step = step };
 
+	/* Not by run_loop(), whose samples `make speed` counts as parallel work. */
 	if (!pool || count <= step) {
 		for (size_t first = 0; first < count; first += step)
 			run(context, first, MIN(first + step, count));
@@ -164,10 +165,16 @@ size_t parallel_max(struct loop_pool *pool, size_t count, size_t step,
 	return maximum.largest;
 }
 
+int print_part(void *err, struct outbuf *text)
+{
+	return outbuf__flush(text, STDOUT_FILENO, err);
+}
+
 struct formatter {
 	format_part_fn *format;
-	take_part_fn *take;
 	void *context;
+	take_part_fn *take;
+	void *taker;
 	pthread_mutex_t lock;
 	pthread_cond_t was_taken;
 	struct text_part {
@@ -186,7 +193,7 @@ static void take_parts(struct formatter *formatter)
 		part->is_ready = false;
 		pthread_mutex_unlock(&formatter->lock);
 
-		const int result = formatter->take(formatter->context, &part->text);
+		const int result = formatter->take(formatter->taker, &part->text);
 
 		pthread_mutex_lock(&formatter->lock);
 		formatter->result = result;
@@ -216,11 +223,13 @@ static void format_and_take(void *context, size_t index, UNUSED size_t end)
 	take_parts(formatter);
 }
 
-int parallel_format(struct loop_pool *pool, size_t count, format_part_fn *format, take_part_fn *take, void *context)
+int parallel_format(struct loop_pool *pool, size_t count, format_part_fn *format, void *context, take_part_fn *take,
+                    void *taker)
 {
 	struct formatter formatter = { format,
-		                       take,
 		                       context,
+		                       take,
+		                       taker,
 		                       PTHREAD_MUTEX_INITIALIZER,
 		                       PTHREAD_COND_INITIALIZER,
 		                       .capacity = loop_pool__threads(pool) > 1

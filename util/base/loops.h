@@ -23,7 +23,11 @@ size_t parallel_max(struct loop_pool *pool, size_t count, size_t step,
 typedef void format_part_fn(void *context, size_t index, struct outbuf *out);
 
 /* Empties the text, or fails. */
-typedef int take_part_fn(void *context, struct outbuf *text);
+typedef int take_part_fn(void *taker, struct outbuf *text);
+
+/* Writes to standard output. Its taker is a struct error. */
+int print_part(void *err, struct outbuf *text);
 
 /* Formats `count` parts in parallel. They are taken one at a time and in order, on any thread, until that fails. */
-int parallel_format(struct loop_pool *pool, size_t count, format_part_fn *format, take_part_fn *take, void *context);
+int parallel_format(struct loop_pool *pool, size_t count, format_part_fn *format, void *context, take_part_fn *take,
+                    void *taker);

@@ -340,7 +340,7 @@ struct number_kind {
 };
 
 struct long_column {
-	struct firefox *firefox;
+	const struct firefox *firefox;
 	const void *rows;
 	size_t count;
 	const struct number_kind *kind;
@@ -376,11 +376,6 @@ static void format_numbers(void *context, size_t part, struct outbuf *out)
 	}
 }
 
-static int write_numbers(void *column, struct outbuf *text)
-{
-	return destination__flush(((struct long_column *)column)->firefox->export->to, text);
-}
-
 /* Those of stacks and samples are most of the file, so they are formatted in parallel. */
 static void put_long_column(struct firefox *firefox, const char *key, const void *rows, size_t count,
                             const struct number_kind *kind)
@@ -389,8 +384,8 @@ static void put_long_column(struct firefox *firefox, const char *key, const void
 
 	json__open(&firefox->json, key, '[');
 	if (count > NUMBERS_PER_PART)
-		parallel_format(firefox->profile->pool, (count - 1) / NUMBERS_PER_PART + 1, format_numbers,
-		                write_numbers, &column);
+		parallel_format(firefox->profile->pool, (count - 1) / NUMBERS_PER_PART + 1, format_numbers, &column,
+		                destination__take_part, firefox->export->to);
 	else
 		format_numbers(&column, 0, firefox->json.out);
 	json__close(&firefox->json, ']');

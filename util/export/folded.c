@@ -7,7 +7,6 @@
 
 struct folder {
 	const struct flame *flame;
-	struct destination *to;
 	const char *names;
 	size_t *starts;  /* of each frame's name, and one more */
 	keyed_vec parts; /* the first node and the first cell of each, and of one more */
@@ -116,11 +115,6 @@ static void format_lines(void *context, size_t part, struct outbuf *out)
 	}
 }
 
-static int write_lines(void *folder, struct outbuf *text)
-{
-	return destination__flush(((struct folder *)folder)->to, text);
-}
-
 static void write_folded(const struct flame *flame, struct destination *to)
 {
 	auto_free size_t *starts = xcalloc(flame->frames.count + 1, sizeof(*starts));
@@ -132,10 +126,11 @@ static void write_folded(const struct flame *flame, struct destination *to)
 		starts[i + 1] = names.size;
 	}
 
-	struct folder folder = { flame, to, outbuf__string(&names), .starts = starts };
+	struct folder folder = { flame, outbuf__string(&names), .starts = starts };
 
 	split_into_parts(&folder);
-	parallel_format(flame->profile->pool, folder.parts.count - 1, format_lines, write_lines, &folder);
+	parallel_format(flame->profile->pool, folder.parts.count - 1, format_lines, &folder, destination__take_part,
+	                to);
 	vec_free(&folder.parts);
 }
 

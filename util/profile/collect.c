@@ -230,7 +230,7 @@ void profile__finish(struct profile *profile)
 	auto_free u32 *places =
 		profile->options.timeline ? xreallocarray(NULL, profile->all.stacks.nodes.count, sizeof(u32)) : NULL;
 
-	stack_tree__build_placing(&profile->tree, &profile->all.stacks, places, profile->pool);
+	stack_tree__build(&profile->tree, &profile->all.stacks, places, profile->pool);
 	timeline__finish(&profile->all.timeline, places);
 	stack_table__free(&profile->all.stacks);
 	list_roots(profile);

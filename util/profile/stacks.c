@@ -117,8 +117,7 @@ static void lay_out_some(void *context, size_t first, size_t end)
 }
 
 /* A parent always has a lower number than its children, so passes in number order replace a walk of the tree. */
-void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places,
-                               struct loop_pool *pool)
+void stack_tree__build(struct stack_tree *tree, const struct stack_table *table, u32 *places, struct loop_pool *pool)
 {
 	const struct stack_node *from = table->nodes.items;
 	const u32 count = (u32)table->nodes.count;

@@ -128,14 +128,7 @@ struct stack_tree {
 };
 
 /* `places`, unless NULL, gets the number in the tree of each node of the table. */
-void stack_tree__build_placing(struct stack_tree *tree, const struct stack_table *table, u32 *places,
-                               struct loop_pool *pool);
-
-static inline void stack_tree__build(struct stack_tree *tree, const struct stack_table *table)
-{
-	stack_tree__build_placing(tree, table, NULL, NULL);
-}
-
+void stack_tree__build(struct stack_tree *tree, const struct stack_table *table, u32 *places, struct loop_pool *pool);
 void stack_tree__free(struct stack_tree *tree);
 
 static inline struct weight stack_tree__self(const struct stack_tree *tree, u32 node)

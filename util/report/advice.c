@@ -1,5 +1,7 @@
 #include "util/report/advice.h"
 
+#include "util/base/statistics.h"
+
 /* The share of samples from which a binary without symbols is worth a line. */
 #define NOTABLE_PERCENT 1.0
 
@@ -78,7 +80,7 @@ static void count_unnamed(void *context, size_t first, size_t end)
 
 void advise_on_symbols(const struct profile *profile, const char *prefix, struct outbuf *out)
 {
-	const double all = (double)stack_tree__total(&profile->tree, 0).count;
+	const u64 all = stack_tree__total(&profile->tree, 0).count;
 	struct unnamed_search search = { profile, .lock = PTHREAD_MUTEX_INITIALIZER };
 
 	parallel_for(profile->pool, profile->tree.count, NODES_PER_JOB, count_unnamed, &search);
@@ -86,11 +88,11 @@ void advise_on_symbols(const struct profile *profile, const char *prefix, struct
 	unnamed_shares shares = search.shares;
 
 	join_equal_builds(&shares);
-	vec_keep_if(share, &shares, share->samples && 100 * (double)share->samples / all >= NOTABLE_PERCENT);
+	vec_keep_if(share, &shares, share->samples && percent_of(share->samples, all) >= NOTABLE_PERCENT);
 	vec_sort(&shares, compare_shares);
 	vec_for_each(share, &shares) {
 		outbuf__printf(out, "%s%.1f%% of the samples have no name, in ", prefix,
-		               100 * (double)share->samples / all);
+		               percent_of(share->samples, all));
 		outbuf__put_name(out, share->dso->identity.path);
 		outbuf__puts(out, ": ");
 		dso__explain_problem(share->dso, out);

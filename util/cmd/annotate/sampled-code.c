@@ -8,7 +8,6 @@ struct sampled_code {
 	pthread_mutex_t lock;
 	struct code_reader reader;
 	struct disassembler *disassembler;
-	u16 machine;
 	struct hashmap warned; /* by DSO */
 	struct arena arena;
 };
@@ -41,14 +40,13 @@ static const struct sampled_instruction *decode(struct sampled_code *self, const
 
 	auto_free u8 *bytes = code.bytes;
 
-	if (self->machine != code.machine) {
+	if (disassembler__machine(self->disassembler) != code.machine) {
 		struct disassembler *other = disassembler__new(code.machine, false, err);
 
 		if (!other)
 			return NULL;
 		disassembler__delete(self->disassembler);
 		self->disassembler = other;
-		self->machine = code.machine;
 	}
 	if (skipped >= code.size)
 		return NULL;
@@ -97,8 +95,7 @@ struct instruction_source *sampled_code__new(struct error *err)
 
 	*self = (struct sampled_code){ .source = { read_instruction },
 		                       .lock = PTHREAD_MUTEX_INITIALIZER,
-		                       .disassembler = disassembler,
-		                       .machine = EM_X86_64 };
+		                       .disassembler = disassembler };
 	return &self->source;
 }
 

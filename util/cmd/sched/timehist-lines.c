@@ -130,8 +130,8 @@ void timehist_lines__put_header(const struct timehist_lines *lines, struct outbu
 	end_draft(out, place);
 }
 
-static inline void draft_start(const struct timehist_lines *lines, const struct sched_event *event,
-                               const struct task_label *label, char mark, struct line_draft *draft)
+static inline void set_cpu_and_task(const struct timehist_lines *lines, const struct sched_event *event,
+                                    const struct task_label *label, char mark, struct line_draft *draft)
 {
 	draft->label = label->text;
 	draft->label_length = label->padded_length;
@@ -163,7 +163,8 @@ void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched
 	size_t place;
 	struct line_draft *draft = start_draft(out, LINE_SWITCH, &place);
 
-	draft_start(lines, event, is_idle ? &idle_label : label_of(lines, event->task), is_idle ? 'i' : 's', draft);
+	set_cpu_and_task(lines, event, is_idle ? &idle_label : label_of(lines, event->task), is_idle ? 'i' : 's',
+	                 draft);
 	draft->times = *times;
 	draft->state = event->state;
 	draft->priority = options->priority ? (s64)field__number(event->format->task.prio, event->sample) : 0;
@@ -186,7 +187,7 @@ void timehist_lines__put_note(struct timehist_lines *lines, const struct sched_e
 	size_t place;
 	struct line_draft *draft = start_draft(out, LINE_NOTE, &place);
 
-	draft_start(lines, event, label_of(lines, event->current), is_migration ? 'm' : ' ', draft);
+	set_cpu_and_task(lines, event, label_of(lines, event->current), is_migration ? 'm' : ' ', draft);
 	draft->times.end = event->time;
 	outbuf__fill(out, ' ', (3 + lines->options->pre_migrations) * (TIME_WIDTH + 1) + 1);
 	outbuf__puts(out, is_migration ? "migrated: " : "awakened: ");
