@@ -1,6 +1,7 @@
 # shellcheck disable=SC2154 # bats sets stderr
 
 load helpers
+load schedules
 
 # record FILE OPENED KEPT PAGES: only the workload's own allocations.
 record() {
@@ -49,6 +50,26 @@ assert_totals_of_script() {
 	with_tracefs perf kmem --slab record --no-all-cpus -q "$(program known-allocations.c)" 10000 20 0
 	assert_between "$(stat -c %s perf.data)" 5000000 1000000000
 	assert_totals_of_script
+}
+
+@test "objects are followed from one worker's part to the next, and from one CPU to another" {
+	# 3,000 addresses are allocated in turn on CPU 0, by three call sites. Those of site 1 are never freed. The others
+	# are freed 2,000 allocations later: those of site 2 on CPU 1, and those of site 3 twice.
+	awk 'BEGIN {
+		for (i = 0; i < 30000; i++) {
+			print i, 0, "a/1 kmem:kmalloc", 1 + i % 3, 4096 + i % 3000, 10, 16
+			for (frees = i >= 2000 ? (i - 2000) % 3 : 0; frees; frees--)
+				print i, (i - 2000) % 3 == 1, "a/1 kmem:kfree 9", 4096 + (i - 2000) % 3000
+		}
+	}' >story
+	for stacks in none kfree kmem; do
+		craft stacks=$stacks <story
+		assert_equal "$(perf kmem stat --caller --raw-ip -s callsite -x , | tail -n +2 | cut -d , -f 1,2,4,5 | xargs)" \
+			"0x3,160000,10000,0 0x2,160000,10000,9333 0x1,160000,10000,0"
+		assert_equal "$(perf kmem stat --caller --raw-ip -s callsite --live -x , | tail -n +2 | cut -d , -f 4 | xargs)" \
+			"667 667 1000"
+		assert_equal "$(perf kmem stat | awk '/bytes freed/ { print $NF }')" $((2 * 9333 * 16))
+	done
 }
 
 @test "the pages of a pipe belong to its write function, and half of them stay live" {

@@ -184,6 +184,31 @@ c,3,1,2000000,1,3000000,3000000,100002000000,100005000000
 	done
 }
 
+views_of_random_schedule() {
+	perf sched latency -p -x , "$@"
+	perf sched latency -C 1 "$@"
+	perf sched timehist --no-call-graph -P -n --state "$@"
+	perf sched timehist --no-call-graph -wM -C 0,1 --time 100.01,100.03 "$@"
+	perf sched timehist -s "$@"
+}
+
+@test "the workers follow a schedule as the model does by itself, also with lost events and reused ids" {
+	require_command python3
+	# SEED CPUS TASKS STEPS MESS. Samples with stacks all go to the model.
+	for shape in "1 2 5 20000 0" "2 3 6 20000 20" "3 12 40 40000 100"; do
+		# shellcheck disable=SC2086 # it is five words
+		python3 "$PROGRAMS/random-schedule.py" $shape >story
+		craft stacks=sched <story
+		views_of_random_schedule >expected 2>&1
+		assert_between "$(wc -l <expected)" 10000 1000000
+		for stacks in none migrate; do
+			craft stacks=$stacks <story
+			views_of_random_schedule --jobs 3 >actual 2>&1
+			assert_same_file actual expected
+		done
+	done
+}
+
 @test "a name that only a payload changes is taken, however like the old one" {
 	craft <<-EOF
 		0 0 idle switch R worker-17031/7

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""craft-schedule.py [old] <STORY >RECORDING: a schedule with exact times, on four CPUs, in the pipe format.
+"""craft-schedule.py [old] [stacks=TEXT] <STORY >RECORDING: a schedule with exact times, in the pipe format.
 
 A story has a line for each event: MILLISECONDS CPU TASK EVENT ARGUMENT..., where a task is NAME/TID or `idle`.
 
@@ -7,17 +7,19 @@ A story has a line for each event: MILLISECONDS CPU TASK EVENT ARGUMENT..., wher
   fork TASK            idle STATE     frequency KHZ  enter FD           exit RESULT (of a read)
   SYSTEM:NAME VALUE... (each field of that event, as listed in EVENTS)
   comm                 (the task takes the name that the line gives it)
+  end                  (an EXIT record)
   round                (a FINISHED_ROUND record)
   schedstat COUNT      (a reading of the CPU and its domain, in which each counter has that value)
 
-Time starts at 100 s. With `old`, task states have the bits of Linux 3.10.
+Time starts at 100 s, and there are four CPUs or as many as the story uses. With `old`, task states have the bits of
+Linux 3.10. With `stacks`, the events that have TEXT in their names have empty call chains.
 """
 
 import struct
 import sys
 
-TID, TIME, CPU, RAW, IDENTIFIER = 2, 4, 128, 1024, 65536
-COMM, FORK, SAMPLE, ATTR, TRACING_DATA, FEATURE = 3, 7, 9, 64, 66, 80
+TID, TIME, CALLCHAIN, CPU, RAW, IDENTIFIER = 2, 4, 32, 128, 1024, 65536
+COMM, EXIT, FORK, SAMPLE, ATTR, TRACING_DATA, FEATURE = 3, 4, 7, 9, 64, 66, 80
 CPU_COUNTS, TOPOLOGY, DOMAINS, SAMPLE_ID_ALL, HARD_INTERRUPT = 7, 13, 32, 1 << 18, 8
 LETTERS = "SDTtZXxKW" if "old" in sys.argv else "SDTtXZPI"
 PREEMPTED = 1 << len(LETTERS)
@@ -50,12 +52,18 @@ EVENTS = {
     "workqueue:workqueue_activate_work": "work:Q",
     "workqueue:workqueue_execute_start": "work:Q function:Q",
     "workqueue:workqueue_execute_end": "work:Q function:Q",
+    "kmem:kmalloc": "call_site:Q ptr:Q bytes_req:Q bytes_alloc:Q",
+    "kmem:kfree": "call_site:Q ptr:Q",
 }
 NUMBERS = {name: number for number, name in enumerate(EVENTS, 1)}
 
 
 def fields(name: str) -> list[list[str]]:
     return [field.split(":") for field in f"{COMMON} {EVENTS[name]}".split()]
+
+
+def has_stacks(name: str) -> bool:
+    return any(word.startswith("stacks=") and word.removeprefix("stacks=") in name for word in sys.argv)
 
 
 def describe(name: str) -> bytes:
@@ -96,10 +104,12 @@ def header(names: list[str]) -> bytes:
     for name in names:
         number = NUMBERS[name]
         formats += name.split(":")[0].encode() + b"\0" + struct.pack("<I", 1) + sized(describe(name))
-        attr = struct.pack("<IIQQQQQ", 2, 128, number, 1, TID | TIME | CPU | RAW | IDENTIFIER, 0, SAMPLE_ID_ALL)
+        sample_type = TID | TIME | CPU | RAW | IDENTIFIER | CALLCHAIN * has_stacks(name)
+        attr = struct.pack("<IIQQQQQ", 2, 128, number, 1, sample_type, 0, SAMPLE_ID_ALL)
         parts.append(record(ATTR, attr.ljust(128, b"\0") + struct.pack("<Q", number)))
     formats = padded(formats + bytes(16))
-    parts.append(record(FEATURE, struct.pack("<QII", CPU_COUNTS, 4, 4)))
+    cpus = max([4] + [int(line[1]) + 1 for line in story])
+    parts.append(record(FEATURE, struct.pack("<QII", CPU_COUNTS, cpus, cpus)))
     places = struct.pack("<8I", 0, 0, 1, 0, 0, 0, 1, 0) + lists(b"0-3") + bytes(16)
     parts.append(record(FEATURE, struct.pack("<Q", TOPOLOGY) + lists(b"0-3") + lists(b"0,2", b"1,3") + places))
     domain = struct.pack("<Q5I", DOMAINS, 17, 1, 0, 1, 0) + lists(b"a domain", b"f", b"0-3")[4:]
@@ -141,9 +151,10 @@ def encode(milliseconds: str, cpu: str, current: str, event: str, *words: str) -
         return record(85, head + struct.pack("<6I3Q", *[count] * 9)) + record(86, head + struct.pack("<45I", *[count] * 45))
     if event == "round":
         return record(68, b"")
-    if event == "fork":
-        child = task(words[0])[1]
-        return record(FORK, struct.pack("<IIIIQ", child, tid, child, tid, time) + place + struct.pack("<Q", NUMBERS["sched:sched_switch"]))
+    if event in ("fork", "end"):
+        subject = task(words[0])[1] if words else tid
+        ids = struct.pack("<IIIIQ", subject, tid, subject, tid, time)
+        return record(FORK if words else EXIT, ids + place + struct.pack("<Q", NUMBERS["sched:sched_switch"]))
     if event == "comm":
         named = padded(struct.pack("<II", tid, tid) + task(current)[0] + b"\0")
         return record(COMM, named + place + struct.pack("<Q", NUMBERS[min(used)]))
@@ -151,10 +162,10 @@ def encode(milliseconds: str, cpu: str, current: str, event: str, *words: str) -
     layout = "<" + "".join(code for _, code in fields(name))
     raw = struct.pack(layout, NUMBERS[name], HARD_INTERRUPT if event == "irq-waking" else 0, 0, tid, *values)
     raw += bytes(-(len(raw) + 4) % 8)
-    return record(SAMPLE, struct.pack("<Q", NUMBERS[name]) + place + struct.pack("<I", len(raw)) + raw)
+    return record(SAMPLE, struct.pack("<Q", NUMBERS[name]) + place + bytes(8 * has_stacks(name)) + struct.pack("<I", len(raw)) + raw)
 
 
 story = [line.split() for line in sys.stdin if line.strip()]
-samples = [line for line in story if line[3] not in ("comm", "fork", "round", "schedstat")]
+samples = [line for line in story if line[3] not in ("comm", "fork", "end", "round", "schedstat")]
 used = {payload(0, current, event, words)[0] for _, _, current, event, *words in samples}
 sys.stdout.buffer.write(header(sorted(used) or ["sched:sched_switch"]) + b"".join(encode(*line) for line in story))

@@ -203,6 +203,47 @@ TEST(no_record_passes_one_that_does_not_commute)
 	}
 }
 
+static void collect_slice(void *context, struct order_queue *slice)
+{
+	order_queue__flush(slice, UINT64_MAX, collect, context);
+}
+
+TEST(slices_of_time_hold_all_records_in_order)
+{
+	u64 seed = 5;
+
+	for (u64 trial = 0; trial < 300; trial++) {
+		auto_vec record_vec input = { 0 }, delivered = { 0 };
+		struct order_queue queue = { 0 };
+
+		fill_with_pieces(&queue, &input, 1 + trial % MOST_RINGS, 1, &seed);
+		for (u64 part = 1; part <= 3; part++)
+			order_queue__flush_slices(&queue, queue.newest_time * part / 3, BIT(trial % 13), collect_slice,
+			                          &delivered);
+		assert_int_equal(queue.bytes, 0);
+		assert_sorted_but_for_samples(&delivered, &input);
+		order_queue__free(&queue);
+	}
+}
+
+static void note_largest_slice(void *largest, struct order_queue *slice)
+{
+	*(size_t *)largest = MAX(*(size_t *)largest, slice->waiting);
+}
+
+TEST(long_runs_are_cut_into_slices)
+{
+	struct order_queue queue = { 0 };
+	size_t largest = 0;
+
+	for (u64 place = 0; place < 100000; place++)
+		order_queue__add(&queue, &(struct queued_record){ .time = 1 + place % 25000 });
+	order_queue__flush_slices(&queue, UINT64_MAX, 4000, note_largest_slice, &largest);
+	assert_in_range(largest, 2000, 5000);
+	assert_int_equal(queue.waiting, 0);
+	order_queue__free(&queue);
+}
+
 TEST(the_median_releases_about_half)
 {
 	struct order_queue queue = { 0 };
@@ -225,6 +266,8 @@ int main(void)
 		cmocka_unit_test(records_in_no_order_at_all_are_sorted),
 		cmocka_unit_test(runs_that_commute_go_one_after_the_other),
 		cmocka_unit_test(no_record_passes_one_that_does_not_commute),
+		cmocka_unit_test(slices_of_time_hold_all_records_in_order),
+		cmocka_unit_test(long_runs_are_cut_into_slices),
 		cmocka_unit_test(the_median_releases_about_half),
 	};
 

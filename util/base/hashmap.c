@@ -55,6 +55,13 @@ void hashmap__remove(struct hashmap *map, u64 key, u64 key2)
 	map->count--;
 }
 
+void hashmap__clear(struct hashmap *map)
+{
+	if (map->count)
+		memset(map->entries, 0, map->capacity * sizeof(*map->entries));
+	map->count = 0;
+}
+
 void hashmap__free(struct hashmap *map)
 {
 	table_free(map->entries, map->capacity * sizeof(*map->entries));

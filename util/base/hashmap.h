@@ -86,6 +86,7 @@ static inline union hashmap_value *hashmap__slot(struct hashmap *map, u64 key, u
 }
 
 void hashmap__remove(struct hashmap *map, u64 key, u64 key2);
+void hashmap__clear(struct hashmap *map);
 void hashmap__free(struct hashmap *map);
 #define auto_hashmap __attribute__((cleanup(hashmap__free)))
 

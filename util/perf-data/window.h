@@ -15,7 +15,6 @@ struct chunk {
 	void *owner;                          /* for that */
 	u64 *held;                            /* of its window, once that has moved on */
 	u64 last_batch;                       /* for the session, which takes one reference for each batch */
-	const void *digests;                  /* likewise; may be NULL */
 };
 
 /* On the heap, with one reference. */

@@ -132,6 +132,7 @@ static void recycle(struct session *session, struct batch *batch)
 		chunk__put(*chunk);
 	map_pool__reuse(&session->machine.map_pool, &batch->retired);
 	arena__reset(&batch->arena);
+	order_queue__clear(&batch->samples);
 	batch->chunks.count = batch->text.size = batch->bytes = batch->count = batch->records = 0;
 	vec_push(&session->pipeline->spare_batches, batch);
 }
@@ -187,14 +188,30 @@ static void run_draft(struct session *session, struct pool_job *job, UNUSED int 
 	consumer->format_draft(consumer->context, cursor__over(draft.data, draft.size, false), &batch->text);
 }
 
+static bool has_draft(const struct session *session, const struct batch *batch)
+{
+	return session->pipeline->consumer.format_draft && batch->text.size;
+}
+
+/* Its own job has just left the pool, which so has room. */
+static void end_reduction(struct session *session, struct pool_job *job)
+{
+	reduce__join(session, (struct batch *)job);
+	*job = (struct pool_job){ run_draft, end_batch };
+	if (has_draft(session, (struct batch *)job))
+		workers__submit(session->pipeline->pool, job);
+	else
+		end_batch(session, job);
+}
+
 void batches__submit_one(struct session *session, struct batch *batch)
 {
-	const struct consumer *consumer = &session->pipeline->consumer;
+	const struct pipeline *pipeline = session->pipeline;
+	const bool is_consumed = pipeline->consumer.ordered && !pipeline->reduces;
 
-	batch->job = (struct pool_job){ consumer->ordered ? run_draft : run_batch, end_batch };
-
-	/* An ordered consumer has seen the events already. */
-	if (consumer->ordered && !(consumer->format_draft && batch->text.size))
+	batch->job = pipeline->reduces ? (struct pool_job){ run_reduction, end_reduction }
+	                               : (struct pool_job){ is_consumed ? run_draft : run_batch, end_batch };
+	if (is_consumed && !has_draft(session, batch))
 		end_batch(session, &batch->job);
 	else
 		pipeline__submit(session, &batch->job);
@@ -207,7 +224,8 @@ void batches__submit(struct session *session)
 	struct batch *last =
 		pipeline->postponed.batches.count ? *vec_last(&pipeline->postponed.batches) : pipeline->filling;
 
-	if (!pipeline->filling->count && !pipeline->filling->text.size && !retired->count)
+	if (!pipeline->filling->count && !pipeline->filling->samples.waiting && !pipeline->filling->text.size &&
+	    !retired->count)
 		return;
 	vec_for_each(node, retired)
 		vec_push(&last->retired, *node);
@@ -255,6 +273,9 @@ void batches__free(struct session *session)
 		arena__free(&batch->arena);
 		outbuf__free(&batch->text);
 		outbuf__free(&batch->draft);
+		order_queue__free(&batch->samples);
+		if (batch->partial)
+			pipeline->consumer.reducer->free(batch->partial);
 		free(batch);
 	}
 	vec_free(&pipeline->spare_batches);

@@ -61,10 +61,8 @@ static inline __attribute__((always_inline)) void emit(struct session *session, 
 	/* No record switches in a thread that ran already when the recording began. */
 	if (unlikely(!thread->running) && queued->type == PERF_RECORD_SAMPLE && !evsel__is_off_cpu(evsel))
 		machine__set_running(&session->machine, thread, true);
-	if (unlikely(chunk->last_batch != batch->serial) && !waiting) {
-		chunk->last_batch = batch->serial;
-		vec_push(&batch->chunks, chunk__get(chunk));
-	}
+	if (!waiting)
+		batch__hold(batch, chunk);
 
 	struct event *event = &batch->events[batch->count++];
 
@@ -84,7 +82,9 @@ static inline __attribute__((always_inline)) void emit(struct session *session, 
 	};
 	if (unlikely(queued->type != PERF_RECORD_SAMPLE) && pipeline->consumer.observe)
 		pipeline->consumer.observe(pipeline->consumer.context, queued->record, queued->time);
-	if (pipeline->consumer.ordered)
+	if (pipeline->reduces)
+		reduce__add_event(batch);
+	else if (pipeline->consumer.ordered)
 		worker__consume(pipeline->workers, event, 1);
 	batch->records++;
 	batch->bytes += queued->size;
@@ -248,6 +248,7 @@ static size_t deliver_usual_samples(struct session *session, const struct queued
 	const u64 chunk_start = (uintptr_t)chunk->bytes - chunk->offset;
 	const u32 position = pipeline->emitted, running = machine->running;
 	const int waiting_mode = pipeline->postponed.kernel ? PERF_RECORD_MISC_KERNEL : -1;
+	const bool has_reducer = pipeline->consumer.reducer;
 	struct event *const first = &batch->events[batch->count], *event = first;
 	u64 bytes = batch->bytes;
 	u32 done = 0;
@@ -259,7 +260,7 @@ static size_t deliver_usual_samples(struct session *session, const struct queued
 		const struct queued_record *queued = &records[done];
 		const struct thread *thread = settled_thread(session, queued);
 
-		if (unlikely(!thread || queued->chunk != chunk || queued->digest ||
+		if (unlikely(!thread || queued->chunk != chunk || (has_reducer && queued_record__is_plain(queued)) ||
 		             !has_current_view(thread, serial, kernel_version)))
 			break;
 
@@ -299,9 +300,9 @@ void deliver_records(void *context, const struct queued_record *records, size_t 
 	struct pipeline *pipeline = session->pipeline;
 
 	for (const struct queued_record *queued = records, *end = records + count; queued < end; queued++) {
-		if (pipeline->consumer.digester)
-			queued += digests__deliver(session, queued, (size_t)(end - queued));
-		if (queued < end && !pipeline->consumer.changes_machine)
+		if (pipeline->consumer.reducer)
+			queued += reduce__add_samples(session, queued, (size_t)(end - queued));
+		if (queued < end && !pipeline->consumer.changes_machine && !pipeline->reduces)
 			queued += deliver_usual_samples(session, queued, (size_t)(end - queued));
 		if (queued == end)
 			break;
@@ -311,6 +312,6 @@ void deliver_records(void *context, const struct queued_record *records, size_t 
 		         pipeline->consumer.verbatim || !deferred__hold(&pipeline->deferred, queued))
 			deliver_sample(session, queued);
 	}
-	if (pipeline->consumer.ordered)
+	if (pipeline->consumer.ordered && !pipeline->reduces)
 		survey__use_spare_parts(session);
 }

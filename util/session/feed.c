@@ -21,7 +21,9 @@ static void flush_queue(struct session *session, u64 limit, const char *reason)
 	const bool needs_order = !pipeline->consumer.commutative || pipeline->consumer.sorts_by_position ||
 	                         pipeline->deliver != deliver_records;
 
-	if (needs_order)
+	if (pipeline->consumer.reducer)
+		reduce__flush(session, limit);
+	else if (needs_order)
 		order_queue__flush(queue, limit, pipeline->deliver, session);
 	else
 		order_queue__flush_unmerged(queue, limit, count_commuting, deliver_records, session);
@@ -319,6 +321,7 @@ void session__start(struct session *session, const struct consumer *consumer)
 
 	options->queue_size = options->queue_size ?: DEFAULT_QUEUE_SIZE;
 	pipeline->consumer = *consumer;
+	pipeline->consumer.reducer = options->weight ? NULL : consumer->reducer;
 	pipeline->framers = xcalloc((size_t)session->threads, sizeof(*pipeline->framers));
 	for (int i = 0; i < session->threads; i++)
 		pipeline->framers[i].counts_followers = consumer->commutative && !consumer->ordered;

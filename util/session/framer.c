@@ -79,7 +79,7 @@ void framer__frame(struct framer *framer, const struct evlist *evlist, struct ch
 		next->type = PERF_RECORD_SAMPLE;
 		next->size = size;
 		next->cpumode = record__cpumode(record);
-		next->digest = next->followers = 0;
+		next->followers = 0;
 		if (unlikely(!counts[index]++))
 			vec_push(&framer->counted, index);
 		at += size;

@@ -12,6 +12,8 @@
 /* Looking at a run once more costs about as much as merging this many records. */
 #define RECORDS_PER_LOOK 8
 
+#define SHORTEST_CUT 512
+
 static inline const struct queued_record *records_of(const struct order_queue *queue, const struct run *run)
 {
 	return run->lent ?: queue->records.items;
@@ -208,7 +210,8 @@ static void drop_many_delivered(struct order_queue *queue)
 		vec_keep_if(run, &queue->runs, run->next < run->end || !run->lent);
 }
 
-static void flush(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
+/* Puts the runs that are due in the heap, in no order yet. A sequel is left out. */
+static void find_due_runs(struct order_queue *queue, u64 limit)
 {
 	queue->heap.count = 0;
 	for (size_t i = 0; i < queue->runs.count; i++) {
@@ -218,6 +221,11 @@ static void flush(struct order_queue *queue, u64 limit, order_deliver_fn *delive
 		if (is_due(queue, run, limit) && !(i && run[-1].has_sequel))
 			vec_push(&queue->heap, (struct keyed){ next_time(queue, run), i });
 	}
+}
+
+static void flush(struct order_queue *queue, u64 limit, order_deliver_fn *deliver, void *context)
+{
+	find_due_runs(queue, limit);
 	if (queue->heap.count >= FEWEST_RUNS_TO_SORT && queue->waiting >= FEWEST_RECORDS_TO_SORT &&
 	    queue->waiting <= MOST_RECORDS_TO_SORT)
 		sort_runs(queue, limit, deliver, context);
@@ -277,6 +285,73 @@ void order_queue__flush_unmerged(struct order_queue *queue, u64 limit, order_che
 	order_queue__flush(queue, limit, deliver, context);
 }
 
+/*
+ * Begins runs in the order of their times until they hold `size` records, and returns the time at which the slice ends.
+ * `open` gets their numbers, beside those that earlier slices have begun.
+ */
+static u64 open_runs(struct order_queue *queue, u64 limit, size_t size, keyed_vec *open)
+{
+	struct keyed *const heap = queue->heap.items;
+	size_t *const count = &queue->heap.count;
+
+	for (size_t held = 0; *count && heap[0].key <= limit;) {
+		const struct keyed first = heap[0];
+		const struct run *run = &queue->runs.items[first.value];
+
+		/* Equal times stay in one slice. */
+		if (held >= size && first.key > vec_last(open)->value)
+			return first.key - 1;
+		held += run->end - run->next;
+		vec_push(open, (struct keyed){ first.value, first.key });
+		if (run->has_sequel)
+			sift_down(heap, *count, 0, (struct keyed){ next_time(queue, run + 1), first.value + 1 });
+		else if (--*count)
+			sift_down(heap, *count, 0, heap[*count]);
+	}
+	return limit;
+}
+
+/* The records of a stream are in long runs. */
+static u64 cut_long_runs(const struct order_queue *queue, u64 limit, size_t size, const keyed_vec *open)
+{
+	const size_t share = MAX(size / MAX(open->count, (size_t)1), (size_t)SHORTEST_CUT);
+
+	vec_for_each(each, open) {
+		const struct run *run = &queue->runs.items[each->key];
+
+		if (run->end - run->next > share)
+			limit = MIN(limit, records_of(queue, run)[run->next + share].time);
+	}
+	return limit;
+}
+
+void order_queue__flush_slices(struct order_queue *queue, u64 limit, size_t size, order_slice_fn *deliver,
+                               void *context)
+{
+	auto_vec keyed_vec open = { 0 };
+
+	queue->slice = queue->slice ?: xcalloc(1, sizeof(*queue->slice));
+	find_due_runs(queue, limit);
+	for (size_t at = queue->heap.count / 2; at--;)
+		sift_down(queue->heap.items, queue->heap.count, at, queue->heap.items[at]);
+	for (u64 opened = 0, end = 0; end < limit;) {
+		opened = end == opened ? open_runs(queue, limit, size, &open) : opened;
+		end = cut_long_runs(queue, opened, size, &open);
+		sort_keyed(open.items, open.count);
+		vec_for_each(each, &open) {
+			struct run *run = &queue->runs.items[each->key];
+			const size_t due = count_due(queue, run, end);
+
+			if (due)
+				order_queue__lend(queue->slice, take(queue, run, due), due);
+		}
+		vec_keep_if(each, &open, queue->runs.items[each->key].next < queue->runs.items[each->key].end);
+		deliver(context, queue->slice);
+		order_queue__clear(queue->slice);
+	}
+	drop_many_delivered(queue);
+}
+
 u64 order_queue__median_time(struct order_queue *queue)
 {
 	const size_t count = MIN(queue->waiting, (size_t)MEDIAN_PROBES);
@@ -302,4 +377,7 @@ void order_queue__free(struct order_queue *queue)
 	vec_free(&queue->records);
 	vec_free(&queue->runs);
 	vec_free(&queue->heap);
+	if (queue->slice)
+		order_queue__free(queue->slice);
+	free(queue->slice);
 }

@@ -18,16 +18,22 @@ struct queued_record {
 	s32 pid, tid;
 	u16 size;
 	u8 type, cpumode;
-	u16 digest; /* in chunk->digests, plus one */
 
 	/*
-	 * So many of the next entries can be delivered with it, as far as the array goes: they have the next digests
-	 * or, without one, lie right behind it and are of its thread and event. It may say too few.
+	 * So many of the next entries can be delivered with it, as far as the array goes: they lie right behind it and
+	 * are of its thread and event or, for a reducer, they are plain too. It may say too few.
 	 */
 	u16 followers;
 };
 
 _Static_assert(RECORD_TYPE_COUNT <= UINT8_MAX, "a queued record's type is a byte");
+
+/* See reducer.h. A sample in user mode is not, since it may end an exec. */
+static inline bool queued_record__is_plain(const struct queued_record *queued)
+{
+	return queued->type == PERF_RECORD_SAMPLE && queued->evsel->payload_offset &&
+	       queued->cpumode != PERF_RECORD_MISC_USER && queued->time;
+}
 
 struct run {
 	const struct queued_record *lent; /* NULL for queue->records */
@@ -46,6 +52,7 @@ struct order_queue {
 	u64 newest_time; /* of all that were ever queued */
 	u64 flushed_time;
 	size_t lent_waiting;
+	struct order_queue *slice;
 };
 
 /* Room for records. Whoever fills it, with times that do not fall, then commits them. */
@@ -87,7 +94,7 @@ static inline __attribute__((always_inline)) void order_queue__add(struct order_
 	to->type = record->type;
 	to->size = record->size;
 	to->cpumode = record->cpumode;
-	to->digest = to->followers = 0;
+	to->followers = 0;
 	order_queue__commit(queue, 1, record->size);
 }
 
@@ -107,6 +114,21 @@ typedef size_t order_check_fn(void *context, const struct queued_record *records
 void order_queue__flush_unmerged(struct order_queue *queue, u64 limit, order_check_fn *commute,
                                  order_deliver_fn *deliver, void *context);
 
+/* It must flush all of the slice, which only borrows its records. */
+typedef void order_slice_fn(void *context, struct order_queue *slice);
+
+/* Passes the records up to `limit` on without merging them, in slices of time that hold about `size`. */
+void order_queue__flush_slices(struct order_queue *queue, u64 limit, size_t size, order_slice_fn *deliver,
+                               void *context);
+
 /* The time that half of the queued records do not exceed. The queue must not be empty. */
 u64 order_queue__median_time(struct order_queue *queue);
+
+/* Forgets its records, without a look at them or their chunks. */
+static inline void order_queue__clear(struct order_queue *queue)
+{
+	queue->records.count = queue->runs.count = queue->waiting = queue->lent_waiting = 0;
+	queue->bytes = queue->newest_time = queue->flushed_time = 0;
+}
+
 void order_queue__free(struct order_queue *queue);

@@ -4,8 +4,8 @@
 #include "util/base/workers.h"
 #include "util/event/sample-parse.h"
 #include "util/session/deferred.h"
-#include "util/session/digester.h"
 #include "util/session/framer.h"
+#include "util/session/reducer.h"
 
 #define BATCH_EVENTS 1024
 #define BATCH_RECORDS 2048 /* with the events' followers */
@@ -41,12 +41,25 @@ struct batch {
 	map_nodes retired; /* only its own views, and those of earlier batches, may lead to them */
 	struct arena arena;
 	struct outbuf text, draft;
+
+	/* For a reducer. The queue has an entry without a type for each event, and holds no chunks. */
+	struct order_queue samples;
+	void *partial;
+
 	struct event events[BATCH_EVENTS];
 };
 
 static inline bool batch__is_full(const struct batch *batch)
 {
 	return batch->count == BATCH_EVENTS || batch->records == BATCH_RECORDS || batch->bytes >= BATCH_BYTES;
+}
+
+static inline void batch__hold(struct batch *batch, struct chunk *chunk)
+{
+	if (likely(chunk->last_batch == batch->serial))
+		return;
+	chunk->last_batch = batch->serial;
+	vec_push(&batch->chunks, chunk__get(chunk));
 }
 
 /* Kernel samples that wait for the kernel's symbols. */
@@ -75,11 +88,6 @@ struct cgroup_names {
 	struct arena arena;
 };
 
-struct digests {
-	bool knows_events;
-	const void *formats; /* the digester's */
-};
-
 struct event_share {
 	u32 index, samples;
 };
@@ -88,10 +96,9 @@ struct event_share {
 struct survey {
 	int fd;
 	u64 start, limit, next_offset;
-	bool maps, joins_rounds;
+	bool maps, joins_rounds, marks_plain;
 	VEC(struct file_part *) ahead, spare;
 	size_t loading;            /* of those ahead */
-	size_t digesting_parts;    /* those that have asked for memory for that */
 	struct file_part *current; /* the window's, or NULL */
 };
 
@@ -112,7 +119,8 @@ struct pipeline {
 	struct open_blocks blocks;
 
 	struct sample_parser ordered_parser;
-	struct digests digests;
+	bool reduces; /* from the first plain sample on, until the events change */
+	u64 seen_out_of_order;
 	struct workers *pool;
 	struct worker *workers;
 	struct batch *filling;
@@ -167,15 +175,16 @@ const u8 *survey__next_start(const struct survey *survey, const u8 *at, const u8
 /* When the list of events has changed, and no job runs. */
 void survey__forget(struct survey *survey);
 
-/* NULL if the consumer takes no digests. Call it only once a sample has come. */
-const void *digests__formats(struct session *session);
+/* Flushes the queue for a consumer with a reducer. */
+void reduce__flush(struct session *session, u64 limit);
 
-/* For a stretch, on any thread. Its digests begin at `first`. */
-void digests__make(const struct digester *digester, const void *formats, struct queued_record *records, size_t count,
-                   struct digest *digests, size_t first);
+/* Puts the first records in the batch for as long as they are plain, and returns how many. */
+size_t reduce__add_samples(struct session *session, const struct queued_record *records, size_t count);
 
-/* Returns how many of the first records the digester took. They change nothing in the machine. */
-size_t digests__deliver(struct session *session, const struct queued_record *records, size_t count);
+/* Notes where the batch's last event stands among its samples. */
+void reduce__add_event(struct batch *batch);
+void run_reduction(struct session *session, struct pool_job *job, int thread);
+void reduce__join(struct session *session, struct batch *batch);
 
 /* Begins to load the symbols, if the kernel's map has come. */
 void postponed__start(struct session *session);
@@ -213,6 +222,3 @@ u64 weights__of_sample(const struct tracepoint_field *field, const struct evsel 
 
 /* For CGROUP and NAMESPACES records. */
 void cgroups__apply(struct pipeline *pipeline, const struct record *record);
-
-/* Runs an ordered consumer on events, until it stops the session. */
-void worker__consume(struct worker *worker, const struct event *events, size_t count);

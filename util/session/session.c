@@ -149,7 +149,7 @@ static void forget_framed(struct session *session)
 	for (int i = 0; i < session->threads; i++)
 		framer__forget(&session->pipeline->framers[i]);
 	survey__forget(&session->pipeline->survey);
-	session->pipeline->digests.knows_events = false;
+	session->pipeline->reduces = false;
 }
 
 int session__run(struct session *session, const struct consumer *consumer, struct error *err)

@@ -53,7 +53,7 @@ struct worker {
 
 typedef void consumer_fn(void *context, struct worker *worker, const struct event *event, const struct sample *sample);
 
-struct digester;
+struct reducer;
 
 struct consumer {
 	void *context;
@@ -70,8 +70,8 @@ struct consumer {
 	bool ordered;
 	bool changes_machine; /* so a sample's view must not be made before the last has been consumed */
 
-	/* Optional for that: takes most samples instead of `sample`, and much faster. */
-	const struct digester *digester;
+	/* Optional for that: takes most samples instead of `sample`. The machine then runs ahead of the consumer. */
+	const struct reducer *reducer;
 
 	/* Optional for that: what it writes to worker->out is only a draft, of which any thread then makes the text. */
 	void (*format_draft)(const void *context, struct cursor draft, struct outbuf *text);

@@ -22,12 +22,6 @@
 #define SHORTEST_STRETCH 16
 #define RECORDS_PER_STEP 512
 
-/* A tracepoint's sample is seldom shorter. Those beyond are digested when they are delivered. */
-#define MOST_DIGESTS (COPIED_PART / 80)
-
-/* A long round keeps many parts, and digests nearly double a part's memory. */
-#define MOST_DIGESTING_PARTS 32
-
 struct found_stretch {
 	struct stretch stretch;
 	size_t first_record, first_count, end_count;
@@ -42,9 +36,6 @@ struct file_part {
 	VEC(struct queued_record) records;
 	VEC(struct found_stretch) stretches;
 	VEC(struct event_share) counts;
-	const struct digester *digester;
-	const void *formats;    /* NULL if it is to make no digests */
-	struct digest *digests; /* beside the first records */
 	size_t next_stretch;
 };
 
@@ -102,6 +93,16 @@ static bool may_begin_records(const struct evlist *evlist, const u8 *at, const u
 	return true;
 }
 
+static void mark_if_plain(const struct stretch *stretch)
+{
+	for (u32 i = 0; i < stretch->count; i++) {
+		if (!queued_record__is_plain(&stretch->records[i]))
+			return;
+	}
+	for (u32 i = 0; i < stretch->count; i++)
+		stretch->records[i].followers = (u16)(stretch->count - 1 - i);
+}
+
 static void keep_stretch(struct file_part *part, const struct framer *framer, struct stretch stretch)
 {
 	const size_t first_count = part->counts.count;
@@ -110,9 +111,8 @@ static void keep_stretch(struct file_part *part, const struct framer *framer, st
 		vec_push(&part->counts, (struct event_share){ *index, framer->counts.items[*index] });
 	vec_push(&part->stretches,
 	         (struct found_stretch){ stretch, part->records.count, first_count, part->counts.count });
-	if (part->formats && part->records.count + stretch.count <= MOST_DIGESTS)
-		digests__make(part->digester, part->formats, stretch.records, stretch.count, part->digests,
-		              part->records.count);
+	if (part->survey->marks_plain)
+		mark_if_plain(&stretch);
 	part->records.count += stretch.count;
 }
 
@@ -164,9 +164,6 @@ static void run_survey(struct session *session, struct pool_job *job, int thread
 	struct file_part *part = (struct file_part *)job;
 	const bool is_loaded = load(part);
 
-	if (part->formats)
-		part->chunk.digests = part->digests =
-			part->digests ?: xreallocarray(NULL, MOST_DIGESTS, sizeof(*part->digests));
 	part->loaded = part->chunk.size = is_loaded ? part->chunk.size : 0;
 	if (is_loaded)
 		find_stretches(part, &session->pipeline->framers[thread], &session->header->evlist);
@@ -200,10 +197,6 @@ static void ask_for_part(struct session *session)
 		                      .release = spare_part,
 		                      .owner = part };
 	part->survey = survey;
-	part->digester = session->pipeline->consumer.digester;
-	part->formats = session->stats.first_sample_time && session->threads > 1 ? digests__formats(session) : NULL;
-	if (part->formats && !part->digests && survey->digesting_parts++ >= MOST_DIGESTING_PARTS)
-		part->formats = NULL;
 	part->is_done = false;
 	part->records.count = part->stretches.count = part->counts.count = part->next_stretch = 0;
 	survey->next_offset += part_size(survey);
@@ -266,6 +259,7 @@ void survey__start(struct session *session)
 		.start = window__offset(window),
 		.limit = window->limit,
 		.joins_rounds = session->pipeline->consumer.ignores_rounds,
+		.marks_plain = session->pipeline->consumer.reducer,
 		.maps = (evlist__sample_types(&session->header->evlist) & PERF_SAMPLE_STACK_USER),
 	};
 	window->supply = supply;
@@ -323,7 +317,6 @@ void survey__free(struct survey *survey)
 		vec_free(&part->records);
 		vec_free(&part->stretches);
 		vec_free(&part->counts);
-		free(part->digests);
 		free(part);
 	}
 	vec_free(&survey->ahead);

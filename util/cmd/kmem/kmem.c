@@ -6,8 +6,8 @@
 #include "util/cmd/kmem/page.h"
 #include "util/cmd/kmem/slab.h"
 #include "util/perf-data/numa.h"
-#include "util/session/digester.h"
 #include "util/session/filter.h"
+#include "util/session/reducer.h"
 #include "util/tracepoint/tracing-data.h"
 
 #define NO_NODE (-1)
@@ -26,16 +26,6 @@ struct kmem_decoder {
 	const struct tracepoint_field *address, *site, *requested, *bytes, *node, *order, *gfp, *migrate_type;
 };
 
-/* A digest. */
-struct __attribute__((may_alias)) slab_event {
-	struct slab_allocation allocation; /* of a free, only the address and the CPU */
-	u64 time;
-	s32 node;
-	enum action action;
-};
-
-_Static_assert(sizeof(struct slab_event) <= sizeof(struct digest), "a slab event must fit in a digest");
-
 struct kmem {
 	const struct kmem_options *options;
 	struct sample_filter filter;
@@ -45,6 +35,11 @@ struct kmem {
 	struct page_stats pages;
 	bool started, loading_symbols;
 	pthread_t symbol_loader;
+};
+
+struct slab_partial {
+	struct kmem *kmem;
+	struct slab_stats stats;
 };
 
 static enum action action_of(const struct tracepoint *tracepoint)
@@ -127,65 +122,86 @@ static __attribute__((noinline)) void start(struct kmem *kmem, const struct sess
 		kmem->loading_symbols = !start_helper(&kmem->symbol_loader, load_symbols, kernel);
 }
 
-static const void *describe_events(void *context, struct session *session)
+static void prepare(void *context, struct worker *worker)
 {
 	struct kmem *kmem = context;
+	const struct session *session = worker->session;
 
+	if (!kmem->started)
+		start(kmem, session);
 	kmem->decoders.count = 0;
 	evlist_for_each(evsel, &session->header->evlist)
 		vec_push(&kmem->decoders, make_decoder(kmem->options, session__tracepoint(session, evsel)));
-	return kmem->decoders.items;
 }
 
-static inline __attribute__((always_inline)) bool decode_object(const void *decoders, const struct evsel *evsel,
-                                                                const struct sample *sample, struct digest *digest)
+static inline __attribute__((always_inline)) void count_object(const struct kmem *kmem, struct slab_stats *stats,
+                                                               const struct kmem_decoder *decoder,
+                                                               const struct sample *sample)
 {
-	const struct kmem_decoder *decoder = (const struct kmem_decoder *)decoders + evsel->index;
-	struct slab_event *event = (struct slab_event *)digest;
+	if (unlikely(kmem->filter.times.count) &&
+	    !sample_filter__covers(&kmem->filter, &(struct sample){ .time = sample->time }))
+		return;
 
-	event->action = decoder->action;
-	event->time = sample->time;
-	event->allocation.cpu = sample->cpu;
-	event->allocation.address = field__number(decoder->address, sample);
+	const u64 address = field__number(decoder->address, sample);
+
+	if (decoder->action == ACTION_SLAB_FREE)
+		slab_stats__add_free(stats, address, sample->cpu);
 	if (decoder->action != ACTION_SLAB_ALLOCATE)
-		return !is_of_pages(decoder->action);
-	event->allocation.site = field__number(decoder->site, sample);
-	event->allocation.requested = field__number(decoder->requested, sample);
-	event->allocation.bytes = field__number(decoder->bytes, sample);
-	event->node = decoder->node ? (s32)field__number(decoder->node, sample) : NO_NODE;
+		return;
+
+	const struct slab_allocation allocation = { address, field__number(decoder->site, sample),
+		                                    field__number(decoder->requested, sample),
+		                                    field__number(decoder->bytes, sample), sample->cpu };
+	const s32 node = decoder->node ? (s32)field__number(decoder->node, sample) : NO_NODE;
+	const u32 own_node = (size_t)sample->cpu < kmem->cpu_nodes.count ? kmem->cpu_nodes.items[sample->cpu] : 0;
+
+	slab_stats__add_allocation(stats, &allocation, node != NO_NODE && (u32)node != own_node);
+}
+
+static void *begin(void *context, void *reused)
+{
+	struct slab_partial *partial = reused ?: xcalloc(1, sizeof(*partial));
+
+	partial->kmem = context;
+	slab_stats__begin_part(&partial->stats, partial->kmem->options);
+	return partial;
+}
+
+static inline __attribute__((always_inline)) bool reduce_object(void *context, const struct evsel *evsel,
+                                                                const struct sample *sample)
+{
+	struct slab_partial *partial = context;
+
+	count_object(partial->kmem, &partial->stats, &partial->kmem->decoders.items[evsel->index], sample);
 	return true;
 }
 
-static size_t decode_objects(const void *decoders, const struct queued_record *records, size_t count,
-                             struct digest *digests)
+static size_t reduce(void *partial, struct worker *worker, const struct queued_record *records, size_t count)
 {
-	return digest_each(decode_object, decoders, records, count, digests);
+	return reduce_each(reduce_object, partial, worker, records, count);
 }
 
-static void count_objects(void *context, struct worker *worker, const struct digest *digests, size_t count)
+static void add_event(void *partial, struct worker *worker, const struct event *event)
 {
-	struct kmem *kmem = context;
+	struct sample sample = { 0 };
 
-	if (unlikely(!kmem->started))
-		start(kmem, worker->session);
-	for (size_t i = 0; i < count; i++) {
-		const struct slab_event *event = (const struct slab_event *)&digests[i];
-		const s32 cpu = event->allocation.cpu;
+	if (sample__parse(&sample, event->layout, event->record))
+		reduce_object(partial, event->evsel, &sample);
+	else
+		worker->malformed++;
+}
 
-		digest__prefetch_ahead(&digests[i]);
-		if (unlikely(kmem->filter.times.count) &&
-		    !sample_filter__covers(&kmem->filter, &(struct sample){ .time = event->time }))
-			continue;
-		if (event->action == ACTION_SLAB_FREE)
-			slab_stats__add_free(&kmem->slab, event->allocation.address, cpu);
-		if (event->action != ACTION_SLAB_ALLOCATE)
-			continue;
+static void join(void *context, UNUSED struct worker *worker)
+{
+	const struct slab_partial *partial = context;
 
-		const u32 own_node = (size_t)cpu < kmem->cpu_nodes.count ? kmem->cpu_nodes.items[cpu] : 0;
+	slab_stats__add_part(&partial->kmem->slab, &partial->stats);
+}
 
-		slab_stats__add_allocation(&kmem->slab, &event->allocation,
-		                           event->node != NO_NODE && (u32)event->node != own_node);
-	}
+static void free_partial(void *partial)
+{
+	slab_stats__free(&((struct slab_partial *)partial)->stats);
+	free(partial);
 }
 
 static __attribute__((noinline)) void allocate_pages(struct kmem *kmem, const struct kmem_decoder *decoder,
@@ -217,16 +233,13 @@ static void consume(void *context, struct worker *worker, const struct event *ev
 {
 	struct kmem *kmem = context;
 
-	if (unlikely(!kmem->started))
-		start(kmem, worker->session);
 	if (unlikely(event->evsel->index >= kmem->decoders.count))
-		describe_events(kmem, worker->session);
+		prepare(kmem, worker);
 
 	const struct kmem_decoder *decoder = &kmem->decoders.items[event->evsel->index];
-	struct digest digest;
 
-	if (decode_object(kmem->decoders.items, event->evsel, sample, &digest)) {
-		count_objects(kmem, worker, &digest, 1);
+	if (!is_of_pages(decoder->action)) {
+		count_object(kmem, &kmem->slab, decoder, sample);
 		return;
 	}
 	if (!sample_filter__covers(&kmem->filter, sample))
@@ -272,12 +285,12 @@ static int check_keys(const struct kmem_options *options, struct error *err)
 
 static int collect(struct kmem *kmem, struct session *session, struct error *err)
 {
-	static const struct digester digester = { describe_events, decode_objects, count_objects };
+	static const struct reducer reducer = { prepare, begin, reduce, add_event, NULL, join, free_partial };
 	const struct kmem_options *options = kmem->options;
 	const struct consumer consumer = { .context = kmem,
 		                           .sample = consume,
 		                           .ordered = true,
-		                           .digester = options->slab ? &digester : NULL,
+		                           .reducer = options->page ? NULL : &reducer,
 		                           .ignores_rounds = true };
 	const struct filter_options filter = { .time = options->time };
 

@@ -24,25 +24,33 @@ static void end_life(struct slab_stats *stats, u32 index)
 	}
 }
 
+static inline u32 object_at(struct slab_stats *stats, u64 address)
+{
+	struct kmem_rows *addresses = &stats->rows[KMEM_BY_ALLOCATION];
+	const u32 index = kmem_rows__find_or_add(addresses, address, 0);
+
+	vec_grow_zeroed(&stats->objects, addresses->all.count);
+	addresses->all.items[index].address = address;
+	return index;
+}
+
+static inline void replace_object(struct slab_stats *stats, u32 index, struct slab_object object)
+{
+	/* The address is in use again, so the recording missed a free. */
+	if (stats->objects.items[index].is_live)
+		end_life(stats, index);
+	stats->objects.items[index] = object;
+}
+
 void slab_stats__add_allocation(struct slab_stats *stats, const struct slab_allocation *allocation, bool is_remote)
 {
 	struct kmem_rows *callers = &stats->rows[KMEM_BY_CALLER], *addresses = &stats->rows[KMEM_BY_ALLOCATION];
 	const u32 caller = kmem_rows__find_or_add(callers, allocation->site, 0);
-	const u32 index = kmem_rows__find_or_add(addresses, allocation->address, 0);
+	const u32 index = object_at(stats, allocation->address);
 
-	vec_grow_zeroed(&stats->objects, addresses->all.count);
-
-	/* The address is in use again, so the recording missed a free. */
-	if (stats->objects.items[index].is_live)
-		end_life(stats, index);
-	stats->objects.items[index] = (struct slab_object){
-		.requested = allocation->requested,
-		.bytes = allocation->bytes,
-		.caller = caller,
-		.cpu = allocation->cpu,
-		.is_live = true,
-	};
-	addresses->all.items[index].address = allocation->address;
+	replace_object(stats, index,
+	               (struct slab_object){ allocation->requested, allocation->bytes, caller, allocation->cpu,
+	                                     .is_live = true, .was_allocated = true });
 	count_in(&addresses->all.items[index], allocation);
 	count_in(&callers->all.items[caller], allocation);
 	stats->requested += allocation->requested;
@@ -57,6 +65,10 @@ void slab_stats__add_free(struct slab_stats *stats, u64 address, s32 cpu)
 	const u32 place = (u32)hashmap__get(&addresses->index, address, 0).number;
 	const struct slab_object *object = place ? &stats->objects.items[place - 1] : NULL;
 
+	if (unlikely(!object) && stats->is_part) {
+		object_at(stats, address);
+		vec_push(&stats->early_frees, (struct slab_free){ address, cpu });
+	}
 	if (!object || !object->is_live)
 		return;
 	stats->freed += object->bytes;
@@ -65,6 +77,58 @@ void slab_stats__add_free(struct slab_stats *stats, u64 address, s32 cpu)
 		stats->rows[KMEM_BY_CALLER].all.items[object->caller].pingpongs++;
 	}
 	end_life(stats, place - 1);
+}
+
+void slab_stats__begin_part(struct slab_stats *part, const struct kmem_options *options)
+{
+	part->options = options;
+	part->is_part = true;
+	for (int view = 0; view < KMEM_VIEW_COUNT; view++) {
+		part->rows[view].all.count = 0;
+		hashmap__clear(&part->rows[view].index);
+	}
+	part->objects.count = part->early_frees.count = 0;
+	part->requested = part->allocated = part->freed = part->allocations = part->remote_allocations = 0;
+}
+
+static void add_row(struct kmem_row *row, const struct kmem_row *more)
+{
+	row->site = more->site;
+	row->hits += more->hits;
+	row->bytes += more->bytes;
+	row->requested += more->requested;
+	row->pingpongs += more->pingpongs;
+}
+
+void slab_stats__add_part(struct slab_stats *stats, const struct slab_stats *part)
+{
+	struct kmem_rows *callers = &stats->rows[KMEM_BY_CALLER];
+	auto_vec u32_vec own_callers = { 0 };
+
+	vec_for_each(early, &part->early_frees)
+		slab_stats__add_free(stats, early->address, early->cpu);
+	vec_for_each(row, &part->rows[KMEM_BY_CALLER].all) {
+		vec_push(&own_callers, kmem_rows__find_or_add(callers, row->site, 0));
+		add_row(&callers->all.items[*vec_last(&own_callers)], row);
+	}
+	for (size_t i = 0; i < part->objects.count; i++) {
+		const struct kmem_row *row = &part->rows[KMEM_BY_ALLOCATION].all.items[i];
+		struct slab_object object = part->objects.items[i];
+
+		if (!object.was_allocated)
+			continue;
+
+		const u32 index = object_at(stats, row->address);
+
+		object.caller = own_callers.items[object.caller];
+		replace_object(stats, index, object);
+		add_row(&stats->rows[KMEM_BY_ALLOCATION].all.items[index], row);
+	}
+	stats->requested += part->requested;
+	stats->allocated += part->allocated;
+	stats->freed += part->freed;
+	stats->allocations += part->allocations;
+	stats->remote_allocations += part->remote_allocations;
 }
 
 static void put_address(const struct table_cell *cell, struct outbuf *out)
@@ -166,4 +230,5 @@ void slab_stats__free(struct slab_stats *stats)
 	for (int view = 0; view < KMEM_VIEW_COUNT; view++)
 		kmem_rows__free(&stats->rows[view]);
 	vec_free(&stats->objects);
+	vec_free(&stats->early_frees);
 }

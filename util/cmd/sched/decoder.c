@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#define COMM_SIZE 16
-
 static const struct known_tracepoint {
 	const char *name;
 	enum sched_event_kind kind;
@@ -134,68 +132,30 @@ int sched_decoder__load(struct sched_decoder *decoder, const struct session *ses
 void sched_decoder__free(struct sched_decoder *decoder)
 {
 	vec_free(&decoder->formats);
-	hashmap__free(&decoder->letters);
 }
 
-static inline u64 hash_name(const u8 *name)
+u64 hash_name_field(const struct tracepoint_field *field, const struct sample *sample)
 {
-	return hash_pair(load_u64(name), load_u64(name + sizeof(u64)));
-}
+	size_t length;
+	const char *name = field__text(field, sample, &length);
+	u8 padded[COMM_SIZE] = { 0 };
 
-static inline void digest_sample(const struct sched_format *format, const struct sample *sample, s32 own_tid,
-                                 struct sched_digest *digest)
-{
-	digest->time = sample->time;
-	digest->payload = sample->raw;
-	digest->payload_size = (u16)sample->raw_size;
-	digest->cpu = (u16)sample->cpu;
-	digest->kind = format->kind;
-	digest->own_tid = own_tid;
-	digest->pid = sample->pid;
-	digest->has_own_pid = own_tid == sample->tid;
-}
-
-static inline __attribute__((always_inline)) bool digest_plain(const void *formats, const struct evsel *evsel,
-                                                               const struct sample *sample, struct digest *to)
-{
-	const u32 index = evsel->index;
-	const struct sched_format *format = (const struct sched_format *)formats + index;
-	const struct plain_layout *plain = &format->plain;
-	struct sched_digest *digest = (struct sched_digest *)to;
-	const u8 *const raw = sample->raw;
-
-	if (unlikely(sample->raw_size < plain->least_size || (u32)sample->cpu >= SCHED_MAX_CPUS || index > UINT16_MAX))
-		return false;
-	digest_sample(format, sample, (s32)load_u32(raw + plain->own_tid), digest);
-	digest->format = (u16)index;
-	digest->value = load_u64(raw + plain->value) & plain->value_mask;
-	digest->tid = (s32)load_u32(raw + plain->tid);
-	digest->next_tid = (s32)load_u32(raw + plain->next_tid);
-	digest->name = plain->has_name ? hash_name(raw + plain->name) : 0;
-	digest->next_name = plain->has_next_name ? hash_name(raw + plain->next_name) : 0;
-	return true;
-}
-
-size_t sched_formats__digest(const void *formats, const struct queued_record *records, size_t count,
-                             struct digest *digests)
-{
-	return digest_each(digest_plain, formats, records, count, digests);
+	return length <= COMM_SIZE ? hash_name(memcpy(padded, name, length)) : 0;
 }
 
 void sched_decoder__digest(const struct sched_decoder *decoder, const struct evsel *evsel, const struct sample *sample,
-                           struct digest *to)
+                           struct sched_digest *digest)
 {
 	const struct sched_format *format = &decoder->formats.items[evsel->index];
-	struct sched_digest *digest = (struct sched_digest *)to;
 
-	if (likely(digest_plain(decoder->formats.items, evsel, sample, to)))
+	if (likely(sched_format__digest_usual(format, sample, digest)))
 		return;
 	*digest = (struct sched_digest){
 		.value = field__number(format->value, sample),
 		.tid = (s32)field__number(format->task.tid, sample),
 		.next_tid = (s32)field__number(format->next.tid, sample),
 	};
-	digest_sample(format, sample, (s32)field__number(format->context_tid, sample), digest);
+	sched_digest__take_sample(digest, format, sample, (s32)field__number(format->context_tid, sample));
 }
 
 /* The bits have moved between kernels, so the print format is asked. Names are left out: they could hold the label. */
@@ -220,14 +180,14 @@ static char letter_by_format(const struct sched_format *format, const struct sam
 	return state & 1 ? 'S' : state & 2 ? 'D' : state ? '?' : 'R';
 }
 
-char sched_decoder__find_state(struct sched_decoder *decoder, const struct sched_format *format,
-                               const struct sample *sample, u64 state)
+char state_letters__find(struct state_letters *letters, const struct sched_format *format, const struct sample *sample,
+                         u64 state)
 {
-	union hashmap_value *letter = hashmap__slot(&decoder->letters, state, 0);
+	union hashmap_value *letter = hashmap__slot(&letters->all, state, 0);
 
 	if (!letter->number)
 		letter->number = (u8)letter_by_format(format, sample, state);
 	if (state < USUAL_STATES)
-		decoder->usual_letters[state] = (char)letter->number;
+		letters->usual[state] = (char)letter->number;
 	return (char)letter->number;
 }

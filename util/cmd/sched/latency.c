@@ -1,88 +1,50 @@
 /* perf sched latency: how long each task waited for a CPU. */
 #include "util/cmd/sched/scheduler.h"
 #include "util/cmd/sched/views.h"
-#include "util/sys/id-set.h"
 
 #define NAME_WIDTH 22
 
 struct latency_row {
-	u64 delays, delay_sum, max_delay;
-	u64 runtime, max_start, max_end;
-
-	/* Set when the rows are merged. */
+	struct task_sums sums;
+	u64 average, max_start;
 	const char *comm;
 	s32 tid;
 	u32 index, tasks;
-	u64 average;
 };
 
 struct latency {
 	struct scheduler scheduler;
 	int_vec cpus;
-	VEC(struct latency_row) rows; /* by task index, until they are merged */
+	VEC(struct latency_row) rows;
 };
 
-static inline void add_delays(struct latency_row *row, u64 count, u64 sum, u64 longest, u64 its_end)
-{
-	if (!row->delays || longest > row->max_delay) {
-		row->max_delay = longest;
-		row->max_end = its_end;
-	}
-	row->delays += count;
-	row->delay_sum += sum;
-}
-
-static void see(void *context, const struct sched_event *event)
-{
-	struct latency *latency = context;
-
-	if (unlikely(latency->cpus.count) && !id_set__contains(&latency->cpus, (int)event->cpu))
-		return;
-	if (event->kind == SCHED_EVENT_RUNTIME)
-		vec_item_for(&latency->rows, event->task->index)->runtime += event->runtime;
-	if (event->kind != SCHED_EVENT_SWITCH)
-		return;
-	if (!latency->scheduler.decoder.has[SCHED_EVENT_RUNTIME])
-		vec_item_for(&latency->rows, event->task->index)->runtime +=
-			time_since(event->task->turn.started_at, event->time);
-
-	const u64 delay = time_since(event->next->turn.ready_at, event->time);
-
-	if (event->next->turn.ready_at)
-		add_delays(vec_item_for(&latency->rows, event->next->index), 1, delay, delay, event->time);
-}
-
-/* Leaves a row for each task that waited, or for each name. */
-static void merge_rows(struct latency *latency, bool per_task)
+/* A row for each task that waited, or for each name. */
+static void make_rows(struct latency *latency, bool per_task)
 {
 	auto_hashmap struct hashmap by_name = { 0 };
-	size_t merged = 0;
 
-	for (size_t i = 0; i < latency->rows.count; i++) {
-		const struct sched_task *task = latency->scheduler.tasks.items[i];
-		const struct latency_row part = latency->rows.items[i];
+	vec_for_each(each, &latency->scheduler.tasks) {
+		const struct sched_task *task = *each;
 
-		if (sched_task__is_idle(task) || (!part.delays && !part.runtime))
+		if (sched_task__is_idle(task) || (!task->sums.delays && !task->sums.runtime))
 			continue;
 
-		union hashmap_value *slot = hashmap__slot(&by_name, (uintptr_t)task->comm, per_task ? i : 0);
+		union hashmap_value *slot = hashmap__slot(&by_name, (uintptr_t)task->comm, per_task ? task->index : 0);
 
-		if (!slot->pointer) {
-			latency->rows.items[merged] =
-				(struct latency_row){ .comm = task->comm, .tid = task->tid, .index = task->index };
-			slot->pointer = &latency->rows.items[merged++];
+		if (!slot->number) {
+			vec_push(&latency->rows,
+			         (struct latency_row){ .comm = task->comm, .tid = task->tid, .index = task->index });
+			slot->number = latency->rows.count;
 		}
 
-		struct latency_row *row = slot->pointer;
+		struct latency_row *row = &latency->rows.items[slot->number - 1];
 
 		row->tasks++;
-		row->runtime += part.runtime;
-		add_delays(row, part.delays, part.delay_sum, part.max_delay, part.max_end);
-		row->average = row->delay_sum / MAX(row->delays, 1);
-		row->max_start = row->max_end - row->max_delay;
+		task_sums__add(&row->sums, task->sums);
+		row->average = row->sums.delay_sum / MAX(row->sums.delays, 1);
+		row->max_start = row->sums.max_end - row->sums.max_delay;
 	}
-	latency->rows.count = merged;
-	vec_keep_if(row, &latency->rows, row->delays);
+	vec_keep_if(row, &latency->rows, row->sums.delays);
 }
 
 static void put_task(const struct table_cell *cell, struct outbuf *out)
@@ -98,12 +60,12 @@ static const struct table_column columns[] = {
 	TABLE_COLUMN("comm", comm, CUSTOM, "  ", 1 - NAME_WIDTH, " |", .put = put_task),
 	CSV_COLUMN("pid", tid),
 	CSV_COLUMN("tasks", tasks),
-	TABLE_COLUMN("runtime", runtime, MILLISECONDS, "", 11, " ms |"),
-	TABLE_COLUMN("switch", delays, PLAIN, "", 9, " |"),
+	TABLE_COLUMN("runtime", sums.runtime, MILLISECONDS, "", 11, " ms |"),
+	TABLE_COLUMN("switch", sums.delays, PLAIN, "", 9, " |"),
 	TABLE_COLUMN("avg", average, MILLISECONDS, " avg:", 8, " ms |"),
-	TABLE_COLUMN("max", max_delay, MILLISECONDS, " max:", 8, " ms |"),
+	TABLE_COLUMN("max", sums.max_delay, MILLISECONDS, " max:", 8, " ms |"),
 	TABLE_COLUMN("max_start", max_start, SECONDS, " max start: ", 5, " s |"),
-	TABLE_COLUMN("max_end", max_end, SECONDS, " max end: ", 5, " s"),
+	TABLE_COLUMN("max_end", sums.max_end, SECONDS, " max end: ", 5, " s"),
 	{ 0 },
 };
 
@@ -131,8 +93,8 @@ static void put_table(struct latency *latency, struct table_style style, struct 
 	text_table__put_rule(out, 1, 139);
 	vec_for_each(row, &latency->rows) {
 		text_table__put_row(&table, row, out);
-		runtime += row->runtime;
-		count += row->delays;
+		runtime += row->sums.runtime;
+		count += row->sums.delays;
 	}
 	text_table__put_rule(out, 1, 113);
 	outbuf__printf(out, "  %-*s|%11.3f ms |%9" PRIu64 " |\n", NAME_WIDTH, "TOTAL:", (double)runtime / NSEC_PER_MSEC,
@@ -151,10 +113,7 @@ static void latency__free(struct latency *latency)
 int latency__report(struct session *session, const struct latency_options *options, struct error *err)
 {
 	auto_struct(latency) latency = { 0 };
-	const struct sched_observer observer = { .context = &latency,
-		                                 .see = see,
-		                                 .ignored_kinds = SCHED_ALL_KINDS &
-		                                                  ~(options->cpus ? 1U << SCHED_EVENT_RUNTIME : 0) };
+	const struct sched_observer observer = { .summed_cpus = options->cpus ? &latency.cpus : NULL };
 	auto_outbuf struct outbuf out = { 0 };
 
 	if (table_columns__check_keys(columns, options->style.sort, err) ||
@@ -164,10 +123,7 @@ int latency__report(struct session *session, const struct latency_options *optio
 	if (!latency.scheduler.decoder.has[SCHED_EVENT_WAKEUP])
 		pr_warning("%s has no wake-ups, so only delays after preemption count. Add sched:sched_waking.",
 		           session->name);
-	/* Only with a choice of CPUs has the observer summed those up. */
-	for (size_t i = 0; !options->cpus && i < latency.scheduler.tasks.count; i++)
-		vec_item_for(&latency.rows, i)->runtime += latency.scheduler.tasks.items[i]->charged;
-	merge_rows(&latency, options->per_task);
+	make_rows(&latency, options->per_task);
 	put_table(&latency, options->style, &out);
 	return outbuf__flush(&out, STDOUT_FILENO, err);
 }

@@ -128,7 +128,7 @@ static bool add_column(struct cpu_map *map, u32 switched)
 static void see(void *context, const struct sched_event *event)
 {
 	struct cpu_map *map = context;
-	struct outbuf *out = event->worker->out;
+	struct outbuf *out = event->out;
 
 	if (event->kind != SCHED_EVENT_SWITCH || !shows_cpu(map, event->cpu))
 		return;

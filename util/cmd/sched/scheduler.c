@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "util/cmd/sched/partial.h"
+
 /* In common_flags: a hard or a soft interrupt. */
 #define INTERRUPT_FLAGS 0x18
 
@@ -64,18 +66,11 @@ static inline void check_name(struct scheduler *scheduler, struct sched_task *ta
 	take_name(scheduler, task, fields->comm, sample);
 }
 
-static inline void end_turn(struct sched_task *task, char state, u64 time)
-{
-	task->turn = (struct turn){ .left_at = time, .ready_at = state == 'R' ? time : 0, .left_state = state };
-	task->running = false;
-	task->exited |= state == 'X' || state == 'Z' || state == 'x';
-}
-
 static void lose_task(const struct scheduler *scheduler, struct sched_task *task, u64 time)
 {
 	if (scheduler->observer.lose && scheduler->decoder.has[SCHED_EVENT_SWITCH] && !sched_task__is_idle(task))
 		scheduler->observer.lose(scheduler->observer.context, task, time);
-	end_turn(task, '?', 0);
+	sched_task__end_turn(task, '?', 0);
 }
 
 static inline void start_turn(const struct scheduler *scheduler, u32 number, struct sched_task *task, u64 time)
@@ -84,9 +79,8 @@ static inline void start_turn(const struct scheduler *scheduler, u32 number, str
 
 	if (unlikely(task->running))
 		lose_task(scheduler, task, task->seen_at);
-	task->turn.started_at = task->seen_at = cpu->switched_at = time;
-	task->running = true;
-	task->cpu = number;
+	sched_task__start_turn(task, number, time);
+	cpu->switched_at = time;
 	cpu->current = task;
 }
 
@@ -115,9 +109,7 @@ static inline __attribute__((always_inline)) void see_switch(struct scheduler *s
 	check_name(scheduler, event->task, digest->name, &event->format->task, event->sample);
 	event->next = task_on(scheduler, cpu, digest->next_tid);
 	check_name(scheduler, event->next, digest->next_name, &event->format->next, event->sample);
-	event->state = sched_task__is_idle(event->task)
-	                       ? 'I'
-	                       : sched_decoder__state(&scheduler->decoder, event->format, event->sample, digest->value);
+	event->state = sched_digest__state(digest, &scheduler->letters, &scheduler->decoder, event->sample);
 	scheduler->switches++;
 
 	/* Events are turned on and off one by one, so only a gap between two switches is a fault. */
@@ -125,8 +117,11 @@ static inline __attribute__((always_inline)) void see_switch(struct scheduler *s
 	cpu->inferred_switches = 0;
 	cpu->has_switched = true;
 	start_turn(scheduler, event->cpu, event->next, event->time);
-	scheduler->observer.see(scheduler->observer.context, event);
-	end_turn(event->task, event->state, event->time);
+	scheduler__sum_switch(scheduler, event->cpu, event->task, event->next);
+	if (scheduler->observer.see)
+		scheduler->observer.see(scheduler->observer.context, event);
+	sched_task__end_turn(event->task, event->state, event->time);
+	event->task->exited |= is_exit_state(event->state);
 }
 
 static inline __attribute__((always_inline)) void
@@ -139,17 +134,11 @@ apply_to_task(struct scheduler *scheduler, const struct sched_digest *digest, st
 	if (kind != SCHED_EVENT_RUNTIME || !task->turn.started_at)
 		check_name(scheduler, task, digest->name, &event->format->task, event->sample);
 	if (kind == SCHED_EVENT_RUNTIME)
-		task->charged += digest->value;
+		scheduler__sum_runtime(scheduler, digest, task);
 	if (kind == SCHED_EVENT_FORK && task->parent == -1)
 		task->parent = event->current->tid;
-	if (kind == SCHED_EVENT_MIGRATION && !task->running)
-		task->turn.migrated_at = event->time;
-	if (kind == SCHED_EVENT_WAKEUP) {
-		event->in_interrupt = sched_task__is_idle(event->current) || (digest->value & INTERRUPT_FLAGS);
-		event->makes_ready = !task->running && !task->turn.ready_at;
-		if (event->makes_ready)
-			task->turn.ready_at = event->time;
-	}
+	event->makes_ready = sched_task__see_move(task, kind, event->time);
+	event->in_interrupt = sched_task__is_idle(event->current) || (digest->value & INTERRUPT_FLAGS);
 }
 
 /* The event has its format, its sample and where that came from. */
@@ -189,89 +178,116 @@ static inline __attribute__((always_inline)) void follow(struct scheduler *sched
 		scheduler->observer.see(scheduler->observer.context, event);
 }
 
-static int load_formats(struct scheduler *scheduler, const struct session *session, struct error *err)
+static int load_formats(struct scheduler *scheduler, const struct session *session, struct outbuf *out,
+                        struct error *err)
 {
+	const struct sched_observer *observer = &scheduler->observer;
 	struct cursor counts = header__feature(session->header, FEATURE_CPU_COUNTS);
 	const u32 cpus = cursor__u32(&counts);
 
 	vec_grow_zeroed(&scheduler->cpus, MIN(cpus, SCHED_MAX_CPUS));
 	if (sched_decoder__load(&scheduler->decoder, session, err))
 		return -1;
-	if (!scheduler->decoder.has[SCHED_EVENT_SWITCH] && !scheduler->observer.wants_other_events)
+	if (!scheduler->decoder.has[SCHED_EVENT_SWITCH] && !observer->wants_other_events)
 		return error__set(err, "%s has no sched:sched_switch events. Make it with 'perf sched record'.",
 		                  session->name);
-	return 0;
+	if (scheduler->started || !observer->start)
+		return 0;
+	scheduler->started = true;
+	return observer->start(observer->context, session, out, err);
 }
 
-void scheduler__fail(struct scheduler *scheduler, struct session *session, const struct error *err)
+static void prepare(void *context, struct worker *worker)
 {
-	scheduler->failed = true;
-	scheduler->error = *err;
-	session__stop(session, NULL);
-}
+	struct error err;
 
-static const void *describe_events(void *context, struct session *session)
-{
-	struct scheduler *scheduler = context;
-
-	if (!scheduler->failed && load_formats(scheduler, session, &scheduler->error))
-		scheduler__fail(scheduler, session, &scheduler->error);
-	return scheduler->failed ? NULL : scheduler->decoder.formats.items;
-}
-
-/* NULL for a sample that the model does not follow. */
-static inline const struct sched_format *format_for(struct scheduler *scheduler, struct worker *worker,
-                                                    const struct evsel *evsel, const struct sample *sample)
-{
-	if (unlikely(evsel->index >= scheduler->decoder.formats.count) && !describe_events(scheduler, worker->session))
-		return NULL;
-
-	const struct sched_format *format = &scheduler->decoder.formats.items[evsel->index];
-
-	if (unlikely(format->kind == SCHED_EVENT_OTHER) &&
-	    (!format->tracepoint || !scheduler->observer.wants_other_events))
-		return NULL;
-	if (unlikely((u32)sample->cpu >= SCHED_MAX_CPUS || !sample->raw_size || !sample->time)) {
-		worker->malformed++;
-		return NULL;
-	}
-	return format;
+	if (load_formats(context, worker->session, worker->out, &err))
+		session__stop(worker->session, &err);
 }
 
 static void see_sample(void *context, struct worker *worker, const struct event *source, const struct sample *sample)
 {
 	struct scheduler *scheduler = context;
+	struct sched_digest digest;
+
+	if (unlikely(source->evsel->index >= scheduler->decoder.formats.count)) {
+		prepare(scheduler, worker);
+		if (session__is_stopped(worker->session))
+			return;
+	}
+	if (!scheduler__follows(scheduler, source->evsel))
+		return;
+	if (unlikely(!sample__suits_sched(sample))) {
+		worker->malformed++;
+		return;
+	}
+
 	struct sched_event event = {
-		.format = scheduler->failed ? NULL : format_for(scheduler, worker, source->evsel, sample),
+		.format = &scheduler->decoder.formats.items[source->evsel->index],
 		.sample = sample,
 		.view = source->task,
 		.worker = worker,
+		.out = worker->out,
 	};
-	struct digest digest;
 
-	if (!event.format)
-		return;
 	sched_decoder__digest(&scheduler->decoder, source->evsel, sample, &digest);
-	follow(scheduler, (const struct sched_digest *)&digest, &event);
+	follow(scheduler, &digest, &event);
 }
 
-static void see_digests(void *context, struct worker *worker, const struct digest *digests, size_t count)
+/* Returns the model's own task. */
+static struct sched_task *take_over(struct scheduler *scheduler, const struct partial_task *change)
 {
-	struct scheduler *scheduler = context;
-	struct sample *sample = &scheduler->digested;
-	struct sched_event event = { .sample = sample, .worker = worker };
+	const struct sched_task *known = &change->task;
+	struct sched_cpu *cpu = &scheduler->cpus.items[known->cpu];
+	struct sched_task *task = known->tid ? task_by_id(scheduler, known->tid) : cpu->idle;
 
-	for (size_t i = 0; i < count && likely(!scheduler->failed); i++) {
-		const struct sched_digest *digest = (const struct sched_digest *)&digests[i];
-
-		digest__prefetch_ahead(&digests[i]);
-		sample->time = digest->time;
-		sample->cpu = digest->cpu;
-		sample->raw = digest->payload;
-		sample->raw_size = digest->payload_size;
-		event.format = &scheduler->decoder.formats.items[digest->format];
-		follow(scheduler, digest, &event);
+	task_sums__add(&task->sums, known->sums);
+	task->seen_at = known->seen_at;
+	if (!change->knows_turn)
+		return task;
+	task->turn = known->turn;
+	task->running = known->running;
+	task->cpu = known->cpu;
+	if (task->running) {
+		cpu->current = task;
+		cpu->switched_at = task->turn.started_at;
 	}
+	return task;
+}
+
+static void join(void *context, struct worker *worker)
+{
+	struct sched_partial *partial = context;
+	struct scheduler *scheduler = partial->scheduler;
+	const struct drafting_ahead *ahead = scheduler->observer.ahead;
+	struct sample sample = { 0 };
+	struct sched_event event = { .sample = &sample, .worker = worker, .out = worker->out };
+	size_t drafted = 0;
+
+	vec_for_each(step, &partial->steps) {
+		prefetch(step + 24);
+		if (unlikely(step->drafted > drafted))
+			ahead->put_drafts(cursor__over(partial->drafts.data + drafted, step->drafted - drafted, false),
+			                  partial->labels.items, worker->out);
+		drafted = step->drafted;
+		if (step->kind == STEP_DIGEST) {
+			sample.time = step->digest.time;
+			sample.cpu = step->digest.cpu;
+			sample.raw = step->digest.payload;
+			sample.raw_size = step->digest.payload_size;
+			event.format = &scheduler->decoder.formats.items[step->digest.format];
+			follow(scheduler, &step->digest, &event);
+		} else if (step->kind == STEP_TASK) {
+			const struct sched_task *task = take_over(scheduler, &partial->changes.items[step->change]);
+
+			partial->labels.items[step->change] =
+				ahead ? ahead->label(scheduler->observer.context, task) : NULL;
+		} else {
+			worker__consume(worker, step->event, 1);
+		}
+	}
+	scheduler->switches += partial->switches;
+	scheduler->last_time = MAX(scheduler->last_time, partial->last_time);
 }
 
 static void see_record(void *context, UNUSED struct worker *worker, const struct event *source,
@@ -281,7 +297,7 @@ static void see_record(void *context, UNUSED struct worker *worker, const struct
 	const u32 type = source->record->type;
 	const struct task_view *view = source->task;
 
-	if ((type != PERF_RECORD_COMM && type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT) || view->tid <= 0)
+	if (!event__changes_task(source))
 		return;
 
 	const bool reuses_id = type == PERF_RECORD_FORK && hashmap__get(&scheduler->by_tid, (u32)view->tid, 0).pointer;
@@ -308,26 +324,37 @@ static void format_draft(const void *context, struct cursor draft, struct outbuf
 	observer->format_draft(observer->context, draft, text);
 }
 
+static int run_without_samples(struct scheduler *scheduler, const struct session *session, struct error *err)
+{
+	auto_outbuf struct outbuf draft = { 0 }, text = { 0 };
+
+	if (load_formats(scheduler, session, &draft, err))
+		return -1;
+	if (draft.size)
+		format_draft(scheduler, cursor__over(draft.data, draft.size, false), &text);
+	return outbuf__flush(&text, STDOUT_FILENO, err);
+}
+
 int scheduler__run(struct scheduler *scheduler, struct session *session, const struct sched_observer *observer,
                    struct error *err)
 {
-	static const struct digester digester = { describe_events, sched_formats__digest, see_digests };
+	static const struct reducer reducer = {
+		prepare, sched_partial__begin, sched_partial__reduce, sched_partial__add_event, sched_partial__end,
+		join,    sched_partial__free
+	};
 	const struct consumer consumer = { scheduler,
 		                           see_sample,
 		                           see_record,
 		                           .ordered = true,
-		                           .digester = &digester,
+		                           .reducer = &reducer,
 		                           .format_draft = observer->format_draft ? format_draft : NULL,
 		                           .ignores_rounds = true };
 
 	scheduler->observer = *observer;
+	scheduler->observer.ignored_kinds |= observer->see ? 0 : SCHED_ALL_KINDS;
 	if (session__run(session, &consumer, err))
 		return -1;
-	if (scheduler->failed) {
-		*err = scheduler->error;
-		return -1;
-	}
-	if (!scheduler->decoder.formats.count && load_formats(scheduler, session, err))
+	if (!scheduler->decoder.formats.count && run_without_samples(scheduler, session, err))
 		return -1;
 
 	/* Where switches are missing, a task that was not seen to leave may well have left. */
@@ -349,6 +376,7 @@ void scheduler__free(struct scheduler *scheduler)
 	vec_free(&scheduler->tasks);
 	vec_free(&scheduler->cpus);
 	sched_decoder__free(&scheduler->decoder);
+	state_letters__free(&scheduler->letters);
 	hashmap__free(&scheduler->by_tid);
 	interner__free(&scheduler->comms);
 	arena__free(&scheduler->arena);

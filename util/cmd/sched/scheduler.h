@@ -5,6 +5,7 @@
 #pragma once
 
 #include "util/cmd/sched/decoder.h"
+#include "util/sys/id-set.h"
 
 #define RECENT_TASKS 1024
 
@@ -15,6 +16,12 @@ struct turn {
 	char left_state;
 };
 
+/* On the CPUs that are summed. A delay lasts from being ready to running. */
+struct task_sums {
+	u64 runtime; /* as sched_stat_runtime charges it or, in a recording without that, from switch to switch */
+	u64 delays, delay_sum, max_delay, max_end;
+};
+
 struct sched_task {
 	u32 index;            /* in scheduler->tasks. A reused id is a new task. */
 	s32 tid, pid, parent; /* pid and parent are -1 when unknown */
@@ -22,7 +29,7 @@ struct sched_task {
 	u64 payload_name;     /* its hash when `comm` was last checked, or zero */
 	struct turn turn;
 	u64 seen_at; /* on its CPU */
-	u64 charged; /* all its run time, by sched_stat_runtime */
+	struct task_sums sums;
 	u32 cpu;
 	bool running, exited;
 	bool has_reused_id; /* the earlier task may still be on a CPU */
@@ -57,21 +64,40 @@ struct sched_event {
 	const struct sample *sample;
 	const struct task_view *view; /* may be NULL without a chain */
 	struct worker *worker;
+	struct outbuf *out;
 };
 
 #define SCHED_ALL_KINDS ((1U << SCHED_EVENT_KINDS) - 1)
 
+/* Lets the workers draft the text of most switches, ahead of the model. */
+struct drafting_ahead {
+	/* On any thread, instead of `see`. The event has no worker. Its tasks have only a tid, a turn and an index. */
+	void (*see_switch)(void *context, const struct sched_event *event);
+
+	/* What such a draft is to call the task. It must last to the end. */
+	const void *(*label)(void *context, const struct sched_task *task);
+
+	/* Where those drafts belong among the others. By the time of their formatting, `labels` has that of each index.
+	 */
+	void (*put_drafts)(struct cursor drafts, const void *const *labels, struct outbuf *out);
+};
+
 struct sched_observer {
 	void *context;
-	void (*see)(void *context, const struct sched_event *event);
+	void (*see)(void *context, const struct sched_event *event); /* optional */
 
 	/* Optional: a task's turn ends without a switch. It is known to have run until `time`. */
 	void (*lose)(void *context, const struct sched_task *task, u64 time);
 
+	/* Optional: before the first sample. A pipe tells of its events and CPUs only then. */
+	int (*start)(void *context, const struct session *session, struct outbuf *out, struct error *err);
+
 	/* Optional; see consumer.format_draft. */
 	void (*format_draft)(const void *context, struct cursor draft, struct outbuf *text);
-	u32 ignored_kinds;       /* a bit for each that it need not see; never for switches */
-	bool wants_other_events; /* all tracepoints; the recording then need not have switches */
+	const struct drafting_ahead *ahead; /* optional for that */
+	const int_vec *summed_cpus;         /* NULL for all */
+	u32 ignored_kinds;                  /* a bit for each that it need not see; never for switches */
+	bool wants_other_events;            /* all tracepoints; the recording then need not have switches */
 };
 
 /* A zeroed one is ready to run. */
@@ -82,21 +108,18 @@ struct scheduler {
 	struct sched_decoder decoder;
 
 	struct sched_observer observer;
-	struct sample digested; /* has a digest's time, CPU and payload */
+	struct state_letters letters;
 	struct hashmap by_tid;
 	struct sched_task *recent[RECENT_TASKS]; /* of those */
 	struct interner comms;
 	struct arena arena;
 	u64 switches, missed_switches;
-	bool failed;
-	struct error error;
+	bool started; /* the observer */
 };
 
 int scheduler__run(struct scheduler *scheduler, struct session *session, const struct sched_observer *observer,
                    struct error *err);
 
-/* For an observer: it sees no more events, and scheduler__run() fails. */
-void scheduler__fail(struct scheduler *scheduler, struct session *session, const struct error *err);
 void scheduler__free(struct scheduler *scheduler);
 
 static inline bool sched_task__is_idle(const struct sched_task *task)
@@ -108,6 +131,86 @@ static inline bool sched_task__is_idle(const struct sched_task *task)
 static inline u64 time_since(u64 since, u64 until)
 {
 	return since && until > since ? until - since : 0;
+}
+
+/* What follows is the part of the model that the workers share; see partial.h. */
+
+static inline bool scheduler__follows(const struct scheduler *scheduler, const struct evsel *evsel)
+{
+	const struct sched_format *format = &scheduler->decoder.formats.items[evsel->index];
+
+	return format->kind != SCHED_EVENT_OTHER || (format->tracepoint && scheduler->observer.wants_other_events);
+}
+
+static inline bool event__changes_task(const struct event *event)
+{
+	const u32 type = event->record->type;
+
+	return (type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) &&
+	       event->task->tid > 0;
+}
+
+static inline void sched_task__start_turn(struct sched_task *task, u32 cpu, u64 time)
+{
+	task->turn.started_at = task->seen_at = time;
+	task->running = true;
+	task->cpu = cpu;
+}
+
+static inline void sched_task__end_turn(struct sched_task *task, char state, u64 time)
+{
+	task->turn = (struct turn){ .left_at = time, .ready_at = state == 'R' ? time : 0, .left_state = state };
+	task->running = false;
+}
+
+/* For a wake-up or a migration. Returns whether that made it ready. */
+static inline bool sched_task__see_move(struct sched_task *task, enum sched_event_kind kind, u64 time)
+{
+	const bool makes_ready = kind == SCHED_EVENT_WAKEUP && !task->running && !task->turn.ready_at;
+
+	if (makes_ready)
+		task->turn.ready_at = time;
+	if (kind == SCHED_EVENT_MIGRATION && !task->running)
+		task->turn.migrated_at = time;
+	return makes_ready;
+}
+
+/* Of equal delays, the one that was added first stays the longest. */
+static inline void task_sums__add(struct task_sums *sums, struct task_sums more)
+{
+	if (more.delays && (!sums->delays || more.max_delay > sums->max_delay)) {
+		sums->max_delay = more.max_delay;
+		sums->max_end = more.max_end;
+	}
+	sums->runtime += more.runtime;
+	sums->delays += more.delays;
+	sums->delay_sum += more.delay_sum;
+}
+
+static inline bool scheduler__sums(const struct scheduler *scheduler, u32 cpu)
+{
+	return likely(!scheduler->observer.summed_cpus) || id_set__contains(scheduler->observer.summed_cpus, (int)cpu);
+}
+
+static inline void scheduler__sum_runtime(const struct scheduler *scheduler, const struct sched_digest *digest,
+                                          struct sched_task *task)
+{
+	if (scheduler__sums(scheduler, digest->cpu))
+		task->sums.runtime += digest->value;
+}
+
+/* Once the next task's turn has started, and before the other's ends. */
+static inline void scheduler__sum_switch(const struct scheduler *scheduler, u32 cpu, struct sched_task *leaving,
+                                         struct sched_task *next)
+{
+	const u64 time = next->turn.started_at, delay = time_since(next->turn.ready_at, time);
+
+	if (!scheduler__sums(scheduler, cpu))
+		return;
+	if (unlikely(!scheduler->decoder.has[SCHED_EVENT_RUNTIME]))
+		leaving->sums.runtime += time_since(leaving->turn.started_at, time);
+	if (next->turn.ready_at)
+		task_sums__add(&next->sums, (struct task_sums){ 0, 1, delay, delay, time });
 }
 
 /* How many frames of a chain may be the scheduler's own, which say nothing and are left out. */

@@ -23,14 +23,22 @@ enum draft_kind {
 	LINE_TEXT,
 	LINE_NOTE,
 	LINE_SWITCH,
+	LINES_AHEAD,
 };
 
 /* The text that ends the line follows it. */
 struct line_draft {
-	struct turn_times times; /* a note has only the end */
-	const char *label;
+	union {
+		struct turn_times times; /* a note has only the end */
+		struct {
+			const u8 *drafts;
+			size_t size;
+			const void *const *labels;
+		} ahead;
+	};
+	const struct task_label *label; /* NULL for one that was drafted ahead */
 	s64 priority;
-	u32 label_length, text_size;
+	u32 task, text_size;
 	u16 cpu, strip_width;
 	u8 kind; /* enum draft_kind */
 	char mark, state;
@@ -50,13 +58,10 @@ void put_milliseconds(struct outbuf *out, u64 ns, int width)
 	outbuf__put_thousandths(out, ns / NSEC_PER_USEC, width);
 }
 
-static inline const struct task_label *label_of(struct timehist_lines *lines, const struct sched_task *task)
+static __attribute__((noinline)) const struct task_label *make_label(struct timehist_lines *lines,
+                                                                     const struct sched_task *task)
 {
-	struct task_label *label = vec_item_for(&lines->labels, task->index);
-
-	if (likely(label->comm == task->comm && label->pid == task->pid))
-		return label;
-
+	struct task_label *label = arena__alloc(&lines->arena, sizeof(*label));
 	auto_free char *name = sched_task__label(task);
 	struct outbuf *text = &lines->scratch;
 
@@ -67,6 +72,15 @@ static inline const struct task_label *label_of(struct timehist_lines *lines, co
 	label->padded_length = (u32)text->size;
 	label->text = arena__memdup(&lines->arena, text->data, text->size);
 	return label;
+}
+
+const struct task_label *timehist_lines__label(struct timehist_lines *lines, const struct sched_task *task)
+{
+	const struct task_label **label = vec_item_for(&lines->labels, task->index);
+
+	if (unlikely(!*label || (*label)->comm != task->comm || (*label)->pid != task->pid))
+		*label = make_label(lines, task);
+	return *label;
 }
 
 /* Upstream's strip has a place more than there are CPUs. */
@@ -133,10 +147,10 @@ void timehist_lines__put_header(const struct timehist_lines *lines, struct outbu
 static inline void set_cpu_and_task(const struct timehist_lines *lines, const struct sched_event *event,
                                     const struct task_label *label, char mark, struct line_draft *draft)
 {
-	draft->label = label->text;
-	draft->label_length = label->padded_length;
+	draft->label = label;
+	draft->task = event->task->index;
 	draft->cpu = (u16)event->cpu;
-	draft->strip_width = (u16)strip_width(lines);
+	draft->strip_width = lines->options->cpu_visual ? (u16)strip_width(lines) : 0;
 	draft->mark = mark;
 }
 
@@ -159,12 +173,14 @@ void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched
 {
 	const struct timehist_options *options = lines->options;
 	const bool is_idle = sched_task__is_idle(event->task);
-	struct outbuf *out = event->worker->out;
+	const struct task_label *label = is_idle         ? &idle_label
+	                                 : event->worker ? timehist_lines__label(lines, event->task)
+	                                                 : NULL;
+	struct outbuf *out = event->out;
 	size_t place;
 	struct line_draft *draft = start_draft(out, LINE_SWITCH, &place);
 
-	set_cpu_and_task(lines, event, is_idle ? &idle_label : label_of(lines, event->task), is_idle ? 'i' : 's',
-	                 draft);
+	set_cpu_and_task(lines, event, label, is_idle ? 'i' : 's', draft);
 	draft->times = *times;
 	draft->state = event->state;
 	draft->priority = options->priority ? (s64)field__number(event->format->task.prio, event->sample) : 0;
@@ -180,19 +196,30 @@ void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched
 	end_draft(out, place);
 }
 
+void timehist_lines__put_drafts(struct cursor drafts, const void *const *labels, struct outbuf *out)
+{
+	size_t place;
+	struct line_draft *draft = start_draft(out, LINES_AHEAD, &place);
+
+	draft->ahead.drafts = drafts.at;
+	draft->ahead.size = cursor__left(&drafts);
+	draft->ahead.labels = labels;
+	end_draft(out, place);
+}
+
 void timehist_lines__put_note(struct timehist_lines *lines, const struct sched_event *event)
 {
 	const bool is_migration = event->kind == SCHED_EVENT_MIGRATION;
-	struct outbuf *out = event->worker->out;
+	struct outbuf *out = event->out;
 	size_t place;
 	struct line_draft *draft = start_draft(out, LINE_NOTE, &place);
 
-	set_cpu_and_task(lines, event, label_of(lines, event->current), is_migration ? 'm' : ' ', draft);
+	set_cpu_and_task(lines, event, timehist_lines__label(lines, event->current), is_migration ? 'm' : ' ', draft);
 	draft->times.end = event->time;
 	outbuf__fill(out, ' ', (3 + lines->options->pre_migrations) * (TIME_WIDTH + 1) + 1);
 	outbuf__puts(out, is_migration ? "migrated: " : "awakened: ");
 
-	const struct task_label *subject = label_of(lines, event->task);
+	const struct task_label *subject = timehist_lines__label(lines, event->task);
 
 	outbuf__put(out, subject->text, subject->length);
 	if (is_migration) {
@@ -205,7 +232,8 @@ void timehist_lines__put_note(struct timehist_lines *lines, const struct sched_e
 	end_draft(out, place);
 }
 
-static void format_start(const struct timehist_options *options, const struct line_draft *line, struct outbuf *out)
+static void format_start(const struct timehist_options *options, const struct line_draft *line,
+                         const struct task_label *label, struct outbuf *out)
 {
 	outbuf__put_time(out, line->times.end, 8, false);
 	outbuf__put(out, " [", 2);
@@ -216,7 +244,7 @@ static void format_start(const struct timehist_options *options, const struct li
 		outbuf__putc(out, line->mark);
 		outbuf__fill(out, ' ', line->strip_width - line->cpu + 1);
 	}
-	outbuf__put(out, line->label, line->label_length);
+	outbuf__put(out, label->text, label->padded_length);
 	outbuf__putc(out, ' ');
 }
 
@@ -241,19 +269,28 @@ static void format_switch(const struct timehist_options *options, const struct l
 	}
 }
 
-void timehist_lines__format(const struct timehist_options *options, struct cursor draft, struct outbuf *out)
+static void format_lines(const struct timehist_options *options, struct cursor draft, const void *const *labels,
+                         struct outbuf *out)
 {
 	while (cursor__left(&draft)) {
 		const struct line_draft *line = (const struct line_draft *)draft.at;
 
 		prefetch(draft.at + 2 * KIB);
-		if (line->kind != LINE_TEXT)
-			format_start(options, line, out);
+		if (line->kind == LINES_AHEAD)
+			format_lines(options, cursor__over(line->ahead.drafts, line->ahead.size, false),
+			             line->ahead.labels, out);
+		else if (line->kind != LINE_TEXT)
+			format_start(options, line, line->label ?: labels[line->task], out);
 		if (line->kind == LINE_SWITCH)
 			format_switch(options, line, out);
 		outbuf__put(out, line + 1, line->text_size);
 		draft.at += sizeof(*line) + line->text_size;
 	}
+}
+
+void timehist_lines__format(const struct timehist_options *options, struct cursor draft, struct outbuf *out)
+{
+	format_lines(options, draft, NULL, out);
 }
 
 void timehist_lines__free(struct timehist_lines *lines)

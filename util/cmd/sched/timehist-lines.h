@@ -1,4 +1,4 @@
-/* The text of timehist's lines. The thread that follows the scheduler only puts down a draft of each. */
+/* The text of timehist's lines. Whoever follows the scheduler only puts down a draft of each. */
 #pragma once
 
 #include "util/cmd/sched/scheduler.h"
@@ -18,7 +18,7 @@ struct turn_times {
 struct timehist_lines {
 	const struct timehist_options *options;
 	const struct scheduler *scheduler;
-	VEC(struct task_label) labels; /* by task index */
+	VEC(const struct task_label *) labels; /* by task index */
 	struct arena arena;
 	struct outbuf scratch;
 };
@@ -26,6 +26,10 @@ struct timehist_lines {
 void timehist_lines__put_header(const struct timehist_lines *lines, struct outbuf *out);
 void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched_event *event,
                                 const struct turn_times *times);
+
+/* For struct drafting_ahead. */
+const struct task_label *timehist_lines__label(struct timehist_lines *lines, const struct sched_task *task);
+void timehist_lines__put_drafts(struct cursor drafts, const void *const *labels, struct outbuf *out);
 
 /* A wake-up or a migration. */
 void timehist_lines__put_note(struct timehist_lines *lines, const struct sched_event *event);

@@ -10,7 +10,7 @@ struct timehist {
 	int_vec priorities;
 	struct timehist_lines lines;
 	struct summary summary;
-	bool started, sums;
+	bool sums;
 };
 
 static inline bool allows(const int_vec *ids, int id)
@@ -54,8 +54,14 @@ static inline void see_turn(struct timehist *timehist, const struct sched_event 
 		timehist_lines__put_switch(&timehist->lines, event, &(struct turn_times){ .end = end });
 }
 
-static __attribute__((noinline)) void see_switch(struct timehist *timehist, const struct sched_event *event)
+/* Without sums it changes nothing for an event that comes ahead. */
+static void see_switch(void *context, const struct sched_event *event)
 {
+	struct timehist *timehist = context;
+
+	if (!allows(&timehist->filter.cpus, (int)event->cpu))
+		return;
+
 	const bool is_selected = selects_task(timehist, event->task) && selects_priority(timehist, event);
 	const u64 start = event->task->turn.started_at ?: event->time;
 
@@ -83,10 +89,10 @@ static __attribute__((noinline)) void see_note(struct timehist *timehist, const 
 		timehist_lines__put_note(&timehist->lines, event);
 }
 
-/* A pipe tells of its events and CPUs only just before its first sample. */
-static int start(struct timehist *timehist, const struct session *session, struct outbuf *out, struct error *err)
+static int start(void *context, const struct session *session, struct outbuf *out, struct error *err)
 {
-	timehist->started = true;
+	struct timehist *timehist = context;
+
 	if (sample_filter__init(&timehist->filter, &timehist->options->filter, session->header, err))
 		return -1;
 	if (!timehist->options->summary_only)
@@ -94,27 +100,19 @@ static int start(struct timehist *timehist, const struct session *session, struc
 	return 0;
 }
 
-static __attribute__((noinline)) bool start_at(struct timehist *timehist, struct worker *worker)
-{
-	struct error err;
-
-	if (!start(timehist, worker->session, worker->out, &err))
-		return true;
-	scheduler__fail(&timehist->scheduler, worker->session, &err);
-	return false;
-}
-
 static void see(void *context, const struct sched_event *event)
 {
 	struct timehist *timehist = context;
 
-	if (unlikely(!timehist->started) && !start_at(timehist, event->worker))
-		return;
-	if (event->kind == SCHED_EVENT_SWITCH && allows(&timehist->filter.cpus, (int)event->cpu))
+	if (event->kind == SCHED_EVENT_SWITCH)
 		see_switch(timehist, event);
-	else if (event->kind == SCHED_EVENT_MIGRATION ||
-	         (event->kind == SCHED_EVENT_WAKEUP && timehist->options->wakeups))
+	else if (event->kind == SCHED_EVENT_MIGRATION || event->kind == SCHED_EVENT_WAKEUP)
 		see_note(timehist, event);
+}
+
+static const void *label(void *context, const struct sched_task *task)
+{
+	return timehist_lines__label(&((struct timehist *)context)->lines, task);
 }
 
 static void format_draft(const void *context, struct cursor draft, struct outbuf *text)
@@ -125,20 +123,25 @@ static void format_draft(const void *context, struct cursor draft, struct outbuf
 static int report(struct timehist *timehist, struct session *session, struct outbuf *out, struct error *err)
 {
 	const struct timehist_options *options = timehist->options;
-	const struct sched_observer observer = { .context = timehist,
-		                                 .see = see,
-		                                 .format_draft = format_draft,
-		                                 .ignored_kinds = 1U << SCHED_EVENT_RUNTIME |
-		                                                  (options->wakeups ? 0 : 1U << SCHED_EVENT_WAKEUP) };
+	static const struct drafting_ahead ahead = { see_switch, label, timehist_lines__put_drafts };
+
+	/* Only the model knows a task's process, and the number of CPUs so far. */
+	const bool needs_model = timehist->sums || options->filter.pids || options->cpu_visual;
+	const struct sched_observer observer = {
+		.context = timehist,
+		.see = see,
+		.start = start,
+		.format_draft = format_draft,
+		.ahead = needs_model ? NULL : &ahead,
+		.ignored_kinds = BIT(SCHED_EVENT_RUNTIME) | (options->wakeups ? 0 : BIT(SCHED_EVENT_WAKEUP)) |
+		                 (options->migrations || timehist->sums ? 0 : BIT(SCHED_EVENT_MIGRATION)),
+	};
 	const bool *has = timehist->scheduler.decoder.has;
-	auto_outbuf struct outbuf draft = { 0 };
 
 	if (summary__check_keys(options->style.sort, err) ||
 	    (options->priorities && id_set__parse(&timehist->priorities, options->priorities, "priorities", err)) ||
-	    scheduler__run(&timehist->scheduler, session, &observer, err) ||
-	    (!timehist->started && start(timehist, session, &draft, err)))
+	    scheduler__run(&timehist->scheduler, session, &observer, err))
 		return -1;
-	format_draft(timehist, cursor__over(draft.data, draft.size, false), out);
 	if (options->wakeups && !has[SCHED_EVENT_WAKEUP])
 		pr_warning("%s has no wake-ups to show. Record sched:sched_waking too.", session->name);
 	if ((options->migrations || options->pre_migrations) && !has[SCHED_EVENT_MIGRATION])

@@ -1,0 +1,134 @@
+/* Fills batches with slices of time for a reducer, and has the workers reduce them. */
+#include "util/session/pipeline.h"
+
+/* Joining costs something for each task or object in a batch, and many CPUs bring many of those. */
+#define SAMPLES_PER_CPU 1024
+#define FEWEST_SAMPLES (8 * SAMPLES_PER_CPU)
+#define MOST_SAMPLES (64 * SAMPLES_PER_CPU)
+
+/* Fewer are copied, so that they do not cut the batch's queue into more runs. */
+#define FEWEST_TO_LEND 16
+
+static size_t batch_samples(const struct session *session)
+{
+	struct cursor counts = header__feature(session->header, FEATURE_CPU_COUNTS);
+
+	return MIN(MAX((size_t)cursor__u32(&counts) * SAMPLES_PER_CPU, (size_t)FEWEST_SAMPLES), (size_t)MOST_SAMPLES);
+}
+
+static size_t count_plain(UNUSED void *session, const struct queued_record *records, size_t count)
+{
+	size_t done = 0;
+
+	while (done < count && queued_record__is_plain(&records[done]))
+		done += 1 + (size_t)records[done].followers;
+	return MIN(done, count);
+}
+
+static void start(struct session *session)
+{
+	struct pipeline *pipeline = session->pipeline;
+
+	pipeline->consumer.reducer->prepare(pipeline->consumer.context, pipeline->workers);
+
+	/* Its events have been consumed. */
+	batches__submit(session);
+	pipeline->reduces = true;
+}
+
+size_t reduce__add_samples(struct session *session, const struct queued_record *records, size_t count)
+{
+	struct pipeline *pipeline = session->pipeline;
+
+	count = count_plain(session, records, count);
+	if (count && unlikely(!pipeline->reduces))
+		start(session);
+	for (size_t done = 0, alike; done < count; done += alike) {
+		struct batch *batch = pipeline->filling;
+		const struct queued_record *first = &records[done];
+
+		/* Only those that a survey has framed have followers, and they last as long as their chunk. */
+		alike = first->followers && count - done >= FEWEST_TO_LEND ? count - done : 1;
+		if (alike > 1)
+			order_queue__lend(&batch->samples, first, alike);
+		else
+			order_queue__add(&batch->samples, first);
+		batch__hold(batch, first->chunk);
+		first->chunk->references -= (u32)alike;
+	}
+	return count;
+}
+
+void reduce__add_event(struct batch *batch)
+{
+	order_queue__add(&batch->samples, &(struct queued_record){ .time = batch->samples.newest_time });
+}
+
+static void deliver_slice(void *context, struct order_queue *slice)
+{
+	struct session *session = context;
+	struct pipeline *pipeline = session->pipeline;
+
+	if (pipeline->reduces && pipeline->deliver == deliver_records)
+		order_queue__flush_unmerged(slice, UINT64_MAX, count_plain, deliver_records, session);
+	else
+		order_queue__flush(slice, UINT64_MAX, pipeline->deliver, session);
+	if (pipeline->filling->samples.waiting >= batch_samples(session))
+		batches__submit(session);
+}
+
+void reduce__flush(struct session *session, u64 limit)
+{
+	struct pipeline *pipeline = session->pipeline;
+
+	/* In one batch with earlier samples, those that came too late would pass them. */
+	if (pipeline->seen_out_of_order != session->stats.out_of_order)
+		batches__submit(session);
+	pipeline->seen_out_of_order = session->stats.out_of_order;
+	order_queue__flush_slices(&pipeline->queue, limit, batch_samples(session) / 4, deliver_slice, session);
+}
+
+struct reduction {
+	const struct reducer *reducer;
+	void *partial;
+	struct worker *worker;
+	const struct event *next_event;
+};
+
+static void reduce_records(void *context, const struct queued_record *records, size_t count)
+{
+	struct reduction *reduction = context;
+	const struct reducer *reducer = reduction->reducer;
+
+	for (size_t done = 0; done < count; done++) {
+		done += reducer->reduce(reduction->partial, reduction->worker, records + done, count - done);
+		if (done < count)
+			reducer->add_event(reduction->partial, reduction->worker, reduction->next_event++);
+	}
+}
+
+void run_reduction(struct session *session, struct pool_job *job, int thread)
+{
+	const struct consumer *consumer = &session->pipeline->consumer;
+	struct batch *batch = (struct batch *)job;
+	struct reduction reduction = { consumer->reducer, consumer->reducer->begin(consumer->context, batch->partial),
+		                       &session->pipeline->workers[thread], batch->events };
+
+	batch->partial = reduction.partial;
+	order_queue__flush(&batch->samples, UINT64_MAX, reduce_records, &reduction);
+	if (consumer->reducer->end)
+		consumer->reducer->end(batch->partial);
+}
+
+void reduce__join(struct session *session, struct batch *batch)
+{
+	struct pipeline *pipeline = session->pipeline;
+	const struct reducer *reducer = pipeline->consumer.reducer;
+	struct worker *worker = pipeline->workers;
+	struct outbuf *const filling = worker->out;
+
+	worker->out = &batch->text;
+	if (!pipeline->stopped)
+		reducer->join(batch->partial, worker);
+	worker->out = filling;
+}
