@@ -30,11 +30,22 @@ static void count_followers(struct queued_record *records, u32 count)
 	}
 }
 
+static void unmark_unless_plain(const struct framer *framer, const struct evlist *evlist, struct stretch *stretch)
+{
+	bool is_plain = true;
+
+	vec_for_each(index, &framer->counted)
+		is_plain &= evlist->evsels.items[*index]->payload_offset != 0;
+	for (u32 i = 0; !is_plain && i < stretch->count; i++)
+		stretch->records[i].followers = 0;
+}
+
 void framer__frame(struct framer *framer, const struct evlist *evlist, struct chunk *chunk, const u8 *end, size_t room,
                    struct stretch *stretch)
 {
 	const size_t id_offset = evlist->evsels.count > 1 ? evlist->evsels.items[0]->id_offset : 0;
 	struct queued_record *next = stretch->records, *const full = next + room;
+	const u16 followers = stretch->marks_plain ? UINT16_MAX : 0;
 	const u8 *at = stretch->start;
 
 	vec_grow_zeroed(&framer->counts, evlist->evsels.count);
@@ -79,7 +90,7 @@ void framer__frame(struct framer *framer, const struct evlist *evlist, struct ch
 		next->type = PERF_RECORD_SAMPLE;
 		next->size = size;
 		next->cpumode = record__cpumode(record);
-		next->followers = 0;
+		next->followers = followers;
 		if (unlikely(!counts[index]++))
 			vec_push(&framer->counted, index);
 		at += size;
@@ -90,6 +101,8 @@ void framer__frame(struct framer *framer, const struct evlist *evlist, struct ch
 	stretch->count = (u32)(next - stretch->records);
 	if (framer->counts_followers && !stretch->rounds)
 		count_followers(stretch->records, stretch->count);
+	if (stretch->marks_plain)
+		unmark_unless_plain(framer, evlist, stretch);
 }
 
 void framer__forget(struct framer *framer)

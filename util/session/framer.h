@@ -33,6 +33,8 @@ struct stretch {
 	bool joins_rounds;
 	u32 rounds;
 	u64 round_time;
+
+	bool marks_plain; /* if all are plain, each has all later ones as its followers */
 };
 
 /* Adds up to `room` samples that end by `end`. The start, the array and the earliest time must be set. */

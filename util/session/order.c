@@ -168,15 +168,19 @@ static void sort_runs(struct order_queue *queue, u64 limit, order_deliver_fn *de
 		const size_t due = count_due(queue, run, limit);
 		const struct queued_record *first = due ? take(queue, run, due) : NULL;
 
-		for (size_t i = 0; i < due; i++)
+		for (size_t i = 0; i < due; i++) {
+			prefetch(&first[i] + 48);
 			vec_push(order, (struct keyed){ first[i].time, (uintptr_t)&first[i] });
+		}
 	}
 	sort_keyed(order->items, order->count);
 	for (size_t first = 0; first < order->count; first += RECORDS_PER_DELIVERY) {
 		const size_t count = MIN(order->count - first, (size_t)RECORDS_PER_DELIVERY);
 
-		for (size_t i = 0; i < count; i++)
+		for (size_t i = 0; i < count; i++) {
+			prefetch((const void *)(uintptr_t)order->items[MIN(first + i + 32, order->count - 1)].value);
 			gather(&gathered[i], (const struct queued_record *)(uintptr_t)order->items[first + i].value);
+		}
 		deliver(context, gathered, count);
 	}
 }

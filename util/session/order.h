@@ -28,11 +28,16 @@ struct queued_record {
 
 _Static_assert(RECORD_TYPE_COUNT <= UINT8_MAX, "a queued record's type is a byte");
 
-/* See reducer.h. A sample in user mode is not, since it may end an exec. */
+static inline void record__prefetch(const struct record *record)
+{
+	prefetch(record);
+	prefetch((const char *)record + 64);
+}
+
+/* See reducer.h. */
 static inline bool queued_record__is_plain(const struct queued_record *queued)
 {
-	return queued->type == PERF_RECORD_SAMPLE && queued->evsel->payload_offset &&
-	       queued->cpumode != PERF_RECORD_MISC_USER && queued->time;
+	return queued->type == PERF_RECORD_SAMPLE && queued->evsel->payload_offset && queued->time;
 }
 
 struct run {

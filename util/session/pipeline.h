@@ -19,12 +19,6 @@
 /* A batch's events pass from one core to another and back. */
 #define EVENT_PREFETCH_BYTES 1024
 
-static inline void record__prefetch(const struct record *record)
-{
-	prefetch(record);
-	prefetch((const char *)record + 64);
-}
-
 /* What the pool runs: the first member of a batch, or of a part of the file. */
 struct pool_job {
 	void (*run)(struct session *session, struct pool_job *job, int thread);

@@ -33,14 +33,19 @@ struct reducer {
 /* Runs an ordered consumer on events, until it stops the session. */
 void worker__consume(struct worker *worker, const struct event *events, size_t count);
 
+#define REDUCE_AHEAD 32
+
 /* The sample has only its time, pid, tid, cpu and payload. False counts it as malformed. */
 typedef bool reduce_fn(void *partial, const struct evsel *evsel, const struct sample *sample);
 
 static inline __attribute__((always_inline)) size_t reduce_each(reduce_fn *reduce, void *partial, struct worker *worker,
                                                                 const struct queued_record *records, size_t count)
 {
+	const bool are_adjacent = records->followers;
 	struct sample sample;
 
+	for (size_t i = 0; !are_adjacent && i < MIN(count, (size_t)REDUCE_AHEAD); i++)
+		record__prefetch(records[i].record);
 	for (size_t i = 0; i < count; i++) {
 		const struct queued_record *queued = &records[i];
 		const u8 *record = (const u8 *)queued->record;
@@ -51,9 +56,12 @@ static inline __attribute__((always_inline)) size_t reduce_each(reduce_fn *reduc
 		const struct evsel *evsel = queued->evsel;
 		const u32 start = evsel->payload_offset;
 
-		/* Another core may have loaded them. A ring's next samples lie right behind this one. */
-		prefetch(queued + 48);
-		window__prefetch(record);
+		/* Another core may have loaded them. */
+		prefetch(queued + 2 * REDUCE_AHEAD);
+		if (are_adjacent)
+			window__prefetch(record);
+		else
+			record__prefetch(records[MIN(i + REDUCE_AHEAD, count - 1)].record);
 		sample.raw = record + start;
 		sample.raw_size = likely(start <= queued->size) ? load_u32(sample.raw - sizeof(u32)) : UINT16_MAX;
 		sample.time = queued->time;

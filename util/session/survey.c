@@ -93,16 +93,6 @@ static bool may_begin_records(const struct evlist *evlist, const u8 *at, const u
 	return true;
 }
 
-static void mark_if_plain(const struct stretch *stretch)
-{
-	for (u32 i = 0; i < stretch->count; i++) {
-		if (!queued_record__is_plain(&stretch->records[i]))
-			return;
-	}
-	for (u32 i = 0; i < stretch->count; i++)
-		stretch->records[i].followers = (u16)(stretch->count - 1 - i);
-}
-
 static void keep_stretch(struct file_part *part, const struct framer *framer, struct stretch stretch)
 {
 	const size_t first_count = part->counts.count;
@@ -111,8 +101,6 @@ static void keep_stretch(struct file_part *part, const struct framer *framer, st
 		vec_push(&part->counts, (struct event_share){ *index, framer->counts.items[*index] });
 	vec_push(&part->stretches,
 	         (struct found_stretch){ stretch, part->records.count, first_count, part->counts.count });
-	if (part->survey->marks_plain)
-		mark_if_plain(&stretch);
 	part->records.count += stretch.count;
 }
 
@@ -146,7 +134,8 @@ static void find_stretches(struct file_part *part, struct framer *framer, const 
 	at += likely_size(at, end);
 	while (at < next_part && likely_size(at, end)) {
 		struct stretch stretch = { at, .records = room_for_records(part, (size_t)(at - bytes)),
-			                   .joins_rounds = part->survey->joins_rounds };
+			                   .joins_rounds = part->survey->joins_rounds,
+			                   .marks_plain = part->survey->marks_plain };
 
 		framer__frame(framer, evlist, &part->chunk, MAX(next_part, at + likely_size(at, end)), RECORDS_PER_STEP,
 		              &stretch);

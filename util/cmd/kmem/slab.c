@@ -2,6 +2,9 @@
 
 #define NAME_WIDTH 34
 
+/* A part often has few addresses, and in this many entries they do not collide. */
+#define ROOMY_INDEX 1024
+
 static void count_in(struct kmem_row *row, const struct slab_allocation *allocation)
 {
 	row->site = allocation->site;
@@ -86,6 +89,8 @@ void slab_stats__begin_part(struct slab_stats *part, const struct kmem_options *
 	for (int view = 0; view < KMEM_VIEW_COUNT; view++) {
 		part->rows[view].all.count = 0;
 		hashmap__clear(&part->rows[view].index);
+		while (part->rows[view].index.capacity < ROOMY_INDEX)
+			hashmap__grow(&part->rows[view].index);
 	}
 	part->objects.count = part->early_frees.count = 0;
 	part->requested = part->allocated = part->freed = part->allocations = part->remote_allocations = 0;

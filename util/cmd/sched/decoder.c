@@ -67,6 +67,7 @@ static struct task_fields task_fields(const struct tracepoint *tracepoint, const
 static struct sched_format describe(const struct evsel *evsel, const struct tracepoint *tracepoint)
 {
 	struct sched_format format = {
+		.index = evsel->index,
 		.evsel = evsel,
 		.tracepoint = tracepoint,
 		.context_tid = tracepoint__field(tracepoint, "common_pid"),
@@ -143,19 +144,16 @@ u64 hash_name_field(const struct tracepoint_field *field, const struct sample *s
 	return length <= COMM_SIZE ? hash_name(memcpy(padded, name, length)) : 0;
 }
 
-void sched_decoder__digest(const struct sched_decoder *decoder, const struct evsel *evsel, const struct sample *sample,
-                           struct sched_digest *digest)
+void sched_format__digest_unusual(const struct sched_format *format, const struct sample *sample,
+                                  struct sched_digest *digest)
 {
-	const struct sched_format *format = &decoder->formats.items[evsel->index];
-
-	if (likely(sched_format__digest_usual(format, sample, digest)))
-		return;
 	*digest = (struct sched_digest){
 		.value = field__number(format->value, sample),
 		.tid = (s32)field__number(format->task.tid, sample),
 		.next_tid = (s32)field__number(format->next.tid, sample),
 	};
-	sched_digest__take_sample(digest, format, sample, (s32)field__number(format->context_tid, sample));
+	sched_digest__take_sample(digest, format, format->kind, sample,
+	                          (s32)field__number(format->context_tid, sample));
 }
 
 /* The bits have moved between kernels, so the print format is asked. Names are left out: they could hold the label. */

@@ -37,6 +37,7 @@ struct plain_layout {
 /* How to read one evsel. Fields that it lacks are NULL. */
 struct sched_format {
 	enum sched_event_kind kind;
+	u32 index;
 	const struct evsel *evsel;
 	const struct tracepoint *tracepoint; /* NULL for events of other types */
 	struct plain_layout plain;
@@ -55,10 +56,8 @@ struct sched_digest {
 	s32 own_tid, tid,
 		next_tid; /* the kernel's own. The sample's belong to the recorder's namespace, and end at exit. */
 	s32 pid;          /* the sample's */
-	u32 format;
 	u16 payload_size, cpu;
-	u8 kind;
-	bool has_own_pid;
+	u32 format : 28, kind : 3, has_own_pid : 1;
 };
 
 /* A zeroed one is empty. */
@@ -77,10 +76,6 @@ static inline bool sample__suits_sched(const struct sample *sample)
 	return (u32)sample->cpu < SCHED_MAX_CPUS && sample->raw_size && sample->time;
 }
 
-/* Of any sample that suits. */
-void sched_decoder__digest(const struct sched_decoder *decoder, const struct evsel *evsel, const struct sample *sample,
-                           struct sched_digest *digest);
-
 static inline u64 hash_name(const u8 name[COMM_SIZE])
 {
 	return hash_pair(load_u64(name), load_u64(name + sizeof(u64)));
@@ -90,39 +85,56 @@ static inline u64 hash_name(const u8 name[COMM_SIZE])
 u64 hash_name_field(const struct tracepoint_field *field, const struct sample *sample);
 
 static inline void sched_digest__take_sample(struct sched_digest *digest, const struct sched_format *format,
-                                             const struct sample *sample, s32 own_tid)
+                                             enum sched_event_kind kind, const struct sample *sample, s32 own_tid)
 {
 	digest->time = sample->time;
 	digest->payload = sample->raw;
 	digest->payload_size = (u16)sample->raw_size;
 	digest->cpu = (u16)sample->cpu;
-	digest->format = format->evsel->index;
-	digest->kind = format->kind;
+	digest->format = format->index;
+	digest->kind = kind;
 	digest->own_tid = own_tid;
 	digest->pid = sample->pid;
 	digest->has_own_pid = own_tid == sample->tid;
 }
 
-/* The same as sched_decoder__digest(), but fails unless the payload has the usual layout. */
-static inline __attribute__((always_inline)) bool
-sched_format__digest_usual(const struct sched_format *format, const struct sample *sample, struct sched_digest *digest)
+/* Fails unless the payload has the usual layout. `kind` is the format's, and a constant one spares much. */
+static inline __attribute__((always_inline)) bool sched_format__digest_usual(const struct sched_format *format,
+                                                                             enum sched_event_kind kind,
+                                                                             const struct sample *sample,
+                                                                             struct sched_digest *digest)
 {
 	const struct plain_layout *plain = &format->plain;
 	const u8 *const raw = sample->raw;
 
 	if (unlikely(sample->raw_size < plain->least_size))
 		return false;
-	sched_digest__take_sample(digest, format, sample, (s32)load_u32(raw + plain->own_tid));
+	sched_digest__take_sample(digest, format, kind, sample, (s32)load_u32(raw + plain->own_tid));
 	digest->value = load_u64(raw + plain->value) & plain->value_mask;
 	digest->tid = (s32)load_u32(raw + plain->tid);
 	digest->next_tid = (s32)load_u32(raw + plain->next_tid);
-	digest->next_name = plain->has_next_name ? hash_name(raw + plain->next_name) : 0;
+	digest->next_name = kind == SCHED_EVENT_SWITCH && plain->has_next_name ? hash_name(raw + plain->next_name) : 0;
 
 	/* The name of a task that is charged run time is seldom looked at. */
-	digest->name = format->kind == SCHED_EVENT_RUNTIME ? 0
-	               : likely(plain->has_name)           ? hash_name(raw + plain->name)
-	                                                   : hash_name_field(format->task.comm, sample);
+	digest->name = kind == SCHED_EVENT_RUNTIME ? 0
+	               : likely(plain->has_name)   ? hash_name(raw + plain->name)
+	                                           : hash_name_field(format->task.comm, sample);
 	return true;
+}
+
+void sched_format__digest_unusual(const struct sched_format *format, const struct sample *sample,
+                                  struct sched_digest *digest);
+
+/* Of any sample that suits. */
+static inline __attribute__((always_inline)) void sched_decoder__digest(const struct sched_decoder *decoder,
+                                                                        const struct evsel *evsel,
+                                                                        const struct sample *sample,
+                                                                        struct sched_digest *digest)
+{
+	const struct sched_format *format = &decoder->formats.items[evsel->index];
+
+	if (unlikely(!sched_format__digest_usual(format, format->kind, sample, digest)))
+		sched_format__digest_unusual(format, sample, digest);
 }
 
 /* A cache for one thread. A zeroed one is empty. */

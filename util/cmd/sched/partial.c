@@ -31,6 +31,19 @@ static inline struct sched_step *add_step(struct sched_partial *partial, enum st
 	return step;
 }
 
+static inline struct sched_digest *add_digest(struct sched_partial *partial)
+{
+	struct sched_step *last = partial->steps.count ? vec_last(&partial->steps) : NULL;
+	struct sched_digest *digest = vec_extend(&partial->digests);
+
+	if (last && last->kind == STEP_DIGESTS && last->drafted == partial->drafts.size)
+		last->digests++;
+	else
+		add_step(partial, STEP_DIGESTS)->digests = 1;
+	prefetch_for_writing(digest + 48);
+	return digest;
+}
+
 static inline void change(struct sched_partial *partial, struct partial_task *task)
 {
 	if (likely(task->has_changed))
@@ -117,7 +130,7 @@ static __attribute__((noinline)) void put_off(struct sched_partial *partial, con
 		forget(partial, own);
 		forget(partial, task);
 	}
-	add_step(partial, STEP_DIGEST)->digest = digest;
+	*add_digest(partial) = digest;
 	if (is_odd) {
 		forget(partial, next);
 	} else if (is_switch) {
@@ -135,7 +148,7 @@ static inline bool keeps_name(const struct partial_task *task, u64 hash)
 	return hash && hash == task->task.payload_name;
 }
 
-static __attribute__((noinline)) void show_switch(struct sched_partial *partial, const struct evsel *evsel,
+static __attribute__((noinline)) void show_switch(struct sched_partial *partial, const struct sched_format *format,
                                                   const struct sample *sample, struct sched_task *leaving,
                                                   struct sched_task *next, char state)
 {
@@ -148,7 +161,7 @@ static __attribute__((noinline)) void show_switch(struct sched_partial *partial,
 		.task = leaving,
 		.next = next,
 		.state = state,
-		.format = &scheduler->decoder.formats.items[evsel->index],
+		.format = format,
 		.sample = sample,
 		.out = &partial->drafts,
 	};
@@ -156,8 +169,10 @@ static __attribute__((noinline)) void show_switch(struct sched_partial *partial,
 	scheduler->observer.ahead->see_switch(scheduler->observer.context, &event);
 }
 
-static inline bool follow_switch(struct sched_partial *partial, struct partial_cpu *cpu, const struct evsel *evsel,
-                                 const struct sample *sample, const struct sched_digest *digest)
+static inline __attribute__((always_inline)) bool follow_switch(struct sched_partial *partial, struct partial_cpu *cpu,
+                                                                const struct sched_format *format,
+                                                                const struct sample *sample,
+                                                                const struct sched_digest *digest)
 {
 	struct partial_task *leaving = cpu->current, *next = task_on(partial, digest->cpu, digest->next_tid);
 	const char state = state_of(partial, digest, sample);
@@ -173,27 +188,28 @@ static inline bool follow_switch(struct sched_partial *partial, struct partial_c
 	start_turn(cpu, digest, next);
 	scheduler__sum_switch(partial->scheduler, digest->cpu, &leaving->task, &next->task);
 	if (partial->scheduler->observer.ahead)
-		show_switch(partial, evsel, sample, &leaving->task, &next->task, state);
+		show_switch(partial, format, sample, &leaving->task, &next->task, state);
 	sched_task__end_turn(&leaving->task, state, digest->time);
 	return true;
 }
 
-static inline bool follow_other(struct sched_partial *partial, struct partial_task *own,
-                                const struct sched_digest *digest)
+static inline __attribute__((always_inline)) bool follow_other(struct sched_partial *partial,
+                                                               enum sched_event_kind kind, struct partial_task *own,
+                                                               const struct sched_digest *digest)
 {
 	struct partial_task *task = digest->tid == digest->own_tid ? own : task_on(partial, digest->cpu, digest->tid);
 
-	if (unlikely(!(partial->scheduler->observer.ignored_kinds >> digest->kind & 1)))
+	if (unlikely(!(partial->scheduler->observer.ignored_kinds >> kind & 1)))
 		return false;
-	if (digest->kind == SCHED_EVENT_RUNTIME) {
+	if (kind == SCHED_EVENT_RUNTIME) {
 		if (unlikely(!task->task.running))
 			return false;
 		scheduler__sum_runtime(partial->scheduler, digest, &task->task);
 	} else {
-		if (unlikely(digest->kind == SCHED_EVENT_FORK || !(task->knows_turn || task->task.running) ||
+		if (unlikely(kind == SCHED_EVENT_FORK || !(task->knows_turn || task->task.running) ||
 		             !keeps_name(task, digest->name)))
 			return false;
-		sched_task__see_move(&task->task, digest->kind, digest->time);
+		sched_task__see_move(&task->task, kind, digest->time);
 	}
 	change(partial, task);
 	change(partial, own);
@@ -201,26 +217,37 @@ static inline bool follow_other(struct sched_partial *partial, struct partial_ta
 	return true;
 }
 
+static inline __attribute__((always_inline)) bool follow_usual(struct sched_partial *partial,
+                                                               enum sched_event_kind kind,
+                                                               const struct sched_format *format,
+                                                               const struct sample *sample)
+{
+	struct partial_cpu *cpu = vec_item_for(&partial->cpus, sample->cpu);
+	struct partial_task *own = cpu->current;
+	struct sched_digest digest;
+
+	if (unlikely(!sched_format__digest_usual(format, kind, sample, &digest) || !own ||
+	             own->task.tid != digest.own_tid || (own->pid != digest.pid && digest.has_own_pid)))
+		return false;
+	return kind == SCHED_EVENT_SWITCH ? follow_switch(partial, cpu, format, sample, &digest)
+	                                  : follow_other(partial, kind, own, &digest);
+}
+
 static inline __attribute__((always_inline)) bool follow(void *context, const struct evsel *evsel,
                                                          const struct sample *sample)
 {
 	struct sched_partial *partial = context;
 	const struct sched_format *format = &partial->scheduler->decoder.formats.items[evsel->index];
-	struct sched_digest digest;
+	const enum sched_event_kind kind = format->kind;
 
-	if (unlikely(format->kind == SCHED_EVENT_OTHER))
+	if (unlikely(kind == SCHED_EVENT_OTHER))
 		return true;
 	if (unlikely(!sample__suits_sched(sample)))
 		return false;
-
-	struct partial_cpu *cpu = vec_item_for(&partial->cpus, sample->cpu);
-	struct partial_task *own = cpu->current;
-
 	partial->last_time = sample->time;
-	if (unlikely(!sched_format__digest_usual(format, sample, &digest) || !own || own->task.tid != digest.own_tid ||
-	             (own->pid != digest.pid && digest.has_own_pid) ||
-	             !(digest.kind == SCHED_EVENT_SWITCH ? follow_switch(partial, cpu, evsel, sample, &digest)
-	                                                 : follow_other(partial, own, &digest))))
+	if (unlikely(!(kind == SCHED_EVENT_RUNTIME  ? follow_usual(partial, SCHED_EVENT_RUNTIME, format, sample)
+	               : kind == SCHED_EVENT_SWITCH ? follow_usual(partial, SCHED_EVENT_SWITCH, format, sample)
+	                                            : follow_usual(partial, kind, format, sample))))
 		put_off(partial, evsel, sample);
 	return true;
 }
@@ -234,7 +261,7 @@ static inline __attribute__((always_inline)) bool only_digest(void *context, con
 		return true;
 	if (unlikely(!sample__suits_sched(sample)))
 		return false;
-	sched_decoder__digest(&partial->scheduler->decoder, evsel, sample, &add_step(partial, STEP_DIGEST)->digest);
+	sched_decoder__digest(&partial->scheduler->decoder, evsel, sample, add_digest(partial));
 	return true;
 }
 
@@ -277,7 +304,7 @@ void *sched_partial__begin(void *scheduler, void *context)
 	struct sched_partial *partial = context ?: xcalloc(1, sizeof(*partial));
 
 	partial->scheduler = scheduler;
-	partial->steps.count = partial->changes.count = partial->drafts.size = 0;
+	partial->steps.count = partial->digests.count = partial->changes.count = partial->drafts.size = 0;
 	partial->switches = partial->last_time = 0;
 	return partial;
 }
@@ -296,6 +323,7 @@ void sched_partial__free(void *context)
 	struct sched_partial *partial = context;
 
 	vec_free(&partial->steps);
+	vec_free(&partial->digests);
 	vec_free(&partial->changes);
 	vec_free(&partial->labels);
 	outbuf__free(&partial->drafts);

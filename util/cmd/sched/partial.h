@@ -14,7 +14,7 @@ struct partial_task {
 };
 
 enum step_kind {
-	STEP_DIGEST,
+	STEP_DIGESTS,
 	STEP_EVENT,
 	STEP_TASK,
 };
@@ -23,7 +23,7 @@ struct sched_step {
 	enum step_kind kind;
 	size_t drafted; /* the size of the drafts that come before it */
 	union {
-		struct sched_digest digest;
+		size_t digests; /* how many of the next */
 		const struct event *event;
 		u32 change;
 	};
@@ -37,6 +37,7 @@ struct partial_cpu {
 struct sched_partial {
 	struct scheduler *scheduler; /* a worker reads only its options and formats */
 	VEC(struct sched_step) steps;
+	VEC(struct sched_digest) digests;
 	VEC(struct partial_task) changes; /* tasks as they were when they were handed over */
 	VEC(const void *) labels;         /* the observer's, beside those */
 	struct outbuf drafts;

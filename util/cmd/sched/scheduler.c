@@ -255,28 +255,38 @@ static struct sched_task *take_over(struct scheduler *scheduler, const struct pa
 	return task;
 }
 
+static void see_digests(struct scheduler *scheduler, struct worker *worker, const struct sched_digest *digests,
+                        size_t count)
+{
+	struct sample *sample = &scheduler->digested;
+	struct sched_event event = { .sample = sample, .worker = worker, .out = worker->out };
+
+	for (const struct sched_digest *digest = digests; digest < digests + count; digest++) {
+		prefetch(digest + 32);
+		sample->time = digest->time;
+		sample->cpu = digest->cpu;
+		sample->raw = digest->payload;
+		sample->raw_size = digest->payload_size;
+		event.format = &scheduler->decoder.formats.items[digest->format];
+		follow(scheduler, digest, &event);
+	}
+}
+
 static void join(void *context, struct worker *worker)
 {
 	struct sched_partial *partial = context;
 	struct scheduler *scheduler = partial->scheduler;
 	const struct drafting_ahead *ahead = scheduler->observer.ahead;
-	struct sample sample = { 0 };
-	struct sched_event event = { .sample = &sample, .worker = worker, .out = worker->out };
-	size_t drafted = 0;
+	size_t drafted = 0, digested = 0;
 
 	vec_for_each(step, &partial->steps) {
-		prefetch(step + 24);
-		if (unlikely(step->drafted > drafted))
+		if (step->drafted > drafted)
 			ahead->put_drafts(cursor__over(partial->drafts.data + drafted, step->drafted - drafted, false),
 			                  partial->labels.items, worker->out);
 		drafted = step->drafted;
-		if (step->kind == STEP_DIGEST) {
-			sample.time = step->digest.time;
-			sample.cpu = step->digest.cpu;
-			sample.raw = step->digest.payload;
-			sample.raw_size = step->digest.payload_size;
-			event.format = &scheduler->decoder.formats.items[step->digest.format];
-			follow(scheduler, &step->digest, &event);
+		if (step->kind == STEP_DIGESTS) {
+			see_digests(scheduler, worker, partial->digests.items + digested, step->digests);
+			digested += step->digests;
 		} else if (step->kind == STEP_TASK) {
 			const struct sched_task *task = take_over(scheduler, &partial->changes.items[step->change]);
 

@@ -102,13 +102,15 @@ struct sched_observer {
 
 /* A zeroed one is ready to run. */
 struct scheduler {
-	VEC(struct sched_task *) tasks;
-	VEC(struct sched_cpu) cpus;
-	u64 first_time, last_time; /* of the events that the observer saw */
 	struct sched_decoder decoder;
-
 	struct sched_observer observer;
+
+	/* The workers read those two, so what changes has cache lines of its own. */
+	_Alignas(128) VEC(struct sched_task *) tasks;
+	VEC(struct sched_cpu) cpus;
+	u64 first_time, last_time; /* of the events that it follows */
 	struct state_letters letters;
+	struct sample digested; /* has a digest's time, CPU and payload */
 	struct hashmap by_tid;
 	struct sched_task *recent[RECENT_TASKS]; /* of those */
 	struct interner comms;
