@@ -2,6 +2,7 @@
 #include "ui/listing-options.h"
 #include "ui/stdio/annotate.h"
 #include "ui/tui/browse.h"
+#include "util/base/workers.h"
 #include "util/cli/ignored-options.h"
 #include "util/script/script.h"
 
@@ -124,8 +125,12 @@ static int annotate(struct cli *cli, struct annotate_args *args, struct error *e
 	                   { args->options.source_only && !args->request.interactive, "--disassembler-style",
 	                     "with --source-only. Leave out one of them." });
 
+	pthread_t preparer;
+	const bool prepares = workers__count(args->analysis.session.jobs) > 1 && annotator__prepare_aside(&preparer);
 	int result = report__load(&report, &args->request, &args->analysis, NULL, err);
 
+	if (prepares)
+		pthread_join(preparer, NULL);
 	if (!result && args->request.interactive) {
 		result = browse_annotations(&report, &args->options, args->style.color, err);
 	} else if (!result) {

@@ -17,10 +17,11 @@ enum {
 static struct hashmap verdicts;
 static struct build_id current;
 
-struct tracepoints *__wrap_tracepoints__new(struct cursor tracing_data, struct error *err)
+struct tracepoints *__wrap_tracepoints__new(struct cursor tracing_data, bool only_fields, struct error *err)
 {
 	current = checksum__id(tracing_data.at, cursor__left(&tracing_data));
-	return __real_tracepoints__new(tracing_data, err);
+	current.bytes[0] ^= only_fields;
+	return __real_tracepoints__new(tracing_data, only_fields, err);
 }
 
 /* Under ASan the fork takes ten times as long as the rest of a run, and most mutations leave the formats alone. */

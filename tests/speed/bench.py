@@ -17,6 +17,7 @@ MOST_TIME = 11
 MOST_MEMORY = 1.25
 
 MOST_SERIAL_SHARE = 0.15
+FEWEST_OWN_SAMPLES = 8000  # for an error of under half a point
 
 # With the lock limit that distributions give a login.
 AS_USER = ["prlimit", "--memlock=8388608", "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -75,6 +76,14 @@ def smaller(what: str, unit: str, upstream: float, ours: float, factor: Optional
     return Result(what, *figures, f"{factor:g}x" if factor else "", met)
 
 
+def serial_share(bench: Bench, what: str, command: Command) -> Result:
+    stacks: list[set[str]] = []
+    while len(stacks) < FEWEST_OWN_SAMPLES:
+        stacks += measure.own_stacks(bench.perf, command, bench.scratch)
+    share = measure.serial_share(stacks)
+    return Result(what, "", f"{share:.1%}", "", f"< {MOST_SERIAL_SHARE:.0%}", share < MOST_SERIAL_SHARE)
+
+
 def reading_costs(
     bench: Bench, commands: Sequence[Command], path: Path, speed: Optional[float], memory: Optional[float] = None
 ) -> Iterator[Result]:
@@ -92,10 +101,8 @@ def reading_costs(
     met = bigger <= MOST_MEMORY
     yield Result("10x: memory", "", f"{grown.megabytes:.0f} MB", f"{bigger:.2f}x", f"<= {MOST_MEMORY}x", met)
 
-    for what, each in ("serial share", commands[1]), ("10x: serial", command):
-        stacks = [stack for _ in range(bench.runs) for stack in measure.own_stacks(bench.perf, each, bench.scratch)]
-        share = measure.serial_share(stacks)
-        yield Result(what, "", f"{share:.0%}", "", f"< {MOST_SERIAL_SHARE:.0%}", share < MOST_SERIAL_SHARE)
+    yield serial_share(bench, "serial share", commands[1])
+    yield serial_share(bench, "10x: serial", command)
 
     # With several threads, more samples also show each of them more of the same stacks. One thread has met them all.
     cpu = str(min(os.sched_getaffinity(0)))

@@ -15,7 +15,7 @@ ENTRY_POINT = re.compile(r"_start$|__libc_start_main|_dl_start|(__GI_)?_*clone3?
 ENTRY_FRAMES = 3
 
 # The functions under which our perf works beside its serial thread.
-PARALLEL_JOBS = {"run_batch", "run_draft", "run_loop", "run_reduction", "load_symbols_aside", "run_survey"}
+PARALLEL_JOBS = {"run_batch", "run_draft", "run_loop", "run_reduction", "load_symbols_aside", "load_capstone_aside", "run_survey"}
 
 
 class Failure(Exception):

@@ -5,7 +5,7 @@ from typing import Iterator
 
 import measure
 import workloads
-from bench import Bench, Result, Row, reading_costs, smaller
+from bench import Bench, Result, Row, reading_costs, serial_share, smaller
 from rows_profile import OUTPUT_TOLERANCE, compiler_chains
 
 
@@ -50,6 +50,7 @@ def against_samply(bench: Bench) -> Iterator[Result]:
     )
     yield smaller("time", "s", samply.seconds, ours.seconds, 6)
     yield smaller("peak memory", "MB", samply.megabytes, ours.megabytes, None)
+    yield serial_share(bench, "serial share", commands[1])
     yield Result("samples", str(expected), str(written), "", "equal", 0 < written == expected)
 
 

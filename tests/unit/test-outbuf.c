@@ -65,6 +65,8 @@ TEST(hundredths_match_printf)
 	for (int thousandths = 0; thousandths <= 101000; thousandths++) {
 		outbuf__put_hundredths(&out, thousandths / 1000.0, thousandths % 9);
 		assert_holds(&out, "%*.2f", thousandths % 9, thousandths / 1000.0);
+		outbuf__put_three_decimals(&out, thousandths / 10000.0, thousandths % 13);
+		assert_holds(&out, "%*.3f", thousandths % 13, thousandths / 10000.0);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(odd); i++) {
 		outbuf__put_hundredths(&out, odd[i], 7);

@@ -193,16 +193,26 @@ void outbuf__put_signed(struct outbuf *out, s64 value, int width)
 	put_decimal(out, value < 0 ? -(u64)value : (u64)value, value < 0, width, ' ');
 }
 
-void outbuf__put_hundredths(struct outbuf *out, double value, int width)
+static inline __attribute__((always_inline)) void put_real(struct outbuf *out, double value, u32 unit, int decimals,
+                                                           int width)
 {
-	const double scaled = value * 100;
+	const double scaled = value * unit;
 
 	/* Near a tie the product's rounding error could decide the digit, so printf settles it exactly. */
-	if (signbit(scaled) || !(scaled < 1e9) || fabs(scaled - (double)(u64)scaled - 0.5) < 1e-6) {
-		outbuf__printf(out, "%*.2f", width, value);
-		return;
-	}
-	put_fixed_point(out, (u64)lrint(scaled), 100, 2, width);
+	if (signbit(scaled) || !(scaled < 1e9) || fabs(scaled - (double)(u64)scaled - 0.5) < 1e-6)
+		outbuf__printf(out, "%*.*f", width, decimals, value);
+	else
+		put_fixed_point(out, (u64)lrint(scaled), unit, decimals, width);
+}
+
+void outbuf__put_hundredths(struct outbuf *out, double value, int width)
+{
+	put_real(out, value, 100, 2, width);
+}
+
+void outbuf__put_three_decimals(struct outbuf *out, double value, int width)
+{
+	put_real(out, value, 1000, 3, width);
 }
 
 void outbuf__put_thousandths(struct outbuf *out, u64 thousandths, int width)

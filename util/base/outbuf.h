@@ -83,8 +83,9 @@ void outbuf__put_signed(struct outbuf *out, s64 value, int width);
 /* With a point before the last three digits. */
 void outbuf__put_thousandths(struct outbuf *out, u64 thousandths, int width);
 
-/* As "%*.2f". */
+/* As "%*.2f" and "%*.3f". */
 void outbuf__put_hundredths(struct outbuf *out, double value, int width);
+void outbuf__put_three_decimals(struct outbuf *out, double value, int width);
 
 /* Seconds, right-aligned in `width` columns, a point, and 6 or 9 digits. */
 void outbuf__put_time(struct outbuf *out, u64 ns, int width, bool nanoseconds);

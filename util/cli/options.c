@@ -179,6 +179,7 @@ struct long_match {
 	const struct bound_option *bound;
 	bool on, exact, yields;
 	int candidates;
+	bool suggests;
 	struct suggestion suggestion;
 };
 
@@ -198,7 +199,8 @@ static void try_spelling(struct long_match *match, const struct bound_option *bo
 
 	if (bound->option->kind == OPTION_LACKING && strcmp(spelling, typed))
 		return;
-	suggestion__consider(&match->suggestion, spelling);
+	if (match->suggests)
+		suggestion__consider(&match->suggestion, spelling);
 	if (match->exact || !starts_with(spelling, typed))
 		return;
 	match->exact = !strcmp(spelling, typed);
@@ -216,9 +218,8 @@ static void try_spelling(struct long_match *match, const struct bound_option *bo
 	match->on = on;
 }
 
-static int find_long(const struct option_parser *parser, const char *name, struct long_match *match)
+static void try_spellings(const struct option_parser *parser, struct long_match *match)
 {
-	*match = (struct long_match){ .suggestion.typed = name };
 	vec_for_each(bound, &parser->options) {
 		if (bound->long_name)
 			try_spelling(match, bound, bound->long_name, true);
@@ -230,10 +231,18 @@ static int find_long(const struct option_parser *parser, const char *name, struc
 			try_spelling(match, bound, opposite, false);
 		}
 	}
+}
+
+static int find_long(const struct option_parser *parser, const char *name, struct long_match *match)
+{
+	*match = (struct long_match){ .suggestion.typed = name };
+	try_spellings(parser, match);
 	if (match->bound && match->candidates == 1)
 		return 0;
 	if (match->candidates)
 		return error__set(parser->err, "'--%s' is the start of several options. Spell it out.", name);
+	match->suggests = true;
+	try_spellings(parser, match);
 	error__format(parser->err, strcmp(name, "help") ? 0 : OPTIONS_HELP_WANTED, "unknown option '--%s'.", name);
 	if (*match->suggestion.best)
 		error__append(parser->err, " Did you mean '--%s'?", match->suggestion.best);

@@ -109,7 +109,7 @@ static void put_cell(const struct text_table *table, const struct table_column *
 		column->type == CELL_DOUBLE ? FIELD(row, column, double) : (double)(u64)integer_of(column, row);
 
 	if (format == CELL_THOUSANDTHS || format == CELL_MILLISECONDS)
-		outbuf__printf(out, "%*.3f", width, format == CELL_MILLISECONDS ? real / NSEC_PER_MSEC : real);
+		outbuf__put_three_decimals(out, format == CELL_MILLISECONDS ? real / NSEC_PER_MSEC : real, width);
 	else if (format == CELL_MICROSECONDS || column->type == CELL_DOUBLE)
 		outbuf__put_hundredths(out, format == CELL_MICROSECONDS ? real / NSEC_PER_USEC : real, width);
 	else if (format == CELL_SECONDS)

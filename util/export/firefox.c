@@ -630,6 +630,7 @@ static int write_firefox(const struct export *export, struct error *err)
 		                  export->session->name,
 		                  filter_options__any(export->filter) ? " that pass the filters" : "",
 		                  filter_options__any(export->filter) ? "Widen them" : "Record for longer");
+	profile__demangle(profile);
 	stack_table__init(&firefox.stacks);
 	choose_main_series(&firefox);
 	add_samples(&firefox);

@@ -49,3 +49,14 @@ const char *profile__thread_name(const struct profile *profile, enum key_id key,
 
 	return name ? name->comm : "";
 }
+
+void profile__demangle(const struct profile *profile)
+{
+	auto_vec symbol_list symbols = { 0 };
+
+	vec_for_each(location, &profile->all.locations) {
+		if (location->symbol)
+			vec_push(&symbols, location->symbol);
+	}
+	symbols__demangle(&symbols, profile->pool);
+}

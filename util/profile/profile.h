@@ -133,6 +133,9 @@ DEFINE_GUARD(profile, profile__delete);
 int profile__add_session(struct profile *profile, struct session *session, u32 input, struct error *err);
 void profile__finish(struct profile *profile);
 
+/* All of its functions' names, in parallel, for whoever will need them one by one. */
+void profile__demangle(const struct profile *profile);
+
 /* For a live session: attach it, consume with profile__add_sample() and the profile, and update when in sync. */
 int profile__attach(struct profile *profile, struct session *session, u32 input, struct error *err);
 void profile__add_sample(void *context, struct worker *worker, const struct event *event, const struct sample *sample);

@@ -109,17 +109,6 @@ static const char *name_of_frame(const void *frame)
 	return ((const struct flame_frame *)frame)->name;
 }
 
-static void demangle_all(const struct profile *profile)
-{
-	auto_vec symbol_list symbols = { 0 };
-
-	vec_for_each(location, &profile->all.locations) {
-		if (location->symbol)
-			vec_push(&symbols, location->symbol);
-	}
-	symbols__demangle(&symbols, profile->pool);
-}
-
 u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
 {
 	const struct aggregate *all = &flame->profile->all;
@@ -134,7 +123,7 @@ u32 flame__name_frames(struct flame *flame, u32 *of_location, u32 *of_track)
 
 	const u32 root = add_frame(&namer, "all", FRAME_THREAD, NULL, NULL);
 
-	demangle_all(flame->profile);
+	profile__demangle(flame->profile);
 	for (size_t i = 0; i < flame->tracks.count; i++) {
 		const char *comm = flame->tracks.items[i].comm;
 

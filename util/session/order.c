@@ -65,6 +65,9 @@ static inline size_t count_due(const struct order_queue *queue, const struct run
 	const struct queued_record *records = records_of(queue, run) + run->next;
 	size_t low = 0, high = run->end - run->next;
 
+	/* Each record that is looked at may have to come from another core. */
+	if (high && records[high - 1].time <= limit)
+		return high;
 	for (size_t step = 1; low + step <= high; low += step, step += low > 1 ? step : 0) {
 		if (records[low + step - 1].time > limit) {
 			high = low + step - 1;

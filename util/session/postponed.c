@@ -8,12 +8,6 @@
 #define MOST_POSTPONED_BATCHES 32
 #define MOST_POSTPONED_MAP_NODES 8192
 
-static void *load_symbols_aside(void *kernel)
-{
-	dso__symbols(kernel);
-	return NULL;
-}
-
 void postponed__release(struct session *session)
 {
 	struct postponed *postponed = &session->pipeline->postponed;
@@ -55,8 +49,7 @@ void postponed__start(struct session *session)
 	if (!kernel || (session->header->pipe && !kernel->identity.build_id.size))
 		return;
 	if (!postponed->kernel && !dso__has_loaded_symbols(kernel) &&
-	    evlist__samples_kernel(&session->header->evlist) &&
-	    !start_helper(&postponed->loader, load_symbols_aside, kernel))
+	    evlist__samples_kernel(&session->header->evlist) && dso__load_symbols_aside(kernel, &postponed->loader))
 		postponed->kernel = kernel;
 }
 

@@ -18,7 +18,8 @@ static void load_tracepoints(struct session *session)
 	if (session->tried_tracepoints || !features__has(&session->header->features, FEATURE_TRACING_DATA))
 		return;
 	session->tried_tracepoints = true;
-	session->tracepoints = tracepoints__new(header__feature(session->header, FEATURE_TRACING_DATA), &err);
+	session->tracepoints = tracepoints__new(header__feature(session->header, FEATURE_TRACING_DATA),
+	                                        session->options.prints_no_payloads, &err);
 	if (!session->tracepoints)
 		pr_warning("%s: %s", session->name, err.text);
 	evlist_for_each(evsel, &session->header->evlist) {

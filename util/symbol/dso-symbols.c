@@ -1,5 +1,6 @@
 /* A DSO's symbols, and what depends on where they came from: its addresses and the file with its DWARF. */
 #include "util/base/error.h"
+#include "util/base/workers.h"
 #include "util/symbol/go-table.h"
 #include "util/symbol/kernel-symbols.h"
 #include "util/symbol/locate.h"
@@ -107,6 +108,17 @@ const struct symtab *dso__symbols(struct dso *dso)
 {
 	dso__load_once(dso, &dso->symbols_loaded, load_symbols);
 	return &dso->symtab;
+}
+
+static void *load_symbols_aside(void *dso)
+{
+	dso__symbols(dso);
+	return NULL;
+}
+
+bool dso__load_symbols_aside(struct dso *dso, pthread_t *thread)
+{
+	return !start_helper(thread, load_symbols_aside, dso);
 }
 
 bool dso__address_of(struct dso *dso, u64 offset, u64 *address)

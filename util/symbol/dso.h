@@ -167,6 +167,9 @@ void dso__adopt_image(struct dso *dso, struct elf_file *image);
 
 const struct symtab *dso__symbols(struct dso *dso);
 
+/* Loads them on a new thread, for the caller to join. False if that did not start. */
+bool dso__load_symbols_aside(struct dso *dso, pthread_t *thread);
+
 static inline bool dso__has_loaded_symbols(const struct dso *dso)
 {
 	return __atomic_load_n(&dso->symbols_loaded, __ATOMIC_ACQUIRE);

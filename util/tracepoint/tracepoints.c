@@ -182,20 +182,25 @@ static void rehearse_format(void *context, size_t index)
 	add_format(rehearsal->tracepoints, &rehearsal->formats[index], &ignored);
 }
 
-/* Cuts off each print format that would crash the library, which leaves its fields to be listed. */
-static int drop_fatal_print_formats(struct tracepoints *tracepoints, struct tracing_data *data, struct error *err)
+/* That leaves its fields to be listed. False if it has none. */
+static bool cut_print_format(struct event_format *format)
 {
 	static const char label[] = "print fmt:";
+	const u8 *print_format = memmem(format->text.at, cursor__left(&format->text), label, strlen(label));
+
+	format->text.end = print_format ?: format->text.end;
+	return print_format;
+}
+
+/* Those that would crash the library. */
+static int drop_fatal_print_formats(struct tracepoints *tracepoints, struct tracing_data *data, struct error *err)
+{
 	struct rehearsal rehearsal = { tracepoints, data->formats.items };
 	const size_t count = data->formats.count;
 
 	for (size_t at = 0; (at = dry_run__first_crash(at, count, rehearse_format, &rehearsal)) < count;) {
-		struct cursor *text = &data->formats.items[at].text;
-		const u8 *print_format = memmem(text->at, cursor__left(text), label, strlen(label));
-
-		if (!print_format)
+		if (!cut_print_format(&data->formats.items[at]))
 			return damaged(&data->formats.items[at], err);
-		text->end = print_format;
 	}
 	return 0;
 }
@@ -224,12 +229,14 @@ static int load(struct tracepoints *tracepoints, struct tracing_data *data, stru
 	return 0;
 }
 
-struct tracepoints *tracepoints__new(struct cursor tracing_data, struct error *err)
+struct tracepoints *tracepoints__new(struct cursor tracing_data, bool only_fields, struct error *err)
 {
 	struct tracing_data data;
 
 	if (tracing_data__read(&data, tracing_data, err))
 		return NULL;
+	for (size_t i = 0; only_fields && i < data.formats.count; i++)
+		cut_print_format(&data.formats.items[i]);
 
 	struct tracepoints *tracepoints = xcalloc(1, sizeof(*tracepoints));
 

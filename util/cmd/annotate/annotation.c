@@ -1,8 +1,24 @@
 #include "util/cmd/annotate/annotation.h"
 
 #include "util/base/statistics.h"
+#include "util/base/workers.h"
 #include "util/profile/hits.h"
 #include "util/runtime/table/table.h"
+
+static void *load_capstone_aside(UNUSED void *unused)
+{
+	struct error reported_when_needed;
+	struct disassembler *disassembler = disassembler__new(EM_X86_64, false, &reported_when_needed);
+
+	if (disassembler)
+		disassembler__delete(disassembler);
+	return NULL;
+}
+
+bool annotator__prepare_aside(pthread_t *thread)
+{
+	return !start_helper(thread, load_capstone_aside, NULL);
+}
 
 void annotator__init(struct annotator *annotator, const struct annotate_options *options)
 {

@@ -40,6 +40,9 @@ struct annotator {
 	bool has_met_arm64;
 };
 
+/* Loading capstone takes as long as reading a small recording. Join the thread, if it started, before annotating. */
+bool annotator__prepare_aside(pthread_t *thread);
+
 void annotator__init(struct annotator *annotator, const struct annotate_options *options);
 void annotator__free(struct annotator *annotator);
 

@@ -2,7 +2,6 @@
 #include "util/cmd/kmem/kmem.h"
 
 #include "util/base/text.h"
-#include "util/base/workers.h"
 #include "util/cmd/kmem/page.h"
 #include "util/cmd/kmem/slab.h"
 #include "util/perf-data/numa.h"
@@ -101,12 +100,6 @@ static u64 recorded_page_size(const struct header *header)
 	return data.page_size;
 }
 
-static void *load_symbols(void *kernel)
-{
-	dso__symbols(kernel);
-	return NULL;
-}
-
 /* A pipe has told all about its machine only by its first sample. */
 static __attribute__((noinline)) void start(struct kmem *kmem, const struct session *session)
 {
@@ -119,7 +112,7 @@ static __attribute__((noinline)) void start(struct kmem *kmem, const struct sess
 
 	/* The slab table needs names only at the end. */
 	if (options->tables[KMEM_BY_CALLER].shown && !options->raw_addresses && kernel && session->threads > 1)
-		kmem->loading_symbols = !start_helper(&kmem->symbol_loader, load_symbols, kernel);
+		kmem->loading_symbols = dso__load_symbols_aside(kernel, &kmem->symbol_loader);
 }
 
 static void prepare(void *context, struct worker *worker)

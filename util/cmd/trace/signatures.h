@@ -46,13 +46,14 @@ enum call_role {
 	ROLE_CHANGES_DIRECTORY,
 };
 
+/* The names are no pointers, which the loader would have to relocate at the start of every command. */
 struct parameter {
-	const char *name; /* NULL after the last */
+	char name[20]; /* empty after the last */
 	enum argument_type type;
 };
 
 struct signature {
-	const char *name;
+	char name[28];
 	enum call_role role;
 	struct parameter parameters[SYSCALL_ARGUMENTS];
 };
@@ -62,7 +63,7 @@ const struct signature *signature__find(const char *name, const struct syscall_a
 
 static inline bool signature__has(const struct signature *signature, int index)
 {
-	return index < SYSCALL_ARGUMENTS && signature->parameters[index].name;
+	return index < SYSCALL_ARGUMENTS && signature->parameters[index].name[0];
 }
 
 /* The first parameter of this type, or -1. */
