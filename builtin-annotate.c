@@ -2,7 +2,7 @@
 #include "ui/listing-options.h"
 #include "ui/stdio/annotate.h"
 #include "ui/tui/browse.h"
-#include "util/base/workers.h"
+#include "util/base/threads.h"
 #include "util/cli/ignored-options.h"
 #include "util/script/script.h"
 

@@ -1,6 +1,6 @@
 #include "builtin.h"
 #include "util/base/text.h"
-#include "util/base/workers.h"
+#include "util/base/threads.h"
 #include "util/cmd/archive/archive.h"
 
 #define ARCHIVE_SUFFIX ".tar.bz2"

@@ -25,7 +25,8 @@ static void run_job(void *context UNUSED, void *argument, int worker)
 TEST(jobs_run_once_and_return_in_order)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(thread_counts); i++) {
-		struct workers *workers = workers__new(thread_counts[i], run_job, NULL);
+		auto_ptr(loop_pool) pool = loop_pool__new(thread_counts[i]);
+		struct workers *workers = workers__new(pool, run_job, NULL);
 		struct job jobs[JOB_COUNT] = { 0 };
 		size_t submitted = 0;
 		u64 seed = 4;

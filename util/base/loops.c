@@ -3,7 +3,8 @@
 #include <signal.h>
 
 #include "util/base/lock.h"
-#include "util/base/workers.h"
+#include "util/base/threads.h"
+#include "util/base/vec.h"
 
 #define PARTS_PER_THREAD 4
 
@@ -15,12 +16,19 @@ struct loop {
 	struct loop *older;
 };
 
+struct helper_call {
+	helper_fn *run;
+	void *context;
+};
+
 struct loop_pool {
 	pthread_mutex_t lock;
-	pthread_cond_t changed;
+	pthread_cond_t has_work, changed; /* for idle helpers, and for those who wait for a loop's end */
 	struct loop *newest;
+	VEC(struct helper_call) calls;
 	bool stopping;
 	int threads, wanted_helpers, helper_count;
+	int numbered, busy; /* helpers that have taken their number, and those that are in a call */
 	pthread_t helpers[];
 };
 
@@ -38,7 +46,7 @@ static void help_or_wait(struct loop_pool *pool, const struct loop *own)
 	while (loop != own && __atomic_load_n(&loop->next, __ATOMIC_RELAXED) >= loop->count)
 		loop = loop->older;
 	if (loop == own) {
-		pthread_cond_wait(&pool->changed, &pool->lock);
+		pthread_cond_wait(own ? &pool->changed : &pool->has_work, &pool->lock);
 		return;
 	}
 	loop->helpers++;
@@ -47,6 +55,18 @@ static void help_or_wait(struct loop_pool *pool, const struct loop *own)
 	pthread_mutex_lock(&pool->lock);
 	if (!--loop->helpers)
 		pthread_cond_broadcast(&pool->changed);
+}
+
+/* Called and returns with the lock held. */
+static void answer_call(struct loop_pool *pool, int thread)
+{
+	const struct helper_call call = pool->calls.items[--pool->calls.count];
+
+	pool->busy++;
+	pthread_mutex_unlock(&pool->lock);
+	call.run(call.context, thread);
+	pthread_mutex_lock(&pool->lock);
+	pool->busy--;
 }
 
 static void *loop_helper_main(void *argument)
@@ -61,8 +81,12 @@ static void *loop_helper_main(void *argument)
 	pthread_sigmask(SIG_UNBLOCK, &of_writing, NULL);
 	heap__prepare_thread();
 	hold_lock(&pool->lock);
-	while (!pool->stopping)
-		help_or_wait(pool, NULL);
+	for (const int thread = ++pool->numbered; !pool->stopping || pool->calls.count;) {
+		if (pool->calls.count)
+			answer_call(pool, thread);
+		else
+			help_or_wait(pool, NULL);
+	}
 	return NULL;
 }
 
@@ -73,6 +97,7 @@ struct loop_pool *loop_pool__new(int threads)
 	pool->threads = threads;
 	pool->wanted_helpers = threads - 1;
 	pthread_mutex_init(&pool->lock, NULL);
+	pthread_cond_init(&pool->has_work, NULL);
 	pthread_cond_init(&pool->changed, NULL);
 	return pool;
 }
@@ -83,10 +108,12 @@ void loop_pool__delete(struct loop_pool *pool)
 		return;
 	pthread_mutex_lock(&pool->lock);
 	pool->stopping = true;
-	pthread_cond_broadcast(&pool->changed);
+	pthread_cond_broadcast(&pool->has_work);
 	pthread_mutex_unlock(&pool->lock);
 	for (int i = 0; i < pool->helper_count; i++)
 		pthread_join(pool->helpers[i], NULL);
+	vec_free(&pool->calls);
+	pthread_cond_destroy(&pool->has_work);
 	pthread_cond_destroy(&pool->changed);
 	pthread_mutex_destroy(&pool->lock);
 	free(pool);
@@ -97,20 +124,39 @@ int loop_pool__threads(const struct loop_pool *pool)
 	return pool ? pool->threads : 1;
 }
 
-static void open_loop(struct loop_pool *pool, struct loop *loop)
+/* Threads start as work arrives, so a small input starts few. Called with the lock held. */
+static void start_helpers(struct loop_pool *pool, size_t count)
 {
-	const size_t other_ranges = (loop->count - 1) / loop->step;
-
-	hold_lock(&pool->lock);
-	loop->older = pool->newest;
-	pool->newest = loop;
-	pthread_cond_broadcast(&pool->changed);
-	while ((size_t)pool->helper_count < MIN((size_t)pool->wanted_helpers, other_ranges)) {
+	while ((size_t)pool->helper_count < MIN((size_t)pool->wanted_helpers, count)) {
 		if (start_helper(&pool->helpers[pool->helper_count], loop_helper_main, pool))
 			pool->wanted_helpers = pool->helper_count;
 		else
 			pool->helper_count++;
 	}
+}
+
+bool loop_pool__call_helper(struct loop_pool *pool, helper_fn *run, void *context)
+{
+	pthread_mutex_lock(&pool->lock);
+	start_helpers(pool, (size_t)pool->busy + pool->calls.count + 1);
+
+	const bool has_helpers = pool->helper_count;
+
+	if (has_helpers)
+		vec_push(&pool->calls, (struct helper_call){ run, context });
+	pthread_mutex_unlock(&pool->lock);
+	pthread_cond_signal(&pool->has_work);
+	return has_helpers;
+}
+
+static void open_loop(struct loop_pool *pool, struct loop *loop)
+{
+	hold_lock(&pool->lock);
+	loop->older = pool->newest;
+	pool->newest = loop;
+	pthread_cond_broadcast(&pool->has_work);
+	pthread_cond_broadcast(&pool->changed);
+	start_helpers(pool, (loop->count - 1) / loop->step);
 }
 
 static void close_loop(struct loop_pool *pool, const struct loop *loop)
@@ -168,6 +214,13 @@ size_t parallel_max(struct loop_pool *pool, size_t count, size_t step,
 int print_part(void *err, struct outbuf *text)
 {
 	return outbuf__flush(text, STDOUT_FILENO, err);
+}
+
+int append_part(void *out, struct outbuf *text)
+{
+	outbuf__put(out, text->data, text->size);
+	text->size = 0;
+	return 0;
 }
 
 struct formatter {

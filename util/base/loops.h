@@ -11,6 +11,12 @@ DEFINE_GUARD(loop_pool, loop_pool__delete);
 /* In all of these, a NULL pool is the caller's thread alone. */
 int loop_pool__threads(const struct loop_pool *pool);
 
+/* `thread` is that helper's own number: at least one, and below loop_pool__threads(). */
+typedef void helper_fn(void *context, int thread);
+
+/* Has one of the other threads call `run` as soon as it is free. False if none could be started. */
+bool loop_pool__call_helper(struct loop_pool *pool, helper_fn *run, void *context);
+
 typedef void loop_fn(void *context, size_t first, size_t end);
 
 /* Calls `run` for each range of `step` indexes below `count`. It may begin loops of its own, if it holds no lock. */
@@ -27,6 +33,9 @@ typedef int take_part_fn(void *taker, struct outbuf *text);
 
 /* Writes to standard output. Its taker is a struct error. */
 int print_part(void *err, struct outbuf *text);
+
+/* Its taker is the struct outbuf to append to. */
+int append_part(void *out, struct outbuf *text);
 
 /* Formats `count` parts in parallel. They are taken one at a time and in order, on any thread, until that fails. */
 int parallel_format(struct loop_pool *pool, size_t count, format_part_fn *format, void *context, take_part_fn *take,

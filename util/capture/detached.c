@@ -5,7 +5,7 @@
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
 
-#include "util/base/workers.h"
+#include "util/base/threads.h"
 #include "util/capture/ring.h"
 
 #define RING_PAGES 16

@@ -4,6 +4,7 @@
 #include "util/base/text.h"
 
 #define KEY_SEPARATORS ", "
+#define ROWS_PER_PART 512
 
 const struct table_column *table_columns__find(const struct table_column *columns, const char *name)
 {
@@ -163,13 +164,33 @@ void text_table__put_row(const struct text_table *table, const void *row, struct
 	outbuf__putc(out, '\n');
 }
 
+struct row_parts {
+	const struct text_table *table;
+	const char *rows;
+	size_t count, size;
+};
+
+static void put_part(void *context, size_t index, struct outbuf *out)
+{
+	const struct row_parts *parts = context;
+
+	for (size_t i = index * ROWS_PER_PART; i < MIN((index + 1) * ROWS_PER_PART, parts->count); i++)
+		text_table__put_row(parts->table, parts->rows + i * parts->size, out);
+}
+
+void text_table__put_rows(const struct text_table *table, const void *rows, size_t count, size_t size,
+                          struct loop_pool *pool, struct outbuf *out)
+{
+	parallel_format(pool, (count + ROWS_PER_PART - 1) / ROWS_PER_PART, put_part,
+	                &(struct row_parts){ table, rows, count, size }, append_part, out);
+}
+
 void text_table__put_csv(const struct text_table *table, const void *rows, size_t count, size_t size,
                          struct outbuf *out)
 {
 	put_csv_line(table, NULL, out);
 	outbuf__putc(out, '\n');
-	for (size_t i = 0; i < count; i++)
-		text_table__put_row(table, (const char *)rows + i * size, out);
+	text_table__put_rows(table, rows, count, size, NULL, out);
 }
 
 void text_table__put_rule(struct outbuf *out, int indent, int length)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/base/outbuf.h"
+#include "util/base/loops.h"
 #include "util/base/vec.h"
 
 enum cell_type {
@@ -80,6 +80,10 @@ void text_table__sort_rows(const struct text_table *table, void *rows, size_t co
 #define text_table__sort(table, vec) text_table__sort_rows(table, (vec)->items, (vec)->count, sizeof(*(vec)->items))
 
 void text_table__put_row(const struct text_table *table, const void *row, struct outbuf *out);
+
+/* With a pool, the columns' own functions must suit any thread. */
+void text_table__put_rows(const struct text_table *table, const void *rows, size_t count, size_t size,
+                          struct loop_pool *pool, struct outbuf *out);
 
 /* For a table with a separator: a line of the columns' names, and the rows. */
 void text_table__put_csv(const struct text_table *table, const void *rows, size_t count, size_t size,

@@ -7,7 +7,7 @@
 #include "util/base/error.h"
 #include "util/base/loops.h"
 #include "util/base/text.h"
-#include "util/base/workers.h"
+#include "util/base/threads.h"
 #include "util/dwarf/entries.h"
 #include "util/symbol/relocate.h"
 

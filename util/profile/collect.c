@@ -129,15 +129,16 @@ int profile__attach(struct profile *profile, struct session *session, u32 input,
 int profile__add_session(struct profile *profile, struct session *session, u32 input, struct error *err)
 {
 	struct progress progress;
-	const struct consumer consumer = { .context = profile,
-		                           .sample = profile__add_sample,
-		                           .record = profile->options.thread_counts ? add_thread_count : NULL,
-		                           .commutative = true,
-		                           .sorts_by_position = profile->options.timeline,
-		                           .progress = &progress };
+	struct consumer consumer = { .context = profile,
+		                     .sample = profile__add_sample,
+		                     .record = profile->options.thread_counts ? add_thread_count : NULL,
+		                     .commutative = true,
+		                     .sorts_by_position = profile->options.timeline,
+		                     .progress = &progress };
 
 	if (profile__attach(profile, session, input, err))
 		return -1;
+	consumer.pool = profile->pool;
 	progress__start(&progress, "Reading samples");
 
 	const int result = session__run(session, &consumer, err);

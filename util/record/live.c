@@ -4,7 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "util/base/signals.h"
-#include "util/base/workers.h"
+#include "util/base/threads.h"
 
 #define DEFAULT_ROUND_NS (25 * NSEC_PER_MSEC)
 

@@ -8,7 +8,7 @@
 #include "util/base/signals.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
-#include "util/base/workers.h"
+#include "util/base/threads.h"
 #include "util/bpf/relay.h"
 #include "util/capture/mapped-file.h"
 #include "util/capture/synthesize.h"

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "util/base/signals.h"
-#include "util/base/workers.h"
+#include "util/base/threads.h"
 #include "util/perf-data/output.h"
 #include "util/perf-data/writer.h"
 #include "util/record/binaries.h"

@@ -5,7 +5,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "util/base/workers.h"
+#include "util/base/threads.h"
 #include "util/sys/id-set.h"
 #include "util/sys/procfs.h"
 

@@ -245,7 +245,9 @@ void batches__start(struct session *session)
 	struct pipeline *pipeline = session->pipeline;
 
 	pipeline->postponed.allowed = pipeline->consumer.commutative && session->threads > 1;
-	pipeline->pool = workers__new(session->threads, run_job, session);
+	if (loop_pool__threads(pipeline->consumer.pool) != session->threads)
+		pipeline->own_threads = loop_pool__new(session->threads);
+	pipeline->pool = workers__new(pipeline->own_threads ?: pipeline->consumer.pool, run_job, session);
 	pipeline->workers = xcalloc((size_t)session->threads, sizeof(*pipeline->workers));
 	for (int i = 0; i < session->threads; i++) {
 		pipeline->workers[i] = (struct worker){
@@ -265,6 +267,7 @@ void batches__free(struct session *session)
 	batches__drain(session);
 	recycle(session, pipeline->filling);
 	workers__delete(pipeline->pool);
+	loop_pool__delete(pipeline->own_threads);
 	vec_for_each(slot, &pipeline->spare_batches) {
 		struct batch *batch = *slot;
 

@@ -115,6 +115,7 @@ struct pipeline {
 	struct sample_parser ordered_parser;
 	bool reduces; /* from the first plain sample on, until the events change */
 	u64 seen_out_of_order;
+	struct loop_pool *own_threads; /* NULL if they are the consumer's */
 	struct workers *pool;
 	struct worker *workers;
 	struct batch *filling;

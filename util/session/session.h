@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "util/base/loops.h"
 #include "util/cli/terminal.h"
 #include "util/perf-data/reader.h"
 #include "util/resolve/stack.h"
@@ -94,6 +95,8 @@ struct consumer {
 	int (*take_text)(void *context, struct outbuf *text, struct error *err);
 
 	struct progress *progress; /* may be NULL */
+	struct loop_pool
+		*pool; /* optional: the threads to use, for a consumer that has more work for them afterwards */
 };
 
 struct event_counts {

@@ -1,6 +1,6 @@
 /* A DSO's symbols, and what depends on where they came from: its addresses and the file with its DWARF. */
 #include "util/base/error.h"
-#include "util/base/workers.h"
+#include "util/base/threads.h"
 #include "util/symbol/go-table.h"
 #include "util/symbol/kernel-symbols.h"
 #include "util/symbol/locate.h"

@@ -1,7 +1,7 @@
 #include "util/cmd/annotate/annotation.h"
 
 #include "util/base/statistics.h"
-#include "util/base/workers.h"
+#include "util/base/threads.h"
 #include "util/profile/hits.h"
 #include "util/runtime/table/table.h"
 

@@ -18,6 +18,7 @@ struct tar_block {
 struct tar_writer {
 	const struct libarchive *lib;
 	struct archive *tar;
+	struct loop_pool *threads;
 	struct workers *workers;
 	struct tar_block *filling;
 	int fd;
@@ -109,7 +110,8 @@ struct tar_writer *tar_writer__new(const struct libarchive *lib, int fd, int thr
 	*writer = (struct tar_writer){ .lib = lib, .tar = lib->write_new(), .fd = fd };
 	if (!writer->tar)
 		out_of_memory();
-	writer->workers = workers__new(threads, compress_block, writer);
+	writer->threads = loop_pool__new(threads);
+	writer->workers = workers__new(writer->threads, compress_block, writer);
 	check(writer, lib->write_set_format_gnutar(writer->tar));
 	check(writer, lib->write_open(writer->tar, writer, NULL, take_plain, NULL));
 	return writer;
@@ -158,6 +160,7 @@ int tar_writer__finish(struct tar_writer *writer, struct error *err)
 	while (write_oldest_block(writer))
 		;
 	workers__delete(writer->workers);
+	loop_pool__delete(writer->threads);
 
 	const bool failed = writer->failed;
 

@@ -34,6 +34,7 @@ struct kmem {
 	struct page_stats pages;
 	bool started, loading_symbols;
 	pthread_t symbol_loader;
+	struct loop_pool *pool;
 };
 
 struct slab_partial {
@@ -284,7 +285,8 @@ static int collect(struct kmem *kmem, struct session *session, struct error *err
 		                           .sample = consume,
 		                           .ordered = true,
 		                           .reducer = options->page ? NULL : &reducer,
-		                           .ignores_rounds = true };
+		                           .ignores_rounds = true,
+		                           .pool = kmem->pool };
 	const struct filter_options filter = { .time = options->time };
 
 	if (check_keys(options, err) || sample_filter__init(&kmem->filter, &filter, session->header, err) ||
@@ -299,7 +301,7 @@ static void format(struct kmem *kmem, const struct session *session, struct outb
 {
 	struct resolver *resolver = resolver__new(&session->options.resolver, session->header, session->machine.dsos);
 	const struct kmem_names names = { session, kmem->options->raw_addresses ? NULL : resolver,
-		                          &kmem->pages.gfp_names };
+		                          &kmem->pages.gfp_names, kmem->pool };
 
 	if (kmem->options->slab)
 		slab_stats__format(&kmem->slab, &names, out);
@@ -310,13 +312,17 @@ static void format(struct kmem *kmem, const struct session *session, struct outb
 
 int kmem__report(struct session *session, const struct kmem_options *options, struct outbuf *out, struct error *err)
 {
-	struct kmem kmem = { .options = options, .slab.options = options, .pages.options = options };
+	struct kmem kmem = { .options = options,
+		             .slab.options = options,
+		             .pages.options = options,
+		             .pool = loop_pool__new(session->threads) };
 	const int result = collect(&kmem, session, err);
 
 	if (kmem.loading_symbols)
 		pthread_join(kmem.symbol_loader, NULL);
 	if (!result)
 		format(&kmem, session, out);
+	loop_pool__delete(kmem.pool);
 	slab_stats__free(&kmem.slab);
 	page_stats__free(&kmem.pages);
 	sample_filter__free(&kmem.filter);

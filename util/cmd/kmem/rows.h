@@ -47,6 +47,7 @@ struct kmem_names {
 	const struct session *session;
 	struct resolver *resolver; /* NULL if call sites stay addresses */
 	const struct gfp_names *gfp;
+	struct loop_pool *pool;
 };
 
 /* Drops the empty rows and sorts the others, after which no row can be looked up. Returns how many to show. */

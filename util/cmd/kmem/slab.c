@@ -202,8 +202,10 @@ static void format_table(struct slab_stats *stats, enum kmem_view view, const st
 	               view == KMEM_BY_CALLER ? "Callsite" : "Alloc Ptr",
 	               options->live ? "Live_alloc/Per  | Live_req/Per   " : "Total_alloc/Per | Total_req/Per  ");
 	text_table__put_rule(out, 0, KMEM_RULE_WIDTH);
-	for (size_t i = 0; i < shown; i++)
-		text_table__put_row(&table, &rows->all.items[i], out);
+
+	/* The resolver that names call sites serves one thread. */
+	text_table__put_rows(&table, rows->all.items, shown, sizeof(struct kmem_row),
+	                     view == KMEM_BY_CALLER ? NULL : names->pool, out);
 	if (shown < rows->all.count)
 		outbuf__printf(out, " %-*s | ...             | ...             | ...      | ...       | ...   \n",
 		               NAME_WIDTH, "...");

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/base/workers.h"
+#include "util/base/threads.h"
 #include "util/runtime/memory.h"
 #include "util/runtime/python/messages.h"
 #include "util/runtime/stopper.h"
