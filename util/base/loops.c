@@ -26,6 +26,7 @@ struct loop_pool {
 	pthread_cond_t has_work, changed; /* for idle helpers, and for those who wait for a loop's end */
 	struct loop *newest;
 	VEC(struct helper_call) calls;
+	_Atomic bool has_calls;
 	bool stopping;
 	int threads, wanted_helpers, helper_count;
 	int numbered, busy; /* helpers that have taken their number, and those that are in a call */
@@ -60,8 +61,10 @@ static void help_or_wait(struct loop_pool *pool, const struct loop *own)
 /* Called and returns with the lock held. */
 static void answer_call(struct loop_pool *pool, int thread)
 {
-	const struct helper_call call = pool->calls.items[--pool->calls.count];
+	const struct helper_call call = pool->calls.items[0];
 
+	memmove(pool->calls.items, pool->calls.items + 1, --pool->calls.count * sizeof(call));
+	pool->has_calls = pool->calls.count;
 	pool->busy++;
 	pthread_mutex_unlock(&pool->lock);
 	call.run(call.context, thread);
@@ -144,9 +147,15 @@ bool loop_pool__call_helper(struct loop_pool *pool, helper_fn *run, void *contex
 
 	if (has_helpers)
 		vec_push(&pool->calls, (struct helper_call){ run, context });
+	pool->has_calls = has_helpers;
 	pthread_mutex_unlock(&pool->lock);
 	pthread_cond_signal(&pool->has_work);
 	return has_helpers;
+}
+
+bool loop_pool__has_calls(const struct loop_pool *pool)
+{
+	return pool->has_calls;
 }
 
 static void open_loop(struct loop_pool *pool, struct loop *loop)

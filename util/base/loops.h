@@ -14,8 +14,11 @@ int loop_pool__threads(const struct loop_pool *pool);
 /* `thread` is that helper's own number: at least one, and below loop_pool__threads(). */
 typedef void helper_fn(void *context, int thread);
 
-/* Has one of the other threads call `run` as soon as it is free. False if none could be started. */
+/* Has one of the other threads call `run`, at the latest when the pool is deleted. False if there is none. */
 bool loop_pool__call_helper(struct loop_pool *pool, helper_fn *run, void *context);
+
+/* For a helper whose work may never run out: it is to return, so that another call gets its turn. */
+bool loop_pool__has_calls(const struct loop_pool *pool);
 
 typedef void loop_fn(void *context, size_t first, size_t end);
 

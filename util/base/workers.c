@@ -40,6 +40,8 @@ static void help(void *context, int thread)
 	while (workers->started < workers->submitted) {
 		run_next_job(workers, thread);
 		pthread_cond_signal(&workers->job_done);
+		if (loop_pool__has_calls(workers->pool))
+			break;
 	}
 	workers->helpers--;
 	pthread_cond_signal(&workers->job_done);

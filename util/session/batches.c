@@ -246,8 +246,8 @@ void batches__start(struct session *session)
 
 	pipeline->postponed.allowed = pipeline->consumer.commutative && session->threads > 1;
 	if (loop_pool__threads(pipeline->consumer.pool) != session->threads)
-		pipeline->own_threads = loop_pool__new(session->threads);
-	pipeline->pool = workers__new(pipeline->own_threads ?: pipeline->consumer.pool, run_job, session);
+		pipeline->consumer.pool = pipeline->own_threads = loop_pool__new(session->threads);
+	pipeline->pool = workers__new(pipeline->consumer.pool, run_job, session);
 	pipeline->workers = xcalloc((size_t)session->threads, sizeof(*pipeline->workers));
 	for (int i = 0; i < session->threads; i++) {
 		pipeline->workers[i] = (struct worker){

@@ -59,8 +59,7 @@ static inline void batch__hold(struct batch *batch, struct chunk *chunk)
 /* Kernel samples that wait for the kernel's symbols. */
 struct postponed {
 	bool allowed;
-	struct dso *kernel; /* while `loader` runs */
-	pthread_t loader;
+	struct dso *kernel; /* while its symbols are being loaded */
 	VEC(struct batch *) batches;
 };
 

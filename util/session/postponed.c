@@ -1,6 +1,6 @@
 /*
  * The kernel needs tens of milliseconds to print its symbols, and nearly every recording begins with a kernel sample,
- * which would stall all workers at once. If the consumer does not mind the order, a thread loads the symbols while
+ * which would stall all workers at once. If the consumer does not mind the order, one thread loads the symbols while
  * kernel samples wait in batches of their own and the others go on.
  */
 #include "util/session/pipeline.h"
@@ -15,7 +15,7 @@ void postponed__release(struct session *session)
 	postponed->allowed = false;
 	if (!postponed->kernel)
 		return;
-	pthread_join(postponed->loader, NULL);
+	dso__symbols(postponed->kernel);
 	postponed->kernel = NULL;
 	vec_for_each(batch, &postponed->batches)
 		batches__submit_one(session, *batch);
@@ -49,7 +49,8 @@ void postponed__start(struct session *session)
 	if (!kernel || (session->header->pipe && !kernel->identity.build_id.size))
 		return;
 	if (!postponed->kernel && !dso__has_loaded_symbols(kernel) &&
-	    evlist__samples_kernel(&session->header->evlist) && dso__load_symbols_aside(kernel, &postponed->loader))
+	    evlist__samples_kernel(&session->header->evlist) &&
+	    dso__load_symbols_aside(kernel, session->pipeline->consumer.pool))
 		postponed->kernel = kernel;
 }
 

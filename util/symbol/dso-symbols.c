@@ -1,6 +1,5 @@
 /* A DSO's symbols, and what depends on where they came from: its addresses and the file with its DWARF. */
 #include "util/base/error.h"
-#include "util/base/threads.h"
 #include "util/symbol/go-table.h"
 #include "util/symbol/kernel-symbols.h"
 #include "util/symbol/locate.h"
@@ -110,15 +109,14 @@ const struct symtab *dso__symbols(struct dso *dso)
 	return &dso->symtab;
 }
 
-static void *load_symbols_aside(void *dso)
+static void load_symbols_aside(void *dso, UNUSED int thread)
 {
 	dso__symbols(dso);
-	return NULL;
 }
 
-bool dso__load_symbols_aside(struct dso *dso, pthread_t *thread)
+bool dso__load_symbols_aside(struct dso *dso, struct loop_pool *pool)
 {
-	return !start_helper(thread, load_symbols_aside, dso);
+	return loop_pool__call_helper(pool, load_symbols_aside, dso);
 }
 
 bool dso__address_of(struct dso *dso, u64 offset, u64 *address)

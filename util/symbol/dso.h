@@ -167,8 +167,8 @@ void dso__adopt_image(struct dso *dso, struct elf_file *image);
 
 const struct symtab *dso__symbols(struct dso *dso);
 
-/* Loads them on a new thread, for the caller to join. False if that did not start. */
-bool dso__load_symbols_aside(struct dso *dso, pthread_t *thread);
+/* Has one of the pool's threads load them. False if it has none. */
+bool dso__load_symbols_aside(struct dso *dso, struct loop_pool *pool);
 
 static inline bool dso__has_loaded_symbols(const struct dso *dso)
 {

@@ -32,8 +32,7 @@ struct kmem {
 	u32_vec cpu_nodes;
 	struct slab_stats slab;
 	struct page_stats pages;
-	bool started, loading_symbols;
-	pthread_t symbol_loader;
+	bool started;
 	struct loop_pool *pool;
 };
 
@@ -112,8 +111,8 @@ static __attribute__((noinline)) void start(struct kmem *kmem, const struct sess
 	header__cpu_nodes(session->header, &kmem->cpu_nodes);
 
 	/* The slab table needs names only at the end. */
-	if (options->tables[KMEM_BY_CALLER].shown && !options->raw_addresses && kernel && session->threads > 1)
-		kmem->loading_symbols = dso__load_symbols_aside(kernel, &kmem->symbol_loader);
+	if (options->tables[KMEM_BY_CALLER].shown && !options->raw_addresses && kernel)
+		dso__load_symbols_aside(kernel, kmem->pool);
 }
 
 static void prepare(void *context, struct worker *worker)
@@ -318,8 +317,6 @@ int kmem__report(struct session *session, const struct kmem_options *options, st
 		             .pool = loop_pool__new(session->threads) };
 	const int result = collect(&kmem, session, err);
 
-	if (kmem.loading_symbols)
-		pthread_join(kmem.symbol_loader, NULL);
 	if (!result)
 		format(&kmem, session, out);
 	loop_pool__delete(kmem.pool);
