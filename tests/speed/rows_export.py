@@ -50,7 +50,7 @@ def against_samply(bench: Bench) -> Iterator[Result]:
     )
     yield smaller("time", "s", samply.seconds, ours.seconds, 6)
     yield smaller("peak memory", "MB", samply.megabytes, ours.megabytes, None)
-    yield serial_share(bench, "serial share", commands[1])
+    yield serial_share(bench, "serial share", [*commands[1][:-1], "/dev/null"])
     yield Result("samples", str(expected), str(written), "", "equal", 0 < written == expected)
 
 

@@ -36,7 +36,7 @@ TEST(merged_accumulators_hold_all_values)
 	accumulator__merge(&all, &second);
 	assert_true(all.count == 3 && all.sum == 15 && all.min == 1 && all.max == 10);
 	assert_true(accumulator__mean(&all) == 5);
-	assert_true(fabs(spread__error(&all.spread) - sqrt(7)) < 1e-9);
+	assert_true(fabs(accumulator__error_percent(&all) - 100 * sqrt(7) / accumulator__mean(&all)) < 1e-9);
 }
 
 int main(void)

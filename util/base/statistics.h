@@ -42,7 +42,7 @@ static inline double spread__percent(const struct spread *spread)
 /* The count, sum and extremes of whole numbers, such as durations. A zeroed one is empty. */
 struct accumulator {
 	u64 count, sum, min, max;
-	struct spread spread;
+	unsigned __int128 squares __attribute__((packed, aligned(8))); /* exact, so the order does not matter */
 };
 
 static inline void accumulator__add(struct accumulator *values, u64 value)
@@ -50,26 +50,34 @@ static inline void accumulator__add(struct accumulator *values, u64 value)
 	values->min = values->count++ ? MIN(values->min, value) : value;
 	values->max = MAX(values->max, value);
 	values->sum += value;
-	spread__add(&values->spread, (double)value);
+	values->squares += (unsigned __int128)value * value;
 }
 
 static inline void accumulator__merge(struct accumulator *values, const struct accumulator *more)
 {
 	if (!more->count)
 		return;
-
-	const double distance = more->spread.mean - values->spread.mean;
-	const double share = (double)more->count / (double)(values->count + more->count);
-
-	values->spread.squares += more->spread.squares + distance * distance * share * (double)values->count;
-	values->spread.mean += distance * share;
 	values->min = values->count ? MIN(values->min, more->min) : more->min;
 	values->max = MAX(values->max, more->max);
 	values->sum += more->sum;
-	values->spread.count = values->count += more->count;
+	values->squares += more->squares;
+	values->count += more->count;
 }
 
 static inline double accumulator__mean(const struct accumulator *values)
 {
 	return values->count ? (double)values->sum / (double)values->count : 0;
+}
+
+/* As spread__percent(). */
+static inline double accumulator__error_percent(const struct accumulator *values)
+{
+	const unsigned __int128 square = (unsigned __int128)values->sum * values->sum;
+	const u64 count = MAX(values->count, 1);
+
+	/* Only a sum that has overflowed makes it negative. */
+	const double squares =
+		(double)(__int128)(values->squares - square / count) - (double)(square % count) / (double)count;
+
+	return spread__percent(&(struct spread){ values->count, accumulator__mean(values), MAX(squares, 0.0) });
 }

@@ -58,7 +58,7 @@ void kvm_exits__format(const struct kvm_exits *exits, struct outbuf *out)
 		if (times->count)
 			vec_push(&rows, (struct kvm_row){ row->name, *times, percent_of(times->count, all.count),
 			                                  percent_of(times->sum, all.sum), accumulator__mean(times),
-			                                  spread__percent(&times->spread) });
+			                                  accumulator__error_percent(times) });
 	}
 	text_table__sort(&table, &rows);
 	if (table.style.separator) {

@@ -187,7 +187,7 @@ static size_t put_tasks(const struct summary *summary, struct accumulator *runs,
 		if (totals->runs.count)
 			vec_push(&rows, (struct task_row){ *totals, task, task->comm, task->tid, task->pid,
 			                                   task->parent, totals->runs.sum / totals->runs.count,
-			                                   spread__percent(&totals->runs.spread) });
+			                                   accumulator__error_percent(&totals->runs) });
 		accumulator__merge(runs, &totals->runs);
 	}
 	text_table__sort(&table, &rows);

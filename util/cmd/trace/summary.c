@@ -103,7 +103,7 @@ static void add_rows(call_rows *rows, const struct traced_thread *thread, struct
 		syscall__put_name(totals->syscall, totals->number, &name);
 		vec_push(rows, (struct call_row){ *totals, thread->comm, arena__strndup(names, name.data, name.size),
 		                                  thread->tid, accumulator__mean(&totals->times),
-		                                  spread__percent(&totals->times.spread) });
+		                                  accumulator__error_percent(&totals->times) });
 	}
 }
 
