@@ -51,6 +51,7 @@ static inline void change(struct sched_partial *partial, struct partial_task *ta
 	task->has_changed = true;
 	task->task.index = (u32)partial->changes.count;
 	(void)vec_extend(&partial->changes);
+	outbuf__fill(&partial->notes, 0, (s64)partial->note_size);
 }
 
 /* That of a running task also tells the model of its CPU. */
@@ -164,6 +165,7 @@ static __attribute__((noinline)) void show_switch(struct sched_partial *partial,
 		.format = format,
 		.sample = sample,
 		.out = &partial->drafts,
+		.note = sched_partial__note(partial, leaving->index),
 	};
 
 	scheduler->observer.ahead->see_switch(scheduler->observer.context, &event);
@@ -301,10 +303,13 @@ void sched_partial__add_event(void *context, UNUSED struct worker *worker, const
 
 void *sched_partial__begin(void *scheduler, void *context)
 {
+	const struct observer_ahead *ahead = ((const struct scheduler *)scheduler)->observer.ahead;
 	struct sched_partial *partial = context ?: xcalloc(1, sizeof(*partial));
 
 	partial->scheduler = scheduler;
-	partial->steps.count = partial->digests.count = partial->changes.count = partial->drafts.size = 0;
+	partial->note_size = ahead ? ahead->note_size : 0;
+	partial->steps.count = partial->digests.count = partial->changes.count = partial->drafts.size =
+		partial->notes.size = 0;
 	partial->switches = partial->last_time = 0;
 	return partial;
 }
@@ -326,6 +331,7 @@ void sched_partial__free(void *context)
 	vec_free(&partial->digests);
 	vec_free(&partial->changes);
 	vec_free(&partial->labels);
+	outbuf__free(&partial->notes);
 	outbuf__free(&partial->drafts);
 	vec_free(&partial->cpus);
 	vec_free(&partial->tasks);

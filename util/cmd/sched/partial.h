@@ -40,6 +40,8 @@ struct sched_partial {
 	VEC(struct sched_digest) digests;
 	VEC(struct partial_task) changes; /* tasks as they were when they were handed over */
 	VEC(const void *) labels;         /* the observer's, beside those */
+	struct outbuf notes;              /* likewise */
+	size_t note_size;
 	struct outbuf drafts;
 	u64 switches, last_time;
 
@@ -50,6 +52,11 @@ struct sched_partial {
 	struct arena arena;
 	struct state_letters letters;
 };
+
+static inline void *sched_partial__note(const struct sched_partial *partial, u32 change)
+{
+	return partial->note_size ? partial->notes.data + change * partial->note_size : NULL;
+}
 
 /* For struct reducer. */
 void *sched_partial__begin(void *scheduler, void *partial);

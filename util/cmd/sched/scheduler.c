@@ -276,7 +276,7 @@ static void join(void *context, struct worker *worker)
 {
 	struct sched_partial *partial = context;
 	struct scheduler *scheduler = partial->scheduler;
-	const struct drafting_ahead *ahead = scheduler->observer.ahead;
+	const struct observer_ahead *ahead = scheduler->observer.ahead;
 	size_t drafted = 0, digested = 0;
 
 	vec_for_each(step, &partial->steps) {
@@ -291,7 +291,9 @@ static void join(void *context, struct worker *worker)
 			const struct sched_task *task = take_over(scheduler, &partial->changes.items[step->change]);
 
 			partial->labels.items[step->change] =
-				ahead ? ahead->label(scheduler->observer.context, task) : NULL;
+				ahead ? ahead->take_note(scheduler->observer.context, task,
+			                                 sched_partial__note(partial, step->change))
+				      : NULL;
 		} else {
 			worker__consume(worker, step->event, 1);
 		}

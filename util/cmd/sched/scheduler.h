@@ -65,21 +65,23 @@ struct sched_event {
 	const struct task_view *view; /* may be NULL without a chain */
 	struct worker *worker;
 	struct outbuf *out;
+	void *note; /* of `task`, for a switch that is seen ahead. It begins zeroed. */
 };
 
 #define SCHED_ALL_KINDS ((1U << SCHED_EVENT_KINDS) - 1)
 
-/* Lets the workers draft the text of most switches, ahead of the model. */
-struct drafting_ahead {
+/* Lets the workers see most switches, ahead of the model. */
+struct observer_ahead {
 	/* On any thread, instead of `see`. The event has no worker. Its tasks have only a tid, a turn and an index. */
 	void (*see_switch)(void *context, const struct sched_event *event);
 
-	/* What such a draft is to call the task. It must last to the end. */
-	const void *(*label)(void *context, const struct sched_task *task);
+	/* Takes the note that has been kept of a task. Returns what the drafts are to call it, which must last. */
+	const void *(*take_note)(void *context, const struct sched_task *task, const void *note);
 
 	/* Where those drafts belong among the others. By the time of their formatting, `labels` has that of each index.
 	 */
 	void (*put_drafts)(struct cursor drafts, const void *const *labels, struct outbuf *out);
+	size_t note_size;
 };
 
 struct sched_observer {
@@ -94,7 +96,7 @@ struct sched_observer {
 
 	/* Optional; see consumer.format_draft. */
 	void (*format_draft)(const void *context, struct cursor draft, struct outbuf *text);
-	const struct drafting_ahead *ahead; /* optional for that */
+	const struct observer_ahead *ahead; /* optional */
 	const int_vec *summed_cpus;         /* NULL for all */
 	u32 ignored_kinds;                  /* a bit for each that it need not see; never for switches */
 	bool wants_other_events;            /* all tracepoints; the recording then need not have switches */

@@ -1,15 +1,9 @@
 #include "util/cmd/sched/summary.h"
 
-#include "util/base/statistics.h"
 #include "util/cmd/sched/scheduler.h"
 #include "util/sys/id-set.h"
 
 #define RULE_WIDTH 117
-
-struct task_totals {
-	struct accumulator runs;
-	u64 migrations, sleep, iowait, preempt, delay;
-};
 
 struct task_row {
 	struct task_totals totals;
@@ -71,24 +65,60 @@ static void add_idle_time(struct summary *summary, struct cpu_totals *cpu, u64 t
 	}
 }
 
+static inline void count_turn(struct task_totals *totals, const struct sched_task *task, const struct turn_times *times)
+{
+	const char state = task->turn.left_state;
+
+	accumulator__add(&totals->runs, times->run);
+	*(state == 'R' ? &totals->preempt : state == 'D' ? &totals->iowait : &totals->sleep) += times->wait;
+	totals->delay += times->delay;
+}
+
+static inline void widen(u64 *first, u64 *last, u64 start, u64 end)
+{
+	*first = *first ? MIN(*first, start) : start;
+	*last = MAX(*last, end);
+}
+
 void summary__add_turn(struct summary *summary, const struct sched_event *event, const struct turn_times *times,
                        bool counts_for_task)
 {
-	const u64 start = times->end - times->run;
-
-	summary->first_time = summary->first_time ? MIN(summary->first_time, start) : start;
-	summary->last_time = MAX(summary->last_time, times->end);
+	widen(&summary->first_time, &summary->last_time, times->end - times->run, times->end);
 	if (sched_task__is_idle(event->task)) {
 		add_idle_time(summary, vec_item_for(&summary->cpus, event->cpu), times->run);
 		summary->idle_turns += counts_for_task;
 	} else if (counts_for_task && !summary->options->idle_only) {
-		struct task_totals *totals = vec_item_for(&summary->tasks, event->task->index);
-		const char state = event->task->turn.left_state;
-
-		accumulator__add(&totals->runs, times->run);
-		*(state == 'R' ? &totals->preempt : state == 'D' ? &totals->iowait : &totals->sleep) += times->wait;
-		totals->delay += times->delay;
+		count_turn(vec_item_for(&summary->tasks, event->task->index), event->task, times);
 	}
+}
+
+void summary_note__add_turn(struct summary_note *note, const struct sched_event *event, const struct turn_times *times,
+                            bool counts_for_task)
+{
+	widen(&note->first_time, &note->last_time, times->end - times->run, times->end);
+	if (sched_task__is_idle(event->task)) {
+		note->idle += times->run;
+		note->idle_turns += counts_for_task;
+	} else if (counts_for_task) {
+		count_turn(&note->totals, event->task, times);
+	}
+}
+
+void summary__add_note(struct summary *summary, const struct sched_task *task, const struct summary_note *note)
+{
+	if (!note->last_time)
+		return;
+	widen(&summary->first_time, &summary->last_time, note->first_time, note->last_time);
+	vec_item_for(&summary->cpus, task->cpu)->idle += note->idle;
+	summary->idle_turns += note->idle_turns;
+
+	struct task_totals *totals = vec_item_for(&summary->tasks, task->index);
+
+	accumulator__merge(&totals->runs, &note->totals.runs);
+	totals->sleep += note->totals.sleep;
+	totals->iowait += note->totals.iowait;
+	totals->preempt += note->totals.preempt;
+	totals->delay += note->totals.delay;
 }
 
 void summary__add_migration(struct summary *summary, const struct sched_task *task)

@@ -1,7 +1,19 @@
 /* The tables that end timehist: totals for each task, and the idle time of each CPU. */
 #pragma once
 
+#include "util/base/statistics.h"
 #include "util/cmd/sched/timehist-lines.h"
+
+struct task_totals {
+	struct accumulator runs;
+	u64 migrations, sleep, iowait, preempt, delay;
+};
+
+/* What a worker has summed up of one task's turns. It does not serve --idle-hist. */
+struct summary_note {
+	struct task_totals totals;
+	u64 first_time, last_time, idle, idle_turns;
+};
 
 /* Zero all but the options, the scheduler and the CPUs. */
 struct summary {
@@ -28,6 +40,9 @@ void summary__see_switch(struct summary *summary, const struct sched_event *even
 /* A turn that does not count for its task still counts for the CPU. Call it before summary__see_switch(). */
 void summary__add_turn(struct summary *summary, const struct sched_event *event, const struct turn_times *times,
                        bool counts_for_task);
+void summary_note__add_turn(struct summary_note *note, const struct sched_event *event, const struct turn_times *times,
+                            bool counts_for_task);
+void summary__add_note(struct summary *summary, const struct sched_task *task, const struct summary_note *note);
 void summary__add_migration(struct summary *summary, const struct sched_task *task);
 void summary__format(struct summary *summary, struct outbuf *out);
 void summary__free(struct summary *summary);

@@ -27,7 +27,7 @@ void timehist_lines__put_header(const struct timehist_lines *lines, struct outbu
 void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched_event *event,
                                 const struct turn_times *times);
 
-/* For struct drafting_ahead. */
+/* For struct observer_ahead. */
 const struct task_label *timehist_lines__label(struct timehist_lines *lines, const struct sched_task *task);
 void timehist_lines__put_drafts(struct cursor drafts, const void *const *labels, struct outbuf *out);
 

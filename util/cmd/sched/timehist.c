@@ -44,7 +44,9 @@ static inline void see_turn(struct timehist *timehist, const struct sched_event 
 		.pre_migration = time_since(turn->ready_at, turn->migrated_at),
 	};
 
-	if (timehist->sums)
+	if (event->note)
+		summary_note__add_turn(event->note, event, &times, is_selected);
+	else if (timehist->sums)
 		summary__add_turn(&timehist->summary, event, &times, is_selected);
 	if (options->summary_only || !is_selected)
 		return;
@@ -54,7 +56,7 @@ static inline void see_turn(struct timehist *timehist, const struct sched_event 
 		timehist_lines__put_switch(&timehist->lines, event, &(struct turn_times){ .end = end });
 }
 
-/* Without sums it changes nothing for an event that comes ahead. */
+/* For an event that is seen ahead, it changes only the draft and the note. */
 static void see_switch(void *context, const struct sched_event *event)
 {
 	struct timehist *timehist = context;
@@ -71,7 +73,7 @@ static void see_switch(void *context, const struct sched_event *event)
 		if (start <= range->last && event->time >= range->first)
 			see_turn(timehist, event, MAX(start, range->first), MIN(event->time, range->last), is_selected);
 	}
-	if (timehist->sums)
+	if (timehist->sums && !event->note)
 		summary__see_switch(&timehist->summary, event, is_selected);
 }
 
@@ -110,9 +112,13 @@ static void see(void *context, const struct sched_event *event)
 		see_note(timehist, event);
 }
 
-static const void *label(void *context, const struct sched_task *task)
+static const void *take_note(void *context, const struct sched_task *task, const void *note)
 {
-	return timehist_lines__label(&((struct timehist *)context)->lines, task);
+	struct timehist *timehist = context;
+
+	if (note)
+		summary__add_note(&timehist->summary, task, note);
+	return timehist_lines__label(&timehist->lines, task);
 }
 
 static void format_draft(const void *context, struct cursor draft, struct outbuf *text)
@@ -123,10 +129,11 @@ static void format_draft(const void *context, struct cursor draft, struct outbuf
 static int report(struct timehist *timehist, struct session *session, struct outbuf *out, struct error *err)
 {
 	const struct timehist_options *options = timehist->options;
-	static const struct drafting_ahead ahead = { see_switch, label, timehist_lines__put_drafts };
+	const struct observer_ahead ahead = { see_switch, take_note, timehist_lines__put_drafts,
+		                              timehist->sums ? sizeof(struct summary_note) : 0 };
 
-	/* Only the model knows a task's process, and the number of CPUs so far. */
-	const bool needs_model = timehist->sums || options->filter.pids || options->cpu_visual;
+	/* Only the model knows what a CPU last went idle from, a task's process, and the number of CPUs so far. */
+	const bool needs_model = (timehist->sums && options->idle_only) || options->filter.pids || options->cpu_visual;
 	const struct sched_observer observer = {
 		.context = timehist,
 		.see = see,
