@@ -188,7 +188,7 @@ views_of_random_schedule() {
 	perf sched latency -p -x , "$@"
 	perf sched latency -C 1 "$@"
 	perf sched timehist --no-call-graph -P -n --state "$@"
-	perf sched timehist --no-call-graph -wM -C 0,1 --time 100.01,100.03 "$@"
+	perf sched timehist --no-call-graph -M -C 0,1 --time 100.01,100.03 "$@"
 	perf sched timehist -s --state "$@"
 	perf sched timehist --no-call-graph -S -t 1,2,3 -C 1 --time 100.01,100.03 "$@"
 }

@@ -1,6 +1,7 @@
 #include "util/cmd/sched/partial.h"
 
 #define UNKNOWN_PID INT64_MIN
+#define BATCHES_OF_REST 15
 
 static __attribute__((noinline)) struct partial_task *find_task(struct sched_partial *partial, u32 cpu, s32 tid)
 {
@@ -269,10 +270,12 @@ static inline __attribute__((always_inline)) bool only_digest(void *context, con
 
 size_t sched_partial__reduce(void *context, struct worker *worker, const struct queued_record *records, size_t count)
 {
-	const struct sched_observer *observer = &((const struct sched_partial *)context)->scheduler->observer;
+	struct sched_partial *partial = context;
 
-	return !observer->see || observer->ahead ? reduce_each(follow, context, worker, records, count)
-	                                         : reduce_each(only_digest, context, worker, records, count);
+	count = partial->follows ? reduce_each(follow, partial, worker, records, count)
+	                         : reduce_each(only_digest, partial, worker, records, count);
+	partial->samples += count;
+	return count;
 }
 
 static void forget_all(struct sched_partial *partial)
@@ -303,14 +306,17 @@ void sched_partial__add_event(void *context, UNUSED struct worker *worker, const
 
 void *sched_partial__begin(void *scheduler, void *context)
 {
-	const struct observer_ahead *ahead = ((const struct scheduler *)scheduler)->observer.ahead;
+	const struct sched_observer *observer = &((const struct scheduler *)scheduler)->observer;
+	const struct observer_ahead *ahead = observer->ahead;
 	struct sched_partial *partial = context ?: xcalloc(1, sizeof(*partial));
 
 	partial->scheduler = scheduler;
 	partial->note_size = ahead ? ahead->note_size : 0;
 	partial->steps.count = partial->digests.count = partial->changes.count = partial->drafts.size =
 		partial->notes.size = 0;
-	partial->switches = partial->last_time = 0;
+	partial->samples = partial->switches = partial->last_time = 0;
+	partial->follows = (ahead || !observer->see) && !partial->rest;
+	partial->rest -= partial->rest > 0;
 	return partial;
 }
 
@@ -321,6 +327,10 @@ void sched_partial__end(void *context)
 
 	forget_all(partial);
 	vec_reserve(&partial->labels, partial->changes.count);
+
+	/* As in a recording of only some tasks. Handing one over costs about as much as four samples. */
+	if (partial->follows && partial->digests.count + 4 * partial->changes.count > partial->samples)
+		partial->rest = BATCHES_OF_REST;
 }
 
 void sched_partial__free(void *context)

@@ -43,7 +43,9 @@ struct sched_partial {
 	struct outbuf notes;              /* likewise */
 	size_t note_size;
 	struct outbuf drafts;
-	u64 switches, last_time;
+	u64 samples, switches, last_time;
+	bool follows; /* otherwise it puts everything off */
+	u32 rest;     /* for so many more batches it will */
 
 	VEC(struct partial_cpu) cpus;
 	VEC(struct partial_task *) tasks;

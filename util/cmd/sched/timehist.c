@@ -132,8 +132,10 @@ static int report(struct timehist *timehist, struct session *session, struct out
 	const struct observer_ahead ahead = { see_switch, take_note, timehist_lines__put_drafts,
 		                              timehist->sums ? sizeof(struct summary_note) : 0 };
 
-	/* Only the model knows what a CPU last went idle from, a task's process, and the number of CPUs so far. */
-	const bool needs_model = (timehist->sums && options->idle_only) || options->filter.pids || options->cpu_visual;
+	/* Only the model knows what a CPU last went idle from, a task's process, and the number of CPUs so far. It also
+	 * has to see each wake-up that is shown. */
+	const bool needs_model = (timehist->sums && options->idle_only) || options->filter.pids ||
+	                         options->cpu_visual || options->wakeups;
 	const struct sched_observer observer = {
 		.context = timehist,
 		.see = see,
