@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/cmd/sched/scheduler.h"
+#include "util/cmd/sched/model.h"
 
 struct partial_task {
 	struct sched_task task; /* no comm, pid or parent. Its index is its place in `changes`. */
