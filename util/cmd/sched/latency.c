@@ -1,6 +1,7 @@
 /* perf sched latency: how long each task waited for a CPU. */
 #include "util/cmd/sched/scheduler.h"
 #include "util/cmd/sched/views.h"
+#include "util/sys/id-set.h"
 
 #define NAME_WIDTH 22
 
