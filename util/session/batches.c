@@ -196,7 +196,7 @@ static bool has_draft(const struct session *session, const struct batch *batch)
 /* Its own job has just left the pool, which so has room. */
 static void end_reduction(struct session *session, struct pool_job *job)
 {
-	reduce__join(session, (struct batch *)job);
+	join_reduction(session, (struct batch *)job);
 	*job = (struct pool_job){ run_draft, end_batch };
 	if (has_draft(session, (struct batch *)job))
 		workers__submit(session->pipeline->pool, job);

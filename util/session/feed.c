@@ -18,8 +18,8 @@ static void flush_queue(struct session *session, u64 limit, const char *reason)
 	struct pipeline *pipeline = session->pipeline;
 	struct order_queue *queue = &pipeline->queue;
 	const size_t before = queue->waiting;
-	const bool needs_order = !pipeline->consumer.commutative || pipeline->consumer.sorts_by_position ||
-	                         pipeline->deliver != deliver_records;
+	const bool needs_order =
+		!pipeline->consumer.commutative || pipeline->consumer.sorts_by_position || pipeline->filters_in_order;
 
 	if (pipeline->consumer.reducer)
 		reduce__flush(session, limit);
@@ -330,6 +330,7 @@ void session__start(struct session *session, const struct consumer *consumer)
 		pipeline->counting_fields = PERF_SAMPLE_READ | (options->weight ? PERF_SAMPLE_RAW : 0);
 	if (!consumer->verbatim && session->reader)
 		open_blocks__start(session);
+	pipeline->filters_in_order = pipeline->deliver != deliver_records;
 	pthread_mutex_init(&pipeline->cgroups.lock, NULL);
 	batches__start(session);
 	if (options->weight)

@@ -98,7 +98,8 @@ struct survey {
 struct pipeline {
 	struct consumer consumer;
 	order_deliver_fn *deliver;
-	u64 counting_fields; /* the sample_type bits of samples that may count as something else than their period */
+	bool filters_in_order; /* `deliver` is a stage that must see every sample in its turn */
+	u64 counting_fields;   /* the sample_type bits of samples that may count as something else than their period */
 	struct order_queue queue;
 	u64 round_limit; /* the newest time when the last round ended */
 	size_t kept_by_round;
@@ -177,8 +178,9 @@ size_t reduce__add_samples(struct session *session, const struct queued_record *
 
 /* Notes where the batch's last event stands among its samples. */
 void reduce__add_event(struct batch *batch);
+
 void run_reduction(struct session *session, struct pool_job *job, int thread);
-void reduce__join(struct session *session, struct batch *batch);
+void join_reduction(struct session *session, struct batch *batch);
 
 /* Begins to load the symbols, if the kernel's map has come. */
 void postponed__start(struct session *session);

@@ -1,4 +1,4 @@
-/* Fills batches with slices of time for a reducer, and has the workers reduce them. */
+/* Fills batches with slices of time for a reducer. */
 #include "util/session/pipeline.h"
 
 /* Joining costs something for each task or object in a batch, and many CPUs bring many of those. */
@@ -69,8 +69,8 @@ static void deliver_slice(void *context, struct order_queue *slice)
 	struct session *session = context;
 	struct pipeline *pipeline = session->pipeline;
 
-	if (pipeline->reduces && pipeline->deliver == deliver_records)
-		order_queue__flush_unmerged(slice, UINT64_MAX, count_plain, deliver_records, session);
+	if (pipeline->reduces && !pipeline->filters_in_order)
+		order_queue__flush_unmerged(slice, UINT64_MAX, count_plain, pipeline->deliver, session);
 	else
 		order_queue__flush(slice, UINT64_MAX, pipeline->deliver, session);
 	if (pipeline->filling->samples.waiting >= batch_samples(session))
@@ -86,49 +86,4 @@ void reduce__flush(struct session *session, u64 limit)
 		batches__submit(session);
 	pipeline->seen_out_of_order = session->stats.out_of_order;
 	order_queue__flush_slices(&pipeline->queue, limit, batch_samples(session) / 4, deliver_slice, session);
-}
-
-struct reduction {
-	const struct reducer *reducer;
-	void *partial;
-	struct worker *worker;
-	const struct event *next_event;
-};
-
-static void reduce_records(void *context, const struct queued_record *records, size_t count)
-{
-	struct reduction *reduction = context;
-	const struct reducer *reducer = reduction->reducer;
-
-	for (size_t done = 0; done < count; done++) {
-		done += reducer->reduce(reduction->partial, reduction->worker, records + done, count - done);
-		if (done < count)
-			reducer->add_event(reduction->partial, reduction->worker, reduction->next_event++);
-	}
-}
-
-void run_reduction(struct session *session, struct pool_job *job, int thread)
-{
-	const struct consumer *consumer = &session->pipeline->consumer;
-	struct batch *batch = (struct batch *)job;
-	struct reduction reduction = { consumer->reducer, consumer->reducer->begin(consumer->context, batch->partial),
-		                       &session->pipeline->workers[thread], batch->events };
-
-	batch->partial = reduction.partial;
-	order_queue__flush(&batch->samples, UINT64_MAX, reduce_records, &reduction);
-	if (consumer->reducer->end)
-		consumer->reducer->end(batch->partial);
-}
-
-void reduce__join(struct session *session, struct batch *batch)
-{
-	struct pipeline *pipeline = session->pipeline;
-	const struct reducer *reducer = pipeline->consumer.reducer;
-	struct worker *worker = pipeline->workers;
-	struct outbuf *const filling = worker->out;
-
-	worker->out = &batch->text;
-	if (!pipeline->stopped)
-		reducer->join(batch->partial, worker);
-	worker->out = filling;
 }
