@@ -280,7 +280,7 @@ static void join(void *context, struct worker *worker)
 	size_t drafted = 0, digested = 0;
 
 	vec_for_each(step, &partial->steps) {
-		if (step->drafted > drafted)
+		if (ahead && step->drafted > drafted)
 			ahead->put_drafts(cursor__over(partial->drafts.data + drafted, step->drafted - drafted, false),
 			                  partial->labels.items, worker->out);
 		drafted = step->drafted;

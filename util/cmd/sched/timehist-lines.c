@@ -74,13 +74,18 @@ static __attribute__((noinline)) const struct task_label *make_label(struct time
 	return label;
 }
 
-const struct task_label *timehist_lines__label(struct timehist_lines *lines, const struct sched_task *task)
+static inline const struct task_label *label_of(struct timehist_lines *lines, const struct sched_task *task)
 {
 	const struct task_label **label = vec_item_for(&lines->labels, task->index);
 
 	if (unlikely(!*label || (*label)->comm != task->comm || (*label)->pid != task->pid))
 		*label = make_label(lines, task);
 	return *label;
+}
+
+const struct task_label *timehist_lines__label(struct timehist_lines *lines, const struct sched_task *task)
+{
+	return sched_task__is_idle(task) ? &idle_label : label_of(lines, task);
 }
 
 /* Upstream's strip has a place more than there are CPUs. */
@@ -173,9 +178,7 @@ void timehist_lines__put_switch(struct timehist_lines *lines, const struct sched
 {
 	const struct timehist_options *options = lines->options;
 	const bool is_idle = sched_task__is_idle(event->task);
-	const struct task_label *label = is_idle         ? &idle_label
-	                                 : event->worker ? timehist_lines__label(lines, event->task)
-	                                                 : NULL;
+	const struct task_label *label = event->worker ? timehist_lines__label(lines, event->task) : NULL;
 	struct outbuf *out = event->out;
 	size_t place;
 	struct line_draft *draft = start_draft(out, LINE_SWITCH, &place);
@@ -214,12 +217,12 @@ void timehist_lines__put_note(struct timehist_lines *lines, const struct sched_e
 	size_t place;
 	struct line_draft *draft = start_draft(out, LINE_NOTE, &place);
 
-	set_cpu_and_task(lines, event, timehist_lines__label(lines, event->current), is_migration ? 'm' : ' ', draft);
+	set_cpu_and_task(lines, event, label_of(lines, event->current), is_migration ? 'm' : ' ', draft);
 	draft->times.end = event->time;
 	outbuf__fill(out, ' ', (3 + lines->options->pre_migrations) * (TIME_WIDTH + 1) + 1);
 	outbuf__puts(out, is_migration ? "migrated: " : "awakened: ");
 
-	const struct task_label *subject = timehist_lines__label(lines, event->task);
+	const struct task_label *subject = label_of(lines, event->task);
 
 	outbuf__put(out, subject->text, subject->length);
 	if (is_migration) {
@@ -280,7 +283,7 @@ static void format_lines(const struct timehist_options *options, struct cursor d
 			format_lines(options, cursor__over(line->ahead.drafts, line->ahead.size, false),
 			             line->ahead.labels, out);
 		else if (line->kind != LINE_TEXT)
-			format_start(options, line, line->label ?: labels[line->task], out);
+			format_start(options, line, labels ? labels[line->task] : line->label, out);
 		if (line->kind == LINE_SWITCH)
 			format_switch(options, line, out);
 		outbuf__put(out, line + 1, line->text_size);
