@@ -107,7 +107,9 @@ PTHREAD_LOCKS='1 mutex - lookup trim
 	assert_equal "$(perf lock contention -q -t -x , -L table_lock 2>&1 | awk -F , '{ sum += $1 } END { print sum }')" 4
 
 	# 10 ms of the first long wait.
-	span=$(perf script --ns -G -F time,period,event | awk '/lock-wait/ && $2 > 3e7 { printf "%.6f,%.6f", $1 - 0.011, $1 - 0.001; exit }')
+	span=$(perf script --ns -G -F time,period,event | awk '/lock-wait/ && $2 > 3e7 {
+		end = sprintf("%.6f", $1) # first, or the two ends of a tie could round differently
+		printf "%.6f,%.6f", end - 0.011, end - 0.001; exit }')
 	assert_equal "$(perf report -g none --time "$span" | grep -A 1 "event 'lock-wait'" | sed -n 's/.*count.*: //p')" 10000000
 
 	require_peer 7.2

@@ -210,6 +210,41 @@ views_of_random_schedule() {
 	done
 }
 
+@test "a sample with the largest time does not move a fork behind the samples that follow it" {
+	craft <<-EOF
+		1     0 a/1 switch S b/2
+		0     0 idle round
+		2     0 b/2 runtime 1
+		0     0 idle round
+		never 1 idle waking d/4
+		6     0 b/2 fork a/1
+		7     0 b/2 switch S c/1
+		8     0 c/1 switch S b/2
+	EOF
+	assert_equal "$(lines_of | tail -n 1)" "100.008000 [0000] c[1] 0.000 0.000 1.000"
+}
+
+@test "a format without the usual fields is refused, whatever events follow it" {
+	craft <<-EOF
+		1 0 a/1 switch S b/2
+		2 0 b/2 waking a/1
+		3 0 b/2 runtime 1
+		3 0 b/2 migrate a/1 0 1
+		4 0 b/2 wakeup a/1
+		5 0 b/2 enter 1
+		6 0 b/2 exit 1
+		7 0 b/2 workqueue:workqueue_activate_work 1
+		7 0 b/2 workqueue:workqueue_execute_start 1 1
+		7 0 b/2 workqueue:workqueue_execute_end 1 1
+	EOF
+	sed -i '0,/int pid;/s//int pix;/' perf.data
+	for view in latency timehist map; do
+		run perf sched $view --jobs 2
+		assert_equal "$status" 1
+		assert_output_contains "format of sched:sched_migrate_task lacks the usual fields"
+	done
+}
+
 @test "a name that only a payload changes is taken, however like the old one" {
 	craft <<-EOF
 		0 0 idle switch R worker-17031/7

@@ -11,8 +11,9 @@ A story has a line for each event: MILLISECONDS CPU TASK EVENT ARGUMENT..., wher
   round                (a FINISHED_ROUND record)
   schedstat COUNT      (a reading of the CPU and its domain, in which each counter has that value)
 
-Time starts at 100 s, and there are four CPUs or as many as the story uses. With `old`, task states have the bits of
-Linux 3.10. With `stacks`, the events that have TEXT in their names have empty call chains.
+Time starts at 100 s, and `never` is the largest time. There are four CPUs, or as many as the story uses.
+With `old`, task states have the bits of Linux 3.10. With `stacks`, the events that have TEXT in their names have
+empty call chains.
 """
 
 import struct
@@ -144,7 +145,8 @@ def payload(cpu: int, current: str, event: str, words: list[str]) -> tuple[str, 
 
 
 def encode(milliseconds: str, cpu: str, current: str, event: str, *words: str) -> bytes:
-    time, tid = 100 * 10**9 + nanoseconds(milliseconds), task(current)[1]
+    time = 2**64 - 1 if milliseconds == "never" else 100 * 10**9 + nanoseconds(milliseconds)
+    tid = task(current)[1]
     place = struct.pack("<IIQII", tid, tid, time, int(cpu), 0)
     if event == "schedstat":
         head, count = struct.pack("<QIHH", time // 10**6, int(cpu), 17, 0), int(words[0])

@@ -244,6 +244,25 @@ TEST(long_runs_are_cut_into_slices)
 	order_queue__free(&queue);
 }
 
+static void count_slice(void *slices, UNUSED struct order_queue *slice)
+{
+	++*(size_t *)slices;
+}
+
+TEST(many_runs_that_overlap_make_few_slices)
+{
+	struct order_queue queue = { 0 };
+	size_t slices = 0;
+
+	for (u64 place = 0; place < 100000; place++)
+		order_queue__add(&queue, &(struct queued_record){ .time = 1 + place + place % 2 * 1000000 });
+	for (u64 place = 0; place < 100000; place++)
+		order_queue__add(&queue, &(struct queued_record){ .time = 200000 + place });
+	order_queue__flush_slices(&queue, UINT64_MAX, 100, count_slice, &slices);
+	assert_in_range(slices, 2, 40);
+	order_queue__free(&queue);
+}
+
 TEST(the_median_releases_about_half)
 {
 	struct order_queue queue = { 0 };
@@ -268,6 +287,7 @@ int main(void)
 		cmocka_unit_test(no_record_passes_one_that_does_not_commute),
 		cmocka_unit_test(slices_of_time_hold_all_records_in_order),
 		cmocka_unit_test(long_runs_are_cut_into_slices),
+		cmocka_unit_test(many_runs_that_overlap_make_few_slices),
 		cmocka_unit_test(the_median_releases_about_half),
 	};
 

@@ -300,16 +300,20 @@ static u64 open_runs(struct order_queue *queue, u64 limit, size_t size, keyed_ve
 {
 	struct keyed *const heap = queue->heap.items;
 	size_t *const count = &queue->heap.count;
+	u64 last_start = 0;
 
+	/* Each slice looks at all open runs, so it must be worth that. */
+	size = MAX(size, open->count);
 	for (size_t held = 0; *count && heap[0].key <= limit;) {
 		const struct keyed first = heap[0];
 		const struct run *run = &queue->runs.items[first.value];
 
 		/* Equal times stay in one slice. */
-		if (held >= size && first.key > vec_last(open)->value)
+		if (held >= size && first.key > last_start)
 			return first.key - 1;
 		held += run->end - run->next;
-		vec_push(open, (struct keyed){ first.value, first.key });
+		last_start = first.key;
+		vec_push(open, (struct keyed){ .key = first.value });
 		if (run->has_sequel)
 			sift_down(heap, *count, 0, (struct keyed){ next_time(queue, run + 1), first.value + 1 });
 		else if (--*count)
@@ -321,7 +325,7 @@ static u64 open_runs(struct order_queue *queue, u64 limit, size_t size, keyed_ve
 /* The records of a stream are in long runs. */
 static u64 cut_long_runs(const struct order_queue *queue, u64 limit, size_t size, const keyed_vec *open)
 {
-	const size_t share = MAX(size / MAX(open->count, (size_t)1), (size_t)SHORTEST_CUT);
+	const size_t share = MAX(size / MAX(open->count, (size_t)1), MAX(open->count, (size_t)SHORTEST_CUT));
 
 	vec_for_each(each, open) {
 		const struct run *run = &queue->runs.items[each->key];

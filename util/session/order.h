@@ -37,7 +37,8 @@ static inline void record__prefetch(const struct record *record)
 /* See reducer.h. */
 static inline bool queued_record__is_plain(const struct queued_record *queued)
 {
-	return queued->type == PERF_RECORD_SAMPLE && queued->evsel->payload_offset && queued->time;
+	return queued->type == PERF_RECORD_SAMPLE && queued->evsel->payload_offset && queued->time &&
+	       queued->time != UINT64_MAX;
 }
 
 struct run {

@@ -157,7 +157,7 @@ void batches__submit_one(struct session *session, struct batch *batch);
 void survey__start(struct session *session);
 void survey__free(struct survey *survey);
 
-/* While an ordered consumer works through a long round, the workers have nothing else to do. */
+/* While an ordered consumer without a reducer works through a long round, the workers have nothing else to do. */
 void survey__use_spare_parts(struct session *session);
 
 /* What they framed from this byte of the window on, with its samples counted by event; or NULL. */

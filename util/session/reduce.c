@@ -6,14 +6,29 @@
 #define FEWEST_SAMPLES (8 * SAMPLES_PER_CPU)
 #define MOST_SAMPLES (64 * SAMPLES_PER_CPU)
 
+#define FEWEST_CHUNKS 6
+#define MOST_CPUS_WITH_CHUNKS 256
+
 /* Fewer are copied, so that they do not cut the batch's queue into more runs. */
 #define FEWEST_TO_LEND 16
 
-static size_t batch_samples(const struct session *session)
+static size_t recorded_cpus(const struct session *session)
 {
 	struct cursor counts = header__feature(session->header, FEATURE_CPU_COUNTS);
 
-	return MIN(MAX((size_t)cursor__u32(&counts) * SAMPLES_PER_CPU, (size_t)FEWEST_SAMPLES), (size_t)MOST_SAMPLES);
+	return cursor__u32(&counts);
+}
+
+static size_t batch_samples(const struct session *session)
+{
+	return MIN(MAX(recorded_cpus(session) * SAMPLES_PER_CPU, (size_t)FEWEST_SAMPLES), (size_t)MOST_SAMPLES);
+}
+
+/* One sample keeps its whole chunk, and each CPU's may lie in other chunks. */
+static bool is_full(const struct session *session, const struct batch *batch)
+{
+	return batch->samples.waiting >= batch_samples(session) ||
+	       batch->chunks.count >= FEWEST_CHUNKS + 2 * MIN(recorded_cpus(session), (size_t)MOST_CPUS_WITH_CHUNKS);
 }
 
 static size_t count_plain(UNUSED void *session, const struct queued_record *records, size_t count)
@@ -25,15 +40,18 @@ static size_t count_plain(UNUSED void *session, const struct queued_record *reco
 	return MIN(done, count);
 }
 
-static void start(struct session *session)
+static bool start(struct session *session)
 {
 	struct pipeline *pipeline = session->pipeline;
 
-	pipeline->consumer.reducer->prepare(pipeline->consumer.context, pipeline->workers);
+	if (!pipeline->stopped)
+		pipeline->consumer.reducer->prepare(pipeline->consumer.context, pipeline->workers);
+	if (pipeline->stopped)
+		return false;
 
 	/* Its events have been consumed. */
 	batches__submit(session);
-	pipeline->reduces = true;
+	return pipeline->reduces = true;
 }
 
 size_t reduce__add_samples(struct session *session, const struct queued_record *records, size_t count)
@@ -41,8 +59,8 @@ size_t reduce__add_samples(struct session *session, const struct queued_record *
 	struct pipeline *pipeline = session->pipeline;
 
 	count = count_plain(session, records, count);
-	if (count && unlikely(!pipeline->reduces))
-		start(session);
+	if (count && unlikely(!pipeline->reduces) && !start(session))
+		return 0;
 	for (size_t done = 0, alike; done < count; done += alike) {
 		struct batch *batch = pipeline->filling;
 		const struct queued_record *first = &records[done];
@@ -73,7 +91,7 @@ static void deliver_slice(void *context, struct order_queue *slice)
 		order_queue__flush_unmerged(slice, UINT64_MAX, count_plain, pipeline->deliver, session);
 	else
 		order_queue__flush(slice, UINT64_MAX, pipeline->deliver, session);
-	if (pipeline->filling->samples.waiting >= batch_samples(session))
+	if (is_full(session, pipeline->filling))
 		batches__submit(session);
 }
 

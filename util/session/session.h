@@ -72,7 +72,8 @@ struct consumer {
 	bool ordered;
 	bool changes_machine; /* so a sample's view must not be made before the last has been consumed */
 
-	/* Optional for that: takes most samples instead of `sample`. The machine then runs ahead of the consumer. */
+	/* Optional for that: takes most samples instead of `sample`. With it, the machine may be ahead of all that the
+	 * consumer sees. */
 	const struct reducer *reducer;
 
 	/* Optional for that: what it writes to worker->out is only a draft, of which any thread then makes the text. */

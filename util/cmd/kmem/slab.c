@@ -108,13 +108,14 @@ static void add_row(struct kmem_row *row, const struct kmem_row *more)
 void slab_stats__add_part(struct slab_stats *stats, const struct slab_stats *part)
 {
 	struct kmem_rows *callers = &stats->rows[KMEM_BY_CALLER];
-	auto_vec u32_vec own_callers = { 0 };
+	const struct kmem_rows *its_callers = &part->rows[KMEM_BY_CALLER];
+	auto_free u32 *own_callers = xcalloc(its_callers->all.count, sizeof(u32));
 
 	vec_for_each(early, &part->early_frees)
 		slab_stats__add_free(stats, early->address, early->cpu);
-	vec_for_each(row, &part->rows[KMEM_BY_CALLER].all) {
-		vec_push(&own_callers, kmem_rows__find_or_add(callers, row->site, 0));
-		add_row(&callers->all.items[*vec_last(&own_callers)], row);
+	for (size_t i = 0; i < its_callers->all.count; i++) {
+		own_callers[i] = kmem_rows__find_or_add(callers, its_callers->all.items[i].site, 0);
+		add_row(&callers->all.items[own_callers[i]], &its_callers->all.items[i]);
 	}
 	for (size_t i = 0; i < part->objects.count; i++) {
 		const struct kmem_row *row = &part->rows[KMEM_BY_ALLOCATION].all.items[i];
@@ -125,7 +126,7 @@ void slab_stats__add_part(struct slab_stats *stats, const struct slab_stats *par
 
 		const u32 index = object_at(stats, row->address);
 
-		object.caller = own_callers.items[object.caller];
+		object.caller = own_callers[object.caller];
 		replace_object(stats, index, object);
 		add_row(&stats->rows[KMEM_BY_ALLOCATION].all.items[index], row);
 	}

@@ -23,7 +23,7 @@ static inline struct partial_task *task_on(struct sched_partial *partial, u32 cp
 	return likely(known && known->task.tid == tid) ? known : find_task(partial, cpu, tid);
 }
 
-static inline struct sched_step *add_step(struct sched_partial *partial, enum step_kind kind)
+static inline struct sched_step *add_step(struct sched_partial *partial, enum sched_step_kind kind)
 {
 	struct sched_step *step = vec_extend(&partial->steps);
 

@@ -13,14 +13,14 @@ struct partial_task {
 	bool knows_turn, has_changed;
 };
 
-enum step_kind {
+enum sched_step_kind {
 	STEP_DIGESTS,
 	STEP_EVENT,
 	STEP_TASK,
 };
 
 struct sched_step {
-	enum step_kind kind;
+	enum sched_step_kind kind;
 	size_t drafted; /* the size of the drafts that come before it */
 	union {
 		size_t digests; /* how many of the next */
@@ -60,9 +60,9 @@ static inline void *sched_partial__note(const struct sched_partial *partial, u32
 	return partial->note_size ? partial->notes.data + change * partial->note_size : NULL;
 }
 
-/* For struct reducer. */
-void *sched_partial__begin(void *scheduler, void *partial);
-size_t sched_partial__reduce(void *partial, struct worker *worker, const struct queued_record *records, size_t count);
-void sched_partial__add_event(void *partial, struct worker *worker, const struct event *event);
-void sched_partial__end(void *partial);
-void sched_partial__free(void *partial);
+/* For struct reducer. The context is the partial result. */
+void *sched_partial__begin(void *scheduler, void *context);
+size_t sched_partial__reduce(void *context, struct worker *worker, const struct queued_record *records, size_t count);
+void sched_partial__add_event(void *context, struct worker *worker, const struct event *event);
+void sched_partial__end(void *context);
+void sched_partial__free(void *context);
