@@ -17,6 +17,9 @@ ENTRY_FRAMES = 3
 # The functions under which our perf works beside its serial thread.
 PARALLEL_JOBS = {"run_batch", "run_draft", "run_loop", "run_reduction", "load_symbols_aside", "load_capstone_aside", "run_survey"}
 
+# The kernel does this only because the command is being profiled.
+PROFILING_ITSELF = {"perf_event_mmap", "perf_event_init_task", "perf_event_fork", "perf_event_exit_task"}
+
 
 class Failure(Exception):
     """A command did not do its job, so there is nothing to compare."""
@@ -58,7 +61,8 @@ def own_stacks(perf: str, command: Command, scratch: Path) -> list[set[str]]:
     path = str(scratch / "own.data")
     run([perf, "record", "-q", "-N", "-e", "cpu-clock", "-F", "4999", "-g", "-o", path, *command])
     text = run([perf, "script", "--inline", "-F", "ip,sym", "-i", path], keep_output=True).stdout
-    return [set(re.findall(r"^\s+[0-9a-f]+ (\w+)", stack, re.M)) for stack in text.strip("\n").split("\n\n")]
+    stacks = [set(re.findall(r"^\s+[0-9a-f]+ (\w+)", stack, re.M)) for stack in text.strip("\n").split("\n\n")]
+    return [stack for stack in stacks if not stack & PROFILING_ITSELF]
 
 
 def serial_share(stacks: Sequence[set[str]]) -> float:

@@ -115,6 +115,7 @@ struct batch *batches__new(struct pipeline *pipeline)
 	                              ? pipeline->spare_batches.items[--pipeline->spare_batches.count]
 	                              : xcalloc(1, sizeof(*batch));
 
+	pipeline->busy_batches++;
 	batch->serial = ++pipeline->last_batch_serial;
 	return batch;
 }
@@ -131,6 +132,7 @@ static void recycle(struct session *session, struct batch *batch)
 	vec_for_each(chunk, &batch->chunks)
 		chunk__put(*chunk);
 	map_pool__reuse(&session->machine.map_pool, &batch->retired);
+	session->pipeline->busy_batches--;
 	arena__reset(&batch->arena);
 	order_queue__clear(&batch->samples);
 	batch->chunks.count = batch->text.size = batch->bytes = batch->count = batch->records = 0;
@@ -206,7 +208,7 @@ static void end_reduction(struct session *session, struct pool_job *job)
 
 void batches__submit_one(struct session *session, struct batch *batch)
 {
-	const struct pipeline *pipeline = session->pipeline;
+	struct pipeline *pipeline = session->pipeline;
 	const bool is_consumed = pipeline->consumer.ordered && !pipeline->reduces;
 
 	batch->job = pipeline->reduces ? (struct pool_job){ run_reduction, end_reduction }
@@ -215,6 +217,10 @@ void batches__submit_one(struct session *session, struct batch *batch)
 		end_batch(session, &batch->job);
 	else
 		pipeline__submit(session, &batch->job);
+
+	/* A reducer's are large, and a round fills many at once. */
+	while (pipeline->reduces && pipeline->busy_batches > (size_t)session->threads)
+		pipeline__retire(session, true);
 }
 
 void batches__submit(struct session *session)

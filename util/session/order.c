@@ -12,7 +12,7 @@
 /* Looking at a run once more costs about as much as merging this many records. */
 #define RECORDS_PER_LOOK 8
 
-#define SHORTEST_CUT 512
+#define SHORTEST_CUT 1024
 
 static inline const struct queued_record *records_of(const struct order_queue *queue, const struct run *run)
 {

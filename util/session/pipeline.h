@@ -120,6 +120,7 @@ struct pipeline {
 	struct worker *workers;
 	struct batch *filling;
 	VEC(struct batch *) spare_batches;
+	size_t busy_batches; /* the others */
 	u64 last_batch_serial;
 	u32 emitted;
 	struct postponed postponed;

@@ -20,7 +20,7 @@
 #define MOST_PARTS_AHEAD 16
 #define RECORDS_FOR_A_GUESS 4
 #define SHORTEST_STRETCH 16
-#define RECORDS_PER_STEP 512
+#define RECORDS_PER_STEP 1024
 
 struct found_stretch {
 	struct stretch stretch;
