@@ -150,7 +150,20 @@ static void forget_framed(struct session *session)
 	for (int i = 0; i < session->threads; i++)
 		framer__forget(&session->pipeline->framers[i]);
 	survey__forget(&session->pipeline->survey);
+}
+
+static void change_header(struct session *session, const struct stored_record *stored)
+{
+	const size_t ids = session->header->evlist.by_id.count;
+
+	pipeline__drain(session);
+	reader__apply(session->reader, stored);
 	session->pipeline->reduces = false;
+
+	/* Most recordings of upstream begin with such updates, which do not bear on framing. */
+	if (stored->record->type != RECORD_EVENT_UPDATE || session->header->evlist.by_id.count != ids)
+		forget_framed(session);
+	load_tracepoints(session);
 }
 
 int session__run(struct session *session, const struct consumer *consumer, struct error *err)
@@ -169,10 +182,7 @@ int session__run(struct session *session, const struct consumer *consumer, struc
 		if (status <= 0)
 			break;
 		if (unlikely(stored.changes_header)) {
-			pipeline__drain(session);
-			reader__apply(session->reader, &stored);
-			forget_framed(session);
-			load_tracepoints(session);
+			change_header(session, &stored);
 
 			/* A pipe names its machine only now. */
 			status =
