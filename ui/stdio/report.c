@@ -6,7 +6,7 @@
 #include "util/profile/thread-counts.h"
 #include "util/report/advice.h"
 
-#define PLAIN_ROWS_PER_PART 2048
+#define PLAIN_ROWS_PER_PART 512
 
 struct table_printer {
 	struct columns columns;

@@ -225,7 +225,7 @@ static void try_spellings(const struct option_parser *parser, struct long_match 
 			try_spelling(match, bound, bound->long_name, true);
 	}
 	vec_for_each(bound, &parser->options) {
-		if (bound->long_name && option__is_flag(bound->option)) {
+		if (!match->exact && bound->long_name && option__is_flag(bound->option)) {
 			auto_free char *opposite = opposite_name(bound->long_name);
 
 			try_spelling(match, bound, opposite, false);
