@@ -52,17 +52,20 @@ static inline bool tristate__or(enum tristate value, bool fallback)
 /* `target` is the whole struct. `value` is NULL when an optional one was left out. */
 typedef int option_callback(void *target, const char *value, struct error *err);
 
+/* The loader relocates a thousand of these at every start, so they are small. */
 struct option {
-	enum option_kind kind;
-	enum option_value takes;
+	enum option_kind kind : 5;
+	enum option_value takes : 3;
 	char short_name;
+	short minimum;
+	u32 offset;
 	const char *long_name;
 	const char *value_name;
 	const char *help;
-	size_t offset;
-	int minimum;
-	option_callback *callback;
-	const struct option *included;
+	union {
+		option_callback *callback;
+		const struct option *included;
+	};
 };
 
 /* Whether --no-NAME turns it off. */

@@ -287,7 +287,7 @@ void order_queue__flush_unmerged(struct order_queue *queue, u64 limit, order_che
 		if (!cost)
 			break;
 		flush(queue, barrier, deliver, context);
-		spent += 3 * cost;
+		spent += cost;
 	}
 	order_queue__flush(queue, limit, deliver, context);
 }
