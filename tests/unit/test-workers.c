@@ -49,6 +49,44 @@ TEST(jobs_run_once_and_return_in_order)
 	}
 }
 
+static void note_thread(void *thread, int number)
+{
+	*(_Atomic int *)thread = number;
+}
+
+TEST(a_call_gets_its_turn_while_jobs_keep_coming)
+{
+	auto_ptr(loop_pool) pool = loop_pool__new(2);
+	struct workers *workers = workers__new(pool, run_job, NULL);
+	struct job jobs[JOB_COUNT] = { 0 };
+	_Atomic int thread = 0;
+	size_t submitted = 0;
+
+	for (; !workers__full(workers); submitted++) {
+		jobs[submitted].delay = 1000;
+		workers__submit(workers, &jobs[submitted]);
+	}
+	assert_true(loop_pool__call_helper(pool, note_thread, &thread));
+	while (!thread) {
+		struct job *done = workers__collect(workers, false);
+
+		if (done)
+			workers__submit(workers, done);
+	}
+	assert_int_equal(thread, 1);
+	while (workers__collect(workers, true))
+		submitted--;
+	assert_int_equal(submitted, 0);
+	workers__delete(workers);
+}
+
+TEST(a_pool_of_one_thread_has_no_helper_to_call)
+{
+	auto_ptr(loop_pool) pool = loop_pool__new(1);
+
+	assert_false(loop_pool__call_helper(pool, note_thread, NULL));
+}
+
 static void count_visits(void *context, size_t first, size_t end)
 {
 	atomic_int *visits = context;
@@ -129,6 +167,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(jobs_run_once_and_return_in_order),
+		cmocka_unit_test(a_call_gets_its_turn_while_jobs_keep_coming),
+		cmocka_unit_test(a_pool_of_one_thread_has_no_helper_to_call),
 		cmocka_unit_test(nested_loops_visit_each_index_once_at_any_step),
 		cmocka_unit_test(parallel_format_keeps_the_order),
 		cmocka_unit_test(parallel_format_reports_a_failed_write),
