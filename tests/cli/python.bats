@@ -234,7 +234,8 @@ exceeds() {
 	background as_user "$PYTHON" planted.py 0.1 until_told >out
 	python=$PID
 	wait_until grep -q running out
-	on_terminal 'bash --norc'
+	# A caller has no samples of its own, so its row comes after all that have one.
+	HEIGHT=200 on_terminal 'bash --norc'
 	for command in 'top -g' 'top -g --stdio' 'record -q -g'; do
 		terminal send-keys "clear; PATH='$PATH' TEST_DIR=$TEST_DIR as_user perf $command -p $python" Enter
 		wait_until grep -q '^TracerPid:.[1-9]' /proc/"$python"/status
