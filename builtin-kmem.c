@@ -126,7 +126,7 @@ static int run_stat(struct cli *cli, int argc, char **argv)
 	if (args.kmem.separator && !args.named_last)
 		return command__usage_error(cli->command, "-x is for the tables. Add --caller or --alloc.");
 	args.kmem.slab |= !args.kmem.page;
-	args.analysis.session.prints_no_payloads = !args.kmem.page;
+	args.analysis.session.only_printed = args.kmem.page ? NULL : "";
 	warn_about_options(cli, &args.kmem);
 
 	struct session *session = analysis__start(&args.analysis, cli, args.input, &err);

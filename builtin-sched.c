@@ -146,6 +146,7 @@ static int run_view(struct cli *cli, int argc, char **argv)
 		return command__usage_error(view, "%s", find_conflict(&args));
 	args.timehist.max_stack = args.call_graph ? MIN(*max_stack ?: DEFAULT_MAX_STACK, UINT16_MAX) : 0;
 	*max_stack = args.timehist.max_stack + SCHEDULER_FRAMES;
+	args.analysis.session.only_printed = "sched_switch"; /* for the letters of its states */
 	if (terminal__wants_color(NULL, &cli->config, &args.map.color, &err))
 		return command__fail(&err);
 	warn_about_options(cli, &args);

@@ -202,7 +202,7 @@ static void fuzz_tracing_data(const struct fuzz_input *input)
 	contain(input, &container);
 
 	struct tracepoints *tracepoints =
-		tracepoints__new(cursor__over(container.data, container.size, false), false, &err);
+		tracepoints__new(cursor__over(container.data, container.size, false), NULL, &err);
 
 	for (const u8 *at = input->bytes, *end = at + input->size; (at = memmem(at, (size_t)(end - at), "ID: ", 4));
 	     at++) {

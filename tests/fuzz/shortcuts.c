@@ -17,11 +17,11 @@ enum {
 static struct hashmap verdicts;
 static struct build_id current;
 
-struct tracepoints *__wrap_tracepoints__new(struct cursor tracing_data, bool only_fields, struct error *err)
+struct tracepoints *__wrap_tracepoints__new(struct cursor tracing_data, const char *only_printed, struct error *err)
 {
 	current = checksum__id(tracing_data.at, cursor__left(&tracing_data));
-	current.bytes[0] ^= only_fields;
-	return __real_tracepoints__new(tracing_data, only_fields, err);
+	current.bytes[0] ^= only_printed ? 1 + strlen(only_printed) : 0;
+	return __real_tracepoints__new(tracing_data, only_printed, err);
 }
 
 /* Under ASan the fork takes ten times as long as the rest of a run, and most mutations leave the formats alone. */

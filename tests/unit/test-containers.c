@@ -90,6 +90,11 @@ static int compare_key_then_value(const void *left, const void *right)
 	return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->value, b->value);
 }
 
+static int compare_in_context(const void *left, const void *right, UNUSED void *context)
+{
+	return compare_key_then_value(left, right);
+}
+
 TEST(sort_is_stable_and_agrees_with_qsort)
 {
 	static const size_t counts[] = { 0, 1, 2, 3, 31, 64, 65, 257, 5000, 100000, 100003 };
@@ -107,6 +112,11 @@ TEST(sort_is_stable_and_agrees_with_qsort)
 		auto_free struct keyed *expected = xmemdup(items, size);
 
 		qsort(expected, count, sizeof(*expected), compare_key_then_value);
+
+		auto_free struct keyed *merged = xmemdup(items, size);
+
+		qsort_in_parallel(i % 3 ? pool : NULL, merged, count, sizeof(*merged), compare_in_context, NULL);
+		assert_int_equal(memcmp(merged, expected, size), 0);
 		sort_keyed_in_parallel(i % 3 ? pool : NULL, items, count);
 		assert_int_equal(memcmp(items, expected, size), 0);
 	}

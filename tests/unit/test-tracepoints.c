@@ -85,7 +85,7 @@ static struct outbuf make_tracing_data(const char *print_format, bool big_endian
 static struct tracepoints *load(struct outbuf *data)
 {
 	struct error err;
-	struct tracepoints *tracepoints = tracepoints__new(cursor__over(data->data, data->size, false), false, &err);
+	struct tracepoints *tracepoints = tracepoints__new(cursor__over(data->data, data->size, false), NULL, &err);
 
 	if (!tracepoints)
 		fail_msg("%s", err.text);
@@ -269,11 +269,11 @@ static void damaged_tracing_data_fails_or_prints_in_silence(void **state UNUSED)
 		auto_free u8 *copy = xmemdup(data.data, data.size);
 		struct error err = { 0 };
 
-		accepted_cuts += tracepoints__new(cursor__over(copy, at, false), false, &err) != NULL;
+		accepted_cuts += tracepoints__new(cursor__over(copy, at, false), NULL, &err) != NULL;
 		copy[at] = (u8) "\377\"(9"[at % 4];
 		*err.text = '\0';
 
-		struct tracepoints *tracepoints = tracepoints__new(cursor__over(copy, data.size, false), false, &err);
+		struct tracepoints *tracepoints = tracepoints__new(cursor__over(copy, data.size, false), NULL, &err);
 		const struct tracepoint *tracepoint = tracepoints__find(tracepoints, ID);
 
 		silent_failures += !tracepoints && !strstr(err.text, "damaged");
@@ -412,7 +412,7 @@ static void every_format_of_this_kernel_matches_the_library(void **state UNUSED)
 
 	struct outbuf data = describe("*:*", &evlist);
 	const struct cursor bytes = cursor__over(data.data, data.size, false);
-	struct tracepoints *tracepoints = tracepoints__new(bytes, false, &err);
+	struct tracepoints *tracepoints = tracepoints__new(bytes, NULL, &err);
 
 	assert_non_null(tracepoints);
 	assert_int_equal(tracing_data__read(&parsed, bytes, &err), 0);

@@ -1,4 +1,4 @@
-/* Sorting by an integer key, several times faster than qsort() on large tables. */
+/* Sorting large tables. By an integer key, that is several times faster than qsort(). */
 #pragma once
 
 #include "util/base/loops.h"
@@ -18,3 +18,7 @@ static inline void sort_keyed(struct keyed *items, size_t count)
 {
 	sort_keyed_in_parallel(NULL, items, count);
 }
+
+/* As qsort_r(). `compare` is called on any thread. */
+void qsort_in_parallel(struct loop_pool *pool, void *items, size_t count, size_t size,
+                       int (*compare)(const void *a, const void *b, void *context), void *context);

@@ -1,6 +1,7 @@
 #include "util/cli/table.h"
 
 #include "util/base/csv.h"
+#include "util/base/sort.h"
 #include "util/base/text.h"
 
 #define KEY_SEPARATORS ", "
@@ -86,8 +87,7 @@ void text_table__sort_rows(const struct text_table *table, void *rows, size_t co
 	add_keys(&order, table->columns, table->style.sort);
 	if (!order.keys.count)
 		add_keys(&order, table->columns, table->order);
-	if (count > 1)
-		qsort_r(rows, count, size, compare_rows, &order);
+	qsort_in_parallel(table->pool, rows, count, size, compare_rows, &order);
 	vec_free(&order.keys);
 }
 
@@ -179,9 +179,9 @@ static void put_part(void *context, size_t index, struct outbuf *out)
 }
 
 void text_table__put_rows(const struct text_table *table, const void *rows, size_t count, size_t size,
-                          struct loop_pool *pool, struct outbuf *out)
+                          struct outbuf *out)
 {
-	parallel_format(pool, (count + ROWS_PER_PART - 1) / ROWS_PER_PART, put_part,
+	parallel_format(table->pool, (count + ROWS_PER_PART - 1) / ROWS_PER_PART, put_part,
 	                &(struct row_parts){ table, rows, count, size }, append_part, out);
 }
 
@@ -190,7 +190,7 @@ void text_table__put_csv(const struct text_table *table, const void *rows, size_
 {
 	put_csv_line(table, NULL, out);
 	outbuf__putc(out, '\n');
-	text_table__put_rows(table, rows, count, size, NULL, out);
+	text_table__put_rows(table, rows, count, size, out);
 }
 
 void text_table__put_rule(struct outbuf *out, int indent, int length)

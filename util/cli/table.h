@@ -63,8 +63,9 @@ struct text_table {
 	const char *order;                            /* the keys when the style has none that are columns */
 	int (*break_tie)(const void *, const void *); /* orders the rows that the keys do not */
 	unsigned int parts;
-	bool spaced;         /* a blank follows each separator, unless a quote does */
-	const void *context; /* for put() */
+	bool spaced;            /* a blank follows each separator, unless a quote does */
+	const void *context;    /* for put() */
+	struct loop_pool *pool; /* optional; put() and break_tie() must then suit any thread */
 };
 
 const struct table_column *table_columns__find(const struct table_column *columns, const char *name);
@@ -80,10 +81,8 @@ void text_table__sort_rows(const struct text_table *table, void *rows, size_t co
 #define text_table__sort(table, vec) text_table__sort_rows(table, (vec)->items, (vec)->count, sizeof(*(vec)->items))
 
 void text_table__put_row(const struct text_table *table, const void *row, struct outbuf *out);
-
-/* With a pool, the columns' own functions must suit any thread. */
 void text_table__put_rows(const struct text_table *table, const void *rows, size_t count, size_t size,
-                          struct loop_pool *pool, struct outbuf *out);
+                          struct outbuf *out);
 
 /* For a table with a separator: a line of the columns' names, and the rows. */
 void text_table__put_csv(const struct text_table *table, const void *rows, size_t count, size_t size,

@@ -19,7 +19,7 @@ static void load_tracepoints(struct session *session)
 		return;
 	session->tried_tracepoints = true;
 	session->tracepoints = tracepoints__new(header__feature(session->header, FEATURE_TRACING_DATA),
-	                                        session->options.prints_no_payloads, &err);
+	                                        session->options.only_printed, &err);
 	if (!session->tracepoints)
 		pr_warning("%s: %s", session->name, err.text);
 	evlist_for_each(evsel, &session->header->evlist) {

@@ -18,11 +18,11 @@
 
 struct session_options {
 	bool force;
-	bool no_itrace;          /* say nothing about AUX data that is not decoded */
-	bool prints_no_payloads; /* so the tracepoints' print formats are not needed */
-	int jobs;                /* zero for the default */
-	u64 queue_size;          /* bytes of records held for ordering; zero for the default */
-	u8 skipped_cpumodes;     /* a bit for each mode whose samples are left out */
+	bool no_itrace;           /* say nothing about AUX data that is not decoded */
+	const char *only_printed; /* see tracepoints__new() */
+	int jobs;                 /* zero for the default */
+	u64 queue_size;           /* bytes of records held for ordering; zero for the default */
+	u8 skipped_cpumodes;      /* a bit for each mode whose samples are left out */
 	struct resolver_options resolver;
 
 	const char *switch_on, *switch_off; /* events: only the samples between them are passed on */

@@ -192,6 +192,13 @@ static bool cut_print_format(struct event_format *format)
 	return print_format;
 }
 
+static bool is_format_of(const struct event_format *format, const char *name)
+{
+	auto_free char *line = xasprintf("name: %s\n", name);
+
+	return cursor__left(&format->text) >= strlen(line) && !memcmp(format->text.at, line, strlen(line));
+}
+
 /* Those that would crash the library. */
 static int drop_fatal_print_formats(struct tracepoints *tracepoints, struct tracing_data *data, struct error *err)
 {
@@ -229,14 +236,16 @@ static int load(struct tracepoints *tracepoints, struct tracing_data *data, stru
 	return 0;
 }
 
-struct tracepoints *tracepoints__new(struct cursor tracing_data, bool only_fields, struct error *err)
+struct tracepoints *tracepoints__new(struct cursor tracing_data, const char *only_printed, struct error *err)
 {
 	struct tracing_data data;
 
 	if (tracing_data__read(&data, tracing_data, err))
 		return NULL;
-	for (size_t i = 0; only_fields && i < data.formats.count; i++)
-		cut_print_format(&data.formats.items[i]);
+	vec_for_each(format, &data.formats) {
+		if (only_printed && !is_format_of(format, only_printed))
+			cut_print_format(format);
+	}
 
 	struct tracepoints *tracepoints = xcalloc(1, sizeof(*tracepoints));
 

@@ -10,10 +10,9 @@ typedef const char *kernel_function_fn(void *context, u64 address, u64 *start);
 /*
  * Parses a TRACING_DATA payload. libtraceevent's parser has global state, so calls are serialized inside.
  * It starts and reaps a short-lived child (see dry-run.h), so the caller may get a SIGCHLD.
- * With `only_fields` it spares itself the print formats, which are most of the work, and payloads print as their
- * fields.
+ * Print formats are most of the work. If `only_printed` names an event, or is empty, all others print as their fields.
  */
-struct tracepoints *tracepoints__new(struct cursor tracing_data, bool only_fields, struct error *err);
+struct tracepoints *tracepoints__new(struct cursor tracing_data, const char *only_printed, struct error *err);
 void tracepoints__delete(struct tracepoints *tracepoints);
 
 /* By attr.config; NULL when the recording has no such format. `tracepoints` may be NULL. */

@@ -186,7 +186,9 @@ static void format_table(struct slab_stats *stats, enum kmem_view view, const st
 		                          .style = { options->tables[view].sort, options->separator },
 		                          .order = "frag,hit,bytes",
 		                          .parts = BIT(view),
-		                          .context = names };
+		                          .context = names,
+		                          /* The resolver that names call sites serves one thread. */
+		                          .pool = view == KMEM_BY_CALLER ? NULL : names->pool };
 	struct kmem_rows *rows = &stats->rows[view];
 
 	vec_for_each(row, &rows->all)
@@ -203,10 +205,7 @@ static void format_table(struct slab_stats *stats, enum kmem_view view, const st
 	               view == KMEM_BY_CALLER ? "Callsite" : "Alloc Ptr",
 	               options->live ? "Live_alloc/Per  | Live_req/Per   " : "Total_alloc/Per | Total_req/Per  ");
 	text_table__put_rule(out, 0, KMEM_RULE_WIDTH);
-
-	/* The resolver that names call sites serves one thread. */
-	text_table__put_rows(&table, rows->all.items, shown, sizeof(struct kmem_row),
-	                     view == KMEM_BY_CALLER ? NULL : names->pool, out);
+	text_table__put_rows(&table, rows->all.items, shown, sizeof(struct kmem_row), out);
 	if (shown < rows->all.count)
 		outbuf__printf(out, " %-*s | ...             | ...             | ...      | ...       | ...   \n",
 		               NAME_WIDTH, "...");

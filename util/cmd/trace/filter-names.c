@@ -238,7 +238,7 @@ int evlist__resolve_filter_names(struct evlist *evlist, struct error *err)
 			continue;
 		if (!tracepoints &&
 		    (tracefs__describe(evlist, &formats, err) ||
-		     !(tracepoints = tracepoints__new(cursor__over(formats.data, formats.size, false), false, err))))
+		     !(tracepoints = tracepoints__new(cursor__over(formats.data, formats.size, false), NULL, err))))
 			return -1;
 
 		const struct tracepoint *tracepoint = tracepoints__find(tracepoints, evsel->attr.config);
