@@ -39,7 +39,7 @@ static void merged_parts_equal_the_whole(UNUSED void **state)
 		add_wait(&whole, 1, (100 + i) * MILLI + i, 31 * i * i % (40 * MILLI));
 		add_wait(i < 200 ? &early : &late, i < 200 ? 1 : 0, (100 + i) * MILLI + i, 31 * i * i % (40 * MILLI));
 	}
-	timeline__merge(&early, &late, (u32[]){ 1 });
+	timeline__merge(&early, &late, (u32[]){ 1 }, NULL);
 	assert_int_equal(whole.shift, 23);
 	assert_int_equal(early.shift, 23);
 	assert_int_equal(early.moments.count, whole.moments.count);
@@ -62,8 +62,8 @@ static void a_bounded_one_turns_to_slots_however_it_was_shared_out(UNUSED void *
 			for (u64 i = 0; i < count; i++)
 				timeline__add(&parts[i < apart], TIMELINE_BOUNDED,
 				              (struct timed_sample){ .time = i, .period = 1 });
-			timeline__merge(&parts[0], &parts[1], (u32[]){ 0 });
-			timeline__finish(&parts[0], (u32[]){ 0 });
+			timeline__merge(&parts[0], &parts[1], (u32[]){ 0 }, NULL);
+			timeline__finish(&parts[0], (u32[]){ 0 }, NULL);
 			vec_for_each(moment, &parts[0].moments)
 				in_slots += moment->weight.count;
 			assert_int_equal(in_slots, count > TIMELINE_MAX_SAMPLES ? count : 0);

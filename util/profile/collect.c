@@ -232,7 +232,7 @@ void profile__finish(struct profile *profile)
 		profile->options.timeline ? xreallocarray(NULL, profile->all.stacks.nodes.count, sizeof(u32)) : NULL;
 
 	stack_tree__build(&profile->tree, &profile->all.stacks, places, profile->pool);
-	timeline__finish(&profile->all.timeline, places);
+	timeline__finish(&profile->all.timeline, places, profile->pool);
 	stack_table__free(&profile->all.stacks);
 	list_roots(profile);
 }

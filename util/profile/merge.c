@@ -47,7 +47,7 @@ void aggregate__merge_stacks(struct aggregate *into, const struct aggregate *fro
 	}
 	for (size_t i = 1; i < count; i++)
 		weight__add(&into->stacks.nodes.items[nodes[i]].self, from->stacks.nodes.items[i].self);
-	timeline__merge(&into->timeline, &from->timeline, nodes);
+	timeline__merge(&into->timeline, &from->timeline, nodes, NULL);
 }
 
 struct location_search {
@@ -108,7 +108,7 @@ static void append_stacks(struct aggregate *into, const struct aggregate *from, 
 	/* In a loop of their own, these cache misses overlap. */
 	for (size_t i = 0; i < shared_count; i++)
 		weight__add(&into->stacks.nodes.items[nodes[shared[i]]].self, from->stacks.nodes.items[shared[i]].self);
-	timeline__merge(&into->timeline, &from->timeline, nodes);
+	timeline__merge(&into->timeline, &from->timeline, nodes, pool);
 }
 
 static void merge_all_but_stacks(struct aggregate *into, const struct aggregate *from)

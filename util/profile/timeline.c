@@ -2,6 +2,8 @@
 
 #include "util/base/sort.h"
 
+#define SAMPLES_PER_JOB 32768
+
 /* About a millisecond, which holds a few samples at the usual frequencies. */
 #define MIN_SHIFT 20
 
@@ -69,13 +71,31 @@ void timeline__add(struct timeline *timeline, enum timeline_detail detail, struc
 	vec_push(&timeline->samples, sample);
 }
 
-void timeline__merge(struct timeline *into, const struct timeline *from, const u32 *nodes)
+struct renumbering {
+	struct timed_sample *to;
+	const struct timed_sample *from;
+	const u32 *nodes;
+};
+
+static void renumber_some(void *context, size_t first, size_t end)
+{
+	const struct renumbering *job = context;
+
+	for (size_t i = first; i < end; i++) {
+		job->to[i] = job->from[i];
+		job->to[i].node = job->nodes[job->to[i].node];
+	}
+}
+
+void timeline__merge(struct timeline *into, const struct timeline *from, const u32 *nodes, struct loop_pool *pool)
 {
 	into->is_bounded |= from->is_bounded;
-	large_vec_make_room(&into->samples, from->samples.count);
-	vec_for_each(sample, &from->samples) {
-		vec_push(&into->samples, *sample);
-		vec_last(&into->samples)->node = nodes[sample->node];
+	if (from->samples.count) {
+		large_vec_make_room(&into->samples, from->samples.count);
+		parallel_for(
+			pool, from->samples.count, SAMPLES_PER_JOB, renumber_some,
+			&(struct renumbering){ into->samples.items + into->samples.count, from->samples.items, nodes });
+		into->samples.count += from->samples.count;
 	}
 	if (!from->moments.count)
 		return;
@@ -83,7 +103,7 @@ void timeline__merge(struct timeline *into, const struct timeline *from, const u
 	add_all(into, from, nodes);
 }
 
-void timeline__finish(struct timeline *timeline, const u32 *nodes)
+void timeline__finish(struct timeline *timeline, const u32 *nodes, struct loop_pool *pool)
 {
 	if (timeline->is_bounded && (timeline->shift || timeline->samples.count > TIMELINE_MAX_SAMPLES)) {
 		vec_for_each(sample, &timeline->samples)
@@ -91,8 +111,8 @@ void timeline__finish(struct timeline *timeline, const u32 *nodes)
 		vec_free(&timeline->samples);
 	}
 	hashmap__free(&timeline->places);
-	vec_for_each(sample, &timeline->samples)
-		sample->node = nodes[sample->node];
+	parallel_for(pool, timeline->samples.count, SAMPLES_PER_JOB, renumber_some,
+	             &(struct renumbering){ timeline->samples.items, timeline->samples.items, nodes });
 	vec_for_each(moment, &timeline->moments)
 		moment->node = nodes[moment->node];
 }

@@ -44,10 +44,10 @@ struct timeline {
 void timeline__add(struct timeline *timeline, enum timeline_detail detail, struct timed_sample sample);
 
 /* `nodes` gives the number that each node of `from` has in `into`. */
-void timeline__merge(struct timeline *into, const struct timeline *from, const u32 *nodes);
+void timeline__merge(struct timeline *into, const struct timeline *from, const u32 *nodes, struct loop_pool *pool);
 
 /* Renumbers the nodes. Nothing can be added afterwards. */
-void timeline__finish(struct timeline *timeline, const u32 *nodes);
+void timeline__finish(struct timeline *timeline, const u32 *nodes, struct loop_pool *pool);
 
 /* The places of the samples, in the order of the recording. On the heap. */
 u32 *timeline__order(const struct timeline *timeline);
