@@ -28,10 +28,11 @@ struct queued_record {
 
 _Static_assert(RECORD_TYPE_COUNT <= UINT8_MAX, "a queued record's type is a byte");
 
+/* It may be NULL. */
 static inline void record__prefetch(const struct record *record)
 {
 	prefetch(record);
-	prefetch((const char *)record + 64);
+	prefetch((const void *)((uintptr_t)record + 64));
 }
 
 /* See reducer.h. */
