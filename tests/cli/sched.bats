@@ -224,6 +224,11 @@ views_of_random_schedule() {
 	assert_equal "$(lines_of | tail -n 1)" "100.008000 [0000] c[1] 0.000 0.000 1.000"
 }
 
+@test "without a count of CPUs, the strip's title is as wide as the first line's" {
+	craft uncounted <<<'1 3 a/1 switch S b/2'
+	assert_equal "$(perf sched timehist -V | awk 'NR == 1 { print $3 }')" 01234
+}
+
 @test "a format without the usual fields is refused, whatever events follow it" {
 	craft <<-EOF
 		1 0 a/1 switch S b/2

@@ -1,6 +1,6 @@
 # Recordings of the scheduler, for the tests of sched and timechart.
 
-# craft [old] [stacks=TEXT]: perf.data from the story on stdin.
+# craft [old] [uncounted] [stacks=TEXT]: perf.data from the story on stdin.
 # shellcheck disable=SC2120 # other files pass it
 craft() {
 	require_command python3

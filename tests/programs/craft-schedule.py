@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""craft-schedule.py [old] [stacks=TEXT] <STORY >RECORDING: a schedule with exact times, in the pipe format.
+"""craft-schedule.py [old] [uncounted] [stacks=TEXT] <STORY >RECORDING: a schedule with exact times, as a pipe.
 
 A story has a line for each event: MILLISECONDS CPU TASK EVENT ARGUMENT..., where a task is NAME/TID or `idle`.
 
@@ -13,7 +13,7 @@ A story has a line for each event: MILLISECONDS CPU TASK EVENT ARGUMENT..., wher
 
 Time starts at 100 s, and `never` is the largest time. There are four CPUs, or as many as the story uses.
 With `old`, task states have the bits of Linux 3.10. With `stacks`, the events that have TEXT in their names have
-empty call chains.
+empty call chains. With `uncounted`, it does not say how many CPUs there are.
 """
 
 import struct
@@ -110,7 +110,7 @@ def header(names: list[str]) -> bytes:
         parts.append(record(ATTR, attr.ljust(128, b"\0") + struct.pack("<Q", number)))
     formats = padded(formats + bytes(16))
     cpus = max([4] + [int(line[1]) + 1 for line in story])
-    parts.append(record(FEATURE, struct.pack("<QII", CPU_COUNTS, cpus, cpus)))
+    parts += [record(FEATURE, struct.pack("<QII", CPU_COUNTS, cpus, cpus))] * ("uncounted" not in sys.argv)
     places = struct.pack("<8I", 0, 0, 1, 0, 0, 0, 1, 0) + lists(b"0-3") + bytes(16)
     parts.append(record(FEATURE, struct.pack("<Q", TOPOLOGY) + lists(b"0-3") + lists(b"0,2", b"1,3") + places))
     domain = struct.pack("<Q5I", DOMAINS, 17, 1, 0, 1, 0) + lists(b"a domain", b"f", b"0-3")[4:]

@@ -10,7 +10,7 @@ struct timehist {
 	int_vec priorities;
 	struct timehist_lines lines;
 	struct summary summary;
-	bool sums;
+	bool sums, has_header;
 };
 
 static inline bool allows(const int_vec *ids, int id)
@@ -91,14 +91,23 @@ static __attribute__((noinline)) void see_note(struct timehist *timehist, const 
 		timehist_lines__put_note(&timehist->lines, event);
 }
 
+static void put_header_once(struct timehist *timehist, struct outbuf *draft)
+{
+	if (!timehist->has_header && !timehist->options->summary_only)
+		timehist_lines__put_header(&timehist->lines, draft);
+	timehist->has_header = true;
+}
+
 static int start(void *context, const struct session *session, struct outbuf *out, struct error *err)
 {
 	struct timehist *timehist = context;
 
 	if (sample_filter__init(&timehist->filter, &timehist->options->filter, session->header, err))
 		return -1;
-	if (!timehist->options->summary_only)
-		timehist_lines__put_header(&timehist->lines, out);
+
+	/* In a recording without a count of CPUs, the strip learns its width from the first event. */
+	if (!timehist->options->cpu_visual)
+		put_header_once(timehist, out);
 	return 0;
 }
 
@@ -106,6 +115,8 @@ static void see(void *context, const struct sched_event *event)
 {
 	struct timehist *timehist = context;
 
+	if (unlikely(!timehist->has_header))
+		put_header_once(timehist, event->out);
 	if (event->kind == SCHED_EVENT_SWITCH)
 		see_switch(timehist, event);
 	else if (event->kind == SCHED_EVENT_MIGRATION || event->kind == SCHED_EVENT_WAKEUP)
@@ -146,11 +157,14 @@ static int report(struct timehist *timehist, struct session *session, struct out
 		                 (options->migrations || timehist->sums ? 0 : BIT(SCHED_EVENT_MIGRATION)),
 	};
 	const bool *has = timehist->scheduler.decoder.has;
+	auto_outbuf struct outbuf draft = { 0 };
 
 	if (summary__check_keys(options->style.sort, err) ||
 	    (options->priorities && id_set__parse(&timehist->priorities, options->priorities, "priorities", err)) ||
 	    scheduler__run(&timehist->scheduler, session, &observer, err))
 		return -1;
+	put_header_once(timehist, &draft);
+	format_draft(timehist, cursor__over(draft.data, draft.size, false), out);
 	if (options->wakeups && !has[SCHED_EVENT_WAKEUP])
 		pr_warning("%s has no wake-ups to show. Record sched:sched_waking too.", session->name);
 	if ((options->migrations || options->pre_migrations) && !has[SCHED_EVENT_MIGRATION])
