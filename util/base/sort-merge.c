@@ -21,8 +21,8 @@ static void merge_pair(void *context, size_t first, size_t end)
 {
 	const struct merge_sort *sort = context;
 	const size_t size = sort->size;
-	const u8 *const middle = sort->from + MIN(first + sort->piece, end) * size, *const stop =
-											    sort->from + end * size;
+	const u8 *const middle = sort->from + MIN(first + sort->piece, end) * size;
+	const u8 *const stop = sort->from + end * size;
 	const u8 *left = sort->from + first * size, *right = middle;
 
 	for (u8 *to = sort->to + first * size; left < middle || right < stop; to += size) {

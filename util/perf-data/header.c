@@ -259,6 +259,13 @@ void header__add_record(struct header *header, const struct record *record, stru
 	}
 }
 
+u32 header__cpu_count(const struct header *header)
+{
+	struct cursor counts = header__feature(header, FEATURE_CPU_COUNTS);
+
+	return cursor__u32(&counts);
+}
+
 u64 header__cache_line_size(const struct header *header)
 {
 	struct cursor cursor = header__feature(header, FEATURE_CACHE_LINE_SIZE);

@@ -95,6 +95,9 @@ void feature__put_whole_words(enum feature feature, const struct outbuf *payload
 /* The payload's size without the padding of a pipe's record, which other readers refuse in a file. */
 size_t feature__unpadded_size(enum feature feature, struct cursor payload);
 
+/* Those that the recorded machine may have, online or not. Zero if the recording does not say. */
+u32 header__cpu_count(const struct header *header);
+
 /* A power of two; 64 unless the recording says otherwise. */
 u64 header__cache_line_size(const struct header *header);
 

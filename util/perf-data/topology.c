@@ -99,12 +99,11 @@ static u32 take_id(struct cursor *cursor)
 
 void topology__load(cpu_places *places, const struct header *header)
 {
-	struct cursor sizes = header__feature(header, FEATURE_CPU_COUNTS);
 	struct cursor cpus = header__feature(header, FEATURE_CPU_TOPOLOGY);
 
 	skip_siblings(&cpus);
 	skip_siblings(&cpus);
-	for (u32 count = cursor__u32(&sizes); count && cursor__left(&cpus); count--) {
+	for (u32 count = header__cpu_count(header); count && cursor__left(&cpus); count--) {
 		const u32 core = take_id(&cpus);
 
 		vec_push(places, (struct cpu_place){ .core = core, .socket = take_id(&cpus) });

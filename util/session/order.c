@@ -114,6 +114,12 @@ static inline void sift_down(struct keyed *heap, size_t count, size_t at, struct
 	heap[at] = moving;
 }
 
+static void make_heap(keyed_vec *heap)
+{
+	for (size_t at = heap->count / 2; at--;)
+		sift_down(heap->items, heap->count, at, heap->items[at]);
+}
+
 static inline void gather(struct queued_record *to, const struct queued_record *record)
 {
 	*to = *record;
@@ -126,8 +132,7 @@ static void merge_runs(struct order_queue *queue, u64 limit, order_deliver_fn *d
 	size_t count = queue->heap.count, held = 0;
 	struct queued_record gathered[RECORDS_PER_DELIVERY];
 
-	for (size_t at = count / 2; at--;)
-		sift_down(heap, count, at, heap[at]);
+	make_heap(&queue->heap);
 	while (count) {
 		u64 number = heap[0].value;
 		struct run *run = &queue->runs.items[number];
@@ -343,8 +348,7 @@ void order_queue__flush_slices(struct order_queue *queue, u64 limit, size_t size
 
 	queue->slice = queue->slice ?: xcalloc(1, sizeof(*queue->slice));
 	find_due_runs(queue, limit);
-	for (size_t at = queue->heap.count / 2; at--;)
-		sift_down(queue->heap.items, queue->heap.count, at, queue->heap.items[at]);
+	make_heap(&queue->heap);
 	for (u64 opened = 0, end = 0; end < limit;) {
 		opened = end == opened ? open_runs(queue, limit, size, &open) : opened;
 		end = cut_long_runs(queue, opened, size, &open);

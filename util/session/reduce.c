@@ -12,23 +12,18 @@
 /* Fewer are copied, so that they do not cut the batch's queue into more runs. */
 #define FEWEST_TO_LEND 16
 
-static size_t recorded_cpus(const struct session *session)
-{
-	struct cursor counts = header__feature(session->header, FEATURE_CPU_COUNTS);
-
-	return cursor__u32(&counts);
-}
-
 static size_t batch_samples(const struct session *session)
 {
-	return MIN(MAX(recorded_cpus(session) * SAMPLES_PER_CPU, (size_t)FEWEST_SAMPLES), (size_t)MOST_SAMPLES);
+	return MIN(MAX((size_t)header__cpu_count(session->header) * SAMPLES_PER_CPU, (size_t)FEWEST_SAMPLES),
+	           (size_t)MOST_SAMPLES);
 }
 
 /* One sample keeps its whole chunk, and each CPU's may lie in other chunks. */
 static bool is_full(const struct session *session, const struct batch *batch)
 {
 	return batch->samples.waiting >= batch_samples(session) ||
-	       batch->chunks.count >= FEWEST_CHUNKS + 2 * MIN(recorded_cpus(session), (size_t)MOST_CPUS_WITH_CHUNKS);
+	       batch->chunks.count >= FEWEST_CHUNKS + 2 * MIN((size_t)header__cpu_count(session->header),
+	                                                      (size_t)MOST_CPUS_WITH_CHUNKS);
 }
 
 static size_t count_plain(UNUSED void *session, const struct queued_record *records, size_t count)

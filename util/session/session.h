@@ -96,8 +96,9 @@ struct consumer {
 	int (*take_text)(void *context, struct outbuf *text, struct error *err);
 
 	struct progress *progress; /* may be NULL */
-	struct loop_pool
-		*pool; /* optional: the threads to use, for a consumer that has more work for them afterwards */
+
+	/* Optional: the threads to use, for a consumer that has more work for them afterwards. */
+	struct loop_pool *pool;
 };
 
 struct event_counts {

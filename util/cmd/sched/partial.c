@@ -278,6 +278,7 @@ size_t sched_partial__reduce(void *context, struct worker *worker, const struct 
 	return count;
 }
 
+/* One by one, since each sample with a stack comes here, and the tables may be large. */
 static void forget_all(struct sched_partial *partial)
 {
 	vec_for_each(task, &partial->tasks) {

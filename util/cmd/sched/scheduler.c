@@ -178,14 +178,11 @@ static inline __attribute__((always_inline)) void follow(struct scheduler *sched
 		scheduler->observer.see(scheduler->observer.context, event);
 }
 
-static int load_formats(struct scheduler *scheduler, const struct session *session, struct outbuf *out,
-                        struct error *err)
+static int load_formats(struct scheduler *scheduler, const struct session *session, struct error *err)
 {
 	const struct sched_observer *observer = &scheduler->observer;
-	struct cursor counts = header__feature(session->header, FEATURE_CPU_COUNTS);
-	const u32 cpus = cursor__u32(&counts);
 
-	vec_grow_zeroed(&scheduler->cpus, MIN(cpus, SCHED_MAX_CPUS));
+	vec_grow_zeroed(&scheduler->cpus, MIN(header__cpu_count(session->header), SCHED_MAX_CPUS));
 	if (sched_decoder__load(&scheduler->decoder, session, err))
 		return -1;
 	if (!scheduler->decoder.has[SCHED_EVENT_SWITCH] && !observer->wants_other_events)
@@ -194,14 +191,14 @@ static int load_formats(struct scheduler *scheduler, const struct session *sessi
 	if (scheduler->started || !observer->start)
 		return 0;
 	scheduler->started = true;
-	return observer->start(observer->context, session, out, err);
+	return observer->start(observer->context, session, err);
 }
 
 static void prepare(void *context, struct worker *worker)
 {
 	struct error err;
 
-	if (load_formats(context, worker->session, worker->out, &err))
+	if (load_formats(context, worker->session, &err))
 		session__stop(worker->session, &err);
 }
 
@@ -336,17 +333,6 @@ static void format_draft(const void *context, struct cursor draft, struct outbuf
 	observer->format_draft(observer->context, draft, text);
 }
 
-static int run_without_samples(struct scheduler *scheduler, const struct session *session, struct error *err)
-{
-	auto_outbuf struct outbuf draft = { 0 }, text = { 0 };
-
-	if (load_formats(scheduler, session, &draft, err))
-		return -1;
-	if (draft.size)
-		format_draft(scheduler, cursor__over(draft.data, draft.size, false), &text);
-	return outbuf__flush(&text, STDOUT_FILENO, err);
-}
-
 int scheduler__run(struct scheduler *scheduler, struct session *session, const struct sched_observer *observer,
                    struct error *err)
 {
@@ -366,7 +352,7 @@ int scheduler__run(struct scheduler *scheduler, struct session *session, const s
 	scheduler->observer.ignored_kinds |= observer->see ? 0 : SCHED_ALL_KINDS;
 	if (session__run(session, &consumer, err))
 		return -1;
-	if (!scheduler->decoder.formats.count && run_without_samples(scheduler, session, err))
+	if (!scheduler->decoder.formats.count && load_formats(scheduler, session, err))
 		return -1;
 
 	/* Where switches are missing, a task that was not seen to leave may well have left. */

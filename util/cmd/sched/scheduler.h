@@ -91,7 +91,7 @@ struct sched_observer {
 	void (*lose)(void *context, const struct sched_task *task, u64 time);
 
 	/* Optional: before the first sample. A pipe tells of its events and CPUs only then. */
-	int (*start)(void *context, const struct session *session, struct outbuf *out, struct error *err);
+	int (*start)(void *context, const struct session *session, struct error *err);
 
 	/* Optional; see consumer.format_draft. */
 	void (*format_draft)(const void *context, struct cursor draft, struct outbuf *text);

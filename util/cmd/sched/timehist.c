@@ -91,6 +91,7 @@ static __attribute__((noinline)) void see_note(struct timehist *timehist, const 
 		timehist_lines__put_note(&timehist->lines, event);
 }
 
+/* Not before the first event: in a recording without a count of CPUs, that gives the strip its width. */
 static void put_header_once(struct timehist *timehist, struct outbuf *draft)
 {
 	if (!timehist->has_header && !timehist->options->summary_only)
@@ -98,17 +99,11 @@ static void put_header_once(struct timehist *timehist, struct outbuf *draft)
 	timehist->has_header = true;
 }
 
-static int start(void *context, const struct session *session, struct outbuf *out, struct error *err)
+static int start(void *context, const struct session *session, struct error *err)
 {
 	struct timehist *timehist = context;
 
-	if (sample_filter__init(&timehist->filter, &timehist->options->filter, session->header, err))
-		return -1;
-
-	/* In a recording without a count of CPUs, the strip learns its width from the first event. */
-	if (!timehist->options->cpu_visual)
-		put_header_once(timehist, out);
-	return 0;
+	return sample_filter__init(&timehist->filter, &timehist->options->filter, session->header, err);
 }
 
 static void see(void *context, const struct sched_event *event)
